@@ -1,0 +1,29 @@
+/* A growable run of bytes, always followed by a NUL. All zeroes is an empty one. */
+#pragma once
+
+#include "base/vec.h"
+
+struct buf {
+	char *at;
+	size_t len, cap;
+};
+
+#define autobuf CLEANUP(free_at)
+
+/* Lengthens the buffer and points at the new bytes, which the caller fills. */
+char *buf_extend(struct buf *buf, size_t size);
+void buf_add(struct buf *buf, const void *bytes, size_t size);
+void buf_printf(struct buf *buf, const char *format, ...) PRINTF_LIKE(2);
+void buf_truncate(struct buf *buf, size_t length);
+void buf_add_uleb(struct buf *buf, uint64_t value);
+void buf_add_sleb(struct buf *buf, int64_t value);
+
+static inline void buf_add_text(struct buf *buf, const char *text)
+{
+	buf_add(buf, text, strlen(text));
+}
+
+static inline void buf_add_char(struct buf *buf, char c)
+{
+	*buf_extend(buf, 1) = c;
+}

@@ -1,0 +1,63 @@
+/* Growable arrays of any type. All zeroes is an empty one. */
+#pragma once
+
+#include "base/mem.h"
+
+#define VEC(type)                \
+	struct {                 \
+		type *at;        \
+		size_t len, cap; \
+	}
+
+#define vec_reserve(vec, extra)                                                    \
+	do {                                                                       \
+		size_t need_ = (vec)->len + (extra);                               \
+		if (need_ > (vec)->cap || !(vec)->at) {                            \
+			(vec)->cap = MAX(need_, 2 * (vec)->cap + 8);               \
+			(vec)->at = must_reallocarray((vec)->at, (vec)->cap,       \
+						      sizeof(typeof(*(vec)->at))); \
+		}                                                                  \
+	} while (0)
+
+#define vec_push(vec, ...)                              \
+	do {                                            \
+		typeof(*(vec)->at) item_ = __VA_ARGS__; \
+		vec_reserve(vec, 1);                    \
+		(vec)->at[(vec)->len++] = item_;        \
+	} while (0)
+
+/* Grows the array with zeroes until the index exists, and points at that item. */
+#define vec_grow_to(vec, index)                                                          \
+	({                                                                               \
+		size_t index_ = (index);                                                 \
+		while ((vec)->len <= index_) {                                           \
+			vec_reserve(vec, 1);                                             \
+			memset(&(vec)->at[(vec)->len++], 0, sizeof(typeof(*(vec)->at))); \
+		}                                                                        \
+		&(vec)->at[index_];                                                      \
+	})
+
+#define vec_each(item, vec) \
+	for (__auto_type item = (vec)->at; item && item < (vec)->at + (vec)->len; item++)
+
+#define vec_last(vec) ((vec)->at[(vec)->len - 1])
+
+#define vec_sort(vec, compare, context)                                                     \
+	do {                                                                                \
+		if ((vec)->len)                                                             \
+			qsort_r((vec)->at, (vec)->len, sizeof(typeof(*(vec)->at)), compare, \
+				(void *)(context));                                         \
+	} while (0)
+
+#define vec_free(vec)                           \
+	do {                                    \
+		free((void *)(vec)->at);        \
+		memset(vec, 0, sizeof(*(vec))); \
+	} while (0)
+
+/* The items are the first member, so this frees any VEC at the end of its scope. */
+#define autovec CLEANUP(free_at)
+
+typedef VEC(uint32_t) u32_vec;
+typedef VEC(uint64_t) u64_vec;
+typedef VEC(const char *) string_vec;
