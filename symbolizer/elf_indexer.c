@@ -1,0 +1,64 @@
+/* Puts the ELF parsers together, in the order in which they depend on each other. */
+#include <errno.h>
+
+#include "symbolizer/cfi.h"
+#include "symbolizer/code_flow.h"
+#include "symbolizer/dwarf_lines.h"
+#include "symbolizer/elf_symbols.h"
+#include "symbolizer/golang.h"
+#include "symbolizer/indexer.h"
+#include "symbolizer/runtimes.h"
+
+int index_binary(struct input binary, int out)
+{
+	CLEANUP(elf_file_close) struct elf_file file;
+	CLEANUP(builder_free) struct builder builder;
+	autovec u64_vec function_starts = {};
+
+	builder_init(&builder);
+	if (!elf_file_open(&file, binary.bytes, binary.size))
+		return -ENOEXEC;
+	elf_read_links(&file, &builder.header.links);
+	vec_each(segment, &file.segments)
+		if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X))
+			vec_push(&builder.segments,
+				 (struct index_segment){ segment->p_offset, segment->p_filesz,
+							 segment->p_vaddr });
+
+	if (elf_can_unwind(&file)) {
+		cfi_add_rules(&file, &builder);
+		builder.header.links.has_debug_info |= go_add_functions(&file, &builder);
+	}
+	elf_add_symbols(&file, &builder, &function_starts);
+	if (elf_can_unwind(&file)) {
+		elf_add_plt_symbols(&file, &builder, &function_starts);
+		runtimes_add(&file, &builder);
+		code_flow_add_rules(&file, &builder, &function_starts);
+	}
+	return builder_write(&builder, out);
+}
+
+int index_debug_info(struct input debug_file, struct input dwz_file, int out)
+{
+	CLEANUP(elf_file_close) struct elf_file file, dwz;
+	CLEANUP(builder_free) struct builder builder;
+	autovec u64_vec function_starts = {};
+	bool has_dwz = elf_file_open(&dwz, dwz_file.bytes, dwz_file.size);
+
+	builder_init(&builder);
+	if (!elf_file_open(&file, debug_file.bytes, debug_file.size))
+		return -ENOEXEC;
+	elf_add_symbols(&file, &builder, &function_starts);
+	dwarf_add_lines(&file, has_dwz ? &dwz : NULL, go_add_lines(&file, &builder), &builder);
+	return builder_write(&builder, out);
+}
+
+int index_read_links(struct input input, struct elf_links *links)
+{
+	CLEANUP(elf_file_close) struct elf_file file;
+
+	if (!elf_file_open(&file, input.bytes, input.size))
+		return -ENOEXEC;
+	elf_read_links(&file, links);
+	return 0;
+}

@@ -1,0 +1,82 @@
+/* The two symbol tables that are text: a JIT runtime's perf map, and the kernel's kallsyms. */
+#include <ctype.h>
+#include <errno.h>
+
+#include "base/text.h"
+#include "symbolizer/builder.h"
+#include "symbolizer/indexer.h"
+
+/* The last function of a module has nothing after it to mark its end. */
+#define MAX_KERNEL_FUNCTION_SIZE (64U << 10)
+
+/* Cuts off the next line. A last line with no newline is still being written, and is left. */
+static char *take_line(struct input *text)
+{
+	char *line = text->bytes, *end = text->size ? memchr(line, '\n', text->size) : NULL;
+
+	if (!end)
+		return NULL;
+	text->size -= end + 1 - line;
+	text->bytes = end + 1;
+	*end = '\0';
+	if (end > line && end[-1] == '\r')
+		end[-1] = '\0';
+	return line;
+}
+
+/* A hexadecimal number, with or without 0x, and the blanks after it. */
+static bool take_hex(char **text, uint64_t *value)
+{
+	if (!isxdigit((unsigned char)**text))
+		return false;
+	*value = strtoull(*text, text, 16);
+
+	size_t blanks = strspn(*text, " \t");
+
+	*text += blanks;
+	return blanks;
+}
+
+int index_perf_map(struct input text, int out)
+{
+	CLEANUP(builder_free) struct builder builder;
+	uint64_t start, size;
+	uint32_t number = 0;
+
+	builder_init(&builder);
+	for (char *line; (line = take_line(&text));)
+		if (take_hex(&line, &start) && take_hex(&line, &size) && *line)
+			claims_add(&builder.symbols, start, start + size,
+				   builder_string(&builder, line), number++);
+	return builder_write(&builder, out);
+}
+
+int index_kallsyms(struct input text, int out)
+{
+	CLEANUP(builder_free) struct builder builder;
+	bool has_addresses = false;
+	uint64_t address;
+
+	builder_init(&builder);
+	for (char *line; (line = take_line(&text));) {
+		if (!take_hex(&line, &address) || !address || !line[0] || line[1] != ' ')
+			continue;
+
+		char *name = line + 2;
+		bool is_code = strchr("tTwW", line[0]);
+
+		name[strcspn(name, "\t ")] = '\0';
+		if (streq(name, "_stext"))
+			builder.header.kernel_start = address;
+		if (streq(name, "_etext"))
+			builder.header.kernel_end = address;
+		/* Other symbols and the end of the kernel's text only end the function before. */
+		if (!is_code || streq(name, "_etext") || streq(name, "_einittext"))
+			name[0] = '\0';
+		has_addresses = true;
+		/* Each claim is overridden by the next, since equal ranks go to the later start. */
+		claims_add(&builder.symbols, address, address + MAX_KERNEL_FUNCTION_SIZE,
+			   builder_symbol_name(&builder, name), 0);
+	}
+	return has_addresses ? builder_write(&builder, out) : -EPERM;
+}
