@@ -1,0 +1,204 @@
+/* The types that the BPF programs and the recorder both use. */
+#pragma once
+
+#include "symbolizer/unwind_format.h"
+
+#define MAX_USER_FRAMES 1024
+#define MAX_KERNEL_FRAMES 128
+#define MAX_COUNTERS 8
+#define MAX_SCOPE_PIDS 32
+#define MAX_ARENAS 1024
+#define COMM_SIZE 16
+#define PATH_NAMES_SIZE 4096
+
+/*
+ * An object is anything that frames or samples refer to by a 64-bit key: a file,
+ * a process with JIT code, an interpreter's function, a cgroup. BPF announces
+ * each once through the ring buffer. The keys below need no announcement.
+ */
+enum reserved_object {
+	OBJECT_NONE,
+	OBJECT_KERNEL, /* the offset is the address */
+	OBJECT_VDSO,
+	OBJECT_UNKNOWN,
+	OBJECT_FIRST_FREE,
+};
+
+/* A caller's offset is one before its return address, so that it lies in the call. */
+struct frame {
+	__u64 object;
+	__u64 offset;
+};
+
+/* Why a user stack ends where it does. */
+enum stack_end {
+	STACK_WHOLE,
+	STACK_NO_TABLE,
+	STACK_NO_CFI,
+	STACK_BAD_CFI,
+	STACK_UNREADABLE,
+	STACK_BAD_ADDRESS,
+	STACK_TOO_DEEP,
+	STACK_32_BIT,
+	STACK_FRAME_POINTERS,
+	STACK_JIT,
+	STACK_INTERPRETER,
+	STACK_END_COUNT,
+	STACK_GOES_ON, /* only inside the unwinder */
+};
+
+struct sample_key {
+	__u64 slice; /* slices since 1970 */
+	__u64 stack; /* a hash of the frames above the leaf, and of how they end */
+	struct frame leaf;
+	__u64 cgroup;
+	__u32 pid, tid;
+	__u32 root; /* tells file system roots apart, since each has its own debug files */
+	__u16 cpu;
+	__u16 mixed; /* other threads ran since this CPU's last sample */
+	char comm[COMM_SIZE];
+};
+
+/* The maps hold only as many counters as are open. */
+struct sample_value {
+	__u64 samples;
+	__u64 weight;
+	__u64 counters[MAX_COUNTERS];
+};
+
+enum sample_loss {
+	LOSS_MAP_FULL,
+	LOSS_RING_FULL,
+	LOSS_COUNT,
+};
+
+/* Each CPU has this many tallies for each of the two sample maps, chosen by minute. */
+#define TALLY_MINUTES 16
+
+struct tally {
+	__u64 minute;
+	__u64 seen;
+	__u64 lost[LOSS_COUNT];
+	__u64 busy_ns; /* sampled CPU time of all tasks, in scope or not */
+};
+
+enum scope_kind {
+	SCOPE_HOST,
+	SCOPE_PIDS,
+	SCOPE_CGROUP,
+	SCOPE_DESCENDANTS,
+};
+
+/* Fixed before the programs load, so that the verifier drops the code that is not needed. */
+struct sampler_config {
+	__u64 slice_ns;
+	__u64 scope_cgroup;
+	__u32 scope;
+	__u32 scope_pids[MAX_SCOPE_PIDS];
+	__u32 recorder_pid, helper_pid;
+	__u32 cgroup_hierarchy; /* 0 is cgroup v2 */
+	__u32 counter_count;
+	__u32 page_shift;
+	__u32 frame_pointers_only;
+};
+
+/* Changed by the recorder while the programs run. */
+struct sampler_state {
+	__s64 wall_clock_offset;
+	__u64 pid_namespace; /* the recorder's */
+	__u32 pid_level;
+	__u32 active_map;
+	__u32 table_generation; /* cached rules of other generations are void */
+};
+
+enum runtime_kind {
+	RUNTIME_NONE,
+	RUNTIME_PYTHON,
+};
+
+/* Offsets into CPython's structures. A layout has 0 where its version lacks a field. */
+struct python_layout {
+	__u16 runtime_interpreters, interpreter_next, interpreter_threads;
+	__u8 thread_next, thread_id, thread_cframe, thread_frame;
+	__u8 cframe_frame, cframe_previous;
+	__u8 frame_code, frame_previous, frame_instruction, frame_is_entry, frame_owner;
+	__u8 code_first_line, code_version, code_file, code_name, code_lines, code_bytecode;
+	__u8 ascii_data, compact_data;
+	__u8 unused;
+};
+
+/* What BPF knows of a file whose unwind table is loaded. */
+struct file_info {
+	__u32 arena;
+	__u32 first_cell;
+	__u32 runtime;
+	__u32 unused;
+	struct unwind_layout layout;
+	__s64 runtime_offset; /* from where the file's code would start to the runtime's state */
+	union {
+		struct python_layout python;
+	};
+};
+
+enum event_kind {
+	EVENT_STACK,
+	EVENT_FILE,
+	EVENT_JIT_PROCESS,
+	EVENT_CGROUP,
+	EVENT_PYTHON_CODE,
+};
+
+struct event_header {
+	__u64 key;
+	__u32 kind;
+	__u32 size; /* of the part that varies: frames, names or lines */
+};
+
+/* Frames run from the leaf's caller to the root. */
+struct stack_event {
+	struct event_header header;
+	__u32 end;
+	__u32 unused[3];
+	struct frame frames[MAX_KERNEL_FRAMES + MAX_USER_FRAMES];
+};
+
+/* Where a file or JIT code was seen. */
+struct sighting {
+	__u64 start, end; /* of the mapping */
+	__u64 start_time; /* of the process, on CLOCK_BOOTTIME */
+	__u32 pid, tid, parent_pid;
+	__u32 root;
+};
+
+/* A file, a JIT process or a cgroup. The path is its names, last first, each with a NUL. */
+struct object_event {
+	struct event_header header;
+	struct sighting sighting;
+	char names[PATH_NAMES_SIZE + 256];
+};
+
+#define PYTHON_TEXT_SIZE 512
+#define PYTHON_LINES_SIZE 16384
+
+struct python_text {
+	__u32 size;
+	__u32 character_size;
+	__u8 data[PYTHON_TEXT_SIZE];
+};
+
+struct python_code_event {
+	struct event_header header;
+	__s32 first_line;
+	__u32 unused;
+	struct python_text name, file;
+	__u8 lines[PYTHON_LINES_SIZE];
+};
+
+/* The argument of the `identify` program, which describes its caller. */
+struct identity {
+	__u64 address;	/* in: an address in a mapped file, or 0 */
+	__u64 file_key; /* out: that file's key */
+	__u64 pid_namespace;
+	__u32 pid_level;
+	__u32 root;
+};

@@ -1,0 +1,260 @@
+/*
+ * Walks the current task's user stack. For each frame: find the mapping of the
+ * pc, find the rule in that file's table, and step to the caller. A stack that
+ * cannot be followed to its root says why, and never gets a guessed frame.
+ */
+#pragma once
+
+#include "bpf/announce.h"
+#include "bpf/jit_frames.h"
+#include "bpf/python.h"
+#include "bpf/user_registers.h"
+
+#define RULE_CACHE_SIZE 1024
+
+/* A search in a table costs several cache misses, and a hit here costs at most one. */
+struct cached_rule {
+	__u64 tag;
+	__u64 has_runtime;
+	struct unwind_rule rule;
+};
+
+struct rule_cache {
+	struct cached_rule entries[RULE_CACHE_SIZE];
+};
+
+PER_CPU(struct rule_cache, rule_cache)
+
+/* Points walk->code at the executable mapping that holds the address. */
+__noinline int find_code(struct walk *walk, __u64 address)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct mm_struct *mm = BPF_CORE_READ(task, mm);
+	struct mapping mapping;
+	bool announced = true;
+
+	if (!walk)
+		return false;
+	for (__u32 i = 0; i < RECENT_MAPPINGS && i < walk->mappings_found; i++) {
+		if (address - walk->recent[i].start < walk->recent[i].size) {
+			walk->code = walk->recent[i];
+			return true;
+		}
+	}
+	/* Another thread may be changing the tree, so a miss gets a second try. */
+	for (int try = 0; !find_mapping(&walk->node, mm, address, &mapping); try++)
+		if (try)
+			return false;
+	if (!(mapping.flags & VM_EXEC))
+		return false;
+
+	struct code_mapping *code = &walk->code;
+
+	*code = (struct code_mapping){ mapping.start, mapping.end - mapping.start };
+	if (mapping.file) {
+		code->object = file_key(mapping.file);
+		code->base = mapping.start - mapping.file_offset;
+		announced = announce_once(code->object, EVENT_FILE, mapping.file, mapping.start,
+					  mapping.end);
+	} else if (mapping.start == (__u64)BPF_CORE_READ(mm, context.vdso)) {
+		code->object = OBJECT_VDSO;
+		code->base = mapping.start;
+	} else {
+		code->object = process_key(task);
+		code->is_jit = true;
+		announced = announce_once(code->object, EVENT_JIT_PROCESS, NULL, 0, 0);
+	}
+	walk->ring_was_full |= !announced;
+	walk->recent[walk->mappings_found++ % RECENT_MAPPINGS] = *code;
+	return true;
+}
+
+/* The first frame in an interpreter's file makes its reader list the interpreted frames. */
+__noinline int read_runtime(struct walk *walk)
+{
+	if (!walk)
+		return 0;
+
+	struct file_info *file = bpf_map_lookup_elem(&files, &walk->code.object);
+
+	if (!file)
+		return 0;
+
+	__u64 runtime = walk->code.base + file->runtime_offset;
+
+	walk->runtime_checked = true;
+	if (file->runtime == RUNTIME_PYTHON)
+		walk->interpreted_cut = !python_list_frames(&file->python, runtime);
+	finish_interpreted(walk);
+	return 0;
+}
+
+__noinline int search_table(const struct file_info *file, __u64 offset, struct unwind_rule *found)
+{
+	if (!file || !found)
+		return false;
+
+	__u32 arena_number = file->arena;
+	void *arena = bpf_map_lookup_elem(&arenas, &arena_number);
+
+	if (!arena)
+		return false;
+
+	const struct unwind_rule *rule =
+		unwind_find_rule(arena, file->first_cell, &file->layout, offset);
+
+	*found = rule ? *rule : (struct unwind_rule){ .kind = UNWIND_NO_INFO };
+	return true;
+}
+
+/* Sets walk->rule. False if the file's table is not loaded. */
+__noinline int find_rule(struct walk *walk, __u64 offset)
+{
+	struct rule_cache *cache = rule_cache();
+
+	if (!walk || !cache)
+		return false;
+
+	__u64 tag = hash_add(walk->code.object + state.table_generation, offset);
+	struct cached_rule *cached = &cache->entries[tag % RULE_CACHE_SIZE];
+
+	if (cached->tag != tag) {
+		struct file_info *file = bpf_map_lookup_elem(&files, &walk->code.object);
+
+		if (!file || !search_table(file, offset, &cached->rule))
+			return false;
+		cached->has_runtime = file->runtime != RUNTIME_NONE;
+		cached->tag = tag;
+	}
+	walk->rule = cached->rule;
+	if (cached->has_runtime && !walk->runtime_checked)
+		read_runtime(walk);
+	return true;
+}
+
+__noinline int step_call(struct walk *walk)
+{
+	return walk ? unwind_call(&walk->memory, &walk->registers, &walk->rule) : STACK_BAD_CFI;
+}
+
+__noinline int step_signal(struct walk *walk)
+{
+	return walk ? unwind_signal(&walk->memory, &walk->registers) : STACK_BAD_CFI;
+}
+
+__noinline int step_jit(struct walk *walk)
+{
+	__u64 code[2] = {};
+
+	if (!walk)
+		return STACK_JIT;
+
+	__u64 sp = walk->registers.value[REGISTER_SP];
+
+	if (walk->registers.interrupted)
+		bpf_probe_read_user(code, sizeof(code), (void *)walk->registers.pc);
+	jit_rule(jit_position(code[0], code[1]), &walk->rule);
+	walk->after_jit_frame = true;
+	/* A register that holds anything but a frame pointer seldom points up the stack. */
+	if (step_call(walk) != STACK_GOES_ON || walk->registers.value[REGISTER_SP] < sp ||
+	    walk->registers.value[REGISTER_SP] % 8)
+		return STACK_JIT;
+	return STACK_GOES_ON;
+}
+
+static __always_inline enum stack_end step(struct walk *walk, __u64 *offset)
+{
+	walk->after_jit_frame = false;
+	if (walk->code.is_jit)
+		return step_jit(walk);
+	if (!find_rule(walk, *offset))
+		return STACK_NO_TABLE;
+	switch (walk->rule.kind & UNWIND_KIND_MASK) {
+	case UNWIND_REGISTER:
+	case UNWIND_MEMORY:
+		return step_call(walk);
+	case UNWIND_ROOT:
+		return STACK_WHOLE;
+	case UNWIND_JIT_FRAME:
+		return step_jit(walk);
+	case UNWIND_SIGNAL:
+		/* A handler returns to the trampoline's first byte, which no call precedes. */
+		*offset = walk->registers.pc - walk->code.base;
+		return step_signal(walk);
+	case UNWIND_NO_INFO:
+		return STACK_NO_CFI;
+	default:
+		return STACK_BAD_CFI;
+	}
+}
+
+/* Adds the frame at the pc and moves to its caller. Returns an enum stack_end. */
+__noinline int unwind_frame(struct walk *walk)
+{
+	if (!walk)
+		return STACK_BAD_CFI;
+
+	__u64 address = walk->registers.pc - !walk->registers.interrupted;
+	__u64 sp = walk->registers.value[REGISTER_SP];
+
+	if (address - walk->code.start >= walk->code.size && !find_code(walk, address))
+		return walk->after_jit_frame ? STACK_JIT : STACK_BAD_ADDRESS;
+
+	__u64 offset = address - walk->code.base;
+	enum stack_end end = step(walk, &offset);
+
+	if (walk->interpreted_next < walk->interpreted_count)
+		place_interpreted(sp, walk->registers.value[REGISTER_SP]);
+	return add_frame(walk, walk->code.object, offset) ? end : STACK_TOO_DEEP;
+}
+
+static long unwind_next(__u32 depth, struct walk **walk)
+{
+	(*walk)->end = unwind_frame(*walk);
+	return (*walk)->end != STACK_GOES_ON;
+}
+
+/* Adds a frame without looking for its caller. */
+__noinline int add_address(struct walk *walk, __u64 address)
+{
+	return walk && find_code(walk, address) &&
+	       add_frame(walk, walk->code.object, address - walk->code.base);
+}
+
+static long add_kernel_walked(__u32 depth, struct walk **walk)
+{
+	return !add_address(*walk, (*walk)->addresses[depth % MAX_KERNEL_FRAMES] - (depth > 0));
+}
+
+static __always_inline void walk_user_stack(void *context, struct task_struct *task,
+					    struct walk *walk)
+{
+	/* During an exec the registers and the address space belong to different programs. */
+	if (!task->mm || (task->flags & PF_KTHREAD) || BPF_CORE_READ_BITFIELD(task, in_execve))
+		return;
+
+	enum user_mode mode = read_user_registers(task, &walk->registers);
+
+	if (mode == USER_NONE)
+		return;
+	walk->frame_limit = walk->frame_count + MAX_USER_FRAMES;
+	walk->code.size = walk->memory.size = walk->mappings_found = walk->after_jit_frame = 0;
+	walk->runtime_checked = walk->interpreted_cut = false;
+	walk->interpreted_count = walk->interpreted_next = 0;
+
+	if (mode == USER_32_BIT) {
+		add_address(walk, walk->registers.pc);
+		walk->end = STACK_32_BIT;
+	} else if (config.frame_pointers_only) {
+		long size = bpf_get_stack(context, walk->addresses, sizeof(walk->addresses),
+					  BPF_F_USER_STACK);
+
+		bpf_loop(size > 0 ? (__u64)size / 8 : 0, add_kernel_walked, &walk, 0);
+		walk->end = STACK_FRAME_POINTERS;
+	} else {
+		bpf_loop(MAX_USER_FRAMES + 1, unwind_next, &walk, 0);
+		if (walk->end == STACK_WHOLE &&
+		    (walk->interpreted_cut || walk->interpreted_next < walk->interpreted_count))
+			walk->end = STACK_INTERPRETER;
+	}
+}

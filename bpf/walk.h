@@ -1,0 +1,111 @@
+/* The state of one sample's stack walk, in per-CPU memory, and its view of user memory. */
+#pragma once
+
+#include "bpf/mapping.h"
+#include "bpf/unwind_step.h"
+
+#define WINDOW_SIZE 1024
+#define SMALLEST_PAGE 4096
+#define RECENT_MAPPINGS 4
+
+/* A copy of part of the user stack. One large read costs about as much as a small one. */
+struct unwind_memory {
+	__u64 start, size;
+	__u8 bytes[WINDOW_SIZE];
+};
+
+struct code_mapping {
+	__u64 start, size;
+	__u64 base; /* an address less this is a frame's offset */
+	__u64 object;
+	__u64 is_jit;
+};
+
+struct walk {
+	struct sample_key key;
+	struct sample_value value;
+	__u64 hash;
+	__u32 frame_count; /* with the leaf */
+	__u32 frame_limit;
+	__u32 end;
+	__u32 ring_was_full;
+	__u32 after_jit_frame;
+	__u32 mappings_found;
+	struct code_mapping code; /* that holds the pc */
+	struct code_mapping recent[RECENT_MAPPINGS];
+	struct unwind_rule rule;
+
+	/* An interpreter's frames wait for the native frame that runs them. */
+	__u32 runtime_checked;
+	__u32 interpreted_count, interpreted_next;
+	__u32 interpreted_cut;
+
+	struct unwind_registers registers;
+	struct unwind_memory memory;
+	struct maple_node_words node;
+	struct stack_event stack;
+	__u64 addresses[MAX_KERNEL_FRAMES];
+};
+
+PER_CPU(struct walk, this_walk)
+
+/* Global functions like this one are verified once, not at each call. */
+__noinline int read_stack_word(struct unwind_memory *memory, __u64 address, __u64 *value)
+{
+	if (!memory || !value)
+		return false;
+
+	__u64 offset = address - memory->start;
+
+	if (offset >= memory->size || offset + 8 > memory->size) {
+		/* Saved registers lie just below the return address, which is read first. */
+		__u64 start =
+			address - (address % SMALLEST_PAGE < 64 ? address % SMALLEST_PAGE : 64);
+		__u64 size = SMALLEST_PAGE - start % SMALLEST_PAGE;
+
+		OPAQUE(size);
+		if (size > WINDOW_SIZE)
+			size = WINDOW_SIZE;
+		memory->size = 0;
+		offset = address - start;
+		if (offset + 8 > size || bpf_probe_read_user(memory->bytes, size, (void *)start))
+			return false;
+		memory->start = start;
+		memory->size = size;
+	}
+	OPAQUE(offset);
+	if (offset > WINDOW_SIZE - 8)
+		return false;
+	*value = *(__u64 *)(memory->bytes + offset);
+	return true;
+}
+
+static __always_inline bool unwind_read(struct unwind_memory *memory, __u64 address, __u64 *value)
+{
+	return read_stack_word(memory, address, value);
+}
+
+static __always_inline const union unwind_cell *unwind_cell_at(void *arena, __u32 index)
+{
+	return bpf_map_lookup_elem(arena, &index);
+}
+
+/* Adds the next frame towards the root. False if there is no room for it. */
+static __always_inline bool add_frame(struct walk *walk, __u64 object, __u64 offset)
+{
+	__u64 index = walk->frame_count;
+
+	if (index >= walk->frame_limit)
+		return false;
+	walk->frame_count++;
+	if (!index--) {
+		walk->key.leaf = (struct frame){ object, offset };
+		return true;
+	}
+	OPAQUE(index);
+	if (index >= MAX_KERNEL_FRAMES + MAX_USER_FRAMES)
+		return false;
+	walk->stack.frames[index] = (struct frame){ object, offset };
+	walk->hash = hash_add(walk->hash + object, offset);
+	return true;
+}

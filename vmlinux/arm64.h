@@ -1,0 +1,14 @@
+/* Included by kernel.h. */
+#pragma once
+
+typedef struct {
+	void *vdso;
+} mm_context_t;
+
+struct thread_struct {
+	struct {
+		unsigned long tp_value;
+	} uw;
+};
+
+#define THREAD_POINTER(task) ((task)->thread.uw.tp_value)

@@ -1,0 +1,12 @@
+/* Included by kernel.h. */
+#pragma once
+
+typedef struct {
+	void *vdso;
+} mm_context_t;
+
+struct thread_struct {
+	unsigned long fsbase;
+};
+
+#define THREAD_POINTER(task) ((task)->thread.fsbase)
