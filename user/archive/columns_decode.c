@@ -1,0 +1,189 @@
+#include "archive/columns.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+
+struct name_state {
+	uint32_t string, frame;
+};
+
+/* The vectors map the file's numbers to the profile's. */
+struct decoder {
+	const struct summary *summary;
+	struct profile *profile;
+	struct cursor *columns;
+	u32_vec strings, modules, sites, tasks;
+	struct dict names;
+	VEC(struct name_state) name_states;
+	u32_vec stack;
+	uint64_t frames_read, next_switch;
+	uint64_t site, task, samples;
+	bool failed;
+};
+
+static uint32_t look_up(struct decoder *decoder, const u32_vec *table, uint64_t number)
+{
+	decoder->failed |= number >= table->len;
+	return number < table->len ? table->at[number] : 0;
+}
+
+static uint32_t take_number(struct decoder *decoder, enum column column, const u32_vec *table)
+{
+	return look_up(decoder, table, cursor_uleb(&decoder->columns[column]));
+}
+
+static void read_tables(struct decoder *decoder)
+{
+	struct profile *profile = decoder->profile;
+	struct cursor *columns = decoder->columns;
+	struct site site = {};
+	struct task task = {};
+
+	while (columns[COLUMN_STRINGS].left)
+		vec_push(&decoder->strings,
+			 profile_add_string(profile, cursor_string(&columns[COLUMN_STRINGS])));
+	while (columns[COLUMN_MODULES].left) {
+		struct module module = { .path = take_number(decoder, COLUMN_MODULES,
+							     &decoder->strings) };
+
+		module.build_id = take_number(decoder, COLUMN_MODULES, &decoder->strings);
+		vec_push(&decoder->modules, profile_intern(&profile->modules, module));
+	}
+	while (columns[COLUMN_SITE_MODULE].left) {
+		site.module = take_number(decoder, COLUMN_SITE_MODULE, &decoder->modules);
+		site.address += cursor_sleb(&columns[COLUMN_SITE_ADDRESS]);
+		site.file = take_number(decoder, COLUMN_SITE_FILE, &decoder->strings);
+		site.line += (uint32_t)cursor_sleb(&columns[COLUMN_SITE_LINE]);
+		vec_push(&decoder->sites, profile_intern(&profile->sites, site));
+	}
+	while (columns[COLUMN_TASK_PID].left) {
+		task.pid += cursor_uleb(&columns[COLUMN_TASK_PID]);
+		task.tid = task.pid + (uint32_t)cursor_sleb(&columns[COLUMN_TASK_TID]);
+		task.cgroup = take_number(decoder, COLUMN_TASK_CGROUP, &decoder->strings);
+		vec_push(&decoder->tasks, profile_intern(&profile->tasks, task));
+	}
+}
+
+static void find_next_switch(struct decoder *decoder)
+{
+	struct cursor *switches = &decoder->columns[COLUMN_MODULE_SWITCHES];
+
+	decoder->next_switch =
+		switches->left ? decoder->frames_read + cursor_uleb(switches) : UINT64_MAX;
+}
+
+static void set_module(struct decoder *decoder, struct name_state *name, enum column column)
+{
+	struct stack_frame frame = { name->string,
+				     take_number(decoder, column, &decoder->modules) };
+
+	name->frame = profile_intern(&decoder->profile->frames, frame);
+}
+
+static void read_frame(struct decoder *decoder, const char *text, size_t length)
+{
+	uint32_t number = dict_add(&decoder->names, text, length);
+
+	if (number == decoder->name_states.len) {
+		struct name_state name = { profile_add_string(decoder->profile,
+							      dict_key(&decoder->names, number)) };
+
+		set_module(decoder, &name, COLUMN_NAME_MODULES);
+		vec_push(&decoder->name_states, name);
+	}
+	if (decoder->frames_read == decoder->next_switch) {
+		set_module(decoder, &decoder->name_states.at[number], COLUMN_MODULE_SWITCHES);
+		find_next_switch(decoder);
+	}
+	decoder->frames_read++;
+	vec_push(&decoder->stack, decoder->name_states.at[number].frame);
+}
+
+static uint32_t read_stack(struct decoder *decoder, const char *text, const char *end)
+{
+	decoder->stack.len = 0;
+	while (text <= end) {
+		const char *separator = memchr(text, ';', end - text) ?: end;
+
+		read_frame(decoder, text, separator - text);
+		text = separator + 1;
+	}
+	return dict_add(&decoder->profile->stacks, decoder->stack.at,
+			decoder->stack.len * sizeof(uint32_t));
+}
+
+/* Returns the total weight of the line's rows. */
+static uint64_t read_rows(struct decoder *decoder, uint32_t stack)
+{
+	const struct summary *summary = decoder->summary;
+	struct cursor *columns = decoder->columns;
+	uint64_t count = cursor_uleb(&columns[COLUMN_LINE_ROWS]), slice = 0, weight = 0;
+
+	decoder->failed |= count > columns[COLUMN_ROW_SLICE].left;
+	for (; count && !decoder->failed; count--) {
+		uint64_t counters[SUMMARY_MAX_COUNTERS];
+		struct row row = { .stack = stack };
+
+		row.slice = slice += cursor_uleb(&columns[COLUMN_ROW_SLICE]);
+		decoder->failed |= slice >= (uint64_t)(MINUTE / summary->slice_ns);
+		decoder->task += cursor_sleb(&columns[COLUMN_ROW_TASK]);
+		row.task = look_up(decoder, &decoder->tasks, decoder->task);
+		decoder->site += cursor_sleb(&columns[COLUMN_ROW_SITE]);
+		row.site = look_up(decoder, &decoder->sites, decoder->site);
+		row.cpu = cursor_uleb(&columns[COLUMN_ROW_CPU]);
+		row.mixed = cursor_uleb(&columns[COLUMN_ROW_MIXED]);
+		row.samples = cursor_uleb(&columns[COLUMN_ROW_SAMPLES]);
+		row.weight =
+			row.samples * summary->period + cursor_sleb(&columns[COLUMN_ROW_WEIGHT]);
+		for (size_t i = 0; i < summary->counters.len; i++)
+			counters[i] = cursor_uleb(&columns[COLUMN_ROW_FIRST_COUNTER + i]);
+		profile_add_row(decoder->profile, row, counters, summary->counters.len);
+		decoder->samples += row.samples;
+		weight += row.weight;
+	}
+	return weight;
+}
+
+static bool read_line(struct decoder *decoder, struct cursor *text)
+{
+	const char *line = (const char *)text->at;
+	const char *end = memchr(line, '\n', MIN(text->left, 2 * MAX_LINE_BYTES));
+	const char *space = end ? memrchr(line, ' ', end - line) : NULL;
+	char expected[32];
+
+	if (!space)
+		return false;
+	cursor_take(text, end + 1 - line);
+
+	uint64_t weight = read_rows(decoder, read_stack(decoder, line, space));
+
+	return sprintf(expected, " %lu", weight) == end - space &&
+	       !memcmp(expected, space, end - space);
+}
+
+bool columns_decode(const struct summary *summary, struct cursor text,
+		    struct cursor columns[COLUMN_COUNT], struct profile *profile)
+{
+	struct decoder decoder = { .summary = summary, .profile = profile, .columns = columns };
+	size_t rows_before = profile->rows.len;
+
+	read_tables(&decoder);
+	find_next_switch(&decoder);
+	while (text.left && !decoder.failed)
+		if (!read_line(&decoder, &text))
+			decoder.failed = true;
+	for (int i = 0; i < COLUMN_COUNT; i++)
+		decoder.failed |= columns[i].failed;
+	decoder.failed |= decoder.samples != summary->stored || columns[COLUMN_LINE_ROWS].left;
+	if (decoder.failed)
+		profile->rows.len = rows_before;
+
+	vec_free(&decoder.strings);
+	vec_free(&decoder.modules);
+	vec_free(&decoder.sites);
+	vec_free(&decoder.tasks);
+	vec_free(&decoder.name_states);
+	vec_free(&decoder.stack);
+	dict_free(&decoder.names);
+	return !decoder.failed;
+}

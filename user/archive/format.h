@@ -1,0 +1,62 @@
+/* The numbers of the file format. docs/format.md is its specification. */
+#pragma once
+
+#include <stdint.h>
+
+#define FORMAT_VERSION 1
+#define SKIPPABLE_MAGIC 0x184d2a5c
+#define FRAME_TAG "FLOG"
+#define FINISHED_SUFFIX ".folded.zst"
+#define OPEN_SUFFIX ".open"
+#define DAY_FORMAT "%Y-%m-%d"
+#define MINUTE_FORMAT "%Y%m%dT%H%M%SZ"
+
+/* No frame unpacks to more than this, and no file is larger. */
+#define MAX_FRAME_BYTES (512U << 20)
+#define MAX_SUMMARY_BYTES (16U << 20)
+
+enum frame_content {
+	CONTENT_SUMMARY = 1,
+	CONTENT_COLUMNS = 2,
+};
+
+/* A zstd frame follows it, inside the skippable one. */
+struct frame_header {
+	uint32_t magic;
+	uint32_t size; /* of all that follows this field */
+	char tag[4];
+	uint16_t version;
+	uint16_t content;
+	uint64_t checksum;
+};
+
+#define SKIPPABLE_HEADER_SIZE 8
+
+static inline uint64_t checksum_seed(const struct frame_header *header)
+{
+	return (uint64_t)header->version << 16 | header->content;
+}
+
+enum column {
+	COLUMN_STRINGS = 1,
+	COLUMN_MODULES,
+	COLUMN_NAME_MODULES,
+	COLUMN_MODULE_SWITCHES,
+	COLUMN_TASK_PID,
+	COLUMN_TASK_TID,
+	COLUMN_TASK_CGROUP,
+	COLUMN_SITE_MODULE,
+	COLUMN_SITE_ADDRESS,
+	COLUMN_SITE_FILE,
+	COLUMN_SITE_LINE,
+	COLUMN_LINE_ROWS,
+	COLUMN_ROW_SLICE,
+	COLUMN_ROW_TASK,
+	COLUMN_ROW_CPU,
+	COLUMN_ROW_SITE,
+	COLUMN_ROW_MIXED,
+	COLUMN_ROW_SAMPLES,
+	COLUMN_ROW_WEIGHT,
+	COLUMN_ROW_FIRST_COUNTER = 32,
+	COLUMN_COUNT = COLUMN_ROW_FIRST_COUNTER + 16,
+};

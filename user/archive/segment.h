@@ -1,0 +1,44 @@
+/*
+ * A segment is a summary, folded text and columns, as a run of zstd frames.
+ * A finished file is one segment. An open file has one for each drain.
+ */
+#pragma once
+
+#include "archive/format.h"
+#include "archive/profile.h"
+#include "base/cursor.h"
+
+/* Appends the segment to `out`. -EFBIG if it would pass the format's limits. */
+int segment_write(const struct summary *summary, struct profile *profile, int zstd_level,
+		  struct buf *out);
+
+enum segment_status {
+	SEGMENT_OK,
+	SEGMENT_TRUNCATED,
+	SEGMENT_FOREIGN,
+	SEGMENT_TOO_NEW,
+	SEGMENT_TOO_LARGE,
+	SEGMENT_BAD_SUMMARY,
+	SEGMENT_BAD_TEXT,
+	SEGMENT_BAD_COLUMNS,
+};
+
+/* Finishes the sentence "The file ...". */
+const char *segment_problem(enum segment_status status);
+
+struct segment {
+	struct summary summary;
+	struct cursor body;
+	uint64_t text_checksum;
+};
+
+/* Reads the next segment's summary and steps over the rest. Free the segment either way. */
+enum segment_status segment_open(struct cursor *file, struct segment *segment);
+
+static inline void segment_free(struct segment *segment)
+{
+	summary_free(&segment->summary);
+}
+
+/* Checks every frame, and adds the rows to the profile. On failure it adds none. */
+enum segment_status segment_read_rows(const struct segment *segment, struct profile *profile);

@@ -1,0 +1,136 @@
+#include <errno.h>
+#include <xxhash.h>
+#include <zstd.h>
+
+#include "archive/columns.h"
+#include "archive/segment.h"
+
+static void free_compressor(ZSTD_CCtx **compressor)
+{
+	ZSTD_freeCCtx(*compressor);
+}
+
+/* One zstd frame. Each part gets blocks of its own, since their statistics differ. */
+static int compress(const struct buf *parts, size_t count, int level, struct buf *out)
+{
+	CLEANUP(free_compressor) ZSTD_CCtx *compressor = ZSTD_createCCtx();
+	size_t size = 0, start = out->len;
+
+	for (size_t i = 0; i < count; i++)
+		size += parts[i].len;
+	if (!compressor || size > MAX_FRAME_BYTES)
+		return compressor ? -EFBIG : -ENOMEM;
+	ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, level);
+	ZSTD_CCtx_setParameter(compressor, ZSTD_c_checksumFlag, 1);
+	/* A level's own tables would take 10 MB and more, for about 1% in size. */
+	ZSTD_CCtx_setParameter(compressor, ZSTD_c_hashLog, 17);
+	ZSTD_CCtx_setParameter(compressor, ZSTD_c_windowLog, 21);
+	ZSTD_CCtx_setPledgedSrcSize(compressor, size);
+
+	for (size_t i = 0; i < count; i++) {
+		ZSTD_inBuffer input = { parts[i].at, parts[i].len, 0 };
+		size_t unflushed;
+
+		do {
+			ZSTD_outBuffer output = { buf_extend(out, ZSTD_CStreamOutSize()),
+						  ZSTD_CStreamOutSize(), 0 };
+
+			unflushed = ZSTD_compressStream2(compressor, &output, &input,
+							 i + 1 < count ? ZSTD_e_flush : ZSTD_e_end);
+			buf_truncate(out, ZSTD_isError(unflushed)
+						  ? start
+						  : out->len - output.size + output.pos);
+			if (ZSTD_isError(unflushed))
+				return -ENOMEM;
+		} while (unflushed || input.pos < input.size);
+	}
+	return 0;
+}
+
+static int add_skippable(enum frame_content content, const struct buf *parts, size_t count,
+			 int level, struct buf *out)
+{
+	struct frame_header header = { .magic = SKIPPABLE_MAGIC,
+				       .version = FORMAT_VERSION,
+				       .content = content };
+	autobuf struct buf packed = {};
+	int error = compress(parts, count, level, &packed);
+
+	memcpy(header.tag, FRAME_TAG, sizeof(header.tag));
+	header.size = sizeof(header) - SKIPPABLE_HEADER_SIZE + packed.len;
+	header.checksum = XXH3_64bits_withSeed(packed.at, packed.len, checksum_seed(&header));
+	buf_add(out, &header, sizeof(header));
+	buf_add(out, packed.at, packed.len);
+	return error;
+}
+
+/* Frees the columns. */
+static int add_columns(struct buf columns[COLUMN_COUNT], int level, struct buf *out)
+{
+	struct buf parts[COLUMN_COUNT] = {};
+	size_t count = 0;
+
+	for (int column = 0; column < COLUMN_COUNT; column++) {
+		if (columns[column].len) {
+			buf_add_uleb(&parts[count], column);
+			buf_add_uleb(&parts[count], columns[column].len);
+			buf_add(&parts[count++], columns[column].at, columns[column].len);
+		}
+		free(columns[column].at);
+	}
+
+	int error = add_skippable(CONTENT_COLUMNS, parts, count, level, out);
+
+	while (count)
+		free(parts[--count].at);
+	return error;
+}
+
+/* The samples in each slice, so that a timeline needs no more than the summary. */
+static void add_slice_totals(json_t *json, const struct profile *profile)
+{
+	autovec u64_vec totals = {};
+	autovec u64_vec kernel = {};
+	json_t *slices = json_array();
+
+	vec_each(row, &profile->rows) {
+		struct stack stack = profile_stack(profile, row->stack);
+		const char *leaf = profile_frame_text(profile, stack.frames[stack.depth - 1]);
+		size_t length;
+
+		*vec_grow_to(&totals, row->slice) += row->samples;
+		*vec_grow_to(&kernel, row->slice) +=
+			frame_name_kind(leaf, &length) == FRAME_KERNEL ? row->samples : 0;
+	}
+	for (size_t slice = 0; slice < totals.len; slice++)
+		json_array_append_new(slices, json_pack("[II]", totals.at[slice] - kernel.at[slice],
+							kernel.at[slice]));
+	json_object_set_new(json, "slices", slices);
+}
+
+int segment_write(const struct summary *summary, struct profile *profile, int zstd_level,
+		  struct buf *out)
+{
+	autobuf struct buf text = {}, body = {};
+	struct buf columns[COLUMN_COUNT] = {};
+
+	columns_encode(summary, profile, &text, columns);
+
+	int text_error = compress(&text, 1, zstd_level, &body);
+	autofree char *text_checksum = must_asprintf("%016lx", XXH3_64bits(body.at, body.len));
+	int error = add_columns(columns, zstd_level, &body) ?: text_error;
+	autojson json_t *json = summary_to_json(summary);
+
+	add_slice_totals(json, profile);
+	json_object_set_new(json, "text_checksum", json_string(text_checksum));
+	json_object_set_new(json, "body_bytes", json_integer((json_int_t)body.len));
+
+	autofree char *json_text = json_dumps(json, JSON_COMPACT);
+
+	if (error || !json_text)
+		return error ?: -ENOMEM;
+	error = add_skippable(CONTENT_SUMMARY, &(struct buf){ json_text, strlen(json_text) }, 1,
+			      zstd_level, out);
+	buf_add(out, body.at, body.len);
+	return error;
+}

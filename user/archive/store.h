@@ -1,0 +1,27 @@
+/*
+ * Writes an archive. Each drain is appended to its minute's open file. When the
+ * next minute starts, the open file is merged into a finished one. Recovery after
+ * a crash is that same merge, so it is exercised once a minute.
+ */
+#pragma once
+
+#include "archive/profile.h"
+
+struct store;
+
+struct owner {
+	uid_t uid;
+	gid_t gid;
+};
+
+/*
+ * Locks the folder and finishes what a crash left open. A missing folder is
+ * made, for `owner` unless that is NULL. Logs its errors.
+ */
+int store_open(const char *path, const struct owner *owner, struct store **store);
+
+/* Gives the summary its file's ID. On failure nothing of this segment is in the archive. */
+int store_append(struct store *store, struct summary *summary, struct profile *profile);
+
+/* Finishes the open file, and frees the store. Returns the bytes of the files finished. */
+uint64_t store_close(struct store *store);

@@ -1,0 +1,188 @@
+#include "archive/summary.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+
+#define MAX_NOTES 64
+
+const char *const loss_cause_names[LOSS_CAUSE_COUNT] = {
+	"map_full", "ring_full", "stack_unknown", "write_failed", "other",
+};
+
+void summary_free(struct summary *summary)
+{
+	json_decref(summary->labels);
+	vec_free(&summary->spans);
+	vec_free(&summary->counters);
+	vec_free(&summary->notes);
+	*summary = (struct summary){};
+}
+
+#define SET_TEXT(field, value) text_escape(field, sizeof(field), value, strlen(value))
+
+void summary_add_note(struct summary *summary, uint32_t pid, const char *text)
+{
+	struct note note = { .pid = pid };
+
+	SET_TEXT(note.text, text);
+	vec_each(known, &summary->notes)
+		if (known->pid == pid && streq(known->text, note.text))
+			return;
+	if (summary->notes.len < MAX_NOTES)
+		vec_push(&summary->notes, note);
+}
+
+static void take_settings(struct summary *into, const struct summary *from)
+{
+	memcpy(into->id, from->id, sizeof(into->id));
+	memcpy(into->host, from->host, sizeof(into->host));
+	memcpy(into->scope, from->scope, sizeof(into->scope));
+	memcpy(into->event, from->event, sizeof(into->event));
+	memcpy(into->unit, from->unit, sizeof(into->unit));
+	into->labels = json_incref(from->labels);
+	into->minute = from->minute;
+	into->slice_ns = from->slice_ns;
+	into->period = from->period;
+	vec_each(counter, &from->counters) {
+		vec_push(&into->counters, *counter);
+		vec_last(&into->counters).enabled_ns = vec_last(&into->counters).running_ns = 0;
+	}
+}
+
+void summary_merge(struct summary *into, const struct summary *from)
+{
+	if (!into->slice_ns)
+		take_settings(into, from);
+	vec_each(span, &from->spans) {
+		if (into->spans.len && vec_last(&into->spans).end == span->start)
+			vec_last(&into->spans).end = span->end;
+		else
+			vec_push(&into->spans, *span);
+	}
+	into->seen += from->seen;
+	into->stored += from->stored;
+	for (int cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
+		into->lost[cause] += from->lost[cause];
+	into->busy_ns += from->busy_ns;
+	into->sampled_busy_ns += from->sampled_busy_ns;
+	for (size_t i = 0; i < MIN(into->counters.len, from->counters.len); i++) {
+		into->counters.at[i].enabled_ns += from->counters.at[i].enabled_ns;
+		into->counters.at[i].running_ns += from->counters.at[i].running_ns;
+	}
+	vec_each(note, &from->notes)
+		summary_add_note(into, note->pid, note->text);
+}
+
+uint64_t summary_total_lost(const struct summary *summary)
+{
+	uint64_t total = 0;
+
+	for (int cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
+		total += summary->lost[cause];
+	return total;
+}
+
+json_t *summary_to_json(const struct summary *summary)
+{
+	json_t *spans = json_array(), *lost = json_object();
+	json_t *counters = json_array(), *notes = json_array();
+
+	vec_each(span, &summary->spans)
+		json_array_append_new(spans, json_pack("[II]", span->start - summary->minute,
+						       span->end - summary->minute));
+	for (int cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
+		if (summary->lost[cause])
+			json_object_set_new(lost, loss_cause_names[cause],
+					    json_integer((json_int_t)summary->lost[cause]));
+	vec_each(counter, &summary->counters)
+		json_array_append_new(counters, json_pack("{ss sI sI}", "name", counter->name,
+							  "enabled_ns", counter->enabled_ns,
+							  "running_ns", counter->running_ns));
+	vec_each(note, &summary->notes)
+		json_array_append_new(notes,
+				      json_pack("{si ss}", "pid", note->pid, "text", note->text));
+
+	return json_pack(
+		"{ss ss ss sO* ss ss sI sI sI so sI sI so sI sI so so}", "id", summary->id, "host",
+		summary->host, "scope", summary->scope, "labels", summary->labels, "event",
+		summary->event, "unit", summary->unit, "minute", summary->minute / SECOND,
+		"slice_ns", summary->slice_ns, "period", summary->period, "spans", spans, "seen",
+		summary->seen, "stored", summary->stored, "lost", lost, "busy_ns", summary->busy_ns,
+		"sampled_busy_ns", summary->sampled_busy_ns, "counters", counters, "notes", notes);
+}
+
+static uint64_t count_at(json_t *object, const char *key)
+{
+	return json_integer_value(json_object_get(object, key));
+}
+
+static const char *text_at(json_t *object, const char *key)
+{
+	return json_string_value(json_object_get(object, key)) ?: "";
+}
+
+static void read_losses(json_t *lost, struct summary *summary)
+{
+	const char *name;
+	json_t *count;
+
+	json_object_foreach(lost, name, count) {
+		int cause = 0;
+
+		while (cause < LOST_OTHER && !streq(name, loss_cause_names[cause]))
+			cause++;
+		summary->lost[cause] += json_integer_value(count);
+	}
+}
+
+static bool read_lists(json_t *json, struct summary *summary)
+{
+	json_int_t start, end;
+	json_t *item;
+	size_t i;
+
+	json_array_foreach(json_object_get(json, "spans"), i, item) {
+		if (json_unpack(item, "[II]", &start, &end) || start < 0 || end < start ||
+		    end > MINUTE)
+			return false;
+		vec_push(&summary->spans,
+			 (struct time_span){ summary->minute + start, summary->minute + end });
+	}
+	json_array_foreach(json_object_get(json, "counters"), i, item) {
+		struct counter_summary counter = { .enabled_ns = count_at(item, "enabled_ns"),
+						   .running_ns = count_at(item, "running_ns") };
+
+		SET_TEXT(counter.name, text_at(item, "name"));
+		vec_push(&summary->counters, counter);
+	}
+	json_array_foreach(json_object_get(json, "notes"), i, item)
+		summary_add_note(summary, count_at(item, "pid"), text_at(item, "text"));
+	return summary->counters.len <= SUMMARY_MAX_COUNTERS;
+}
+
+bool summary_from_json(json_t *json, struct summary *summary)
+{
+	uint64_t minute = count_at(json, "minute");
+
+	*summary = (struct summary){
+		.labels = json_incref(json_object_get(json, "labels")),
+		.slice_ns = (int64_t)count_at(json, "slice_ns"),
+		.period = count_at(json, "period"),
+		.seen = count_at(json, "seen"),
+		.stored = count_at(json, "stored"),
+		.busy_ns = count_at(json, "busy_ns"),
+		.sampled_busy_ns = count_at(json, "sampled_busy_ns"),
+	};
+	if (minute % 60 || minute > (INT64_MAX - MINUTE) / SECOND)
+		return false;
+	summary->minute = (int64_t)minute * SECOND;
+	SET_TEXT(summary->id, text_at(json, "id"));
+	SET_TEXT(summary->host, text_at(json, "host"));
+	SET_TEXT(summary->scope, text_at(json, "scope"));
+	SET_TEXT(summary->event, text_at(json, "event"));
+	SET_TEXT(summary->unit, text_at(json, "unit"));
+	read_losses(json_object_get(json, "lost"), summary);
+	return read_lists(json, summary) && strlen(summary->id) == SUMMARY_ID_LENGTH &&
+	       summary->slice_ns >= MILLISECOND && MINUTE % summary->slice_ns == 0 &&
+	       summary->seen == summary->stored + summary_total_lost(summary);
+}
