@@ -1,0 +1,58 @@
+# `make` builds build/flamelog, and installs nothing. The README lists the other targets.
+
+PREFIX ?= /usr/local
+BUILD ?= build
+MACHINE ?= $(shell uname -m)
+CLANG ?= clang
+BPFTOOL ?= $(or $(shell command -v bpftool),/usr/sbin/bpftool)
+JOBS := -j$(shell nproc) --no-print-directory
+
+CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
+WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
+	-Wno-unused-parameter -Wno-missing-field-initializers
+LANGUAGE = -std=gnu11 -D_GNU_SOURCE -iquote . -iquote user -isystem $(SKEL)
+LDLIBS := -lbpf -ldw -lelf -lzstd -llzma -lz -lxxhash -liberty -lcapstone -lseccomp -lcap -ljansson -lm
+
+# `make V=1` shows the commands.
+say = $(if $(V),,@printf '  %-5s %s\n' $(1) $(2); )
+
+SOURCES := $(wildcard symbolizer/*.c user/*/*.c user/*/*/*.c)
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+
+.PHONY: all install uninstall clean demo
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/flamelog
+
+include packages.mk skel/rules.mk
+
+$(BUILD)/%.o: %.c | check-packages
+	@mkdir -p $(@D)
+	$(call say,CC,$<)$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c $< -o $@
+
+$(BUILD)/user/record/sampler.o: $(SKELETONS)
+$(BUILD)/user/view/flame_svg.o: user/view/flame.js
+
+# All but main(), for tests to link with.
+$(BUILD)/libflamelog.a: $(filter-out %/main.o,$(OBJECTS))
+	$(call say,AR,$@)rm -f $@ && $(AR) qcs $@ $^
+
+$(BUILD)/flamelog: $(OBJECTS)
+	$(call say,LINK,$@)$(CC) $(CFLAGS) -Wl,-z,relro,-z,now $(LDFLAGS) $^ $(LDLIBS) -o $@
+
+install: $(BUILD)/flamelog
+	install -D -m 755 $< $(DESTDIR)$(PREFIX)/bin/flamelog
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/doc/flamelog README.md
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/doc/flamelog/docs docs/*
+
+uninstall:
+	rm -rf $(DESTDIR)$(PREFIX)/bin/flamelog $(DESTDIR)$(PREFIX)/share/doc/flamelog
+
+clean:
+	rm -rf $(BUILD) skel/*/
+
+demo: install-demo-packages
+	@$(MAKE) $(JOBS) all
+	@tests/workloads/demo.sh $(BUILD)/flamelog
+
+-include tests/rules.mk $(OBJECTS:.o=.d)

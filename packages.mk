@@ -1,0 +1,62 @@
+# The Debian 12 packages that each kind of work needs. Only the targets named
+# install-* install any, and only those that are missing.
+
+# Each entry is PACKAGE:what shows that it is there, a header or a program.
+BUILD_NEEDS := gcc:gcc clang:$(CLANG) bpftool:$(BPFTOOL) libc6-dev:stdio.h \
+	libbpf-dev:bpf/libbpf.h libelf-dev:gelf.h libdw-dev:elfutils/libdw.h \
+	libdebuginfod-dev:elfutils/debuginfod.h libzstd-dev:zstd.h liblzma-dev:lzma.h \
+	zlib1g-dev:zlib.h libxxhash-dev:xxhash.h libiberty-dev:libiberty/demangle.h \
+	libcapstone-dev:capstone/capstone.h libseccomp-dev:seccomp.h \
+	libcap-dev:sys/capability.h libjansson-dev:jansson.h
+BUILD_PACKAGES := $(foreach need,$(BUILD_NEEDS),$(firstword $(subst :, ,$(need))))
+
+DEMO_PACKAGES := redis-server redis-tools
+GUEST_PACKAGES := qemu-system-x86 qemu-system-arm cpio kmod xz-utils
+TEST_PACKAGES := $(DEMO_PACKAGES) $(GUEST_PACKAGES) g++ lld mold llvm libclang-rt-dev musl-tools \
+	libcmocka-dev python3-pytest python3-dev python3-zstandard python3-xxhash python3-selenium \
+	chromium chromium-driver zstd iproute2 strace elfutils dwz debuginfod openssl libcap2-bin util-linux \
+	linux-perf default-jdk-headless $(if $(shell command -v go),,golang-go) \
+	$(if $(shell command -v rustc),,rustc) $(if $(shell command -v node),,nodejs)
+LINT_PACKAGES := clang-format clang-tidy shellcheck python3-venv \
+	$(if $(shell command -v npm),,npm) $(if $(shell command -v rustfmt),,rustfmt rust-clippy)
+BENCH_PACKAGES := postgresql nginx-light wrk
+
+# The arm64 guest's root, which is also the cross compiler's sysroot.
+ARM64_ROOT_PACKAGES := $(filter %-dev,$(BUILD_PACKAGES)) libgcc-12-dev libc-bin bash coreutils \
+	util-linux mount grep sed python3 openssl
+
+define install_missing
+@missing=$$(for package in $(1); do \
+	dpkg-query -W -f '$${Status}' $$package 2>/dev/null | grep -q 'ok installed' || echo $$package; \
+done); \
+if [ -n "$$missing" ]; then \
+	[ "$$(id -u)" = 0 ] || { echo "Run this with sudo, to install:" $$missing >&2; exit 1; }; \
+	echo "Installing:" $$missing; \
+	apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq \
+		--no-install-recommends $$missing >/dev/null; \
+fi
+endef
+
+.PHONY: check-packages install-demo-packages install-test-packages install-lint-packages \
+	install-bench-packages
+
+check-packages:
+	@missing=$$(for need in $(BUILD_NEEDS); do \
+		case $${need#*:} in \
+		*.h) echo "#include <$${need#*:}>" | $(CC) $(CPPFLAGS) -E - >/dev/null 2>&1 ;; \
+		*) command -v $${need#*:} >/dev/null ;; \
+		esac || echo $${need%%:*}; \
+	done); \
+	[ -z "$$missing" ] || { echo "Packages are missing. On Debian: sudo apt-get install" $$missing >&2; exit 1; }
+
+install-demo-packages:
+	$(call install_missing,$(BUILD_PACKAGES) $(DEMO_PACKAGES))
+
+install-test-packages:
+	$(call install_missing,$(BUILD_PACKAGES) $(TEST_PACKAGES))
+
+install-lint-packages:
+	$(call install_missing,$(BUILD_PACKAGES) $(TEST_PACKAGES) $(LINT_PACKAGES))
+
+install-bench-packages:
+	$(call install_missing,$(BUILD_PACKAGES) $(TEST_PACKAGES) $(BENCH_PACKAGES))

@@ -1,0 +1,12 @@
+/* The commands. Each takes its own name and arguments, and returns the exit status. */
+#pragma once
+
+#define LOCAL_ARCHIVE "flamelog.data"
+#define SERVICE_ARCHIVE "/var/lib/flamelog"
+#define DEFAULT_FREQUENCY 99
+
+int command_record(int argc, char **argv);
+int command_report(int argc, char **argv);
+int command_flame(int argc, char **argv);
+int command_export(int argc, char **argv);
+int command_doctor(int argc, char **argv);

@@ -1,0 +1,43 @@
+/* Command-line flags as tables, from which both the parser and --help are made. */
+#pragma once
+
+#include "base/vec.h"
+
+#define EXIT_USAGE 2
+
+/* Stores a flag's value in its target. Returns NULL, or what the value should have been. */
+typedef const char *flag_parser(const char *value, void *target);
+
+struct flag {
+	const char *name;
+	char letter;
+	const char *value_name; /* NULL if it takes no value; "[=X]" if the value is optional */
+	flag_parser *parse;
+	void *target;
+	const char *help; /* NULL hides it */
+};
+
+struct flag_group {
+	const char *title;
+	const struct flag *flags; /* ended by one without a name */
+};
+
+struct usage {
+	const char *command, *synopsis, *description;
+	struct flag_group groups[4];
+	bool takes_command;
+};
+
+/* Returns the arguments after the flags. For --help or bad usage it prints and exits. */
+char **flags_parse(const struct usage *usage, int argc, char **argv);
+
+_Noreturn void usage_error(const struct usage *usage, const char *format, ...) PRINTF_LIKE(2);
+
+flag_parser flag_true;	    /* bool */
+flag_parser flag_text;	    /* const char * */
+flag_parser flag_text_list; /* string_vec; the flag may be repeated */
+flag_parser flag_count;	    /* uint32_t */
+flag_parser flag_numbers;   /* u32_vec, from "1,4-6" */
+flag_parser flag_duration;  /* int64_t, more than 0 */
+flag_parser flag_size;	    /* uint64_t, from "512M" */
+flag_parser flag_percent;   /* double, as a share */

@@ -1,0 +1,45 @@
+#include "cli/commands.h"
+#include "cli/reading.h"
+#include "view/flame_svg.h"
+
+/* Browsers grow slow past this many boxes. The narrowest are left out. */
+#define MAX_FRAMES 30000
+#define MIN_WIDTH 600
+#define MAX_WIDTH 20000
+
+int command_flame(int argc, char **argv)
+{
+	struct flame flame = { .title = "Flame graph", .width = 1200 };
+	const char *path = isatty(STDOUT_FILENO) ? "flame.svg" : NULL;
+	const struct flag flags[] = {
+		{ "output", 'o', "FILE", flag_text, &path,
+		  "where to write (default: flame.svg, or a pipe)" },
+		{ "title", 0, "TEXT", flag_text, &flame.title, "the heading" },
+		{ "width", 0, "PIXELS", flag_count, &flame.width,
+		  "the picture's width (default 1200)" },
+		{},
+	};
+	struct usage usage = { "flame",
+			       "-o FILE [FLAGS]",
+			       "Draws a flame graph as one SVG file. In a browser, click to zoom "
+			       "and press / to search.",
+			       { { "Flags", flags } } };
+	CLEANUP(reading_free) struct reading reading;
+	CLEANUP(call_tree_free) struct call_tree tree = {};
+
+	reading_parse(&reading, &usage, argc, argv);
+	if (flame.width < MIN_WIDTH || flame.width > MAX_WIDTH)
+		usage_error(&usage, "--width must be from %d to %d", MIN_WIDTH, MAX_WIDTH);
+
+	FILE *out = reading_load(&reading, false) ? output_open(path) : NULL;
+
+	if (!out)
+		return EXIT_FAILURE;
+	call_tree_compute(&reading.totals,
+			  &(struct tree_request){ .by_name = true, .max_rows = MAX_FRAMES }, &tree);
+	flame.totals = &reading.totals;
+	flame.tree = &tree;
+	flame.weight = reading.weight;
+	flame_print_svg(&flame, out);
+	return output_close(out, path);
+}

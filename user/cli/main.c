@@ -1,0 +1,70 @@
+#include "base/log.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/flags.h"
+
+#define VERSION "0.1.0"
+
+static const struct {
+	const char *name;
+	int (*run)(int argc, char **argv);
+	const char *help;
+} commands[] = {
+	{ "record", command_record, "sample the CPUs into an archive" },
+	{ "report", command_report,
+	  "list the hottest functions, or show their callers and callees" },
+	{ "flame", command_flame, "draw a flame graph" },
+	{ "export", command_export, "print folded stacks" },
+	{ "doctor", command_doctor,
+	  "check what this host allows, and say how to fix what it doesn't" },
+};
+
+static void print_usage(FILE *out)
+{
+	fputs("Usage: flamelog COMMAND [FLAGS]\n\nAn always-on CPU profiler for "
+	      "Linux.\n\nCommands:\n",
+	      out);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		fprintf(out, "  %-8s %s\n", commands[i].name, commands[i].help);
+	fputs("\nEach command has --help.\n", out);
+}
+
+static int run(int argc, char **argv)
+{
+	bool wants_help =
+		streq(argv[0], "help") || streq(argv[0], "--help") || streq(argv[0], "-h");
+	const char *name = wants_help ? argv[1] : argv[0];
+
+	if (!name) {
+		print_usage(stdout);
+		return EXIT_SUCCESS;
+	}
+	if (streq(name, "--version") || streq(name, "version")) {
+		puts("flamelog " VERSION);
+		return EXIT_SUCCESS;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (streq(name, commands[i].name))
+			return wants_help
+				       ? commands[i].run(2, (char *[]){ argv[1], "--help", NULL })
+				       : commands[i].run(argc, argv);
+	log_error("unknown command '%s'. See `flamelog --help`", name);
+	return EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+	text_init();
+	if (argc < 2) {
+		print_usage(stderr);
+		return EXIT_USAGE;
+	}
+
+	int status = run(argc - 1, argv + 1);
+
+	if (fflush(stdout) || ferror(stdout)) {
+		log_error("cannot write to standard output: %m");
+		return EXIT_FAILURE;
+	}
+	return status;
+}

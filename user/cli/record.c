@@ -1,0 +1,192 @@
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/flags.h"
+#include "record/counters.h"
+#include "record/recorder.h"
+
+#define MAX_FREQUENCY 25000
+#define MAX_RING_BYTES (1U << 30)
+#define SERVICE_CACHE "/var/cache/flamelog"
+
+static const char *flag_label(const char *value, void *labels)
+{
+	size_t key_length = strcspn(value, "=");
+
+	if (!key_length || !value[key_length] ||
+	    json_object_setn_new(labels, value, key_length, json_string(value + key_length + 1)))
+		return "KEY=VALUE, in UTF-8";
+	return NULL;
+}
+
+static const char *flag_call_graph(const char *value, void *target)
+{
+	*(bool *)target = streq(value, "fp");
+	return streq(value, "fp") || streq(value, "dwarf") ? NULL : "dwarf or fp";
+}
+
+static const char *flag_event(const char *value, void *target)
+{
+	return streq(value, "cpu-clock")
+		       ? NULL
+		       : "an event that can be sampled: cpu-clock. Count others with --counters";
+}
+
+static const char *flag_debuginfod(const char *value, void *target)
+{
+	const char *urls = value ?: getenv("DEBUGINFOD_URLS");
+
+	*(const char **)target = urls;
+	return urls && strstr(urls, "://")
+		       ? NULL
+		       : "a server's URL. Give --debuginfod=URL, or set DEBUGINFOD_URLS";
+}
+
+static void check_options(const struct usage *usage, const struct record_options *options,
+			  bool all_cpus)
+{
+	autovec counter_vec counters = {};
+
+	if (!options->frequency || options->frequency > MAX_FREQUENCY)
+		usage_error(usage, "-F must be from 1 to %d", MAX_FREQUENCY);
+	if (options->slice < 10 * MILLISECOND || MINUTE % options->slice)
+		usage_error(usage, "--slice must be at least 10ms and divide a minute evenly, as "
+				   "10ms, 250ms, 1s and 5s do");
+	if (options->drain < 50 * MILLISECOND || options->drain > MINUTE)
+		usage_error(usage, "--drain must be from 50ms to 1m");
+	if (options->pids.len > MAX_SCOPE_PIDS)
+		usage_error(usage, "--pid takes at most %d processes; use --cgroup for more",
+			    MAX_SCOPE_PIDS);
+	vec_each(pid, &options->pids)
+		if (!*pid)
+			usage_error(usage, "--pid: 0 is not a process");
+	if (all_cpus + !!options->pids.len + !!options->cgroup > 1)
+		usage_error(usage, "choose one of -a, --pid and --cgroup");
+	if (options->counters && counters_parse(options->counters, &counters))
+		exit(EXIT_USAGE);
+}
+
+static bool find_sudo_user(struct owner *owner)
+{
+	uint64_t uid, gid;
+
+	if (geteuid() || !text_to_uint(getenv("SUDO_UID") ?: "", UINT32_MAX - 1, &uid) ||
+	    !text_to_uint(getenv("SUDO_GID") ?: "", UINT32_MAX - 1, &gid))
+		return false;
+	*owner = (struct owner){ uid, gid };
+	return true;
+}
+
+static char *default_cache(void)
+{
+	const char *cache_home = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+
+	if (!geteuid() || !(cache_home || home))
+		return must_strdup(SERVICE_CACHE);
+	return cache_home ? must_asprintf("%s/flamelog", cache_home)
+			  : must_asprintf("%s/.cache/flamelog", home);
+}
+
+static void print_outcome(const struct record_options *options, const struct record_result *result)
+{
+	int64_t since = result->span.start / options->slice * options->slice;
+
+	log_info("stored %lu sample%s in %.1f kB over %s; %lu lost, %lu with incomplete stacks",
+		 result->stored, plural(result->stored), (double)result->bytes / 1000,
+		 duration_text((double)(result->span.end - result->span.start)).text, result->lost,
+		 result->cut);
+	if (result->stored)
+		log_info("to see them: flamelog report --dir %s --since '%s'", options->dir,
+			 time_text(since).text);
+}
+
+int command_record(int argc, char **argv)
+{
+	autojson json_t *labels = json_object();
+	autofree char *cache = default_cache();
+	struct record_options options = { .labels = labels,
+					  .frequency = DEFAULT_FREQUENCY,
+					  .slice = SECOND,
+					  .drain = 5 * SECOND,
+					  .helper = { cache, 1U << 30 } };
+	bool all_cpus = false, ignored;
+	uint64_t ring_bytes = 0;
+	struct owner owner;
+	const struct flag what[] = {
+		{ "all-cpus", 'a', NULL, flag_true, &all_cpus,
+		  "the whole host (the default without a command)" },
+		{ "pid", 'p', "PIDS", flag_numbers, &options.pids,
+		  "these processes, until they end" },
+		{ "cgroup", 'G', "PATH", flag_text, &options.cgroup,
+		  "this cgroup and those below it" },
+		{ "duration", 0, "T", flag_duration, &options.duration, "stop after this long" },
+		{},
+	};
+	const struct flag how[] = {
+		{ "freq", 'F', "HZ", flag_count, &options.frequency,
+		  "samples a second on each CPU (default 99)" },
+		{ "slice", 0, "T", flag_duration, &options.slice,
+		  "the time resolution (default 1s, down to 10ms)" },
+		{ "drain", 0, "T", flag_duration, &options.drain,
+		  "how often samples are written (default 5s)" },
+		{ "counters", 0, "LIST", flag_text, &options.counters,
+		  "perf events to count beside the samples, or none" },
+		{ "call-graph", 0, "MODE", flag_call_graph, &options.frame_pointers_only,
+		  "dwarf (default), or fp to follow frame pointers only" },
+		{ "java-maps", 0, NULL, flag_true, &options.ask_jvms,
+		  "ask each sampled JVM for its method names" },
+		{ "debuginfod", 0, "[=URLS]", flag_debuginfod, &options.helper.debuginfod_urls,
+		  "download debug files (default: $DEBUGINFOD_URLS)" },
+		{ "map-entries", 0, "N", flag_count, &options.map_entries,
+		  "room for samples between drains (default: enough)" },
+		{ "ring-size", 0, "SIZE", flag_size, &ring_bytes,
+		  "room for new stacks on their way out (default 1M to 8M)" },
+		{ "event", 'e', "EVENT", flag_event, NULL, NULL },
+		{ "stacks", 'g', NULL, flag_true, &ignored, NULL },
+		{},
+	};
+	const struct flag where[] = {
+		{ "dir", 'o', "DIR", flag_text, &options.dir,
+		  "the archive (default ./" LOCAL_ARCHIVE "; " SERVICE_ARCHIVE " if endless)" },
+		{ "label", 0, "KEY=VALUE", flag_label, labels,
+		  "stored in each file; may be repeated" },
+		{ "cache", 0, "DIR", flag_text, &options.helper.cache_path,
+		  "where indexes are kept (default " SERVICE_CACHE ")" },
+		{ "cache-size", 0, "SIZE", flag_size, &options.helper.cache_bytes,
+		  "the cache's limit (default 1G)" },
+		{},
+	};
+	const struct usage usage = {
+		"record",
+		"[FLAGS] [-- COMMAND...]",
+		"Samples stacks into one file a minute, until it is stopped. With a command, it "
+		"records\nthat and its descendants until it ends, and exits with its status.",
+		{ { "What", what }, { "How", how }, { "Where", where } },
+		.takes_command = true
+	};
+	char **command = flags_parse(&usage, argc, argv);
+	const char *from_environment = getenv("FLAMELOG_DIR");
+
+	check_options(&usage, &options, all_cpus);
+	if (ring_bytes > MAX_RING_BYTES)
+		usage_error(&usage, "--ring-size must be at most 1G");
+	options.ring_bytes = ring_bytes;
+	options.command = *command ? command : NULL;
+	options.command_is_scope = *command && !all_cpus && !options.pids.len && !options.cgroup;
+
+	bool has_end = options.command || options.duration || options.pids.len;
+
+	if (!options.dir)
+		options.dir = from_environment && *from_environment ? from_environment
+			      : has_end				    ? LOCAL_ARCHIVE
+								    : SERVICE_ARCHIVE;
+	options.owner = has_end && find_sudo_user(&owner) ? &owner : NULL;
+
+	struct record_result result = record(&options);
+
+	if (result.span.start)
+		print_outcome(&options, &result);
+	vec_free(&options.pids);
+	return result.exit_status;
+}

@@ -1,0 +1,142 @@
+#include "view/report.h"
+#include "base/log.h"
+#include "cli/commands.h"
+#include "cli/reading.h"
+
+#define DEFAULT_ROWS 40
+#define DEFAULT_TREE_SHARE 0.005
+#define UNSET UINT32_MAX
+
+struct report_flags {
+	struct rank_keys keys;
+	const char *callers, *callees;
+	bool tree, lines, by_total, json, ignored;
+	uint32_t limit;
+	double min_share;
+};
+
+static const char *flag_sort(const char *value, void *target)
+{
+	static const struct {
+		const char *name;
+		enum rank_key key;
+	} known[] = { { "comm", RANK_BY_COMM },
+		      { "dso", RANK_BY_DSO },
+		      { "sym", RANK_BY_SYMBOL },
+		      { "symbol", RANK_BY_SYMBOL },
+		      { "srcline", RANK_BY_LINE } };
+	autofree char *copy = must_strdup(value);
+	struct rank_keys *keys = target;
+
+	for (char *rest = copy, *name; (name = strsep(&rest, ","));) {
+		size_t i = 0;
+
+		while (i < ARRAY_SIZE(known) &&
+		       strcasecmp(name + strspn(name, " "), known[i].name) != 0)
+			i++;
+		if (i == ARRAY_SIZE(known))
+			return "a list of comm, dso, sym and srcline";
+		if (!rank_keys_have(keys, known[i].key))
+			keys->at[keys->len++] = known[i].key;
+	}
+	return NULL;
+}
+
+static void print(const struct report *report, const struct report_flags *flags)
+{
+	(flags->json ? report_print_json : report_print_text)(report, stdout);
+}
+
+static int show_ranking(const struct reading *reading, const struct report_flags *flags)
+{
+	CLEANUP(ranking_free) struct ranking ranking;
+	struct report report = { &reading->totals, reading->weight, &ranking, &flags->keys };
+	size_t limit = flags->limit != UNSET ? flags->limit : flags->json ? 0 : DEFAULT_ROWS;
+	bool has_lines = false;
+
+	ranking_compute(&reading->totals, &flags->keys, flags->by_total, &ranking);
+	vec_each(row, &ranking.rows) {
+		struct amount ranked = flags->by_total ? row->total : row->self;
+
+		has_lines |= row->line != 0;
+		if ((!limit || report.row_count < limit) &&
+		    share_of(ranked.weight, reading->totals.all.weight) >= flags->min_share)
+			report.row_count++;
+	}
+	if (rank_keys_have(&flags->keys, RANK_BY_LINE) && !has_lines)
+		log_warning("no source lines were recorded. Build with -g, install debug symbols, "
+			    "or record with --debuginfod");
+	print(&report, flags);
+	return EXIT_SUCCESS;
+}
+
+static int show_tree(const struct reading *reading, const struct report_flags *flags)
+{
+	CLEANUP(call_tree_free) struct call_tree tree;
+	struct tree_request request = { .function = flags->callers ?: flags->callees,
+					.towards_callers = flags->callers,
+					.min_share = flags->min_share < 0 ? DEFAULT_TREE_SHARE
+									  : flags->min_share,
+					.max_rows = flags->limit == UNSET ? 0 : flags->limit };
+
+	call_tree_compute(&reading->totals, &request, &tree);
+	if (request.function && !tree.rows.len) {
+		autovec string_vec similar = call_tree_similar_names(&tree, request.function);
+		autobuf struct buf names = {};
+
+		vec_each(name, &similar)
+			buf_printf(&names, "%s'%s'", names.len ? ", " : ". Did you mean ", *name);
+		log_error("no selected stack has a function '%s'%s", request.function,
+			  names.at ?: ". `flamelog report` lists them");
+		return EXIT_FAILURE;
+	}
+	print(&(struct report){ &reading->totals, reading->weight, .tree = &tree }, flags);
+	return EXIT_SUCCESS;
+}
+
+int command_report(int argc, char **argv)
+{
+	struct report_flags given = { .limit = UNSET, .min_share = -1 };
+	const struct flag flags[] = {
+		{ "sort", 's', "KEYS", flag_sort, &given.keys,
+		  "group by comm, dso, sym, srcline (default dso,sym)" },
+		{ "lines", 0, NULL, flag_true, &given.lines, "rank source lines" },
+		{ "children", 0, NULL, flag_true, &given.by_total,
+		  "order by total time, not self time" },
+		{ "tree", 0, NULL, flag_true, &given.tree, "show the call tree" },
+		{ "callers", 0, "FN", flag_text, &given.callers,
+		  "show what calls a function (a name or a glob)" },
+		{ "callees", 0, "FN", flag_text, &given.callees, "show what a function calls" },
+		{ "limit", 0, "N", flag_count, &given.limit,
+		  "show at most N rows; 0 for all (default 40 in a table)" },
+		{ "percent-limit", 0, "P", flag_percent, &given.min_share,
+		  "hide rows under P percent (default 0.5 in a tree)" },
+		{ "json", 0, NULL, flag_true, &given.json, "print JSON" },
+		{ "stdio", 0, NULL, flag_true, &given.ignored, NULL },
+		{},
+	};
+	struct usage usage = { "report",
+			       "[FLAGS]",
+			       "Lists where the CPU time went. Self is the time in a function, and "
+			       "total adds what it calls.",
+			       { { "Flags", flags } } };
+	CLEANUP(reading_free) struct reading reading;
+	struct rank_keys *keys = &given.keys;
+
+	reading_parse(&reading, &usage, argc, argv);
+
+	int trees = given.tree + !!given.callers + !!given.callees;
+
+	if (trees + (keys->len || given.lines || given.by_total) > 1)
+		usage_error(&usage, "--tree, --callers and --callees go neither with each other "
+				    "nor with --sort, --lines or --children");
+	if (!keys->len)
+		*keys = (struct rank_keys){
+			{ given.lines ? RANK_BY_LINE : RANK_BY_DSO, RANK_BY_SYMBOL }, 2
+		};
+	if (given.lines && !rank_keys_have(keys, RANK_BY_LINE))
+		keys->at[keys->len++] = RANK_BY_LINE;
+	if (!reading_load(&reading, rank_keys_have(keys, RANK_BY_LINE)))
+		return EXIT_FAILURE;
+	return trees ? show_tree(&reading, &given) : show_ranking(&reading, &given);
+}

@@ -1,0 +1,186 @@
+#include "query/call_tree.h"
+
+#define ROOT 0
+#define MAX_SIMILAR_NAMES 5
+
+struct node_key {
+	uint32_t parent, function;
+};
+
+struct node {
+	struct amount self, total;
+	uint32_t first_child, next_sibling; /* ROOT for none */
+	uint32_t depth;
+	uint64_t next_offset;
+};
+
+struct grower {
+	const struct tree_request *request;
+	struct function_table *functions;
+	struct dict keys;
+	VEC(struct node) nodes;
+	u32_vec is_wanted; /* by function */
+};
+
+static const struct node_key *key_of(const struct grower *grower, uint32_t node)
+{
+	return dict_key(&grower->keys, node);
+}
+
+/* Callers are those of the innermost call, and callees those of the outermost. */
+static ssize_t find_start(struct grower *grower, struct stack stack)
+{
+	ssize_t start = -1;
+
+	for (size_t depth = 0; depth < stack.depth; depth++) {
+		uint32_t function = function_of(grower->functions, stack, depth);
+
+		while (grower->is_wanted.len <= function)
+			vec_push(&grower->is_wanted,
+				 function_is_called(grower->functions, grower->is_wanted.len,
+						    grower->request->function));
+		if (grower->is_wanted.at[function] &&
+		    (start < 0 || grower->request->towards_callers))
+			start = (ssize_t)depth;
+	}
+	return start;
+}
+
+static void add_stack(struct grower *grower, struct stack stack, struct amount amount)
+{
+	ssize_t start = grower->request->function ? find_start(grower, stack) : 0;
+	bool is_reversed = grower->request->towards_callers;
+	bool starts_at_leaf = start == (ssize_t)stack.depth - 1;
+	struct node_key key = { ROOT };
+
+	if (start < 0)
+		return;
+	amount_add(&grower->nodes.at[ROOT].total, amount);
+	for (ssize_t depth = start; depth >= 0 && depth < (ssize_t)stack.depth;
+	     depth += is_reversed ? -1 : 1) {
+		key.function = function_of(grower->functions, stack, depth);
+		key.parent = profile_intern(&grower->keys, key);
+
+		struct node *node = vec_grow_to(&grower->nodes, key.parent);
+
+		amount_add(&node->total, amount);
+		/* Among callers, self is the time in the function itself by way of that caller. */
+		if (is_reversed ? starts_at_leaf : depth == (ssize_t)stack.depth - 1)
+			amount_add(&node->self, amount);
+	}
+}
+
+static const char *name_of(const struct grower *grower, uint32_t node)
+{
+	return function_string(
+		grower->functions,
+		function_at(grower->functions, key_of(grower, node)->function)->name);
+}
+
+static int compare_weights(const void *a, const void *b, void *context)
+{
+	const struct grower *grower = context;
+	uint32_t left = *(const uint32_t *)a, right = *(const uint32_t *)b;
+
+	return COMPARE(grower->nodes.at[right].total.weight, grower->nodes.at[left].total.weight);
+}
+
+static int compare_names(const void *a, const void *b, void *context)
+{
+	return strcmp(name_of(context, *(const uint32_t *)a),
+		      name_of(context, *(const uint32_t *)b));
+}
+
+/* The sort is stable, and a parent is made before its children, so it is kept if they are. */
+static void link_nodes(struct grower *grower)
+{
+	const struct tree_request *request = grower->request;
+	struct node *nodes = grower->nodes.at;
+	autovec u32_vec kept = {};
+
+	for (uint32_t node = ROOT + 1; node < grower->nodes.len; node++)
+		if (nodes[node].total.weight &&
+		    share_of(nodes[node].total.weight, nodes[ROOT].total.weight) >=
+			    request->min_share)
+			vec_push(&kept, node);
+	vec_sort(&kept, compare_weights, grower);
+	if (request->max_rows)
+		kept.len = MIN(kept.len, request->max_rows);
+	if (request->by_name)
+		vec_sort(&kept, compare_names, grower);
+	while (kept.len) {
+		uint32_t node = kept.at[--kept.len];
+		struct node *parent = &nodes[key_of(grower, node)->parent];
+
+		nodes[node].next_sibling = parent->first_child;
+		parent->first_child = node;
+	}
+}
+
+static void add_rows(struct grower *grower, struct call_tree *tree)
+{
+	struct node *nodes = grower->nodes.at;
+
+	for (uint32_t number = nodes[ROOT].first_child; number != ROOT;) {
+		struct node *node = &nodes[number],
+			    *parent = &nodes[key_of(grower, number)->parent];
+
+		node->depth = parent->depth + 1;
+		node->next_offset = parent->next_offset;
+		parent->next_offset += node->total.weight;
+		tree->depth_count = MAX(tree->depth_count, node->depth);
+		vec_push(&tree->rows,
+			 (struct tree_row){
+				 name_of(grower, number),
+				 function_at(grower->functions, key_of(grower, number)->function)
+					 ->kind,
+				 parent->depth, node->self, node->total, node->next_offset });
+		if (node->first_child) {
+			number = node->first_child;
+			continue;
+		}
+		while (number != ROOT && !nodes[number].next_sibling)
+			number = key_of(grower, number)->parent;
+		number = nodes[number].next_sibling;
+	}
+}
+
+void call_tree_compute(const struct totals *totals, const struct tree_request *request,
+		       struct call_tree *tree)
+{
+	struct grower grower = { request, &tree->functions };
+	struct node_key root = { DICT_MISSING };
+
+	*tree = (struct call_tree){ .functions = { &totals->profile } };
+	vec_grow_to(&grower.nodes, profile_intern(&grower.keys, root));
+	for (uint32_t stack = 0; stack < totals->by_stack.len; stack++)
+		if (totals->by_stack.at[stack].samples)
+			add_stack(&grower, profile_stack(&totals->profile, stack),
+				  totals->by_stack.at[stack]);
+	link_nodes(&grower);
+	add_rows(&grower, tree);
+	dict_free(&grower.keys);
+	vec_free(&grower.nodes);
+	vec_free(&grower.is_wanted);
+}
+
+void call_tree_free(struct call_tree *tree)
+{
+	function_table_free(&tree->functions);
+	vec_free(&tree->rows);
+}
+
+string_vec call_tree_similar_names(const struct call_tree *tree, const char *text)
+{
+	string_vec names = {};
+
+	for (uint32_t i = 0;
+	     i < dict_count(&tree->functions.functions) && names.len < MAX_SIMILAR_NAMES; i++) {
+		const struct function *function = function_at(&tree->functions, i);
+		const char *name = function_string(&tree->functions, function->name);
+
+		if (function->kind != FRAME_THREAD && strcasestr(name, text))
+			vec_push(&names, name);
+	}
+	return names;
+}

@@ -1,0 +1,30 @@
+#include "query/folded.h"
+
+/* Stacks that differ only in their frames' files read the same. */
+static bool read_the_same(const struct profile *profile, uint32_t a, uint32_t b)
+{
+	struct stack left = profile_stack(profile, a), right = profile_stack(profile, b);
+
+	for (size_t i = 0; i < left.depth && left.depth == right.depth; i++)
+		if (profile_frame(profile, left.frames[i])->text !=
+		    profile_frame(profile, right.frames[i])->text)
+			return false;
+	return left.depth == right.depth;
+}
+
+folded_vec folded_compute(const struct totals *totals)
+{
+	autovec u32_vec stacks = {};
+	folded_vec lines = {};
+
+	for (uint32_t stack = 0; stack < totals->by_stack.len; stack++)
+		if (totals->by_stack.at[stack].weight)
+			vec_push(&stacks, stack);
+	profile_sort_stacks(&totals->profile, &stacks);
+	vec_each(stack, &stacks) {
+		if (!lines.len || !read_the_same(&totals->profile, vec_last(&lines).stack, *stack))
+			vec_push(&lines, (struct folded_line){ *stack });
+		vec_last(&lines).weight += totals->by_stack.at[*stack].weight;
+	}
+	return lines;
+}

@@ -1,0 +1,36 @@
+/* Frames as the functions that people ask about: a name, a kind, and the file that it is in. */
+#pragma once
+
+#include "archive/profile.h"
+
+/* The name and the DSO are strings of the table's own. */
+struct function {
+	uint32_t name, dso;
+	uint32_t kind;
+};
+
+struct function_table {
+	const struct profile *profile;
+	bool by_dso; /* whether the same name in two files is two functions */
+	struct dict strings, functions;
+	u32_vec of_frame; /* plus one */
+};
+
+void function_table_free(struct function_table *table);
+
+/* The function of a stack's frame. The lines of one Python function are one function. */
+uint32_t function_of(struct function_table *table, struct stack stack, size_t depth);
+
+static inline const struct function *function_at(const struct function_table *table,
+						 uint32_t number)
+{
+	return dict_key(&table->functions, number);
+}
+
+static inline const char *function_string(const struct function_table *table, uint32_t string)
+{
+	return dict_key(&table->strings, string);
+}
+
+/* Whether a name or glob that a user typed means this function. */
+bool function_is_called(const struct function_table *table, uint32_t number, const char *wanted);

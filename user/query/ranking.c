@@ -1,0 +1,123 @@
+#include "query/ranking.h"
+
+struct group_key {
+	uint32_t comm, dso, symbol, kind, file, line;
+};
+
+struct group {
+	struct amount self, total;
+	uint64_t last_counted; /* the number of the stack, plus one */
+};
+
+struct grouper {
+	const struct totals *totals;
+	struct function_table *functions;
+	bool uses[RANK_KEY_COUNT];
+	struct dict keys;
+	VEC(struct group) groups;
+	uint32_t empty_string;
+	uint64_t stacks_counted;
+};
+
+bool rank_keys_have(const struct rank_keys *keys, enum rank_key key)
+{
+	for (size_t i = 0; i < keys->len; i++)
+		if (keys->at[i] == key)
+			return true;
+	return false;
+}
+
+static void add_stack(struct grouper *grouper, struct line_key line, struct amount amount)
+{
+	struct stack stack = profile_stack(&grouper->totals->profile, line.stack);
+	uint32_t comm =
+		function_at(grouper->functions, function_of(grouper->functions, stack, 0))->name;
+	size_t leaf = stack.depth - 1;
+
+	grouper->stacks_counted++;
+	for (size_t depth = grouper->uses[RANK_BY_LINE] ? leaf : MIN(leaf, 1); depth <= leaf;
+	     depth++) {
+		struct function function = *function_at(
+			grouper->functions, function_of(grouper->functions, stack, depth));
+		struct group_key key = {
+			.comm = grouper->uses[RANK_BY_COMM] ? comm : grouper->empty_string,
+			.dso = grouper->uses[RANK_BY_DSO] ? function.dso : grouper->empty_string,
+			.symbol = grouper->uses[RANK_BY_SYMBOL] ? function.name
+								: grouper->empty_string,
+			.kind = grouper->uses[RANK_BY_SYMBOL] ? function.kind : 0,
+			.file = line.file,
+			.line = line.line,
+		};
+
+		if (function.kind == FRAME_INCOMPLETE && depth < leaf)
+			continue;
+
+		struct group *group =
+			vec_grow_to(&grouper->groups, profile_intern(&grouper->keys, key));
+
+		if (group->last_counted != grouper->stacks_counted)
+			amount_add(&group->total, amount);
+		group->last_counted = grouper->stacks_counted;
+		if (depth == leaf)
+			amount_add(&group->self, amount);
+	}
+}
+
+static int compare_rows(const void *a, const void *b, void *by_total)
+{
+	const struct ranked *left = a, *right = b;
+	int by_self_weight = COMPARE(right->self.weight, left->self.weight);
+	int by_total_weight = COMPARE(right->total.weight, left->total.weight);
+
+	return (*(bool *)by_total ? by_total_weight ?: by_self_weight : by_self_weight ?: by_total_weight) ?:
+	       strcmp(left->comm, right->comm) ?: strcmp(left->symbol, right->symbol) ?:
+	       strcmp(left->dso, right->dso) ?: strcmp(left->file, right->file) ?: COMPARE(left->line, right->line);
+}
+
+void ranking_compute(const struct totals *totals, const struct rank_keys *keys, bool by_total,
+		     struct ranking *ranking)
+{
+	struct function_table *functions = &ranking->functions;
+	struct grouper grouper = { totals, functions };
+
+	*ranking = (struct ranking){ .functions = { &totals->profile, .by_dso = true } };
+	grouper.empty_string = dict_add_text(&functions->strings, "");
+	for (size_t i = 0; i < keys->len; i++)
+		grouper.uses[keys->at[i]] = true;
+
+	if (grouper.uses[RANK_BY_LINE]) {
+		for (uint32_t i = 0; i < totals->by_line.len; i++)
+			add_stack(&grouper,
+				  *(const struct line_key *)dict_key(&totals->line_keys, i),
+				  totals->by_line.at[i]);
+	} else {
+		for (uint32_t i = 0; i < totals->by_stack.len; i++)
+			if (totals->by_stack.at[i].samples)
+				add_stack(&grouper, (struct line_key){ i }, totals->by_stack.at[i]);
+	}
+
+	vec_each(group, &grouper.groups) {
+		const struct group_key *key = dict_key(&grouper.keys, group - grouper.groups.at);
+
+		vec_push(&ranking->rows,
+			 (struct ranked){
+				 .comm = function_string(functions, key->comm),
+				 .dso = function_string(functions, key->dso),
+				 .symbol = function_string(functions, key->symbol),
+				 .file = profile_string(&totals->profile, key->file),
+				 .kind = key->kind,
+				 .line = key->line,
+				 .self = group->self,
+				 .total = group->total,
+			 });
+	}
+	vec_sort(&ranking->rows, compare_rows, &by_total);
+	dict_free(&grouper.keys);
+	vec_free(&grouper.groups);
+}
+
+void ranking_free(struct ranking *ranking)
+{
+	function_table_free(&ranking->functions);
+	vec_free(&ranking->rows);
+}

@@ -1,0 +1,298 @@
+#include "record/binaries.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "record/python.h"
+
+/* A file whose processes keep dying before it is opened is tried this often, then once a minute. */
+#define QUICK_RETRIES 16
+#define RETRY_INTERVAL MINUTE
+#define MAX_DEBUG_ROOTS 256
+/* Counting each binary as at least this large keeps their number below MAX_FILES. */
+#define MIN_BINARY_BYTES (32U << 10)
+
+/* The debug information that was found from one file system root. */
+struct debug_view {
+	uint32_t root;
+	struct index *index; /* NULL while it is looked for, or if there is none */
+};
+
+struct binary {
+	struct entry entry;
+	struct objects *objects;
+	char *path;
+	struct sighting sighting;
+	struct index *index, *shared_debug;
+	VEC(struct debug_view) debug_views;
+	struct table_place table;
+	bool is_indexing, is_unusable, is_in_kernel;
+	unsigned failures;
+	int64_t retry_at;
+};
+
+static const struct object_type binary_type;
+
+static struct binary *find_binary(struct objects *objects, uint64_t key)
+{
+	struct entry *entry = registry_get(&objects->all, key);
+
+	return entry && entry->type == &binary_type.entry ? (struct binary *)entry : NULL;
+}
+
+static struct binary *add_binary(struct objects *objects, uint64_t key, const char *path)
+{
+	struct binary *binary =
+		registry_add(&objects->all, key, &binary_type.entry, sizeof(*binary));
+
+	binary->entry.bytes = MIN_BINARY_BYTES;
+	binary->objects = objects;
+	binary->path = must_strdup(path);
+	return binary;
+}
+
+static void forget_binary(struct entry *entry)
+{
+	struct binary *binary = (struct binary *)entry;
+	struct sampler *sampler = binary->objects->sampler;
+
+	bpf_map_delete_elem(sampler->files, &entry->key);
+	sampler->state->table_generation++;
+	binary->is_in_kernel = false;
+}
+
+static void destroy_binary(struct entry *entry)
+{
+	struct binary *binary = (struct binary *)entry;
+
+	tables_remove(&binary->objects->tables, &binary->table);
+	vec_each(view, &binary->debug_views)
+		index_close(view->index);
+	vec_free(&binary->debug_views);
+	index_close(binary->index);
+	index_close(binary->shared_debug);
+	free(binary->path);
+}
+
+static void load_table(struct binary *binary)
+{
+	const struct index_header *header = index_header(binary->index);
+	struct cursor table = index_section(binary->index, INDEX_UNWIND);
+	struct objects *objects = binary->objects;
+
+	if (binary->entry.forgotten_in)
+		return;
+
+	int error = binary->table.cells ? 0 : tables_add(&objects->tables, table, &binary->table);
+	struct file_info file = { .arena = binary->table.arena,
+				  .first_cell = binary->table.first_cell,
+				  .layout = header->unwind };
+
+	index_release_memory(binary->index);
+	binary->entry.bytes =
+		MAX(binary->table.cells * sizeof(union unwind_cell), MIN_BINARY_BYTES);
+	python_describe(header, &file);
+	error = error
+			?: bpf_map_update_elem(objects->sampler->files, &binary->entry.key, &file,
+					       BPF_ANY);
+	binary->is_in_kernel = !error;
+	if (error) {
+		log_debug("no room for the unwind table of %s: %s", binary->path, strerror(-error));
+		binary->retry_at = monotonic_now() + RETRY_INTERVAL;
+	}
+}
+
+static struct job_request request_for(const struct binary *binary, enum job_kind kind)
+{
+	struct job_request request = { .kind = kind,
+				       .key = binary->entry.key,
+				       .sighting = binary->sighting };
+
+	snprintf(request.path, sizeof(request.path), "%s", binary->path);
+	return request;
+}
+
+static struct debug_view *find_view(const struct binary *binary, uint32_t root)
+{
+	vec_each(view, &binary->debug_views)
+		if (view->root == root)
+			return view;
+	return NULL;
+}
+
+static void debug_info_done(void *objects, const struct job_request *request,
+			    const struct job_reply *reply, int fd)
+{
+	struct binary *binary = find_binary(objects, request->key);
+	struct debug_view *view = binary ? find_view(binary, request->sighting.root) : NULL;
+
+	if (!view || reply->error)
+		return;
+
+	struct index **place = reply->is_shared ? &binary->shared_debug : &view->index;
+
+	if (!*place)
+		*place = index_open(fd);
+}
+
+static void want_debug_info(struct binary *binary, const struct sighting *sighting)
+{
+	const struct elf_links *links = &index_header(binary->index)->links;
+
+	if (binary->shared_debug || find_view(binary, sighting->root) ||
+	    binary->debug_views.len >= MAX_DEBUG_ROOTS ||
+	    !(links->has_debug_info || links->build_id.size || *links->debuglink))
+		return;
+
+	struct job_request request = request_for(binary, JOB_DEBUG_INFO);
+
+	request.sighting = *sighting;
+	request.links = *links;
+	vec_push(&binary->debug_views, (struct debug_view){ sighting->root });
+	helper_submit(binary->objects->helper, &request, debug_info_done, binary->objects);
+}
+
+static void index_done(void *context, const struct job_request *request,
+		       const struct job_reply *reply, int fd)
+{
+	struct objects *objects = context;
+	struct binary *binary = find_binary(objects, reply->key);
+
+	/* A preloaded file's key is known only now. */
+	if (!binary && !request->key && !reply->error && !registry_get(&objects->all, reply->key)) {
+		binary = add_binary(objects, reply->key, request->path);
+		binary->sighting = request->sighting;
+	}
+	if (!binary || binary->index)
+		return;
+	binary->is_indexing = false;
+	binary->index = reply->error ? NULL : index_open(fd);
+	if (binary->index) {
+		load_table(binary);
+		want_debug_info(binary, &binary->sighting);
+	} else if (reply->error == -ENOEXEC || reply->error == -EFBIG) {
+		binary->is_unusable = true;
+	} else if (reply->error != -ETIMEDOUT && ++binary->failures <= QUICK_RETRIES) {
+		registry_ask_again(&objects->all, binary->entry.key);
+	} else {
+		binary->retry_at = monotonic_now() + RETRY_INTERVAL;
+	}
+}
+
+static void start_indexing(struct binary *binary, enum job_kind kind)
+{
+	struct job_request request = request_for(binary, kind);
+
+	binary->is_indexing = true;
+	helper_submit(binary->objects->helper, &request, index_done, binary->objects);
+}
+
+void binaries_sighted(struct objects *objects, uint64_t key, const struct sighting *sighting,
+		      const char *path)
+{
+	struct binary *binary = registry_revive(&objects->all, key)
+					? find_binary(objects, key)
+					: add_binary(objects, key, path);
+
+	if (!binary || binary->is_indexing || binary->is_unusable)
+		return;
+	free(binary->path);
+	binary->path = must_strdup(path);
+	binary->sighting = *sighting;
+	if (!binary->index)
+		start_indexing(binary, JOB_BINARY);
+	else if (!binary->is_in_kernel)
+		load_table(binary);
+}
+
+static void prepare_binary(struct entry *entry, const struct sample_key *sample)
+{
+	struct binary *binary = (struct binary *)entry;
+
+	if (binary->retry_at && binary->retry_at <= monotonic_now()) {
+		binary->retry_at = 0;
+		registry_ask_again(&binary->objects->all, entry->key);
+	}
+	if (binary->index && entry->key != OBJECT_VDSO) {
+		struct sighting sighting = { .pid = sample->pid,
+					     .tid = sample->tid,
+					     .root = sample->root };
+
+		want_debug_info(binary, &sighting);
+	}
+}
+
+static void name_function(const struct binary *binary, const struct index *debug,
+			  struct naming *naming)
+{
+	uint64_t address = naming->site.address;
+	struct symbol own = { .start = address }, from_debug = {};
+	char nameless[NAME_MAX + 32];
+
+	if (binary->index)
+		index_find_symbol(binary->index, address, &own);
+	if (!own.name && debug)
+		index_find_symbol(debug, address, &from_debug);
+	if (!own.name && !from_debug.name)
+		snprintf(nameless, sizeof(nameless), "[%.255s+0x%lx]",
+			 binary->entry.key == OBJECT_VDSO ? "vdso" : basename(binary->path),
+			 own.start);
+	naming_add(naming, own.name ?: from_debug.name ?: nameless, FRAME_USER);
+}
+
+static void name_binary(struct entry *entry, uint64_t offset, bool is_leaf, struct naming *naming)
+{
+	const struct binary *binary = (struct binary *)entry;
+	const struct debug_view *view = find_view(binary, naming->sample->root);
+	const struct index *debug = view && view->index ? view->index : binary->shared_debug;
+	char build_id[2 * INDEX_MAX_BUILD_ID + 1] = "";
+	struct inlined_call calls[MAX_INLINE_DEPTH];
+	struct source_line line;
+
+	if (binary->index) {
+		const struct index_header *header = index_header(binary->index);
+		const char *advice = python_advice(header);
+
+		text_hex(build_id, header->links.build_id.bytes, header->links.build_id.size);
+		if (advice)
+			summary_add_note(naming->summary, 0, advice);
+	}
+	naming->site.module = profile_add_module(naming->profile, binary->path, build_id);
+	naming->site.address = binary->index ? index_address(binary->index, offset) : offset;
+
+	size_t count = debug ? index_find_inlines(debug, naming->site.address, calls) : 0;
+
+	for (size_t i = 0; i < count; i++)
+		naming_add(naming, calls[i].name, FRAME_INLINED);
+	name_function(binary, debug, naming);
+	if (is_leaf && debug && index_find_line(debug, naming->site.address, &line)) {
+		naming->site.file = profile_add_string(naming->profile, line.file);
+		naming->site.line = line.line;
+	}
+}
+
+static const struct object_type binary_type = {
+	{ .forget = forget_binary, .destroy = destroy_binary, .idle_limit_ns = DAY },
+	.prepare = prepare_binary,
+	.name = name_binary,
+};
+
+void binaries_preload_vdso(struct objects *objects)
+{
+	struct binary *vdso = add_binary(objects, OBJECT_VDSO, "[vdso]");
+
+	/* BPF never announces it, so it must never be evicted. */
+	vdso->entry.is_pinned = true;
+	start_indexing(vdso, JOB_VDSO);
+}
+
+void binaries_preload(struct objects *objects, const struct sighting *sighting, const char *path)
+{
+	struct job_request request = { .kind = JOB_BINARY, .sighting = *sighting };
+
+	snprintf(request.path, sizeof(request.path), "%s", path);
+	helper_submit(objects->helper, &request, index_done, objects);
+}

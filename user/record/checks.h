@@ -1,0 +1,28 @@
+/* What this host allows, and how to fix what it doesn't. `doctor` and `record` share these. */
+#pragma once
+
+#include "base/vec.h"
+
+enum check_status {
+	CHECK_OK,
+	CHECK_NOTE,    /* something optional is not there */
+	CHECK_WARNING, /* recording goes on with less */
+	CHECK_FAILED,  /* recording cannot start */
+};
+
+struct check {
+	const char *name;
+	enum check_status status;
+	char finding[256];
+	const char *fix; /* NULL if nothing needs doing */
+};
+
+typedef VEC(struct check) check_vec;
+
+/* The quick checks, which `record` makes before it starts. */
+void checks_add_host(check_vec *checks, unsigned frequency);
+
+/* Loads the BPF programs without attaching them, and looks at the PMU, cgroups and runtimes. */
+void checks_add_thorough(check_vec *checks);
+
+bool checks_have_failure(const check_vec *checks);

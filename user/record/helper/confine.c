@@ -1,0 +1,109 @@
+#include "record/helper/confine.h"
+
+#include <errno.h>
+#include <grp.h>
+#include <seccomp.h>
+#include <signal.h>
+#include <sys/capability.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#define MEMORY_LIMIT (UINT64_C(2) << 30)
+#define INDEX_SIZE_LIMIT (UINT64_C(1) << 30)
+
+int drop_privileges(uid_t uid, gid_t gid)
+{
+	cap_t none = cap_init();
+
+	/* A recorder that is not root may have no right to change its user, and no need. */
+	if ((setgroups(0, NULL) || setresgid(gid, gid, gid) || setresuid(uid, uid, uid)) &&
+	    !geteuid() && uid)
+		return -EPERM;
+
+	int error = cap_set_proc(none) ? -errno : 0;
+
+	cap_free(none);
+	/* A change of user clears the signal for the parent's death. */
+	if (error || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || prctl(PR_SET_DUMPABLE, 0) ||
+	    prctl(PR_SET_PDEATHSIG, SIGKILL))
+		return -EPERM;
+	return 0;
+}
+
+static void lower_limit(int resource, rlim_t value)
+{
+	struct rlimit limit;
+
+	getrlimit(resource, &limit);
+	limit.rlim_cur = limit.rlim_max = MIN(value, limit.rlim_max);
+	setrlimit(resource, &limit);
+}
+
+void close_others(const int *keep, size_t keep_count)
+{
+	for (unsigned first = 0;;) {
+		unsigned next_kept = UINT_MAX;
+
+		for (size_t i = 0; i < keep_count; i++)
+			if ((unsigned)keep[i] >= first)
+				next_kept = MIN(next_kept, (unsigned)keep[i]);
+		if (next_kept > first)
+			close_range(first, next_kept - 1, 0);
+		if (next_kept == UINT_MAX)
+			return;
+		first = next_kept + 1;
+	}
+}
+
+/* Other calls fail rather than kill, since libdw looks for files that it can do without. */
+static int filter_system_calls(void)
+{
+	static const int allowed[] = {
+		SCMP_SYS(read),	  SCMP_SYS(pread64), SCMP_SYS(write),
+		SCMP_SYS(close),  SCMP_SYS(brk),     SCMP_SYS(mmap),
+		SCMP_SYS(munmap), SCMP_SYS(mremap),  SCMP_SYS(exit_group),
+	};
+	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(EPERM));
+	int error = filter ? 0 : -ENOMEM;
+
+	for (size_t i = 0; i < ARRAY_SIZE(allowed) && !error; i++)
+		error = seccomp_rule_add(filter, SCMP_ACT_ALLOW, allowed[i], 0);
+	error = error ?: seccomp_load(filter);
+	seccomp_release(filter);
+	return error;
+}
+
+int confine(const int *keep, size_t keep_count, unsigned cpu_seconds)
+{
+	close_others(keep, keep_count);
+	lower_limit(RLIMIT_DATA, MEMORY_LIMIT);
+	lower_limit(RLIMIT_AS, 4 * MEMORY_LIMIT);
+	lower_limit(RLIMIT_CPU, cpu_seconds);
+	lower_limit(RLIMIT_FSIZE, INDEX_SIZE_LIMIT);
+	lower_limit(RLIMIT_CORE, 0);
+	return drop_privileges(NOBODY, NOBODY) ?: filter_system_calls();
+}
+
+pid_t fork_child(void)
+{
+	pid_t child = fork();
+
+	if (!child)
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+	return child;
+}
+
+void exit_child(int error)
+{
+	_exit(-error);
+}
+
+int wait_for_child(pid_t child)
+{
+	int status;
+
+	if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
+		return -EAGAIN;
+	return WIFEXITED(status) ? -WEXITSTATUS(status) : -ENOEXEC;
+}

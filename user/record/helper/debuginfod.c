@@ -1,0 +1,69 @@
+#include "record/helper/debuginfod.h"
+
+#include <dlfcn.h>
+#include <elfutils/debuginfod.h>
+#include <errno.h>
+#include <sys/socket.h>
+
+#include "base/io.h"
+#include "base/log.h"
+#include "record/helper/confine.h"
+
+#define DOWNLOAD_FOLDER "debuginfod"
+#define MAX_DOWNLOAD_BYTES "2147483648"
+
+/* The library is loaded here, so that the recorder carries no HTTP or TLS code. */
+static int download(const char *urls, const struct build_id *id)
+{
+	void *library = dlopen("libdebuginfod.so.1", RTLD_NOW);
+
+	if (!library) {
+		log_warning("--debuginfod needs the package libdebuginfod1: %s", dlerror());
+		return -ENOENT;
+	}
+
+	typeof(debuginfod_begin) *begin = dlsym(library, "debuginfod_begin");
+	typeof(debuginfod_find_debuginfo) *find = dlsym(library, "debuginfod_find_debuginfo");
+
+	setenv("DEBUGINFOD_URLS", urls, true);
+	setenv("DEBUGINFOD_CACHE_PATH", ".", true);
+	setenv("DEBUGINFOD_MAXSIZE", MAX_DOWNLOAD_BYTES, false);
+
+	debuginfod_client *client = begin && find ? begin() : NULL;
+
+	return client ? find(client, id->bytes, (int)id->size, NULL) : -ENOMEM;
+}
+
+/* The child works inside this folder, since it may not pass through the cache. */
+static int enter_download_folder(int cache)
+{
+	mkdirat(cache, DOWNLOAD_FOLDER, 0700);
+
+	autoclose int folder = openat(cache, DOWNLOAD_FOLDER, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+
+	return folder < 0 || (!geteuid() && fchown(folder, NOBODY, NOBODY)) || fchdir(folder)
+		       ? -errno
+		       : 0;
+}
+
+int debuginfod_fetch(const struct job_context *context, const struct build_id *id)
+{
+	int sockets[2], file, error;
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets))
+		return -errno;
+
+	autoclose int ours = sockets[0], theirs = sockets[1];
+	pid_t child = fork_child();
+
+	if (!child) {
+		error = enter_download_folder(context->cache.folder);
+		close_others((int[]){ STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, theirs }, 4);
+		file = error ?: drop_privileges(NOBODY, NOBODY) ?: download(context->settings->debuginfod_urls, id);
+		exit_child(send_message(theirs, "", 1, file));
+	}
+	close_at(&theirs);
+	error = receive_message(ours, &(char){ 0 }, 1, &file);
+	wait_for_child(child);
+	return error ?: file < 0 ? -ENOENT : file;
+}

@@ -1,0 +1,98 @@
+#include "record/helper/jobs.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <signal.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+
+#include "base/io.h"
+#include "record/helper/open_files.h"
+
+/* Opening can hang on NFS or FUSE, and must not hold a place for long. */
+#define OPEN_SECONDS 5
+
+static int parse_binary(const struct input *inputs, int out)
+{
+	return index_binary(inputs[0], out);
+}
+
+static int parse_kallsyms(const struct input *inputs, int out)
+{
+	return index_kallsyms(inputs[0], out);
+}
+
+static const struct parser binary_parser = { .name = "code",
+					     .parse = parse_binary,
+					     .cpu_seconds = 30 };
+
+static int job_binary(const struct job_context *context, const struct job_request *request,
+		      struct job_reply *reply)
+{
+	unsigned remaining = alarm(OPEN_SECONDS);
+	autoclose int file = open_sampled_file(context->identify, request, &reply->key);
+
+	alarm(remaining);
+	return file < 0 ? file : index_cache_get(&context->cache, &binary_parser, &file, 1);
+}
+
+/* Every 64-bit process has the same vDSO as this one. */
+static int job_vdso(const struct job_context *context, const struct job_request *request,
+		    struct job_reply *reply)
+{
+	const Elf64_Ehdr *vdso = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+	autoclose int copy = memfd_create("vdso", MFD_CLOEXEC);
+
+	if (!vdso || copy < 0)
+		return -ENOENT;
+	return write_all(copy, vdso, vdso->e_shoff + (size_t)vdso->e_shnum * vdso->e_shentsize)
+		       ?: index_cache_get(&context->cache, &binary_parser, &copy, 1);
+}
+
+/* Never cached: the addresses are secret, and change with each boot. */
+static int job_kernel(const struct job_context *context, const struct job_request *request,
+		      struct job_reply *reply)
+{
+	static const struct parser parser = { .parse = parse_kallsyms, .cpu_seconds = 60 };
+	autoclose int symbols = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
+	autobuf struct buf text = {};
+	int error = symbols < 0 ? -errno : read_all(symbols, MAX_COPIED_INPUT, &text);
+
+	return error
+		       ?: index_cache_bypass(&context->cache, &parser,
+					     (struct input){ text.at, text.len });
+}
+
+static const struct {
+	job_function *run;
+	int seconds;
+} jobs[JOB_KIND_COUNT] = {
+	[JOB_BINARY] = { job_binary, 120 },    [JOB_VDSO] = { job_vdso, 60 },
+	[JOB_KERNEL] = { job_kernel, 120 },    [JOB_LIBRARIES] = { job_libraries, 30 },
+	[JOB_PERF_MAP] = { job_perf_map, 30 }, [JOB_DEBUG_INFO] = { job_debug_info, 900 },
+};
+
+int job_seconds(enum job_kind kind)
+{
+	return jobs[kind].seconds;
+}
+
+void job_main(const struct job_context *context, const struct job_request *request,
+	      int reply_socket)
+{
+	struct job_reply reply = { .key = request->key, .jit = request->jit };
+	autoclose int oom_score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+
+	/* If memory runs out, the kernel should end this process before any other. */
+	write_all(oom_score, "1000", 4);
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	signal(SIGCHLD, SIG_DFL);
+	alarm(job_seconds(request->kind));
+
+	int result = jobs[request->kind].run(context, request, &reply);
+
+	reply.error = MIN(result, 0);
+	send_message(reply_socket, &reply, sizeof(reply), result);
+	_exit(EXIT_SUCCESS);
+}

@@ -1,0 +1,22 @@
+/* The jobs. Each runs in a process of its own, and returns a descriptor or a negative errno. */
+#pragma once
+
+#include "record/helper/index_cache.h"
+#include "record/helper/protocol.h"
+
+struct job_context {
+	const struct helper_settings *settings;
+	struct index_cache cache;
+	int identify; /* the BPF program */
+};
+
+/* How long a job may take, by the wall clock. */
+int job_seconds(enum job_kind kind);
+
+_Noreturn void job_main(const struct job_context *context, const struct job_request *request,
+			int reply_socket);
+
+typedef int job_function(const struct job_context *context, const struct job_request *request,
+			 struct job_reply *reply);
+
+job_function job_debug_info, job_libraries, job_perf_map;

@@ -1,0 +1,94 @@
+#include "record/helper/open_files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "record/identify.h"
+
+int open_process_root(uint32_t pid)
+{
+	autofree char *path = must_asprintf("/proc/%u/root", pid);
+	int root = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	return root < 0 ? -errno : root;
+}
+
+int open_path(int root, const char *path, int flags)
+{
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC | flags,
+				.resolve = root == AT_FDCWD
+						   ? 0
+						   : RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
+
+	return (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
+}
+
+int open_regular(int root, const char *path, int flags)
+{
+	autoclose int found = open_path(root, path, flags);
+	struct stat status;
+
+	if (found < 0 || fstat(found, &status))
+		return -errno;
+	if (!S_ISREG(status.st_mode))
+		return -EINVAL;
+
+	autofree char *link = must_asprintf("/proc/self/fd/%d", found);
+	int file = open(link, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+
+	return file < 0 ? -errno : file;
+}
+
+/* Only a mapping shows the inode that the sampler sees, under overlayfs. */
+static uint64_t key_of(int identify, int file)
+{
+	void *mapping = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, file, 0);
+
+	if (mapping == MAP_FAILED)
+		return 0;
+
+	uint64_t key = identify_self(identify, mapping).file_key;
+
+	munmap(mapping, 1);
+	return key;
+}
+
+static int open_candidate(const struct job_request *request, int number)
+{
+	const struct sighting *seen = &request->sighting;
+	/* A short-lived process is often gone, and its parent often has the same root. */
+	const uint32_t roots[] = { seen->tid, seen->pid, seen->parent_pid };
+
+	if (number < 2) {
+		autofree char *link = must_asprintf("/proc/%u/map_files/%llx-%llx", roots[number],
+						    seen->start, seen->end);
+
+		return open_regular(AT_FDCWD, link, 0);
+	}
+	if (number - 2 < (int)ARRAY_SIZE(roots)) {
+		autoclose int root = open_process_root(roots[number - 2]);
+
+		return root < 0 ? root : open_regular(root, request->path, 0);
+	}
+	return open_regular(AT_FDCWD, request->path, 0);
+}
+
+#define CANDIDATE_COUNT 6
+
+int open_sampled_file(int identify, const struct job_request *request, uint64_t *key)
+{
+	for (int number = 0; number < CANDIDATE_COUNT; number++) {
+		autoclose int file = open_candidate(request, number);
+		uint64_t found = file < 0 ? 0 : key_of(identify, file);
+
+		if (found && (found == request->key || !request->key)) {
+			*key = found;
+			return take_fd(&file);
+		}
+	}
+	return -ENOENT;
+}

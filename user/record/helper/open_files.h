@@ -1,0 +1,16 @@
+/* Opens files whose paths a profiled process chose. Errors are negative errno. */
+#pragma once
+
+#include "record/helper/protocol.h"
+
+/* The root folder of a process, as an O_PATH descriptor. */
+int open_process_root(uint32_t pid);
+
+/* An O_PATH descriptor, or -1. Links cannot lead out of `root`, unless that is AT_FDCWD. */
+int open_path(int root, const char *path, int flags);
+
+/* Opens it for reading, if it is a regular file: a device may act, and a FIFO blocks. */
+int open_regular(int root, const char *path, int flags);
+
+/* Finds the file that a request's sighting was of, and proves it by its key. */
+int open_sampled_file(int identify, const struct job_request *request, uint64_t *key);

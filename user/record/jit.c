@@ -1,0 +1,131 @@
+#include "record/jit.h"
+
+#include "base/clock.h"
+#include "record/helper/jit_process.h"
+
+/* Each job indexes only the map's new lines. After this many, it is read anew as one. */
+#define MAX_MAP_PARTS 16
+/* Writing its map stops a JVM's compilers, so it is asked less often as it settles. */
+#define MAX_JVM_INTERVAL MINUTE
+
+struct jit_process {
+	struct entry entry;
+	struct objects *objects;
+	struct sighting sighting;
+	struct jit_state state;
+	struct index *parts[MAX_MAP_PARTS]; /* oldest first */
+	size_t part_count;
+	bool is_reading, is_wanted_again;
+	uint64_t read_in; /* the batch that the last job was for */
+	int64_t first_seen, next_jvm_request;
+};
+
+static const struct object_type jit_type;
+static job_done map_done;
+
+static void destroy_process(struct entry *entry)
+{
+	struct jit_process *process = (struct jit_process *)entry;
+
+	while (process->part_count)
+		index_close(process->parts[--process->part_count]);
+}
+
+static void read_map(struct jit_process *process)
+{
+	struct objects *objects = process->objects;
+	struct job_request request = { .kind = JOB_PERF_MAP,
+				       .key = process->entry.key,
+				       .sighting = process->sighting,
+				       .jit = process->state };
+	int64_t now = monotonic_now();
+
+	process->is_wanted_again = process->is_reading;
+	if (process->is_reading)
+		return;
+	if (process->part_count == MAX_MAP_PARTS)
+		request.jit.read_to = 0;
+	if (objects->options->ask_jvms && now >= process->next_jvm_request) {
+		request.ask_jvm = true;
+		process->next_jvm_request =
+			now + MIN((now - process->first_seen) / 8, MAX_JVM_INTERVAL);
+	}
+	process->is_reading = true;
+	helper_submit(objects->helper, &request, map_done, objects);
+}
+
+static void map_done(void *context, const struct job_request *request,
+		     const struct job_reply *reply, int fd)
+{
+	struct objects *objects = context;
+	struct jit_process *process =
+		(struct jit_process *)registry_get(&objects->all, request->key);
+
+	if (!process || process->entry.type != &jit_type.entry)
+		return;
+
+	struct index *part = reply->error ? NULL : index_open(fd);
+
+	if (part && (reply->is_whole || process->part_count == MAX_MAP_PARTS))
+		destroy_process(&process->entry);
+	if (part)
+		process->parts[process->part_count++] = part;
+	process->state = reply->jit;
+	process->is_reading = false;
+	if (process->is_wanted_again)
+		read_map(process);
+}
+
+void jit_sighted(struct objects *objects, uint64_t key, const struct sighting *sighting)
+{
+	if (registry_revive(&objects->all, key))
+		return;
+
+	struct jit_process *process =
+		registry_add(&objects->all, key, &jit_type.entry, sizeof(*process));
+
+	process->objects = objects;
+	process->sighting = *sighting;
+	process->first_seen = monotonic_now();
+	read_map(process);
+}
+
+/* A runtime lists code before it runs it, so a map read after a drain covers that drain. */
+static void prepare_process(struct entry *entry, const struct sample_key *sample)
+{
+	struct jit_process *process = (struct jit_process *)entry;
+
+	if (process->read_in != process->objects->all.batch) {
+		process->read_in = process->objects->all.batch;
+		read_map(process);
+	}
+}
+
+/* Where nothing says that the code keeps a frame pointer, following it may skip callers. */
+static bool keeps_frame_pointers(const struct jit_state *state)
+{
+	return state->runtime == JIT_NODE || state->runtime == JIT_JAVA ||
+	       (state->runtime == JIT_OTHER && state->has_map);
+}
+
+static void name_code(struct entry *entry, uint64_t address, bool is_leaf, struct naming *naming)
+{
+	const struct jit_process *process = (struct jit_process *)entry;
+	const char *advice = jit_advice(&process->state);
+	struct symbol symbol = {};
+
+	for (size_t i = process->part_count; i && !symbol.name; i--)
+		index_find_symbol(process->parts[i - 1], address, &symbol);
+	naming->site = (struct site){ .module = profile_add_module(naming->profile, "[jit]", ""),
+				      .address = address };
+	naming->hides_callers = !keeps_frame_pointers(&process->state);
+	naming_add(naming, symbol.name ?: "[jit]", FRAME_JIT);
+	if (advice)
+		summary_add_note(naming->summary, process->sighting.pid, advice);
+}
+
+static const struct object_type jit_type = {
+	{ .destroy = destroy_process, .idle_limit_ns = 5 * MINUTE },
+	.prepare = prepare_process,
+	.name = name_code,
+};

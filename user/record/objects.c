@@ -1,0 +1,132 @@
+#include "record/objects.h"
+
+#include <stddef.h>
+
+#include "base/clock.h"
+#include "record/binaries.h"
+#include "record/jit.h"
+#include "record/python.h"
+
+#define MAX_STACK_BYTES (8U << 20)
+/* Mostly unwind tables. Arenas may take twice as much, since eviction takes a drain or two. */
+#define MAX_OBJECT_BYTES (96U << 20)
+
+struct recorded_cgroup {
+	struct entry entry;
+	char path[];
+};
+
+static const struct entry_type stack_type = { .idle_limit_ns = MINUTE };
+static const struct object_type cgroup_type = { { .idle_limit_ns = 5 * MINUTE } };
+
+void objects_init(struct objects *objects, const struct record_options *options,
+		  struct sampler *sampler, struct helper *helper)
+{
+	*objects = (struct objects){
+		.options = options,
+		.sampler = sampler,
+		.helper = helper,
+		.stacks = { .marks = sampler->sent_stacks,
+			    .max_entries = (size_t)sampler->stack_entries / 4 * 3,
+			    .max_bytes = MAX_STACK_BYTES,
+			    .batch_ns = options->drain,
+			    .batch = 1 },
+		.tables = { .sampler = sampler, .max_bytes = 2ULL * MAX_OBJECT_BYTES },
+	};
+	objects->all = objects->stacks;
+	objects->all.marks = sampler->sent_objects;
+	objects->all.max_entries = (size_t)MAX_OBJECTS / 4 * 3;
+	objects->all.max_bytes = MAX_OBJECT_BYTES;
+}
+
+void objects_free(struct objects *objects)
+{
+	/* The arenas go first, as a whole, which saves a grace period for each. */
+	tables_free(&objects->tables);
+	registry_free(&objects->stacks);
+	registry_free(&objects->all);
+}
+
+static void take_stack(struct objects *objects, const struct stack_event *event)
+{
+	size_t size = event->header.size * sizeof(struct frame);
+
+	if (registry_revive(&objects->stacks, event->header.key))
+		return;
+
+	struct recorded_stack *stack = registry_add(&objects->stacks, event->header.key,
+						    &stack_type, sizeof(*stack) + size);
+
+	stack->end = event->end;
+	stack->depth = event->header.size;
+	memcpy(stack->frames, event->frames, size);
+}
+
+/* The event has the path's names last first. */
+static char *join_path(const struct object_event *event)
+{
+	struct buf path = {};
+
+	for (size_t end = event->header.size; end;) {
+		size_t start = end - 1;
+
+		while (start && event->names[start - 1])
+			start--;
+		buf_printf(&path, "/%.*s", (int)(end - start), event->names + start);
+		end = start;
+	}
+	return path.at ?: must_strdup("/");
+}
+
+static void take_cgroup(struct objects *objects, uint64_t key, const char *path)
+{
+	if (registry_revive(&objects->all, key))
+		return;
+
+	size_t size = strlen(path) + 1;
+	struct recorded_cgroup *cgroup =
+		registry_add(&objects->all, key, &cgroup_type.entry, sizeof(*cgroup) + size);
+
+	memcpy(cgroup->path, path, size);
+}
+
+int objects_take_event(void *context, void *event, size_t size)
+{
+	const struct event_header *header = event;
+	const struct object_event *object = event;
+	bool has_path = header->kind == EVENT_FILE || header->kind == EVENT_CGROUP;
+	autofree char *path = has_path ? join_path(object) : NULL;
+
+	if (header->kind == EVENT_STACK)
+		take_stack(context, event);
+	else if (header->kind == EVENT_FILE)
+		binaries_sighted(context, header->key, &object->sighting, path);
+	else if (header->kind == EVENT_CGROUP)
+		take_cgroup(context, header->key, path);
+	else if (header->kind == EVENT_JIT_PROCESS)
+		jit_sighted(context, header->key, &object->sighting);
+	else if (header->kind == EVENT_PYTHON_CODE)
+		python_take_code(context, event);
+	return 0;
+}
+
+uint64_t objects_next_batch(struct objects *objects)
+{
+	objects->stacks.batch++;
+	return objects->all.batch++;
+}
+
+void objects_sweep(struct objects *objects, uint64_t written_batch)
+{
+	registry_sweep(&objects->stacks, written_batch);
+	registry_sweep(&objects->all, written_batch);
+}
+
+const char *objects_cgroup_path(const struct objects *objects, uint64_t key)
+{
+	const struct entry *entry = registry_get(&objects->all, key);
+
+	return entry && entry->type == &cgroup_type.entry
+		       ? ((const struct recorded_cgroup *)entry)->path
+		       : "";
+}

@@ -1,0 +1,74 @@
+/*
+ * Everything that samples refer to by key: stacks, binaries, JIT processes,
+ * interpreted functions and cgroups. This takes BPF's events in, and hands each
+ * to the file for its kind. A kind names its own frames, through object_type.
+ */
+#pragma once
+
+#include "archive/profile.h"
+#include "record/helper/helper.h"
+#include "record/options.h"
+#include "record/registry.h"
+#include "record/tables.h"
+#include "symbolizer/index.h"
+
+struct objects {
+	const struct record_options *options;
+	struct sampler *sampler;
+	struct helper *helper;
+	struct registry stacks, all;
+	struct tables tables;
+};
+
+/* What one address is called: a function, and the calls inlined into it there. */
+struct naming {
+	struct profile *profile;
+	struct summary *summary;
+	const struct sample_key *sample;
+
+	uint32_t frames[1 + MAX_INLINE_DEPTH]; /* innermost first */
+	size_t frame_count;
+	struct site site;
+	bool is_interpreted;
+	bool hides_callers; /* the frames above this one cannot be trusted */
+};
+
+struct object_type {
+	struct entry_type entry;
+	/* Optional: a sample has the object, so ask the helper for whatever its names need. */
+	void (*prepare)(struct entry *object, const struct sample_key *sample);
+	/* NULL for objects that are no code. The site is needed only for a leaf. */
+	void (*name)(struct entry *object, uint64_t offset, bool is_leaf, struct naming *naming);
+};
+
+static inline const struct object_type *object_type(const struct entry *object)
+{
+	return (const struct object_type *)object->type;
+}
+
+static inline void naming_add(struct naming *naming, const char *name, enum frame_kind kind)
+{
+	naming->frames[naming->frame_count++] =
+		profile_add_frame(naming->profile, name, kind, naming->site.module);
+}
+
+struct recorded_stack {
+	struct entry entry;
+	enum stack_end end;
+	uint32_t depth;
+	struct frame frames[]; /* from the leaf's caller to the root */
+};
+
+void objects_init(struct objects *objects, const struct record_options *options,
+		  struct sampler *sampler, struct helper *helper);
+void objects_free(struct objects *objects);
+
+/* The ring buffer's callback. */
+int objects_take_event(void *objects, void *event, size_t size);
+
+/* BPF has started on the next batch. Returns the number of the one that it left. */
+uint64_t objects_next_batch(struct objects *objects);
+void objects_sweep(struct objects *objects, uint64_t written_batch);
+
+/* "" if it is not known. */
+const char *objects_cgroup_path(const struct objects *objects, uint64_t key);

@@ -1,0 +1,28 @@
+/* What `flamelog record` was asked to do. */
+#pragma once
+
+#include "archive/store.h"
+#include "record/helper/protocol.h"
+
+struct record_options {
+	const char *dir;
+	const struct owner *owner; /* of a new archive, or NULL */
+	json_t *labels;
+
+	unsigned frequency;
+	int64_t slice, drain;
+	int64_t duration; /* 0 for no end */
+
+	u32_vec pids;
+	const char *cgroup;
+	char **command;
+	bool command_is_scope; /* else it only sets the end, as in `record -a -- sleep 5` */
+
+	const char *counters; /* NULL for the default ones */
+	bool frame_pointers_only;
+	bool ask_jvms;
+	struct helper_settings helper;
+
+	/* 0 sizes them from the CPUs, the frequency and the drain interval. */
+	uint32_t map_entries, ring_bytes;
+};

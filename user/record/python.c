@@ -1,0 +1,174 @@
+#include "record/python.h"
+
+#include <uchar.h>
+
+#include "base/clock.h"
+
+#define CODE_UNIT_SIZE 2
+#define MAX_PYTHON_NAME 400
+
+/* The kinds of entry in a line table that move the line. */
+enum {
+	LINES_SAME_LINE = 10, /* 11 and 12 move it by one and two */
+	LINES_NO_COLUMNS = 13,
+	LINES_LONG = 14,
+};
+
+#define COMMON_LAYOUT                                                                  \
+	.thread_next = 8, .frame_instruction = 56, .code_file = 112, .code_name = 128, \
+	.code_lines = 136
+#define LAYOUT_FROM_3_12                                                                   \
+	.frame_previous = 8, .frame_owner = 70, .code_first_line = 68, .code_version = 92, \
+	.ascii_data = 40, .compact_data = 56
+
+/* For 64-bit builds with the GIL, by minor version. */
+static const struct python_layout layouts[] = {
+	[11] = { COMMON_LAYOUT, .runtime_interpreters = 40, .interpreter_threads = 16,
+		 .thread_id = 152, .thread_cframe = 56, .cframe_frame = 8, .cframe_previous = 16,
+		 .frame_code = 32, .frame_previous = 48, .frame_is_entry = 68, .frame_owner = 69,
+		 .code_first_line = 72, .code_bytecode = 184, .ascii_data = 48,
+		 .compact_data = 72 },
+	[12] = { COMMON_LAYOUT, LAYOUT_FROM_3_12, .runtime_interpreters = 40,
+		 .interpreter_threads = 72, .thread_id = 136, .thread_cframe = 56,
+		 .code_bytecode = 192 },
+	[13] = { COMMON_LAYOUT, LAYOUT_FROM_3_12, .runtime_interpreters = 632,
+		 .interpreter_next = 7264, .interpreter_threads = 7344, .thread_id = 152,
+		 .thread_frame = 72, .code_bytecode = 200 },
+};
+
+struct python_code {
+	struct entry entry;
+	char *name, *file;
+	int first_line;
+	size_t lines_size;
+	uint8_t lines[];
+};
+
+const struct python_layout *python_layout_of(uint64_t version)
+{
+	uint64_t major = version >> 24, minor = version >> 16 & 0xff;
+
+	return major == 3 && minor < ARRAY_SIZE(layouts) && layouts[minor].thread_id
+		       ? &layouts[minor]
+		       : NULL;
+}
+
+static const struct python_layout *layout_for(const struct index_header *header)
+{
+	return header->runtime == INDEX_RUNTIME_PYTHON ? python_layout_of(header->runtime_version)
+						       : NULL;
+}
+
+void python_describe(const struct index_header *header, struct file_info *file)
+{
+	if (!layout_for(header))
+		return;
+	file->runtime = RUNTIME_PYTHON;
+	file->runtime_offset = header->runtime_offset;
+	file->python = *layout_for(header);
+}
+
+const char *python_advice(const struct index_header *header)
+{
+	bool is_python = header->runtime == INDEX_RUNTIME_PYTHON ||
+			 header->runtime == INDEX_RUNTIME_PYTHON_FREE_THREADED;
+
+	return is_python && !layout_for(header) ? "A Python that is not CPython 3.11 to 3.13 with "
+						  "the GIL ran, and shows only native frames."
+						: NULL;
+}
+
+static int64_t take_line_change(struct cursor *table)
+{
+	uint32_t value = 0;
+
+	for (unsigned shift = 0; shift < 32; shift += 6) {
+		uint32_t byte = cursor_uint(table, 1);
+
+		value |= (byte & 0x3f) << shift;
+		if (!(byte & 0x40))
+			break;
+	}
+	return value & 1 ? -(int64_t)(value >> 1) : value >> 1;
+}
+
+int64_t python_line_at(struct cursor table, int first_line, uint64_t offset)
+{
+	int64_t line = first_line;
+
+	/* Only an entry's first byte has its top bit set, so the columns need no decoding. */
+	for (uint64_t end = 0; table.left;) {
+		unsigned first = cursor_uint(&table, 1), kind = first >> 3 & 0xf;
+
+		if (!(first & 0x80))
+			continue;
+		if (kind == LINES_NO_COLUMNS || kind == LINES_LONG)
+			line += take_line_change(&table);
+		else if (kind >= LINES_SAME_LINE && kind < LINES_NO_COLUMNS)
+			line += kind - LINES_SAME_LINE;
+		end += (uint64_t)((first & 7) + 1) * CODE_UNIT_SIZE;
+		if (offset < end)
+			return line;
+	}
+	return 0;
+}
+
+static char *to_utf8(const struct python_text *text)
+{
+	struct cursor characters = cursor_over(text->data, MIN(text->size, sizeof(text->data)));
+	size_t width =
+		text->character_size == 2 || text->character_size == 4 ? text->character_size : 1;
+	struct buf out = {};
+
+	buf_truncate(&out, 0);
+	while (characters.left) {
+		char bytes[MB_LEN_MAX];
+		size_t length = c32rtomb(bytes, cursor_uint(&characters, width), &(mbstate_t){});
+
+		buf_add(&out, length > sizeof(bytes) ? "?" : bytes,
+			length > sizeof(bytes) ? 1 : length);
+	}
+	return out.at;
+}
+
+static void destroy_code(struct entry *entry)
+{
+	free(((struct python_code *)entry)->name);
+	free(((struct python_code *)entry)->file);
+}
+
+static void name_code(struct entry *entry, uint64_t offset, bool is_leaf, struct naming *naming)
+{
+	const struct python_code *code = (struct python_code *)entry;
+	int64_t line = MAX(python_line_at(cursor_over(code->lines, code->lines_size),
+					  code->first_line, offset),
+			   0);
+	autofree char *name =
+		must_asprintf("%.*s (%s:%ld)", MAX_PYTHON_NAME, code->name, code->file, line);
+
+	naming->site = (struct site){ .module = profile_add_module(naming->profile, "[python]", ""),
+				      .file = profile_add_string(naming->profile, code->file),
+				      .line = line };
+	naming->is_interpreted = true;
+	naming_add(naming, name, FRAME_JIT);
+}
+
+static const struct object_type code_type = {
+	{ .destroy = destroy_code, .idle_limit_ns = 5 * MINUTE },
+	.name = name_code,
+};
+
+void python_take_code(struct objects *objects, const struct python_code_event *event)
+{
+	if (registry_revive(&objects->all, event->header.key))
+		return;
+
+	struct python_code *code = registry_add(&objects->all, event->header.key, &code_type.entry,
+						sizeof(*code) + event->header.size);
+
+	code->name = to_utf8(&event->name);
+	code->file = to_utf8(&event->file);
+	code->first_line = event->first_line;
+	code->lines_size = event->header.size;
+	memcpy(code->lines, event->lines, code->lines_size);
+}

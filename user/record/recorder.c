@@ -1,0 +1,373 @@
+/*
+ * One thread and one loop. A drain takes the samples out of the kernel on time,
+ * whatever the helper is doing. They then wait, for seconds at most, until the
+ * indexes that name them are there, and are written in order.
+ */
+#include "record/recorder.h"
+
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <malloc.h>
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/utsname.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "record/batch.h"
+#include "record/binaries.h"
+#include "record/checks.h"
+#include "record/host.h"
+#include "record/preload.h"
+#include "record/target.h"
+
+#define MIN_MAP_ENTRIES 1024
+#define MAX_MAP_ENTRIES (1U << 20)
+#define PATIENCE_CHECK (100 * MILLISECOND)
+#define MAX_PRELOAD_TIME (30 * SECOND)
+
+struct recorder {
+	const struct record_options *options;
+	struct target target;
+	struct helper *helper;
+	struct sampler *sampler;
+	struct ring_buffer *ring;
+	struct cpu_events *cpus;
+	counter_vec counters;
+	struct objects objects;
+	struct kernel_names kernel;
+	struct batch_writer writer;
+	VEC(struct batch) pending;
+
+	int signals;
+	sigset_t original_mask;
+	int stop_signal;
+	bool command_got_signal;
+
+	int64_t drained_at; /* monotonic */
+	uint64_t busy_ns;
+	struct time_span span;
+};
+
+static int check_host(const struct record_options *options)
+{
+	autovec check_vec checks = {};
+
+	checks_add_host(&checks, options->frequency);
+
+	bool failed = checks_have_failure(&checks);
+
+	vec_each(check, &checks) {
+		if (check->status == CHECK_FAILED)
+			log_error("%s: %s. %s", check->name, check->finding, check->fix);
+		else if (check->status == CHECK_WARNING && !failed)
+			log_warning("%s: %s. %s", check->name, check->finding, check->fix);
+	}
+	return failed ? -EPERM : 0;
+}
+
+static int take_signals(struct recorder *recorder)
+{
+	sigset_t taken;
+
+	sigemptyset(&taken);
+	sigaddset(&taken, SIGINT);
+	sigaddset(&taken, SIGTERM);
+	sigaddset(&taken, SIGCHLD);
+	/* Under nohup a hangup stays ignored. */
+	if (signal(SIGHUP, SIG_IGN) != SIG_IGN) {
+		signal(SIGHUP, SIG_DFL);
+		sigaddset(&taken, SIGHUP);
+	}
+	sigprocmask(SIG_BLOCK, &taken, &recorder->original_mask);
+	recorder->signals = signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK);
+
+	/* A closed standard error or a limit on file size must not cost the last drain. */
+	sigaddset(&taken, SIGPIPE);
+	sigaddset(&taken, SIGXFSZ);
+	sigprocmask(SIG_BLOCK, &taken, NULL);
+	return recorder->signals < 0 ? fail(errno, "cannot wait for signals: %m") : 0;
+}
+
+static int load_sampler(struct recorder *recorder, struct sampler_config *config)
+{
+	const struct record_options *options = recorder->options;
+	uint64_t per_drain = (uint64_t)libbpf_num_possible_cpus() * options->frequency *
+			     (options->drain + SECOND) / SECOND;
+
+	config->slice_ns = options->slice;
+	config->helper_pid = helper_pid(recorder->helper);
+	config->counter_count = recorder->counters.len;
+	config->frame_pointers_only = options->frame_pointers_only || host_can_deadlock();
+
+	struct sampler_settings settings = {
+		*config,
+		options->map_entries ?: MIN(MAX(per_drain, MIN_MAP_ENTRIES), MAX_MAP_ENTRIES),
+		options->ring_bytes
+	};
+	int error = sampler_load(&settings, &recorder->sampler);
+
+	if (error)
+		return fail(-error, "the kernel refuses the BPF programs: %s. %s", strerror(-error),
+			    sampler_advice(error));
+	objects_init(&recorder->objects, options, recorder->sampler, recorder->helper);
+	recorder->ring = ring_buffer__new(recorder->sampler->events, objects_take_event,
+					  &recorder->objects, NULL);
+	if (!recorder->ring)
+		return fail(errno, "cannot map the ring buffer: %m. %s", sampler_advice(-ENOMEM));
+	return helper_give_program(recorder->helper, recorder->sampler->identify);
+}
+
+static void describe_recording(struct recorder *recorder)
+{
+	struct summary *settings = &recorder->writer.settings;
+	struct utsname names;
+
+	*settings = (struct summary){ .event = "cpu-clock",
+				      .unit = "nanoseconds",
+				      .labels = json_incref(recorder->options->labels),
+				      .slice_ns = recorder->options->slice,
+				      .period = cpu_events_period(recorder->cpus) };
+	uname(&names);
+	text_escape(settings->host, sizeof(settings->host), names.nodename, strlen(names.nodename));
+	target_describe(&recorder->target, settings->scope, sizeof(settings->scope));
+	vec_each(counter, &recorder->counters) {
+		vec_push(&settings->counters, (struct counter_summary){});
+		snprintf(vec_last(&settings->counters).name, sizeof(settings->counters.at->name),
+			 "%s", (*counter)->name);
+	}
+}
+
+/* Sleeps until something happens or the deadline comes, and deals with what did. */
+static void serve(struct recorder *recorder, int64_t deadline)
+{
+	struct pollfd watched[4 + MAX_SCOPE_PIDS] = {
+		{ recorder->signals, POLLIN },
+		{ helper_fd(recorder->helper), POLLIN },
+		{ ring_buffer__epoll_fd(recorder->ring), POLLIN },
+		{ bpf_symbols_fd(recorder->kernel.bpf), POLLIN },
+	};
+	int64_t wait = MAX(deadline - monotonic_now(), 0);
+	struct signalfd_siginfo signal;
+	size_t count = 4;
+
+	vec_each(process, &recorder->target.processes)
+		watched[count++] = (struct pollfd){ *process, POLLIN };
+	ppoll(watched, count, &(struct timespec){ wait / SECOND, wait % SECOND }, NULL);
+
+	while (read(recorder->signals, &signal, sizeof(signal)) > 0) {
+		if (signal.ssi_signo == SIGCHLD)
+			continue;
+		recorder->stop_signal = (int)signal.ssi_signo;
+		/* A terminal signals the whole process group. */
+		recorder->command_got_signal = signal.ssi_code == SI_KERNEL;
+	}
+	target_update(&recorder->target);
+	bpf_symbols_poll(recorder->kernel.bpf);
+	ring_buffer__consume(recorder->ring);
+	helper_poll(recorder->helper);
+}
+
+/* A signal that comes during the wait ends it. */
+static void wait_for_helper(struct recorder *recorder, int64_t limit)
+{
+	int64_t start = monotonic_now();
+	int earlier_signal = recorder->stop_signal;
+
+	recorder->stop_signal = 0;
+	while (!recorder->stop_signal && helper_is_busy(recorder->helper, INT64_MAX) &&
+	       monotonic_now() - start < limit) {
+		if (monotonic_now() - start > SECOND)
+			log_progress("flamelog: indexing programs and libraries...");
+		serve(recorder, monotonic_now() + PATIENCE_CHECK);
+	}
+	log_progress("%s", "");
+	recorder->stop_signal = recorder->stop_signal ?: earlier_signal;
+}
+
+/* The two clocks drift together, so this moves only when the wall clock is set. */
+static void follow_wall_clock(struct sampler_state *state)
+{
+	int64_t before = monotonic_now(), wall = clock_read(CLOCK_REALTIME),
+		after = monotonic_now();
+
+	if (llabs(wall - before - state->wall_clock_offset) > MILLISECOND + after - before)
+		state->wall_clock_offset = wall - before;
+}
+
+static void drain(struct recorder *recorder, bool is_last)
+{
+	struct sampler_state *state = recorder->sampler->state;
+	struct batch batch = { .number = objects_next_batch(&recorder->objects) };
+	uint64_t busy_ns = host_busy_ns();
+
+	cpu_events_refresh(recorder->cpus, batch.counter_times);
+	if (is_last) {
+		cpu_events_stop(recorder->cpus);
+		recorder->cpus = NULL;
+	}
+
+	int64_t now = monotonic_now();
+
+	batch.span = (struct time_span){ recorder->drained_at + state->wall_clock_offset,
+					 now + state->wall_clock_offset };
+	batch.busy_ns = busy_ns - recorder->busy_ns;
+	recorder->busy_ns = busy_ns;
+	recorder->drained_at = now;
+	recorder->span.end = batch.span.end;
+	follow_wall_clock(state);
+
+	int error = sampler_drain(recorder->sampler, &batch.harvest);
+
+	if (error)
+		log_warning("cannot empty the sample map: %s", strerror(-error));
+	ring_buffer__consume(recorder->ring);
+	batch_prepare(&batch, &recorder->objects);
+	kernel_names_refresh(&recorder->kernel);
+	batch.drained_at = monotonic_now();
+	vec_push(&recorder->pending, batch);
+}
+
+static void write_pending(struct recorder *recorder, bool even_if_unnamed)
+{
+	while (recorder->pending.len) {
+		struct batch *batch = recorder->pending.at;
+
+		if (!even_if_unnamed && helper_is_busy(recorder->helper, batch->drained_at))
+			return;
+		batch_write(&recorder->writer, batch);
+		objects_sweep(&recorder->objects, batch->number);
+		harvest_free(&batch->harvest);
+		memmove(batch, batch + 1, --recorder->pending.len * sizeof(*batch));
+		malloc_trim(0);
+	}
+}
+
+/* Drains fall on multiples of the interval, so that a minute's file is finished as it ends. */
+static int64_t next_drain(const struct recorder *recorder)
+{
+	int64_t wall = recorder->drained_at + recorder->sampler->state->wall_clock_offset;
+	int64_t interval = recorder->options->drain;
+
+	return recorder->drained_at + MIN(interval - wall % interval, MINUTE - wall % MINUTE);
+}
+
+static void sample_until_done(struct recorder *recorder)
+{
+	int64_t end = recorder->options->duration
+			      ? recorder->drained_at + recorder->options->duration
+			      : INT64_MAX;
+
+	while (!recorder->stop_signal && !recorder->target.has_ended && monotonic_now() < end) {
+		int64_t deadline = MIN(next_drain(recorder), end);
+
+		serve(recorder, recorder->pending.len
+					? MIN(deadline, monotonic_now() + PATIENCE_CHECK)
+					: deadline);
+		if (monotonic_now() >= next_drain(recorder))
+			drain(recorder, false);
+		write_pending(recorder, false);
+	}
+	drain(recorder, true);
+	wait_for_helper(recorder, MAX_PRELOAD_TIME);
+	write_pending(recorder, true);
+}
+
+static void preload(struct recorder *recorder)
+{
+	const struct record_options *options = recorder->options;
+
+	kernel_names_start(&recorder->kernel, recorder->helper);
+	binaries_preload_vdso(&recorder->objects);
+	if (options->command)
+		preload_command(&recorder->objects, options->command[0]);
+	vec_each(pid, &options->pids)
+		preload_process(&recorder->objects, *pid);
+	if (options->command || options->pids.len)
+		wait_for_helper(recorder, MAX_PRELOAD_TIME);
+}
+
+/* Each CPU takes several descriptors. The command gets the limit that it would have had. */
+static int start_sampling(struct recorder *recorder)
+{
+	struct rlimit original, raised;
+
+	getrlimit(RLIMIT_NOFILE, &original);
+	raised = (struct rlimit){ original.rlim_max, original.rlim_max };
+	setrlimit(RLIMIT_NOFILE, &raised);
+	preload(recorder);
+	if (recorder->stop_signal)
+		return -EINTR;
+
+	follow_wall_clock(recorder->sampler->state);
+	recorder->busy_ns = host_busy_ns();
+	recorder->drained_at = monotonic_now();
+
+	int error = cpu_events_start(recorder->sampler, &recorder->counters,
+				     recorder->options->frequency, &recorder->cpus);
+
+	if (error)
+		return error;
+	describe_recording(recorder);
+	log_info("recording %s at %lu Hz into %s", recorder->writer.settings.scope,
+		 SECOND / recorder->writer.settings.period, recorder->options->dir);
+	setrlimit(RLIMIT_NOFILE, &original);
+	error = target_start(&recorder->target, &recorder->original_mask);
+	setrlimit(RLIMIT_NOFILE, &raised);
+	if (!error)
+		recorder->span.start =
+			recorder->drained_at + recorder->sampler->state->wall_clock_offset;
+	return error;
+}
+
+static void shut_down(struct recorder *recorder)
+{
+	cpu_events_stop(recorder->cpus);
+	helper_stop(recorder->helper);
+	ring_buffer__free(recorder->ring);
+	kernel_names_free(&recorder->kernel);
+	objects_free(&recorder->objects);
+	sampler_free(recorder->sampler);
+	summary_free(&recorder->writer.settings);
+	vec_free(&recorder->counters);
+	vec_free(&recorder->pending);
+	close_at(&recorder->signals);
+	target_close(&recorder->target);
+}
+
+struct record_result record(const struct record_options *options)
+{
+	struct recorder recorder = { .options = options, .signals = -1 };
+	struct batch_writer *writer = &recorder.writer;
+	struct sampler_config config = {};
+
+	*writer = (struct batch_writer){ &recorder.objects, &recorder.kernel };
+
+	int error = check_host(options) ?: helper_start(&options->helper, &recorder.helper) ?:
+		    target_open(&recorder.target, options, &config) ?:
+		    counters_choose(options->counters, &recorder.counters) ?:
+		    store_open(options->dir, options->owner, &writer->store) ?: take_signals(&recorder) ?:
+		    load_sampler(&recorder, &config) ?: start_sampling(&recorder);
+
+	if (!error)
+		sample_until_done(&recorder);
+
+	struct record_result result = { .span = recorder.span,
+					.stored = writer->stored,
+					.lost = writer->lost,
+					.cut = writer->cut };
+	bool time_is_up = !recorder.stop_signal && !recorder.target.has_ended;
+
+	result.bytes = writer->store ? store_close(writer->store) : 0;
+	target_finish(&recorder.target, time_is_up		      ? SIGTERM
+					: recorder.command_got_signal ? 0
+								      : recorder.stop_signal);
+	/* A command that was ended because the time was up has not failed. */
+	result.exit_status = time_is_up && !error ? EXIT_SUCCESS : recorder.target.exit_status;
+	if (!result.exit_status && (error || writer->is_failing))
+		result.exit_status = EXIT_FAILURE;
+	shut_down(&recorder);
+	return result;
+}

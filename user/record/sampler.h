@@ -1,0 +1,47 @@
+/* The BPF side of the recorder: loads the programs, and empties their maps. */
+#pragma once
+
+#include "base/vec.h"
+#include "bpf/shared.h"
+
+#define MAX_OBJECTS 16384
+#define MAX_FILES 4096
+
+struct sampler_settings {
+	struct sampler_config config;
+	uint32_t map_entries, ring_bytes;
+};
+
+struct sampler {
+	struct sample_bpf *skeleton;
+	struct sampler_state *state; /* shared with the running programs */
+	const struct bpf_program *program;
+	int identify, sent_stacks, sent_objects, files, arenas, counters, events;
+	int sample_maps[2];
+	uint32_t counter_count, map_entries, stack_entries;
+};
+
+/* Logs nothing but under FLAMELOG_DEBUG. sampler_advice() explains an error. */
+int sampler_load(const struct sampler_settings *settings, struct sampler **sampler);
+const char *sampler_advice(int error);
+void sampler_free(struct sampler *sampler);
+
+/* A new arena for unwind tables, as the map of arenas accepts it. */
+int sampler_create_arena(uint32_t cells);
+
+/* What BPF gathered between two drains. */
+struct harvest {
+	VEC(struct sample_key) keys;
+	u64_vec values; /* for each key, the start of a struct sample_value */
+	size_t value_words;
+	VEC(struct tally) tallies; /* one for each minute */
+};
+
+/* Switches BPF to the other map, waits until it has left this one, and empties it. */
+int sampler_drain(struct sampler *sampler, struct harvest *harvest);
+void harvest_free(struct harvest *harvest);
+
+static inline const struct sample_value *harvest_value(const struct harvest *harvest, size_t number)
+{
+	return (const struct sample_value *)&harvest->values.at[number * harvest->value_words];
+}

@@ -1,0 +1,125 @@
+#include "view/caveats.h"
+
+#include "base/text.h"
+
+#define MAX_PROBLEMS_LISTED 10
+
+char *span_text(struct time_span span)
+{
+	/* Whole seconds, rounded outwards, unless the span is short. */
+	if (span.end - span.start >= 2 * SECOND)
+		span = (struct time_span){ span.start / SECOND * SECOND,
+					   (span.end + SECOND - 1) / SECOND * SECOND };
+
+	struct short_text start = time_text(span.start), end = time_text(span.end);
+	size_t date_length = strlen("2026-12-25 ");
+
+	return must_asprintf("%s to %s (%s)", start.text,
+			     end.text +
+				     (strncmp(start.text, end.text, date_length) ? 0 : date_length),
+			     zone_text(span.start).text);
+}
+
+struct short_text weight_text(uint64_t amount, const char *weight)
+{
+	struct short_text out;
+
+	if (streq(weight, WEIGHT_CPU))
+		snprintf(out.text, sizeof(out.text), "%.20s of CPU time",
+			 duration_text((double)amount).text);
+	else
+		snprintf(out.text, sizeof(out.text), "%lu %.24s", amount, weight);
+	return out;
+}
+
+static void add_losses(const struct totals *totals, name_vec *caveats)
+{
+	static const char *const explanations[LOSS_CAUSE_COUNT] = {
+		[LOST_MAP_FULL] = "the sample map was full (record with a shorter --drain)",
+		[LOST_RING_FULL] = "the ring buffer was full (record with a larger --ring-size)",
+		[LOST_STACK_UNKNOWN] = "their stacks never reached the recorder",
+		[LOST_WRITE_FAILED] = "the archive could not be written",
+		[LOST_OTHER] = "of other causes",
+	};
+	const struct summary *minutes = &totals->minutes;
+	double unsampled = totals_unsampled_share(totals);
+
+	for (int cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
+		if (minutes->lost[cause])
+			vec_push(caveats,
+				 must_asprintf("%lu of the %lu samples in these minutes (%.1f%%) "
+					       "were lost because %s",
+					       minutes->lost[cause], minutes->seen,
+					       100 * share_of(minutes->lost[cause], minutes->seen),
+					       explanations[cause]));
+	if (unsampled > 0)
+		vec_push(caveats, must_asprintf("the timer missed %.0f%% of the CPUs' busy time in "
+						"these minutes: the kernel skips it during BPF map "
+						"calls and while interrupts are off",
+						100 * unsampled));
+}
+
+static void add_cuts(const struct totals *totals, name_vec *caveats)
+{
+	autovec cut_vec cuts = totals_cuts(totals);
+	autobuf struct buf causes = {};
+	uint64_t cut = 0;
+
+	vec_each(cause, &cuts) {
+		const char *name = cause->marker + strlen(INCOMPLETE_PREFIX);
+
+		buf_printf(&causes, "%s%lu %.*s", cut ? ", " : "", cause->samples,
+			   (int)strcspn(name, "]"), name);
+		cut += cause->samples;
+	}
+	if (cut)
+		vec_push(caveats,
+			 must_asprintf("%lu of %lu samples (%.1f%%) have incomplete stacks, which "
+				       "are marked: %s",
+				       cut, totals->all.samples,
+				       100 * share_of(cut, totals->all.samples), causes.at));
+}
+
+static void add_counter(const struct totals *totals, const char *weight, name_vec *caveats)
+{
+	double counted = share_of(totals->counter.running_ns, totals->counter.enabled_ns);
+
+	if (totals->uncounted_samples)
+		vec_push(caveats,
+			 must_asprintf("%lu samples were recorded without %s, and weigh nothing",
+				       totals->uncounted_samples, weight));
+	if (totals->mixed_weight)
+		vec_push(caveats,
+			 must_asprintf("%.0f%% of the %s come from intervals in which other "
+				       "threads also ran",
+				       100 * share_of(totals->mixed_weight, totals->all.weight),
+				       weight));
+	if (totals->counter.enabled_ns && counted < 0.99)
+		vec_push(caveats,
+			 must_asprintf(
+				 "%s shared its hardware, and was counted for %.0f%% of the time",
+				 weight, 100 * counted));
+}
+
+name_vec caveats_list(const struct totals *totals, const char *weight)
+{
+	const name_vec *problems = &totals->source.problems;
+	name_vec caveats = {};
+
+	for (size_t i = 0; i < MIN(problems->len, MAX_PROBLEMS_LISTED); i++) {
+		char safe[PATH_MAX];
+
+		text_escape(safe, sizeof(safe), problems->at[i], strlen(problems->at[i]));
+		vec_push(&caveats, must_strdup(safe));
+	}
+	if (problems->len > MAX_PROBLEMS_LISTED)
+		vec_push(&caveats, must_asprintf("%zu more files could not be read",
+						 problems->len - MAX_PROBLEMS_LISTED));
+	add_losses(totals, &caveats);
+	add_cuts(totals, &caveats);
+	add_counter(totals, weight, &caveats);
+	vec_each(note, &totals->minutes.notes)
+		vec_push(&caveats, note->pid ? must_asprintf("PID %u: %s", note->pid, note->text)
+					     : must_strdup(note->text));
+	return caveats;
+}

@@ -1,0 +1,14 @@
+/* What a reader must know before trusting a result, as sentences for any view to show. */
+#pragma once
+
+#include "base/clock.h"
+#include "query/totals.h"
+
+/* Lost samples, cut stacks, unread files, and the recorder's advice. */
+name_vec caveats_list(const struct totals *totals, const char *weight);
+
+/* "2026-12-25 03:12:00 to 03:13:00 (CET +0100)". The caller frees it. */
+char *span_text(struct time_span span);
+
+/* "1.52 s of CPU time", "300 page-faults". */
+struct short_text weight_text(uint64_t amount, const char *weight);

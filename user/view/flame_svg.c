@@ -1,0 +1,169 @@
+/*
+ * The picture is complete without its script, so it also works where scripts
+ * don't run. Names appear only as XML text, and the script reads them as that.
+ */
+#include "view/flame_svg.h"
+
+#include <xxhash.h>
+
+#include "base/text.h"
+#include "view/caveats.h"
+
+#define MARGIN 10
+#define ROW_HEIGHT 17
+#define LINE_HEIGHT 16
+#define HEADER_HEIGHT 76
+#define FOOTER_HEIGHT 32
+#define CHARACTER_WIDTH 7.3
+#define LEGEND_WIDTH 96
+
+extern const char flame_script[];
+__asm__(".pushsection .rodata\n"
+	"flame_script: .incbin \"user/view/flame.js\"\n"
+	".byte 0\n"
+	".popsection");
+
+static const struct {
+	const char *label;
+	int hue, saturation, lightness;
+} colours[] = {
+	[FRAME_USER] = { "user", 26, 90, 66 },
+	[FRAME_KERNEL] = { "kernel", 205, 70, 68 },
+	[FRAME_INLINED] = { "inlined", 46, 85, 72 },
+	[FRAME_JIT] = { "JIT, Python", 120, 45, 64 },
+	[FRAME_INCOMPLETE] = { "incomplete", 0, 0, 62 },
+	[FRAME_THREAD] = { "thread", 30, 12, 82 },
+};
+
+static void print_xml(const char *text, size_t length, FILE *out)
+{
+	for (size_t i = 0; i < length; i++) {
+		if (strchr("<>&\"'", text[i]))
+			fprintf(out, "&#%d;", text[i]);
+		else
+			fputc(text[i], out);
+	}
+}
+
+static void print_text(const char *class, unsigned y, const char *text, FILE *out)
+{
+	char safe[PATH_MAX];
+
+	fprintf(out, "<text class=\"%s\" x=\"%d\" y=\"%u\">", class, MARGIN, y);
+	print_xml(safe, text_escape(safe, sizeof(safe), text, strlen(text)), out);
+	fputs("</text>\n", out);
+}
+
+/* The bytes of as many characters as fit. One outside ASCII may be twice as wide. */
+static size_t fitting_length(const char *name, double columns)
+{
+	size_t length = 0;
+
+	for (; name[length]; length++) {
+		unsigned char byte = name[length];
+
+		if ((byte & 0xc0) != 0x80 && (columns -= byte < 0x80 ? 1 : 2) < 0)
+			break;
+	}
+	return length;
+}
+
+static void print_label(const char *name, double width, FILE *out)
+{
+	double columns = (width - 6) / CHARACTER_WIDTH;
+	bool is_cut = name[fitting_length(name, columns)];
+
+	if (is_cut && columns < 3)
+		return;
+	print_xml(name, fitting_length(name, is_cut ? columns - 1 : columns), out);
+	fputs(is_cut ? "…" : "", out);
+}
+
+static void print_frame(const struct flame *flame, const struct tree_row *row, unsigned y,
+			FILE *out)
+{
+	uint64_t all = flame->totals->all.weight, shade = XXH3_64bits(row->name, strlen(row->name));
+	double scale = flame->width - 2.0 * MARGIN, share = share_of(row->total.weight, all);
+	double x = MARGIN + scale * share_of(row->offset, all);
+
+	fprintf(out, "<g class=\"%s\" data-span=\"%lu %lu %u\"><title>", frame_kind_word(row->kind),
+		row->offset, row->total.weight, row->depth);
+	print_xml(row->name, strlen(row->name), out);
+	fprintf(out, "\n%.2f%%, %lu sample%s", 100 * share, row->total.samples,
+		plural(row->total.samples));
+	if (!streq(flame->weight, WEIGHT_SAMPLES))
+		fprintf(out, ", %s", weight_text(row->total.weight, flame->weight).text);
+	fprintf(out, ", self %.2f%%, %s</title>", 100 * share_of(row->self.weight, all),
+		frame_kind_word(row->kind));
+	fprintf(out,
+		"<rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" "
+		"fill=\"hsl(%d,%d%%,%d%%)\"/>",
+		x, y, scale * share, ROW_HEIGHT - 1, colours[row->kind].hue + (int)(shade % 17) - 8,
+		colours[row->kind].saturation,
+		colours[row->kind].lightness + (int)((shade >> 8) % 11) - 5);
+	fprintf(out, "<text x=\"%.2f\" y=\"%u\">", x + 3, y + 12);
+	print_label(row->name, scale * share, out);
+	fputs("</text></g>\n", out);
+}
+
+static void print_header(const struct flame *flame, const name_vec *caveats, FILE *out)
+{
+	const struct totals *totals = flame->totals;
+	autofree char *span = span_text(totals->recorded);
+	autofree char *facts = must_asprintf("%s, %lu samples, %s", span, totals->all.samples,
+					     weight_text(totals->all.weight, flame->weight).text);
+	unsigned y = HEADER_HEIGHT;
+
+	print_text("title", 24, flame->title, out);
+	print_text("facts", 42, facts, out);
+	for (size_t kind = 0; kind < ARRAY_SIZE(colours); kind++)
+		fprintf(out,
+			"<rect x=\"%zu\" y=\"51\" width=\"10\" height=\"10\" "
+			"fill=\"hsl(%d,%d%%,%d%%)\"/><text class=\"facts\" x=\"%zu\" "
+			"y=\"60\">%s</text>\n",
+			MARGIN + kind * LEGEND_WIDTH, colours[kind].hue, colours[kind].saturation,
+			colours[kind].lightness, MARGIN + kind * LEGEND_WIDTH + 14,
+			colours[kind].label);
+	vec_each(caveat, caveats) {
+		print_text("caveat", y + 2, *caveat, out);
+		y += LINE_HEIGHT;
+	}
+	fprintf(out,
+		"<text id=\"search\" class=\"button\" x=\"%u\" y=\"24\">Search (/)</text>\n"
+		"<text id=\"reset\" class=\"button\" x=\"%u\" y=\"24\" visibility=\"hidden\">Reset "
+		"(Esc)</text>\n"
+		"<text id=\"matched\" class=\"facts\" x=\"%u\" y=\"42\" "
+		"text-anchor=\"end\"></text>\n",
+		flame->width - MARGIN, flame->width - MARGIN - 100, flame->width - MARGIN);
+}
+
+void flame_print_svg(const struct flame *flame, FILE *out)
+{
+	CLEANUP(name_vec_free) name_vec caveats = caveats_list(flame->totals, flame->weight);
+	unsigned bottom =
+		HEADER_HEIGHT + caveats.len * LINE_HEIGHT + flame->tree->depth_count * ROW_HEIGHT;
+
+	fprintf(out,
+		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%u\" height=\"%u\" viewBox=\"0 "
+		"0 %u %u\" data-total=\"%lu\">\n"
+		"<style>text{font:12px sans-serif;fill:#1c1917} "
+		".title{font-size:17px;font-weight:600}\n"
+		".facts{fill:#57534e} .caveat{fill:#b42318} "
+		".button{fill:#1d4ed8;text-anchor:end;cursor:pointer}\n"
+		"#frames text{font-family:monospace;pointer-events:none} #frames "
+		"g{cursor:pointer}\n"
+		"#frames g:hover rect{stroke:#1c1917} .match rect{fill:#e879f9} "
+		".ancestor{opacity:.55} .hidden{display:none}</style>\n"
+		"<rect width=\"100%%\" height=\"100%%\" fill=\"#fafaf9\"/>\n",
+		flame->width, bottom + FOOTER_HEIGHT, flame->width, bottom + FOOTER_HEIGHT,
+		flame->totals->all.weight);
+	print_header(flame, &caveats, out);
+	fputs("<g id=\"frames\">\n", out);
+	vec_each(row, &flame->tree->rows)
+		print_frame(flame, row, bottom - (row->depth + 1) * ROW_HEIGHT, out);
+	fprintf(out,
+		"</g>\n<text id=\"details\" x=\"%d\" "
+		"y=\"%u\"></text>\n<script><![CDATA[\n%s]]></script>\n</svg>\n",
+		MARGIN, bottom + 19, flame_script);
+}

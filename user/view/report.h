@@ -1,0 +1,18 @@
+/* Rankings and call trees, as text tables and as JSON. */
+#pragma once
+
+#include "query/call_tree.h"
+#include "query/ranking.h"
+
+struct report {
+	const struct totals *totals;
+	const char *weight;
+	/* Either the first rows of a ranking, or a tree. */
+	const struct ranking *ranking;
+	const struct rank_keys *keys;
+	size_t row_count;
+	const struct call_tree *tree;
+};
+
+void report_print_text(const struct report *report, FILE *out);
+void report_print_json(const struct report *report, FILE *out);
