@@ -38,7 +38,7 @@ static __always_inline __u64 read_user_word(__u64 address)
 {
 	__u64 word = 0;
 
-	bpf_probe_read_user(&word, sizeof(word), (void *)address);
+	read_user(&word, sizeof(word), (void *)address);
 	return word;
 }
 
@@ -59,7 +59,7 @@ static __always_inline void python_copy_text(struct python_reader *reader, __u64
 		data += size - PYTHON_TEXT_SIZE;
 		size = PYTHON_TEXT_SIZE;
 	}
-	text->size = is_compact && !bpf_probe_read_user(text->data, size, (void *)data) ? size : 0;
+	text->size = is_compact && !read_user(text->data, size, (void *)data) ? size : 0;
 }
 
 __noinline int python_announce_code(__u64 key)
@@ -83,7 +83,7 @@ __noinline int python_announce_code(__u64 key)
 	OPAQUE(size);
 	if (size > PYTHON_LINES_SIZE)
 		size = PYTHON_LINES_SIZE;
-	if (bpf_probe_read_user(event->lines, size, (void *)(lines + PYTHON_BYTES_DATA)))
+	if (read_user(event->lines, size, (void *)(lines + PYTHON_BYTES_DATA)))
 		size = 0;
 	event->header.size = size;
 	return event->name.size &&
@@ -101,7 +101,7 @@ __noinline __u64 python_code_key(__u64 code)
 
 	const struct python_layout *layout = &reader->layout;
 
-	if (bpf_probe_read_user(reader->code, layout->code_bytecode, (void *)code))
+	if (read_user(reader->code, layout->code_bytecode, (void *)code))
 		return OBJECT_UNKNOWN;
 
 	__u64 name = FIELD(__u64, reader->code, layout->code_name);
@@ -115,7 +115,7 @@ __noinline __u64 python_code_key(__u64 code)
 		key = hash_add(key, FIELD(__u32, reader->code, layout->code_version));
 	} else {
 		__builtin_memset(reader->name_start, 0, sizeof(reader->name_start));
-		bpf_probe_read_user_str(reader->name_start, sizeof(reader->name_start),
+		read_user_text(reader->name_start, sizeof(reader->name_start),
 					(void *)(name + layout->ascii_data));
 		for (int i = 0; i < 8; i++)
 			key = hash_add(key, reader->name_start[i]);
@@ -139,7 +139,7 @@ static long python_next_thread(__u32 step, void *unused)
 		reader->interpreter =
 			read_user_word(reader->interpreter + layout->interpreter_next);
 	}
-	if (bpf_probe_read_user(reader->fields, layout->thread_id + 8, (void *)reader->thread))
+	if (read_user(reader->fields, layout->thread_id + 8, (void *)reader->thread))
 		return 1;
 	reader->thread = FIELD(__u64, reader->fields, layout->thread_next);
 	if (reader->thread_pointer - FIELD(__u64, reader->fields, layout->thread_id) >=
@@ -165,7 +165,7 @@ static long python_next_frame(__u32 step, void *unused)
 	const struct python_layout *layout = &reader->layout;
 	__u64 frame = reader->frame;
 
-	if (bpf_probe_read_user(reader->fields, layout->frame_owner + 1, (void *)frame))
+	if (read_user(reader->fields, layout->frame_owner + 1, (void *)frame))
 		return 1;
 	reader->frame = FIELD(__u64, reader->fields, layout->frame_previous);
 

@@ -8,7 +8,6 @@
 #include "bpf/announce.h"
 #include "bpf/jit_frames.h"
 #include "bpf/python.h"
-#include "bpf/user_registers.h"
 
 #define RULE_CACHE_SIZE 1024
 
@@ -24,6 +23,12 @@ struct rule_cache {
 };
 
 PER_CPU(struct rule_cache, rule_cache)
+
+/* Linux 6.1 takes no key from a global function's argument, so this one is on the stack. */
+static __always_inline struct file_info *find_file(__u64 key)
+{
+	return bpf_map_lookup_elem(&files, &key);
+}
 
 /* Points walk->code at the executable mapping that holds the address. */
 __noinline int find_code(struct walk *walk, __u64 address)
@@ -70,15 +75,12 @@ __noinline int find_code(struct walk *walk, __u64 address)
 }
 
 /* The first frame in an interpreter's file makes its reader list the interpreted frames. */
-__noinline int read_runtime(struct walk *walk)
+static __always_inline void read_runtime(struct walk *walk)
 {
-	if (!walk)
-		return 0;
-
-	struct file_info *file = bpf_map_lookup_elem(&files, &walk->code.object);
+	struct file_info *file = find_file(walk->code.object);
 
 	if (!file)
-		return 0;
+		return;
 
 	__u64 runtime = walk->code.base + file->runtime_offset;
 
@@ -86,7 +88,6 @@ __noinline int read_runtime(struct walk *walk)
 	if (file->runtime == RUNTIME_PYTHON)
 		walk->interpreted_cut = !python_list_frames(&file->python, runtime);
 	finish_interpreted(walk);
-	return 0;
 }
 
 __noinline int search_table(const struct file_info *file, __u64 offset, struct unwind_rule *found)
@@ -119,7 +120,7 @@ __noinline int find_rule(struct walk *walk, __u64 offset)
 	struct cached_rule *cached = &cache->entries[tag % RULE_CACHE_SIZE];
 
 	if (cached->tag != tag) {
-		struct file_info *file = bpf_map_lookup_elem(&files, &walk->code.object);
+		struct file_info *file = find_file(walk->code.object);
 
 		if (!file || !search_table(file, offset, &cached->rule))
 			return false;
@@ -127,8 +128,7 @@ __noinline int find_rule(struct walk *walk, __u64 offset)
 		cached->tag = tag;
 	}
 	walk->rule = cached->rule;
-	if (cached->has_runtime && !walk->runtime_checked)
-		read_runtime(walk);
+	walk->in_runtime = cached->has_runtime;
 	return true;
 }
 
@@ -152,7 +152,7 @@ __noinline int step_jit(struct walk *walk)
 	__u64 sp = walk->registers.value[REGISTER_SP];
 
 	if (walk->registers.interrupted)
-		bpf_probe_read_user(code, sizeof(code), (void *)walk->registers.pc);
+		read_user(code, sizeof(code), (void *)walk->registers.pc);
 	jit_rule(jit_position(code[0], code[1]), &walk->rule);
 	walk->after_jit_frame = true;
 	/* A register that holds anything but a frame pointer seldom points up the stack. */
@@ -203,6 +203,8 @@ __noinline int unwind_frame(struct walk *walk)
 	__u64 offset = address - walk->code.base;
 	enum stack_end end = step(walk, &offset);
 
+	if (walk->in_runtime && !walk->runtime_checked)
+		read_runtime(walk);
 	if (walk->interpreted_next < walk->interpreted_count)
 		place_interpreted(sp, walk->registers.value[REGISTER_SP]);
 	return add_frame(walk, walk->code.object, offset) ? end : STACK_TOO_DEEP;
@@ -233,13 +235,13 @@ static __always_inline void walk_user_stack(void *context, struct task_struct *t
 	if (!task->mm || (task->flags & PF_KTHREAD) || BPF_CORE_READ_BITFIELD(task, in_execve))
 		return;
 
-	enum user_mode mode = read_user_registers(task, &walk->registers);
+	enum user_mode mode = read_user_registers(task, &walk->saved, &walk->registers);
 
 	if (mode == USER_NONE)
 		return;
 	walk->frame_limit = walk->frame_count + MAX_USER_FRAMES;
 	walk->code.size = walk->memory.size = walk->mappings_found = walk->after_jit_frame = 0;
-	walk->runtime_checked = walk->interpreted_cut = false;
+	walk->in_runtime = walk->runtime_checked = walk->interpreted_cut = false;
 	walk->interpreted_count = walk->interpreted_next = 0;
 
 	if (mode == USER_32_BIT) {

@@ -29,35 +29,31 @@ struct sample_context {
 #define ARM64_32_BIT_STATE 0x10
 #define X86_32_BIT_CODE_SEGMENT 0x23
 
-static __always_inline enum user_mode read_user_registers(struct task_struct *task,
-							  struct unwind_registers *registers)
+static __always_inline enum user_mode read_user_registers(struct task_struct *task, struct saved_registers *saved, struct unwind_registers *registers)
 {
-	struct saved_registers *saved = (void *)bpf_task_pt_regs(task);
 	__u64 *value = registers->value;
-	bool is_32_bit;
 
+	bpf_probe_read_kernel(saved, sizeof(*saved), (void *)bpf_task_pt_regs(task));
+	registers->pc = saved->pc;
 	registers->interrupted = true;
 #if UNWIND_ARM64
-	__u64 pstate = 0;
+	bool is_32_bit = saved->pstate & ARM64_32_BIT_STATE;
 
-	/* x0 to x30, sp and pc are in the same order in both. */
-	bpf_probe_read_kernel(registers, offsetof(struct saved_registers, pstate), saved);
-	bpf_probe_read_kernel(&pstate, sizeof(pstate), &saved->pstate);
-	is_32_bit = pstate & ARM64_32_BIT_STATE;
+	for (int i = 0; i < REGISTER_SP; i++)
+		value[i] = saved->x[i];
 	registers->known = ~0U;
 #else
-	struct saved_registers copy;
+	bool is_32_bit = (__u16)saved->cs == X86_32_BIT_CODE_SEGMENT;
 
-	bpf_probe_read_kernel(&copy, sizeof(copy), saved);
-	value[0] = copy.rax, value[1] = copy.rdx, value[2] = copy.rcx, value[3] = copy.rbx;
-	value[4] = copy.rsi, value[5] = copy.rdi, value[6] = copy.rbp, value[7] = copy.sp;
-	value[8] = copy.r8, value[9] = copy.r9, value[10] = copy.r10, value[11] = copy.r11;
-	value[12] = copy.r12, value[13] = copy.r13, value[14] = copy.r14, value[15] = copy.r15;
-	registers->pc = copy.pc;
-	is_32_bit = (__u16)copy.cs == X86_32_BIT_CODE_SEGMENT;
+	value[0] = saved->rax, value[1] = saved->rdx, value[2] = saved->rcx;
+	value[3] = saved->rbx, value[4] = saved->rsi, value[5] = saved->rdi;
+	value[6] = saved->rbp, value[8] = saved->r8, value[9] = saved->r9;
+	value[10] = saved->r10, value[11] = saved->r11, value[12] = saved->r12;
+	value[13] = saved->r13, value[14] = saved->r14, value[15] = saved->r15;
 	registers->known = 0xffff;
 #endif
-	if (!registers->pc && !value[REGISTER_SP])
+	value[REGISTER_SP] = saved->sp;
+	if (!saved->pc && !saved->sp)
 		return USER_NONE;
 	return is_32_bit ? USER_32_BIT : USER_64_BIT;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bpf/mapping.h"
-#include "bpf/unwind_step.h"
+#include "bpf/user_registers.h"
 
 #define WINDOW_SIZE 1024
 #define SMALLEST_PAGE 4096
@@ -36,10 +36,11 @@ struct walk {
 	struct unwind_rule rule;
 
 	/* An interpreter's frames wait for the native frame that runs them. */
-	__u32 runtime_checked;
+	__u32 in_runtime, runtime_checked;
 	__u32 interpreted_count, interpreted_next;
 	__u32 interpreted_cut;
 
+	struct saved_registers saved;
 	struct unwind_registers registers;
 	struct unwind_memory memory;
 	struct maple_node_words node;
@@ -49,7 +50,21 @@ struct walk {
 
 PER_CPU(struct walk, this_walk)
 
-/* Global functions like this one are verified once, not at each call. */
+/* The only reads of user memory. Where they could deadlock, the verifier removes them. */
+static __always_inline long read_user(void *to, __u64 size, const void *from)
+{
+	return config.frame_pointers_only ? -1 : bpf_probe_read_user(to, size, from);
+}
+
+static __always_inline long read_user_text(void *to, __u64 size, const void *from)
+{
+	return config.frame_pointers_only ? -1 : bpf_probe_read_user_str(to, size, from);
+}
+
+/*
+ * Global functions like this one are verified once, not at each call. Linux 6.1
+ * allows eight levels of calls with 512 bytes of stack in all, so data lives here.
+ */
 __noinline int read_stack_word(struct unwind_memory *memory, __u64 address, __u64 *value)
 {
 	if (!memory || !value)
@@ -68,7 +83,7 @@ __noinline int read_stack_word(struct unwind_memory *memory, __u64 address, __u6
 			size = WINDOW_SIZE;
 		memory->size = 0;
 		offset = address - start;
-		if (offset + 8 > size || bpf_probe_read_user(memory->bytes, size, (void *)start))
+		if (offset + 8 > size || read_user(memory->bytes, size, (void *)start))
 			return false;
 		memory->start = start;
 		memory->size = size;

@@ -25,7 +25,7 @@ const char *sampler_advice(int error)
 	if (error == -EPERM)
 		return "Run it with sudo. In a container, allow the bpf and perf_event_open system "
 		       "calls.";
-	if (error == -ENOMEM || error == -E2BIG)
+	if (error == -ENOMEM)
 		return "Raise the memory limit, or lower -F, --drain or --map-entries.";
 	if (error == -ENOSYS)
 		return "Use a kernel built with CONFIG_BPF_SYSCALL=y and CONFIG_BPF_EVENTS=y.";

@@ -25,6 +25,7 @@ struct ascent {
 	struct site site;
 	size_t line_bytes;
 	enum stack_end end;
+	bool after_interpreted;
 };
 
 static const struct named_address *name_address(struct stack_namer *namer, struct frame frame,
@@ -97,7 +98,11 @@ static bool add_frame(struct stack_namer *namer, struct ascent *ascent, struct f
 		ascent->site.file = named->site.file;
 		ascent->site.line = named->site.line;
 	}
-	for (size_t i = 0; i < named->frame_count; i++)
+	/* What is inlined into an interpreter's loop would pass for the caller of its script. */
+	size_t first = ascent->after_interpreted ? named->frame_count - 1 : 0;
+
+	ascent->after_interpreted = named->is_interpreted;
+	for (size_t i = first; i < named->frame_count; i++)
 		if (!push(namer, ascent, namer->frames.at[named->first_frame + i]))
 			return false;
 	if (named->hides_callers)
