@@ -23,8 +23,9 @@ static __always_inline void take_counter_deltas(struct task_struct *task, struct
 		return;
 	for (__u32 i = 0; i < MAX_COUNTERS && i < config.counter_count; i++) {
 		/* bpf_perf_event_read_value() would add little, and some kernels refuse it. */
-		__s64 count = bpf_perf_event_read(&counters, walk->key.cpu * MAX_COUNTERS + i);
-		__s64 delta = count - last->counters[i];
+		__s64 count =
+			(__s64)bpf_perf_event_read(&counters, walk->key.cpu * MAX_COUNTERS + i);
+		__s64 delta = count - (__s64)last->counters[i];
 
 		walk->value.counters[i] = last->exists && count >= 0 && delta > 0 ? delta : 0;
 		if (count >= 0)

@@ -116,7 +116,7 @@ __noinline __u64 python_code_key(__u64 code)
 	} else {
 		__builtin_memset(reader->name_start, 0, sizeof(reader->name_start));
 		read_user_text(reader->name_start, sizeof(reader->name_start),
-					(void *)(name + layout->ascii_data));
+			       (void *)(name + layout->ascii_data));
 		for (int i = 0; i < 8; i++)
 			key = hash_add(key, reader->name_start[i]);
 	}

@@ -105,7 +105,7 @@ int sample(struct sample_context *context)
 		return 0;
 
 	__u64 now = bpf_ktime_get_ns() + state.wall_clock_offset, minute = now / NS_PER_MINUTE;
-	__u32 active = *(volatile __u32 *)&state.active_map;
+	__u64 active = *(volatile __u32 *)&state.active_map;
 	__u32 tally_number = active * TALLY_MINUTES + minute % TALLY_MINUTES;
 	struct tally *tally = bpf_map_lookup_elem(&tallies, &tally_number);
 

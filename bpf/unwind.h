@@ -132,17 +132,17 @@ __noinline int find_rule(struct walk *walk, __u64 offset)
 	return true;
 }
 
-__noinline int step_call(struct walk *walk)
+__noinline enum stack_end step_call(struct walk *walk)
 {
 	return walk ? unwind_call(&walk->memory, &walk->registers, &walk->rule) : STACK_BAD_CFI;
 }
 
-__noinline int step_signal(struct walk *walk)
+__noinline enum stack_end step_signal(struct walk *walk)
 {
 	return walk ? unwind_signal(&walk->memory, &walk->registers) : STACK_BAD_CFI;
 }
 
-__noinline int step_jit(struct walk *walk)
+__noinline enum stack_end step_jit(struct walk *walk)
 {
 	__u64 code[2] = {};
 
@@ -188,8 +188,8 @@ static __always_inline enum stack_end step(struct walk *walk, __u64 *offset)
 	}
 }
 
-/* Adds the frame at the pc and moves to its caller. Returns an enum stack_end. */
-__noinline int unwind_frame(struct walk *walk)
+/* Adds the frame at the pc and moves to its caller. */
+__noinline enum stack_end unwind_frame(struct walk *walk)
 {
 	if (!walk)
 		return STACK_BAD_CFI;
@@ -232,6 +232,8 @@ static __always_inline void walk_user_stack(void *context, struct task_struct *t
 					    struct walk *walk)
 {
 	/* During an exec the registers and the address space belong to different programs. */
+	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): libbpf's macro has no default
+	 */
 	if (!task->mm || (task->flags & PF_KTHREAD) || BPF_CORE_READ_BITFIELD(task, in_execve))
 		return;
 

@@ -29,7 +29,9 @@ struct sample_context {
 #define ARM64_32_BIT_STATE 0x10
 #define X86_32_BIT_CODE_SEGMENT 0x23
 
-static __always_inline enum user_mode read_user_registers(struct task_struct *task, struct saved_registers *saved, struct unwind_registers *registers)
+static __always_inline enum user_mode read_user_registers(struct task_struct *task,
+							  struct saved_registers *saved,
+							  struct unwind_registers *registers)
 {
 	__u64 *value = registers->value;
 

@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include "base/io.h"
+#include "base/text.h"
 #include "symbolizer/unwind_table.h"
 
 void builder_init(struct builder *builder)
@@ -39,7 +40,7 @@ uint32_t builder_string(struct builder *builder, const char *text)
 
 uint32_t builder_symbol_name(struct builder *builder, const char *name)
 {
-	if (name[0] != '_' && !strpbrk(name, "@."))
+	if (!starts_with(name, "_Z") && !starts_with(name, "_R") && !strpbrk(name, "@."))
 		return builder_string(builder, name);
 
 	/* Drop a symbol version, and the suffix that ThinLTO gives to promoted functions. */

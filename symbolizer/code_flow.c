@@ -114,7 +114,9 @@ static enum frame_state arm64_state_after(const struct flow *flow, struct positi
 		return FRAME_NONE;
 	if (is_arm64_call(flow))
 		return state == FRAME_NONE ? FRAME_UNKNOWN : state;
-	return breaks_rule(flow, state) ? FRAME_UNKNOWN : state;
+	/* Capstone says that a system call changes the link register. It does not. */
+	return flow->instruction->id != ARM64_INS_SVC && breaks_rule(flow, state) ? FRAME_UNKNOWN
+										  : state;
 }
 
 struct control {

@@ -53,11 +53,11 @@ int index_debug_info(struct input debug_file, struct input dwz_file, int out)
 	return builder_write(&builder, out);
 }
 
-int index_read_links(struct input input, struct elf_links *links)
+int index_read_links(struct input binary, struct elf_links *links)
 {
 	CLEANUP(elf_file_close) struct elf_file file;
 
-	if (!elf_file_open(&file, input.bytes, input.size))
+	if (!elf_file_open(&file, binary.bytes, binary.size))
 		return -ENOEXEC;
 	elf_read_links(&file, links);
 	return 0;

@@ -63,7 +63,10 @@ static void add_unsized(struct builder *builder, const claim_vec *unsized)
 	autovec u64_vec edges = {};
 	const claim_vec *sources[] = { &builder->symbols, unsized };
 
-	for (size_t i = 0; i < ARRAY_SIZE(sources) && unsized->len; i++) {
+	if (!unsized->len)
+		return;
+	vec_reserve(&edges, 2 * unsized->len);
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
 		vec_each(claim, sources[i]) {
 			vec_push(&edges, claim->start);
 			vec_push(&edges, claim->end);

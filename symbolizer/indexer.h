@@ -20,7 +20,7 @@ int index_binary(struct input binary, int out);
 /* Lines, inlined calls and symbols of a debug file, or of a binary that has its own. */
 int index_debug_info(struct input debug_file, struct input dwz_file, int out);
 
-int index_read_links(struct input file, struct elf_links *links);
+int index_read_links(struct input binary, struct elf_links *links);
 
 /* Lines of `START SIZE NAME`. Where entries overlap, the later one wins. */
 int index_perf_map(struct input text, int out);

@@ -57,7 +57,8 @@ static void add_stubs(struct elf_file *file, struct elf_section *section, const 
 			      : STUB_SIZE;
 
 	/* arm64's stubs grow when they check signatures, so every instruction is tried. */
-	for (size_t offset = 0; offset + size <= stubs.left; offset += is_arm64 ? 4 : size) {
+	for (size_t offset = 0; stubs.at && offset + size <= stubs.left;
+	     offset += is_arm64 ? 4 : size) {
 		uint64_t address = section->header.sh_addr + offset;
 		struct cursor stub = cursor_over(stubs.at + offset, size);
 		const struct elf_relocation *relocation =

@@ -27,7 +27,7 @@ static void set_rule(struct encoder *encoder, uint64_t offset, uint32_t rule)
 	if (rule == encoder->rule)
 		return;
 	open_pages(encoder, offset);
-	if (vec_last(&encoder->rows) >> UNWIND_RULE_BITS == in_page)
+	if (encoder->rows.len && vec_last(&encoder->rows) >> UNWIND_RULE_BITS == in_page)
 		encoder->rows.len--;
 	vec_push(&encoder->rows, in_page << UNWIND_RULE_BITS | rule);
 	encoder->rule = rule;

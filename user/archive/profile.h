@@ -10,7 +10,7 @@
 #include "base/dict.h"
 
 /* Past this a stack is cut, so that no program can swell a file. */
-#define MAX_LINE_BYTES (256U << 10)
+#define MAX_LINE_BYTES (256UL << 10)
 
 /* An executable, a library, the kernel. Number 0 is none. */
 struct module {
@@ -95,7 +95,7 @@ static inline struct stack profile_stack(const struct profile *profile, uint32_t
 }
 
 /* Appends the frames with `;` between them. */
-void profile_fold_stack(const struct profile *profile, uint32_t stack, struct buf *out);
+void profile_fold_stack(const struct profile *profile, uint32_t number, struct buf *out);
 
 /* Sorts stack numbers by their frames' text, so that like lines are neighbours. */
 void profile_sort_stacks(const struct profile *profile, u32_vec *stacks);

@@ -6,7 +6,7 @@
 #include "base/mem.h"
 
 #define MILLISECOND INT64_C(1000000)
-#define SECOND (1000 * MILLISECOND)
+#define SECOND INT64_C(1000000000)
 #define MINUTE (60 * SECOND)
 #define HOUR (60 * MINUTE)
 #define DAY (24 * HOUR)

@@ -22,6 +22,16 @@ int read_all(int fd, size_t limit, struct buf *out)
 	}
 }
 
+size_t read_at(int fd, void *bytes, size_t size, off_t offset)
+{
+	size_t done = 0;
+
+	for (ssize_t got; done < size && (got = pread(fd, (char *)bytes + done, size - done,
+						      offset + (off_t)done)) > 0;)
+		done += got;
+	return done;
+}
+
 int write_all(int fd, const void *bytes, size_t size)
 {
 	for (size_t done = 0; done < size;) {

@@ -8,6 +8,10 @@
 
 /* Appends all that is left to read. More than `limit` bytes is -EFBIG. */
 int read_all(int fd, size_t limit, struct buf *out);
+
+/* Reads until the size or the file's end is reached, and returns how much that was. */
+size_t read_at(int fd, void *bytes, size_t size, off_t offset);
+
 int write_all(int fd, const void *bytes, size_t size);
 
 /* A small file, such as one in /proc, without its last newline. NULL sets errno. */

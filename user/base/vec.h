@@ -37,8 +37,10 @@
 		&(vec)->at[index_];                                                      \
 	})
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is a name to declare */
 #define vec_each(item, vec) \
 	for (__auto_type item = (vec)->at; item && item < (vec)->at + (vec)->len; item++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define vec_last(vec) ((vec)->at[(vec)->len - 1])
 

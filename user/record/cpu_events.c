@@ -62,7 +62,7 @@ static int open_cpu(const struct cpu_events *events, unsigned number, struct cpu
 		return cpu->timer;
 	cpu->is_open = true;
 	/* A counter that does not open reads as 0 on this CPU, and shows as time not counted. */
-	for (size_t i = 0; i < events->counters->len; i++) {
+	for (__u32 i = 0; i < events->counters->len; i++) {
 		__u32 slot = number * MAX_COUNTERS + i;
 
 		cpu->counters[i] = counter_open(events->counters->at[i], number);

@@ -12,7 +12,7 @@ struct cpu_events;
 
 /* Sampling starts here. Logs its errors. */
 int cpu_events_start(const struct sampler *sampler, const counter_vec *counters, unsigned frequency,
-		     struct cpu_events **events);
+		     struct cpu_events **started);
 void cpu_events_stop(struct cpu_events *events);
 
 /*

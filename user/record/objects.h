@@ -63,8 +63,8 @@ void objects_init(struct objects *objects, const struct record_options *options,
 		  struct sampler *sampler, struct helper *helper);
 void objects_free(struct objects *objects);
 
-/* The ring buffer's callback. */
-int objects_take_event(void *objects, void *event, size_t size);
+/* The ring buffer's callback. Its context is the struct objects. */
+int objects_take_event(void *context, void *event, size_t size);
 
 /* BPF has started on the next batch. Returns the number of the one that it left. */
 uint64_t objects_next_batch(struct objects *objects);

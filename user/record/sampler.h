@@ -22,7 +22,7 @@ struct sampler {
 };
 
 /* Logs nothing but under FLAMELOG_DEBUG. sampler_advice() explains an error. */
-int sampler_load(const struct sampler_settings *settings, struct sampler **sampler);
+int sampler_load(const struct sampler_settings *settings, struct sampler **loaded);
 const char *sampler_advice(int error);
 void sampler_free(struct sampler *sampler);
 

@@ -24,7 +24,7 @@ struct tables {
 };
 
 /* Copies a table into an arena. -ENOSPC if that would pass the limit. */
-int tables_add(struct tables *tables, struct cursor table, struct table_place *place);
+int tables_add(struct tables *tables, struct cursor table, struct table_place *added);
 
 /* No program may still be reading the table. */
 void tables_remove(struct tables *tables, struct table_place *place);

@@ -140,8 +140,8 @@ static void print_header(const struct flame *flame, const name_vec *caveats, FIL
 void flame_print_svg(const struct flame *flame, FILE *out)
 {
 	CLEANUP(name_vec_free) name_vec caveats = caveats_list(flame->totals, flame->weight);
-	unsigned bottom =
-		HEADER_HEIGHT + caveats.len * LINE_HEIGHT + flame->tree->depth_count * ROW_HEIGHT;
+	unsigned bottom = HEADER_HEIGHT + caveats.len * LINE_HEIGHT +
+			  (size_t)flame->tree->depth_count * ROW_HEIGHT;
 
 	fprintf(out,
 		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"

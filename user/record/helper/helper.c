@@ -41,6 +41,7 @@ struct helper {
 	unsigned running[JOB_KIND_COUNT];
 };
 
+/* Jobs are waited for, not ignored, so that their CPU time counts as the recorder's. */
 static void reap_jobs(int signal)
 {
 	int saved_errno = errno;
@@ -63,7 +64,8 @@ static _Noreturn void serve(const struct helper_settings *settings, int socket)
 	signal(SIGINT, SIG_IGN);
 	signal(SIGTERM, SIG_IGN);
 	signal(SIGTTOU, SIG_IGN);
-	signal(SIGCHLD, reap_jobs);
+	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = reap_jobs, .sa_flags = SA_RESTART },
+		  NULL);
 	prctl(PR_SET_NAME, "flamelog-helper");
 	if (receive_message(socket, &nothing, sizeof(nothing), &context.identify))
 		_exit(EXIT_SUCCESS);

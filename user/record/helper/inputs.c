@@ -60,7 +60,7 @@ int input_load(const struct input_file *file, uint64_t seed, struct input *input
 	if (size > MAX_COPIED_INPUT)
 		return map_file(file->fd, size, input);
 	*input = (struct input){ must_calloc(size, 1), size };
-	if (pread(file->fd, input->bytes, size, 0) != (ssize_t)size ||
+	if (read_at(file->fd, input->bytes, size, 0) != size ||
 	    !XXH128_isEqual(XXH3_128bits_withSeed(input->bytes, size, seed), file->hash))
 		return -ESTALE;
 	return 0;

@@ -65,7 +65,7 @@ static uint64_t hash_before(int map, uint64_t offset)
 	char tail[TAIL_BYTES] = "";
 	size_t size = MIN(offset, sizeof(tail));
 
-	return XXH3_64bits(tail, MAX(pread(map, tail, size, (off_t)(offset - size)), 0));
+	return XXH3_64bits(tail, read_at(map, tail, size, (off_t)(offset - size)));
 }
 
 static int index_new_lines(const struct job_context *context, int map, const struct stat *status,
@@ -86,7 +86,7 @@ static int index_new_lines(const struct job_context *context, int map, const str
 	uint64_t wanted_start = reply->is_whole ? 0 : state->read_to;
 	uint64_t start = size - MIN(size - wanted_start, MAX_MAP_BYTES);
 	autofree char *text = must_calloc(size - start, 1);
-	size_t got = MAX(pread(map, text, size - start, (off_t)start), 0);
+	size_t got = read_at(map, text, size - start, (off_t)start);
 	char *first = start == wanted_start ? text : memchr(text, '\n', got);
 	const char *last_newline = memrchr(text, '\n', got);
 
