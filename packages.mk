@@ -13,7 +13,7 @@ BUILD_PACKAGES := $(foreach need,$(BUILD_NEEDS),$(firstword $(subst :, ,$(need))
 DEMO_PACKAGES := redis-server redis-tools
 GUEST_PACKAGES := qemu-system-x86 qemu-system-arm cpio kmod xz-utils
 TEST_PACKAGES := $(DEMO_PACKAGES) $(GUEST_PACKAGES) g++ lld mold llvm libclang-rt-dev musl-tools \
-	libcmocka-dev python3-pytest python3-dev python3-zstandard python3-xxhash python3-selenium \
+	libc6-dbg libcmocka-dev python3-pytest python3-dev python3-zstandard python3-xxhash python3-selenium \
 	chromium chromium-driver zstd iproute2 strace elfutils dwz debuginfod openssl libcap2-bin util-linux \
 	linux-perf default-jdk-headless $(if $(shell command -v go),,golang-go) \
 	$(if $(shell command -v rustc),,rustc) $(if $(shell command -v node),,nodejs)

@@ -1,0 +1,168 @@
+"""bench.py [mix] [indexing] [stacks] [WORKLOAD...]: prints the figures of docs/performance.md."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import format_spec
+from machines import BUILD, FLAMELOG, PROJECT, WORKLOADS
+from profiles import Archive, Profile
+
+SECONDS = 12
+STACK_WORKLOADS = [
+    *("redis", "gcc", "postgresql", "nginx", "openssl", "python3"),
+    *("go", "rust", "java", "node", "storm"),
+]
+# The same test for both tools: a stack is whole if it has a known root, or no user frame.
+ROOTS = "_start|_dl_start_user|__libc_start_main[^;]*|start_thread|_*clone3?"
+GO_ROOTS = r"runtime\.(goexit|mstart|mcall|morestack|rt0_go)(\.abi0)?"
+WHOLE = rf"^[^;]*(?!;\[incomplete)((;[^;]*_\[k\])*$|(;[^;]*){{0,2}};({ROOTS}|{GO_ROOTS})(;|$))"
+UNNAMED = re.compile(r"\[(unknown|jit|kernel|[^\]]*\+0x\w+)\]")
+
+
+def run(*command):
+    result = subprocess.run(list(map(str, command)), capture_output=True, text=True)
+    if result.returncode:
+        sys.exit(f"{command} failed:\n{result.stderr}")
+    return result.stdout
+
+
+class Bench:
+    def __init__(self, folder):
+        self.folder = folder
+
+    def workload(self, name, seconds=SECONDS):
+        return [PROJECT / "tests/bench/workload.sh", name, seconds, self.folder]
+
+    def recorder(self, cold=False):
+        """The command line up to the workload, and the archive that it will write."""
+        if cold:
+            shutil.rmtree(self.folder / "cache", ignore_errors=True)
+        archive = Archive(Path(tempfile.mkdtemp(dir=self.folder)))
+        return [
+            FLAMELOG,
+            "record",
+            "--dir",
+            archive.path,
+            "--cache",
+            self.folder / "cache",
+        ], archive
+
+    def with_flamelog(self, name, cold):
+        command, archive = self.recorder(cold)
+        run(*command, "--", *self.workload(name))
+        return archive
+
+    def with_perf(self, name):
+        data = self.folder / "perf.data"
+        options = ["-N", "-e", "cpu-clock", "-F", "99", "--call-graph", "dwarf", "-o", data]
+        run("perf", "record", *options, "--", *self.workload(name))
+        text = run(
+            "perf", "script", "-i", data, "--no-inline", "--max-stack=1024", "-Fcomm,ip,sym,dso"
+        )
+        lines = {}
+        for sample in text.strip().split("\n\n"):
+            frames = re.findall(r"^\s+(\w+) (.*) \((.*)\)$", sample, re.MULTILINE)
+            names = [sym.replace(";", ":") + "_[k]" * ("kernel" in dso) for _, sym, dso in frames]
+            line = ";".join(["comm", *reversed(names)])
+            lines[line] = lines.get(line, 0) + 1
+        return Profile(lines)
+
+    def mix(self):
+        print("\nThe mix of Redis and gcc at 99 Hz, for one minute, with a warm cache\n")
+        run(*self.recorder()[0], "--", WORKLOADS / "mix.sh", 3)
+        command, archive = self.recorder()
+        # A file has fixed costs, so the minute that is measured should be a whole one.
+        time.sleep((59 - time.time()) % 60)
+        timer = [BUILD / "tests/bench/bpf_time", BUILD / "tests/bench/stackid.bpf.o"]
+        ours, baseline = map(int, run(*timer, *command, "--", WORKLOADS / "mix.sh", 60).split())
+        profile = archive.profile()
+        size = sum(file.stat().st_size for file in archive.files())
+        print(f"  samples                {profile.total}")
+        print(f"  whole stacks           {profile.share(WHOLE):.2%}")
+        print(f"  archive                {size / profile.total:.1f} bytes a sample")
+        print(f"  BPF time per sample    {ours / 1000:.1f} us")
+        print(f"  stackid baseline       {baseline / 1000:.1f} us")
+        print(f"  ratio                  {ours / baseline:.2f}")
+
+    def indexing(self):
+        print("\nlibLLVM, first seen while clang runs, with a cold cache\n")
+        if time.time() % 60 > 45:
+            time.sleep(60 - time.time() % 60)
+        command, archive = self.recorder(cold=True)
+        flags = ["--slice", "10ms", "--drain", "100ms", "-F", "499"]
+        # Only the open file still shows when each drain was made.
+        script = '"$@"; sleep 1; cat "$0"/*/*.open >"$0/drains"'
+        run(*command, *flags, "--", "bash", "-c", script, archive.path, *self.workload("clang", 6))
+
+        (segment,) = format_spec.read(archive.files()[0].read_bytes())
+        rows = [row for row in segment.rows if any("libLLVM" in path for _, path in row.frames)]
+        cut = [
+            row for row in rows if "no-table" in row.frames[1][0] and "libLLVM" in row.frames[2][1]
+        ]
+        library = Path(cut[0].frames[2][1])
+        waited = (max(row.slice for row in cut) - min(row.slice for row in rows) + 1) / 100
+        drains = format_spec.read((archive.path / "drains").read_bytes())
+        longest = max(end - start for drain in drains for start, end in drain.summary["spans"])
+        print(f"  size                   {library.stat().st_size / 1e6:.0f} MB")
+        print(f"  rows in use after      {waited:.2f} s")
+        print(f"  longest 100 ms drain   {longest / 1e6:.0f} ms")
+
+    def stacks(self, names):
+        print(f"\nWhole stacks and named frames, {SECONDS} s at 99 Hz\n")
+        print("| workload | samples | whole | cold | named | perf whole | perf named | cut by |")
+        print("|---|--:|--:|--:|--:|--:|--:|---|")
+        for name in names:
+            cold = self.with_flamelog(name, cold=True).profile()
+            archive = self.with_flamelog(name, cold=False)
+            warm, perf = archive.profile(), self.with_perf(name)
+            shares = [
+                warm.share(WHOLE),
+                cold.share(WHOLE),
+                named(warm),
+                perf.share(WHOLE),
+                named(perf),
+            ]
+            cuts = archive.report()["quality"]["incomplete"].items()
+            cells = [name, warm.total, *(f"{share:.1%}" for share in shares)]
+            cells.append(", ".join(f"{count} {cause}" for cause, count in cuts))
+            print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def named(profile):
+    """Inlined frames always have names, and perf is run without them, so they are left out."""
+    frames = [
+        (not UNNAMED.match(frame), weight)
+        for line, weight in profile.lines.items()
+        for frame in line.split(";")[1:]
+        if not frame.endswith("_[i]") and not frame.startswith("[incomplete")
+    ]
+    return sum(weight for has_name, weight in frames if has_name) / sum(
+        weight for _, weight in frames
+    )
+
+
+def main(wanted):
+    if os.geteuid():
+        sys.exit("The benchmarks load BPF programs. Run them with sudo.")
+    workloads = [name for name in STACK_WORKLOADS if name in wanted or "stacks" in wanted]
+    with tempfile.TemporaryDirectory(prefix="flamelog-bench-") as folder:
+        bench = Bench(Path(folder))
+        if "mix" in wanted:
+            bench.mix()
+        if "indexing" in wanted:
+            bench.indexing()
+        if workloads:
+            run(*bench.workload("prepare"))
+            bench.stacks(workloads)
+        for listing in bench.folder.glob("perf-maps"):
+            for path in listing.read_text().split():
+                Path(path).unlink(missing_ok=True)
+
+
+main(sys.argv[1:] or ["mix", "indexing", "stacks"])

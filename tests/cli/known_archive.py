@@ -1,0 +1,35 @@
+"""Two minutes of samples, from 2026-12-25 03:12:00 UTC. Each row has its own power of two."""
+
+import time
+
+from format_spec import Row
+
+FIRST_MINUTE = 1798168320
+
+
+def row(line, samples, **fields):
+    comm, *names = line.split(";")
+    homes = {"_[k]": "[kernel]", "mcpy": "/lib/libc.so.6"}
+    frames = [(name, homes.get(name[-4:], f"/bin/{comm}")) for name in names]
+    return Row([(comm, ""), *frames], samples=samples, **fields)
+
+
+ROWS = [
+    [
+        row("db;main;query;memcpy", 1, slice=0, pid=10, tid=10, cgroup="/pods/a", counters=[5]),
+        row("db;main;query", 2, slice=1, pid=10, tid=11, cgroup="/pods/a/c1", cpu=1, counters=[7]),
+        row("db;main;sort;sort;sort", 4, slice=59, pid=10, tid=10, cgroup="/pods/ab", counters=[0]),
+        row("db;main;query;read;vfs_read_[k]", 8, slice=30, pid=10, tid=10, cpu=3, counters=[1]),
+    ],
+    [
+        row("web;main;serve;memcpy", 16, slice=0, pid=20, tid=20, source=("/src/copy.c", 12)),
+        row("web;[incomplete:no-cfi];memcpy", 32, slice=5, pid=20, tid=20),
+    ],
+]
+
+
+def add_file(archive, minute, content, suffix=".folded.zst"):
+    path = archive.path / (time.strftime("%Y-%m-%d/%Y%m%dT%H%M%SZ", time.gmtime(minute)) + suffix)
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(content)
+    return path

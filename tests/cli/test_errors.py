@@ -1,0 +1,112 @@
+"""Bad input gets a message that names the cause, and costs nothing else."""
+
+import format_spec
+import pytest
+from known_archive import FIRST_MINUTE, ROWS, add_file, row
+from machines import PROJECT
+from profiles import Archive, flamelog
+
+
+@pytest.mark.parametrize(
+    "arguments, message",
+    [
+        ("recrod", "unknown command 'recrod'"),
+        ("report --snice 1m", "unknown flag --snice"),
+        ("report --since", "--since needs a value"),
+        ("report --since teatime", "'teatime' is not a time. Write it as"),
+        ("report --since 1m --until 2m", "is not before --until"),
+        ("report --around 1m --since 2m", "--around does not go with"),
+        ("report --sort colour", "is not a list of comm, dso, sym"),
+        ("report --match (", "is not a POSIX extended regular expression"),
+        ("report --pid one", "is not a list of numbers"),
+        ("report --tree --lines", "go neither"),
+        ("report somewhere", "unexpected argument 'somewhere'"),
+        ("export --format xml", "is not a known format"),
+        ("flame --width 3", "--width must be"),
+        ("record -F 0 true", "-F must be"),
+        ("record --slice 7s true", "divide a minute"),
+        ("record --counters cycels true", "there is no counter 'cycels'. Choose from cycles"),
+        ("record --pid 1 --cgroup /", "choose one of"),
+        ("record --duration soon true", "is not a duration"),
+    ],
+)
+def test_bad_usage(arguments, message):
+    result = flamelog(*arguments.split(), status=2)
+    assert message in result.stderr and not result.stdout
+
+
+def test_missing_and_empty_archives(empty):
+    assert "holds no recording" in empty.read("report", status=1).stderr
+    assert "there is no archive at" in Archive(empty.path / "no").read("report", status=1).stderr
+
+
+def test_an_output_that_cannot_be_written(archive):
+    assert "No space left" in archive.read("export", "-o", "/dev/full", status=1).stderr
+    assert "cannot write" in archive.read("flame", "-o", archive.path / "no/x", status=1).stderr
+
+
+def flip(data, at):
+    return data[:at] + bytes([data[at] ^ 1]) + data[at:][1:]
+
+
+DAMAGE = {
+    "is empty": lambda data: b"",
+    "is truncated": lambda data: data[:-1],
+    "is not a flamelog file": lambda data: b"main;work 12\n" * 10,
+    "is damaged in its summary": lambda data: flip(data, 40),
+    "is damaged in its stacks": lambda data: flip(data, 20 + int.from_bytes(data[4:8], "little")),
+    "is damaged in its columns": lambda data: data[:-20] + bytes(20),
+    "was written by a later flamelog": lambda data: format_spec.write(FIRST_MINUTE, [], version=2),
+}
+
+
+@pytest.mark.parametrize("message", DAMAGE)
+def test_one_damaged_file_does_not_hide_the_others(archive, message):
+    damaged = archive.files()[0]
+    damaged.write_bytes(DAMAGE[message](damaged.read_bytes()))
+
+    assert f"{damaged} {message}" in archive.read("export").stderr
+    assert archive.profile().total == 48
+    assert archive.report()["quality"]["unreadable_files"] == 1
+    assert message in Archive(damaged).read("report", status=1).stderr
+
+
+def test_a_decompression_bomb_is_refused_by_its_header(empty):
+    # A zstd frame that promises a terabyte.
+    bomb = b"\x28\xb5\x2f\xfd\xe0" + (1 << 40).to_bytes(8, "little") + b"\x01\0\0"
+    frame = format_spec.skippable(format_spec.COLUMNS, packed=bomb)
+    add_file(empty, FIRST_MINUTE, format_spec.write(FIRST_MINUTE, ROWS[1], extra_frames=frame))
+    assert "more than the format's limit" in empty.read("report", status=1).stderr
+
+
+def test_unknown_frames_and_fields_are_skipped(empty):
+    extra = format_spec.skippable(99, b"from the future")
+    add_file(
+        empty, FIRST_MINUTE, format_spec.write(FIRST_MINUTE, ROWS[1], extra_frames=extra, new=1)
+    )
+    assert empty.profile().total == 48
+
+
+def test_an_open_file_is_read_up_to_its_torn_end_and_only_once(empty):
+    parts = [format_spec.write(FIRST_MINUTE, [part], id="a" * 32) for part in ROWS[1]]
+    add_file(empty, FIRST_MINUTE, b"".join(parts) + parts[0][:-9], suffix="-a.open")
+    assert empty.profile().total == 48
+    add_file(empty, FIRST_MINUTE, format_spec.write(FIRST_MINUTE, ROWS[1], id="a" * 32))
+    assert empty.profile().total == 48
+
+
+@pytest.mark.parametrize("command", [["report"], ["report", "--tree"], ["export"], ["flame"]])
+def test_a_forged_archive_cannot_reach_the_terminal(empty, command):
+    rows = [row("a\x1b[2J;b\udcff\x07", 1)]
+    rows[0].frames[1] = (rows[0].frames[1][0], "/lib\x1b]0")
+    notes = [{"pid": 0, "text": "\x1b[1m"}]
+    add_file(empty, FIRST_MINUTE, format_spec.write(FIRST_MINUTE, rows, notes=notes))
+    result = empty.read(*command)
+    assert r"b\xff\x07" in result.stdout
+    assert not set("\x1b\x07") & set(result.stdout + result.stderr)
+
+
+def test_the_first_format_version_still_opens():
+    fixture = Archive(PROJECT / "tests/fixtures/version-1")
+    expected = (fixture.path / "expected.folded").read_text()
+    assert fixture.read("export").stdout == expected

@@ -1,0 +1,108 @@
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from machines import WORKLOADS, Guest, Host, why_host_cannot_record
+from profiles import Archive
+
+FALLBACK_GUEST = f"{Host.arch}-6.12"
+
+
+def pytest_addoption(parser):
+    parser.addoption("--machine", help="run live tests in this guest, such as arm64-6.1")
+
+
+def pytest_configure(config):
+    config.guest = config.getoption("machine")
+    config.fallback_reason = None if config.guest else why_host_cannot_record()
+    if config.fallback_reason:
+        config.guest = FALLBACK_GUEST
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    where = f"the guest {config.guest}" if config.guest else "this host"
+    reason = f", since this host cannot: {config.fallback_reason}" if config.fallback_reason else ""
+    terminalreporter.write_line(f"Live tests record on {where}{reason}")
+
+
+def pytest_runtest_setup(item):
+    guest = item.config.guest
+    if item.get_closest_marker("vm") and not guest:
+        pytest.skip("it changes the whole machine; `make test-vm` runs it in a guest")
+    if item.get_closest_marker("x86") and not (guest or Host.arch).startswith("amd64"):
+        pytest.skip("its workload or toolchain is for x86-64")
+
+
+@pytest.fixture(scope="session")
+def scratch():
+    path = Path(tempfile.mkdtemp(prefix="flamelog-tests-"))
+    path.chmod(0o755)
+    yield path
+    shutil.rmtree(path)
+
+
+@pytest.fixture(scope="session")
+def machine(pytestconfig, scratch):
+    started = Guest(pytestconfig.guest, scratch) if pytestconfig.guest else Host()
+    yield started
+    started.close()
+
+
+class Box:
+    """A test's folder on the machine. Scripts run there, with these at hand:
+
+    $FLAMELOG; $WORKLOADS; $T, the seconds for which to run a workload;
+    $RECORD, which records into ./archive; and `start FLAGS`, which does so in the
+    background, sets $recorder, and returns when sampling has begun.
+    """
+
+    def __init__(self, machine, scratch):
+        self.machine = machine
+        self.path = Path(tempfile.mkdtemp(dir=scratch))
+        self.path.chmod(0o755)
+        self.archive = Archive(self.path / "archive")
+        self.cache = "/tmp/index-cache" if machine.is_guest else scratch / "index-cache"
+
+    def preamble(self):
+        return f"""
+            set -eu
+            cd {self.path}
+            FLAMELOG={self.machine.flamelog} WORKLOADS={WORKLOADS} T={0.6 * self.machine.slowdown}
+            RECORD="$FLAMELOG record --dir archive --cache {self.cache} -F 251"
+            start() {{
+                : >log
+                $RECORD "$@" 2>log &
+                recorder=$!
+                until grep -q 'flamelog: recording' log; do
+                    kill -0 $recorder || {{ cat log >&2; exit 1; }}
+                    sleep 0.1
+                done
+            }}
+        """
+
+    def run(self, script, status=0, timeout=90):
+        result = self.machine.run(self.preamble() + script, timeout)
+        assert status is None or result.returncode == status, result.stderr
+        return result
+
+    def prepare(self, script):
+        """Runs on the host, wherever the recording is made."""
+        script = f"{self.preamble()} CC='{self.machine.compiler}'\n{script}"
+        result = subprocess.run(["bash", "-c", script], capture_output=True, text=True)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    def compile(self, source, flags="", output=None):
+        output = output or Path(source).stem
+        self.prepare(f"$CC -O2 -fomit-frame-pointer $WORKLOADS/{source} {flags} -o {output}")
+
+    def record(self, command, flags=""):
+        self.run(f"$RECORD {flags} -- {command}")
+        return self.archive.profile()
+
+
+@pytest.fixture
+def box(machine, scratch):
+    return Box(machine, scratch)

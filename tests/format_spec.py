@@ -1,0 +1,184 @@
+"""A second reader and writer of archive files, made from docs/format.md alone."""
+
+import json
+import struct
+import uuid
+from dataclasses import dataclass, field
+
+import xxhash
+import zstandard
+
+HEADER = struct.Struct("<II4sHHQ")
+MAGIC = 0x184D2A5C
+SUMMARY, COLUMNS = 1, 2
+SIGNED = {6, 9, 11, 14, 16, 19}
+FIRST_COUNTER = 32
+PERIOD = 10_000_000
+
+
+@dataclass
+class Row:
+    frames: list  # (name, module path), from the thread's name to the leaf
+    slice: int = 0
+    samples: int = 1
+    weight: int = 0
+    pid: int = 1
+    tid: int = 1
+    cgroup: str = "/"
+    cpu: int = 0
+    mixed: int = 0
+    source: tuple = ("", 0)
+    counters: list = field(default_factory=list)
+
+
+@dataclass
+class Segment:
+    summary: dict
+    rows: list
+
+
+def take_number(data, at, signed=False):
+    value = shift = 0
+    while True:
+        byte = data[at]
+        at, value, shift = at + 1, value | (byte & 0x7F) << shift, shift + 7
+        if byte < 0x80:
+            return value - (1 << shift if signed and byte & 0x40 else 0), at
+
+
+def numbers(data, signed):
+    at = 0
+    while at < len(data):
+        value, at = take_number(data, at, signed)
+        yield value
+
+
+def number_bytes(value, signed=False):
+    fits = -0x40 <= value < 0x40 if signed else value < 0x80
+    if fits:
+        return bytes([value & 0x7F])
+    return bytes([value & 0x7F | 0x80]) + number_bytes(value >> 7, signed)
+
+
+def take_skippable(data):
+    magic, size, tag, version, content, checksum = HEADER.unpack_from(data)
+    packed = data[HEADER.size : 8 + size]
+    assert (magic, tag, version) == (MAGIC, b"FLOG", 1)
+    assert xxhash.xxh3_64_intdigest(packed, seed=version << 16 | content) == checksum
+    return content, zstandard.decompress(packed), data[8 + size :]
+
+
+def skippable(content, payload=b"", version=1, packed=None):
+    packed = packed or zstandard.compress(payload)
+    checksum = xxhash.xxh3_64_intdigest(packed, seed=version << 16 | content)
+    return HEADER.pack(MAGIC, 16 + len(packed), b"FLOG", version, content, checksum) + packed
+
+
+def read_rows(summary, text, raw):
+    column = {n: numbers(raw.get(n, b""), n in SIGNED) for n in range(2, 48)}
+    strings = raw[1].decode().split("\0")
+    modules = [strings[path] for path in list(column[2])[::2]]
+    tasks, sites, pid, line = [], [], 0, 0
+    for step, tid, cgroup in zip(column[5], column[6], column[7], strict=True):
+        pid += step
+        tasks.append((pid, pid + tid, strings[cgroup]))
+    for file, step in zip(column[10], column[11], strict=True):
+        line += step
+        sites.append((strings[file], line))
+    switches, position = {}, 0
+    for step in column[4]:
+        position += step
+        switches[position] = next(column[4])
+
+    rows, module_of, position, task, site = [], {}, 0, 0, 0
+    for folded in text.split("\n")[:-1]:
+        frames, slice_number = [], 0
+        for name in folded.rpartition(" ")[0].split(";"):
+            if name not in module_of:
+                module_of[name] = next(column[3])
+            module_of[name] = switches.get(position, module_of[name])
+            frames.append((name, modules[module_of[name]]))
+            position += 1
+        for _ in range(next(column[12])):
+            slice_number += next(column[13])
+            task += next(column[14])
+            site += next(column[16])
+            samples = next(column[18])
+            weight = samples * summary["period"] + next(column[19])
+            counters = [next(column[FIRST_COUNTER + i]) for i in range(len(summary["counters"]))]
+            where = (*tasks[task], next(column[15]), next(column[17]), sites[site])
+            rows.append(Row(frames, slice_number, samples, weight, *where, counters))
+    return rows
+
+
+def read(data):
+    segments = []
+    while data:
+        _, summary, data = take_skippable(data)
+        summary = json.loads(summary)
+        body, data = data[: summary["body_bytes"]], data[summary["body_bytes"] :]
+        unpacker = zstandard.ZstdDecompressor().decompressobj()
+        text, rest = unpacker.decompress(body).decode(), unpacker.unused_data
+        assert xxhash.xxh3_64_hexdigest(body[: len(body) - len(rest)]) == summary["text_checksum"]
+        raw = {}
+        while rest:
+            content, payload, rest = take_skippable(rest)
+            at = 0
+            while content == COLUMNS and at < len(payload):
+                number, at = take_number(payload, at)
+                size, at = take_number(payload, at)
+                raw[number], at = payload[at : at + size], at + size
+        segments.append(Segment(summary, read_rows(summary, text, raw)))
+    return segments
+
+
+def write_columns(rows):
+    """The simplest valid encoding: a line, a task and a site for each row."""
+    column = {n: [] for n in range(2, 48)}
+    strings, modules, module_of = {"": 0}, {"": 0}, {}
+    text, position, last_switch, last = "", 0, 0, Row([], pid=0)
+
+    def string(value):
+        return strings.setdefault(value, len(strings))
+
+    for index, row in enumerate(sorted(rows, key=lambda row: row.pid)):
+        weight = row.weight or row.samples * PERIOD
+        text += f"{';'.join(name for name, _ in row.frames)} {weight}\n"
+        for name, path in row.frames:
+            module = modules.setdefault(path, len(modules))
+            if name not in module_of:
+                column[3].append(module)
+            elif module_of[name] != module:
+                column[4] += [position - last_switch, module]
+                last_switch = position
+            module_of[name] = module
+            position += 1
+        step = min(index, 1)
+        values = [row.pid - last.pid, row.tid - row.pid, string(row.cgroup)]
+        values += [0, 0, string(row.source[0]), row.source[1] - last.source[1]]
+        values += [1, row.slice, step, row.cpu, step, row.mixed, row.samples]
+        for number, value in enumerate([*values, weight - row.samples * PERIOD], 5):
+            column[number].append(value)
+        for number, value in enumerate(row.counters, FIRST_COUNTER):
+            column[number].append(value)
+        last = row
+    column[2] = [number for path in modules for number in (string(path), 0)]
+    raw = {n: b"".join(number_bytes(v, n in SIGNED) for v in column[n]) for n in column}
+    raw[1] = "".join(f"{value}\0" for value in strings).encode()
+    return text, b"".join(number_bytes(n) + number_bytes(len(raw[n])) + raw[n] for n in raw)
+
+
+def write(minute, rows, version=1, extra_frames=b"", **fields):
+    text, columns = write_columns(rows)
+    packed_text = zstandard.compress(text.encode(errors="surrogateescape"))
+    body = packed_text + skippable(COLUMNS, columns) + extra_frames
+    stored = sum(row.samples for row in rows)
+    summary = {
+        **{"id": uuid.uuid4().hex, "host": "web-1", "event": "cpu-clock", "unit": "nanoseconds"},
+        **{"minute": minute, "slice_ns": 10**9, "period": PERIOD, "spans": [[0, 60 * 10**9]]},
+        **{"seen": stored + sum(fields.get("lost", {}).values()), "stored": stored},
+        **{"counters": [], "body_bytes": len(body)},
+        "text_checksum": xxhash.xxh3_64_hexdigest(packed_text),
+        **fields,
+    }
+    return skippable(SUMMARY, json.dumps(summary).encode(), version) + body

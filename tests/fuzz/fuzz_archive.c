@@ -1,0 +1,48 @@
+/* Archive files. Checksums would stop a fuzzer, so the input is also taken as their content. */
+#include "fuzz.h"
+
+#include "archive/columns.h"
+#include "archive/segment.h"
+#include "base/clock.h"
+
+static void read_as_file(struct cursor input, struct profile *profile)
+{
+	CLEANUP(segment_free) struct segment segment;
+
+	if (!segment_open(&input, &segment))
+		segment_read_rows(&segment, profile);
+}
+
+static void read_as_summary(struct cursor input)
+{
+	autojson json_t *json = json_loadb((const char *)input.at, input.left, 0, NULL);
+	CLEANUP(summary_free) struct summary summary;
+
+	summary_from_json(json, &summary);
+}
+
+/* The input is the text and then each column, each after its size in one byte. */
+static void read_as_columns(struct cursor input, struct profile *profile)
+{
+	struct summary summary = { .slice_ns = SECOND, .period = 1, .stored = 1 };
+	struct cursor columns[COLUMN_COUNT];
+
+	for (int i = 0; i < COLUMN_COUNT; i++) {
+		size_t size = cursor_uint(&input, 1);
+
+		columns[i] = input.left ? cursor_split(&input, MIN(size, input.left))
+					: (struct cursor){};
+	}
+	columns_decode(&summary, columns[0], columns, profile);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+	CLEANUP(profile_free) struct profile profile;
+
+	profile_init(&profile);
+	read_as_file(cursor_over(bytes, size), &profile);
+	read_as_summary(cursor_over(bytes, size));
+	read_as_columns(cursor_over(bytes, size), &profile);
+	return 0;
+}

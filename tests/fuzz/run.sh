@@ -1,0 +1,46 @@
+#!/bin/bash
+# run.sh BUILD [SCALE]: makes seed inputs, and runs each fuzzer from a fixed seed.
+# A larger SCALE runs them that many times longer.
+set -euo pipefail
+
+build=$(realpath "$1")
+scale=${2:-1}
+tests=$(dirname "$(realpath "$0")")/..
+workloads=$tests/workloads
+rm -rf "$build/corpus"
+mkdir -p "$build"/corpus/{elf,go,index,text,archive}
+cd "$build/corpus"
+
+small=(-O2 "-Wl,-z,noseparate-code,-z,norelro")
+gcc "${small[@]}" -g "$workloads/inlined.c" -o elf/inlined
+gcc "${small[@]}" "$workloads/stacks.c" -o elf/stacks
+gcc "${small[@]}" -fno-asynchronous-unwind-tables -fno-omit-frame-pointer "$workloads/spinner.c" -o elf/no-cfi
+clang --target=aarch64-linux-gnu -fuse-ld=lld -nostdlib -shared -fno-asynchronous-unwind-tables \
+	-fno-unwind-tables -x c - -o elf/arm64 <<<'void g(void); void f(void) { g(); g(); }'
+echo 'package main; func main() {}' >empty.go
+CGO_ENABLED=0 go build -ldflags='-s -w' -o go/empty empty.go
+"$build/../tests/tools/inspect" --index elf/inlined >index/inlined
+printf '0x1000 20 a name\n1010 8 T b\nffff0000 T _stext\n' >text/map
+printf 'yesterday 03:12:01.5 +01:00' >text/time
+printf '{"id":"%032d","minute":60,"slice_ns":1000000000,"spans":[[0,1]],"lost":{"a":0}}' 0 >archive/summary
+printf '\6a;b 1\n\1\0\2\0\0\2\0\0\0\1\1\1\0\1\0\1\0\1\0\1\0\1\0\1\1\1\0\1\0\1\0\1\0\1\0\1\1\1\0' >archive/columns
+cp "$tests"/fixtures/*/*.zst archive/
+
+fuzz() {
+	local target=$1 corpus=$2 runs=$(($3 * scale))
+	"$build/tests/fuzz/fuzz_$target" -seed=1 -runs="$runs" -timeout=60 -rss_limit_mb=4096 \
+		-max_len=4000000 -len_control=0 -artifact_prefix="$build/" "${@:4}" "$corpus" 2>"$corpus.log" || {
+		tail -40 "$corpus.log"
+		return 1
+	}
+	echo "fuzz_$target on $corpus: $runs runs, no fault"
+}
+
+# libelf and libdw leak on some bad input, in a process that is about to exit.
+export ASAN_OPTIONS=allocator_may_return_null=1:detect_leaks=0
+fuzz elf elf 4000 -max_len=32768
+fuzz elf go 100
+export ASAN_OPTIONS=
+fuzz index index 20000 -max_len=8192
+fuzz text text 10000 -max_len=512
+fuzz archive archive 50000 -max_len=4096

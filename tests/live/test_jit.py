@@ -1,0 +1,141 @@
+"""Java, Node and other JIT code, through perf maps and frame pointers."""
+
+import format_spec
+import pytest
+
+pytestmark = pytest.mark.x86
+
+NODE_FLAGS = "--perf-basic-prof --interpreted-frames-native-stack --no-turbo-inlining"
+JAVA = "java -XX:+UseSerialGC -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,Spinner::*"
+CODE = 0x7770000
+
+
+def contained(command):
+    """Runs it as PID 1 with a /tmp of its own, still in the test's folder."""
+    own_tmp = (
+        "mount -t tmpfs none /tmp; mkdir -p $PWD; mount --no-canonicalize --bind . $PWD; cd $PWD"
+    )
+    return f"unshare -pfm --mount-proc bash -ec '{own_tmp}; exec {command}'"
+
+
+@pytest.fixture
+def with_map(box):
+    """Records generated code at CODE, after a script has set its perf map up at $map."""
+    box.compile("stacks.c")
+
+    def record(set_up, flags="", user=""):
+        (box.path / "script").write_text(
+            f"map=/tmp/perf-$$.map\n{set_up}\nexec {user} ./stacks generated 1.5 {CODE}"
+        )
+        return box.record(contained("bash -e script"), flags).only(r"_\[j\]")
+
+    return record
+
+
+@pytest.mark.portable
+def test_perf_map_as_runtimes_really_write_it(with_map):
+    lines = [
+        f"{CODE:x} 1000 an older function\n",
+        "\nnot an entry\n",
+        f"0x{CODE:X} 0x10 void Cart.total(int, int) [a;b]\r\n",
+        f"{CODE:x} 10 half a li",
+    ]
+    profile = with_map(f"printf '{''.join(lines)}' >$map")
+    profile.expect(r";main;generated;void Cart\.total\(int, int\) \[a:b\]_\[j\]", 0.7)
+    profile.expect_none("older|half")
+
+
+def test_entries_added_later_replace_earlier_ones(with_map):
+    profile = with_map(
+        f"echo '{CODE:x} 10 early' >$map; (sleep 0.9; echo '{CODE:x} 10 late' >>$map) &",
+        "--drain 100ms",
+    )
+    profile.expect("early", 0.1)
+    profile.expect("late", 0.1)
+
+
+def test_a_huge_map_is_read_from_its_end(with_map):
+    profile = with_map(f"truncate -s 20G $map; printf '\\n{CODE:x} 10 newest\\n' >>$map")
+    profile.expect("newest")
+
+
+@pytest.mark.parametrize(
+    "set_up",
+    [
+        pytest.param("mkfifo $map", id="FIFO"),
+        pytest.param(f"echo '{CODE:x} 10 secret' >/tmp/real; ln -s real $map", id="symlink"),
+        pytest.param(f"echo '{CODE:x} 10 secret' >$map; chmod 600 $map", id="unreadable"),
+        pytest.param(f"echo '{CODE:x} 10 secret' >$map; chown 4321 $map", id="another user's"),
+    ],
+)
+def test_nothing_is_read_that_the_owner_could_not_or_did_not_write(box, with_map, set_up):
+    profile = with_map(set_up, user="setpriv --reuid 1234 --regid 1234 --clear-groups")
+    profile.expect(r"^stacks;\[incomplete:jit\];\[jit\]_\[j\]", 1)
+    assert "writes no /tmp/perf-PID.map" in box.archive.read("report").stderr
+
+
+def test_two_nodes_that_are_each_pid_1_have_their_own_names(box):
+    box.prepare("cp $WORKLOADS/spinner.js .; ln -s $(command -v node) node")
+    box.record("./node -e 0")
+    for name in ("apple", "pear"):
+        (box.path / name).write_text(contained(f"./node {NODE_FLAGS} spinner.js 3 {name}"))
+    box.record("bash -c 'bash apple & bash pear; wait'", "--drain 500ms --slice 100ms")
+
+    pids = {}
+    for name in ("apple", "pear"):
+        profile = box.archive.profile("--match", f"^JS:.{name} ")
+        profile.expect(rf"^[^;]*;_start;.*;node::Start;.*outer [^;]*_\[j\];.*{name} ", 0.95, 100)
+        pids[name] = {
+            row.pid
+            for file in box.archive.files()
+            for row in format_spec.read(file.read_bytes())[0].rows
+            if any(f"{name} " in frame for frame, _ in row.frames)
+        }
+    assert len(pids["apple"]) == len(pids["pear"]) == 1 and pids["apple"] != pids["pear"]
+    assert box.archive.profile().only(r"outer .*;node::fs::.*_\[k\]").total
+
+
+def test_node_without_its_flag_is_told_which(box):
+    box.prepare("ln -s $(command -v node) node")
+    box.run(
+        """$RECORD -- bash -c "./node $WORKLOADS/spinner.js 3 &
+            sleep 1; $FLAMELOG doctor >doctor; wait" """
+    )
+    box.archive.profile().only(r"\[jit\]").expect(";node::Start;", 0.9)
+    assert "--perf-basic-prof" in box.archive.read("report").stderr
+    assert "--perf-basic-prof" in (box.path / "doctor").read_text()
+
+
+@pytest.fixture
+def java(box):
+    box.prepare("javac -d . $WORKLOADS/Spinner.java")
+
+
+@pytest.mark.parametrize("user", ["", "setpriv --reuid 1234 --regid 1234 --clear-groups"])
+def test_a_jvm_in_a_container_is_asked_for_its_map(box, java, user):
+    command = contained(f"{user} {JAVA} -XX:+PreserveFramePointer Spinner 5")
+    result = box.run(f"$RECORD --java-maps --drain 500ms -- {command}")
+    profile = box.archive.profile().without("no-table")
+
+    profile.only(r"Spinner\.inner").expect(
+        r"^java;.*;JavaMain;.*;JavaCalls::call_helper;.*(Spinner\.outer|Interpreter).*Spinner\.inner",
+        0.95,
+        100,
+    )
+    assert profile.only(r"Spinner\.outer.*sched_yield.*_\[k\]").total
+    assert "Full thread dump" not in result.stdout
+
+
+def test_a_jvm_without_frame_pointers_gets_no_guessed_callers(box, java):
+    box.record(contained(f"{JAVA} Spinner 2"))
+    box.archive.profile().only(r"_\[j\]").expect(
+        r"^[^;]*;\[incomplete:jit\];\[jit\]_\[j\](;[^j]*)?", 1
+    )
+    advice = box.archive.read("report").stderr
+    assert "-XX:+PreserveFramePointer" in advice and "--java-maps" in advice
+
+
+def test_a_jvm_that_refuses_attach_is_sent_no_signal(box, java):
+    command = contained(f"{JAVA} -XX:+PreserveFramePointer -XX:+DisableAttachMechanism Spinner 2")
+    assert not box.run(f"$RECORD --java-maps --drain 500ms -- {command}").stdout
+    assert "-XX:+DisableAttachMechanism" in box.archive.read("report").stderr

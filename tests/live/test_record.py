@@ -1,0 +1,224 @@
+"""The recorder's main promises: right shares, right times, and every sample accounted for."""
+
+import math
+import subprocess
+
+import format_spec
+import pytest
+from profiles import parse_folded
+
+SECOND = 10**9
+
+
+def cpu_seconds(result):
+    return float(result.stdout.split()[-2])
+
+
+@pytest.mark.portable
+def test_a_three_to_one_split_under_whole_stacks(box):
+    box.compile("timing.c")
+    used = cpu_seconds(box.run("$RECORD -F 499 -- ./timing split 4"))
+    profile = box.archive.profile()
+    profile.expect(r"^timing;_start;__libc_start_main;.*;main;split;(three_parts|one_part)", 0.95)
+
+    parts = profile.only("three_parts|one_part")
+    five_sigma = 5 * math.sqrt(0.75 * 0.25 / parts.total)
+    assert parts.share("three_parts") == pytest.approx(0.75, abs=five_sigma)
+    # An emulated timer comes late, and skips ticks.
+    tolerance = 0.25 if box.machine.is_guest else 0.05
+    assert box.archive.profile(weight="cpu").total / SECOND == pytest.approx(used, rel=tolerance)
+
+
+def test_a_two_second_spike_is_found_to_the_second(box):
+    box.compile("timing.c")
+    start = int(box.run("$RECORD -F 99 -- ./timing burst 10").stdout.split()[0])
+
+    for second in (start, start + 1):
+        box.archive.profile(f"--since=@{second}", f"--until=@{second + 1}").expect("spike")
+    # The workload looks at the clock every 50 microseconds, so one sample may fall over the edge.
+    assert box.archive.profile(f"--until=@{start}").only("spike").total == 0
+    assert box.archive.profile(f"--since=@{start + 2}").only("spike").total <= 1
+
+
+def test_a_run_across_a_minute_gives_two_files_that_add_up(box):
+    box.compile("timing.c")
+    box.run(
+        """
+        until [ $(($(date +%s) % 60)) = $((58 - 10 * (${T%.*} > 0))) ]; do sleep 0.2; done
+        $RECORD --slice 100ms -- bash -c 'while [ $(($(date +%s) % 60)) -gt 30 ]; do
+            ./timing split 0.2; done; ./timing split 1'
+        """
+    )
+    first, second = box.archive.files()
+    boundary = format_spec.read(second.read_bytes())[0].summary["minute"]
+    before = box.archive.profile(f"--until=@{boundary}", weight="cpu")
+    after = box.archive.profile(f"--since=@{boundary}", weight="cpu")
+
+    for file, part in ((first, before), (second, after)):
+        subprocess.run(["zstd", "-qt", file], check=True)
+        assert parse_folded(subprocess.check_output(["zstdcat", file], text=True)) == part.lines
+    assert before.total + after.total == box.archive.profile(weight="cpu").total
+
+
+def test_a_reader_written_from_the_specification_agrees(box):
+    box.compile("timing.c")
+    box.run("$RECORD --label role=db --counters page-faults -- ./timing faults 1")
+    segments = [format_spec.read(file.read_bytes())[0] for file in box.archive.files()]
+    rows = [row for segment in segments for row in segment.rows]
+
+    assert segments[0].summary["labels"] == {"role": "db"}
+    assert sum(row.weight for row in rows) == box.archive.profile(weight="cpu").total
+    assert sum(row.counters[0] for row in rows) == box.archive.profile(weight="page-faults").total
+    assert sum(sum(map(sum, segment.summary["slices"])) for segment in segments) == sum(
+        row.samples for row in rows
+    )
+    homes = {(name, module) for row in rows for name, module in row.frames}
+    assert ("touch_pages", str(box.path / "timing")) in homes
+    assert all(module == "[kernel]" for name, module in homes if name.endswith("_[k]"))
+
+
+@pytest.mark.portable
+@pytest.mark.parametrize(
+    "flags, cause", [("--map-entries 16", "map_full"), ("--ring-size 1", "ring_full")]
+)
+def test_seen_is_stored_plus_lost_with_maps_too_small(box, flags, cause):
+    box.compile("timing.c")
+    # While the recorder is stopped, nothing empties the ring.
+    result = box.run(
+        f"""
+        start {flags} -- ./timing many-stacks 2
+        kill -STOP $recorder; sleep 1.5; kill -CONT $recorder
+        wait $recorder
+        """
+    )
+    quality = box.archive.report()["quality"]
+
+    assert quality["lost"][cause] > 50 and quality["stored"] > 0
+    assert quality["seen"] == quality["stored"] + quality["lost"][cause]
+    tolerance = 0.25 if box.machine.is_guest else 0.05
+    assert quality["seen"] / 251 == pytest.approx(cpu_seconds(result), rel=tolerance)
+    for command in ("report", "export", "flame"):
+        assert "were lost because" in box.archive.read(command).stderr
+
+
+def test_stacks_are_evicted_and_sent_again_without_loss(box):
+    box.compile("timing.c")
+    profile = box.record("./timing many-stacks 4", "-F 9999 --drain 100ms")
+
+    assert len(profile.lines) > (16384 if not box.machine.is_guest else 100)
+    profile.expect(r";main;many_stacks;", 0.98)
+    assert sum(box.archive.report()["quality"]["lost"].values()) == 0
+
+
+def test_page_faults_are_charged_to_the_stacks_that_took_them(box):
+    box.compile("timing.c")
+    result = box.run("$RECORD --counters page-faults,cs -- taskset -c 0 ./timing faults 2")
+    faults = box.archive.profile(weight="page-faults")
+
+    faults.expect("touch_pages", 0.9)
+    # Whatever else ran on that CPU adds its own faults to the mixed intervals.
+    assert faults.total == pytest.approx(int(result.stdout.split()[-1]), rel=0.15)
+
+
+@pytest.mark.portable
+@pytest.mark.parametrize("signal", ["INT", "TERM"])
+def test_a_signal_flushes_everything(box, signal):
+    box.compile("spinner.c")
+    box.run(
+        f"""
+        set -m
+        ./spinner 100 & spinner=$!
+        start --pid $spinner --drain 1m
+        sleep $T
+        kill -{signal} $recorder
+        wait $recorder
+        kill $spinner
+        """
+    )
+    box.archive.profile().expect("main;outer;inner")
+    assert not list(box.archive.path.glob("*/*.open"))
+
+
+def test_open_files_are_read_and_recovered_after_kill_9(box):
+    box.compile("spinner.c")
+    box.run(
+        """
+        ./spinner 100 & spinner=$!
+        start --pid $spinner --drain 200ms
+        sleep 2
+        $RECORD -- true 2>second && exit 1
+        kill -9 $recorder $spinner
+        """
+    )
+    assert "another recorder is writing" in (box.path / "second").read_text()
+    before = box.archive.profile()
+    before.expect("main;outer;inner")
+    for left_open in box.archive.path.glob("*/*.open"):
+        left_open.write_bytes(left_open.read_bytes() + left_open.read_bytes()[:40])
+
+    box.run("$RECORD -- true")
+    assert not list(box.archive.path.glob("*/*.open"))
+    assert box.archive.profile("--comm=spinner").lines == before.lines
+
+
+def test_a_full_disk_loses_only_what_is_counted(box):
+    box.compile("timing.c")
+    result = box.run(
+        """
+        mkdir disk
+        export RECORD
+        unshare -m bash -ec 'mount -t tmpfs -o size=1m tmpfs disk
+            fallocate -l 1m disk/ballast
+            $RECORD --dir disk/archive --drain 200ms -- bash -c "
+                ./timing split 1 >/dev/null; rm disk/ballast; ./timing split 1 >/dev/null"
+            cp -r disk/archive .'
+        """
+    )
+    quality = box.archive.report()["quality"]
+    assert result.stderr.count("cannot write to the archive: No space") == 1
+    assert quality["lost"]["write_failed"] > 100 and quality["stored"] > 100
+
+
+@pytest.mark.parametrize(
+    "command, status",
+    [("bash -c 'exit 7'", 7), ("bash -c 'kill -USR1 $$'", 138), ("no-such-program", 127)],
+)
+def test_it_exits_as_its_command_does(box, command, status):
+    box.run(f"$RECORD -- {command}", status=status)
+
+
+def test_a_duration_ends_the_command(box):
+    box.compile("spinner.c")
+    box.record("./spinner 100", "--duration 1s").expect(";inner")
+
+
+def test_a_bounded_recording_belongs_to_the_user_behind_sudo(box):
+    result = box.run(
+        f"""
+        cd $(mktemp -d)
+        SUDO_UID=1234 SUDO_GID=567 $FLAMELOG record --cache {box.cache} -- true
+        find flamelog.data -printf '%U:%G %m\\n'
+        rm -r $PWD
+        """
+    )
+    assert set(result.stdout.splitlines()) == {"1234:567 750", "1234:567 640"}
+
+
+def test_no_argument_or_environment_is_stored(box):
+    box.compile("timing.c")
+    box.record("env SECRET=hunter2 ./timing split 0.3 name hunter2")
+    for file in box.archive.files():
+        assert "hunter2" not in repr(format_spec.read(file.read_bytes()))
+
+
+def test_hostile_thread_names_stay_one_frame(box):
+    box.compile("timing.c")
+    profile = box.record(r"./timing split 0.3 $'a;b\n\e[2J\xff_[k]'")
+    profile.expect(r"^a:b\\x0a\\x1b\[2J\\xff-\[k\];_start;")
+
+
+@pytest.mark.portable
+def test_frame_pointer_mode_says_that_its_stacks_are_unchecked(box):
+    box.compile("spinner.c", "-fno-omit-frame-pointer")
+    profile = box.record("./spinner $T", "--call-graph fp")
+    profile.expect(r"^spinner;\[incomplete:frame-pointers\];.*main;.*inner")

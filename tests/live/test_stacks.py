@@ -1,0 +1,188 @@
+"""Stacks are whole, or marked. None has a guessed caller."""
+
+import pytest
+
+TO_MAIN = r"^[^;]*;_start;__libc_start_main;[^;]*;main;"
+DEPTH_LIMIT = 1024
+# _start, two in libc, main, recursion, and inner.
+FRAMES_BESIDE_RECURSION = 6
+
+
+@pytest.fixture
+def stacks(box):
+    box.compile("stacks.c", "-fno-builtin")
+    return lambda case, number="": box.record(f"./stacks {case} $T {number}").user_part()
+
+
+@pytest.mark.portable
+@pytest.mark.parametrize("on_own_stack", [0, 1])
+def test_signal_handler(stacks, on_own_stack):
+    trampoline = "(__restore_rt|__kernel_rt_sigreturn)"
+    stacks("signal", on_own_stack).only("handler").expect(
+        f"{TO_MAIN}in_signal;interrupted;{trampoline};handler;inner", 1
+    )
+
+
+@pytest.mark.portable
+@pytest.mark.parametrize(
+    "case, below_main",
+    [
+        ("noreturn", "ends_in_call;never_returns"),
+        ("realigned", "realigned;inner"),
+        ("large-frame", "large_frame;inner"),
+    ],
+)
+def test_unusual_frames(stacks, case, below_main):
+    stacks(case).expect(TO_MAIN + below_main)
+
+
+@pytest.mark.portable
+def test_vdso(box, stacks):
+    in_vdso = r"clock_gettime;(\[vdso\+0x\w+\]|\w*clock_gettime)"
+    stacks("vdso").only(in_vdso).expect(f"{TO_MAIN}read_clock;{in_vdso}", 0.98)
+    # It is also where a system call for the thread's CPU time is made.
+    box.archive.profile().expect_none(r"incomplete:no-cfi")
+    assert "[vdso]" in [row["dso"] for row in box.archive.report("--sort=dso")["rows"]]
+
+
+@pytest.mark.portable
+def test_plt_stub(box):
+    box.compile("stacks.c", "-fno-builtin")
+    profile = box.record("./stacks plt 2", "-F 999").only("labs@plt")
+    profile.expect(f"{TO_MAIN}call_stub;labs@plt", 1, samples=5)
+
+
+@pytest.mark.x86
+@pytest.mark.parametrize("linker", ["lld", "mold"])
+def test_plt_stub_without_cfi(box, linker):
+    box.compile("stacks.c", f"-fno-builtin -fuse-ld={linker}")
+    profile = box.record("./stacks plt 2", "-F 999").only("labs")
+    profile.expect(f"{TO_MAIN}call_stub;labs", 1)
+    assert profile.only("labs@plt").total
+
+
+@pytest.mark.parametrize("frames", [DEPTH_LIMIT - 1, DEPTH_LIMIT])
+def test_recursion_up_to_the_limit_is_exact(stacks, frames):
+    depth = frames - FRAMES_BESIDE_RECURSION
+    stacks("recursion", depth).only(";inner$").expect(
+        f"{TO_MAIN}recursion(;recurse){{{depth}}};inner$", 1
+    )
+
+
+@pytest.mark.portable
+@pytest.mark.parametrize("frames", [DEPTH_LIMIT + 1, 20000])
+def test_recursion_past_the_limit_keeps_the_leaf_end(stacks, frames):
+    profile = stacks("recursion", frames - FRAMES_BESIDE_RECURSION).only(";inner$")
+    profile.expect(
+        rf"^stacks;\[incomplete:too-deep\](;[^;]*){{{DEPTH_LIMIT - 2}}};recurse;inner$", 1
+    )
+
+
+@pytest.mark.portable
+def test_thread_that_outlives_the_first(box):
+    box.compile("stacks.c")
+    # Behind a shell, the binary is first seen when /proc/PID no longer shows its mappings.
+    profile = box.record("bash -c './stacks leader-exits 2; true'").only("thread_main")
+    profile.expect(r"^stacks;[^;]*;[^;]*;thread_main;inner", 1)
+
+
+@pytest.mark.x86
+def test_coroutine_ends_at_its_own_root(stacks):
+    stacks("coroutine").expect("^stacks;__start_context;coroutine;inner")
+
+
+@pytest.mark.portable
+def test_forked_children(stacks):
+    profile = stacks("fork").without("^stacks$")
+    profile.expect(f"{TO_MAIN}fork_children", 0.8)
+    profile.only("fork_children").expect(rf"{TO_MAIN}fork_children|^stacks;\[incomplete:", 1)
+
+
+def test_many_mappings_that_keep_changing(stacks):
+    stacks("mappings", 60000).only(";inner").expect(f"{TO_MAIN}many_mappings;inner", 0.95)
+
+
+@pytest.mark.x86
+@pytest.mark.parametrize(
+    "number, function, cause",
+    [(0, "without_cfi", "no-cfi"), (1, "with_unknown_cfi", "unsupported-cfi")],
+)
+def test_only_code_without_usable_cfi_is_marked(box, number, function, cause):
+    # With frame pointers around it, following rbp would give a whole stack without assembly().
+    box.compile("stacks.c", "-fno-omit-frame-pointer")
+    profile = box.record(f"./stacks assembly $T {number}")
+    profile.only(function).expect(rf"^stacks;\[incomplete:{cause}\];{function}", 0.98)
+    profile.only(";inner").expect(f"{TO_MAIN}assembly;inner", 1)
+    profile.expect_none(f"main;{function}")
+
+
+@pytest.mark.portable
+@pytest.mark.parametrize(
+    "flags",
+    [
+        pytest.param("-g -fno-asynchronous-unwind-tables -fno-unwind-tables", id="debug_frame"),
+        pytest.param(
+            "-fno-asynchronous-unwind-tables -fno-unwind-tables -fno-omit-frame-pointer",
+            id="frame pointers",
+            marks=pytest.mark.x86,
+        ),
+    ],
+)
+def test_without_eh_frame(box, flags):
+    box.compile("spinner.c", flags)
+    assert "outer" not in box.prepare(
+        "eu-readelf --debug-dump=frames spinner | sed '/debug_frame/,$d'"
+    )
+    box.record("./spinner $T").expect(f"{TO_MAIN}outer;inner")
+
+
+@pytest.mark.x86
+def test_stripped_with_frame_pointers_only_skips_no_frame(box):
+    box.compile("spinner.c", "-s -fno-asynchronous-unwind-tables -fno-omit-frame-pointer")
+    own = r";\[spinner\+0x[0-9a-f]+\]"
+    box.record("./spinner $T").user_part().expect(
+        f"^spinner{own};__libc_start_main;[^;]*({own}){{3}}$"
+    )
+
+
+@pytest.mark.x86
+def test_with_no_unwind_information_at_all_it_is_marked(box):
+    box.compile("spinner.c", "-fno-asynchronous-unwind-tables")
+    box.record("./spinner $T").expect(r"^spinner;\[incomplete:no-cfi\];outer;inner")
+
+
+@pytest.mark.x86
+def test_static_musl(box):
+    box.prepare("musl-gcc -O2 -static $WORKLOADS/spinner.c -o spinner")
+    box.record("./spinner $T").expect(
+        r"^spinner;(_start|\[incomplete:no-cfi\]);(.*;)?main;outer;inner"
+    )
+
+
+def test_without_section_headers(box):
+    box.compile("spinner.c")
+    box.prepare("llvm-objcopy --strip-sections spinner")
+    box.record("./spinner $T").expect(r"^spinner;\[spinner\+0x\w+\];__libc_start_main;")
+
+
+@pytest.mark.x86
+def test_32_bit_process_is_counted_and_marked(box):
+    box.compile("bare32.S", "-m32 -nostdlib -static")
+    box.record("./bare32").expect(r"^bare32;\[incomplete:32-bit\];_start")
+
+
+@pytest.mark.portable
+def test_signed_return_addresses(box):
+    if box.machine.arch != "arm64":
+        pytest.skip("only arm64 signs return addresses; `make test-vm` covers it")
+    box.compile("spinner.c", "-mbranch-protection=pac-ret+leaf")
+    assert "paca" in box.run("cat /proc/cpuinfo").stdout
+    assert "paciasp" in box.prepare("llvm-objdump -d --mattr=+pauth spinner")
+    box.record("./spinner $T").expect(f"{TO_MAIN}outer;inner")
+
+
+@pytest.mark.parametrize("algorithm", ["sha256", "rsa2048"])
+def test_openssl_assembly(box, algorithm):
+    size = "-bytes 8192" if algorithm == "sha256" else ""
+    profile = box.record(f"openssl speed -seconds 1 {size} {algorithm}")
+    profile.expect(r"^openssl;[^;]*;__libc_start_main;")

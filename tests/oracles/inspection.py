@@ -1,0 +1,19 @@
+import json
+import subprocess
+
+from machines import BUILD
+
+INSPECT = BUILD / "tests/tools/inspect"
+
+
+def output(*command, **options):
+    return subprocess.check_output(list(map(str, command)), text=True, **options)
+
+
+def gcc_file(option):
+    return output("gcc", option).strip()
+
+
+def inspect(addresses, *files):
+    listed = "".join(f"{address:x}\n" for address in addresses)
+    return [json.loads(line) for line in output(INSPECT, *files, input=listed).splitlines()]

@@ -1,0 +1,96 @@
+# Tests, linters and benchmarks. docs/development.md describes them.
+
+# Debian's own Python, which has the python3-* packages.
+PYTHON := /usr/bin/python3 -B
+PYTEST := $(PYTHON) -m pytest
+GUESTS := amd64-6.1 amd64-6.12 arm64-6.1 arm64-6.12
+
+UNIT_TESTS := $(basename $(wildcard tests/unit/*.c))
+FUZZERS := $(basename $(wildcard tests/fuzz/*.c))
+TOOLS := $(addprefix $(BUILD)/,tests/tools/inspect tests/bench/bpf_time)
+
+# One build serves unit tests and fuzzers.
+SANITIZED := $(BUILD)/sanitized
+SANITIZED_BUILD := BUILD=$(SANITIZED) CC=$(CLANG) \
+	CFLAGS='-O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all'
+
+ARM64_ROOT := $(CURDIR)/build/guests/arm64/root
+ARM64_BUILD := BUILD=build/arm64 MACHINE=aarch64 SYSROOT=$(ARM64_ROOT) LDFLAGS=-fuse-ld=lld \
+	CC='$(CLANG) --target=aarch64-linux-gnu --sysroot=$(ARM64_ROOT)'
+
+.PHONY: sanitized-programs test test-unit test-fuzz test-vm guest-amd64 guest-arm64 lint bench tools
+
+$(BUILD)/tests/unit/%: LDLIBS += -lcmocka
+$(BUILD)/tests/fuzz/%: LDLIBS += -fsanitize=fuzzer
+$(addprefix $(BUILD)/,$(UNIT_TESTS) $(FUZZERS)) $(TOOLS): %: %.o $(BUILD)/libflamelog.a
+	$(call say,LINK,$@)$(CC) $(CFLAGS) $^ $(LDLIBS) -o $@
+
+$(BUILD)/tests/bench/stackid.bpf.o: tests/bench/stackid.bpf.c
+	@mkdir -p $(@D)
+	$(call say,BPF,$<)$(CLANG) $(BPF_FLAGS) -MMD -MP -c $< -o $@
+
+tools: all $(TOOLS) $(BUILD)/tests/bench/stackid.bpf.o
+
+test: install-test-packages
+	@$(MAKE) $(JOBS) tools
+	@$(MAKE) $(JOBS) test-unit test-fuzz
+	$(PYTEST) tests/cli tests/oracles tests/live
+
+sanitized-programs: $(SKELETONS)
+	@$(MAKE) --no-print-directory $(SANITIZED_BUILD) $(addprefix $(SANITIZED)/,$(UNIT_TESTS) $(FUZZERS))
+
+test-unit: sanitized-programs
+	@set -e; for test in $(UNIT_TESTS); do $(SANITIZED)/$$test; done
+
+test-fuzz: sanitized-programs tools
+	@tests/fuzz/run.sh $(SANITIZED) $(FUZZ_SCALE)
+
+build/guests/%/fetched: tests/vm/fetch-guests.sh tests/vm/init
+	$(call say,FETCH,$*)$< $* $(@D) "$(if $(filter arm64,$*),$(ARM64_ROOT_PACKAGES))" && touch $@
+
+guest-amd64: build/guests/amd64/fetched all
+guest-arm64: build/guests/arm64/fetched
+	@$(MAKE) --no-print-directory $(ARM64_BUILD)
+
+test-vm: install-test-packages
+	@$(MAKE) $(JOBS) all guest-amd64 guest-arm64
+	@$(MAKE) $(JOBS) --output-sync $(addprefix test-in/,$(GUESTS))
+
+test-in/%:
+	$(PYTEST) --machine $* -m 'portable or vm' tests/live tests/vm
+
+bench: install-bench-packages
+	@$(MAKE) $(JOBS) tools
+	PYTHONPATH=tests $(PYTHON) tests/bench/bench.py $(BENCH)
+
+C_FILES = $(shell find bpf symbolizer tests user vmlinux -name '*.[ch]' -o -name '*.cc')
+TIDY_TARGETS = $(addprefix tidy/,$(filter %.c %.cc,$(C_FILES)))
+
+tidy/%.bpf.c:
+	$(call say,TIDY,$*.bpf.c)clang-tidy --quiet $*.bpf.c -- $(BPF_FLAGS) 2>/dev/null
+tidy/%.cc:
+	$(call say,TIDY,$*.cc)clang-tidy --quiet $*.cc -- 2>/dev/null
+tidy/%.c: $(SKELETONS)
+	$(call say,TIDY,$*.c)clang-tidy --quiet $*.c -- $(LANGUAGE) 2>/dev/null
+
+build/venv/bin/ruff:
+	/usr/bin/python3 -m venv build/venv && build/venv/bin/pip install -q 'ruff==0.17.*'
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --silent
+
+lint: install-lint-packages
+	@$(MAKE) $(JOBS) build/venv/bin/ruff node_modules/.package-lock.json
+	clang-format --dry-run --Werror $(C_FILES)
+	shellcheck .ci/run tests/vm/init $(wildcard tests/*/*.sh)
+	build/venv/bin/ruff check --no-cache tests
+	build/venv/bin/ruff format --no-cache --check tests
+	npx eslint .
+	npx tsc
+	cd tests/workloads/go && go vet . && test -z "$$(gofmt -l .)"
+	rustfmt --check tests/workloads/spinner.rs
+	clippy-driver -D warnings --emit metadata --out-dir build/lint tests/workloads/spinner.rs
+	javac -Xlint:all -Werror -d build/lint tests/workloads/Spinner.java
+	@$(MAKE) $(JOBS) $(TIDY_TARGETS)
+
+-include $(wildcard $(BUILD)/tests/*/*.d)

@@ -1,0 +1,171 @@
+"""Recordings of a whole machine, and changes to it. These run only in a guest."""
+
+import pytest
+from machines import Guest
+
+pytestmark = pytest.mark.vm
+
+
+def test_every_task_is_there_and_idle_is_not(box):
+    box.compile("spinner.c")
+    box.run(
+        """
+        $RECORD -- ./spinner 0 && rm -r archive
+        start --label role=guest
+        ./spinner 0.3; sleep 1
+        ./spinner 2 & dd if=/dev/urandom of=/dev/null bs=1M count=100000 2>/dev/null & reader=$!
+        sleep 3; kill $reader; wait %./spinner
+        sleep 2
+        kill $recorder; wait $recorder
+        """
+    )
+    profile = box.archive.profile("--label=role=guest")
+    profile.only("^spinner;").expect("^spinner;_start;.*;main;outer;inner", 0.8)
+    profile.only("^dd;").expect(r"^dd;.*;__libc_start_main;.*;read;.*vfs_read_\[k\];.*random", 0.5)
+    idle = profile.only("^swapper").without("irq|sysvec|interrupt")
+    assert idle.total < profile.total / 100, idle
+    assert sum(box.archive.report()["quality"]["lost"].values()) == 0
+
+
+def test_softirq_work_on_an_idle_cpu_is_kept(box):
+    # Packets sent on CPU 0 are steered to CPU 1, which has nothing else to do.
+    box.run(
+        """
+        echo 2 >/sys/class/net/lo/queues/rx-0/rps_cpus
+        taskset -c 0 $RECORD -a -F 997 -- bash -c '
+            exec 2>/dev/null 3>/dev/udp/127.0.0.1/9
+            for ((end = SECONDS + 4; SECONDS < end; )); do echo >&3; done; true'
+        echo 0 >/sys/class/net/lo/queues/rx-0/rps_cpus
+        """
+    )
+    profile = box.archive.profile("--comm=swapper/1")
+    assert profile.only(r"net_rx_action_\[k\]").total, profile
+    profile.expect_none(r"_\[k\];[^;]*[^\]](;|$)")
+
+
+def test_a_module_loaded_after_the_start_is_named(box):
+    box.run(
+        """
+        start --drain 500ms
+        /run/busybox insmod /run/modules/dummy.ko
+        /run/busybox ip address add 192.0.2.1/24 dev dummy0
+        /run/busybox ip link set dummy0 up
+        /usr/bin/python3 -c 'if True:
+            import socket, time
+            sender, end = socket.socket(type=socket.SOCK_DGRAM), time.time() + 5
+            while time.time() < end:
+                sender.sendto(b"x", ("192.0.2.2", 9))'
+        kill $recorder; wait $recorder
+        /run/busybox rmmod dummy
+        """
+    )
+    rows = box.archive.report()["rows"]
+    assert {row["symbol"] for row in rows if row["dso"] == "[dummy]"} >= {"dummy_xmit"}
+
+
+@pytest.mark.x86
+def test_a_cpu_that_comes_online_and_is_cycled_is_sampled(box):
+    box.compile("spinner.c", output="first")
+    box.compile("spinner.c", output="second")
+    box.run(
+        """
+        online=/sys/devices/system/cpu/cpu1/online
+        echo 0 >$online
+        start --drain 300ms
+        echo 1 >$online; taskset -c 1 ./first 2
+        echo 0 >$online; echo 1 >$online; taskset -c 1 ./second 2
+        kill $recorder; wait $recorder
+        """
+    )
+    for name in ("first", "second"):
+        box.archive.profile("--cpu=1", f"--comm={name}").expect(";inner", 0.5)
+
+
+def test_hidden_kernel_addresses_cost_only_kernel_names(box):
+    box.compile("timing.c")
+    result = box.run(
+        """
+        echo 2 >/proc/sys/kernel/kptr_restrict
+        trap 'echo 0 >/proc/sys/kernel/kptr_restrict' EXIT
+        $RECORD -- ./timing faults $T
+        """
+    )
+    assert result.stderr.count("sysctl kernel.kptr_restrict=1") == 1
+    box.archive.profile().expect(r";main;touch_pages;.*\[kernel\]_\[k\]", 0.3)
+
+
+def test_a_low_limit_on_the_sample_rate_is_followed(box):
+    box.compile("timing.c")
+    result = box.run(
+        """
+        limit=/proc/sys/kernel/perf_event_max_sample_rate
+        trap "echo $(<$limit) >$limit" EXIT
+        echo 50 >$limit
+        $RECORD -- ./timing split 3
+        """
+    )
+    assert (
+        "at 50 Hz" in result.stderr and "sysctl kernel.perf_event_max_sample_rate" in result.stderr
+    )
+    used = float(result.stdout.split()[0])
+    assert box.archive.profile(weight="cpu").total / 1e9 == pytest.approx(used, rel=0.25)
+
+
+def test_a_clock_stepped_back_overwrites_and_doubles_nothing(box):
+    box.compile("spinner.c")
+    result = box.run(
+        """
+        now=$(date +%s)
+        date -s '2026-01-01 00:01:10' >/dev/null
+        $RECORD --drain 300ms -- bash -c "./spinner 1
+            date -s '2026-01-01 00:00:10'; ./spinner 1
+            date -s '2026-01-01 00:01:10'; ./spinner 1" >/dev/null
+        date -s @$now >/dev/null
+        """
+    )
+    names = [file.name for file in box.archive.files()]
+    assert names == [f"20260101T000{end}.folded.zst" for end in ("000Z", "100Z-1", "100Z")]
+    assert f"stored {box.archive.profile().total} samples" in result.stderr
+
+
+@pytest.mark.x86
+def test_a_kernel_that_can_deadlock_gets_no_read_of_user_memory(box):
+    if not box.run("uname -r").stdout.startswith("6.1."):
+        pytest.skip("only 6.1 can be made to look like an unfixed release")
+    box.compile("spinner.c", "-fno-omit-frame-pointer")
+    (box.path / "old.c").write_text(
+        """#include <string.h>
+        #include <sys/utsname.h>
+        int uname(struct utsname *names) {
+            *names = (struct utsname){ .release = "6.1.0-9-amd64", .version = "Debian 6.1.27-1" };
+            return 0;
+        }"""
+    )
+    box.prepare("$CC -shared -fPIC old.c -o old.so")
+    # The verifier drops code that cannot run, so the loaded program shows what it may call.
+    result = box.run(
+        """
+        calls() { bpftool prog dump xlated name sample | grep -c 'call .*read_user' || true; }
+        ./spinner 100 & spinner=$!
+        start --pid $spinner --dir safe; calls; kill $recorder; wait $recorder
+        export LD_PRELOAD=$PWD/old.so
+        start --pid $spinner; calls; sleep 1; kill $recorder $spinner; wait $recorder
+        """
+    )
+    normal, guarded = map(int, result.stdout.split())
+    assert normal > 0 == guarded
+    assert "can deadlock" in (box.path / "log").read_text()
+    box.archive.profile().expect(r"^spinner;\[incomplete:frame-pointers\];.*inner")
+
+
+@pytest.mark.x86
+def test_lockdown_is_named_as_the_cause(pytestconfig, scratch):
+    guest = Guest(pytestconfig.guest, scratch, "lockdown=confidentiality")
+    try:
+        script = (
+            f"mount -t securityfs none /sys/kernel/security; {guest.flamelog} record --dir /tmp/a"
+        )
+        result = guest.run(script, 30)
+    finally:
+        guest.close()
+    assert result.returncode == 1 and "Boot with lockdown=integrity" in result.stderr

@@ -1,0 +1,11 @@
+/* A 32-bit program that spins for some tenths of a second. It needs no 32-bit C library. */
+	.globl _start
+	.type _start, @function
+_start:
+	mov $1000000000, %ecx
+1:	dec %ecx
+	jnz 1b
+	mov $1, %eax
+	xor %ebx, %ebx
+	int $0x80
+	.size _start, .-_start

@@ -1,0 +1,3 @@
+module spinner
+
+go 1.19
