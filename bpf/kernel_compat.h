@@ -24,6 +24,20 @@ static __always_inline __u64 inode_ctime_ns(struct inode *inode)
 	return seconds * 1000000000 + (nanoseconds & 0x7fffffff);
 }
 
+/* A number that moves whenever the mappings are locked for writing. False before 6.4. */
+static __always_inline bool mapping_changes(struct mm_struct *mm, __u64 *changes)
+{
+	struct mm_struct___6_4 *mm_6_4 = (void *)mm;
+
+	if (bpf_core_field_exists(mm->mm_lock_seq.sequence))
+		*changes = mm->mm_lock_seq.sequence;
+	else if (bpf_core_field_exists(mm_6_4->mm_lock_seq))
+		*changes = (__u32)mm_6_4->mm_lock_seq;
+	else
+		return false;
+	return true;
+}
+
 static __always_inline struct mount *mount_of(struct vfsmount *vfsmount)
 {
 	return (void *)vfsmount - bpf_core_field_offset(struct mount, mnt);

@@ -58,20 +58,6 @@ static __always_inline bool send_stack(struct walk *walk)
 			  false);
 }
 
-__noinline int identify_task(struct walk *walk)
-{
-	struct task_struct *task = (void *)bpf_get_current_task();
-	struct cgroup *cgroup = task_cgroup(task);
-
-	if (!walk)
-		return false;
-	walk->key.tid = local_tid(task);
-	walk->key.root = root_key(task);
-	walk->key.cgroup = hash_add(EVENT_CGROUP, BPF_CORE_READ(cgroup, kn, id));
-	bpf_get_current_comm(walk->key.comm, sizeof(walk->key.comm));
-	return announce_once(walk->key.cgroup, EVENT_CGROUP, cgroup, 0, 0);
-}
-
 /* The CPU is part of the key, so no other CPU writes the same entry. */
 static __always_inline bool store(__u32 active, struct walk *walk)
 {
@@ -95,9 +81,10 @@ SEC("perf_event")
 int sample(struct sample_context *context)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
+	struct known_thread *thread = known_thread();
 	struct walk *walk = this_walk();
 
-	if (!walk)
+	if (!walk || !thread)
 		return 0;
 	walk->key.cpu = bpf_get_smp_processor_id();
 	take_counter_deltas(task, walk);
@@ -117,8 +104,8 @@ int sample(struct sample_context *context)
 	walk->value.weight = context->period;
 	tally->busy_ns += walk->value.weight;
 
-	walk->key.pid = local_pid(task);
-	if (!in_scope(task, walk->key.pid))
+	walk->ring_was_full = !refresh_thread(task, now, thread);
+	if (!thread->in_scope)
 		return 0;
 	tally->seen++;
 	/* The recorder has not drained for many minutes, and this one has no tally. */
@@ -128,12 +115,16 @@ int sample(struct sample_context *context)
 	}
 
 	walk->key.slice = now / config.slice_ns;
+	walk->key.pid = thread->pid;
+	walk->key.tid = thread->tid;
+	walk->key.cgroup = thread->cgroup;
+	walk->key.root = root_key(task);
+	bpf_get_current_comm(walk->key.comm, sizeof(walk->key.comm));
 	walk->key.leaf = (struct frame){};
 	walk->hash = walk->frame_count = 0;
 	walk->end = STACK_WHOLE;
-	walk->ring_was_full = !identify_task(walk);
 	walk_kernel_stack(context, walk);
-	walk_user_stack(context, task, walk);
+	walk_user_stack(context, task, thread, walk);
 
 	if (walk->ring_was_full || !send_stack(walk))
 		tally->lost[LOSS_RING_FULL]++;

@@ -108,7 +108,8 @@ struct sampler_state {
 	__u64 pid_namespace; /* the recorder's */
 	__u32 pid_level;
 	__u32 active_map;
-	__u32 table_generation; /* cached rules of other generations are void */
+	__u32 table_generation;	 /* moves when a table is evicted, which voids the cached rules */
+	__u32 object_generation; /* moves when an object must be announced again */
 };
 
 enum runtime_kind {

@@ -5,7 +5,6 @@
  */
 #pragma once
 
-#include "bpf/announce.h"
 #include "bpf/jit_frames.h"
 #include "bpf/python.h"
 
@@ -34,18 +33,21 @@ static __always_inline struct file_info *find_file(__u64 key)
 __noinline int find_code(struct walk *walk, __u64 address)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
-	struct mm_struct *mm = BPF_CORE_READ(task, mm);
+	struct known_thread *thread = known_thread();
 	struct mapping mapping;
 	bool announced = true;
 
-	if (!walk)
+	if (!walk || !thread)
 		return false;
-	for (__u32 i = 0; i < RECENT_MAPPINGS && i < walk->mappings_found; i++) {
-		if (address - walk->recent[i].start < walk->recent[i].size) {
-			walk->code = walk->recent[i];
+	for (__u32 i = 0; i < RECENT_MAPPINGS && i < thread->mappings_found; i++) {
+		if (address - thread->mappings[i].start < thread->mappings[i].size) {
+			walk->code = thread->mappings[i];
 			return true;
 		}
 	}
+
+	struct mm_struct *mm = BPF_CORE_READ(task, mm);
+
 	/* Another thread may be changing the tree, so a miss gets a second try. */
 	for (int try = 0; !find_mapping(&walk->node, mm, address, &mapping); try++)
 		if (try)
@@ -70,7 +72,8 @@ __noinline int find_code(struct walk *walk, __u64 address)
 		announced = announce_once(code->object, EVENT_JIT_PROCESS, NULL, 0, 0);
 	}
 	walk->ring_was_full |= !announced;
-	walk->recent[walk->mappings_found++ % RECENT_MAPPINGS] = *code;
+	if (announced)
+		thread->mappings[thread->mappings_found++ % RECENT_MAPPINGS] = *code;
 	return true;
 }
 
@@ -117,7 +120,9 @@ __noinline int find_rule(struct walk *walk, __u64 offset)
 		return false;
 
 	__u64 tag = hash_add(walk->code.object + state.table_generation, offset);
-	struct cached_rule *cached = &cache->entries[tag % RULE_CACHE_SIZE];
+	/* Callers repeat, but a leaf seldom does. It gets one entry, and so evicts no caller. */
+	__u64 slot = walk->frame_count ? tag % RULE_CACHE_SIZE : 0;
+	struct cached_rule *cached = &cache->entries[slot];
 
 	if (cached->tag != tag) {
 		struct file_info *file = find_file(walk->code.object);
@@ -229,7 +234,7 @@ static long add_kernel_walked(__u32 depth, struct walk **walk)
 }
 
 static __always_inline void walk_user_stack(void *context, struct task_struct *task,
-					    struct walk *walk)
+					    struct known_thread *thread, struct walk *walk)
 {
 	/* During an exec the registers and the address space belong to different programs. */
 	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): libbpf's macro has no default
@@ -241,8 +246,9 @@ static __always_inline void walk_user_stack(void *context, struct task_struct *t
 
 	if (mode == USER_NONE)
 		return;
+	refresh_mappings(task, thread);
 	walk->frame_limit = walk->frame_count + MAX_USER_FRAMES;
-	walk->code.size = walk->memory.size = walk->mappings_found = walk->after_jit_frame = 0;
+	walk->code.size = walk->memory.size = walk->after_jit_frame = 0;
 	walk->in_runtime = walk->runtime_checked = walk->interpreted_cut = false;
 	walk->interpreted_count = walk->interpreted_next = 0;
 

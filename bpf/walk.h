@@ -1,24 +1,17 @@
 /* The state of one sample's stack walk, in per-CPU memory, and its view of user memory. */
 #pragma once
 
+#include "bpf/known_thread.h"
 #include "bpf/mapping.h"
 #include "bpf/user_registers.h"
 
 #define WINDOW_SIZE 1024
 #define SMALLEST_PAGE 4096
-#define RECENT_MAPPINGS 4
 
 /* A copy of part of the user stack. One large read costs about as much as a small one. */
 struct unwind_memory {
 	__u64 start, size;
 	__u8 bytes[WINDOW_SIZE];
-};
-
-struct code_mapping {
-	__u64 start, size;
-	__u64 base; /* an address less this is a frame's offset */
-	__u64 object;
-	__u64 is_jit;
 };
 
 struct walk {
@@ -30,9 +23,7 @@ struct walk {
 	__u32 end;
 	__u32 ring_was_full;
 	__u32 after_jit_frame;
-	__u32 mappings_found;
 	struct code_mapping code; /* that holds the pc */
-	struct code_mapping recent[RECENT_MAPPINGS];
 	struct unwind_rule rule;
 
 	/* An interpreter's frames wait for the native frame that runs them. */

@@ -87,9 +87,18 @@ struct maple_tree {
 	void *ma_root;
 };
 
+struct seqcount {
+	unsigned int sequence;
+};
+
 struct mm_struct {
 	struct maple_tree mm_mt;
 	mm_context_t context;
+	struct seqcount mm_lock_seq;
+};
+
+struct mm_struct___6_4 {
+	int mm_lock_seq;
 };
 
 struct vm_area_struct {

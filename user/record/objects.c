@@ -35,6 +35,7 @@ void objects_init(struct objects *objects, const struct record_options *options,
 	};
 	objects->all = objects->stacks;
 	objects->all.marks = sampler->sent_objects;
+	objects->all.generation = &sampler->state->object_generation;
 	objects->all.max_entries = (size_t)MAX_OBJECTS / 4 * 3;
 	objects->all.max_bytes = MAX_OBJECT_BYTES;
 }

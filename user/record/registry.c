@@ -30,6 +30,8 @@ void *registry_revive(struct registry *registry, uint64_t key)
 void registry_ask_again(const struct registry *registry, uint64_t key)
 {
 	bpf_map_delete_elem(registry->marks, &key);
+	if (registry->generation)
+		++*registry->generation;
 }
 
 static void forget(struct registry *registry, struct entry *entry)

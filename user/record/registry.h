@@ -31,7 +31,8 @@ struct entry {
 
 struct registry {
 	struct idmap entries;
-	int marks; /* the BPF map */
+	int marks;	      /* the BPF map */
+	uint32_t *generation; /* NULL, or moved when a mark is removed, for BPF's own caches */
 	size_t max_entries;
 	uint64_t max_bytes;
 	int64_t batch_ns;
