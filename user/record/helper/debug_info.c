@@ -160,5 +160,5 @@ int job_debug_info(const struct job_context *context, const struct job_request *
 			try_server(context, &wanted, &dwz);
 	}
 	return index_cache_get(&context->cache, &parser, (int[]){ debug.fd, dwz.fd },
-			       dwz.fd < 0 ? 1 : 2);
+			       dwz.fd < 0 ? 1 : 2, 0);
 }

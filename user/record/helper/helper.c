@@ -39,6 +39,7 @@ struct helper {
 	int socket, epoll;
 	VEC(struct job *) jobs;
 	unsigned running[JOB_KIND_COUNT];
+	bool is_failing;
 };
 
 /* Jobs are waited for, not ignored, so that their CPU time counts as the recorder's. */
@@ -96,7 +97,8 @@ int helper_start(const struct helper_settings *settings, struct helper **helper)
 		serve(settings, theirs);
 	}
 
-	int epoll = pid < 0 ? -1 : epoll_create1(EPOLL_CLOEXEC);
+	/* A helper that hangs must not hold up a drain. */
+	int epoll = pid < 0 || fcntl(ours, F_SETFL, O_NONBLOCK) ? -1 : epoll_create1(EPOLL_CLOEXEC);
 
 	if (epoll < 0)
 		return fail(errno, "cannot start the indexing helper: %m");
@@ -145,7 +147,13 @@ static void start_job(struct helper *helper, struct job *job)
 	if (helper->running[job->request.kind] >= limits[job->request.kind].places ||
 	    socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, sockets))
 		return;
-	send_message(helper->socket, &job->request, sizeof(job->request), sockets[1]);
+
+	int error = send_message(helper->socket, &job->request, sizeof(job->request), sockets[1]);
+
+	if (error && !helper->is_failing)
+		log_warning("the indexing helper does not answer, so new programs get no names or "
+			    "stacks. Restart the recorder");
+	helper->is_failing = error;
 	close(sockets[1]);
 	job->socket = sockets[0];
 	job->started = monotonic_now();

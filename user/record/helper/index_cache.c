@@ -14,6 +14,8 @@
 
 #define SEED_NAME "seed"
 #define INDEX_SUFFIX ".index"
+#define ALIAS_SUFFIX ".alias"
+#define MIN_ALIASED_BYTES (4 << 20)
 #define LOWEST_PRIORITY 19
 
 static int load_seed(int folder, uint64_t *seed)
@@ -72,10 +74,11 @@ static void trim(const struct index_cache *cache)
 
 	list_directory(cache->folder, ".", &names);
 	vec_each(name, &names)
-		if (ends_with(*name, INDEX_SUFFIX) &&
+		if ((ends_with(*name, INDEX_SUFFIX) || ends_with(*name, ALIAS_SUFFIX)) &&
 		    !fstatat(cache->folder, *name, &status, AT_SYMLINK_NOFOLLOW))
-			vec_push(&files, (struct cached_file){ *name, status.st_mtime,
-							       status.st_blocks * 512 });
+			vec_push(&files, (struct cached_file){
+						 *name, status.st_mtime,
+						 MAX(status.st_blocks * 512, status.st_blksize) });
 	vec_sort(&files, compare_newest_first, NULL);
 	vec_each(file, &files) {
 		if (total + file->bytes <= cache->max_bytes)
@@ -147,12 +150,43 @@ static void keep_index(const struct index_cache *cache, int index, const char *n
 		trim(cache);
 }
 
+static int open_cached(const struct index_cache *cache, const char *name)
+{
+	autoclose int cached = openat(cache->folder, name, O_RDONLY | O_CLOEXEC);
+
+	if (cached < 0 || !is_intact(cached)) {
+		unlinkat(cache->folder, name, 0);
+		return -ENOENT;
+	}
+	futimens(cached, NULL);
+	return take_fd(&cached);
+}
+
+/* Images with fixed file times can repeat an identity, so the page with the build ID counts too. */
+static char *alias_name(const struct index_cache *cache, const struct parser *parser, int fd,
+			uint64_t identity)
+{
+	char start[4096];
+	struct stat status;
+
+	if (!identity || fstat(fd, &status) || status.st_size < MIN_ALIASED_BYTES)
+		return NULL;
+	return must_asprintf(
+		"%016lx%016lx-%s%d" ALIAS_SUFFIX, identity,
+		XXH3_64bits_withSeed(start, read_at(fd, start, sizeof(start), 0), cache->seed),
+		parser->name, INDEX_VERSION);
+}
+
 int index_cache_get(const struct index_cache *cache, const struct parser *parser, const int *fds,
-		    size_t count)
+		    size_t count, uint64_t identity)
 {
 	struct work work = { .parser = parser, .file_count = count };
 	XXH128_hash_t hashes[MAX_PARSER_INPUTS] = {};
+	autofree char *alias = alias_name(cache, parser, fds[0], identity);
+	int index = alias ? open_cached(cache, alias) : -ENOENT;
 
+	if (index >= 0)
+		return index;
 	for (size_t i = 0; i < count; i++) {
 		work.files[i].fd = fds[i];
 
@@ -166,18 +200,12 @@ int index_cache_get(const struct index_cache *cache, const struct parser *parser
 	XXH128_hash_t key = XXH3_128bits(hashes, sizeof(hashes));
 	autofree char *name = must_asprintf("%016lx%016lx-%s%d" INDEX_SUFFIX, key.high64, key.low64,
 					    parser->name, INDEX_VERSION);
-	autoclose int cached = openat(cache->folder, name, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
 
-	if (cached >= 0 && is_intact(cached)) {
-		futimens(cached, NULL);
-		return take_fd(&cached);
-	}
-	unlinkat(cache->folder, name, 0);
-
-	int index = build(cache, &work);
-
-	if (index >= 0)
+	index = open_cached(cache, name);
+	if (index < 0 && (index = build(cache, &work)) >= 0)
 		keep_index(cache, index, name, key.low64);
+	if (index >= 0 && alias && symlinkat(name, cache->folder, alias))
+		log_debug("cannot link %s in the cache: %m", alias);
 	return index;
 }
 

@@ -25,8 +25,12 @@ struct parser {
 /* Warns if the folder cannot be used. */
 void index_cache_open(struct index_cache *cache, const char *path, uint64_t max_bytes);
 
-/* These return the descriptor of an index, or a negative errno. */
+/*
+ * These return the descriptor of an index, or a negative errno. `identity`, unless
+ * it is 0, changes whenever the only input does. A large file that is seen again
+ * with the same one is not read, so its table is in use sooner.
+ */
 int index_cache_get(const struct index_cache *cache, const struct parser *parser, const int *fds,
-		    size_t count);
+		    size_t count, uint64_t identity);
 int index_cache_bypass(const struct index_cache *cache, const struct parser *parser,
 		       struct input input);

@@ -118,7 +118,7 @@ const char *jit_advice(const struct jit_state *state)
 	if (state->runtime == JIT_OTHER)
 		return "Its JIT code has no names or callers, since it writes no "
 		       "/tmp/perf-PID.map.";
-	return state->refuses_attach ? "This JVM cannot be asked for its method names. Start it "
-				       "without -XX:+DisableAttachMechanism."
+	return state->refuses_attach ? "This JVM gives no method names. That takes Java 17 or "
+				       "later, without -XX:+DisableAttachMechanism."
 				     : "Record with --java-maps for Java method names.";
 }

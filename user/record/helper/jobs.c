@@ -34,7 +34,8 @@ static int job_binary(const struct job_context *context, const struct job_reques
 	autoclose int file = open_sampled_file(context->identify, request, &reply->key);
 
 	alarm(remaining);
-	return file < 0 ? file : index_cache_get(&context->cache, &binary_parser, &file, 1);
+	return file < 0 ? file
+			: index_cache_get(&context->cache, &binary_parser, &file, 1, reply->key);
 }
 
 /* Every 64-bit process has the same vDSO as this one. */
@@ -47,7 +48,7 @@ static int job_vdso(const struct job_context *context, const struct job_request 
 	if (!vdso || copy < 0)
 		return -ENOENT;
 	return write_all(copy, vdso, vdso->e_shoff + (size_t)vdso->e_shnum * vdso->e_shentsize)
-		       ?: index_cache_get(&context->cache, &binary_parser, &copy, 1);
+		       ?: index_cache_get(&context->cache, &binary_parser, &copy, 1, 0);
 }
 
 /* Never cached: the addresses are secret, and change with each boot. */

@@ -18,7 +18,7 @@ static char *find_program(const char *name)
 	autofree char *folders = must_strdup(getenv("PATH") ?: "/bin:/usr/bin");
 
 	if (strchr(name, '/'))
-		return realpath(name, NULL);
+		return access(name, X_OK) ? NULL : realpath(name, NULL);
 	for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
 		autofree char *path = must_asprintf("%s/%s", *folder ? folder : ".", name);
 
