@@ -19,7 +19,7 @@ STACK_WORKLOADS = [
     *("go", "rust", "java", "node", "storm"),
 ]
 # The same test for both tools: a stack is whole if it has a known root, or no user frame.
-ROOTS = "_start|_dl_start_user|__libc_start_main[^;]*|start_thread|_*clone3?"
+ROOTS = "_start|_dl_start_user|__libc_start_(call_)?main[^;]*|main|start_thread|_*clone3?"
 GO_ROOTS = r"runtime\.(goexit|mstart|mcall|morestack|rt0_go)(\.abi0)?"
 WHOLE = rf"^[^;]*(?!;\[incomplete)((;[^;]*_\[k\])*$|(;[^;]*){{0,2}};({ROOTS}|{GO_ROOTS})(;|$))"
 UNNAMED = re.compile(r"\[(unknown|jit|kernel|[^\]]*\+0x\w+)\]")
@@ -55,7 +55,7 @@ class Bench:
 
     def with_flamelog(self, name, cold):
         command, archive = self.recorder(cold)
-        run(*command, "--", *self.workload(name))
+        run(*command, "--java-maps", "--", *self.workload(name))
         return archive
 
     def with_perf(self, name):

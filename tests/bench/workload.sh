@@ -7,26 +7,28 @@ name=$1 seconds=$2
 workloads=$(dirname "$(realpath "$0")")/../workloads
 postgres=$(find /usr/lib/postgresql/*/bin -maxdepth 0 | tail -1)
 as_postgres=(setpriv --reuid postgres --regid postgres --clear-groups)
+export PGHOST=$3/database PGUSER=postgres PGDATABASE=postgres
 cd "$3"
 trap 'kill $(jobs -p) 2>/dev/null || true; wait' EXIT
 
 start_postgres() {
-	"${as_postgres[@]}" "$postgres/postgres" -D database -k "$PWD/database" -h '' -F 2>/dev/null &
+	"${as_postgres[@]}" "$postgres/postgres" -D database -k "$PGHOST" -h '' -F 2>/dev/null &
 	for _ in {1..100}; do
-		"$postgres/pg_isready" -qh "$PWD/database" || sleep 0.1
+		"$postgres/pg_isready" -q && break
+		sleep 0.1
 	done
 }
 
 prepare() {
 	chmod 755 .
 	gcc -O2 "$workloads/spinner.c" -o spinner
-	(cd "$workloads/go" && go build -buildvcs=false -ldflags='-s -w' -o "$OLDPWD/go")
+	(cd "$workloads/go" && go build -buildvcs=false -o "$OLDPWD/go")
 	rustc -O "$workloads/spinner.rs" -o rust
 	javac -d . "$workloads/Spinner.java"
 	install -d -o postgres database
 	"${as_postgres[@]}" "$postgres/initdb" --no-sync database
 	start_postgres
-	"$postgres/pgbench" -h "$PWD/database" -U postgres -iq 2>/dev/null
+	"$postgres/pgbench" -iq 2>/dev/null
 }
 
 start_nginx() {
@@ -48,7 +50,7 @@ prepare) prepare ;;
 redis | gcc) "$workloads/mix.sh" "$seconds" "$name" ;;
 postgresql)
 	start_postgres
-	"$postgres/pgbench" -h "$PWD/database" -U postgres -n -c 2 -T "$seconds"
+	"$postgres/pgbench" -n -c 2 -T "$seconds"
 	;;
 nginx)
 	start_nginx

@@ -189,6 +189,20 @@ def test_the_cache_is_used_capped_and_survives_damage(box, two_builds):
     assert sum(path.stat().st_size for path in (box.path / "cache").glob("*.index")) <= 65536
 
 
+def test_a_large_binary_is_read_again_only_when_it_has_changed(box, two_builds):
+    def bytes_read(build):
+        if build:
+            box.prepare(f"cp {build} app; truncate -s 8M app")
+        box.run("rm -f trace.*; strace -ff -o trace -y -e pread64 $RECORD -- ./app 0.3")
+        reads = "".join(path.read_text() for path in box.path.glob("trace.*"))
+        return sum(map(int, re.findall(r"/app>.* = (\d+)", reads)))
+
+    assert bytes_read("first") >= 8 << 20
+    assert bytes_read("") == 4096
+    assert bytes_read("second") >= 8 << 20
+    box.archive.profile().expect(OTHER_NAMED, 0.2)
+
+
 def test_the_recorder_opens_no_binary_and_the_parser_is_confined(box, two_builds):
     box.run("strace -ff -o trace -y $RECORD --cache cache -- ./first 0.1")
     traces = [path.read_text() for path in box.path.glob("trace.*")]

@@ -101,6 +101,28 @@ def test_without_capabilities_it_names_them(box):
     assert not doctor["can_record"]
 
 
+def test_the_documented_capabilities_are_enough(box, spinners):
+    needed = ["bpf", "perfmon", "sys_ptrace", "dac_read_search", "checkpoint_restore"]
+    needed = ",".join(f"+{name}" for name in [*needed, "setuid", "setgid", "syslog"])
+    # Above 2, Debian's kernels ask for CAP_SYS_ADMIN.
+    if box.machine.is_guest:
+        box.run("echo 2 >/proc/sys/kernel/perf_event_paranoid")
+    elif int(box.run("cat /proc/sys/kernel/perf_event_paranoid").stdout) > 2:
+        pytest.skip("this host's perf_event_paranoid is above 2; `make test-vm` covers it")
+    result = box.run(
+        f"""
+        own=$(mktemp -d); chown 1234 $own; cp $FLAMELOG $own
+        ./wanted 100 & wanted=$!
+        setpriv --reuid 1234 --regid 1234 --clear-groups --inh-caps {needed} \\
+            --ambient-caps {needed} $own/flamelog record --dir $own/archive --cache $own/cache \\
+            --pid $wanted --duration 1s
+        kill $wanted; cp -r $own/archive .; rm -r $own
+        """
+    )
+    assert "warning" not in result.stderr
+    box.archive.profile().expect("^wanted;_start;.*;main;outer;inner", 0.7)
+
+
 def test_doctor_passes_where_recording_works(box):
     checks = json.loads(box.run("$FLAMELOG doctor --json").stdout)["checks"]
     assert {check["name"] for check in checks if check["status"] == "ok"} >= {
