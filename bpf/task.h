@@ -41,6 +41,13 @@ static __always_inline __u64 process_key(struct task_struct *task)
 	return hash_add(hash_add(key, task->group_leader->start_boottime), task->self_exec_id);
 }
 
+static __always_inline bool is_in_exec(struct task_struct *task)
+{
+	/* libbpf's macro has a switch without a default. */
+	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign) */
+	return BPF_CORE_READ_BITFIELD(task, in_execve);
+}
+
 static __always_inline __u32 root_key(struct task_struct *task)
 {
 	struct fs_struct *fs = BPF_CORE_READ(task, fs);

@@ -237,9 +237,7 @@ static __always_inline void walk_user_stack(void *context, struct task_struct *t
 					    struct known_thread *thread, struct walk *walk)
 {
 	/* During an exec the registers and the address space belong to different programs. */
-	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): libbpf's macro has no default
-	 */
-	if (!task->mm || (task->flags & PF_KTHREAD) || BPF_CORE_READ_BITFIELD(task, in_execve))
+	if (!task->mm || (task->flags & PF_KTHREAD) || is_in_exec(task))
 		return;
 
 	enum user_mode mode = read_user_registers(task, &walk->saved, &walk->registers);
