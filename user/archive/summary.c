@@ -18,13 +18,13 @@ void summary_free(struct summary *summary)
 	*summary = (struct summary){};
 }
 
-#define SET_TEXT(field, value) text_escape(field, sizeof(field), value, strlen(value))
+#define COPY_SAFELY(field, value) text_escape(field, sizeof(field), value, strlen(value))
 
 void summary_add_note(struct summary *summary, uint32_t pid, const char *text)
 {
 	struct note note = { .pid = pid };
 
-	SET_TEXT(note.text, text);
+	COPY_SAFELY(note.text, text);
 	vec_each(known, &summary->notes)
 		if (known->pid == pid && streq(known->text, note.text))
 			return;
@@ -82,6 +82,16 @@ uint64_t summary_total_lost(const struct summary *summary)
 	return total;
 }
 
+static void set_count(json_t *object, const char *key, uint64_t count)
+{
+	json_object_set_new(object, key, json_integer((json_int_t)count));
+}
+
+static void set_text(json_t *object, const char *key, const char *text)
+{
+	json_object_set_new(object, key, json_string(text));
+}
+
 json_t *summary_to_json(const struct summary *summary)
 {
 	json_t *spans = json_array(), *lost = json_object();
@@ -92,8 +102,7 @@ json_t *summary_to_json(const struct summary *summary)
 						       span->end - summary->minute));
 	for (int cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
 		if (summary->lost[cause])
-			json_object_set_new(lost, loss_cause_names[cause],
-					    json_integer((json_int_t)summary->lost[cause]));
+			set_count(lost, loss_cause_names[cause], summary->lost[cause]);
 	vec_each(counter, &summary->counters)
 		json_array_append_new(counters, json_pack("{ss sI sI}", "name", counter->name,
 							  "enabled_ns", counter->enabled_ns,
@@ -102,13 +111,26 @@ json_t *summary_to_json(const struct summary *summary)
 		json_array_append_new(notes,
 				      json_pack("{si ss}", "pid", note->pid, "text", note->text));
 
-	return json_pack(
-		"{ss ss ss sO* ss ss sI sI sI so sI sI so sI sI so so}", "id", summary->id, "host",
-		summary->host, "scope", summary->scope, "labels", summary->labels, "event",
-		summary->event, "unit", summary->unit, "minute", summary->minute / SECOND,
-		"slice_ns", summary->slice_ns, "period", summary->period, "spans", spans, "seen",
-		summary->seen, "stored", summary->stored, "lost", lost, "busy_ns", summary->busy_ns,
-		"sampled_busy_ns", summary->sampled_busy_ns, "counters", counters, "notes", notes);
+	json_t *json = json_object();
+
+	set_text(json, "id", summary->id);
+	set_text(json, "host", summary->host);
+	set_text(json, "scope", summary->scope);
+	json_object_set(json, "labels", summary->labels);
+	set_text(json, "event", summary->event);
+	set_text(json, "unit", summary->unit);
+	set_count(json, "minute", summary->minute / SECOND);
+	set_count(json, "slice_ns", summary->slice_ns);
+	set_count(json, "period", summary->period);
+	json_object_set_new(json, "spans", spans);
+	set_count(json, "seen", summary->seen);
+	set_count(json, "stored", summary->stored);
+	json_object_set_new(json, "lost", lost);
+	set_count(json, "busy_ns", summary->busy_ns);
+	set_count(json, "sampled_busy_ns", summary->sampled_busy_ns);
+	json_object_set_new(json, "counters", counters);
+	json_object_set_new(json, "notes", notes);
+	return json;
 }
 
 static uint64_t count_at(json_t *object, const char *key)
@@ -152,7 +174,7 @@ static bool read_lists(json_t *json, struct summary *summary)
 		struct counter_summary counter = { .enabled_ns = count_at(item, "enabled_ns"),
 						   .running_ns = count_at(item, "running_ns") };
 
-		SET_TEXT(counter.name, text_at(item, "name"));
+		COPY_SAFELY(counter.name, text_at(item, "name"));
 		vec_push(&summary->counters, counter);
 	}
 	json_array_foreach(json_object_get(json, "notes"), i, item)
@@ -176,11 +198,11 @@ bool summary_from_json(json_t *json, struct summary *summary)
 	if (minute % 60 || minute > (INT64_MAX - MINUTE) / SECOND)
 		return false;
 	summary->minute = (int64_t)minute * SECOND;
-	SET_TEXT(summary->id, text_at(json, "id"));
-	SET_TEXT(summary->host, text_at(json, "host"));
-	SET_TEXT(summary->scope, text_at(json, "scope"));
-	SET_TEXT(summary->event, text_at(json, "event"));
-	SET_TEXT(summary->unit, text_at(json, "unit"));
+	COPY_SAFELY(summary->id, text_at(json, "id"));
+	COPY_SAFELY(summary->host, text_at(json, "host"));
+	COPY_SAFELY(summary->scope, text_at(json, "scope"));
+	COPY_SAFELY(summary->event, text_at(json, "event"));
+	COPY_SAFELY(summary->unit, text_at(json, "unit"));
 	read_losses(json_object_get(json, "lost"), summary);
 	return read_lists(json, summary) && strlen(summary->id) == SUMMARY_ID_LENGTH &&
 	       summary->slice_ns >= MILLISECOND && MINUTE % summary->slice_ns == 0 &&

@@ -43,7 +43,7 @@ static void check_kernel(check_vec *checks)
 		    "Linux %s is older than 6.1", names.release);
 	else if (host_can_deadlock())
 		add(checks, "kernel", CHECK_WARNING,
-		    "Upgrade to Linux 6.1.36, 6.3.10, 6.4 or later.",
+		    "Upgrade to Linux 6.4 or later, or to 6.1.36 or a later 6.1.",
 		    "Linux %s can deadlock when BPF reads user memory, so user stacks follow frame "
 		    "pointers only",
 		    names.release);

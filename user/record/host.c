@@ -45,10 +45,11 @@ uint32_t host_kernel_release(void)
 	return kernel_release_parse(names.release, names.version, signature);
 }
 
+/* The last releases of 6.3 have the fix too, but a mistake here would hang a host. */
 bool kernel_release_lacks_nofault_fix(uint32_t release)
 {
 	return release < RELEASE(6, 1, 36) ||
-	       (release >= RELEASE(6, 2, 0) && release < RELEASE(6, 3, 10));
+	       (release >= RELEASE(6, 2, 0) && release < RELEASE(6, 4, 0));
 }
 
 bool host_can_deadlock(void)

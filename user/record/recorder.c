@@ -337,19 +337,43 @@ static void shut_down(struct recorder *recorder)
 	target_close(&recorder->target);
 }
 
+static int set_up(struct recorder *recorder)
+{
+	const struct record_options *options = recorder->options;
+	struct sampler_config config = {};
+
+	recorder->writer = (struct batch_writer){ &recorder->objects, &recorder->kernel };
+	if (check_host(options) || helper_start(&options->helper, &recorder->helper))
+		return -1;
+	/* A target that does not exist should leave no archive behind. */
+	if (target_open(&recorder->target, options, &config))
+		return -1;
+	if (counters_choose(options->counters, &recorder->counters))
+		return -1;
+	if (store_open(options->dir, options->owner, &recorder->writer.store))
+		return -1;
+	return take_signals(recorder) ?: load_sampler(recorder, &config);
+}
+
+/* Returns the status to exit with. */
+static int finish_target(struct recorder *recorder)
+{
+	struct target *target = &recorder->target;
+
+	/* A command that is ended because the time is up has not failed. */
+	if (!recorder->stop_signal && target->command) {
+		target_finish(target, SIGTERM);
+		return EXIT_SUCCESS;
+	}
+	target_finish(target, recorder->command_got_signal ? 0 : recorder->stop_signal);
+	return target->exit_status;
+}
+
 struct record_result record(const struct record_options *options)
 {
 	struct recorder recorder = { .options = options, .signals = -1 };
 	struct batch_writer *writer = &recorder.writer;
-	struct sampler_config config = {};
-
-	*writer = (struct batch_writer){ &recorder.objects, &recorder.kernel };
-
-	int error = check_host(options) ?: helper_start(&options->helper, &recorder.helper) ?:
-		    target_open(&recorder.target, options, &config) ?:
-		    counters_choose(options->counters, &recorder.counters) ?:
-		    store_open(options->dir, options->owner, &writer->store) ?: take_signals(&recorder) ?:
-		    load_sampler(&recorder, &config) ?: start_sampling(&recorder);
+	int error = set_up(&recorder) ?: start_sampling(&recorder);
 
 	if (!error)
 		sample_until_done(&recorder);
@@ -358,14 +382,9 @@ struct record_result record(const struct record_options *options)
 					.stored = writer->stored,
 					.lost = writer->lost,
 					.cut = writer->cut };
-	bool time_is_up = !recorder.stop_signal && !recorder.target.has_ended;
 
 	result.bytes = writer->store ? store_close(writer->store) : 0;
-	target_finish(&recorder.target, time_is_up		      ? SIGTERM
-					: recorder.command_got_signal ? 0
-								      : recorder.stop_signal);
-	/* A command that was ended because the time was up has not failed. */
-	result.exit_status = time_is_up && !error ? EXIT_SUCCESS : recorder.target.exit_status;
+	result.exit_status = finish_target(&recorder);
 	if (!result.exit_status && (error || writer->is_failing))
 		result.exit_status = EXIT_FAILURE;
 	shut_down(&recorder);

@@ -9,6 +9,9 @@
 
 #include "record/identify.h"
 
+/* Two mappings, three roots, and the recorder's own root. */
+#define CANDIDATE_COUNT 6
+
 int open_process_root(uint32_t pid)
 {
 	autofree char *path = must_asprintf("/proc/%u/root", pid);
@@ -76,8 +79,6 @@ static int open_candidate(const struct job_request *request, int number)
 	}
 	return open_regular(AT_FDCWD, request->path, 0);
 }
-
-#define CANDIDATE_COUNT 6
 
 int open_sampled_file(int identify, const struct job_request *request, uint64_t *key)
 {
