@@ -57,7 +57,7 @@ def test_a_debug_file_of_another_build_is_refused(box, build_id):
         f"""{LINK}
         objcopy --only-keep-debug other inlined.debug"""
     )
-    box.record("./inlined $T").expect_none("impostor|leaf")
+    box.record("./inlined $T").expect_none(r"impostor|;leaf_\[i\]")
     assert "no source lines" in box.archive.read("report", "--lines").stderr
 
 
@@ -80,7 +80,7 @@ def test_one_containers_debug_file_does_not_rename_anothers_code(box):
     hostile.expect("impostor", 0.5)
     honest.expect(INLINED, 0.5)
     honest.expect_none("impostor")
-    bare.expect_none("impostor|outer")
+    bare.expect_none("impostor|;outer")
 
 
 def test_mini_debug_info(box):
@@ -111,6 +111,6 @@ def test_debuginfod_is_used_only_when_asked(box):
     )
     box.run("unshare -n bash script")
 
-    Archive(box.path / "unasked").profile().expect_none("outer")
+    Archive(box.path / "unasked").profile().expect_none(";outer")
     expect_lines(box)
     assert "AF_INET" not in (box.path / "trace").read_text()

@@ -43,7 +43,7 @@ def test_names_lines_and_inlining(box, flags, cgo):
 
 def test_go_calling_c(box):
     build(box, cgo=1)
-    profile = box.record("./spinner cgo $T").only("c_spin")
+    profile = box.record("./spinner cgo $T").only(";c_spin")
     if switches_stacks_with_a_frame(box):
         profile.expect(TO_OUTER + r"main\.callC;.*;runtime\.asmcgocall;(.*;)?c_spin", 1)
     else:

@@ -42,7 +42,7 @@ def test_perf_map_as_runtimes_really_write_it(with_map):
     ]
     profile = with_map(f"printf '{''.join(lines)}' >$map")
     profile.expect(r";main;generated;void Cart\.total\(int, int\) \[a:b\]_\[j\]", 0.7)
-    profile.expect_none("older|half")
+    profile.expect_none("an older|half a")
 
 
 def test_entries_added_later_replace_earlier_ones(with_map):

@@ -93,7 +93,7 @@ def test_no_name_crosses_an_exec(box, two_builds):
     profile = box.record("./first $T ./second 2")
     profile.only("^first;").expect(NAMED, 0.8)
     once_indexed(profile).only("^second;").expect(OTHER_NAMED, 0.8)
-    profile.expect_none("^first;.*other_|^second;.*;(outer|inner)")
+    profile.expect_none("^first;.*;other_(outer|inner)|^second;.*;(outer|inner)(;|$)")
 
 
 def in_mount_namespace(script):
@@ -121,7 +121,7 @@ os.write(copy, open("second", "rb").read()); os.execve(copy, ["ghost", "2"], {{}
 )
 def test_names_come_from_the_file_that_really_runs(box, two_builds, command):
     profile = box.record(command)
-    once_indexed(profile).only("[;_]inner").expect(OTHER_NAMED, 1)
+    once_indexed(profile).only(";(other_)?inner(;|$)").expect(OTHER_NAMED, 1)
 
 
 @pytest.mark.portable
@@ -173,13 +173,14 @@ def test_a_malformed_binary_costs_only_its_own_names(box, two_builds, damage):
 
 def test_the_cache_is_used_capped_and_survives_damage(box, two_builds):
     def indexes():
-        return {path.name: path.stat().st_ino for path in (box.path / "cache").glob("*.index")}
+        paths = (box.path / "cache").glob("*.index")
+        return {p.name: p.stat().st_ino for p in paths if b"exported_neighbour" in p.read_bytes()}
 
     box.record("./first 0.3", "--cache cache")
     before = indexes()
     box.prepare("cp first copy")
     box.record("./copy 0.3", "--cache cache")
-    assert indexes() == before
+    assert len(before) == 1 and indexes() == before
 
     for path in (box.path / "cache").glob("*.index"):
         path.write_bytes(path.read_bytes().replace(b"inner\0", b"WRONG\0"))

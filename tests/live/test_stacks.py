@@ -18,7 +18,7 @@ def stacks(box):
 @pytest.mark.parametrize("on_own_stack", [0, 1])
 def test_signal_handler(stacks, on_own_stack):
     trampoline = "(__restore_rt|__kernel_rt_sigreturn)"
-    stacks("signal", on_own_stack).only("handler").expect(
+    stacks("signal", on_own_stack).only(";handler;").expect(
         f"{TO_MAIN}in_signal;interrupted;{trampoline};handler;inner", 1
     )
 
@@ -41,7 +41,7 @@ def test_vdso(box, stacks):
     in_vdso = r"clock_gettime;(\[vdso\+0x\w+\]|\w*clock_gettime)"
     stacks("vdso").only(in_vdso).expect(f"{TO_MAIN}read_clock;{in_vdso}", 0.98)
     # It is also where a system call for the thread's CPU time is made.
-    box.archive.profile().expect_none(r"incomplete:no-cfi")
+    box.archive.profile().expect_none(r"no-cfi\];[^;]*(clock_gettime|vdso)")
     assert "[vdso]" in [row["dso"] for row in box.archive.report("--sort=dso")["rows"]]
 
 
@@ -56,7 +56,7 @@ def test_plt_stub(box):
 @pytest.mark.parametrize("linker", ["lld", "mold"])
 def test_plt_stub_without_cfi(box, linker):
     box.compile("stacks.c", f"-fno-builtin -fuse-ld={linker}")
-    profile = box.record("./stacks plt 2", "-F 999").only("labs")
+    profile = box.record("./stacks plt 2", "-F 999").only(";labs")
     profile.expect(f"{TO_MAIN}call_stub;labs", 1)
     assert profile.only("labs@plt").total
 

@@ -66,10 +66,13 @@ def test_agrees_with_eu_stack(box, program):
         {PROGRAMS[program]} <input >/dev/null & target=$!
         sleep $T
         start --pid $target -F 4999
-        /usr/bin/python3 -c "import os, signal, time
-for _ in range(3000):
-    os.kill($target, signal.SIGSTOP); time.sleep(0.0001)
-    os.kill($target, signal.SIGCONT); time.sleep(0.0001)"
+        /usr/bin/python3 -c "import os, random, signal, time
+for sent in [signal.SIGSTOP, signal.SIGCONT] * 8000:
+    os.kill($target, sent)
+    # A sleep would end on the sampling timer's interrupt, and keep in step with it.
+    end = time.monotonic() + random.uniform(0, 0.0002)
+    while time.monotonic() < end:
+        pass"
         kill -STOP $target
         eu-stack -bmr -p $target >eu-stack
         kill $recorder; wait $recorder
@@ -79,8 +82,10 @@ for _ in range(3000):
     theirs = their_frames((box.path / "eu-stack").read_text())
     starts = {path: function_starts(path) for path, _ in theirs}
     ours = box.archive.profile().only(r"do_signal_stop_\[k\]").user_part()
-    (line,) = ours.lines
-    names = [name for name in line.split(";")[1:] if not name.endswith(("_[i]", "_[j]"))]
+    (names,) = {
+        tuple(name for name in line.split(";")[1:] if not name.endswith(("_[i]", "_[j]")))
+        for line in ours.lines
+    }
 
     assert len(names) == len(theirs) > 5
     for name, (path, start) in zip(names, theirs, strict=True):
