@@ -69,7 +69,8 @@ static __always_inline bool refresh_thread(struct task_struct *task, __u64 now,
 
 	/* The address of a freed set of cgroups can come back, so a stamp also lasts a second at
 	 * most. */
-	stamp = hash_add(stamp + state.object_generation, (__u64)task->cgroups + (now >> 30));
+	stamp = hash_add(stamp + state.object_generation,
+			 (__u64)BPF_CORE_READ(task, cgroups) + (now >> 30));
 	if (stamp == thread->stamp)
 		return true;
 	thread->stamp = learn_thread(thread) ? stamp : 0;

@@ -57,7 +57,7 @@ test-vm: install-test-packages
 	@$(MAKE) $(JOBS) --output-sync $(addprefix test-in/,$(GUESTS))
 
 test-in/%:
-	$(PYTEST) --machine $* -m 'portable or vm' tests/live tests/vm
+	MAKEFLAGS= $(PYTEST) --maxfail 5 --machine $* -m 'portable or vm' tests/live tests/vm
 
 bench: install-bench-packages
 	@$(MAKE) $(JOBS) tools
