@@ -8,6 +8,8 @@ from machines import WORKLOADS, Guest, Host, why_host_cannot_record
 from profiles import Archive
 
 FALLBACK_GUEST = f"{Host.arch}-6.12"
+# Under emulation these take a tenth of a short run.
+START_AND_END = r"^flamelog|ld-linux|;_dl_|sys_(execve|exit_group)_"
 
 
 def pytest_addoption(parser):
@@ -100,7 +102,8 @@ class Box:
 
     def record(self, command, flags=""):
         self.run(f"$RECORD {flags} -- {command}")
-        return self.archive.profile()
+        profile = self.archive.profile()
+        return profile.without(START_AND_END) if self.machine.is_guest else profile
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ BUILD_ID_PATH = r"""
 
 
 def expect_lines(box):
-    box.archive.profile().only("^inlined;").expect(INLINED, 0.8)
+    box.archive.profile().only(";outer").expect(INLINED, 0.8)
     top = box.archive.report("--lines")["rows"][0]
     source = WORKLOADS / "inlined.c"
     assert (top["file"], top["line"], top["symbol"]) == (str(source), hot_line(source), "leaf")

@@ -18,12 +18,11 @@ def cpu_seconds(result):
 def test_a_three_to_one_split_under_whole_stacks(box):
     box.compile("timing.c")
     used = cpu_seconds(box.run("$RECORD -F 499 -- ./timing split 4"))
-    profile = box.archive.profile()
-    profile.expect(r"^timing;_start;__libc_start_main;.*;main;split;(three_parts|one_part)", 0.95)
+    profile = box.archive.profile().only(";(three_parts|one_part)")
+    profile.expect(r"^timing;_start;__libc_start_main;.*;main;split;(three_parts|one_part)", 0.99)
 
-    parts = profile.only("three_parts|one_part")
-    five_sigma = 5 * math.sqrt(0.75 * 0.25 / parts.total)
-    assert parts.share("three_parts") == pytest.approx(0.75, abs=five_sigma)
+    five_sigma = 5 * math.sqrt(0.75 * 0.25 / profile.total)
+    assert profile.share("three_parts") == pytest.approx(0.75, abs=five_sigma)
     # An emulated timer comes late, and skips ticks.
     tolerance = 0.25 if box.machine.is_guest else 0.05
     assert box.archive.profile(weight="cpu").total / SECOND == pytest.approx(used, rel=tolerance)

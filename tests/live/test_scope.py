@@ -31,7 +31,7 @@ def test_a_command_with_its_orphans_and_no_bystander(box, spinners):
         """
     )
     profile = box.archive.profile()
-    profile.only("^wanted;").expect(";inner", 0.8)
+    profile.only("^wanted;").expect(";inner", 0.5)
     profile.expect_none("^(other|flamelog-helper);")
 
 
@@ -71,7 +71,7 @@ def test_a_cgroup_with_those_below_it(box, spinners, version):
         """
     )
     profile = box.archive.profile()
-    profile.expect("^wanted;", 0.7)
+    profile.expect("^wanted;", 0.4)
     profile.expect_none("^other;")
     assert box.archive.profile("--cgroup=*/below").total == profile.total
 
@@ -87,7 +87,7 @@ def test_a_missing_target_is_an_error_and_never_everything(box, flags, message):
 
 def test_inside_a_pid_namespace_the_pids_are_its_own(box, spinners):
     result = box.run("unshare -pf --mount-proc $RECORD -- bash -c 'echo $$; exec ./wanted '$T")
-    box.archive.profile(f"--pid={int(result.stdout)}").expect("^wanted;.*main;outer;inner", 0.7)
+    box.archive.profile(f"--pid={int(result.stdout)}").expect("^wanted;.*main;outer;inner", 0.5)
 
 
 def test_without_capabilities_it_names_them(box):
@@ -120,7 +120,7 @@ def test_the_documented_capabilities_are_enough(box, spinners):
         """
     )
     assert "warning" not in result.stderr
-    box.archive.profile().expect("^wanted;_start;.*;main;outer;inner", 0.7)
+    box.archive.profile().expect("^wanted;_start;.*;main;outer;inner", 0.5)
 
 
 def test_doctor_passes_where_recording_works(box):

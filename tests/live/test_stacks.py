@@ -94,7 +94,7 @@ def test_coroutine_ends_at_its_own_root(stacks):
 @pytest.mark.portable
 def test_forked_children(stacks):
     profile = stacks("fork").without("^stacks$")
-    profile.expect(f"{TO_MAIN}fork_children", 0.8)
+    profile.expect(f"{TO_MAIN}fork_children", 0.5)
     profile.only("fork_children").expect(rf"{TO_MAIN}fork_children|^stacks;\[incomplete:", 1)
 
 

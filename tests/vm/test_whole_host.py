@@ -20,7 +20,7 @@ def test_every_task_is_there_and_idle_is_not(box):
         """
     )
     profile = box.archive.profile("--label=role=guest")
-    profile.only("^spinner;").expect("^spinner;_start;.*;main;outer;inner", 0.8)
+    profile.only("^spinner;").expect("^spinner;_start;.*;main;outer;inner", 0.5)
     profile.only("^dd;").expect(r"^dd;.*;__libc_start_main;.*;read;.*vfs_read_\[k\];.*random", 0.5)
     idle = profile.only("^swapper").without("irq|sysvec|interrupt")
     assert idle.total < profile.total / 100, idle

@@ -51,12 +51,12 @@ static void check_kernel(check_vec *checks)
 		add(checks, "kernel", CHECK_OK, NULL, "Linux %s on %s", names.release,
 		    names.machine);
 
-	bool has_btf = !access("/sys/kernel/btf/vmlinux", R_OK);
+	bool has_btf = !access(KERNEL_BTF_PATH, R_OK);
 
 	add(checks, "BTF", has_btf ? CHECK_OK : CHECK_FAILED,
 	    "Use a kernel built with CONFIG_DEBUG_INFO_BTF=y. In a container, mount /sys from the "
 	    "host.",
-	    "/sys/kernel/btf/vmlinux is %s", has_btf ? "there" : "missing");
+	    KERNEL_BTF_PATH " is %s", has_btf ? "there" : "missing");
 }
 
 static void check_capabilities(check_vec *checks)

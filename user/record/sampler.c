@@ -96,11 +96,15 @@ static int put_sample_map(const struct sampler *sampler, __u32 number)
 
 int sampler_load(const struct sampler_settings *settings, struct sampler **loaded)
 {
+	/* Otherwise libbpf searches modules for a type that the kernel lacks, which takes
+	 * CAP_SYS_ADMIN. */
+	struct bpf_object_open_opts options = { .sz = sizeof(options),
+						.btf_custom_path = KERNEL_BTF_PATH };
 	struct sampler *sampler = must_calloc(1, sizeof(*sampler));
 
 	libbpf_set_print(print_libbpf);
 	*sampler = (struct sampler){
-		.skeleton = sample_bpf__open(),
+		.skeleton = sample_bpf__open_opts(&options),
 		.sample_maps = { -1, -1 },
 		.counter_count = settings->config.counter_count,
 		.map_entries = settings->map_entries,

@@ -4,6 +4,7 @@
 #include "base/vec.h"
 #include "bpf/shared.h"
 
+#define KERNEL_BTF_PATH "/sys/kernel/btf/vmlinux"
 #define MAX_OBJECTS 16384
 #define MAX_FILES 4096
 
