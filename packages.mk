@@ -15,7 +15,7 @@ GUEST_PACKAGES := qemu-system-x86 qemu-system-arm cpio kmod xz-utils
 TEST_PACKAGES := $(DEMO_PACKAGES) $(GUEST_PACKAGES) g++ lld mold llvm libclang-rt-dev musl-tools \
 	libc6-dbg libcmocka-dev python3-pytest python3-dev python3-zstandard python3-xxhash python3-selenium \
 	chromium chromium-driver zstd iproute2 strace elfutils dwz debuginfod openssl libcap2-bin util-linux \
-	linux-perf default-jdk-headless $(if $(shell command -v go),,golang-go) \
+	runc sysstat linux-perf default-jdk-headless $(if $(shell command -v go),,golang-go) \
 	$(if $(shell command -v rustc),,rustc) $(if $(shell command -v node),,nodejs)
 LINT_PACKAGES := clang-format clang-tidy shellcheck python3-venv \
 	$(if $(shell command -v npm),,npm) $(if $(shell command -v rustfmt),,rustfmt rust-clippy)

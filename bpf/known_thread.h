@@ -20,6 +20,7 @@ struct code_mapping {
 struct known_thread {
 	__u64 stamp;
 	__u64 cgroup;
+	__u64 program; /* its file; 0 until a walk has found it */
 	__u32 pid, tid;
 	__u32 in_scope;
 	__u32 mappings_found;
@@ -51,13 +52,13 @@ __noinline int learn_thread(struct known_thread *thread)
 	thread->pid = local_pid(task);
 	thread->tid = local_tid(task);
 	thread->in_scope = in_scope(task, thread->pid);
-	thread->mappings_found = 0;
+	thread->mappings_found = thread->program = 0;
 	if (!thread->in_scope)
 		return true;
 
 	struct cgroup *cgroup = task_cgroup(task);
 
-	thread->cgroup = hash_add(EVENT_CGROUP, BPF_CORE_READ(cgroup, kn, id));
+	thread->cgroup = cgroup_key(cgroup);
 	return announce_once(thread->cgroup, EVENT_CGROUP, cgroup, 0, 0);
 }
 

@@ -19,14 +19,13 @@ struct sampler_state state;
 
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
-	__uint(max_entries, 2);
+	__uint(max_entries, SAMPLE_MAP_COUNT);
 	__uint(key_size, sizeof(__u32));
 	__uint(value_size, sizeof(__u32));
 } sample_maps SEC(".maps");
 
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-	__uint(max_entries, 2 * TALLY_MINUTES);
 	__type(key, __u32);
 	__type(value, struct tally);
 } tallies SEC(".maps");

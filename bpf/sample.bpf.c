@@ -1,26 +1,33 @@
 /*
- * The sampler: runs on each CPU's timer, walks the stack, and adds the sample
+ * The sampler: runs on each CPU's events, walks the stack, and adds the sample
  * to a hash map that the recorder drains. A stack's frames go to the recorder
  * only the first time that their hash is seen.
  */
-#include "bpf/count.h"
 #include "bpf/identify.h"
+#include "bpf/settle.h"
+#include "bpf/task_times.h"
+#include "bpf/thinning.h"
 #include "bpf/unwind.h"
 
 #define NS_PER_MINUTE 60000000000ULL
+#define MAX_ENTRY_FRAMES 2
 
 /* The helpers that read memory are open only to programs under the GPL. */
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
-/* Interrupt and softirq work on an idle CPU runs on another stack than the idle task's. */
-static __always_inline bool is_idle(struct sample_context *context, struct task_struct *task)
+/* One occurrence of an event. */
+struct hit {
+	void *context;
+	__u32 event;
+	__u64 weight;
+	__u64 pc;
+	bool is_tracepoint;
+	bool on_task_stack; /* in the kernel, and not in an interrupt's handler */
+};
+
+static __always_inline const volatile struct event_config *event_of(const struct hit *hit)
 {
-	if (task->pid)
-		return false;
-
-	__u64 bottom = (__u64)BPF_CORE_READ(task, stack), top = bpf_task_pt_regs(task);
-
-	return context->registers.sp >= bottom && context->registers.sp <= top;
+	return &config.events[hit->event % MAX_EVENTS];
 }
 
 static long add_kernel_frame(__u32 depth, struct walk **walk)
@@ -28,18 +35,55 @@ static long add_kernel_frame(__u32 depth, struct walk **walk)
 	return !add_frame(*walk, OBJECT_KERNEL, (*walk)->addresses[depth % MAX_KERNEL_FRAMES]);
 }
 
-static __always_inline void walk_kernel_stack(struct sample_context *context, struct walk *walk)
+static __always_inline void walk_kernel_stack(const struct hit *hit, struct walk *walk)
 {
-	if ((__s64)context->registers.pc >= 0)
-		return;
+	long size = bpf_get_stack(hit->context, walk->addresses, sizeof(walk->addresses), 0);
 
-	long size = bpf_get_stack(context, walk->addresses, sizeof(walk->addresses), 0);
-
-	walk->frame_limit = MAX_KERNEL_FRAMES;
 	if (size > 0)
 		bpf_loop((__u64)size / 8, add_kernel_frame, &walk, 0);
+	else if (!walk->frame_count && !hit->is_tracepoint)
+		add_frame(walk, OBJECT_KERNEL, hit->pc);
+}
+
+/* The hardware's own address goes first. The recorder sees if the stack below still fits it. */
+static __always_inline void add_precise_leaf(const struct hit *hit, struct task_struct *task,
+					     struct known_thread *thread, struct walk *walk)
+{
+	walk->key.flags |= SAMPLE_PRECISE;
+	if ((__s64)hit->pc < 0) {
+		add_frame(walk, OBJECT_KERNEL, hit->pc);
+		return;
+	}
+	refresh_mappings(task, thread);
+	if (!add_address(walk, hit->pc))
+		add_frame(walk, OBJECT_UNKNOWN, 0);
+}
+
+static __always_inline void walk_stacks(const struct hit *hit, struct task_struct *task,
+					struct known_thread *thread, struct walk *walk)
+{
+	bool in_kernel = hit->is_tracepoint || (__s64)hit->pc < 0;
+
+	walk->key.leaf = (struct frame){};
+	walk->hash = walk->frame_count = 0;
+	walk->frame_limit = MAX_KERNEL_FRAMES;
+	walk->end = STACK_WHOLE;
+	/* An interrupt of a guest is taken just after the exit, before KVM clears this flag. */
+	if (hit->on_task_stack && (task->flags & PF_VCPU)) {
+		add_frame(walk, OBJECT_GUEST, 0);
+		walk_user_stack(hit->context, task, thread, walk);
+		return;
+	}
+	if (config.has_precise && event_of(hit)->is_precise)
+		add_precise_leaf(hit, task, thread, walk);
+	if (in_kernel)
+		walk_kernel_stack(hit, walk);
+	/* An NMI can land in the kernel's entry code, before the user's registers are saved. */
+	if (event_of(hit)->is_hardware && in_kernel && !hit->on_task_stack && task->mm &&
+	    walk->frame_count <= MAX_ENTRY_FRAMES + event_of(hit)->is_precise)
+		walk->end = STACK_KERNEL_ENTRY;
 	else
-		add_frame(walk, OBJECT_KERNEL, context->registers.pc);
+		walk_user_stack(hit->context, task, thread, walk);
 }
 
 static __always_inline bool send_stack(struct walk *walk)
@@ -58,77 +102,129 @@ static __always_inline bool send_stack(struct walk *walk)
 			  false);
 }
 
-/* The CPU is part of the key, so no other CPU writes the same entry. */
-static __always_inline bool store(__u32 active, struct walk *walk)
+static __always_inline struct tally *find_tally(__u32 active, __u32 event, __u64 minute)
 {
-	void *map = bpf_map_lookup_elem(&sample_maps, &active);
+	__u32 number =
+		(active * config.event_count + event) * TALLY_MINUTES + minute % TALLY_MINUTES;
+	struct tally *tally = bpf_map_lookup_elem(&tallies, &number);
 
-	if (!map)
-		return false;
-
-	struct sample_value *total = bpf_map_lookup_elem(map, &walk->key);
-
-	if (!total)
-		return !bpf_map_update_elem(map, &walk->key, &walk->value, BPF_NOEXIST);
-	total->samples++;
-	total->weight += walk->value.weight;
-	for (__u32 i = 0; i < MAX_COUNTERS && i < config.counter_count; i++)
-		total->counters[i] += walk->value.counters[i];
-	return true;
+	if (tally && !tally->minute)
+		tally->minute = minute;
+	return tally;
 }
 
-SEC("perf_event")
-int sample(struct sample_context *context)
+/* Without a walk, the hit came in the middle of another event's, and can only be counted. */
+static __always_inline void take_hit(const struct hit *hit, struct walk *walk)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct known_thread *thread = known_thread();
-	struct walk *walk = this_walk();
-
-	if (!walk || !thread)
-		return 0;
-	walk->key.cpu = bpf_get_smp_processor_id();
-	take_counter_deltas(task, walk);
-	if (is_idle(context, task))
-		return 0;
-
 	__u64 now = bpf_ktime_get_ns() + state.wall_clock_offset, minute = now / NS_PER_MINUTE;
-	__u64 active = *(volatile __u32 *)&state.active_map;
-	__u32 tally_number = active * TALLY_MINUTES + minute % TALLY_MINUTES;
-	struct tally *tally = bpf_map_lookup_elem(&tallies, &tally_number);
+	__u32 active = *(volatile __u32 *)&state.active_map;
+	struct tally *tally = find_tally(active, hit->event, minute);
+	__u64 weight = hit->weight;
 
-	if (!tally)
-		return 0;
-	if (!tally->minute)
-		tally->minute = minute;
-	walk->value.samples = 1;
-	walk->value.weight = context->period;
-	tally->busy_ns += walk->value.weight;
-
-	walk->ring_was_full = !refresh_thread(task, now, thread);
-	if (!thread->in_scope)
-		return 0;
+	if (!thread || !tally)
+		return;
+	tally->weight += weight;
+	if (walk)
+		walk->ring_was_full = !refresh_thread(task, now, thread);
+	if (walk ? !thread->in_scope : !current_is_in_scope())
+		return;
+	if (config.has_thinning && event_of(hit)->budget && !(weight = thin(hit->event, now)))
+		return;
 	tally->seen++;
-	/* The recorder has not drained for many minutes, and this one has no tally. */
-	if (tally->minute != minute) {
-		tally->lost[LOSS_MAP_FULL]++;
-		return 0;
+	/* A tally of another minute: the recorder has not drained for many. */
+	if (!walk || tally->minute != minute) {
+		tally->lost[walk ? LOSS_MAP_FULL : LOSS_NESTED]++;
+		return;
 	}
 
+	walk->value.samples = 1;
+	walk->value.weight = weight;
+	walk->key.event = hit->event;
+	walk->key.cpu = bpf_get_smp_processor_id();
 	walk->key.slice = now / config.slice_ns;
 	walk->key.pid = thread->pid;
 	walk->key.tid = thread->tid;
 	walk->key.cgroup = thread->cgroup;
 	walk->key.root = root_key(task);
 	bpf_get_current_comm(walk->key.comm, sizeof(walk->key.comm));
-	walk->key.leaf = (struct frame){};
-	walk->hash = walk->frame_count = 0;
-	walk->end = STACK_WHOLE;
-	walk_kernel_stack(context, walk);
-	walk_user_stack(context, task, thread, walk);
+	walk_stacks(hit, task, thread, walk);
+	walk->key.program = thread->program;
 
 	if (walk->ring_was_full || !send_stack(walk))
 		tally->lost[LOSS_RING_FULL]++;
-	else if (!store(active, walk))
+	else if (!store(active, &walk->key, &walk->value))
 		tally->lost[LOSS_MAP_FULL]++;
+}
+
+/* The kernel keeps programs on perf events out of each other's way, but not tracepoints' ones. */
+static __always_inline struct walk *claim_walk(void)
+{
+	struct walk *walk = this_walk();
+
+	if (!walk || (config.has_tracepoints && __sync_lock_test_and_set(&walk->is_claimed, 1)))
+		return NULL;
+	walk->key.flags = 0;
+	for (__u32 i = 0; i < MAX_COUNTERS && i < config.counter_count; i++)
+		walk->value.counters[i] = 0;
+	return walk;
+}
+
+static __always_inline void release_walk(struct walk *walk)
+{
+	if (walk)
+		walk->is_claimed = 0;
+}
+
+SEC("perf_event")
+int sample(struct sample_context *context)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct walk *walk = claim_walk();
+	__u64 sp = context->registers.sp;
+	struct hit hit = {
+		.context = context,
+		.event = config.event_count > 1 ? bpf_get_attach_cookie(context) % MAX_EVENTS : 0,
+		.weight = context->period,
+		.pc = context->registers.pc,
+	};
+
+	hit.on_task_stack = (__s64)hit.pc < 0 && sp >= (__u64)BPF_CORE_READ(task, stack) &&
+			    sp <= (__u64)bpf_task_pt_regs(task);
+	if (walk && config.counter_count && !hit.event &&
+	    count_since_last_sample(task, &walk->value))
+		walk->key.flags = SAMPLE_MIXED;
+	/* Interrupt and softirq work on an idle CPU runs on another stack than the idle task's. */
+	if (task->pid || !hit.on_task_stack)
+		take_hit(&hit, walk);
+	release_walk(walk);
 	return 0;
 }
+
+static __always_inline int sample_tracepoint(struct bpf_raw_tracepoint_args *context, __u32 event)
+{
+	struct hit hit = { .context = context, .event = event, .is_tracepoint = true };
+
+	if (event_of(&hit)->is_one_syscall && context->args[1] != event_of(&hit)->syscall)
+		return 0;
+
+	struct walk *walk = claim_walk();
+
+	take_hit(&hit, walk);
+	release_walk(walk);
+	return 0;
+}
+
+/* Before Linux 6.10 a program cannot tell which raw tracepoint ran it, so each has its own. */
+#define TRACEPOINT_PROGRAM(number)                                                   \
+	SEC("raw_tp")                                                                \
+	int tracepoint_##number(struct bpf_raw_tracepoint_args *context)             \
+	{                                                                            \
+		return sample_tracepoint(context, config.tracepoint_events[number]); \
+	}
+
+TRACEPOINT_PROGRAM(0)
+TRACEPOINT_PROGRAM(1)
+TRACEPOINT_PROGRAM(2)
+TRACEPOINT_PROGRAM(3)

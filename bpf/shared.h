@@ -6,6 +6,8 @@
 #define MAX_USER_FRAMES 1024
 #define MAX_KERNEL_FRAMES 128
 #define MAX_COUNTERS 8
+#define MAX_EVENTS 8
+#define MAX_TRACEPOINTS 4
 #define MAX_SCOPE_PIDS 32
 #define MAX_ARENAS 1024
 #define COMM_SIZE 16
@@ -21,6 +23,7 @@ enum reserved_object {
 	OBJECT_KERNEL, /* the offset is the address */
 	OBJECT_VDSO,
 	OBJECT_UNKNOWN,
+	OBJECT_GUEST,
 	OBJECT_FIRST_FREE,
 };
 
@@ -43,43 +46,56 @@ enum stack_end {
 	STACK_FRAME_POINTERS,
 	STACK_JIT,
 	STACK_INTERPRETER,
+	STACK_KERNEL_ENTRY,
+	STACK_SKID,
 	STACK_END_COUNT,
 	STACK_GOES_ON, /* only inside the unwinder */
+};
+
+enum sample_flag {
+	SAMPLE_MIXED = 1, /* other threads ran since this CPU's last sample */
+	SAMPLE_PRECISE =
+		2, /* the leaf is the hardware's, and the next frame is the interrupted one */
 };
 
 struct sample_key {
 	__u64 slice; /* slices since 1970 */
 	__u64 stack; /* a hash of the frames above the leaf, and of how they end */
 	struct frame leaf;
-	__u64 cgroup;
+	__u64 cgroup, program;
 	__u32 pid, tid;
 	__u32 root; /* tells file system roots apart, since each has its own debug files */
 	__u16 cpu;
-	__u16 mixed; /* other threads ran since this CPU's last sample */
+	__u8 event, flags;
 	char comm[COMM_SIZE];
 };
 
-/* The maps hold only as many counters as are open. */
+/* The maps hold only as many counters as are open. A remainder has no samples. */
 struct sample_value {
 	__u64 samples;
 	__u64 weight;
 	__u64 counters[MAX_COUNTERS];
 };
 
+/* Two maps of samples take turns, and so do two of the remainders of --exact-counters. */
+#define FIRST_REMAINDER_MAP 2
+#define SAMPLE_MAP_COUNT 4
+
 enum sample_loss {
 	LOSS_MAP_FULL,
 	LOSS_RING_FULL,
+	LOSS_NESTED,
 	LOSS_COUNT,
 };
 
-/* Each CPU has this many tallies for each of the two sample maps, chosen by minute. */
+/* Each CPU has this many tallies for each event and sample map, chosen by minute. */
 #define TALLY_MINUTES 16
 
 struct tally {
 	__u64 minute;
 	__u64 seen;
 	__u64 lost[LOSS_COUNT];
-	__u64 busy_ns; /* sampled CPU time of all tasks, in scope or not */
+	__u64 weight; /* of all tasks' samples, in scope or not */
 };
 
 enum scope_kind {
@@ -87,6 +103,15 @@ enum scope_kind {
 	SCOPE_PIDS,
 	SCOPE_CGROUP,
 	SCOPE_DESCENDANTS,
+};
+
+struct event_config {
+	/* If there is a budget, BPF takes every period-th hit, and about that many a second at
+	 * most. */
+	__u64 period;
+	__u32 budget;
+	__u32 syscall;
+	__u8 is_one_syscall, is_hardware, is_precise;
 };
 
 /* Fixed before the programs load, so that the verifier drops the code that is not needed. */
@@ -100,6 +125,10 @@ struct sampler_config {
 	__u32 counter_count;
 	__u32 page_shift;
 	__u32 frame_pointers_only;
+	__u32 event_count;
+	struct event_config events[MAX_EVENTS];
+	__u32 tracepoint_events[MAX_TRACEPOINTS];
+	__u8 has_tracepoints, has_thinning, has_precise, exact_counters;
 };
 
 /* Changed by the recorder while the programs run. */
@@ -110,6 +139,7 @@ struct sampler_state {
 	__u32 active_map;
 	__u32 table_generation;	 /* moves when a table is evicted, which voids the cached rules */
 	__u32 object_generation; /* moves when an object must be announced again */
+	__u64 unsettled;	 /* context switches whose remainder found no room */
 };
 
 enum runtime_kind {
@@ -193,6 +223,23 @@ struct python_code_event {
 	__u32 unused;
 	struct python_text name, file;
 	__u8 lines[PYTHON_LINES_SIZE];
+};
+
+struct cpu_times {
+	__u64 run;		   /* exact */
+	__u64 user, system, guest; /* by the timer's ticks; guest is part of user */
+};
+
+#define WAIT_UNKNOWN (~0ULL)
+
+/* What the `list_tasks` program writes for each thread. */
+struct task_times {
+	__u32 pid, tid;
+	__u64 start_time; /* on CLOCK_MONOTONIC */
+	struct cpu_times own;
+	struct cpu_times exited; /* of the process's former threads; only with its first thread */
+	__u64 wait, migrations;
+	char comm[COMM_SIZE];
 };
 
 /* The argument of the `identify` program, which describes its caller. */

@@ -80,6 +80,11 @@ static __always_inline struct cgroup *task_cgroup(struct task_struct *task)
 	return NULL;
 }
 
+static __always_inline __u64 cgroup_key(struct cgroup *cgroup)
+{
+	return hash_add(EVENT_CGROUP, BPF_CORE_READ(cgroup, kn, id));
+}
+
 static __always_inline struct cgroup *cgroup_parent(struct cgroup *cgroup)
 {
 	return BPF_CORE_READ(cgroup, self.parent, cgroup);
@@ -125,10 +130,17 @@ static __always_inline bool in_scope(struct task_struct *task, __u32 pid)
 		bpf_loop(MAX_ANCESTORS, ascend_cgroups, &ascent, 0);
 		return ascent.found;
 	case SCOPE_DESCENDANTS:
-		ascent.at = (void *)bpf_get_current_task();
+		ascent.at = task;
 		bpf_loop(MAX_ANCESTORS, ascend_parents, &ascent, 0);
 		return ascent.found;
 	default:
 		return true;
 	}
+}
+
+__noinline int current_is_in_scope(void)
+{
+	struct task_struct *task = (void *)bpf_get_current_task();
+
+	return in_scope(task, local_pid(task));
 }

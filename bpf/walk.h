@@ -17,6 +17,7 @@ struct unwind_memory {
 struct walk {
 	struct sample_key key;
 	struct sample_value value;
+	__u64 is_claimed;
 	__u64 hash;
 	__u32 frame_count; /* with the leaf */
 	__u32 frame_limit;

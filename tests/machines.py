@@ -114,9 +114,10 @@ class Guest:
             remaining = max(deadline - time.monotonic(), 0)
             is_readable = select.select([self.qemu.stdout], [], [], remaining)[0]
             more = self.qemu.stdout.read(4096) if is_readable else b""
-            if not more:
+            if not more or b"guest-done stuck" in self.console + more:
                 self.close()
-                raise RuntimeError(f"the guest stopped:\n{self.console.decode(errors='replace')}")
+                console = (self.console + more).decode(errors="replace")
+                raise RuntimeError(f"the guest stopped:\n{console}")
             self.console += more
         before, _, after = self.console.partition(word)
         rest, _, self.console = after.partition(b"\n")
@@ -126,8 +127,8 @@ class Guest:
     def run(self, script, timeout):
         job = Path(tempfile.mkdtemp(prefix="job-", dir=self.scratch))
         (job / "script").write_text(script)
-        self.qemu.stdin.write(f"{job}\n".encode())
-        status = int(self.wait_for(b"guest-done ", 5 * timeout))
+        self.qemu.stdin.write(f"{2 * timeout} {job}\n".encode())
+        status = int(self.wait_for(b"guest-done ", 2 * timeout + 30))
         return outcome(script, status, (job / "stdout").read_bytes(), (job / "stderr").read_bytes())
 
     def close(self):

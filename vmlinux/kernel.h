@@ -93,6 +93,7 @@ struct seqcount {
 
 struct mm_struct {
 	struct maple_tree mm_mt;
+	unsigned long start_code;
 	mm_context_t context;
 	struct seqcount mm_lock_seq;
 };
@@ -150,9 +151,27 @@ struct pid {
 	struct upid numbers[1];
 };
 
+struct sched_entity {
+	__u64 sum_exec_runtime;
+	__u64 nr_migrations;
+};
+
+struct sched_info {
+	unsigned long long run_delay;
+};
+
+struct signal_struct {
+	__u64 utime;
+	__u64 stime;
+	__u64 gtime;
+	unsigned long long sum_sched_runtime;
+};
+
 struct task_struct {
 	void *stack;
 	unsigned int flags;
+	struct sched_entity se;
+	struct sched_info sched_info;
 	struct mm_struct *mm;
 	unsigned int in_execve : 1;
 	int pid;
@@ -162,15 +181,31 @@ struct task_struct {
 	struct pid *thread_pid;
 	unsigned long nvcsw;
 	unsigned long nivcsw;
+	__u64 utime;
+	__u64 stime;
+	__u64 gtime;
+	__u64 start_time;
 	__u64 start_boottime;
+	char comm[16];
+	struct signal_struct *signal;
 	struct fs_struct *fs;
 	__u64 self_exec_id;
 	struct css_set *cgroups;
 	struct thread_struct thread;
 };
 
+struct bpf_iter_meta {
+	struct seq_file *seq;
+};
+
+struct bpf_iter__task {
+	struct bpf_iter_meta *meta;
+	struct task_struct *task;
+};
+
 #pragma clang attribute pop
 
+#define PF_VCPU 0x00000001
 #define PF_KTHREAD 0x00200000
 #define VM_EXEC 0x4
 #define OVERLAYFS_SUPER_MAGIC 0x794c7630

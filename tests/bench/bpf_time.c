@@ -11,7 +11,7 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/log.h"
-#include "record/counters.h"
+#include "record/perf/pmu.h"
 
 /* Not the recorder's 99, so that neither always runs on the caches that the other warmed. */
 #define BASELINE_FREQUENCY 97
@@ -46,8 +46,9 @@ static int start_baseline(const char *path)
 		return -1;
 	for (int cpu = 0; cpu < libbpf_num_possible_cpus(); cpu++) {
 		struct perf_event_attr timer = { .type = PERF_TYPE_SOFTWARE,
+						 .size = sizeof(timer),
 						 .sample_period = SECOND / BASELINE_FREQUENCY };
-		int fd = perf_open(&timer, cpu);
+		int fd = perf_open(timer, ALL_TASKS_ON(cpu));
 
 		if (fd >= 0 && ioctl(fd, PERF_EVENT_IOC_SET_BPF,
 				     bpf_program__fd(bpf_object__next_program(object, NULL))))

@@ -3,6 +3,7 @@
 
 #include "archive/columns.h"
 #include "archive/segment.h"
+#include "archive/vitals_columns.h"
 #include "base/clock.h"
 
 static void read_as_file(struct cursor input, struct profile *profile)
@@ -10,7 +11,7 @@ static void read_as_file(struct cursor input, struct profile *profile)
 	CLEANUP(segment_free) struct segment segment;
 
 	if (!segment_open(&input, &segment))
-		segment_read_rows(&segment, profile);
+		segment_read(&segment, ALL_PARTS, profile);
 }
 
 static void read_as_summary(struct cursor input)
@@ -25,7 +26,7 @@ static void read_as_summary(struct cursor input)
 static void read_as_columns(struct cursor input, struct profile *profile)
 {
 	struct summary summary = { .slice_ns = SECOND, .period = 1, .stored = 1 };
-	struct cursor columns[COLUMN_COUNT];
+	struct cursor columns[COLUMN_COUNT], again[COLUMN_COUNT];
 
 	for (int i = 0; i < COLUMN_COUNT; i++) {
 		size_t size = cursor_uint(&input, 1);
@@ -33,7 +34,9 @@ static void read_as_columns(struct cursor input, struct profile *profile)
 		columns[i] = input.left ? cursor_split(&input, MIN(size, input.left))
 					: (struct cursor){};
 	}
+	memcpy(again, columns, sizeof(again));
 	columns_decode(&summary, columns[0], columns, profile);
+	vitals_decode(0, again, &profile->vitals);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

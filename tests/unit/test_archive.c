@@ -101,7 +101,7 @@ static enum segment_status read_back(struct cursor bytes, uint64_t *sum)
 	profile_init(&profile);
 
 	enum segment_status status =
-		segment_open(&bytes, &segment) ?: segment_read_rows(&segment, &profile);
+		segment_open(&bytes, &segment) ?: segment_read(&segment, ALL_PARTS, &profile);
 
 	*sum = fingerprint(&profile);
 	return status;
@@ -206,8 +206,8 @@ TEST(a_minute_seen_twice_gets_two_files_and_a_crash_doubles_nothing)
 	CLEANUP(catalog_free) catalog after = list_all(folder);
 
 	assert_int_equal(after.len, 3);
-	assert_true(ends_with(after.at[0].path, "/2026-12-25/20261225T100000Z-1.folded.zst"));
-	assert_true(ends_with(after.at[1].path, "/2026-12-25/20261225T100000Z.folded.zst"));
+	assert_true(ends_with(after.at[1].path, "/2026-12-25/20261225T100000Z-1.folded.zst"));
+	assert_true(ends_with(after.at[0].path, "/2026-12-25/20261225T100000Z.folded.zst"));
 	nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
 }
 

@@ -9,6 +9,7 @@ struct archive_file {
 	char *path;
 	int64_t minute; /* MINUTE_UNKNOWN if the file was renamed */
 	bool is_open;
+	char *event_folder; /* its name; NULL for the files of a recording's first event */
 };
 
 typedef VEC(struct archive_file) catalog;

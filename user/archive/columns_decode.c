@@ -60,6 +60,10 @@ static void read_tables(struct decoder *decoder)
 		task.pid += cursor_uleb(&columns[COLUMN_TASK_PID]);
 		task.tid = task.pid + (uint32_t)cursor_sleb(&columns[COLUMN_TASK_TID]);
 		task.cgroup = take_number(decoder, COLUMN_TASK_CGROUP, &decoder->strings);
+		task.program =
+			columns[COLUMN_TASK_PROGRAM].left
+				? take_number(decoder, COLUMN_TASK_PROGRAM, &decoder->modules)
+				: 0;
 		vec_push(&decoder->tasks, profile_intern(&profile->tasks, task));
 	}
 }

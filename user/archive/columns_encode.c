@@ -91,6 +91,7 @@ static void add_tasks(struct encoder *encoder)
 		buf_add_uleb(&encoder->columns[COLUMN_TASK_PID], task->pid - last_pid);
 		buf_add_sleb(&encoder->columns[COLUMN_TASK_TID], (int64_t)task->tid - task->pid);
 		add_string(encoder, COLUMN_TASK_CGROUP, task->cgroup);
+		buf_add_uleb(&encoder->columns[COLUMN_TASK_PROGRAM], task->program);
 		last_pid = task->pid;
 	}
 }

@@ -10,14 +10,18 @@
 #define OPEN_SUFFIX ".open"
 #define DAY_FORMAT "%Y-%m-%d"
 #define MINUTE_FORMAT "%Y%m%dT%H%M%SZ"
+/* Starts the name of a day's folder for an event other than the recording's first. */
+#define EVENT_FOLDER_PREFIX "event="
 
 /* No frame unpacks to more than this, and no file is larger. */
 #define MAX_FRAME_BYTES (512U << 20)
 #define MAX_SUMMARY_BYTES (16U << 20)
+#define MAX_VITALS_BYTES (64U << 20)
 
 enum frame_content {
 	CONTENT_SUMMARY = 1,
 	CONTENT_COLUMNS = 2,
+	CONTENT_VITALS = 3,
 };
 
 /* A zstd frame follows it, inside the skippable one. */
@@ -57,6 +61,19 @@ enum column {
 	COLUMN_ROW_MIXED,
 	COLUMN_ROW_SAMPLES,
 	COLUMN_ROW_WEIGHT,
+	COLUMN_TASK_PROGRAM,
 	COLUMN_ROW_FIRST_COUNTER = 32,
 	COLUMN_COUNT = COLUMN_ROW_FIRST_COUNTER + 16,
+};
+
+enum vitals_column {
+	VITALS_STRINGS = 1,
+	VITALS_SERIES_NAME,
+	VITALS_SERIES_SUBJECT,
+	VITALS_SERIES_KIND,
+	VITALS_SERIES_SCALE,
+	VITALS_SERIES_POINTS,
+	VITALS_POINT_GAP,
+	VITALS_POINT_LENGTH,
+	VITALS_POINT_VALUE,
 };

@@ -4,11 +4,10 @@
 
 #define SUFFIX_LENGTH 4
 
-static const char *const suffixes[] = {
+static const char *const suffixes[FRAME_KIND_COUNT] = {
 	[FRAME_KERNEL] = "_[k]",
 	[FRAME_INLINED] = "_[i]",
 	[FRAME_JIT] = "_[j]",
-	[FRAME_THREAD] = NULL,
 };
 
 enum frame_kind frame_name_kind(const char *text, size_t *name_length)
@@ -20,6 +19,8 @@ enum frame_kind frame_name_kind(const char *text, size_t *name_length)
 			return kind;
 		}
 	}
+	if (streq(text, GUEST_FRAME))
+		return FRAME_GUEST;
 	return starts_with(text, INCOMPLETE_PREFIX) ? FRAME_INCOMPLETE : FRAME_USER;
 }
 
@@ -27,6 +28,8 @@ size_t frame_name_make(char out[FRAME_NAME_SIZE], const char *name, enum frame_k
 {
 	if (kind == FRAME_INCOMPLETE)
 		return snprintf(out, FRAME_NAME_SIZE, INCOMPLETE_PREFIX "%s]", name);
+	if (kind == FRAME_GUEST)
+		return snprintf(out, FRAME_NAME_SIZE, GUEST_FRAME);
 	if (!*name)
 		name = "[unnamed]";
 
@@ -35,7 +38,7 @@ size_t frame_name_make(char out[FRAME_NAME_SIZE], const char *name, enum frame_k
 	for (char *separator = out; (separator = strchr(separator, ';'));)
 		*separator = ':';
 	/* A name must not pass for a kernel frame, or for a marker. */
-	if (starts_with(out, INCOMPLETE_PREFIX))
+	if (starts_with(out, INCOMPLETE_PREFIX) || streq(out, GUEST_FRAME))
 		out[0] = '(';
 	if (frame_name_kind(out, &bare) != FRAME_USER)
 		out[bare] = '-';
@@ -44,8 +47,8 @@ size_t frame_name_make(char out[FRAME_NAME_SIZE], const char *name, enum frame_k
 
 const char *frame_kind_word(enum frame_kind kind)
 {
-	static const char *const words[] = { "user", "kernel",	   "inlined",
-					     "jit",  "incomplete", "thread" };
+	static const char *const words[] = { "user",	   "kernel", "inlined", "jit",
+					     "incomplete", "thread", "guest" };
 
 	return words[kind];
 }

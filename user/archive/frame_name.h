@@ -5,6 +5,7 @@
 
 #define FRAME_NAME_SIZE 1100
 #define INCOMPLETE_PREFIX "[incomplete:"
+#define GUEST_FRAME "[guest]"
 
 enum frame_kind {
 	FRAME_USER,
@@ -13,6 +14,8 @@ enum frame_kind {
 	FRAME_JIT,
 	FRAME_INCOMPLETE, /* stands for the frames that the unwinder could not reach */
 	FRAME_THREAD,	  /* the thread's name, which starts each line */
+	FRAME_GUEST,	  /* a virtual machine's code, which the host cannot see into */
+	FRAME_KIND_COUNT,
 };
 
 /* Makes any name one frame, of this kind and no other. Long names are cut. */

@@ -14,6 +14,7 @@ void profile_clear_rows(struct profile *profile)
 	dict_free(&profile->tasks);
 	vec_free(&profile->rows);
 	vec_free(&profile->counter_values);
+	vitals_free(&profile->vitals);
 }
 
 void profile_free(struct profile *profile)

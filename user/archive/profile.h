@@ -6,8 +6,7 @@
 #pragma once
 
 #include "archive/frame_name.h"
-#include "archive/summary.h"
-#include "base/dict.h"
+#include "archive/vitals.h"
 
 /* Past this a stack is cut, so that no program can swell a file. */
 #define MAX_LINE_BYTES (256UL << 10)
@@ -33,6 +32,7 @@ struct site {
 struct task {
 	uint32_t pid, tid;
 	uint32_t cgroup;
+	uint32_t program; /* a module */
 };
 
 struct row {
@@ -49,12 +49,13 @@ struct profile {
 	struct dict sites, tasks;
 	VEC(struct row) rows;
 	u64_vec counter_values;
+	struct vitals vitals;
 };
 
 void profile_init(struct profile *profile);
 void profile_free(struct profile *profile);
 
-/* Drops the rows and what only they refer to. Stacks keep their numbers. */
+/* Drops the vitals, the rows and what only they refer to. Stacks keep their numbers. */
 void profile_clear_rows(struct profile *profile);
 
 /* Escapes the text. */
@@ -81,6 +82,11 @@ static inline const struct stack_frame *profile_frame(const struct profile *prof
 static inline const char *profile_frame_text(const struct profile *profile, uint32_t number)
 {
 	return profile_string(profile, profile_frame(profile, number)->text);
+}
+
+static inline const struct task *profile_task(const struct profile *profile, uint32_t number)
+{
+	return dict_key(&profile->tasks, number);
 }
 
 struct stack {

@@ -1,5 +1,5 @@
 /*
- * A segment is a summary, folded text and columns, as a run of zstd frames.
+ * A segment is a summary, folded text, columns and vitals, as a run of zstd frames.
  * A finished file is one segment. An open file has one for each drain.
  */
 #pragma once
@@ -21,6 +21,7 @@ enum segment_status {
 	SEGMENT_BAD_SUMMARY,
 	SEGMENT_BAD_TEXT,
 	SEGMENT_BAD_COLUMNS,
+	SEGMENT_BAD_VITALS,
 };
 
 /* Finishes the sentence "The file ...". */
@@ -40,5 +41,12 @@ static inline void segment_free(struct segment *segment)
 	summary_free(&segment->summary);
 }
 
-/* Checks every frame, and adds the rows to the profile. On failure it adds none. */
-enum segment_status segment_read_rows(const struct segment *segment, struct profile *profile);
+enum segment_part {
+	PART_ROWS = 1,
+	PART_VITALS = 2,
+	ALL_PARTS = PART_ROWS | PART_VITALS,
+};
+
+/* Checks every frame, and adds those parts to the profile. On failure it adds none. */
+enum segment_status segment_read(const struct segment *segment, unsigned parts,
+				 struct profile *profile);

@@ -3,6 +3,7 @@
 
 #include "archive/columns.h"
 #include "archive/segment.h"
+#include "archive/vitals_columns.h"
 
 const char *segment_problem(enum segment_status status)
 {
@@ -11,10 +12,12 @@ const char *segment_problem(enum segment_status status)
 		[SEGMENT_TRUNCATED] = "is truncated",
 		[SEGMENT_FOREIGN] = "is not a flamelog file, or its start is damaged",
 		[SEGMENT_TOO_NEW] = "was written by a later flamelog; upgrade to read it",
-		[SEGMENT_TOO_LARGE] = "unpacks to more than the format's limit of 512 MiB",
+		[SEGMENT_TOO_LARGE] =
+			"unpacks to more than the format's limit of 512 MiB, or 64 MiB of vitals",
 		[SEGMENT_BAD_SUMMARY] = "is damaged in its summary",
 		[SEGMENT_BAD_TEXT] = "is damaged in its stacks",
 		[SEGMENT_BAD_COLUMNS] = "is damaged in its columns",
+		[SEGMENT_BAD_VITALS] = "is damaged in its vitals",
 	};
 
 	return problems[status];
@@ -84,45 +87,88 @@ enum segment_status segment_open(struct cursor *file, struct segment *segment)
 	return segment->body.failed ? SEGMENT_TRUNCATED : SEGMENT_OK;
 }
 
-static enum segment_status take_text(struct cursor *body, uint64_t checksum, struct buf *text)
-{
-	struct cursor frame =
-		cursor_split(body, ZSTD_findFrameCompressedSize(body->at, body->left));
+/* A segment's frames, still packed. */
+struct frames {
+	struct cursor text, columns, vitals;
+};
 
-	if (frame.failed || XXH3_64bits(frame.at, frame.left) != checksum)
+static enum segment_status check_frames(const struct segment *segment, struct frames *frames)
+{
+	struct cursor body = segment->body;
+
+	frames->text = cursor_split(&body, ZSTD_findFrameCompressedSize(body.at, body.left));
+	if (frames->text.failed ||
+	    XXH3_64bits(frames->text.at, frames->text.left) != segment->text_checksum)
 		return SEGMENT_BAD_TEXT;
-	return unpack(frame, MAX_FRAME_BYTES, SEGMENT_BAD_TEXT, text);
-}
-
-enum segment_status segment_read_rows(const struct segment *segment, struct profile *profile)
-{
-	autobuf struct buf text = {}, all_columns = {};
-	struct cursor body = segment->body, columns[COLUMN_COUNT] = {};
-	enum segment_status status = take_text(&body, segment->text_checksum, &text);
-
-	while (body.left && !status) {
+	while (body.left) {
+		enum segment_status damaged =
+			frames->columns.at ? SEGMENT_BAD_VITALS : SEGMENT_BAD_COLUMNS;
 		struct frame_header header;
 		struct cursor packed;
 
-		if (take_skippable(&body, SEGMENT_BAD_COLUMNS, &header, &packed))
-			return SEGMENT_BAD_COLUMNS;
+		if (take_skippable(&body, damaged, &header, &packed))
+			return damaged;
 		if (header.content == CONTENT_COLUMNS)
-			status = unpack(packed, MAX_FRAME_BYTES, SEGMENT_BAD_COLUMNS, &all_columns);
+			frames->columns = packed;
+		else if (header.content == CONTENT_VITALS)
+			frames->vitals = packed;
 	}
-	if (status)
-		return status;
+	return frames->columns.at ? SEGMENT_OK : SEGMENT_BAD_COLUMNS;
+}
 
-	struct cursor rest = cursor_over(all_columns.at, all_columns.len);
+struct column_set {
+	struct buf bytes;
+	struct cursor columns[COLUMN_COUNT];
+};
+
+static enum segment_status unpack_columns(struct cursor frame, size_t limit,
+					  enum segment_status damaged, struct column_set *set)
+{
+	enum segment_status status = unpack(frame, limit, damaged, &set->bytes);
+	struct cursor rest = cursor_over(set->bytes.at, status ? 0 : set->bytes.len);
 
 	while (rest.left) {
 		uint64_t number = cursor_uleb(&rest);
 		struct cursor column = cursor_split(&rest, cursor_uleb(&rest));
 
 		if (number < COLUMN_COUNT)
-			columns[number] = column;
+			set->columns[number] = column;
 	}
-	if (rest.failed ||
-	    !columns_decode(&segment->summary, cursor_over(text.at, text.len), columns, profile))
-		return SEGMENT_BAD_COLUMNS;
-	return SEGMENT_OK;
+	return rest.failed ? damaged : status;
+}
+
+static enum segment_status read_rows(const struct summary *summary, const struct frames *frames,
+				     struct profile *profile)
+{
+	autobuf struct buf text = {};
+	autobuf struct column_set set = {};
+
+	return unpack(frames->text, MAX_FRAME_BYTES, SEGMENT_BAD_TEXT, &text) ?:
+	       unpack_columns(frames->columns, MAX_FRAME_BYTES, SEGMENT_BAD_COLUMNS, &set) ?:
+	       columns_decode(summary, cursor_over(text.at, text.len), set.columns, profile) ? SEGMENT_OK : SEGMENT_BAD_COLUMNS;
+}
+
+static enum segment_status read_vitals(int64_t minute, struct cursor frame, struct vitals *vitals)
+{
+	autobuf struct column_set set = {};
+
+	return unpack_columns(frame, MAX_VITALS_BYTES, SEGMENT_BAD_VITALS, &set)
+		       ?: vitals_decode(minute, set.columns, vitals) ? SEGMENT_OK
+								     : SEGMENT_BAD_VITALS;
+}
+
+enum segment_status segment_read(const struct segment *segment, unsigned parts,
+				 struct profile *profile)
+{
+	size_t points_before = profile->vitals.points.len;
+	struct frames frames = {};
+	enum segment_status status = check_frames(segment, &frames);
+
+	if (!status && (parts & PART_VITALS) && frames.vitals.at)
+		status = read_vitals(segment->summary.minute, frames.vitals, &profile->vitals);
+	if (!status && (parts & PART_ROWS))
+		status = read_rows(&segment->summary, &frames, profile);
+	if (status)
+		profile->vitals.points.len = points_before;
+	return status;
 }

@@ -4,6 +4,7 @@
 
 #include "archive/columns.h"
 #include "archive/segment.h"
+#include "archive/vitals_columns.h"
 
 static void free_compressor(ZSTD_CCtx **compressor)
 {
@@ -65,25 +66,39 @@ static int add_skippable(enum frame_content content, const struct buf *parts, si
 }
 
 /* Frees the columns. */
-static int add_columns(struct buf columns[COLUMN_COUNT], int level, struct buf *out)
+static int add_columns(enum frame_content content, struct buf columns[COLUMN_COUNT], int level,
+		       struct buf *out)
 {
 	struct buf parts[COLUMN_COUNT] = {};
-	size_t count = 0;
+	size_t count = 0, size = 0;
 
 	for (int column = 0; column < COLUMN_COUNT; column++) {
 		if (columns[column].len) {
 			buf_add_uleb(&parts[count], column);
 			buf_add_uleb(&parts[count], columns[column].len);
-			buf_add(&parts[count++], columns[column].at, columns[column].len);
+			buf_add(&parts[count], columns[column].at, columns[column].len);
+			size += parts[count++].len;
 		}
 		free(columns[column].at);
 	}
 
-	int error = add_skippable(CONTENT_COLUMNS, parts, count, level, out);
+	int error = content == CONTENT_VITALS && size > MAX_VITALS_BYTES
+			    ? -EFBIG
+			    : add_skippable(content, parts, count, level, out);
 
 	while (count)
 		free(parts[--count].at);
 	return error;
+}
+
+static int add_vitals(int64_t minute, struct vitals *vitals, int level, struct buf *out)
+{
+	struct buf columns[COLUMN_COUNT] = {};
+
+	if (!vitals->points.len)
+		return 0;
+	vitals_encode(minute, vitals, columns);
+	return add_columns(CONTENT_VITALS, columns, level, out);
 }
 
 /* The samples in each slice, so that a timeline needs no more than the summary. */
@@ -118,7 +133,8 @@ int segment_write(const struct summary *summary, struct profile *profile, int zs
 
 	int text_error = compress(&text, 1, zstd_level, &body);
 	autofree char *text_checksum = must_asprintf("%016lx", XXH3_64bits(body.at, body.len));
-	int error = add_columns(columns, zstd_level, &body) ?: text_error;
+	int error = add_columns(CONTENT_COLUMNS, columns, zstd_level, &body) ?: text_error ?:
+ add_vitals(summary->minute, &profile->vitals, zstd_level, &body);
 	autojson json_t *json = summary_to_json(summary);
 
 	add_slice_totals(json, profile);

@@ -23,17 +23,22 @@
 #define MAX_FILES_PER_MINUTE 10000
 #define MERGE_NAME ".merging"
 
-struct store {
-	char *path;
-	int folder;
-	struct stat folder_status;
-	uint64_t finished_bytes;
-
+/* One event's files. */
+struct stream {
+	char event[EVENT_NAME_SIZE];
 	int day, file; /* of the open minute, or -1 */
 	char *file_name;
 	off_t file_size;
 	int64_t minute;
 	char id[SUMMARY_ID_LENGTH + 1];
+};
+
+struct store {
+	char *path;
+	int folder;
+	struct stat folder_status;
+	uint64_t finished_bytes;
+	VEC(struct stream) streams;
 };
 
 /* Whoever owns the archive owns what is in it. A recorder that may not give files away keeps them.
@@ -44,21 +49,28 @@ static void give_to_owner(const struct store *store, int fd)
 		log_debug("cannot change the owner of a file in %s: %m", store->path);
 }
 
-static int open_day(const struct store *store, int64_t minute)
+static int open_folder(const struct store *store, int parent, const char *name)
 {
-	struct short_text name = utc_text(minute, DAY_FORMAT);
-	bool is_new = !mkdirat(store->folder, name.text, FOLDER_MODE);
+	bool is_new = !mkdirat(parent, name, FOLDER_MODE);
 
 	if (!is_new && errno != EEXIST)
 		return -errno;
 
-	int day = openat(store->folder, name.text, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 
-	if (day < 0)
+	if (folder < 0)
 		return -errno;
 	if (is_new)
-		give_to_owner(store, day);
-	return day;
+		give_to_owner(store, folder);
+	return folder;
+}
+
+/* The minute's day, or the named folder in it. */
+static int open_day(const struct store *store, int64_t minute, const char *event_folder)
+{
+	autoclose int day = open_folder(store, store->folder, utc_text(minute, DAY_FORMAT).text);
+
+	return day >= 0 && event_folder ? open_folder(store, day, event_folder) : take_fd(&day);
 }
 
 static int create_file(const struct store *store, int day, const char *name)
@@ -135,12 +147,9 @@ static enum segment_status merge_segments(struct cursor *rest, struct summary *s
 		struct cursor next = *rest;
 		enum segment_status status = segment_open(&next, &segment);
 
-		if (!status && summary->slice_ns &&
-		    (!streq(summary->id, segment.summary.id) ||
-		     summary->slice_ns != segment.summary.slice_ns ||
-		     summary->counters.len != segment.summary.counters.len))
+		if (!status && summary->slice_ns && !summary_continues(summary, &segment.summary))
 			status = SEGMENT_BAD_SUMMARY;
-		if (status || (status = segment_read_rows(&segment, profile)))
+		if (status || (status = segment_read(&segment, ALL_PARTS, profile)))
 			return status;
 		summary_merge(summary, &segment.summary);
 		*rest = next;
@@ -179,49 +188,65 @@ static void finish_file(struct store *store, int day, const char *name)
 		unlinkat(day, name, 0);
 }
 
-static void finish_minute(struct store *store)
+static void finish_minute(struct store *store, struct stream *stream)
 {
-	if (store->file >= 0)
-		finish_file(store, store->day, store->file_name);
-	close_at(&store->file);
-	close_at(&store->day);
+	if (stream->file >= 0)
+		finish_file(store, stream->day, stream->file_name);
+	close_at(&stream->file);
+	close_at(&stream->day);
 }
 
-static int start_minute(struct store *store, int64_t minute)
+static int start_minute(const struct store *store, struct stream *stream,
+			const struct summary *summary)
 {
+	autofree char *event_folder = must_asprintf(EVENT_FOLDER_PREFIX "%s", summary->event);
 	uint8_t id[SUMMARY_ID_LENGTH / 2];
 
 	if (getrandom(id, sizeof(id), GRND_INSECURE) != sizeof(id))
 		return -errno;
-	text_hex(store->id, id, sizeof(id));
-	free(store->file_name);
-	store->file_name =
-		must_asprintf("%s-%s" OPEN_SUFFIX, utc_text(minute, MINUTE_FORMAT).text, store->id);
-	store->minute = minute;
-	store->file_size = 0;
-	store->day = open_day(store, minute);
-	store->file =
-		store->day < 0 ? store->day : create_file(store, store->day, store->file_name);
-	return MIN(store->file, 0);
+	text_hex(stream->id, id, sizeof(id));
+	free(stream->file_name);
+	stream->file_name = must_asprintf(
+		"%s-%s" OPEN_SUFFIX, utc_text(summary->minute, MINUTE_FORMAT).text, stream->id);
+	stream->minute = summary->minute;
+	stream->file_size = 0;
+	stream->day =
+		open_day(store, summary->minute, summary_is_primary(summary) ? NULL : event_folder);
+	stream->file =
+		stream->day < 0 ? stream->day : create_file(store, stream->day, stream->file_name);
+	return MIN(stream->file, 0);
+}
+
+static struct stream *stream_of(struct store *store, const struct summary *summary)
+{
+	struct stream added = { .day = -1, .file = -1 };
+
+	vec_each(stream, &store->streams)
+		if (streq(stream->event, summary->event))
+			return stream;
+	memcpy(added.event, summary->event, sizeof(added.event));
+	vec_push(&store->streams, added);
+	return &vec_last(&store->streams);
 }
 
 int store_append(struct store *store, struct summary *summary, struct profile *profile)
 {
+	struct stream *stream = stream_of(store, summary);
 	autobuf struct buf bytes = {};
 	int error = 0;
 
-	if (store->file < 0 || summary->minute != store->minute) {
-		finish_minute(store);
-		error = start_minute(store, summary->minute);
+	if (stream->file < 0 || summary->minute != stream->minute) {
+		finish_minute(store, stream);
+		error = start_minute(store, stream, summary);
 	}
-	memcpy(summary->id, store->id, sizeof(summary->id));
+	memcpy(summary->id, stream->id, sizeof(summary->id));
 	if (error || (error = segment_write(summary, profile, OPEN_LEVEL, &bytes)))
 		return error;
-	error = write_all(store->file, bytes.at, bytes.len);
+	error = write_all(stream->file, bytes.at, bytes.len);
 	if (!error)
-		store->file_size += (off_t)bytes.len;
-	else if (ftruncate(store->file, store->file_size))
-		finish_minute(store); /* nothing may follow a torn segment */
+		stream->file_size += (off_t)bytes.len;
+	else if (ftruncate(stream->file, stream->file_size))
+		finish_minute(store, stream); /* nothing may follow a torn segment */
 	return error;
 }
 
@@ -234,7 +259,7 @@ static void recover(struct store *store)
 		if (!file->is_open || file->minute == MINUTE_UNKNOWN)
 			continue;
 
-		autoclose int day = open_day(store, file->minute);
+		autoclose int day = open_day(store, file->minute, file->event_folder);
 
 		if (day >= 0)
 			finish_file(store, day, basename(file->path));
@@ -263,9 +288,7 @@ int store_open(const char *path, const struct owner *owner, struct store **store
 	*store = must_calloc(1, sizeof(**store));
 	**store = (struct store){ .path = must_strdup(path),
 				  .folder = take_fd(&folder),
-				  .folder_status = status,
-				  .day = -1,
-				  .file = -1 };
+				  .folder_status = status };
 	recover(*store);
 	(*store)->finished_bytes = 0;
 	return 0;
@@ -273,12 +296,15 @@ int store_open(const char *path, const struct owner *owner, struct store **store
 
 uint64_t store_close(struct store *store)
 {
-	finish_minute(store);
+	vec_each(stream, &store->streams) {
+		finish_minute(store, stream);
+		free(stream->file_name);
+	}
 
 	uint64_t bytes = store->finished_bytes;
 
 	close(store->folder);
-	free(store->file_name);
+	vec_free(&store->streams);
 	free(store->path);
 	free(store);
 	return bytes;

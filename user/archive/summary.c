@@ -6,19 +6,44 @@
 #define MAX_NOTES 64
 
 const char *const loss_cause_names[LOSS_CAUSE_COUNT] = {
-	"map_full", "ring_full", "stack_unknown", "write_failed", "other",
+	"map_full", "ring_full", "stack_unknown", "write_failed", "nested", "other",
 };
 
 void summary_free(struct summary *summary)
 {
 	json_decref(summary->labels);
 	vec_free(&summary->spans);
+	vec_free(&summary->events);
 	vec_free(&summary->counters);
+	vec_free(&summary->uncounted);
 	vec_free(&summary->notes);
 	*summary = (struct summary){};
 }
 
 #define COPY_SAFELY(field, value) text_escape(field, sizeof(field), value, strlen(value))
+
+bool summary_is_primary(const struct summary *summary)
+{
+	return !summary->events.len || streq(summary->events.at[0].text, summary->event);
+}
+
+bool summary_samples_all_time(const struct summary *summary)
+{
+	return streq(summary->unit, UNIT_OF_TIME) && !strpbrk(strchrnul(summary->event, ':'), "uk");
+}
+
+void summary_add_uncounted(struct summary *summary, const char *name, const char *reason)
+{
+	struct uncounted uncounted;
+
+	COPY_SAFELY(uncounted.name, name);
+	COPY_SAFELY(uncounted.reason, reason);
+	vec_each(known, &summary->uncounted)
+		if (streq(known->name, uncounted.name))
+			return;
+	if (summary->uncounted.len < MAX_NOTES)
+		vec_push(&summary->uncounted, uncounted);
+}
 
 void summary_add_note(struct summary *summary, uint32_t pid, const char *text)
 {
@@ -43,10 +68,19 @@ static void take_settings(struct summary *into, const struct summary *from)
 	into->minute = from->minute;
 	into->slice_ns = from->slice_ns;
 	into->period = from->period;
+	into->exact_counters = from->exact_counters;
+	vec_each(event, &from->events)
+		vec_push(&into->events, *event);
 	vec_each(counter, &from->counters) {
 		vec_push(&into->counters, *counter);
 		vec_last(&into->counters).enabled_ns = vec_last(&into->counters).running_ns = 0;
 	}
+}
+
+bool summary_continues(const struct summary *summary, const struct summary *next)
+{
+	return streq(summary->id, next->id) && summary->minute == next->minute &&
+	       summary->slice_ns == next->slice_ns && summary->counters.len == next->counters.len;
 }
 
 void summary_merge(struct summary *into, const struct summary *from)
@@ -69,6 +103,8 @@ void summary_merge(struct summary *into, const struct summary *from)
 		into->counters.at[i].enabled_ns += from->counters.at[i].enabled_ns;
 		into->counters.at[i].running_ns += from->counters.at[i].running_ns;
 	}
+	vec_each(counter, &from->uncounted)
+		summary_add_uncounted(into, counter->name, counter->reason);
 	vec_each(note, &from->notes)
 		summary_add_note(into, note->pid, note->text);
 }
@@ -90,6 +126,22 @@ static void set_count(json_t *object, const char *key, uint64_t count)
 static void set_text(json_t *object, const char *key, const char *text)
 {
 	json_object_set_new(object, key, json_string(text));
+}
+
+static void add_optional_fields(json_t *json, const struct summary *summary)
+{
+	autojson json_t *events = json_array(), *uncounted = json_object();
+
+	vec_each(event, &summary->events)
+		json_array_append_new(events, json_string(event->text));
+	vec_each(counter, &summary->uncounted)
+		set_text(uncounted, counter->name, counter->reason);
+	if (summary->events.len)
+		json_object_set(json, "events", events);
+	if (summary->uncounted.len)
+		json_object_set(json, "uncounted", uncounted);
+	if (summary->exact_counters)
+		json_object_set_new(json, "exact_counters", json_true());
 }
 
 json_t *summary_to_json(const struct summary *summary)
@@ -130,6 +182,7 @@ json_t *summary_to_json(const struct summary *summary)
 	set_count(json, "sampled_busy_ns", summary->sampled_busy_ns);
 	json_object_set_new(json, "counters", counters);
 	json_object_set_new(json, "notes", notes);
+	add_optional_fields(json, summary);
 	return json;
 }
 
@@ -160,6 +213,7 @@ static void read_losses(json_t *lost, struct summary *summary)
 static bool read_lists(json_t *json, struct summary *summary)
 {
 	json_int_t start, end;
+	const char *name;
 	json_t *item;
 	size_t i;
 
@@ -177,6 +231,12 @@ static bool read_lists(json_t *json, struct summary *summary)
 		COPY_SAFELY(counter.name, text_at(item, "name"));
 		vec_push(&summary->counters, counter);
 	}
+	json_array_foreach(json_object_get(json, "events"), i, item) {
+		name = json_string_value(item) ?: "";
+		COPY_SAFELY(vec_grow_to(&summary->events, i)->text, name);
+	}
+	json_object_foreach(json_object_get(json, "uncounted"), name, item)
+		summary_add_uncounted(summary, name, json_string_value(item) ?: "");
 	json_array_foreach(json_object_get(json, "notes"), i, item)
 		summary_add_note(summary, count_at(item, "pid"), text_at(item, "text"));
 	return summary->counters.len <= SUMMARY_MAX_COUNTERS;
@@ -194,6 +254,7 @@ bool summary_from_json(json_t *json, struct summary *summary)
 		.stored = count_at(json, "stored"),
 		.busy_ns = count_at(json, "busy_ns"),
 		.sampled_busy_ns = count_at(json, "sampled_busy_ns"),
+		.exact_counters = json_is_true(json_object_get(json, "exact_counters")),
 	};
 	if (minute % 60 || minute > (INT64_MAX - MINUTE) / SECOND)
 		return false;

@@ -7,6 +7,8 @@
 
 #define SUMMARY_ID_LENGTH 32
 #define SUMMARY_MAX_COUNTERS 16
+#define EVENT_NAME_SIZE 64
+#define UNIT_OF_TIME "nanoseconds"
 
 #define autojson CLEANUP(json_decrefp)
 
@@ -15,6 +17,7 @@ enum loss_cause {
 	LOST_RING_FULL,
 	LOST_STACK_UNKNOWN,
 	LOST_WRITE_FAILED,
+	LOST_NESTED,
 	LOST_OTHER, /* a cause that a later release names */
 	LOSS_CAUSE_COUNT,
 };
@@ -25,8 +28,30 @@ struct time_span {
 	int64_t start, end;
 };
 
+/* Of no length if they do not meet. */
+static inline struct time_span span_overlap(struct time_span a, struct time_span b)
+{
+	int64_t start = MAX(a.start, b.start);
+
+	return (struct time_span){ start, MAX(start, MIN(a.end, b.end)) };
+}
+
+static inline int64_t span_length(struct time_span span)
+{
+	return span.end - span.start;
+}
+
+struct event_name {
+	char text[EVENT_NAME_SIZE];
+};
+
+/* A counter that was wanted, but that the host could not count. */
+struct uncounted {
+	char name[EVENT_NAME_SIZE], reason[128];
+};
+
 struct counter_summary {
-	char name[64];
+	char name[EVENT_NAME_SIZE];
 	/* Less running than enabled means that the counter shared its hardware. */
 	uint64_t enabled_ns, running_ns;
 };
@@ -40,7 +65,8 @@ struct note {
 struct summary {
 	char id[SUMMARY_ID_LENGTH + 1];
 	char host[260], scope[260];
-	char event[64], unit[16];
+	char event[EVENT_NAME_SIZE], unit[16];
+	VEC(struct event_name) events; /* all that were sampled together, if more than one */
 	json_t *labels;
 	int64_t minute; /* its start */
 	int64_t slice_ns;
@@ -50,14 +76,26 @@ struct summary {
 	/* All CPUs' busy time by the kernel's account, and how much of it the timer saw. */
 	uint64_t busy_ns, sampled_busy_ns;
 	VEC(struct counter_summary) counters;
+	VEC(struct uncounted) uncounted;
+	bool exact_counters;
 	VEC(struct note) notes;
 };
 
 void summary_free(struct summary *summary);
 
+/* Whether two segments are parts of one file's minute, and so can be merged. */
+bool summary_continues(const struct summary *summary, const struct summary *next);
+
 /* Adds the counts, spans and notes of `from`. An empty `into` also takes its settings. */
 void summary_merge(struct summary *into, const struct summary *from);
 
+/* Whether its event is its recording's first, whose files also hold the vitals. */
+bool summary_is_primary(const struct summary *summary);
+
+/* Whether its samples stand for all the CPU time in scope. */
+bool summary_samples_all_time(const struct summary *summary);
+
+void summary_add_uncounted(struct summary *summary, const char *name, const char *reason);
 void summary_add_note(struct summary *summary, uint32_t pid, const char *text);
 uint64_t summary_total_lost(const struct summary *summary);
 

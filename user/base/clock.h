@@ -26,7 +26,7 @@ bool time_parse(const char *text, int64_t now, int64_t *time);
 
 /* Returned by value, so that several fit in one printf(). */
 struct short_text {
-	char text[48];
+	char text[96];
 };
 
 /* "1.52 s", "340 ms". */

@@ -9,4 +9,5 @@ int command_record(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_flame(int argc, char **argv);
 int command_export(int argc, char **argv);
+int command_stat(int argc, char **argv);
 int command_doctor(int argc, char **argv);

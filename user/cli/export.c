@@ -19,13 +19,13 @@ int command_export(int argc, char **argv)
 	struct usage usage = { "export",
 			       "[FLAGS]",
 			       "Prints one line for each stack: its frames from root to leaf, then "
-			       "its CPU nanoseconds.",
+			       "its CPU nanoseconds,\nor its count of the event that was sampled.",
 			       { { "Flags", flags } } };
 	CLEANUP(reading_free) struct reading reading;
 
 	reading_parse(&reading, &usage, argc, argv);
 
-	FILE *out = reading_load(&reading, false) ? output_open(path) : NULL;
+	FILE *out = reading_load(&reading) ? output_open(path) : NULL;
 
 	if (!out)
 		return EXIT_FAILURE;

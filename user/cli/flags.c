@@ -25,6 +25,15 @@ void usage_error(const struct usage *usage, const char *format, ...)
 	exit(EXIT_USAGE);
 }
 
+void usage_add_group(struct usage *usage, const char *title, const struct flag *flags)
+{
+	struct flag_group *group = usage->groups;
+
+	while (group->title)
+		group++;
+	*group = (struct flag_group){ title, flags };
+}
+
 static _Noreturn void print_help(const struct usage *usage)
 {
 	printf("Usage: flamelog %s %s\n\n%s\n", usage->command, usage->synopsis,

@@ -28,6 +28,8 @@ struct usage {
 	bool takes_command;
 };
 
+void usage_add_group(struct usage *usage, const char *title, const struct flag *flags);
+
 /* Returns the arguments after the flags. For --help or bad usage it prints and exits. */
 char **flags_parse(const struct usage *usage, int argc, char **argv);
 

@@ -1,3 +1,4 @@
+#include "base/log.h"
 #include "cli/commands.h"
 #include "cli/reading.h"
 #include "view/flame_svg.h"
@@ -6,6 +7,22 @@
 #define MAX_FRAMES 30000
 #define MIN_WIDTH 600
 #define MAX_WIDTH 20000
+
+static const char *flag_colour(const char *value, void *by_ipc)
+{
+	*(bool *)by_ipc = !strcasecmp(value, "ipc");
+	return *(bool *)by_ipc || !strcasecmp(value, "kind") ? NULL : "kind or ipc";
+}
+
+static bool lacks_ipc(const struct totals *totals)
+{
+	bool lacks = !counter_sums_ipc(&totals->counters);
+
+	if (lacks)
+		log_error("--color ipc: IPC is n/a: %s",
+			  counter_sums_why_no_ipc(&totals->counters, &totals->coverage.minutes));
+	return lacks;
+}
 
 int command_flame(int argc, char **argv)
 {
@@ -17,6 +34,8 @@ int command_flame(int argc, char **argv)
 		{ "title", 0, "TEXT", flag_text, &flame.title, "the heading" },
 		{ "width", 0, "PIXELS", flag_count, &flame.width,
 		  "the picture's width (default 1200)" },
+		{ "color", 0, "BY", flag_colour, &flame.by_ipc,
+		  "kind (default), or ipc to show stalled code in red" },
 		{},
 	};
 	struct usage usage = { "flame",
@@ -31,7 +50,11 @@ int command_flame(int argc, char **argv)
 	if (flame.width < MIN_WIDTH || flame.width > MAX_WIDTH)
 		usage_error(&usage, "--width must be from %d to %d", MIN_WIDTH, MAX_WIDTH);
 
-	FILE *out = reading_load(&reading, false) ? output_open(path) : NULL;
+	reading.with_counters = flame.by_ipc;
+	if (!reading_load(&reading) || (flame.by_ipc && lacks_ipc(&reading.totals)))
+		return EXIT_FAILURE;
+
+	FILE *out = output_open(path);
 
 	if (!out)
 		return EXIT_FAILURE;

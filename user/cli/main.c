@@ -15,6 +15,8 @@ static const struct {
 	  "list the hottest functions, or show their callers and callees" },
 	{ "flame", command_flame, "draw a flame graph" },
 	{ "export", command_export, "print folded stacks" },
+	{ "stat", command_stat,
+	  "show CPU usage, counters and vitals, or count a command's events" },
 	{ "doctor", command_doctor,
 	  "check what this host allows, and say how to fix what it doesn't" },
 };

@@ -2,118 +2,23 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "cli/commands.h"
 #include "view/caveats.h"
-
-#define DEFAULT_WINDOW (30 * SECOND)
-#define UNSET (-1)
-
-static const char *flag_time(const char *value, void *target)
-{
-	return time_parse(value, clock_read(CLOCK_REALTIME), target)
-		       ? NULL
-		       : "a time. Write it as 10m (ago), 03:12, 'yesterday 03:12', '2026-12-25 "
-			 "03:12:30', 2026-12-25T03:12:30Z or @1798168350";
-}
-
-static const char *flag_mode(const char *value, void *target)
-{
-	bool is_user = !strcasecmp(value, "user");
-
-	*(enum cpu_mode *)target = is_user ? MODE_USER : MODE_KERNEL;
-	return is_user || !strcasecmp(value, "kernel") ? NULL : "user or kernel";
-}
-
-static const char *flag_pattern(const char *value, void *target)
-{
-	struct selection *selection = target;
-
-	if (selection->has_pattern)
-		return "the only --match; join patterns with |";
-	selection->has_pattern = !regcomp(&selection->pattern, value, REG_EXTENDED | REG_NOSUB);
-	return selection->has_pattern ? NULL : "a POSIX extended regular expression";
-}
-
-static const char *flag_label(const char *value, void *target)
-{
-	return strchr(value, '=') ? flag_text_list(value, target) : "KEY=VALUE";
-}
-
-static void add_flags(struct reading *reading)
-{
-	struct selection *selection = &reading->selection;
-	const struct flag flags[SELECTION_FLAG_COUNT] = {
-		{ "dir", 0, "DIR", flag_text_list, &selection->dirs,
-		  "an archive, or one of its files; may be repeated" },
-		{ "since", 0, "TIME", flag_time, &selection->span.start,
-		  "from this time: 10m, 03:12, 'yesterday 03:12', RFC 3339, @EPOCH" },
-		{ "until", 0, "TIME", flag_time, &selection->span.end,
-		  "up to, but not including, this time" },
-		{ "around", 0, "TIME", flag_time, &reading->around, "before and after this time" },
-		{ "window", 0, "T", flag_duration, &reading->window,
-		  "how far to each side of --around (default 30s)" },
-		{ "comm", 0, "GLOB", flag_text_list, &selection->comms, "threads with this name" },
-		{ "pid", 'p', "PIDS", flag_numbers, &selection->pids, "these processes" },
-		{ "tid", 't', "TIDS", flag_numbers, &selection->tids, "these threads" },
-		{ "cpu", 'C', "CPUS", flag_numbers, &selection->cpus, "these CPUs, such as 0,4-7" },
-		{ "cgroup", 0, "GLOB", flag_text_list, &selection->cgroups,
-		  "this cgroup and those below it" },
-		{ "host", 0, "GLOB", flag_text_list, &selection->hosts, "recordings of this host" },
-		{ "label", 0, "KEY=GLOB", flag_label, &selection->labels,
-		  "recordings with this label" },
-		{ "mode", 0, "user|kernel", flag_mode, &selection->mode,
-		  "samples that landed in this mode" },
-		{ "match", 0, "REGEX", flag_pattern, selection,
-		  "stacks with a frame that matches" },
-		{ "weight", 0, "WHAT", flag_text, &reading->weight,
-		  "cpu (default), samples, or a recorded counter" },
-	};
-
-	memcpy(reading->flags, flags, sizeof(flags));
-}
-
-static void settle_span(struct reading *reading, const struct usage *usage)
-{
-	struct time_span *span = &reading->selection.span;
-	int64_t window = reading->window ?: DEFAULT_WINDOW;
-
-	if (reading->around == UNSET && reading->window)
-		usage_error(usage, "--window goes with --around");
-	if (reading->around != UNSET) {
-		if (span->start || span->end != INT64_MAX)
-			usage_error(usage, "--around does not go with --since or --until");
-		*span = (struct time_span){ reading->around - window,
-					    reading->around +
-						    MIN(window, INT64_MAX - reading->around) };
-	}
-	if (span->start >= span->end)
-		usage_error(usage, "--since (%s) is not before --until (%s)",
-			    time_text(span->start).text, time_text(span->end).text);
-}
 
 void reading_parse(struct reading *reading, struct usage *usage, int argc, char **argv)
 {
-	const char *from_environment = getenv("FLAMELOG_DIR");
-
-	*reading = (struct reading){ .selection.span.end = INT64_MAX,
-				     .weight = WEIGHT_CPU,
-				     .around = UNSET };
-	add_flags(reading);
-	usage->groups[1] = (struct flag_group){ "Selection", reading->flags };
-	flags_parse(usage, argc, argv);
-	settle_span(reading, usage);
-	if (!strcasecmp(reading->weight, WEIGHT_CPU))
+	*reading = (struct reading){
+		.flags = { { "weight", 0, "WHAT", flag_text, &reading->weight,
+			     "cpu, samples, or a recorded counter (default: the event's own)" } }
+	};
+	usage_add_group(usage, "Weight", reading->flags);
+	selection_flags_parse(&reading->given, usage, argc, argv);
+	if (reading->weight && !strcasecmp(reading->weight, WEIGHT_CPU))
 		reading->weight = WEIGHT_CPU;
-	if (!strcasecmp(reading->weight, WEIGHT_SAMPLES))
+	if (reading->weight && !strcasecmp(reading->weight, WEIGHT_SAMPLES))
 		reading->weight = WEIGHT_SAMPLES;
-	if (!reading->selection.dirs.len)
-		vec_push(&reading->selection.dirs, from_environment && *from_environment
-							   ? from_environment
-						   : access(LOCAL_ARCHIVE, F_OK) ? SERVICE_ARCHIVE
-										 : LOCAL_ARCHIVE);
 }
 
-static void show_progress(size_t done, size_t total)
+void reading_show_progress(size_t done, size_t total)
 {
 	static int64_t next;
 	int64_t now = monotonic_now();
@@ -124,76 +29,120 @@ static void show_progress(size_t done, size_t total)
 		next = now + (next ? 100 * MILLISECOND : SECOND);
 }
 
-static void explain_emptiness(const struct reading *reading, const char *source)
+static char *source_text(const struct selection *selection)
 {
-	const struct totals *totals = &reading->totals;
+	struct buf text = {};
+
+	vec_each(dir, &selection->dirs)
+		buf_printf(&text, "%s%s", text.len ? ", " : "", *dir);
+	return text.at;
+}
+
+static char *list_text(const struct dict *names)
+{
+	struct buf text = {};
+
+	for (uint32_t i = 0; i < dict_count(names); i++)
+		buf_printf(&text, "%s%s", i ? ", " : "", (const char *)dict_key(names, i));
+	return text.at;
+}
+
+void reading_announce(const struct selection *selection, const struct coverage *coverage,
+		      const name_vec *caveats)
+{
+	autofree char *source = source_text(selection), *span = span_text(coverage->recorded);
+
+	log_info("%s, %s", source, span);
+	vec_each(caveat, caveats)
+		log_warning("%s", *caveat);
+}
+
+void reading_explain_emptiness(const struct selection *selection, const struct coverage *coverage,
+			       const char *finding)
+{
+	autofree char *source = source_text(selection);
 	struct time_span extent;
 
-	vec_each(problem, &totals->source.problems)
+	vec_each(problem, &coverage->source.problems)
 		log_error("%s", *problem);
-	if (!source_extent(&reading->selection, &extent)) {
-		if (!totals->source.problems.len)
-			log_error("%s holds no recording. Make one with `flamelog record`, or name "
-				  "another archive with --dir",
-				  source);
-		return;
+	if (source_extent(selection, &extent)) {
+		autofree char *held = span_text(extent);
+
+		log_error("%s. %s holds %s", finding, source, held);
+	} else if (!coverage->source.problems.len) {
+		log_error("%s holds no recording. Make one with `flamelog record`, or name "
+			  "another archive with --dir",
+			  source);
 	}
-
-	autofree char *held = span_text(extent);
-	bool was_recorded = totals->recorded.start < totals->recorded.end;
-
-	log_error("%s. %s holds %s",
-		  selection_has_filters(&reading->selection) && totals->source.files_read
-			  ? "no samples match the selection"
-		  : was_recorded ? "no samples in that time: what was recorded used no CPU"
-				 : "no samples in that time",
-		  source, held);
 }
 
-static void explain_weight(const struct reading *reading)
+static char *why_no_samples(const struct selection *selection, const struct totals *totals)
 {
-	const struct dict *names = &reading->totals.counter_names;
-	autobuf struct buf choices = {};
+	const struct coverage *coverage = &totals->coverage;
+	autofree char *others = list_text(&totals->other_events);
 
-	buf_add_text(&choices, WEIGHT_CPU ", " WEIGHT_SAMPLES);
-	for (uint32_t i = 0; i < dict_count(names); i++)
-		buf_printf(&choices, ", %s", (const char *)dict_key(names, i));
-	log_error("%s is n/a: it was not recorded. --weight can be %s", reading->weight,
-		  choices.at);
+	if (others && !coverage->minutes.slice_ns)
+		return must_asprintf("'%s' was not sampled in that time; --event can be %s",
+				     totals->event, others);
+	if (selection_has_filters(selection) && coverage->source.files_read)
+		return must_strdup("no samples match the selection");
+	if (coverage_has_time(coverage) && !streq(coverage->minutes.unit, UNIT_OF_TIME))
+		return must_asprintf("no samples of %s in that time", totals->event);
+	return must_asprintf("no samples in that time%s",
+			     coverage_has_time(coverage) ? ": what was recorded used no CPU" : "");
 }
 
-bool reading_load(struct reading *reading, bool by_line)
+static void explain_weight(const struct reading *reading, const char *own_weight)
 {
 	const struct totals *totals = &reading->totals;
-	autobuf struct buf source = {};
+	autofree char *counters = list_text(&totals->counter_names);
+	const char *reason = "it was not recorded";
 
-	totals_compute(&(struct totals_request){ &reading->selection, reading->weight, by_line,
-						 show_progress },
+	vec_each(counter, &totals->coverage.minutes.uncounted)
+		if (!strcasecmp(counter->name, reading->weight))
+			reason = counter->reason;
+	log_error("%s is n/a: %s. --weight can be %s, " WEIGHT_SAMPLES "%s%s", reading->weight,
+		  reason, own_weight, counters ? ", " : "", counters ?: "");
+}
+
+bool reading_load(struct reading *reading)
+{
+	const struct selection *selection = &reading->given.selection;
+	const struct totals *totals = &reading->totals;
+
+	totals_compute(&(struct totals_request){ selection, reading->weight, reading->by_line,
+						 reading->with_counters, reading_show_progress },
 		       &reading->totals);
 	log_progress("%s", "");
-	vec_each(dir, &reading->selection.dirs)
-		buf_printf(&source, "%s%s", source.len ? ", " : "", *dir);
-	if (!totals->all.samples) {
-		explain_emptiness(reading, source.at);
+
+	const char *own_weight =
+		streq(totals->coverage.minutes.unit, UNIT_OF_TIME) ? WEIGHT_CPU : totals->event;
+	autofree char *others = list_text(&totals->other_events);
+
+	reading->weight = reading->weight ?: own_weight;
+	if (!totals->all.samples && !totals->all.weight) {
+		autofree char *finding = why_no_samples(selection, totals);
+
+		reading_explain_emptiness(selection, &totals->coverage, finding);
 		return false;
 	}
-	if (totals->uncounted_samples == totals->all.samples) {
-		explain_weight(reading);
+	if (totals->uncounted_samples == totals->all.samples && !totals->all.weight) {
+		explain_weight(reading, own_weight);
 		return false;
 	}
 
 	CLEANUP(name_vec_free) name_vec caveats = caveats_list(totals, reading->weight);
-	autofree char *span = span_text(totals->recorded);
 
-	log_info("%s, %s", source.at, span);
-	vec_each(caveat, &caveats)
-		log_warning("%s", *caveat);
+	reading_announce(selection, &totals->coverage, &caveats);
+	if (others && !selection->event)
+		log_info("this is the profile of %s; --event can also be %s", totals->event,
+			 others);
 	return true;
 }
 
 void reading_free(struct reading *reading)
 {
-	selection_free(&reading->selection);
+	selection_flags_free(&reading->given);
 	totals_free(&reading->totals);
 }
 

@@ -1,26 +1,32 @@
-/* What all reading commands share: the selection's flags, the summing, and the output file. */
+/* What reading commands share: summing a selection, saying what was read, and the output file. */
 #pragma once
 
-#include "cli/flags.h"
+#include "cli/selection_flags.h"
 #include "query/totals.h"
 
-#define SELECTION_FLAG_COUNT 16
-
 struct reading {
-	struct selection selection;
-	const char *weight;
-	int64_t around, window;
-	struct flag flags[SELECTION_FLAG_COUNT];
+	struct selection_flags given;
+	const char *weight; /* after loading, a name that views can show */
+	bool by_line, with_counters;
+	struct flag flags[2];
 	struct totals totals;
 };
 
-/* Parses the command's own flags, and the selection's. For bad usage it exits. */
+/* Parses the command's own flags, --weight, and the selection's. For bad usage it exits. */
 void reading_parse(struct reading *reading, struct usage *usage, int argc, char **argv);
 
 /* Sums the selection, and tells what was read. False, after saying why, if it is empty. */
-bool reading_load(struct reading *reading, bool by_line);
+bool reading_load(struct reading *reading);
 
 void reading_free(struct reading *reading);
+
+void reading_show_progress(size_t done, size_t total);
+void reading_announce(const struct selection *selection, const struct coverage *coverage,
+		      const name_vec *caveats);
+
+/* Logs the finding, with the times that the source does hold. */
+void reading_explain_emptiness(const struct selection *selection, const struct coverage *coverage,
+			       const char *finding);
 
 /* Standard output for NULL or "-". These log their errors. */
 FILE *output_open(const char *path);

@@ -3,10 +3,9 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/flags.h"
-#include "record/counters.h"
+#include "record/perf/sampling_plan.h"
 #include "record/recorder.h"
 
-#define MAX_FREQUENCY 25000
 #define MAX_RING_BYTES (1U << 30)
 #define SERVICE_CACHE "/var/cache/flamelog"
 
@@ -26,11 +25,11 @@ static const char *flag_call_graph(const char *value, void *target)
 	return streq(value, "fp") || streq(value, "dwarf") ? NULL : "dwarf or fp";
 }
 
-static const char *flag_event(const char *value, void *target)
+static const char *flag_period(const char *value, void *target)
 {
-	return streq(value, "cpu-clock")
+	return text_to_uint(value, INT64_MAX, target) && *(uint64_t *)target
 		       ? NULL
-		       : "an event that can be sampled: cpu-clock. Count others with --counters";
+		       : "a whole number above 0";
 }
 
 static const char *flag_debuginfod(const char *value, void *target)
@@ -46,8 +45,6 @@ static const char *flag_debuginfod(const char *value, void *target)
 static void check_options(const struct usage *usage, const struct record_options *options,
 			  bool all_cpus)
 {
-	autovec counter_vec counters = {};
-
 	if (!options->frequency || options->frequency > MAX_FREQUENCY)
 		usage_error(usage, "-F must be from 1 to %d", MAX_FREQUENCY);
 	if (options->slice < 10 * MILLISECOND || MINUTE % options->slice)
@@ -63,7 +60,7 @@ static void check_options(const struct usage *usage, const struct record_options
 			usage_error(usage, "--pid: 0 is not a process");
 	if (all_cpus + !!options->pids.len + !!options->cgroup > 1)
 		usage_error(usage, "choose one of -a, --pid and --cgroup");
-	if (options->counters && counters_parse(options->counters, &counters))
+	if (sampling_plan_check(options))
 		exit(EXIT_USAGE);
 }
 
@@ -124,6 +121,10 @@ int command_record(int argc, char **argv)
 		{},
 	};
 	const struct flag how[] = {
+		{ "event", 'e', "EVENTS", flag_text_list, &options.events,
+		  "what to sample on (default cpu-clock); see `doctor --events`" },
+		{ "count", 'c', "PERIOD", flag_period, &options.period,
+		  "sample every so many events, not by frequency" },
 		{ "freq", 'F', "HZ", flag_count, &options.frequency,
 		  "samples a second on each CPU (default 99)" },
 		{ "slice", 0, "T", flag_duration, &options.slice,
@@ -132,6 +133,8 @@ int command_record(int argc, char **argv)
 		  "how often samples are written (default 5s)" },
 		{ "counters", 0, "LIST", flag_text, &options.counters,
 		  "perf events to count beside the samples, or none" },
+		{ "exact-counters", 0, NULL, flag_true, &options.exact_counters,
+		  "also settle the counters at each context switch, at a cost" },
 		{ "call-graph", 0, "MODE", flag_call_graph, &options.frame_pointers_only,
 		  "dwarf (default), or fp to follow frame pointers only" },
 		{ "java-maps", 0, NULL, flag_true, &options.ask_jvms,
@@ -142,7 +145,6 @@ int command_record(int argc, char **argv)
 		  "room for samples between drains (default: enough)" },
 		{ "ring-size", 0, "SIZE", flag_size, &ring_bytes,
 		  "room for new stacks on their way out (default 1M to 8M)" },
-		{ "event", 'e', "EVENT", flag_event, NULL, NULL },
 		{ "stacks", 'g', NULL, flag_true, &ignored, NULL },
 		{},
 	};
@@ -188,5 +190,6 @@ int command_record(int argc, char **argv)
 	if (result.span.start)
 		print_outcome(&options, &result);
 	vec_free(&options.pids);
+	vec_free(&options.events);
 	return result.exit_status;
 }

@@ -10,7 +10,7 @@
 struct report_flags {
 	struct rank_keys keys;
 	const char *callers, *callees;
-	bool tree, lines, by_total, json, ignored;
+	bool tree, lines, by_total, no_counters, json, ignored;
 	uint32_t limit;
 	double min_share;
 };
@@ -111,6 +111,8 @@ int command_report(int argc, char **argv)
 		  "show at most N rows; 0 for all (default 40 in a table)" },
 		{ "percent-limit", 0, "P", flag_percent, &given.min_share,
 		  "hide rows under P percent (default 0.5 in a tree)" },
+		{ "no-counters", 0, NULL, flag_true, &given.no_counters,
+		  "leave out the counters' columns" },
 		{ "json", 0, NULL, flag_true, &given.json, "print JSON" },
 		{ "stdio", 0, NULL, flag_true, &given.ignored, NULL },
 		{},
@@ -136,7 +138,9 @@ int command_report(int argc, char **argv)
 		};
 	if (given.lines && !rank_keys_have(keys, RANK_BY_LINE))
 		keys->at[keys->len++] = RANK_BY_LINE;
-	if (!reading_load(&reading, rank_keys_have(keys, RANK_BY_LINE)))
+	reading.by_line = rank_keys_have(keys, RANK_BY_LINE);
+	reading.with_counters = !given.no_counters;
+	if (!reading_load(&reading))
 		return EXIT_FAILURE;
 	return trees ? show_tree(&reading, &given) : show_ranking(&reading, &given);
 }

@@ -16,7 +16,9 @@ struct node {
 
 struct grower {
 	const struct tree_request *request;
+	const struct totals *totals;
 	struct function_table *functions;
+	struct counter_sums *counters;
 	struct dict keys;
 	VEC(struct node) nodes;
 	u32_vec is_wanted; /* by function */
@@ -46,8 +48,10 @@ static ssize_t find_start(struct grower *grower, struct stack stack)
 	return start;
 }
 
-static void add_stack(struct grower *grower, struct stack stack, struct amount amount)
+static void add_place(struct grower *grower, uint32_t place)
 {
+	struct stack stack = totals_stack(grower->totals, place);
+	struct amount amount = grower->totals->by_place.at[place];
 	ssize_t start = grower->request->function ? find_start(grower, stack) : 0;
 	bool is_reversed = grower->request->towards_callers;
 	bool starts_at_leaf = start == (ssize_t)stack.depth - 1;
@@ -64,6 +68,7 @@ static void add_stack(struct grower *grower, struct stack stack, struct amount a
 		struct node *node = vec_grow_to(&grower->nodes, key.parent);
 
 		amount_add(&node->total, amount);
+		counter_sums_fold(grower->counters, key.parent, &grower->totals->counters, place);
 		/* Among callers, self is the time in the function itself by way of that caller. */
 		if (is_reversed ? starts_at_leaf : depth == (ssize_t)stack.depth - 1)
 			amount_add(&node->self, amount);
@@ -134,7 +139,8 @@ static void add_rows(struct grower *grower, struct call_tree *tree)
 				 name_of(grower, number),
 				 function_at(grower->functions, key_of(grower, number)->function)
 					 ->kind,
-				 parent->depth, node->self, node->total, node->next_offset });
+				 parent->depth, node->self, node->total, node->next_offset,
+				 number });
 		if (node->first_child) {
 			number = node->first_child;
 			continue;
@@ -148,15 +154,13 @@ static void add_rows(struct grower *grower, struct call_tree *tree)
 void call_tree_compute(const struct totals *totals, const struct tree_request *request,
 		       struct call_tree *tree)
 {
-	struct grower grower = { request, &tree->functions };
+	struct grower grower = { request, totals, &tree->functions, &tree->counters };
 	struct node_key root = { DICT_MISSING };
 
 	*tree = (struct call_tree){ .functions = { &totals->profile } };
 	vec_grow_to(&grower.nodes, profile_intern(&grower.keys, root));
-	for (uint32_t stack = 0; stack < totals->by_stack.len; stack++)
-		if (totals->by_stack.at[stack].samples)
-			add_stack(&grower, profile_stack(&totals->profile, stack),
-				  totals->by_stack.at[stack]);
+	for (uint32_t place = 0; place < totals->by_place.len; place++)
+		add_place(&grower, place);
 	link_nodes(&grower);
 	add_rows(&grower, tree);
 	dict_free(&grower.keys);
@@ -167,6 +171,7 @@ void call_tree_compute(const struct totals *totals, const struct tree_request *r
 void call_tree_free(struct call_tree *tree)
 {
 	function_table_free(&tree->functions);
+	counter_sums_free(&tree->counters);
 	vec_free(&tree->rows);
 }
 

@@ -19,10 +19,12 @@ struct tree_row {
 	uint32_t depth;
 	struct amount self, total;
 	uint64_t offset; /* the weight of all that lies to its left */
+	uint32_t number; /* in the counters */
 };
 
 struct call_tree {
 	struct function_table functions;
+	struct counter_sums counters; /* of each row with all below it */
 	VEC(struct tree_row) rows;
 	uint32_t depth_count;
 };

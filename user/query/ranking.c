@@ -12,6 +12,7 @@ struct group {
 struct grouper {
 	const struct totals *totals;
 	struct function_table *functions;
+	struct counter_sums *counters;
 	bool uses[RANK_KEY_COUNT];
 	struct dict keys;
 	VEC(struct group) groups;
@@ -27,9 +28,11 @@ bool rank_keys_have(const struct rank_keys *keys, enum rank_key key)
 	return false;
 }
 
-static void add_stack(struct grouper *grouper, struct line_key line, struct amount amount)
+static void add_place(struct grouper *grouper, uint32_t place)
 {
-	struct stack stack = profile_stack(&grouper->totals->profile, line.stack);
+	struct place_key line = *totals_place(grouper->totals, place);
+	struct amount amount = grouper->totals->by_place.at[place];
+	struct stack stack = totals_stack(grouper->totals, place);
 	uint32_t comm =
 		function_at(grouper->functions, function_of(grouper->functions, stack, 0))->name;
 	size_t leaf = stack.depth - 1;
@@ -58,8 +61,11 @@ static void add_stack(struct grouper *grouper, struct line_key line, struct amou
 		if (group->last_counted != grouper->stacks_counted)
 			amount_add(&group->total, amount);
 		group->last_counted = grouper->stacks_counted;
-		if (depth == leaf)
-			amount_add(&group->self, amount);
+		if (depth < leaf)
+			continue;
+		amount_add(&group->self, amount);
+		counter_sums_fold(grouper->counters, group - grouper->groups.at,
+				  &grouper->totals->counters, place);
 	}
 }
 
@@ -78,27 +84,21 @@ void ranking_compute(const struct totals *totals, const struct rank_keys *keys, 
 		     struct ranking *ranking)
 {
 	struct function_table *functions = &ranking->functions;
-	struct grouper grouper = { totals, functions };
+	struct grouper grouper = { totals, functions, &ranking->counters };
 
 	*ranking = (struct ranking){ .functions = { &totals->profile, .by_dso = true } };
 	grouper.empty_string = dict_add_text(&functions->strings, "");
 	for (size_t i = 0; i < keys->len; i++)
 		grouper.uses[keys->at[i]] = true;
 
-	if (grouper.uses[RANK_BY_LINE]) {
-		for (uint32_t i = 0; i < totals->by_line.len; i++)
-			add_stack(&grouper,
-				  *(const struct line_key *)dict_key(&totals->line_keys, i),
-				  totals->by_line.at[i]);
-	} else {
-		for (uint32_t i = 0; i < totals->by_stack.len; i++)
-			if (totals->by_stack.at[i].samples)
-				add_stack(&grouper, (struct line_key){ i }, totals->by_stack.at[i]);
-	}
+	for (uint32_t place = 0; place < totals->by_place.len; place++)
+		add_place(&grouper, place);
 
 	vec_each(group, &grouper.groups) {
 		const struct group_key *key = dict_key(&grouper.keys, group - grouper.groups.at);
 
+		if (!group->total.samples && !group->total.weight)
+			continue;
 		vec_push(&ranking->rows,
 			 (struct ranked){
 				 .comm = function_string(functions, key->comm),
@@ -109,6 +109,7 @@ void ranking_compute(const struct totals *totals, const struct rank_keys *keys, 
 				 .line = key->line,
 				 .self = group->self,
 				 .total = group->total,
+				 .number = group - grouper.groups.at,
 			 });
 	}
 	vec_sort(&ranking->rows, compare_rows, &by_total);
@@ -119,5 +120,6 @@ void ranking_compute(const struct totals *totals, const struct rank_keys *keys, 
 void ranking_free(struct ranking *ranking)
 {
 	function_table_free(&ranking->functions);
+	counter_sums_free(&ranking->counters);
 	vec_free(&ranking->rows);
 }

@@ -23,10 +23,12 @@ struct ranked {
 	enum frame_kind kind;
 	uint32_t line;
 	struct amount self, total; /* a stack counts once in a total, however often it recurses */
+	uint32_t number;	   /* in the counters */
 };
 
 struct ranking {
 	struct function_table functions;
+	struct counter_sums counters; /* of what landed in each row itself */
 	VEC(struct ranked) rows;
 };
 

@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 
+#define MIN_ID_PREFIX 4
+
 enum verdict {
 	UNTESTED,
 	MATCHES,
@@ -16,6 +18,9 @@ void selection_free(struct selection *selection)
 	vec_free(&selection->comms);
 	vec_free(&selection->cgroups);
 	vec_free(&selection->hosts);
+	for (int field = 0; field < ID_FIELD_COUNT; field++)
+		vec_free(&selection->owners[field]);
+	vec_free(&selection->builds);
 	vec_free(&selection->labels);
 	vec_free(&selection->pids);
 	vec_free(&selection->tids);
@@ -24,14 +29,33 @@ void selection_free(struct selection *selection)
 		regfree(&selection->pattern);
 }
 
-bool selection_has_filters(const struct selection *selection)
+bool selection_picks_owners(const struct selection *selection)
 {
-	return selection->comms.len || selection->cgroups.len || selection->hosts.len ||
-	       selection->labels.len || selection->pids.len || selection->tids.len ||
-	       selection->cpus.len || selection->mode || selection->has_pattern;
+	for (int field = 0; field < ID_FIELD_COUNT; field++)
+		if (selection->owners[field].len)
+			return true;
+	return false;
 }
 
-static bool has_number(const u32_vec *numbers, uint32_t wanted)
+bool selection_picks_cgroups(const struct selection *selection)
+{
+	return selection->cgroups.len || selection_picks_owners(selection);
+}
+
+bool selection_picks_samples(const struct selection *selection)
+{
+	return selection->comms.len || selection->builds.len || selection->cpus.len ||
+	       selection->mode || selection->has_pattern;
+}
+
+bool selection_has_filters(const struct selection *selection)
+{
+	return selection->hosts.len || selection->labels.len || selection->pids.len ||
+	       selection->tids.len || selection_picks_cgroups(selection) ||
+	       selection_picks_samples(selection);
+}
+
+bool selection_has_number(const u32_vec *numbers, uint32_t wanted)
 {
 	vec_each(number, numbers)
 		if (*number == wanted)
@@ -80,16 +104,69 @@ static bool has_cgroup(const string_vec *globs, const char *path)
 	return !globs->len;
 }
 
-bool selection_has_task(const struct selection *selection, const struct profile *profile,
-			const struct task *task)
+/* People give a hash by its first characters, in either case. */
+static bool id_matches(const char *given, const char *id)
 {
-	return has_number(&selection->pids, task->pid) && has_number(&selection->tids, task->tid) &&
-	       has_cgroup(&selection->cgroups, profile_string(profile, task->cgroup));
+	return id && *id &&
+	       ((strlen(given) >= MIN_ID_PREFIX && !strncasecmp(given, id, strlen(given))) ||
+		!fnmatch(given, id, FNM_CASEFOLD));
+}
+
+static bool owner_matches(const char *glob, const struct cgroup_owner *owner,
+			  enum identity_field field)
+{
+	const char *name = owner->of[field];
+
+	if (!name)
+		return false;
+
+	autofree char *spelt_out =
+		field == ID_POD ? must_asprintf("%s/%s", owner->of[ID_NAMESPACE] ?: "", name)
+				: NULL;
+	autofree char *as_service = field == ID_UNIT ? must_asprintf("%s.service", glob) : NULL;
+	bool has_wildcard = strpbrk(glob, "*?[");
+
+	return glob_matches(glob, name, 0) || (as_service && glob_matches(as_service, name, 0)) ||
+	       (spelt_out && strchr(glob, '/') && glob_matches(glob, spelt_out, 0)) ||
+	       (field == ID_POD && !has_wildcard && id_matches(glob, owner->of[ID_POD_UID])) ||
+	       (field == ID_CONTAINER && !has_wildcard &&
+		id_matches(glob, owner->of[ID_CONTAINER_ID])) ||
+	       (field == ID_VM && streq(glob, owner->of[ID_VM_ID] ?: ""));
+}
+
+bool selection_has_cgroup(const struct selection *selection, const struct owners *owners,
+			  const char *path)
+{
+	struct cgroup_owner owner = selection_picks_owners(selection) ? owners_find(owners, path)
+								      : (struct cgroup_owner){};
+
+	for (int field = 0; field < ID_FIELD_COUNT; field++) {
+		bool matches = !selection->owners[field].len;
+
+		vec_each(glob, &selection->owners[field])
+			matches |= owner_matches(*glob, &owner, field);
+		if (!matches)
+			return false;
+	}
+	return has_cgroup(&selection->cgroups, path);
+}
+
+bool selection_has_task(const struct selection *selection, const struct profile *profile,
+			const struct owners *owners, const struct task *task)
+{
+	const struct module *program = dict_key(&profile->modules, task->program);
+	bool has_build = !selection->builds.len;
+
+	vec_each(build, &selection->builds)
+		has_build |= id_matches(*build, profile_string(profile, program->build_id));
+	return has_build && selection_has_number(&selection->pids, task->pid) &&
+	       selection_has_number(&selection->tids, task->tid) &&
+	       selection_has_cgroup(selection, owners, profile_string(profile, task->cgroup));
 }
 
 bool selection_has_cpu(const struct selection *selection, uint32_t cpu)
 {
-	return has_number(&selection->cpus, cpu);
+	return selection_has_number(&selection->cpus, cpu);
 }
 
 /* Both "^schedule$" and "_\[k\]$" should find the kernel's schedule_[k]. */
@@ -105,16 +182,23 @@ static bool frame_matches_pattern(const regex_t *pattern, const char *text)
 	       (text[length] && !regexec(pattern, text, 0, NULL, 0));
 }
 
+enum cpu_mode stack_mode(const struct profile *profile, uint32_t number)
+{
+	struct stack stack = profile_stack(profile, number);
+	size_t length;
+	enum frame_kind leaf = frame_name_kind(
+		profile_frame_text(profile, stack.frames[stack.depth - 1]), &length);
+
+	return leaf == FRAME_KERNEL ? MODE_KERNEL : leaf == FRAME_GUEST ? MODE_GUEST : MODE_USER;
+}
+
 bool selection_has_stack(const struct selection *selection, const struct profile *profile,
 			 uint32_t number, u32_vec *frame_matches)
 {
 	struct stack stack = profile_stack(profile, number);
-	size_t length;
-	bool in_kernel = frame_name_kind(profile_frame_text(profile, stack.frames[stack.depth - 1]),
-					 &length) == FRAME_KERNEL;
 
 	if (!has_text(&selection->comms, profile_frame_text(profile, stack.frames[0])) ||
-	    selection->mode == (in_kernel ? MODE_USER : MODE_KERNEL))
+	    (selection->mode && selection->mode != stack_mode(profile, number)))
 		return false;
 	for (size_t i = 1; i < stack.depth && selection->has_pattern; i++) {
 		uint32_t *verdict = vec_grow_to(frame_matches, stack.frames[i]);

@@ -2,7 +2,6 @@
 #include <errno.h>
 
 #include "archive/catalog.h"
-#include "archive/segment.h"
 #include "base/clock.h"
 #include "query/source.h"
 
@@ -41,32 +40,50 @@ static int load_file(const char *path, struct buf *bytes)
 	return file < 0 ? -errno : read_all(file, MAX_FRAME_BYTES, bytes);
 }
 
+static bool is_selected(const struct selection *selection, const struct summary *summary)
+{
+	return summary->minute < selection->span.end &&
+	       summary->minute + MINUTE > selection->span.start &&
+	       selection_has_file(selection, summary);
+}
+
+static void hand_over(struct file_reader *reader, struct summary *gathered)
+{
+	if (gathered->slice_ns) {
+		reader->reader->take_file(reader->reader->context, gathered);
+		dict_add(&reader->ids_read, gathered->id, SUMMARY_ID_LENGTH);
+	}
+	profile_clear_rows(reader->reader->profile);
+	summary_free(gathered);
+}
+
+/* An open file's segments are handed over as one, since a point may span several drains. */
 static enum segment_status read_segments(struct file_reader *reader, struct cursor rest)
 {
-	struct time_span span = reader->selection->span;
-	uint32_t known_ids = dict_count(&reader->ids_read);
+	const struct source_reader *taker = reader->reader;
+	enum segment_status status = SEGMENT_OK;
+	struct summary gathered = {};
 
 	do {
 		CLEANUP(segment_free) struct segment segment;
 		const struct summary *summary = &segment.summary;
-		enum segment_status status = segment_open(&rest, &segment);
 
+		status = segment_open(&rest, &segment);
 		if (status)
-			return status;
+			break;
+		if (!summary_continues(&gathered, summary))
+			hand_over(reader, &gathered);
 		/* A copy, or an open file whose finished form has been read, counts once. */
-		if (dict_find(&reader->ids_read, summary->id, SUMMARY_ID_LENGTH) < known_ids ||
-		    summary->minute >= span.end || summary->minute + MINUTE <= span.start ||
-		    !selection_has_file(reader->selection, summary))
+		if (dict_find(&reader->ids_read, summary->id, SUMMARY_ID_LENGTH) != DICT_MISSING ||
+		    !is_selected(reader->selection, summary) ||
+		    !taker->wants_file(taker->context, summary))
 			continue;
-		status = segment_read_rows(&segment, reader->reader->profile);
+		status = segment_read(&segment, taker->parts, taker->profile);
 		if (!status)
-			reader->reader->take_segment(reader->reader->context, summary);
-		profile_clear_rows(reader->reader->profile);
-		if (status)
-			return status;
-		dict_add(&reader->ids_read, summary->id, SUMMARY_ID_LENGTH);
-	} while (rest.left);
-	return SEGMENT_OK;
+			summary_merge(&gathered, summary);
+	} while (rest.left && !status);
+	hand_over(reader, &gathered);
+	return status;
 }
 
 /* False if the file is an open one that has been finished since it was listed. */
@@ -121,6 +138,48 @@ void source_read(const struct selection *selection, const struct source_reader *
 			source_reader->show_progress(file - files.at + 1, files.len);
 	}
 	dict_free(&reader.ids_read);
+}
+
+/* "cycles" also finds "cycles:u", and "sched_switch" finds "sched:sched_switch". */
+static bool event_is_called(const char *event, const char *typed)
+{
+	const char *colon = strchrnul(event, ':');
+
+	return !strcasecmp(event, typed) || (*colon && !strcasecmp(colon + 1, typed)) ||
+	       (strlen(typed) == (size_t)(colon - event) &&
+		!strncasecmp(event, typed, strlen(typed)));
+}
+
+static bool find_event_in(const char *path, const struct selection *selection,
+			  char event[EVENT_NAME_SIZE])
+{
+	CLEANUP(segment_free) struct segment segment = {};
+	const struct summary *summary = &segment.summary;
+	const char *typed = selection->event;
+	autobuf struct buf bytes = {};
+
+	if (load_file(path, &bytes) ||
+	    segment_open(&(struct cursor){ (const uint8_t *)bytes.at, bytes.len }, &segment) ||
+	    !is_selected(selection, summary) || (typed && !event_is_called(summary->event, typed)))
+		return false;
+	memcpy(event, summary->event, EVENT_NAME_SIZE);
+	vec_each(exact, &summary->events)
+		if (typed && !strcasecmp(exact->text, typed))
+			memcpy(event, exact->text, EVENT_NAME_SIZE);
+	return true;
+}
+
+void source_find_event(const struct selection *selection, char event[EVENT_NAME_SIZE])
+{
+	CLEANUP(catalog_free) catalog files = {};
+	CLEANUP(name_vec_free) name_vec problems_told = {};
+
+	snprintf(event, EVENT_NAME_SIZE, "%s", selection->event ?: "");
+	list_files(selection, selection->span, &files, &problems_told);
+	for (size_t i = files.len; i--;)
+		if ((selection->event || !files.at[i].event_folder) &&
+		    find_event_in(files.at[i].path, selection, event))
+			return;
 }
 
 /* Widens the extent by what a file's summaries say. False if they say nothing. */

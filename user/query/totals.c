@@ -1,16 +1,14 @@
 #include "query/totals.h"
 
-#include <math.h>
-
-#include "base/clock.h"
 #include "base/text.h"
+#include "query/row_filter.h"
 
 #define NO_COUNTER SIZE_MAX
 
 struct summer {
 	const struct totals_request *request;
 	struct totals *totals;
-	u32_vec stack_is_selected, frame_matches;
+	struct row_filter filter;
 };
 
 static size_t find_counter(struct summer *summer, const struct summary *summary)
@@ -19,16 +17,14 @@ static size_t find_counter(struct summer *summer, const struct summary *summary)
 
 	vec_each(counter, &summary->counters) {
 		dict_add_text(&summer->totals->counter_names, counter->name);
-		if (strcasecmp(counter->name, summer->request->weight) != 0)
-			continue;
-		found = counter - summary->counters.at;
-		summer->totals->counter.enabled_ns += counter->enabled_ns;
-		summer->totals->counter.running_ns += counter->running_ns;
+		if (!strcasecmp(counter->name, summer->request->weight ?: "") &&
+		    (counter->running_ns || !counter->enabled_ns))
+			found = counter - summary->counters.at;
 	}
 	return found;
 }
 
-static void add_row(struct summer *summer, const struct row *row, size_t counter)
+static struct amount weigh(struct summer *summer, const struct row *row, size_t counter)
 {
 	const char *weight = summer->request->weight;
 	struct totals *totals = summer->totals;
@@ -36,104 +32,114 @@ static void add_row(struct summer *summer, const struct row *row, size_t counter
 
 	if (counter != NO_COUNTER)
 		amount.weight = totals->profile.counter_values.at[row->first_counter + counter];
-	else if (streq(weight, WEIGHT_CPU))
+	else if (!weight || !strcasecmp(weight, totals->event) ||
+		 (streq(weight, WEIGHT_CPU) && streq(summer->filter.summary->unit, UNIT_OF_TIME)))
 		amount.weight = row->weight;
 	else if (streq(weight, WEIGHT_SAMPLES))
 		amount.weight = row->samples;
 	else
 		totals->uncounted_samples += row->samples;
 	totals->mixed_weight += counter != NO_COUNTER && row->mixed ? amount.weight : 0;
-	amount_add(&totals->all, amount);
-	amount_add(vec_grow_to(&totals->by_stack, row->stack), amount);
+	return amount;
+}
+
+static void add_row(struct summer *summer, const struct row *row, struct amount amount)
+{
+	struct totals *totals = summer->totals;
+	struct place_key key = { row->stack };
 
 	if (summer->request->by_line) {
 		const struct site *site = dict_key(&totals->profile.sites, row->site);
-		struct line_key key = { row->stack, site->file, site->line };
 
-		amount_add(vec_grow_to(&totals->by_line, profile_intern(&totals->line_keys, key)),
-			   amount);
+		key.file = site->file;
+		key.line = site->line;
 	}
+
+	uint32_t number = profile_intern(&totals->place_keys, key);
+
+	amount_add(&totals->all, amount);
+	amount_add(vec_grow_to(&totals->by_place, number), amount);
+	counter_sums_add(&totals->counters, number, row,
+			 totals->profile.counter_values.at + row->first_counter);
 }
 
-static void add_summary(struct summer *summer, const struct summary *summary,
-			const struct dict *selected_pids)
+static bool has_event(const struct summary *summary, const char *name)
 {
-	struct time_span wanted = summer->request->selection->span;
-	struct totals *totals = summer->totals;
-	struct summary counts = *summary;
-
-	vec_each(span, &summary->spans) {
-		if (span->start < wanted.end && span->end > wanted.start) {
-			totals->recorded.start =
-				MIN(totals->recorded.start, MAX(span->start, wanted.start));
-			totals->recorded.end =
-				MAX(totals->recorded.end, MIN(span->end, wanted.end));
-		}
-	}
-	counts.spans.len = counts.notes.len = 0;
-	summary_merge(&totals->minutes, &counts);
-	vec_each(note, &summary->notes)
-		if (!note->pid ||
-		    dict_find(selected_pids, &note->pid, sizeof(note->pid)) != DICT_MISSING)
-			summary_add_note(&totals->minutes, note->pid, note->text);
+	vec_each(event, &summary->events)
+		if (streq(event->text, name))
+			return true;
+	return false;
 }
 
-static void take_segment(void *context, const struct summary *summary)
+/* Those of the event itself, and those that give a ratio with one that was sampled beside it. */
+static bool wants_file(void *context, const struct summary *summary)
 {
 	struct summer *summer = context;
-	const struct selection *selection = summer->request->selection;
-	const struct profile *profile = &summer->totals->profile;
-	size_t counter = find_counter(summer, summary);
-	autovec u32_vec task_is_selected = {};
+	struct totals *totals = summer->totals;
+
+	if (streq(summary->event, totals->event))
+		return true;
+	dict_add_text(&totals->other_events, summary->event);
+	return summer->request->with_counters && has_event(summary, totals->event) &&
+	       sampled_event_has_ratio(summary);
+}
+
+static void take_file(void *context, const struct summary *summary)
+{
+	struct summer *summer = context;
+	struct totals *totals = summer->totals;
+	bool is_own = streq(summary->event, totals->event),
+	     with_counters = summer->request->with_counters;
+	size_t counter = is_own ? find_counter(summer, summary) : NO_COUNTER;
 	CLEANUP(dict_free) struct dict selected_pids = {};
 
-	for (uint32_t stack = summer->stack_is_selected.len; stack < dict_count(&profile->stacks);
-	     stack++)
-		vec_push(&summer->stack_is_selected,
-			 selection_has_stack(selection, profile, stack, &summer->frame_matches));
-	for (uint32_t task = 0; task < dict_count(&profile->tasks); task++)
-		vec_push(&task_is_selected,
-			 selection_has_task(selection, profile, dict_key(&profile->tasks, task)));
-
-	vec_each(row, &profile->rows) {
-		int64_t start = summary->minute + row->slice * summary->slice_ns;
-
-		if (start < selection->span.start || start >= selection->span.end ||
-		    !*vec_grow_to(&summer->stack_is_selected, row->stack) ||
-		    !*vec_grow_to(&task_is_selected, row->task) ||
-		    !selection_has_cpu(selection, row->cpu))
+	row_filter_enter(&summer->filter, summary);
+	counter_sums_enter(&totals->counters, summary, is_own, with_counters);
+	if (!with_counters)
+		totals->counters.feeds.len = 0;
+	vec_each(row, &totals->profile.rows) {
+		if (!row_filter_has_time(&summer->filter, row) ||
+		    !row_filter_has_sample(&summer->filter, row))
 			continue;
-		add_row(summer, row, counter);
+		add_row(summer, row, is_own ? weigh(summer, row, counter) : (struct amount){});
 		if (summary->notes.len)
-			dict_add(&selected_pids,
-				 &((const struct task *)dict_key(&profile->tasks, row->task))->pid,
-				 sizeof(uint32_t));
+			profile_intern(&selected_pids,
+				       profile_task(&totals->profile, row->task)->pid);
 	}
-	add_summary(summer, summary, &selected_pids);
+	if (is_own)
+		coverage_add(&totals->coverage, summer->request->selection, summary,
+			     &selected_pids);
 }
 
 void totals_compute(const struct totals_request *request, struct totals *totals)
 {
-	struct summer summer = { request, totals };
-	struct source_reader reader = { &totals->profile, take_segment, request->show_progress,
-					&summer };
+	struct summer summer = { request, totals, { request->selection, &totals->profile } };
+	struct source_reader reader = {
+		.profile = &totals->profile,
+		.parts = selection_picks_owners(request->selection) ? ALL_PARTS : PART_ROWS,
+		.wants_file = wants_file,
+		.take_file = take_file,
+		.show_progress = request->show_progress,
+		.context = &summer,
+	};
 
-	*totals = (struct totals){ .recorded.start = INT64_MAX };
+	*totals =
+		(struct totals){ .has_counters = request->with_counters, .coverage = NO_COVERAGE };
 	profile_init(&totals->profile);
-	source_read(request->selection, &reader, &totals->source);
-	vec_free(&summer.stack_is_selected);
-	vec_free(&summer.frame_matches);
+	source_find_event(request->selection, totals->event);
+	source_read(request->selection, &reader, &totals->coverage.source);
+	row_filter_free(&summer.filter);
 }
 
 void totals_free(struct totals *totals)
 {
 	profile_free(&totals->profile);
-	vec_free(&totals->by_stack);
-	dict_free(&totals->line_keys);
-	vec_free(&totals->by_line);
-	summary_free(&totals->minutes);
-	name_vec_free(&totals->source.problems);
+	dict_free(&totals->place_keys);
+	vec_free(&totals->by_place);
+	counter_sums_free(&totals->counters);
+	coverage_free(&totals->coverage);
 	dict_free(&totals->counter_names);
+	dict_free(&totals->other_events);
 }
 
 static int compare_cuts(const void *a, const void *b, void *context)
@@ -147,8 +153,8 @@ cut_vec totals_cuts(const struct totals *totals)
 	CLEANUP(dict_free) struct dict markers = {};
 	cut_vec cuts = {};
 
-	vec_each(amount, &totals->by_stack) {
-		struct stack stack = profile_stack(&totals->profile, amount - totals->by_stack.at);
+	vec_each(amount, &totals->by_place) {
+		struct stack stack = totals_stack(totals, amount - totals->by_place.at);
 		const char *marker = stack.depth > 1
 					     ? profile_frame_text(&totals->profile, stack.frames[1])
 					     : "";
@@ -162,14 +168,4 @@ cut_vec totals_cuts(const struct totals *totals)
 	}
 	vec_sort(&cuts, compare_cuts, NULL);
 	return cuts;
-}
-
-double totals_unsampled_share(const struct totals *totals)
-{
-	const struct summary *minutes = &totals->minutes;
-	double busy = (double)minutes->busy_ns, missing = busy - (double)minutes->sampled_busy_ns;
-	/* Both figures are counts of ticks, so each has the noise of a count. */
-	double noise = 4 * sqrt(busy * (double)MAX(minutes->period, 10 * MILLISECOND));
-
-	return missing > 0.05 * busy + noise ? missing / busy : 0;
 }

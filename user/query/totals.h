@@ -1,7 +1,8 @@
 /* Sums a selection by stack and by source line, and says how far the sums can be trusted. */
 #pragma once
 
-#include "query/source.h"
+#include "query/counter_sums.h"
+#include "query/coverage.h"
 
 #define WEIGHT_CPU "cpu"
 #define WEIGHT_SAMPLES "samples"
@@ -21,38 +22,46 @@ static inline double share_of(uint64_t part, uint64_t whole)
 	return whole ? (double)part / (double)whole : 0;
 }
 
-/* `file` is 0 where the line is not known. */
-struct line_key {
+/* A stack, and the source line of its leaf if lines were asked for. `file` is 0 for none. */
+struct place_key {
 	uint32_t stack, file, line;
 };
 
 struct totals_request {
 	const struct selection *selection;
-	const char *weight; /* WEIGHT_CPU, WEIGHT_SAMPLES, or a counter's name */
-	bool by_line;
+	/* WEIGHT_CPU, WEIGHT_SAMPLES, a counter's name, or NULL for the event's own. */
+	const char *weight;
+	bool by_line, with_counters;
 	void (*show_progress)(size_t done, size_t total);
 };
 
 struct totals {
+	char event[EVENT_NAME_SIZE];
 	struct profile profile;
-	VEC(struct amount) by_stack; /* by stack number; the last stacks may be missing */
-	struct dict line_keys;
-	VEC(struct amount) by_line;
+	struct dict place_keys;
+	VEC(struct amount) by_place;  /* 0 where only another event's samples landed */
+	struct counter_sums counters; /* by place */
+	bool has_counters;	      /* else their columns tell only how long each was counted */
 	struct amount all;
+	struct coverage coverage;
 
-	struct time_span recorded; /* the part of the selection's time that has a recording */
-	/* The summaries of the minutes that the selection touches, with the notes that apply. */
-	struct summary minutes;
-	struct source_outcome source;
-
-	struct dict counter_names;  /* that the files have */
-	uint64_t uncounted_samples; /* from files that lack the weight's counter */
+	struct dict counter_names, other_events; /* that the files have */
+	uint64_t uncounted_samples;		 /* from files that lack the weight's counter */
 	uint64_t mixed_weight;
-	struct counter_summary counter;
 };
 
 void totals_compute(const struct totals_request *request, struct totals *totals);
 void totals_free(struct totals *totals);
+
+static inline const struct place_key *totals_place(const struct totals *totals, uint32_t place)
+{
+	return dict_key(&totals->place_keys, place);
+}
+
+static inline struct stack totals_stack(const struct totals *totals, uint32_t place)
+{
+	return profile_stack(&totals->profile, totals_place(totals, place)->stack);
+}
 
 struct cut_count {
 	const char *marker;
@@ -63,6 +72,3 @@ typedef VEC(struct cut_count) cut_vec;
 
 /* The samples whose stacks are incomplete, by cause, most first. */
 cut_vec totals_cuts(const struct totals *totals);
-
-/* The share of the CPUs' busy time that got no sample, or 0 if it is within the noise. */
-double totals_unsampled_share(const struct totals *totals);

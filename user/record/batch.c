@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "record/batch_summary.h"
 #include "record/stack_namer.h"
 
 static struct entry *use(const struct batch *batch, struct registry *registry, uint64_t key)
@@ -22,105 +23,153 @@ static void prepare_object(const struct batch *batch, struct objects *objects, u
 		object_type(object)->prepare(object, sample);
 }
 
-void batch_prepare(const struct batch *batch, struct objects *objects)
+static void prepare_sample(const struct batch *batch, struct objects *objects,
+			   const struct sample_key *sample)
 {
-	vec_each(sample, &batch->harvest.keys) {
-		const struct recorded_stack *stack =
-			(void *)use(batch, &objects->stacks, sample->stack);
-		uint64_t last = sample->leaf.object;
+	const struct recorded_stack *stack = (void *)use(batch, &objects->stacks, sample->stack);
+	uint64_t last = sample->leaf.object;
 
-		use(batch, &objects->all, sample->cgroup);
-		prepare_object(batch, objects, last, sample);
-		for (size_t i = 0; stack && i < stack->depth; last = stack->frames[i++].object)
-			if (stack->frames[i].object != last)
-				prepare_object(batch, objects, stack->frames[i].object, sample);
-	}
+	use(batch, &objects->all, sample->cgroup);
+	use(batch, &objects->all, sample->program);
+	prepare_object(batch, objects, last, sample);
+	for (size_t i = 0; stack && i < stack->depth; last = stack->frames[i++].object)
+		if (stack->frames[i].object != last)
+			prepare_object(batch, objects, stack->frames[i].object, sample);
 }
 
-/* What was measured over the whole drain is shared out by time. */
-static void describe_minute(const struct batch *batch, struct summary *summary)
+void batch_prepare(const struct batch_writer *writer, struct batch *batch, struct monitor *monitor)
 {
-	struct time_span part = { MAX(batch->span.start, summary->minute),
-				  MIN(batch->span.end, summary->minute + MINUTE) };
+	CLEANUP(dict_free) struct dict cgroups = {};
 
-	if (part.start < part.end) {
-		double share = (double)(part.end - part.start) /
-			       (double)(batch->span.end - batch->span.start);
+	vec_each(sample, &batch->harvest.keys) {
+		uint32_t known = dict_count(&cgroups);
 
-		vec_push(&summary->spans, part);
-		summary->busy_ns = (uint64_t)(share * (double)batch->busy_ns);
-		for (size_t i = 0; i < summary->counters.len; i++) {
-			summary->counters.at[i].enabled_ns =
-				(uint64_t)(share * (double)batch->counter_times[i].enabled_ns);
-			summary->counters.at[i].running_ns =
-				(uint64_t)(share * (double)batch->counter_times[i].running_ns);
-		}
+		prepare_sample(batch, writer->objects, sample);
+		monitor_note_sample(monitor, sample->pid);
+		if (profile_intern(&cgroups, sample->cgroup) == known)
+			monitor_meet_cgroup(monitor,
+					    objects_cgroup_path(writer->objects, sample->cgroup));
 	}
-	vec_each(tally, &batch->harvest.tallies) {
-		if ((int64_t)tally->minute * MINUTE != summary->minute)
-			continue;
-		summary->seen = tally->seen;
-		summary->sampled_busy_ns = tally->busy_ns;
-		summary->lost[LOST_MAP_FULL] = tally->lost[LOSS_MAP_FULL];
-		summary->lost[LOST_RING_FULL] = tally->lost[LOSS_RING_FULL];
+	batch->vitals = monitor_take(monitor);
+	batch_add_cpu_counts(batch, writer->plan);
+}
+
+void batch_free(struct batch *batch)
+{
+	harvest_free(&batch->harvest);
+	vitals_free(&batch->vitals);
+	vec_free(&batch->readings);
+}
+
+struct row_maker {
+	const struct batch *batch;
+	struct stack_namer namer;
+	struct dict pids;
+	u32_vec programs; /* of those PIDs, for the remainders, which come after the samples */
+	uint64_t cut;
+};
+
+static uint32_t add_task(struct row_maker *maker, const struct sample_key *key, bool is_remainder)
+{
+	struct profile *profile = maker->namer.profile;
+	uint32_t *program = vec_grow_to(&maker->programs, profile_intern(&maker->pids, key->pid));
+
+	if (!is_remainder)
+		*program = stack_namer_program(&maker->namer, key);
+
+	const char *cgroup = objects_cgroup_path(maker->namer.objects, key->cgroup);
+	struct task task = { key->pid, key->tid, profile_add_string(profile, cgroup), *program };
+
+	return profile_intern(&profile->tasks, task);
+}
+
+static void add_row(struct row_maker *maker, const struct sample_key *key,
+		    const struct sample_value *value, uint32_t slice)
+{
+	static const struct cpu_readings never_read;
+	const cpu_readings_vec *all = &maker->batch->readings;
+	const struct cpu_readings *readings =
+		key->cpu < all->len ? &all->at[key->cpu] : &never_read;
+	struct summary *summary = maker->namer.summary;
+	uint64_t counters[MAX_COUNTERS];
+	struct named_stack named;
+
+	if (!value->samples) {
+		named = stack_namer_name_remainder(&maker->namer, key);
+	} else if (!stack_namer_name(&maker->namer, key, &named)) {
+		summary->lost[LOST_STACK_UNKNOWN] += value->samples;
+		return;
 	}
+
+	struct row row = { .stack = named.stack,
+			   .slice = slice,
+			   .task = add_task(maker, key, !value->samples),
+			   .site = named.site,
+			   .cpu = key->cpu,
+			   .mixed = (key->flags & SAMPLE_MIXED) != 0,
+			   .samples = value->samples,
+			   .weight = perf_scaled(value->weight, readings->events[key->event]) };
+
+	for (size_t i = 0; i < summary->counters.len; i++)
+		counters[i] = perf_scaled(value->counters[i], readings->counters[i]);
+	profile_add_row(maker->namer.profile, row, counters, summary->counters.len);
+	summary->stored += value->samples;
+	maker->cut += named.is_cut ? value->samples : 0;
 }
 
 /* Returns how many of the samples have a cut stack. */
-static uint64_t add_rows(const struct batch_writer *writer, const struct batch *batch,
+static uint64_t add_rows(const struct batch_writer *writer, const struct batch *batch, size_t event,
 			 struct summary *summary, struct profile *profile)
 {
-	CLEANUP(stack_namer_free)
-	struct stack_namer namer = { writer->objects, writer->kernel, profile, summary };
-	uint64_t first_slice = summary->minute / summary->slice_ns, cut = 0;
+	struct row_maker maker = { batch,
+				   { writer->objects, writer->kernel, profile, summary,
+				     writer->plan->events.at[event].event.class ==
+					     CLASS_TRACEPOINT } };
+	uint64_t first_slice = summary->minute / summary->slice_ns;
 
 	for (size_t i = 0; i < batch->harvest.keys.len; i++) {
 		const struct sample_key *key = &batch->harvest.keys.at[i];
-		const struct sample_value *value = harvest_value(&batch->harvest, i);
-		struct named_stack named;
 
-		if (key->slice - first_slice >= (uint64_t)(MINUTE / summary->slice_ns))
-			continue;
-		if (!stack_namer_name(&namer, key, &named)) {
-			summary->lost[LOST_STACK_UNKNOWN] += value->samples;
-			continue;
-		}
-
-		struct task task = { key->pid, key->tid,
-				     profile_add_string(
-					     profile,
-					     objects_cgroup_path(writer->objects, key->cgroup)) };
-		struct row row = { .stack = named.stack,
-				   .slice = key->slice - first_slice,
-				   .task = profile_intern(&profile->tasks, task),
-				   .site = named.site,
-				   .cpu = key->cpu,
-				   .mixed = key->mixed,
-				   .samples = value->samples,
-				   .weight = value->weight };
-
-		profile_add_row(profile, row, (const uint64_t *)value->counters,
-				summary->counters.len);
-		summary->stored += value->samples;
-		cut += named.is_cut ? value->samples : 0;
+		if (key->event == event &&
+		    key->slice - first_slice < (uint64_t)(MINUTE / summary->slice_ns))
+			add_row(&maker, key, harvest_value(&batch->harvest, i),
+				key->slice - first_slice);
 	}
-	return cut;
+	stack_namer_free(&maker.namer);
+	dict_free(&maker.pids);
+	vec_free(&maker.programs);
+	return maker.cut;
 }
 
-static void write_minute(struct batch_writer *writer, const struct batch *batch, int64_t minute)
+static void add_vitals(const struct batch_writer *writer, const struct batch *batch,
+		       const struct summary *summary, struct profile *profile)
 {
+	struct time_span minute = { summary->minute, summary->minute + MINUTE };
+	struct time_span part = span_overlap(batch->span, minute);
+
+	if (summary_is_primary(summary))
+		vitals_copy_part(&profile->vitals, &batch->vitals, minute);
+	identities_describe(writer->identities, profile,
+			    span_length(part) < MILLISECOND ? minute : part);
+}
+
+static void write_minute(struct batch_writer *writer, const struct batch *batch, size_t event,
+			 int64_t minute)
+{
+	struct event_writer *stream = &writer->events[event];
 	CLEANUP(summary_free) struct summary summary = {};
 	CLEANUP(profile_free) struct profile profile;
 
 	profile_init(&profile);
-	summary_merge(&summary, &writer->settings);
+	summary_merge(&summary, &stream->settings);
 	summary.minute = minute;
-	describe_minute(batch, &summary);
+	batch_summarize(batch, writer->plan, event, &summary);
 
-	uint64_t cut = add_rows(writer, batch, &summary, &profile), seen = summary.seen;
+	uint64_t cut = add_rows(writer, batch, event, &summary, &profile), seen = summary.seen;
 
-	summary.seen += writer->unwritten;
-	summary.lost[LOST_WRITE_FAILED] = writer->unwritten;
+	add_vitals(writer, batch, &summary, &profile);
+	summary.seen += stream->unwritten;
+	summary.lost[LOST_WRITE_FAILED] = stream->unwritten;
 	/* Only a failed read of the maps could break this sum, and readers refuse a file without
 	 * it. */
 	if (summary.seen != summary.stored + summary_total_lost(&summary)) {
@@ -137,7 +186,7 @@ static void write_minute(struct batch_writer *writer, const struct batch *batch,
 			    "that works again",
 			    strerror(-error));
 	writer->is_failing = error;
-	writer->unwritten = error ? summary.seen : 0;
+	stream->unwritten = error ? summary.seen : 0;
 	writer->stored += error ? 0 : summary.stored;
 	writer->cut += error ? 0 : cut;
 	writer->lost += error ? seen : seen - MIN(seen, summary.stored);
@@ -156,10 +205,11 @@ void batch_write(struct batch_writer *writer, const struct batch *batch)
 	     minute++)
 		vec_push(&minutes, minute);
 	vec_each(tally, &batch->harvest.tallies)
-		if (tally->seen)
-			vec_push(&minutes, tally->minute);
+		if (tally->of_all_cpus.seen)
+			vec_push(&minutes, tally->of_all_cpus.minute);
 	vec_sort(&minutes, compare_minutes, NULL);
 	vec_each(minute, &minutes)
-		if (minute == minutes.at || *minute != minute[-1])
-			write_minute(writer, batch, (int64_t)*minute * MINUTE);
+		for (size_t event = 0; event < writer->plan->events.len; event++)
+			if (minute == minutes.at || *minute != minute[-1])
+				write_minute(writer, batch, event, (int64_t)*minute * MINUTE);
 }

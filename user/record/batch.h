@@ -2,31 +2,41 @@
 #pragma once
 
 #include "archive/store.h"
-#include "record/cpu_events.h"
 #include "record/kernel_names.h"
+#include "record/perf/cpu_events.h"
+#include "record/vitals/monitor.h"
 
 struct batch {
 	uint64_t number;
 	struct harvest harvest;
+	struct vitals vitals;
+	cpu_readings_vec readings;
 	struct time_span span; /* by the wall clock */
 	int64_t drained_at;    /* by the monotonic clock */
 	uint64_t busy_ns;
-	struct counter_time counter_times[MAX_COUNTERS];
+};
+
+struct event_writer {
+	struct summary settings; /* what all its summaries share */
+	uint64_t unwritten; /* samples that a failed write dropped, and no file has counted yet */
 };
 
 struct batch_writer {
 	struct objects *objects;
 	const struct kernel_names *kernel;
+	const struct sampling_plan *plan;
+	struct identities *identities;
 	struct store *store;
-	struct summary settings; /* what all summaries share */
+	struct event_writer events[MAX_EVENTS];
 
-	uint64_t unwritten; /* samples that a failed write dropped, and no file has counted yet */
 	bool is_failing;
 	uint64_t stored, lost, cut;
 };
 
 /* Marks what the batch refers to as used, and asks the helper for what its names need. */
-void batch_prepare(const struct batch *batch, struct objects *objects);
+void batch_prepare(const struct batch_writer *writer, struct batch *batch, struct monitor *monitor);
 
-/* Appends one segment for each minute that the batch touches. */
+/* Appends one segment for each event and each minute that the batch touches. */
 void batch_write(struct batch_writer *writer, const struct batch *batch);
+
+void batch_free(struct batch *batch);

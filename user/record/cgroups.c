@@ -8,9 +8,12 @@
 #include "base/log.h"
 #include "base/text.h"
 
+#define ROOT_INODE 1
+
 struct cgroup_mount {
 	char path[PATH_MAX];
 	dev_t device;
+	bool shows_root; /* not so in a cgroup namespace, where paths differ from the samples' */
 	uint32_t hierarchy;
 };
 
@@ -42,7 +45,8 @@ static mount_vec list_mounts(void)
 		if (!starts_with(entry->mnt_type, "cgroup") || stat(entry->mnt_dir, &status))
 			continue;
 
-		struct cgroup_mount mount = { .device = status.st_dev };
+		struct cgroup_mount mount = { .device = status.st_dev,
+					      .shows_root = status.st_ino == ROOT_INODE };
 
 		snprintf(mount.path, sizeof(mount.path), "%s", entry->mnt_dir);
 		mount.hierarchy = streq(entry->mnt_type, "cgroup2") ? 0 : hierarchy_of(entry);
@@ -71,32 +75,46 @@ uint32_t cgroup_cpu_hierarchy(void)
 	return hierarchy_of(&(struct mntent){ .mnt_opts = "cpu" });
 }
 
-static bool is_folder_of(const char *path, const struct cgroup_mount *mount, uint32_t *hierarchy,
-			 uint64_t *id)
+struct cgroup_controller cgroup_controller_find(const char *name)
 {
+	autovec mount_vec mounts = list_mounts();
+	uint32_t hierarchy = hierarchy_of(&(struct mntent){ .mnt_opts = (char *)name });
+	struct cgroup_controller controller = { .is_v1 = hierarchy != 0 };
+
+	vec_each(mount, &mounts)
+		if (mount->hierarchy == hierarchy && mount->shows_root)
+			memcpy(controller.mount, mount->path, sizeof(controller.mount));
+	return controller;
+}
+
+static bool is_folder_of(const char *path, const struct cgroup_mount *mount,
+			 struct cgroup_place *place)
+{
+	autofree char *real = realpath(path, NULL);
 	struct stat status;
 
-	if (stat(path, &status) || !S_ISDIR(status.st_mode) || status.st_dev != mount->device)
+	if (!real || stat(real, &status) || !S_ISDIR(status.st_mode) ||
+	    status.st_dev != mount->device)
 		return false;
-	*hierarchy = mount->hierarchy;
-	*id = status.st_ino;
+	*place = (struct cgroup_place){ mount->hierarchy, status.st_ino, "/" };
+	if (starts_with(real, mount->path) && real[strlen(mount->path)])
+		snprintf(place->path, sizeof(place->path), "%s", real + strlen(mount->path));
 	return true;
 }
 
-int cgroup_resolve(const char *path, uint32_t *hierarchy, uint64_t *id)
+int cgroup_resolve(const char *path, struct cgroup_place *place)
 {
 	autovec mount_vec mounts = list_mounts();
 	const uint32_t preferred[] = { cgroup_cpu_hierarchy(), 0 };
 
 	vec_each(mount, &mounts)
-		if (is_folder_of(path, mount, hierarchy, id))
+		if (is_folder_of(path, mount, place))
 			return 0;
 	for (size_t i = 0; i < ARRAY_SIZE(preferred) && *path; i++) {
 		vec_each(mount, &mounts) {
 			autofree char *inside = must_asprintf("%s/%s", mount->path, path);
 
-			if (mount->hierarchy == preferred[i] &&
-			    is_folder_of(inside, mount, hierarchy, id))
+			if (mount->hierarchy == preferred[i] && is_folder_of(inside, mount, place))
 				return 0;
 		}
 	}

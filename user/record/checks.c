@@ -9,10 +9,10 @@
 #include "base/io.h"
 #include "base/text.h"
 #include "record/cgroups.h"
-#include "record/counters.h"
 #include "record/helper/jit_process.h"
 #include "record/helper/open_files.h"
 #include "record/host.h"
+#include "record/perf/pmu.h"
 #include "record/sampler.h"
 
 /* The inode of the first user namespace. Capabilities in any other do not count for BPF. */
@@ -148,10 +148,12 @@ void checks_add_host(check_vec *checks, unsigned frequency)
 static void check_programs(check_vec *checks)
 {
 	struct sampler_settings settings = { .config = { .slice_ns = 1,
+							 .event_count = 1,
 							 .counter_count = 1,
 							 .frame_pointers_only =
 								 host_can_deadlock() },
-					     .map_entries = 1 };
+					     .map_entries = 1,
+					     .has_perf_events = true };
 	struct sampler *sampler = NULL;
 
 	if (checks_have_failure(checks)) {
@@ -170,16 +172,19 @@ static void check_programs(check_vec *checks)
 
 static void check_pmu(check_vec *checks)
 {
-	int error = counter_probe(counter_find("cycles"));
+	struct event cycles = event_named("cycles");
+	const char *why_not = pmu_why_not_counted(&cycles);
+	autovec u32_vec core_types = pmu_core_types("");
 
-	if (error == -EACCES || error == -EPERM)
-		add(checks, "PMU", CHECK_NOTE, "Run it with sudo to find out.",
-		    "n/a: this user may not open counters");
+	if (why_not)
+		add(checks, "PMU", CHECK_NOTE,
+		    geteuid() ? "Run it with sudo to be sure."
+			      : "In a virtual machine, enable its virtual PMU (QEMU: -cpu "
+				"host,pmu=on).",
+		    "no hardware counters, so IPC is n/a: %s", why_not);
 	else
-		add(checks, "PMU", error ? CHECK_NOTE : CHECK_OK,
-		    "In a virtual machine, enable its virtual PMU (QEMU: -cpu host,pmu=on).",
-		    error ? "no hardware counters, so page faults and context switches are counted"
-			  : "hardware counters are there");
+		add(checks, "PMU", CHECK_OK, NULL, "hardware counters are there%s",
+		    core_types.len ? ", on more than one kind of core" : "");
 }
 
 static void check_cgroups(check_vec *checks)

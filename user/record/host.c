@@ -76,19 +76,26 @@ bool host_has_capability(int capability)
 	return value == CAP_SET;
 }
 
-u32_vec host_online_cpus(void)
+u32_vec cpu_list_parse(const char *list)
 {
-	autofree char *list = read_text("/sys/devices/system/cpu/online");
-	u32_vec online = {};
+	autofree char *copy = must_strdup(list ?: "");
+	u32_vec listed = {};
 
-	for (char *rest = list, *range; (range = strsep(&rest, ","));) {
+	for (char *rest = copy, *range; (range = strsep(&rest, ",")) && *range;) {
 		unsigned long first = strtoul(range, &range, 10);
 		unsigned long last = *range == '-' ? strtoul(range + 1, NULL, 10) : first;
 
 		for (unsigned long cpu = first; cpu <= MIN(last, MAX_CPUS); cpu++)
-			*vec_grow_to(&online, cpu) = true;
+			*vec_grow_to(&listed, cpu) = true;
 	}
-	return online;
+	return listed;
+}
+
+u32_vec host_online_cpus(void)
+{
+	autofree char *list = read_text("/sys/devices/system/cpu/online");
+
+	return cpu_list_parse(list);
 }
 
 uint64_t host_busy_ns(void)

@@ -19,7 +19,10 @@ bool host_can_deadlock(void);
 
 bool host_has_capability(int capability);
 
-/* Whether each CPU is online, by CPU number. */
+/* Whether each CPU is in a list such as "0-3,8", by CPU number. The list may be NULL. */
+u32_vec cpu_list_parse(const char *list);
+
+/* The same for the CPUs that are online. */
 u32_vec host_online_cpus(void);
 
 /* The time that all CPUs have been busy since boot, by /proc/stat. */

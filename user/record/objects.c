@@ -81,6 +81,8 @@ static char *join_path(const struct object_event *event)
 
 static void take_cgroup(struct objects *objects, uint64_t key, const char *path)
 {
+	if (objects->monitor)
+		monitor_meet_cgroup(objects->monitor, path);
 	if (registry_revive(&objects->all, key))
 		return;
 

@@ -10,12 +10,14 @@
 #include "record/options.h"
 #include "record/registry.h"
 #include "record/tables.h"
+#include "record/vitals/monitor.h"
 #include "symbolizer/index.h"
 
 struct objects {
 	const struct record_options *options;
 	struct sampler *sampler;
 	struct helper *helper;
+	struct monitor *monitor; /* is told of each new cgroup, once sampling has begun */
 	struct registry stacks, all;
 	struct tables tables;
 };

@@ -4,12 +4,16 @@
 #include "archive/store.h"
 #include "record/helper/protocol.h"
 
+#define MAX_FREQUENCY 25000
+
 struct record_options {
 	const char *dir;
 	const struct owner *owner; /* of a new archive, or NULL */
 	json_t *labels;
 
+	string_vec events; /* lists; cpu-clock if there is none */
 	unsigned frequency;
+	uint64_t period; /* 0 to go by the frequency */
 	int64_t slice, drain;
 	int64_t duration; /* 0 for no end */
 
@@ -19,6 +23,7 @@ struct record_options {
 	bool command_is_scope; /* else it only sets the end, as in `record -a -- sleep 5` */
 
 	const char *counters; /* NULL for the default ones */
+	bool exact_counters;
 	bool frame_pointers_only;
 	bool ask_jvms;
 	struct helper_settings helper;

@@ -35,7 +35,9 @@ struct recorder {
 	struct sampler *sampler;
 	struct ring_buffer *ring;
 	struct cpu_events *cpus;
-	counter_vec counters;
+	struct sampling_plan plan;
+	struct identities identities;
+	struct monitor *monitor;
 	struct objects objects;
 	struct kernel_names kernel;
 	struct batch_writer writer;
@@ -94,19 +96,19 @@ static int take_signals(struct recorder *recorder)
 static int load_sampler(struct recorder *recorder, struct sampler_config *config)
 {
 	const struct record_options *options = recorder->options;
-	uint64_t per_drain = (uint64_t)libbpf_num_possible_cpus() * options->frequency *
-			     (options->drain + SECOND) / SECOND;
 
 	config->slice_ns = options->slice;
 	config->helper_pid = helper_pid(recorder->helper);
-	config->counter_count = recorder->counters.len;
 	config->frame_pointers_only = options->frame_pointers_only || host_can_deadlock();
 
-	struct sampler_settings settings = {
-		*config,
-		options->map_entries ?: MIN(MAX(per_drain, MIN_MAP_ENTRIES), MAX_MAP_ENTRIES),
-		options->ring_bytes
-	};
+	struct sampler_settings settings = { *config, .ring_bytes = options->ring_bytes };
+	uint64_t per_drain = libbpf_num_possible_cpus() *
+			     sampling_plan_configure(&recorder->plan, &settings) *
+			     ((options->drain + SECOND) / MILLISECOND) / (SECOND / MILLISECOND);
+
+	settings.map_entries =
+		options->map_entries ?: MIN(MAX(per_drain, MIN_MAP_ENTRIES), MAX_MAP_ENTRIES);
+
 	int error = sampler_load(&settings, &recorder->sampler);
 
 	if (error)
@@ -120,24 +122,36 @@ static int load_sampler(struct recorder *recorder, struct sampler_config *config
 	return helper_give_program(recorder->helper, recorder->sampler->identify);
 }
 
-static void describe_recording(struct recorder *recorder)
+static void describe_event(const struct recorder *recorder, size_t number, struct summary *settings)
 {
-	struct summary *settings = &recorder->writer.settings;
 	struct utsname names;
 
-	*settings = (struct summary){ .event = "cpu-clock",
-				      .unit = "nanoseconds",
-				      .labels = json_incref(recorder->options->labels),
+	*settings = (struct summary){ .labels = json_incref(recorder->options->labels),
 				      .slice_ns = recorder->options->slice,
-				      .period = cpu_events_period(recorder->cpus) };
+				      .period = cpu_events_period(recorder->cpus, number) };
 	uname(&names);
 	text_escape(settings->host, sizeof(settings->host), names.nodename, strlen(names.nodename));
 	target_describe(&recorder->target, settings->scope, sizeof(settings->scope));
-	vec_each(counter, &recorder->counters) {
-		vec_push(&settings->counters, (struct counter_summary){});
-		snprintf(vec_last(&settings->counters).name, sizeof(settings->counters.at->name),
-			 "%s", (*counter)->name);
+	sampling_plan_describe(&recorder->plan, number, settings);
+}
+
+static void describe_recording(struct recorder *recorder)
+{
+	const struct sampling_plan *plan = &recorder->plan;
+	const struct summary *first = &recorder->writer.events[0].settings;
+	autobuf struct buf how = {};
+
+	for (size_t i = 0; i < plan->events.len; i++) {
+		describe_event(recorder, i, &recorder->writer.events[i].settings);
+		if (recorder->options->events.len)
+			buf_printf(&how, "%s%s", i ? ", " : " on ", plan->events.at[i].event.name);
 	}
+	if (recorder->options->period)
+		buf_printf(&how, " with a period of %lu", recorder->options->period);
+	else
+		buf_printf(&how, " at %lu Hz",
+			   first->period ? SECOND / first->period : plan->frequency);
+	log_info("recording %s%s into %s", first->scope, how.at, recorder->options->dir);
 }
 
 /* Sleeps until something happens or the deadline comes, and deals with what did. */
@@ -197,20 +211,31 @@ static void follow_wall_clock(struct sampler_state *state)
 		state->wall_clock_offset = wall - before;
 }
 
+static void read_vitals(struct recorder *recorder, bool is_last)
+{
+	monitor_poll(recorder->monitor,
+		     (struct reading_time){ monotonic_now(),
+					    recorder->sampler->state->wall_clock_offset },
+		     is_last);
+}
+
 static void drain(struct recorder *recorder, bool is_last)
 {
 	struct sampler_state *state = recorder->sampler->state;
 	struct batch batch = { .number = objects_next_batch(&recorder->objects) };
+
+	read_vitals(recorder, is_last);
+
 	uint64_t busy_ns = host_busy_ns();
 
-	cpu_events_refresh(recorder->cpus, batch.counter_times);
+	batch.readings = cpu_events_refresh(recorder->cpus);
+
+	int64_t now = monotonic_now();
+
 	if (is_last) {
 		cpu_events_stop(recorder->cpus);
 		recorder->cpus = NULL;
 	}
-
-	int64_t now = monotonic_now();
-
 	batch.span = (struct time_span){ recorder->drained_at + state->wall_clock_offset,
 					 now + state->wall_clock_offset };
 	batch.busy_ns = busy_ns - recorder->busy_ns;
@@ -224,7 +249,7 @@ static void drain(struct recorder *recorder, bool is_last)
 	if (error)
 		log_warning("cannot empty the sample map: %s", strerror(-error));
 	ring_buffer__consume(recorder->ring);
-	batch_prepare(&batch, &recorder->objects);
+	batch_prepare(&recorder->writer, &batch, recorder->monitor);
 	kernel_names_refresh(&recorder->kernel);
 	batch.drained_at = monotonic_now();
 	vec_push(&recorder->pending, batch);
@@ -239,7 +264,8 @@ static void write_pending(struct recorder *recorder, bool even_if_unnamed)
 			return;
 		batch_write(&recorder->writer, batch);
 		objects_sweep(&recorder->objects, batch->number);
-		harvest_free(&batch->harvest);
+		identities_sweep(&recorder->identities);
+		batch_free(batch);
 		memmove(batch, batch + 1, --recorder->pending.len * sizeof(*batch));
 		malloc_trim(0);
 	}
@@ -261,13 +287,16 @@ static void sample_until_done(struct recorder *recorder)
 			      : INT64_MAX;
 
 	while (!recorder->stop_signal && !recorder->target.has_ended && monotonic_now() < end) {
-		int64_t deadline = MIN(next_drain(recorder), end);
+		int64_t deadline =
+			MIN(MIN(next_drain(recorder), monitor_deadline(recorder->monitor)), end);
 
 		serve(recorder, recorder->pending.len
 					? MIN(deadline, monotonic_now() + PATIENCE_CHECK)
 					: deadline);
 		if (monotonic_now() >= next_drain(recorder))
 			drain(recorder, false);
+		else
+			read_vitals(recorder, false);
 		write_pending(recorder, false);
 	}
 	drain(recorder, true);
@@ -304,15 +333,17 @@ static int start_sampling(struct recorder *recorder)
 	follow_wall_clock(recorder->sampler->state);
 	recorder->busy_ns = host_busy_ns();
 	recorder->drained_at = monotonic_now();
+	recorder->objects.monitor = recorder->monitor =
+		monitor_start(&(struct monitor_settings){ recorder->options, &recorder->identities,
+							  recorder->sampler->list_tasks,
+							  target_cgroup_root(&recorder->target) },
+			      recorder->sampler->state->wall_clock_offset);
 
-	int error = cpu_events_start(recorder->sampler, &recorder->counters,
-				     recorder->options->frequency, &recorder->cpus);
+	int error = cpu_events_start(recorder->sampler, &recorder->plan, &recorder->cpus);
 
 	if (error)
 		return error;
 	describe_recording(recorder);
-	log_info("recording %s at %lu Hz into %s", recorder->writer.settings.scope,
-		 SECOND / recorder->writer.settings.period, recorder->options->dir);
 	setrlimit(RLIMIT_NOFILE, &original);
 	error = target_start(&recorder->target, &recorder->original_mask);
 	setrlimit(RLIMIT_NOFILE, &raised);
@@ -330,8 +361,11 @@ static void shut_down(struct recorder *recorder)
 	kernel_names_free(&recorder->kernel);
 	objects_free(&recorder->objects);
 	sampler_free(recorder->sampler);
-	summary_free(&recorder->writer.settings);
-	vec_free(&recorder->counters);
+	monitor_stop(recorder->monitor);
+	identities_free(&recorder->identities);
+	for (size_t i = 0; i < MAX_EVENTS; i++)
+		summary_free(&recorder->writer.events[i].settings);
+	sampling_plan_free(&recorder->plan);
 	vec_free(&recorder->pending);
 	close_at(&recorder->signals);
 	target_close(&recorder->target);
@@ -342,13 +376,15 @@ static int set_up(struct recorder *recorder)
 	const struct record_options *options = recorder->options;
 	struct sampler_config config = {};
 
-	recorder->writer = (struct batch_writer){ &recorder->objects, &recorder->kernel };
+	recorder->writer = (struct batch_writer){ &recorder->objects, &recorder->kernel,
+						  &recorder->plan, &recorder->identities };
 	if (check_host(options) || helper_start(&options->helper, &recorder->helper))
 		return -1;
+	recorder->identities.helper = recorder->helper;
 	/* A target that does not exist should leave no archive behind. */
 	if (target_open(&recorder->target, options, &config))
 		return -1;
-	if (counters_choose(options->counters, &recorder->counters))
+	if (sampling_plan_make(options, &recorder->plan))
 		return -1;
 	if (store_open(options->dir, options->owner, &recorder->writer.store))
 		return -1;

@@ -60,6 +60,31 @@ static uint32_t ring_size(const struct sampler_settings *settings)
 	return size;
 }
 
+/* Each program that walks stacks takes the verifier's time, so only those in use are loaded. */
+static int load_programs(const struct sampler_settings *settings, struct sampler *sampler)
+{
+	struct sample_bpf *skeleton = sampler->skeleton;
+	struct bpf_program *tracepoints[MAX_TRACEPOINTS] = { skeleton->progs.tracepoint_0,
+							     skeleton->progs.tracepoint_1,
+							     skeleton->progs.tracepoint_2,
+							     skeleton->progs.tracepoint_3 };
+
+	bpf_program__set_autoload(skeleton->progs.sample, settings->has_perf_events);
+	bpf_program__set_autoload(skeleton->progs.settle, settings->config.exact_counters);
+	for (uint32_t i = 0; i < MAX_TRACEPOINTS; i++)
+		bpf_program__set_autoload(tracepoints[i], i < settings->tracepoint_count);
+
+	int error = sample_bpf__load(skeleton);
+
+	for (uint32_t i = 0; i < MAX_TRACEPOINTS; i++)
+		sampler->tracepoints[i] = bpf_program__fd(tracepoints[i]);
+	sampler->sample = bpf_program__fd(skeleton->progs.sample);
+	sampler->settle = bpf_program__fd(skeleton->progs.settle);
+	sampler->list_tasks = bpf_program__fd(skeleton->progs.list_tasks);
+	sampler->identify = bpf_program__fd(skeleton->progs.identify);
+	return error;
+}
+
 static int load(const struct sampler_settings *settings, struct sampler *sampler)
 {
 	struct sample_bpf *skeleton = sampler->skeleton;
@@ -67,7 +92,7 @@ static int load(const struct sampler_settings *settings, struct sampler *sampler
 
 	if (arena < 0)
 		return arena;
-	for (int i = 0; i < 2; i++) {
+	for (uint32_t i = 0; i < sampler->map_count; i++) {
 		sampler->sample_maps[i] =
 			bpf_map_create(BPF_MAP_TYPE_HASH, "samples", sizeof(struct sample_key),
 				       value_size(sampler), sampler->map_entries, NULL);
@@ -84,7 +109,8 @@ static int load(const struct sampler_settings *settings, struct sampler *sampler
 	bpf_map__set_max_entries(skeleton->maps.events, ring_size(settings));
 	bpf_map__set_max_entries(skeleton->maps.counters,
 				 libbpf_num_possible_cpus() * MAX_COUNTERS);
-	return sample_bpf__load(skeleton);
+	bpf_map__set_max_entries(skeleton->maps.tallies, 2 * sampler->event_count * TALLY_MINUTES);
+	return load_programs(settings, sampler);
 }
 
 /* An update of a map of maps returns only when no program still uses the old value. */
@@ -105,7 +131,10 @@ int sampler_load(const struct sampler_settings *settings, struct sampler **loade
 	libbpf_set_print(print_libbpf);
 	*sampler = (struct sampler){
 		.skeleton = sample_bpf__open_opts(&options),
-		.sample_maps = { -1, -1 },
+		.sample_maps = { -1, -1, -1, -1 },
+		.map_count =
+			settings->config.exact_counters ? SAMPLE_MAP_COUNT : FIRST_REMAINDER_MAP,
+		.event_count = settings->config.event_count,
 		.counter_count = settings->config.counter_count,
 		.map_entries = settings->map_entries,
 		.stack_entries =
@@ -113,15 +142,15 @@ int sampler_load(const struct sampler_settings *settings, struct sampler **loade
 	};
 
 	struct sample_bpf *skeleton = sampler->skeleton;
-	int error = !skeleton ? -ENOMEM : load(settings, sampler) ?: put_sample_map(sampler, 0) ?: put_sample_map(sampler, 1);
+	int error = !skeleton ? -ENOMEM : load(settings, sampler);
 
+	for (uint32_t i = 0; i < sampler->map_count && !error; i++)
+		error = put_sample_map(sampler, i);
 	if (error) {
 		sampler_free(sampler);
 		return error;
 	}
 	sampler->state = &skeleton->bss->state;
-	sampler->program = skeleton->progs.sample;
-	sampler->identify = bpf_program__fd(skeleton->progs.identify);
 	sampler->sent_stacks = bpf_map__fd(skeleton->maps.sent_stacks);
 	sampler->sent_objects = bpf_map__fd(skeleton->maps.sent_objects);
 	sampler->files = bpf_map__fd(skeleton->maps.files);
@@ -142,8 +171,8 @@ void sampler_free(struct sampler *sampler)
 	if (!sampler)
 		return;
 	sample_bpf__destroy(sampler->skeleton);
-	close_at(&sampler->sample_maps[0]);
-	close_at(&sampler->sample_maps[1]);
+	for (int i = 0; i < SAMPLE_MAP_COUNT; i++)
+		close_at(&sampler->sample_maps[i]);
 	free(sampler);
 }
 
@@ -168,32 +197,36 @@ static int take_samples(int map, struct harvest *harvest)
 	}
 }
 
-static void add_tally(struct harvest *harvest, const struct tally *tally)
+static void add_tally(struct harvest *harvest, uint32_t event, const struct tally *tally)
 {
-	vec_each(total, &harvest->tallies) {
-		if (total->minute != tally->minute)
+	vec_each(known, &harvest->tallies) {
+		struct tally *total = &known->of_all_cpus;
+
+		if (known->event != event || total->minute != tally->minute)
 			continue;
 		total->seen += tally->seen;
-		total->busy_ns += tally->busy_ns;
+		total->weight += tally->weight;
 		for (int loss = 0; loss < LOSS_COUNT; loss++)
 			total->lost[loss] += tally->lost[loss];
 		return;
 	}
-	vec_push(&harvest->tallies, *tally);
+	vec_push(&harvest->tallies, (struct event_tally){ event, *tally });
 }
 
-static int take_tallies(int map, __u32 first, struct harvest *harvest)
+static int take_tallies(const struct sampler *sampler, __u32 idle, struct harvest *harvest)
 {
+	int map = bpf_map__fd(sampler->skeleton->maps.tallies);
+	__u32 count = sampler->event_count * TALLY_MINUTES, first = idle * count;
 	size_t cpus = libbpf_num_possible_cpus();
 	autofree struct tally *tallies = must_calloc(cpus, sizeof(*tallies));
 
-	for (__u32 number = first; number < first + TALLY_MINUTES; number++) {
+	for (__u32 number = first; number < first + count; number++) {
 		int error = bpf_map_lookup_elem(map, &number, tallies);
 		bool was_used = false;
 
 		for (size_t cpu = 0; cpu < cpus && !error; cpu++) {
 			if (tallies[cpu].minute)
-				add_tally(harvest, &tallies[cpu]);
+				add_tally(harvest, (number - first) / TALLY_MINUTES, &tallies[cpu]);
 			was_used |= tallies[cpu].minute != 0;
 			tallies[cpu] = (struct tally){};
 		}
@@ -210,8 +243,13 @@ int sampler_drain(struct sampler *sampler, struct harvest *harvest)
 
 	__atomic_store_n(&sampler->state->active_map, !idle, __ATOMIC_SEQ_CST);
 	*harvest = (struct harvest){ .value_words = value_size(sampler) / sizeof(__u64) };
-	return put_sample_map(sampler, idle) ?: take_samples(sampler->sample_maps[idle], harvest) ?:
-	       take_tallies(bpf_map__fd(sampler->skeleton->maps.tallies), idle * TALLY_MINUTES, harvest);
+
+	int error = put_sample_map(sampler, idle);
+
+	for (uint32_t map = idle; map < sampler->map_count && !error; map += FIRST_REMAINDER_MAP)
+		error = take_samples(sampler->sample_maps[map], harvest);
+	harvest->unsettled = __atomic_exchange_n(&sampler->state->unsettled, 0, __ATOMIC_RELAXED);
+	return error ?: take_tallies(sampler, idle, harvest);
 }
 
 void harvest_free(struct harvest *harvest)

@@ -11,15 +11,17 @@
 struct sampler_settings {
 	struct sampler_config config;
 	uint32_t map_entries, ring_bytes;
+	uint32_t tracepoint_count;
+	bool has_perf_events;
 };
 
 struct sampler {
 	struct sample_bpf *skeleton;
 	struct sampler_state *state; /* shared with the running programs */
-	const struct bpf_program *program;
-	int identify, sent_stacks, sent_objects, files, arenas, counters, events;
-	int sample_maps[2];
-	uint32_t counter_count, map_entries, stack_entries;
+	int sample, tracepoints[MAX_TRACEPOINTS], settle, list_tasks, identify; /* programs */
+	int sent_stacks, sent_objects, files, arenas, counters, events;
+	int sample_maps[SAMPLE_MAP_COUNT];
+	uint32_t map_count, event_count, counter_count, map_entries, stack_entries;
 };
 
 /* Logs nothing but under FLAMELOG_DEBUG. sampler_advice() explains an error. */
@@ -30,12 +32,18 @@ void sampler_free(struct sampler *sampler);
 /* A new arena for unwind tables, as the map of arenas accepts it. */
 int sampler_create_arena(uint32_t cells);
 
+struct event_tally {
+	uint32_t event;
+	struct tally of_all_cpus;
+};
+
 /* What BPF gathered between two drains. */
 struct harvest {
 	VEC(struct sample_key) keys;
 	u64_vec values; /* for each key, the start of a struct sample_value */
 	size_t value_words;
-	VEC(struct tally) tallies; /* one for each minute */
+	VEC(struct event_tally) tallies; /* one for each event and minute */
+	uint64_t unsettled;
 };
 
 /* Switches BPF to the other map, waits until it has left this one, and empties it. */

@@ -1,5 +1,7 @@
 #include "record/stack_namer.h"
 
+#include "base/text.h"
+
 static const char *const cut_causes[STACK_END_COUNT] = {
 	[STACK_NO_TABLE] = "no-table",
 	[STACK_NO_CFI] = "no-cfi",
@@ -11,6 +13,8 @@ static const char *const cut_causes[STACK_END_COUNT] = {
 	[STACK_FRAME_POINTERS] = "frame-pointers",
 	[STACK_JIT] = "jit",
 	[STACK_INTERPRETER] = "interpreter",
+	[STACK_KERNEL_ENTRY] = "kernel-entry",
+	[STACK_SKID] = "skid",
 };
 
 struct address_key {
@@ -43,7 +47,8 @@ static const struct named_address *name_address(struct stack_namer *namer, struc
 	if (object && object_type(object)->name)
 		object_type(object)->name(object, frame.offset, is_leaf, &naming);
 	else
-		naming_add(&naming, "[unknown]", FRAME_USER);
+		naming_add(&naming, "[unknown]",
+			   frame.object == OBJECT_GUEST ? FRAME_GUEST : FRAME_USER);
 	vec_push(&namer->named,
 		 (struct named_address){ namer->frames.len, naming.frame_count, naming.site,
 					 naming.is_interpreted, naming.hides_callers });
@@ -63,6 +68,18 @@ static bool push(struct stack_namer *namer, struct ascent *ascent, uint32_t fram
 	return ascent->line_bytes <= MAX_LINE_BYTES;
 }
 
+/* What lies between a tracepoint and the sampler is the profiler's own doing. */
+static bool is_tracing_glue(const char *name)
+{
+	static const char *const prefixes[] = { "bpf_prog_",	 "[bpf]",	 "bpf_get_stack",
+						"bpf_trace_run", "__bpf_trace_", "__traceiter_" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (starts_with(name, prefixes[i]))
+			return true;
+	return false;
+}
+
 static bool add_kernel_frame(struct stack_namer *namer, struct ascent *ascent, uint64_t address)
 {
 	int64_t slice_ns = namer->summary->slice_ns,
@@ -75,6 +92,8 @@ static bool add_kernel_frame(struct stack_namer *namer, struct ascent *ascent, u
 	ascent->kernel_callee =
 		kernel_names_name(namer->kernel, address, ascent->kernel_callee,
 				  (struct time_span){ start, start + slice_ns }, &naming);
+	if (!namer->stack.len && namer->is_tracepoint && is_tracing_glue(ascent->kernel_callee))
+		return true;
 	if (!namer->stack.len)
 		ascent->site = naming.site;
 	return push(namer, ascent, naming.frames[0]);
@@ -110,28 +129,53 @@ static bool add_frame(struct stack_namer *namer, struct ascent *ascent, struct f
 	return !named->hides_callers;
 }
 
-bool stack_namer_name(struct stack_namer *namer, const struct sample_key *sample,
-		      struct named_stack *named)
+/*
+ * The stack is that of a moment after the precise leaf. It is the leaf's too if
+ * the same function was still running then. False if it was not.
+ */
+static bool skip_interrupted_frame(struct stack_namer *namer, struct ascent *ascent,
+				   struct frame interrupted)
 {
-	const struct recorded_stack *stack =
-		(void *)registry_get(&namer->objects->stacks, sample->stack);
+	u32_vec *frames = &namer->stack;
+	size_t leaf_count = frames->len;
+
+	ascent->kernel_callee = NULL;
+
+	bool fits = add_frame(namer, ascent, interrupted) && frames->len > leaf_count &&
+		    vec_last(frames) == frames->at[leaf_count - 1];
+
+	frames->len = leaf_count;
+	if (!fits)
+		ascent->end = STACK_SKID;
+	return fits;
+}
+
+static void add_frames(struct stack_namer *namer, struct ascent *ascent,
+		       const struct recorded_stack *stack)
+{
+	size_t next = 0;
+
+	if (!add_frame(namer, ascent, ascent->sample->leaf))
+		return;
+	if ((ascent->sample->flags & SAMPLE_PRECISE) && namer->stack.len &&
+	    !skip_interrupted_frame(namer, ascent,
+				    stack->depth ? stack->frames[next++] : (struct frame){}))
+		return;
+	while (next < stack->depth && add_frame(namer, ascent, stack->frames[next]))
+		next++;
+}
+
+/* Adds the thread's name, and turns the frames round. */
+static struct named_stack finish_stack(struct stack_namer *namer, const struct ascent *ascent)
+{
 	struct profile *profile = namer->profile;
 	u32_vec *frames = &namer->stack;
 	char comm[COMM_SIZE + 1] = "";
 
-	if (!stack || stack->end >= STACK_END_COUNT)
-		return false;
-
-	struct ascent ascent = { .sample = sample, .end = stack->end };
-
-	frames->len = 0;
-	for (size_t i = 0; i <= stack->depth; i++)
-		if (!add_frame(namer, &ascent, i ? stack->frames[i - 1] : sample->leaf))
-			break;
-	if (ascent.end != STACK_WHOLE)
+	if (ascent->end != STACK_WHOLE)
 		vec_push(frames,
-			 profile_add_frame(profile, cut_causes[ascent.end], FRAME_INCOMPLETE, 0));
-	memcpy(comm, sample->comm, COMM_SIZE);
+			 profile_add_frame(profile, cut_causes[ascent->end], FRAME_INCOMPLETE, 0));
+	memcpy(comm, ascent->sample->comm, COMM_SIZE);
 	vec_push(frames, profile_add_frame(profile, comm, FRAME_THREAD, 0));
 
 	for (uint32_t *low = frames->at, *high = &vec_last(frames); low < high; low++, high--) {
@@ -140,11 +184,43 @@ bool stack_namer_name(struct stack_namer *namer, const struct sample_key *sample
 		*low = *high;
 		*high = frame;
 	}
-	*named = (struct named_stack){
+	return (struct named_stack){
 		dict_add(&profile->stacks, frames->at, frames->len * sizeof(*frames->at)),
-		profile_intern(&profile->sites, ascent.site), ascent.end != STACK_WHOLE
+		profile_intern(&profile->sites, ascent->site), ascent->end != STACK_WHOLE
 	};
+}
+
+bool stack_namer_name(struct stack_namer *namer, const struct sample_key *sample,
+		      struct named_stack *named)
+{
+	const struct recorded_stack *stack =
+		(void *)registry_get(&namer->objects->stacks, sample->stack);
+
+	if (!stack || stack->end >= STACK_END_COUNT)
+		return false;
+
+	struct ascent ascent = { .sample = sample, .end = stack->end };
+
+	namer->stack.len = 0;
+	add_frames(namer, &ascent, stack);
+	*named = finish_stack(namer, &ascent);
 	return true;
+}
+
+struct named_stack stack_namer_name_remainder(struct stack_namer *namer,
+					      const struct sample_key *remainder)
+{
+	namer->stack.len = 0;
+	vec_push(&namer->stack, profile_add_frame(namer->profile, "[unsampled]", FRAME_USER, 0));
+	return finish_stack(namer, &(struct ascent){ .sample = remainder });
+}
+
+uint32_t stack_namer_program(struct stack_namer *namer, const struct sample_key *sample)
+{
+	return sample->program
+		       ? name_address(namer, (struct frame){ sample->program }, sample, false)
+				 ->site.module
+		       : 0;
 }
 
 void stack_namer_free(struct stack_namer *namer)

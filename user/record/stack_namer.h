@@ -14,6 +14,7 @@ struct stack_namer {
 	const struct kernel_names *kernel;
 	struct profile *profile;
 	struct summary *summary;
+	bool is_tracepoint;
 
 	struct dict addresses;
 	VEC(struct named_address) named;
@@ -28,4 +29,12 @@ struct named_stack {
 /* False if the sample's stack is not known. */
 bool stack_namer_name(struct stack_namer *namer, const struct sample_key *sample,
 		      struct named_stack *named);
+
+/* For counts that --exact-counters settled at a context switch, which have no stack. */
+struct named_stack stack_namer_name_remainder(struct stack_namer *namer,
+					      const struct sample_key *remainder);
+
+/* The module of the program that the sample's process runs. */
+uint32_t stack_namer_program(struct stack_namer *namer, const struct sample_key *sample);
+
 void stack_namer_free(struct stack_namer *namer);

@@ -9,7 +9,6 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "record/cgroups.h"
 
 #define FINISH_MILLISECONDS 5000
 /* As in a shell. */
@@ -53,9 +52,11 @@ int target_open(struct target *target, const struct record_options *options,
 		return open_processes(target, config);
 	}
 	if (options->cgroup) {
+		if (cgroup_resolve(options->cgroup, &target->cgroup))
+			return -ENOENT;
 		config->scope = SCOPE_CGROUP;
-		return cgroup_resolve(options->cgroup, &config->cgroup_hierarchy,
-				      (uint64_t *)&config->scope_cgroup);
+		config->cgroup_hierarchy = target->cgroup.hierarchy;
+		config->scope_cgroup = target->cgroup.id;
 	}
 	return 0;
 }
@@ -81,6 +82,26 @@ void target_describe(const struct target *target, char *out, size_t size)
 	text_escape(out, size, text.at ?: "host", text.len ?: strlen("host"));
 }
 
+const char *target_cgroup_root(const struct target *target)
+{
+	const struct record_options *options = target->options;
+
+	return options->cgroup					? target->cgroup.path
+	       : options->command_is_scope || options->pids.len ? NULL
+								: "/";
+}
+
+int exit_status_of(int wait_status)
+{
+	return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status)
+				      : EXIT_SIGNALLED + WTERMSIG(wait_status);
+}
+
+int exit_status_of_failed_start(int error)
+{
+	return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}
+
 int target_start(struct target *target, const sigset_t *signal_mask)
 {
 	char **command = target->options->command;
@@ -98,7 +119,7 @@ int target_start(struct target *target, const sigset_t *signal_mask)
 	if (!error)
 		return 0;
 	target->command = 0;
-	target->exit_status = error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+	target->exit_status = exit_status_of_failed_start(error);
 	return fail(error, "cannot run %s: %s", command[0], strerror(error));
 }
 
@@ -115,8 +136,7 @@ void target_update(struct target *target)
 	for (pid_t child; (child = waitpid(-1, &status, WNOHANG)) > 0;) {
 		if (child != target->command)
 			continue;
-		target->exit_status =
-			WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_SIGNALLED + WTERMSIG(status);
+		target->exit_status = exit_status_of(status);
 		target->command = 0;
 		target->has_ended = true;
 	}

@@ -4,6 +4,7 @@
 
 #include <signal.h>
 
+#include "record/cgroups.h"
 #include "record/options.h"
 
 struct target {
@@ -12,6 +13,7 @@ struct target {
 	pid_t command;	    /* 0 unless it is running */
 	int exit_status;
 	bool has_ended;
+	struct cgroup_place cgroup;
 };
 
 /* Checks that the target exists, and sets the sampler's scope. Logs its errors. */
@@ -21,6 +23,13 @@ void target_close(struct target *target);
 
 /* For the archive's summaries. It has none of a command's arguments. */
 void target_describe(const struct target *target, char *out, size_t size);
+
+/* The cgroup below which everything is recorded, or NULL. */
+const char *target_cgroup_root(const struct target *target);
+
+/* As a shell would give them, from wait()'s status and from the errno of an exec. */
+int exit_status_of(int wait_status);
+int exit_status_of_failed_start(int error);
 
 /* Starts the command, if there is one. */
 int target_start(struct target *target, const sigset_t *signal_mask);

@@ -28,21 +28,22 @@ struct short_text weight_text(uint64_t amount, const char *weight)
 		snprintf(out.text, sizeof(out.text), "%.20s of CPU time",
 			 duration_text((double)amount).text);
 	else
-		snprintf(out.text, sizeof(out.text), "%lu %.24s", amount, weight);
+		snprintf(out.text, sizeof(out.text), "%lu %.64s", amount, weight);
 	return out;
 }
 
-static void add_losses(const struct totals *totals, name_vec *caveats)
+static void add_losses(const struct coverage *coverage, name_vec *caveats)
 {
 	static const char *const explanations[LOSS_CAUSE_COUNT] = {
 		[LOST_MAP_FULL] = "the sample map was full (record with a shorter --drain)",
 		[LOST_RING_FULL] = "the ring buffer was full (record with a larger --ring-size)",
 		[LOST_STACK_UNKNOWN] = "their stacks never reached the recorder",
 		[LOST_WRITE_FAILED] = "the archive could not be written",
+		[LOST_NESTED] = "they came in the middle of another event's sample",
 		[LOST_OTHER] = "of other causes",
 	};
-	const struct summary *minutes = &totals->minutes;
-	double unsampled = totals_unsampled_share(totals);
+	const struct summary *minutes = &coverage->minutes;
+	double unsampled = coverage_unsampled_share(coverage);
 
 	for (int cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
 		if (minutes->lost[cause])
@@ -80,10 +81,8 @@ static void add_cuts(const struct totals *totals, name_vec *caveats)
 				       100 * share_of(cut, totals->all.samples), causes.at));
 }
 
-static void add_counter(const struct totals *totals, const char *weight, name_vec *caveats)
+static void add_weight(const struct totals *totals, const char *weight, name_vec *caveats)
 {
-	double counted = share_of(totals->counter.running_ns, totals->counter.enabled_ns);
-
 	if (totals->uncounted_samples)
 		vec_push(caveats,
 			 must_asprintf("%lu samples were recorded without %s, and weigh nothing",
@@ -94,16 +93,26 @@ static void add_counter(const struct totals *totals, const char *weight, name_ve
 				       "threads also ran",
 				       100 * share_of(totals->mixed_weight, totals->all.weight),
 				       weight));
-	if (totals->counter.enabled_ns && counted < 0.99)
-		vec_push(caveats,
-			 must_asprintf(
-				 "%s shared its hardware, and was counted for %.0f%% of the time",
-				 weight, 100 * counted));
 }
 
-name_vec caveats_list(const struct totals *totals, const char *weight)
+static void add_scaled_counters(const struct counter_sums *sums, name_vec *caveats)
 {
-	const name_vec *problems = &totals->source.problems;
+	vec_each(column, &sums->columns) {
+		double counted = share_of(column->running_ns, column->enabled_ns);
+
+		if (column->enabled_ns && counted < 0.99)
+			vec_push(caveats,
+				 must_asprintf(
+					 "%s shared its hardware: it was counted for %.0f%% of "
+					 "the time%s",
+					 column->name, 100 * counted,
+					 column->running_ns ? ", and is scaled up" : ""));
+	}
+}
+
+name_vec caveats_of_source(const struct coverage *coverage)
+{
+	const name_vec *problems = &coverage->source.problems;
 	name_vec caveats = {};
 
 	for (size_t i = 0; i < MIN(problems->len, MAX_PROBLEMS_LISTED); i++) {
@@ -115,11 +124,34 @@ name_vec caveats_list(const struct totals *totals, const char *weight)
 	if (problems->len > MAX_PROBLEMS_LISTED)
 		vec_push(&caveats, must_asprintf("%zu more files could not be read",
 						 problems->len - MAX_PROBLEMS_LISTED));
-	add_losses(totals, &caveats);
+	return caveats;
+}
+
+name_vec caveats_list(const struct totals *totals, const char *weight)
+{
+	name_vec caveats = caveats_of_source(&totals->coverage);
+
+	add_losses(&totals->coverage, &caveats);
 	add_cuts(totals, &caveats);
-	add_counter(totals, weight, &caveats);
-	vec_each(note, &totals->minutes.notes)
+	add_weight(totals, weight, &caveats);
+	add_scaled_counters(&totals->counters, &caveats);
+	vec_each(note, &totals->coverage.minutes.notes)
 		vec_push(&caveats, note->pid ? must_asprintf("PID %u: %s", note->pid, note->text)
 					     : must_strdup(note->text));
+	return caveats;
+}
+
+name_vec caveats_of_usage(const struct usage_table *usage)
+{
+	const struct coverage *coverage = &usage->periods.coverage;
+	name_vec caveats = caveats_of_source(coverage);
+
+	if (usage->has_samples)
+		add_losses(coverage, &caveats);
+	add_scaled_counters(&usage->counters, &caveats);
+	if (usage->is_wider_than_scope)
+		vec_push(&caveats,
+			 must_strdup("only part of the host was sampled, but the kernel's "
+				     "account of a CPU or a cgroup is of all its tasks"));
 	return caveats;
 }

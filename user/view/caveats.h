@@ -3,9 +3,14 @@
 
 #include "base/clock.h"
 #include "query/totals.h"
+#include "query/usage.h"
 
 /* Lost samples, cut stacks, unread files, and the recorder's advice. */
 name_vec caveats_list(const struct totals *totals, const char *weight);
+name_vec caveats_of_usage(const struct usage_table *usage);
+
+/* Only the files that could not be read. */
+name_vec caveats_of_source(const struct coverage *coverage);
 
 /* "2026-12-25 03:12:00 to 03:13:00 (CET +0100)". The caller frees it. */
 char *span_text(struct time_span span);

@@ -4,6 +4,7 @@
  */
 #include "view/flame_svg.h"
 
+#include <math.h>
 #include <xxhash.h>
 
 #include "base/text.h"
@@ -15,7 +16,9 @@
 #define HEADER_HEIGHT 76
 #define FOOTER_HEIGHT 32
 #define CHARACTER_WIDTH 7.3
-#define LEGEND_WIDTH 96
+#define LEGEND_WIDTH 83
+#define STALLED_IPC 0.25
+#define IPC_DOUBLINGS 4
 
 extern const char flame_script[];
 __asm__(".pushsection .rodata\n"
@@ -23,17 +26,41 @@ __asm__(".pushsection .rodata\n"
 	".byte 0\n"
 	".popsection");
 
-static const struct {
+struct colour {
 	const char *label;
 	int hue, saturation, lightness;
-} colours[] = {
+};
+
+static const struct colour colours[FRAME_KIND_COUNT] = {
 	[FRAME_USER] = { "user", 26, 90, 66 },
 	[FRAME_KERNEL] = { "kernel", 205, 70, 68 },
 	[FRAME_INLINED] = { "inlined", 46, 85, 72 },
 	[FRAME_JIT] = { "JIT, Python", 120, 45, 64 },
 	[FRAME_INCOMPLETE] = { "incomplete", 0, 0, 62 },
 	[FRAME_THREAD] = { "thread", 30, 12, 82 },
+	[FRAME_GUEST] = { "guest", 275, 55, 74 },
 };
+
+/* From red through a pale 1 to blue, which the colour-blind can tell apart too. */
+static struct colour ipc_colour(const char *label, double ipc)
+{
+	double place = fmin(fmax(log2(ipc / STALLED_IPC) / IPC_DOUBLINGS, 0), 1);
+
+	if (isnan(ipc))
+		return (struct colour){ label, 0, 0, 70 };
+	return (struct colour){ label, place < 0.5 ? 5 : 212, 85,
+				92 - (int)(66 * fabs(place - 0.5)) };
+}
+
+static struct colour kind_colour(const struct tree_row *row)
+{
+	uint64_t shade = XXH3_64bits(row->name, strlen(row->name));
+	struct colour colour = colours[row->kind];
+
+	colour.hue += (int)(shade % 17) - 8;
+	colour.lightness += (int)((shade >> 8) % 11) - 5;
+	return colour;
+}
 
 static void print_xml(const char *text, size_t length, FILE *out)
 {
@@ -82,7 +109,13 @@ static void print_label(const char *name, double width, FILE *out)
 static void print_frame(const struct flame *flame, const struct tree_row *row, unsigned y,
 			FILE *out)
 {
-	uint64_t all = flame->totals->all.weight, shade = XXH3_64bits(row->name, strlen(row->name));
+	uint64_t all = flame->totals->all.weight;
+	struct counter_figure ipc =
+		flame->by_ipc
+			? counter_figure(counter_sums_ipc(&flame->tree->counters), row->number)
+			: (struct counter_figure){ NAN };
+	struct colour colour =
+		flame->by_ipc ? ipc_colour("", ipc.is_mixed ? NAN : ipc.value) : kind_colour(row);
 	double scale = flame->width - 2.0 * MARGIN, share = share_of(row->total.weight, all);
 	double x = MARGIN + scale * share_of(row->offset, all);
 
@@ -93,37 +126,49 @@ static void print_frame(const struct flame *flame, const struct tree_row *row, u
 		plural(row->total.samples));
 	if (!streq(flame->weight, WEIGHT_SAMPLES))
 		fprintf(out, ", %s", weight_text(row->total.weight, flame->weight).text);
+	if (!isnan(ipc.value))
+		fprintf(out, ", IPC %.2f%s", ipc.value,
+			ipc.is_mixed ? " (mixed with other threads)" : "");
 	fprintf(out, ", self %.2f%%, %s</title>", 100 * share_of(row->self.weight, all),
 		frame_kind_word(row->kind));
 	fprintf(out,
 		"<rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" "
 		"fill=\"hsl(%d,%d%%,%d%%)\"/>",
-		x, y, scale * share, ROW_HEIGHT - 1, colours[row->kind].hue + (int)(shade % 17) - 8,
-		colours[row->kind].saturation,
-		colours[row->kind].lightness + (int)((shade >> 8) % 11) - 5);
+		x, y, scale * share, ROW_HEIGHT - 1, colour.hue, colour.saturation,
+		colour.lightness);
 	fprintf(out, "<text x=\"%.2f\" y=\"%u\">", x + 3, y + 12);
 	print_label(row->name, scale * share, out);
 	fputs("</text></g>\n", out);
 }
 
-static void print_header(const struct flame *flame, const name_vec *caveats, FILE *out)
+static void print_legend(const struct colour *entries, size_t count, FILE *out)
 {
-	const struct totals *totals = flame->totals;
-	autofree char *span = span_text(totals->recorded);
-	autofree char *facts = must_asprintf("%s, %lu samples, %s", span, totals->all.samples,
-					     weight_text(totals->all.weight, flame->weight).text);
-	unsigned y = HEADER_HEIGHT;
-
-	print_text("title", 24, flame->title, out);
-	print_text("facts", 42, facts, out);
-	for (size_t kind = 0; kind < ARRAY_SIZE(colours); kind++)
+	for (size_t i = 0; i < count; i++)
 		fprintf(out,
 			"<rect x=\"%zu\" y=\"51\" width=\"10\" height=\"10\" "
 			"fill=\"hsl(%d,%d%%,%d%%)\"/><text class=\"facts\" x=\"%zu\" "
 			"y=\"60\">%s</text>\n",
-			MARGIN + kind * LEGEND_WIDTH, colours[kind].hue, colours[kind].saturation,
-			colours[kind].lightness, MARGIN + kind * LEGEND_WIDTH + 14,
-			colours[kind].label);
+			MARGIN + i * LEGEND_WIDTH, entries[i].hue, entries[i].saturation,
+			entries[i].lightness, MARGIN + i * LEGEND_WIDTH + 14, entries[i].label);
+}
+
+static void print_header(const struct flame *flame, const name_vec *caveats, FILE *out)
+{
+	const struct totals *totals = flame->totals;
+	autofree char *span = span_text(totals->coverage.recorded);
+	autofree char *facts = must_asprintf("%s, %lu samples, %s", span, totals->all.samples,
+					     weight_text(totals->all.weight, flame->weight).text);
+	const struct colour ipcs[] = {
+		ipc_colour("IPC 0.25", 0.25), ipc_colour("0.5", 0.5),
+		ipc_colour("1", 1),	      ipc_colour("2", 2),
+		ipc_colour("4", 4),	      ipc_colour("n/a or mixed", NAN)
+	};
+	unsigned y = HEADER_HEIGHT;
+
+	print_text("title", 24, flame->title, out);
+	print_text("facts", 42, facts, out);
+	print_legend(flame->by_ipc ? ipcs : colours,
+		     flame->by_ipc ? ARRAY_SIZE(ipcs) : ARRAY_SIZE(colours), out);
 	vec_each(caveat, caveats) {
 		print_text("caveat", y + 2, *caveat, out);
 		y += LINE_HEIGHT;

@@ -8,6 +8,7 @@ struct flame {
 	const struct call_tree *tree;
 	const char *title, *weight;
 	unsigned width;
+	bool by_ipc; /* the tree must have it */
 };
 
 void flame_print_svg(const struct flame *flame, FILE *out);

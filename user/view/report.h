@@ -3,6 +3,7 @@
 
 #include "query/call_tree.h"
 #include "query/ranking.h"
+#include "view/counter_columns.h"
 
 struct report {
 	const struct totals *totals;
@@ -13,6 +14,16 @@ struct report {
 	size_t row_count;
 	const struct call_tree *tree;
 };
+
+static inline struct counter_view report_counters(const struct report *report)
+{
+	static const struct counter_sums none;
+	const struct counter_sums *sums =
+		report->tree ? &report->tree->counters : &report->ranking->counters;
+
+	return (struct counter_view){ report->totals->has_counters ? sums : &none,
+				      &report->totals->coverage.minutes };
+}
 
 void report_print_text(const struct report *report, FILE *out);
 void report_print_json(const struct report *report, FILE *out);

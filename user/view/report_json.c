@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "query/interval.h"
 #include "view/caveats.h"
+#include "view/json.h"
 #include "view/report.h"
 
 static json_t *amount_json(struct amount part, struct amount whole)
@@ -10,12 +11,6 @@ static json_t *amount_json(struct amount part, struct amount whole)
 	return json_pack("{sI sI sf s[ff]}", "samples", part.samples, "weight", part.weight,
 			 "share", share_of(part.weight, whole.weight), "interval", interval.low,
 			 interval.high);
-}
-
-static json_t *time_json(int64_t time)
-{
-	return json_sprintf("%s.%03dZ", utc_text(time, "%FT%T").text,
-			    (int)(time % SECOND / MILLISECOND));
 }
 
 static json_t *ranked_json(const struct ranked *ranked, const struct rank_keys *keys,
@@ -41,29 +36,40 @@ static json_t *ranked_json(const struct ranked *ranked, const struct rank_keys *
 	return row;
 }
 
+static void add_row(const struct report *report, json_t *rows, json_t *row, uint32_t number)
+{
+	struct counter_view counters = report_counters(report);
+
+	json_object_set_new(row, "counters", counters_json(&counters, number));
+	json_array_append_new(rows, row);
+}
+
 static json_t *rows_json(const struct report *report)
 {
 	struct amount all = report->totals->all;
 	json_t *rows = json_array();
 
-	for (size_t i = 0; !report->tree && i < report->row_count; i++)
-		json_array_append_new(rows,
-				      ranked_json(&report->ranking->rows.at[i], report->keys, all));
+	for (size_t i = 0; !report->tree && i < report->row_count; i++) {
+		const struct ranked *row = &report->ranking->rows.at[i];
+
+		add_row(report, rows, ranked_json(row, report->keys, all), row->number);
+	}
 	for (size_t i = 0; report->tree && i < report->tree->rows.len; i++) {
 		const struct tree_row *row = &report->tree->rows.at[i];
 
-		json_array_append_new(rows,
-				      json_pack("{si ss ss so so}", "depth", row->depth, "symbol",
-						row->name, "kind", frame_kind_word(row->kind),
-						"total", amount_json(row->total, all), "self",
-						amount_json(row->self, all)));
+		add_row(report, rows,
+			json_pack("{si ss ss so so}", "depth", row->depth, "symbol", row->name,
+				  "kind", frame_kind_word(row->kind), "total",
+				  amount_json(row->total, all), "self",
+				  amount_json(row->self, all)),
+			row->number);
 	}
 	return rows;
 }
 
 static json_t *quality_json(const struct totals *totals)
 {
-	const struct summary *minutes = &totals->minutes;
+	const struct summary *minutes = &totals->coverage.minutes;
 	json_t *lost = json_object(), *incomplete = json_object();
 	autovec cut_vec cuts = totals_cuts(totals);
 
@@ -78,27 +84,22 @@ static json_t *quality_json(const struct totals *totals)
 	}
 	return json_pack("{sI sI so so sI}", "seen", minutes->seen, "stored", minutes->stored,
 			 "lost", lost, "incomplete", incomplete, "unreadable_files",
-			 totals->source.problems.len);
+			 totals->coverage.source.problems.len);
 }
 
 void report_print_json(const struct report *report, FILE *out)
 {
 	const struct totals *totals = report->totals;
 	CLEANUP(name_vec_free) name_vec caveats = caveats_list(totals, report->weight);
-	bool has_span = totals->recorded.start < totals->recorded.end;
-	json_t *warnings = json_array();
+	const struct counter_view counters = { &totals->counters, &totals->coverage.minutes };
+	json_t *json = span_json(totals->coverage.recorded);
 
-	vec_each(caveat, &caveats)
-		json_array_append_new(warnings, json_string(*caveat));
-
-	autojson json_t *json = json_pack(
-		"{so? so? sI sI ss so so so}", "since",
-		has_span ? time_json(totals->recorded.start) : NULL, "until",
-		has_span ? time_json(totals->recorded.end) : NULL, "samples", totals->all.samples,
-		"weight", totals->all.weight, "unit",
-		streq(report->weight, WEIGHT_CPU) ? "nanoseconds" : report->weight, "quality",
-		quality_json(totals), "warnings", warnings, "rows", rows_json(report));
-
-	json_dumpf(json, out, JSON_INDENT(1) | JSON_REAL_PRECISION(6));
-	fputc('\n', out);
+	json_object_update_new(
+		json,
+		json_pack("{ss sI sI ss so so so so}", "event", totals->event, "samples",
+			  totals->all.samples, "weight", totals->all.weight, "unit",
+			  streq(report->weight, WEIGHT_CPU) ? UNIT_OF_TIME : report->weight,
+			  "quality", quality_json(totals), "warnings", texts_json(&caveats),
+			  "unavailable", uncounted_json(&counters), "rows", rows_json(report)));
+	print_json(json, out);
 }

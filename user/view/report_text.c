@@ -1,11 +1,8 @@
-#include <wchar.h>
-
 #include "base/text.h"
 #include "query/interval.h"
 #include "view/caveats.h"
 #include "view/report.h"
 
-#define MAX_COLUMN_WIDTH 44
 #define MAX_INDENT 40
 
 static const char *const titles[RANK_KEY_COUNT] = { "Command", "Shared object", "Symbol",
@@ -14,105 +11,120 @@ static const char *const titles[RANK_KEY_COUNT] = { "Command", "Shared object", 
 /* As in perf, with two more kinds. */
 static const char *kind_tag(enum frame_kind kind)
 {
-	static const char *const tags[] = { "[.] ", "[k] ", "[i] ", "[j] ", "", "" };
+	static const char *const tags[FRAME_KIND_COUNT] = { "[.] ", "[k] ", "[i] ", "[j] " };
 
-	return tags[kind];
+	return tags[kind] ?: "";
 }
 
-static int display_width(const char *text)
-{
-	wchar_t characters[2 * FRAME_NAME_SIZE];
-	size_t count = mbstowcs(characters, text, ARRAY_SIZE(characters));
-
-	return count > ARRAY_SIZE(characters) ? (int)strlen(text) : wcswidth(characters, count);
-}
-
-static char *cell_text(const struct ranked *row, enum rank_key key)
+static void add_key_cell(struct table *table, const struct ranked *row, enum rank_key key)
 {
 	if (key == RANK_BY_SYMBOL)
-		return must_asprintf("%s%s", kind_tag(row->kind), row->symbol);
-	if (key == RANK_BY_LINE)
-		return *row->file ? must_asprintf("%s:%u", basename(row->file), row->line)
-				  : must_strdup("n/a");
-	return must_strdup(key == RANK_BY_COMM ? row->comm : *row->dso ? row->dso : "-");
+		table_add_cell(table, "%s%s", kind_tag(row->kind), row->symbol);
+	else if (key == RANK_BY_LINE && *row->file)
+		table_add_cell(table, "%s:%u", basename(row->file), row->line);
+	else if (key == RANK_BY_LINE)
+		table_add_cell(table, NOT_AVAILABLE);
+	else
+		table_add_cell(table, "%s",
+			       key == RANK_BY_COMM ? row->comm
+			       : *row->dso	   ? row->dso
+						   : "-");
 }
 
-static void print_cell(const char *text, int width, bool is_last, FILE *out)
+static void add_amount_columns(struct table *table, const char *title)
 {
-	fprintf(out, "  %s%*s", text, is_last ? 0 : MAX(width - display_width(text), 0), "");
+	table_add_column(table, title, ALIGN_RIGHT);
+	table_add_column(table, "95% range", ALIGN_RIGHT);
+	table_add_column(table, "Samples", ALIGN_RIGHT);
 }
 
-static void print_amount(struct amount part, struct amount whole, FILE *out)
+static void add_share(struct table *table, struct amount part, struct amount whole)
+{
+	table_add_cell(table, "%6.2f%%", 100 * share_of(part.weight, whole.weight));
+}
+
+static void add_amount(struct table *table, struct amount part, struct amount whole)
 {
 	struct interval interval = share_interval(part, whole);
-	char range[32];
 
-	snprintf(range, sizeof(range), "%.1f-%.1f%%", 100 * interval.low, 100 * interval.high);
-	fprintf(out, "%6.2f%% %12s %8lu", 100 * share_of(part.weight, whole.weight), range,
-		part.samples);
+	add_share(table, part, whole);
+	table_add_cell(table, "%.1f-%.1f%%", 100 * interval.low, 100 * interval.high);
+	table_add_cell(table, "%lu", part.samples);
 }
 
-static void print_ranking(const struct report *report, FILE *out)
+static void add_ranking(const struct report *report, struct table *table)
 {
+	const struct counter_view counters = report_counters(report);
 	const struct rank_keys *keys = report->keys;
 	const struct ranked *rows = report->ranking->rows.at;
 	bool has_total = !rank_keys_have(keys, RANK_BY_LINE);
 	struct amount all = report->totals->all;
-	int widths[RANK_KEY_COUNT];
 
-	fprintf(out, "%7s %12s %8s", "Self", "95% range", "Samples");
+	add_amount_columns(table, "Self");
 	if (has_total)
-		fprintf(out, "  %7s", "Total");
-	for (size_t column = 0; column < keys->len; column++) {
-		widths[column] = display_width(titles[keys->at[column]]);
-		for (size_t i = 0; i < report->row_count; i++) {
-			autofree char *text = cell_text(&rows[i], keys->at[column]);
-
-			widths[column] =
-				MAX(widths[column], MIN(display_width(text), MAX_COLUMN_WIDTH));
-		}
-		print_cell(titles[keys->at[column]], widths[column], column + 1 == keys->len, out);
-	}
-	fputc('\n', out);
+		table_add_column(table, "Total", ALIGN_RIGHT);
+	counter_columns_add(&counters, table);
+	for (size_t column = 0; column < keys->len; column++)
+		table_add_column(table, titles[keys->at[column]], ALIGN_LEFT);
 
 	for (size_t i = 0; i < report->row_count; i++) {
-		print_amount(rows[i].self, all, out);
+		add_amount(table, rows[i].self, all);
 		if (has_total)
-			fprintf(out, "  %6.2f%%", 100 * share_of(rows[i].total.weight, all.weight));
-		for (size_t column = 0; column < keys->len; column++) {
-			autofree char *text = cell_text(&rows[i], keys->at[column]);
-
-			print_cell(text, widths[column], column + 1 == keys->len, out);
-		}
-		fputc('\n', out);
+			add_share(table, rows[i].total, all);
+		counter_cells_add(&counters, rows[i].number, table);
+		for (size_t column = 0; column < keys->len; column++)
+			add_key_cell(table, &rows[i], keys->at[column]);
 	}
 	if (report->row_count < report->ranking->rows.len)
-		fprintf(out, "(%zu more rows; --limit 0 shows all)\n",
-			report->ranking->rows.len - report->row_count);
+		table_add_note(table, "%zu more rows; --limit 0 shows all.",
+			       report->ranking->rows.len - report->row_count);
 }
 
-static void print_tree(const struct report *report, FILE *out)
+static void add_tree(const struct report *report, struct table *table)
 {
+	const struct counter_view counters = report_counters(report);
 	struct amount all = report->totals->all;
 
-	fprintf(out, "%7s %12s %8s  %7s  %s\n", "Total", "95% range", "Samples", "Self", "Symbol");
+	add_amount_columns(table, "Total");
+	table_add_column(table, "Self", ALIGN_RIGHT);
+	counter_columns_add(&counters, table);
+	table_add_column(table, "Symbol", ALIGN_LEFT);
 	vec_each(row, &report->tree->rows) {
-		print_amount(row->total, all, out);
-		fprintf(out, "  %6.2f%%  %*s", 100 * share_of(row->self.weight, all.weight),
-			2 * (int)MIN(row->depth, MAX_INDENT), "");
+		char depth[16] = "";
+
 		if (row->depth > MAX_INDENT)
-			fprintf(out, "%u: ", row->depth);
-		fprintf(out, "%s%s\n", kind_tag(row->kind), row->name);
+			snprintf(depth, sizeof(depth), "%u: ", row->depth);
+		add_amount(table, row->total, all);
+		add_share(table, row->self, all);
+		counter_cells_add(&counters, row->number, table);
+		table_add_cell(table, "%*s%s%s%s", 2 * (int)MIN(row->depth, MAX_INDENT), "", depth,
+			       kind_tag(row->kind), row->name);
+	}
+}
+
+static void add_counter_notes(const struct report *report, struct table *table)
+{
+	vec_each(column, &report_counters(report).sums->columns) {
+		if (column->is_secondary || column->is_of_sampled_events)
+			continue;
+		table_add_note(table, "A counter covers the interval before each sample, not the "
+				      "function alone.");
+		if (report->totals->coverage.minutes.exact_counters)
+			table_add_note(table, "What it gained between a thread's last sample and a "
+					      "switch is [unsampled]; see --weight COUNTER.");
 	}
 }
 
 void report_print_text(const struct report *report, FILE *out)
 {
+	CLEANUP(table_free) struct table table = {};
 	struct amount all = report->totals->all;
 
 	fprintf(out, "# %lu sample%s", all.samples, plural(all.samples));
 	if (!streq(report->weight, WEIGHT_SAMPLES))
 		fprintf(out, ", %s", weight_text(all.weight, report->weight).text);
 	fputc('\n', out);
-	(report->tree ? print_tree : print_ranking)(report, out);
+	add_counter_notes(report, &table);
+	(report->tree ? add_tree : add_ranking)(report, &table);
+	table_print(&table, out);
 }

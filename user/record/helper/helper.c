@@ -24,6 +24,7 @@ static const struct {
 	[JOB_LIBRARIES] = { "libraries", 1, 10 * SECOND },
 	[JOB_PERF_MAP] = { "perf map", 2, 5 * SECOND },
 	[JOB_DEBUG_INFO] = { "debug info", 2, 3 * SECOND },
+	[JOB_IDENTITY] = { "identity", 2, 3 * SECOND },
 };
 
 struct job {

@@ -72,6 +72,7 @@ static const struct {
 	[JOB_BINARY] = { job_binary, 120 },    [JOB_VDSO] = { job_vdso, 60 },
 	[JOB_KERNEL] = { job_kernel, 120 },    [JOB_LIBRARIES] = { job_libraries, 30 },
 	[JOB_PERF_MAP] = { job_perf_map, 30 }, [JOB_DEBUG_INFO] = { job_debug_info, 900 },
+	[JOB_IDENTITY] = { job_identity, 10 },
 };
 
 int job_seconds(enum job_kind kind)

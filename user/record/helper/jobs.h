@@ -19,4 +19,4 @@ _Noreturn void job_main(const struct job_context *context, const struct job_requ
 typedef int job_function(const struct job_context *context, const struct job_request *request,
 			 struct job_reply *reply);
 
-job_function job_debug_info, job_libraries, job_perf_map;
+job_function job_debug_info, job_identity, job_libraries, job_perf_map;

@@ -16,6 +16,7 @@ enum job_kind {
 	JOB_LIBRARIES, /* replies with a list of paths, one to a line */
 	JOB_PERF_MAP,
 	JOB_DEBUG_INFO,
+	JOB_IDENTITY,
 	JOB_KIND_COUNT,
 };
 

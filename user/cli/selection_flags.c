@@ -1,0 +1,140 @@
+#include "cli/selection_flags.h"
+
+#include "base/clock.h"
+#include "cli/commands.h"
+#include "record/perf/events.h"
+
+#define DEFAULT_WINDOW (30 * SECOND)
+#define UNSET (-1)
+
+static const char *flag_time(const char *value, void *target)
+{
+	return time_parse(value, clock_read(CLOCK_REALTIME), target)
+		       ? NULL
+		       : "a time. Write it as 10m (ago), 03:12, 'yesterday 03:12', '2026-12-25 "
+			 "03:12:30', 2026-12-25T03:12:30Z or @1798168350";
+}
+
+static const char *flag_mode(const char *value, void *target)
+{
+	static const char *const names[] = {
+		[MODE_USER] = "user", [MODE_KERNEL] = "kernel", [MODE_GUEST] = "guest"
+	};
+
+	for (enum cpu_mode mode = MODE_USER; mode < ARRAY_SIZE(names); mode++) {
+		if (!strcasecmp(value, names[mode])) {
+			*(enum cpu_mode *)target = mode;
+			return NULL;
+		}
+	}
+	return "user, kernel or guest";
+}
+
+static const char *flag_event(const char *value, void *target)
+{
+	return *(const char **)target ? "the only -e; give a command's events as one list"
+				      : flag_text(event_unalias(value), target);
+}
+
+static const char *flag_pattern(const char *value, void *target)
+{
+	struct selection *selection = target;
+
+	if (selection->has_pattern)
+		return "the only --match; join patterns with |";
+	selection->has_pattern = !regcomp(&selection->pattern, value, REG_EXTENDED | REG_NOSUB);
+	return selection->has_pattern ? NULL : "a POSIX extended regular expression";
+}
+
+static const char *flag_label(const char *value, void *target)
+{
+	return strchr(value, '=') ? flag_text_list(value, target) : "KEY=VALUE";
+}
+
+static void add_flags(struct selection_flags *given)
+{
+	struct selection *selection = &given->selection;
+	const struct flag flags[SELECTION_FLAG_COUNT] = {
+		{ "dir", 0, "DIR", flag_text_list, &selection->dirs,
+		  "an archive, or one of its files; may be repeated" },
+		{ "since", 0, "TIME", flag_time, &selection->span.start,
+		  "from this time: 10m, 03:12, 'yesterday 03:12', RFC 3339, @EPOCH" },
+		{ "until", 0, "TIME", flag_time, &selection->span.end,
+		  "up to, but not including, this time" },
+		{ "around", 0, "TIME", flag_time, &given->around, "before and after this time" },
+		{ "window", 0, "T", flag_duration, &given->window,
+		  "how far to each side of --around (default 30s)" },
+		{ "comm", 0, "GLOB", flag_text_list, &selection->comms, "threads with this name" },
+		{ "pid", 'p', "PIDS", flag_numbers, &selection->pids, "these processes" },
+		{ "tid", 't', "TIDS", flag_numbers, &selection->tids, "these threads" },
+		{ "cpu", 'C', "CPUS", flag_numbers, &selection->cpus, "these CPUs, such as 0,4-7" },
+		{ "cgroup", 0, "GLOB", flag_text_list, &selection->cgroups,
+		  "this cgroup and those below it" },
+		{ "unit", 0, "GLOB", flag_text_list, &selection->owners[ID_UNIT],
+		  "this systemd unit" },
+		{ "namespace", 'n', "GLOB", flag_text_list, &selection->owners[ID_NAMESPACE],
+		  "pods in this Kubernetes namespace" },
+		{ "workload", 0, "GLOB", flag_text_list, &selection->owners[ID_WORKLOAD],
+		  "the pods of this Deployment, StatefulSet or the like" },
+		{ "pod", 0, "GLOB", flag_text_list, &selection->owners[ID_POD],
+		  "this pod, by name, NAMESPACE/NAME or UID" },
+		{ "container", 0, "GLOB", flag_text_list, &selection->owners[ID_CONTAINER],
+		  "this container, by name or ID" },
+		{ "vm", 0, "GLOB", flag_text_list, &selection->owners[ID_VM],
+		  "this virtual machine, by name or number" },
+		{ "build", 0, "ID", flag_text_list, &selection->builds,
+		  "programs whose build ID starts so" },
+		{ "host", 0, "GLOB", flag_text_list, &selection->hosts, "recordings of this host" },
+		{ "label", 0, "KEY=GLOB", flag_label, &selection->labels,
+		  "recordings with this label" },
+		{ "mode", 0, "MODE", flag_mode, &selection->mode,
+		  "samples that landed in user, kernel or guest code" },
+		{ "match", 0, "REGEX", flag_pattern, selection,
+		  "stacks with a frame that matches" },
+		{ "event", 'e', "EVENT", flag_event, &selection->event,
+		  "this event's profile (default: the recording's first)" },
+	};
+
+	memcpy(given->flags, flags, sizeof(flags));
+}
+
+static void settle_span(struct selection_flags *given, const struct usage *usage)
+{
+	struct time_span *span = &given->selection.span;
+	int64_t window = given->window ?: DEFAULT_WINDOW;
+
+	if (given->around == UNSET && given->window)
+		usage_error(usage, "--window goes with --around");
+	if (given->around != UNSET) {
+		if (span->start || span->end != INT64_MAX)
+			usage_error(usage, "--around does not go with --since or --until");
+		*span = (struct time_span){ given->around - window,
+					    given->around +
+						    MIN(window, INT64_MAX - given->around) };
+	}
+	if (span->start >= span->end)
+		usage_error(usage, "--since (%s) is not before --until (%s)",
+			    time_text(span->start).text, time_text(span->end).text);
+}
+
+char **selection_flags_parse(struct selection_flags *given, struct usage *usage, int argc,
+			     char **argv)
+{
+	const char *from_environment = getenv("FLAMELOG_DIR");
+	struct selection *selection = &given->selection;
+
+	*given = (struct selection_flags){ .selection.span.end = INT64_MAX, .around = UNSET };
+	add_flags(given);
+	usage_add_group(usage, "Selection", given->flags);
+
+	char **rest = flags_parse(usage, argc, argv);
+
+	settle_span(given, usage);
+	given->reads_archive = selection->dirs.len || selection->span.start ||
+			       selection->span.end != INT64_MAX || selection_has_filters(selection);
+	if (!selection->dirs.len)
+		vec_push(&selection->dirs, from_environment && *from_environment ? from_environment
+					   : access(LOCAL_ARCHIVE, F_OK)	 ? SERVICE_ARCHIVE
+										 : LOCAL_ARCHIVE);
+	return rest;
+}

@@ -1,0 +1,178 @@
+#include "view/stat.h"
+#include "base/log.h"
+#include "cli/commands.h"
+#include "cli/reading.h"
+#include "cli/stat_command.h"
+#include "view/caveats.h"
+
+#define DEFAULT_ROWS 40
+#define UNSET UINT32_MAX
+
+struct stat_flags {
+	enum grouping by; /* GROUPING_COUNT if it is not given */
+	int64_t interval;
+	uint32_t limit, repeat;
+	bool vitals, json;
+	const char *path;
+};
+
+static const char *flag_grouping(const char *value, void *target)
+{
+	for (enum grouping by = 0; by < GROUPING_COUNT; by++) {
+		if (!strcasecmp(value, grouping_names[by])) {
+			*(enum grouping *)target = by;
+			return NULL;
+		}
+	}
+	return "host, cpu, process, thread, cgroup, container, pod or vm";
+}
+
+/* Who selects a pod wants to see pods. */
+static enum grouping usual_grouping(const struct selection *selection)
+{
+	const string_vec *owners = selection->owners;
+
+	if (selection->tids.len)
+		return BY_THREAD;
+	if (selection->pids.len || selection->comms.len || selection->builds.len)
+		return BY_PROCESS;
+	if (owners[ID_CONTAINER].len)
+		return BY_CONTAINER;
+	if (owners[ID_NAMESPACE].len || owners[ID_WORKLOAD].len || owners[ID_POD].len)
+		return BY_POD;
+	if (owners[ID_VM].len)
+		return BY_VM;
+	return selection_picks_cgroups(selection) ? BY_CGROUP
+	       : selection->cpus.len		  ? BY_CPU
+						  : BY_HOST;
+}
+
+/* Vitals have no stacks and no threads' names, and each is of one kind of thing. */
+static bool vitals_can_follow(const struct selection *selection, enum grouping by)
+{
+	struct selection rest = *selection;
+
+	rest.cpus.len = by <= BY_CPU ? 0 : rest.cpus.len;
+	return !selection_picks_samples(&rest) &&
+	       (by >= BY_CGROUP || !selection_picks_cgroups(&rest)) &&
+	       (by == BY_THREAD || !rest.tids.len) &&
+	       (by == BY_THREAD || by == BY_PROCESS || !rest.pids.len);
+}
+
+/* False, after saying why, if there is no table to show. Takes the caveats. */
+static bool introduce(const struct table_request *request, const struct periods *periods,
+		      size_t row_count, name_vec caveats)
+{
+	bool can_show = row_count && !periods->unfit_slice && !periods->has_too_many_rows;
+	autofree char *nothing = must_asprintf("no %s %s", grouping_names[request->by],
+					       selection_has_filters(request->selection)
+						       ? "matches the selection"
+						       : "was recorded in that time");
+
+	log_progress("%s", "");
+	if (can_show)
+		reading_announce(request->selection, &periods->coverage, &caveats);
+	else if (periods->unfit_slice)
+		log_error("--interval must be a multiple of the recording's slice, which is %s",
+			  duration_text((double)periods->unfit_slice).text);
+	else if (periods->has_too_many_rows)
+		log_error("the table would have more than %d rows. Select less, or give a longer "
+			  "--interval",
+			  MAX_TABLE_ROWS);
+	else
+		reading_explain_emptiness(request->selection, &periods->coverage, nothing);
+	name_vec_free(&caveats);
+	return can_show;
+}
+
+static int show_vitals(const struct table_request *request, const struct stat_flags *flags)
+{
+	CLEANUP(vital_totals_free) struct vital_totals totals;
+
+	vital_totals_compute(request, &totals);
+
+	FILE *out = introduce(request, &totals.periods, totals.rows.len,
+			      caveats_of_source(&totals.periods.coverage))
+			    ? output_open(flags->path)
+			    : NULL;
+
+	if (!out)
+		return EXIT_FAILURE;
+	(flags->json ? vitals_print_json : vitals_print_text)(&totals, out);
+	return output_close(out, flags->path);
+}
+
+static int show_usage(const struct table_request *request, const struct stat_flags *flags)
+{
+	CLEANUP(usage_free) struct usage_table table;
+	size_t usual_limit = flags->json || request->by <= BY_CPU ? 0 : DEFAULT_ROWS;
+
+	usage_compute(request, &table);
+
+	FILE *out = introduce(request, &table.periods, table.rows.len, caveats_of_usage(&table))
+			    ? output_open(flags->path)
+			    : NULL;
+
+	if (!out)
+		return EXIT_FAILURE;
+	(flags->json ? usage_print_json : usage_print_text)(
+		&table, flags->limit == UNSET ? usual_limit : flags->limit, out);
+	return output_close(out, flags->path);
+}
+
+int command_stat(int argc, char **argv)
+{
+	struct stat_flags given = { .by = GROUPING_COUNT, .limit = UNSET, .repeat = UNSET };
+	const struct flag flags[] = {
+		{ "by", 0, "WHAT", flag_grouping, &given.by,
+		  "host, cpu, process, thread, cgroup, container, pod or vm" },
+		{ "interval", 'I', "T", flag_duration, &given.interval,
+		  "a set of rows for each such period" },
+		{ "vitals", 0, NULL, flag_true, &given.vitals,
+		  "list load, pressure, frequency, memory and errors" },
+		{ "limit", 0, "N", flag_count, &given.limit,
+		  "at most N rows a period; 0 for all (default 40)" },
+		{ "repeat", 'r', "N", flag_count, &given.repeat,
+		  "run the command N times, and show the spread" },
+		{ "output", 'o', "FILE", flag_text, &given.path,
+		  "where to write (default: standard output)" },
+		{ "json", 0, NULL, flag_true, &given.json, "print JSON" },
+		{},
+	};
+	struct usage usage = {
+		"stat",
+		"[FLAGS] [-- COMMAND...]",
+		"Shows what the CPU time was made of, and who used it. With a command, it runs "
+		"that\nand counts its events, or those of -e.",
+		{ { "Flags", flags } },
+		.takes_command = true
+	};
+	CLEANUP(selection_flags_free) struct selection_flags selected;
+	const struct selection *selection = &selected.selection;
+	char **command = selection_flags_parse(&selected, &usage, argc, argv);
+
+	if (*command && (selected.reads_archive || given.by != GROUPING_COUNT || given.interval ||
+			 given.vitals || given.limit != UNSET))
+		usage_error(&usage,
+			    "a command ('%s') goes only with -e, --repeat, --output and --json",
+			    *command);
+	if (!given.repeat || (!*command && (given.repeat != UNSET || selection->event)))
+		usage_error(&usage,
+			    "-e and --repeat, which is at least 1, go with a command to run");
+	if (*command)
+		return stat_command(&(struct stat_command){
+			command, selection->event, given.repeat == UNSET ? 1 : given.repeat,
+			given.json, given.path });
+
+	struct table_request request = { selection,
+					 given.by == GROUPING_COUNT ? usual_grouping(selection)
+								    : given.by,
+					 given.interval, reading_show_progress };
+
+	if (given.vitals && (given.limit != UNSET || !vitals_can_follow(selection, request.by)))
+		usage_error(&usage, "vitals are not samples: --vitals takes --cpu for CPUs, --pid "
+				    "and --tid for "
+				    "tasks, and cgroups or their owners for those, but no other "
+				    "filter or limit");
+	return given.vitals ? show_vitals(&request, &given) : show_usage(&request, &given);
+}

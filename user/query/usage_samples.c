@@ -1,0 +1,156 @@
+/* Adds the samples, and their counters, to the usage sums. */
+#include "base/cgroup_name.h"
+#include "base/text.h"
+#include "query/usage_sums.h"
+
+typedef VEC(u32_vec) subject_lists;
+
+static void free_lists(subject_lists *lists)
+{
+	vec_each(list, lists)
+		vec_free(list);
+	vec_free(lists);
+}
+
+/* A task counts for its cgroup and for those above it, as the kernel's account has it. */
+static void list_cgroups(struct usage_gatherer *gatherer, const char *path, u32_vec *subjects)
+{
+	autofree char *at = must_strdup(path);
+
+	do
+		vec_push(subjects, usage_subject(gatherer, at, strlen(at)));
+	while (cgroup_name_ascend(at) &&
+	       selection_has_cgroup(gatherer->request->selection, &gatherer->filter.owners, at));
+}
+
+static u32_vec subjects_of_task(struct usage_gatherer *gatherer, const struct task *task)
+{
+	const char *path = profile_string(&gatherer->profile, task->cgroup);
+	enum grouping by = gatherer->request->by;
+	u32_vec subjects = {};
+
+	if (by == BY_PROCESS || by == BY_THREAD) {
+		autofree char *name = must_asprintf("%u/%u", task->pid, task->tid);
+
+		vec_push(&subjects,
+			 usage_subject(gatherer, name, strcspn(name, by == BY_THREAD ? "" : "/")));
+	} else if (by == BY_CGROUP && *path) {
+		list_cgroups(gatherer, path, &subjects);
+	} else if (by > BY_CGROUP) {
+		size_t length = owners_find(&gatherer->filter.owners, path)
+					.path_length[grouping_owner_field(by)];
+
+		if (length)
+			vec_push(&subjects, usage_subject(gatherer, path, length));
+	}
+	return subjects;
+}
+
+static subject_lists subjects_of_tasks(struct usage_gatherer *gatherer)
+{
+	subject_lists lists = {};
+
+	for (uint32_t task = 0; task < dict_count(&gatherer->profile.tasks); task++)
+		vec_push(&lists,
+			 subjects_of_task(gatherer, profile_task(&gatherer->profile, task)));
+	return lists;
+}
+
+void usage_sift_samples(struct usage_gatherer *gatherer)
+{
+	CLEANUP(free_lists) subject_lists lists = subjects_of_tasks(gatherer);
+
+	vec_each(row, &gatherer->profile.rows) {
+		bool is_selected = row_filter_has_sample(&gatherer->filter, row);
+
+		if (!row_filter_has_time(&gatherer->filter, row) || !row->samples)
+			continue;
+		vec_each(number, vec_grow_to(&lists, row->task)) {
+			gatherer->subjects.at[*number].has_selected_sample |= is_selected;
+			gatherer->subjects.at[*number].has_other_sample |= !is_selected;
+		}
+	}
+}
+
+static void add_labels(struct usage_gatherer *gatherer, uint32_t number, uint32_t subject,
+		       const struct row *row)
+{
+	const struct profile *profile = &gatherer->profile;
+	const struct task *task = profile_task(profile, row->task);
+	const struct module *program = dict_key(&profile->modules, task->program);
+	const uint32_t *labels = gatherer->sums.at[number].labels;
+
+	if (gatherer->request->by >= BY_CGROUP) {
+		usage_set_owner(gatherer, number, dict_key(&gatherer->subject_names, subject));
+		return;
+	}
+	if (!labels[LABEL_NAME])
+		usage_set_label(
+			gatherer, number, LABEL_NAME,
+			profile_frame_text(profile, profile_stack(profile, row->stack).frames[0]));
+	usage_set_owner(gatherer, number, profile_string(profile, task->cgroup));
+	/* A process that has made an exec is named after the program that it ran last. */
+	if (!labels[LABEL_PROGRAM] ||
+	    streq(profile_frame_text(profile, profile_stack(profile, row->stack).frames[0]),
+		  periods_string(&gatherer->table->periods, labels[LABEL_NAME]))) {
+		usage_set_label(gatherer, number, LABEL_PROGRAM,
+				profile_string(profile, program->path));
+		usage_set_label(gatherer, number, LABEL_BUILD_ID,
+				profile_string(profile, program->build_id));
+	}
+}
+
+static void add_sample(struct usage_gatherer *gatherer, uint32_t subject, const struct row *row,
+		       struct dict *labelled)
+{
+	static const enum vital states[] = { [MODE_USER] = VITAL_CPU_USR,
+					     [MODE_KERNEL] = VITAL_CPU_SYS,
+					     [MODE_GUEST] = VITAL_CPU_GUEST };
+	const struct profile *profile = &gatherer->profile;
+	struct time_span slice = row_filter_slice(&gatherer->filter, row);
+	uint32_t number = usage_row_of(gatherer, subject, slice.start),
+		 pair[] = { number, row->task };
+	struct usage_sum *sum = &gatherer->sums.at[number];
+	bool is_watched = false, is_left = false;
+	uint32_t known = dict_count(labelled);
+
+	sum->samples += row->samples;
+	counter_sums_add(&gatherer->table->counters, number, row,
+			 profile->counter_values.at + row->first_counter);
+	if (gatherer->request->by > BY_CPU && profile_intern(labelled, pair) == known)
+		add_labels(gatherer, number, subject, row);
+
+	vec_each(watched, &gatherer->subjects.at[subject].watched) {
+		bool meets = span_length(span_overlap(watched->span, slice));
+
+		is_watched |= meets;
+		is_left |= meets && watched->is_left_to_samples;
+	}
+	if (!streq(gatherer->filter.summary->unit, UNIT_OF_TIME) || (is_watched && !is_left))
+		return;
+	sum->has_time = true;
+	sum->sampled_ns[states[stack_mode(profile, row->stack)]] += row->weight;
+	sum->watched_cpu_ns += is_watched ? row->weight : 0;
+}
+
+void usage_add_samples(struct usage_gatherer *gatherer)
+{
+	CLEANUP(free_lists) subject_lists lists = subjects_of_tasks(gatherer);
+	CLEANUP(dict_free) struct dict labelled = {};
+	enum grouping by = gatherer->request->by;
+
+	vec_each(row, &gatherer->profile.rows) {
+		char cpu[16];
+
+		if (!row_filter_has_time(&gatherer->filter, row) ||
+		    !row_filter_has_sample(&gatherer->filter, row))
+			continue;
+		if (by <= BY_CPU)
+			add_sample(gatherer,
+				   usage_subject(gatherer, cpu,
+						 by == BY_CPU ? sprintf(cpu, "%u", row->cpu) : 0),
+				   row, &labelled);
+		vec_each(subject, vec_grow_to(&lists, row->task))
+			add_sample(gatherer, *subject, row, &labelled);
+	}
+}

@@ -1,0 +1,26 @@
+/* Every vital of a selection, summed or averaged over each period. */
+#pragma once
+
+#include "query/periods.h"
+
+struct vital_total {
+	const struct period *period;
+	enum vital vital;
+	enum vital_kind kind;
+	const char *name, *subject;
+
+	uint64_t count;
+	double per_second;  /* on one CPU, if several are summed */
+	struct level level; /* a count has only its time, over all the CPUs that it is summed for */
+	struct buf texts;   /* each once, with commas between them */
+};
+
+struct vital_totals {
+	struct periods periods;
+	VEC(struct vital_total) rows;
+	VEC(enum vital) absent; /* the host's vitals that no file has */
+};
+
+/* By host, each CPU's vitals are taken together. */
+void vital_totals_compute(const struct table_request *request, struct vital_totals *totals);
+void vital_totals_free(struct vital_totals *totals);

@@ -1,0 +1,32 @@
+/* Reads one cgroup's figures, whether each controller is on v1 or v2. */
+#pragma once
+
+#include "record/cgroups.h"
+
+struct cgroup_controllers {
+	struct cgroup_controller usage, cpu, memory;
+};
+
+struct cgroup_counts {
+	uint64_t inode; /* tells it from an earlier cgroup of the same path */
+	uint64_t usage_ns, periods, throttled_periods, throttled_ns;
+};
+
+#define LEVEL_UNKNOWN UINT64_MAX
+
+struct cgroup_levels {
+	uint64_t limit;	 /* in millicores; 0 for none */
+	uint64_t shares; /* v1's cpu.shares, or 0 */
+	uint64_t weight; /* v2's cpu.weight, or 0 */
+	uint64_t working_set;
+};
+
+/* False if the cgroup is gone. */
+bool cgroup_read_counts(const struct cgroup_controllers *controllers, const char *path,
+			struct cgroup_counts *counts);
+struct cgroup_levels cgroup_read_levels(const struct cgroup_controllers *controllers,
+					const char *path);
+
+/* The request in millicores from which the kubelet made these. */
+uint64_t request_of_shares(uint64_t shares);
+uint64_t request_of_weight(uint64_t weight);
