@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 import tempfile
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
@@ -35,6 +36,8 @@ def pytest_runtest_setup(item):
         pytest.skip("it changes the whole machine; `make test-vm` runs it in a guest")
     if item.get_closest_marker("x86") and not (guest or Host.arch).startswith("amd64"):
         pytest.skip("its workload or toolchain is for x86-64")
+    if item.get_closest_marker("arm64") and not (guest or "").startswith("arm64"):
+        pytest.skip("only the arm64 guests have an emulated PMU")
 
 
 @pytest.fixture(scope="session")
@@ -109,3 +112,18 @@ class Box:
 @pytest.fixture
 def box(machine, scratch):
     return Box(machine, scratch)
+
+
+@pytest.fixture(scope="module")
+def module_box(machine, scratch):
+    """For one recording that several tests ask about."""
+    return Box(machine, scratch)
+
+
+@pytest.fixture
+def new_guest(pytestconfig, scratch):
+    """Boots a guest for this test alone, and gives a box on it."""
+    with ExitStack() as guests:
+        yield lambda **options: Box(
+            guests.enter_context(closing(Guest(pytestconfig.guest, scratch, **options))), scratch
+        )

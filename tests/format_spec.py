@@ -10,7 +10,8 @@ import zstandard
 
 HEADER = struct.Struct("<II4sHHQ")
 MAGIC = 0x184D2A5C
-SUMMARY, COLUMNS = 1, 2
+SUMMARY, COLUMNS, VITALS = 1, 2, 3
+COUNT, LEVEL, TEXT = 0, 1, 2
 SIGNED = {6, 9, 11, 14, 16, 19}
 FIRST_COUNTER = 32
 PERIOD = 10_000_000
@@ -29,6 +30,14 @@ class Row:
     mixed: int = 0
     source: tuple = ("", 0)
     counters: list = field(default_factory=list)
+
+
+@dataclass
+class Series:
+    name: str
+    subject: str
+    kind: int
+    points: list  # (start, end, value), in milliseconds from the start of the minute
 
 
 @dataclass
@@ -72,6 +81,19 @@ def skippable(content, payload=b"", version=1, packed=None):
     packed = packed or zstandard.compress(payload)
     checksum = xxhash.xxh3_64_intdigest(packed, seed=version << 16 | content)
     return HEADER.pack(MAGIC, 16 + len(packed), b"FLOG", version, content, checksum) + packed
+
+
+def unpack(data):
+    """All that a file holds, decompressed."""
+    content = b""
+    while data:
+        if HEADER.unpack_from(data)[0] == MAGIC:
+            _, payload, data = take_skippable(data)
+        else:
+            unpacker = zstandard.ZstdDecompressor().decompressobj()
+            payload, data = unpacker.decompress(data), unpacker.unused_data
+        content += payload
+    return content
 
 
 def read_rows(summary, text, raw):
@@ -163,9 +185,32 @@ def write_columns(rows):
             column[number].append(value)
         last = row
     column[2] = [number for path in modules for number in (string(path), 0)]
-    raw = {n: b"".join(number_bytes(v, n in SIGNED) for v in column[n]) for n in column}
+    return text, join_columns(strings, column, SIGNED)
+
+
+def join_columns(strings, column, signed):
+    raw = {n: b"".join(number_bytes(v, n in signed) for v in column[n]) for n in column}
     raw[1] = "".join(f"{value}\0" for value in strings).encode()
-    return text, b"".join(number_bytes(n) + number_bytes(len(raw[n])) + raw[n] for n in raw)
+    return b"".join(number_bytes(n) + number_bytes(len(raw[n])) + raw[n] for n in raw)
+
+
+def vitals_frame(all_series):
+    column, strings = {n: [] for n in range(2, 10)}, {"": 0}
+
+    def string(value):
+        return strings.setdefault(value, len(strings))
+
+    for series in all_series:
+        head = [string(series.name), string(series.subject), series.kind, 1, len(series.points)]
+        for number, value in enumerate(head, 2):
+            column[number].append(value)
+        last_end = last_value = 0
+        for start, end, value in series.points:
+            column[7].append(start - last_end)
+            column[8].append(end - start)
+            column[9].append(string(value) if series.kind == TEXT else value - last_value)
+            last_end, last_value = end, value if series.kind == LEVEL else 0
+    return skippable(VITALS, join_columns(strings, column, {7, 9}))
 
 
 def write(minute, rows, version=1, extra_frames=b"", **fields):

@@ -70,7 +70,7 @@ class Guest:
     is_guest = True
     slowdown = 2
 
-    def __init__(self, name, scratch, kernel_options=""):
+    def __init__(self, name, scratch, kernel_options="", cpu=None):
         self.arch, series = name.split("-")
         self.scratch = scratch
         self.console = b""
@@ -80,11 +80,11 @@ class Guest:
             self.flamelog = BUILD / "arm64/flamelog"
             self.compiler = f"clang --target=aarch64-linux-gnu --sysroot={files}/root -fuse-ld=lld"
             # This CPU signs return addresses, with a cipher that is quick to emulate.
-            qemu = "qemu-system-aarch64 -M virt -cpu max,pauth-impdef=on,sve=off"
+            qemu = f"qemu-system-aarch64 -M virt -cpu {cpu or 'max,pauth-impdef=on,sve=off'}"
             root, console = files / "root", "ttyAMA0"
         else:
             self.flamelog, self.compiler = FLAMELOG, "gcc"
-            qemu = "qemu-system-x86_64 -cpu max,hypervisor=off,la57=off"
+            qemu = f"qemu-system-x86_64 -cpu {cpu or 'max,hypervisor=off,la57=off'}"
             root, console = "/", "ttyS0"
         share = "local,security_model=none,multidevs=remap"
         self.qemu = subprocess.Popen(

@@ -11,7 +11,7 @@ def flamelog(*arguments, status=0, **options):
     result = subprocess.run(
         [FLAMELOG, *map(str, arguments)], capture_output=True, text=True, timeout=120, **options
     )
-    assert result.returncode == status, result.stderr
+    assert status is None or result.returncode == status, result.stderr
     return result
 
 
@@ -80,6 +80,13 @@ class Archive:
 
     def report(self, *arguments):
         return json.loads(self.read("report", "--json", *arguments).stdout)
+
+    def stat(self, *arguments):
+        return json.loads(self.read("stat", "--json", "--limit", 0, *arguments).stdout)
+
+    def rows(self, by, key, *selection):
+        """stat's rows, by one of their fields."""
+        return {row.get(key): row for row in self.stat("--by", by, *selection)["rows"]}
 
     def files(self):
         return sorted(self.path.glob("*/*.folded.zst"))

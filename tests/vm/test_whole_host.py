@@ -159,13 +159,7 @@ def test_a_kernel_that_can_deadlock_gets_no_read_of_user_memory(box):
 
 
 @pytest.mark.x86
-def test_lockdown_is_named_as_the_cause(pytestconfig, scratch):
-    guest = Guest(pytestconfig.guest, scratch, "lockdown=confidentiality")
-    try:
-        script = (
-            f"mount -t securityfs none /sys/kernel/security; {guest.flamelog} record --dir /tmp/a"
-        )
-        result = guest.run(script, 30)
-    finally:
-        guest.close()
+def test_lockdown_is_named_as_the_cause(new_guest):
+    box = new_guest(kernel_options="lockdown=confidentiality")
+    result = box.run("mount -t securityfs none /sys/kernel/security; $RECORD", status=None)
     assert result.returncode == 1 and "Boot with lockdown=integrity" in result.stderr

@@ -67,6 +67,16 @@ static FRAME void touch_pages(double seconds)
 	}
 }
 
+static FRAME void hold_memory(double mebibytes)
+{
+	size_t size = (size_t)mebibytes << 20;
+	void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+
+	while (pages != MAP_FAILED)
+		SPIN(1000000)
+}
+
 /* Takes one of 2^depth paths, so that nearly every sample has a new stack. */
 static FRAME void wander(int depth, long path);
 
@@ -97,6 +107,7 @@ int main(int argc, char **argv)
 	} cases[] = { { "split", split },
 		      { "burst", burst },
 		      { "faults", touch_pages },
+		      { "hold", hold_memory },
 		      { "many-stacks", many_stacks } };
 	struct rusage usage;
 
