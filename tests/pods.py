@@ -41,11 +41,12 @@ def record_pod(box, seconds):
     """The pod and all its files are gone by the time this returns its steady window."""
     uid, container = str(uuid.uuid4()), secrets.token_hex(32)
     top = f"flamelog-test-{uid}"
+    pod = f"{top}/kubepods/burstable/pod{uid}"
     box.compile("timing.c", "-static")
     for folder in ("proc", "dev"):
         (box.path / "rootfs" / folder).mkdir(parents=True)
     shutil.move(box.path / "timing", box.path / "rootfs")
-    spec = container_spec(box, f"/{top}/kubepods/burstable/pod{uid}/{container}")
+    spec = container_spec(box, f"/{pod}/{container}")
     (box.path / "config.json").write_text(json.dumps(spec))
     (box.path / "node.sh").write_text(f"""{box.preamble()}
         bundle=/run/containerd/io.containerd.runtime.v2.task/k8s.io/{container}
@@ -56,6 +57,9 @@ def record_pod(box, seconds):
         trap 'runc delete -f {container}
               find /sys/fs/cgroup -depth -type d -path "*/{top}*" -delete' EXIT
         runc run -d --bundle $bundle --pid-file $PWD/pid {container}
+        limit() {{ [ ! -e $1 ] || echo $2 >$1; }}
+        limit /sys/fs/cgroup/{pod}/cpu.max 25000
+        for file in /sys/fs/cgroup/cpu*/{pod}/cpu.cfs_quota_us; do limit $file 25000; done
         start --pid $(cat pid) --drain 1s
         echo $((EPOCHSECONDS + 3))
         sleep {seconds + 4.5}

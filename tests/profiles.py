@@ -82,7 +82,7 @@ class Archive:
         return json.loads(self.read("report", "--json", *arguments).stdout)
 
     def stat(self, *arguments):
-        return json.loads(self.read("stat", "--json", "--limit", 0, *arguments).stdout)
+        return json.loads(self.read("stat", "--json", *arguments).stdout)
 
     def rows(self, by, key, *selection):
         """stat's rows, by one of their fields."""

@@ -25,7 +25,7 @@ from profiles import Archive, flamelog
         ("flame --width 3", "--width must be"),
         ("record -F 0 true", "-F must be"),
         ("record --slice 7s true", "divide a minute"),
-        ("record --counters cycels true", "there is no counter 'cycels'. Choose from cycles"),
+        ("record --counters cycels true", "'cycels': there is no such event"),
         ("record --pid 1 --cgroup /", "choose one of"),
         ("record --duration soon true", "is not a duration"),
     ],

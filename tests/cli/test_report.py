@@ -81,7 +81,7 @@ def test_the_interval_is_wilsons(empty):
     assert empty.report()["rows"][1]["self"]["interval"] == pytest.approx(
         [0.2553, 0.3662], abs=1e-4
     )
-    assert " 30.80%   25.5-36.6%       81   30.80%  a " in empty.read("report").stdout
+    assert " 30.80%  25.5-36.6%       81   30.80%  a " in empty.read("report").stdout
 
 
 @pytest.mark.parametrize("command", ["report", "export", "flame"])

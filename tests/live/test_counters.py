@@ -112,5 +112,5 @@ def test_stat_of_a_command_counts_as_getrusage_and_perf_do(box):
 
 
 def test_stat_of_a_command_passes_on_its_status(box):
-    assert "elapsed" in box.run("$FLAMELOG stat -- sh -c 'exit 3'", status=3).stderr
+    assert "elapsed" in box.run("$FLAMELOG stat -- sh -c 'exit 3'", status=3).stdout
     assert "no-such-program" in box.run("$FLAMELOG stat -- no-such-program", status=127).stderr

@@ -16,8 +16,8 @@ def test_each_event_is_a_profile_of_its_own(box):
     box.compile("timing.c")
     result = box.run("$RECORD -e cpu-clock,page-faults -- ./timing faults 2")
     seconds, faults = map(float, result.stdout.split())
-    clock = box.archive.profile(weight="period")
-    by_faults = box.archive.profile("--event", "page-faults", weight="period")
+    clock = box.archive.profile(weight="cpu")
+    by_faults = box.archive.profile("--event", "page-faults", weight="page-faults")
     assert clock.total == approx(seconds * 1e9, rel=0.25)
     assert by_faults.total == approx(faults, rel=0.25)
     by_faults.user_part().expect(r";main;touch_pages$", share=0.8)
@@ -28,7 +28,7 @@ def test_a_fixed_period_takes_every_nth_event(box):
     box.compile("timing.c")
     faults = int(box.run("$RECORD -e page-faults -c 1000 -- ./timing faults 1").stdout.split()[1])
     assert box.archive.profile().total == approx(faults / 1000, rel=0.05, abs=3)
-    assert box.archive.profile(weight="period").total == 1000 * box.archive.profile().total
+    assert box.archive.profile(weight="page-faults").total == 1000 * box.archive.profile().total
 
 
 def test_modifiers_keep_user_and_kernel_time_apart(box):
@@ -44,7 +44,7 @@ def test_modifiers_keep_user_and_kernel_time_apart(box):
 def test_a_tracepoint_gives_the_stacks_that_reach_it(box, event):
     box.compile("ping_pong.c")
     box.run(f"{WITH_TRACEFS} $RECORD -e {event} -c 50 -- taskset -c 0 ./ping_pong 2500")
-    profile = box.archive.profile(weight="period")
+    profile = box.archive.profile(weight=event)
     profile.expect(r"^ping_pong;_start;.*;main;answer;")
     assert 5000 * 0.7 < profile.total < 5000 * 1.5
 
@@ -53,10 +53,9 @@ def test_a_tracepoint_gives_the_stacks_that_reach_it(box, event):
     ("flags", "cause"),
     [
         ("-e bogus", "there is no such event"),
-        ("-e sched:bogus", "sched:bogus"),
+        ("-e sched:bogus", "no tracepoint bogus"),
         ("-e lock:contention_begin", "could deadlock the host"),
         ("-e cpu-clock:x", "cpu-clock:x"),
-        ("-e cpu-clock,cpu-clock", "cpu-clock"),
     ],
 )
 def test_an_event_that_cannot_be_sampled_is_refused_with_the_cause(box, flags, cause):

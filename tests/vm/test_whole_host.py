@@ -1,7 +1,6 @@
 """Recordings of a whole machine, and changes to it. These run only in a guest."""
 
 import pytest
-from machines import Guest
 
 pytestmark = pytest.mark.vm
 

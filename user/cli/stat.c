@@ -170,9 +170,8 @@ int command_stat(int argc, char **argv)
 					 given.interval, reading_show_progress };
 
 	if (given.vitals && (given.limit != UNSET || !vitals_can_follow(selection, request.by)))
-		usage_error(&usage, "vitals are not samples: --vitals takes --cpu for CPUs, --pid "
-				    "and --tid for "
-				    "tasks, and cgroups or their owners for those, but no other "
-				    "filter or limit");
+		usage_error(&usage, "vitals are not samples: --vitals takes --cpu for CPUs, "
+				    "--pid and --tid for tasks, and cgroups or their owners "
+				    "for those, but no other filter or limit");
 	return given.vitals ? show_vitals(&request, &given) : show_usage(&request, &given);
 }

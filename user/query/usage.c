@@ -117,8 +117,7 @@ static void figure_cpus(const struct usage_sum *sum, bool is_of_samples, double 
 	figures[USAGE_ESTIMATED_PERCENT] = is_of_samples ? 100 : 0;
 }
 
-/* A task's shares are of all the recorded time. A cgroup's rate is over the time that it existed.
- */
+/* A task's shares are of all the recorded time. A cgroup's rate is over its own life. */
 static void figure_cpu_time(const struct usage_sum *sum, const struct period *period,
 			    double *figures)
 {
@@ -193,10 +192,12 @@ static int compare_rows(const void *a, const void *b, void *context)
 {
 	const struct usage_table *table = context;
 	const struct usage_row *left = a, *right = b;
+	int order = periods_compare(&table->periods, left->period, right->period);
 
-	return periods_compare(&table->periods, left->period, right->period) ?:
-	       (table->by <= BY_CPU ? 0 : COMPARE(fmax(right->figures[USAGE_CPU_SECONDS], 0), fmax(left->figures[USAGE_CPU_SECONDS], 0))) ?:
-	       strverscmp(left->subject, right->subject);
+	if (!order && table->by > BY_CPU)
+		order = COMPARE(fmax(right->figures[USAGE_CPU_SECONDS], 0),
+				fmax(left->figures[USAGE_CPU_SECONDS], 0));
+	return order ?: strverscmp(left->subject, right->subject);
 }
 
 /* The moment between a recording's last whole second and its end is too short for a share. */

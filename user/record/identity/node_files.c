@@ -71,9 +71,14 @@ static bool read_container_logs(const char *root, struct cgroup_identity *identi
 /* CRI-O and cri-dockerd pass the kubelet's labels on. containerd has its own. */
 static bool read_labels(json_t *labels, struct cgroup_identity *identity)
 {
+	static const char *const name_keys[] = { "io.kubernetes.container.name",
+						 "io.kubernetes.cri.container-name",
+						 "nerdctl/name" };
 	const char *type = text_at(labels, "io.kubernetes.cri.container-type");
-	const char *name = text_at(labels, "io.kubernetes.container.name") ?: text_at(labels, "io.kubernetes.cri.container-name") ?: text_at(labels, "nerdctl/name");
+	const char *name = NULL;
 
+	for (size_t i = 0; i < ARRAY_SIZE(name_keys) && !name; i++)
+		name = text_at(labels, name_keys[i]);
 	if (type && streq(type, "sandbox"))
 		name = SANDBOX_NAME;
 	identity_set(identity, ID_CONTAINER, name);

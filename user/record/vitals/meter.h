@@ -1,5 +1,4 @@
-/* Turns readings of the kernel's files into points. A count becomes its growth since the last one.
- */
+/* Turns readings of the kernel's files into points. A total becomes its growth. */
 #pragma once
 
 #include "archive/vitals.h"

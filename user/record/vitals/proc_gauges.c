@@ -57,8 +57,7 @@ void gauge_cpu_time(struct meter *meter)
 			add_cpu_time(meter, line);
 }
 
-/* Lines are "some avg10=0.00 avg60=0.00 avg300=0.00 total=MICROSECONDS", and the same for "full".
- */
+/* Lines are "some avg10=0.00 avg60=0.00 avg300=0.00 total=MICROSECONDS", then "full". */
 static void add_pressure(struct meter *meter, const char *resource)
 {
 	autofree char *text = read_text("%s/proc/pressure/%s", meter->root, resource);
