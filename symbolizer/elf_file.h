@@ -51,8 +51,7 @@ struct elf_relocation {
 
 typedef VEC(struct elf_relocation) relocation_vec;
 
-/* What the dynamic linker would write. With `named`, only those that have a symbol or a resolver.
- */
+/* What the dynamic linker would write. With `named`, only those with a symbol or a resolver. */
 relocation_vec elf_relocations(const struct elf_file *file, bool named);
 
 void elf_read_links(struct elf_file *file, struct elf_links *links);

@@ -43,7 +43,7 @@ def test_modifiers_keep_user_and_kernel_time_apart(box):
 @pytest.mark.parametrize("event", ["syscalls:sys_enter_write", "sched:sched_switch"])
 def test_a_tracepoint_gives_the_stacks_that_reach_it(box, event):
     box.compile("ping_pong.c")
-    box.run(f"{WITH_TRACEFS} $RECORD -e {event} -c 50 -- taskset -c 0 ./ping_pong 2500")
+    box.run(f"{WITH_TRACEFS} taskset -c 0 $RECORD -e {event} -c 50 -- ./ping_pong 2500")
     profile = box.archive.profile(weight=event)
     profile.expect(r"^ping_pong;_start;.*;main;answer;")
     assert 5000 * 0.7 < profile.total < 5000 * 1.5

@@ -15,7 +15,7 @@ def window(module_box):
 def test_a_limited_container_shows_as_its_pod_and_as_throttled(module_box, window):
     pods.expect_limited_pod(module_box, window)
     table = module_box.archive.read("stat", "--by", "pod", *window).stdout
-    assert re.search(rf"{pods.NAMESPACE} +{pods.POD} +2[3-6]\dm .* 250m .*[45]\dMi", table), table
+    assert re.search(rf"{pods.NAMESPACE} +{pods.POD} +2[3-6]\dm +[45]\dMi .* 250m ", table), table
 
 
 @pytest.mark.parametrize(

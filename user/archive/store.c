@@ -41,8 +41,7 @@ struct store {
 	VEC(struct stream) streams;
 };
 
-/* Whoever owns the archive owns what is in it. A recorder that may not give files away keeps them.
- */
+/* Whoever owns the archive owns what is in it. A recorder that may not chown keeps them. */
 static void give_to_owner(const struct store *store, int fd)
 {
 	if (fchown(fd, store->folder_status.st_uid, store->folder_status.st_gid))

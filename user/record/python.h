@@ -1,5 +1,4 @@
-/* CPython: tells BPF where a release keeps its frames, and names the code objects that BPF finds.
- */
+/* CPython: tells BPF where a release keeps its frames, and names the code that BPF finds. */
 #pragma once
 
 #include "record/objects.h"

@@ -1,5 +1,4 @@
-/* What a recording is of: the host, some processes, a cgroup, or a command that is started for it.
- */
+/* What a recording is of: the host, some processes, a cgroup, or a command that it starts. */
 #pragma once
 
 #include <signal.h>

@@ -1,5 +1,4 @@
-/* Follows the cgroups of a recording: those that its samples meet, and those that a search finds.
- */
+/* Follows the cgroups of a recording: those that samples meet, and those that a search finds. */
 #pragma once
 
 #include "record/identity/identities.h"
