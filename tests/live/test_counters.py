@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 # Each process reports its own page faults, from getrusage.
-TWO_PROCESSES = """sh -c '
+TWO_PROCESSES = """bash -c '
     taskset -c 0 ./timing faults {seconds} faulting >faulting.out &
     taskset -c {cpu} ./timing split {seconds} quiet >quiet.out
     wait'"""

@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 # A mount namespace of its own, so that the machine's mounts stay as they are.
-WITH_TRACEFS = """unshare -m sh -c '
+WITH_TRACEFS = """unshare -m bash -c '
     [ -d /sys/kernel/tracing/events ] || mount -t tracefs none /sys/kernel/tracing
     exec "$@"' sh"""
 

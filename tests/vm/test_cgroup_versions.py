@@ -13,10 +13,9 @@ VERSION_1 = """
 """
 
 
-@pytest.mark.parametrize("mounts", [VERSION_1, ""], ids=["v1", "v2"])
-def test_a_limited_container_shows_as_its_pod_and_as_throttled(new_guest, mounts):
-    # A controller that was once used in one version is slow to pass to the other.
+def test_a_limited_container_shows_as_its_pod_and_as_throttled(pytestconfig, new_guest):
+    """On cgroup v1 in the older guest, and on v2 in the newer, which has no v1 for memory."""
     box = new_guest()
-    if box.run(mounts, status=None).returncode:
-        pytest.skip("this kernel is built without some controllers of cgroup v1")
+    if pytestconfig.guest.endswith("-6.1"):
+        box.run(VERSION_1)
     pods.expect_limited_pod(box, pods.record_pod(box, 8))

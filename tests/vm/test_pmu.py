@@ -9,12 +9,16 @@ pytestmark = [pytest.mark.vm, pytest.mark.arm64]
 @pytest.mark.parametrize("shift", [0, 1, 2])
 def test_ipc_is_right_from_bpf_to_stat(new_guest, shift):
     box = new_guest(cpu=f"cortex-a57,pmu=on -icount shift={shift}")
-    box.compile("spinner.c", "-static")
-    box.run("$RECORD -e cycles,instructions -c 2000000 -- ./spinner 0.4")
-    ipc = approx(0.5**shift, rel=0.05)
-    counters = box.archive.rows("process", "comm")["spinner"]["counters"]
-    assert counters["ipc"]["value"] == ipc
-    box.archive.profile("--event", "cycles").expect(r"^spinner;_start;.*;main;outer;inner")
+    box.compile("timing.c", "-static")
+    box.run("$RECORD -e cycles,instructions -c 1000000 -- ./timing split 0.3")
+    ipc = box.archive.rows("process", "comm")["timing"]["counters"]["ipc"]["value"]
+    print(f"IPC {ipc}")
+    assert ipc == approx(0.5**shift, rel=0.02)
+    box.archive.profile("--event", "cycles").expect(r"^timing;_start;.*;main;split;", share=0.8)
     hottest = box.archive.report()["rows"][0]
-    assert hottest["symbol"] == "inner" and hottest["counters"]["ipc"]["value"] == ipc
-    print(counters["ipc"], hottest["counters"]["ipc"])
+    assert hottest["symbol"] == "three_parts"
+    assert hottest["counters"]["ipc"]["value"] == approx(0.5**shift, rel=0.2)
+
+    box.run("rm -r archive; $RECORD -- ./timing split 0.1")
+    by_default = box.archive.rows("process", "comm")["timing"]["counters"]["ipc"]["value"]
+    assert by_default == approx(0.5**shift, rel=0.02)
