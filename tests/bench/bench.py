@@ -1,8 +1,9 @@
-"""bench.py [mix] [indexing] [stacks] [WORKLOAD...]: prints the figures of docs/performance.md."""
+"""bench.py [mix] [indexing] [switches] [stacks] [WORKLOAD...]: the figures of performance.md."""
 
 import os
 import re
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -113,6 +114,27 @@ class Bench:
         print(f"  rows in use after      {waited:.2f} s")
         print(f"  longest 100 ms drain   {longest / 1e6:.0f} ms")
 
+    def switches(self):
+        print("\nOne context switch between two processes on one CPU, median of 7 runs\n")
+        program = self.folder / "ping_pong"
+        run("gcc", "-O2", WORKLOADS / "ping_pong.c", "-o", program)
+        counters = "page-faults,context-switches"
+        record = [*self.recorder()[0], "--counters", counters]
+        ways = {
+            "alone": [],
+            "record": [*record, "--"],
+            "--exact-counters": [*record, "--exact-counters", "--"],
+            "perf stat": ["perf", "stat", "-e", counters, "--"],
+        }
+        times = {name: [] for name in ways}
+        for _ in range(7):
+            for name, prefix in ways.items():
+                times[name].append(int(run(*prefix, "taskset", "-c", 0, program, 200_000)))
+        alone = statistics.median(times["alone"])
+        for name, all_runs in times.items():
+            median, spread = statistics.median(all_runs), f"{min(all_runs)} to {max(all_runs)}"
+            print(f"  {name:22} {median} ns ({spread}), {median / alone:.2f} times")
+
     def stacks(self, names):
         print(f"\nWhole stacks and named frames, {SECONDS} s at 99 Hz\n")
         print("| workload | samples | whole | cold | named | perf whole | perf named | cut by |")
@@ -157,6 +179,8 @@ def main(wanted):
             bench.mix()
         if "indexing" in wanted:
             bench.indexing()
+        if "switches" in wanted:
+            bench.switches()
         if workloads:
             run(*bench.workload("prepare"))
             bench.stacks(workloads)
@@ -165,4 +189,4 @@ def main(wanted):
                 Path(path).unlink(missing_ok=True)
 
 
-main(sys.argv[1:] or ["mix", "indexing", "stacks"])
+main(sys.argv[1:] or ["mix", "indexing", "switches", "stacks"])
