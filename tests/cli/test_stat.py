@@ -153,6 +153,20 @@ def test_a_name_in_the_vitals_cannot_steer_the_terminal(empty):
     assert "dimm" in result.stdout or "damaged" in result.stderr
 
 
+def test_a_process_goes_by_the_name_under_which_it_did_its_work(empty):
+    rows = [
+        row("bash;fork", 1, pid=7, tid=7),
+        row("cc1;main", 30, pid=7, tid=7),
+        row("bash;fork", 1, pid=8, tid=8),
+        row("GC Thread;collect", 30, pid=8, tid=9),
+    ]
+    names = [
+        whole_minute("process.name", *pair) for pair in (("7", TEXT, "bash"), ("8", TEXT, "java"))
+    ]
+    add_minute(empty, rows, names)
+    assert set(empty.rows("process", "comm")) == {"cc1", "java"}
+
+
 def test_a_file_without_vitals_still_gives_processes_from_its_samples(archive):
     process = archive.rows("process", "pid")[10]
     assert process["cpu_seconds"] == approx(0.15) and process["estimated_percent"] == 100

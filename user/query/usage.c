@@ -164,6 +164,8 @@ static struct usage_row make_row(const struct usage_gatherer *gatherer, uint32_t
 
 	for (int label = 0; label < LABEL_COUNT; label++)
 		row.labels[label] = periods_string(periods, sum->labels[label]);
+	if (sum->listed_name && !sum->has_own_name)
+		row.labels[LABEL_NAME] = periods_string(periods, sum->listed_name);
 	for (int figure = 0; figure < USAGE_FIGURE_COUNT; figure++)
 		row.figures[figure] = NAN;
 	if (gatherer->request->by <= BY_CPU)

@@ -158,8 +158,9 @@ static void add_other_part(struct usage_gatherer *gatherer, const struct series_
 	} else if (vital == VITAL_PROCESS_MIGRATIONS && plan->is_selected) {
 		sum->migrations += count;
 	} else if (vital == VITAL_PROCESS_NAME) {
-		usage_set_label(gatherer, row, LABEL_NAME,
-				vitals_string(&gatherer->profile.vitals, point->value));
+		sum->listed_name =
+			dict_add_text(&gatherer->table->periods.strings,
+				      vitals_string(&gatherer->profile.vitals, point->value));
 	} else if (vital >= VITAL_CGROUP_PERIODS && vital <= VITAL_CGROUP_THROTTLED_TIME) {
 		add_throttling(gatherer, plan, row, count);
 	} else if (vital == VITAL_PROCESS_RESIDENT ||

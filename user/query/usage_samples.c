@@ -72,53 +72,62 @@ void usage_sift_samples(struct usage_gatherer *gatherer)
 	}
 }
 
-static void add_labels(struct usage_gatherer *gatherer, uint32_t number, uint32_t subject,
-		       const struct row *row)
+/* The samples that each table row has under each task and thread name, in the current file. */
+struct label_votes {
+	struct dict keys;
+	u64_vec samples;
+};
+
+static void free_votes(struct label_votes *votes)
+{
+	dict_free(&votes->keys);
+	vec_free(&votes->samples);
+}
+
+/* A process can make an exec, so it goes by the name and program that most samples had. */
+static void vote_for_labels(struct usage_gatherer *gatherer, uint32_t number, const struct row *row,
+			    struct label_votes *votes)
 {
 	const struct profile *profile = &gatherer->profile;
 	const struct task *task = profile_task(profile, row->task);
 	const struct module *program = dict_key(&profile->modules, task->program);
-	const uint32_t *labels = gatherer->sums.at[number].labels;
+	uint32_t name = profile_stack(profile, row->stack).frames[0];
+	uint32_t key[] = { number, row->task, name };
+	uint64_t *samples = vec_grow_to(&votes->samples, profile_intern(&votes->keys, key));
+	struct usage_sum *sum = &gatherer->sums.at[number];
 
-	if (gatherer->request->by >= BY_CGROUP) {
-		usage_set_owner(gatherer, number, dict_key(&gatherer->subject_names, subject));
+	*samples += row->samples;
+	if (*samples < sum->label_samples)
 		return;
-	}
-	if (!labels[LABEL_NAME])
-		usage_set_label(
-			gatherer, number, LABEL_NAME,
-			profile_frame_text(profile, profile_stack(profile, row->stack).frames[0]));
+	sum->label_samples = *samples;
+	sum->has_own_name = gatherer->request->by == BY_THREAD || task->tid == task->pid;
+	usage_set_label(gatherer, number, LABEL_NAME, profile_frame_text(profile, name));
 	usage_set_owner(gatherer, number, profile_string(profile, task->cgroup));
-	/* A process that has made an exec is named after the program that it ran last. */
-	if (!labels[LABEL_PROGRAM] ||
-	    streq(profile_frame_text(profile, profile_stack(profile, row->stack).frames[0]),
-		  periods_string(&gatherer->table->periods, labels[LABEL_NAME]))) {
-		usage_set_label(gatherer, number, LABEL_PROGRAM,
-				profile_string(profile, program->path));
-		usage_set_label(gatherer, number, LABEL_BUILD_ID,
-				profile_string(profile, program->build_id));
-	}
+	sum->labels[LABEL_PROGRAM] = sum->labels[LABEL_BUILD_ID] = 0;
+	usage_set_label(gatherer, number, LABEL_PROGRAM, profile_string(profile, program->path));
+	usage_set_label(gatherer, number, LABEL_BUILD_ID,
+			profile_string(profile, program->build_id));
 }
 
 static void add_sample(struct usage_gatherer *gatherer, uint32_t subject, const struct row *row,
-		       struct dict *labelled)
+		       struct label_votes *votes)
 {
 	static const enum vital states[] = { [MODE_USER] = VITAL_CPU_USR,
 					     [MODE_KERNEL] = VITAL_CPU_SYS,
 					     [MODE_GUEST] = VITAL_CPU_GUEST };
 	const struct profile *profile = &gatherer->profile;
 	struct time_span slice = row_filter_slice(&gatherer->filter, row);
-	uint32_t number = usage_row_of(gatherer, subject, slice.start),
-		 pair[] = { number, row->task };
+	uint32_t number = usage_row_of(gatherer, subject, slice.start);
 	struct usage_sum *sum = &gatherer->sums.at[number];
 	bool is_watched = false, is_left = false;
-	uint32_t known = dict_count(labelled);
 
 	sum->samples += row->samples;
 	counter_sums_add(&gatherer->table->counters, number, row,
 			 profile->counter_values.at + row->first_counter);
-	if (gatherer->request->by > BY_CPU && profile_intern(labelled, pair) == known)
-		add_labels(gatherer, number, subject, row);
+	if (gatherer->request->by >= BY_CGROUP && !sum->labels[LABEL_CGROUP])
+		usage_set_owner(gatherer, number, dict_key(&gatherer->subject_names, subject));
+	else if (gatherer->request->by == BY_PROCESS || gatherer->request->by == BY_THREAD)
+		vote_for_labels(gatherer, number, row, votes);
 
 	vec_each(watched, &gatherer->subjects.at[subject].watched) {
 		bool meets = span_length(span_overlap(watched->span, slice));
@@ -136,7 +145,7 @@ static void add_sample(struct usage_gatherer *gatherer, uint32_t subject, const 
 void usage_add_samples(struct usage_gatherer *gatherer)
 {
 	CLEANUP(free_lists) subject_lists lists = subjects_of_tasks(gatherer);
-	CLEANUP(dict_free) struct dict labelled = {};
+	CLEANUP(free_votes) struct label_votes votes = {};
 	enum grouping by = gatherer->request->by;
 
 	vec_each(row, &gatherer->profile.rows) {
@@ -149,8 +158,8 @@ void usage_add_samples(struct usage_gatherer *gatherer)
 			add_sample(gatherer,
 				   usage_subject(gatherer, cpu,
 						 by == BY_CPU ? sprintf(cpu, "%u", row->cpu) : 0),
-				   row, &labelled);
+				   row, &votes);
 		vec_each(subject, vec_grow_to(&lists, row->task))
-			add_sample(gatherer, *subject, row, &labelled);
+			add_sample(gatherer, *subject, row, &votes);
 	}
 }

@@ -6,7 +6,10 @@
 
 struct usage_sum {
 	uint32_t labels[LABEL_COUNT]; /* strings */
-	uint64_t samples;
+	uint64_t samples, label_samples;
+	/* The name that the kernel listed serves unless the labels are of the main thread. */
+	uint32_t listed_name;
+	bool has_own_name;
 	/* By state. Of a cgroup the kernel gives no states, so all counts as the first. */
 	uint64_t accounted_ns[CPU_STATE_COUNT], sampled_ns[CPU_STATE_COUNT];
 	bool has_time;
