@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import tempfile
@@ -18,6 +19,7 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    os.environ["FLAMELOG_ROLLUPS"] = ""
     config.guest = config.getoption("machine")
     config.fallback_reason = None if config.guest else why_host_cannot_record()
     if config.fallback_reason:
@@ -60,7 +62,7 @@ class Box:
 
     $FLAMELOG; $WORKLOADS; $T, the seconds for which to run a workload;
     $RECORD, which records into ./archive; and `start FLAGS`, which does so in the
-    background, sets $recorder, and returns when sampling has begun.
+    background, sets $recorder, and returns when sampling has begun. Its messages are in $LOG.
     """
 
     def __init__(self, machine, scratch):
@@ -71,17 +73,19 @@ class Box:
         self.cache = "/tmp/index-cache" if machine.is_guest else scratch / "index-cache"
 
     def preamble(self):
+        # Over 9p, Linux 6.12 can keep showing a reader the file as it was before a write.
         return f"""
             set -eu
             cd {self.path}
             FLAMELOG={self.machine.flamelog} WORKLOADS={WORKLOADS} T={0.6 * self.machine.slowdown}
+            LOG={"/tmp/log" if self.machine.is_guest else "log"}
             RECORD="$FLAMELOG record --dir archive --cache {self.cache} -F 251"
             start() {{
-                : >log
-                $RECORD "$@" 2>log &
+                : >$LOG
+                $RECORD "$@" 2>$LOG &
                 recorder=$!
-                until grep -q 'flamelog: recording' log; do
-                    kill -0 $recorder || {{ cat log >&2; exit 1; }}
+                until grep -q 'flamelog: recording' $LOG; do
+                    kill -0 $recorder || {{ cat $LOG >&2; exit 1; }}
                     sleep 0.1
                 done
             }}

@@ -149,11 +149,12 @@ def test_a_kernel_that_can_deadlock_gets_no_read_of_user_memory(box):
         start --pid $spinner --dir safe; calls; kill $recorder; wait $recorder
         export LD_PRELOAD=$PWD/old.so
         start --pid $spinner; calls; sleep 1; kill $recorder $spinner; wait $recorder
+        cat $LOG >&2
         """
     )
     normal, guarded = map(int, result.stdout.split())
     assert normal > 0 == guarded
-    assert "can deadlock" in (box.path / "log").read_text()
+    assert "can deadlock" in result.stderr
     box.archive.profile().expect(r"^spinner;\[incomplete:frame-pointers\];.*inner")
 
 
