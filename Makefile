@@ -11,7 +11,8 @@ CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	-Wno-unused-parameter -Wno-missing-field-initializers
 LANGUAGE = -std=gnu11 -D_GNU_SOURCE -iquote . -iquote user -isystem $(SKEL)
-LDLIBS := -lbpf -ldw -lelf -lzstd -llzma -lz -lxxhash -liberty -lcapstone -lseccomp -lcap -ljansson -lm
+LDLIBS := -lbpf -ldw -lelf -lzstd -llzma -lz -lxxhash -liberty -lcapstone -lseccomp -lcap -ljansson \
+	-lncursesw -ltinfo -lm
 
 # `make V=1` shows the commands.
 say = $(if $(V),,@printf '  %-5s %s\n' $(1) $(2); )

@@ -7,6 +7,10 @@ struct name_state {
 	uint32_t string, frame;
 };
 
+struct placed_name {
+	uint32_t name, end; /* in its line */
+};
+
 /* The vectors map the file's numbers to the profile's. */
 struct decoder {
 	const struct summary *summary;
@@ -15,6 +19,8 @@ struct decoder {
 	u32_vec strings, modules, sites, tasks;
 	struct dict names;
 	VEC(struct name_state) name_states;
+	struct cursor last_line;
+	VEC(struct placed_name) line;
 	u32_vec stack;
 	uint64_t frames_read, next_switch;
 	uint64_t site, task, samples;
@@ -84,7 +90,7 @@ static void set_module(struct decoder *decoder, struct name_state *name, enum co
 	name->frame = profile_intern(&decoder->profile->frames, frame);
 }
 
-static void read_frame(struct decoder *decoder, const char *text, size_t length)
+static uint32_t read_name(struct decoder *decoder, const char *text, size_t length)
 {
 	uint32_t number = dict_add(&decoder->names, text, length);
 
@@ -95,22 +101,53 @@ static void read_frame(struct decoder *decoder, const char *text, size_t length)
 		set_module(decoder, &name, COLUMN_NAME_MODULES);
 		vec_push(&decoder->name_states, name);
 	}
-	if (decoder->frames_read == decoder->next_switch) {
-		set_module(decoder, &decoder->name_states.at[number], COLUMN_MODULE_SWITCHES);
-		find_next_switch(decoder);
+	return number;
+}
+
+static size_t shared_length(struct cursor a, struct cursor b)
+{
+	size_t length = 0, most = MIN(a.left, b.left);
+
+	while (length + sizeof(uint64_t) <= most &&
+	       !memcmp(a.at + length, b.at + length, sizeof(uint64_t)))
+		length += sizeof(uint64_t);
+	while (length < most && a.at[length] == b.at[length])
+		length++;
+	return length;
+}
+
+/* Lines are sorted, so most of a line's names are the last one's, and need no lookup. */
+static void read_names(struct decoder *decoder, const char *text, const char *end)
+{
+	struct cursor line = cursor_over(text, end - text);
+	size_t shared = shared_length(line, decoder->last_line);
+
+	decoder->last_line = line;
+	while (decoder->line.len && vec_last(&decoder->line).end >= shared)
+		decoder->line.len--;
+	for (const char *at = text + (decoder->line.len ? vec_last(&decoder->line).end + 1 : 0);
+	     at <= end;) {
+		const char *separator = memchr(at, ';', end - at) ?: end;
+
+		vec_push(&decoder->line, (struct placed_name){ read_name(decoder, at, separator - at),
+							       separator - text });
+		at = separator + 1;
 	}
-	decoder->frames_read++;
-	vec_push(&decoder->stack, decoder->name_states.at[number].frame);
 }
 
 static uint32_t read_stack(struct decoder *decoder, const char *text, const char *end)
 {
+	read_names(decoder, text, end);
 	decoder->stack.len = 0;
-	while (text <= end) {
-		const char *separator = memchr(text, ';', end - text) ?: end;
+	vec_each(placed, &decoder->line) {
+		struct name_state *name = &decoder->name_states.at[placed->name];
 
-		read_frame(decoder, text, separator - text);
-		text = separator + 1;
+		if (decoder->frames_read == decoder->next_switch) {
+			set_module(decoder, name, COLUMN_MODULE_SWITCHES);
+			find_next_switch(decoder);
+		}
+		decoder->frames_read++;
+		vec_push(&decoder->stack, name->frame);
 	}
 	return dict_add(&decoder->profile->stacks, decoder->stack.at,
 			decoder->stack.len * sizeof(uint32_t));
@@ -187,6 +224,7 @@ bool columns_decode(const struct summary *summary, struct cursor text,
 	vec_free(&decoder.sites);
 	vec_free(&decoder.tasks);
 	vec_free(&decoder.name_states);
+	vec_free(&decoder.line);
 	vec_free(&decoder.stack);
 	dict_free(&decoder.names);
 	return !decoder.failed;

@@ -33,6 +33,7 @@ struct task {
 	uint32_t pid, tid;
 	uint32_t cgroup;
 	uint32_t program; /* a module */
+	uint32_t owner;   /* a string; only in rollups, which have no vitals to name it */
 };
 
 struct row {
@@ -66,7 +67,7 @@ uint32_t profile_add_frame(struct profile *profile, const char *name, enum frame
 void profile_add_row(struct profile *profile, struct row row, const uint64_t *counters,
 		     size_t counter_count);
 
-#define profile_intern(dict, value) dict_add(dict, &(value), sizeof(value))
+#define profile_intern(dict, ...) dict_add(dict, &(__VA_ARGS__), sizeof(__VA_ARGS__))
 
 static inline const char *profile_string(const struct profile *profile, uint32_t number)
 {
@@ -89,6 +90,21 @@ static inline const struct task *profile_task(const struct profile *profile, uin
 	return dict_key(&profile->tasks, number);
 }
 
+static inline const struct module *profile_module(const struct profile *profile, uint32_t number)
+{
+	return dict_key(&profile->modules, number);
+}
+
+static inline const struct site *profile_site(const struct profile *profile, uint32_t number)
+{
+	return dict_key(&profile->sites, number);
+}
+
+static inline const uint64_t *profile_counters(const struct profile *profile, const struct row *row)
+{
+	return profile->counter_values.at ? profile->counter_values.at + row->first_counter : NULL;
+}
+
 struct stack {
 	const uint32_t *frames;
 	size_t depth;
@@ -98,6 +114,15 @@ static inline struct stack profile_stack(const struct profile *profile, uint32_t
 {
 	return (struct stack){ dict_key(&profile->stacks, number),
 			       dict_key_size(&profile->stacks, number) / sizeof(uint32_t) };
+}
+
+static inline size_t stack_shared_depth(struct stack a, struct stack b)
+{
+	size_t depth = 0;
+
+	while (depth < a.depth && depth < b.depth && a.frames[depth] == b.frames[depth])
+		depth++;
+	return depth;
 }
 
 /* Appends the frames with `;` between them. */

@@ -8,6 +8,7 @@
 #define SUMMARY_ID_LENGTH 32
 #define SUMMARY_MAX_COUNTERS 16
 #define EVENT_NAME_SIZE 64
+#define UNIT_NAME_SIZE 16
 #define UNIT_OF_TIME "nanoseconds"
 
 #define autojson CLEANUP(json_decrefp)
@@ -65,7 +66,7 @@ struct note {
 struct summary {
 	char id[SUMMARY_ID_LENGTH + 1];
 	char host[260], scope[260];
-	char event[EVENT_NAME_SIZE], unit[16];
+	char event[EVENT_NAME_SIZE], unit[UNIT_NAME_SIZE];
 	VEC(struct event_name) events; /* all that were sampled together, if more than one */
 	json_t *labels;
 	int64_t minute; /* its start */

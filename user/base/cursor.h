@@ -88,6 +88,10 @@ static inline uint64_t cursor_leb(struct cursor *cursor, bool is_signed)
 
 static inline uint64_t cursor_uleb(struct cursor *cursor)
 {
+	if (cursor->left && *cursor->at < 0x80) {
+		cursor->left--;
+		return *cursor->at++;
+	}
 	return cursor_leb(cursor, false);
 }
 

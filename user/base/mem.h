@@ -11,6 +11,12 @@
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+#define SWAP(a, b)                     \
+	do {                           \
+		typeof(a) kept_ = (a); \
+		(a) = (b);             \
+		(b) = kept_;           \
+	} while (0)
 #define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
 
 /* These end the process with a message when memory runs out. */

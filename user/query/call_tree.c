@@ -14,6 +14,11 @@ struct node {
 	uint64_t next_offset;
 };
 
+struct step {
+	struct node_key from;
+	uint32_t node;
+};
+
 struct grower {
 	const struct tree_request *request;
 	const struct totals *totals;
@@ -21,6 +26,7 @@ struct grower {
 	struct counter_sums *counters;
 	struct dict keys;
 	VEC(struct node) nodes;
+	VEC(struct step) last_path;
 	u32_vec is_wanted; /* by function */
 };
 
@@ -48,29 +54,46 @@ static ssize_t find_start(struct grower *grower, struct stack stack)
 	return start;
 }
 
+static uint32_t child_of(struct grower *grower, uint32_t parent, uint32_t function)
+{
+	struct node_key key = { parent, function };
+	uint32_t number = profile_intern(&grower->keys, key);
+
+	vec_grow_to(&grower->nodes, number);
+	return number;
+}
+
+/* Neighbouring stacks start alike, so the last one's path saves most lookups. */
 static void add_place(struct grower *grower, uint32_t place)
 {
+	const struct tree_request *request = grower->request;
 	struct stack stack = totals_stack(grower->totals, place);
 	struct amount amount = grower->totals->by_place.at[place];
-	ssize_t start = grower->request->function ? find_start(grower, stack) : 0;
-	bool is_reversed = grower->request->towards_callers;
-	bool starts_at_leaf = start == (ssize_t)stack.depth - 1;
-	struct node_key key = { ROOT };
+	bool is_reversed = request->towards_callers;
+	ssize_t leaf = (ssize_t)stack.depth - 1;
+	ssize_t start = request->function ? find_start(grower, stack) : is_reversed ? leaf : 0;
+	uint32_t number = ROOT;
 
 	if (start < 0)
 		return;
 	amount_add(&grower->nodes.at[ROOT].total, amount);
-	for (ssize_t depth = start; depth >= 0 && depth < (ssize_t)stack.depth;
-	     depth += is_reversed ? -1 : 1) {
-		key.function = function_of(grower->functions, stack, depth);
-		key.parent = profile_intern(&grower->keys, key);
+	for (ssize_t depth = start; depth >= 0 && depth <= leaf; depth += is_reversed ? -1 : 1) {
+		uint32_t function = function_of(grower->functions, stack, depth);
+		struct step *step = vec_grow_to(&grower->last_path, labs(depth - start));
 
-		struct node *node = vec_grow_to(&grower->nodes, key.parent);
+		if (!step->node || step->from.parent != number || step->from.function != function)
+			*step = (struct step){ { number, function },
+					       child_of(grower, number, function) };
+		number = step->node;
+
+		struct node *node = &grower->nodes.at[number];
 
 		amount_add(&node->total, amount);
-		counter_sums_fold(grower->counters, key.parent, &grower->totals->counters, place);
+		if (grower->totals->has_counters)
+			counter_sums_fold(grower->counters, number, &grower->totals->counters,
+					  place);
 		/* Among callers, self is the time in the function itself by way of that caller. */
-		if (is_reversed ? starts_at_leaf : depth == (ssize_t)stack.depth - 1)
+		if ((is_reversed ? start : depth) == leaf)
 			amount_add(&node->self, amount);
 	}
 }
@@ -82,12 +105,37 @@ static const char *name_of(const struct grower *grower, uint32_t node)
 		function_at(grower->functions, key_of(grower, node)->function)->name);
 }
 
+static enum frame_kind kind_of(const struct grower *grower, uint32_t node)
+{
+	return function_at(grower->functions, key_of(grower, node)->function)->kind;
+}
+
+/* An order of all nodes that does not depend on how the stacks came, with parents first. */
+static int compare_paths(const struct grower *grower, uint32_t left, uint32_t right)
+{
+	for (; left != right;
+	     left = key_of(grower, left)->parent, right = key_of(grower, right)->parent) {
+		if (left == ROOT || right == ROOT)
+			return left == ROOT ? -1 : 1;
+
+		int order = strcmp(name_of(grower, left), name_of(grower, right))
+				    ?: COMPARE(kind_of(grower, left), kind_of(grower, right));
+
+		if (order)
+			return order;
+	}
+	return 0;
+}
+
 static int compare_weights(const void *a, const void *b, void *context)
 {
 	const struct grower *grower = context;
 	uint32_t left = *(const uint32_t *)a, right = *(const uint32_t *)b;
+	const struct node *nodes = grower->nodes.at;
+	int order = COMPARE(nodes[right].total.weight, nodes[left].total.weight);
 
-	return COMPARE(grower->nodes.at[right].total.weight, grower->nodes.at[left].total.weight);
+	order = order ?: COMPARE(nodes[left].depth, nodes[right].depth);
+	return order ?: compare_paths(grower, left, right);
 }
 
 static int compare_names(const void *a, const void *b, void *context)
@@ -96,18 +144,36 @@ static int compare_names(const void *a, const void *b, void *context)
 		      name_of(context, *(const uint32_t *)b));
 }
 
-/* The sort is stable, and a parent is made before its children, so it is kept if they are. */
+/* A weight that at least `max_rows` nodes have, so that millions need not be sorted. */
+static uint64_t least_weight_kept(const struct grower *grower)
+{
+	size_t by_magnitude[64] = {}, count = 0;
+
+	vec_each(node, &grower->nodes)
+		by_magnitude[63 - __builtin_clzll(node->total.weight | 1)]++;
+	for (int magnitude = 63; magnitude && grower->request->max_rows; magnitude--) {
+		count += by_magnitude[magnitude];
+		if (count > grower->request->max_rows)
+			return UINT64_C(1) << magnitude;
+	}
+	return 1;
+}
+
 static void link_nodes(struct grower *grower)
 {
 	const struct tree_request *request = grower->request;
 	struct node *nodes = grower->nodes.at;
+	uint64_t least = least_weight_kept(grower);
 	autovec u32_vec kept = {};
 
-	for (uint32_t node = ROOT + 1; node < grower->nodes.len; node++)
-		if (nodes[node].total.weight &&
-		    share_of(nodes[node].total.weight, nodes[ROOT].total.weight) >=
+	for (uint32_t node = ROOT + 1; node < grower->nodes.len; node++) {
+		if (nodes[node].total.weight < least ||
+		    share_of(nodes[node].total.weight, nodes[ROOT].total.weight) <
 			    request->min_share)
-			vec_push(&kept, node);
+			continue;
+		nodes[node].depth = nodes[key_of(grower, node)->parent].depth + 1;
+		vec_push(&kept, node);
+	}
 	vec_sort(&kept, compare_weights, grower);
 	if (request->max_rows)
 		kept.len = MIN(kept.len, request->max_rows);
@@ -130,15 +196,13 @@ static void add_rows(struct grower *grower, struct call_tree *tree)
 		struct node *node = &nodes[number],
 			    *parent = &nodes[key_of(grower, number)->parent];
 
-		node->depth = parent->depth + 1;
 		node->next_offset = parent->next_offset;
 		parent->next_offset += node->total.weight;
 		tree->depth_count = MAX(tree->depth_count, node->depth);
 		vec_push(&tree->rows,
 			 (struct tree_row){
 				 name_of(grower, number),
-				 function_at(grower->functions, key_of(grower, number)->function)
-					 ->kind,
+kind_of(grower, number),
 				 parent->depth, node->self, node->total, node->next_offset,
 				 number });
 		if (node->first_child) {
@@ -157,7 +221,7 @@ void call_tree_compute(const struct totals *totals, const struct tree_request *r
 	struct grower grower = { request, totals, &tree->functions, &tree->counters };
 	struct node_key root = { DICT_MISSING };
 
-	*tree = (struct call_tree){ .functions = { &totals->profile } };
+	*tree = (struct call_tree){ .functions = { &totals->profile, .joins_unnamed = request->joins_unnamed } };
 	vec_grow_to(&grower.nodes, profile_intern(&grower.keys, root));
 	for (uint32_t place = 0; place < totals->by_place.len; place++)
 		add_place(&grower, place);
@@ -165,6 +229,7 @@ void call_tree_compute(const struct totals *totals, const struct tree_request *r
 	add_rows(&grower, tree);
 	dict_free(&grower.keys);
 	vec_free(&grower.nodes);
+	vec_free(&grower.last_path);
 	vec_free(&grower.is_wanted);
 }
 

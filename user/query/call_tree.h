@@ -7,7 +7,8 @@
 struct tree_request {
 	/* NULL for the whole tree. Otherwise it starts at this function. */
 	const char *function;
-	bool towards_callers;
+	bool towards_callers; /* without a function, from each leaf */
+	bool joins_unnamed;   /* as in struct function_table */
 	bool by_name;	  /* siblings in the order of their names, not hottest first */
 	double min_share; /* of the tree's own total */
 	size_t max_rows;  /* the smallest go first; 0 for no limit */

@@ -5,6 +5,7 @@
 
 struct coverage {
 	struct time_span recorded; /* the part of the selection's time that has a recording */
+	VEC(struct time_span) spans; /* the same, without its gaps, in order */
 	/* The summaries of the minutes that the selection touches, with the notes that apply. */
 	struct summary minutes;
 	struct source_outcome source;
@@ -21,6 +22,9 @@ static inline bool coverage_has_time(const struct coverage *coverage)
 {
 	return coverage->recorded.start < coverage->recorded.end;
 }
+
+/* For how much of the span some host was recording. */
+int64_t coverage_time_in(const struct coverage *coverage, struct time_span span);
 
 /* The share of the CPUs' busy time that got no sample, or 0 if it is within the noise. */
 double coverage_unsampled_share(const struct coverage *coverage);

@@ -20,6 +20,14 @@ static void drop_line_number(char *name)
 		memcpy(colon, ")", 2);
 }
 
+const char *function_name_offset(const char *name)
+{
+	const char *plus = strrchr(name, '+');
+
+	return *name == '[' && plus && starts_with(plus, "+0x") && ends_with(name, "]") ? plus + 1
+											: NULL;
+}
+
 static uint32_t add_function(struct function_table *table, uint32_t frame, bool is_thread)
 {
 	const struct profile *profile = table->profile;
@@ -34,6 +42,8 @@ static uint32_t add_function(struct function_table *table, uint32_t frame, bool 
 
 	if (function.kind == FRAME_JIT && streq(dso, "[python]"))
 		drop_line_number(name);
+	if (table->joins_unnamed && !is_thread && function_name_offset(name))
+		memcpy(strrchr(name, '+'), "]", 2);
 	function.name = dict_add_text(&table->strings, name);
 	function.dso = dict_add_text(&table->strings, table->by_dso ? dso : "");
 	return profile_intern(&table->functions, function);

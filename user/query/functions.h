@@ -12,6 +12,7 @@ struct function {
 struct function_table {
 	const struct profile *profile;
 	bool by_dso; /* whether the same name in two files is two functions */
+	bool joins_unnamed; /* a file's functions without names are one, since builds move them */
 	struct dict strings, functions;
 	u32_vec of_frame; /* plus one */
 };
@@ -31,6 +32,9 @@ static inline const char *function_string(const struct function_table *table, ui
 {
 	return dict_key(&table->strings, string);
 }
+
+/* The "0x1a40]" of "[libfoo.so+0x1a40]", or NULL for a function that has a name. */
+const char *function_name_offset(const char *name);
 
 /* Whether a name or glob that a user typed means this function. */
 bool function_is_called(const struct function_table *table, uint32_t number, const char *wanted);

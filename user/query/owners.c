@@ -1,6 +1,7 @@
 #include "query/owners.h"
 
 #include "base/cgroup_name.h"
+#include "base/cursor.h"
 
 void owners_free(struct owners *owners)
 {
@@ -47,4 +48,32 @@ struct cgroup_owner owners_find(const struct owners *owners, const char *path)
 		}
 	} while (cgroup_name_ascend(at));
 	return owner;
+}
+
+struct cgroup_owner owners_find_of_task(const struct owners *owners, const struct profile *profile,
+					const struct task *task)
+{
+	struct cursor names = cursor_over(profile_string(profile, task->owner),
+					  dict_key_size(&profile->strings, task->owner));
+	struct cgroup_owner owner = {};
+
+	if (!task->owner)
+		return owners_find(owners, profile_string(profile, task->cgroup));
+	for (int field = 0; field < ID_FIELD_COUNT; field++) {
+		const char *name = cursor_string(&names);
+
+		owner.of[field] = *name ? name : NULL;
+	}
+	return owner;
+}
+
+uint32_t owner_to_string(const struct cgroup_owner *owner, struct profile *profile)
+{
+	autobuf struct buf names = {};
+
+	for (int field = 0; field < ID_FIELD_COUNT; field++) {
+		buf_add_text(&names, owner->of[field] ?: "");
+		buf_add_char(&names, '\0');
+	}
+	return dict_add(&profile->strings, names.at, names.len);
 }

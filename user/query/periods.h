@@ -27,6 +27,7 @@ struct table_request {
 	enum grouping by;
 	int64_t interval; /* 0 for one period */
 	void (*show_progress)(size_t done, size_t total);
+	const char *only_vital; /* or NULL */
 };
 
 struct period {

@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 
 #define MIN_ID_PREFIX 4
@@ -87,7 +88,9 @@ bool selection_has_file(const struct selection *selection, const struct summary 
 		if (!value || !glob_matches(*label + key_length + 1, value, 0))
 			return false;
 	}
-	return has_text(&selection->hosts, summary->host);
+	return summary->minute < selection->span.end &&
+	       summary->minute + MINUTE > selection->span.start &&
+	       has_text(&selection->hosts, summary->host);
 }
 
 /* A cgroup stands for those below it too. The slashes at either end may be left out. */
@@ -134,12 +137,8 @@ static bool owner_matches(const char *glob, const struct cgroup_owner *owner,
 	       (field == ID_VM && streq(glob, owner->of[ID_VM_ID] ?: ""));
 }
 
-bool selection_has_cgroup(const struct selection *selection, const struct owners *owners,
-			  const char *path)
+static bool has_owner(const struct selection *selection, struct cgroup_owner owner)
 {
-	struct cgroup_owner owner = selection_picks_owners(selection) ? owners_find(owners, path)
-								      : (struct cgroup_owner){};
-
 	for (int field = 0; field < ID_FIELD_COUNT; field++) {
 		bool matches = !selection->owners[field].len;
 
@@ -148,7 +147,15 @@ bool selection_has_cgroup(const struct selection *selection, const struct owners
 		if (!matches)
 			return false;
 	}
-	return has_cgroup(&selection->cgroups, path);
+	return true;
+}
+
+bool selection_has_cgroup(const struct selection *selection, const struct owners *owners,
+			  const char *path)
+{
+	return has_cgroup(&selection->cgroups, path) &&
+	       (!selection_picks_owners(selection) ||
+		has_owner(selection, owners_find(owners, path)));
 }
 
 bool selection_has_task(const struct selection *selection, const struct profile *profile,
@@ -161,7 +168,9 @@ bool selection_has_task(const struct selection *selection, const struct profile 
 		has_build |= id_matches(*build, profile_string(profile, program->build_id));
 	return has_build && selection_has_number(&selection->pids, task->pid) &&
 	       selection_has_number(&selection->tids, task->tid) &&
-	       selection_has_cgroup(selection, owners, profile_string(profile, task->cgroup));
+	       has_cgroup(&selection->cgroups, profile_string(profile, task->cgroup)) &&
+	       (!selection_picks_owners(selection) ||
+		has_owner(selection, owners_find_of_task(owners, profile, task)));
 }
 
 bool selection_has_cpu(const struct selection *selection, uint32_t cpu)

@@ -9,11 +9,15 @@ struct source_reader {
 	/* Gets those parts of each file in turn. Its stacks keep their numbers throughout. */
 	struct profile *profile;
 	unsigned parts;
-	bool (*wants_file)(void *context, const struct summary *summary);
+	/* On any thread, so it must change nothing. */
+	bool (*wants_file)(const void *context, const struct summary *summary);
 	void (*take_file)(void *context, const struct summary *summary);
 	/* Optional. */
 	void (*show_progress)(size_t done, size_t total);
 	void *context;
+	void (*pass_file)(void *context, const struct summary *summary); /* one that is not wanted */
+	/* If the reader can do with rollups (query/rollup.h): the periods that it tells apart. */
+	int64_t resolution;
 };
 
 struct source_outcome {
@@ -25,8 +29,8 @@ struct source_outcome {
 void source_read(const struct selection *selection, const struct source_reader *reader,
 		 struct source_outcome *outcome);
 
-/* The event that the selection means, as the newest recording in its time spells it. */
-void source_find_event(const struct selection *selection, char event[EVENT_NAME_SIZE]);
+/* The newest recording, in the selection's time, of the event that it means. Free it either way. */
+bool source_find_newest(const struct selection *selection, struct summary *summary);
 
 /* The first and last moment that the source holds. False if it holds nothing. */
 bool source_extent(const struct selection *selection, struct time_span *extent);

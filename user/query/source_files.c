@@ -1,18 +1,34 @@
 /* Archives on disk as a source. */
 #include <errno.h>
 
-#include "archive/catalog.h"
+#include "archive/profile_map.h"
 #include "base/clock.h"
-#include "query/source.h"
+#include "base/parallel.h"
+#include "query/pieces.h"
+#include "query/source_files.h"
 
 struct file_reader {
 	const struct selection *selection;
 	const struct source_reader *reader;
 	struct source_outcome *outcome;
 	struct dict ids_read;
+	char *cache; /* NULL if there are no rollups */
+	size_t files_done, file_count;
 };
 
-static void list_files(const struct selection *selection, struct time_span span, catalog *files,
+/* Some pieces, on their way through the cores. */
+struct pass {
+	struct file_reader *reader;
+	piece_vec pieces;
+};
+
+struct loaded_piece {
+	part_vec parts;
+	int error;
+	char *problem;
+};
+
+void source_list_files(const struct selection *selection, struct time_span span, catalog *files,
 		       name_vec *problems)
 {
 	vec_each(dir, &selection->dirs) {
@@ -33,95 +49,164 @@ static void list_files(const struct selection *selection, struct time_span span,
 	catalog_sort(files);
 }
 
-static int load_file(const char *path, struct buf *bytes)
+static unsigned wanted_parts(const void *context, const struct summary *summary)
 {
-	autoclose int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-
-	return file < 0 ? -errno : read_all(file, MAX_FRAME_BYTES, bytes);
-}
-
-static bool is_selected(const struct selection *selection, const struct summary *summary)
-{
-	return summary->minute < selection->span.end &&
-	       summary->minute + MINUTE > selection->span.start &&
-	       selection_has_file(selection, summary);
-}
-
-static void hand_over(struct file_reader *reader, struct summary *gathered)
-{
-	if (gathered->slice_ns) {
-		reader->reader->take_file(reader->reader->context, gathered);
-		dict_add(&reader->ids_read, gathered->id, SUMMARY_ID_LENGTH);
-	}
-	profile_clear_rows(reader->reader->profile);
-	summary_free(gathered);
-}
-
-/* An open file's segments are handed over as one, since a point may span several drains. */
-static enum segment_status read_segments(struct file_reader *reader, struct cursor rest)
-{
+	const struct file_reader *reader = context;
 	const struct source_reader *taker = reader->reader;
-	enum segment_status status = SEGMENT_OK;
-	struct summary gathered = {};
 
-	do {
-		CLEANUP(segment_free) struct segment segment;
-		const struct summary *summary = &segment.summary;
-
-		status = segment_open(&rest, &segment);
-		if (status)
-			break;
-		if (!summary_continues(&gathered, summary))
-			hand_over(reader, &gathered);
-		/* A copy, or an open file whose finished form has been read, counts once. */
-		if (dict_find(&reader->ids_read, summary->id, SUMMARY_ID_LENGTH) != DICT_MISSING ||
-		    !is_selected(reader->selection, summary) ||
-		    !taker->wants_file(taker->context, summary))
-			continue;
-		status = segment_read(&segment, taker->parts, taker->profile);
-		if (!status)
-			summary_merge(&gathered, summary);
-	} while (rest.left && !status);
-	hand_over(reader, &gathered);
-	return status;
+	return selection_has_file(reader->selection, summary) && taker->wants_file(taker->context, summary)
+		       ? taker->parts
+		       : 0;
 }
 
-/* False if the file is an open one that has been finished since it was listed. */
-static bool read_file(struct file_reader *reader, const struct archive_file *file)
+/* A copy, or an open file whose finished form has been read, counts once. */
+static bool was_read(const struct file_reader *reader, const struct part *part)
 {
-	autobuf struct buf bytes = {};
-	name_vec *problems = &reader->outcome->problems;
-	int error = load_file(file->path, &bytes);
-
-	if (error == -ENOENT && file->is_open)
-		return false;
-	if (error) {
-		vec_push(problems,
-			 must_asprintf("cannot read %s: %s", file->path, strerror(-error)));
-		return true;
-	}
-
-	enum segment_status status = read_segments(reader, cursor_over(bytes.at, bytes.len));
-
-	/* An open file's last segment may be half written. */
-	if (!status || (file->is_open && status == SEGMENT_TRUNCATED))
-		reader->outcome->files_read++;
-	else
-		vec_push(problems, must_asprintf("%s %s", file->path,
-						 bytes.len ? segment_problem(status) : "is empty"));
-	return true;
+	for (size_t at = 0; at < part->ids.len; at += SUMMARY_ID_LENGTH)
+		if (dict_find(&reader->ids_read, part->ids.at + at, SUMMARY_ID_LENGTH) !=
+		    DICT_MISSING)
+			return true;
+	return false;
 }
+
+static void hand_over(void *context, struct part *part)
+{
+	struct file_reader *reader = context;
+	const struct source_reader *taker = reader->reader;
+	bool is_wanted = wanted_parts(reader, &part->summary);
+
+	if (is_wanted && !was_read(reader, part)) {
+		for (size_t at = 0; at < part->ids.len; at += SUMMARY_ID_LENGTH)
+			dict_add(&reader->ids_read, part->ids.at + at, SUMMARY_ID_LENGTH);
+		profile_move_rows(taker->profile, &part->profile);
+		taker->take_file(taker->context, &part->summary);
+		profile_clear_rows(taker->profile);
+	} else if (!is_wanted && taker->pass_file && selection_has_file(reader->selection, &part->summary)) {
+		taker->pass_file(taker->context, &part->summary);
+	}
+	part_free(part);
+}
+
+static void keep_part(void *parts, struct part *part)
+{
+	vec_push((part_vec *)parts, *part);
+}
+
+/* A file with no minute in its name may be a bundle of any length, so it is not held whole. */
+static bool is_streamed(const struct piece *piece)
+{
+	return piece->files->minute == MINUTE_UNKNOWN;
+}
+
+static void *load_piece(void *context, size_t number)
+{
+	const struct pass *pass = context;
+	const struct piece *piece = &pass->pieces.at[number];
+	struct loaded_piece *loaded = must_calloc(1, sizeof(*loaded));
+	const struct part_request request = { wanted_parts, pass->reader, keep_part,
+					      &loaded->parts };
+
+	if (span_length(piece->block))
+		loaded->error = piece_load_rollup(piece, pass->reader->cache, &loaded->parts)
+					? 0
+					: -EINVAL;
+	else if (!is_streamed(piece))
+		loaded->error = parts_read(piece->files, &request, &loaded->problem);
+	return loaded;
+}
+
+static void read_files(struct file_reader *reader, const struct archive_file *files, size_t count,
+		       int64_t resolution);
 
 static void read_finished_form(struct file_reader *reader, int64_t minute)
 {
 	CLEANUP(catalog_free) catalog files = {};
 	CLEANUP(name_vec_free) name_vec problems_told = {};
 
-	list_files(reader->selection, (struct time_span){ minute, minute + MINUTE }, &files,
+	source_list_files(reader->selection, (struct time_span){ minute, minute + MINUTE }, &files,
 		   &problems_told);
 	vec_each(file, &files)
 		if (!file->is_open && file->minute == minute)
-			read_file(reader, file);
+			read_files(reader, file, 1, 0);
+}
+
+static void count_files(void *context, size_t count)
+{
+	struct file_reader *reader = context;
+
+	reader->files_done += count;
+	if (reader->reader->show_progress)
+		reader->reader->show_progress(MIN(reader->files_done, reader->file_count),
+					      reader->file_count);
+}
+
+static void take_piece(void *context, size_t number, void *made)
+{
+	const struct pass *pass = context;
+	struct file_reader *reader = pass->reader;
+	const struct piece *piece = &pass->pieces.at[number];
+	autofree struct loaded_piece *loaded = made;
+	bool is_usable = !loaded->error;
+
+	vec_each(part, &loaded->parts)
+		is_usable &= !was_read(reader, part);
+	if (span_length(piece->block) && !is_usable) {
+		part_vec_free(&loaded->parts);
+		read_files(reader, piece->files, piece->file_count,
+			   span_length(piece->block) > HOUR ? HOUR : 0);
+		return;
+	}
+	if (is_streamed(piece))
+		loaded->error = parts_read(
+			piece->files,
+			&(struct part_request){ wanted_parts, reader, hand_over, reader },
+			&loaded->problem);
+	vec_each(part, &loaded->parts)
+		hand_over(reader, part);
+	vec_free(&loaded->parts);
+	if (loaded->problem)
+		vec_push(&reader->outcome->problems, loaded->problem);
+	else if (loaded->error)
+		read_finished_form(reader, piece->files->minute);
+	else
+		reader->outcome->files_read += piece->file_count;
+	count_files(reader, piece->file_count);
+}
+
+/* A day that cannot be rolled up, say for one damaged file, still has its other hours. */
+static void add_piece(struct pass *pass, const struct piece *piece)
+{
+	struct file_reader *reader = pass->reader;
+
+	if (span_length(piece->block) <= HOUR || rollup_cache_has(reader->cache, &piece->name) ||
+	    piece_make_large_rollup(piece, reader->cache, count_files, reader)) {
+		vec_push(&pass->pieces, *piece);
+		return;
+	}
+
+	autovec piece_vec hours = pieces_plan(piece->files, piece->file_count, piece->block, HOUR);
+
+	vec_each(hour, &hours)
+		vec_push(&pass->pieces, *hour);
+}
+
+static void read_files(struct file_reader *reader, const struct archive_file *files, size_t count,
+		       int64_t resolution)
+{
+	/* A block that has not ended would get a new rollup each minute. */
+	struct time_span past = span_overlap(reader->selection->span,
+					     (struct time_span){ 0, clock_read(CLOCK_REALTIME) });
+	autovec piece_vec planned = pieces_plan(files, count, past, resolution);
+	struct pass pass = { reader };
+
+	if (planned.len < count && !reader->cache && !(reader->cache = rollup_cache_folder())) {
+		read_files(reader, files, count, 0);
+		return;
+	}
+	vec_each(piece, &planned)
+		add_piece(&pass, piece);
+	parallel_run(&(struct parallel_work){ pass.pieces.len, load_piece, take_piece, &pass });
+	vec_free(&pass.pieces);
 }
 
 void source_read(const struct selection *selection, const struct source_reader *source_reader,
@@ -130,93 +215,11 @@ void source_read(const struct selection *selection, const struct source_reader *
 	struct file_reader reader = { selection, source_reader, outcome };
 	CLEANUP(catalog_free) catalog files = {};
 
-	list_files(selection, selection->span, &files, &outcome->problems);
-	vec_each(file, &files) {
-		if (!read_file(&reader, file))
-			read_finished_form(&reader, file->minute);
-		if (source_reader->show_progress)
-			source_reader->show_progress(file - files.at + 1, files.len);
-	}
+	source_list_files(selection, selection->span, &files, &outcome->problems);
+	reader.file_count = files.len;
+	read_files(&reader, files.at, files.len, source_reader->resolution);
+	if (reader.cache)
+		rollup_cache_prune(reader.cache);
+	free(reader.cache);
 	dict_free(&reader.ids_read);
-}
-
-/* "cycles" also finds "cycles:u", and "sched_switch" finds "sched:sched_switch". */
-static bool event_is_called(const char *event, const char *typed)
-{
-	const char *colon = strchrnul(event, ':');
-
-	return !strcasecmp(event, typed) || (*colon && !strcasecmp(colon + 1, typed)) ||
-	       (strlen(typed) == (size_t)(colon - event) &&
-		!strncasecmp(event, typed, strlen(typed)));
-}
-
-static bool find_event_in(const char *path, const struct selection *selection,
-			  char event[EVENT_NAME_SIZE])
-{
-	CLEANUP(segment_free) struct segment segment = {};
-	const struct summary *summary = &segment.summary;
-	const char *typed = selection->event;
-	autobuf struct buf bytes = {};
-
-	if (load_file(path, &bytes) ||
-	    segment_open(&(struct cursor){ (const uint8_t *)bytes.at, bytes.len }, &segment) ||
-	    !is_selected(selection, summary) || (typed && !event_is_called(summary->event, typed)))
-		return false;
-	memcpy(event, summary->event, EVENT_NAME_SIZE);
-	vec_each(exact, &summary->events)
-		if (typed && !strcasecmp(exact->text, typed))
-			memcpy(event, exact->text, EVENT_NAME_SIZE);
-	return true;
-}
-
-void source_find_event(const struct selection *selection, char event[EVENT_NAME_SIZE])
-{
-	CLEANUP(catalog_free) catalog files = {};
-	CLEANUP(name_vec_free) name_vec problems_told = {};
-
-	snprintf(event, EVENT_NAME_SIZE, "%s", selection->event ?: "");
-	list_files(selection, selection->span, &files, &problems_told);
-	for (size_t i = files.len; i--;)
-		if ((selection->event || !files.at[i].event_folder) &&
-		    find_event_in(files.at[i].path, selection, event))
-			return;
-}
-
-/* Widens the extent by what a file's summaries say. False if they say nothing. */
-static bool add_extent(const char *path, struct time_span *extent)
-{
-	autobuf struct buf bytes = {};
-	bool has_span = false;
-
-	if (load_file(path, &bytes))
-		return false;
-	for (struct cursor rest = cursor_over(bytes.at, bytes.len); rest.left;) {
-		CLEANUP(segment_free) struct segment segment;
-
-		if (segment_open(&rest, &segment))
-			break;
-		vec_each(span, &segment.summary.spans) {
-			*extent = (struct time_span){ MIN(extent->start, span->start),
-						      MAX(extent->end, span->end) };
-			has_span = true;
-		}
-	}
-	return has_span;
-}
-
-bool source_extent(const struct selection *selection, struct time_span *extent)
-{
-	CLEANUP(catalog_free) catalog files = {};
-	CLEANUP(name_vec_free) name_vec problems_told = {};
-
-	*extent = (struct time_span){ INT64_MAX, 0 };
-	list_files(selection, (struct time_span){ 0, INT64_MAX }, &files, &problems_told);
-	for (size_t i = 0; i < files.len; i++)
-		if (add_extent(files.at[i].path, extent) && files.at[i].minute != MINUTE_UNKNOWN)
-			break;
-	for (size_t i = files.len; i--;)
-		if (add_extent(files.at[i].path, extent) &&
-		    (!i || files.at[i - 1].minute != files.at[i].minute))
-			break;
-	return extent->start < extent->end;
 }

@@ -1,7 +1,7 @@
 #include "query/totals.h"
 
+#include "base/clock.h"
 #include "base/text.h"
-#include "query/row_filter.h"
 
 #define NO_COUNTER SIZE_MAX
 
@@ -9,6 +9,8 @@ struct summer {
 	const struct totals_request *request;
 	struct totals *totals;
 	struct row_filter filter;
+	struct place_key last_key;
+	uint32_t last_place;
 };
 
 static size_t find_counter(struct summer *summer, const struct summary *summary)
@@ -55,12 +57,15 @@ static void add_row(struct summer *summer, const struct row *row, struct amount 
 		key.line = site->line;
 	}
 
-	uint32_t number = profile_intern(&totals->place_keys, key);
+	if (!totals->by_place.len || memcmp(&key, &summer->last_key, sizeof(key)) != 0)
+		summer->last_place = profile_intern(&totals->place_keys, key);
+	summer->last_key = key;
+
+	uint32_t number = summer->last_place;
 
 	amount_add(&totals->all, amount);
 	amount_add(vec_grow_to(&totals->by_place, number), amount);
-	counter_sums_add(&totals->counters, number, row,
-			 totals->profile.counter_values.at + row->first_counter);
+	counter_sums_add(&totals->counters, number, row, profile_counters(&totals->profile, row));
 }
 
 static bool has_event(const struct summary *summary, const char *name)
@@ -71,27 +76,42 @@ static bool has_event(const struct summary *summary, const char *name)
 	return false;
 }
 
-/* Those of the event itself, and those that give a ratio with one that was sampled beside it. */
-static bool wants_file(void *context, const struct summary *summary)
+/* An import may have the name of a recording's event, and weights of another kind. */
+static bool is_of_own_event(const struct totals *totals, const struct summary *summary)
 {
-	struct summer *summer = context;
-	struct totals *totals = summer->totals;
+	return streq(summary->event, totals->event) && streq(summary->unit, totals->unit);
+}
+
+/* Those of the event itself, and those that give a ratio with one that was sampled beside it. */
+static bool wants_file(const void *context, const struct summary *summary)
+{
+	const struct summer *summer = context;
+
+	return is_of_own_event(summer->totals, summary) ||
+	       (summer->request->with_counters && has_event(summary, summer->totals->event) &&
+		sampled_event_has_ratio(summary));
+}
+
+static void pass_file(void *context, const struct summary *summary)
+{
+	struct totals *totals = ((struct summer *)context)->totals;
 
 	if (streq(summary->event, totals->event))
-		return true;
-	dict_add_text(&totals->other_events, summary->event);
-	return summer->request->with_counters && has_event(summary, totals->event) &&
-	       sampled_event_has_ratio(summary);
+		totals->samples_in_other_unit += summary->stored;
+	else
+		dict_add_text(&totals->other_events, summary->event);
 }
 
 static void take_file(void *context, const struct summary *summary)
 {
 	struct summer *summer = context;
 	struct totals *totals = summer->totals;
-	bool is_own = streq(summary->event, totals->event),
+	const struct row_observer *observer = summer->request->observer;
+	bool is_own = is_of_own_event(totals, summary),
 	     with_counters = summer->request->with_counters;
 	size_t counter = is_own ? find_counter(summer, summary) : NO_COUNTER;
 	CLEANUP(dict_free) struct dict selected_pids = {};
+	autovec selected_rows selected = {};
 
 	row_filter_enter(&summer->filter, summary);
 	counter_sums_enter(&totals->counters, summary, is_own, with_counters);
@@ -101,32 +121,58 @@ static void take_file(void *context, const struct summary *summary)
 		if (!row_filter_has_time(&summer->filter, row) ||
 		    !row_filter_has_sample(&summer->filter, row))
 			continue;
-		add_row(summer, row, is_own ? weigh(summer, row, counter) : (struct amount){});
+
+		struct amount amount = is_own ? weigh(summer, row, counter) : (struct amount){};
+
+		add_row(summer, row, amount);
+		if (observer)
+			vec_push(&selected, (struct selected_row){ row, amount });
 		if (summary->notes.len)
 			profile_intern(&selected_pids,
 				       profile_task(&totals->profile, row->task)->pid);
 	}
-	if (is_own)
-		coverage_add(&totals->coverage, summer->request->selection, summary,
-			     &selected_pids);
+	if (!is_own) {
+		pass_file(summer, summary);
+		return;
+	}
+	coverage_add(&totals->coverage, summer->request->selection, summary, &selected_pids);
+	if (observer)
+		observer->take_file(observer->context, &summer->filter, &selected);
+}
+
+static int64_t resolution_needed(const struct totals_request *request)
+{
+	const struct selection *selection = request->selection;
+
+	if (request->by_line || selection->pids.len || selection->tids.len || selection->cpus.len)
+		return 0;
+	return request->observer ? request->observer->resolution : DAY;
 }
 
 void totals_compute(const struct totals_request *request, struct totals *totals)
 {
 	struct summer summer = { request, totals, { request->selection, &totals->profile } };
+	bool needs_owners = selection_picks_owners(request->selection) ||
+			    (request->observer && request->observer->needs_owners);
 	struct source_reader reader = {
 		.profile = &totals->profile,
-		.parts = selection_picks_owners(request->selection) ? ALL_PARTS : PART_ROWS,
+		.parts = needs_owners ? ALL_PARTS : PART_ROWS,
 		.wants_file = wants_file,
 		.take_file = take_file,
+		.pass_file = pass_file,
 		.show_progress = request->show_progress,
 		.context = &summer,
+		.resolution = resolution_needed(request),
 	};
+	CLEANUP(summary_free) struct summary newest;
 
 	*totals =
 		(struct totals){ .has_counters = request->with_counters, .coverage = NO_COVERAGE };
 	profile_init(&totals->profile);
-	source_find_event(request->selection, totals->event);
+	snprintf(totals->event, sizeof(totals->event), "%s",
+		 source_find_newest(request->selection, &newest) ? newest.event
+								 : request->selection->event ?: "");
+	memcpy(totals->unit, newest.unit, sizeof(totals->unit));
 	source_read(request->selection, &reader, &totals->coverage.source);
 	row_filter_free(&summer.filter);
 }

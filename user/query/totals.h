@@ -3,6 +3,7 @@
 
 #include "query/counter_sums.h"
 #include "query/coverage.h"
+#include "query/row_filter.h"
 
 #define WEIGHT_CPU "cpu"
 #define WEIGHT_SAMPLES "samples"
@@ -27,16 +28,32 @@ struct place_key {
 	uint32_t stack, file, line;
 };
 
+struct selected_row {
+	const struct row *row;
+	struct amount amount;
+};
+
+typedef VEC(struct selected_row) selected_rows;
+
+/* Sees the rows that are summed, a file at a time. A stack's rows lie together. */
+struct row_observer {
+	void (*take_file)(void *context, const struct row_filter *filter, selected_rows *rows);
+	void *context;
+	int64_t resolution; /* as in struct source_reader */
+	bool needs_owners;
+};
+
 struct totals_request {
 	const struct selection *selection;
 	/* WEIGHT_CPU, WEIGHT_SAMPLES, a counter's name, or NULL for the event's own. */
 	const char *weight;
 	bool by_line, with_counters;
 	void (*show_progress)(size_t done, size_t total);
+	const struct row_observer *observer; /* or NULL */
 };
 
 struct totals {
-	char event[EVENT_NAME_SIZE];
+	char event[EVENT_NAME_SIZE], unit[UNIT_NAME_SIZE];
 	struct profile profile;
 	struct dict place_keys;
 	VEC(struct amount) by_place;  /* 0 where only another event's samples landed */
@@ -47,7 +64,7 @@ struct totals {
 
 	struct dict counter_names, other_events; /* that the files have */
 	uint64_t uncounted_samples;		 /* from files that lack the weight's counter */
-	uint64_t mixed_weight;
+	uint64_t mixed_weight, samples_in_other_unit;
 };
 
 void totals_compute(const struct totals_request *request, struct totals *totals);

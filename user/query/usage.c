@@ -53,10 +53,9 @@ void usage_set_owner(struct usage_gatherer *gatherer, uint32_t row, const char *
 		usage_set_label(gatherer, row, field, owner.of[field]);
 }
 
-static bool wants_file(void *context, const struct summary *summary)
+static bool wants_file(const void *context, const struct summary *summary)
 {
-	return summary_is_primary(summary) &&
-	       !((struct usage_gatherer *)context)->table->periods.has_too_many_rows;
+	return summary_is_primary(summary);
 }
 
 static void take_file(void *context, const struct summary *summary)
@@ -65,6 +64,8 @@ static void take_file(void *context, const struct summary *summary)
 	const struct table_request *request = gatherer->request;
 	struct usage_table *table = gatherer->table;
 
+	if (table->periods.has_too_many_rows)
+		return;
 	periods_enter(&table->periods, request->selection, summary);
 	row_filter_enter(&gatherer->filter, summary);
 	counter_sums_enter(&table->counters, summary, true, false);

@@ -82,10 +82,9 @@ static void add_point(struct lister *lister, const struct point *point, enum vit
 	}
 }
 
-static bool wants_file(void *context, const struct summary *summary)
+static bool wants_file(const void *context, const struct summary *summary)
 {
-	return summary_is_primary(summary) &&
-	       !((struct lister *)context)->totals->periods.has_too_many_rows;
+	return summary_is_primary(summary);
 }
 
 static void take_file(void *context, const struct summary *summary)
@@ -93,10 +92,13 @@ static void take_file(void *context, const struct summary *summary)
 	struct lister *lister = context;
 	struct periods *periods = &lister->totals->periods;
 	const struct vitals *vitals = &lister->profile.vitals;
+	const char *only = lister->request->only_vital;
 	autovec u32_vec vital_of_series = vitals_identify(vitals);
-	autovec VEC(struct row_key)
-		keys = {}; /* of each series; without a name if it is not listed */
+	/* Of each series; without a name if it is not listed. */
+	autovec VEC(struct row_key) keys = {};
 
+	if (periods->has_too_many_rows)
+		return;
 	periods_enter(periods, lister->request->selection, summary);
 	owners_load(&lister->owners, vitals);
 	for (uint32_t number = 0; number < vital_of_series.len; number++) {
@@ -107,7 +109,7 @@ static void take_file(void *context, const struct summary *summary)
 		struct row_key *key = vec_grow_to(&keys, number);
 
 		lister->was_seen[vital] = true;
-		if (!subject)
+		if (!subject || (only && !streq(only, vitals_string(vitals, series->name))))
 			continue;
 		key->name = dict_add_text(&periods->strings, vitals_string(vitals, series->name));
 		key->subject = dict_add_text(&periods->strings, subject);

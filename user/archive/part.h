@@ -1,0 +1,36 @@
+/* Reads a file as parts: runs of segments that have one ID. */
+#pragma once
+
+#include "archive/catalog.h"
+#include "archive/segment.h"
+
+struct part {
+	struct summary summary;
+	struct profile profile;
+	struct buf ids; /* of the files that it holds, one after another */
+	bool is_read;	/* else it has only its summary */
+};
+
+typedef VEC(struct part) part_vec;
+
+void part_init(struct part *part);
+void part_free(struct part *part);
+void part_vec_free(part_vec *parts);
+
+struct part_request {
+	/* The segment's parts to read, or 0 for none. */
+	unsigned (*wants)(const void *context, const struct summary *summary);
+	const void *wants_context;
+	/* It owns the part. */
+	void (*take)(void *context, struct part *part);
+	void *context;
+};
+
+/*
+ * Returns -ENOENT, and no problem, for an open file that has been finished since
+ * it was listed. `problem` is a sentence, which the caller frees.
+ */
+int parts_read(const struct archive_file *file, const struct part_request *request, char **problem);
+
+/* The summary of the file's first segment. Free it either way. */
+bool part_peek(const char *path, struct summary *summary);

@@ -1,0 +1,85 @@
+#include "base/parallel.h"
+
+#include <pthread.h>
+#include <sched.h>
+
+/* One thread takes all results, and cannot keep up with more. */
+#define MAX_WORKERS 16
+
+struct pool {
+	const struct parallel_work *work;
+	pthread_mutex_t lock;
+	pthread_cond_t changed;
+	size_t started, taken, window;
+	struct {
+		void *made;
+		bool is_ready;
+	} slots[MAX_WORKERS + 1];
+};
+
+static void *run_worker(void *argument)
+{
+	struct pool *pool = argument;
+
+	pthread_mutex_lock(&pool->lock);
+	while (pool->started < pool->work->count) {
+		if (pool->started == pool->taken + pool->window) {
+			pthread_cond_wait(&pool->changed, &pool->lock);
+			continue;
+		}
+
+		size_t number = pool->started++;
+
+		pthread_mutex_unlock(&pool->lock);
+
+		void *made = pool->work->make(pool->work->context, number);
+
+		pthread_mutex_lock(&pool->lock);
+		pool->slots[number % pool->window].made = made;
+		pool->slots[number % pool->window].is_ready = true;
+		pthread_cond_broadcast(&pool->changed);
+	}
+	pthread_mutex_unlock(&pool->lock);
+	return NULL;
+}
+
+static void *wait_for_next(struct pool *pool)
+{
+	size_t slot = pool->taken % pool->window;
+
+	pthread_mutex_lock(&pool->lock);
+	while (!pool->slots[slot].is_ready)
+		pthread_cond_wait(&pool->changed, &pool->lock);
+
+	void *made = pool->slots[slot].made;
+
+	pool->slots[slot].is_ready = false;
+	pool->taken++;
+	pthread_cond_broadcast(&pool->changed);
+	pthread_mutex_unlock(&pool->lock);
+	return made;
+}
+
+static size_t usable_cpus(void)
+{
+	cpu_set_t cpus;
+
+	return sched_getaffinity(0, sizeof(cpus), &cpus) ? MAX_WORKERS : CPU_COUNT(&cpus);
+}
+
+void parallel_run(const struct parallel_work *work)
+{
+	size_t cpus = usable_cpus(), wanted = MIN(MIN(cpus, MAX_WORKERS), work->count), workers = 0;
+	struct pool pool = { work, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
+			     .window = wanted + 1 };
+	pthread_t threads[MAX_WORKERS];
+
+	while (wanted > 1 && workers < wanted &&
+	       !pthread_create(&threads[workers], NULL, run_worker, &pool))
+		workers++;
+	for (size_t number = 0; number < work->count; number++)
+		work->take(work->context, number,
+			   workers ? wait_for_next(&pool) : work->make(work->context, number));
+	while (workers)
+		pthread_join(threads[--workers], NULL);
+}

@@ -1,0 +1,15 @@
+/* Work on all cores, with its results in order. */
+#pragma once
+
+#include "base/mem.h"
+
+struct parallel_work {
+	size_t count;
+	/* On any thread. It runs only a few numbers ahead of `take`, which bounds memory. */
+	void *(*make)(void *context, size_t number);
+	/* On the calling thread, from number 0 up. */
+	void (*take)(void *context, size_t number, void *made);
+	void *context;
+};
+
+void parallel_run(const struct parallel_work *work);

@@ -1,0 +1,24 @@
+/* Cuts a list of files into pieces that load apart from each other: files, and rollups of them. */
+#pragma once
+
+#include "archive/rollup_cache.h"
+
+struct piece {
+	const struct archive_file *files;
+	size_t file_count;
+	struct time_span block; /* that the rollup covers; of no length for a single file */
+	struct rollup_name name;
+};
+
+typedef VEC(struct piece) piece_vec;
+
+/* Rollups cover whole blocks inside `span`, of a length that divides `resolution`; 0 for none. */
+piece_vec pieces_plan(const struct archive_file *files, size_t count, struct time_span span,
+		      int64_t resolution);
+
+/* Loads the rollup, or makes and saves it. False if one of its files has a problem. */
+bool piece_load_rollup(const struct piece *piece, const char *cache, part_vec *parts);
+
+/* Makes and saves it from smaller ones, on all cores. `count_files` is told of those it has read. */
+bool piece_make_large_rollup(const struct piece *piece, const char *cache,
+			     void (*count_files)(void *context, size_t count), void *context);

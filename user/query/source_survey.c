@@ -1,0 +1,101 @@
+/* What archives on disk hold, by their summaries alone. */
+#include "archive/part.h"
+#include "base/clock.h"
+#include "query/source_files.h"
+
+/* "cycles" also finds "cycles:u", and "sched_switch" finds "sched:sched_switch". */
+static bool event_is_called(const char *event, const char *typed)
+{
+	const char *colon = strchrnul(event, ':');
+
+	return !strcasecmp(event, typed) || (*colon && !strcasecmp(colon + 1, typed)) ||
+	       (strlen(typed) == (size_t)(colon - event) &&
+		!strncasecmp(event, typed, strlen(typed)));
+}
+
+/* Reads summaries alone, and shows each to `look`. */
+struct survey {
+	void (*look)(struct survey *survey, const struct summary *summary);
+	const struct selection *selection;
+	struct summary *newest;
+	struct time_span extent;
+};
+
+static unsigned want_nothing(const void *context, const struct summary *summary)
+{
+	return 0;
+}
+
+static void show_summary(void *context, struct part *part)
+{
+	((struct survey *)context)->look(context, &part->summary);
+	part_free(part);
+}
+
+static void survey_file(struct survey *survey, const struct archive_file *file)
+{
+	autofree char *problem_told = NULL;
+
+	parts_read(file, &(struct part_request){ want_nothing, NULL, show_summary, survey },
+		   &problem_told);
+}
+
+/* Of "cycles:u" and "cycles", which were sampled together, "cycles" means the second. */
+static bool is_the_event_meant(const struct summary *summary, const char *typed)
+{
+	if (!typed)
+		return summary_is_primary(summary);
+	vec_each(exact, &summary->events)
+		if (!strcasecmp(exact->text, typed))
+			return !strcasecmp(summary->event, typed);
+	return event_is_called(summary->event, typed);
+}
+
+static void look_for_event(struct survey *survey, const struct summary *summary)
+{
+	const struct selection *selection = survey->selection;
+
+	if (!selection_has_file(selection, summary) ||
+	    (!is_the_event_meant(summary, selection->event) &&
+	     (selection->event || survey->newest->slice_ns)))
+		return;
+	summary_free(survey->newest);
+	summary_merge(survey->newest, summary);
+}
+
+bool source_find_newest(const struct selection *selection, struct summary *summary)
+{
+	struct survey survey = { look_for_event, selection, summary };
+	CLEANUP(catalog_free) catalog files = {};
+	CLEANUP(name_vec_free) name_vec problems_told = {};
+
+	*summary = (struct summary){};
+	source_list_files(selection, selection->span, &files, &problems_told);
+	for (size_t i = files.len; i-- && !summary->slice_ns;)
+		if (selection->event || !files.at[i].event_folder)
+			survey_file(&survey, &files.at[i]);
+	return summary->slice_ns;
+}
+
+static void widen_extent(struct survey *survey, const struct summary *summary)
+{
+	vec_each(span, &summary->spans)
+		survey->extent = (struct time_span){ MIN(survey->extent.start, span->start),
+						     MAX(survey->extent.end, span->end) };
+}
+
+bool source_extent(const struct selection *selection, struct time_span *extent)
+{
+	struct survey survey = { widen_extent, .extent = { INT64_MAX, 0 } };
+	CLEANUP(catalog_free) catalog files = {};
+	CLEANUP(name_vec_free) name_vec problems_told = {};
+
+	source_list_files(selection, (struct time_span){ 0, INT64_MAX }, &files, &problems_told);
+	/* Files without a minute in their names come first. */
+	for (size_t i = 0; i < files.len && files.at[i].minute < survey.extent.start; i++)
+		survey_file(&survey, &files.at[i]);
+	for (size_t i = files.len; i-- && files.at[i].minute + MINUTE > survey.extent.end;)
+		survey_file(&survey, &files.at[i]);
+	*extent = survey.extent;
+	return extent->start < extent->end;
+}
