@@ -126,9 +126,9 @@ static int publish(struct store *store, int day, const struct summary *summary,
 						    i ? "-" : "", i);
 
 		error = rename_without_replacing(day, MERGE_NAME, name);
-		/* A crash came between this rename and the removal of the open file. */
+		/* A second import, or a crash came before the removal of the open file. */
 		if (error == -EEXIST && file_has_id(day, name, summary->id))
-			error = 0;
+			error = -EALREADY;
 	}
 	unlinkat(day, MERGE_NAME, 0);
 	if (error)
@@ -179,7 +179,7 @@ static void finish_file(struct store *store, int day, const char *name)
 	if (summary.slice_ns)
 		error = segment_write(&summary, &profile, FINISHED_LEVEL, &merged)
 				?: publish(store, day, &summary, &merged);
-	if (error)
+	if (error && error != -EALREADY)
 		log_warning("cannot finish %s in %s: %s. It stays readable, and the next start "
 			    "tries again",
 			    name, store->path, strerror(-error));
@@ -195,10 +195,19 @@ static void finish_minute(struct store *store, struct stream *stream)
 	close_at(&stream->day);
 }
 
+static int open_folder_of(const struct store *store, const struct summary *summary)
+{
+	autofree char *event_folder = must_asprintf(EVENT_FOLDER_PREFIX "%s", summary->event);
+
+	/* An imported event may be spelt as cpu/cycles/. */
+	for (char *slash = event_folder; (slash = strchr(slash, '/'));)
+		*slash = '_';
+	return open_day(store, summary->minute, summary_is_primary(summary) ? NULL : event_folder);
+}
+
 static int start_minute(const struct store *store, struct stream *stream,
 			const struct summary *summary)
 {
-	autofree char *event_folder = must_asprintf(EVENT_FOLDER_PREFIX "%s", summary->event);
 	uint8_t id[SUMMARY_ID_LENGTH / 2];
 
 	if (getrandom(id, sizeof(id), GRND_INSECURE) != sizeof(id))
@@ -209,8 +218,7 @@ static int start_minute(const struct store *store, struct stream *stream,
 		"%s-%s" OPEN_SUFFIX, utc_text(summary->minute, MINUTE_FORMAT).text, stream->id);
 	stream->minute = summary->minute;
 	stream->file_size = 0;
-	stream->day =
-		open_day(store, summary->minute, summary_is_primary(summary) ? NULL : event_folder);
+	stream->day = open_folder_of(store, summary);
 	stream->file =
 		stream->day < 0 ? stream->day : create_file(store, stream->day, stream->file_name);
 	return MIN(stream->file, 0);
@@ -247,6 +255,15 @@ int store_append(struct store *store, struct summary *summary, struct profile *p
 	else if (ftruncate(stream->file, stream->file_size))
 		finish_minute(store, stream); /* nothing may follow a torn segment */
 	return error;
+}
+
+int store_add_finished(struct store *store, const struct summary *summary, struct profile *profile)
+{
+	autobuf struct buf bytes = {};
+	int error = segment_write(summary, profile, FINISHED_LEVEL, &bytes);
+	autoclose int day = error ?: open_folder_of(store, summary);
+
+	return day < 0 ? day : publish(store, day, summary, &bytes);
 }
 
 static void recover(struct store *store)

@@ -23,5 +23,8 @@ int store_open(const char *path, const struct owner *owner, struct store **store
 /* Gives the summary its file's ID. On failure nothing of this segment is in the archive. */
 int store_append(struct store *store, struct summary *summary, struct profile *profile);
 
+/* Adds a whole minute under the summary's own ID. -EALREADY if the archive has that one. */
+int store_add_finished(struct store *store, const struct summary *summary, struct profile *profile);
+
 /* Finishes the open file, and frees the store. Returns the bytes of the files finished. */
 uint64_t store_close(struct store *store);

@@ -12,6 +12,8 @@ const char *const loss_cause_names[LOSS_CAUSE_COUNT] = {
 void summary_free(struct summary *summary)
 {
 	json_decref(summary->labels);
+	json_decref(summary->facts);
+	json_decref(summary->bundle);
 	vec_free(&summary->spans);
 	vec_free(&summary->events);
 	vec_free(&summary->counters);
@@ -65,6 +67,7 @@ static void take_settings(struct summary *into, const struct summary *from)
 	memcpy(into->event, from->event, sizeof(into->event));
 	memcpy(into->unit, from->unit, sizeof(into->unit));
 	into->labels = json_incref(from->labels);
+	into->facts = json_incref(from->facts);
 	into->minute = from->minute;
 	into->slice_ns = from->slice_ns;
 	into->period = from->period;
@@ -140,6 +143,8 @@ static void add_optional_fields(json_t *json, const struct summary *summary)
 		json_object_set(json, "events", events);
 	if (summary->uncounted.len)
 		json_object_set(json, "uncounted", uncounted);
+	json_object_set(json, "facts", summary->facts);
+	json_object_set(json, "bundle", summary->bundle);
 	if (summary->exact_counters)
 		json_object_set_new(json, "exact_counters", json_true());
 }
@@ -248,6 +253,8 @@ bool summary_from_json(json_t *json, struct summary *summary)
 
 	*summary = (struct summary){
 		.labels = json_incref(json_object_get(json, "labels")),
+		.facts = json_incref(json_object_get(json, "facts")),
+		.bundle = json_incref(json_object_get(json, "bundle")),
 		.slice_ns = (int64_t)count_at(json, "slice_ns"),
 		.period = count_at(json, "period"),
 		.seen = count_at(json, "seen"),

@@ -37,6 +37,11 @@ static inline struct time_span span_overlap(struct time_span a, struct time_span
 	return (struct time_span){ start, MAX(start, MIN(a.end, b.end)) };
 }
 
+static inline struct time_span span_around(struct time_span a, struct time_span b)
+{
+	return (struct time_span){ MIN(a.start, b.start), MAX(a.end, b.end) };
+}
+
 static inline int64_t span_length(struct time_span span)
 {
 	return span.end - span.start;
@@ -69,6 +74,8 @@ struct summary {
 	char event[EVENT_NAME_SIZE], unit[UNIT_NAME_SIZE];
 	VEC(struct event_name) events; /* all that were sampled together, if more than one */
 	json_t *labels;
+	json_t *facts;	/* about the host, or NULL */
+	json_t *bundle; /* what a bundle is of, in its first segment; else NULL */
 	int64_t minute; /* its start */
 	int64_t slice_ns;
 	uint64_t period;	     /* the usual weight of a sample */

@@ -100,3 +100,8 @@ enum vital vital_find(const char *name)
 		vital++;
 	return vital;
 }
+
+const char *identity_field_name(enum identity_field field)
+{
+	return vital_families[VITAL_ID_UNIT + field].name + strlen("id.");
+}

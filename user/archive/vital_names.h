@@ -131,3 +131,6 @@ struct vital_family {
 extern const struct vital_family vital_families[VITAL_COUNT];
 
 enum vital vital_find(const char *name);
+
+/* "pod", "container_id". */
+const char *identity_field_name(enum identity_field field);

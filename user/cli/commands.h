@@ -5,9 +5,18 @@
 #define SERVICE_ARCHIVE "/var/lib/flamelog"
 #define DEFAULT_FREQUENCY 99
 
+/* $FLAMELOG_DIR, if that is set. */
+const char *default_archive(const char *otherwise);
+
 int command_record(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_flame(int argc, char **argv);
 int command_export(int argc, char **argv);
+int command_timeline(int argc, char **argv);
+int command_diff(int argc, char **argv);
+int command_top(int argc, char **argv);
+int command_annotate(int argc, char **argv);
+int command_import(int argc, char **argv);
+int command_bundle(int argc, char **argv);
 int command_stat(int argc, char **argv);
 int command_doctor(int argc, char **argv);

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <getopt.h>
+#include <jansson.h>
 #include <stdarg.h>
 
 #include "base/buf.h"
@@ -72,7 +73,7 @@ static void free_tables(struct getopt_tables *tables)
 static void make_tables(const struct usage *usage, struct getopt_tables *tables)
 {
 	/* "+" stops at the first argument that is no flag, where a command starts. */
-	buf_add_text(&tables->letters, "+:h");
+	buf_add_text(&tables->letters, usage->takes_operands ? ":h" : "+:h");
 	for (const struct flag_group *group = usage->groups; group->title; group++) {
 		for (const struct flag *flag = group->flags; flag->name; flag++) {
 			int argument = !flag->value_name	  ? no_argument
@@ -99,9 +100,13 @@ char **flags_parse(const struct usage *usage, int argc, char **argv)
 	CLEANUP(free_tables) struct getopt_tables tables = {};
 
 	make_tables(usage, &tables);
-	for (int code, at = optind;
+	optind = 0;
+	for (int code, at = 1;
 	     (code = getopt_long(argc, argv, tables.letters.at, tables.options.at, NULL)) != -1;
 	     at = optind) {
+		/* getopt steps over operands on its way to a flag. */
+		while (argv[at] && argv[at + 1] && (*argv[at] != '-' || !argv[at][1]))
+			at++;
 		if (code == 'h')
 			print_help(usage);
 		if (code == ':')
@@ -119,9 +124,45 @@ char **flags_parse(const struct usage *usage, int argc, char **argv)
 					    expected);
 		}
 	}
-	if (argv[optind] && !usage->takes_command)
+	if (argv[optind] && !usage->takes_command && !usage->takes_operands)
 		usage_error(usage, "unexpected argument '%s'", argv[optind]);
 	return argv + optind;
+}
+
+const char *flag_choice(const char *value, void *target)
+{
+	struct choice *choice = target;
+	autobuf struct buf names = {};
+
+	choice->was_given = true;
+	for (choice->chosen = 0; choice->chosen < choice->count; choice->chosen++) {
+		const char *name = choice->names[choice->chosen];
+		const char *joint = choice->chosen + 1 < choice->count ? ", " : " or ";
+
+		if (!strcasecmp(value, name))
+			return NULL;
+		buf_printf(&names, "%s%s", names.len ? joint : "", name);
+	}
+	snprintf(choice->expected, sizeof(choice->expected), "%s", names.at ?: "");
+	return choice->expected;
+}
+
+const char *flag_new_label(const char *value, void *labels)
+{
+	size_t key_length = strcspn(value, "=");
+
+	if (!key_length || !value[key_length] ||
+	    json_object_setn_new(labels, value, key_length, json_string(value + key_length + 1)))
+		return "KEY=VALUE, in UTF-8";
+	return NULL;
+}
+
+const char *flag_time(const char *value, void *target)
+{
+	return time_parse(value, clock_read(CLOCK_REALTIME), target)
+		       ? NULL
+		       : "a time. Write it as 10m (ago), 03:12, 'yesterday 03:12', '2026-12-25 "
+			 "03:12:30', 2026-12-25T03:12:30Z or @1798168350";
 }
 
 const char *flag_true(const char *value, void *target)

@@ -24,8 +24,9 @@ struct flag_group {
 
 struct usage {
 	const char *command, *synopsis, *description;
-	struct flag_group groups[4];
+	struct flag_group groups[6];
 	bool takes_command;
+	bool takes_operands; /* before, between or after the flags */
 };
 
 void usage_add_group(struct usage *usage, const char *title, const struct flag *flags);
@@ -35,6 +36,17 @@ char **flags_parse(const struct usage *usage, int argc, char **argv);
 
 _Noreturn void usage_error(const struct usage *usage, const char *format, ...) PRINTF_LIKE(2);
 
+/* One of some names, in any letter case. The first is the default. */
+struct choice {
+	const char *const *names;
+	unsigned count, chosen;
+	bool was_given;
+	char expected[160];
+};
+
+flag_parser flag_choice; /* struct choice */
+flag_parser flag_new_label; /* a JSON object */
+flag_parser flag_time; /* int64_t */
 flag_parser flag_true;	    /* bool */
 flag_parser flag_text;	    /* const char * */
 flag_parser flag_text_list; /* string_vec; the flag may be repeated */

@@ -1,18 +1,9 @@
 #include "base/log.h"
 #include "cli/commands.h"
+#include "cli/flame_output.h"
 #include "cli/reading.h"
-#include "view/flame_svg.h"
 
-/* Browsers grow slow past this many boxes. The narrowest are left out. */
-#define MAX_FRAMES 30000
-#define MIN_WIDTH 600
-#define MAX_WIDTH 20000
-
-static const char *flag_colour(const char *value, void *by_ipc)
-{
-	*(bool *)by_ipc = !strcasecmp(value, "ipc");
-	return *(bool *)by_ipc || !strcasecmp(value, "kind") ? NULL : "kind or ipc";
-}
+static const char *const colourings[] = { "kind", "ipc" };
 
 static bool lacks_ipc(const struct totals *totals)
 {
@@ -26,43 +17,30 @@ static bool lacks_ipc(const struct totals *totals)
 
 int command_flame(int argc, char **argv)
 {
-	struct flame flame = { .title = "Flame graph", .width = 1200 };
-	const char *path = isatty(STDOUT_FILENO) ? "flame.svg" : NULL;
+	struct choice colouring = { colourings, ARRAY_SIZE(colourings) };
+	struct flame_output output;
 	const struct flag flags[] = {
-		{ "output", 'o', "FILE", flag_text, &path,
+		{ "output", 'o', "FILE", flag_text, &output.path,
 		  "where to write (default: flame.svg, or a pipe)" },
-		{ "title", 0, "TEXT", flag_text, &flame.title, "the heading" },
-		{ "width", 0, "PIXELS", flag_count, &flame.width,
-		  "the picture's width (default 1200)" },
-		{ "color", 0, "BY", flag_colour, &flame.by_ipc,
+		{ "color", 0, "BY", flag_choice, &colouring,
 		  "kind (default), or ipc to show stalled code in red" },
 		{},
 	};
 	struct usage usage = { "flame",
 			       "-o FILE [FLAGS]",
-			       "Draws a flame graph as one SVG file. In a browser, click to zoom "
-			       "and press / to search.",
-			       { { "Flags", flags } } };
+			       "Draws a flame graph as one SVG or HTML file. In a browser, click to "
+			       "zoom and press / to search.",
+			       { { "Flags", flags }, { "Picture", output.flags } } };
 	CLEANUP(reading_free) struct reading reading;
-	CLEANUP(call_tree_free) struct call_tree tree = {};
 
+	flame_output_init(&output, "Flame graph");
 	reading_parse(&reading, &usage, argc, argv);
-	if (flame.width < MIN_WIDTH || flame.width > MAX_WIDTH)
-		usage_error(&usage, "--width must be from %d to %d", MIN_WIDTH, MAX_WIDTH);
-
-	reading.with_counters = flame.by_ipc;
-	if (!reading_load(&reading) || (flame.by_ipc && lacks_ipc(&reading.totals)))
+	flame_output_check(&output, &usage);
+	if (!output.path && isatty(STDOUT_FILENO))
+		output.path = output.format.chosen ? "flame.html" : "flame.svg";
+	reading.with_counters = colouring.chosen;
+	if (!reading_load(&reading) || (colouring.chosen && lacks_ipc(&reading.totals)))
 		return EXIT_FAILURE;
-
-	FILE *out = output_open(path);
-
-	if (!out)
-		return EXIT_FAILURE;
-	call_tree_compute(&reading.totals,
-			  &(struct tree_request){ .by_name = true, .max_rows = MAX_FRAMES }, &tree);
-	flame.totals = &reading.totals;
-	flame.tree = &tree;
-	flame.weight = reading.weight;
-	flame_print_svg(&flame, out);
-	return output_close(out, path);
+	return flame_output_write(&output, &(struct flame){ &reading.totals, .weight = reading.weight,
+							    .by_ipc = colouring.chosen });
 }

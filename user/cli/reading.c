@@ -4,18 +4,32 @@
 #include "base/text.h"
 #include "view/caveats.h"
 
-void reading_parse(struct reading *reading, struct usage *usage, int argc, char **argv)
+static const char *flag_weight(const char *value, void *target)
+{
+	return flag_text(!strcasecmp(value, WEIGHT_CPU)	      ? WEIGHT_CPU
+			 : !strcasecmp(value, WEIGHT_SAMPLES) ? WEIGHT_SAMPLES
+							      : value,
+			 target);
+}
+
+void reading_add_flags(struct reading *reading, struct usage *usage)
 {
 	*reading = (struct reading){
-		.flags = { { "weight", 0, "WHAT", flag_text, &reading->weight,
+		.flags = { { "weight", 0, "WHAT", flag_weight, &reading->weight,
 			     "cpu, samples, or a recorded counter (default: the event's own)" } }
 	};
 	usage_add_group(usage, "Weight", reading->flags);
-	selection_flags_parse(&reading->given, usage, argc, argv);
-	if (reading->weight && !strcasecmp(reading->weight, WEIGHT_CPU))
-		reading->weight = WEIGHT_CPU;
-	if (reading->weight && !strcasecmp(reading->weight, WEIGHT_SAMPLES))
-		reading->weight = WEIGHT_SAMPLES;
+	selection_flags_add(&reading->given, usage);
+}
+
+char **reading_parse(struct reading *reading, struct usage *usage, int argc, char **argv)
+{
+	reading_add_flags(reading, usage);
+
+	char **operands = flags_parse(usage, argc, argv);
+
+	selection_flags_settle(&reading->given, usage);
+	return operands;
 }
 
 void reading_show_progress(size_t done, size_t total)
@@ -110,8 +124,9 @@ bool reading_load(struct reading *reading)
 	const struct selection *selection = &reading->given.selection;
 	const struct totals *totals = &reading->totals;
 
+	totals_free(&reading->totals);
 	totals_compute(&(struct totals_request){ selection, reading->weight, reading->by_line,
-						 reading->with_counters, reading_show_progress },
+						 reading->with_counters, reading_show_progress, reading->observer },
 		       &reading->totals);
 	log_progress("%s", "");
 
@@ -120,16 +135,20 @@ bool reading_load(struct reading *reading)
 	autofree char *others = list_text(&totals->other_events);
 
 	reading->weight = reading->weight ?: own_weight;
-	if (!totals->all.samples && !totals->all.weight) {
+	if (!totals->all.samples && !totals->all.weight &&
+	    !(reading->can_be_idle && coverage_has_time(&totals->coverage))) {
 		autofree char *finding = why_no_samples(selection, totals);
 
 		reading_explain_emptiness(selection, &totals->coverage, finding);
 		return false;
 	}
-	if (totals->uncounted_samples == totals->all.samples && !totals->all.weight) {
+	if (totals->uncounted_samples && totals->uncounted_samples == totals->all.samples &&
+	    !totals->all.weight) {
 		explain_weight(reading, own_weight);
 		return false;
 	}
+	if (reading->is_quiet)
+		return true;
 
 	CLEANUP(name_vec_free) name_vec caveats = caveats_list(totals, reading->weight);
 
@@ -144,6 +163,12 @@ void reading_free(struct reading *reading)
 {
 	selection_flags_free(&reading->given);
 	totals_free(&reading->totals);
+}
+
+bool output_has_extension(const char *path, const char *extension)
+{
+	return path && strlen(path) >= strlen(extension) &&
+	       !strcasecmp(path + strlen(path) - strlen(extension), extension);
 }
 
 FILE *output_open(const char *path)

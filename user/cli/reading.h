@@ -8,12 +8,18 @@ struct reading {
 	struct selection_flags given;
 	const char *weight; /* after loading, a name that views can show */
 	bool by_line, with_counters;
+	bool can_be_idle; /* a recorded time without samples is an answer */
+	bool is_quiet;
+	const struct row_observer *observer;
 	struct flag flags[2];
 	struct totals totals;
 };
 
 /* Parses the command's own flags, --weight, and the selection's. For bad usage it exits. */
-void reading_parse(struct reading *reading, struct usage *usage, int argc, char **argv);
+char **reading_parse(struct reading *reading, struct usage *usage, int argc, char **argv);
+
+/* The first step of that alone. */
+void reading_add_flags(struct reading *reading, struct usage *usage);
 
 /* Sums the selection, and tells what was read. False, after saying why, if it is empty. */
 bool reading_load(struct reading *reading);
@@ -27,6 +33,8 @@ void reading_announce(const struct selection *selection, const struct coverage *
 /* Logs the finding, with the times that the source does hold. */
 void reading_explain_emptiness(const struct selection *selection, const struct coverage *coverage,
 			       const char *finding);
+
+bool output_has_extension(const char *path, const char *extension);
 
 /* Standard output for NULL or "-". These log their errors. */
 FILE *output_open(const char *path);

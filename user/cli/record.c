@@ -9,16 +9,6 @@
 #define MAX_RING_BYTES (1U << 30)
 #define SERVICE_CACHE "/var/cache/flamelog"
 
-static const char *flag_label(const char *value, void *labels)
-{
-	size_t key_length = strcspn(value, "=");
-
-	if (!key_length || !value[key_length] ||
-	    json_object_setn_new(labels, value, key_length, json_string(value + key_length + 1)))
-		return "KEY=VALUE, in UTF-8";
-	return NULL;
-}
-
 static const char *flag_call_graph(const char *value, void *target)
 {
 	*(bool *)target = streq(value, "fp");
@@ -151,7 +141,7 @@ int command_record(int argc, char **argv)
 	const struct flag where[] = {
 		{ "dir", 'o', "DIR", flag_text, &options.dir,
 		  "the archive (default ./" LOCAL_ARCHIVE "; " SERVICE_ARCHIVE " if endless)" },
-		{ "label", 0, "KEY=VALUE", flag_label, labels,
+		{ "label", 0, "KEY=VALUE", flag_new_label, labels,
 		  "stored in each file; may be repeated" },
 		{ "cache", 0, "DIR", flag_text, &options.helper.cache_path,
 		  "where indexes are kept (default " SERVICE_CACHE ")" },
@@ -168,7 +158,6 @@ int command_record(int argc, char **argv)
 		.takes_command = true
 	};
 	char **command = flags_parse(&usage, argc, argv);
-	const char *from_environment = getenv("FLAMELOG_DIR");
 
 	check_options(&usage, &options, all_cpus);
 	if (ring_bytes > MAX_RING_BYTES)
@@ -180,9 +169,7 @@ int command_record(int argc, char **argv)
 	bool has_end = options.command || options.duration || options.pids.len;
 
 	if (!options.dir)
-		options.dir = from_environment && *from_environment ? from_environment
-			      : has_end				    ? LOCAL_ARCHIVE
-								    : SERVICE_ARCHIVE;
+		options.dir = default_archive(has_end ? LOCAL_ARCHIVE : SERVICE_ARCHIVE);
 	options.owner = has_end && find_sudo_user(&owner) ? &owner : NULL;
 
 	struct record_result result = record(&options);

@@ -1,19 +1,14 @@
 #include "cli/selection_flags.h"
 
+#include "archive/part.h"
 #include "base/clock.h"
+#include "base/log.h"
 #include "cli/commands.h"
 #include "record/perf/events.h"
+#include "view/bundle.h"
 
 #define DEFAULT_WINDOW (30 * SECOND)
 #define UNSET (-1)
-
-static const char *flag_time(const char *value, void *target)
-{
-	return time_parse(value, clock_read(CLOCK_REALTIME), target)
-		       ? NULL
-		       : "a time. Write it as 10m (ago), 03:12, 'yesterday 03:12', '2026-12-25 "
-			 "03:12:30', 2026-12-25T03:12:30Z or @1798168350";
-}
 
 static const char *flag_mode(const char *value, void *target)
 {
@@ -56,7 +51,7 @@ static void add_flags(struct selection_flags *given)
 	struct selection *selection = &given->selection;
 	const struct flag flags[SELECTION_FLAG_COUNT] = {
 		{ "dir", 0, "DIR", flag_text_list, &selection->dirs,
-		  "an archive, or one of its files; may be repeated" },
+		  "an archive, one of its files, or a bundle; may be repeated" },
 		{ "since", 0, "TIME", flag_time, &selection->span.start,
 		  "from this time: 10m, 03:12, 'yesterday 03:12', RFC 3339, @EPOCH" },
 		{ "until", 0, "TIME", flag_time, &selection->span.end,
@@ -117,24 +112,123 @@ static void settle_span(struct selection_flags *given, const struct usage *usage
 			    time_text(span->start).text, time_text(span->end).text);
 }
 
-char **selection_flags_parse(struct selection_flags *given, struct usage *usage, int argc,
-			     char **argv)
+void selection_flags_add(struct selection_flags *given, struct usage *usage)
 {
-	const char *from_environment = getenv("FLAMELOG_DIR");
-	struct selection *selection = &given->selection;
-
 	*given = (struct selection_flags){ .selection.span.end = INT64_MAX, .around = UNSET };
 	add_flags(given);
 	usage_add_group(usage, "Selection", given->flags);
+}
+
+static bool selector_is_for(const char *selector, const char *name)
+{
+	selector += strspn(selector, "-");
+	return !strncasecmp(selector, name, strlen(name)) && selector[strlen(name)] == '=';
+}
+
+static void forget(struct selection_flags *given, const struct flag *flag)
+{
+	struct selection *selection = &given->selection;
+
+	if (flag->parse == flag_text_list)
+		((string_vec *)flag->target)->len = 0;
+	if (flag->parse == flag_numbers)
+		((u32_vec *)flag->target)->len = 0;
+	if (flag->parse == flag_event)
+		selection->event = NULL;
+	if (flag->parse == flag_pattern && selection->has_pattern) {
+		regfree(&selection->pattern);
+		selection->has_pattern = false;
+	}
+}
+
+void selection_flags_override(struct selection_flags *given, const struct usage *usage,
+			      const char *source, const string_vec *selectors)
+{
+	bool is_overridden[SELECTION_FLAG_COUNT] = {};
+
+	vec_each(selector, selectors) {
+		const struct flag *flag = given->flags;
+
+		while (flag->name && !selector_is_for(*selector, flag->name))
+			flag++;
+		if (!flag->name)
+			usage_error(usage,
+				    "%s: '%s' is not KEY=VALUE with a flag of the selection as its "
+				    "key, such as build=1f3a, pod=web-0 or since=14:00",
+				    source, *selector);
+		if (!is_overridden[flag - given->flags])
+			forget(given, flag);
+		is_overridden[flag - given->flags] = true;
+
+		const char *value = strchr(*selector, '=') + 1;
+		const char *expected = flag->parse(value, flag->target);
+
+		if (expected)
+			usage_error(usage, "%s %s: '%s' is not %s", source, flag->name, value,
+				    expected);
+	}
+}
+
+bool selection_flags_filter(const string_vec *selectors)
+{
+	static const char *const others[] = { "dir", "since", "until", "around", "window", "event" };
+
+	vec_each(selector, selectors) {
+		bool is_other = false;
+
+		for (size_t i = 0; i < ARRAY_SIZE(others); i++)
+			is_other |= selector_is_for(*selector, others[i]);
+		if (!is_other)
+			return true;
+	}
+	return false;
+}
+
+const char *default_archive(const char *otherwise)
+{
+	const char *from_environment = getenv("FLAMELOG_DIR");
+
+	return from_environment && *from_environment ? from_environment : otherwise;
+}
+
+/* A bundle's baseline is read only if a time is given. */
+static void enter_bundle(struct selection *selection, bool has_time)
+{
+	CLEANUP(summary_free) struct summary first = {};
+	struct bundle_times times;
+
+	if (selection->dirs.len != 1 || !part_peek(selection->dirs.at[0], &first) ||
+	    !bundle_times_from_json(first.bundle, &times))
+		return;
+
+	autofree char *description = bundle_description(&first, &times);
+
+	log_info("%s", description);
+	if (!has_time)
+		selection->span = times.selected;
+}
+
+void selection_flags_settle(struct selection_flags *given, const struct usage *usage)
+{
+	struct selection *selection = &given->selection;
+
+	settle_span(given, usage);
+	given->has_time = selection->span.start || selection->span.end != INT64_MAX;
+	given->has_dir = selection->dirs.len;
+	if (!given->has_dir)
+		vec_push(&selection->dirs, default_archive(access(LOCAL_ARCHIVE, F_OK)
+								   ? SERVICE_ARCHIVE
+								   : LOCAL_ARCHIVE));
+	enter_bundle(selection, given->has_time);
+}
+
+char **selection_flags_parse(struct selection_flags *given, struct usage *usage, int argc,
+			     char **argv)
+{
+	selection_flags_add(given, usage);
 
 	char **rest = flags_parse(usage, argc, argv);
 
-	settle_span(given, usage);
-	given->reads_archive = selection->dirs.len || selection->span.start ||
-			       selection->span.end != INT64_MAX || selection_has_filters(selection);
-	if (!selection->dirs.len)
-		vec_push(&selection->dirs, from_environment && *from_environment ? from_environment
-					   : access(LOCAL_ARCHIVE, F_OK)	 ? SERVICE_ARCHIVE
-										 : LOCAL_ARCHIVE);
+	selection_flags_settle(given, usage);
 	return rest;
 }

@@ -8,10 +8,25 @@
 
 struct selection_flags {
 	struct selection selection;
-	bool reads_archive; /* a flag was given that makes sense only then */
+	bool has_dir, has_time; /* were given */
 	int64_t around, window;
 	struct flag flags[SELECTION_FLAG_COUNT];
 };
+
+#define VITALS_ARE_NOT_SAMPLES                                                                    \
+	"vitals are not samples: %s takes --cpu for CPUs, --pid and --tid for tasks, and cgroups " \
+	"or their owners for those, but no other filter"
+
+/* These three go around flags_parse(), in this order. For bad usage they exit. */
+void selection_flags_add(struct selection_flags *given, struct usage *usage);
+
+/* Each selector is KEY=VALUE, and replaces what the flag of that name gave. */
+void selection_flags_override(struct selection_flags *given, const struct usage *usage,
+			      const char *source, const string_vec *selectors);
+void selection_flags_settle(struct selection_flags *given, const struct usage *usage);
+
+/* Whether any of the selectors picks among the samples of an archive and a time. */
+bool selection_flags_filter(const string_vec *selectors);
 
 /* Like flags_parse(), with these after the command's own. */
 char **selection_flags_parse(struct selection_flags *given, struct usage *usage, int argc,

@@ -16,17 +16,6 @@ struct stat_flags {
 	const char *path;
 };
 
-static const char *flag_grouping(const char *value, void *target)
-{
-	for (enum grouping by = 0; by < GROUPING_COUNT; by++) {
-		if (!strcasecmp(value, grouping_names[by])) {
-			*(enum grouping *)target = by;
-			return NULL;
-		}
-	}
-	return "host, cpu, process, thread, cgroup, container, pod or vm";
-}
-
 /* Who selects a pod wants to see pods. */
 static enum grouping usual_grouping(const struct selection *selection)
 {
@@ -45,18 +34,6 @@ static enum grouping usual_grouping(const struct selection *selection)
 	return selection_picks_cgroups(selection) ? BY_CGROUP
 	       : selection->cpus.len		  ? BY_CPU
 						  : BY_HOST;
-}
-
-/* Vitals have no stacks and no threads' names, and each is of one kind of thing. */
-static bool vitals_can_follow(const struct selection *selection, enum grouping by)
-{
-	struct selection rest = *selection;
-
-	rest.cpus.len = by <= BY_CPU ? 0 : rest.cpus.len;
-	return !selection_picks_samples(&rest) &&
-	       (by >= BY_CGROUP || !selection_picks_cgroups(&rest)) &&
-	       (by == BY_THREAD || !rest.tids.len) &&
-	       (by == BY_THREAD || by == BY_PROCESS || !rest.pids.len);
 }
 
 /* False, after saying why, if there is no table to show. Takes the caveats. */
@@ -122,9 +99,9 @@ static int show_usage(const struct table_request *request, const struct stat_fla
 
 int command_stat(int argc, char **argv)
 {
-	struct stat_flags given = { .by = GROUPING_COUNT, .limit = UNSET, .repeat = UNSET };
+	struct stat_flags given = { .by = { grouping_names, GROUPING_COUNT }, .limit = UNSET, .repeat = UNSET };
 	const struct flag flags[] = {
-		{ "by", 0, "WHAT", flag_grouping, &given.by,
+		{ "by", 0, "WHAT", flag_choice, &given.by,
 		  "host, cpu, process, thread, cgroup, container, pod or vm" },
 		{ "interval", 'I', "T", flag_duration, &given.interval,
 		  "a set of rows for each such period" },
@@ -151,7 +128,7 @@ int command_stat(int argc, char **argv)
 	const struct selection *selection = &selected.selection;
 	char **command = selection_flags_parse(&selected, &usage, argc, argv);
 
-	if (*command && (selected.reads_archive || given.by != GROUPING_COUNT || given.interval ||
+	if (*command && (selected.has_dir || selected.has_time || selection_has_filters(selection) || given.by.was_given || given.interval ||
 			 given.vitals || given.limit != UNSET))
 		usage_error(&usage,
 			    "a command ('%s') goes only with -e, --repeat, --output and --json",
@@ -165,13 +142,10 @@ int command_stat(int argc, char **argv)
 			given.json, given.path });
 
 	struct table_request request = { selection,
-					 given.by == GROUPING_COUNT ? usual_grouping(selection)
-								    : given.by,
+					 given.by.was_given ? given.by.chosen : usual_grouping(selection),
 					 given.interval, reading_show_progress };
 
 	if (given.vitals && (given.limit != UNSET || !vitals_can_follow(selection, request.by)))
-		usage_error(&usage, "vitals are not samples: --vitals takes --cpu for CPUs, "
-				    "--pid and --tid for tasks, and cgroups or their owners "
-				    "for those, but no other filter or limit");
+		usage_error(&usage, VITALS_ARE_NOT_SAMPLES " or limit", "--vitals");
 	return given.vitals ? show_vitals(&request, &given) : show_usage(&request, &given);
 }

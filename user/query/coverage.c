@@ -16,8 +16,7 @@ static void add_span(struct coverage *coverage, struct time_span span)
 	while (after && spans[after - 1].start > span.end)
 		after--;
 	for (first = after; first && spans[first - 1].end >= span.start; first--)
-		span = (struct time_span){ MIN(span.start, spans[first - 1].start),
-					   MAX(span.end, spans[first - 1].end) };
+		span = span_around(span, spans[first - 1]);
 	memmove(spans + first + 1, spans + after, (coverage->spans.len - after) * sizeof(span));
 	coverage->spans.len += first + 1 - after;
 	spans[first] = span;

@@ -58,9 +58,7 @@ void periods_enter(struct periods *periods, const struct selection *selection,
 			uint32_t number = period_at(periods, part.start);
 			struct period *period = &periods->all.at[number];
 
-			period->recorded =
-				(struct time_span){ MIN(period->recorded.start, part.start),
-						    MAX(period->recorded.end, part.end) };
+			period->recorded = span_around(period->recorded, part);
 			period->recorded_ns += span_length(part);
 		}
 	}

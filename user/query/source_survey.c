@@ -80,8 +80,7 @@ bool source_find_newest(const struct selection *selection, struct summary *summa
 static void widen_extent(struct survey *survey, const struct summary *summary)
 {
 	vec_each(span, &summary->spans)
-		survey->extent = (struct time_span){ MIN(survey->extent.start, span->start),
-						     MAX(survey->extent.end, span->end) };
+		survey->extent = span_around(survey->extent, *span);
 }
 
 bool source_extent(const struct selection *selection, struct time_span *extent)

@@ -13,6 +13,17 @@ struct summer {
 	uint32_t last_place;
 };
 
+struct rate_unit rate_unit_of(const char *weight)
+{
+	struct rate_unit unit = { "cores", 1 };
+
+	if (!streq(weight, WEIGHT_CPU)) {
+		snprintf(unit.name, sizeof(unit.name), "%.64s/s", weight);
+		unit.per_nanoseconds = SECOND;
+	}
+	return unit;
+}
+
 static size_t find_counter(struct summer *summer, const struct summary *summary)
 {
 	size_t found = NO_COUNTER;

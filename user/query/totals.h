@@ -23,6 +23,14 @@ static inline double share_of(uint64_t part, uint64_t whole)
 	return whole ? (double)part / (double)whole : 0;
 }
 
+/* How a weight over time is told: its rate is the weight in so many nanoseconds. */
+struct rate_unit {
+	char name[EVENT_NAME_SIZE + 4];
+	double per_nanoseconds;
+};
+
+struct rate_unit rate_unit_of(const char *weight);
+
 /* A stack, and the source line of its leaf if lines were asked for. `file` is 0 for none. */
 struct place_key {
 	uint32_t stack, file, line;

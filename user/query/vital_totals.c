@@ -169,3 +169,14 @@ void vital_totals_free(struct vital_totals *totals)
 	vec_free(&totals->absent);
 	periods_free(&totals->periods);
 }
+
+bool vitals_can_follow(const struct selection *selection, enum grouping by)
+{
+	struct selection rest = *selection;
+
+	rest.cpus.len = by <= BY_CPU ? 0 : rest.cpus.len;
+	return !selection_picks_samples(&rest) &&
+	       (by >= BY_CGROUP || !selection_picks_cgroups(&rest)) &&
+	       (by == BY_THREAD || !rest.tids.len) &&
+	       (by == BY_THREAD || by == BY_PROCESS || !rest.pids.len);
+}

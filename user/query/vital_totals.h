@@ -21,6 +21,9 @@ struct vital_totals {
 	VEC(enum vital) absent; /* the host's vitals that no file has */
 };
 
+/* Vitals have no stacks and no threads' names, and each is of one kind of thing. */
+bool vitals_can_follow(const struct selection *selection, enum grouping by);
+
 /* By host, each CPU's vitals are taken together. */
 void vital_totals_compute(const struct table_request *request, struct vital_totals *totals);
 void vital_totals_free(struct vital_totals *totals);

@@ -17,7 +17,7 @@ const CHARACTER_WIDTH = 7.3;
 /** @type {(id: string) => Element} */
 const element = (id) => /** @type {Element} */ (document.getElementById(id));
 
-const picture = document.documentElement;
+const picture = element("picture");
 const total = Number(picture.getAttribute("data-total"));
 const fullWidth = Number(picture.getAttribute("width")) - 2 * MARGIN;
 

@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "view/caveats.h"
+#include "view/figures.h"
 
 #define MARGIN 10
 #define ROW_HEIGHT 17
@@ -106,31 +107,68 @@ static void print_label(const char *name, double width, FILE *out)
 	fputs(is_cut ? "…" : "", out);
 }
 
-static void print_frame(const struct flame *flame, const struct tree_row *row, unsigned y,
-			FILE *out)
+/* Full colour is a doubling or a halving. */
+static struct colour change_colour(const char *label, double ratio)
+{
+	if (ratio == 1)
+		return (struct colour){ label, 0, 0, 88 };
+	return (struct colour){ label, ratio > 1 ? 5 : 212, 85,
+				86 - (int)(26 * fmin(fabs(log2(ratio)), 1)) };
+}
+
+static struct colour print_change(const struct flame *flame, const struct tree_row *row, FILE *out)
+{
+	const struct diff_view *view = flame->diff;
+	struct change change = diff_change_of(view->diff, flame->tree, row);
+
+	fprintf(out, "%s to %s ", figure_text(change.values[SIDE_BASE] * view->scale).text,
+		figure_text(change.values[SIDE_NEW] * view->scale).text);
+	print_xml(view->unit, strlen(view->unit), out);
+	fprintf(out, " (%s%s)", diff_change_text(view, &change).text,
+		change.is_beyond_noise ? "" : ", within noise");
+	return change_colour("", change.is_beyond_noise
+					 ? change.values[SIDE_NEW] / change.values[SIDE_BASE]
+					 : 1);
+}
+
+static struct colour print_figures(const struct flame *flame, const struct tree_row *row, FILE *out)
 {
 	uint64_t all = flame->totals->all.weight;
+	struct short_text weight = weight_text(row->total.weight, flame->weight);
 	struct counter_figure ipc =
 		flame->by_ipc
 			? counter_figure(counter_sums_ipc(&flame->tree->counters), row->number)
 			: (struct counter_figure){ NAN };
-	struct colour colour =
-		flame->by_ipc ? ipc_colour("", ipc.is_mixed ? NAN : ipc.value) : kind_colour(row);
+
+	fprintf(out, "%.2f%%, %lu sample%s", 100 * share_of(row->total.weight, all),
+		row->total.samples, plural(row->total.samples));
+	if (!streq(flame->weight, WEIGHT_SAMPLES)) {
+		fputs(", ", out);
+		print_xml(weight.text, strlen(weight.text), out);
+	}
+	if (!isnan(ipc.value))
+		fprintf(out, ", IPC %.2f%s", ipc.value,
+			ipc.is_mixed ? " (mixed with other threads)" : "");
+	if (!flame->hangs_down)
+		fprintf(out, ", self %.2f%%", 100 * share_of(row->self.weight, all));
+	return flame->by_ipc ? ipc_colour("", ipc.is_mixed ? NAN : ipc.value) : kind_colour(row);
+}
+
+static void print_frame(const struct flame *flame, const struct tree_row *row, unsigned y,
+			FILE *out)
+{
+	uint64_t all = flame->totals->all.weight;
 	double scale = flame->width - 2.0 * MARGIN, share = share_of(row->total.weight, all);
 	double x = MARGIN + scale * share_of(row->offset, all);
 
 	fprintf(out, "<g class=\"%s\" data-span=\"%lu %lu %u\"><title>", frame_kind_word(row->kind),
 		row->offset, row->total.weight, row->depth);
 	print_xml(row->name, strlen(row->name), out);
-	fprintf(out, "\n%.2f%%, %lu sample%s", 100 * share, row->total.samples,
-		plural(row->total.samples));
-	if (!streq(flame->weight, WEIGHT_SAMPLES))
-		fprintf(out, ", %s", weight_text(row->total.weight, flame->weight).text);
-	if (!isnan(ipc.value))
-		fprintf(out, ", IPC %.2f%s", ipc.value,
-			ipc.is_mixed ? " (mixed with other threads)" : "");
-	fprintf(out, ", self %.2f%%, %s</title>", 100 * share_of(row->self.weight, all),
-		frame_kind_word(row->kind));
+	fputc('\n', out);
+
+	struct colour colour = (flame->diff ? print_change : print_figures)(flame, row, out);
+
+	fprintf(out, ", %s</title>", frame_kind_word(row->kind));
 	fprintf(out,
 		"<rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" "
 		"fill=\"hsl(%d,%d%%,%d%%)\"/>",
@@ -152,7 +190,20 @@ static void print_legend(const struct colour *entries, size_t count, FILE *out)
 			entries[i].lightness, MARGIN + i * LEGEND_WIDTH + 14, entries[i].label);
 }
 
-static void print_header(const struct flame *flame, const name_vec *caveats, FILE *out)
+static void print_diff_facts(const struct flame *flame, FILE *out)
+{
+	autofree char *base = diff_side_text(flame->diff, SIDE_BASE);
+	autofree char *new = diff_side_text(flame->diff, SIDE_NEW);
+	autofree char *facts = must_asprintf("%s; %s", base, new);
+	const struct colour changes[] = { change_colour("halved", 0.5), change_colour("less", 0.8),
+					  change_colour("no change", 1), change_colour("more", 1.25),
+					  change_colour("doubled", 2) };
+
+	print_text("facts", 42, facts, out);
+	print_legend(changes, ARRAY_SIZE(changes), out);
+}
+
+static void print_facts(const struct flame *flame, FILE *out)
 {
 	const struct totals *totals = flame->totals;
 	autofree char *span = span_text(totals->coverage.recorded);
@@ -163,12 +214,18 @@ static void print_header(const struct flame *flame, const name_vec *caveats, FIL
 		ipc_colour("1", 1),	      ipc_colour("2", 2),
 		ipc_colour("4", 4),	      ipc_colour("n/a or mixed", NAN)
 	};
-	unsigned y = HEADER_HEIGHT;
 
-	print_text("title", 24, flame->title, out);
 	print_text("facts", 42, facts, out);
 	print_legend(flame->by_ipc ? ipcs : colours,
 		     flame->by_ipc ? ARRAY_SIZE(ipcs) : ARRAY_SIZE(colours), out);
+}
+
+static void print_header(const struct flame *flame, const name_vec *caveats, FILE *out)
+{
+	unsigned y = HEADER_HEIGHT;
+
+	print_text("title", 24, flame->title, out);
+	(flame->diff ? print_diff_facts : print_facts)(flame, out);
 	vec_each(caveat, caveats) {
 		print_text("caveat", y + 2, *caveat, out);
 		y += LINE_HEIGHT;
@@ -182,16 +239,15 @@ static void print_header(const struct flame *flame, const name_vec *caveats, FIL
 		flame->width - MARGIN, flame->width - MARGIN - 100, flame->width - MARGIN);
 }
 
-void flame_print_svg(const struct flame *flame, FILE *out)
+static void print_picture(const struct flame *flame, FILE *out)
 {
-	CLEANUP(name_vec_free) name_vec caveats = caveats_list(flame->totals, flame->weight);
-	unsigned bottom = HEADER_HEIGHT + caveats.len * LINE_HEIGHT +
-			  (size_t)flame->tree->depth_count * ROW_HEIGHT;
+	CLEANUP(name_vec_free) name_vec caveats = flame->diff ? diff_caveats(flame->diff) : caveats_list(flame->totals, flame->weight);
+	unsigned top = HEADER_HEIGHT + caveats.len * LINE_HEIGHT;
+	unsigned bottom = top + flame->tree->depth_count * ROW_HEIGHT;
 
 	fprintf(out,
-		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
 		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%u\" height=\"%u\" viewBox=\"0 "
-		"0 %u %u\" data-total=\"%lu\">\n"
+		"0 %u %u\" id=\"picture\" data-total=\"%lu\">\n"
 		"<style>text{font:12px sans-serif;fill:#1c1917} "
 		".title{font-size:17px;font-weight:600}\n"
 		".facts{fill:#57534e} .caveat{fill:#b42318} "
@@ -206,9 +262,31 @@ void flame_print_svg(const struct flame *flame, FILE *out)
 	print_header(flame, &caveats, out);
 	fputs("<g id=\"frames\">\n", out);
 	vec_each(row, &flame->tree->rows)
-		print_frame(flame, row, bottom - (row->depth + 1) * ROW_HEIGHT, out);
+		print_frame(flame, row, flame->hangs_down ? top + row->depth * ROW_HEIGHT : bottom - (row->depth + 1) * ROW_HEIGHT, out);
 	fprintf(out,
 		"</g>\n<text id=\"details\" x=\"%d\" "
 		"y=\"%u\"></text>\n<script><![CDATA[\n%s]]></script>\n</svg>\n",
 		MARGIN, bottom + 19, flame_script);
+}
+
+void flame_print_svg(const struct flame *flame, FILE *out)
+{
+	fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n", out);
+	print_picture(flame, out);
+}
+
+void flame_print_html(const struct flame *flame, FILE *out)
+{
+	char title[PATH_MAX];
+
+	fputs("<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+	      "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+	      "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
+	      "<style>body{margin:0;background:#fafaf9} #picture{width:100%;height:auto}</style>\n"
+	      "<title>",
+	      out);
+	print_xml(title, text_escape(title, sizeof(title), flame->title, strlen(flame->title)), out);
+	fputs("</title></head><body>\n", out);
+	print_picture(flame, out);
+	fputs("</body></html>\n", out);
 }

@@ -1,7 +1,7 @@
-/* A flame graph as one SVG file, with its script inside. */
+/* A flame graph as one SVG or HTML file, with its script inside. */
 #pragma once
 
-#include "query/call_tree.h"
+#include "view/diff.h"
 
 struct flame {
 	const struct totals *totals;
@@ -9,6 +9,9 @@ struct flame {
 	const char *title, *weight;
 	unsigned width;
 	bool by_ipc; /* the tree must have it */
+	bool hangs_down;
+	const struct diff_view *diff; /* or NULL; the totals are then its joined ones */
 };
 
 void flame_print_svg(const struct flame *flame, FILE *out);
+void flame_print_html(const struct flame *flame, FILE *out);

@@ -1,20 +1,13 @@
 #include "base/text.h"
 #include "query/interval.h"
 #include "view/caveats.h"
+#include "view/figures.h"
 #include "view/report.h"
 
 #define MAX_INDENT 40
 
 static const char *const titles[RANK_KEY_COUNT] = { "Command", "Shared object", "Symbol",
 						    "Source line" };
-
-/* As in perf, with two more kinds. */
-static const char *kind_tag(enum frame_kind kind)
-{
-	static const char *const tags[FRAME_KIND_COUNT] = { "[.] ", "[k] ", "[i] ", "[j] " };
-
-	return tags[kind] ?: "";
-}
 
 static void add_key_cell(struct table *table, const struct ranked *row, enum rank_key key)
 {

@@ -1,0 +1,273 @@
+/* The field numbers are those of google/pprof's profile.proto. */
+#include "view/pprof.h"
+
+#include <zlib.h>
+
+#include "base/text.h"
+#include "query/functions.h"
+
+#define WIRE_NUMBER 0
+#define WIRE_BYTES 2
+#define GZIP_WINDOW (16 + MAX_WBITS)
+#define GZIP_MEMORY_LEVEL 8
+
+enum profile_field {
+	PROFILE_SAMPLE_TYPE = 1,
+	PROFILE_SAMPLE,
+	PROFILE_MAPPING,
+	PROFILE_LOCATION,
+	PROFILE_FUNCTION,
+	PROFILE_STRING,
+	PROFILE_TIME = 9,
+	PROFILE_DURATION,
+	PROFILE_PERIOD_TYPE,
+	PROFILE_PERIOD,
+	PROFILE_DEFAULT_TYPE = 14,
+};
+
+enum { TYPE_NAME = 1, TYPE_UNIT };
+enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
+enum { LABEL_KEY = 1, LABEL_TEXT };
+enum { MAPPING_ID = 1, MAPPING_LIMIT = 3, MAPPING_FILE = 5, MAPPING_BUILD_ID, MAPPING_IS_NAMED };
+enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
+enum { LINE_FUNCTION = 1, LINE_NUMBER };
+enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_FILE = 4 };
+
+struct location_key {
+	uint64_t address;
+	uint32_t function, module, file, line;
+};
+
+struct encoder {
+	const struct labelled_sums *sums;
+	const struct profile *profile;
+	struct function_table names;
+	struct dict strings, mappings, locations, functions;
+	struct buf out;
+};
+
+static void add_number(struct buf *message, unsigned field, uint64_t value)
+{
+	buf_add_uleb(message, field << 3 | WIRE_NUMBER);
+	buf_add_uleb(message, value);
+}
+
+static void add_bytes(struct buf *message, unsigned field, const char *bytes, size_t size)
+{
+	buf_add_uleb(message, field << 3 | WIRE_BYTES);
+	buf_add_uleb(message, size);
+	buf_add(message, bytes, size);
+}
+
+/* Frees the inner message. */
+static void add_message(struct buf *message, unsigned field, struct buf *inner)
+{
+	add_bytes(message, field, inner->at ?: "", inner->len);
+	vec_free(inner);
+}
+
+static void add_text(struct encoder *encoder, struct buf *message, unsigned field, const char *text)
+{
+	add_number(message, field, dict_add_text(&encoder->strings, text));
+}
+
+/* `id` gets the key's number either way, counting from 1. */
+static bool is_new(struct dict *dict, const void *key, size_t size, uint32_t *id)
+{
+	uint32_t known = dict_count(dict);
+
+	*id = 1 + dict_add(dict, key, size);
+	return *id > known;
+}
+
+static void add_type(struct encoder *encoder, enum profile_field field, const char *name,
+		     const char *unit)
+{
+	struct buf type = {};
+
+	add_text(encoder, &type, TYPE_NAME, name);
+	add_text(encoder, &type, TYPE_UNIT, unit);
+	add_message(&encoder->out, field, &type);
+}
+
+static uint32_t mapping_id(struct encoder *encoder, uint32_t number)
+{
+	const struct profile *profile = encoder->profile;
+	const struct module *module = profile_module(profile, number);
+	struct buf mapping = {};
+	uint32_t id;
+
+	if (!is_new(&encoder->mappings, &number, sizeof(number), &id))
+		return id;
+	add_number(&mapping, MAPPING_ID, id);
+	add_number(&mapping, MAPPING_LIMIT, INT64_MAX);
+	add_text(encoder, &mapping, MAPPING_FILE, profile_string(profile, module->path));
+	add_text(encoder, &mapping, MAPPING_BUILD_ID, profile_string(profile, module->build_id));
+	add_number(&mapping, MAPPING_IS_NAMED, true);
+	add_message(&encoder->out, PROFILE_MAPPING, &mapping);
+	return id;
+}
+
+static uint32_t function_id(struct encoder *encoder, const struct location_key *location)
+{
+	uint32_t key[] = { function_at(&encoder->names, location->function)->name, location->file };
+	struct buf function = {};
+	uint32_t id;
+
+	if (!is_new(&encoder->functions, key, sizeof(key), &id))
+		return id;
+	add_number(&function, FUNCTION_ID, id);
+	add_text(encoder, &function, FUNCTION_NAME, function_string(&encoder->names, key[0]));
+	add_text(encoder, &function, FUNCTION_FILE, profile_string(encoder->profile, key[1]));
+	add_message(&encoder->out, PROFILE_FUNCTION, &function);
+	return id;
+}
+
+static uint32_t location_id(struct encoder *encoder, struct location_key key)
+{
+	struct buf location = {}, line = {};
+	uint32_t id;
+
+	if (!is_new(&encoder->locations, &key, sizeof(key), &id))
+		return id;
+	add_number(&line, LINE_FUNCTION, function_id(encoder, &key));
+	add_number(&line, LINE_NUMBER, key.line);
+	add_number(&location, LOCATION_ID, id);
+	add_number(&location, LOCATION_MAPPING, mapping_id(encoder, key.module));
+	add_number(&location, LOCATION_ADDRESS, key.address);
+	add_message(&location, LOCATION_LINE, &line);
+	add_message(&encoder->out, PROFILE_LOCATION, &location);
+	return id;
+}
+
+static void add_label(struct encoder *encoder, struct buf *sample, const char *key, const char *text)
+{
+	struct buf label = {};
+
+	if (!*text)
+		return;
+	add_text(encoder, &label, LABEL_KEY, key);
+	add_text(encoder, &label, LABEL_TEXT, text);
+	add_message(sample, SAMPLE_LABEL, &label);
+}
+
+static void add_labels(struct encoder *encoder, struct buf *sample, const struct label_set *set)
+{
+	autofree char *pid = must_asprintf("%.0u", set->pid);
+
+	for (int i = 0; i < SAMPLE_LABEL_COUNT; i++)
+		add_label(encoder, sample,
+			  i < ID_FIELD_COUNT ? identity_field_name(i)
+			  : i == SAMPLE_HOST ? "host"
+					     : "cgroup",
+			  dict_key(&encoder->sums->strings, set->strings[i]));
+	add_label(encoder, sample, "pid", pid);
+}
+
+/* `values` are the sample's, already packed. */
+static void add_sample(struct encoder *encoder, const struct labelled_key *key, struct buf *values)
+{
+	const struct profile *profile = encoder->profile;
+	struct stack stack = profile_stack(profile, key->stack);
+	struct buf sample = {}, locations = {};
+
+	for (size_t depth = stack.depth; depth-- > MIN(stack.depth - 1, 1);) {
+		struct site site = depth + 1 == stack.depth ? key->site : (struct site){};
+
+		buf_add_uleb(&locations,
+			     location_id(encoder, (struct location_key){
+							  site.address,
+							  function_of(&encoder->names, stack, depth),
+							  profile_frame(profile, stack.frames[depth])->module,
+							  site.file, site.line }));
+	}
+	add_message(&sample, SAMPLE_LOCATIONS, &locations);
+	add_message(&sample, SAMPLE_VALUES, values);
+	add_label(encoder, &sample, "comm", profile_frame_text(profile, stack.frames[0]));
+	add_labels(encoder, &sample, dict_key(&encoder->sums->label_sets, key->labels));
+	add_message(&encoder->out, PROFILE_SAMPLE, &sample);
+}
+
+static void add_samples(struct encoder *encoder, const struct totals *totals, const char *weight)
+{
+	const struct labelled_sums *sums = encoder->sums;
+	bool is_time = streq(totals->unit, UNIT_OF_TIME);
+	const char *own = is_time ? WEIGHT_CPU : totals->event;
+	const char *unit = is_time ? UNIT_OF_TIME : "count", *chosen = own;
+	bool has_own = !streq(own, WEIGHT_SAMPLES);
+	autovec u32_vec counters = {};
+
+	add_type(encoder, PROFILE_SAMPLE_TYPE, WEIGHT_SAMPLES, "count");
+	if (has_own)
+		add_type(encoder, PROFILE_SAMPLE_TYPE, own, unit);
+	for (uint32_t i = 0; i < sums->counts.len; i++) {
+		const char *name = dict_key(&sums->counter_names, i);
+
+		if (streq(name, own))
+			continue;
+		add_type(encoder, PROFILE_SAMPLE_TYPE, name, "count");
+		vec_push(&counters, i);
+		chosen = strcasecmp(name, weight) ? chosen : name;
+	}
+	add_text(encoder, &encoder->out, PROFILE_DEFAULT_TYPE,
+		 streq(weight, WEIGHT_SAMPLES) ? weight : chosen);
+	add_type(encoder, PROFILE_PERIOD_TYPE, own, unit);
+	for (uint32_t key = 0; key < sums->amounts.len; key++) {
+		struct buf values = {};
+
+		buf_add_uleb(&values, sums->amounts.at[key].samples);
+		if (has_own)
+			buf_add_uleb(&values, sums->amounts.at[key].weight);
+		vec_each(counter, &counters) {
+			const u64_vec *counts = &sums->counts.at[*counter];
+
+			buf_add_uleb(&values, key < counts->len ? counts->at[key] : 0);
+		}
+		add_sample(encoder, dict_key(&sums->keys, key), &values);
+	}
+}
+
+static bool write_gzipped(const struct buf *bytes, FILE *out)
+{
+	z_stream stream = { .next_in = (Bytef *)bytes->at, .avail_in = bytes->len };
+	Bytef packed[1 << 16];
+	int status = bytes->len > UINT32_MAX
+			     ? Z_BUF_ERROR
+			     : deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW,
+					    GZIP_MEMORY_LEVEL, Z_DEFAULT_STRATEGY);
+
+	while (status == Z_OK) {
+		stream.next_out = packed;
+		stream.avail_out = sizeof(packed);
+		status = deflate(&stream, Z_FINISH);
+		fwrite(packed, 1, sizeof(packed) - stream.avail_out, out);
+	}
+	deflateEnd(&stream);
+	return status == Z_STREAM_END;
+}
+
+bool pprof_write(const struct labelled_sums *sums, const struct totals *totals, const char *weight,
+		 FILE *out)
+{
+	struct encoder encoder = { sums, &totals->profile, { &totals->profile } };
+
+	dict_add_text(&encoder.strings, "");
+	add_samples(&encoder, totals, weight);
+	add_number(&encoder.out, PROFILE_TIME, totals->coverage.recorded.start);
+	add_number(&encoder.out, PROFILE_DURATION,
+		   coverage_time_in(&totals->coverage, totals->coverage.recorded));
+	add_number(&encoder.out, PROFILE_PERIOD, totals->coverage.minutes.period);
+	for (uint32_t i = 0; i < dict_count(&encoder.strings); i++)
+		add_bytes(&encoder.out, PROFILE_STRING, dict_key(&encoder.strings, i),
+			  dict_key_size(&encoder.strings, i));
+
+	bool is_written = write_gzipped(&encoder.out, out);
+
+	function_table_free(&encoder.names);
+	dict_free(&encoder.strings);
+	dict_free(&encoder.mappings);
+	dict_free(&encoder.locations);
+	dict_free(&encoder.functions);
+	free(encoder.out.at);
+	return is_written;
+}
