@@ -129,8 +129,9 @@ static void read_names(struct decoder *decoder, const char *text, const char *en
 	     at <= end;) {
 		const char *separator = memchr(at, ';', end - at) ?: end;
 
-		vec_push(&decoder->line, (struct placed_name){ read_name(decoder, at, separator - at),
-							       separator - text });
+		vec_push(&decoder->line,
+			 (struct placed_name){ read_name(decoder, at, separator - at),
+					       separator - text });
 		at = separator + 1;
 	}
 }

@@ -33,7 +33,7 @@ struct task {
 	uint32_t pid, tid;
 	uint32_t cgroup;
 	uint32_t program; /* a module */
-	uint32_t owner;   /* a string; only in rollups, which have no vitals to name it */
+	uint32_t owner;	  /* a string; only in rollups, which have no vitals to name it */
 };
 
 struct row {

@@ -66,9 +66,9 @@ static void parse(struct diff_flags *given, struct reading *reading, enum side s
 	struct selection_flags *selected = &reading->given;
 
 	free_flags(given);
-	*given = (struct diff_flags){ .normalization = { normalizations,
-							 ARRAY_SIZE(normalizations) },
-				      .limit = UNSET };
+	*given = (struct diff_flags){
+		.normalization = { normalizations, ARRAY_SIZE(normalizations) }, .limit = UNSET
+	};
 	flame_output_init(&given->output, "What changed");
 	reading_add_flags(reading, &usage);
 	flags_parse(&usage, argc, argv);
@@ -116,9 +116,9 @@ static bool load(struct reading *reading, const struct diff_flags *flags, enum s
 		totals,
 		normalization == BY_SHARE     ? (double)totals->all.weight
 		: normalization == BY_REPLICA ? lifetimes_of_replicas(&lifetimes, &totals->coverage)
-		: has_own_filter ? lifetimes_of_selection(&lifetimes, &totals->coverage)
-				 : (double)coverage_time_in(&totals->coverage,
-							    totals->coverage.recorded),
+		: has_own_filter
+			? lifetimes_of_selection(&lifetimes, &totals->coverage)
+			: (double)coverage_time_in(&totals->coverage, totals->coverage.recorded),
 	};
 	reading->observer = NULL;
 	if (!is_loaded || !loaded->divisor)
@@ -158,8 +158,9 @@ static int compare(struct reading readings[SIDE_COUNT], const struct diff_flags 
 
 	CLEANUP(diff_free) struct diff diff;
 	struct rate_unit rate = rate_unit_of(readings->weight);
-	autofree char *unit = must_asprintf("%s%s", normalization == BY_SHARE ? "percent" : rate.name,
-					    normalization == BY_REPLICA ? " per replica" : "");
+	autofree char *unit =
+		must_asprintf("%s%s", normalization == BY_SHARE ? "percent" : rate.name,
+			      normalization == BY_REPLICA ? " per replica" : "");
 	size_t limit = flags->limit != UNSET ? flags->limit : flags->json ? 0 : DEFAULT_ROWS;
 	const struct diff_view view = { &diff,
 					readings->weight,

@@ -50,12 +50,14 @@ int command_export(int argc, char **argv)
 		  "folded, pprof or csv (default: by the file's name, else folded)" },
 		{},
 	};
-	struct usage usage = { "export",
-			       "[FLAGS]",
-			       "Writes the samples for other tools. A folded line is a stack from root "
-			       "to leaf, and then\nits CPU nanoseconds, or its count of the event "
-			       "that was sampled.",
-			       { { "Flags", flags } } };
+	struct usage usage = {
+		"export",
+		"[FLAGS]",
+		"Writes the samples for other tools. A folded line is a stack from root "
+		"to leaf, and then\nits CPU nanoseconds, or its count of the event "
+		"that was sampled.",
+		{ { "Flags", flags } }
+	};
 	CLEANUP(reading_free) struct reading reading;
 	CLEANUP(labelled_sums_free) struct labelled_sums sums;
 

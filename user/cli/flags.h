@@ -44,9 +44,9 @@ struct choice {
 	char expected[160];
 };
 
-flag_parser flag_choice; /* struct choice */
+flag_parser flag_choice;    /* struct choice */
 flag_parser flag_new_label; /* a JSON object */
-flag_parser flag_time; /* int64_t */
+flag_parser flag_time;	    /* int64_t */
 flag_parser flag_true;	    /* bool */
 flag_parser flag_text;	    /* const char * */
 flag_parser flag_text_list; /* string_vec; the flag may be repeated */

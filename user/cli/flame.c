@@ -26,11 +26,13 @@ int command_flame(int argc, char **argv)
 		  "kind (default), or ipc to show stalled code in red" },
 		{},
 	};
-	struct usage usage = { "flame",
-			       "-o FILE [FLAGS]",
-			       "Draws a flame graph as one SVG or HTML file. In a browser, click to "
-			       "zoom and press / to search.",
-			       { { "Flags", flags }, { "Picture", output.flags } } };
+	struct usage usage = {
+		"flame",
+		"-o FILE [FLAGS]",
+		"Draws a flame graph as one SVG or HTML file. In a browser, click to "
+		"zoom and press / to search.",
+		{ { "Flags", flags }, { "Picture", output.flags } }
+	};
 	CLEANUP(reading_free) struct reading reading;
 
 	flame_output_init(&output, "Flame graph");
@@ -41,6 +43,7 @@ int command_flame(int argc, char **argv)
 	reading.with_counters = colouring.chosen;
 	if (!reading_load(&reading) || (colouring.chosen && lacks_ipc(&reading.totals)))
 		return EXIT_FAILURE;
-	return flame_output_write(&output, &(struct flame){ &reading.totals, .weight = reading.weight,
-							    .by_ipc = colouring.chosen });
+	return flame_output_write(&output,
+				  &(struct flame){ &reading.totals, .weight = reading.weight,
+						   .by_ipc = colouring.chosen });
 }

@@ -38,9 +38,10 @@ int flame_output_write(const struct flame_output *output, struct flame *flame)
 {
 	CLEANUP(call_tree_free) struct call_tree tree = {};
 	FILE *out = output_open(output->path);
-	bool is_html = output->format.was_given ? output->format.chosen
-						: output_has_extension(output->path, ".html") ||
-							  output_has_extension(output->path, ".htm");
+	bool is_html = output->format.was_given
+			       ? output->format.chosen
+			       : output_has_extension(output->path, ".html") ||
+					 output_has_extension(output->path, ".htm");
 
 	if (!out)
 		return EXIT_FAILURE;

@@ -69,11 +69,12 @@ static bool store_inputs(const input_vec *inputs, const struct import_options *o
 	vec_each(input, inputs) {
 		error = import_store(&input->imported, options, &input->placement, store);
 		if (error == -EALREADY) {
-			log_warning("%s is in %s already, and is not added again", input->name, dir);
+			log_warning("%s is in %s already, and is not added again", input->name,
+				    dir);
 			error = 0;
 		} else if (error) {
-			log_error("cannot write to %s: %s. Importing again adds what is missing", dir,
-				  strerror(-error));
+			log_error("cannot write to %s: %s. Importing again adds what is missing",
+				  dir, strerror(-error));
 			break;
 		} else {
 			tell(input);

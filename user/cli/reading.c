@@ -126,12 +126,12 @@ bool reading_load(struct reading *reading)
 
 	totals_free(&reading->totals);
 	totals_compute(&(struct totals_request){ selection, reading->weight, reading->by_line,
-						 reading->with_counters, reading_show_progress, reading->observer },
+						 reading->with_counters, reading_show_progress,
+						 reading->observer },
 		       &reading->totals);
 	log_progress("%s", "");
 
-	const char *own_weight =
-		streq(totals->coverage.minutes.unit, UNIT_OF_TIME) ? WEIGHT_CPU : totals->event;
+	const char *own_weight = totals_own_weight(totals);
 	autofree char *others = list_text(&totals->other_events);
 
 	reading->weight = reading->weight ?: own_weight;

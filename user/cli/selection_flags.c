@@ -171,7 +171,9 @@ void selection_flags_override(struct selection_flags *given, const struct usage 
 
 bool selection_flags_filter(const string_vec *selectors)
 {
-	static const char *const others[] = { "dir", "since", "until", "around", "window", "event" };
+	static const char *const others[] = {
+		"dir", "since", "until", "around", "window", "event"
+	};
 
 	vec_each(selector, selectors) {
 		bool is_other = false;
@@ -216,9 +218,9 @@ void selection_flags_settle(struct selection_flags *given, const struct usage *u
 	given->has_time = selection->span.start || selection->span.end != INT64_MAX;
 	given->has_dir = selection->dirs.len;
 	if (!given->has_dir)
-		vec_push(&selection->dirs, default_archive(access(LOCAL_ARCHIVE, F_OK)
-								   ? SERVICE_ARCHIVE
-								   : LOCAL_ARCHIVE));
+		vec_push(&selection->dirs,
+			 default_archive(access(LOCAL_ARCHIVE, F_OK) ? SERVICE_ARCHIVE
+								     : LOCAL_ARCHIVE));
 	enter_bundle(selection, given->has_time);
 }
 

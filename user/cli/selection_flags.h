@@ -13,7 +13,7 @@ struct selection_flags {
 	struct flag flags[SELECTION_FLAG_COUNT];
 };
 
-#define VITALS_ARE_NOT_SAMPLES                                                                    \
+#define VITALS_ARE_NOT_SAMPLES                                                                     \
 	"vitals are not samples: %s takes --cpu for CPUs, --pid and --tid for tasks, and cgroups " \
 	"or their owners for those, but no other filter"
 

@@ -9,7 +9,7 @@
 #define UNSET UINT32_MAX
 
 struct stat_flags {
-	enum grouping by; /* GROUPING_COUNT if it is not given */
+	struct choice by;
 	int64_t interval;
 	uint32_t limit, repeat;
 	bool vitals, json;
@@ -99,7 +99,9 @@ static int show_usage(const struct table_request *request, const struct stat_fla
 
 int command_stat(int argc, char **argv)
 {
-	struct stat_flags given = { .by = { grouping_names, GROUPING_COUNT }, .limit = UNSET, .repeat = UNSET };
+	struct stat_flags given = { .by = { grouping_names, GROUPING_COUNT },
+				    .limit = UNSET,
+				    .repeat = UNSET };
 	const struct flag flags[] = {
 		{ "by", 0, "WHAT", flag_choice, &given.by,
 		  "host, cpu, process, thread, cgroup, container, pod or vm" },
@@ -128,8 +130,9 @@ int command_stat(int argc, char **argv)
 	const struct selection *selection = &selected.selection;
 	char **command = selection_flags_parse(&selected, &usage, argc, argv);
 
-	if (*command && (selected.has_dir || selected.has_time || selection_has_filters(selection) || given.by.was_given || given.interval ||
-			 given.vitals || given.limit != UNSET))
+	if (*command &&
+	    (selected.has_dir || selected.has_time || selection_has_filters(selection) ||
+	     given.by.was_given || given.interval || given.vitals || given.limit != UNSET))
 		usage_error(&usage,
 			    "a command ('%s') goes only with -e, --repeat, --output and --json",
 			    *command);
@@ -142,7 +145,8 @@ int command_stat(int argc, char **argv)
 			given.json, given.path });
 
 	struct table_request request = { selection,
-					 given.by.was_given ? given.by.chosen : usual_grouping(selection),
+					 given.by.was_given ? given.by.chosen
+							    : usual_grouping(selection),
 					 given.interval, reading_show_progress };
 
 	if (given.vitals && (given.limit != UNSET || !vitals_can_follow(selection, request.by)))

@@ -35,8 +35,9 @@ static unsigned terminal_width(void)
 {
 	struct winsize size;
 
-	return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) || !size.ws_col ? DEFAULT_WIDTH
-								       : MAX(size.ws_col, MIN_WIDTH);
+	return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) || !size.ws_col
+		       ? DEFAULT_WIDTH
+		       : MAX(size.ws_col, MIN_WIDTH);
 }
 
 /* Where the user gave a time, a gap at that end is part of the answer. */
@@ -140,9 +141,10 @@ static int show_heat_map(struct reading *reading, struct timeline_flags flags, b
 	int64_t interval = heat_map_interval(flags.slice);
 
 	if (!interval) {
-		log_error("a heat map needs slices of 250ms or less that divide a second, and these "
-			  "are %s. Record with --slice 20ms",
-			  round_duration_text(flags.slice).text);
+		log_error(
+			"a heat map needs slices of 250ms or less that divide a second, and these "
+			"are %s. Record with --slice 20ms",
+			round_duration_text(flags.slice).text);
 		return EXIT_FAILURE;
 	}
 	flags.heat_map = true;

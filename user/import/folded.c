@@ -39,7 +39,8 @@ static void add_frame(struct imported *imported, struct lines *lines, char *text
 	enum frame_kind kind = frame_name_kind(text, &length);
 	bool is_marker = kind == FRAME_INCOMPLETE;
 
-	if (!imported->frames.len || (is_marker && (imported->frames.len > 1 || !ends_with(text, "]")))) {
+	if (!imported->frames.len ||
+	    (is_marker && (imported->frames.len > 1 || !ends_with(text, "]")))) {
 		kind = FRAME_USER;
 	} else if (is_marker) {
 		text[length - 1] = '\0';
@@ -49,9 +50,9 @@ static void add_frame(struct imported *imported, struct lines *lines, char *text
 	} else {
 		text[length] = '\0';
 	}
-	imported_add_frame(imported, lines, text, kind,
-			   kind == FRAME_KERNEL ? profile_add_module(&imported->profile, "[kernel]", "")
-						: 0);
+	imported_add_frame(
+		imported, lines, text, kind,
+		kind == FRAME_KERNEL ? profile_add_module(&imported->profile, "[kernel]", "") : 0);
 }
 
 static void parse_line(struct lines *lines, char *line, uint32_t event, struct imported *imported)
@@ -72,15 +73,17 @@ static void parse_line(struct lines *lines, char *line, uint32_t event, struct i
 	if (!sum.weight)
 		return;
 	sum.samples = streq(imported->events.at[event].unit, UNIT_OF_TIME)
-			      ? MAX(sum.weight / USUAL_PERIOD + (sum.weight % USUAL_PERIOD > USUAL_PERIOD / 2), 1)
+			      ? MAX(sum.weight / USUAL_PERIOD +
+					    (sum.weight % USUAL_PERIOD > USUAL_PERIOD / 2),
+				    1)
 			      : sum.weight;
 	for (char *rest = line, *frame; (frame = strsep(&rest, ";"));)
 		add_frame(imported, lines, frame);
-	imported_add_sample(
-		imported, lines,
-		(struct sample_key){ .event = event,
-				     .task = profile_intern(&imported->profile.tasks, (struct task){}) },
-		sum);
+	imported_add_sample(imported, lines,
+			    (struct sample_key){ .event = event,
+						 .task = profile_intern(&imported->profile.tasks,
+									(struct task){}) },
+			    sum);
 }
 
 void folded_parse(struct lines *lines, char *line, const char *event, struct imported *imported)

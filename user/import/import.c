@@ -45,7 +45,8 @@ bool import_read(int fd, const char *name, const struct import_options *options,
 
 	while ((line = lines_next(lines)) && line_says_nothing(line))
 		perf_script_read_comment(line, imported);
-	if (line && (options->format ? options->format == IMPORT_FOLDED : looks_folded(lines, line)))
+	if (line &&
+	    (options->format ? options->format == IMPORT_FOLDED : looks_folded(lines, line)))
 		folded_parse(lines, line, options->event, imported);
 	else
 		perf_script_parse(lines, line, options->event, imported);
@@ -73,7 +74,8 @@ struct import_placement import_place(const struct imported *imported,
 {
 	struct time_span own = span_in_file(imported);
 	/* Whole seconds, so that the fractions stay as the file has them. */
-	int64_t unit = imported->slice > SECOND || SECOND % imported->slice ? imported->slice : SECOND;
+	int64_t unit =
+		imported->slice > SECOND || SECOND % imported->slice ? imported->slice : SECOND;
 	int64_t first = round_down(own.start, unit), last = round_down(own.end - 1, unit);
 	struct import_placement placement = { .basis = "its own times" };
 
@@ -87,7 +89,8 @@ struct import_placement import_place(const struct imported *imported,
 		placement = (struct import_placement){ round_down(changed_at, unit) - last,
 						       .basis = "when it was written, as the end" };
 	placement.shift = MAX(placement.shift, -first);
-	placement.span = (struct time_span){ own.start + placement.shift, own.end + placement.shift };
+	placement.span =
+		(struct time_span){ own.start + placement.shift, own.end + placement.shift };
 	return placement;
 }
 
@@ -96,8 +99,8 @@ static void describe(const struct imported *imported, const struct import_option
 {
 	const char *host = options->host ?: *imported->host ? imported->host : "imported";
 	autofree char *labels = json_dumps(options->labels, JSON_SORT_KEYS);
-	autofree char *identity = must_asprintf("%s %s %s %ld", host, labels ?: "", event->name,
-						summary->minute);
+	autofree char *identity =
+		must_asprintf("%s %s %s %ld", host, labels ?: "", event->name, summary->minute);
 	XXH128_hash_t id = XXH3_128bits_withSeed(identity, strlen(identity), imported->hash);
 
 	text_hex(summary->id, &id, sizeof(id));
@@ -111,8 +114,8 @@ static void describe(const struct imported *imported, const struct import_option
 	/* Without periods, two events' counts give no ratio. */
 	vec_each(other, &imported->events)
 		if (imported->events.len > 1 && !streq(event->unit, UNIT_OF_SAMPLES))
-			memcpy(vec_grow_to(&summary->events, summary->events.len)->text, other->name,
-			       EVENT_NAME_SIZE);
+			memcpy(vec_grow_to(&summary->events, summary->events.len)->text,
+			       other->name, EVENT_NAME_SIZE);
 }
 
 static const struct sample_key *key_at(const struct imported *imported, const uint32_t *number)
@@ -145,8 +148,8 @@ static int store_minute(struct writer *writer, uint32_t event, int64_t minute)
 
 	profile_init(&profile);
 	describe(imported, writer->options, &imported->events.at[event], &summary);
-	vec_push(&summary.spans,
-		 span_overlap(writer->placement->span, (struct time_span){ minute, minute + MINUTE }));
+	vec_push(&summary.spans, span_overlap(writer->placement->span,
+					      (struct time_span){ minute, minute + MINUTE }));
 	for (; writer->next < writer->end; writer->next++) {
 		const struct sample_key *key = key_at(imported, writer->next);
 		struct sample_sum sum = imported->sums.at[*writer->next];
@@ -158,7 +161,8 @@ static int store_minute(struct writer *writer, uint32_t event, int64_t minute)
 		struct row row = {
 			profile_map_stack(&map, key->stack),
 			offset / imported->slice,
-			profile_intern(&profile.tasks, *profile_task(&imported->profile, key->task)),
+			profile_intern(&profile.tasks,
+				       *profile_task(&imported->profile, key->task)),
 			profile_intern(&profile.sites, (struct site){}),
 			key->cpu,
 			.samples = sum.samples,
@@ -181,7 +185,9 @@ int import_store(const struct imported *imported, const struct import_options *o
 		vec_push(&order, i);
 	vec_sort(&order, compare_samples, imported);
 
-	struct writer writer = { imported, options, placement, store, order.at, order.at + order.len };
+	struct writer writer = {
+		imported, options, placement, store, order.at, order.at + order.len
+	};
 
 	while (writer.next < writer.end) {
 		const struct sample_key *key = key_at(imported, writer.next);

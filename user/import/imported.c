@@ -31,11 +31,13 @@ uint32_t imported_event(struct imported *imported, struct lines *lines, const ch
 		if (!streq(event->name, added.name))
 			continue;
 		if (!streq(event->unit, unit))
-			lines_fail(lines, "some samples of %s have a period, and some have none", name);
+			lines_fail(lines, "some samples of %s have a period, and some have none",
+				   name);
 		return event - imported->events.at;
 	}
 	if (imported->events.len == MAX_IMPORT_EVENTS)
-		lines_fail(lines, "the file has more than the limit of %d events", MAX_IMPORT_EVENTS);
+		lines_fail(lines, "the file has more than the limit of %d events",
+			   MAX_IMPORT_EVENTS);
 	vec_push(&imported->events, added);
 	return imported->events.len - 1;
 }
@@ -44,9 +46,11 @@ void imported_add_frame(struct imported *imported, struct lines *lines, const ch
 			enum frame_kind kind, uint32_t module)
 {
 	if (imported->frames.len > MAX_IMPORT_DEPTH)
-		lines_fail(lines, "the stack is deeper than the limit of %d frames", MAX_IMPORT_DEPTH);
+		lines_fail(lines, "the stack is deeper than the limit of %d frames",
+			   MAX_IMPORT_DEPTH);
 	else
-		vec_push(&imported->frames, profile_add_frame(&imported->profile, name, kind, module));
+		vec_push(&imported->frames,
+			 profile_add_frame(&imported->profile, name, kind, module));
 }
 
 static size_t folded_size(const struct profile *profile, const u32_vec *frames)

@@ -74,7 +74,8 @@ static size_t read_zstd(struct lines *lines)
 
 	for (bool is_at_end = false; !text.pos && !is_at_end && !lines->failed;) {
 		if (lines->packed.pos == lines->packed.size) {
-			lines->packed = (ZSTD_inBuffer){ lines->raw, read_raw(lines, lines->raw), 0 };
+			lines->packed =
+				(ZSTD_inBuffer){ lines->raw, read_raw(lines, lines->raw), 0 };
 			is_at_end = !lines->packed.size;
 		}
 		if (is_at_end && !lines->is_inside_frame)
@@ -119,12 +120,14 @@ static void check_is_text(struct lines *lines)
 	const struct buf *line = &lines->line;
 
 	if (starts_with(line->at, "PERFILE2"))
-		lines_fail(lines, "this is perf's own file. Run: perf script -i %s | flamelog import -",
+		lines_fail(lines,
+			   "this is perf's own file. Run: perf script -i %s | flamelog import -",
 			   lines->name);
 	else if (starts_with(line->at, "\xff\xfe") || starts_with(line->at, "\xfe\xff"))
 		lines_fail(lines, "the text is UTF-16. Save it as UTF-8, or run: iconv -f UTF-16");
 	else if (strlen(line->at) < line->len)
-		lines_fail(lines, "it has a NUL byte, so this is not text, plain or in gzip or zstd");
+		lines_fail(lines,
+			   "it has a NUL byte, so this is not text, plain or in gzip or zstd");
 	else if (line->len > MAX_IMPORT_LINE)
 		lines_fail(lines, "the line is longer than the limit of %lu KiB",
 			   MAX_IMPORT_LINE >> 10);
@@ -157,7 +160,8 @@ char *lines_next(struct lines *lines)
 	check_is_text(lines);
 
 	/* Files that were joined with cat can have one at the start of any line. */
-	char *text = line->at + (starts_with(line->at, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+	char *text =
+		line->at + (starts_with(line->at, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
 
 	lines->hash = XXH3_64bits_withSeed(text, strlen(text), lines->hash);
 	return lines->failed ? NULL : text;

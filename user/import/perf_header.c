@@ -113,7 +113,8 @@ static int take_time_of_day(const struct words *words, int end, struct perf_head
 	time_t second = mktime(&date);
 
 	header->has_time = true;
-	header->time = MAX(second, 0) * SECOND + nanoseconds_of(strchr(words->at[end - 1].text, '.'));
+	header->time =
+		MAX(second, 0) * SECOND + nanoseconds_of(strchr(words->at[end - 1].text, '.'));
 	return end - 2;
 }
 
@@ -156,7 +157,8 @@ static bool is_period_without_time(const struct words *words, int at)
 {
 	return at >= 0 && has_shape(words->at[at].text, "9") &&
 	       (words->at[at].width >= PERIOD_WIDTH ||
-		(at && (is_cpu(words->at[at - 1].text) || has_shape(words->at[at - 1].text, "9/9"))));
+		(at &&
+		 (is_cpu(words->at[at - 1].text) || has_shape(words->at[at - 1].text, "9/9"))));
 }
 
 bool perf_header_parse(const char *line, struct perf_header *header)
@@ -190,7 +192,8 @@ bool perf_header_parse(const char *line, struct perf_header *header)
 
 	header->frame = is_address(next) || is_bare_frame ? next->start : NULL;
 	take_who(&words, take_time_of_day(&words, end, header), header);
-	header->is_certain = header->has_time || (*header->event && (header->tid || header->has_period));
+	header->is_certain =
+		header->has_time || (*header->event && (header->tid || header->has_period));
 	return header->is_certain || *header->event || header->tid || header->has_period ||
 	       header->frame;
 }

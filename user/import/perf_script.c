@@ -54,7 +54,8 @@ static enum frame_kind kind_of(uint64_t address, const char *file)
 	if (address >= FIRST_KERNEL_ADDRESS || starts_with(file, "[kernel") ||
 	    starts_with(name, "vmlinux") || ends_with(name, ".ko") || strstr(name, ".ko."))
 		return FRAME_KERNEL;
-	return (starts_with(name, "perf-") && ends_with(name, ".map")) || starts_with(name, "jitted-")
+	return (starts_with(name, "perf-") && ends_with(name, ".map")) ||
+			       starts_with(name, "jitted-")
 		       ? FRAME_JIT
 		       : FRAME_USER;
 }
@@ -158,7 +159,8 @@ static void parse_line(struct parser *parser, char *line)
 	} else if (can_be_frame && starts_with_address(text)) {
 		parser->has_call_chain = true;
 		add_frame(parser, text);
-	} else if (parser->has_sample && !header.is_certain && !header.frame && is_source_line(line)) {
+	} else if (parser->has_sample && !header.is_certain && !header.frame &&
+		   is_source_line(line)) {
 		return;
 	} else if (is_header || (!parser->has_sample && lines_peek(parser->lines) == '\t')) {
 		if (!is_header)

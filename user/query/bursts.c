@@ -116,9 +116,10 @@ static void finish_minute(struct scanner *scanner)
 		for (int64_t second = 0; second < SECONDS; second++)
 			if (tracked->ticks[second].total.samples)
 				advance(scanner, tracked,
-					(struct window){ edges[second],
-							 edges[MIN(second + step / SECOND, SECONDS)],
-							 tracked->ticks[second] });
+					(struct window){
+						edges[second],
+						edges[MIN(second + step / SECOND, SECONDS)],
+						tracked->ticks[second] });
 		free(tracked->ticks);
 		tracked->ticks = NULL;
 	}

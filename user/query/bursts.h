@@ -8,10 +8,10 @@ struct burst {
 	const char *symbol, *dso;
 	enum frame_kind kind;
 	struct time_span window;
-	struct amount amount;	     /* in the window, with what the function calls */
-	double rate, usual_rate;     /* of weight in a nanosecond */
-	double share, usual_share;   /* of the selection */
-	double evidence;	     /* the log of the likelihood ratio */
+	struct amount amount;	   /* in the window, with what the function calls */
+	double rate, usual_rate;   /* of weight in a nanosecond */
+	double share, usual_share; /* of the selection */
+	double evidence;	   /* the log of the likelihood ratio */
 };
 
 struct bursts {

@@ -200,11 +200,9 @@ static void add_rows(struct grower *grower, struct call_tree *tree)
 		parent->next_offset += node->total.weight;
 		tree->depth_count = MAX(tree->depth_count, node->depth);
 		vec_push(&tree->rows,
-			 (struct tree_row){
-				 name_of(grower, number),
-kind_of(grower, number),
-				 parent->depth, node->self, node->total, node->next_offset,
-				 number });
+			 (struct tree_row){ name_of(grower, number), kind_of(grower, number),
+					    parent->depth, node->self, node->total,
+					    node->next_offset, number });
 		if (node->first_child) {
 			number = node->first_child;
 			continue;
@@ -221,7 +219,8 @@ void call_tree_compute(const struct totals *totals, const struct tree_request *r
 	struct grower grower = { request, totals, &tree->functions, &tree->counters };
 	struct node_key root = { DICT_MISSING };
 
-	*tree = (struct call_tree){ .functions = { &totals->profile, .joins_unnamed = request->joins_unnamed } };
+	*tree = (struct call_tree){ .functions = { &totals->profile,
+						   .joins_unnamed = request->joins_unnamed } };
 	vec_grow_to(&grower.nodes, profile_intern(&grower.keys, root));
 	for (uint32_t place = 0; place < totals->by_place.len; place++)
 		add_place(&grower, place);

@@ -9,9 +9,9 @@ struct tree_request {
 	const char *function;
 	bool towards_callers; /* without a function, from each leaf */
 	bool joins_unnamed;   /* as in struct function_table */
-	bool by_name;	  /* siblings in the order of their names, not hottest first */
-	double min_share; /* of the tree's own total */
-	size_t max_rows;  /* the smallest go first; 0 for no limit */
+	bool by_name;	      /* siblings in the order of their names, not hottest first */
+	double min_share;     /* of the tree's own total */
+	size_t max_rows;      /* the smallest go first; 0 for no limit */
 };
 
 struct tree_row {

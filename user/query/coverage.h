@@ -4,7 +4,7 @@
 #include "query/source.h"
 
 struct coverage {
-	struct time_span recorded; /* the part of the selection's time that has a recording */
+	struct time_span recorded;   /* the part of the selection's time that has a recording */
 	VEC(struct time_span) spans; /* the same, without its gaps, in order */
 	/* The summaries of the minutes that the selection touches, with the notes that apply. */
 	struct summary minutes;

@@ -40,17 +40,18 @@ static struct change compare(const struct diff *diff, struct both amounts, size_
 		typical = typical.weight ? typical : amounts.of[!side];
 		change.values[side] = (double)amount.weight / diff->sides[side].divisor;
 		change.samples[side] = amount.samples;
-		exposures[side] = diff->sides[side].divisor * share_of(typical.samples, typical.weight);
+		exposures[side] =
+			diff->sides[side].divisor * share_of(typical.samples, typical.weight);
 	}
 	for (int side = 0; side < SIDE_COUNT; side++)
-		evidence += log_term((double)change.samples[side],
-				     (double)(change.samples[SIDE_BASE] + change.samples[SIDE_NEW]) *
-					     exposures[side] /
-					     (exposures[SIDE_BASE] + exposures[SIDE_NEW]));
+		evidence += log_term(
+			(double)change.samples[side],
+			(double)(change.samples[SIDE_BASE] + change.samples[SIDE_NEW]) *
+				exposures[side] / (exposures[SIDE_BASE] + exposures[SIDE_NEW]));
 	change.is_beyond_noise =
 		evidence > log((double)trials / FALSE_ALARM_CHANCE) &&
-		fabs(change_size(&change)) >
-			MIN_RELATIVE_CHANGE * fmax(change.values[SIDE_BASE], change.values[SIDE_NEW]);
+		fabs(change_size(&change)) > MIN_RELATIVE_CHANGE * fmax(change.values[SIDE_BASE],
+									change.values[SIDE_NEW]);
 	return change;
 }
 
@@ -155,8 +156,8 @@ void diff_compute(const struct diff_side sides[SIDE_COUNT], bool by_total, struc
 	};
 	profile_init(&diff->joined.profile);
 	diff->all = compare(
-		diff, (struct both){ { sides[SIDE_BASE].totals->all, sides[SIDE_NEW].totals->all } },
-		1);
+		diff,
+		(struct both){ { sides[SIDE_BASE].totals->all, sides[SIDE_NEW].totals->all } }, 1);
 	join_side(diff, SIDE_BASE);
 	join_side(diff, SIDE_NEW);
 	add_rows(diff);

@@ -11,7 +11,7 @@ struct function {
 
 struct function_table {
 	const struct profile *profile;
-	bool by_dso; /* whether the same name in two files is two functions */
+	bool by_dso;	    /* whether the same name in two files is two functions */
 	bool joins_unnamed; /* a file's functions without names are one, since builds move them */
 	struct dict strings, functions;
 	u32_vec of_frame; /* plus one */

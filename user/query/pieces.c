@@ -42,9 +42,9 @@ piece_vec pieces_plan(const struct archive_file *files, size_t count, struct tim
 	piece_vec pieces = {};
 
 	for (size_t at = 0; at < count; at += vec_last(&pieces).file_count)
-		vec_push(&pieces, plan_next(files + at, count - at,
-					    at ? files[at - 1].minute : MINUTE_UNKNOWN, span,
-					    resolution));
+		vec_push(&pieces,
+			 plan_next(files + at, count - at,
+				   at ? files[at - 1].minute : MINUTE_UNKNOWN, span, resolution));
 	return pieces;
 }
 
@@ -141,7 +141,8 @@ bool piece_make_large_rollup(const struct piece *piece, const char *cache,
 		context,
 	};
 
-	parallel_run(&(struct parallel_work){ large.pieces.len, load_smaller, add_smaller, &large });
+	parallel_run(
+		&(struct parallel_work){ large.pieces.len, load_smaller, add_smaller, &large });
 	if (!large.builder.failed)
 		rollup_cache_save(cache, &piece->name, &large.builder.rollup.parts);
 	rollup_free(&large.builder.rollup);

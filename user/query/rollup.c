@@ -59,10 +59,10 @@ static void add_rows(const struct part *part, struct profile *sums, struct dict 
 			number = profile_intern(keys, key);
 		last = key;
 		if (number == sums->rows.len)
-			profile_add_row(sums,
-					(struct row){ key.stack, 0, key.task, site,
-						      .mixed = key.mixed },
-					(uint64_t[SUMMARY_MAX_COUNTERS]){}, counter_count);
+			profile_add_row(
+				sums,
+				(struct row){ key.stack, 0, key.task, site, .mixed = key.mixed },
+				(uint64_t[SUMMARY_MAX_COUNTERS]){}, counter_count);
 
 		struct row *sum = &sums->rows.at[number];
 

@@ -15,7 +15,8 @@ struct source_reader {
 	/* Optional. */
 	void (*show_progress)(size_t done, size_t total);
 	void *context;
-	void (*pass_file)(void *context, const struct summary *summary); /* one that is not wanted */
+	void (*pass_file)(void *context,
+			  const struct summary *summary); /* one that is not wanted */
 	/* If the reader can do with rollups (query/rollup.h): the periods that it tells apart. */
 	int64_t resolution;
 };
@@ -31,6 +32,9 @@ void source_read(const struct selection *selection, const struct source_reader *
 
 /* The newest recording, in the selection's time, of the event that it means. Free it either way. */
 bool source_find_newest(const struct selection *selection, struct summary *summary);
+
+/* Whether a recorder seems to be writing to it. */
+bool source_is_growing(const struct selection *selection);
 
 /* The first and last moment that the source holds. False if it holds nothing. */
 bool source_extent(const struct selection *selection, struct time_span *extent);

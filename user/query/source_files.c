@@ -54,7 +54,8 @@ static unsigned wanted_parts(const void *context, const struct summary *summary)
 	const struct file_reader *reader = context;
 	const struct source_reader *taker = reader->reader;
 
-	return selection_has_file(reader->selection, summary) && taker->wants_file(taker->context, summary)
+	return selection_has_file(reader->selection, summary) &&
+			       taker->wants_file(taker->context, summary)
 		       ? taker->parts
 		       : 0;
 }
@@ -81,7 +82,8 @@ static void hand_over(void *context, struct part *part)
 		profile_move_rows(taker->profile, &part->profile);
 		taker->take_file(taker->context, &part->summary);
 		profile_clear_rows(taker->profile);
-	} else if (!is_wanted && taker->pass_file && selection_has_file(reader->selection, &part->summary)) {
+	} else if (!is_wanted && taker->pass_file &&
+		   selection_has_file(reader->selection, &part->summary)) {
 		taker->pass_file(taker->context, &part->summary);
 	}
 	part_free(part);
@@ -107,9 +109,8 @@ static void *load_piece(void *context, size_t number)
 					      &loaded->parts };
 
 	if (span_length(piece->block))
-		loaded->error = piece_load_rollup(piece, pass->reader->cache, &loaded->parts)
-					? 0
-					: -EINVAL;
+		loaded->error =
+			piece_load_rollup(piece, pass->reader->cache, &loaded->parts) ? 0 : -EINVAL;
 	else if (!is_streamed(piece))
 		loaded->error = parts_read(piece->files, &request, &loaded->problem);
 	return loaded;
@@ -124,7 +125,7 @@ static void read_finished_form(struct file_reader *reader, int64_t minute)
 	CLEANUP(name_vec_free) name_vec problems_told = {};
 
 	source_list_files(reader->selection, (struct time_span){ minute, minute + MINUTE }, &files,
-		   &problems_told);
+			  &problems_told);
 	vec_each(file, &files)
 		if (!file->is_open && file->minute == minute)
 			read_files(reader, file, 1, 0);

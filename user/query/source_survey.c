@@ -98,3 +98,18 @@ bool source_extent(const struct selection *selection, struct time_span *extent)
 	*extent = survey.extent;
 	return extent->start < extent->end;
 }
+
+/* Trying the folder's lock would tell for sure, but could keep a recorder from starting. */
+bool source_is_growing(const struct selection *selection)
+{
+	int64_t now = clock_read(CLOCK_REALTIME);
+	CLEANUP(catalog_free) catalog files = {};
+	CLEANUP(name_vec_free) name_vec problems_told = {};
+
+	source_list_files(selection, (struct time_span){ now - 2 * MINUTE, now + MINUTE }, &files,
+			  &problems_told);
+	vec_each(file, &files)
+		if (file->is_open)
+			return true;
+	return false;
+}

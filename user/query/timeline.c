@@ -18,9 +18,9 @@ enum work_kind {
 
 static const char *const work_names[] = { "user", "kernel", "irq", "guest" };
 
-const char *const timeline_split_names[SPLIT_COUNT] = { "mode", "comm", "process",
+const char *const timeline_split_names[SPLIT_COUNT] = { "mode",	  "comm",      "process",
 							"cgroup", "container", "pod",
-							"vm", "cpu", "host" };
+							"vm",	  "cpu",       "host" };
 
 size_t timeline_count_buckets(struct time_span span, int64_t interval)
 {
@@ -74,9 +74,12 @@ void timeline_free(struct timeline *timeline)
 
 static bool enters_interrupt(const char *frame)
 {
-	static const char *const entries[] = { "asm_sysvec_",	  "asm_common_interrupt",
-					       "__do_softirq",	  "handle_softirqs",
-					       "el0_interrupt",	  "el1_interrupt",
+	static const char *const entries[] = { "asm_sysvec_",
+					       "asm_common_interrupt",
+					       "__do_softirq",
+					       "handle_softirqs",
+					       "el0_interrupt",
+					       "el1_interrupt",
 					       "asm_fred_entry_from_kvm" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(entries); i++)
@@ -141,7 +144,8 @@ static uint32_t series_of(struct timeline_gatherer *gatherer, const struct row_f
 	if (*known)
 		return *known - 1;
 
-	const char *comm = profile_frame_text(profile, profile_stack(profile, row->stack).frames[0]);
+	const char *comm =
+		profile_frame_text(profile, profile_stack(profile, row->stack).frames[0]);
 	autofree char *name =
 		gatherer->split == SPLIT_MODE
 			? must_strdup(work_names[work_of_stack(profile, row->stack)])
@@ -286,7 +290,8 @@ void timeline_finish(struct timeline_gatherer *gatherer, const struct totals *to
 		double more = (double)gatherer->weights.at[i];
 
 		timeline->total.values[cell->bucket] += more;
-		timeline->series.at[*vec_grow_to(&places, cell->series)].values[cell->bucket] += more;
+		timeline->series.at[*vec_grow_to(&places, cell->series)].values[cell->bucket] +=
+			more;
 	}
 	turn_into_rates(timeline, &timeline->total, unit.per_nanoseconds);
 	vec_each(series, &timeline->series)
@@ -305,9 +310,9 @@ static double value_of_vital(const struct vital_total *row)
 static const char *unit_of_vital(const struct vital_family *family)
 {
 	static const char *const units[] = {
-		[UNIT_NONE] = "",	  [UNIT_NANOSECONDS] = "percent",
-		[UNIT_BYTES] = "bytes",	  [UNIT_MEGAHERTZ] = "MHz",
-		[UNIT_HUNDREDTHS] = "",	  [UNIT_MILLICORES] = "millicores",
+		[UNIT_NONE] = "",	[UNIT_NANOSECONDS] = "percent",
+		[UNIT_BYTES] = "bytes", [UNIT_MEGAHERTZ] = "MHz",
+		[UNIT_HUNDREDTHS] = "", [UNIT_MILLICORES] = "millicores",
 	};
 
 	return family->kind == VITAL_IS_COUNT && !family->unit ? "a second" : units[family->unit];
@@ -353,7 +358,8 @@ void timeline_of_vital(struct timeline *timeline, const struct vital_totals *tot
 	vec_each(row, &totals->rows) {
 		autofree char *name = name_of_vital(totals, row, subjects);
 		uint32_t number = name ? dict_find(&chosen, name, strlen(name)) : DICT_MISSING;
-		size_t bucket = (row->period->recorded.start - timeline->start) / timeline->interval;
+		size_t bucket =
+			(row->period->recorded.start - timeline->start) / timeline->interval;
 
 		if (number >= timeline->series.len || bucket >= timeline->bucket_count)
 			continue;

@@ -38,7 +38,8 @@ struct timeline {
 	int64_t unfit_slice; /* that the interval is no multiple of, or 0 */
 };
 
-/* The shortest round interval that is a multiple of the slice, and gives at most so many buckets. */
+/* The shortest round interval that is a multiple of the slice, and gives at most so many buckets.
+ */
 int64_t timeline_round_interval(struct time_span span, int64_t slice, size_t buckets);
 
 size_t timeline_count_buckets(struct time_span span, int64_t interval);

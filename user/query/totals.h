@@ -78,6 +78,12 @@ struct totals {
 void totals_compute(const struct totals_request *request, struct totals *totals);
 void totals_free(struct totals *totals);
 
+/* The name of the event's own weight. */
+static inline const char *totals_own_weight(const struct totals *totals)
+{
+	return strcmp(totals->unit, UNIT_OF_TIME) ? totals->event : WEIGHT_CPU;
+}
+
 static inline const struct place_key *totals_place(const struct totals *totals, uint32_t place)
 {
 	return dict_key(&totals->place_keys, place);

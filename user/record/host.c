@@ -112,3 +112,18 @@ uint64_t host_busy_ns(void)
 		ticks += is_busy[i] * strtoull(field, &field, 10);
 	return ticks * (SECOND / sysconf(_SC_CLK_TCK));
 }
+
+json_t *host_facts(void)
+{
+	autofclose FILE *processors = fopen("/proc/cpuinfo", "re");
+	char line[256], model[128] = "";
+	struct utsname names;
+
+	/* The kernel does work for each CPU that is read, so this stops at the first. */
+	while (processors && !*model && fgets(line, sizeof(line), processors) && *line != '\n')
+		sscanf(line, "model name : %127[^\n]", model);
+	uname(&names);
+	return json_pack("{ss ss ss sI sI}", "kernel", names.release, "arch", names.machine,
+			 "cpu_model", model, "cpus", (json_int_t)sysconf(_SC_NPROCESSORS_ONLN),
+			 "memory_bytes", (json_int_t)sysconf(_SC_PHYS_PAGES) * getpagesize());
+}

@@ -1,6 +1,8 @@
 /* Facts about this host that decide what the recorder can do. */
 #pragma once
 
+#include <jansson.h>
+
 #include "base/vec.h"
 
 #define MAX_SAMPLE_RATE_PATH "/proc/sys/kernel/perf_event_max_sample_rate"
@@ -27,3 +29,6 @@ u32_vec host_online_cpus(void);
 
 /* The time that all CPUs have been busy since boot, by /proc/stat. */
 uint64_t host_busy_ns(void);
+
+/* The kernel, CPUs and memory, for a reader on another machine. */
+json_t *host_facts(void);

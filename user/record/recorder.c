@@ -127,6 +127,7 @@ static void describe_event(const struct recorder *recorder, size_t number, struc
 	struct utsname names;
 
 	*settings = (struct summary){ .labels = json_incref(recorder->options->labels),
+				      .facts = number ? NULL : host_facts(),
 				      .slice_ns = recorder->options->slice,
 				      .period = cpu_events_period(recorder->cpus, number) };
 	uname(&names);

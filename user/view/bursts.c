@@ -22,7 +22,8 @@ void bursts_print_text(const struct bursts *bursts, size_t count, const char *we
 	table_add_column(&table, "Samples", ALIGN_RIGHT);
 	table_add_column(&table, "Shared object", ALIGN_LEFT);
 	table_add_column(&table, "Symbol", ALIGN_LEFT);
-	for (const struct burst *burst = bursts->rows.at; burst < bursts->rows.at + count; burst++) {
+	for (const struct burst *burst = bursts->rows.at; burst < bursts->rows.at + count;
+	     burst++) {
 		table_add_cell(&table, "%s", time_text(burst->window.start).text);
 		table_add_cell(&table, "%s", round_duration_text(span_length(burst->window)).text);
 		table_add_cell(&table, "%s", figure_text(burst->rate * unit.per_nanoseconds).text);
@@ -54,12 +55,12 @@ void bursts_print_json(const struct bursts *bursts, size_t count, const struct t
 		json_t *row = span_json(burst->window);
 
 		json_object_update_new(
-			row, json_pack("{ss ss ss sI sf sf sf sf}", "symbol", burst->symbol, "kind",
-				       frame_kind_word(burst->kind), "dso", burst->dso, "samples",
-				       burst->amount.samples, "rate",
-				       burst->rate * unit.per_nanoseconds, "usual_rate",
-				       burst->usual_rate * unit.per_nanoseconds, "share",
-				       burst->share, "usual_share", burst->usual_share));
+			row,
+			json_pack("{ss ss ss sI sf sf sf sf}", "symbol", burst->symbol, "kind",
+				  frame_kind_word(burst->kind), "dso", burst->dso, "samples",
+				  burst->amount.samples, "rate", burst->rate * unit.per_nanoseconds,
+				  "usual_rate", burst->usual_rate * unit.per_nanoseconds, "share",
+				  burst->share, "usual_share", burst->usual_share));
 		json_array_append_new(rows, row);
 	}
 	json_object_update_new(json, json_pack("{ss so so}", "unit", unit.name, "warnings",

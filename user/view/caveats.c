@@ -88,10 +88,10 @@ static void add_weight(const struct totals *totals, const char *weight, name_vec
 			 must_asprintf("%lu samples were recorded without %s, and weigh nothing",
 				       totals->uncounted_samples, weight));
 	if (totals->samples_in_other_unit)
-		vec_push(caveats, must_asprintf("%lu samples of %s are left out, since they are not "
-						"weighed in %s. Select their time to see them",
-						totals->samples_in_other_unit, totals->event,
-						totals->unit));
+		vec_push(caveats,
+			 must_asprintf("%lu samples of %s are left out, since they are not "
+				       "weighed in %s. Select their time to see them",
+				       totals->samples_in_other_unit, totals->event, totals->unit));
 	if (totals->mixed_weight)
 		vec_push(caveats,
 			 must_asprintf("%.0f%% of the %s come from intervals in which other "

@@ -12,10 +12,9 @@ char *diff_side_text(const struct diff_view *view, enum side side)
 	const struct totals *totals = view->diff->sides[side].totals;
 	autofree char *span = span_text(totals->coverage.recorded);
 
-	return must_asprintf("%s: %s, %lu samples, %s %s", side_names[side], span,
-			     totals->all.samples,
-			     figure_text(view->diff->all.values[side] * view->scale).text,
-			     view->unit);
+	return must_asprintf(
+		"%s: %s, %lu samples, %s %s", side_names[side], span, totals->all.samples,
+		figure_text(view->diff->all.values[side] * view->scale).text, view->unit);
 }
 
 struct short_text diff_change_text(const struct diff_view *view, const struct change *change)
@@ -32,8 +31,8 @@ name_vec diff_caveats(const struct diff_view *view)
 	name_vec all = {};
 
 	for (int side = 0; side < SIDE_COUNT; side++) {
-		CLEANUP(name_vec_free) name_vec caveats =
-			caveats_list(view->diff->sides[side].totals, view->weight);
+		CLEANUP(name_vec_free)
+		name_vec caveats = caveats_list(view->diff->sides[side].totals, view->weight);
 
 		vec_each(caveat, &caveats)
 			vec_push(&all, must_asprintf("%s: %s", side_names[side], *caveat));
@@ -127,7 +126,7 @@ void diff_print_json(const struct diff_view *view, FILE *out)
 			     span_json(diff->sides[SIDE_BASE].totals->coverage.recorded), "new",
 			     span_json(diff->sides[SIDE_NEW].totals->coverage.recorded),
 			     "normalize", view->normalized_by, "unit", view->unit, "all",
-			     change_json(view, &diff->all), "warnings", texts_json(&caveats), "rows",
-			     rows),
+			     change_json(view, &diff->all), "warnings", texts_json(&caveats),
+			     "rows", rows),
 		   out);
 }

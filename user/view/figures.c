@@ -24,8 +24,9 @@ struct short_text round_duration_text(int64_t duration)
 	static const struct {
 		int64_t length;
 		const char *name;
-	} units[] = { { DAY, "d" }, { HOUR, "h" }, { MINUTE, "m" }, { SECOND, "s" },
-		      { MILLISECOND, "ms" } };
+	} units[] = {
+		{ DAY, "d" }, { HOUR, "h" }, { MINUTE, "m" }, { SECOND, "s" }, { MILLISECOND, "ms" }
+	};
 	struct short_text out;
 	size_t i = 0;
 

@@ -196,7 +196,8 @@ static void print_diff_facts(const struct flame *flame, FILE *out)
 	autofree char *new = diff_side_text(flame->diff, SIDE_NEW);
 	autofree char *facts = must_asprintf("%s; %s", base, new);
 	const struct colour changes[] = { change_colour("halved", 0.5), change_colour("less", 0.8),
-					  change_colour("no change", 1), change_colour("more", 1.25),
+					  change_colour("no change", 1),
+					  change_colour("more", 1.25),
 					  change_colour("doubled", 2) };
 
 	print_text("facts", 42, facts, out);
@@ -241,7 +242,9 @@ static void print_header(const struct flame *flame, const name_vec *caveats, FIL
 
 static void print_picture(const struct flame *flame, FILE *out)
 {
-	CLEANUP(name_vec_free) name_vec caveats = flame->diff ? diff_caveats(flame->diff) : caveats_list(flame->totals, flame->weight);
+	CLEANUP(name_vec_free)
+	name_vec caveats = flame->diff ? diff_caveats(flame->diff)
+				       : caveats_list(flame->totals, flame->weight);
 	unsigned top = HEADER_HEIGHT + caveats.len * LINE_HEIGHT;
 	unsigned bottom = top + flame->tree->depth_count * ROW_HEIGHT;
 
@@ -262,7 +265,10 @@ static void print_picture(const struct flame *flame, FILE *out)
 	print_header(flame, &caveats, out);
 	fputs("<g id=\"frames\">\n", out);
 	vec_each(row, &flame->tree->rows)
-		print_frame(flame, row, flame->hangs_down ? top + row->depth * ROW_HEIGHT : bottom - (row->depth + 1) * ROW_HEIGHT, out);
+		print_frame(flame, row,
+			    flame->hangs_down ? top + row->depth * ROW_HEIGHT
+					      : bottom - (row->depth + 1) * ROW_HEIGHT,
+			    out);
 	fprintf(out,
 		"</g>\n<text id=\"details\" x=\"%d\" "
 		"y=\"%u\"></text>\n<script><![CDATA[\n%s]]></script>\n</svg>\n",
@@ -285,7 +291,8 @@ void flame_print_html(const struct flame *flame, FILE *out)
 	      "<style>body{margin:0;background:#fafaf9} #picture{width:100%;height:auto}</style>\n"
 	      "<title>",
 	      out);
-	print_xml(title, text_escape(title, sizeof(title), flame->title, strlen(flame->title)), out);
+	print_xml(title, text_escape(title, sizeof(title), flame->title, strlen(flame->title)),
+		  out);
 	fputs("</title></head><body>\n", out);
 	print_picture(flame, out);
 	fputs("</body></html>\n", out);

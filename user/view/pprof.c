@@ -25,13 +25,41 @@ enum profile_field {
 	PROFILE_DEFAULT_TYPE = 14,
 };
 
-enum { TYPE_NAME = 1, TYPE_UNIT };
-enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
-enum { LABEL_KEY = 1, LABEL_TEXT };
-enum { MAPPING_ID = 1, MAPPING_LIMIT = 3, MAPPING_FILE = 5, MAPPING_BUILD_ID, MAPPING_IS_NAMED };
-enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
-enum { LINE_FUNCTION = 1, LINE_NUMBER };
-enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_FILE = 4 };
+enum {
+	TYPE_NAME = 1,
+	TYPE_UNIT
+};
+enum {
+	SAMPLE_LOCATIONS = 1,
+	SAMPLE_VALUES,
+	SAMPLE_LABEL
+};
+enum {
+	LABEL_KEY = 1,
+	LABEL_TEXT
+};
+enum {
+	MAPPING_ID = 1,
+	MAPPING_LIMIT = 3,
+	MAPPING_FILE = 5,
+	MAPPING_BUILD_ID,
+	MAPPING_IS_NAMED
+};
+enum {
+	LOCATION_ID = 1,
+	LOCATION_MAPPING,
+	LOCATION_ADDRESS,
+	LOCATION_LINE
+};
+enum {
+	LINE_FUNCTION = 1,
+	LINE_NUMBER
+};
+enum {
+	FUNCTION_ID = 1,
+	FUNCTION_NAME,
+	FUNCTION_FILE = 4
+};
 
 struct location_key {
 	uint64_t address;
@@ -140,7 +168,8 @@ static uint32_t location_id(struct encoder *encoder, struct location_key key)
 	return id;
 }
 
-static void add_label(struct encoder *encoder, struct buf *sample, const char *key, const char *text)
+static void add_label(struct encoder *encoder, struct buf *sample, const char *key,
+		      const char *text)
 {
 	struct buf label = {};
 
@@ -174,12 +203,14 @@ static void add_sample(struct encoder *encoder, const struct labelled_key *key, 
 	for (size_t depth = stack.depth; depth-- > MIN(stack.depth - 1, 1);) {
 		struct site site = depth + 1 == stack.depth ? key->site : (struct site){};
 
-		buf_add_uleb(&locations,
-			     location_id(encoder, (struct location_key){
-							  site.address,
-							  function_of(&encoder->names, stack, depth),
-							  profile_frame(profile, stack.frames[depth])->module,
-							  site.file, site.line }));
+		buf_add_uleb(
+			&locations,
+			location_id(encoder,
+				    (struct location_key){
+					    site.address,
+					    function_of(&encoder->names, stack, depth),
+					    profile_frame(profile, stack.frames[depth])->module,
+					    site.file, site.line }));
 	}
 	add_message(&sample, SAMPLE_LOCATIONS, &locations);
 	add_message(&sample, SAMPLE_VALUES, values);
@@ -191,9 +222,8 @@ static void add_sample(struct encoder *encoder, const struct labelled_key *key, 
 static void add_samples(struct encoder *encoder, const struct totals *totals, const char *weight)
 {
 	const struct labelled_sums *sums = encoder->sums;
-	bool is_time = streq(totals->unit, UNIT_OF_TIME);
-	const char *own = is_time ? WEIGHT_CPU : totals->event;
-	const char *unit = is_time ? UNIT_OF_TIME : "count", *chosen = own;
+	const char *own = totals_own_weight(totals);
+	const char *unit = streq(own, WEIGHT_CPU) ? UNIT_OF_TIME : "count", *chosen = own;
 	bool has_own = !streq(own, WEIGHT_SAMPLES);
 	autovec u32_vec counters = {};
 

@@ -52,7 +52,8 @@ static void print_chart_rows(const struct panel *panel, const struct timeline_se
 			has_label ? "┤" : "│");
 		for (size_t bucket = panel->first; bucket < panel->end; bucket++) {
 			double value = series->values[bucket];
-			int height = steps_of(value, panel->top, CHART_ROWS * EIGHTHS) - row * EIGHTHS;
+			int height =
+				steps_of(value, panel->top, CHART_ROWS * EIGHTHS) - row * EIGHTHS;
 
 			fputs(isnan(value) ? GAP : bars[MIN(MAX(height, 0), EIGHTHS)], panel->out);
 		}
@@ -84,8 +85,8 @@ static void print_axis(int margin, int64_t start, int64_t step, size_t columns, 
 	fprintf(out, "%*s └", margin, "");
 	for (size_t column = 0; column < columns; column++) {
 		int64_t number = start / step + (int64_t)column;
-		bool has_label = columns < 2 * (size_t)stride ? column % stride == 0
-							      : number % stride == 0;
+		bool has_label =
+			columns < 2 * (size_t)stride ? column % stride == 0 : number % stride == 0;
 
 		fputs(has_label ? "┬" : "─", out);
 		if (has_label)
@@ -115,7 +116,8 @@ static void print_gap_note(const struct timeline *timeline, const struct timelin
 {
 	for (size_t bucket = 0; bucket < timeline->bucket_count; bucket++) {
 		if (isnan(series->values[bucket])) {
-			fputs("# " GAP " is time that was not recorded. Idle time is blank.\n", out);
+			fputs("# " GAP " is time that was not recorded. Idle time is blank.\n",
+			      out);
 			return;
 		}
 	}
@@ -146,22 +148,26 @@ void timeline_print_chart(const struct timeline *timeline, unsigned width, FILE 
 
 void timeline_print_heat_map(const struct timeline *timeline, unsigned width, FILE *out)
 {
-	size_t rows = SECOND / timeline->interval, seconds = (timeline->bucket_count - 1) / rows + 1;
+	size_t rows = SECOND / timeline->interval,
+	       seconds = (timeline->bucket_count - 1) / rows + 1;
 	double top = highest(timeline, &timeline->total);
 
 	fprintf(out, "# Each second from top to bottom, in steps of %s. █ is %s %s\n",
-		round_duration_text(timeline->interval).text, figure_text(top).text, timeline->unit);
+		round_duration_text(timeline->interval).text, figure_text(top).text,
+		timeline->unit);
 	for (size_t first = 0, end; first < seconds; first = end) {
 		end = MIN(first + width - HEAT_MAP_MARGIN, seconds);
 		for (size_t row = 0; row < rows; row++) {
 			fprintf(out, "+%.3f │", (double)row / (double)rows);
-			for (size_t bucket = first * rows + row; bucket < end * rows; bucket += rows) {
+			for (size_t bucket = first * rows + row; bucket < end * rows;
+			     bucket += rows) {
 				double value = bucket < timeline->bucket_count
 						       ? timeline->total.values[bucket]
 						       : NAN;
 
 				fputs(isnan(value) ? GAP
-						   : shades[steps_of(value, top, ARRAY_SIZE(shades) - 1)],
+						   : shades[steps_of(value, top,
+								     ARRAY_SIZE(shades) - 1)],
 				      out);
 			}
 			fputc('\n', out);

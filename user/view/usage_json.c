@@ -27,8 +27,7 @@ static void add_subject(json_t *json, enum grouping by, const struct usage_row *
 		return;
 	json_object_set_new(json, "cgroup", text_json(row->labels[LABEL_CGROUP]));
 	for (int field = 0; field < ID_FIELD_COUNT; field++)
-		json_object_set_new(json,
-				    vital_families[VITAL_ID_UNIT + field].name + strlen("id."),
+		json_object_set_new(json, identity_field_name(field),
 				    text_json(row->labels[field]));
 }
 

@@ -5,9 +5,9 @@
 #include <errno.h>
 #include <sys/socket.h>
 
+#include "base/confine.h"
 #include "base/io.h"
 #include "base/log.h"
-#include "record/helper/confine.h"
 
 #define DOWNLOAD_FOLDER "debuginfod"
 #define MAX_DOWNLOAD_BYTES "2147483648"

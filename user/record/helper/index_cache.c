@@ -6,10 +6,10 @@
 #include <sys/random.h>
 #include <sys/resource.h>
 
+#include "base/confine.h"
 #include "base/io.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "record/helper/confine.h"
 #include "symbolizer/index.h"
 
 #define SEED_NAME "seed"

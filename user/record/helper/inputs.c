@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <sys/mman.h>
 
+#include "base/confine.h"
 #include "base/io.h"
-#include "record/helper/confine.h"
 #include "symbolizer/index.h"
 
 #define MAX_INPUT_BYTES (INT64_C(4) << 30)

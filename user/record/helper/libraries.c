@@ -5,9 +5,9 @@
 #include <errno.h>
 #include <sys/mman.h>
 
+#include "base/confine.h"
 #include "base/io.h"
 #include "base/text.h"
-#include "record/helper/confine.h"
 #include "record/helper/jobs.h"
 #include "record/helper/open_files.h"
 

@@ -6,8 +6,8 @@
 #include <sys/fsuid.h>
 
 #include "base/clock.h"
+#include "base/confine.h"
 #include "base/io.h"
-#include "record/helper/confine.h"
 #include "record/helper/jit_process.h"
 #include "record/helper/jobs.h"
 #include "record/helper/open_files.h"

@@ -1,4 +1,4 @@
-#include "record/helper/confine.h"
+#include "base/confine.h"
 
 #include <errno.h>
 #include <grp.h>

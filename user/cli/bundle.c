@@ -1,0 +1,90 @@
+#include <errno.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "cli/commands.h"
+#include "cli/reading.h"
+#include "query/extract.h"
+
+#define MIN_BASELINE (10 * MINUTE)
+#define MAX_BASELINE HOUR
+#define UNSET (-1)
+
+static const char *const redactions[] = { "names", "all" };
+
+static const char *flag_redact(const char *value, void *target)
+{
+	return flag_choice(value ?: redactions[0], target);
+}
+
+static const char *flag_baseline(const char *value, void *target)
+{
+	return duration_parse(value, target) ? NULL : "a duration, such as 10m, or 0 for none";
+}
+
+static struct bundle_times times_of(const struct reading *reading, int64_t baseline)
+{
+	struct time_span wanted = reading->given.selection.span;
+	struct time_span recorded = reading->totals.coverage.recorded;
+	/* The first slice may start before the recorder did. */
+	struct time_span selected = { MAX(wanted.start, recorded.start / MINUTE * MINUTE),
+				      recorded.end };
+
+	if (baseline == UNSET)
+		baseline = MIN(MAX(span_length(selected), MIN_BASELINE), MAX_BASELINE);
+	return (struct bundle_times){
+		selected, selected.start - (wanted.start ? MIN(baseline, selected.start) : 0)
+	};
+}
+
+int command_bundle(int argc, char **argv)
+{
+	struct choice redaction = { redactions, ARRAY_SIZE(redactions) };
+	int64_t baseline = UNSET;
+	const char *path = NULL;
+	const struct flag flags[] = {
+		{ "output", 'o', "FILE", flag_text, &path, "where to write" },
+		{ "baseline", 0, "T", flag_baseline, &baseline,
+		  "also take this much from before (default: as long, from 10m to 1h)" },
+		{ "redact", 0, "[=all]", flag_redact, &redaction,
+		  "hide the names of tenants; with all, those of their functions too" },
+		{},
+	};
+	struct usage usage = { "bundle",
+			       "-o FILE [FLAGS]",
+			       "Packs a selection, its vitals and a baseline into one file. Any "
+			       "command reads it with --dir FILE.",
+			       { { "Flags", flags } } };
+	CLEANUP(reading_free) struct reading reading;
+	CLEANUP(redactor_free) struct redactor redactor = {};
+	autobuf struct buf bytes = {};
+
+	reading_parse(&reading, &usage, argc, argv);
+	if (!path)
+		usage_error(&usage, "give the bundle's name with -o FILE");
+	reading.can_be_idle = !selection_has_filters(&reading.given.selection);
+	if (!reading_load(&reading))
+		return EXIT_FAILURE;
+	redactor.hides_functions = redaction.chosen;
+
+	int error = extract_bundle(
+		&(struct extract_request){ &reading.given.selection, times_of(&reading, baseline),
+					   redaction.was_given ? &redactor : NULL,
+					   reading_show_progress },
+		&bytes);
+
+	if (error) {
+		log_error("cannot make the bundle: %s",
+			  error == -EFBIG ? "it would pass the limit of 512 MiB. Select less, or "
+					    "give a shorter --baseline"
+					  : strerror(-error));
+		return EXIT_FAILURE;
+	}
+
+	FILE *out = output_open(path);
+
+	if (!out)
+		return EXIT_FAILURE;
+	fwrite(bytes.at, 1, bytes.len, out);
+	return output_close(out, path);
+}

@@ -1,0 +1,113 @@
+#include <signal.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "cli/commands.h"
+#include "cli/reading.h"
+#include "top/browser.h"
+#include "top/own_recorder.h"
+
+#define DEFAULT_WINDOW (10 * SECOND)
+
+static volatile sig_atomic_t was_signalled;
+
+struct watched {
+	const struct selection *selection;
+	struct own_recorder recorder;
+};
+
+static void note_signal(int number)
+{
+	was_signalled = true;
+}
+
+static bool goes_on(void *context)
+{
+	struct watched *watched = context;
+
+	own_recorder_runs(&watched->recorder);
+	return !was_signalled && !watched->recorder.status;
+}
+
+static bool is_recording(void *context)
+{
+	struct watched *watched = context;
+
+	return watched->recorder.folder ? watched->recorder.pid
+					: source_is_growing(watched->selection);
+}
+
+/* With no recorder at the usual places, and nothing else asked for, `top` is its own. */
+static bool choose_source(struct selection_flags *given, struct own_recorder *recorder)
+{
+	struct selection *selection = &given->selection;
+	struct time_span extent;
+
+	if (!given->has_dir && !given->has_time && !source_is_growing(selection)) {
+		selection->dirs.at[0] = default_archive(SERVICE_ARCHIVE);
+		if (source_is_growing(selection))
+			return true;
+		if (!own_recorder_start(recorder, selection))
+			return false;
+		selection->dirs.at[0] = recorder->folder;
+		/* A recorder also takes the cgroup's folder, which a selection would not match. */
+		if (own_recorder_cgroup(selection))
+			selection->cgroups.len = 0;
+		return true;
+	}
+	if (source_extent(selection, &extent) && span_length(span_overlap(extent, selection->span)))
+		return true;
+	reading_explain_emptiness(selection, &NO_COVERAGE, "nothing was recorded in that time");
+	return false;
+}
+
+/* The selection's time is the first window, or its start or its end. */
+static void choose_window(struct time_span span, int64_t interval, struct browser_options *options)
+{
+	bool has_end = span.end != INT64_MAX;
+	int64_t window = interval ?: span.start && has_end ? span_length(span) : DEFAULT_WINDOW;
+
+	options->window = MAX(window / SECOND, 1) * SECOND;
+	options->end = span.start ? span.start / SECOND * SECOND + options->window
+		       : has_end  ? span.end / SECOND * SECOND
+				  : 0;
+}
+
+int command_top(int argc, char **argv)
+{
+	int64_t interval = 0;
+	const struct flag flags[] = {
+		{ "interval", 'I', "T", flag_duration, &interval,
+		  "the window of time that is shown (default 10s)" },
+		{},
+	};
+	struct usage usage = { "top",
+			       "[FLAGS]",
+			       "Shows the hottest functions, processes, threads and pods on the "
+			       "whole screen. It follows the\nrunning recorder, or samples by "
+			       "itself if there is none. The arrow keys step through time.",
+			       { { "Flags", flags } } };
+	CLEANUP(reading_free) struct reading reading;
+
+	reading_parse(&reading, &usage, argc, argv);
+	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
+		usage_error(&usage, "top needs a terminal. For a pipe, use `flamelog report "
+				    "--since 10s` or `flamelog stat`");
+
+	struct watched watched = { &reading.given.selection };
+	struct browser_options options = { watched.selection, reading.weight, .goes_on = goes_on,
+					   .is_recording = is_recording, .context = &watched };
+
+	signal(SIGINT, note_signal);
+	signal(SIGTERM, note_signal);
+	signal(SIGHUP, note_signal);
+	choose_window(watched.selection->span, interval, &options);
+
+	bool has_run = choose_source(&reading.given, &watched.recorder);
+
+	if (has_run && !(has_run = browser_run(&options)))
+		log_error("the terminal type '%s' is not known. Try TERM=xterm",
+			  getenv("TERM") ?: "");
+	own_recorder_stop(&watched.recorder);
+	return has_run && !watched.recorder.status ? EXIT_SUCCESS : EXIT_FAILURE;
+}

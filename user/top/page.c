@@ -1,0 +1,258 @@
+#include "top/page.h"
+
+#include <math.h>
+
+#include "base/text.h"
+#include "query/call_tree.h"
+#include "query/ranking.h"
+#include "query/usage.h"
+#include "view/caveats.h"
+#include "view/figures.h"
+#include "view/listing.h"
+
+#define MAX_LINES 2000
+#define MIN_CALLER_SHARE 0.002
+#define DSO_WIDTH 16
+#define NO_SAMPLES "No samples in this window."
+
+void page_free(struct page *page)
+{
+	vec_each(line, &page->lines) {
+		free(line->text);
+		free(line->pod);
+		free(line->function);
+	}
+	vec_free(&page->lines);
+	free(page->facts);
+	free(page->heading);
+	free(page->notice);
+	*page = (struct page){};
+}
+
+/* Nothing at all where the recording has no IPC. */
+static struct short_text ipc_text(const struct counter_sums *sums, uint32_t number)
+{
+	const struct counter_column *column = counter_sums_ipc(sums);
+	struct counter_figure ipc =
+		column ? counter_figure(column, number) : (struct counter_figure){};
+	struct short_text out = {};
+
+	if (column && isnan(ipc.value))
+		snprintf(out.text, sizeof(out.text), "   n/a");
+	else if (column)
+		snprintf(out.text, sizeof(out.text), " %c%4.2f", ipc.is_mixed ? '~' : ' ',
+			 fmin(ipc.value, 9.99));
+	return out;
+}
+
+static const char *ipc_heading(const struct counter_sums *sums)
+{
+	return counter_sums_ipc(sums) ? "   IPC" : "";
+}
+
+static void list_functions(const struct totals *totals, struct page *page)
+{
+	CLEANUP(ranking_free) struct ranking ranking;
+
+	ranking_compute(totals, &(struct rank_keys){ { RANK_BY_DSO, RANK_BY_SYMBOL }, 2 }, false,
+			&ranking);
+	page->heading = must_asprintf("   Self   Total%s %*s  Symbol",
+				      ipc_heading(&ranking.counters), DSO_WIDTH, "Shared object");
+	for (size_t i = 0; i < MIN(ranking.rows.len, MAX_LINES); i++) {
+		const struct ranked *row = &ranking.rows.at[i];
+		autofree char *dso = text_fit_end(row->dso, DSO_WIDTH);
+
+		vec_push(
+			&page->lines,
+			(struct page_line){
+				must_asprintf("%6.2f%% %6.2f%%%s %s  %s%s",
+					      100 * share_of(row->self.weight, totals->all.weight),
+					      100 * share_of(row->total.weight, totals->all.weight),
+					      ipc_text(&ranking.counters, row->number).text, dso,
+					      kind_tag(row->kind), row->symbol),
+				.function = must_strdup(row->symbol) });
+	}
+}
+
+static void list_callers(const struct totals *totals, const char *function, struct page *page)
+{
+	CLEANUP(call_tree_free) struct call_tree tree;
+
+	call_tree_compute(totals,
+			  &(struct tree_request){ function, true, .min_share = MIN_CALLER_SHARE,
+						  .max_rows = MAX_LINES },
+			  &tree);
+	page->heading =
+		must_asprintf("  Total Samples%s  Called from", ipc_heading(&tree.counters));
+	vec_each(row, &tree.rows)
+		vec_push(
+			&page->lines,
+			(struct page_line){
+				must_asprintf("%6.2f%% %7lu%s  %*s%s%s",
+					      100 * share_of(row->total.weight, totals->all.weight),
+					      row->total.samples,
+					      ipc_text(&tree.counters, row->number).text,
+					      (int)row->depth, "", kind_tag(row->kind), row->name),
+				.function = row->kind == FRAME_THREAD ? NULL
+								      : must_strdup(row->name) });
+}
+
+/* The listing's first line says what it is of, and its second is the heading. */
+static void list_instructions(struct hot_code *code, const struct totals *totals, struct page *page)
+{
+	CLEANUP(listing_free) struct listing listing = {};
+	autofree char *text = NULL;
+	double most = 0;
+	size_t size;
+
+	if (!hot_code_finish(code, totals)) {
+		page->notice = must_strdup("No sample landed in this function itself.");
+		return;
+	}
+	listing_compute(code, NULL, &listing);
+
+	FILE *out = listing.problem ? NULL : open_memstream(&text, &size);
+
+	if (!out) {
+		SWAP(page->notice, listing.problem);
+		return;
+	}
+	listing_print_text(code, &listing, out);
+	fclose(out);
+
+	char *rest = text;
+
+	strsep(&rest, "\n");
+	page->heading = must_strdup(strsep(&rest, "\n"));
+	for (char *line, *after; (line = strsep(&rest, "\n")) && *line;) {
+		double share = strtod(line, &after);
+
+		if (*after == '%' && share > most) {
+			most = share;
+			page->first_of_interest = page->lines.len;
+		}
+		vec_push(&page->lines, (struct page_line){ must_strdup(line) });
+	}
+}
+
+static void compute_from_samples(const struct selection *selection, const char *weight,
+				 const struct place *place, struct page *page)
+{
+	CLEANUP(totals_free) struct totals totals;
+	CLEANUP(hot_code_free) struct hot_code code;
+
+	hot_code_init(&code, place->function);
+	totals_compute(&(struct totals_request){ selection, weight, .with_counters = true,
+						 .observer = place->kind == PAGE_INSTRUCTIONS
+								     ? &code.observer
+								     : NULL },
+		       &totals);
+	weight = weight ?: totals_own_weight(&totals);
+
+	CLEANUP(name_vec_free) name_vec caveats = caveats_list(&totals, weight);
+	struct rate_unit unit = rate_unit_of(weight);
+	int64_t recorded = coverage_time_in(&totals.coverage, selection->span);
+
+	page->facts = must_asprintf(
+		"%lu samples, %s %s", totals.all.samples,
+		figure_text(share_of(totals.all.weight, recorded) * unit.per_nanoseconds).text,
+		unit.name);
+	if (!totals.all.samples)
+		page->notice = must_strdup(recorded ? NO_SAMPLES : "This time was not recorded.");
+	else if (place->kind == PAGE_FUNCTIONS)
+		list_functions(&totals, page);
+	else if (place->kind == PAGE_CALLERS)
+		list_callers(&totals, place->function, page);
+	else
+		list_instructions(&code, &totals, page);
+	if (!page->notice && (!page->lines.len || caveats.len))
+		page->notice = must_strdup(page->lines.len ? caveats.at[0] : NO_SAMPLES);
+}
+
+static struct short_text cell(double value, double unit, int decimals, const char *suffix)
+{
+	struct short_text out = { "-" };
+
+	if (!isnan(value))
+		snprintf(out.text, sizeof(out.text), "%.*f%s", decimals, value / unit, suffix);
+	return out;
+}
+
+static struct page_line task_line(const struct usage_table *table, const struct usage_row *row)
+{
+	const double *figures = row->figures;
+	const char *owner = *row->labels[ID_POD] ? row->labels[ID_POD] : row->labels[ID_UNIT];
+	char *slash;
+	struct page_line line = { .pid = strtoul(row->subject, &slash, 10) };
+
+	line.tid = *slash ? strtoul(slash + 1, NULL, 10) : 0;
+	line.text = must_asprintf("%7u %6s %6s %6s %6s %7s%s  %-15s %s", line.tid ?: line.pid,
+				  cell(figures[USAGE_CPU_PERCENT], 1, 1, "").text,
+				  cell(figures[VITAL_CPU_USR], 1, 1, "").text,
+				  cell(figures[VITAL_CPU_SYS], 1, 1, "").text,
+				  cell(figures[USAGE_WAIT_PERCENT], 1, 1, "").text,
+				  cell(figures[USAGE_MEMORY], 1 << 20, 0, "Mi").text,
+				  ipc_text(&table->counters, row->number).text,
+				  row->labels[LABEL_NAME], owner);
+	return line;
+}
+
+static struct page_line pod_line(const struct usage_table *table, const struct usage_row *row)
+{
+	const double *figures = row->figures;
+
+	return (struct page_line){ must_asprintf(
+					   "%7s %7s %6s %8s%s  %s/%s",
+					   cell(figures[USAGE_MILLICORES], 1, 0, "m").text,
+					   cell(figures[USAGE_LIMIT] ?: NAN, 1, 0, "m").text,
+					   cell(figures[USAGE_THROTTLED_PERCENT], 1, 1, "").text,
+					   cell(figures[USAGE_MEMORY], 1 << 20, 0, "Mi").text,
+					   ipc_text(&table->counters, row->number).text,
+					   row->labels[ID_NAMESPACE], row->labels[ID_POD]),
+				   .pod = must_strdup(row->labels[ID_POD_UID]) };
+}
+
+static void compute_from_usage(const struct selection *selection, enum page_kind kind,
+			       struct page *page)
+{
+	enum grouping by = kind == PAGE_PODS	  ? BY_POD
+			   : kind == PAGE_THREADS ? BY_THREAD
+						  : BY_PROCESS;
+	CLEANUP(usage_free) struct usage_table table;
+
+	usage_compute(&(struct table_request){ selection, by }, &table);
+	page->facts = must_asprintf("%zu in all", table.rows.len);
+	page->heading = by == BY_POD
+				? must_asprintf("    CPU   Limit %%throt   Memory%s  Pod",
+						ipc_heading(&table.counters))
+				: must_asprintf("    %s   %%CPU   %%usr   %%sys  %%wait     RSS%s  "
+						"Command         Owner",
+						by == BY_THREAD ? "TID" : "PID",
+						ipc_heading(&table.counters));
+	for (size_t i = 0; i < MIN(table.rows.len, MAX_LINES); i++)
+		vec_push(&page->lines,
+			 (by == BY_POD ? pod_line : task_line)(&table, &table.rows.at[i]));
+	if (!table.rows.len)
+		page->notice =
+			must_asprintf("No %s was recorded in this window.", grouping_names[by]);
+}
+
+void page_compute(const struct selection *selection, const char *weight, const struct place *place,
+		  struct page *page)
+{
+	struct selection narrowed = *selection;
+	uint32_t pid = place->pid, tid = place->tid;
+	const char *pod = place->pod;
+
+	*page = (struct page){};
+	if (pid)
+		narrowed.pids = (u32_vec){ &pid, 1 };
+	if (tid)
+		narrowed.tids = (u32_vec){ &tid, 1 };
+	if (*pod)
+		narrowed.owners[ID_POD_UID] = (string_vec){ &pod, 1 };
+	if (place->kind >= PAGE_PROCESSES && place->kind <= PAGE_PODS)
+		compute_from_usage(&narrowed, place->kind, page);
+	else
+		compute_from_samples(&narrowed, weight, place, page);
+}

@@ -1,0 +1,43 @@
+/* What `top` shows: one list, for one window of time, as lines of text. */
+#pragma once
+
+#include "query/totals.h"
+
+enum page_kind {
+	PAGE_FUNCTIONS,
+	PAGE_PROCESSES,
+	PAGE_THREADS,
+	PAGE_PODS,
+	PAGE_CALLERS,
+	PAGE_INSTRUCTIONS,
+	PAGE_KIND_COUNT,
+};
+
+#define LIST_PAGE_COUNT (PAGE_PODS + 1)
+#define PLACE_NAME_SIZE FRAME_NAME_SIZE
+
+/* A page, and what it is narrowed to. */
+struct place {
+	enum page_kind kind;
+	uint32_t pid, tid;
+	char pod[PLACE_NAME_SIZE], function[PLACE_NAME_SIZE];
+};
+
+struct page_line {
+	char *text;
+	/* What it is about, where that is known. */
+	uint32_t pid, tid;
+	char *pod, *function;
+};
+
+struct page {
+	char *facts;
+	char *heading;
+	VEC(struct page_line) lines;
+	size_t first_of_interest;
+	char *notice; /* why there are no lines, or a warning; or NULL */
+};
+
+void page_compute(const struct selection *selection, const char *weight, const struct place *place,
+		  struct page *page);
+void page_free(struct page *page);
