@@ -1,4 +1,4 @@
-"""bench.py [mix] [indexing] [switches] [stacks] [WORKLOAD...]: the figures of performance.md."""
+"""bench.py [mix] [indexing] [switches] [stacks] [day] [WORKLOAD...]: see docs/performance.md."""
 
 import os
 import re
@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 import format_spec
+import long_ranges
 from machines import BUILD, FLAMELOG, PROJECT, WORKLOADS
 from profiles import Archive, Profile
 
@@ -19,6 +20,7 @@ STACK_WORKLOADS = [
     *("redis", "gcc", "postgresql", "nginx", "openssl", "python3"),
     *("go", "rust", "java", "node", "storm"),
 ]
+DAY_WORKLOADS = ["redis", "gcc", "postgresql", "nginx", "python3"]
 # The same test for both tools: a stack is whole if it has a known root, or no user frame.
 ROOTS = "_start|_dl_start_user|__libc_start_(call_)?main[^;]*|main|start_thread|_*clone3?"
 GO_ROOTS = r"runtime\.(goexit|mstart|mcall|morestack|rt0_go)(\.abi0)?"
@@ -135,6 +137,12 @@ class Bench:
             median, spread = statistics.median(all_runs), f"{min(all_runs)} to {max(all_runs)}"
             print(f"  {name:22} {median} ns ({spread}), {median / alone:.2f} times")
 
+    def day(self):
+        command, real = self.recorder()
+        for name in DAY_WORKLOADS:
+            run(*command, "--", *self.workload(name))
+        long_ranges.run(real.path, self.folder)
+
     def stacks(self, names):
         print(f"\nWhole stacks and named frames, {SECONDS} s at 99 Hz\n")
         print("| workload | samples | whole | cold | named | perf whole | perf named | cut by |")
@@ -181,12 +189,15 @@ def main(wanted):
             bench.indexing()
         if "switches" in wanted:
             bench.switches()
-        if workloads:
+        if workloads or "day" in wanted:
             run(*bench.workload("prepare"))
+        if workloads:
             bench.stacks(workloads)
+        if "day" in wanted:
+            bench.day()
         for listing in bench.folder.glob("perf-maps"):
             for path in listing.read_text().split():
                 Path(path).unlink(missing_ok=True)
 
 
-main(sys.argv[1:] or ["mix", "indexing", "switches", "stacks"])
+main(sys.argv[1:] or ["mix", "indexing", "switches", "stacks", "day"])

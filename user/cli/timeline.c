@@ -6,7 +6,8 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/reading.h"
-#include "query/vital_totals.h"
+#include "query/timeline_samples.h"
+#include "query/timeline_vital.h"
 #include "view/caveats.h"
 #include "view/figures.h"
 

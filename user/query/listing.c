@@ -3,6 +3,7 @@
 #include <capstone/capstone.h>
 #include <elf.h>
 #include <errno.h>
+#include <stddef.h>
 #include <sys/stat.h>
 
 #include "base/clock.h"

@@ -1,5 +1,6 @@
 #include "top/own_recorder.h"
 
+#include <errno.h>
 #include <ftw.h>
 #include <signal.h>
 #include <sys/prctl.h>

@@ -74,7 +74,7 @@ static struct short_text axis_label(int64_t time, int64_t step, int64_t length)
 /* A label starts at the column whose time it gives. */
 static void print_axis(int margin, int64_t start, int64_t step, size_t columns, FILE *out)
 {
-	static const int64_t strides[] = { 10, 12, 15, 20, 24, 30 };
+	static const int64_t strides[] = { 10, 20, 12, 24, 30 };
 	int64_t length = step * (int64_t)columns, stride = 20;
 	size_t width = strlen(axis_label(start + step, step, length).text) + LABEL_GAP, used = 0;
 	autobuf struct buf labels = {};
@@ -131,8 +131,11 @@ void timeline_print_chart(const struct timeline *timeline, unsigned width, FILE 
 
 	vec_each(series, &timeline->series)
 		panel.top = fmax(panel.top, highest(timeline, series));
-	fprintf(out, "# %s%s%s; a column is %s\n", main->name, *timeline->unit ? ", in " : "",
-		timeline->unit, round_duration_text(timeline->interval).text);
+	fprintf(out, "# %s%s%s%s%s; a column is %s\n", timeline->vital ?: "",
+		timeline->vital && !streq(timeline->vital, main->name) ? " of " : "",
+		streq(timeline->vital ?: "", main->name) ? "" : main->name,
+		*timeline->unit ? ", in " : "", timeline->unit,
+		round_duration_text(timeline->interval).text);
 	for (; panel.first < timeline->bucket_count; panel.first = panel.end) {
 		panel.end = MIN(panel.first + width - CHART_MARGIN, timeline->bucket_count);
 		print_chart_rows(&panel, main);

@@ -1,0 +1,208 @@
+/*
+ * grow_archive REAL OUT FIRST_SECOND MINUTES CPUS: writes the minutes of a busy host,
+ * grown from a real recording. Its services are copies of the real programs under
+ * other names. A twentieth of the samples have rare stacks, which are real ones
+ * joined where they pass through the same function.
+ */
+#include <math.h>
+#include <xxhash.h>
+
+#include "archive/profile_map.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/parallel.h"
+#include "base/text.h"
+#include "query/source.h"
+
+#define HERTZ 99
+#define BUSY_PERCENT 80
+#define SERVICES 16
+#define THREADS 16
+#define RARE_ONE_IN 20
+#define RARE_STACKS 1000000
+#define JOINTS 3
+#define ZSTD_LEVEL 9
+
+struct passage {
+	uint32_t stack, depth;
+};
+
+struct real_sample {
+	uint32_t stack;
+	struct site site;
+};
+
+struct seed {
+	struct profile real;
+	VEC(struct real_sample) samples;
+	VEC(VEC(struct passage)) through_frame;
+	const char *out;
+	int64_t first;
+	unsigned cpus;
+};
+
+static bool wants_file(const void *context, const struct summary *summary)
+{
+	return true;
+}
+
+static void take_file(void *context, const struct summary *summary)
+{
+	struct seed *seed = context;
+
+	vec_each(row, &seed->real.rows)
+		for (uint64_t i = 0; i < row->samples; i++)
+			vec_push(&seed->samples,
+				 (struct real_sample){ row->stack,
+						       *profile_site(&seed->real, row->site) });
+}
+
+static void list_passages(struct seed *seed)
+{
+	for (uint32_t number = 0; number < dict_count(&seed->real.stacks); number++) {
+		struct stack stack = profile_stack(&seed->real, number);
+
+		for (uint32_t depth = 0; depth < stack.depth; depth++) {
+			__auto_type passages =
+				vec_grow_to(&seed->through_frame, stack.frames[depth]);
+
+			vec_push(passages, (struct passage){ number, depth });
+		}
+	}
+}
+
+static uint64_t next_random(uint64_t *state)
+{
+	++*state;
+	return XXH3_64bits(state, sizeof(*state));
+}
+
+static void append_from(u32_vec *frames, struct stack stack, size_t depth)
+{
+	while (depth < stack.depth)
+		vec_push(frames, stack.frames[depth++]);
+}
+
+static void join_another(const struct seed *seed, u32_vec *frames, uint64_t *random)
+{
+	size_t joint = frames->len / 2 + next_random(random) % ((frames->len + 1) / 2);
+	__auto_type passages = &seed->through_frame.at[frames->at[joint]];
+	struct passage other = passages->at[next_random(random) % passages->len];
+
+	frames->len = joint;
+	append_from(frames, profile_stack(&seed->real, other.stack), other.depth);
+}
+
+static void add_sample(const struct seed *seed, struct profile_map *map, struct row row,
+		       uint64_t *random, u32_vec *frames)
+{
+	bool is_rare = next_random(random) % RARE_ONE_IN == 0;
+	/* Rare stacks follow Zipf's law, and each is the same wherever it appears. */
+	uint64_t rare = (uint64_t)pow(RARE_STACKS, ldexp((double)next_random(random), -64)) << 8;
+	uint64_t *choices = is_rare ? &rare : random;
+	struct real_sample real = seed->samples.at[next_random(choices) % seed->samples.len];
+	uint32_t service = next_random(choices) % SERVICES;
+	char name[64];
+
+	frames->len = 0;
+	append_from(frames, profile_stack(&seed->real, real.stack), 0);
+	for (int i = 0; i < JOINTS && is_rare; i++)
+		join_another(seed, frames, choices);
+
+	uint32_t pid = 1000 + (frames->at[0] * SERVICES + service) * THREADS;
+
+	snprintf(name, sizeof(name), "%.12s-%u", profile_frame_text(&seed->real, frames->at[0]),
+		 service);
+	vec_each(frame, frames)
+		*frame = frame == frames->at ? profile_add_frame(map->to, name, FRAME_USER, 0)
+					     : profile_map_frame(map, *frame);
+	snprintf(name, sizeof(name), "/system.slice/service-%u.service", service);
+	real.site.module = profile_map_module(map, real.site.module);
+	real.site.file = profile_map_string(map, real.site.file);
+	row.stack = dict_add(&map->to->stacks, frames->at, frames->len * sizeof(uint32_t));
+	row.site = profile_intern(&map->to->sites, real.site);
+
+	struct task task = { pid, pid + row.cpu % THREADS, profile_add_string(map->to, name) };
+
+	row.task = profile_intern(&map->to->tasks, task);
+	profile_add_row(map->to, row, NULL, 0);
+}
+
+static void *make_minute(void *context, size_t number)
+{
+	const struct seed *seed = context;
+	int64_t minute = seed->first + (int64_t)number * MINUTE;
+	CLEANUP(summary_free)
+	struct summary summary = { .host = "grown",
+				   .scope = "host",
+				   .event = "cpu-clock",
+				   .unit = UNIT_OF_TIME,
+				   .minute = minute,
+				   .slice_ns = SECOND,
+				   .period = SECOND / HERTZ };
+	CLEANUP(profile_free) struct profile profile;
+	CLEANUP(profile_map_free) struct profile_map map = { &seed->real, &profile };
+	struct buf *bytes = must_calloc(1, sizeof(*bytes));
+	autovec u32_vec frames = {};
+	uint64_t random = minute;
+
+	profile_init(&profile);
+	for (unsigned tick = 0; tick < 60 * HERTZ * seed->cpus; tick++)
+		if (next_random(&random) % 100 < BUSY_PERCENT)
+			add_sample(seed, &map,
+				   (struct row){ .slice = tick % 60,
+						 .cpu = tick / 60 / HERTZ,
+						 .samples = 1,
+						 .weight = summary.period },
+				   &random, &frames);
+	snprintf(summary.id, sizeof(summary.id), "%032lx", minute);
+	vec_push(&summary.spans, (struct time_span){ minute, minute + MINUTE });
+	summary.seen = summary.stored = profile.rows.len;
+	if (segment_write(&summary, &profile, ZSTD_LEVEL, bytes))
+		exit(EXIT_FAILURE);
+	return bytes;
+}
+
+static void write_minute(void *context, size_t number, void *made)
+{
+	const struct seed *seed = context;
+	int64_t minute = seed->first + (int64_t)number * MINUTE;
+	autofree struct buf *bytes = made;
+	autofree char *day = must_asprintf("%s/%s", seed->out, utc_text(minute, DAY_FORMAT).text);
+	autofree char *path =
+		must_asprintf("%s/%s" FINISHED_SUFFIX, day, utc_text(minute, MINUTE_FORMAT).text);
+	autoclose int file =
+		make_directories(day, 0755) ?: open(path, O_WRONLY | O_CREAT | O_EXCL, 0644);
+
+	if (file < 0 || write_all(file, bytes->at, bytes->len)) {
+		log_error("cannot write %s: %m", path);
+		exit(EXIT_FAILURE);
+	}
+	free(bytes->at);
+}
+
+int main(int argc, char **argv)
+{
+	if (argc != 6)
+		return EXIT_FAILURE;
+
+	static struct seed seed;
+	struct selection all = { { (const char **)&argv[1], 1 }, { 0, INT64_MAX } };
+	struct source_outcome outcome = {};
+
+	text_init();
+	seed = (struct seed){ .out = argv[2],
+			      .first = strtol(argv[3], NULL, 10) * SECOND,
+			      .cpus = strtol(argv[5], NULL, 10) };
+	profile_init(&seed.real);
+	source_read(&all,
+		    &(struct source_reader){ &seed.real, PART_ROWS, wants_file, take_file,
+					     .context = &seed },
+		    &outcome);
+	if (!seed.samples.len)
+		return EXIT_FAILURE;
+	list_passages(&seed);
+	parallel_run(&(struct parallel_work){ strtoul(argv[4], NULL, 10), make_minute, write_minute,
+					      &seed });
+	return EXIT_SUCCESS;
+}

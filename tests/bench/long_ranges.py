@@ -1,0 +1,91 @@
+"""Queries over a day of a busy 64-CPU host, and over a minute of a month."""
+
+import os
+import shutil
+import statistics
+import subprocess
+import time
+
+from machines import BUILD, FLAMELOG
+
+DAY = 86400
+FIRST = 1767225600  # 2026-01-01
+AWK_SUM = "{ sums[substr($0, 1, length($0) - length($NF))] += $NF } END { print length(sums) }"
+
+
+def measure(command, rollups="", shell=False):
+    """Returns the seconds, the peak megabytes, and the output."""
+    start = time.monotonic()
+    child = subprocess.Popen(
+        command if shell else list(map(str, command)),
+        shell=shell,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        env={**os.environ, "FLAMELOG_ROLLUPS": str(rollups), "LC_ALL": "C"},
+    )
+    output = child.stdout.read()
+    _, status, usage = os.wait4(child.pid, 0)
+    assert not status, command
+    return time.monotonic() - start, usage.ru_maxrss / 1024, output
+
+
+def grow(real, archive, first, minutes, cpus):
+    measure([BUILD / "tests/bench/grow_archive", real, archive, first, minutes, cpus])
+
+
+def whole_day(day, rollups):
+    files = sorted(day.glob("*/*.folded.zst"))
+    size = sum(file.stat().st_size for file in files)
+    flame = [FLAMELOG, "flame", "--dir", day]
+    peer, _, stacks = measure(f"zstdcat {day}/*/*.folded.zst | awk '{AWK_SUM}'", shell=True)
+    print(f"  archive                {size / 1e9:.1f} GB, {int(stacks)} distinct stacks")
+    print(f"  zstdcat and awk        {peer:.1f} s")
+    pictures = set()
+    for name, cache, runs in (("no", "", 1), ("making", rollups, 1), ("with", rollups, 5)):
+        results = [measure(flame, cache) for _ in range(runs)]
+        seconds = statistics.median(seconds for seconds, _, _ in results)
+        pictures.add(results[0][2])
+        print(
+            f"  flame, {name + ' rollups':15} {seconds:.2f} s, {peer / seconds:.1f} times as fast"
+        )
+    assert len(pictures) == 1, "rollups changed the picture"
+    print(
+        f"  rollups                {sum(f.stat().st_size for f in rollups.iterdir()) / 1e6:.0f} MB"
+    )
+
+
+def memory_by_span(day, rollups):
+    for hours in (1, 6, 24):
+        selection = ["--dir", day, "--until", f"@{FIRST + 3600 * hours}"]
+        megabytes = measure([FLAMELOG, "flame", *selection], rollups)[1]
+        stacks = int(
+            measure(f"{FLAMELOG} export {' '.join(map(str, selection))} | wc -l", rollups, True)[2]
+        )
+        print(f"  {hours:2} h                   {megabytes:.0f} MB for {stacks} stacks")
+
+
+def one_minute(real, day, folder):
+    """The month's other days are idle, since a query never opens their files."""
+    hour = folder / "hour/2026-01-01"
+    hour.mkdir(parents=True)
+    for file in sorted(day.glob("*/*.folded.zst"))[:60]:
+        os.link(file, hour / file.name)
+    grow(real, day, FIRST + DAY, 29 * 1440, 0)
+    minute = ["--since", f"@{FIRST + 600}", "--until", f"@{FIRST + 660}"]
+    times = {hour.parent: [], day: []}
+    for _ in range(15):
+        for archive, seconds in times.items():
+            seconds.append(measure([FLAMELOG, "report", "--dir", archive, *minute])[0])
+    in_hour, in_month = (1000 * statistics.median(seconds) for seconds in times.values())
+    print(f"  one minute of an hour  {in_hour:.0f} ms")
+    print(f"  one minute of 30 days  {in_month:.0f} ms, {in_month / in_hour:.2f} times")
+
+
+def run(real, folder):
+    print("\nA day of a 64-CPU host that is 80% busy\n", flush=True)
+    day = folder / "day"
+    grow(real, day, FIRST, 1440, 64)
+    whole_day(day, folder / "rollups")
+    memory_by_span(day, folder / "rollups")
+    one_minute(real, day, folder)
+    shutil.rmtree(day)
