@@ -93,39 +93,70 @@ static void join_another(const struct seed *seed, u32_vec *frames, uint64_t *ran
 	append_from(frames, profile_stack(&seed->real, other.stack), other.depth);
 }
 
-static void add_sample(const struct seed *seed, struct profile_map *map, struct row row,
-		       uint64_t *random, u32_vec *frames)
+/* A stack as one service has it. */
+struct grown_stack {
+	uint32_t stack, cgroup, pid;
+};
+
+struct minute {
+	const struct seed *seed;
+	struct profile_map map;
+	VEC(struct grown_stack) usual; /* by real stack and service */
+	u32_vec frames;
+	uint64_t random;
+};
+
+/* With `joints`, it is a rare one, which they choose. */
+static struct grown_stack grow_stack(struct minute *minute, uint32_t real, uint32_t service,
+				     uint64_t *joints)
 {
-	bool is_rare = next_random(random) % RARE_ONE_IN == 0;
-	/* Rare stacks follow Zipf's law, and each is the same wherever it appears. */
-	uint64_t rare = (uint64_t)pow(RARE_STACKS, ldexp((double)next_random(random), -64)) << 8;
-	uint64_t *choices = is_rare ? &rare : random;
-	struct real_sample real = seed->samples.at[next_random(choices) % seed->samples.len];
-	uint32_t service = next_random(choices) % SERVICES;
-	char name[64];
+	const struct seed *seed = minute->seed;
+	struct profile *to = minute->map.to;
+	u32_vec *frames = &minute->frames;
+	uint32_t comm = profile_stack(&seed->real, real).frames[0];
+	autofree char *name =
+		must_asprintf("%.12s-%u", profile_frame_text(&seed->real, comm), service);
+	autofree char *cgroup = must_asprintf("/system.slice/service-%u.service", service);
 
 	frames->len = 0;
-	append_from(frames, profile_stack(&seed->real, real.stack), 0);
-	for (int i = 0; i < JOINTS && is_rare; i++)
-		join_another(seed, frames, choices);
-
-	uint32_t pid = 1000 + (frames->at[0] * SERVICES + service) * THREADS;
-
-	snprintf(name, sizeof(name), "%.12s-%u", profile_frame_text(&seed->real, frames->at[0]),
-		 service);
+	append_from(frames, profile_stack(&seed->real, real), 0);
+	for (int i = 0; i < JOINTS && joints; i++)
+		join_another(seed, frames, joints);
 	vec_each(frame, frames)
-		*frame = frame == frames->at ? profile_add_frame(map->to, name, FRAME_USER, 0)
-					     : profile_map_frame(map, *frame);
-	snprintf(name, sizeof(name), "/system.slice/service-%u.service", service);
-	real.site.module = profile_map_module(map, real.site.module);
-	real.site.file = profile_map_string(map, real.site.file);
-	row.stack = dict_add(&map->to->stacks, frames->at, frames->len * sizeof(uint32_t));
-	row.site = profile_intern(&map->to->sites, real.site);
+		*frame = frame == frames->at ? profile_add_frame(to, name, FRAME_USER, 0)
+					     : profile_map_frame(&minute->map, *frame);
+	return (struct grown_stack){
+		dict_add(&to->stacks, frames->at, frames->len * sizeof(uint32_t)),
+		profile_add_string(to, cgroup), 1000 + (comm * SERVICES + service) * THREADS
+	};
+}
 
-	struct task task = { pid, pid + row.cpu % THREADS, profile_add_string(map->to, name) };
+static void add_sample(struct minute *minute, struct row row)
+{
+	const struct seed *seed = minute->seed;
+	struct profile *to = minute->map.to;
+	bool is_rare = next_random(&minute->random) % RARE_ONE_IN == 0;
+	/* Rare stacks follow Zipf's law, and each is the same wherever it appears. */
+	double place = ldexp((double)next_random(&minute->random), -64);
+	uint64_t rare = is_rare ? (uint64_t)pow(RARE_STACKS, place) << 8 : 0;
+	uint64_t *choices = is_rare ? &rare : &minute->random;
+	struct real_sample real = seed->samples.at[next_random(choices) % seed->samples.len];
+	uint32_t service = next_random(choices) % SERVICES;
+	struct grown_stack *grown =
+		is_rare ? &(struct grown_stack){}
+			: vec_grow_to(&minute->usual, real.stack * SERVICES + service);
 
-	row.task = profile_intern(&map->to->tasks, task);
-	profile_add_row(map->to, row, NULL, 0);
+	if (!grown->pid)
+		*grown = grow_stack(minute, real.stack, service, is_rare ? &rare : NULL);
+
+	struct task task = { grown->pid, grown->pid + row.cpu % THREADS, grown->cgroup };
+
+	real.site.module = profile_map_module(&minute->map, real.site.module);
+	real.site.file = profile_map_string(&minute->map, real.site.file);
+	row.stack = grown->stack;
+	row.site = profile_intern(&to->sites, real.site);
+	row.task = profile_intern(&to->tasks, task);
+	profile_add_row(to, row, NULL, 0);
 }
 
 static void *make_minute(void *context, size_t number)
@@ -141,20 +172,19 @@ static void *make_minute(void *context, size_t number)
 				   .slice_ns = SECOND,
 				   .period = SECOND / HERTZ };
 	CLEANUP(profile_free) struct profile profile;
-	CLEANUP(profile_map_free) struct profile_map map = { &seed->real, &profile };
+	struct minute grown = { seed, { &seed->real, &profile }, .random = minute };
 	struct buf *bytes = must_calloc(1, sizeof(*bytes));
-	autovec u32_vec frames = {};
-	uint64_t random = minute;
 
 	profile_init(&profile);
 	for (unsigned tick = 0; tick < 60 * HERTZ * seed->cpus; tick++)
-		if (next_random(&random) % 100 < BUSY_PERCENT)
-			add_sample(seed, &map,
-				   (struct row){ .slice = tick % 60,
-						 .cpu = tick / 60 / HERTZ,
-						 .samples = 1,
-						 .weight = summary.period },
-				   &random, &frames);
+		if (next_random(&grown.random) % 100 < BUSY_PERCENT)
+			add_sample(&grown, (struct row){ .slice = tick % 60,
+							 .cpu = tick / 60 / HERTZ,
+							 .samples = 1,
+							 .weight = summary.period });
+	profile_map_free(&grown.map);
+	vec_free(&grown.usual);
+	vec_free(&grown.frames);
 	snprintf(summary.id, sizeof(summary.id), "%032lx", minute);
 	vec_push(&summary.spans, (struct time_span){ minute, minute + MINUTE });
 	summary.seen = summary.stored = profile.rows.len;

@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "base/text.h"
 
+#define MAX_ROWS_RESERVED (1U << 20)
+
 struct name_state {
 	uint32_t string, frame;
 };
@@ -209,6 +211,7 @@ bool columns_decode(const struct summary *summary, struct cursor text,
 	struct decoder decoder = { .summary = summary, .profile = profile, .columns = columns };
 	size_t rows_before = profile->rows.len;
 
+	vec_reserve(&profile->rows, MIN(columns[COLUMN_ROW_SLICE].left, MAX_ROWS_RESERVED));
 	read_tables(&decoder);
 	find_next_switch(&decoder);
 	while (text.left && !decoder.failed)

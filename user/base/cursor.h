@@ -97,6 +97,11 @@ static inline uint64_t cursor_uleb(struct cursor *cursor)
 
 static inline int64_t cursor_sleb(struct cursor *cursor)
 {
+	if (cursor->left && *cursor->at < 0x80) {
+		uint8_t byte = (uint8_t)cursor_uleb(cursor);
+
+		return byte < 0x40 ? byte : byte - 0x80;
+	}
 	return (int64_t)cursor_leb(cursor, true);
 }
 

@@ -60,16 +60,17 @@ static void *wait_for_next(struct pool *pool)
 	return made;
 }
 
-static size_t usable_cpus(void)
+size_t parallel_width(void)
 {
 	cpu_set_t cpus;
+	int count = sched_getaffinity(0, sizeof(cpus), &cpus) ? MAX_WORKERS : CPU_COUNT(&cpus);
 
-	return sched_getaffinity(0, sizeof(cpus), &cpus) ? MAX_WORKERS : CPU_COUNT(&cpus);
+	return MIN(count, MAX_WORKERS);
 }
 
 void parallel_run(const struct parallel_work *work)
 {
-	size_t cpus = usable_cpus(), wanted = MIN(MIN(cpus, MAX_WORKERS), work->count), workers = 0;
+	size_t wanted = MIN(parallel_width(), work->count), workers = 0;
 	struct pool pool = { work, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
 			     .window = wanted + 1 };
 	pthread_t threads[MAX_WORKERS];

@@ -12,4 +12,7 @@ struct parallel_work {
 	void *context;
 };
 
+/* How many it makes at once, at most. */
+size_t parallel_width(void);
+
 void parallel_run(const struct parallel_work *work);

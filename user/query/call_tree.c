@@ -8,9 +8,10 @@ struct node_key {
 };
 
 struct node {
+	struct node_key key;
 	struct amount self, total;
 	uint32_t first_child, next_sibling; /* ROOT for none */
-	uint32_t depth;
+	uint32_t depth, eldest;
 	uint64_t next_offset;
 };
 
@@ -24,7 +25,8 @@ struct grower {
 	const struct totals *totals;
 	struct function_table *functions;
 	struct counter_sums *counters;
-	struct dict keys;
+	struct dict younger_keys;
+	u32_vec younger;
 	VEC(struct node) nodes;
 	VEC(struct step) last_path;
 	u32_vec is_wanted; /* by function */
@@ -32,7 +34,7 @@ struct grower {
 
 static const struct node_key *key_of(const struct grower *grower, uint32_t node)
 {
-	return dict_key(&grower->keys, node);
+	return &grower->nodes.at[node].key;
 }
 
 /* Callers are those of the innermost call, and callees those of the outermost. */
@@ -54,12 +56,18 @@ static ssize_t find_start(struct grower *grower, struct stack stack)
 	return start;
 }
 
+/* Most nodes have one child, which they know themselves. */
 static uint32_t child_of(struct grower *grower, uint32_t parent, uint32_t function)
 {
 	struct node_key key = { parent, function };
-	uint32_t number = profile_intern(&grower->keys, key);
+	uint32_t *known = &grower->nodes.at[parent].eldest, number = grower->nodes.len;
 
-	vec_grow_to(&grower->nodes, number);
+	if (*known && key_of(grower, *known)->function != function)
+		known = vec_grow_to(&grower->younger, profile_intern(&grower->younger_keys, key));
+	if (*known)
+		return *known;
+	*known = number;
+	vec_push(&grower->nodes, (struct node){ key });
 	return number;
 }
 
@@ -217,16 +225,16 @@ void call_tree_compute(const struct totals *totals, const struct tree_request *r
 		       struct call_tree *tree)
 {
 	struct grower grower = { request, totals, &tree->functions, &tree->counters };
-	struct node_key root = { DICT_MISSING };
 
 	*tree = (struct call_tree){ .functions = { &totals->profile,
 						   .joins_unnamed = request->joins_unnamed } };
-	vec_grow_to(&grower.nodes, profile_intern(&grower.keys, root));
+	vec_grow_to(&grower.nodes, ROOT);
 	for (uint32_t place = 0; place < totals->by_place.len; place++)
 		add_place(&grower, place);
 	link_nodes(&grower);
 	add_rows(&grower, tree);
-	dict_free(&grower.keys);
+	dict_free(&grower.younger_keys);
+	vec_free(&grower.younger);
 	vec_free(&grower.nodes);
 	vec_free(&grower.last_path);
 	vec_free(&grower.is_wanted);

@@ -135,7 +135,8 @@ bool piece_make_large_rollup(const struct piece *piece, const char *cache,
 {
 	struct large_builder large = {
 		{ .block = piece->block },
-		pieces_plan(piece->files, piece->file_count, piece->block, HOUR),
+		pieces_plan(piece->files, piece->file_count, piece->block,
+			    span_length(piece->block) > HOUR ? HOUR : 0),
 		cache,
 		count_files,
 		context,

@@ -19,7 +19,7 @@ piece_vec pieces_plan(const struct archive_file *files, size_t count, struct tim
 /* Loads the rollup, or makes and saves it. False if one of its files has a problem. */
 bool piece_load_rollup(const struct piece *piece, const char *cache, part_vec *parts);
 
-/* Makes and saves it from smaller ones, on all cores. `count_files` is told of those it has read.
+/* Makes and saves it from hours or files, on all cores. `count_files` is told of those it has read.
  */
 bool piece_make_large_rollup(const struct piece *piece, const char *cache,
 			     void (*count_files)(void *context, size_t count), void *context);

@@ -174,21 +174,39 @@ static void take_piece(void *context, size_t number, void *made)
 	count_files(reader, piece->file_count);
 }
 
-/* A day that cannot be rolled up, say for one damaged file, still has its other hours. */
-static void add_piece(struct pass *pass, const struct piece *piece)
+static bool is_missing(const struct file_reader *reader, const struct piece *piece)
+{
+	return span_length(piece->block) && !rollup_cache_has(reader->cache, &piece->name);
+}
+
+/*
+ * Days are made first, each on all cores, as are other rollups if they are too few to
+ * keep the cores busy. A day that has a damaged file still gets rollups for its hours.
+ */
+static void add_pieces(struct pass *pass, const piece_vec *planned)
 {
 	struct file_reader *reader = pass->reader;
+	size_t missing = 0;
 
-	if (span_length(piece->block) <= HOUR || rollup_cache_has(reader->cache, &piece->name) ||
-	    piece_make_large_rollup(piece, reader->cache, count_files, reader)) {
-		vec_push(&pass->pieces, *piece);
-		return;
+	vec_each(piece, planned)
+		missing += is_missing(reader, piece);
+	vec_each(piece, planned) {
+		bool is_day = span_length(piece->block) > HOUR;
+		size_t done = reader->files_done;
+		bool failed = is_missing(reader, piece) && (is_day || missing < parallel_width()) &&
+			      !piece_make_large_rollup(piece, reader->cache, count_files, reader);
+		autovec piece_vec instead = {};
+
+		if (failed) {
+			reader->files_done = done;
+			instead = pieces_plan(piece->files, piece->file_count, piece->block,
+					      is_day ? HOUR : 0);
+		} else {
+			vec_push(&instead, *piece);
+		}
+		vec_each(smaller, &instead)
+			vec_push(&pass->pieces, *smaller);
 	}
-
-	autovec piece_vec hours = pieces_plan(piece->files, piece->file_count, piece->block, HOUR);
-
-	vec_each(hour, &hours)
-		vec_push(&pass->pieces, *hour);
 }
 
 static void read_files(struct file_reader *reader, const struct archive_file *files, size_t count,
@@ -204,8 +222,7 @@ static void read_files(struct file_reader *reader, const struct archive_file *fi
 		read_files(reader, files, count, 0);
 		return;
 	}
-	vec_each(piece, &planned)
-		add_piece(&pass, piece);
+	add_pieces(&pass, &planned);
 	parallel_run(&(struct parallel_work){ pass.pieces.len, load_piece, take_piece, &pass });
 	vec_free(&pass.pieces);
 }

@@ -21,6 +21,10 @@
 #define STALLED_IPC 0.25
 #define IPC_DOUBLINGS 4
 
+/* As "%.2f", which would take a third of the time for a large graph. */
+#define TWO_PLACES "%ld.%02ld"
+#define IN_TWO_PLACES(value) lround(100 * (value)) / 100, lround(100 * (value)) % 100
+
 extern const char flame_script[];
 __asm__(".pushsection .rodata\n"
 	"flame_script: .incbin \"user/view/flame.js\"\n"
@@ -140,8 +144,9 @@ static struct colour print_figures(const struct flame *flame, const struct tree_
 			? counter_figure(counter_sums_ipc(&flame->tree->counters), row->number)
 			: (struct counter_figure){ NAN };
 
-	fprintf(out, "%.2f%%, %lu sample%s", 100 * share_of(row->total.weight, all),
-		row->total.samples, plural(row->total.samples));
+	fprintf(out, TWO_PLACES "%%, %lu sample%s",
+		IN_TWO_PLACES(100 * share_of(row->total.weight, all)), row->total.samples,
+		plural(row->total.samples));
 	if (!streq(flame->weight, WEIGHT_SAMPLES)) {
 		fputs(", ", out);
 		print_xml(weight.text, strlen(weight.text), out);
@@ -150,7 +155,8 @@ static struct colour print_figures(const struct flame *flame, const struct tree_
 		fprintf(out, ", IPC %.2f%s", ipc.value,
 			ipc.is_mixed ? " (mixed with other threads)" : "");
 	if (!flame->hangs_down)
-		fprintf(out, ", self %.2f%%", 100 * share_of(row->self.weight, all));
+		fprintf(out, ", self " TWO_PLACES "%%",
+			IN_TWO_PLACES(100 * share_of(row->self.weight, all)));
 	return flame->by_ipc ? ipc_colour("", ipc.is_mixed ? NAN : ipc.value) : kind_colour(row);
 }
 
@@ -170,11 +176,10 @@ static void print_frame(const struct flame *flame, const struct tree_row *row, u
 
 	fprintf(out, ", %s</title>", frame_kind_word(row->kind));
 	fprintf(out,
-		"<rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" "
-		"fill=\"hsl(%d,%d%%,%d%%)\"/>",
-		x, y, scale * share, ROW_HEIGHT - 1, colour.hue, colour.saturation,
-		colour.lightness);
-	fprintf(out, "<text x=\"%.2f\" y=\"%u\">", x + 3, y + 12);
+		"<rect x=\"" TWO_PLACES "\" y=\"%u\" width=\"" TWO_PLACES "\" height=\"%d\" "
+		"fill=\"hsl(%d,%d%%,%d%%)\"/><text x=\"" TWO_PLACES "\" y=\"%u\">",
+		IN_TWO_PLACES(x), y, IN_TWO_PLACES(scale * share), ROW_HEIGHT - 1, colour.hue,
+		colour.saturation, colour.lightness, IN_TWO_PLACES(x + 3), y + 12);
 	print_label(row->name, scale * share, out);
 	fputs("</text></g>\n", out);
 }
