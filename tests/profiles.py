@@ -79,10 +79,13 @@ class Archive:
         return Profile(parse_folded(self.read("export", "--weight", weight, *selection).stdout))
 
     def report(self, *arguments):
-        return json.loads(self.read("report", "--json", *arguments).stdout)
+        return self.json("report", *arguments)
+
+    def json(self, command, *arguments):
+        return json.loads(self.read(command, "--json", *arguments).stdout)
 
     def stat(self, *arguments):
-        return json.loads(self.read("stat", "--json", *arguments).stdout)
+        return self.json("stat", *arguments)
 
     def rows(self, by, key, *selection):
         """stat's rows, by one of their fields."""

@@ -1,8 +1,19 @@
-"""An archive with known content, written by the second implementation of the format."""
+"""Archives with known content, written by the second implementation of the format."""
 
 import format_spec
 import pytest
-from known_archive import FIRST_MINUTE, ROWS, add_file
+from format_spec import COUNT, LEVEL, TEXT, Series
+from known_archive import (
+    FIRST_MINUTE,
+    POD,
+    ROWS,
+    SECOND,
+    add_file,
+    add_minute,
+    each_second,
+    row,
+    whole_minute,
+)
 from profiles import Archive
 
 
@@ -18,4 +29,45 @@ def archive(empty):
     first = format_spec.write(FIRST_MINUTE, ROWS[0], counters=counters, labels={"role": "db"})
     add_file(empty, FIRST_MINUTE, first)
     add_file(empty, FIRST_MINUTE + 60, format_spec.write(FIRST_MINUTE + 60, ROWS[1], host="web-2"))
+    return empty
+
+
+@pytest.fixture
+def node(empty):
+    """CPU 0 is robbed of half its time in seconds 10 to 19. CPU 1 is idle."""
+
+    def steal(second):
+        return 0.5 if 10 <= second < 20 else 0
+
+    vitals = [
+        each_second("cpu.steal", "0", steal),
+        each_second("cpu.usr", "0", lambda second: 1 - steal(second)),
+        each_second("cpu.idle", "1", lambda _: 1),
+        each_second("cgroup.usage", POD, lambda _: 0.052),
+        whole_minute("cgroup.working_set", POD, LEVEL, 1991 << 20),
+        whole_minute("cgroup.request", POD, LEVEL, 100),
+        whole_minute("cgroup.limit", POD, LEVEL, 500),
+        whole_minute("cgroup.periods", POD, COUNT, 600),
+        whole_minute("cgroup.throttled_periods", POD, COUNT, 150),
+        whole_minute("cgroup.throttled_time", POD, COUNT, 3 * SECOND),
+        whole_minute("id.pod_uid", POD, TEXT, "1"),
+        whole_minute("id.pod", POD, TEXT, "cart-0"),
+        whole_minute("id.namespace", POD, TEXT, "shop"),
+        Series("frequency.current", "0", LEVEL, [(0, 45_000, 3000), (45_000, 60_000, 1000)]),
+        whole_minute("edac.corrected", "mc0/dimm1 A2", COUNT, 120),
+        whole_minute("from.a.later.release", "", COUNT, 7),
+    ]
+    add_minute(empty, [row("cart;main", 312, cgroup=f"{POD}/c")], vitals, scope="host")
+    return empty
+
+
+@pytest.fixture
+def counted(empty):
+    rows = [
+        row("db;main;stalled", 100, pid=10, tid=10, counters=[4000, 1000, 200, 50]),
+        row("db;main;quick", 100, pid=10, tid=11, counters=[1000, 3000, 100, 1]),
+        row("db;main;quick", 5, pid=10, tid=11, mixed=1, slice=1, counters=[200, 9, 0, 0]),
+        row("web;main;shared", 50, pid=20, tid=20, mixed=1, counters=[1000, 1000, 10, 1]),
+    ]
+    add_minute(empty, rows, counters=["cycles", "instructions", "branches", "branch-misses"])
     return empty

@@ -2,9 +2,12 @@
 
 import time
 
-from format_spec import Row
+import format_spec
+from format_spec import COUNT, TEXT, Row, Series
 
 FIRST_MINUTE = 1798168320
+SECOND = 10**9
+POD = "/kubepods/pod1"
 
 
 def row(line, samples, **fields):
@@ -33,3 +36,29 @@ def add_file(archive, minute, content, suffix=".folded.zst"):
     path.parent.mkdir(exist_ok=True)
     path.write_bytes(content)
     return path
+
+
+def each_second(name, subject, seconds_used):
+    points = [(1000 * s, 1000 * (s + 1), round(seconds_used(s) * SECOND)) for s in range(60)]
+    return Series(name, subject, COUNT, points)
+
+
+def whole_minute(name, subject, kind, value):
+    return Series(name, subject, kind, [(0, 60_000, value)])
+
+
+def add_minute(archive, rows=(), vitals=(), counters=(), running_ns=100, number=0, **fields):
+    minute = FIRST_MINUTE + 60 * number
+    counted = [{"name": name, "enabled_ns": 100, "running_ns": running_ns} for name in counters]
+    frame = format_spec.vitals_frame(vitals)
+    content = format_spec.write(minute, rows, extra_frames=frame, counters=counted, **fields)
+    return add_file(archive, minute, content)
+
+
+def seconds(first, end):
+    return "--since", f"@{FIRST_MINUTE + first}", "--until", f"@{FIRST_MINUTE + end}"
+
+
+def pod_vitals(cgroup, name, namespace="shop"):
+    names = {"pod_uid": f"uid-of-{name}", "pod": name, "namespace": namespace}
+    return [whole_minute(f"id.{field}", cgroup, TEXT, text) for field, text in names.items()]

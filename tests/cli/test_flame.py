@@ -35,8 +35,8 @@ def browser():
     driver.quit()
 
 
-def show(archive, browser):
-    path = archive.path / "flame.svg"
+def show(archive, browser, name="flame.svg"):
+    path = archive.path / name
     archive.read("flame", "-o", path)
     browser.get(path.as_uri())
     return {
@@ -59,8 +59,9 @@ def test_kernel_and_user_frames_differ(archive):
     assert float(frames["query"][1].get("width")) == pytest.approx(FULL_WIDTH * 11 / 63, abs=0.01)
 
 
-def test_tooltip_zoom_search_and_reset(archive, browser):
-    frames = show(archive, browser)
+@pytest.mark.parametrize("name", ["flame.svg", "flame.html"])
+def test_tooltip_zoom_search_and_reset(archive, browser, name):
+    frames = show(archive, browser, name)
     ActionChains(browser).move_to_element(frames["query"]).perform()
     assert "query: 17.46%, 11 samples, 110 ms" in browser.find_element(By.ID, "details").text
 
@@ -89,3 +90,20 @@ def test_hostile_names_stay_text(empty, browser):
     assert set(frames) == {"app", *HOSTILE}
     frames[HOSTILE[0]].click()
     assert frames[HOSTILE[0]].find_element(By.TAG_NAME, "text").text == HOSTILE[0]
+
+
+def test_names_stay_text_in_html(empty, browser):
+    add_file(
+        empty, FIRST_MINUTE, format_spec.write(FIRST_MINUTE, [row(f"a;{n}", 1) for n in HOSTILE])
+    )
+    assert set(HOSTILE) <= set(show(empty, browser, "flame.html"))
+    assert len(browser.find_elements(By.TAG_NAME, "script")) == 1
+
+
+def test_a_reversed_graph_starts_from_where_the_samples_landed(archive):
+    picture = ElementTree.fromstring(archive.read("flame", "--reverse").stdout)
+    frames = [(g[0].text.split("\n")[0], g) for g in picture.find(f"{SVG}g[@id='frames']")]
+    roots = {name: g for name, g in frames if g.get("data-span").endswith(" 0")}
+    assert set(roots) == {"memcpy", "query", "sort", "vfs_read"}
+    assert float(roots["memcpy"][1].get("width")) == pytest.approx(FULL_WIDTH * 49 / 63, abs=0.01)
+    assert float(roots["memcpy"][1].get("y")) == min(float(g[1].get("y")) for _, g in frames)

@@ -8,7 +8,7 @@ scale=${2:-1}
 tests=$(dirname "$(realpath "$0")")/..
 workloads=$tests/workloads
 rm -rf "$build/corpus"
-mkdir -p "$build"/corpus/{elf,go,index,text,archive}
+mkdir -p "$build"/corpus/{elf,go,index,text,archive,import}
 cd "$build/corpus"
 
 small=(-O2 "-Wl,-z,noseparate-code,-z,norelro")
@@ -24,6 +24,8 @@ printf '0x1000 20 a name\n1010 8 T b\nffff0000 T _stext\n' >text/map
 printf 'yesterday 03:12:01.5 +01:00' >text/time
 printf '{"id":"%032d","minute":60,"slice_ns":1000000000,"spans":[[0,1]],"lost":{"a":0}}' 0 >archive/summary
 printf '\6a;b 1\n\1\0\2\0\0\2\0\0\0\1\1\1\0\1\0\1\0\1\0\1\0\1\0\1\1\1\0\1\0\1\0\1\0\1\0\1\1\1\0' >archive/columns
+printf 'a b 12/13 [001] 5.25: 10 cycles:u:\n\tffff f+0x1 (/a (deleted))\n\t10 [unknown] (inlined)\n' >import/perf
+printf '# hostname : h\na;[incomplete:jit];f_[k] 12\r\nb;c 1.0' >import/folded
 cp "$tests"/fixtures/*/*.zst archive/
 
 fuzz() {
@@ -43,4 +45,5 @@ fuzz elf go 100
 export ASAN_OPTIONS=
 fuzz index index 20000 -max_len=8192
 fuzz text text 10000 -max_len=512
+fuzz import import 10000 -max_len=512 -close_fd_mask=2
 fuzz archive archive 50000 -max_len=4096

@@ -1,0 +1,109 @@
+import re
+
+import pytest
+from known_archive import FIRST_MINUTE, add_minute, pod_vitals, row
+from pytest import approx
+from sampling import STEADY, sample_minutes
+
+AT = "--at", f"@{FIRST_MINUTE + 60}"
+
+
+def changes(archive, *arguments, kind="self"):
+    return {r["symbol"]: r[kind]["change"] for r in archive.json("diff", *arguments)["rows"]}
+
+
+def steady(line, samples, first=0, end=60, **fields):
+    return [row(line, samples, slice=second, **fields) for second in range(first, end)]
+
+
+@pytest.fixture
+def regressed(empty):
+    add_minute(
+        empty, steady("a;main;same", 20) + steady("a;main;grew", 10) + steady("a;main;went", 5)
+    )
+    add_minute(empty, steady("a;main;same", 20) + steady("a;main;grew", 40), number=1)
+    return empty
+
+
+def test_changes_are_ranked_in_cores(regressed):
+    assert list(changes(regressed, *AT).items()) == [("grew", 0.3), ("went", -0.05)]
+    assert changes(regressed, *AT, "--children", kind="total")["main"] == 0.25
+    assert changes(regressed, *AT, "--all")["same"] == 0
+    assert re.search(r"\+0.30 +0.10 +0.40 +\+300% .* grew", regressed.read("diff", *AT).stdout)
+
+
+def test_a_shorter_recording_on_one_side_is_no_change(empty):
+    add_minute(empty, steady("a;f", 50))
+    add_minute(empty, steady("a;f", 50, end=15), number=1, spans=[[0, 15 * 10**9]])
+    assert not changes(empty, *AT)
+
+
+def test_a_side_that_was_idle_compares_as_zero(empty):
+    add_minute(empty)
+    add_minute(empty, steady("a;f", 50), number=1)
+    assert changes(empty, *AT) == {"f": 0.5}
+
+
+def test_a_small_real_change_is_found_in_the_noise(tmp_path):
+    slower = {**STEADY, "app;main;serve;check": 0.02}
+    archive = sample_minutes(tmp_path, 1, 6, lambda second: slower if second >= 180 else STEADY)
+    assert list(changes(archive, "--at", f"@{FIRST_MINUTE + 180}")) == ["check"]
+
+
+def test_more_replicas_are_no_regression_for_each_replica(empty):
+    for minute, count in enumerate((2, 6)):
+        pods = [f"/pod{n}" for n in range(count)]
+        rows = [
+            r
+            for n, pod in enumerate(pods)
+            for pid in (n, 100 + n)
+            for r in steady("a;f", 10, cgroup=pod, pid=pid)
+        ]
+        add_minute(empty, rows, [v for pod in pods for v in pod_vitals(pod, pod)], number=minute)
+    assert changes(empty, *AT) == approx({"f": 0.8})
+    assert not changes(empty, *AT, "--normalize", "share")
+    by_replica = empty.json("diff", *AT, "--normalize", "replica")
+    assert not by_replica["rows"] and by_replica["all"]["new"] == approx(0.2)
+
+
+def test_each_of_two_selections_is_measured_over_its_own_life(empty):
+    add_minute(
+        empty,
+        steady("old;f", 50, end=45) + steady("new;f", 50, first=45) + steady("new;g", 25, first=45),
+    )
+    assert changes(empty, "--base", "comm=old", "--new", "comm=new") == {"g": 0.25}
+
+
+def test_a_selector_replaces_the_flag_of_its_name(regressed, tmp_path):
+    other = sample_minutes(tmp_path / "other", 1, 1, lambda _: {"a;main;else": 1})
+    assert changes(regressed, "--new", f"dir={other.path}")["else"] == 0.99
+
+
+def test_unnamed_functions_are_compared_by_library(empty):
+    add_minute(empty, steady("a;[libx.so+0x100]", 20) + steady("a;[liby.so+0x100]", 10))
+    add_minute(empty, steady("a;[libx.so+0x180]", 20) + steady("a;[liby.so+0x140]", 30), number=1)
+    assert changes(empty, *AT) == approx({"[liby.so]": 0.2})
+
+
+def test_the_graph_is_red_for_more_and_blue_for_less(regressed):
+    regressed.read("diff", *AT, "-o", regressed.path / "diff.svg")
+    svg = (regressed.path / "diff.svg").read_text()
+    colours = dict(re.findall(r"<title>(\w+)\n.*?hsl\((\d+,\d+)%", svg))
+    assert (colours["grew"], colours["went"], colours["same"]) == ("5,85", "212,85", "0,0")
+    assert "0.10 to 0.40 cores (+0.30)" in svg
+
+
+@pytest.mark.parametrize(
+    ("flags", "status", "message"),
+    [
+        ("", 2, "give --at TIME"),
+        ("--base colour=red", 2, "'colour=red' is not KEY=VALUE"),
+        ("--base pid=x", 2, "'x' is not a list of numbers"),
+        ("--at @1000", 1, "the base side has nothing to compare"),
+        ("--new comm=nobody", 1, "the new side has nothing to compare"),
+        ("--at 03:12 --normalize cores", 2, "time, replica or share"),
+    ],
+)
+def test_what_cannot_be_compared_gets_its_cause(regressed, flags, status, message):
+    result = regressed.read("diff", *flags.split(), status=status)
+    assert message in result.stderr and not result.stdout

@@ -1,0 +1,152 @@
+"""Seeded properties: slices add up to the whole, and rollups change no answer."""
+
+import random
+import shutil
+import subprocess
+from collections import Counter
+
+import pytest
+from known_archive import FIRST_MINUTE, add_minute, pod_vitals, row
+from machines import FLAMELOG
+from profiles import Archive
+
+# The minutes are counted from 2026-12-25 03:12. These are of two days in the past.
+MIDNIGHT = -(FIRST_MINUTE % 86400 // 60) - 400 * 1440
+QUESTIONS = [
+    "export",
+    "export --weight cycles",
+    "export --pod web-1 --mode user",
+    "export --label role=b",
+    "export --cgroup /pod0 --match f1",
+    "export --pid 2",
+    "report --json --sort comm,dso,sym",
+    "report --json --tree --limit 9",
+    "report --json --comm t1 --callers f2",
+    "flame --host web-1",
+    "timeline --json --by pod --interval 1h",
+    "timeline --json --interval 10m",
+    "timeline --json --bursts",
+]
+
+
+def random_archive(path, seed):
+    path.mkdir()
+    archive, chance = Archive(path), random.Random(seed)
+    starts = [chance.randrange(2 * 1440 - 40) for _ in range(3)] + [1425]
+    for minute in {start + step for start in starts for step in range(chance.randrange(20, 40))}:
+        names = chance.choice([[], ["cycles", "instructions"]])
+        rows = [
+            row(
+                ";".join([f"t{chance.randrange(3)}", *chance.choices(["f1", "f2", "g_[k]"], k=3)]),
+                chance.randrange(1, 9),
+                slice=chance.randrange(60),
+                pid=chance.randrange(1, 4),
+                cgroup=f"/pod{chance.randrange(2)}/c",
+                mixed=chance.randrange(2),
+                counters=[chance.randrange(1000) for _ in names],
+            )
+            for _ in range(chance.randrange(12))
+        ]
+        # A cgroup's owner is named differently from minute to minute, or not at all.
+        vitals = pod_vitals(f"/pod{chance.randrange(2)}", f"web-{chance.randrange(3)}")
+        add_minute(
+            archive,
+            rows,
+            vitals,
+            names,
+            number=MIDNIGHT + minute,
+            host=f"web-{chance.randrange(2)}",
+            labels={"role": chance.choice("ab")},
+            lost={"map_full": chance.randrange(2)},
+            notes=[{"pid": 3, "text": "a note"}],
+        )
+    return archive
+
+
+def between(first, end):
+    start = FIRST_MINUTE + 60 * MIDNIGHT
+    return "--since", f"@{start + first}", "--until", f"@{start + end}"
+
+
+def answers(archive, selection=()):
+    results = [archive.read(*question.split(), *selection, status=None) for question in QUESTIONS]
+    return [(result.returncode, result.stdout, result.stderr) for result in results]
+
+
+@pytest.fixture
+def rollups(tmp_path, monkeypatch):
+    """Calling it turns them on or off."""
+    folder = tmp_path / "rollups"
+
+    def use(is_on=True):
+        monkeypatch.setenv("FLAMELOG_ROLLUPS", str(folder) if is_on else "")
+        return folder
+
+    return use
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_slices_add_up_to_the_whole(tmp_path, rollups, seed):
+    rollups()
+    archive = random_archive(tmp_path / "archive", seed)
+    chance = random.Random(seed)
+    cuts = [*chance.sample(range(1, 2 * 86400), 4), *chance.sample(range(85500, 86600), 4)]
+    edges = [0, *sorted(set(cuts)), 2 * 86400]
+    parts = Counter()
+    for first, end in zip(edges, edges[1:], strict=False):
+        for line in archive.read("export", *between(first, end), status=None).stdout.splitlines():
+            parts[line.split()[0]] += int(line.split()[1])
+    assert parts == archive.profile(weight="cpu").lines
+
+    timeline = archive.json("timeline", "--interval", "1h")
+    rates = zip(timeline["total"]["values"], timeline["recorded_seconds"], strict=True)
+    seconds = sum(cores * recorded for cores, recorded in rates if recorded)
+    assert seconds == pytest.approx(parts.total() / 1e9, rel=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_rollups_change_no_answer(tmp_path, rollups, seed):
+    archive = random_archive(tmp_path / "archive", seed)
+    first = random.Random(seed).randrange(86000)
+    for selection in ((), between(first, first + 86400)):
+        rollups(False)
+        expected = answers(archive, selection)
+        assert not expected[0][0]
+        folder = rollups()
+        assert answers(archive, selection) == expected
+        assert answers(archive, selection) == expected
+    assert len(list(folder.iterdir())) > 5
+
+
+def test_a_rollup_is_used_and_gives_way_to_any_change(tmp_path, rollups):
+    archive = random_archive(tmp_path / "archive", 0)
+    folder = rollups()
+    archive.profile()
+
+    def expect_the_same_without():
+        with_rollups = answers(archive)
+        rollups(False)
+        assert answers(archive) == with_rollups
+        rollups()
+
+    opened = tmp_path / "opened"
+    command = ["strace", "-fo", opened, "-e", "openat", FLAMELOG, "export", "--dir", archive.path]
+    subprocess.run(command, check=True, capture_output=True)
+    assert opened.read_text().count(".folded.zst") == 1
+
+    files = archive.files()
+    files[3].write_bytes(files[3].read_bytes()[:-9])
+    files[-5].unlink()
+    shutil.copy(files[-9], files[-9].with_name("a-copy.folded.zst"))
+    expect_the_same_without()
+    for file in folder.iterdir():
+        file.write_bytes(file.read_bytes()[:40] + b"damage" + file.read_bytes()[46:])
+    expect_the_same_without()
+
+
+def test_a_cache_that_others_can_write_to_is_not_used(tmp_path, rollups):
+    folder = rollups()
+    folder.mkdir()
+    folder.chmod(0o777)
+    assert random_archive(tmp_path / "archive", 0).profile().total
+    assert not list(folder.iterdir())

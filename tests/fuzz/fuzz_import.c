@@ -1,0 +1,25 @@
+/* The text that `import` reads, and the rollups that readers keep. */
+#include <sys/mman.h>
+
+#include "archive/rollup_codec.h"
+#include "base/clock.h"
+#include "base/io.h"
+#include "fuzz.h"
+#include "import/import.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+	CLEANUP(imported_free) struct imported imported;
+	CLEANUP(part_vec_free) part_vec parts = {};
+	const struct import_options options = {};
+	int file = memfd_create("text", 0);
+
+	imported_init(&imported, 10 * MILLISECOND);
+	if (write_all(file, bytes, size) || lseek(file, 0, SEEK_SET))
+		abort();
+	if (import_read(file, "text", &options, &imported) &&
+	    import_place(&imported, &options, 20000 * DAY).span.start < 0)
+		abort();
+	rollup_decode(cursor_over(bytes, size), &parts);
+	return 0;
+}

@@ -1,0 +1,158 @@
+"""The reading commands on real recordings, against objdump and perf."""
+
+import re
+from contextlib import closing
+
+import pytest
+from machines import FLAMELOG
+from profiles import Archive
+from pytest import approx
+from terminal import Terminal
+
+
+@pytest.fixture
+def on_host(box):
+    if box.machine.is_guest:
+        pytest.skip("perf and tmux are run on the host only")
+    return box
+
+
+@pytest.mark.portable
+def test_annotate_has_objdump_s_instructions(box):
+    box.compile("timing.c", "-g")
+    box.record("./timing split $T")
+    rows = box.archive.json("annotate", "three_parts")["rows"]
+    objdump = (
+        "llvm-objdump --disassemble-symbols"
+        if box.machine.arch == "arm64"
+        else "objdump --disassemble"
+    )
+    text = box.prepare(f"{objdump}=three_parts --no-show-raw-insn timing")
+    theirs = re.findall(r"^ +(\w+):\s+(\S+)", text, re.MULTILINE)
+    assert [int(row["address"], 16) for row in rows] == [int(address, 16) for address, _ in theirs]
+    # The two spell operand sizes, moves of a register's bits, and padding differently.
+    alike = [
+        row["instruction"][:3] == name[:3] for row, (_, name) in zip(rows, theirs, strict=True)
+    ]
+    assert sum(alike) > 0.9 * len(rows)
+    hottest = max(rows, key=lambda row: row["samples"])
+    assert hottest["file"].endswith("timing.c") and hottest["source"] == "BURN(seconds)"
+    self_samples = next(
+        r["self"]["samples"] for r in box.archive.report()["rows"] if r["symbol"] == "three_parts"
+    )
+    assert sum(row["samples"] for row in rows) == self_samples
+
+
+def test_annotate_finds_the_instruction_that_perf_does(on_host):
+    on_host.compile("cache_flush.c")
+    on_host.record("./cache_flush 2")
+    rows = on_host.archive.json("annotate", "wait_for_memory")["rows"]
+    text = on_host.run("""
+        perf record -qN -e cpu-clock -F 251 ./cache_flush 2
+        perf annotate --stdio -s wait_for_memory
+    """).stdout
+    theirs = {
+        f"0x{at}": float(share) for share, at in re.findall(r"^ +([\d.]+) +: +(\w+):", text, re.M)
+    }
+    hottest = max(rows, key=lambda row: row["samples"])
+    assert hottest["address"] == max(theirs, key=theirs.get)
+    assert 100 * hottest["share"] == approx(max(theirs.values()), abs=25)
+
+
+@pytest.mark.parametrize("flags", ["", "-Wl,--build-id=none"])
+def test_annotate_refuses_a_binary_that_has_changed(box, flags):
+    box.compile("spinner.c", flags)
+    box.record("./spinner 2")
+    box.archive.read("annotate", "inner")
+    box.prepare("mv spinner old")
+    assert "cannot read" in box.archive.read("annotate", "inner", status=1).stderr
+    box.compile("spinner.c", f"-O0 {flags}")
+    assert "the binary that was recorded" in box.archive.read("annotate", "inner", status=1).stderr
+    box.archive.read("annotate", "inner", "--binary", box.path / "old", status=1 if flags else 0)
+
+
+def test_a_real_spike_tops_the_bursts(box):
+    box.compile("timing.c")
+    start = int(box.run("$RECORD -- ./timing burst 10").stdout.split()[0])
+    burst = box.archive.json("timeline", "--bursts")["rows"][0]
+    window = box.archive.report("--since", f"@{start}", "--until", f"@{start + 2}")
+    assert (burst["symbol"], burst["since"], burst["until"]) == (
+        "spike",
+        window["since"],
+        window["until"],
+    )
+
+
+def test_two_builds_are_compared(box):
+    box.compile("timing.c")
+    box.compile("spinner.c")
+    box.run("$RECORD -- bash -c './timing split 1; ./spinner 1'")
+    builds = {
+        name: row["build_id"][:8] for name, row in box.archive.rows("process", "comm").items()
+    }
+    rows = box.archive.json(
+        "diff", "--base", f"build={builds['timing']}", "--new", f"build={builds['spinner']}"
+    )["rows"]
+    changes = {row["symbol"]: row["self"]["change"] for row in rows}
+    assert changes["inner"] > 0 > changes["three_parts"]
+
+
+FIELD_SETS = [
+    "",
+    "--header",
+    "-G",
+    "--ns -F +pid,+misc,+srcline",
+    "-F comm,tid,time,period,event,ip,sym",
+    "-F comm,pid,tid,period,event,ip,sym,dso",
+    "-G -F comm,tid,period,event,ip,sym,dso",
+    "-F comm,period,event,ip,sym,symoff",
+    "--show-task-events --show-mmap-events",
+]
+
+
+def test_perf_script_imports_to_perf_s_own_totals(on_host):
+    on_host.compile("timing.c", "-g")
+    on_host.run(
+        "perf record -qN -g --sample-cpu -e cpu-clock,page-faults -F 199 ./timing faults 0.5 'a: [1] 22'"
+    )
+    periods = on_host.run("perf script -G -F period,event").stdout.split()
+    totals = {"cpu-clock": 0, "page-faults": 0}
+    for period, event in zip(periods[::2], periods[1::2], strict=True):
+        totals[event.rstrip(":")] += int(period)
+    for number, fields in enumerate(FIELD_SETS):
+        on_host.run(f"perf script {fields} | $FLAMELOG import --dir {number}")
+        archive = Archive(on_host.path / str(number))
+        assert {event: archive.report("-e", event)["weight"] for event in totals} == totals, fields
+        archive.profile("-e", "page-faults").expect(r"^a: \[1\] 22;.*touch_pages", 0.5, 10)
+
+
+def test_top_samples_by_itself_and_leaves_nothing(on_host):
+    on_host.compile("spinner.c", "-g")
+    (on_host.path / "tmp").mkdir()
+    command = f"./spinner 40 & TMPDIR=$PWD/tmp FLAMELOG_DIR=none {FLAMELOG} top --pid $! && kill $!"
+    with closing(Terminal(on_host.path, command)) as top:
+        top.expect(r"\Alive.*Symbol *\n[^\n]*spinner +\[\.\] inner")
+        top.press("a")
+        top.expect(r"Instructions of inner.*\d+\.\d\d% +\d+ +[0-9a-f]+  \w+")
+        top.press("q")
+        top.expect("status 0")
+    assert not list((on_host.path / "tmp").iterdir())
+
+
+def test_top_follows_a_running_recorder(on_host):
+    on_host.compile("timing.c")
+    on_host.compile("spinner.c")
+    script = "./spinner 60 & until [ -e go ]; do sleep 0.1; done; kill $!; exec ./timing split 60"
+    record = (
+        f"{FLAMELOG} record --dir archive --cache {on_host.cache} --drain 1s -- sh -c '{script}'"
+    )
+    wait = "until ls archive/*/*.open; do sleep 0.1; done"
+    command = f"{record} 2>log & {wait}; FLAMELOG_DIR=archive {FLAMELOG} top -I 2s; kill $!; wait"
+    with closing(Terminal(on_host.path, command)) as top:
+        top.expect(r"\Alive.*inner")
+        (on_host.path / "go").touch()
+        top.expect(r"\Alive(?!.*inner).*three_parts")
+        top.press("Home")
+        top.expect(r"\Apast.*inner")
+        top.press("q")
+        top.expect("status 0")
