@@ -13,10 +13,10 @@ web server 2  4100/4101  [003] 5000.250000:        300 cpu-clock:
 \t            1200 operator()(int) const+0x2 (/opt/my app/web (deleted))
 \t            7f00 [unknown] (/lib/libc.so.6)
 
-tmux: [1] 77 [000] 5001.500000:        700 cpu-clock:
+tmux: [1]    77 [000] 5001.500000:        700 cpu-clock:
 \t            3000 JS:*draw a;b (/tmp/perf-77.map)
 
-dd 9 [000] 5001.600000:          5 page-faults:
+dd     9 [000] 5001.600000:          5 page-faults:
 \t            10 main (/bin/dd)
 """
 STACKS = {

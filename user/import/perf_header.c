@@ -7,7 +7,8 @@
 
 #define DIGITS "0123456789"
 #define MAX_WORDS 32
-/* perf pads these fields, which is all that tells them from a bare PID. */
+/* perf pads these fields, which is all that tells one bare number from another. */
+#define PID_WIDTH 5
 #define PERIOD_WIDTH 10
 #define ADDRESS_WIDTH 16
 #define MAX_SECONDS 9000000000
@@ -133,7 +134,8 @@ static void take_who(const struct words *words, int end, struct perf_header *hea
 		end--;
 	if (end && is_cpu(words->at[end - 1].text))
 		header->cpu = number_or_zero(words->at[--end].text + 1);
-	if (end && is_task(words->at[end - 1].text)) {
+	if (end && is_task(words->at[end - 1].text) &&
+	    (!header->is_padded || end == 1 || words->at[end - 1].width >= PID_WIDTH)) {
 		const char *task = words->at[--end].text, *slash = strchr(task, '/');
 
 		header->pid = number_or_zero(task);
@@ -149,6 +151,7 @@ static void take_who(const struct words *words, int end, struct perf_header *hea
 static void take_period(const struct word *word, struct perf_header *header)
 {
 	header->has_period = true;
+	header->is_padded = word->width >= PERIOD_WIDTH;
 	if (!text_to_uint(word->text, UINT64_MAX, &header->period))
 		header->period = UINT64_MAX;
 }

@@ -10,7 +10,7 @@
 struct perf_header {
 	char comm[256], event[256]; /* "" if they are missing */
 	uint32_t pid, tid, cpu;
-	bool has_time, has_period;
+	bool has_time, has_period, is_padded;
 	int64_t time;
 	uint64_t period;
 	const char *frame; /* where a sample without a call chain landed, or NULL */
