@@ -104,8 +104,8 @@ static __always_inline bool send_stack(struct walk *walk)
 
 static __always_inline struct tally *find_tally(__u32 active, __u32 event, __u64 minute)
 {
-	__u32 number =
-		(active * config.event_count + event) * TALLY_MINUTES + minute % TALLY_MINUTES;
+	__u32 place = minute % TALLY_MINUTES;
+	__u32 number = (active * config.event_count + event) * TALLY_MINUTES + place;
 	struct tally *tally = bpf_map_lookup_elem(&tallies, &number);
 
 	if (tally && !tally->minute)

@@ -18,7 +18,8 @@ ARM64_ROOT := $(CURDIR)/build/guests/arm64/root
 ARM64_BUILD := BUILD=build/arm64 MACHINE=aarch64 SYSROOT=$(ARM64_ROOT) LDFLAGS=-fuse-ld=lld \
 	CC='$(CLANG) --target=aarch64-linux-gnu --sysroot=$(ARM64_ROOT)'
 
-.PHONY: sanitized-programs test test-unit test-fuzz test-vm guest-amd64 guest-arm64 lint bench tools
+.PHONY: sanitized-programs test test-unit test-fuzz test-cli test-oracles test-vm \
+	guest-amd64 guest-arm64 lint bench tools
 
 $(BUILD)/tests/unit/%: LDLIBS += -lcmocka
 $(BUILD)/tests/fuzz/%: LDLIBS += -fsanitize=fuzzer
@@ -33,8 +34,11 @@ tools: all $(TOOLS) $(BUILD)/tests/bench/stackid.bpf.o
 
 test: install-test-packages
 	@$(MAKE) $(JOBS) tools
-	@$(MAKE) $(JOBS) test-unit test-fuzz
-	$(PYTEST) tests/cli tests/oracles tests/live
+	@$(MAKE) $(JOBS) --output-sync test-oracles test-unit test-fuzz test-cli
+	$(PYTEST) tests/live
+
+test-cli test-oracles: tools
+	MAKEFLAGS= $(PYTEST) tests/$(@:test-%=%)
 
 sanitized-programs: $(SKELETONS)
 	@$(MAKE) --no-print-directory $(SANITIZED_BUILD) $(addprefix $(SANITIZED)/,$(UNIT_TESTS) $(FUZZERS))
@@ -57,7 +61,7 @@ test-vm: install-test-packages
 	@$(MAKE) $(JOBS) --output-sync $(addprefix test-in/,$(GUESTS))
 
 test-in/%:
-	MAKEFLAGS= $(PYTEST) --maxfail 5 --machine $* -m 'portable or vm' tests/live tests/vm
+	MAKEFLAGS= $(PYTEST) --maxfail 5 --machine $* -m 'portable or vm' -k '$(ONLY)' tests/live tests/vm
 
 bench: install-bench-packages
 	@$(MAKE) $(JOBS) tools

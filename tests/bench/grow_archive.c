@@ -85,6 +85,9 @@ static void append_from(u32_vec *frames, struct stack stack, size_t depth)
 
 static void join_another(const struct seed *seed, u32_vec *frames, uint64_t *random)
 {
+	if (!frames->len)
+		return;
+
 	size_t joint = frames->len / 2 + next_random(random) % ((frames->len + 1) / 2);
 	__auto_type passages = &seed->through_frame.at[frames->at[joint]];
 	struct passage other = passages->at[next_random(random) % passages->len];

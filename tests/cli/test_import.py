@@ -76,7 +76,7 @@ def test_times_tasks_and_events_are_kept(tmp_path):
 
 
 def test_a_sample_without_a_call_chain_is_marked(tmp_path):
-    line = "              dd     9  5001.600000:         40 cycles:  ffffffff81000010 f ([kernel.kallsyms])\n"
+    line = "          dd     9  5001.600000:         40 cycles:  ffffffff81000010 f (vmlinux)\n"
     assert text_of(load(tmp_path, line * 2)) == "dd;[incomplete:no-stack];f_[k] 80\n"
 
 

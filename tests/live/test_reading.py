@@ -113,7 +113,8 @@ FIELD_SETS = [
 def test_perf_script_imports_to_perf_s_own_totals(on_host):
     on_host.compile("timing.c", "-g")
     on_host.run(
-        "perf record -qN -g --sample-cpu -e cpu-clock,page-faults -F 199 ./timing faults 0.5 'a: [1] 22'"
+        "perf record -qN -g --sample-cpu -e cpu-clock,page-faults -F 199 "
+        "./timing faults 0.5 'a: [1] 22'"
     )
     periods = on_host.run("perf script -G -F period,event").stdout.split()
     totals = {"cpu-clock": 0, "page-faults": 0}

@@ -45,7 +45,7 @@ def test_each_cpu_and_the_host_agree_with_mpstat(module_box, window):
     ours["all"] = module_box.archive.stat(*window)["rows"][0]
     for theirs in host["statistics"][0]["cpu-load"]:
         theirs["softirq"] = theirs["soft"]
-        for state in "usr nice sys iowait irq softirq steal guest idle".split():
+        for state in ["usr", "nice", "sys", "iowait", "irq", "softirq", "steal", "guest", "idle"]:
             assert ours[theirs["cpu"]][state] == approx(theirs[state], abs=2), (state, theirs)
     assert ours["0"]["sys"] > 5 and ours["1"]["nice"] > 5
 

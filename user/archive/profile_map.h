@@ -14,9 +14,9 @@ struct profile_map {
 void profile_map_free(struct profile_map *map);
 
 uint32_t profile_map_string(struct profile_map *map, uint32_t string);
-uint32_t profile_map_module(struct profile_map *map, uint32_t module);
-uint32_t profile_map_frame(struct profile_map *map, uint32_t frame);
-uint32_t profile_map_stack(struct profile_map *map, uint32_t stack);
+uint32_t profile_map_module(struct profile_map *map, uint32_t number);
+uint32_t profile_map_frame(struct profile_map *map, uint32_t number);
+uint32_t profile_map_stack(struct profile_map *map, uint32_t number);
 void profile_map_add_row(struct profile_map *map, const struct row *row, size_t counter_count);
 
 /* Gives the rows and vitals to a profile that has none. `from` can then only be freed. */

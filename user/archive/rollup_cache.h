@@ -20,4 +20,4 @@ bool rollup_cache_load(const char *folder, const struct rollup_name *name, part_
 void rollup_cache_save(const char *folder, const struct rollup_name *name, const part_vec *parts);
 
 /* Removes what has not been used for long, and the least recent past a limit on size. */
-void rollup_cache_prune(const char *folder);
+void rollup_cache_prune(const char *path);

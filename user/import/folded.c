@@ -80,9 +80,9 @@ static void parse_line(struct lines *lines, char *line, uint32_t event, struct i
 	for (char *rest = line, *frame; (frame = strsep(&rest, ";"));)
 		add_frame(imported, lines, frame);
 	imported_add_sample(imported, lines,
-			    (struct sample_key){ .event = event,
-						 .task = profile_intern(&imported->profile.tasks,
-									(struct task){}) },
+			    (struct imported_key){ .event = event,
+						   .task = profile_intern(&imported->profile.tasks,
+									  (struct task){}) },
 			    sum);
 }
 

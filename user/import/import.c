@@ -30,7 +30,7 @@ static struct time_span span_in_file(const struct imported *imported)
 	struct time_span span = { INT64_MAX, 0 };
 
 	for (uint32_t i = 0; i < imported->sums.len; i++) {
-		int64_t time = ((const struct sample_key *)dict_key(&imported->keys, i))->time;
+		int64_t time = ((const struct imported_key *)dict_key(&imported->keys, i))->time;
 
 		span = span_around(span, (struct time_span){ time, time + imported->slice });
 	}
@@ -118,7 +118,7 @@ static void describe(const struct imported *imported, const struct import_option
 			       other->name, EVENT_NAME_SIZE);
 }
 
-static const struct sample_key *key_at(const struct imported *imported, const uint32_t *number)
+static const struct imported_key *key_at(const struct imported *imported, const uint32_t *number)
 {
 	return dict_key(&imported->keys, *number);
 }
@@ -126,7 +126,7 @@ static const struct sample_key *key_at(const struct imported *imported, const ui
 /* The first event is written last, which makes it the one that readers show. */
 static int compare_samples(const void *a, const void *b, void *imported)
 {
-	const struct sample_key *left = key_at(imported, a), *right = key_at(imported, b);
+	const struct imported_key *left = key_at(imported, a), *right = key_at(imported, b);
 
 	return COMPARE(right->event, left->event) ?: COMPARE(left->time, right->time);
 }
@@ -151,7 +151,7 @@ static int store_minute(struct writer *writer, uint32_t event, int64_t minute)
 	vec_push(&summary.spans, span_overlap(writer->placement->span,
 					      (struct time_span){ minute, minute + MINUTE }));
 	for (; writer->next < writer->end; writer->next++) {
-		const struct sample_key *key = key_at(imported, writer->next);
+		const struct imported_key *key = key_at(imported, writer->next);
 		struct sample_sum sum = imported->sums.at[*writer->next];
 		int64_t offset = key->time + writer->placement->shift - minute;
 
@@ -190,7 +190,7 @@ int import_store(const struct imported *imported, const struct import_options *o
 	};
 
 	while (writer.next < writer.end) {
-		const struct sample_key *key = key_at(imported, writer.next);
+		const struct imported_key *key = key_at(imported, writer.next);
 		int error = store_minute(&writer, key->event,
 					 round_down(key->time + placement->shift, MINUTE));
 

@@ -62,7 +62,7 @@ static size_t folded_size(const struct profile *profile, const u32_vec *frames)
 	return size;
 }
 
-void imported_add_sample(struct imported *imported, struct lines *lines, struct sample_key key,
+void imported_add_sample(struct imported *imported, struct lines *lines, struct imported_key key,
 			 struct sample_sum sum)
 {
 	struct sample_sum *all = &imported->events.at[key.event].all;

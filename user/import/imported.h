@@ -8,7 +8,7 @@
 #define MAX_IMPORT_EVENTS 64
 #define UNIT_OF_SAMPLES "samples"
 
-struct sample_key {
+struct imported_key {
 	int64_t time; /* the start of its slice, by the file's own clock; 0 if it has none */
 	uint32_t event, stack, task, cpu;
 };
@@ -46,7 +46,7 @@ void imported_add_frame(struct imported *imported, struct lines *lines, const ch
 			enum frame_kind kind, uint32_t module);
 
 /* Its stack is the frames added since the last one, root first. */
-void imported_add_sample(struct imported *imported, struct lines *lines, struct sample_key key,
+void imported_add_sample(struct imported *imported, struct lines *lines, struct imported_key key,
 			 struct sample_sum sum);
 
 /* What the periods of an event of that name count. */

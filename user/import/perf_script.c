@@ -111,7 +111,7 @@ static void finish_sample(struct parser *parser)
 	for (size_t i = 0; i < frames->len / 2; i++)
 		SWAP(frames->at[i], frames->at[frames->len - 1 - i]);
 
-	struct sample_key key = {
+	struct imported_key key = {
 		header->time,
 		imported_event(imported, parser->lines, event,
 			       header->has_period ? unit_of_event(event) : UNIT_OF_SAMPLES),

@@ -164,12 +164,11 @@ static void take_file(void *context, const struct row_filter *filter, selected_r
 	scanner->slice = MAX(scanner->slice, summary->slice_ns);
 	vec_each(selected, rows) {
 		const struct row *row = selected->row;
-		const struct row *next = selected < &vec_last(rows) ? selected[1].row : NULL;
 		int64_t second = row->slice * summary->slice_ns / SECOND;
 
 		amount_add(&run, selected->amount);
-		if (next && next->stack == row->stack &&
-		    next->slice * summary->slice_ns / SECOND == second)
+		if (selected < &vec_last(rows) && selected[1].row->stack == row->stack &&
+		    selected[1].row->slice * summary->slice_ns / SECOND == second)
 			continue;
 		add_to_functions(scanner, row->stack, second, run);
 		run = (struct amount){};

@@ -70,7 +70,7 @@ static void copy_vitals(const struct extractor *extractor, struct profile *to)
 			   selection_has_cgroup(selection, &extractor->filter.owners, subject));
 	}
 	vec_each(point, &all->points)
-		if (*vec_grow_to(&is_kept, point->series))
+		if (is_kept.at && is_kept.at[point->series])
 			vec_push(&chosen.points, *point);
 	vitals_copy_part(&to->vitals, &chosen, selection->span);
 	vec_free(&chosen.points);

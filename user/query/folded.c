@@ -28,7 +28,7 @@ folded_vec folded_compute(const struct totals *totals)
 	vec_each(stack, &stacks) {
 		if (!lines.len || !read_the_same(&totals->profile, vec_last(&lines).stack, *stack))
 			vec_push(&lines, (struct folded_line){ *stack });
-		vec_last(&lines).weight += weights.at[*stack];
+		vec_last(&lines).weight += *vec_grow_to(&weights, *stack);
 	}
 	return lines;
 }

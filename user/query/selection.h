@@ -48,8 +48,8 @@ bool selection_has_task(const struct selection *selection, const struct profile 
 bool selection_has_cpu(const struct selection *selection, uint32_t cpu);
 
 /* Where a stack's samples landed. */
-enum cpu_mode stack_mode(const struct profile *profile, uint32_t stack);
+enum cpu_mode stack_mode(const struct profile *profile, uint32_t number);
 
 /* `frame_matches` remembers the pattern's verdict on each frame, from call to call. */
 bool selection_has_stack(const struct selection *selection, const struct profile *profile,
-			 uint32_t stack, u32_vec *frame_matches);
+			 uint32_t number, u32_vec *frame_matches);

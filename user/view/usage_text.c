@@ -13,17 +13,17 @@
 
 struct label_column {
 	enum grouping by;
-	const char *title;
 	int label;
+	const char *title;
 };
 
 static const struct label_column label_columns[] = {
-	{ BY_CONTAINER, "Namespace", ID_NAMESPACE },
-	{ BY_CONTAINER, "Pod", ID_POD },
-	{ BY_CONTAINER, "Container", ID_CONTAINER },
-	{ BY_POD, "Namespace", ID_NAMESPACE },
-	{ BY_POD, "Pod", ID_POD },
-	{ BY_VM, "VM", ID_VM },
+	{ BY_CONTAINER, ID_NAMESPACE, "Namespace" },
+	{ BY_CONTAINER, ID_POD, "Pod" },
+	{ BY_CONTAINER, ID_CONTAINER, "Container" },
+	{ BY_POD, ID_NAMESPACE, "Namespace" },
+	{ BY_POD, ID_POD, "Pod" },
+	{ BY_VM, ID_VM, "VM" },
 };
 
 struct usage_printer {

@@ -127,7 +127,7 @@ uint64_t sampling_plan_configure(const struct sampling_plan *plan,
 		config->has_tracepoints |= event->class == CLASS_TRACEPOINT;
 		config->has_thinning |= is_thinned(event);
 		config->has_precise |= event->precision > 0;
-		rate += event->class == CLASS_CLOCK ? SECOND / sampled->period
+		rate += event->class == CLASS_CLOCK ? SECOND / MAX(sampled->period, 1)
 			: sampled->period	    ? ASSUMED_RATE
 			: is_thinned(event)	    ? BURST_FACTOR * plan->frequency
 						    : plan->frequency;

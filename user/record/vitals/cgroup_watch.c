@@ -126,18 +126,18 @@ static void add_points(const struct cgroup_watch *watch, const struct watched *c
 	bool has_quota = cgroup->levels.limit || counts->periods != last->periods;
 	const struct {
 		enum vital vital;
-		uint64_t value;
 		bool is_there;
+		uint64_t value;
 	} points[] = {
-		{ VITAL_CGROUP_USAGE, growth(counts->usage_ns, last->usage_ns, unit), true },
-		{ VITAL_CGROUP_REQUEST, request_of(watch, cgroup), true },
-		{ VITAL_CGROUP_WORKING_SET, cgroup->levels.working_set, true },
+		{ VITAL_CGROUP_USAGE, true, growth(counts->usage_ns, last->usage_ns, unit) },
+		{ VITAL_CGROUP_REQUEST, true, request_of(watch, cgroup) },
+		{ VITAL_CGROUP_WORKING_SET, true, cgroup->levels.working_set },
 		{ VITAL_CGROUP_LIMIT, cgroup->levels.limit, cgroup->levels.limit },
-		{ VITAL_CGROUP_PERIODS, growth(counts->periods, last->periods, 1), has_quota },
-		{ VITAL_CGROUP_THROTTLED_PERIODS,
-		  growth(counts->throttled_periods, last->throttled_periods, 1), has_quota },
-		{ VITAL_CGROUP_THROTTLED_TIME,
-		  growth(counts->throttled_ns, last->throttled_ns, unit), has_quota },
+		{ VITAL_CGROUP_PERIODS, has_quota, growth(counts->periods, last->periods, 1) },
+		{ VITAL_CGROUP_THROTTLED_PERIODS, has_quota,
+		  growth(counts->throttled_periods, last->throttled_periods, 1) },
+		{ VITAL_CGROUP_THROTTLED_TIME, has_quota,
+		  growth(counts->throttled_ns, last->throttled_ns, unit) },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(points); i++)
