@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -117,7 +116,7 @@ class Bench:
         print(f"  longest 100 ms drain   {longest / 1e6:.0f} ms")
 
     def switches(self):
-        print("\nOne context switch between two processes on one CPU, median of 7 runs\n")
+        print("\nOne context switch between two processes on one CPU, the best of 7 runs\n")
         program = self.folder / "ping_pong"
         run("gcc", "-O2", WORKLOADS / "ping_pong.c", "-o", program)
         counters = "page-faults,context-switches"
@@ -131,11 +130,11 @@ class Bench:
         times = {name: [] for name in ways}
         for _ in range(7):
             for name, prefix in ways.items():
-                times[name].append(int(run(*prefix, "taskset", "-c", 0, program, 200_000)))
-        alone = statistics.median(times["alone"])
+                times[name].append(int(run(*prefix, "taskset", "-c", 0, program, 100_000)))
+        alone = min(times["alone"])
         for name, all_runs in times.items():
-            median, spread = statistics.median(all_runs), f"{min(all_runs)} to {max(all_runs)}"
-            print(f"  {name:22} {median} ns ({spread}), {median / alone:.2f} times")
+            best, worst = min(all_runs), max(all_runs)
+            print(f"  {name:22} {best} ns, {best / alone:.2f} times; the worst run {worst} ns")
 
     def day(self):
         command, real = self.recorder()
