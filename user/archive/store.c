@@ -270,7 +270,7 @@ static void recover(struct store *store)
 {
 	CLEANUP(catalog_free) catalog files = {};
 
-	catalog_list(store->path, (struct time_span){ 0, INT64_MAX }, &files);
+	catalog_list(store->path, ALL_TIME, &files);
 	vec_each(file, &files) {
 		if (!file->is_open || file->minute == MINUTE_UNKNOWN)
 			continue;

@@ -29,6 +29,8 @@ struct time_span {
 	int64_t start, end;
 };
 
+#define ALL_TIME ((struct time_span){ 0, INT64_MAX })
+
 /* Of no length if they do not meet. */
 static inline struct time_span span_overlap(struct time_span a, struct time_span b)
 {

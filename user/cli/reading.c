@@ -79,7 +79,7 @@ void reading_explain_emptiness(const struct selection *selection, const struct c
 
 	vec_each(problem, &coverage->source.problems)
 		log_error("%s", *problem);
-	if (source_extent(selection, &extent)) {
+	if (source_extent(selection, ALL_TIME, &extent)) {
 		autofree char *held = span_text(extent);
 
 		log_error("%s. %s holds %s", finding, source, held);

@@ -47,7 +47,7 @@ static bool find_span(struct selection *selection, struct timeline_flags *flags)
 	CLEANUP(summary_free) struct summary newest;
 	struct time_span *span = &selection->span, extent;
 
-	if (!source_find_newest(selection, &newest) || !source_extent(selection, &extent))
+	if (!source_find_newest(selection, &newest) || !source_extent(selection, *span, &extent))
 		return false;
 	flags->slice = newest.slice_ns;
 	flags->span = (struct time_span){

@@ -55,7 +55,8 @@ static bool choose_source(struct selection_flags *given, struct own_recorder *re
 			selection->cgroups.len = 0;
 		return true;
 	}
-	if (source_extent(selection, &extent) && span_length(span_overlap(extent, selection->span)))
+	if (source_extent(selection, selection->span, &extent) &&
+	    span_length(span_overlap(extent, selection->span)))
 		return true;
 	reading_explain_emptiness(selection, &NO_COVERAGE, "nothing was recorded in that time");
 	return false;

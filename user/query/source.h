@@ -36,5 +36,6 @@ bool source_find_newest(const struct selection *selection, struct summary *summa
 /* Whether a recorder seems to be writing to it. */
 bool source_is_growing(const struct selection *selection);
 
-/* The first and last moment that the source holds. False if it holds nothing. */
-bool source_extent(const struct selection *selection, struct time_span *extent);
+/* The first and last moment of the files that touch that time. False if there are none. */
+bool source_extent(const struct selection *selection, struct time_span near,
+		   struct time_span *extent);

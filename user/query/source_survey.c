@@ -83,13 +83,14 @@ static void widen_extent(struct survey *survey, const struct summary *summary)
 		survey->extent = span_around(survey->extent, *span);
 }
 
-bool source_extent(const struct selection *selection, struct time_span *extent)
+bool source_extent(const struct selection *selection, struct time_span near,
+		   struct time_span *extent)
 {
 	struct survey survey = { widen_extent, .extent = { INT64_MAX, 0 } };
 	CLEANUP(catalog_free) catalog files = {};
 	CLEANUP(name_vec_free) name_vec problems_told = {};
 
-	source_list_files(selection, (struct time_span){ 0, INT64_MAX }, &files, &problems_told);
+	source_list_files(selection, near, &files, &problems_told);
 	/* Files without a minute in their names come first. */
 	for (size_t i = 0; i < files.len && files.at[i].minute < survey.extent.start; i++)
 		survey_file(&survey, &files.at[i]);

@@ -22,15 +22,16 @@ struct browser {
 
 static void look_at_archive(struct browser *browser)
 {
-	struct time_span extent;
+	/* Listing a long archive takes a while, so it is done once. */
+	struct time_span unseen = { MAX(browser->held.end - MINUTE, 0), INT64_MAX }, extent;
 
-	if (!source_extent(browser->options->selection, &extent))
+	if (!source_extent(browser->options->selection, unseen, &extent))
 		return;
 
 	/* A second that is still being recorded would change under the user's eyes. */
 	int64_t rest = browser->options->is_recording(browser->options->context) ? 0 : SECOND - 1;
 
-	browser->held = (struct time_span){ extent.start / SECOND * SECOND,
+	browser->held = (struct time_span){ browser->held.start ?: extent.start / SECOND * SECOND,
 					    (extent.end + rest) / SECOND * SECOND };
 	if (browser->follows && browser->end != browser->held.end) {
 		browser->end = browser->held.end;
