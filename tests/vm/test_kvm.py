@@ -5,7 +5,9 @@ import pytest
 pytestmark = [pytest.mark.vm, pytest.mark.x86]
 
 
-def test_a_vcpu_s_time_in_its_guest_is_guest_time_of_a_named_machine(box):
+def test_a_vcpu_s_time_in_its_guest_is_guest_time_of_a_named_machine(new_guest):
+    # In the shared guest, another test may have moved the cpu controller to cgroup v1.
+    box = new_guest()
     box.compile("tiny_vm.c")
     box.run(r"""
         for module in $(grep ^kvm /run/modules/order); do

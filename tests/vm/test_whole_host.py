@@ -9,7 +9,7 @@ def test_every_task_is_there_and_idle_is_not(box):
     box.compile("spinner.c")
     box.run(
         """
-        $RECORD -- ./spinner 0 && rm -r archive
+        $RECORD -- ./spinner 0 && $RECORD -- dd count=0 && rm -r archive
         start --label role=guest
         ./spinner 0.3; sleep 1
         ./spinner 2 & dd if=/dev/urandom of=/dev/null bs=1M count=100000 2>/dev/null & reader=$!
@@ -100,7 +100,8 @@ def test_a_low_limit_on_the_sample_rate_is_followed(box):
         limit=/proc/sys/kernel/perf_event_max_sample_rate
         trap "echo $(<$limit) >$limit" EXIT
         echo 50 >$limit
-        $RECORD -- ./timing split 3
+        # The emulator runs one CPU at a time, so a busy second one would cost the first its ticks.
+        taskset -c 0 $RECORD -- ./timing split 3
         """
     )
     assert (
