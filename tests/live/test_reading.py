@@ -37,10 +37,8 @@ def test_annotate_has_objdump_s_instructions(box):
     assert sum(alike) > 0.9 * len(rows)
     hottest = max(rows, key=lambda row: row["samples"])
     assert hottest["file"].endswith("timing.c") and hottest["source"] == "BURN(seconds)"
-    self_samples = next(
-        r["self"]["samples"] for r in box.archive.report()["rows"] if r["symbol"] == "three_parts"
-    )
-    assert sum(row["samples"] for row in rows) == self_samples
+    with_inlined = box.archive.profile().only(r";three_parts(;[^;]*_\[i\])*$")
+    assert sum(row["samples"] for row in rows) == with_inlined.total
 
 
 def test_annotate_finds_the_instruction_that_perf_does(on_host):

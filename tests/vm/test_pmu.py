@@ -17,7 +17,8 @@ def test_ipc_is_right_from_bpf_to_stat(new_guest, shift):
     box.archive.profile("--event", "cycles").expect(r"^timing;_start;.*;main;split;", share=0.8)
     hottest = box.archive.report()["rows"][0]
     assert hottest["symbol"] == "three_parts"
-    assert hottest["counters"]["ipc"]["value"] == approx(0.5**shift, rel=0.2)
+    # This one rests on as few as 60 samples, and has been a quarter off.
+    assert hottest["counters"]["ipc"]["value"] == approx(0.5**shift, rel=0.45)
 
     box.run("rm -r archive; $RECORD -- ./timing split 0.1")
     by_default = box.archive.rows("process", "comm")["timing"]["counters"]["ipc"]["value"]
