@@ -42,8 +42,8 @@ def test_exact_counts_on_a_shared_cpu_are_each_process_s_own(box):
 
 
 def test_counts_of_a_process_with_a_cpu_to_itself_are_its_own(box):
-    counted, truth = record_faults(box, "", 1, 3)
-    if box.archive.rows("process", "comm")["faulting"]["wait"] > 5:
+    counted, truth = record_faults(box, "--drain 1s", 1, 3)
+    if (box.archive.rows("process", "comm")["faulting"]["wait"] or 0) > 5:
         pytest.skip("other work on this machine shared the CPU")
     assert counted["faulting"]["clean_share"] > 0.1
     assert counted["faulting"]["value"] == approx(truth["faulting"], rel=0.02)
