@@ -61,7 +61,6 @@ static enum segment_status read_segments(const struct part_request *request, str
 
 		unsigned wanted = request->wants(request->wants_context, &segment.summary);
 
-		part.is_read = wanted;
 		status = wanted ? segment_read(&segment, wanted, &part.profile) : SEGMENT_OK;
 		if (!status)
 			summary_merge(&part.summary, &segment.summary);

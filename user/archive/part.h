@@ -8,7 +8,6 @@ struct part {
 	struct summary summary;
 	struct profile profile;
 	struct buf ids; /* of the files that it holds, one after another */
-	bool is_read;	/* else it has only its summary */
 };
 
 typedef VEC(struct part) part_vec;
@@ -21,7 +20,7 @@ struct part_request {
 	/* The segment's parts to read, or 0 for none. */
 	unsigned (*wants)(const void *context, const struct summary *summary);
 	const void *wants_context;
-	/* It owns the part. */
+	/* It owns the part. One that was not wanted has only its summary. */
 	void (*take)(void *context, struct part *part);
 	void *context;
 };

@@ -191,7 +191,6 @@ static bool decode_part(struct cursor *from, struct part *part)
 	if (!ids.left || ids.left % SUMMARY_ID_LENGTH)
 		return false;
 	buf_add(&part->ids, ids.at, ids.left);
-	part->is_read = true;
 	return decode_dict(from, 0, &profile->strings) &&
 	       decode_dict(from, sizeof(struct module), &profile->modules) &&
 	       decode_dict(from, sizeof(struct stack_frame), &profile->frames) &&

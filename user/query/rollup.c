@@ -88,7 +88,6 @@ void rollup_add(struct rollup *rollup, const struct part *part)
 
 	struct part *sum = &rollup->parts.at[number];
 
-	sum->is_read = true;
 	summary_merge(&sum->summary, &part->summary);
 	buf_add(&sum->ids, part->ids.at, part->ids.len);
 	add_rows(part, &sum->profile, vec_grow_to(&rollup->row_keys, number));
