@@ -31,7 +31,7 @@ $(BUILD)/%.o: %.c | check-packages
 	@mkdir -p $(@D)
 	$(call say,CC,$<)$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c $< -o $@
 
-$(BUILD)/user/record/sampler.o: $(SKELETONS)
+$(BUILD)/user/record/sampler.o $(BUILD)/user/record/locks/tracer.o: $(SKELETONS)
 $(BUILD)/user/view/flame_svg.o: user/view/flame.js
 
 # All but main(), for tests to link with.

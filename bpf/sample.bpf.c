@@ -12,8 +12,17 @@
 #define NS_PER_MINUTE 60000000000ULL
 #define MAX_ENTRY_FRAMES 2
 
-/* The helpers that read memory are open only to programs under the GPL. */
-char LICENSE[] SEC("license") = "Dual MIT/GPL";
+struct event_thinning {
+	__u64 countdown;
+	struct thinning thinning;
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, MAX_EVENTS);
+	__type(key, __u32);
+	__type(value, struct event_thinning);
+} thinnings SEC(".maps");
 
 /* One occurrence of an event. */
 struct hit {
@@ -28,6 +37,18 @@ struct hit {
 static __always_inline const volatile struct event_config *event_of(const struct hit *hit)
 {
 	return &config.events[hit->event % MAX_EVENTS];
+}
+
+static __always_inline __u64 thin_hit(const struct hit *hit, __u64 now)
+{
+	const volatile struct event_config *event = event_of(hit);
+	__u32 number = hit->event;
+	struct event_thinning *own = bpf_map_lookup_elem(&thinnings, &number);
+
+	if (!own || ++own->countdown < event->period)
+		return 0;
+	own->countdown = 0;
+	return event->period * thin(&own->thinning, event->budget, now / NS_PER_SECOND);
 }
 
 static long add_kernel_frame(__u32 depth, struct walk **walk)
@@ -130,7 +151,7 @@ static __always_inline void take_hit(const struct hit *hit, struct walk *walk)
 		walk->ring_was_full = !refresh_thread(task, now, thread);
 	if (walk ? !thread->in_scope : !current_is_in_scope())
 		return;
-	if (config.has_thinning && event_of(hit)->budget && !(weight = thin(hit->event, now)))
+	if (config.has_thinning && event_of(hit)->budget && !(weight = thin_hit(hit, now)))
 		return;
 	tally->seen++;
 	/* A tally of another minute: the recorder has not drained for many. */

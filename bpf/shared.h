@@ -48,6 +48,7 @@ enum stack_end {
 	STACK_INTERPRETER,
 	STACK_KERNEL_ENTRY,
 	STACK_SKID,
+	STACK_KERNEL_ONLY,
 	STACK_END_COUNT,
 	STACK_GOES_ON, /* only inside the unwinder */
 };

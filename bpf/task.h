@@ -1,7 +1,7 @@
 /* Who a task is: its PIDs as the recorder sees them, its cgroup, and whether it is in scope. */
 #pragma once
 
-#include "bpf/maps.h"
+#include "bpf/common.h"
 
 #define MAX_ANCESTORS 256
 #define MAX_HIERARCHIES 32

@@ -71,6 +71,12 @@ enum index_runtime {
 	INDEX_RUNTIME_PYTHON_FREE_THREADED,
 };
 
+/* The kernel's variables are listed apart, so that no code is ever named after one. */
+static inline uint64_t kernel_variable_address(uint64_t address)
+{
+	return address ^ UINT64_C(1) << 63;
+}
+
 struct index_header {
 	char magic[8];
 	uint64_t checksum; /* of all that follows */

@@ -6,8 +6,8 @@
 #include "symbolizer/builder.h"
 #include "symbolizer/indexer.h"
 
-/* The last function of a module has nothing after it to mark its end. */
-#define MAX_KERNEL_FUNCTION_SIZE (64U << 10)
+/* The last symbol of a module has nothing after it to mark its end. */
+#define MAX_KERNEL_SYMBOL_SIZE (64U << 10)
 
 /* Cuts off the next line. A last line with no newline is still being written, and is left. */
 static char *take_line(struct input *text)
@@ -51,6 +51,14 @@ int index_perf_map(struct input text, int out)
 	return builder_write(&builder, out);
 }
 
+static void add_variable(struct builder *builder, uint64_t address, const char *name)
+{
+	uint64_t start = kernel_variable_address(address);
+
+	claims_add(&builder->symbols, start, start + MAX_KERNEL_SYMBOL_SIZE,
+		   builder_string(builder, name), 0);
+}
+
 int index_kallsyms(struct input text, int out)
 {
 	CLEANUP(builder_free) struct builder builder;
@@ -65,7 +73,11 @@ int index_kallsyms(struct input text, int out)
 		char *name = line + 2;
 		bool is_code = strchr("tTwW", line[0]);
 
+		bool is_in_module = strchr(name, '\t');
+
 		name[strcspn(name, "\t ")] = '\0';
+		if (!is_code && !is_in_module)
+			add_variable(&builder, address, strchr("bBdD", line[0]) ? name : "");
 		if (streq(name, "_stext"))
 			builder.header.kernel_start = address;
 		if (streq(name, "_etext"))
@@ -75,7 +87,7 @@ int index_kallsyms(struct input text, int out)
 			name[0] = '\0';
 		has_addresses = true;
 		/* Each claim is overridden by the next, since equal ranks go to the later start. */
-		claims_add(&builder.symbols, address, address + MAX_KERNEL_FUNCTION_SIZE,
+		claims_add(&builder.symbols, address, address + MAX_KERNEL_SYMBOL_SIZE,
 			   builder_symbol_name(&builder, name), 0);
 	}
 	return has_addresses ? builder_write(&builder, out) : -EPERM;

@@ -70,7 +70,7 @@ class Guest:
     is_guest = True
     slowdown = 2
 
-    def __init__(self, name, scratch, kernel_options="", cpu=None):
+    def __init__(self, name, scratch, kernel_options="", cpu=None, cpus=2, memory="2G"):
         self.arch, series = name.split("-")
         self.scratch = scratch
         self.console = b""
@@ -89,7 +89,7 @@ class Guest:
         share = "local,security_model=none,multidevs=remap"
         self.qemu = subprocess.Popen(
             [
-                *f"{qemu} -smp 2 -m 2G -nic none -display none -monitor none".split(),
+                *f"{qemu} -smp {cpus} -m {memory} -nic none -display none -monitor none".split(),
                 # With a thread for each CPU, x86-64's 6.12 panics in some boots.
                 *["-accel", "tcg,thread=single", "-serial", "stdio", "-no-reboot"],
                 *["-kernel", files / f"vmlinuz-{series}", "-initrd", files / f"initrd-{series}"],

@@ -49,7 +49,7 @@ test-unit: sanitized-programs
 test-fuzz: sanitized-programs tools
 	@tests/fuzz/run.sh $(SANITIZED) $(FUZZ_SCALE)
 
-build/guests/%/fetched: tests/vm/fetch-guests.sh tests/vm/init
+build/guests/%/fetched: tests/vm/fetch-guests.sh tests/vm/init packages.mk
 	$(call say,FETCH,$*)$< $* $(@D) "$(if $(filter arm64,$*),$(ARM64_ROOT_PACKAGES))" && touch $@
 
 guest-amd64: build/guests/amd64/fetched all

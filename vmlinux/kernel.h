@@ -91,7 +91,47 @@ struct seqcount {
 	unsigned int sequence;
 };
 
+struct spinlock {
+	char unread;
+};
+
+struct raw_spinlock {
+	char unread;
+};
+
+struct rw_semaphore {
+	char unread;
+};
+
+struct sighand_struct {
+	struct spinlock siglock;
+};
+
+struct files_struct {
+	struct spinlock file_lock;
+};
+
+struct cfs_rq {
+	struct rq *rq;
+};
+
+struct rq {
+	struct raw_spinlock __lock;
+	struct cfs_rq cfs;
+};
+
+struct zone {
+	struct pglist_data *zone_pgdat;
+	struct spinlock lock;
+};
+
+struct pglist_data {
+	struct zone node_zones[1];
+};
+
 struct mm_struct {
+	struct rw_semaphore mmap_lock;
+	struct spinlock page_table_lock;
 	struct maple_tree mm_mt;
 	unsigned long start_code;
 	mm_context_t context;
@@ -188,6 +228,8 @@ struct task_struct {
 	__u64 start_boottime;
 	char comm[16];
 	struct signal_struct *signal;
+	struct sighand_struct *sighand;
+	struct files_struct *files;
 	struct fs_struct *fs;
 	__u64 self_exec_id;
 	struct css_set *cgroups;

@@ -55,6 +55,7 @@ TEST(a_kernel_function_ends_at_the_next_symbol)
 {
 	static const char text[] =
 		"ffff1000 T _stext\nffff1000 T first\nffff1100 t second\nffff1200 T _etext\n"
+		"ffff3000 b a_lock\nffff4000 R constant\n"
 		"ffffa100 d data\t[kvm]\nffffa000 t in_module\t[kvm]\n";
 	static const char hidden[] = "00000000 T _stext\n00000000 T first\n";
 	CLEANUP(close_index)
@@ -65,6 +66,10 @@ TEST(a_kernel_function_ends_at_the_next_symbol)
 	assert_string_equal(name_at(index, 0xffff1200), "none");
 	assert_string_equal(name_at(index, 0xffffa0ff), "in_module");
 	assert_string_equal(name_at(index, 0xffffa100), "none");
+	assert_string_equal(name_at(index, kernel_variable_address(0xffff3008)), "a_lock");
+	assert_string_equal(name_at(index, 0xffff3008), "none");
+	assert_string_equal(name_at(index, kernel_variable_address(0xffff4000)), "none");
+	assert_string_equal(name_at(index, kernel_variable_address(0xffffa100)), "none");
 	assert_null(index_from(index_kallsyms, hidden, sizeof(hidden) - 1));
 }
 

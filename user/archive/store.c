@@ -242,6 +242,10 @@ int store_append(struct store *store, struct summary *summary, struct profile *p
 	autobuf struct buf bytes = {};
 	int error = 0;
 
+	/* An event that has stopped does not wait for its next segment. */
+	vec_each(other, &store->streams)
+		if (other->minute < summary->minute)
+			finish_minute(store, other);
 	if (stream->file < 0 || summary->minute != stream->minute) {
 		finish_minute(store, stream);
 		error = start_minute(store, stream, summary);

@@ -7,6 +7,8 @@
 #include "record/recorder.h"
 
 #define MAX_RING_BYTES (1U << 30)
+#define DEFAULT_LOCK_TIME (30 * SECOND)
+#define DEFAULT_LOCK_COOLDOWN (2 * MINUTE)
 #define SERVICE_CACHE "/var/cache/flamelog"
 
 static const char *flag_call_graph(const char *value, void *target)
@@ -30,6 +32,40 @@ static const char *flag_debuginfod(const char *value, void *target)
 	return urls && strstr(urls, "://")
 		       ? NULL
 		       : "a server's URL. Give --debuginfod=URL, or set DEBUGINFOD_URLS";
+}
+
+static const char *flag_locks(const char *value, void *target)
+{
+	struct choice mode = { (const char *const[]){ "off", "on", "auto" }, LOCKS_AUTO + 1 };
+	bool is_known = !flag_choice(value ?: "on", &mode);
+
+	*(enum lock_mode *)target = mode.chosen;
+	return is_known ? NULL : "on, auto or off";
+}
+
+static const char *flag_lock_budget(const char *value, void *target)
+{
+	uint32_t *budget = target;
+
+	*budget = NO_LOCK_BUDGET;
+	return !strcasecmp(value, "none") || (!flag_count(value, budget) && *budget)
+		       ? NULL
+		       : "a whole number above 0, or none";
+}
+
+static void settle_lock_options(const struct usage *usage, struct record_options *options)
+{
+	struct lock_options *locks = &options->locks;
+
+	if (locks->budget && !locks->mode)
+		usage_error(usage, "--lock-budget goes with --locks");
+	if ((locks->armed_time || locks->cooldown) && locks->mode != LOCKS_AUTO)
+		usage_error(usage, "--lock-time and --lock-cooldown go with --locks=auto");
+	if (locks->mode == LOCKS_AUTO && !sampling_plan_has_clock_first(options))
+		usage_error(usage,
+			    "--locks=auto watches CPU time, so -e must start with cpu-clock");
+	locks->armed_time = locks->armed_time ?: DEFAULT_LOCK_TIME;
+	locks->cooldown = locks->cooldown ?: DEFAULT_LOCK_COOLDOWN;
 }
 
 static void check_options(const struct usage *usage, const struct record_options *options,
@@ -138,6 +174,17 @@ int command_record(int argc, char **argv)
 		{ "stacks", 'g', NULL, flag_true, &ignored, NULL },
 		{},
 	};
+	const struct flag locks[] = {
+		{ "locks", 0, "[=auto]", flag_locks, &options.locks.mode,
+		  "trace waits for kernel locks: always, or when spinning or %sys jumps" },
+		{ "lock-budget", 0, "N", flag_lock_budget, &options.locks.budget,
+		  "trace about N waits a second on each CPU, or none for no limit" },
+		{ "lock-time", 0, "T", flag_duration, &options.locks.armed_time,
+		  "how long auto traces (default 30s)" },
+		{ "lock-cooldown", 0, "T", flag_duration, &options.locks.cooldown,
+		  "how long it then rests (default 2m)" },
+		{},
+	};
 	const struct flag where[] = {
 		{ "dir", 'o', "DIR", flag_text, &options.dir,
 		  "the archive (default ./" LOCAL_ARCHIVE "; " SERVICE_ARCHIVE " if endless)" },
@@ -154,12 +201,13 @@ int command_record(int argc, char **argv)
 		"[FLAGS] [-- COMMAND...]",
 		"Samples stacks into one file a minute, until it is stopped. With a command, it "
 		"records\nthat and its descendants until it ends, and exits with its status.",
-		{ { "What", what }, { "How", how }, { "Where", where } },
+		{ { "What", what }, { "How", how }, { "Locks", locks }, { "Where", where } },
 		.takes_command = true
 	};
 	char **command = flags_parse(&usage, argc, argv);
 
 	check_options(&usage, &options, all_cpus);
+	settle_lock_options(&usage, &options);
 	if (ring_bytes > MAX_RING_BYTES)
 		usage_error(&usage, "--ring-size must be at most 1G");
 	options.ring_bytes = ring_bytes;

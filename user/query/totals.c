@@ -17,6 +17,8 @@ struct rate_unit rate_unit_of(const char *weight)
 {
 	struct rate_unit unit = { "cores", 1 };
 
+	if (streq(weight, LOCK_WAIT_EVENT))
+		return (struct rate_unit){ "waiters", 1 };
 	if (!streq(weight, WEIGHT_CPU)) {
 		snprintf(unit.name, sizeof(unit.name), "%.64s/s", weight);
 		unit.per_nanoseconds = SECOND;

@@ -1,6 +1,7 @@
 /* Sums a selection by stack and by source line, and says how far the sums can be trusted. */
 #pragma once
 
+#include "archive/lock_waits.h"
 #include "query/counter_sums.h"
 #include "query/coverage.h"
 #include "query/row_filter.h"
@@ -21,6 +22,11 @@ static inline void amount_add(struct amount *to, struct amount more)
 static inline double share_of(uint64_t part, uint64_t whole)
 {
 	return whole ? (double)part / (double)whole : 0;
+}
+
+static inline bool weight_is_time(const char *weight)
+{
+	return !strcmp(weight, WEIGHT_CPU) || !strcmp(weight, LOCK_WAIT_EVENT);
 }
 
 /* How a weight over time is told: its rate is the weight in so many nanoseconds. */

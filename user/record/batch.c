@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "record/batch_summary.h"
+#include "record/locks/rows.h"
 #include "record/stack_namer.h"
 
 static struct entry *use(const struct batch *batch, struct registry *registry, uint64_t key)
@@ -50,6 +51,8 @@ void batch_prepare(const struct batch_writer *writer, struct batch *batch, struc
 			monitor_meet_cgroup(monitor,
 					    objects_cgroup_path(writer->objects, sample->cgroup));
 	}
+	vec_each(sum, &batch->locks.sums)
+		use(batch, &writer->objects->all, sum->key.cgroup);
 	batch->vitals = monitor_take(monitor);
 	batch_add_cpu_counts(batch, writer->plan);
 }
@@ -57,6 +60,7 @@ void batch_prepare(const struct batch_writer *writer, struct batch *batch, struc
 void batch_free(struct batch *batch)
 {
 	harvest_free(&batch->harvest);
+	lock_harvest_free(&batch->locks);
 	vitals_free(&batch->vitals);
 	vec_free(&batch->readings);
 }
@@ -153,8 +157,34 @@ static void add_vitals(const struct batch_writer *writer, const struct batch *ba
 			    span_length(part) < MILLISECOND ? minute : part);
 }
 
-static void write_minute(struct batch_writer *writer, const struct batch *batch, size_t event,
-			 int64_t minute)
+/* Returns whether the segment is in the archive. */
+static bool append(struct batch_writer *writer, struct event_writer *stream,
+		   struct summary *summary, struct profile *profile)
+{
+	summary->seen += stream->unwritten;
+	summary->lost[LOST_WRITE_FAILED] = stream->unwritten;
+	/* Only a failed read of the maps could break this sum, and readers refuse a file without
+	 * it. */
+	if (summary->seen != summary->stored + summary_total_lost(summary)) {
+		log_warning("samples were lost on their way out of the kernel");
+		summary->seen = MAX(summary->seen, summary->stored + summary_total_lost(summary));
+		summary->lost[LOST_OTHER] =
+			summary->seen - summary->stored - summary_total_lost(summary);
+	}
+
+	int error = store_append(writer->store, summary, profile);
+
+	if (error && !writer->is_failing)
+		log_warning("cannot write to the archive: %s. Samples are counted as lost until "
+			    "that works again",
+			    strerror(-error));
+	writer->is_failing = error;
+	stream->unwritten = error ? summary->seen : 0;
+	return !error;
+}
+
+static void write_samples(struct batch_writer *writer, const struct batch *batch, size_t event,
+			  int64_t minute)
 {
 	struct event_writer *stream = &writer->events[event];
 	CLEANUP(summary_free) struct summary summary = {};
@@ -168,28 +198,29 @@ static void write_minute(struct batch_writer *writer, const struct batch *batch,
 	uint64_t cut = add_rows(writer, batch, event, &summary, &profile), seen = summary.seen;
 
 	add_vitals(writer, batch, &summary, &profile);
-	summary.seen += stream->unwritten;
-	summary.lost[LOST_WRITE_FAILED] = stream->unwritten;
-	/* Only a failed read of the maps could break this sum, and readers refuse a file without
-	 * it. */
-	if (summary.seen != summary.stored + summary_total_lost(&summary)) {
-		log_warning("samples were lost on their way out of the kernel");
-		summary.seen = MAX(summary.seen, summary.stored + summary_total_lost(&summary));
-		summary.lost[LOST_OTHER] =
-			summary.seen - summary.stored - summary_total_lost(&summary);
-	}
 
-	int error = store_append(writer->store, &summary, &profile);
+	uint64_t stored = append(writer, stream, &summary, &profile) ? summary.stored : 0;
 
-	if (error && !writer->is_failing)
-		log_warning("cannot write to the archive: %s. Samples are counted as lost until "
-			    "that works again",
-			    strerror(-error));
-	writer->is_failing = error;
-	stream->unwritten = error ? summary.seen : 0;
-	writer->stored += error ? 0 : summary.stored;
-	writer->cut += error ? 0 : cut;
-	writer->lost += error ? seen : seen - MIN(seen, summary.stored);
+	writer->stored += stored;
+	writer->cut += stored ? cut : 0;
+	writer->lost += seen - MIN(seen, stored);
+}
+
+static void write_waits(struct batch_writer *writer, const struct batch *batch, int64_t minute)
+{
+	CLEANUP(summary_free) struct summary summary = {};
+	CLEANUP(profile_free) struct profile profile;
+	CLEANUP(stack_namer_free)
+	struct stack_namer namer = { writer->objects, writer->kernel, &profile, &summary,
+				     .is_tracepoint = true };
+
+	profile_init(&profile);
+	summary_merge(&summary, &writer->locks.settings);
+	summary.minute = minute;
+	lock_rows_add(&batch->locks, &namer);
+	add_vitals(writer, batch, &summary, &profile);
+	if (summary.seen || summary.spans.len)
+		append(writer, &writer->locks, &summary, &profile);
 }
 
 static int compare_minutes(const void *a, const void *b, void *context)
@@ -207,9 +238,15 @@ void batch_write(struct batch_writer *writer, const struct batch *batch)
 	vec_each(tally, &batch->harvest.tallies)
 		if (tally->of_all_cpus.seen)
 			vec_push(&minutes, tally->of_all_cpus.minute);
+	vec_each(sum, &batch->locks.sums)
+		vec_push(&minutes, sum->key.slice * writer->locks.settings.slice_ns / MINUTE);
 	vec_sort(&minutes, compare_minutes, NULL);
-	vec_each(minute, &minutes)
+	vec_each(minute, &minutes) {
+		if (minute != minutes.at && *minute == minute[-1])
+			continue;
 		for (size_t event = 0; event < writer->plan->events.len; event++)
-			if (minute == minutes.at || *minute != minute[-1])
-				write_minute(writer, batch, event, (int64_t)*minute * MINUTE);
+			write_samples(writer, batch, event, (int64_t)*minute * MINUTE);
+		if (span_length(batch->locks.span))
+			write_waits(writer, batch, (int64_t)*minute * MINUTE);
+	}
 }

@@ -3,12 +3,14 @@
 
 #include "archive/store.h"
 #include "record/kernel_names.h"
+#include "record/locks/tracer.h"
 #include "record/perf/cpu_events.h"
 #include "record/vitals/monitor.h"
 
 struct batch {
 	uint64_t number;
 	struct harvest harvest;
+	struct lock_harvest locks;
 	struct vitals vitals;
 	cpu_readings_vec readings;
 	struct time_span span; /* by the wall clock */
@@ -27,7 +29,7 @@ struct batch_writer {
 	const struct sampling_plan *plan;
 	struct identities *identities;
 	struct store *store;
-	struct event_writer events[MAX_EVENTS];
+	struct event_writer events[MAX_EVENTS], locks;
 
 	bool is_failing;
 	uint64_t stored, lost, cut;

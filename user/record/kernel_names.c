@@ -134,6 +134,25 @@ static const char *name_loaded_code(const struct kernel_names *names, uint64_t a
 	return has_module(&names->modules_in_index, module) ? listed : NULL;
 }
 
+struct symbol kernel_names_function(const struct kernel_names *names, uint64_t address)
+{
+	struct symbol symbol = {};
+
+	if (names->index && address < index_header(names->index)->kernel_end)
+		index_find_symbol(names->index, address, &symbol);
+	return symbol;
+}
+
+struct symbol kernel_names_variable(const struct kernel_names *names, uint64_t address)
+{
+	struct symbol symbol = {};
+
+	if (names->index)
+		index_find_symbol(names->index, kernel_variable_address(address), &symbol);
+	symbol.start = kernel_variable_address(symbol.start);
+	return symbol;
+}
+
 const char *kernel_names_name(const struct kernel_names *names, uint64_t address,
 			      const char *callee, struct time_span slice, struct naming *naming)
 {

@@ -6,6 +6,20 @@
 
 #define MAX_FREQUENCY 25000
 
+enum lock_mode {
+	LOCKS_OFF,
+	LOCKS_ON,
+	LOCKS_AUTO,
+};
+
+#define NO_LOCK_BUDGET UINT32_MAX
+
+struct lock_options {
+	enum lock_mode mode;
+	uint32_t budget; /* traced waits a second on each CPU; 0 for as many as there is room for */
+	int64_t armed_time, cooldown;
+};
+
 struct record_options {
 	const char *dir;
 	const struct owner *owner; /* of a new archive, or NULL */
@@ -26,6 +40,7 @@ struct record_options {
 	bool exact_counters;
 	bool frame_pointers_only;
 	bool ask_jvms;
+	struct lock_options locks;
 	struct helper_settings helper;
 
 	/* 0 sizes them from the CPUs, the frequency and the drain interval. */

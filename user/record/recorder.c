@@ -20,6 +20,8 @@
 #include "record/binaries.h"
 #include "record/checks.h"
 #include "record/host.h"
+#include "record/locks/rows.h"
+#include "record/locks/trigger.h"
 #include "record/preload.h"
 #include "record/target.h"
 
@@ -35,6 +37,8 @@ struct recorder {
 	struct sampler *sampler;
 	struct ring_buffer *ring;
 	struct cpu_events *cpus;
+	struct lock_tracer *locks; /* NULL if tracing is off */
+	struct lock_trigger trigger;
 	struct sampling_plan plan;
 	struct identities identities;
 	struct monitor *monitor;
@@ -119,6 +123,9 @@ static int load_sampler(struct recorder *recorder, struct sampler_config *config
 					  &recorder->objects, NULL);
 	if (!recorder->ring)
 		return fail(errno, "cannot map the ring buffer: %m. %s", sampler_advice(-ENOMEM));
+	if (options->locks.mode &&
+	    lock_tracer_load(options, config, recorder->sampler->state, &recorder->locks))
+		return -1;
 	return helper_give_program(recorder->helper, recorder->sampler->identify);
 }
 
@@ -147,11 +154,15 @@ static void describe_recording(struct recorder *recorder)
 		if (recorder->options->events.len)
 			buf_printf(&how, "%s%s", i ? ", " : " on ", plan->events.at[i].event.name);
 	}
+	if (recorder->locks)
+		lock_rows_describe(first, &recorder->writer.locks.settings);
 	if (recorder->options->period)
 		buf_printf(&how, " with a period of %lu", recorder->options->period);
 	else
 		buf_printf(&how, " at %lu Hz",
 			   first->period ? SECOND / first->period : plan->frequency);
+	if (recorder->options->locks.mode == LOCKS_ON)
+		buf_printf(&how, ", with lock waits,");
 	log_info("recording %s%s into %s", first->scope, how.at, recorder->options->dir);
 }
 
@@ -220,6 +231,21 @@ static void read_vitals(struct recorder *recorder, bool is_last)
 		     is_last);
 }
 
+static void steer_lock_tracing(struct recorder *recorder, const struct batch *batch)
+{
+	if (recorder->options->locks.mode != LOCKS_AUTO)
+		return;
+
+	struct kernel_load load =
+		kernel_load_of(&batch->harvest, span_length(batch->span), &recorder->kernel);
+
+	if (!lock_trigger_update(&recorder->trigger, &recorder->options->locks, load,
+				 recorder->drained_at))
+		lock_tracer_disarm(recorder->locks);
+	else
+		lock_tracer_arm(recorder->locks);
+}
+
 static void drain(struct recorder *recorder, bool is_last)
 {
 	struct sampler_state *state = recorder->sampler->state;
@@ -236,6 +262,7 @@ static void drain(struct recorder *recorder, bool is_last)
 	if (is_last) {
 		cpu_events_stop(recorder->cpus);
 		recorder->cpus = NULL;
+		lock_tracer_disarm(recorder->locks);
 	}
 	batch.span = (struct time_span){ recorder->drained_at + state->wall_clock_offset,
 					 now + state->wall_clock_offset };
@@ -245,8 +272,13 @@ static void drain(struct recorder *recorder, bool is_last)
 	recorder->span.end = batch.span.end;
 	follow_wall_clock(state);
 
+	lock_tracer_switch_tables(recorder->locks);
+
 	int error = sampler_drain(recorder->sampler, &batch.harvest);
 
+	lock_tracer_drain(recorder->locks, batch.span, &batch.locks);
+	if (!is_last)
+		steer_lock_tracing(recorder, &batch);
 	if (error)
 		log_warning("cannot empty the sample map: %s", strerror(-error));
 	ring_buffer__consume(recorder->ring);
@@ -342,6 +374,8 @@ static int start_sampling(struct recorder *recorder)
 
 	int error = cpu_events_start(recorder->sampler, &recorder->plan, &recorder->cpus);
 
+	if (!error && recorder->options->locks.mode == LOCKS_ON)
+		error = lock_tracer_arm(recorder->locks);
 	if (error)
 		return error;
 	describe_recording(recorder);
@@ -357,6 +391,7 @@ static int start_sampling(struct recorder *recorder)
 static void shut_down(struct recorder *recorder)
 {
 	cpu_events_stop(recorder->cpus);
+	lock_tracer_free(recorder->locks);
 	helper_stop(recorder->helper);
 	ring_buffer__free(recorder->ring);
 	kernel_names_free(&recorder->kernel);
@@ -366,6 +401,7 @@ static void shut_down(struct recorder *recorder)
 	identities_free(&recorder->identities);
 	for (size_t i = 0; i < MAX_EVENTS; i++)
 		summary_free(&recorder->writer.events[i].settings);
+	summary_free(&recorder->writer.locks.settings);
 	sampling_plan_free(&recorder->plan);
 	vec_free(&recorder->pending);
 	close_at(&recorder->signals);

@@ -15,6 +15,7 @@ static const char *const cut_causes[STACK_END_COUNT] = {
 	[STACK_INTERPRETER] = "interpreter",
 	[STACK_KERNEL_ENTRY] = "kernel-entry",
 	[STACK_SKID] = "skid",
+	[STACK_KERNEL_ONLY] = "kernel-only",
 };
 
 struct address_key {
@@ -213,6 +214,26 @@ struct named_stack stack_namer_name_remainder(struct stack_namer *namer,
 	namer->stack.len = 0;
 	vec_push(&namer->stack, profile_add_frame(namer->profile, "[unsampled]", FRAME_USER, 0));
 	return finish_stack(namer, &(struct ascent){ .sample = remainder });
+}
+
+uint32_t stack_namer_name_wait(struct stack_namer *namer, const struct sample_key *waiter,
+			       const struct lock_stack *stack, bool has_user_stack,
+			       const char *lock)
+{
+	struct profile *profile = namer->profile;
+	struct ascent ascent = { .sample = waiter,
+				 .end = has_user_stack			  ? STACK_KERNEL_ONLY
+					: stack->depth == MAX_LOCK_FRAMES ? STACK_TOO_DEEP
+									  : STACK_WHOLE };
+
+	namer->stack.len = 0;
+	for (size_t i = 0; i < MIN(stack->depth, MAX_LOCK_FRAMES); i++)
+		add_kernel_frame(namer, &ascent, stack->addresses[i]);
+	vec_push(&namer->stack, 0);
+	memmove(namer->stack.at + 1, namer->stack.at, (namer->stack.len - 1) * sizeof(uint32_t));
+	*namer->stack.at = profile_add_frame(profile, lock, FRAME_KERNEL,
+					     profile_add_module(profile, "[kernel]", ""));
+	return finish_stack(namer, &ascent).stack;
 }
 
 uint32_t stack_namer_program(struct stack_namer *namer, const struct sample_key *sample)

@@ -1,6 +1,7 @@
 /* Turns a sample's frames into a profile's stack. It remembers each address for one profile. */
 #pragma once
 
+#include "bpf/lock_shared.h"
 #include "record/kernel_names.h"
 
 struct named_address {
@@ -33,6 +34,11 @@ bool stack_namer_name(struct stack_namer *namer, const struct sample_key *sample
 /* For counts that --exact-counters settled at a context switch, which have no stack. */
 struct named_stack stack_namer_name_remainder(struct stack_namer *namer,
 					      const struct sample_key *remainder);
+
+/* A traced wait has kernel frames only, and the lock as its leaf. */
+uint32_t stack_namer_name_wait(struct stack_namer *namer, const struct sample_key *waiter,
+			       const struct lock_stack *stack, bool has_user_stack,
+			       const char *lock);
 
 /* The module of the program that the sample's process runs. */
 uint32_t stack_namer_program(struct stack_namer *namer, const struct sample_key *sample);

@@ -24,9 +24,10 @@ struct short_text weight_text(uint64_t amount, const char *weight)
 {
 	struct short_text out;
 
-	if (streq(weight, WEIGHT_CPU))
-		snprintf(out.text, sizeof(out.text), "%.20s of CPU time",
-			 duration_text((double)amount).text);
+	if (weight_is_time(weight))
+		snprintf(out.text, sizeof(out.text), "%.20s of %s",
+			 duration_text((double)amount).text,
+			 streq(weight, WEIGHT_CPU) ? "CPU time" : "waiting");
 	else
 		snprintf(out.text, sizeof(out.text), "%lu %.64s", amount, weight);
 	return out;

@@ -223,7 +223,7 @@ static void add_samples(struct encoder *encoder, const struct totals *totals, co
 {
 	const struct labelled_sums *sums = encoder->sums;
 	const char *own = totals_own_weight(totals);
-	const char *unit = streq(own, WEIGHT_CPU) ? UNIT_OF_TIME : "count", *chosen = own;
+	const char *unit = weight_is_time(own) ? UNIT_OF_TIME : "count", *chosen = own;
 	bool has_own = !streq(own, WEIGHT_SAMPLES);
 	autovec u32_vec counters = {};
 

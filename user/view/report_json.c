@@ -98,8 +98,8 @@ void report_print_json(const struct report *report, FILE *out)
 		json,
 		json_pack("{ss sI sI ss so so so so}", "event", totals->event, "samples",
 			  totals->all.samples, "weight", totals->all.weight, "unit",
-			  streq(report->weight, WEIGHT_CPU) ? UNIT_OF_TIME : report->weight,
-			  "quality", quality_json(totals), "warnings", texts_json(&caveats),
-			  "unavailable", uncounted_json(&counters), "rows", rows_json(report)));
+			  weight_is_time(report->weight) ? UNIT_OF_TIME : report->weight, "quality",
+			  quality_json(totals), "warnings", texts_json(&caveats), "unavailable",
+			  uncounted_json(&counters), "rows", rows_json(report)));
 	print_json(json, out);
 }

@@ -160,7 +160,7 @@ static const char *find_tracepoint(const char *group, const char *name, struct e
 		    sizeof(event->name))
 		return "a tracepoint is GROUP:NAME, without wildcards or modifiers";
 	if (could_deadlock(name))
-		return "sampling it could deadlock the host";
+		return "sampling it could deadlock the host. For waits on locks, use --locks";
 	if (streq(group, "syscalls")) {
 		int number = starts_with(name, SYSCALL_PREFIX)
 				     ? seccomp_syscall_resolve_name(name + strlen(SYSCALL_PREFIX))

@@ -58,6 +58,14 @@ int sampling_plan_check(const struct record_options *options)
 	return 0;
 }
 
+bool sampling_plan_has_clock_first(const struct record_options *options)
+{
+	autovec event_vec events = {};
+
+	return !parse_events(options, &events) && events.len && events.at->class == CLASS_CLOCK &&
+	       !events.at->exclude_kernel;
+}
+
 int sampling_plan_make(const struct record_options *options, struct sampling_plan *plan)
 {
 	autovec event_vec events = {};

@@ -21,6 +21,9 @@ struct sampling_plan {
 /* Checks the flags that need no look at the host. Logs errors. */
 int sampling_plan_check(const struct record_options *options);
 
+/* Whether the first event's samples weigh all the CPU time. */
+bool sampling_plan_has_clock_first(const struct record_options *options);
+
 /* Logs errors. Free the plan either way. */
 int sampling_plan_make(const struct record_options *options, struct sampling_plan *plan);
 void sampling_plan_free(struct sampling_plan *plan);

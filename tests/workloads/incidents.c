@@ -1,0 +1,203 @@
+/*
+ * incidents CASE SECONDS [THREADS]: one kind of trouble, from some threads at once.
+ * Prints when it began and ended, and how many rounds the threads made.
+ */
+#include <err.h>
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "burn.h"
+
+#define PAGE 4096UL
+#define HUGE_PAGE (2UL << 20)
+#define MAX_THREADS 64
+
+static volatile sig_atomic_t is_over;
+static int shared_file, futex_word;
+static pthread_spinlock_t spinlock;
+
+#define UNTIL_OVER(rounds) for (; !is_over; (rounds)++)
+
+static FRAME void lock_file(long *rounds)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", shared_file);
+
+	int file = open(path, O_RDONLY);
+
+	UNTIL_OVER(*rounds)
+	{
+		flock(file, LOCK_SH);
+		flock(file, LOCK_UN);
+	}
+}
+
+static void *sleep_on_futex(void *word)
+{
+	syscall(SYS_futex, word, FUTEX_WAIT_BITSET_PRIVATE, 0, NULL, NULL, 1);
+	return NULL;
+}
+
+/* Each call walks the sleepers under their bucket's lock, and wakes none. */
+static FRAME void wake_futex(long *rounds)
+{
+	pthread_t sleeper;
+
+	for (int i = 0; i < 32; i++)
+		pthread_create(&sleeper, NULL, sleep_on_futex, &futex_word);
+	UNTIL_OVER(*rounds)
+	syscall(SYS_futex, &futex_word, FUTEX_WAKE_BITSET_PRIVATE, 1, NULL, NULL, 2);
+}
+
+static inline __attribute__((always_inline)) void touch_new_memory(size_t size, size_t step,
+								   int advice)
+{
+	char *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	madvise(pages, size, advice);
+	for (size_t at = 0; at < size && !is_over; at += step)
+		pages[at] = 1;
+	munmap(pages, size);
+}
+
+static FRAME void map_and_touch(long *rounds)
+{
+	UNTIL_OVER(*rounds)
+	touch_new_memory(64 * PAGE, PAGE, MADV_NOHUGEPAGE);
+}
+
+static FRAME void touch_huge_pages(long *rounds)
+{
+	UNTIL_OVER(*rounds)
+	touch_new_memory(128 * HUGE_PAGE, HUGE_PAGE, MADV_HUGEPAGE);
+}
+
+static FRAME void fork_children(long *rounds)
+{
+	UNTIL_OVER(*rounds)
+	{
+		pid_t child = fork();
+
+		if (!child)
+			_exit(0);
+		waitpid(child, NULL, 0);
+	}
+}
+
+static FRAME void take_spinlock(long *rounds)
+{
+	UNTIL_OVER(*rounds)
+	{
+		pthread_spin_lock(&spinlock);
+		SPIN(5000)
+		pthread_spin_unlock(&spinlock);
+	}
+}
+
+static FRAME void compute(long *rounds)
+{
+	UNTIL_OVER(*rounds)
+	SPIN(100000)
+}
+
+static FRAME void read_zeroes(long *rounds)
+{
+	int zeroes = open("/dev/zero", O_RDONLY);
+	char block[PAGE];
+
+	UNTIL_OVER(*rounds)
+	if (read(zeroes, block, sizeof(block)) < 0)
+		err(1, "read");
+}
+
+/* Both ends of a pipe take its mutex. */
+static FRAME void share_pipe(long *rounds)
+{
+	static int ends[2];
+	static char block[PAGE];
+
+	pthread_spin_lock(&spinlock);
+	if (!ends[0] && pipe(ends))
+		err(1, "pipe");
+	pthread_spin_unlock(&spinlock);
+	UNTIL_OVER(*rounds)
+	if (write(ends[1], block, PAGE) < 0 || read(ends[0], block, PAGE) < 0)
+		err(1, "pipe");
+}
+
+static const struct {
+	const char *name;
+	void (*run)(long *rounds);
+} cases[] = {
+	{ "flock", lock_file },	      { "futex", wake_futex },	 { "mmap", map_and_touch },
+	{ "huge", touch_huge_pages }, { "fork", fork_children }, { "spin", take_spinlock },
+	{ "hot", compute },	      { "read", read_zeroes },	 { "pipe", share_pipe },
+};
+
+static size_t chosen;
+
+static void *work(void *result)
+{
+	long rounds = 0;
+
+	cases[chosen].run(&rounds);
+	*(long *)result = rounds;
+	return NULL;
+}
+
+/* Takes nearly all memory, and gives back a quarter in small pieces. Then it sleeps. */
+static void fragment_memory(size_t mebibytes_spared)
+{
+	size_t size = (size_t)sysconf(_SC_AVPHYS_PAGES) * PAGE - (mebibytes_spared << 20);
+	char *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (pages == MAP_FAILED || madvise(pages, size, MADV_NOHUGEPAGE))
+		err(1, "mmap");
+	for (size_t at = 0; at < size; at += PAGE)
+		pages[at] = 1;
+	for (size_t at = 0; at + 16 * PAGE < size; at += 64 * PAGE)
+		madvise(pages + at, 16 * PAGE, MADV_DONTNEED);
+	puts("fragmented");
+	fflush(stdout);
+	pause();
+}
+
+int main(int argc, char **argv)
+{
+	if (argc < 3)
+		errx(2, "usage: incidents CASE SECONDS [THREADS]");
+	if (!strcmp(argv[1], "fragment"))
+		fragment_memory(strtoul(argv[2], NULL, 10));
+	while (strcmp(cases[chosen].name, argv[1]) != 0)
+		if (++chosen == sizeof(cases) / sizeof(*cases))
+			errx(2, "no case %s", argv[1]);
+
+	size_t count = argc > 3 ? strtoul(argv[3], NULL, 10) % (MAX_THREADS + 1) : 2;
+	double start = seconds_on(CLOCK_REALTIME);
+	pthread_t threads[MAX_THREADS];
+	long rounds[MAX_THREADS], total = 0;
+
+	shared_file = fileno(tmpfile());
+	pthread_spin_init(&spinlock, PTHREAD_PROCESS_PRIVATE);
+	for (size_t i = 0; i < count; i++)
+		pthread_create(&threads[i], NULL, work, &rounds[i]);
+	usleep((useconds_t)(1e6 * strtod(argv[2], NULL)));
+	is_over = 1;
+	for (size_t i = 0; i < count; i++) {
+		pthread_join(threads[i], NULL);
+		total += rounds[i];
+	}
+	printf("%.3f %.3f %ld\n", start, seconds_on(CLOCK_REALTIME), total);
+	return 0;
+}

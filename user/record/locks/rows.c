@@ -1,0 +1,121 @@
+#include "record/locks/rows.h"
+
+#include <xxhash.h>
+
+#include "archive/lock_waits.h"
+#include "base/clock.h"
+
+static const char *const known_names[KNOWN_LOCK_COUNT] = {
+	[KNOWN_MMAP] = "mm->mmap_lock",	      [KNOWN_PAGE_TABLE] = "mm->page_table_lock",
+	[KNOWN_SIGNALS] = "sighand->siglock", [KNOWN_FILES] = "files->file_lock",
+	[KNOWN_RUN_QUEUE] = "rq->__lock",     [KNOWN_ZONE] = "zone->lock",
+};
+
+static const char *type_name(unsigned flags)
+{
+	static const struct {
+		unsigned flags;
+		const char *name;
+	} types[] = {
+		{ 0, "semaphore" },
+		{ LOCK_SPINS, "spinlock" },
+		{ LOCK_SPINS | LOCK_READ, "rwlock-read" },
+		{ LOCK_SPINS | LOCK_WRITE, "rwlock-write" },
+		{ LOCK_READ, "rwsem-read" },
+		{ LOCK_WRITE, "rwsem-write" },
+		{ LOCK_MUTEX | LOCK_SPINS, "mutex-spin" },
+		{ LOCK_MUTEX, "mutex-sleep" },
+		{ LOCK_RT, "rt-mutex" },
+		{ LOCK_RT | LOCK_READ, "rt-rwlock-read" },
+		{ LOCK_RT | LOCK_WRITE, "rt-rwlock-write" },
+		{ LOCK_PER_CPU | LOCK_READ, "percpu-rwsem-read" },
+		{ LOCK_PER_CPU | LOCK_WRITE, "percpu-rwsem-write" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
+		if (types[i].flags == flags)
+			return types[i].name;
+	return "lock";
+}
+
+static char *lock_frame(const struct kernel_names *kernel, const struct lock_key *key)
+{
+	const char *type = type_name(key->flags);
+	struct symbol variable = kernel_names_variable(kernel, key->lock);
+
+	if (key->known && key->known < KNOWN_LOCK_COUNT)
+		return must_asprintf("[%s:%s]", type, known_names[key->known]);
+	if (!variable.name)
+		return must_asprintf("[%s]", type);
+	if (variable.start == key->lock)
+		return must_asprintf("[%s:%s]", type, variable.name);
+	return must_asprintf("[%s:%s+%#llx]", type, variable.name, key->lock - variable.start);
+}
+
+void lock_rows_describe(const struct summary *first, struct summary *settings)
+{
+	*settings = (struct summary){ .labels = json_incref(first->labels),
+				      .event = LOCK_WAIT_EVENT,
+				      .unit = LOCK_WAIT_UNIT,
+				      .slice_ns = first->slice_ns };
+	memcpy(settings->host, first->host, sizeof(settings->host));
+	memcpy(settings->scope, first->scope, sizeof(settings->scope));
+	memcpy(vec_grow_to(&settings->events, 0)->text, first->event, sizeof(first->event));
+	vec_push(&settings->events, (struct event_name){ LOCK_WAIT_EVENT });
+	vec_push(&settings->counters, (struct counter_summary){ LOCK_WAIT_COUNTER });
+}
+
+static void add_row(const struct lock_harvest *harvest, const struct lock_sum *sum,
+		    const struct lock_stack *stack, struct stack_namer *namer)
+{
+	const struct lock_key *key = &sum->key;
+	struct profile *profile = namer->profile;
+	const struct summary *summary = namer->summary;
+	autofree char *lock = lock_frame(namer->kernel, key);
+	struct sample_key waiter = { .slice = key->slice };
+	struct task task = { key->pid, key->tid,
+			     profile_add_string(profile,
+						objects_cgroup_path(namer->objects, key->cgroup)) };
+	uint64_t number = XXH3_64bits_withSeed(&key->lock, sizeof(key->lock), harvest->secret);
+	struct site site = { wait_site_address(number, sum->longest_ns),
+			     profile_add_module(profile, "[kernel]", "") };
+
+	memcpy(waiter.comm, key->comm, sizeof(waiter.comm));
+
+	struct row row = {
+		.stack = stack_namer_name_wait(namer, &waiter, stack, key->has_user_stack, lock),
+		.slice = key->slice - summary->minute / summary->slice_ns,
+		.task = profile_intern(&profile->tasks, task),
+		.site = profile_intern(&profile->sites, site),
+		.cpu = key->cpu,
+		.samples = sum->traced,
+		.weight = sum->total_ns,
+	};
+
+	profile_add_row(profile, row, &(uint64_t){ sum->waits }, 1);
+}
+
+void lock_rows_add(const struct lock_harvest *harvest, struct stack_namer *namer)
+{
+	struct summary *summary = namer->summary;
+	struct time_span minute = { summary->minute, summary->minute + MINUTE };
+	struct time_span traced = span_overlap(harvest->span, minute);
+	CLEANUP(idmap_free) struct idmap stacks = {};
+
+	vec_each(stack, &harvest->stacks)
+		idmap_put(&stacks, stack->hash, stack);
+	vec_each(sum, &harvest->sums) {
+		const struct lock_stack *stack = idmap_get(&stacks, sum->key.stack);
+
+		if ((int64_t)sum->key.slice * summary->slice_ns / MINUTE != minute.start / MINUTE)
+			continue;
+		if (stack)
+			add_row(harvest, sum, stack, namer);
+		*(stack ? &summary->stored : &summary->lost[LOST_STACK_UNKNOWN]) += sum->traced;
+	}
+	if (span_length(traced))
+		vec_push(&summary->spans, traced);
+	if (span_length(traced) && traced.start == harvest->span.start)
+		summary->lost[LOST_MAP_FULL] = harvest->lost;
+	summary->seen = summary->stored + summary_total_lost(summary);
+}

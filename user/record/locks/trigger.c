@@ -1,0 +1,60 @@
+#include "record/locks/trigger.h"
+
+#include "archive/spin_functions.h"
+#include "base/clock.h"
+#include "base/log.h"
+
+#define MEMORY (10 * MINUTE)
+#define JUMP_FACTOR 2
+#define MIN_SYSTEM_JUMP 0.5
+#define MIN_SPINNING_JUMP 0.1
+
+struct kernel_load kernel_load_of(const struct harvest *harvest, int64_t measured_for,
+				  const struct kernel_names *names)
+{
+	struct kernel_load load = { .measured_for = MAX(measured_for, SECOND) };
+
+	vec_each(key, &harvest->keys) {
+		if (key->event || key->leaf.object != OBJECT_KERNEL)
+			continue;
+
+		const char *name = kernel_names_function(names, key->leaf.offset).name;
+		double cores = (double)harvest_value(harvest, key - harvest->keys.at)->weight /
+			       (double)load.measured_for;
+
+		load.system += cores;
+		load.spinning += name && spin_kind_of_function(name) ? cores : 0;
+	}
+	return load;
+}
+
+/* Spinning starts from nothing, so that a recorder that starts in a storm traces it. */
+static void learn(struct kernel_load *usual, struct kernel_load load)
+{
+	usual->measured_for = MIN(usual->measured_for + load.measured_for, MEMORY);
+	usual->system += (load.system - usual->system) * (double)load.measured_for /
+			 (double)usual->measured_for;
+	usual->spinning += (load.spinning - usual->spinning) * (double)load.measured_for / MEMORY;
+}
+
+static bool has_jumped(struct kernel_load usual, struct kernel_load load)
+{
+	return load.spinning > JUMP_FACTOR * usual.spinning + MIN_SPINNING_JUMP ||
+	       (usual.measured_for && load.system > JUMP_FACTOR * usual.system + MIN_SYSTEM_JUMP);
+}
+
+bool lock_trigger_update(struct lock_trigger *trigger, const struct lock_options *options,
+			 struct kernel_load load, int64_t now)
+{
+	if (now >= trigger->resting_until && has_jumped(trigger->usual, load)) {
+		log_info("the kernel used %.2f cores, %.2f of them spinning; tracing locks for %s",
+			 load.system, load.spinning,
+			 duration_text((double)options->armed_time).text);
+		trigger->armed_until = now + options->armed_time;
+		trigger->resting_until = trigger->armed_until + options->cooldown;
+	}
+	learn(&trigger->usual, load);
+	/* Drains come a little early or late, and the nearest one ends the tracing. */
+	return now == trigger->armed_until - options->armed_time ||
+	       now + 20 * MILLISECOND < trigger->armed_until;
+}

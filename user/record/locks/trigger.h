@@ -1,0 +1,22 @@
+/* --locks=auto: decides from each drain's samples whether locks are to be traced. */
+#pragma once
+
+#include "record/kernel_names.h"
+
+struct kernel_load {
+	double system, spinning; /* in cores */
+	int64_t measured_for;
+};
+
+struct kernel_load kernel_load_of(const struct harvest *harvest, int64_t measured_for,
+				  const struct kernel_names *names);
+
+/* All zeroes is one that has seen nothing yet. */
+struct lock_trigger {
+	struct kernel_load usual;
+	int64_t armed_until, resting_until;
+};
+
+/* Returns whether to trace until the next call. */
+bool lock_trigger_update(struct lock_trigger *trigger, const struct lock_options *options,
+			 struct kernel_load load, int64_t now);
