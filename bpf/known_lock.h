@@ -36,7 +36,7 @@ static __always_inline enum known_lock know_lock(struct task_struct *task, __u64
 	struct sighand_struct *signals = BPF_CORE_READ(task, sighand);
 	struct files_struct *files = BPF_CORE_READ(task, files);
 
-	if (flags != LOCK_SPINS)
+	if (flags != WAIT_SPINS)
 		return IS_FIELD(lock, mm, mmap_lock) ? KNOWN_MMAP : KNOWN_NONE;
 	return IS_FIELD(lock, mm, page_table_lock) ? KNOWN_PAGE_TABLE
 	       : IS_FIELD(lock, signals, siglock)  ? KNOWN_SIGNALS

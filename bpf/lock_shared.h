@@ -9,13 +9,13 @@
 #define OPEN_WAIT_SLOTS 4096
 
 /* The kernel's LCB_F_* flags. */
-enum lock_flag {
-	LOCK_SPINS = 1,
-	LOCK_READ = 2,
-	LOCK_WRITE = 4,
-	LOCK_RT = 8,
-	LOCK_PER_CPU = 16,
-	LOCK_MUTEX = 32,
+enum wait_flag {
+	WAIT_SPINS = 1,
+	WAIT_READ = 2,
+	WAIT_WRITE = 4,
+	WAIT_RT = 8,
+	WAIT_PER_CPU = 16,
+	WAIT_MUTEX = 32,
 };
 
 /* Locks that BPF can tell by where they lie. */

@@ -184,7 +184,7 @@ __noinline int close_wait(__u32 slot, bool is_ended, __u32 next_flags)
 
 	if (!wait)
 		return 0;
-	is_ended |= (next_flags & LOCK_MUTEX) && (next_flags ^ wait->key.flags) == LOCK_SPINS;
+	is_ended |= (next_flags & WAIT_MUTEX) && (next_flags ^ wait->key.flags) == WAIT_SPINS;
 	if (!is_ended || !store_wait(wait))
 		__sync_fetch_and_add(&lost_waits, 1);
 	/* An exchange, so that the next owner's writes come after these reads. */

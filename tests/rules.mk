@@ -7,7 +7,8 @@ GUESTS := amd64-6.1 amd64-6.12 arm64-6.1 arm64-6.12
 
 UNIT_TESTS := $(basename $(wildcard tests/unit/*.c))
 FUZZERS := $(basename $(wildcard tests/fuzz/*.c))
-TOOLS := $(addprefix $(BUILD)/,tests/tools/inspect tests/bench/bpf_time tests/bench/grow_archive)
+TOOLS := $(addprefix $(BUILD)/,tests/tools/inspect $(basename \
+	$(filter-out %.bpf.c,$(wildcard tests/bench/*.c))))
 
 # One build serves unit tests and fuzzers.
 SANITIZED := $(BUILD)/sanitized

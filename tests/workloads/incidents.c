@@ -21,6 +21,7 @@
 #define PAGE 4096UL
 #define HUGE_PAGE (2UL << 20)
 #define MAX_THREADS 64
+#define OTHERS 64
 
 static volatile sig_atomic_t is_over;
 static int shared_file, futex_word;
@@ -28,14 +29,21 @@ static pthread_spinlock_t spinlock;
 
 #define UNTIL_OVER(rounds) for (; !is_over; (rounds)++)
 
-static FRAME void lock_file(long *rounds)
+static int reopen_shared_file(void)
 {
 	char path[64];
 
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", shared_file);
+	return open(path, O_RDONLY);
+}
 
-	int file = open(path, O_RDONLY);
+/* Each call walks the file's other holders under its spinlock. */
+static FRAME void lock_file(long *rounds)
+{
+	int file = reopen_shared_file();
 
+	for (int i = 0; i < OTHERS; i++)
+		flock(reopen_shared_file(), LOCK_SH);
 	UNTIL_OVER(*rounds)
 	{
 		flock(file, LOCK_SH);
@@ -54,7 +62,7 @@ static FRAME void wake_futex(long *rounds)
 {
 	pthread_t sleeper;
 
-	for (int i = 0; i < 32; i++)
+	for (int i = 0; i < OTHERS; i++)
 		pthread_create(&sleeper, NULL, sleep_on_futex, &futex_word);
 	UNTIL_OVER(*rounds)
 	syscall(SYS_futex, &futex_word, FUTEX_WAKE_BITSET_PRIVATE, 1, NULL, NULL, 2);

@@ -10,6 +10,7 @@
 #define EVENT_NAME_SIZE 64
 #define UNIT_NAME_SIZE 16
 #define UNIT_OF_TIME "nanoseconds"
+#define WHOLE_HOST_SCOPE "host"
 
 #define autojson CLEANUP(json_decrefp)
 

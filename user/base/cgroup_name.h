@@ -13,3 +13,10 @@ static inline bool cgroup_name_ascend(char *path)
 	slash[slash == path] = '\0';
 	return true;
 }
+
+static inline bool cgroup_name_is_within(const char *path, const char *top)
+{
+	size_t length = strcmp(top, "/") ? strlen(top) : 0;
+
+	return !strncmp(path, top, length) && (!path[length] || path[length] == '/');
+}

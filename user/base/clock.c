@@ -252,7 +252,11 @@ struct short_text duration_text(double duration)
 {
 	struct short_text out;
 
-	if (duration < SECOND)
+	if (duration > 0 && duration < 1000)
+		snprintf(out.text, sizeof(out.text), "%.0f ns", duration);
+	else if (duration > 0 && duration < MILLISECOND - 500)
+		snprintf(out.text, sizeof(out.text), "%.3g us", duration / 1000);
+	else if (duration < SECOND)
 		snprintf(out.text, sizeof(out.text), "%.0f ms", duration / MILLISECOND);
 	else if (duration < 1000.0 * SECOND)
 		snprintf(out.text, sizeof(out.text), "%.2f s", duration / SECOND);

@@ -11,6 +11,8 @@ const char *default_archive(const char *otherwise);
 int command_record(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_flame(int argc, char **argv);
+int command_locks(int argc, char **argv);
+int command_explain(int argc, char **argv);
 int command_export(int argc, char **argv);
 int command_timeline(int argc, char **argv);
 int command_diff(int argc, char **argv);

@@ -20,6 +20,8 @@ static const struct {
 	{ "annotate", command_annotate, "show the samples of each instruction of a function" },
 	{ "stat", command_stat,
 	  "show CPU usage, counters and vitals, or count a command's events" },
+	{ "locks", command_locks, "show who spun on which lock, and who waited" },
+	{ "explain", command_explain, "find what went wrong, when, and whose it was" },
 	{ "export", command_export, "write folded stacks, pprof or CSV" },
 	{ "import", command_import, "add perf script output or folded stacks to an archive" },
 	{ "bundle", command_bundle, "pack a selection and its context into one file" },

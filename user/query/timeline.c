@@ -67,10 +67,3 @@ void timeline_measure_recorded_time(struct timeline *timeline, const struct cove
 			coverage, (struct time_span){ start, start + timeline->interval });
 	}
 }
-
-int weighed_names_compare(const void *a, const void *b, void *context)
-{
-	const struct weighed_name *left = a, *right = b;
-
-	return COMPARE(right->weight, left->weight) ?: strverscmp(left->name, right->name);
-}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "query/coverage.h"
+#include "query/shares.h"
 
 #define MAX_BUCKETS 100000
 
@@ -34,14 +35,3 @@ void timeline_free(struct timeline *timeline);
 /* For those who fill it. */
 struct timeline_series timeline_new_series(const struct timeline *timeline, const char *name);
 void timeline_measure_recorded_time(struct timeline *timeline, const struct coverage *coverage);
-
-struct weighed_name {
-	const char *name;
-	uint32_t number;
-	double weight;
-};
-
-typedef VEC(struct weighed_name) weighed_names;
-
-/* The heaviest first. */
-int weighed_names_compare(const void *a, const void *b, void *context);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "query/name_list.h"
 
 #define NO_OWNER "(none)"
 
@@ -19,22 +20,6 @@ const char *const timeline_split_names[SPLIT_COUNT] = { "mode",	  "comm",      "
 							"cgroup", "container", "pod",
 							"vm",	  "cpu",       "host" };
 
-static bool enters_interrupt(const char *frame)
-{
-	static const char *const entries[] = { "asm_sysvec_",
-					       "asm_common_interrupt",
-					       "__do_softirq",
-					       "handle_softirqs",
-					       "el0_interrupt",
-					       "el1_interrupt",
-					       "asm_fred_entry_from_kvm" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(entries); i++)
-		if (starts_with(frame, entries[i]))
-			return true;
-	return false;
-}
-
 static enum work_kind work_of_stack(const struct profile *profile, uint32_t number)
 {
 	struct stack stack = profile_stack(profile, number);
@@ -45,7 +30,7 @@ static enum work_kind work_of_stack(const struct profile *profile, uint32_t numb
 
 		if (!ends_with(frame, "_[k]"))
 			break;
-		if (enters_interrupt(frame))
+		if (name_list_has(INTERRUPT_FUNCTIONS " " SOFTIRQ_FUNCTIONS, frame))
 			return WORK_IRQ;
 	}
 	return mode == MODE_KERNEL ? WORK_KERNEL : mode == MODE_GUEST ? WORK_GUEST : WORK_USER;

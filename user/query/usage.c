@@ -72,7 +72,7 @@ static void take_file(void *context, const struct summary *summary)
 	usage_sift_samples(gatherer);
 	usage_add_points(gatherer);
 	usage_add_samples(gatherer);
-	table->is_wider_than_scope |= *summary->scope && !streq(summary->scope, "host") &&
+	table->is_wider_than_scope |= *summary->scope && !streq(summary->scope, WHOLE_HOST_SCOPE) &&
 				      (request->by <= BY_CPU || request->by >= BY_CGROUP) &&
 				      !usage_is_of_some_samples(request);
 

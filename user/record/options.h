@@ -12,6 +12,7 @@ enum lock_mode {
 	LOCKS_AUTO,
 };
 
+#define DEFAULT_LOCK_BUDGET 250
 #define NO_LOCK_BUDGET UINT32_MAX
 
 struct lock_options {

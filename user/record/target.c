@@ -79,7 +79,7 @@ void target_describe(const struct target *target, char *out, size_t size)
 		buf_printf(&text, "cgroup %s", options->cgroup);
 	vec_each(pid, &options->pids)
 		buf_printf(&text, "%s%u", text.len ? "," : "pid ", *pid);
-	text_escape(out, size, text.at ?: "host", text.len ?: strlen("host"));
+	text_escape(out, size, text.at ?: WHOLE_HOST_SCOPE, text.len ?: strlen(WHOLE_HOST_SCOPE));
 }
 
 const char *target_cgroup_root(const struct target *target)

@@ -18,18 +18,18 @@ static const char *type_name(unsigned flags)
 		const char *name;
 	} types[] = {
 		{ 0, "semaphore" },
-		{ LOCK_SPINS, "spinlock" },
-		{ LOCK_SPINS | LOCK_READ, "rwlock-read" },
-		{ LOCK_SPINS | LOCK_WRITE, "rwlock-write" },
-		{ LOCK_READ, "rwsem-read" },
-		{ LOCK_WRITE, "rwsem-write" },
-		{ LOCK_MUTEX | LOCK_SPINS, "mutex-spin" },
-		{ LOCK_MUTEX, "mutex-sleep" },
-		{ LOCK_RT, "rt-mutex" },
-		{ LOCK_RT | LOCK_READ, "rt-rwlock-read" },
-		{ LOCK_RT | LOCK_WRITE, "rt-rwlock-write" },
-		{ LOCK_PER_CPU | LOCK_READ, "percpu-rwsem-read" },
-		{ LOCK_PER_CPU | LOCK_WRITE, "percpu-rwsem-write" },
+		{ WAIT_SPINS, "spinlock" },
+		{ WAIT_SPINS | WAIT_READ, "rwlock-read" },
+		{ WAIT_SPINS | WAIT_WRITE, "rwlock-write" },
+		{ WAIT_READ, "rwsem-read" },
+		{ WAIT_WRITE, "rwsem-write" },
+		{ WAIT_MUTEX | WAIT_SPINS, "mutex-spin" },
+		{ WAIT_MUTEX, "mutex-sleep" },
+		{ WAIT_RT, "rt-mutex" },
+		{ WAIT_RT | WAIT_READ, "rt-rwlock-read" },
+		{ WAIT_RT | WAIT_WRITE, "rt-rwlock-write" },
+		{ WAIT_PER_CPU | WAIT_READ, "percpu-rwsem-read" },
+		{ WAIT_PER_CPU | WAIT_WRITE, "percpu-rwsem-write" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(types); i++)

@@ -11,7 +11,6 @@
 #include "locks.skel.h"
 #include "record/sampler.h"
 
-#define DEFAULT_BUDGET 250
 #define MIN_BUDGET 10
 #define MIN_SUM_SLOTS 4096
 #define DEFAULT_MAX_SUM_SLOTS 32768
@@ -36,7 +35,7 @@ static struct lock_config choose_sizes(const struct record_options *options)
 	uint32_t slots = MIN_SUM_SLOTS;
 
 	if (!budget)
-		budget = MAX(MIN(DEFAULT_MAX_SUM_SLOTS / slots_for_each, DEFAULT_BUDGET),
+		budget = MAX(MIN(DEFAULT_MAX_SUM_SLOTS / slots_for_each, DEFAULT_LOCK_BUDGET),
 			     MIN_BUDGET);
 	while (slots < MIN(budget * slots_for_each, MAX_SUM_SLOTS))
 		slots *= 2;

@@ -1,0 +1,254 @@
+#include "query/explain/details.h"
+
+#include <math.h>
+
+#include "base/cgroup_name.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include "query/name_list.h"
+
+/* Of a long episode, this much on each side of its peak is read. */
+#define NEAR_PEAK MINUTE
+#define BESIDE_TIME (30 * SECOND)
+
+void details_init(struct details *details, const struct scan *scan, const struct episode *episode)
+{
+	struct time_span window = episode->window;
+	struct time_span before = { window.start - SECOND - BESIDE_TIME, window.start - SECOND };
+	struct time_span after = { window.end + SECOND, window.end + SECOND + BESIDE_TIME };
+	bool has_before = 2 * host_seconds_recorded(scan, episode->host, before) >=
+			  fmin(host_seconds_recorded(scan, episode->host, after), 10);
+
+	*details = (struct details){
+		*episode,
+		{ span_overlap(window, (struct time_span){ episode->peak_at - NEAR_PEAK,
+							   episode->peak_at + NEAR_PEAK }),
+		  span_overlap(
+			  has_before ? before : after,
+			  (struct time_span){ scan->start,
+					      scan->start + (int64_t)scan->seconds * SECOND }) }
+	};
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		details->seconds[side] =
+			host_seconds_recorded(scan, episode->host, details->spans[side]);
+	for (const struct clue *clue = clues; clue < clues + clue_count; clue++)
+		if (name_list_has(episode->rule->clues, clue->name))
+			vec_push(&details->clues, (struct clue_reading){ clue });
+}
+
+void details_free(struct details *details)
+{
+	culprits_free(&details->culprits);
+	shares_free(&details->stacks);
+	shares_free(&details->leaves);
+	shares_free(&details->entries);
+	shares_free(&details->user_code);
+	for (int kind = 0; kind < SPIN_KIND_COUNT; kind++)
+		shares_free(&details->wanters[kind]);
+	vec_each(reading, &details->clues) {
+		for (enum side side = 0; side < SIDE_COUNT; side++) {
+			shares_free(&reading->sums[side]);
+			shares_free(&reading->seconds[side]);
+		}
+	}
+	vec_free(&details->clues);
+}
+
+struct reader {
+	details_vec *all;
+	struct matcher matcher;
+};
+
+static bool counts_row(const struct episode *episode, struct reader *reader,
+		       const struct profile *profile, const struct row *row)
+{
+	const struct rule *rule = episode->rule;
+	struct match match = matcher_match(&reader->matcher, profile, row->stack);
+
+	if (rule->method == VITAL_EACH)
+		return cgroup_name_is_within(
+			profile_string(profile, profile_task(profile, row->task)->cgroup),
+			episode->subject);
+	return rule->method != OF_SAMPLES ||
+	       (match_has(match, rule) &&
+		(!rule->is_for_each_function ||
+		 streq(anatomy_name(&reader->matcher.anatomist, match.anatomy.leaf),
+		       episode->subject)));
+}
+
+/* What a nanosecond of a row in that slice adds, in cores. */
+static double factor_at(const struct details *details, struct time_span slice)
+{
+	double factor = 0;
+
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		int64_t inside = span_length(span_overlap(details->spans[side], slice));
+
+		if (inside && details->seconds[side] > 0 &&
+		    (side == DURING || details->episode.rule->method == OF_SAMPLES))
+			factor += (side == DURING ? 1 : -1) * share_of(inside, span_length(slice)) /
+				  details->seconds[side] / SECOND;
+	}
+	return factor;
+}
+
+static void fold_without_inlined(const struct profile *profile, uint32_t number, struct buf *out)
+{
+	struct stack stack = profile_stack(profile, number);
+
+	for (size_t depth = 0; depth < stack.depth; depth++) {
+		const char *text = profile_frame_text(profile, stack.frames[depth]);
+
+		if (!depth || !ends_with(text, "_[i]"))
+			buf_printf(out, "%s%s", depth ? ";" : "", text);
+	}
+}
+
+static void add_stack(struct details *details, struct reader *reader, const struct profile *profile,
+		      uint32_t stack, double cores)
+{
+	const struct anatomist *names = &reader->matcher.anatomist;
+	struct anatomy anatomy = matcher_match(&reader->matcher, profile, stack).anatomy;
+	autobuf struct buf folded = {};
+
+	fold_without_inlined(profile, stack, &folded);
+	details->cores += cores;
+	shares_add(&details->stacks, folded.at, cores);
+	shares_add(&details->leaves, anatomy_name(names, anatomy.leaf), cores);
+	shares_add(&details->entries, anatomy_name(names, anatomy.entry), cores);
+	shares_add(&details->user_code, anatomy_name(names, anatomy.user_code), cores);
+	if (anatomy.spin)
+		shares_add(&details->wanters[anatomy.spin],
+			   anatomy.wanter ? anatomy_name(names, anatomy.wanter) : "[unknown]",
+			   cores);
+}
+
+static void add_rows(struct details *details, struct reader *reader,
+		     const struct row_filter *filter, const selected_rows *rows)
+{
+	const struct profile *profile = filter->profile;
+	double of_stack = 0;
+
+	vec_each(selected, rows) {
+		const struct row *row = selected->row;
+		double cores = (double)selected->amount.weight *
+			       factor_at(details, row_filter_slice(filter, row));
+
+		if (cores != 0 && counts_row(&details->episode, reader, profile, row)) {
+			culprits_add(&details->culprits, profile, row, cores);
+			of_stack += cores;
+		}
+		if (of_stack != 0 &&
+		    (selected == &vec_last(rows) || selected[1].row->stack != row->stack)) {
+			add_stack(details, reader, profile, row->stack, of_stack);
+			of_stack = 0;
+		}
+	}
+	culprits_end_file(&details->culprits, filter);
+}
+
+/* A count that touches the episode is the episode's. A level is of the moment that it was read. */
+static enum side side_of(const struct details *details, const struct point *point, bool is_level)
+{
+	struct time_span span = point->span;
+
+	if (is_level)
+		span.start = span.end - 1;
+	if (span_length(span_overlap(span, details->spans[DURING])))
+		return DURING;
+	return span_length(span_overlap(span, details->spans[BESIDE])) &&
+			       !span_length(span_overlap(span, details->episode.window))
+		       ? BESIDE
+		       : SIDE_COUNT;
+}
+
+static void add_clues(struct details *details, const struct vitals *vitals, u32_vec *vital_of)
+{
+	vec_each(point, &vitals->points) {
+		enum vital vital = *vec_grow_to(vital_of, point->series);
+		bool is_level = vital_families[vital].kind == VITAL_IS_LEVEL;
+		const char *subject =
+			vitals_string(vitals, vitals_series(vitals, point->series)->subject);
+		double seconds = (double)span_length(point->span) / SECOND;
+		enum side side = side_of(details, point, is_level);
+
+		vec_each(reading, &details->clues) {
+			if (side == SIDE_COUNT ||
+			    !vital_choice_has(reading->clue->of, vital, subject))
+				continue;
+			shares_add(&reading->seconds[side], subject, seconds);
+			shares_add(&reading->sums[side], subject,
+				   (double)point->value / vital_scale(vital) *
+					   (is_level ? seconds : 1));
+		}
+	}
+}
+
+double clue_reading_value(const struct clue_reading *reading, enum side side)
+{
+	const struct shares *sums = &reading->sums[side];
+	double value = sums->weights.len ? 0 : NAN;
+
+	for (size_t i = 0; i < sums->weights.len; i++)
+		value += sums->weights.at[i] / reading->seconds[side].weights.at[i];
+	return value;
+}
+
+static void take_file(void *context, const struct row_filter *filter, selected_rows *rows)
+{
+	struct reader *reader = context;
+	const struct summary *summary = filter->summary;
+	struct time_span minute = { summary->minute, summary->minute + MINUTE };
+	autovec u32_vec vital_of = vitals_identify(&filter->profile->vitals);
+
+	vec_each(details, reader->all) {
+		if (!streq(details->episode.host->name, summary->host) ||
+		    (!span_length(span_overlap(details->spans[DURING], minute)) &&
+		     !span_length(span_overlap(details->spans[BESIDE], minute))))
+			continue;
+		add_rows(details, reader, filter, rows);
+		add_clues(details, &filter->profile->vitals, &vital_of);
+	}
+}
+
+static void read_span(details_vec *all, const struct totals_request *request, struct time_span span)
+{
+	struct selection selection = *request->selection;
+	struct reader reader = { all };
+	CLEANUP(totals_free) struct totals totals;
+
+	selection.span = span;
+	totals_compute(
+		&(struct totals_request){
+			&selection, WEIGHT_CPU, .show_progress = request->show_progress,
+			.observer = &(struct row_observer){ take_file, &reader,
+							    .needs_owners = true } },
+		&totals);
+	matcher_free(&reader.matcher);
+}
+
+static int compare_spans(const void *a, const void *b, void *context)
+{
+	return COMPARE(((const struct time_span *)a)->start, ((const struct time_span *)b)->start);
+}
+
+void details_read(details_vec *all, const struct totals_request *request)
+{
+	autovec VEC(struct time_span) spans = {};
+
+	vec_each(details, all)
+		for (enum side side = 0; side < SIDE_COUNT; side++)
+			if (span_length(details->spans[side]))
+				vec_push(&spans,
+					 (struct time_span){
+						 details->spans[side].start / MINUTE * MINUTE,
+						 (details->spans[side].end + MINUTE - 1) / MINUTE *
+							 MINUTE });
+	vec_sort(&spans, compare_spans, NULL);
+	vec_each(span, &spans) {
+		if (span < &vec_last(&spans) && span[1].start <= span->end)
+			span[1] = span_around(span[0], span[1]);
+		else
+			read_span(all, request, *span);
+	}
+}

@@ -1,0 +1,25 @@
+/* Which rules count a stack's samples. */
+#pragma once
+
+#include "query/anatomy.h"
+#include "query/explain/rules.h"
+#include "query/row_filter.h"
+
+struct match {
+	uint32_t rules; /* bits */
+	struct anatomy anatomy;
+};
+
+/* All zeroes is a new one. It serves one profile. */
+struct matcher {
+	struct anatomist anatomist;
+	u64_vec of_frame, of_stack; /* bits of rules, and one more that says they are known */
+};
+
+struct match matcher_match(struct matcher *matcher, const struct profile *profile, uint32_t stack);
+void matcher_free(struct matcher *matcher);
+
+static inline bool match_has(struct match match, const struct rule *rule)
+{
+	return match.rules >> (rule - rules) & 1;
+}

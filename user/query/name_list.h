@@ -1,0 +1,18 @@
+/* Lists of functions, as the tables that recognize stacks spell them. */
+#pragma once
+
+#include <stdbool.h>
+
+/*
+ * The list is words with spaces between them. A word may start or end with `*`. It also
+ * matches with a frame's suffix, or a compiler's such as ".part.0". A NULL list is empty.
+ */
+bool name_list_has(const char *list, const char *name);
+
+#define INTERRUPT_FUNCTIONS \
+	"asm_sysvec_* asm_common_interrupt asm_fred_entry_from_kvm el0_interrupt el1_interrupt"
+#define SOFTIRQ_FUNCTIONS "__do_softirq handle_softirqs"
+#define FAULT_FUNCTIONS "asm_exc_page_fault exc_page_fault do_mem_abort el0_da el0_ia"
+#define NESTED_FAULT_FUNCTIONS "kvm_mmu_page_fault kvm_tdp_page_fault kvm_handle_guest_abort"
+#define SYSTEM_CALL_FUNCTIONS "entry_SYSCALL_* do_syscall_64 do_fast_syscall_32 el0_svc do_el0_svc"
+#define FUTEX_FUNCTIONS "do_futex *_sys_futex*"

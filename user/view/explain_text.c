@@ -1,0 +1,124 @@
+#include "base/text.h"
+#include "view/caveats.h"
+#include "view/explain.h"
+#include "view/figures.h"
+#include "view/shares.h"
+
+#define TEXT_COLUMNS 84
+#define FRAMES_SHOWN 4
+
+/* The label goes before the first line only. */
+static void print_wrapped(const char **label, const char *text, FILE *out)
+{
+	for (; *text; *label = "") {
+		const char *space =
+			strlen(text) > TEXT_COLUMNS ? memrchr(text, ' ', TEXT_COLUMNS + 1) : NULL;
+		size_t length = space ? (size_t)(space - text) : strlen(text);
+
+		print_label(*label, out);
+		fprintf(out, "%.*s\n", (int)length, text);
+		text += length + !!space;
+	}
+}
+
+static void print_lines(const char *label, name_vec lines, FILE *out)
+{
+	vec_each(line, &lines)
+		print_wrapped(&label, *line, out);
+	name_vec_free(&lines);
+}
+
+static void print_stacks(const struct details *details, FILE *out)
+{
+	autovec weighed_names stacks =
+		shares_rank(&details->stacks, 0.02 * details->cores, STACKS_SHOWN);
+	const char *label = details->episode.rule->method == OF_SAMPLES ? "grew" : "ran";
+
+	vec_each(stack, &stacks) {
+		const char *tail = stack->name + strlen(stack->name);
+
+		for (int frames = 0; frames < FRAMES_SHOWN && tail; frames++)
+			tail = memrchr(stack->name, ';', tail - stack->name);
+		print_label(stack == stacks.at ? label : "", out);
+		fprintf(out, "%5s  %s%s\n", figure_text(stack->weight).text, tail ? "…" : "",
+			tail ?: stack->name);
+	}
+}
+
+static void print_headline(const struct explain_report *report, const struct finding *finding,
+			   FILE *out)
+{
+	const struct episode *episode = &finding->cause->episode;
+	autofree char *title = episode_title(episode), *when = span_text(episode->window);
+
+	fprintf(out, "%zu. %s%s%s\n", finding - report->explanation->findings.at + 1, title,
+		report->has_many_hosts ? ", on " : "",
+		report->has_many_hosts ? episode->host->name : "");
+	print_label("when", out);
+	fprintf(out, "%s, for %s", when, round_duration_text(span_length(episode->window)).text);
+	if (finding->other_times)
+		fprintf(out, "; and %zu other time%s", finding->other_times,
+			plural(finding->other_times));
+	fputc('\n', out);
+	print_label("size", out);
+	fprintf(out, "%s %s, against %s usually; %s at its worst\n",
+		figure_text(episode->level).text, rule_unit(episode->rule),
+		figure_text(episode->usual).text, figure_text(episode->peak).text);
+}
+
+static void print_finding(const struct explain_report *report, const struct finding *finding,
+			  FILE *out)
+{
+	const struct details *details = finding->cause;
+	const struct rule *rule = details->episode.rule;
+	autofree char *command = finding_command(report, finding);
+
+	print_headline(report, finding, out);
+	culprits_print_lines(&details->culprits, details->cores, out);
+	print_wrapped(&(const char *){ "function" }, finding_function(finding), out);
+	shares_print_line("through", &details->entries, details->cores, out);
+	if (!rule->is_for_each_function)
+		shares_print_line("user code", &details->user_code, details->cores, out);
+	print_stacks(details, out);
+	print_lines("measured", finding_measured(finding), out);
+	print_lines("inferred", finding_inferred(finding), out);
+	print_wrapped(&(const char *){ "usual fix" }, rule->advice, out);
+	print_label("look", out);
+	fprintf(out, "%s\n\n", command);
+}
+
+static void print_background(const struct explain_report *report, FILE *out)
+{
+	const struct explanation *explanation = report->explanation;
+
+	vec_each(episode, &explanation->episodes.always_high) {
+		autofree char *title = episode_title(episode);
+
+		fprintf(out, "# Steady all along, so not listed: %s%s%s, at %s %s.\n", title,
+			report->has_many_hosts ? ", on " : "",
+			report->has_many_hosts ? episode->host->name : "",
+			figure_text(episode->usual).text, rule_unit(episode->rule));
+	}
+	vec_each(episode, &explanation->episodes.routine) {
+		autofree char *title = episode_title(episode);
+
+		fprintf(out, "# Comes and goes all along, so not listed: %s%s%s.\n", title,
+			report->has_many_hosts ? ", on " : "",
+			report->has_many_hosts ? episode->host->name : "");
+	}
+}
+
+void explain_print_text(const struct explain_report *report, FILE *out)
+{
+	const struct explanation *explanation = report->explanation;
+	autofree char *when = span_text(explanation->selected);
+
+	vec_each(finding, &explanation->findings)
+		print_finding(report, finding, out);
+	if (!explanation->findings.len)
+		fprintf(out, "Nothing stands out from %s.\n", when);
+	if (explanation->unlisted)
+		fprintf(out, "# At least %zu more; a higher --limit shows them.\n",
+			explanation->unlisted);
+	print_background(report, out);
+}
