@@ -37,11 +37,13 @@ static void add_spinning(const struct finding *finding, name_vec *lines)
 	if (is_worth_a_line(finding, off))
 		vec_push(lines, must_asprintf("interrupts off: %s cores, most in %s",
 					      figure_text(off.cores).text, off.wanter));
-	if (!finding->waits.groups.len)
-		return;
 
 	const struct wait_group *longest = finding->waits.groups.at;
 
+	if (!longest ||
+	    (double)longest->total_ns / SECOND <
+		    LEAST_SPINNING * finding->cause->cores * finding->cause->seconds[DURING])
+		return;
 	vec_push(lines, must_asprintf("traced: %s of waits in %s for %s%s%s, up to %s each",
 				      duration_text((double)longest->total_ns).text,
 				      shares_heaviest(&longest->callers).name, longest->type,
@@ -57,13 +59,16 @@ name_vec finding_measured(const struct finding *finding)
 	vec_each(effect, &finding->effects) {
 		autofree char *title = episode_title(*effect);
 
+		/* A mode's whole time only repeats the vitals below. */
+		if ((*effect)->rule->mode && !(*effect)->rule->is_for_each_function)
+			continue;
 		vec_push(&lines, change_text(title, (*effect)->level, rule_unit((*effect)->rule),
 					     (*effect)->usual));
 	}
 	vec_each(reading, &finding->cause->clues) {
 		double during = clue_reading_value(reading, DURING);
 
-		if (during >= 0.01 || (!isnan(during) && streq(reading->clue->unit, "bytes")))
+		if (during >= 0.01 || (!isnan(during) && streq(reading->clue->unit, "MiB")))
 			vec_push(&lines,
 				 change_text(reading->clue->name, during, reading->clue->unit,
 					     clue_reading_value(reading, BESIDE)));

@@ -16,8 +16,8 @@ const struct clue clues[] = {
 	{ "page-faults", { VITAL_CPU_COUNTER, "*/page-faults" }, "a second" },
 	{ "context-switches", { VITAL_CPU_COUNTER, "*/context-switches" }, "a second" },
 	{ "cache-misses", { VITAL_CPU_COUNTER, "*/cache-misses" }, "a second" },
-	{ "free", { VITAL_MEMORY_FREE, "*" }, "bytes" },
-	{ "free-in-huge-blocks", { VITAL_MEMORY_FREE_ORDER_9, "*" }, "bytes" },
+	{ "free", { VITAL_MEMORY_FREE, "*" }, "MiB" },
+	{ "free-in-huge-blocks", { VITAL_MEMORY_FREE_ORDER_9, "*" }, "MiB" },
 	{ "memory-pressure", { VITAL_PRESSURE, "memory/some" }, "of the time" },
 	{ "compaction-stalls",
 	  { VITAL_MEMORY_COMPACTION, "compact_stall" },
@@ -50,5 +50,7 @@ bool vital_choice_has(struct vital_choice choice, enum vital vital, const char *
 
 double vital_scale(enum vital vital)
 {
-	return vital_families[vital].unit == UNIT_NANOSECONDS ? SECOND : 1;
+	enum vital_unit unit = vital_families[vital].unit;
+
+	return unit == UNIT_NANOSECONDS ? SECOND : unit == UNIT_BYTES ? 1 << 20 : 1;
 }

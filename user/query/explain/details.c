@@ -9,25 +9,42 @@
 
 /* Of a long episode, this much on each side of its peak is read. */
 #define NEAR_PEAK MINUTE
+#define HOT_SHARE 0.33
 #define BESIDE_TIME (30 * SECOND)
 
-void details_init(struct details *details, const struct scan *scan, const struct episode *episode)
+/* The nearest time that is clear of other episodes, with a second to spare at each end. */
+static struct time_span find_calm(const struct scan *scan, const struct episodes *all,
+				  const struct episode *episode)
 {
 	struct time_span window = episode->window;
-	struct time_span before = { window.start - SECOND - BESIDE_TIME, window.start - SECOND };
-	struct time_span after = { window.end + SECOND, window.end + SECOND + BESIDE_TIME };
+	struct time_span before = { MAX(episode->alone.start, window.start - BESIDE_TIME),
+				    window.start - SECOND };
+	struct time_span after = { window.end + SECOND,
+				   MIN(episode->alone.end, window.end + BESIDE_TIME) };
+
+	vec_each(stir, &all->stirs) {
+		if (stir->host != episode->host)
+			continue;
+		if (stir->window.end <= window.start)
+			before.start = MAX(before.start, stir->window.end + SECOND);
+		if (stir->window.start >= window.end)
+			after.end = MIN(after.end, stir->window.start - SECOND);
+	}
+
 	bool has_before = 2 * host_seconds_recorded(scan, episode->host, before) >=
 			  fmin(host_seconds_recorded(scan, episode->host, after), 10);
 
-	*details = (struct details){
-		*episode,
-		{ span_overlap(window, (struct time_span){ episode->peak_at - NEAR_PEAK,
-							   episode->peak_at + NEAR_PEAK }),
-		  span_overlap(
-			  has_before ? before : after,
-			  (struct time_span){ scan->start,
-					      scan->start + (int64_t)scan->seconds * SECOND }) }
-	};
+	return span_overlap(has_before ? before : after, episode->alone);
+}
+
+void details_init(struct details *details, const struct scan *scan, const struct episodes *all,
+		  const struct episode *episode)
+{
+	struct time_span near_peak = { episode->peak_at - NEAR_PEAK, episode->peak_at + NEAR_PEAK };
+
+	*details = (struct details){ *episode,
+				     { span_overlap(episode->window, near_peak),
+				       find_calm(scan, all, episode) } };
 	for (enum side side = 0; side < SIDE_COUNT; side++)
 		details->seconds[side] =
 			host_seconds_recorded(scan, episode->host, details->spans[side]);
@@ -40,7 +57,8 @@ void details_free(struct details *details)
 {
 	culprits_free(&details->culprits);
 	shares_free(&details->stacks);
-	shares_free(&details->leaves);
+	shares_free(&details->paths);
+	free(details->hot_function);
 	shares_free(&details->entries);
 	shares_free(&details->user_code);
 	for (int kind = 0; kind < SPIN_KIND_COUNT; kind++)
@@ -104,17 +122,70 @@ static void fold_without_inlined(const struct profile *profile, uint32_t number,
 	}
 }
 
+static void fold_path(const struct profile *profile, uint32_t number, struct anatomy anatomy,
+		      struct buf *out)
+{
+	struct stack stack = profile_stack(profile, number);
+
+	buf_add_text(out, "");
+	for (size_t depth = anatomy.kernel_from < stack.depth ? anatomy.kernel_from : 1;
+	     depth < stack.depth; depth++) {
+		const char *text = profile_frame_text(profile, stack.frames[depth]);
+		size_t length;
+		enum frame_kind kind = frame_name_kind(text, &length);
+
+		if (kind != FRAME_INLINED && kind != FRAME_INCOMPLETE)
+			buf_printf(out, "%.*s;", (int)length, text);
+	}
+}
+
+/* Follows the heaviest callee from the root, for as long as it has much of the whole. */
+static char *find_hot_function(const struct details *details)
+{
+	const struct shares *paths = &details->paths;
+	autobuf struct buf path = {};
+	char *function = must_strdup(
+		details->episode.rule->is_for_each_function ? details->episode.subject : "");
+
+	for (buf_add_text(&path, ""); !details->episode.rule->is_for_each_function;) {
+		CLEANUP(shares_free) struct shares callees = {};
+
+		for (uint32_t i = 0; i < paths->weights.len; i++) {
+			const char *rest = dict_key(&paths->names, i);
+
+			if (!starts_with(rest, path.at))
+				continue;
+			rest += path.len;
+
+			autofree char *callee =
+				must_asprintf("%.*s", (int)strcspn(rest, ";"), rest);
+
+			shares_add(&callees, callee, paths->weights.at[i]);
+		}
+
+		struct weighed_name heaviest = shares_heaviest(&callees);
+
+		if (!*heaviest.name || heaviest.weight < HOT_SHARE * details->cores)
+			break;
+		buf_printf(&path, "%s;", heaviest.name);
+		free(function);
+		function = must_strdup(heaviest.name);
+	}
+	return function;
+}
+
 static void add_stack(struct details *details, struct reader *reader, const struct profile *profile,
 		      uint32_t stack, double cores)
 {
 	const struct anatomist *names = &reader->matcher.anatomist;
 	struct anatomy anatomy = matcher_match(&reader->matcher, profile, stack).anatomy;
-	autobuf struct buf folded = {};
+	autobuf struct buf folded = {}, path = {};
 
+	fold_path(profile, stack, anatomy, &path);
 	fold_without_inlined(profile, stack, &folded);
 	details->cores += cores;
 	shares_add(&details->stacks, folded.at, cores);
-	shares_add(&details->leaves, anatomy_name(names, anatomy.leaf), cores);
+	shares_add(&details->paths, path.at, cores);
 	shares_add(&details->entries, anatomy_name(names, anatomy.entry), cores);
 	shares_add(&details->user_code, anatomy_name(names, anatomy.user_code), cores);
 	if (anatomy.spin)
@@ -251,4 +322,6 @@ void details_read(details_vec *all, const struct totals_request *request)
 		else
 			read_span(all, request, *span);
 	}
+	vec_each(details, all)
+		details->hot_function = find_hot_function(details);
 }

@@ -23,14 +23,18 @@ struct details {
 
 	double cores;
 	struct culprits culprits;
-	struct shares stacks, leaves, entries, user_code;
+	struct shares stacks, entries, user_code;
+	struct shares
+		paths; /* the stacks' kernel functions, or else their user ones, each ended by ; */
+	char *hot_function;
 	struct shares wanters[SPIN_KIND_COUNT];
 	VEC(struct clue_reading) clues;
 };
 
 typedef VEC(struct details) details_vec;
 
-void details_init(struct details *details, const struct scan *scan, const struct episode *episode);
+void details_init(struct details *details, const struct scan *scan, const struct episodes *all,
+		  const struct episode *episode);
 void details_free(struct details *details);
 
 /* Fills them all, and reads each minute once. */

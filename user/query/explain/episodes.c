@@ -12,7 +12,7 @@
 #define LEAST_RISE 0.5
 #define LEAST_FALL 0.2
 #define DEFAULT_LEAST_SECONDS 2
-#define LONGEST_PAUSE 2
+#define LONGEST_PAUSE 30
 #define MAX_BASELINE_VALUES 4096
 /* In a recording shorter than this, one episode may well take most of the time. */
 #define SHORT_BASELINE 1800
@@ -38,13 +38,15 @@ static int compare_floats(const void *a, const void *b, void *context)
 	return COMPARE(*(const float *)a, *(const float *)b);
 }
 
+static struct time_span span_of(const struct scan *scan, size_t start, size_t end)
+{
+	return (struct time_span){ scan->start + (int64_t)start * SECOND,
+				   scan->start + (int64_t)end * SECOND };
+}
+
 static bool is_selected(const struct episode_search *search, size_t start, size_t end)
 {
-	int64_t origin = search->scan->start;
-
-	return span_length(span_overlap(search->selected,
-					(struct time_span){ origin + (int64_t)start * SECOND,
-							    origin + (int64_t)end * SECOND }));
+	return span_length(span_overlap(search->selected, span_of(search->scan, start, end)));
 }
 
 static bool find_baseline(const struct episode_search *search, const float *values,
@@ -83,6 +85,12 @@ static double threshold_of(const struct host_signals *host, const struct rule *r
 		    fabs(usual) * (rule->is_fall ? LEAST_FALL : LEAST_RISE));
 }
 
+/* A dip that is short beside the run so far does not end it. */
+static size_t pause_allowed(struct run run)
+{
+	return run.end > run.start ? MIN(1 + (run.end - run.start) / 10, LONGEST_PAUSE) : 0;
+}
+
 /* A run is of seconds above half the threshold, and counts if enough pass all of it. */
 static run_vec find_runs(const float *values, size_t count, struct baseline baseline,
 			 unsigned least_seconds)
@@ -93,8 +101,7 @@ static run_vec find_runs(const float *values, size_t count, struct baseline base
 		struct run run = { start, start, start };
 		unsigned high_seconds = 0;
 
-		for (size_t at = start; at < count && at <= run.end + (at > start) * LONGEST_PAUSE;
-		     at++) {
+		for (size_t at = start; at < count && at <= run.end + pause_allowed(run); at++) {
 			double excess = values[at] - baseline.usual;
 
 			if (!(excess >= baseline.threshold / 2))
@@ -163,8 +170,7 @@ static void describe(const struct scan *scan, const float *values, double usual,
 {
 	double sign = episode->rule->is_fall ? -1 : 1;
 
-	episode->window = (struct time_span){ scan->start + (int64_t)run->start * SECOND,
-					      scan->start + (int64_t)run->end * SECOND };
+	episode->window = span_of(scan, run->start, run->end);
 	episode->peak_at = scan->start + (int64_t)run->peak * SECOND;
 	episode->level = sign * (usual + run->excess_sum / run->seconds);
 	episode->peak = sign * values[run->peak];
@@ -191,11 +197,16 @@ static void choose_runs(const struct episode_search *search, const float *values
 	double routine = routine_excess(values, seconds, &runs);
 
 	vec_each(run, &runs) {
-		if (is_selected(search, run->start, run->end) &&
-		    run->excess_sum >= BEYOND_ROUTINE * routine) {
-			vec_push(&chosen, *signal);
-			describe(search->scan, values, baseline.usual, run, &vec_last(&chosen));
-		}
+		struct episode episode = *signal;
+
+		if (run->excess_sum < BEYOND_ROUTINE * routine)
+			continue;
+		describe(search->scan, values, baseline.usual, run, &episode);
+		episode.alone = span_of(search->scan, run > runs.at ? run[-1].end : 0,
+					run < &vec_last(&runs) ? run[1].start : seconds);
+		vec_push(&found->stirs, (struct stir){ episode.host, episode.window });
+		if (span_length(span_overlap(search->wanted, episode.window)))
+			vec_push(&chosen, episode);
 	}
 	vec_sort(&chosen, episodes_compare, NULL);
 	if (chosen.len > EPISODES_OF_A_SIGNAL)
@@ -233,6 +244,7 @@ void episodes_find(const struct episode_search *search, const struct host_signal
 void episodes_free(struct episodes *episodes)
 {
 	vec_free(&episodes->standing_out);
+	vec_free(&episodes->stirs);
 	vec_free(&episodes->routine);
 	vec_free(&episodes->always_high);
 }

@@ -11,6 +11,8 @@ struct episode {
 	const struct host_signals *host;
 	const char *subject;
 	struct time_span window;
+	struct time_span
+		alone; /* from the end of the signal's run before to the start of its next */
 	int64_t peak_at;
 	double level, peak, usual; /* in the rule's unit */
 	double score;
@@ -19,7 +21,13 @@ struct episode {
 
 typedef VEC(struct episode) episode_vec;
 
+struct stir {
+	const struct host_signals *host;
+	struct time_span window;
+};
+
 struct episodes {
+	VEC(struct stir) stirs; /* all that stood out, also outside the selected time */
 	episode_vec standing_out;
 	/* These are signals, and have no window. */
 	episode_vec routine; /* it stands out again and again, all through the scan */
@@ -29,10 +37,11 @@ struct episodes {
 struct episode_search {
 	const struct scan *scan;
 	struct time_span selected;
-	bool excludes_selected; /* from the baseline, if enough was recorded outside */
+	struct time_span wanted; /* the time that an episode must touch */
+	bool excludes_selected;	 /* from the baseline, if enough was recorded outside */
 };
 
-/* Adds the signal's strongest few episodes that touch the selected time. */
+/* Adds the signal's strongest few episodes that are wanted. */
 void episodes_find(const struct episode_search *search, const struct host_signals *host,
 		   const struct signal *signal, struct episodes *found);
 void episodes_free(struct episodes *episodes);

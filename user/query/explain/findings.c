@@ -23,24 +23,39 @@ struct time_span explanation_scan_span(struct time_span selected)
 				   selected.end + MIN(CONTEXT, INT64_MAX - selected.end) };
 }
 
-static void find_episodes(const struct explanation_request *request,
-			  struct explanation *explanation)
+static void search_signals(const struct episode_search *search, struct episodes *episodes)
 {
-	const struct scan *scan = request->scan;
-	struct episode_search search = { scan, request->selected,
+	episodes_free(episodes);
+	vec_each(host, &search->scan->hosts)
+		vec_each(signal, &host->signals)
+			episodes_find(search, host, signal, episodes);
+	vec_sort(&episodes->standing_out, episodes_compare, NULL);
+}
+
+/* An episode that reaches out of the selection may have its cause out there. */
+static void find_episodes(const struct explanation_request *request, struct episodes *episodes)
+{
+	struct episode_search search = { request->scan, request->selected, request->selected,
 					 span_length(request->selected) < NARROW_SELECTION };
 
-	vec_each(host, &scan->hosts) {
-		double all = host_seconds_recorded(scan, host, ALL_TIME);
-		double outside = all - host_seconds_recorded(scan, host, request->selected);
+	search_signals(&search, episodes);
+	vec_each(episode, &episodes->standing_out)
+		search.wanted = span_around(search.wanted, episode->window);
+	if (search.excludes_selected && span_length(search.wanted) > span_length(search.selected))
+		search_signals(&search, episodes);
+}
+
+static void describe_baseline(const struct explanation_request *request,
+			      struct explanation *explanation)
+{
+	vec_each(host, &request->scan->hosts) {
+		double all = host_seconds_recorded(request->scan, host, ALL_TIME);
+		double outside =
+			all - host_seconds_recorded(request->scan, host, request->selected);
 
 		explanation->has_baseline |= all >= LEAST_BASELINE_SECONDS;
-		explanation->baseline_is_outside |=
-			search.excludes_selected && outside >= LEAST_BASELINE_SECONDS;
-		vec_each(signal, &host->signals)
-			episodes_find(&search, host, signal, &explanation->episodes);
+		explanation->baseline_is_outside |= outside >= LEAST_BASELINE_SECONDS;
 	}
-	vec_sort(&explanation->episodes.standing_out, episodes_compare, NULL);
 }
 
 static double shared_processes(const struct details *a, const struct details *b)
@@ -145,6 +160,28 @@ static void finding_free(struct finding *finding)
 	waits_free(&finding->waits);
 }
 
+static void drop_unselected(struct explanation *explanation)
+{
+	size_t kept = 0;
+
+	vec_each(finding, &explanation->findings) {
+		if (span_length(
+			    span_overlap(finding->cause->episode.window, explanation->selected)))
+			explanation->findings.at[kept++] = *finding;
+		else
+			finding_free(finding);
+	}
+	explanation->findings.len = kept;
+}
+
+static bool run_the_same_code(const struct finding *a, const struct finding *b)
+{
+	const char *user_code = shares_heaviest(&a->cause->user_code).name;
+
+	return streq(finding_function(a), finding_function(b)) ||
+	       (*user_code && streq(user_code, shares_heaviest(&b->cause->user_code).name));
+}
+
 static bool are_alike(const struct finding *a, const struct finding *b)
 {
 	const struct episode *left = &a->cause->episode, *right = &b->cause->episode;
@@ -152,7 +189,8 @@ static bool are_alike(const struct finding *a, const struct finding *b)
 	return left->rule == right->rule && left->host == right->host &&
 	       streq(left->subject, right->subject) &&
 	       (left->rule->method != OF_SAMPLES ||
-		shared_processes(a->cause, b->cause) >= SHARED_PROCESSES);
+		(shared_processes(a->cause, b->cause) >= SHARED_PROCESSES &&
+		 run_the_same_code(a, b)));
 }
 
 /* Of the same trouble in the same programs, the worst time stands for all. */
@@ -195,12 +233,14 @@ void explanation_compute(const struct explanation_request *request, struct expla
 
 	*explanation = (struct explanation){ span_overlap(request->selected,
 							  request->totals->coverage.recorded) };
-	find_episodes(request, explanation);
+	describe_baseline(request, explanation);
+	find_episodes(request, &explanation->episodes);
 	for (size_t i = 0; i < MIN(episodes->len, most); i++)
 		details_init(vec_grow_to(&explanation->details, i), request->scan,
-			     &episodes->at[i]);
+			     &explanation->episodes, &episodes->at[i]);
 	details_read(&explanation->details, request->reading);
 	join_episodes(explanation);
+	drop_unselected(explanation);
 	join_repeats(explanation);
 	for (; explanation->findings.len > request->limit; explanation->unlisted++)
 		finding_free(&explanation->findings.at[--explanation->findings.len]);
@@ -254,7 +294,7 @@ const char *finding_function(const struct finding *finding)
 
 	return most.cores > 0 && most.cores >= MUCH_SPINNING * finding->cause->cores
 		       ? most.wanter
-		       : shares_heaviest(&finding->cause->leaves).name;
+		       : finding->cause->hot_function;
 }
 
 bool clue_reading_has_risen(const struct clue_reading *reading)

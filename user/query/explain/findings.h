@@ -47,7 +47,7 @@ struct spin_evidence {
 struct spin_evidence finding_spinning(const struct finding *finding);
 struct spin_evidence finding_interrupts_off(const struct finding *finding);
 
-/* The function that wanted the lock, if spinning was much of it; else the leaf that grew most. */
+/* The function that wanted the lock, if spinning was much of it; else the hot path's last. */
 const char *finding_function(const struct finding *finding);
 
 /* Whether the clue rose enough for what that suggests to be said. */

@@ -69,5 +69,5 @@ static inline const char *rule_unit(const struct rule *rule)
 
 bool vital_choice_has(struct vital_choice choice, enum vital vital, const char *subject);
 
-/* By which a vital's values are divided, so that time comes out in seconds. */
+/* By which a vital's values are divided, so that they are seconds or MiB. */
 double vital_scale(enum vital vital);

@@ -24,19 +24,23 @@ bool cgroup_read_counts(const struct cgroup_controllers *controllers, const char
 	autofree char *cpu = folder_of(&controllers->cpu, path);
 	struct stat status;
 
-	if (stat(usage, &status))
+	bool has_usage = !stat(usage, &status);
+
+	if (!has_usage && stat(cpu, &status))
 		return false;
 
 	autofree char *text = read_text("%s/cpu.stat", cpu);
 	uint64_t microseconds;
 
-	*counts = (struct cgroup_counts){ .inode = status.st_ino };
+	*counts = (struct cgroup_counts){ .inode = status.st_ino, .has_usage = has_usage };
 	find_field(text, "nr_periods", &counts->periods);
 	find_field(text, "nr_throttled", &counts->throttled_periods);
 	if (find_field(text, "throttled_usec", &microseconds))
 		counts->throttled_ns = microseconds * MICROSECOND;
 	else
 		find_field(text, "throttled_time", &counts->throttled_ns);
+	if (!has_usage)
+		return true;
 	if (controllers->usage.is_v1)
 		return read_uint(usage, "cpuacct.usage", &counts->usage_ns);
 

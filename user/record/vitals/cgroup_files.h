@@ -8,6 +8,7 @@ struct cgroup_controllers {
 };
 
 struct cgroup_counts {
+	bool has_usage; /* on v1, a cgroup can have a limit and be missing from cpuacct */
 	uint64_t inode; /* tells it from an earlier cgroup of the same path */
 	uint64_t usage_ns, periods, throttled_periods, throttled_ns;
 };

@@ -129,7 +129,8 @@ static void add_points(const struct cgroup_watch *watch, const struct watched *c
 		bool is_there;
 		uint64_t value;
 	} points[] = {
-		{ VITAL_CGROUP_USAGE, true, growth(counts->usage_ns, last->usage_ns, unit) },
+		{ VITAL_CGROUP_USAGE, counts->has_usage,
+		  growth(counts->usage_ns, last->usage_ns, unit) },
 		{ VITAL_CGROUP_REQUEST, true, request_of(watch, cgroup) },
 		{ VITAL_CGROUP_WORKING_SET, true, cgroup->levels.working_set },
 		{ VITAL_CGROUP_LIMIT, cgroup->levels.limit, cgroup->levels.limit },
@@ -165,7 +166,7 @@ static bool read_or_drop(void *value, void *context)
 	identities_want(watch->identities, cgroup->path);
 	/* memory.stat makes the kernel add up every CPU's share, so an idle cgroup is spared it. */
 	if (!cgroup->has_levels || round->kind == ROUND_SEARCH ||
-	    counts.usage_ns != cgroup->counts.usage_ns)
+	    counts.usage_ns != cgroup->counts.usage_ns || counts.periods != cgroup->counts.periods)
 		cgroup->levels = cgroup_read_levels(&watch->controllers, cgroup->path);
 	cgroup->has_levels = true;
 	if (counts.inode == cgroup->counts.inode && counts.usage_ns >= cgroup->counts.usage_ns)

@@ -1,0 +1,65 @@
+"""Real incidents on a whole machine of four CPUs."""
+
+import pytest
+from incidents import INCIDENTS, LIMITED_CGROUP, expect_first_finding, script_for, windows_in
+
+pytestmark = [pytest.mark.vm, pytest.mark.x86]
+
+# Until the recorder has indexed the machine's programs, it is itself what stands out.
+SETTLE = """
+settle() {
+    until [ "$(cut -d' ' -f4 /proc/loadavg | cut -d/ -f1)" = 1 ] && ((++calm > 5)); do
+        [ "$(cut -d' ' -f4 /proc/loadavg | cut -d/ -f1)" = 1 ] || calm=0
+        sleep 0.5
+    done
+}
+calm=0
+"""
+
+
+def test_each_incident_is_the_first_finding_of_its_time(new_guest):
+    box = new_guest(cpus=4)
+    names = [name for name in INCIDENTS if name != "huge"]
+    (box.path / "stage.sh").write_text(script_for(box, names, threads=4, seconds=6, quiet=6))
+    staged = box.run(
+        f"""{LIMITED_CGROUP} {SETTLE}
+        start -F 99
+        for name in {" ".join(names)}; do ./$name hot 0.3 1 >/dev/null; done
+        settle
+        bash stage.sh $limited
+        kill $recorder; wait $recorder
+        """,
+        timeout=240,
+    )
+    for name, window in windows_in(staged.stdout).items():
+        expect_first_finding(box.archive, name, window)
+
+
+def test_huge_page_faults_under_low_and_fragmented_memory(new_guest):
+    box = new_guest(cpus=4, memory="1G")
+    (box.path / "stage.sh").write_text(script_for(box, ["huge"], threads=4, seconds=8, quiet=12))
+    staged = box.run(
+        f"""{SETTLE}
+        echo always >/sys/kernel/mm/transparent_hugepage/defrag
+        echo 0 >/proc/sys/vm/compaction_proactiveness
+        start -F 99 --locks=auto
+        ./huge hot 0.3 1 >/dev/null
+        settle
+        mkfifo /tmp/ready
+        ./incidents fragment 40 >/tmp/ready & holder=$!
+        read -r </tmp/ready
+        bash stage.sh
+        kill $recorder $holder; wait $recorder
+        """,
+        timeout=240,
+    )
+    finding = expect_first_finding(box.archive, "huge", windows_in(staged.stdout)["huge"])
+    assert finding["vitals"]["compaction-stalls"]["during"] > 1
+    assert any("low or fragmented" in sentence for sentence in finding["inferred"])
+    assert "hugetlbfs" in finding["advice"]
+
+
+def test_an_idle_machine_has_no_finding(new_guest):
+    box = new_guest(cpus=4)
+    box.run("start -F 99; sleep 60; kill $recorder; wait $recorder")
+    assert "Nothing stands out" in box.archive.read("explain").stdout
