@@ -30,6 +30,7 @@ class Row:
     mixed: int = 0
     source: tuple = ("", 0)
     counters: list = field(default_factory=list)
+    address: int = 0
 
 
 @dataclass
@@ -177,7 +178,12 @@ def write_columns(rows):
             position += 1
         step = min(index, 1)
         values = [row.pid - last.pid, row.tid - row.pid, string(row.cgroup)]
-        values += [0, 0, string(row.source[0]), row.source[1] - last.source[1]]
+        values += [
+            0,
+            row.address - last.address,
+            string(row.source[0]),
+            row.source[1] - last.source[1],
+        ]
         values += [1, row.slice, step, row.cpu, step, row.mixed, row.samples]
         for number, value in enumerate([*values, weight - row.samples * PERIOD], 5):
             column[number].append(value)

@@ -7,18 +7,22 @@ pytestmark = pytest.mark.vm
 
 def test_every_task_is_there_and_idle_is_not(box):
     box.compile("spinner.c")
-    box.run(
+    # How long a program's tables take to load depends on the emulator's speed, so it waits.
+    result = box.run(
         """
         $RECORD -- ./spinner 0 && $RECORD -- dd count=0 && rm -r archive
-        start --label role=guest
-        ./spinner 0.3; sleep 1
-        ./spinner 2 & dd if=/dev/urandom of=/dev/null bs=1M count=100000 2>/dev/null & reader=$!
-        sleep 3; kill $reader; wait %./spinner
+        start --label role=guest --drain 1s
+        ./spinner 1000 & spinner=$!
+        dd if=/dev/urandom of=/dev/null bs=1M count=100000 2>/dev/null & reader=$!
+        is_whole() { $FLAMELOG export --dir archive --comm $1 --match libc_start &>/dev/null; }
+        until is_whole dd && is_whole spinner; do sleep 2; done
+        echo $EPOCHSECONDS
+        sleep 3; kill $reader $spinner
         sleep 2
         kill $recorder; wait $recorder
         """
     )
-    profile = box.archive.profile("--label=role=guest")
+    profile = box.archive.profile("--label=role=guest", "--since", f"@{int(result.stdout)}")
     profile.only("^spinner;").expect("^spinner;_start;.*;main;outer;inner", 0.5)
     profile.only("^dd;").expect(r"^dd;.*;__libc_start_main;.*;read;.*vfs_read_\[k\];.*random", 0.5)
     idle = profile.only("^swapper").without("irq|sysvec|interrupt")

@@ -166,8 +166,13 @@ static void find_kernel_spin(struct dissection *work)
 	size_t wanter = skip(work, spins_at ?: leaf, IS_LOCK_CODE);
 
 	if (spins_at) {
-		found->spin = spin_kind_of_function(
-			profile_frame_text(profile, work->stack.frames[spins_at]));
+		/* An rwlock's waiters queue on a spinlock inside it. */
+		for (size_t depth = spins_at; depth > wanter; depth--) {
+			enum spin_kind kind = spin_kind_of_function(
+				profile_frame_text(profile, work->stack.frames[depth]));
+
+			found->spin = kind ?: found->spin;
+		}
 		if (found->spin == SPIN_MUTEX && has_role(work, wanter + 1, IS_RWSEM_CODE))
 			found->spin = SPIN_RWSEM;
 	} else if (has_role(work, leaf, ENDS_INTERRUPTS_OFF)) {
