@@ -1,8 +1,9 @@
-"""bench.py [mix] [indexing] [switches] [stacks] [day] [WORKLOAD...]: see docs/performance.md."""
+"""bench.py [mix] [indexing] [switches] [locks] [stacks] [day] [WORKLOAD...]: see docs/performance.md."""
 
 import os
 import re
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -136,6 +137,37 @@ class Bench:
             best, worst = min(all_runs), max(all_runs)
             print(f"  {name:22} {best} ns, {best / alone:.2f} times; the worst run {worst} ns")
 
+    def locks(self):
+        print("\nA storm of flock() calls from two threads, in turns of 40 ms\n")
+        lines = run(BUILD / "tests/bench/lock_cost", 400).splitlines()
+        rounds = [list(map(float, line.split())) for line in lines]
+        ratios = {
+            "armed": [2 * armed / (before + after) for armed, before, after in rounds],
+            "noise: off over off": [after / before for _, before, after in rounds],
+        }
+        print(f"  calls a second         {statistics.median(turns[1] for turns in rounds):.0f}")
+        for name, of_rounds in ratios.items():
+            print(f"  {name:22} {median_with_range(of_rounds)}")
+
+        print("\nThe same as whole runs of a second, against the runs alone beside each\n")
+        program = self.folder / "incidents"
+        run("gcc", "-O2", "-pthread", WORKLOADS / "incidents.c", "-o", program)
+        record = self.recorder()[0]
+        ways = {"record": [*record, "--"], "record --locks": [*record, "--locks", "--"]}
+        ratios = {name: [] for name in ways}
+
+        def calls(*prefix):
+            return int(run(*prefix, program, "flock", 1).split()[2])
+
+        before = calls()
+        for _ in range(40):
+            for name, prefix in ways.items():
+                recorded, after = calls(*prefix), calls()
+                ratios[name].append(2 * recorded / (before + after))
+                before = after
+        for name, of_runs in ratios.items():
+            print(f"  {name:22} {median_with_range(of_runs)}")
+
     def day(self):
         command, real = self.recorder()
         for name in DAY_WORKLOADS:
@@ -163,6 +195,13 @@ class Bench:
             print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
+def median_with_range(ratios):
+    """The range holds the true median with a chance of 95%."""
+    ranked, middle, reach = sorted(ratios), len(ratios) // 2, round(len(ratios) ** 0.5)
+    low, high = ranked[middle - reach], ranked[middle + reach]
+    return f"{statistics.median(ranked):.3f} of the throughput ({low:.3f} to {high:.3f})"
+
+
 def named(profile):
     """Inlined frames always have names, and perf is run without them, so they are left out."""
     frames = [
@@ -188,6 +227,8 @@ def main(wanted):
             bench.indexing()
         if "switches" in wanted:
             bench.switches()
+        if "locks" in wanted:
+            bench.locks()
         if workloads or "day" in wanted:
             run(*bench.workload("prepare"))
         if workloads:
@@ -199,4 +240,4 @@ def main(wanted):
                 Path(path).unlink(missing_ok=True)
 
 
-main(sys.argv[1:] or ["mix", "indexing", "switches", "stacks", "day"])
+main(sys.argv[1:] or ["mix", "indexing", "switches", "locks", "stacks", "day"])

@@ -224,6 +224,12 @@ def test_what_never_stops_or_always_recurs_is_named_but_is_no_finding(empty):
     assert [window_of(finding) for finding in findings_in(empty)] == [range(120, 135)]
 
 
+def test_the_recorder_s_own_indexing_is_stated_but_is_no_finding(empty):
+    add_minute(empty, background() + during("flamelog-helper;main;index_elf", 1))
+    story = empty.read("explain", *ALL).stdout
+    assert "Nothing stands out" in story and "flamelog's own 1" in story
+
+
 def test_each_host_has_its_own_baseline(empty):
     add_minute(empty, during(STORM, 1, range(60)), host="always").rename(
         empty.path / "1.folded.zst"

@@ -5,15 +5,15 @@ from incidents import INCIDENTS, LIMITED_CGROUP, expect_first_finding, script_fo
 
 pytestmark = [pytest.mark.vm, pytest.mark.x86]
 
-# Until the recorder has indexed the machine's programs, it is itself what stands out.
+# Under emulation, indexing the machine's programs takes a minute.
 SETTLE = """
 settle() {
-    until [ "$(cut -d' ' -f4 /proc/loadavg | cut -d/ -f1)" = 1 ] && ((++calm > 5)); do
-        [ "$(cut -d' ' -f4 /proc/loadavg | cut -d/ -f1)" = 1 ] || calm=0
+    for ((calm = 0; calm < 6; )); do
         sleep 0.5
+        read -r _ _ _ running _ </proc/loadavg
+        calm=$((${running%/*} > 1 ? 0 : calm + 1))
     done
 }
-calm=0
 """
 
 

@@ -12,17 +12,11 @@
 
 static const char *flag_mode(const char *value, void *target)
 {
-	static const char *const names[] = {
-		[MODE_USER] = "user", [MODE_KERNEL] = "kernel", [MODE_GUEST] = "guest"
-	};
+	struct choice mode = { (const char *const[]){ "user", "kernel", "guest" }, MODE_GUEST };
+	bool is_known = !flag_choice(value, &mode);
 
-	for (enum cpu_mode mode = MODE_USER; mode < ARRAY_SIZE(names); mode++) {
-		if (!strcasecmp(value, names[mode])) {
-			*(enum cpu_mode *)target = mode;
-			return NULL;
-		}
-	}
-	return "user, kernel or guest";
+	*(enum cpu_mode *)target = MODE_USER + mode.chosen;
+	return is_known ? NULL : "user, kernel or guest";
 }
 
 static const char *flag_event(const char *value, void *target)

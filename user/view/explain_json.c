@@ -99,5 +99,7 @@ void explain_print_json(const struct explain_report *report, FILE *out)
 					 texts_json(&caveats), "findings", findings, "steady",
 					 signals_json(&explanation->episodes.always_high),
 					 "routine", signals_json(&explanation->episodes.routine)));
+	json_object_set_new(json, "own_cpu_seconds",
+			    json_real(share_of(explanation->own_ns, SECOND)));
 	print_json(json, out);
 }

@@ -45,15 +45,21 @@ static void print_stacks(const struct details *details, FILE *out)
 	}
 }
 
+static char *title_with_host(const struct explain_report *report, const struct episode *episode)
+{
+	autofree char *title = episode_title(episode);
+
+	return report->has_many_hosts ? must_asprintf("%s, on %s", title, episode->host->name)
+				      : must_strdup(title);
+}
+
 static void print_headline(const struct explain_report *report, const struct finding *finding,
 			   FILE *out)
 {
 	const struct episode *episode = &finding->cause->episode;
-	autofree char *title = episode_title(episode), *when = span_text(episode->window);
+	autofree char *title = title_with_host(report, episode), *when = span_text(episode->window);
 
-	fprintf(out, "%zu. %s%s%s\n", finding - report->explanation->findings.at + 1, title,
-		report->has_many_hosts ? ", on " : "",
-		report->has_many_hosts ? episode->host->name : "");
+	fprintf(out, "%zu. %s\n", finding - report->explanation->findings.at + 1, title);
 	print_label("when", out);
 	fprintf(out, "%s, for %s", when, round_duration_text(span_length(episode->window)).text);
 	if (finding->other_times)
@@ -87,24 +93,17 @@ static void print_finding(const struct explain_report *report, const struct find
 	fprintf(out, "%s\n\n", command);
 }
 
-static void print_background(const struct explain_report *report, FILE *out)
+static void print_unlisted(const struct explain_report *report, const episode_vec *signals,
+			   const char *why, bool has_level, FILE *out)
 {
-	const struct explanation *explanation = report->explanation;
+	vec_each(signal, signals) {
+		autofree char *title = title_with_host(report, signal);
 
-	vec_each(episode, &explanation->episodes.always_high) {
-		autofree char *title = episode_title(episode);
-
-		fprintf(out, "# Steady all along, so not listed: %s%s%s, at %s %s.\n", title,
-			report->has_many_hosts ? ", on " : "",
-			report->has_many_hosts ? episode->host->name : "",
-			figure_text(episode->usual).text, rule_unit(episode->rule));
-	}
-	vec_each(episode, &explanation->episodes.routine) {
-		autofree char *title = episode_title(episode);
-
-		fprintf(out, "# Comes and goes all along, so not listed: %s%s%s.\n", title,
-			report->has_many_hosts ? ", on " : "",
-			report->has_many_hosts ? episode->host->name : "");
+		fprintf(out, "# %s, so not listed: %s", why, title);
+		if (has_level)
+			fprintf(out, ", at %s %s", figure_text(signal->usual).text,
+				rule_unit(signal->rule));
+		fputs(".\n", out);
 	}
 }
 
@@ -120,5 +119,10 @@ void explain_print_text(const struct explain_report *report, FILE *out)
 	if (explanation->unlisted)
 		fprintf(out, "# At least %zu more; a higher --limit shows them.\n",
 			explanation->unlisted);
-	print_background(report, out);
+	print_unlisted(report, &explanation->episodes.always_high, "Steady all along", true, out);
+	print_unlisted(report, &explanation->episodes.routine, "Comes and goes all along", false,
+		       out);
+	if (explanation->own_ns >= SECOND)
+		fprintf(out, "# flamelog's own %s is left out.\n",
+			weight_text(explanation->own_ns, WEIGHT_CPU).text);
 }

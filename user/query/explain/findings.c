@@ -233,6 +233,7 @@ void explanation_compute(const struct explanation_request *request, struct expla
 
 	*explanation = (struct explanation){ span_overlap(request->selected,
 							  request->totals->coverage.recorded) };
+	explanation->own_ns = request->scan->own_ns;
 	describe_baseline(request, explanation);
 	find_episodes(request, &explanation->episodes);
 	for (size_t i = 0; i < MIN(episodes->len, most); i++)

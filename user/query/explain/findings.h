@@ -18,6 +18,7 @@ struct explanation {
 	details_vec details;
 	VEC(struct finding) findings; /* the strongest first */
 	size_t unlisted;
+	uint64_t own_ns;
 	struct episodes episodes;
 };
 

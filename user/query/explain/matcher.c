@@ -3,6 +3,7 @@
 #include "query/name_list.h"
 
 #define IS_KNOWN (UINT64_C(1) << MAX_RULES)
+#define IS_OWN (IS_KNOWN << 1)
 
 static uint64_t rules_naming(struct matcher *matcher, const struct profile *profile, uint32_t frame)
 {
@@ -21,6 +22,8 @@ static uint64_t find_rules(struct matcher *matcher, const struct profile *profil
 	enum cpu_mode mode = stack_mode(profile, number);
 	uint64_t named = 0, bits = IS_KNOWN;
 
+	if (name_list_has("flamelog flamelog-helper", profile_frame_text(profile, stack.frames[0])))
+		return bits | IS_OWN;
 	for (size_t depth = anatomy.kernel_from; depth < stack.depth; depth++)
 		named |= rules_naming(matcher, profile, stack.frames[depth]);
 	for (size_t i = 0; i < rule_count; i++) {
@@ -40,7 +43,7 @@ struct match matcher_match(struct matcher *matcher, const struct profile *profil
 	uint64_t *bits = vec_grow_to(&matcher->of_stack, stack);
 
 	*bits = *bits ?: find_rules(matcher, profile, stack, anatomy);
-	return (struct match){ (uint32_t)*bits, anatomy };
+	return (struct match){ (uint32_t)*bits, anatomy, *bits & IS_OWN };
 }
 
 void matcher_free(struct matcher *matcher)

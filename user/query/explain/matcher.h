@@ -8,12 +8,13 @@
 struct match {
 	uint32_t rules; /* bits */
 	struct anatomy anatomy;
+	bool is_own; /* flamelog's, whose indexing would be every new recording's first finding */
 };
 
 /* All zeroes is a new one. It serves one profile. */
 struct matcher {
 	struct anatomist anatomist;
-	u64_vec of_frame, of_stack; /* bits of rules, and one more that says they are known */
+	u64_vec of_frame, of_stack; /* bits of rules, and flags above those */
 };
 
 struct match matcher_match(struct matcher *matcher, const struct profile *profile, uint32_t stack);

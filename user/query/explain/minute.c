@@ -49,13 +49,13 @@ void minute_add_samples(struct minute_signals *minute, struct matcher *matcher,
 			const struct row_filter *filter, const selected_rows *rows)
 {
 	autovec u32_vec targets = {};
+	struct match match = {};
 
 	vec_each(selected, rows) {
 		uint32_t stack = selected->row->stack;
 
 		if (selected == rows->at || selected[-1].row->stack != stack) {
-			struct match match = matcher_match(matcher, filter->profile, stack);
-
+			match = matcher_match(matcher, filter->profile, stack);
 			targets.len = 0;
 			for (uint32_t bits = match.rules; bits; bits &= bits - 1) {
 				const struct rule *rule = &rules[__builtin_ctz(bits)];
@@ -68,6 +68,7 @@ void minute_add_samples(struct minute_signals *minute, struct matcher *matcher,
 								   minute->signals.at);
 			}
 		}
+		minute->own_ns += match.is_own ? selected->amount.weight : 0;
 		vec_each(target, &targets)
 			add_row(minute->signals.at[*target].values, filter, selected);
 	}

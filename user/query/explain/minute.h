@@ -15,6 +15,7 @@ struct minute_signal {
 struct minute_signals {
 	struct dict keys;
 	VEC(struct minute_signal) signals;
+	uint64_t own_ns;
 };
 
 void minute_signals_free(struct minute_signals *minute);

@@ -29,7 +29,7 @@ const struct rule rules[] = {
 	  .command = "flame -o episode.svg --mode kernel" },
 
 	{ "compaction", "Memory compaction",
-	  .functions = "compact_zone try_to_compact_pages kcompactd khugepaged",
+	  .functions = "compact_zone try_to_compact_pages kcompactd",
 	  .least_change = 0.2, .least_share = 0.2, .severity = 3, .follows = "huge-page-faults",
 	  .clues = MEMORY_CLUES "compaction-stalls",
 	  .inference = "The kernel moved pages to make large free blocks.",

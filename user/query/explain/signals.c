@@ -86,6 +86,7 @@ static void take_file(void *context, const struct row_filter *filter, selected_r
 				fminf(host->recorded[first + second] + recorded[second], 1);
 	minute_add_samples(&minute, &scan->matcher, filter, rows);
 	minute_add_vitals(&minute, filter, rows);
+	scan->own_ns += minute.own_ns;
 	vec_each(summed, &minute.signals)
 		keep(scan, host, first, summed);
 }

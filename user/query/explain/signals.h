@@ -30,6 +30,7 @@ struct scan {
 	struct row_observer observer;
 	int64_t start;
 	size_t seconds;
+	uint64_t own_ns; /* flamelog's CPU time, which is in no signal */
 	struct matcher matcher;
 	struct dict host_names;
 	VEC(struct host_signals) hosts;
