@@ -45,9 +45,9 @@ def script_for(box, names, threads, seconds, quiet):
     box.prepare(f"for name in {' '.join(names)}; do cp incidents $name; done")
     lines = []
     for name in names:
-        enter = "echo $BASHPID >$1/cgroup.procs;" if name == "limited" else ""
-        run = f"exec ./{name} {INCIDENTS[name].case} {seconds} {threads}"
-        lines += [f"sleep {quiet}", f"echo {name} $({enter} {run})"]
+        cgroup = "$1/cgroup.procs" if name == "limited" else ""
+        run = f"./{name} {INCIDENTS[name].case} {seconds} {threads} {cgroup}"
+        lines += [f"sleep {quiet}", f"echo {name} $({run})"]
     return "\n".join([*lines, f"sleep {quiet}\n"])
 
 

@@ -224,6 +224,12 @@ def test_what_never_stops_or_always_recurs_is_named_but_is_no_finding(empty):
     assert [window_of(finding) for finding in findings_in(empty)] == [range(120, 135)]
 
 
+def test_a_faint_rise_does_not_stretch_an_episode(empty):
+    faint = during(STORM, 0.05, range(5, 30)) + during(STORM, 0.06, range(20, 24))
+    add_minute(empty, background() + faint)
+    assert [window_of(finding) for finding in findings_in(empty)] == [range(20, 24)]
+
+
 def test_the_recorder_s_own_indexing_is_stated_but_is_no_finding(empty):
     add_minute(empty, background() + during("flamelog-helper;main;index_elf", 1))
     story = empty.read("explain", *ALL).stdout

@@ -17,7 +17,7 @@ settle() {
 """
 
 
-def test_each_incident_is_the_first_finding_of_its_time(new_guest):
+def test_idleness_has_no_finding_and_each_incident_is_the_first_of_its_time(new_guest):
     box = new_guest(cpus=4)
     names = [name for name in INCIDENTS if name != "huge"]
     (box.path / "stage.sh").write_text(script_for(box, names, threads=4, seconds=6, quiet=6))
@@ -26,12 +26,17 @@ def test_each_incident_is_the_first_finding_of_its_time(new_guest):
         start -F 99
         for name in {" ".join(names)}; do ./$name hot 0.3 1 >/dev/null; done
         settle
+        echo idle $EPOCHSECONDS $((EPOCHSECONDS + 20)) 0; sleep 21
         bash stage.sh $limited
         kill $recorder; wait $recorder
         """,
         timeout=240,
     )
-    for name, window in windows_in(staged.stdout).items():
+    windows = windows_in(staged.stdout)
+    start, end = windows.pop("idle")
+    idle = box.archive.read("explain", "--since", f"@{start + 2:.0f}", "--until", f"@{end:.0f}")
+    assert "Nothing stands out" in idle.stdout, idle.stdout
+    for name, window in windows.items():
         expect_first_finding(box.archive, name, window)
 
 
@@ -57,9 +62,3 @@ def test_huge_page_faults_under_low_and_fragmented_memory(new_guest):
     assert finding["vitals"]["compaction-stalls"]["during"] > 1
     assert any("low or fragmented" in sentence for sentence in finding["inferred"])
     assert "hugetlbfs" in finding["advice"]
-
-
-def test_an_idle_machine_has_no_finding(new_guest):
-    box = new_guest(cpus=4)
-    box.run("start -F 99; sleep 60; kill $recorder; wait $recorder")
-    assert "Nothing stands out" in box.archive.read("explain").stdout

@@ -1,5 +1,5 @@
 /*
- * incidents CASE SECONDS [THREADS]: one kind of trouble, from some threads at once.
+ * incidents CASE SECONDS [THREADS [CGROUP.PROCS]]: one kind of trouble, from some threads at once.
  * Prints when it began and ended, and how many rounds the threads made.
  */
 #include <err.h>
@@ -26,8 +26,10 @@
 static volatile sig_atomic_t is_over;
 static int shared_file, futex_word;
 static pthread_spinlock_t spinlock;
+static pthread_barrier_t prepared;
 
-#define UNTIL_OVER(rounds) for (; !is_over; (rounds)++)
+/* The time starts when every thread has prepared. */
+#define UNTIL_OVER(rounds) for (pthread_barrier_wait(&prepared); !is_over; (rounds)++)
 
 static int reopen_shared_file(void)
 {
@@ -44,8 +46,7 @@ static FRAME void lock_file(long *rounds)
 
 	for (int i = 0; i < OTHERS; i++)
 		flock(reopen_shared_file(), LOCK_SH);
-	UNTIL_OVER(*rounds)
-	{
+	UNTIL_OVER(*rounds) {
 		flock(file, LOCK_SH);
 		flock(file, LOCK_UN);
 	}
@@ -65,7 +66,7 @@ static FRAME void wake_futex(long *rounds)
 	for (int i = 0; i < OTHERS; i++)
 		pthread_create(&sleeper, NULL, sleep_on_futex, &futex_word);
 	UNTIL_OVER(*rounds)
-	syscall(SYS_futex, &futex_word, FUTEX_WAKE_BITSET_PRIVATE, 1, NULL, NULL, 2);
+		syscall(SYS_futex, &futex_word, FUTEX_WAKE_BITSET_PRIVATE, 1, NULL, NULL, 2);
 }
 
 static inline __attribute__((always_inline)) void touch_new_memory(size_t size, size_t step,
@@ -82,19 +83,18 @@ static inline __attribute__((always_inline)) void touch_new_memory(size_t size, 
 static FRAME void map_and_touch(long *rounds)
 {
 	UNTIL_OVER(*rounds)
-	touch_new_memory(64 * PAGE, PAGE, MADV_NOHUGEPAGE);
+		touch_new_memory(64 * PAGE, PAGE, MADV_NOHUGEPAGE);
 }
 
 static FRAME void touch_huge_pages(long *rounds)
 {
 	UNTIL_OVER(*rounds)
-	touch_new_memory(128 * HUGE_PAGE, HUGE_PAGE, MADV_HUGEPAGE);
+		touch_new_memory(128 * HUGE_PAGE, HUGE_PAGE, MADV_HUGEPAGE);
 }
 
 static FRAME void fork_children(long *rounds)
 {
-	UNTIL_OVER(*rounds)
-	{
+	UNTIL_OVER(*rounds) {
 		pid_t child = fork();
 
 		if (!child)
@@ -105,8 +105,7 @@ static FRAME void fork_children(long *rounds)
 
 static FRAME void take_spinlock(long *rounds)
 {
-	UNTIL_OVER(*rounds)
-	{
+	UNTIL_OVER(*rounds) {
 		pthread_spin_lock(&spinlock);
 		SPIN(5000)
 		pthread_spin_unlock(&spinlock);
@@ -116,7 +115,7 @@ static FRAME void take_spinlock(long *rounds)
 static FRAME void compute(long *rounds)
 {
 	UNTIL_OVER(*rounds)
-	SPIN(100000)
+		SPIN(100000)
 }
 
 static FRAME void read_zeroes(long *rounds)
@@ -125,8 +124,8 @@ static FRAME void read_zeroes(long *rounds)
 	char block[PAGE];
 
 	UNTIL_OVER(*rounds)
-	if (read(zeroes, block, sizeof(block)) < 0)
-		err(1, "read");
+		if (read(zeroes, block, sizeof(block)) < 0)
+			err(1, "read");
 }
 
 /* Both ends of a pipe take its mutex. */
@@ -140,8 +139,8 @@ static FRAME void share_pipe(long *rounds)
 		err(1, "pipe");
 	pthread_spin_unlock(&spinlock);
 	UNTIL_OVER(*rounds)
-	if (write(ends[1], block, PAGE) < 0 || read(ends[0], block, PAGE) < 0)
-		err(1, "pipe");
+		if (write(ends[1], block, PAGE) < 0 || read(ends[0], block, PAGE) < 0)
+			err(1, "pipe");
 }
 
 static const struct {
@@ -192,14 +191,20 @@ int main(int argc, char **argv)
 			errx(2, "no case %s", argv[1]);
 
 	size_t count = argc > 3 ? strtoul(argv[3], NULL, 10) % (MAX_THREADS + 1) : 2;
-	double start = seconds_on(CLOCK_REALTIME);
 	pthread_t threads[MAX_THREADS];
 	long rounds[MAX_THREADS], total = 0;
 
 	shared_file = fileno(tmpfile());
 	pthread_spin_init(&spinlock, PTHREAD_PROCESS_PRIVATE);
+	pthread_barrier_init(&prepared, NULL, count + 1);
 	for (size_t i = 0; i < count; i++)
 		pthread_create(&threads[i], NULL, work, &rounds[i]);
+	pthread_barrier_wait(&prepared);
+	if (argc > 4 && write(open(argv[4], O_WRONLY), "0", 1) != 1)
+		err(1, "%s", argv[4]);
+
+	double start = seconds_on(CLOCK_REALTIME);
+
 	usleep((useconds_t)(1e6 * strtod(argv[2], NULL)));
 	is_over = 1;
 	for (size_t i = 0; i < count; i++) {

@@ -218,40 +218,54 @@ static void add_rows(struct details *details, struct reader *reader,
 	culprits_end_file(&details->culprits, filter);
 }
 
-/* A count that touches the episode is the episode's. A level is of the moment that it was read. */
-static enum side side_of(const struct details *details, const struct point *point, bool is_level)
+/*
+ * For how long a point speaks for that side. A level is of the moment when it was read. A count
+ * that touches the episode is all the episode's, unless it is 0, which holds for any part of it.
+ */
+static int64_t time_on_side(const struct details *details, enum side side,
+			    const struct point *point, bool is_level)
 {
 	struct time_span span = point->span;
 
 	if (is_level)
 		span.start = span.end - 1;
-	if (span_length(span_overlap(span, details->spans[DURING])))
-		return DURING;
-	return span_length(span_overlap(span, details->spans[BESIDE])) &&
-			       !span_length(span_overlap(span, details->episode.window))
-		       ? BESIDE
-		       : SIDE_COUNT;
+
+	int64_t inside = span_length(span_overlap(span, details->spans[side]));
+
+	if (!inside || (!is_level && !point->value))
+		return inside;
+	return side == BESIDE && span_length(span_overlap(span, details->episode.window))
+		       ? 0
+		       : span_length(point->span);
+}
+
+static void add_clue(const struct details *details, struct clue_reading *reading,
+		     const struct point *point, const char *subject)
+{
+	enum vital vital = reading->clue->of.vital;
+	bool is_level = vital_families[vital].kind == VITAL_IS_LEVEL;
+
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		double seconds = (double)time_on_side(details, side, point, is_level) / SECOND;
+
+		if (seconds <= 0)
+			continue;
+		shares_add(&reading->seconds[side], subject, seconds);
+		shares_add(&reading->sums[side], subject,
+			   (double)point->value / vital_scale(vital) * (is_level ? seconds : 1));
+	}
 }
 
 static void add_clues(struct details *details, const struct vitals *vitals, u32_vec *vital_of)
 {
 	vec_each(point, &vitals->points) {
-		enum vital vital = *vec_grow_to(vital_of, point->series);
-		bool is_level = vital_families[vital].kind == VITAL_IS_LEVEL;
 		const char *subject =
 			vitals_string(vitals, vitals_series(vitals, point->series)->subject);
-		double seconds = (double)span_length(point->span) / SECOND;
-		enum side side = side_of(details, point, is_level);
 
-		vec_each(reading, &details->clues) {
-			if (side == SIDE_COUNT ||
-			    !vital_choice_has(reading->clue->of, vital, subject))
-				continue;
-			shares_add(&reading->seconds[side], subject, seconds);
-			shares_add(&reading->sums[side], subject,
-				   (double)point->value / vital_scale(vital) *
-					   (is_level ? seconds : 1));
-		}
+		vec_each(reading, &details->clues)
+			if (vital_choice_has(reading->clue->of,
+					     *vec_grow_to(vital_of, point->series), subject))
+				add_clue(details, reading, point, subject);
 	}
 }
 

@@ -24,6 +24,7 @@
 
 struct baseline {
 	double usual, threshold; /* a fall is turned into a rise of the negated values */
+	unsigned least_seconds;
 };
 
 struct run {
@@ -91,32 +92,6 @@ static size_t pause_allowed(struct run run)
 	return run.end > run.start ? MIN(1 + (run.end - run.start) / 10, LONGEST_PAUSE) : 0;
 }
 
-/* A run is of seconds above half the threshold, and counts if enough pass all of it. */
-static run_vec find_runs(const float *values, size_t count, struct baseline baseline,
-			 unsigned least_seconds)
-{
-	run_vec runs = {};
-
-	for (size_t start = 0; start < count; start++) {
-		struct run run = { start, start, start };
-		unsigned high_seconds = 0;
-
-		for (size_t at = start; at < count && at <= run.end + pause_allowed(run); at++) {
-			double excess = values[at] - baseline.usual;
-
-			if (!(excess >= baseline.threshold / 2))
-				continue;
-			run.end = at + 1;
-			run.peak = values[at] > values[run.peak] ? at : run.peak;
-			high_seconds += excess >= baseline.threshold;
-		}
-		if (high_seconds >= least_seconds)
-			vec_push(&runs, run);
-		start = MAX(start, run.end);
-	}
-	return runs;
-}
-
 /* Seconds at its ends that are small beside the rest are background, not its start or end. */
 static void measure_run(const float *values, double usual, struct run *run)
 {
@@ -132,6 +107,38 @@ static void measure_run(const float *values, double usual, struct run *run)
 			run->excess_sum += isnan(values[at]) ? 0 : values[at] - usual;
 			run->seconds += !isnan(values[at]);
 		}
+	}
+}
+
+/*
+ * A run is of seconds that exceed the usual by `least`, and counts if enough of them pass the
+ * threshold. One that is weak on average is searched again, for its high seconds alone.
+ */
+static void find_runs(const float *values, struct run within, struct baseline baseline,
+		      double least, run_vec *runs)
+{
+	for (size_t start = within.start; start < within.end; start++) {
+		struct run run = { start, start, start };
+		unsigned high_seconds = 0;
+
+		for (size_t at = start; at < within.end && at <= run.end + pause_allowed(run);
+		     at++) {
+			double excess = values[at] - baseline.usual;
+
+			if (!(excess >= least))
+				continue;
+			run.end = at + 1;
+			run.peak = values[at] > values[run.peak] ? at : run.peak;
+			high_seconds += excess >= baseline.threshold;
+		}
+		start = MAX(start, run.end);
+		if (high_seconds < baseline.least_seconds)
+			continue;
+		measure_run(values, baseline.usual, &run);
+		if (least < baseline.threshold && run.excess_sum < baseline.threshold * run.seconds)
+			find_runs(values, run, baseline, baseline.threshold, runs);
+		else
+			vec_push(runs, run);
 	}
 }
 
@@ -187,12 +194,10 @@ static void choose_runs(const struct episode_search *search, const float *values
 			struct episodes *found)
 {
 	size_t seconds = search->scan->seconds;
-	autovec run_vec runs = find_runs(values, seconds, baseline,
-					 signal->rule->least_seconds ?: DEFAULT_LEAST_SECONDS);
+	autovec run_vec runs = {};
 	autovec episode_vec chosen = {};
 
-	vec_each(run, &runs)
-		measure_run(values, baseline.usual, run);
+	find_runs(values, (struct run){ 0, seconds }, baseline, baseline.threshold / 2, &runs);
 
 	double routine = routine_excess(values, seconds, &runs);
 
@@ -235,8 +240,9 @@ void episodes_find(const struct episode_search *search, const struct host_signal
 	struct episode whole = { rule, host, signal->subject, .usual = fabs(usual) };
 
 	choose_runs(search, values,
-		    (struct baseline){ usual, threshold_of(host, rule, usual, spread) }, &whole,
-		    found);
+		    (struct baseline){ usual, threshold_of(host, rule, usual, spread),
+				       rule->least_seconds ?: DEFAULT_LEAST_SECONDS },
+		    &whole, found);
 	if (rule->severity >= SEVERE && usual >= 2 * signal_least_change(host, rule))
 		vec_push(&found->always_high, whole);
 }
