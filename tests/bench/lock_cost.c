@@ -1,5 +1,6 @@
 /*
- * lock_cost ROUNDS: what the lock tracer costs a storm of flock() calls in this process.
+ * lock_cost ROUNDS HOLDERS: what the lock tracer costs a storm of flock() calls in this
+ * process. Each call walks the file's other holders under its spinlock.
  * A shared machine's speed changes within seconds, so the storm never stops, and short
  * turns with and without the tracer alternate. Prints three numbers for each round: the
  * calls a second with the tracer armed, and twice without it.
@@ -61,8 +62,10 @@ int main(int argc, char **argv)
 	uint64_t traced = 0;
 	pthread_t thread;
 
-	if (argc != 2 || lock_tracer_load(&options, &config, &state, &tracer))
+	if (argc != 3 || lock_tracer_load(&options, &config, &state, &tracer))
 		return 1;
+	for (long holders = strtol(argv[2], NULL, 10); holders--;)
+		flock(open(path, O_RDONLY), LOCK_SH);
 	for (int i = 0; i < THREADS; i++) {
 		workers[i].file = open(path, O_RDONLY);
 		pthread_create(&thread, NULL, storm, &workers[i]);

@@ -20,5 +20,3 @@ char *finding_command(const struct explain_report *report, const struct finding 
 
 /* "Spinlock contention", "User-space hotspot in parse". */
 char *episode_title(const struct episode *episode);
-
-#define STACKS_SHOWN 3

@@ -6,6 +6,7 @@
 
 #define TEXT_COLUMNS 84
 #define FRAMES_SHOWN 4
+#define STACKS_SHOWN 3
 
 /* The label goes before the first line only. */
 static void print_wrapped(const char **label, const char *text, FILE *out)
@@ -28,20 +29,26 @@ static void print_lines(const char *label, name_vec lines, FILE *out)
 	name_vec_free(&lines);
 }
 
+/* Only the stacks' ends fit, so stacks that end alike share a line. */
 static void print_stacks(const struct details *details, FILE *out)
 {
-	autovec weighed_names stacks =
-		shares_rank(&details->stacks, 0.02 * details->cores, STACKS_SHOWN);
 	const char *label = details->episode.rule->method == OF_SAMPLES ? "grew" : "ran";
+	CLEANUP(shares_free) struct shares ends = {};
 
-	vec_each(stack, &stacks) {
-		const char *tail = stack->name + strlen(stack->name);
+	for (uint32_t i = 0; i < details->stacks.weights.len; i++) {
+		const char *stack = dict_key(&details->stacks.names, i), *end = strchr(stack, '\0');
 
-		for (int frames = 0; frames < FRAMES_SHOWN && tail; frames++)
-			tail = memrchr(stack->name, ';', tail - stack->name);
-		print_label(stack == stacks.at ? label : "", out);
-		fprintf(out, "%5s  %s%s\n", figure_text(stack->weight).text, tail ? "…" : "",
-			tail ?: stack->name);
+		for (int frames = 0; frames < FRAMES_SHOWN && end; frames++)
+			end = memrchr(stack, ';', end - stack);
+		shares_add(&ends, end ?: stack, details->stacks.weights.at[i]);
+	}
+
+	autovec weighed_names heaviest = shares_rank(&ends, 0.02 * details->cores, STACKS_SHOWN);
+
+	vec_each(end, &heaviest) {
+		print_label(end == heaviest.at ? label : "", out);
+		fprintf(out, "%5s  %s%s\n", figure_text(end->weight).text,
+			*end->name == ';' ? "…" : "", end->name);
 	}
 }
 

@@ -57,7 +57,10 @@ name_vec finding_measured(const struct finding *finding)
 
 	add_spinning(finding, &lines);
 	vec_each(effect, &finding->effects) {
-		autofree char *title = episode_title(*effect);
+		autofree char *name = episode_title(*effect);
+		autofree char *title =
+			must_asprintf("%s, for %s", name,
+				      round_duration_text(span_length((*effect)->window)).text);
 
 		/* A mode's whole time only repeats the vitals below. */
 		if ((*effect)->rule->mode && !(*effect)->rule->is_for_each_function)
