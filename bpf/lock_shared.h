@@ -35,6 +35,18 @@ struct lock_config {
 	__u32 sum_slots; /* a power of two */
 };
 
+/* Waits are traced until it closes, and each stands for `scale` times as many. */
+struct lock_window {
+	__u64 closes_at, scale;
+};
+
+/* Each CPU's choice of the waits to trace. */
+struct lock_gate {
+	__u64 hits;
+	__u64 jiffies, second;
+	struct thinning thinning;
+};
+
 struct lock_key {
 	__u64 slice; /* in which the wait ended */
 	__u64 lock, stack, cgroup;

@@ -16,6 +16,7 @@
 
 const volatile struct lock_config lock_config;
 
+struct lock_window window;
 __u64 lost_waits;
 
 /* Whose wait each open slot holds. */
@@ -49,11 +50,6 @@ struct {
 	__type(value, struct lock_stack);
 } lock_stacks SEC(".maps");
 
-struct lock_gate {
-	__u64 jiffies, second;
-	struct thinning thinning;
-};
-
 PER_CPU(struct lock_gate, lock_gate)
 
 /* Returns how many waits this one stands for, or 0 if it is not traced. */
@@ -64,6 +60,7 @@ static __always_inline __u64 pick(void)
 
 	if (!lock_config.budget || !gate)
 		return 1;
+	gate->hits++;
 	/* Reading the clock would double the cost of a wait that is not picked. */
 	if (jiffies != gate->jiffies) {
 		gate->jiffies = jiffies;
@@ -244,7 +241,7 @@ int wait_begins(struct bpf_raw_tracepoint_args *context)
 
 	__u64 weight = pick();
 
-	if (!weight || !current_is_in_scope())
+	if (!weight || bpf_ktime_get_ns() >= window.closes_at || !current_is_in_scope())
 		return 0;
 
 	struct open_wait *wait = claim_open_wait(waiter);
@@ -260,7 +257,7 @@ int wait_begins(struct bpf_raw_tracepoint_args *context)
 	hash_stack(&wait->stack);
 	wait->key = (struct lock_key){ .lock = lock, .stack = wait->stack.hash, .flags = flags };
 	describe_waiter(&wait->key);
-	wait->weight = weight;
+	wait->weight = weight * window.scale;
 	wait->since = bpf_ktime_get_ns();
 	return 0;
 }

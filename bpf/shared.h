@@ -106,6 +106,11 @@ enum scope_kind {
 	SCOPE_DESCENDANTS,
 };
 
+struct thinning {
+	__u64 second, hits, taken;
+	__u64 stride;
+};
+
 struct event_config {
 	/* If there is a budget, BPF takes every period-th hit, and about that many a second at
 	 * most. */

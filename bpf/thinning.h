@@ -9,11 +9,6 @@
 
 #define NS_PER_SECOND 1000000000ULL
 
-struct thinning {
-	__u64 second, hits, taken;
-	__u64 stride;
-};
-
 /* Returns the hit's weight, or 0 if it is no sample. About `budget` a second are. */
 static __always_inline __u64 thin(struct thinning *thinning, __u64 budget, __u64 second)
 {

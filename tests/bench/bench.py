@@ -138,35 +138,28 @@ class Bench:
             print(f"  {name:22} {best} ns, {best / alone:.2f} times; the worst run {worst} ns")
 
     def locks(self):
-        print("\nA storm of flock() calls from two threads, in turns of 40 ms\n")
-        lines = run(BUILD / "tests/bench/lock_cost", 400).splitlines()
-        rounds = [list(map(float, line.split())) for line in lines]
-        ratios = {
-            "armed": [2 * armed / (before + after) for armed, before, after in rounds],
-            "noise: off over off": [after / before for _, before, after in rounds],
-        }
-        print(f"  calls a second         {statistics.median(turns[1] for turns in rounds):.0f}")
-        for name, of_rounds in ratios.items():
-            print(f"  {name:22} {median_with_range(of_rounds)}")
+        for holders in (0, 128):
+            print(f"\nA storm of flock() calls from two threads, past {holders} other holders\n")
+            lines = run(BUILD / "tests/bench/lock_cost", 80, holders).splitlines()
+            rounds = [list(map(float, line.split())) for line in lines]
+            armed = [2 * traced / (before + after) for traced, before, after in rounds]
+            print(f"  calls a second         {statistics.median(each[1] for each in rounds):.0f}")
+            print(f"  tracing armed          {median_with_range(armed)}")
 
-        print("\nThe same as whole runs of a second, against the runs alone beside each\n")
+        print("\nThe second storm in whole runs of a second, under `record` without --locks\n")
         program = self.folder / "incidents"
         run("gcc", "-O2", "-pthread", WORKLOADS / "incidents.c", "-o", program)
-        record = self.recorder()[0]
-        ways = {"record": [*record, "--"], "record --locks": [*record, "--locks", "--"]}
-        ratios = {name: [] for name in ways}
+        ratios = []
 
         def calls(*prefix):
             return int(run(*prefix, program, "flock", 1).split()[2])
 
         before = calls()
-        for _ in range(40):
-            for name, prefix in ways.items():
-                recorded, after = calls(*prefix), calls()
-                ratios[name].append(2 * recorded / (before + after))
-                before = after
-        for name, of_runs in ratios.items():
-            print(f"  {name:22} {median_with_range(of_runs)}")
+        for _ in range(60):
+            recorded, after = calls(*self.recorder()[0], "--"), calls()
+            ratios.append(2 * recorded / (before + after))
+            before = after
+        print(f"  tracing off            {median_with_range(ratios)}")
 
     def day(self):
         command, real = self.recorder()

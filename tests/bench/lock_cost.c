@@ -13,7 +13,8 @@
 #include "record/locks/tracer.h"
 
 #define THREADS 2
-#define TURN (40 * MILLISECOND)
+#define ARMED_TURN (1100 * MILLISECOND)
+#define TURN (300 * MILLISECOND)
 
 static struct worker {
 	int file;
@@ -38,23 +39,22 @@ static uint64_t count_calls(void)
 	return calls;
 }
 
-static double take_turn(void)
+static double take_turn(struct lock_tracer *tracer, int64_t length)
 {
-	/* Attaching and detaching patch the kernel's code, which stalls every CPU for a moment. */
-	usleep(TURN / 1000 / 2);
-
-	int64_t start = monotonic_now();
+	int64_t start = monotonic_now(), end = start + length;
 	uint64_t before = count_calls();
 
-	usleep(TURN / 1000);
+	while (monotonic_now() < end) {
+		int64_t due = lock_tracer_poll(tracer), wait = MIN(due, end) - monotonic_now();
+
+		usleep(MAX(wait, 0) / 1000);
+	}
 	return (double)(count_calls() - before) * SECOND / (double)(monotonic_now() - start);
 }
 
 int main(int argc, char **argv)
 {
-	/* It is armed for a third of each second, so a third of the budget is the usual rate. */
-	struct record_options options = { .drain = SECOND,
-					  .locks.budget = DEFAULT_LOCK_BUDGET / 3 + 1 };
+	struct record_options options = { .drain = 5 * SECOND };
 	struct sampler_config config = { SECOND, .scope = SCOPE_PIDS, .scope_pids = { getpid() } };
 	autofree char *path = must_asprintf("/proc/self/fd/%d", fileno(tmpfile()));
 	struct sampler_state state = {};
@@ -72,15 +72,15 @@ int main(int argc, char **argv)
 	}
 	for (long round = strtol(argv[1], NULL, 10); round--;) {
 		CLEANUP(lock_harvest_free) struct lock_harvest harvest;
-		double before = take_turn();
+		double before = take_turn(tracer, TURN);
 
 		if (lock_tracer_arm(tracer))
 			exit(1);
 
-		double armed = take_turn();
+		double armed = take_turn(tracer, ARMED_TURN);
 
 		lock_tracer_disarm(tracer);
-		printf("%.0f %.0f %.0f\n", armed, before, take_turn());
+		printf("%.0f %.0f %.0f\n", armed, before, take_turn(tracer, TURN));
 		lock_tracer_switch_tables(tracer);
 		lock_tracer_drain(tracer, ALL_TIME, &harvest);
 		traced += harvest.sums.len;

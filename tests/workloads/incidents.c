@@ -21,7 +21,7 @@
 #define PAGE 4096UL
 #define HUGE_PAGE (2UL << 20)
 #define MAX_THREADS 64
-#define OTHERS 64
+#define OTHERS 128
 
 static volatile sig_atomic_t is_over;
 static int shared_file, futex_word;

@@ -21,6 +21,7 @@ enum role {
 	ENTERS_SYSTEM_CALL = 1 << 14,
 	NAMES_SYSTEM_CALL = 1 << 15,
 	ENTERS_KERNEL_THREAD = 1 << 16,
+	MAPS_MEMORY = 1 << 17, /* the functions of mmap() itself can be tail calls */
 };
 
 static const struct {
@@ -45,6 +46,7 @@ static const struct {
 	  "__x64_sys_* __arm64_sys_* __ia32_sys_* __se_sys_* __do_sys_* ksys_read "
 	  "ksys_write" },
 	{ ENTERS_KERNEL_THREAD, "kthread" },
+	{ MAPS_MEMORY, "vm_mmap_pgoff" },
 };
 
 /* A function that merely has "spinlock" in its name may be the one that holds it. */
@@ -134,6 +136,7 @@ static uint32_t find_entry(const struct dissection *work)
 			{ ENTERS_NESTED_FAULT, "nested page fault" },
 			{ ENTERS_FAULT, "page fault" },
 			{ NAMES_SYSTEM_CALL, NULL },
+			{ MAPS_MEMORY, "mmap()" },
 			{ ENTERS_SYSTEM_CALL, "system call" },
 			{ ENTERS_KERNEL_THREAD, "kernel thread" } };
 	struct dict *strings = &work->anatomist->functions.strings;

@@ -320,8 +320,10 @@ static void sample_until_done(struct recorder *recorder)
 			      : INT64_MAX;
 
 	while (!recorder->stop_signal && !recorder->target.has_ended && monotonic_now() < end) {
+		int64_t locks_due = lock_tracer_poll(recorder->locks);
 		int64_t deadline =
-			MIN(MIN(next_drain(recorder), monitor_deadline(recorder->monitor)), end);
+			MIN(MIN(next_drain(recorder), monitor_deadline(recorder->monitor)),
+			    MIN(locks_due, end));
 
 		serve(recorder, recorder->pending.len
 					? MIN(deadline, monotonic_now() + PATIENCE_CHECK)

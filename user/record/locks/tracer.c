@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "locks.skel.h"
+#include "record/locks/pacer.h"
 #include "record/sampler.h"
 
 #define MIN_BUDGET 10
@@ -22,7 +23,7 @@ struct lock_tracer {
 	struct lock_config config;
 	struct lock_sum *sums;
 	struct lock_stack *stacks;
-	int begin_link, end_link;
+	struct pacer pacer;
 	bool was_armed; /* since the last drain */
 	uint64_t secret;
 };
@@ -71,6 +72,14 @@ static int load(struct lock_tracer *tracer, const struct sampler_config *config)
 
 	if (error)
 		return error;
+	tracer->pacer = (struct pacer){ bpf_program__fd(skeleton->progs.wait_begins),
+					bpf_program__fd(skeleton->progs.wait_ends),
+					bpf_map__fd(skeleton->maps.lock_gate_map),
+					&skeleton->bss->window,
+					skeleton->bss->waiters,
+					.thins_storms = tracer->config.budget,
+					.begin_link = -1,
+					.end_link = -1 };
 	tracer->sums = map_table(skeleton->maps.lock_sums);
 	tracer->stacks = map_table(skeleton->maps.lock_stacks);
 	if (!tracer->sums || !tracer->stacks)
@@ -83,10 +92,7 @@ int lock_tracer_load(const struct record_options *options, const struct sampler_
 {
 	struct lock_tracer *tracer = must_calloc(1, sizeof(*tracer));
 
-	*tracer = (struct lock_tracer){ .sampler_state = state,
-					.config = choose_sizes(options),
-					.begin_link = -1,
-					.end_link = -1 };
+	*tracer = (struct lock_tracer){ .sampler_state = state, .config = choose_sizes(options) };
 
 	int error = load(tracer, config);
 
@@ -110,37 +116,23 @@ static void follow_sampler(struct lock_tracer *tracer)
 
 int lock_tracer_arm(struct lock_tracer *tracer)
 {
-	struct locks_bpf *skeleton = tracer->skeleton;
-
-	if (tracer->begin_link >= 0)
-		return 0;
-	/* The ends of the waits that were open at the last disarming were never seen. */
-	memset(skeleton->bss->waiters, 0, sizeof(skeleton->bss->waiters));
 	follow_sampler(tracer);
 
-	int link = tracer->end_link = bpf_raw_tracepoint_open(
-		"contention_end", bpf_program__fd(skeleton->progs.wait_ends));
+	int error = pacer_arm(&tracer->pacer);
 
-	if (link >= 0)
-		link = tracer->begin_link = bpf_raw_tracepoint_open(
-			"contention_begin", bpf_program__fd(skeleton->progs.wait_begins));
-	if (link < 0) {
-		lock_tracer_disarm(tracer);
-		return fail(-link,
-			    "cannot attach to the lock tracepoints: %s. Record without --locks; "
-			    "`flamelog locks` still shows spinning",
-			    strerror(-link));
-	}
-	tracer->was_armed = true;
-	return 0;
+	tracer->was_armed |= !error;
+	return error;
+}
+
+int64_t lock_tracer_poll(struct lock_tracer *tracer)
+{
+	return tracer ? pacer_poll(&tracer->pacer) : INT64_MAX;
 }
 
 void lock_tracer_disarm(struct lock_tracer *tracer)
 {
-	if (!tracer)
-		return;
-	close_at(&tracer->begin_link);
-	close_at(&tracer->end_link);
+	if (tracer && tracer->pacer.is_armed)
+		pacer_disarm(&tracer->pacer);
 }
 
 void lock_tracer_free(struct lock_tracer *tracer)
@@ -191,7 +183,7 @@ void lock_tracer_drain(struct lock_tracer *tracer, struct time_span since_last,
 	harvest->lost =
 		__atomic_exchange_n(&tracer->skeleton->bss->lost_waits, 0, __ATOMIC_RELAXED);
 	harvest->secret = tracer->secret;
-	tracer->was_armed = tracer->begin_link >= 0;
+	tracer->was_armed = tracer->pacer.is_armed;
 }
 
 void lock_harvest_free(struct lock_harvest *harvest)

@@ -11,6 +11,9 @@ int lock_tracer_load(const struct record_options *options, const struct sampler_
 		     const struct sampler_state *state, struct lock_tracer **loaded);
 int lock_tracer_arm(struct lock_tracer *tracer);
 
+/* Returns when it must be called next, on the monotonic clock. */
+int64_t lock_tracer_poll(struct lock_tracer *tracer);
+
 /* The kernel's tracepoints are then as if there were no tracer. */
 void lock_tracer_disarm(struct lock_tracer *tracer);
 void lock_tracer_free(struct lock_tracer *tracer);
