@@ -94,7 +94,7 @@ static __always_inline long find_open_wait(__u64 waiter)
 static __always_inline void *claim(void *table, __u32 slots, __u32 half, __u64 hash, bool *is_new)
 {
 	for (__u32 probe = 0; probe < PROBES; probe++) {
-		__u32 number = half * slots + (((hash >> 32) + probe) & (slots - 1));
+		__u32 number = half * slots + (((__u32)(hash >> 32) + probe) & (slots - 1));
 		__u64 *slot = bpf_map_lookup_elem(table, &number);
 
 		if (!slot)

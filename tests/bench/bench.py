@@ -1,4 +1,4 @@
-"""bench.py [mix] [indexing] [switches] [locks] [stacks] [day] [WORKLOAD...]: see docs/performance.md."""
+"""bench.py [NAME...] [WORKLOAD...]: docs/performance.md has the names."""
 
 import os
 import re

@@ -54,6 +54,12 @@ def whole_day(day, rollups):
     )
 
 
+def explain(day):
+    selection = ["--dir", day, "--since", f"@{FIRST}", "--until", f"@{FIRST + DAY}"]
+    seconds, megabytes, _ = measure([FLAMELOG, "explain", *selection])
+    print(f"  explain                {seconds:.1f} s, {megabytes:.0f} MB")
+
+
 def memory_by_span(day, rollups):
     for hours in (1, 6, 24):
         selection = ["--dir", day, "--until", f"@{FIRST + 3600 * hours}"]
@@ -86,6 +92,7 @@ def run(real, folder):
     day = folder / "day"
     grow(real, day, FIRST, 1440, 64)
     whole_day(day, folder / "rollups")
+    explain(day)
     memory_by_span(day, folder / "rollups")
     one_minute(real, day, folder)
     shutil.rmtree(day)

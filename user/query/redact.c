@@ -56,13 +56,13 @@ static char *hide_file(struct redactor *redactor, const char *path)
 
 static struct short_text hide_thread(struct redactor *redactor, const char *name)
 {
-	static const char *const kernel_threads[] = { "swapper",    "kworker/",	   "ksoftirqd/",
-						      "migration/", "kswapd",	   "kcompactd",
-						      "khugepaged", "rcu_preempt", "rcu_sched",
-						      NULL };
+	static const char *const common_threads[] = { "flamelog",   "swapper",	  "kworker/",
+						      "ksoftirqd/", "migration/", "kswapd",
+						      "kcompactd",  "khugepaged", "rcu_preempt",
+						      "rcu_sched",  NULL };
 	struct short_text out;
 
-	if (!starts_with_any(name, kernel_threads))
+	if (!starts_with_any(name, common_threads))
 		return hide(redactor, name);
 	snprintf(out.text, sizeof(out.text), "%s", name);
 	return out;

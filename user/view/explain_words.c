@@ -44,7 +44,7 @@ static void add_spinning(const struct finding *finding, name_vec *lines)
 	    (double)longest->total_ns / SECOND <
 		    LEAST_SPINNING * finding->cause->cores * finding->cause->seconds[DURING])
 		return;
-	vec_push(lines, must_asprintf("traced: %s of waits in %s for %s%s%s, up to %s each",
+	vec_push(lines, must_asprintf("traced: %s of waits in %s for %s%s%s (max %s)",
 				      duration_text((double)longest->total_ns).text,
 				      shares_heaviest(&longest->callers).name, longest->type,
 				      *longest->name ? " " : "", longest->name,

@@ -52,5 +52,5 @@ double vital_scale(enum vital vital)
 {
 	enum vital_unit unit = vital_families[vital].unit;
 
-	return unit == UNIT_NANOSECONDS ? SECOND : unit == UNIT_BYTES ? 1 << 20 : 1;
+	return unit == UNIT_NANOSECONDS ? (double)SECOND : unit == UNIT_BYTES ? 1 << 20 : 1;
 }

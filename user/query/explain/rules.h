@@ -24,15 +24,15 @@ struct rule {
 	const char *cause, *title;
 
 	/* The samples that count are those that meet all of these that are set. */
-	enum cpu_mode mode;
 	const char *functions; /* a name list, of kernel functions */
-	unsigned spin_kinds;   /* bits */
+	enum cpu_mode mode;
+	unsigned spin_kinds; /* bits */
 	bool is_for_each_function;
 
+	bool is_fall;
 	enum vital_method method;
 	struct vital_choice of, per;
 	const char *unit; /* NULL for cores */
-	bool is_fall;
 
 	/* The least change that matters, on a host of up to eight CPUs, and for how long. */
 	double least_change;
