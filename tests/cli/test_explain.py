@@ -224,6 +224,14 @@ def test_what_never_stops_or_always_recurs_is_named_but_is_no_finding(empty):
     assert [window_of(finding) for finding in findings_in(empty)] == [range(120, 135)]
 
 
+def test_a_short_storm_is_not_lost_in_a_long_rise_of_the_same_program(empty):
+    for minute in range(5):
+        busy = during("db;main;scan", 8, range(60)) * (minute == 0)
+        storm = during(STORM, 0.5, range(20, 24)) * (minute == 0)
+        add_minute(empty, background() + busy + storm, number=minute)
+    assert {f["cause"] for f in findings_in(empty)} == {"user-hotspot", "spinlock-contention"}
+
+
 def test_a_faint_rise_does_not_stretch_an_episode(empty):
     faint = during(STORM, 0.05, range(5, 30)) + during(STORM, 0.06, range(20, 24))
     add_minute(empty, background() + faint)

@@ -85,11 +85,11 @@ def test_waits_outside_the_scope_are_left_out_and_a_bundle_keeps_the_rest(box):
 def test_auto_arms_at_a_jump_for_a_while_and_then_rests(box):
     box.compile("incidents.c", "-pthread")
     result = box.run("""
-        $RECORD --locks=auto --lock-time 1s --lock-cooldown 1m --drain 500ms -- sh -c '
-            sleep 1.5; ./incidents pipe 4'
+        $RECORD --locks=auto --lock-time 1500ms --lock-cooldown 1m --drain 1s -- sh -c '
+            sleep 1.5; ./incidents pipe 5'
     """)
     assert result.stderr.count("tracing locks for") == 1
     waits, start = waits_in(box.archive), float(result.stdout.split()[0])
-    assert 0.9 < waits["traced_seconds"] < 1.7
+    assert 1.5 < waits["traced_seconds"] < 2.5
     assert "pipe" in waits["rows"][0]["callers"][0]["name"]
     assert waits_in(box.archive, "--until", f"@{int(start)}") is None

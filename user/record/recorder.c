@@ -231,19 +231,27 @@ static void read_vitals(struct recorder *recorder, bool is_last)
 		     is_last);
 }
 
-static void steer_lock_tracing(struct recorder *recorder, const struct batch *batch)
+/* Tracing starts and stops at drains, so a batch's waits are of all its time or of none. */
+static int empty_maps(struct recorder *recorder, struct batch *batch, bool is_last)
 {
-	if (recorder->options->locks.mode != LOCKS_AUTO)
-		return;
+	const struct lock_options *locks = &recorder->options->locks;
+	bool is_auto = locks->mode == LOCKS_AUTO;
 
-	struct kernel_load load =
-		kernel_load_of(&batch->harvest, span_length(batch->span), &recorder->kernel);
-
-	if (!lock_trigger_update(&recorder->trigger, &recorder->options->locks, load,
-				 recorder->drained_at))
+	if (is_last ||
+	    (is_auto && lock_trigger_has_expired(&recorder->trigger, recorder->drained_at)))
 		lock_tracer_disarm(recorder->locks);
-	else
+	lock_tracer_switch_tables(recorder->locks);
+
+	int error = sampler_drain(recorder->sampler, &batch->harvest);
+
+	lock_tracer_drain(recorder->locks, batch->span, &batch->locks);
+	if (is_auto && !is_last &&
+	    lock_trigger_fires(
+		    &recorder->trigger, locks,
+		    kernel_load_of(&batch->harvest, span_length(batch->span), &recorder->kernel),
+		    recorder->drained_at))
 		lock_tracer_arm(recorder->locks);
+	return error;
 }
 
 static void drain(struct recorder *recorder, bool is_last)
@@ -262,7 +270,6 @@ static void drain(struct recorder *recorder, bool is_last)
 	if (is_last) {
 		cpu_events_stop(recorder->cpus);
 		recorder->cpus = NULL;
-		lock_tracer_disarm(recorder->locks);
 	}
 	batch.span = (struct time_span){ recorder->drained_at + state->wall_clock_offset,
 					 now + state->wall_clock_offset };
@@ -272,13 +279,8 @@ static void drain(struct recorder *recorder, bool is_last)
 	recorder->span.end = batch.span.end;
 	follow_wall_clock(state);
 
-	lock_tracer_switch_tables(recorder->locks);
+	int error = empty_maps(recorder, &batch, is_last);
 
-	int error = sampler_drain(recorder->sampler, &batch.harvest);
-
-	lock_tracer_drain(recorder->locks, batch.span, &batch.locks);
-	if (!is_last)
-		steer_lock_tracing(recorder, &batch);
 	if (error)
 		log_warning("cannot empty the sample map: %s", strerror(-error));
 	ring_buffer__consume(recorder->ring);

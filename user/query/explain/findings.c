@@ -86,8 +86,11 @@ static double accounts_for(const struct details *cause, const struct details *ef
 	bool is_related = name_list_has(b->rule->follows, a->rule->cause) ||
 			  (is_of_processes(a->rule) && is_of_processes(b->rule) &&
 			   shared_processes(cause, effect) >= SHARED_PROCESSES);
+	/* Grave trouble of a minute is not explained by a state that lasted for hours. */
+	bool is_apart = b->rule->severity >= fmax(a->rule->severity, 2) &&
+			span_length(b->window) < span_length(a->window) / 10;
 
-	return a->host == b->host && is_related
+	return a->host == b->host && is_related && !is_apart
 		       ? share_of(span_length(span_overlap(a->window, b->window)),
 				  span_length(b->window))
 		       : 0;

@@ -32,6 +32,12 @@ static int attach(int *link, const char *tracepoint, int program)
 	return MIN(*link, 0);
 }
 
+static void detach(struct pacer *pacer)
+{
+	close_at(&pacer->begin_link);
+	close_at(&pacer->end_link);
+}
+
 static int open_window(struct pacer *pacer)
 {
 	/* The ends of the waits that were open when it was last detached were never seen. */
@@ -48,6 +54,7 @@ static int open_window(struct pacer *pacer)
 			    "`flamelog locks` still shows spinning",
 			    strerror(-error));
 	}
+	pacer->is_open = true;
 	pacer->hits_before = count_hits(pacer);
 	pacer->opens_at = monotonic_now();
 	/* BPF ends the window itself, since the recorder may be busy then. */
@@ -71,27 +78,24 @@ int pacer_arm(struct pacer *pacer)
 void pacer_disarm(struct pacer *pacer)
 {
 	pacer->is_armed = false;
-	close_at(&pacer->begin_link);
-	close_at(&pacer->end_link);
+	pacer->window->closes_at = 0;
+	detach(pacer);
 }
 
-static void plan_next_window(struct pacer *pacer, int64_t now)
+static void close_window(struct pacer *pacer, int64_t now)
 {
-	uint64_t hits = count_hits(pacer);
-	uint64_t rate = (hits - pacer->hits_before) * (SECOND / MILLISECOND) /
+	uint64_t rate = (count_hits(pacer) - pacer->hits_before) * (SECOND / MILLISECOND) /
 			MAX((now - pacer->opens_at) / MILLISECOND, 1);
 	int64_t start = pacer->scale > 1 ? MAX(pacer->period_end, now - PERIOD) : now;
 
+	pacer->is_open = false;
 	pacer->scale = MIN(1 + rate / CALM_RATE, MAX_SCALE);
 	pacer->length = pacer->scale > 1 ? PERIOD / pacer->scale : CALM_CHECK;
 	pacer->period_end = start + PERIOD;
 	pacer->opens_at = start;
-	pacer->hits_before = hits;
-	if (pacer->scale > 1)
+	if (pacer->scale > 1) {
 		pacer->opens_at += (int64_t)(drand48() * (double)(PERIOD - pacer->length));
-	if (pacer->scale > 1 || pacer->window->scale > 1) {
 		pacer->window->closes_at = 0;
-		close_at(&pacer->begin_link);
 	}
 }
 
@@ -107,16 +111,16 @@ int64_t pacer_poll(struct pacer *pacer)
 {
 	if (!pacer->is_armed || !pacer->thins_storms)
 		return INT64_MAX;
-	if (pacer->begin_link >= 0 && monotonic_now() >= pacer->opens_at + pacer->length)
-		plan_next_window(pacer, monotonic_now());
-	if (pacer->begin_link < 0 && monotonic_now() >= pacer->opens_at && open_window(pacer))
+	if (pacer->is_open && monotonic_now() >= pacer->opens_at + pacer->length)
+		close_window(pacer, monotonic_now());
+	if (!pacer->is_open && monotonic_now() >= pacer->opens_at && open_window(pacer))
 		return INT64_MAX;
-	if (pacer->begin_link >= 0)
+	if (pacer->is_open)
 		return pacer->opens_at + pacer->length;
 	/* Waits that began in the window are seen to their end, or the long ones would be missed.
 	 */
 	if (pacer->end_link >= 0 && has_open_waits(pacer))
 		return MIN(pacer->opens_at, monotonic_now() + OPEN_WAITS_CHECK);
-	close_at(&pacer->end_link);
+	detach(pacer);
 	return pacer->opens_at;
 }

@@ -14,7 +14,7 @@ struct pacer {
 	__u64 *waiters;
 	bool thins_storms;
 
-	bool is_armed;
+	bool is_armed, is_open;
 	int begin_link, end_link;
 	unsigned scale; /* of the window that is open, or else of the next */
 	int64_t opens_at, length, period_end;

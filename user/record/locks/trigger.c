@@ -43,18 +43,17 @@ static bool has_jumped(struct kernel_load usual, struct kernel_load load)
 	       (usual.measured_for && load.system > JUMP_FACTOR * usual.system + MIN_SYSTEM_JUMP);
 }
 
-bool lock_trigger_update(struct lock_trigger *trigger, const struct lock_options *options,
-			 struct kernel_load load, int64_t now)
+bool lock_trigger_fires(struct lock_trigger *trigger, const struct lock_options *options,
+			struct kernel_load load, int64_t now)
 {
-	if (now >= trigger->resting_until && has_jumped(trigger->usual, load)) {
-		log_info("the kernel used %.2f cores, %.2f of them spinning; tracing locks for %s",
-			 load.system, load.spinning,
-			 duration_text((double)options->armed_time).text);
-		trigger->armed_until = now + options->armed_time;
-		trigger->resting_until = trigger->armed_until + options->cooldown;
-	}
+	bool fires = now >= trigger->resting_until && has_jumped(trigger->usual, load);
+
 	learn(&trigger->usual, load);
-	/* Drains come a little early or late, and the nearest one ends the tracing. */
-	return now == trigger->armed_until - options->armed_time ||
-	       now + 20 * MILLISECOND < trigger->armed_until;
+	if (!fires)
+		return false;
+	log_info("the kernel used %.2f cores, %.2f of them spinning; tracing locks for %s",
+		 load.system, load.spinning, duration_text((double)options->armed_time).text);
+	trigger->armed_until = now + options->armed_time;
+	trigger->resting_until = trigger->armed_until + options->cooldown;
+	return true;
 }

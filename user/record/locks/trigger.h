@@ -1,6 +1,7 @@
 /* --locks=auto: decides from each drain's samples whether locks are to be traced. */
 #pragma once
 
+#include "base/clock.h"
 #include "record/kernel_names.h"
 
 struct kernel_load {
@@ -17,6 +18,12 @@ struct lock_trigger {
 	int64_t armed_until, resting_until;
 };
 
-/* Returns whether to trace until the next call. */
-bool lock_trigger_update(struct lock_trigger *trigger, const struct lock_options *options,
-			 struct kernel_load load, int64_t now);
+/* Takes in one drain's load, and says whether tracing should start. */
+bool lock_trigger_fires(struct lock_trigger *trigger, const struct lock_options *options,
+			struct kernel_load load, int64_t now);
+
+/* Drains come a little early or late, and the nearest one ends the tracing. */
+static inline bool lock_trigger_has_expired(const struct lock_trigger *trigger, int64_t now)
+{
+	return now + 20 * MILLISECOND >= trigger->armed_until;
+}
