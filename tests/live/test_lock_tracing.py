@@ -49,7 +49,7 @@ def test_a_storm_is_sampled_within_the_budget_and_scaled_up(box):
 @pytest.mark.portable
 def test_a_traced_wait_has_its_type_name_and_caller(box):
     box.compile("incidents.c", "-pthread")
-    box.run("$RECORD --locks -- sh -c './incidents pipe 1 4; ./incidents mmap 1 4'")
+    box.run("$RECORD --locks -- bash -c './incidents pipe 1 4; ./incidents mmap 1 4'")
     rows = waits_in(box.archive, "--by", "stack", "--comm", "incidents")["rows"]
     piped = next(row for row in rows if "pipe_write" in row["callers"][0]["name"])
     assert piped["through"][0]["name"] == "write()"

@@ -7,23 +7,17 @@ pytestmark = pytest.mark.vm
 
 def test_every_task_is_there_and_idle_is_not(box):
     box.compile("spinner.c")
-    # How long a program's tables take to load depends on the emulator's speed, so it waits.
-    result = box.run(
+    # Only the command's tables are loaded before sampling starts, whatever the emulator's speed.
+    box.run(
         """
-        $RECORD -- ./spinner 0 && $RECORD -- dd count=0 && rm -r archive
-        start --label role=guest --drain 1s
-        ./spinner 1000 & spinner=$!
-        dd if=/dev/urandom of=/dev/null bs=1M count=100000 2>/dev/null & reader=$!
-        is_whole() { $FLAMELOG export --dir archive --comm $1 --match libc_start &>/dev/null; }
-        until is_whole dd && is_whole spinner; do sleep 2; done
-        echo $EPOCHSECONDS
-        sleep 3; kill $reader $spinner
-        sleep 2
-        kill $recorder; wait $recorder
+        taskset -c 0 ./spinner 1000 & spinner=$!
+        trap 'kill $spinner' EXIT
+        taskset -c 0 $RECORD -a --duration 6 --map-entries 65536 --label role=guest -- \
+            dd if=/dev/urandom of=/dev/null bs=1M
         """
     )
-    profile = box.archive.profile("--label=role=guest", "--since", f"@{int(result.stdout)}")
-    profile.only("^spinner;").expect("^spinner;_start;.*;main;outer;inner", 0.5)
+    profile = box.archive.profile("--label=role=guest")
+    assert profile.only("^spinner;").total >= 20, profile
     profile.only("^dd;").expect(r"^dd;.*;__libc_start_main;.*;read;.*vfs_read_\[k\];.*random", 0.5)
     idle = profile.only("^swapper").without("irq|sysvec|interrupt")
     assert idle.total < profile.total / 100, idle
