@@ -33,7 +33,7 @@ def why_no_ipc(box):
 
 @pytest.mark.portable
 def test_exact_counts_on_a_shared_cpu_are_each_process_s_own(box):
-    counted, truth = record_faults(box, "--exact-counters", 0, 1)
+    counted, truth = record_faults(box, "--exact-counters", 0, 4 if box.machine.is_guest else 1)
     for name, count in counted.items():
         # A process still faults a few times after it has asked for its count.
         assert count["value"] == approx(truth[name], rel=0.02, abs=25), name

@@ -8,7 +8,8 @@ pytestmark = [pytest.mark.vm, pytest.mark.arm64]
 
 @pytest.mark.parametrize("shift", [0, 1, 2])
 def test_ipc_is_right_from_bpf_to_stat(new_guest, shift):
-    box = new_guest(cpu=f"cortex-a57,pmu=on -icount shift={shift}")
+    # While the emulator ran a second CPU, the first's overflows would merge into one sample.
+    box = new_guest(cpu=f"cortex-a57,pmu=on -icount shift={shift}", cpus=1)
     box.compile("timing.c", "-static")
     box.run("$RECORD -e cycles,instructions -c 1000000 -- ./timing split 0.3")
     ipc = box.archive.rows("process", "comm")["timing"]["counters"]["ipc"]["value"]
@@ -17,8 +18,9 @@ def test_ipc_is_right_from_bpf_to_stat(new_guest, shift):
     box.archive.profile("--event", "cycles").expect(r"^timing;_start;.*;main;split;", share=0.8)
     hottest = box.archive.report()["rows"][0]
     assert hottest["symbol"] == "three_parts"
-    # This one rests on as few as 60 samples, and has been a quarter off.
-    assert hottest["counters"]["ipc"]["value"] == approx(0.5**shift, rel=0.45)
+    print(f"IPC of one function {hottest['counters']['ipc']['value']}")
+    # This one rests on as few as 60 samples.
+    assert hottest["counters"]["ipc"]["value"] == approx(0.5**shift, rel=0.25)
 
     box.run("rm -r archive; $RECORD -- ./timing split 0.1")
     by_default = box.archive.rows("process", "comm")["timing"]["counters"]["ipc"]["value"]
