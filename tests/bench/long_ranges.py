@@ -58,6 +58,8 @@ def explain(day):
     selection = ["--dir", day, "--since", f"@{FIRST}", "--until", f"@{FIRST + DAY}"]
     seconds, megabytes, _ = measure([FLAMELOG, "explain", *selection])
     print(f"  explain                {seconds:.1f} s, {megabytes:.0f} MB")
+    seconds = measure([FLAMELOG, "explain", "--dir", day, "--around", f"@{FIRST + 40000}"])[0]
+    print(f"  explain --around       {seconds:.1f} s")
 
 
 def memory_by_span(day, rollups):

@@ -18,8 +18,8 @@ def cpu_seconds(result):
 def test_a_three_to_one_split_under_whole_stacks(box):
     box.compile("timing.c")
     # The emulator runs one CPU at a time, so a busy second one would cost the first its ticks.
-    one_cpu = "taskset -c 0" if box.machine.is_guest else ""
-    used = cpu_seconds(box.run(f"{one_cpu} $RECORD -F 499 -- ./timing split 4"))
+    record = "taskset -c 0 $RECORD -F 199" if box.machine.is_guest else "$RECORD -F 499"
+    used = cpu_seconds(box.run(f"{record} -- ./timing split 4"))
     profile = box.archive.profile().only(";(three_parts|one_part)")
     profile.expect(r"^timing;_start;__libc_start_main;.*;main;split;(three_parts|one_part)", 0.99)
 

@@ -122,8 +122,7 @@ static void add_sample(struct usage_gatherer *gatherer, uint32_t subject, const 
 	bool is_watched = false, is_left = false;
 
 	sum->samples += row->samples;
-	counter_sums_add(&gatherer->table->counters, number, row,
-			 profile->counter_values.at + row->first_counter);
+	counter_sums_add(&gatherer->table->counters, number, row, profile_counters(profile, row));
 	if (gatherer->request->by >= BY_CGROUP && !sum->labels[LABEL_CGROUP])
 		usage_set_owner(gatherer, number, dict_key(&gatherer->subject_names, subject));
 	else if (gatherer->request->by == BY_PROCESS || gatherer->request->by == BY_THREAD)
