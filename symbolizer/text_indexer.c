@@ -62,6 +62,9 @@ static void add_variable(struct builder *builder, uint64_t address, const char *
 int index_kallsyms(struct input text, int out)
 {
 	CLEANUP(builder_free) struct builder builder;
+	/* Without CONFIG_KALLSYMS_ALL, the only other symbols are the bounds of sections. */
+	bool lists_variables =
+		text.size && memmem(text.bytes, text.size, " init_task\n", strlen(" init_task\n"));
 	bool has_addresses = false;
 	uint64_t address;
 
@@ -76,7 +79,7 @@ int index_kallsyms(struct input text, int out)
 		bool is_in_module = strchr(name, '\t');
 
 		name[strcspn(name, "\t ")] = '\0';
-		if (!is_code && !is_in_module)
+		if (lists_variables && !is_code && !is_in_module)
 			add_variable(&builder, address, strchr("bBdD", line[0]) ? name : "");
 		if (streq(name, "_stext"))
 			builder.header.kernel_start = address;

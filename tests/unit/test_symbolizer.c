@@ -55,7 +55,7 @@ TEST(a_kernel_function_ends_at_the_next_symbol)
 {
 	static const char text[] =
 		"ffff1000 T _stext\nffff1000 T first\nffff1100 t second\nffff1200 T _etext\n"
-		"ffff3000 b a_lock\nffff4000 R constant\n"
+		"ffff3000 b a_lock\nffff4000 R constant\nffff2f00 D init_task\n"
 		"ffffa100 d data\t[kvm]\nffffa000 t in_module\t[kvm]\n";
 	static const char hidden[] = "00000000 T _stext\n00000000 T first\n";
 	CLEANUP(close_index)
@@ -73,6 +73,16 @@ TEST(a_kernel_function_ends_at_the_next_symbol)
 	assert_null(index_from(index_kallsyms, hidden, sizeof(hidden) - 1));
 }
 
-RUN(CASE(resolved_claims_agree_with_painting_them_in_order),
+static void a_lock_is_not_named_after_the_start_of_its_section(void **state)
+{
+	static const char text[] = "ffff1000 T _stext\nffff3000 D __start_init_stack\n";
+	CLEANUP(close_index)
+	struct index *index = index_from(index_kallsyms, text, sizeof(text) - 1);
+
+	assert_string_equal(name_at(index, kernel_variable_address(0xffff3040)), "none");
+}
+
+RUN(CASE(a_lock_is_not_named_after_the_start_of_its_section),
+    CASE(resolved_claims_agree_with_painting_them_in_order),
     CASE(a_later_perf_map_entry_hides_only_its_own_range),
     CASE(a_kernel_function_ends_at_the_next_symbol))
