@@ -81,17 +81,19 @@ static bool counts_row(const struct episode *episode, struct reader *reader,
 		       const struct profile *profile, const struct row *row)
 {
 	const struct rule *rule = episode->rule;
-	struct match match = matcher_match(&reader->matcher, profile, row->stack);
 
 	if (rule->method == VITAL_EACH)
 		return cgroup_name_is_within(
 			profile_string(profile, profile_task(profile, row->task)->cgroup),
 			episode->subject);
-	return rule->method != OF_SAMPLES ||
-	       (match_has(match, rule) &&
-		(!rule->is_for_each_function ||
-		 streq(anatomy_name(&reader->matcher.anatomist, match.anatomy.leaf),
-		       episode->subject)));
+	if (rule->method != OF_SAMPLES)
+		return true;
+
+	struct match match = matcher_match(&reader->matcher, profile, row->stack);
+	const char *leaf = anatomy_name(&reader->matcher.anatomist, match.anatomy.leaf);
+
+	return match_has(match, rule) &&
+	       (!rule->is_for_each_function || streq(leaf, episode->subject));
 }
 
 /* What a nanosecond of a row in that slice adds, in cores. */
@@ -144,10 +146,10 @@ static char *find_hot_function(const struct details *details)
 {
 	const struct shares *paths = &details->paths;
 	autobuf struct buf path = {};
-	char *function = must_strdup(
-		details->episode.rule->is_for_each_function ? details->episode.subject : "");
+	char *function = must_strdup("");
 
-	for (buf_add_text(&path, ""); !details->episode.rule->is_for_each_function;) {
+	buf_add_text(&path, "");
+	while (true) {
 		CLEANUP(shares_free) struct shares callees = {};
 
 		for (uint32_t i = 0; i < paths->weights.len; i++) {
@@ -337,5 +339,7 @@ void details_read(details_vec *all, const struct totals_request *request)
 			read_span(all, request, *span);
 	}
 	vec_each(details, all)
-		details->hot_function = find_hot_function(details);
+		details->hot_function = details->episode.rule->is_for_each_function
+						? must_strdup(details->episode.subject)
+						: find_hot_function(details);
 }
