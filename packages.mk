@@ -7,18 +7,23 @@ BUILD_NEEDS := gcc:gcc clang:$(CLANG) bpftool:$(BPFTOOL) libc6-dev:stdio.h \
 	libdebuginfod-dev:elfutils/debuginfod.h libzstd-dev:zstd.h liblzma-dev:lzma.h \
 	zlib1g-dev:zlib.h libxxhash-dev:xxhash.h libiberty-dev:libiberty/demangle.h \
 	libcapstone-dev:capstone/capstone.h libseccomp-dev:seccomp.h \
-	libcap-dev:sys/capability.h libjansson-dev:jansson.h libncurses-dev:curses.h
+	libcap-dev:sys/capability.h libjansson-dev:jansson.h libncurses-dev:curses.h \
+	libmicrohttpd-dev:microhttpd.h
+# A Node from elsewhere will do.
+ifneq ($(WEB),0)
+BUILD_NEEDS += $(if $(shell command -v npm),,npm:npm)
+endif
 BUILD_PACKAGES := $(foreach need,$(BUILD_NEEDS),$(firstword $(subst :, ,$(need))))
 
 DEMO_PACKAGES := redis-server redis-tools
 GUEST_PACKAGES := qemu-system-x86 qemu-system-arm cpio kmod xz-utils
 TEST_PACKAGES := $(DEMO_PACKAGES) $(GUEST_PACKAGES) g++ lld mold llvm libclang-rt-dev musl-tools \
-	libc6-dbg libcmocka-dev python3-pytest python3-dev python3-zstandard python3-xxhash python3-selenium \
-	chromium chromium-driver zstd iproute2 strace elfutils dwz debuginfod openssl libcap2-bin util-linux \
+	libc6-dbg libcmocka-dev python3-pytest python3-dev python3-zstandard python3-xxhash python3-venv \
+	chromium zstd iproute2 strace elfutils dwz debuginfod openssl libcap2-bin util-linux \
 	tmux runc sysstat linux-perf default-jdk-headless $(if $(shell command -v go),,golang-go) \
 	$(if $(shell command -v rustc),,rustc) $(if $(shell command -v node),,nodejs)
-LINT_PACKAGES := clang-format clang-tidy shellcheck python3-venv \
-	$(if $(shell command -v npm),,npm) $(if $(shell command -v rustfmt),,rustfmt rust-clippy)
+LINT_PACKAGES := clang-format clang-tidy shellcheck \
+	$(if $(shell command -v rustfmt),,rustfmt rust-clippy)
 BENCH_PACKAGES := postgresql nginx-light wrk
 
 # The arm64 guest's root, which is also the cross compiler's sysroot.

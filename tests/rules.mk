@@ -81,9 +81,6 @@ tidy/%.c: $(SKELETONS)
 build/venv/bin/ruff:
 	/usr/bin/python3 -m venv build/venv && build/venv/bin/pip install -q 'ruff==0.17.*'
 
-node_modules/.package-lock.json: package-lock.json
-	npm ci --silent
-
 lint: install-lint-packages
 	@$(MAKE) $(JOBS) build/venv/bin/ruff node_modules/.package-lock.json
 	clang-format --dry-run --Werror $(C_FILES)

@@ -15,6 +15,7 @@ void part_free(struct part *part)
 	summary_free(&part->summary);
 	profile_free(&part->profile);
 	vec_free(&part->ids);
+	stack_list_free(&part->listed);
 }
 
 void part_vec_free(part_vec *parts)
@@ -22,6 +23,22 @@ void part_vec_free(part_vec *parts)
 	vec_each(part, parts)
 		part_free(part);
 	vec_free(parts);
+}
+
+void part_move_rows(struct part *part, struct profile *to, struct idmap *known_stacks)
+{
+	CLEANUP(profile_map_free) struct profile_map map = { &part->profile, to };
+
+	if (!part->listed.stacks.len && dict_count(&to->strings) == 1 && !dict_count(&to->stacks)) {
+		SWAP(*to, part->profile);
+		return;
+	}
+	stack_list_map(&part->listed, &map, known_stacks);
+	vec_each(row, &part->profile.rows)
+		profile_map_row(&map, row);
+	SWAP(to->rows, part->profile.rows);
+	SWAP(to->counter_values, part->profile.counter_values);
+	SWAP(to->vitals, part->profile.vitals);
 }
 
 static int load_file(const char *path, struct buf *bytes)

@@ -3,11 +3,13 @@
 
 #include "archive/catalog.h"
 #include "archive/segment.h"
+#include "archive/stack_list.h"
 
 struct part {
 	struct summary summary;
 	struct profile profile;
-	struct buf ids; /* of the files that it holds, one after another */
+	struct buf ids;		  /* of the files that it holds, one after another */
+	struct stack_list listed; /* a loaded rollup has these in place of its profile's stacks */
 };
 
 typedef VEC(struct part) part_vec;
@@ -15,6 +17,9 @@ typedef VEC(struct part) part_vec;
 void part_init(struct part *part);
 void part_free(struct part *part);
 void part_vec_free(part_vec *parts);
+
+/* Gives the rows and vitals to a profile that has none. The part can then only be freed. */
+void part_move_rows(struct part *part, struct profile *to, struct idmap *known_stacks);
 
 struct part_request {
 	/* The segment's parts to read, or 0 for none. */

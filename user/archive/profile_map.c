@@ -94,31 +94,17 @@ static uint32_t map_task(struct profile_map *map, uint32_t number)
 	return *copy - 1;
 }
 
-static struct row map_row(struct profile_map *map, struct row row)
+void profile_map_row(struct profile_map *map, struct row *row)
 {
-	row.stack = profile_map_stack(map, row.stack);
-	row.site = map_site(map, row.site);
-	row.task = map_task(map, row.task);
-	return row;
+	row->stack = profile_map_stack(map, row->stack);
+	row->site = map_site(map, row->site);
+	row->task = map_task(map, row->task);
 }
 
 void profile_map_add_row(struct profile_map *map, const struct row *row, size_t counter_count)
 {
-	profile_add_row(map->to, map_row(map, *row), profile_counters(map->from, row),
-			counter_count);
-}
+	struct row copy = *row;
 
-void profile_move_rows(struct profile *to, struct profile *from)
-{
-	CLEANUP(profile_map_free) struct profile_map map = { from, to };
-
-	if (dict_count(&to->strings) == 1 && !dict_count(&to->stacks)) {
-		SWAP(*to, *from);
-		return;
-	}
-	vec_each(row, &from->rows)
-		*row = map_row(&map, *row);
-	SWAP(to->rows, from->rows);
-	SWAP(to->counter_values, from->counter_values);
-	SWAP(to->vitals, from->vitals);
+	profile_map_row(map, &copy);
+	profile_add_row(map->to, copy, profile_counters(map->from, row), counter_count);
 }

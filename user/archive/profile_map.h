@@ -17,7 +17,7 @@ uint32_t profile_map_string(struct profile_map *map, uint32_t string);
 uint32_t profile_map_module(struct profile_map *map, uint32_t number);
 uint32_t profile_map_frame(struct profile_map *map, uint32_t number);
 uint32_t profile_map_stack(struct profile_map *map, uint32_t number);
-void profile_map_add_row(struct profile_map *map, const struct row *row, size_t counter_count);
 
-/* Gives the rows and vitals to a profile that has none. `from` can then only be freed. */
-void profile_move_rows(struct profile *to, struct profile *from);
+/* Changes the row's numbers to those of the copies. */
+void profile_map_row(struct profile_map *map, struct row *row);
+void profile_map_add_row(struct profile_map *map, const struct row *row, size_t counter_count);

@@ -33,10 +33,12 @@ char *rollup_cache_folder(void)
 	return NULL;
 }
 
-bool rollup_name_of(const struct archive_file *files, size_t count, struct rollup_name *name)
+bool rollup_name_of(const struct archive_file *files, size_t count, int64_t block_length,
+		    struct rollup_name *name)
 {
 	autobuf struct buf identity = {};
 
+	name->bytes_summed = 0;
 	for (size_t i = 0; i < count; i++) {
 		struct stat status;
 
@@ -45,17 +47,25 @@ bool rollup_name_of(const struct archive_file *files, size_t count, struct rollu
 		buf_printf(&identity, "%s %lu %lu %ld %ld.%ld\n", basename(files[i].path),
 			   status.st_dev, status.st_ino, status.st_size, status.st_ctim.tv_sec,
 			   status.st_ctim.tv_nsec);
+		name->bytes_summed += status.st_size;
 	}
 
 	XXH128_hash_t hash = XXH3_128bits_withSeed(identity.at, identity.len, ROLLUP_VERSION);
 
-	snprintf(name->text, sizeof(name->text), "%016lx%016lx" SUFFIX, hash.high64, hash.low64);
+	snprintf(name->text, sizeof(name->text), "%ldm-%016lx%016lx", block_length / MINUTE,
+		 hash.high64, hash.low64);
 	return true;
 }
 
-bool rollup_cache_has(const char *folder, const struct rollup_name *name)
+static char *path_of(const char *folder, const struct rollup_name *name, enum rollup_kind kind)
 {
-	autofree char *path = must_asprintf("%s/%s", folder, name->text);
+	return must_asprintf("%s/%s%s" SUFFIX, folder, name->text,
+			     kind == ROLLUP_OUTLINE ? ".outline" : "");
+}
+
+bool rollup_cache_has(const char *folder, const struct rollup_name *name, enum rollup_kind kind)
+{
+	autofree char *path = path_of(folder, name, kind);
 
 	return !access(path, R_OK);
 }
@@ -73,9 +83,10 @@ static bool unpack(int file, struct buf *bytes)
 	       ZSTD_decompress(buf_extend(bytes, size), size, packed.at, packed.len) == size;
 }
 
-bool rollup_cache_load(const char *folder, const struct rollup_name *name, part_vec *parts)
+bool rollup_cache_load(const char *folder, const struct rollup_name *name, enum rollup_kind kind,
+		       part_vec *parts)
 {
-	autofree char *path = must_asprintf("%s/%s", folder, name->text);
+	autofree char *path = path_of(folder, name, kind);
 	autoclose int file = open(path, O_RDONLY | O_CLOEXEC);
 	autobuf struct buf bytes = {};
 
@@ -90,9 +101,10 @@ bool rollup_cache_load(const char *folder, const struct rollup_name *name, part_
 	return false;
 }
 
-void rollup_cache_save(const char *folder, const struct rollup_name *name, const part_vec *parts)
+void rollup_cache_save(const char *folder, const struct rollup_name *name, enum rollup_kind kind,
+		       const part_vec *parts)
 {
-	autofree char *path = must_asprintf("%s/%s", folder, name->text);
+	autofree char *path = path_of(folder, name, kind);
 	autofree char *draft = must_asprintf("%s/XXXXXX" SUFFIX, folder);
 	autobuf struct buf bytes = {}, packed = {};
 	ZSTD_CCtx *compressor = ZSTD_createCCtx();
@@ -123,7 +135,10 @@ struct cached {
 
 static int compare_use(const void *a, const void *b, void *context)
 {
-	return COMPARE(((const struct cached *)b)->used, ((const struct cached *)a)->used);
+	const struct cached *left = a, *right = b;
+
+	return starts_with(left->name, "1m-") - starts_with(right->name, "1m-")
+		       ?: COMPARE(right->used, left->used);
 }
 
 void rollup_cache_prune(const char *path)
@@ -140,8 +155,7 @@ void rollup_cache_prune(const char *path)
 			vec_push(&files, (struct cached){ *name, status.st_mtime, status.st_size });
 	vec_sort(&files, compare_use, NULL);
 	vec_each(file, &files) {
-		size += file->size;
-		if (size > MAX_CACHE_BYTES || now - file->used > MAX_IDLE_SECONDS)
+		if (now - file->used > MAX_IDLE_SECONDS || (size += file->size) > MAX_CACHE_BYTES)
 			unlinkat(folder, file->name, 0);
 	}
 }

@@ -64,26 +64,38 @@ static bool decode_dict(struct cursor *from, size_t key_size, struct dict *dict)
 	return true;
 }
 
-static int compare_rows(const void *a, const void *b, void *profile)
+static int compare_rows(const void *a, const void *b, void *places)
 {
-	struct stack left = profile_stack(profile, ((const struct row *)a)->stack);
-	struct stack right = profile_stack(profile, ((const struct row *)b)->stack);
-	size_t shared = stack_shared_depth(left, right);
+	const struct row *left = a, *right = b;
+	const uint32_t *place_of_stack = places;
 
-	return shared < MIN(left.depth, right.depth)
-		       ? COMPARE(left.frames[shared], right.frames[shared])
-		       : COMPARE(left.depth, right.depth);
+	return COMPARE(place_of_stack[left->stack], place_of_stack[right->stack]) ?: COMPARE(left->task, right->task) ?: COMPARE(left->slice, right->slice);
+}
+
+/* All rollups have their stacks in one order, so that merging them goes through memory in order. */
+static u32_vec place_stacks(const struct profile *profile)
+{
+	autovec u32_vec order = {};
+	u32_vec places = {};
+
+	for (uint32_t stack = 0; stack < dict_count(&profile->stacks); stack++)
+		vec_push(&order, stack);
+	profile_sort_stacks(profile, &order);
+	for (uint32_t place = 0; place < order.len; place++)
+		*vec_grow_to(&places, order.at[place]) = place;
+	return places;
 }
 
 static void encode_rows(const struct part *part, struct buf *out)
 {
 	const struct profile *profile = &part->profile;
 	autovec VEC(struct row) rows = {};
+	autovec u32_vec places = place_stacks(profile);
 	struct stack last = {};
 
 	vec_each(row, &profile->rows)
 		vec_push(&rows, *row);
-	vec_sort(&rows, compare_rows, profile);
+	vec_sort(&rows, compare_rows, places.at);
 	buf_add_uleb(out, rows.len);
 	vec_each(row, &rows) {
 		struct stack stack = profile_stack(profile, row->stack);
@@ -94,6 +106,7 @@ static void encode_rows(const struct part *part, struct buf *out)
 		while (shared < stack.depth)
 			buf_add_uleb(out, stack.frames[shared++]);
 		buf_add_uleb(out, (uint64_t)row->task << 1 | row->mixed);
+		buf_add_uleb(out, row->slice);
 		buf_add_uleb(out, row->samples);
 		buf_add_sleb(out, (int64_t)(row->weight - row->samples * part->summary.period));
 		for (size_t i = 0; i < part->summary.counters.len; i++)
@@ -102,22 +115,26 @@ static void encode_rows(const struct part *part, struct buf *out)
 	}
 }
 
-/* Turns the last row's frames and stack into this one's. */
-static bool decode_stack(struct cursor *from, struct profile *profile, u32_vec *frames,
-			 uint32_t *stack)
+/* Lists the row's stack, unless it is the last row's, whose depth is given. */
+static bool decode_stack(struct cursor *from, struct part *part, uint64_t *depth)
 {
 	uint64_t shared = cursor_uleb(from), more = cursor_uleb(from);
+	u32_vec *frames = &part->listed.frames;
 
-	if (shared > frames->len || more > from->left || !(shared + more))
+	if (shared > *depth || more > from->left || !(shared + more))
 		return false;
-	if (shared == frames->len && !more)
+	if (shared == *depth && !more)
 		return true;
-	for (frames->len = shared; more; more--) {
-		vec_push(frames, cursor_uleb(from));
-		if (vec_last(frames) >= dict_count(&profile->frames))
+	*depth = shared + more;
+	vec_reserve(frames, more);
+	for (uint32_t *frame = frames->at + frames->len, *end = frame + more; frame < end;
+	     frame++) {
+		*frame = cursor_uleb(from);
+		if (*frame >= dict_count(&part->profile.frames))
 			return false;
 	}
-	*stack = dict_add(&profile->stacks, frames->at, frames->len * sizeof(uint32_t));
+	frames->len += more;
+	stack_list_add(&part->listed, &part->profile, shared, more);
 	return true;
 }
 
@@ -125,17 +142,19 @@ static bool decode_rows(struct cursor *from, struct part *part)
 {
 	struct profile *profile = &part->profile;
 	struct row row = { .site = profile_intern(&profile->sites, (struct site){}) };
-	uint64_t counters[SUMMARY_MAX_COUNTERS];
-	autovec u32_vec frames = {};
+	uint64_t counters[SUMMARY_MAX_COUNTERS], count = cursor_uleb(from), depth = 0;
 
-	for (uint64_t count = cursor_uleb(from); count; count--) {
-		if (!decode_stack(from, profile, &frames, &row.stack))
+	vec_reserve(&profile->rows, MIN(count, from->left));
+	for (; count; count--) {
+		if (!decode_stack(from, part, &depth))
 			return false;
 
 		uint64_t task = cursor_uleb(from);
 
+		row.stack = part->listed.stacks.len - 1;
 		row.task = task >> 1;
 		row.mixed = task & 1;
+		row.slice = cursor_uleb(from);
 		row.samples = cursor_uleb(from);
 		row.weight = row.samples * part->summary.period + cursor_sleb(from);
 		for (size_t i = 0; i < part->summary.counters.len; i++)
@@ -145,6 +164,27 @@ static bool decode_rows(struct cursor *from, struct part *part)
 		profile_add_row(profile, row, counters, part->summary.counters.len);
 	}
 	return true;
+}
+
+static void encode_steal(const struct vitals *vitals, struct buf *out)
+{
+	buf_add_uleb(out, vitals->points.len);
+	vec_each(point, &vitals->points) {
+		buf_add_uleb(out, point->span.start);
+		buf_add_uleb(out, point->span.end);
+		buf_add_uleb(out, point->value);
+	}
+}
+
+static bool decode_steal(struct cursor *from, struct vitals *vitals)
+{
+	for (uint64_t count = cursor_uleb(from); count && !from->failed; count--) {
+		struct time_span span = { (int64_t)cursor_uleb(from) };
+
+		span.end = (int64_t)cursor_uleb(from);
+		vitals_add(vitals, VITAL_CPU_STEAL, "", span, cursor_uleb(from));
+	}
+	return !from->failed;
 }
 
 static bool has_only_known_numbers(const struct profile *profile)
@@ -176,6 +216,7 @@ void rollup_encode(const part_vec *parts, struct buf *out)
 		encode_dict(&part->profile.frames, out);
 		encode_dict(&part->profile.tasks, out);
 		encode_rows(part, out);
+		encode_steal(&part->profile.vitals, out);
 	}
 }
 
@@ -195,7 +236,8 @@ static bool decode_part(struct cursor *from, struct part *part)
 	       decode_dict(from, sizeof(struct module), &profile->modules) &&
 	       decode_dict(from, sizeof(struct stack_frame), &profile->frames) &&
 	       decode_dict(from, sizeof(struct task), &profile->tasks) &&
-	       has_only_known_numbers(profile) && decode_rows(from, part) && !from->failed;
+	       has_only_known_numbers(profile) && decode_rows(from, part) &&
+	       decode_steal(from, &profile->vitals);
 }
 
 bool rollup_decode(struct cursor bytes, part_vec *parts)

@@ -7,9 +7,9 @@
 #include "archive/part.h"
 
 /* Raise it when the bytes, or what a rollup sums, change. */
-#define ROLLUP_VERSION 1
+#define ROLLUP_VERSION 2
 
-/* The parts' rows must have no slice, CPU or site. */
+/* The parts' rows must have no CPU or site, and their vitals only steal time. */
 void rollup_encode(const part_vec *parts, struct buf *out);
 
 /* Free the parts either way. */

@@ -1,5 +1,6 @@
 #include <xxhash.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "archive/columns.h"
 #include "archive/segment.h"
@@ -33,9 +34,12 @@ static enum segment_status unpack(struct cursor frame, size_t limit, enum segmen
 		return damaged;
 	if (size > limit - out->len)
 		return SEGMENT_TOO_LARGE;
-	return ZSTD_decompress(buf_extend(out, size), size, frame.at, frame.left) == size
-		       ? SEGMENT_OK
-		       : damaged;
+
+	size_t unpacked = ZSTD_decompress(buf_extend(out, size), size, frame.at, frame.left);
+
+	if (ZSTD_getErrorCode(unpacked) == ZSTD_error_memory_allocation)
+		die_of_memory();
+	return unpacked == size ? SEGMENT_OK : damaged;
 }
 
 static enum segment_status take_skippable(struct cursor *from, enum segment_status damaged,

@@ -102,6 +102,8 @@ void summary_merge(struct summary *into, const struct summary *from)
 		into->lost[cause] += from->lost[cause];
 	into->busy_ns += from->busy_ns;
 	into->sampled_busy_ns += from->sampled_busy_ns;
+	into->cost.cpu_ns += from->cost.cpu_ns;
+	into->cost.resident_bytes = MAX(into->cost.resident_bytes, from->cost.resident_bytes);
 	for (size_t i = 0; i < MIN(into->counters.len, from->counters.len); i++) {
 		into->counters.at[i].enabled_ns += from->counters.at[i].enabled_ns;
 		into->counters.at[i].running_ns += from->counters.at[i].running_ns;
@@ -145,6 +147,10 @@ static void add_optional_fields(json_t *json, const struct summary *summary)
 		json_object_set(json, "uncounted", uncounted);
 	json_object_set(json, "facts", summary->facts);
 	json_object_set(json, "bundle", summary->bundle);
+	if (summary->cost.resident_bytes) {
+		set_count(json, "own_cpu_ns", summary->cost.cpu_ns);
+		set_count(json, "own_resident_bytes", summary->cost.resident_bytes);
+	}
 	if (summary->exact_counters)
 		json_object_set_new(json, "exact_counters", json_true());
 }
@@ -261,6 +267,7 @@ bool summary_from_json(json_t *json, struct summary *summary)
 		.stored = count_at(json, "stored"),
 		.busy_ns = count_at(json, "busy_ns"),
 		.sampled_busy_ns = count_at(json, "sampled_busy_ns"),
+		.cost = { count_at(json, "own_cpu_ns"), count_at(json, "own_resident_bytes") },
 		.exact_counters = json_is_true(json_object_get(json, "exact_counters")),
 	};
 	if (minute % 60 || minute > (INT64_MAX - MINUTE) / SECOND)

@@ -71,6 +71,12 @@ struct note {
 	char text[252];
 };
 
+/* Of the recorder and its helpers, outside BPF. All 0 in an import. */
+struct own_cost {
+	uint64_t cpu_ns;
+	uint64_t resident_bytes; /* the most at a drain */
+};
+
 struct summary {
 	char id[SUMMARY_ID_LENGTH + 1];
 	char host[260], scope[260];
@@ -86,6 +92,7 @@ struct summary {
 	uint64_t seen, stored, lost[LOSS_CAUSE_COUNT];
 	/* All CPUs' busy time by the kernel's account, and how much of it the timer saw. */
 	uint64_t busy_ns, sampled_busy_ns;
+	struct own_cost cost;
 	VEC(struct counter_summary) counters;
 	VEC(struct uncounted) uncounted;
 	bool exact_counters;

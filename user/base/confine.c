@@ -6,7 +6,6 @@
 #include <signal.h>
 #include <sys/capability.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 
 #define MEMORY_LIMIT (UINT64_C(2) << 30)
@@ -31,7 +30,17 @@ int drop_privileges(uid_t uid, gid_t gid)
 	return 0;
 }
 
-static void lower_limit(int resource, rlim_t value)
+int keep_only_right_to_read(void)
+{
+	cap_t reading = cap_from_text("cap_dac_read_search=ep"), none = cap_init();
+	bool failed = cap_set_proc(reading) && cap_set_proc(none);
+
+	cap_free(reading);
+	cap_free(none);
+	return failed ? -1 : prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+}
+
+void lower_limit(int resource, rlim_t value)
 {
 	struct rlimit limit;
 

@@ -1,11 +1,18 @@
 /* Runs code in a child process that has given up what it does not need. */
 #pragma once
 
+#include <sys/resource.h>
+
 #include "base/mem.h"
 
 #define NOBODY 65534
 
 void close_others(const int *keep, size_t keep_count);
+
+void lower_limit(int resource, rlim_t value);
+
+/* Drops all capabilities but that of reading any file, if this process has it. Sets errno. */
+int keep_only_right_to_read(void);
 
 /* Becomes that user, if this process may, and drops all capabilities. */
 int drop_privileges(uid_t uid, gid_t gid);

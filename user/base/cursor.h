@@ -92,6 +92,11 @@ static inline uint64_t cursor_uleb(struct cursor *cursor)
 		cursor->left--;
 		return *cursor->at++;
 	}
+	if (cursor->left > 1 && cursor->at[1] < 0x80) {
+		cursor->left -= 2;
+		cursor->at += 2;
+		return (cursor->at[-2] & 0x7f) | cursor->at[-1] << 7;
+	}
 	return cursor_leb(cursor, false);
 }
 

@@ -18,10 +18,14 @@ struct dict {
 	struct buf keys;
 	VEC(struct dict_entry) entries;
 	uint32_t *slots;
-	size_t slot_count;
+	size_t slot_count, indexed_count;
 };
 
 uint32_t dict_add(struct dict *dict, const void *key, size_t size);
+
+/* For a key that is known to be new. Until the next dict_add(), dict_find() does not see it. */
+uint32_t dict_append(struct dict *dict, const void *key, size_t size);
+
 uint32_t dict_find(const struct dict *dict, const void *key, size_t size);
 void dict_free(struct dict *dict);
 

@@ -1,8 +1,13 @@
 #include "base/idmap.h"
 
+static size_t first_slot(uint64_t id)
+{
+	return (id * 0x9e3779b97f4a7c15) >> 32;
+}
+
 static struct idmap_slot *find_slot(const struct idmap *map, uint64_t id)
 {
-	for (size_t i = (id * 0x9e3779b97f4a7c15) >> 32;; i++) {
+	for (size_t i = first_slot(id);; i++) {
 		struct idmap_slot *slot = &map->slots[i & (map->slot_count - 1)];
 
 		if (!slot->value || slot->id == id)
@@ -26,6 +31,12 @@ static void rebuild(struct idmap *map)
 void *idmap_get(const struct idmap *map, uint64_t id)
 {
 	return map->count ? find_slot(map, id)->value : NULL;
+}
+
+void idmap_prefetch(const struct idmap *map, uint64_t id)
+{
+	if (map->count)
+		__builtin_prefetch(&map->slots[first_slot(id) & (map->slot_count - 1)]);
 }
 
 void idmap_put(struct idmap *map, uint64_t id, void *value)

@@ -15,6 +15,9 @@ struct idmap {
 
 void *idmap_get(const struct idmap *map, uint64_t id);
 
+/* Starts to fetch the memory that a lookup will need. */
+void idmap_prefetch(const struct idmap *map, uint64_t id);
+
 /* The ID must be new and the value must not be NULL. */
 void idmap_put(struct idmap *map, uint64_t id, void *value);
 

@@ -31,7 +31,7 @@ static void emit(const char *prefix, const char *end, const char *format, va_lis
 
 void log_error(const char *format, ...)
 {
-	EMIT("flamelog: error: ", "\n");
+	EMIT(LOG_ERROR_PREFIX, "\n");
 }
 
 void log_warning(const char *format, ...)

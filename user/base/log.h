@@ -3,6 +3,8 @@
 
 #include "base/mem.h"
 
+#define LOG_ERROR_PREFIX "flamelog: error: "
+
 void log_error(const char *format, ...) PRINTF_LIKE(1);
 void log_warning(const char *format, ...) PRINTF_LIKE(1);
 void log_info(const char *format, ...) PRINTF_LIKE(1);

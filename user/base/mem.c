@@ -4,13 +4,22 @@
 
 #include "base/log.h"
 
+void die_of_memory(void)
+{
+	log_error(OUT_OF_MEMORY);
+	_exit(EXIT_FAILURE);
+}
+
 static void *checked(void *memory)
 {
-	if (!memory) {
-		log_error("out of memory");
-		_exit(EXIT_FAILURE);
-	}
+	if (!memory)
+		die_of_memory();
 	return memory;
+}
+
+void *must_malloc(size_t size)
+{
+	return checked(malloc(size ? size : 1));
 }
 
 void *must_calloc(size_t count, size_t size)

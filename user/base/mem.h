@@ -19,7 +19,12 @@
 	} while (0)
 #define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
 
-/* These end the process with a message when memory runs out. */
+#define OUT_OF_MEMORY "out of memory"
+
+_Noreturn void die_of_memory(void);
+
+/* These call that when memory runs out. */
+void *must_malloc(size_t size) __attribute__((returns_nonnull));
 void *must_calloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *must_reallocarray(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
 char *must_asprintf(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));

@@ -7,12 +7,14 @@
 
 /* $FLAMELOG_DIR, if that is set. */
 const char *default_archive(const char *otherwise);
+const char *default_archive_to_read(void);
 
 int command_record(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_flame(int argc, char **argv);
 int command_locks(int argc, char **argv);
 int command_explain(int argc, char **argv);
+int command_serve(int argc, char **argv);
 int command_export(int argc, char **argv);
 int command_timeline(int argc, char **argv);
 int command_diff(int argc, char **argv);

@@ -38,8 +38,12 @@ int command_flame(int argc, char **argv)
 	flame_output_init(&output, "Flame graph");
 	reading_parse(&reading, &usage, argc, argv);
 	flame_output_check(&output, &usage);
+
+	autofree char *usual_path =
+		must_asprintf("flame.%s", output.format.names[output.format.chosen]);
+
 	if (!output.path && isatty(STDOUT_FILENO))
-		output.path = output.format.chosen ? "flame.html" : "flame.svg";
+		output.path = usual_path;
 	reading.with_counters = colouring.chosen;
 	if (!reading_load(&reading) || (colouring.chosen && lacks_ipc(&reading.totals)))
 		return EXIT_FAILURE;

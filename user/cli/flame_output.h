@@ -2,14 +2,14 @@
 #pragma once
 
 #include "cli/flags.h"
-#include "view/flame_svg.h"
+#include "view/flame.h"
 
 struct flame_output {
-	const char *path, *title;
-	uint32_t width;
+	const char *path, *title, *search;
+	uint32_t width, frames;
 	bool is_reversed;
 	struct choice format;
-	struct flag flags[5];
+	struct flag flags[7];
 };
 
 void flame_output_init(struct flame_output *output, const char *title);

@@ -1,3 +1,5 @@
+#include <jansson.h>
+
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/commands.h"
@@ -22,6 +24,7 @@ static const struct {
 	  "show CPU usage, counters and vitals, or count a command's events" },
 	{ "locks", command_locks, "show who spun on which lock, and who waited" },
 	{ "explain", command_explain, "find what went wrong, when, and whose it was" },
+	{ "serve", command_serve, "serve a web page, a JSON API and Prometheus metrics" },
 	{ "export", command_export, "write folded stacks, pprof or CSV" },
 	{ "import", command_import, "add perf script output or folded stacks to an archive" },
 	{ "bundle", command_bundle, "pack a selection and its context into one file" },
@@ -65,6 +68,8 @@ static int run(int argc, char **argv)
 int main(int argc, char **argv)
 {
 	text_init();
+	/* Otherwise jansson leaves out what it has no room for. */
+	json_set_alloc_funcs(must_malloc, free);
 	if (argc < 2) {
 		print_usage(stderr);
 		return EXIT_USAGE;

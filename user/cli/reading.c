@@ -71,12 +71,20 @@ void reading_announce(const struct selection *selection, const struct coverage *
 		log_warning("%s", *caveat);
 }
 
+static bool was_empty;
+
+bool reading_was_empty(void)
+{
+	return was_empty;
+}
+
 void reading_explain_emptiness(const struct selection *selection, const struct coverage *coverage,
 			       const char *finding)
 {
 	autofree char *source = source_text(selection);
 	struct time_span extent;
 
+	was_empty = !coverage->source.problems.len;
 	vec_each(problem, &coverage->source.problems)
 		log_error("%s", *problem);
 	if (source_extent(selection, ALL_TIME, &extent)) {

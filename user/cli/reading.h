@@ -34,6 +34,9 @@ void reading_announce(const struct selection *selection, const struct coverage *
 void reading_explain_emptiness(const struct selection *selection, const struct coverage *coverage,
 			       const char *finding);
 
+/* Whether a command that failed did so because its selection was empty, and for nothing else. */
+bool reading_was_empty(void);
+
 bool output_has_extension(const char *path, const char *extension);
 
 /* Standard output for NULL or "-". These log their errors. */

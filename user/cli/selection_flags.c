@@ -187,6 +187,11 @@ const char *default_archive(const char *otherwise)
 	return from_environment && *from_environment ? from_environment : otherwise;
 }
 
+const char *default_archive_to_read(void)
+{
+	return default_archive(access(LOCAL_ARCHIVE, F_OK) ? SERVICE_ARCHIVE : LOCAL_ARCHIVE);
+}
+
 /* A bundle's baseline is read only if a time is given. */
 static void enter_bundle(struct selection *selection, bool has_time)
 {
@@ -212,9 +217,7 @@ void selection_flags_settle(struct selection_flags *given, const struct usage *u
 	given->has_time = selection->span.start || selection->span.end != INT64_MAX;
 	given->has_dir = selection->dirs.len;
 	if (!given->has_dir)
-		vec_push(&selection->dirs,
-			 default_archive(access(LOCAL_ARCHIVE, F_OK) ? SERVICE_ARCHIVE
-								     : LOCAL_ARCHIVE));
+		vec_push(&selection->dirs, default_archive_to_read());
 	enter_bundle(selection, given->has_time);
 }
 

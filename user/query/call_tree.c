@@ -1,23 +1,24 @@
 #include "query/call_tree.h"
 
 #define ROOT 0
+#define MAGNITUDES 64
+#define LOOKAHEAD 16
 #define MAX_SIMILAR_NAMES 5
 
-struct node_key {
-	uint32_t parent, function;
+/* A stack on its way down the tree. */
+struct walker {
+	const uint32_t *frame; /* the next one */
+	uint32_t place, frames_left : 31, starts_at_leaf : 1;
+	struct amount amount;
 };
 
 struct node {
-	struct node_key key;
+	uint32_t parent, function;
 	struct amount self, total;
 	uint32_t first_child, next_sibling; /* ROOT for none */
-	uint32_t depth, eldest;
+	uint32_t depth;
+	uint32_t first_walker, walker_count; /* of the stacks that go on below it */
 	uint64_t next_offset;
-};
-
-struct step {
-	struct node_key from;
-	uint32_t node;
 };
 
 struct grower {
@@ -25,17 +26,13 @@ struct grower {
 	const struct totals *totals;
 	struct function_table *functions;
 	struct counter_sums *counters;
-	struct dict younger_keys;
-	u32_vec younger;
 	VEC(struct node) nodes;
-	VEC(struct step) last_path;
+	VEC(struct walker) walkers, moved;
+	u32_vec child_of_walker, child_of_function;
 	u32_vec is_wanted; /* by function */
+	u32_vec to_grow[MAGNITUDES], grown;
+	size_t first_lightest; /* in `grown`, of its last magnitude */
 };
-
-static const struct node_key *key_of(const struct grower *grower, uint32_t node)
-{
-	return &grower->nodes.at[node].key;
-}
 
 /* Callers are those of the innermost call, and callees those of the outermost. */
 static ssize_t find_start(struct grower *grower, struct stack stack)
@@ -56,23 +53,7 @@ static ssize_t find_start(struct grower *grower, struct stack stack)
 	return start;
 }
 
-/* Most nodes have one child, which they know themselves. */
-static uint32_t child_of(struct grower *grower, uint32_t parent, uint32_t function)
-{
-	struct node_key key = { parent, function };
-	uint32_t *known = &grower->nodes.at[parent].eldest, number = grower->nodes.len;
-
-	if (*known && key_of(grower, *known)->function != function)
-		known = vec_grow_to(&grower->younger, profile_intern(&grower->younger_keys, key));
-	if (*known)
-		return *known;
-	*known = number;
-	vec_push(&grower->nodes, (struct node){ key });
-	return number;
-}
-
-/* Neighbouring stacks start alike, so the last one's path saves most lookups. */
-static void add_place(struct grower *grower, uint32_t place)
+static void start_walker(struct grower *grower, uint32_t place)
 {
 	const struct tree_request *request = grower->request;
 	struct stack stack = totals_stack(grower->totals, place);
@@ -80,29 +61,124 @@ static void add_place(struct grower *grower, uint32_t place)
 	bool is_reversed = request->towards_callers;
 	ssize_t leaf = (ssize_t)stack.depth - 1;
 	ssize_t start = request->function ? find_start(grower, stack) : is_reversed ? leaf : 0;
-	uint32_t number = ROOT;
 
 	if (start < 0)
 		return;
 	amount_add(&grower->nodes.at[ROOT].total, amount);
-	for (ssize_t depth = start; depth >= 0 && depth <= leaf; depth += is_reversed ? -1 : 1) {
-		uint32_t function = function_of(grower->functions, stack, depth);
-		struct step *step = vec_grow_to(&grower->last_path, labs(depth - start));
+	vec_push(&grower->walkers, (struct walker){ stack.frames + start, place,
+						    is_reversed ? start + 1 : leaf - start + 1,
+						    start == leaf, amount });
+}
 
-		if (!step->node || step->from.parent != number || step->from.function != function)
-			*step = (struct step){ { number, function },
-					       child_of(grower, number, function) };
-		number = step->node;
+/* A node's children are made together, so a known child that is older is another's. */
+static uint32_t child_of(struct grower *grower, uint32_t parent, uint32_t function,
+			 uint32_t first_child)
+{
+	uint32_t *known = vec_grow_to(&grower->child_of_function, function);
 
-		struct node *node = &grower->nodes.at[number];
+	if (*known < first_child) {
+		*known = grower->nodes.len;
+		vec_push(&grower->nodes,
+			 (struct node){ parent, function,
+					.depth = grower->nodes.at[parent].depth + 1 });
+	}
+	return *known;
+}
 
-		amount_add(&node->total, amount);
-		if (grower->totals->has_counters)
-			counter_sums_fold(grower->counters, number, &grower->totals->counters,
-					  place);
-		/* Among callers, self is the time in the function itself by way of that caller. */
-		if ((is_reversed ? start : depth) == leaf)
-			amount_add(&node->self, amount);
+/* Moves the walker on by one frame, and adds it to that frame's node. */
+static void step(struct grower *grower, struct walker *walker, uint32_t number)
+{
+	bool is_reversed = grower->request->towards_callers;
+	struct node *node = &grower->nodes.at[number];
+
+	walker->frames_left--;
+	if (walker->frames_left)
+		walker->frame += is_reversed ? -1 : 1;
+	node->walker_count += walker->frames_left > 0;
+	amount_add(&node->total, walker->amount);
+	/* Among callers, self is the time in the function itself by way of that caller. */
+	if (is_reversed ? walker->starts_at_leaf : !walker->frames_left)
+		amount_add(&node->self, walker->amount);
+	if (grower->totals->has_counters)
+		counter_sums_fold(grower->counters, number, &grower->totals->counters,
+				  walker->place);
+}
+
+/* Gives each child a run of its parent's walkers. */
+static void hand_down(struct grower *grower, const struct node *parent, uint32_t first_child)
+{
+	struct walker *walkers = grower->walkers.at + parent->first_walker;
+	struct node *nodes = grower->nodes.at;
+	uint32_t end = parent->first_walker;
+
+	for (uint32_t child = first_child; child < grower->nodes.len; child++)
+		nodes[child].first_walker = end += nodes[child].walker_count;
+	if (nodes[first_child].walker_count == parent->walker_count) {
+		nodes[first_child].first_walker = parent->first_walker;
+		return;
+	}
+	vec_reserve(&grower->moved, parent->walker_count);
+	memcpy(grower->moved.at, walkers, parent->walker_count * sizeof(*walkers));
+	for (uint32_t i = parent->walker_count; i--;)
+		if (grower->moved.at[i].frames_left)
+			grower->walkers.at[--nodes[grower->child_of_walker.at[i]].first_walker] =
+				grower->moved.at[i];
+}
+
+static void grow_children(struct grower *grower, uint32_t number)
+{
+	const struct tree_request *request = grower->request;
+	const struct node parent = grower->nodes.at[number];
+	uint32_t first_child = grower->nodes.len, child = ROOT, last_frame = 0;
+	bool last_was_thread = false;
+
+	vec_reserve(&grower->child_of_walker, parent.walker_count);
+	for (uint32_t i = 0; i < parent.walker_count; i++) {
+		struct walker *walker = &grower->walkers.at[parent.first_walker + i];
+		bool is_thread = request->towards_callers ? walker->frames_left == 1
+							  : number == ROOT && !request->function;
+
+		if (i + LOOKAHEAD < parent.walker_count)
+			__builtin_prefetch(walker[LOOKAHEAD].frame);
+		if (!i || *walker->frame != last_frame || is_thread != last_was_thread)
+			child = child_of(
+				grower, number,
+				function_of_frame(grower->functions, *walker->frame, is_thread),
+				first_child);
+		last_frame = *walker->frame;
+		last_was_thread = is_thread;
+		grower->child_of_walker.at[i] = child;
+		step(grower, walker, child);
+	}
+	if (parent.walker_count)
+		hand_down(grower, &parent, first_child);
+	for (child = first_child; child < grower->nodes.len; child++) {
+		uint64_t weight = grower->nodes.at[child].total.weight;
+
+		if (weight &&
+		    share_of(weight, grower->nodes.at[ROOT].total.weight) >= request->min_share)
+			vec_push(&grower->to_grow[MAGNITUDES - 1 - __builtin_clzll(weight)], child);
+	}
+}
+
+/* The heavy nodes go first, so that the millions which a limit leaves out are never made. */
+static void grow(struct grower *grower)
+{
+	size_t limit = grower->request->max_rows ?: SIZE_MAX;
+
+	grower->nodes.at[ROOT].walker_count = grower->walkers.len;
+	grow_children(grower, ROOT);
+	for (int magnitude = MAGNITUDES - 1; magnitude >= 0; magnitude--) {
+		u32_vec *waiting = &grower->to_grow[magnitude];
+		bool has_room = grower->grown.len <= limit;
+
+		if (has_room)
+			grower->first_lightest = grower->grown.len;
+		while (has_room && waiting->len) {
+			vec_push(&grower->grown, waiting->at[--waiting->len]);
+			grow_children(grower, vec_last(&grower->grown));
+		}
+		vec_free(waiting);
 	}
 }
 
@@ -110,19 +186,19 @@ static const char *name_of(const struct grower *grower, uint32_t node)
 {
 	return function_string(
 		grower->functions,
-		function_at(grower->functions, key_of(grower, node)->function)->name);
+		function_at(grower->functions, grower->nodes.at[node].function)->name);
 }
 
 static enum frame_kind kind_of(const struct grower *grower, uint32_t node)
 {
-	return function_at(grower->functions, key_of(grower, node)->function)->kind;
+	return function_at(grower->functions, grower->nodes.at[node].function)->kind;
 }
 
 /* An order of all nodes that does not depend on how the stacks came, with parents first. */
 static int compare_paths(const struct grower *grower, uint32_t left, uint32_t right)
 {
 	for (; left != right;
-	     left = key_of(grower, left)->parent, right = key_of(grower, right)->parent) {
+	     left = grower->nodes.at[left].parent, right = grower->nodes.at[right].parent) {
 		if (left == ROOT || right == ROOT)
 			return left == ROOT ? -1 : 1;
 
@@ -146,50 +222,31 @@ static int compare_weights(const void *a, const void *b, void *context)
 	return order ?: compare_paths(grower, left, right);
 }
 
-static int compare_names(const void *a, const void *b, void *context)
+static int compare_siblings(const void *a, const void *b, void *context)
 {
-	return strcmp(name_of(context, *(const uint32_t *)a),
-		      name_of(context, *(const uint32_t *)b));
-}
+	const struct grower *grower = context;
+	uint32_t left = *(const uint32_t *)a, right = *(const uint32_t *)b;
 
-/* A weight that at least `max_rows` nodes have, so that millions need not be sorted. */
-static uint64_t least_weight_kept(const struct grower *grower)
-{
-	size_t by_magnitude[64] = {}, count = 0;
-
-	vec_each(node, &grower->nodes)
-		by_magnitude[63 - __builtin_clzll(node->total.weight | 1)]++;
-	for (int magnitude = 63; magnitude && grower->request->max_rows; magnitude--) {
-		count += by_magnitude[magnitude];
-		if (count > grower->request->max_rows)
-			return UINT64_C(1) << magnitude;
-	}
-	return 1;
+	return COMPARE(grower->nodes.at[left].parent, grower->nodes.at[right].parent)
+		       ?: (grower->request->by_name ? strcmp(name_of(grower, left), name_of(grower, right)) : 0)
+		       ?: compare_weights(a, b, context);
 }
 
 static void link_nodes(struct grower *grower)
 {
 	const struct tree_request *request = grower->request;
 	struct node *nodes = grower->nodes.at;
-	uint64_t least = least_weight_kept(grower);
-	autovec u32_vec kept = {};
+	u32_vec *kept = &grower->grown;
 
-	for (uint32_t node = ROOT + 1; node < grower->nodes.len; node++) {
-		if (nodes[node].total.weight < least ||
-		    share_of(nodes[node].total.weight, nodes[ROOT].total.weight) <
-			    request->min_share)
-			continue;
-		nodes[node].depth = nodes[key_of(grower, node)->parent].depth + 1;
-		vec_push(&kept, node);
+	if (request->max_rows && kept->len > request->max_rows) {
+		qsort_r(kept->at + grower->first_lightest, kept->len - grower->first_lightest,
+			sizeof(*kept->at), compare_weights, grower);
+		kept->len = request->max_rows;
 	}
-	vec_sort(&kept, compare_weights, grower);
-	if (request->max_rows)
-		kept.len = MIN(kept.len, request->max_rows);
-	if (request->by_name)
-		vec_sort(&kept, compare_names, grower);
-	while (kept.len) {
-		uint32_t node = kept.at[--kept.len];
-		struct node *parent = &nodes[key_of(grower, node)->parent];
+	vec_sort(kept, compare_siblings, grower);
+	while (kept->len) {
+		uint32_t node = kept->at[--kept->len];
+		struct node *parent = &nodes[nodes[node].parent];
 
 		nodes[node].next_sibling = parent->first_child;
 		parent->first_child = node;
@@ -202,7 +259,7 @@ static void add_rows(struct grower *grower, struct call_tree *tree)
 
 	for (uint32_t number = nodes[ROOT].first_child; number != ROOT;) {
 		struct node *node = &nodes[number],
-			    *parent = &nodes[key_of(grower, number)->parent];
+			    *parent = &nodes[grower->nodes.at[number].parent];
 
 		node->next_offset = parent->next_offset;
 		parent->next_offset += node->total.weight;
@@ -210,13 +267,13 @@ static void add_rows(struct grower *grower, struct call_tree *tree)
 		vec_push(&tree->rows,
 			 (struct tree_row){ name_of(grower, number), kind_of(grower, number),
 					    parent->depth, node->self, node->total,
-					    node->next_offset, number });
+					    node->next_offset, number, node->function });
 		if (node->first_child) {
 			number = node->first_child;
 			continue;
 		}
 		while (number != ROOT && !nodes[number].next_sibling)
-			number = key_of(grower, number)->parent;
+			number = grower->nodes.at[number].parent;
 		number = nodes[number].next_sibling;
 	}
 }
@@ -230,13 +287,17 @@ void call_tree_compute(const struct totals *totals, const struct tree_request *r
 						   .joins_unnamed = request->joins_unnamed } };
 	vec_grow_to(&grower.nodes, ROOT);
 	for (uint32_t place = 0; place < totals->by_place.len; place++)
-		add_place(&grower, place);
+		start_walker(&grower, place);
+	grow(&grower);
+	tree->is_cut = request->max_rows && grower.grown.len > request->max_rows;
 	link_nodes(&grower);
 	add_rows(&grower, tree);
-	dict_free(&grower.younger_keys);
-	vec_free(&grower.younger);
 	vec_free(&grower.nodes);
-	vec_free(&grower.last_path);
+	vec_free(&grower.walkers);
+	vec_free(&grower.moved);
+	vec_free(&grower.child_of_walker);
+	vec_free(&grower.child_of_function);
+	vec_free(&grower.grown);
 	vec_free(&grower.is_wanted);
 }
 

@@ -21,6 +21,7 @@ struct tree_row {
 	struct amount self, total;
 	uint64_t offset; /* the weight of all that lies to its left */
 	uint32_t number; /* in the counters */
+	uint32_t function;
 };
 
 struct call_tree {
@@ -28,6 +29,7 @@ struct call_tree {
 	struct counter_sums counters; /* of each row with all below it */
 	VEC(struct tree_row) rows;
 	uint32_t depth_count;
+	bool is_cut; /* by max_rows */
 };
 
 void call_tree_compute(const struct totals *totals, const struct tree_request *request,

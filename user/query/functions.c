@@ -28,7 +28,7 @@ const char *function_name_offset(const char *name)
 											: NULL;
 }
 
-static uint32_t add_function(struct function_table *table, uint32_t frame, bool is_thread)
+uint32_t function_table_add(struct function_table *table, uint32_t frame, bool is_thread)
 {
 	const struct profile *profile = table->profile;
 	const struct module *module =
@@ -47,16 +47,6 @@ static uint32_t add_function(struct function_table *table, uint32_t frame, bool 
 	function.name = dict_add_text(&table->strings, name);
 	function.dso = dict_add_text(&table->strings, table->by_dso ? dso : "");
 	return profile_intern(&table->functions, function);
-}
-
-uint32_t function_of(struct function_table *table, struct stack stack, size_t depth)
-{
-	/* A thread and a function of the same name may be the same frame. */
-	uint32_t *known = vec_grow_to(&table->of_frame, 2 * (size_t)stack.frames[depth] + !depth);
-
-	if (!*known)
-		*known = add_function(table, stack.frames[depth], !depth) + 1;
-	return *known - 1;
 }
 
 bool function_is_called(const struct function_table *table, uint32_t number, const char *wanted)

@@ -19,8 +19,24 @@ struct function_table {
 
 void function_table_free(struct function_table *table);
 
-/* The function of a stack's frame. The lines of one Python function are one function. */
-uint32_t function_of(struct function_table *table, struct stack stack, size_t depth);
+uint32_t function_table_add(struct function_table *table, uint32_t frame, bool is_thread);
+
+/* The lines of one Python function are one function. */
+static inline uint32_t function_of_frame(struct function_table *table, uint32_t frame,
+					 bool is_thread)
+{
+	/* A thread and a function of the same name may be the same frame. */
+	uint32_t *known = vec_grow_to(&table->of_frame, 2 * (size_t)frame + is_thread);
+
+	if (!*known)
+		*known = function_table_add(table, frame, is_thread) + 1;
+	return *known - 1;
+}
+
+static inline uint32_t function_of(struct function_table *table, struct stack stack, size_t depth)
+{
+	return function_of_frame(table, stack.frames[depth], !depth);
+}
 
 static inline const struct function *function_at(const struct function_table *table,
 						 uint32_t number)

@@ -12,14 +12,19 @@ struct piece {
 
 typedef VEC(struct piece) piece_vec;
 
-/* Rollups cover whole blocks inside `span`, of a length that divides `resolution`; 0 for none. */
-piece_vec pieces_plan(const struct archive_file *files, size_t count, struct time_span span,
-		      int64_t resolution);
+struct piece_rules {
+	struct time_span span; /* that a rollup's block must lie in */
+	enum rollup_kind kind;
+	int64_t resolution; /* as in struct source_reader */
+	int64_t longest_block;
+};
+
+piece_vec pieces_plan(const struct archive_file *files, size_t count, struct piece_rules rules);
 
 /* Loads the rollup, or makes and saves it. False if one of its files has a problem. */
-bool piece_load_rollup(const struct piece *piece, const char *cache, part_vec *parts);
+bool piece_load_rollup(const struct piece *piece, enum rollup_kind kind, const char *cache,
+		       part_vec *parts);
 
-/* Makes and saves it from hours or files, on all cores. `count_files` is told of those it has read.
- */
-bool piece_make_large_rollup(const struct piece *piece, const char *cache,
-			     void (*count_files)(void *context, size_t count), void *context);
+/* Makes and saves both kinds, on all cores. `count_files` is told of the files that it has read. */
+bool piece_make_large_rollups(const struct piece *piece, const char *cache,
+			      void (*count_files)(void *context, size_t count), void *context);

@@ -9,6 +9,11 @@ struct group {
 	uint64_t last_counted; /* the number of the stack, plus one */
 };
 
+struct last_group {
+	uint32_t number; /* plus one */
+	uint32_t comm;
+};
+
 struct grouper {
 	const struct totals *totals;
 	struct function_table *functions;
@@ -16,6 +21,7 @@ struct grouper {
 	bool uses[RANK_KEY_COUNT];
 	struct dict keys;
 	VEC(struct group) groups;
+	VEC(struct last_group) last_of_function;
 	uint32_t empty_string;
 	uint64_t stacks_counted;
 };
@@ -26,6 +32,22 @@ bool rank_keys_have(const struct rank_keys *keys, enum rank_key key)
 		if (keys->at[i] == key)
 			return true;
 	return false;
+}
+
+static uint32_t find_group(struct grouper *grouper, uint32_t number, uint32_t comm,
+			   struct place_key line)
+{
+	struct function function = *function_at(grouper->functions, number);
+	struct group_key key = {
+		.comm = grouper->uses[RANK_BY_COMM] ? comm : grouper->empty_string,
+		.dso = grouper->uses[RANK_BY_DSO] ? function.dso : grouper->empty_string,
+		.symbol = grouper->uses[RANK_BY_SYMBOL] ? function.name : grouper->empty_string,
+		.kind = grouper->uses[RANK_BY_SYMBOL] ? function.kind : 0,
+		.file = line.file,
+		.line = line.line,
+	};
+
+	return profile_intern(&grouper->keys, key);
 }
 
 static void add_place(struct grouper *grouper, uint32_t place)
@@ -40,23 +62,18 @@ static void add_place(struct grouper *grouper, uint32_t place)
 	grouper->stacks_counted++;
 	for (size_t depth = grouper->uses[RANK_BY_LINE] ? leaf : MIN(leaf, 1); depth <= leaf;
 	     depth++) {
-		struct function function = *function_at(
-			grouper->functions, function_of(grouper->functions, stack, depth));
-		struct group_key key = {
-			.comm = grouper->uses[RANK_BY_COMM] ? comm : grouper->empty_string,
-			.dso = grouper->uses[RANK_BY_DSO] ? function.dso : grouper->empty_string,
-			.symbol = grouper->uses[RANK_BY_SYMBOL] ? function.name
-								: grouper->empty_string,
-			.kind = grouper->uses[RANK_BY_SYMBOL] ? function.kind : 0,
-			.file = line.file,
-			.line = line.line,
-		};
+		uint32_t function = function_of(grouper->functions, stack, depth);
+		struct last_group *last = vec_grow_to(&grouper->last_of_function, function);
 
-		if (function.kind == FRAME_INCOMPLETE && depth < leaf)
+		if (depth < leaf &&
+		    function_at(grouper->functions, function)->kind == FRAME_INCOMPLETE)
 			continue;
+		if (!last->number || grouper->uses[RANK_BY_LINE] ||
+		    (grouper->uses[RANK_BY_COMM] && last->comm != comm))
+			*last = (struct last_group){ 1 + find_group(grouper, function, comm, line),
+						     comm };
 
-		struct group *group =
-			vec_grow_to(&grouper->groups, profile_intern(&grouper->keys, key));
+		struct group *group = vec_grow_to(&grouper->groups, last->number - 1);
 
 		if (group->last_counted != grouper->stacks_counted)
 			amount_add(&group->total, amount);
@@ -115,6 +132,7 @@ void ranking_compute(const struct totals *totals, const struct rank_keys *keys, 
 	vec_sort(&ranking->rows, compare_rows, &by_total);
 	dict_free(&grouper.keys);
 	vec_free(&grouper.groups);
+	vec_free(&grouper.last_of_function);
 }
 
 void ranking_free(struct ranking *ranking)

@@ -206,7 +206,8 @@ bool selection_has_stack(const struct selection *selection, const struct profile
 {
 	struct stack stack = profile_stack(profile, number);
 
-	if (!has_text(&selection->comms, profile_frame_text(profile, stack.frames[0])) ||
+	if ((selection->comms.len &&
+	     !has_text(&selection->comms, profile_frame_text(profile, stack.frames[0]))) ||
 	    (selection->mode && selection->mode != stack_mode(profile, number)))
 		return false;
 	for (size_t i = 1; i < stack.depth && selection->has_pattern; i++) {

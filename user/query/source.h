@@ -19,6 +19,7 @@ struct source_reader {
 			  const struct summary *summary); /* one that is not wanted */
 	/* If the reader can do with rollups (query/rollup.h): the periods that it tells apart. */
 	int64_t resolution;
+	bool can_use_outlines;
 };
 
 struct source_outcome {

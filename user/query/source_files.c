@@ -1,7 +1,6 @@
 /* Archives on disk as a source. */
 #include <errno.h>
 
-#include "archive/profile_map.h"
 #include "base/clock.h"
 #include "base/parallel.h"
 #include "query/pieces.h"
@@ -12,7 +11,10 @@ struct file_reader {
 	const struct source_reader *reader;
 	struct source_outcome *outcome;
 	struct dict ids_read;
+	struct idmap stacks_read;
 	char *cache; /* NULL if there are no rollups */
+	enum rollup_kind kind;
+	bool has_made_rollups;
 	size_t files_done, file_count;
 };
 
@@ -79,7 +81,7 @@ static void hand_over(void *context, struct part *part)
 	if (is_wanted && !was_read(reader, part)) {
 		for (size_t at = 0; at < part->ids.len; at += SUMMARY_ID_LENGTH)
 			dict_add(&reader->ids_read, part->ids.at + at, SUMMARY_ID_LENGTH);
-		profile_move_rows(taker->profile, &part->profile);
+		part_move_rows(part, taker->profile, &reader->stacks_read);
 		taker->take_file(taker->context, &part->summary);
 		profile_clear_rows(taker->profile);
 	} else if (!is_wanted && taker->pass_file &&
@@ -109,15 +111,17 @@ static void *load_piece(void *context, size_t number)
 					      &loaded->parts };
 
 	if (span_length(piece->block))
-		loaded->error =
-			piece_load_rollup(piece, pass->reader->cache, &loaded->parts) ? 0 : -EINVAL;
+		loaded->error = piece_load_rollup(piece, pass->reader->kind, pass->reader->cache,
+						  &loaded->parts)
+					? 0
+					: -EINVAL;
 	else if (!is_streamed(piece))
 		loaded->error = parts_read(piece->files, &request, &loaded->problem);
 	return loaded;
 }
 
 static void read_files(struct file_reader *reader, const struct archive_file *files, size_t count,
-		       int64_t resolution);
+		       int64_t longest_block);
 
 static void read_finished_form(struct file_reader *reader, int64_t minute)
 {
@@ -153,8 +157,7 @@ static void take_piece(void *context, size_t number, void *made)
 		is_usable &= !was_read(reader, part);
 	if (span_length(piece->block) && !is_usable) {
 		part_vec_free(&loaded->parts);
-		read_files(reader, piece->files, piece->file_count,
-			   span_length(piece->block) > HOUR ? HOUR : 0);
+		read_files(reader, piece->files, piece->file_count, span_length(piece->block) - 1);
 		return;
 	}
 	if (is_streamed(piece))
@@ -176,51 +179,76 @@ static void take_piece(void *context, size_t number, void *made)
 
 static bool is_missing(const struct file_reader *reader, const struct piece *piece)
 {
-	return span_length(piece->block) && !rollup_cache_has(reader->cache, &piece->name);
+	return span_length(piece->block) &&
+	       !rollup_cache_has(reader->cache, &piece->name, reader->kind);
+}
+
+static piece_vec plan(const struct file_reader *reader, const struct archive_file *files,
+		      size_t count, int64_t longest_block)
+{
+	/* A block that has not ended would get a new rollup each minute. */
+	struct time_span past = span_overlap(reader->selection->span,
+					     (struct time_span){ 0, clock_read(CLOCK_REALTIME) });
+
+	return pieces_plan(files, count,
+			   (struct piece_rules){ past, reader->kind, reader->reader->resolution,
+						 longest_block });
 }
 
 /*
- * Days are made first, each on all cores, as are other rollups if they are too few to
- * keep the cores busy. A day that has a damaged file still gets rollups for its hours.
+ * Makes a missing rollup at once, on all cores, if it is of hours or if too few are missing
+ * to keep the cores busy. Single minutes get one only from a reader that goes through time,
+ * which is likely to come back. False if the piece must be read in smaller ones.
  */
+static bool prepare_rollup(struct file_reader *reader, const struct piece *piece, size_t missing)
+{
+	size_t done = reader->files_done;
+
+	if (span_length(piece->block) == MINUTE && reader->reader->resolution >= DAY)
+		return false;
+	reader->has_made_rollups = true;
+	if (span_length(piece->block) == MINUTE ||
+	    (span_length(piece->block) <= HOUR && missing >= parallel_width()))
+		return true;
+
+	bool is_made = piece_make_large_rollups(piece, reader->cache, count_files, reader);
+
+	reader->files_done = is_made ? reader->files_done : done;
+	return is_made;
+}
+
 static void add_pieces(struct pass *pass, const piece_vec *planned)
 {
 	struct file_reader *reader = pass->reader;
 	size_t missing = 0;
 
 	vec_each(piece, planned)
-		missing += is_missing(reader, piece);
+		missing += span_length(piece->block) > MINUTE && is_missing(reader, piece);
 	vec_each(piece, planned) {
-		bool is_day = span_length(piece->block) > HOUR;
-		size_t done = reader->files_done;
-		bool failed = is_missing(reader, piece) && (is_day || missing < parallel_width()) &&
-			      !piece_make_large_rollup(piece, reader->cache, count_files, reader);
-		autovec piece_vec instead = {};
-
-		if (failed) {
-			reader->files_done = done;
-			instead = pieces_plan(piece->files, piece->file_count, piece->block,
-					      is_day ? HOUR : 0);
-		} else {
-			vec_push(&instead, *piece);
+		if (!is_missing(reader, piece) || prepare_rollup(reader, piece, missing)) {
+			vec_push(&pass->pieces, *piece);
+			continue;
 		}
-		vec_each(smaller, &instead)
-			vec_push(&pass->pieces, *smaller);
+
+		autovec piece_vec smaller = plan(reader, piece->files, piece->file_count,
+						 span_length(piece->block) - 1);
+
+		add_pieces(pass, &smaller);
 	}
 }
 
 static void read_files(struct file_reader *reader, const struct archive_file *files, size_t count,
-		       int64_t resolution)
+		       int64_t longest_block)
 {
-	/* A block that has not ended would get a new rollup each minute. */
-	struct time_span past = span_overlap(reader->selection->span,
-					     (struct time_span){ 0, clock_read(CLOCK_REALTIME) });
-	autovec piece_vec planned = pieces_plan(files, count, past, resolution);
+	autovec piece_vec planned = plan(reader, files, count, longest_block);
 	struct pass pass = { reader };
 
-	if (planned.len < count && !reader->cache && !(reader->cache = rollup_cache_folder())) {
-		read_files(reader, files, count, 0);
-		return;
+	vec_each(piece, &planned) {
+		if (span_length(piece->block) && !reader->cache &&
+		    !(reader->cache = rollup_cache_folder())) {
+			read_files(reader, files, count, 0);
+			return;
+		}
 	}
 	add_pieces(&pass, &planned);
 	parallel_run(&(struct parallel_work){ pass.pieces.len, load_piece, take_piece, &pass });
@@ -230,14 +258,17 @@ static void read_files(struct file_reader *reader, const struct archive_file *fi
 void source_read(const struct selection *selection, const struct source_reader *source_reader,
 		 struct source_outcome *outcome)
 {
-	struct file_reader reader = { selection, source_reader, outcome };
+	struct file_reader reader = { selection, source_reader, outcome,
+				      .kind = source_reader->can_use_outlines ? ROLLUP_OUTLINE
+									      : ROLLUP_STACKS };
 	CLEANUP(catalog_free) catalog files = {};
 
 	source_list_files(selection, selection->span, &files, &outcome->problems);
 	reader.file_count = files.len;
-	read_files(&reader, files.at, files.len, source_reader->resolution);
-	if (reader.cache)
+	read_files(&reader, files.at, files.len, DAY);
+	if (reader.has_made_rollups)
 		rollup_cache_prune(reader.cache);
 	free(reader.cache);
 	dict_free(&reader.ids_read);
+	idmap_free(&reader.stacks_read);
 }

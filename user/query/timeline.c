@@ -45,6 +45,7 @@ static void free_series(struct timeline_series *series)
 void timeline_free(struct timeline *timeline)
 {
 	free_series(&timeline->total);
+	free_series(&timeline->steal);
 	vec_each(series, &timeline->series)
 		free_series(series);
 	vec_free(&timeline->series);

@@ -20,6 +20,7 @@ struct timeline {
 	char unit[EVENT_NAME_SIZE + 16];
 	const char *vital;	      /* or NULL */
 	struct timeline_series total; /* without values for a vital */
+	struct timeline_series steal; /* in cores, and no part of the total; or without values */
 	VEC(struct timeline_series) series;
 	int64_t unfit_slice; /* that the interval is no multiple of, or 0 */
 };

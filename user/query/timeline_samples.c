@@ -3,38 +3,13 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "query/name_list.h"
+#include "query/vital_totals.h"
 
 #define NO_OWNER "(none)"
-
-enum work_kind {
-	WORK_USER,
-	WORK_KERNEL,
-	WORK_IRQ,
-	WORK_GUEST,
-};
-
-static const char *const work_names[] = { "user", "kernel", "irq", "guest" };
 
 const char *const timeline_split_names[SPLIT_COUNT] = { "mode",	  "comm",      "process",
 							"cgroup", "container", "pod",
 							"vm",	  "cpu",       "host" };
-
-static enum work_kind work_of_stack(const struct profile *profile, uint32_t number)
-{
-	struct stack stack = profile_stack(profile, number);
-	enum cpu_mode mode = stack_mode(profile, number);
-
-	for (size_t depth = stack.depth - 1; depth && mode == MODE_KERNEL; depth--) {
-		const char *frame = profile_frame_text(profile, stack.frames[depth]);
-
-		if (!ends_with(frame, "_[k]"))
-			break;
-		if (name_list_has(INTERRUPT_FUNCTIONS " " SOFTIRQ_FUNCTIONS, frame))
-			return WORK_IRQ;
-	}
-	return mode == MODE_KERNEL ? WORK_KERNEL : mode == MODE_GUEST ? WORK_GUEST : WORK_USER;
-}
 
 static char *name_of_task(enum timeline_split split, const struct row_filter *filter,
 			  const struct task *task)
@@ -79,8 +54,8 @@ static uint32_t series_of(struct timeline_gatherer *gatherer, const struct row_f
 	const char *comm =
 		profile_frame_text(profile, profile_stack(profile, row->stack).frames[0]);
 	autofree char *name =
-		gatherer->split == SPLIT_MODE
-			? must_strdup(work_names[work_of_stack(profile, row->stack)])
+		gatherer->split == SPLIT_MODE	? must_strdup(work_names[work_of_stack(
+							  profile, row->stack, &gatherer->verdicts)])
 		: gatherer->split == SPLIT_COMM ? must_strdup(comm)
 		: gatherer->split == SPLIT_CPU
 			? must_asprintf("CPU %u", row->cpu)
@@ -98,6 +73,8 @@ static void take_file(void *context, const struct row_filter *filter, selected_r
 
 	if (timeline->interval % filter->summary->slice_ns)
 		timeline->unfit_slice = filter->summary->slice_ns;
+	if (gatherer->split == SPLIT_MODE && vitals_can_follow(filter->selection, BY_HOST))
+		steal_sums_add(&gatherer->steal, &filter->profile->vitals, filter->selection);
 	vec_each(selected, rows) {
 		int64_t offset = row_filter_slice(filter, selected->row).start - timeline->start;
 		struct timeline_cell cell = { series_of(gatherer, filter, selected->row, &of_task),
@@ -118,7 +95,8 @@ void timeline_gatherer_init(struct timeline_gatherer *gatherer, struct timeline 
 		timeline,
 		split,
 		{ take_file, gatherer, needs_minutes ? 0 : timeline->interval,
-		  split >= SPLIT_CONTAINER && split <= SPLIT_VM },
+		  split == SPLIT_MODE || (split >= SPLIT_CONTAINER && split <= SPLIT_VM), true },
+		{ timeline->start, timeline->interval },
 	};
 	for (int work = WORK_USER; work <= WORK_IRQ && split == SPLIT_MODE; work++)
 		dict_add_text(&gatherer->names, work_names[work]);
@@ -130,6 +108,8 @@ void timeline_gatherer_free(struct timeline_gatherer *gatherer)
 	dict_free(&gatherer->cells);
 	vec_free(&gatherer->weights);
 	vec_free(&gatherer->series_of_stack);
+	vec_free(&gatherer->verdicts);
+	vec_free(&gatherer->steal.buckets);
 }
 
 static void turn_into_rates(const struct timeline *timeline, struct timeline_series *series,
@@ -176,6 +156,19 @@ static u32_vec choose_series(const struct timeline_gatherer *gatherer, size_t li
 	return places;
 }
 
+static void add_steal(const struct steal_sums *steal, struct timeline *timeline)
+{
+	size_t count = MIN(steal->buckets.len, timeline->bucket_count);
+
+	timeline->steal = timeline_new_series(timeline, "steal");
+	for (size_t bucket = 0; bucket < count; bucket++)
+		timeline->steal.values[bucket] = (double)steal->buckets.at[bucket].stolen_ns;
+	turn_into_rates(timeline, &timeline->steal, 1);
+	for (size_t bucket = 0; bucket < timeline->bucket_count; bucket++)
+		if (bucket >= count || !steal->buckets.at[bucket].was_read)
+			timeline->steal.values[bucket] = NAN;
+}
+
 void timeline_finish(struct timeline_gatherer *gatherer, const struct totals *totals,
 		     const char *weight, size_t limit)
 {
@@ -197,4 +190,6 @@ void timeline_finish(struct timeline_gatherer *gatherer, const struct totals *to
 	turn_into_rates(timeline, &timeline->total, unit.per_nanoseconds);
 	vec_each(series, &timeline->series)
 		turn_into_rates(timeline, series, unit.per_nanoseconds);
+	if (gatherer->steal.buckets.len && streq(weight, WEIGHT_CPU))
+		add_steal(&gatherer->steal, timeline);
 }

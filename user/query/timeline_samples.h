@@ -3,6 +3,7 @@
 
 #include "query/timeline.h"
 #include "query/totals.h"
+#include "query/work.h"
 
 enum timeline_split {
 	SPLIT_MODE,
@@ -28,9 +29,11 @@ struct timeline_gatherer {
 	struct timeline *timeline;
 	enum timeline_split split;
 	struct row_observer observer;
+	struct steal_sums steal;
 	struct dict names, cells;
 	u64_vec weights;
 	u32_vec series_of_stack; /* plus one */
+	u32_vec verdicts;
 };
 
 void timeline_gatherer_init(struct timeline_gatherer *gatherer, struct timeline *timeline,

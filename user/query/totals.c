@@ -9,8 +9,7 @@ struct summer {
 	const struct totals_request *request;
 	struct totals *totals;
 	struct row_filter filter;
-	struct place_key last_key;
-	uint32_t last_place;
+	u32_vec place_of_stack; /* plus one */
 };
 
 struct rate_unit rate_unit_of(const char *weight)
@@ -58,27 +57,36 @@ static struct amount weigh(struct summer *summer, const struct row *row, size_t 
 	return amount;
 }
 
-static void add_row(struct summer *summer, const struct row *row, struct amount amount)
+static uint32_t place_of(struct summer *summer, const struct row *row)
 {
 	struct totals *totals = summer->totals;
 	struct place_key key = { row->stack };
 
 	if (summer->request->by_line) {
-		const struct site *site = dict_key(&totals->profile.sites, row->site);
+		const struct site *site = profile_site(&totals->profile, row->site);
 
 		key.file = site->file;
 		key.line = site->line;
+		return profile_intern(&totals->place_keys, key);
 	}
 
-	if (!totals->by_place.len || memcmp(&key, &summer->last_key, sizeof(key)) != 0)
-		summer->last_place = profile_intern(&totals->place_keys, key);
-	summer->last_key = key;
+	uint32_t *known = vec_grow_to(&summer->place_of_stack, row->stack);
 
-	uint32_t number = summer->last_place;
+	if (!*known)
+		*known = 1 + dict_append(&totals->place_keys, &key, sizeof(key));
+	return *known - 1;
+}
+
+static void add_row(struct summer *summer, const struct row *row, struct amount amount)
+{
+	struct totals *totals = summer->totals;
+	uint32_t place = place_of(summer, row);
 
 	amount_add(&totals->all, amount);
-	amount_add(vec_grow_to(&totals->by_place, number), amount);
-	counter_sums_add(&totals->counters, number, row, profile_counters(&totals->profile, row));
+	amount_add(vec_grow_to(&totals->by_place, place), amount);
+	if (totals->counters.feeds.len)
+		counter_sums_add(&totals->counters, place, row,
+				 profile_counters(&totals->profile, row));
 }
 
 static bool has_event(const struct summary *summary, const char *name)
@@ -176,6 +184,8 @@ void totals_compute(const struct totals_request *request, struct totals *totals)
 		.show_progress = request->show_progress,
 		.context = &summer,
 		.resolution = resolution_needed(request),
+		.can_use_outlines = request->observer && request->observer->can_use_outlines &&
+				    !request->selection->has_pattern,
 	};
 	CLEANUP(summary_free) struct summary newest;
 
@@ -188,6 +198,7 @@ void totals_compute(const struct totals_request *request, struct totals *totals)
 	memcpy(totals->unit, newest.unit, sizeof(totals->unit));
 	source_read(request->selection, &reader, &totals->coverage.source);
 	row_filter_free(&summer.filter);
+	vec_free(&summer.place_of_stack);
 }
 
 void totals_free(struct totals *totals)

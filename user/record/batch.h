@@ -16,6 +16,7 @@ struct batch {
 	struct time_span span; /* by the wall clock */
 	int64_t drained_at;    /* by the monotonic clock */
 	uint64_t busy_ns;
+	struct own_cost cost;
 };
 
 struct event_writer {

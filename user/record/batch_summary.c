@@ -73,6 +73,9 @@ void batch_summarize(const struct batch *batch, const struct sampling_plan *plan
 
 	vec_push(&summary->spans, part);
 	summary->busy_ns = sees_all_time ? (uint64_t)(share * (double)batch->busy_ns) : 0;
+	if (!event)
+		summary->cost = (struct own_cost){ (uint64_t)(share * (double)batch->cost.cpu_ns),
+						   batch->cost.resident_bytes };
 	for (size_t i = 0; i < summary->counters.len; i++) {
 		struct perf_reading sum = sum_over_cpus(batch, i, true);
 

@@ -22,6 +22,7 @@
 #include "record/host.h"
 #include "record/locks/rows.h"
 #include "record/locks/trigger.h"
+#include "record/own_cost.h"
 #include "record/preload.h"
 #include "record/target.h"
 
@@ -53,7 +54,7 @@ struct recorder {
 	bool command_got_signal;
 
 	int64_t drained_at; /* monotonic */
-	uint64_t busy_ns;
+	uint64_t busy_ns, own_cpu_ns;
 	struct time_span span;
 };
 
@@ -275,6 +276,9 @@ static void drain(struct recorder *recorder, bool is_last)
 					 now + state->wall_clock_offset };
 	batch.busy_ns = busy_ns - recorder->busy_ns;
 	recorder->busy_ns = busy_ns;
+	batch.cost = own_cost_read(helper_pid(recorder->helper));
+	batch.cost.cpu_ns -= MIN(batch.cost.cpu_ns, recorder->own_cpu_ns);
+	recorder->own_cpu_ns += batch.cost.cpu_ns;
 	recorder->drained_at = now;
 	recorder->span.end = batch.span.end;
 	follow_wall_clock(state);
@@ -369,6 +373,7 @@ static int start_sampling(struct recorder *recorder)
 
 	follow_wall_clock(recorder->sampler->state);
 	recorder->busy_ns = host_busy_ns();
+	recorder->own_cpu_ns = own_cost_read(helper_pid(recorder->helper)).cpu_ns;
 	recorder->drained_at = monotonic_now();
 	recorder->objects.monitor = recorder->monitor =
 		monitor_start(&(struct monitor_settings){ recorder->options, &recorder->identities,

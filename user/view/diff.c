@@ -109,24 +109,29 @@ static json_t *change_json(const struct diff_view *view, const struct change *ch
 			 "beyond_noise", change->is_beyond_noise);
 }
 
-void diff_print_json(const struct diff_view *view, FILE *out)
+json_t *diff_head_json(const struct diff_view *view)
 {
 	CLEANUP(name_vec_free) name_vec caveats = diff_caveats(view);
 	const struct diff *diff = view->diff;
-	json_t *rows = json_array();
 
-	vec_each(row, &diff->rows)
+	return json_pack("{so so ss ss so so}", "base",
+			 span_json(diff->sides[SIDE_BASE].totals->coverage.recorded), "new",
+			 span_json(diff->sides[SIDE_NEW].totals->coverage.recorded), "normalize",
+			 view->normalized_by, "unit", view->unit, "all",
+			 change_json(view, &diff->all), "warnings", texts_json(&caveats));
+}
+
+void diff_print_json(const struct diff_view *view, FILE *out)
+{
+	json_t *json = diff_head_json(view), *rows = json_array();
+
+	vec_each(row, &view->diff->rows)
 		if (is_shown(view, row) && json_array_size(rows) < view->limit)
 			json_array_append_new(
 				rows, json_pack("{ss ss ss so so}", "symbol", row->symbol, "kind",
 						frame_kind_word(row->kind), "dso", row->dso, "self",
 						change_json(view, &row->self), "total",
 						change_json(view, &row->total)));
-	print_json(json_pack("{so so ss ss so so so}", "base",
-			     span_json(diff->sides[SIDE_BASE].totals->coverage.recorded), "new",
-			     span_json(diff->sides[SIDE_NEW].totals->coverage.recorded),
-			     "normalize", view->normalized_by, "unit", view->unit, "all",
-			     change_json(view, &diff->all), "warnings", texts_json(&caveats),
-			     "rows", rows),
-		   out);
+	json_object_set_new(json, "rows", rows);
+	print_json(json, out);
 }

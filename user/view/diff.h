@@ -23,5 +23,8 @@ struct short_text diff_change_text(const struct diff_view *view, const struct ch
 /* Both sides' caveats, each with its side's name. */
 name_vec diff_caveats(const struct diff_view *view);
 
+/* A new object with all but the rows. */
+json_t *diff_head_json(const struct diff_view *view);
+
 void diff_print_text(const struct diff_view *view, FILE *out);
 void diff_print_json(const struct diff_view *view, FILE *out);

@@ -2,7 +2,7 @@
  * The picture is complete without its script, so it also works where scripts
  * don't run. Names appear only as XML text, and the script reads them as that.
  */
-#include "view/flame_svg.h"
+#include "view/flame.h"
 
 #include <math.h>
 #include <xxhash.h>

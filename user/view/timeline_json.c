@@ -28,11 +28,13 @@ void timeline_print_json(const struct timeline *timeline, const name_vec *caveat
 		json_array_append_new(all_series, series_json(timeline, series));
 	json_object_update_new(
 		json,
-		json_pack("{so ss so so so so? so}", "interval_seconds",
+		json_pack("{so ss so so so so? so? so}", "interval_seconds",
 			  number_json((double)timeline->interval / SECOND), "unit", timeline->unit,
 			  "warnings", texts_json(caveats), "times", times, "recorded_seconds",
 			  recorded, "total",
 			  timeline->total.values ? series_json(timeline, &timeline->total) : NULL,
+			  "steal",
+			  timeline->steal.values ? series_json(timeline, &timeline->steal) : NULL,
 			  "series", all_series));
 	print_json(json, out);
 }

@@ -1,0 +1,82 @@
+#include "cli/routes.h"
+
+#include "cli/commands.h"
+#include "cli/reading.h"
+#include "view/contents.h"
+#include "view/metrics.h"
+
+#define TEXT "text/plain; charset=utf-8"
+#define SVG "image/svg+xml"
+#define SIDES "at base new normalize weight"
+
+static int answer_archive(int argc, char **argv)
+{
+	CLEANUP(reading_free) struct reading reading;
+	CLEANUP(summary_free) struct summary newest;
+	const struct selection *selection = &reading.given.selection;
+	struct time_span extent;
+
+	reading_parse(&reading, &(struct usage){ argv[0] }, argc, argv);
+	if (!source_find_newest(selection, &newest) ||
+	    !source_extent(selection, selection->span, &extent)) {
+		reading_load(&reading); /* to say what is wrong with the source */
+		return EXIT_FAILURE;
+	}
+	archive_print_json(span_overlap(extent, selection->span), &newest,
+			   source_is_growing(selection), stdout);
+	return EXIT_SUCCESS;
+}
+
+static int answer_names(int argc, char **argv)
+{
+	CLEANUP(reading_free) struct reading reading;
+	CLEANUP(filter_names_free) struct filter_names names;
+
+	filter_names_init(&names);
+	reading_parse(&reading, &(struct usage){ "report" }, argc, argv);
+	reading.observer = &names.observer;
+	if (!reading_load(&reading))
+		return EXIT_FAILURE;
+	filter_names_finish(&names, &reading.totals);
+	filter_names_print_json(&names, &reading.totals, stdout);
+	return EXIT_SUCCESS;
+}
+
+static int answer_metrics(int argc, char **argv)
+{
+	CLEANUP(selection_flags_free) struct selection_flags given;
+	CLEANUP(health_free) struct health health;
+
+	selection_flags_parse(&given, &(struct usage){ argv[0] }, argc, argv);
+	health_compute(&given.selection, &health);
+	metrics_print(&health, stdout);
+	return EXIT_SUCCESS;
+}
+
+const struct route routes[] = {
+	{ "/api/archive", "serve", answer_archive, .takes_no_selection = true },
+	{ "/api/names", "serve", answer_names },
+	{ "/api/timeline", "timeline", command_timeline, "--json",
+	  "by metric interval limit weight", "heatmap bursts" },
+	{ "/api/flame", "flame", command_flame, "--format=json", "frames search color weight",
+	  "reverse" },
+	{ "/api/report", "report", command_report, "--json",
+	  "sort callers callees limit percent-limit weight", "lines children tree no-counters" },
+	{ "/api/diff", "diff", command_diff, "--json", SIDES " limit", "children all" },
+	{ "/api/diff/flame", "diff", command_diff, "--output=- --format=json",
+	  SIDES " frames search", "reverse" },
+	{ "/api/stat", "stat", command_stat, "--json", "by interval limit", "vitals" },
+	{ "/api/locks", "locks", command_locks, "--json", "by limit weight" },
+	{ "/api/explain", "explain", command_explain, "--json", "limit", .is_slow = true },
+	{ "/download/flame.svg", "flame", command_flame, "--format=svg",
+	  "frames color weight title width", "reverse", SVG, "flame.svg" },
+	{ "/download/diff.svg", "diff", command_diff, "--output=- --format=svg",
+	  SIDES " frames title width", "reverse", SVG, "diff.svg" },
+	{ "/download/profile.folded", "export", command_export, "--format=folded", "weight", NULL,
+	  TEXT, "profile.folded" },
+	{ "/download/profile.pb.gz", "export", command_export, "--format=pprof", "weight", NULL,
+	  "application/gzip", "profile.pb.gz", .is_slow = true },
+	{ "/metrics", "serve", answer_metrics,
+	  .content_type = "text/plain; version=0.0.4; charset=utf-8", .takes_no_selection = true },
+	{},
+};

@@ -1,0 +1,132 @@
+#include <ctype.h>
+#include <sys/stat.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "cli/commands.h"
+#include "cli/reading.h"
+#include "cli/routes.h"
+#include "serve/server.h"
+
+#define DEFAULT_ADDRESS "127.0.0.1:8099"
+#define DEFAULT_WORKERS 4
+#define MAX_WORKERS 64
+#define DEFAULT_TIME (5 * MINUTE)
+#define DEFAULT_MEMORY (UINT64_C(1) << 30)
+#define MIN_MEMORY (UINT64_C(64) << 20)
+
+static const char *flag_address(const char *value, void *target)
+{
+	return listen_address_parse(value, target)
+		       ? NULL
+		       : "an address, such as 8099, 127.0.0.1:8099 or [::1]:8099";
+}
+
+/* Returns its start in the text, whose end is cut too. */
+static const char *trim(char *text)
+{
+	for (size_t length = strlen(text); length && isspace((unsigned char)text[length - 1]);)
+		text[--length] = '\0';
+	return text + strspn(text, " \t\r\n");
+}
+
+static void check_access(const struct usage *usage, const struct server_options *options)
+{
+	const char *token = options->access.token;
+	autofree char *address = listen_address_text(&options->address);
+
+	if (!token && !listen_address_is_loopback(&options->address))
+		usage_error(usage,
+			    "%s can be reached from other hosts, so it needs a token. Give "
+			    "--token-file, or use a tunnel such as `ssh -L`",
+			    address);
+	if (token && strlen(token) < MIN_TOKEN_LENGTH)
+		usage_error(usage,
+			    "the token has fewer than %d characters. Make one with `openssl rand "
+			    "-hex 16`",
+			    MIN_TOKEN_LENGTH);
+	for (const char *at = token; at && *at; at++)
+		if (!isascii(*at) || !isgraph(*at))
+			usage_error(usage,
+				    "the token must be one word of ASCII, with no byte order mark");
+}
+
+static void check_limits(const struct usage *usage, const struct query_limits *limits)
+{
+	if (!limits->workers || limits->workers > MAX_WORKERS)
+		usage_error(usage, "--workers must be from 1 to %d", MAX_WORKERS);
+	if (limits->memory < MIN_MEMORY)
+		usage_error(usage, "--query-memory must be at least %luM", MIN_MEMORY >> 20);
+}
+
+/* A recorder may not have made its folder yet, so a missing one is no reason to stop. */
+static void add_source(const char *dir, struct server_options *options, name_vec *flags)
+{
+	struct stat status;
+
+	if (stat(dir, &status) || access(dir, R_OK))
+		log_warning("cannot read %s: %m", dir);
+	else if (!options->access.token && !(status.st_mode & S_IROTH))
+		log_info("any user of this host can see %s through this server, unless it has a "
+			 "--token-file",
+			 dir);
+	vec_push(flags, must_asprintf("--dir=%s", dir));
+	vec_push(&options->source_flags, vec_last(flags));
+}
+
+static void free_options(struct server_options *options)
+{
+	vec_free(&options->access.host_names);
+	vec_free(&options->source_flags);
+}
+
+int command_serve(int argc, char **argv)
+{
+	CLEANUP(free_options)
+	struct server_options options = { .limits = { DEFAULT_WORKERS, DEFAULT_TIME,
+						      DEFAULT_MEMORY },
+					  .routes = routes,
+					  .was_empty = reading_was_empty };
+	CLEANUP(name_vec_free) name_vec source_flags = {};
+	autovec string_vec dirs = {};
+	autofree char *token = NULL;
+	const char *token_path = NULL;
+	const struct flag flags[] = {
+		{ "dir", 0, "DIR", flag_text_list, &dirs,
+		  "an archive, one of its files, or a bundle; may be repeated" },
+		{ "listen", 0, "ADDRESS", flag_address, &options.address,
+		  "where to listen (default " DEFAULT_ADDRESS ")" },
+		{ "token-file", 0, "FILE", flag_text, &token_path,
+		  "ask every client for the token in this file" },
+		{ "allow-host", 0, "NAME", flag_text_list, &options.access.host_names,
+		  "another name that clients use for this host; may be repeated" },
+		{ "workers", 0, "N", flag_count, &options.limits.workers,
+		  "queries that run at once (default 4)" },
+		{ "timeout", 0, "T", flag_duration, &options.limits.time,
+		  "the longest that a query may wait and run (default 5m)" },
+		{ "query-memory", 0, "SIZE", flag_size, &options.limits.memory,
+		  "the most memory for one query (default 1G)" },
+		{},
+	};
+	struct usage usage = {
+		"serve",
+		"[FLAGS]",
+		"Serves a web page for moving through an archive's time, a JSON API, and /metrics.",
+		{ { "Flags", flags } }
+	};
+
+	flag_address(DEFAULT_ADDRESS, &options.address);
+	flags_parse(&usage, argc, argv);
+	if (token_path && !(token = read_text("%s", token_path))) {
+		log_error("cannot read %s: %m", token_path);
+		return EXIT_FAILURE;
+	}
+	options.access.token = token ? trim(token) : NULL;
+	check_access(&usage, &options);
+	check_limits(&usage, &options.limits);
+	if (!dirs.len)
+		vec_push(&dirs, default_archive_to_read());
+	vec_each(dir, &dirs)
+		add_source(*dir, &options, &source_flags);
+	return server_run(&options) ? EXIT_FAILURE : EXIT_SUCCESS;
+}

@@ -1,0 +1,53 @@
+#include "serve/route.h"
+
+#include "base/text.h"
+
+/* All of the selection but `dir`: a request must not choose what files are read. */
+#define SELECTION_KEYS                                                                   \
+	"since until around window comm pid tid cpu cgroup unit namespace workload pod " \
+	"container vm build host label mode match event"
+
+static bool has_word(const char *list, const char *word, size_t length)
+{
+	for (size_t own; list && (own = strcspn(list, " ")); list += own + !!list[own])
+		if (own == length && !strncmp(list, word, length))
+			return true;
+	return false;
+}
+
+name_vec route_start_arguments(const struct route *route)
+{
+	autofree char *words = must_asprintf("%s %s", route->command, route->fixed_flags ?: "");
+	name_vec arguments = {};
+
+	for (char *rest = words, *word; (word = strsep(&rest, " "));)
+		if (*word)
+			vec_push(&arguments, must_strdup(word));
+	return arguments;
+}
+
+static char *add_switch(const char *key, const char *value, name_vec *arguments)
+{
+	if (!*value || streq(value, "1") || !strcasecmp(value, "true"))
+		vec_push(arguments, must_asprintf("--%s", key));
+	else if (!streq(value, "0") && strcasecmp(value, "false") != 0)
+		return must_asprintf("%s must be 1, true, 0 or false", key);
+	return NULL;
+}
+
+char *route_add_argument(const struct route *route, const char *key, const char *value,
+			 name_vec *arguments)
+{
+	const char *selection = route->takes_no_selection ? NULL : SELECTION_KEYS;
+
+	if (has_word(route->switches, key, strlen(key)))
+		return add_switch(key, value, arguments);
+	if (!has_word(route->values, key, strlen(key)) && !has_word(selection, key, strlen(key)))
+		return must_asprintf("%s has no parameter '%s'", route->path, key);
+	if ((streq(key, "base") || streq(key, "new")) &&
+	    !has_word(selection, value, strcspn(value, "=")))
+		return must_asprintf("%s must be KEY=VALUE with one of these keys: " SELECTION_KEYS,
+				     key);
+	vec_push(arguments, must_asprintf("--%s=%s", key, value));
+	return NULL;
+}
