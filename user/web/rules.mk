@@ -1,6 +1,6 @@
 # Bundles the page into the program. `make WEB=0` leaves it out, and needs no Node.
 
-WEB ?= 0
+WEB ?= 1
 PAGE := build/web
 PAGE_OBJECT := $(BUILD)/user/serve/page.o
 

@@ -1,0 +1,201 @@
+/** The parts of the API's answers that the page reads. docs/api.md has them all. */
+import type { Owner } from "./state";
+
+export type Kind = "user" | "kernel" | "inlined" | "jit" | "incomplete" | "thread" | "guest";
+
+export interface Warned {
+  warnings: string[];
+}
+
+export interface Named {
+  name: string;
+  share: number | null;
+}
+
+export interface Archive {
+  since: string;
+  until: string;
+  growing: boolean;
+  host: string;
+  scope: string;
+  slice_seconds: number;
+  counters: string[];
+  facts: { kernel?: string; cpus?: number } | null;
+}
+
+export interface Series {
+  name: string;
+  values: (number | null)[];
+}
+
+export interface Timeline {
+  since: string;
+  interval_seconds: number;
+  unit: string;
+  recorded_seconds: number[];
+  steal: Series | null;
+  series: Series[];
+}
+
+export interface Func {
+  symbol: string;
+  kind: Kind;
+}
+
+export interface Change {
+  base: number;
+  new: number;
+  change: number;
+  beyond_noise: boolean;
+}
+
+export interface Flame extends Warned {
+  unit: string;
+  samples: number;
+  weight: number;
+  cut: boolean;
+  matched?: { samples: number; share: number };
+  recorded_seconds?: number;
+  /** In a diff. */
+  all?: Change;
+  functions: Func[];
+  frames: {
+    function: number[];
+    depth: number[];
+    total: number[];
+    self: number[];
+    samples: number[];
+    ipc?: (number | null)[];
+    base?: number[];
+    new?: number[];
+    beyond_noise?: number[];
+  };
+}
+
+export interface Amount {
+  samples: number;
+  weight: number;
+  share: number;
+  interval: [number, number];
+}
+
+export interface ReportRow extends Func {
+  dso?: string;
+  depth?: number;
+  self: Amount;
+  total: Amount;
+  counters?: { ipc?: { value: number | null; mixed: boolean } };
+}
+
+export interface Report extends Warned {
+  unit: string;
+  rows: ReportRow[];
+}
+
+export interface DiffRow extends Func {
+  dso: string;
+  self: Change;
+  total: Change;
+}
+
+export interface Diff extends Warned {
+  all: Change;
+  unit: string;
+  rows: DiffRow[];
+}
+
+export interface Culprits {
+  processes: Named[];
+  pods: Named[];
+  containers: Named[];
+  vms: Named[];
+}
+
+export interface Rate {
+  rate: number;
+  share: number;
+  samples: number;
+}
+
+export interface SpinRow extends Rate, Culprits {
+  kind: string;
+  function: string | null;
+  likely_lock: string | null;
+  through: Named[];
+  user_code: Named[];
+}
+
+export interface WaitRow extends Culprits {
+  type: string;
+  name: string | null;
+  waits: number;
+  total_ns: number;
+  p50_ns: number;
+  p99_ns: number;
+  max_ns: number;
+  callers: Named[];
+}
+
+export interface Locks extends Warned {
+  unit: string;
+  spinning: Rate;
+  futex: Rate;
+  interrupts_off: Rate;
+  rows: SpinRow[];
+  waits: { traced_seconds: number; lost: number; rows: WaitRow[] } | null;
+}
+
+type Text = string | null;
+type Figure = number | null;
+
+export interface StatRow {
+  namespace: Text;
+  pod: Text;
+  pod_uid: Text;
+  container: Text;
+  container_id: Text;
+  vm: Text;
+  unit: Text;
+  cgroup: Text;
+  estimated_percent: Figure;
+  millicores?: Figure;
+  request_millicores?: Figure;
+  limit_millicores?: Figure;
+  throttled_percent?: Figure;
+  working_set_bytes?: Figure;
+  pid?: number;
+  comm?: Text;
+  usr?: Figure;
+  sys?: Figure;
+  wait?: Figure;
+  cpu_percent?: Figure;
+  resident_bytes?: Figure;
+}
+
+export interface Stat extends Warned {
+  by: Owner;
+  rows: StatRow[];
+}
+
+export interface Signal {
+  title: string;
+  subject: Text;
+  usual: number;
+  unit: string;
+}
+
+export interface Finding extends Signal, Culprits {
+  since: string;
+  until: string;
+  level: number;
+  function: Text;
+  measured: string[];
+  inferred: string[];
+  advice: string;
+}
+
+export interface Explanation extends Warned {
+  findings: Finding[];
+  steady: Signal[];
+  routine: Signal[];
+}

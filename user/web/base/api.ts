@@ -1,0 +1,59 @@
+import type { Span } from "./span";
+
+export type Pair = readonly [key: string, value: string];
+export type Query = readonly Pair[];
+
+const NOT_FOUND = 404;
+
+export class ApiError extends Error {
+  constructor(
+    message: string,
+    readonly status: number,
+  ) {
+    super(message);
+  }
+
+  get meansEmpty(): boolean {
+    return this.status === NOT_FOUND;
+  }
+}
+
+export const spanQuery = (span: Span): Query => [
+  ["since", new Date(span.since).toISOString()],
+  ["until", new Date(span.until).toISOString()],
+];
+
+export const sideQuery = (side: "base" | "new", span: Span): Query =>
+  spanQuery(span).map(([key, value]) => [side, `${key}=${value}`]);
+
+/** Options that are false or empty are left out. The address is relative, to work behind a proxy. */
+export function address(
+  path: string,
+  query: Query,
+  options: Record<string, string | number | boolean> = {},
+): string {
+  const parameters = new URLSearchParams(query.map((pair) => [...pair]));
+  for (const [key, value] of Object.entries(options))
+    if (value !== false && value !== "") parameters.append(key, String(value));
+  return `${path}?${parameters.toString()}`;
+}
+
+async function refusalOf(response: Response): Promise<ApiError> {
+  const body = (await response.json().catch(() => ({}))) as { error?: string };
+  return new ApiError(body.error ?? `the server answered ${response.status}`, response.status);
+}
+
+/** Returns null if the request was aborted. */
+export async function ask<Answer>(
+  url: string,
+  signal?: AbortSignal,
+): Promise<Answer | ApiError | null> {
+  // A browser refuses to fetch from an address that has a password in it, as the page's may.
+  const absolute = new URL(url, location.origin + location.pathname);
+  const outcome = await fetch(absolute, { signal })
+    .then(async (response) =>
+      response.ok ? ((await response.json()) as Answer) : refusalOf(response),
+    )
+    .catch(() => new ApiError("the server cannot be reached. Is `flamelog serve` running?", 0));
+  return signal?.aborted ? null : outcome;
+}

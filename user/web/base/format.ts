@@ -1,0 +1,54 @@
+import { DAY, HOUR, MINUTE, SECOND, type Span } from "./span";
+
+const MEBIBYTE = 2 ** 20;
+const whole = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
+const threeDigits = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
+
+export const count = (number: number): string => whole.format(number);
+
+export const figure = (number: number): string =>
+  Math.abs(number) >= 100 ? count(number) : threeDigits.format(number);
+
+export const rate = (number: number): string =>
+  Math.abs(number) >= 100 ? count(number) : number.toFixed(Math.abs(number) >= 10 ? 1 : 3);
+
+export const signed = (number: number): string => (number < 0 ? "−" : "+") + rate(Math.abs(number));
+
+export const percent = (share: number): string => `${(100 * share).toFixed(2)}%`;
+
+export const bytes = (number: number): string =>
+  number < 1024 * MEBIBYTE
+    ? `${figure(number / MEBIBYTE)} MiB`
+    : `${figure(number / MEBIBYTE / 1024)} GiB`;
+
+export function duration(milliseconds: number): string {
+  if (milliseconds >= 2 * DAY) return `${figure(milliseconds / DAY)} days`;
+  if (milliseconds >= HOUR) return `${figure(milliseconds / HOUR)} h`;
+  if (milliseconds >= 2 * MINUTE) return `${figure(milliseconds / MINUTE)} min`;
+  if (milliseconds >= SECOND) return `${figure(milliseconds / SECOND)} s`;
+  if (milliseconds >= 1) return `${figure(milliseconds)} ms`;
+  return `${figure(milliseconds * 1000)} µs`;
+}
+
+export const nanoseconds = (number: number): string => duration(number / 1e6);
+
+export const weight = (number: number, unit: string): string =>
+  unit === "nanoseconds" ? nanoseconds(number) : `${count(number)} ${unit}`;
+
+export const sentence = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** As 2026-12-25T03:12:00.000, on the chosen clock. */
+export function wallTime(time: number, utc: boolean): string {
+  const offset = utc ? 0 : new Date(time).getTimezoneOffset() * MINUTE;
+  return new Date(time - offset).toISOString().slice(0, -1);
+}
+
+export const dateOf = (time: number, utc: boolean): string => wallTime(time, utc).slice(0, 10);
+
+export const clockOf = (time: number, utc: boolean): string =>
+  wallTime(time, utc).slice(11, time % SECOND ? undefined : 19);
+
+export function spanText({ since, until }: Span, utc: boolean): string {
+  const lastDate = dateOf(until, utc) === dateOf(since, utc) ? "" : `${dateOf(until, utc)} `;
+  return `${dateOf(since, utc)} ${clockOf(since, utc)} – ${lastDate}${clockOf(until, utc)}`;
+}

@@ -1,0 +1,66 @@
+/** The state, resolved against what the archive holds. Every part of the page draws from this. */
+import type { Archive } from "./answers";
+import { sideQuery, spanQuery, type Query } from "./api";
+import { DAY, HOUR, SECOND, clamp, contains, lengthOf, parseSpan, widenTo } from "./span";
+import type { Span } from "./span";
+import type { State } from "./state";
+
+const LONGEST_VIEW = 400 * DAY;
+const SLICES_IN_SHORTEST_VIEW = 10;
+
+export interface Scene {
+  readonly state: State;
+  readonly archive: Archive;
+  /** From the first recorded moment to the last. */
+  readonly extent: Span;
+  readonly slice: number;
+  readonly view: Span;
+  /** What the views below the timeline are of. */
+  readonly range: Span;
+}
+
+export const viewLength = (wanted: number, slice: number): number =>
+  Math.round(clamp(wanted, SLICES_IN_SHORTEST_VIEW * slice, LONGEST_VIEW));
+
+export function latest(extent: Span, length: number): Span {
+  const { until } = widenTo(extent, SECOND);
+  return { since: until - length, until };
+}
+
+function viewOf({ view, selection, live }: State, extent: Span, slice: number): Span {
+  if (!view && selection && !live) return around(selection, slice);
+  const wanted = view ? lengthOf(view) : Math.min(lengthOf(widenTo(extent, SECOND)), HOUR);
+  const length = viewLength(wanted, slice);
+  return view && !live ? { since: view.until - length, until: view.until } : latest(extent, length);
+}
+
+/** A view with the span in its middle, and room for another like it on each side. */
+export function around(span: Span, slice: number): Span {
+  const length = viewLength(3 * lengthOf(span), slice);
+  const since = Math.max(span.since - Math.round((length - lengthOf(span)) / 2), 0);
+  return { since, until: since + length };
+}
+
+export function sceneOf(state: State, archive: Archive): Scene {
+  const extent = parseSpan(archive);
+  const slice = Math.round(archive.slice_seconds * SECOND) || SECOND;
+  const view = viewOf(state, extent, slice);
+  const { since, until } = state.selection ?? view;
+  // A range that reaches past the last drain becomes a new question with each drain.
+  const isOpen = archive.growing && contains({ since, until }, extent.until);
+  const range = { since, until: isOpen && since < extent.until ? extent.until : until };
+  return { state, archive, extent, slice, view, range };
+}
+
+export const rangeQuery = ({ range, state }: Scene): Query => [
+  ...spanQuery(range),
+  ...state.filters,
+];
+
+/** Null unless two ranges are being compared. */
+export const diffQuery = ({ range, state }: Scene): Query | null =>
+  state.baseline && [
+    ...sideQuery("base", state.baseline),
+    ...sideQuery("new", range),
+    ...state.filters,
+  ];

@@ -1,0 +1,80 @@
+/** A part of the page that shows the answer to one request, or why there is none. */
+import { ApiError, ask } from "./api";
+import { button, el, fill, type Child } from "./dom";
+import { sentence } from "./format";
+import { current, isSettled, update } from "./store";
+
+const PAUSE_IN_A_GESTURE_MS = 120;
+
+type Condition = "idle" | "loading" | "ready" | "empty" | "error";
+
+export const message = (title: string, detail: string, action?: Child): HTMLElement =>
+  el("div", "message", el("strong", "", title), el("p", "", sentence(detail)), action);
+
+export const warningList = (warnings: string[]): Child =>
+  warnings.length > 0 &&
+  el("ul", "warnings", ...warnings.map((warning) => el("li", "", sentence(warning))));
+
+export class Slot<Answer> {
+  #url: string | null = null;
+  #abort = new AbortController();
+  readonly #status = el("div", "status");
+
+  /** `show` gets null when there is no answer to show any more. */
+  constructor(
+    private readonly root: HTMLElement,
+    private readonly show: (answer: Answer | null) => void,
+    private readonly emptyTitle = "Nothing here",
+  ) {
+    this.#status.role = "status";
+    root.classList.add("slot");
+    root.append(this.#status);
+  }
+
+  /** The newest request wins. Asking for what is shown already does nothing. */
+  load(url: string): void {
+    if (url === this.#url) return;
+    this.#url = url;
+    this.#abort.abort();
+    this.#abort = new AbortController();
+    this.#enter("loading", el("span", "spinner"), "Reading…");
+    void this.#fetch(url, this.#abort.signal);
+  }
+
+  /** Stops the server's work on an answer that nobody is waiting for. */
+  rest(): void {
+    if (this.root.dataset.state === "ready") return;
+    this.#url = null;
+    this.#abort.abort();
+    this.#enter("idle");
+  }
+
+  async #fetch(url: string, signal: AbortSignal): Promise<void> {
+    if (!isSettled()) await new Promise((resolve) => setTimeout(resolve, PAUSE_IN_A_GESTURE_MS));
+    const answer = await ask<Answer>(url, signal);
+    if (answer instanceof ApiError) {
+      this.#refuse(url, answer);
+    } else if (answer) {
+      this.#enter("ready");
+      this.show(answer);
+    }
+  }
+
+  #refuse(url: string, error: ApiError): void {
+    const retry = button("Try again", () => {
+      this.#url = null;
+      this.load(url);
+    });
+    const unfilter =
+      current().filters.length > 0 && button("Clear the filters", () => update({ filters: [] }));
+    this.show(null);
+    if (error.meansEmpty) this.#enter("empty", message(this.emptyTitle, error.message, unfilter));
+    else this.#enter("error", message("That could not be answered", error.message, retry));
+  }
+
+  #enter(condition: Condition, ...status: Child[]): void {
+    this.root.dataset.state = condition;
+    this.root.ariaBusy = String(condition === "loading");
+    fill(this.#status, ...status);
+  }
+}

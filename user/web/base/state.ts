@@ -1,0 +1,120 @@
+/** All that the page shows follows from the state, and all of the state is in the address. */
+import type { Query } from "./api";
+import type { Span } from "./span";
+
+export const TABS = ["flame", "functions", "locks", "pods", "findings"] as const;
+export const OWNERS = ["pod", "container", "vm", "cgroup", "process"] as const;
+export const COLORS = ["kind", "ipc"] as const;
+export const FILTERS = {
+  comm: "Thread",
+  pod: "Pod",
+  namespace: "Namespace",
+  workload: "Workload",
+  container: "Container",
+  vm: "Virtual machine",
+  unit: "Unit",
+  cgroup: "Cgroup",
+  pid: "Process ID",
+  tid: "Thread ID",
+  cpu: "CPU",
+  mode: "Mode",
+  match: "Stack has",
+  build: "Build ID",
+  host: "Host",
+  label: "Label",
+  event: "Event",
+};
+
+export type Tab = (typeof TABS)[number];
+export type Owner = (typeof OWNERS)[number];
+export type Filter = keyof typeof FILTERS;
+
+export interface State {
+  /** What the timeline shows. */
+  view: Span | null;
+  selection: Span | null;
+  baseline: Span | null;
+  filters: Query;
+  tab: Tab;
+  by: Owner;
+  color: (typeof COLORS)[number];
+  /** The names on the way to the frame that fills the flame graph. */
+  zoom: string;
+  search: string;
+  /** A column's name, after a minus if the order is falling. */
+  sort: string;
+  /** The function whose callers and callees are shown. */
+  fn: string;
+  reverse: boolean;
+  live: boolean;
+  utc: boolean;
+  /** Findings are wanted even for a long view. */
+  explain: boolean;
+}
+
+const SPANS = {
+  view: ["from", "to"],
+  selection: ["since", "until"],
+  baseline: ["base-since", "base-until"],
+} as const;
+const WORDS = ["tab", "by", "color", "zoom", "search", "sort", "fn"] as const;
+const SWITCHES = ["reverse", "live", "utc", "explain"] as const;
+const YEAR_2200 = 7258118400000;
+
+/** What cannot be understood is named in `problems`, and left at its default. */
+export function parseState(hash: string, problems: string[] = []): State {
+  const given = new URLSearchParams(hash.slice(1));
+  const text = (key: string): string => given.get(key) ?? "";
+  const isOn = (key: string): boolean => given.has(key) && !/^(0|false)$/i.test(text(key));
+  const time = (key: string): number =>
+    /^\d+$/.test(text(key))
+      ? Number(text(key))
+      : Date.parse(text(key).replace(/ (?=[\d:]{5}$)/, "+"));
+
+  function span([first, last]: readonly [string, string]): Span | null {
+    const [since, until] = [time(first), time(last)];
+    if (since >= 0 && since < until && until < YEAR_2200) return { since, until };
+    if (given.has(first) || given.has(last))
+      problems.push(`the link's "${first}" and "${last}" are not a range of time`);
+    return null;
+  }
+
+  function oneOf<Word extends string>(key: string, words: readonly [Word, ...Word[]]): Word {
+    const word = words.find((each) => each === text(key).toLowerCase());
+    if (given.has(key) && !word) problems.push(`the link's "${key}" is not ${words.join(" or ")}`);
+    return word ?? words[0];
+  }
+
+  return {
+    view: span(SPANS.view),
+    selection: span(SPANS.selection),
+    baseline: span(SPANS.baseline),
+    filters: [...given].filter(([key, value]) => Object.hasOwn(FILTERS, key) && value),
+    tab: oneOf("tab", TABS),
+    by: oneOf("by", OWNERS),
+    color: oneOf("color", COLORS),
+    zoom: text("zoom"),
+    search: text("search"),
+    sort: text("sort"),
+    fn: text("fn"),
+    reverse: isOn("reverse"),
+    live: isOn("live"),
+    utc: isOn("utc"),
+    explain: isOn("explain"),
+  };
+}
+
+export function stateHash(state: State): string {
+  const defaults = parseState("");
+  const parts = new URLSearchParams();
+  for (const [name, [first, last]] of Object.entries(SPANS)) {
+    const span = state[name as keyof typeof SPANS];
+    if (!span) continue;
+    parts.set(first, String(span.since));
+    parts.set(last, String(span.until));
+  }
+  for (const [key, value] of state.filters) parts.append(key, value);
+  for (const key of WORDS) if (state[key] !== defaults[key]) parts.set(key, state[key]);
+  for (const key of SWITCHES) if (state[key]) parts.set(key, "1");
+  return `#${parts.toString()}`;
+}

@@ -1,0 +1,25 @@
+/** The theme is the reader's own, so it stays in the browser and out of links. */
+const KEY = "flamelog-theme";
+const system = matchMedia("(prefers-color-scheme: dark)");
+
+export const isDark = (): boolean => document.documentElement.dataset.theme === "dark";
+
+export const themeColor = (name: string): string =>
+  getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+
+/** Returns what switches to the other theme. */
+export function watchTheme(onChange: () => void): () => void {
+  const systemTheme = (): string => (system.matches ? "dark" : "light");
+  const apply = (): void => {
+    document.documentElement.dataset.theme = localStorage.getItem(KEY) ?? systemTheme();
+    onChange();
+  };
+  system.addEventListener("change", apply);
+  apply();
+  return () => {
+    const other = isDark() ? "light" : "dark";
+    if (other === systemTheme()) localStorage.removeItem(KEY);
+    else localStorage.setItem(KEY, other);
+    apply();
+  };
+}

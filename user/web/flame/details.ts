@@ -1,0 +1,38 @@
+/** One frame's figures in words. */
+import { el } from "../base/dom";
+import { count, percent, rate, signed, weight } from "../base/format";
+import { ROOT, type Frames } from "./frames";
+
+type Line = [label: string, text: string];
+
+function linesOf(frames: Frames, frame: number): Line[] {
+  const { unit } = frames.answer;
+  const { samples, self, ipc, change } = frames.figuresOf(frame);
+  const amount = (part: number): string =>
+    `${percent(part / frames.totalOf(ROOT))}, ${weight(part, unit)}`;
+  if (change) {
+    const verdict = change.beyond_noise ? "" : ", within noise";
+    return [
+      ["Baseline", `${rate(change.base)} ${unit}`],
+      ["Selection", `${rate(change.new)} ${unit}`],
+      ["Change", `${signed(change.new - change.base)} ${unit}${verdict}`],
+    ];
+  }
+  const lines: Line[] = [
+    ["Total", amount(frames.totalOf(frame))],
+    ["Self", amount(self)],
+    ["Samples", count(samples)],
+  ];
+  if (ipc !== undefined) lines.push(["IPC", ipc?.toFixed(2) ?? "mixed or unknown"]);
+  return lines;
+}
+
+export function detailsOf(frames: Frames, frame: number): HTMLElement[] {
+  const { symbol, kind } = frames.functionOf(frame);
+  const lines = linesOf(frames, frame).flatMap(([label, text]) => [
+    el("dt", "", label),
+    el("dd", "", text),
+  ]);
+  const tag = frame !== ROOT && el("span", "tag", kind);
+  return [el("div", "title", el("bdi", "symbol", symbol), tag), el("dl", "", ...lines)];
+}

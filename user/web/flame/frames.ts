@@ -1,0 +1,133 @@
+/** A flame graph's frames, parents first, under one root that stands for all. */
+import type { Flame, Func } from "../base/answers";
+
+export const ROOT = 0;
+const ALL: Func = { symbol: "all", kind: "thread" };
+
+/** Names in an archive have neither. */
+const BETWEEN_NAMES = ";";
+const BEFORE_ORDINAL = "\t";
+
+export interface Figures {
+  readonly samples: number;
+  readonly self: number;
+  readonly ipc?: number | null;
+  readonly change?: { base: number; new: number; beyond_noise: boolean };
+}
+
+export class Frames {
+  readonly count: number;
+  readonly start: Float64Array;
+  readonly total: Float64Array;
+  readonly depth: Uint32Array;
+  readonly parent: Uint32Array;
+  /** The first frame after all that are below this one. */
+  readonly end: Uint32Array;
+
+  constructor(readonly answer: Flame) {
+    const { depth, total } = answer.frames;
+    this.count = depth.length + 1;
+    this.start = new Float64Array(this.count);
+    this.total = new Float64Array(this.count);
+    this.depth = new Uint32Array(this.count);
+    this.parent = new Uint32Array(this.count);
+    this.end = new Uint32Array(this.count).fill(this.count);
+    this.total.set([answer.weight]);
+    this.total.set(total, 1);
+
+    const open = [ROOT];
+    const nextStart = new Float64Array(this.count);
+    depth.forEach((level, index) => {
+      const frame = index + 1;
+      while (open.length > level + 1) this.end[open.pop() ?? ROOT] = frame;
+      const parent = open[level] ?? ROOT;
+      const start = nextStart[parent] ?? 0;
+      this.depth[frame] = level + 1;
+      this.parent[frame] = parent;
+      this.start[frame] = nextStart[frame] = start;
+      nextStart[parent] = start + (total[index] ?? 0);
+      open.push(frame);
+    });
+  }
+
+  startOf = (frame: number): number => this.start[frame] ?? 0;
+  totalOf = (frame: number): number => this.total[frame] ?? 0;
+  depthOf = (frame: number): number => this.depth[frame] ?? 0;
+  parentOf = (frame: number): number => this.parent[frame] ?? ROOT;
+  endOf = (frame: number): number => this.end[frame] ?? this.count;
+
+  functionOf(frame: number): Func {
+    return this.answer.functions[this.answer.frames.function[frame - 1] ?? -1] ?? ALL;
+  }
+
+  figuresOf(frame: number): Figures {
+    const { frames, samples, all } = this.answer;
+    if (frame === ROOT) return { samples, self: 0, change: all };
+    const index = frame - 1;
+    return {
+      samples: frames.samples[index] ?? 0,
+      self: frames.self[index] ?? 0,
+      ipc: frames.ipc?.[index],
+      change: all && {
+        base: frames.base?.[index] ?? 0,
+        new: frames.new?.[index] ?? 0,
+        beyond_noise: Boolean(frames.beyond_noise?.[index]),
+      },
+    };
+  }
+
+  childrenOf(frame: number): number[] {
+    const children = [];
+    for (let child = frame + 1; child < this.endOf(frame); child = this.endOf(child))
+      children.push(child);
+    return children;
+  }
+
+  /** From the root down to the frame. */
+  lineOf(frame: number): number[] {
+    const line = [frame];
+    for (let at = frame; at !== ROOT; at = this.parentOf(at)) line.push(this.parentOf(at));
+    return line.reverse();
+  }
+
+  /** Names the frame in a way that finds it again in the graph of another time. */
+  pathOf(frame: number): string {
+    const names = this.lineOf(frame).map((each) => {
+      const { symbol } = this.functionOf(each);
+      const ordinal = this.#childrenNamed(this.parentOf(each), symbol).indexOf(each);
+      return ordinal > 0 ? `${symbol}${BEFORE_ORDINAL}${ordinal}` : symbol;
+    });
+    return names.slice(1).join(BETWEEN_NAMES);
+  }
+
+  /** Follows the path as far as this graph has it. */
+  find(path: string): number {
+    let frame = ROOT;
+    for (const step of path.split(BETWEEN_NAMES)) {
+      const [symbol = "", ordinal = "0"] = step.split(BEFORE_ORDINAL);
+      const child = this.#childrenNamed(frame, symbol)[Number(ordinal)];
+      if (child === undefined) break;
+      frame = child;
+    }
+    return frame;
+  }
+
+  /** For each frame, how many of the frames before it have the text in their names. */
+  matchesBefore(text: string): Uint32Array {
+    const wanted = text.toLowerCase();
+    const matching = this.answer.functions.map(({ symbol }) =>
+      symbol.toLowerCase().includes(wanted),
+    );
+    const counts = new Uint32Array(this.count + 1);
+    let count = 0;
+    this.answer.frames.function.forEach((number, index) => {
+      if (matching[number]) count++;
+      counts[index + 2] = count;
+    });
+    return counts;
+  }
+
+  #childrenNamed(frame: number, symbol: string): number[] {
+    return this.childrenOf(frame).filter((child) => this.functionOf(child).symbol === symbol);
+  }
+}

@@ -1,0 +1,101 @@
+/** Joins the page's parts: the state and the archive make a scene, and every part draws it. */
+import "./style/base.css";
+import "./style/controls.css";
+import "./style/timeline.css";
+import "./style/views.css";
+
+import type { Archive } from "./base/answers";
+import { ApiError, ask } from "./base/api";
+import { byId, el, fill, onClick } from "./base/dom";
+import { sceneOf, type Scene } from "./base/scene";
+import { message, warningList } from "./base/slot";
+import { amend, current, isSettled, linkProblems, watchState } from "./base/store";
+import { watchTheme } from "./base/theme";
+import { downloads } from "./controls/downloads";
+import { filters } from "./controls/filters";
+import { header } from "./controls/header";
+import { tabs } from "./controls/tabs";
+import { flamePanel } from "./flame/panel";
+import { heatMap } from "./time/heatmap";
+import { ranges } from "./time/ranges";
+import { timeline } from "./time/timeline";
+import { findings } from "./views/findings";
+import { functionsView } from "./views/functions";
+import { locksView } from "./views/locks";
+import { podsView } from "./views/pods";
+
+const POLL_MS = 2000;
+
+let shown: Scene | undefined;
+let archive: Archive | undefined;
+let trouble: ApiError | undefined;
+
+function scene(): Scene {
+  if (!shown) throw new Error("The archive is not known yet");
+  return shown;
+}
+
+const parts = [
+  header(scene),
+  filters(scene),
+  heatMap(scene),
+  ranges(scene),
+  tabs({
+    flame: flamePanel(scene),
+    functions: functionsView(scene),
+    locks: locksView(scene),
+    pods: podsView(scene),
+  }),
+  timeline(scene),
+  findings(scene),
+  downloads(scene),
+];
+
+function showTrouble({ meansEmpty, message: detail }: ApiError): void {
+  const advice = el(
+    "p",
+    "",
+    "This page starts by itself when ",
+    el("code", "", "flamelog record"),
+    " has written here.",
+  );
+  fill(
+    byId("welcome"),
+    meansEmpty
+      ? message("Nothing has been recorded yet", detail, advice)
+      : message("The archive cannot be read", detail),
+  );
+}
+
+function render(): void {
+  if (!archive) return trouble && showTrouble(trouble);
+  document.body.classList.add("has-archive");
+  fill(byId("notices"), warningList([...linkProblems, ...(trouble ? [trouble.message] : [])]));
+  shown = sceneOf(current(), archive);
+  // The link then shows the same time tomorrow.
+  amend({ view: shown.view });
+  for (const part of parts) part();
+}
+
+async function readArchive(): Promise<void> {
+  const answer = await ask<Archive>("api/archive");
+  const before = JSON.stringify([archive, trouble?.message]);
+  trouble = answer instanceof ApiError ? answer : undefined;
+  if (answer && !(answer instanceof ApiError)) archive = answer;
+  if (JSON.stringify([archive, trouble?.message]) !== before) render();
+}
+
+/** A new drain would replace a query that is still running, and a slow one would never end. */
+async function followArchive(): Promise<never> {
+  for (;;) {
+    const isBusy = document.querySelector(`#${current().tab} [data-state=loading]`);
+    if (!archive || (!document.hidden && isSettled() && !isBusy)) await readArchive();
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+  }
+}
+
+onClick("theme", watchTheme(render));
+onClick("help", () => byId("keys", HTMLDialogElement).showModal());
+watchState(render);
+new ResizeObserver(render).observe(byId("views"));
+void followArchive();

@@ -1,0 +1,114 @@
+/** The stacked chart of CPU time by mode. */
+import uPlot from "uplot";
+import "uplot/dist/uPlot.min.css";
+
+import { clockOf, dateOf, figure } from "../base/format";
+import { DAY, MINUTE, SECOND, type Span } from "../base/span";
+import { isDark, themeColor } from "../base/theme";
+import { Fill, type Buckets } from "./buckets";
+
+/** From the bottom of the stack up. */
+export const MODES = ["user", "kernel", "irq", "guest", "steal"];
+
+/** The style sheet has the same margins, for what lies over the chart and under it. */
+const MARGIN = { top: 8, right: 16, bottom: 26, left: 56 };
+const FONT = "11px system-ui, sans-serif";
+const HATCH_GAP = 8;
+
+function tickText(time: number, step: number, utc: boolean): string {
+  const clock = clockOf(Math.round(time), utc);
+  if (step >= DAY || clock === "00:00:00") return dateOf(time, utc);
+  if (step >= MINUTE) return clock.slice(0, 5);
+  return step >= SECOND ? clock : clock.replace(/(\.\d+?)0+$/, "$1");
+}
+
+/** Each bucket gives two points, so that it is drawn as a step of its own width. */
+function stacked(buckets: Buckets): uPlot.AlignedData {
+  const times = buckets.fill.flatMap((_, i) => [buckets.timeOf(i), buckets.timeOf(i + 1)]);
+  let tops = buckets.fill.map(() => 0);
+  const layers = MODES.map((mode) => {
+    const values = buckets.series.get(mode);
+    tops = tops.map((top, i) => top + (values?.[i] ?? 0));
+    return tops.flatMap((top) => [top, top]);
+  });
+  return [times, ...layers.reverse()];
+}
+
+function hatchUnrecorded(plot: uPlot, buckets: Buckets): void {
+  const { ctx, bbox } = plot;
+  const xOf = (index: number): number =>
+    Math.min(
+      Math.max(plot.valToPos(buckets.timeOf(index), "x", true), bbox.left),
+      bbox.left + bbox.width,
+    );
+  ctx.save();
+  ctx.beginPath();
+  buckets.fill.forEach((fill, i) => {
+    if (fill === Fill.Unrecorded) ctx.rect(xOf(i), bbox.top, xOf(i + 1) - xOf(i), bbox.height);
+  });
+  ctx.clip();
+  ctx.beginPath();
+  for (
+    let x = bbox.left - bbox.height;
+    x < bbox.left + bbox.width;
+    x += HATCH_GAP * uPlot.pxRatio
+  ) {
+    ctx.moveTo(x, bbox.top + bbox.height);
+    ctx.lineTo(x + bbox.height, bbox.top);
+  }
+  ctx.strokeStyle = themeColor("line");
+  ctx.lineWidth = uPlot.pxRatio;
+  ctx.stroke();
+  ctx.restore();
+}
+
+export class Chart {
+  #plot?: uPlot;
+  #look = "";
+  #buckets?: Buckets;
+
+  constructor(private readonly root: HTMLElement) {}
+
+  draw(buckets: Buckets, view: Span, utc: boolean): void {
+    const size = { width: this.root.clientWidth, height: this.root.clientHeight };
+    const look = JSON.stringify([isDark(), utc, size]);
+    if (!this.#plot || look !== this.#look) {
+      this.#plot?.destroy();
+      this.#plot = new uPlot({ ...size, ...this.#options(utc) }, stacked(buckets), this.root);
+      this.#look = look;
+    }
+    this.#buckets = buckets;
+    this.#plot.setData(stacked(buckets), false);
+    this.#plot.setScale("x", { min: view.since, max: view.until });
+  }
+
+  #options(utc: boolean): Omit<uPlot.Options, "width" | "height"> {
+    const axis = { stroke: themeColor("muted"), font: FONT, ticks: { show: false } };
+    const grid = { stroke: themeColor("faint-line"), width: 1 };
+    const layers = MODES.map((mode) => ({
+      fill: themeColor(mode),
+      width: 0,
+      points: { show: false },
+    }));
+    return {
+      ms: 1,
+      tzDate: utc ? (time) => uPlot.tzDate(new Date(time), "Etc/UTC") : undefined,
+      padding: [MARGIN.top, MARGIN.right, 0, 0],
+      legend: { show: false },
+      cursor: { show: false },
+      scales: { y: { range: (_plot, _low, high) => [0, (high || 1) * 1.08] } },
+      series: [{}, ...layers.reverse()],
+      axes: [
+        {
+          ...axis,
+          grid,
+          size: MARGIN.bottom,
+          space: 96,
+          values: (_plot, ticks, _axis, _space, step) => ticks.map((t) => tickText(t, step, utc)),
+        },
+        { ...axis, grid, size: MARGIN.left, space: 24, values: (_, ticks) => ticks.map(figure) },
+      ],
+      hooks: { draw: [(plot) => this.#buckets && hatchUnrecorded(plot, this.#buckets)] },
+    };
+  }
+}

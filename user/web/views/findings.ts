@@ -1,0 +1,121 @@
+/** What `explain` finds in the view: marks over the timeline, and a card for each. */
+import type { Explanation, Finding, Signal } from "../base/answers";
+import { address, spanQuery } from "../base/api";
+import { button, byId, el, fill, onClick, titled, type Child } from "../base/dom";
+import { duration, figure, sentence, spanText } from "../base/format";
+import { around, type Scene } from "../base/scene";
+import { message } from "../base/slot";
+import { DAY, HOUR, MINUTE, floorTo, lengthOf, overlap, overlaps, parseSpan } from "../base/span";
+import { widenTo, type Span } from "../base/span";
+import { current, isSettled, update } from "../base/store";
+import { placeOver } from "../time/ranges";
+import { AnswerView } from "./answer_view";
+import { culpritsText, searchLink } from "./names";
+
+/** `explain` reads every file, which a longer view should not set off by itself. */
+const LONGEST_UNASKED = 6 * HOUR;
+const LONGEST = 8 * DAY;
+const REFRESH = 2 * MINUTE;
+const MOST = 20;
+
+const titleOf = ({ title, subject }: Signal): string =>
+  sentence(title) + (subject ? `: ${subject}` : "");
+
+/** Whole hours, so that the findings stay as they are while the view moves within them. */
+function scanOf({ view, extent, archive }: Scene): Span {
+  const hours = widenTo(overlap(view, extent), HOUR);
+  if (!archive.growing || hours.until <= extent.until) return hours;
+  // The end moves now and then, which makes it a new question.
+  return { since: hours.since, until: floorTo(extent.until, REFRESH) + REFRESH };
+}
+
+function select(scene: Scene, finding: Finding): void {
+  const selection = parseSpan(finding);
+  const isPlain =
+    overlaps(selection, scene.view) && 100 * lengthOf(selection) > lengthOf(scene.view);
+  const view = isPlain ? scene.view : around(around(selection, scene.slice), scene.slice);
+  update({ selection, view, baseline: null, live: false, zoom: "", tab: "flame" });
+}
+
+function cardOf(scene: () => Scene, finding: Finding, index: number): HTMLElement {
+  const span = parseSpan(finding);
+  const line = (label: string, text: Child): Child[] =>
+    text ? [el("dt", "", label), el("dd", "", text)] : [];
+  const { level, usual, unit } = finding;
+  return el(
+    "article",
+    "finding",
+    el(
+      "header",
+      "",
+      el("span", "rank", String(index + 1)),
+      el("h2", "", titleOf(finding)),
+      el("span", "hint", `${spanText(span, current().utc)} (${duration(lengthOf(span))})`),
+      button("Show its flame graph", () => select(scene(), finding)),
+    ),
+    el(
+      "dl",
+      "",
+      ...line("Level", `${figure(level)} ${unit}, usually ${figure(usual)}`),
+      ...line("Function", finding.function && searchLink(finding.function)),
+      ...line("Who", finding.processes.length > 0 && culpritsText(finding)),
+      ...line("Measured", finding.measured.map(sentence).join(" ")),
+      ...line("Inferred", finding.inferred.map(sentence).join(" ")),
+      ...line("Usual fix", sentence(finding.advice)),
+    ),
+  );
+}
+
+function markOf(scene: () => Scene, finding: Finding, index: number): HTMLElement {
+  const label = el("span", "", el("b", "", String(index + 1)), ` ${sentence(finding.title)}`);
+  return titled(
+    titleOf(finding),
+    button(label, () => select(scene(), finding), "mark"),
+  );
+}
+
+export function findings(scene: () => Scene): () => void {
+  let marks: { finding: Finding; element: HTMLElement }[] = [];
+  const scan = onClick("scan", () => update({ explain: true }));
+
+  function build({ findings: all, steady, routine }: Explanation): Child[] {
+    const others = (title: string, signals: Signal[]): Child =>
+      signals.length > 0 && el("p", "hint", `${title}: ${signals.map(titleOf).join("; ")}.`);
+    marks = all.map((finding, index) => ({ finding, element: markOf(scene, finding, index) }));
+    fill(byId("marks"), ...marks.map(({ element }) => element).reverse());
+    placeMarks();
+    return [
+      el(
+        "div",
+        "scroller",
+        ...all.map((finding, index) => cardOf(scene, finding, index)),
+        !all.length &&
+          message("Nothing stands out", "no episode here departs from the host's own baseline"),
+        others("All the time", steady),
+        others("Routine", routine),
+      ),
+    ];
+  }
+
+  function placeMarks(): void {
+    for (const { finding, element } of marks) placeOver(scene().view, parseSpan(finding), element);
+    byId("finding-count").textContent = view.answer?.findings.length ? String(marks.length) : "";
+  }
+
+  const view = new AnswerView<Explanation>(byId("findings-slot"), "No samples here", build);
+
+  return () => {
+    const now = scene();
+    const length = lengthOf(overlap(now.view, now.extent));
+    const isWanted = length <= (now.state.explain ? LONGEST - 2 * HOUR : LONGEST_UNASKED);
+    const hosts = now.state.filters.filter(([key]) => key === "host");
+    byId("findings-slot").hidden = !isWanted;
+    byId("unscanned").hidden = isWanted;
+    scan.hidden = length > LONGEST - 2 * HOUR;
+    placeMarks();
+    if (!isWanted) return view.rest();
+    const span = length > 0 ? scanOf(now) : now.view;
+    if (isSettled())
+      view.load(address("api/explain", [...spanQuery(span), ...hosts], { limit: MOST }));
+  };
+}

@@ -1,0 +1,95 @@
+/** Time spent spinning on locks, and the waits that were traced. */
+import type { Locks, Rate, SpinRow, WaitRow } from "../base/answers";
+import { address } from "../base/api";
+import { byId, el, type Child } from "../base/dom";
+import { count, duration, nanoseconds, percent, rate } from "../base/format";
+import { rangeQuery, type Scene } from "../base/scene";
+import { SECOND } from "../base/span";
+import { AnswerView } from "./answer_view";
+import { culpritsText, searchLink, sharesText } from "./names";
+import { numberColumn, table, textColumn, withBar, type Column } from "./table";
+import type { View } from "./view";
+
+const MOST_ROWS = 100;
+
+const WAIT_COLUMNS: Column<WaitRow>[] = [
+  textColumn("lock", "Lock", (row) => row.name),
+  textColumn("type", "Type", (row) => row.type),
+  numberColumn("waited", "Waited", (row) => row.total_ns, nanoseconds),
+  numberColumn("waits", "Waits", (row) => row.waits, count),
+  numberColumn("p50", "Median", (row) => row.p50_ns, nanoseconds),
+  numberColumn("p99", "99%", (row) => row.p99_ns, nanoseconds),
+  numberColumn("longest", "Longest", (row) => row.max_ns, nanoseconds),
+  textColumn("callers", "Wanted by", (row) => sharesText(row.callers)),
+  textColumn("waiters", "Who", culpritsText),
+];
+
+const spinColumns = (unit: string): Column<SpinRow>[] => [
+  textColumn(
+    "wanter",
+    "Wanted by",
+    (row) => row.function,
+    (row) => (row.function ? searchLink(row.function) : "–"),
+  ),
+  textColumn("kind", "Kind", (row) => row.kind),
+  textColumn("likely", "Likely lock", (row) => row.likely_lock),
+  numberColumn("rate", unit === "cores" ? "Cores" : unit, (row) => row.rate, rate),
+  numberColumn(
+    "share",
+    "Share",
+    (row) => row.share,
+    (share) => withBar(percent(share), share),
+  ),
+  textColumn("through", "Through", (row) => sharesText(row.through)),
+  textColumn("code", "User code", (row) => sharesText(row.user_code)),
+  textColumn("who", "Who", culpritsText),
+];
+
+const tile = (title: string, figure: Rate, unit: string): HTMLElement =>
+  el(
+    "div",
+    "tile",
+    el("span", "", title),
+    el("strong", "", rate(figure.rate), el("small", "", ` ${unit}`)),
+    el("span", "", `${percent(figure.share)} of all`),
+  );
+
+function waitsOf({ waits }: Locks): Child[] {
+  const title = el("h2", "", "Traced waits");
+  if (!waits) {
+    const how = [
+      "None were traced. Record with ",
+      el("code", "", "--locks"),
+      " to time each wait.",
+    ];
+    return [title, el("p", "hint", ...how)];
+  }
+  const lost = waits.lost ? ` ${count(waits.lost)} waits were lost.` : "";
+  return [
+    title,
+    el("p", "hint", `Traced for ${duration(waits.traced_seconds * SECOND)}.${lost}`),
+    waits.rows.length > 0 && table(WAIT_COLUMNS, waits.rows, "-waited"),
+  ];
+}
+
+function build(locks: Locks): Child[] {
+  const { unit, rows } = locks;
+  const tiles = [
+    tile("Spinning", locks.spinning, unit),
+    tile("In futex calls", locks.futex, unit),
+    tile("With interrupts off", locks.interrupts_off, unit),
+  ];
+  const spinning = rows.length
+    ? table(spinColumns(unit), rows, "-rate")
+    : el("p", "hint", "No sample was on a lock in this time.");
+  const parts = [el("div", "tiles", ...tiles), el("h2", "", "CPU time on locks"), spinning];
+  return [el("div", "scroller", ...parts, ...waitsOf(locks))];
+}
+
+export function locksView(scene: () => Scene): View {
+  const view = new AnswerView<Locks>(byId("locks-slot"), "No samples here", build);
+  return {
+    render: () => view.load(address("api/locks", rangeQuery(scene()), { limit: MOST_ROWS })),
+    rest: () => view.rest(),
+  };
+}

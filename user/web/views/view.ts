@@ -1,0 +1,6 @@
+/** One tab below the timeline. */
+export interface View {
+  render(): void;
+  /** Another tab is shown. */
+  rest(): void;
+}
