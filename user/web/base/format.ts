@@ -21,10 +21,16 @@ export const bytes = (number: number): string =>
     ? `${figure(number / MEBIBYTE)} MiB`
     : `${figure(number / MEBIBYTE / 1024)} GiB`;
 
+/** As `3 min 38 s`, or `3 min` when the rest rounds to nothing. */
+function inTwoUnits(smalls: number, perLarge: number, large: string, small: string): string {
+  const rest = Math.round(smalls) % perLarge;
+  return `${count((Math.round(smalls) - rest) / perLarge)} ${large}${rest ? ` ${rest} ${small}` : ""}`;
+}
+
 export function duration(milliseconds: number): string {
-  if (milliseconds >= 2 * DAY) return `${figure(milliseconds / DAY)} days`;
-  if (milliseconds >= HOUR) return `${figure(milliseconds / HOUR)} h`;
-  if (milliseconds >= 2 * MINUTE) return `${figure(milliseconds / MINUTE)} min`;
+  if (milliseconds >= 2 * DAY) return inTwoUnits(milliseconds / HOUR, 24, "days", "h");
+  if (milliseconds >= HOUR) return inTwoUnits(milliseconds / MINUTE, 60, "h", "min");
+  if (milliseconds >= MINUTE) return inTwoUnits(milliseconds / SECOND, 60, "min", "s");
   if (milliseconds >= SECOND) return `${figure(milliseconds / SECOND)} s`;
   if (milliseconds >= 1) return `${figure(milliseconds)} ms`;
   return `${figure(milliseconds * 1000)} µs`;

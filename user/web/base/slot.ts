@@ -8,12 +8,16 @@ const PAUSE_IN_A_GESTURE_MS = 120;
 
 type Condition = "idle" | "loading" | "ready" | "empty" | "error";
 
-export const message = (title: string, detail: string, action?: Child): HTMLElement =>
-  el("div", "message", el("strong", "", title), el("p", "", sentence(detail)), action);
+export const message = (title: string, detail: string, ...actions: Child[]): HTMLElement =>
+  el("div", "message", el("strong", "", title), el("p", "", sentence(detail)), ...actions);
+
+/** The page calls the sides of a diff by what was done to make them. */
+const inPageWords = (warning: string): string =>
+  sentence(warning.replace(/^new: /, "selection: ").replace(/^base: /, "baseline: "));
 
 export const warningList = (warnings: string[]): Child =>
   warnings.length > 0 &&
-  el("ul", "warnings", ...warnings.map((warning) => el("li", "", sentence(warning))));
+  el("ul", "warnings", ...warnings.map((warning) => el("li", "", inPageWords(warning))));
 
 export class Slot<Answer> {
   #url: string | null = null;
@@ -69,7 +73,8 @@ export class Slot<Answer> {
       current().filters.length > 0 && button("Clear the filters", () => update({ filters: [] }));
     this.show(null);
     if (error.meansEmpty) this.#enter("empty", message(this.emptyTitle, error.message, unfilter));
-    else this.#enter("error", message("That could not be answered", error.message, retry));
+    else
+      this.#enter("error", message("That could not be answered", error.message, retry, unfilter));
   }
 
   #enter(condition: Condition, ...status: Child[]): void {

@@ -81,7 +81,8 @@ export function parseState(hash: string, problems: string[] = []): State {
 
   function oneOf<Word extends string>(key: string, words: readonly [Word, ...Word[]]): Word {
     const word = words.find((each) => each === text(key).toLowerCase());
-    if (given.has(key) && !word) problems.push(`the link's "${key}" is not ${words.join(" or ")}`);
+    if (given.has(key) && !word)
+      problems.push(`the link's "${key}" is none of ${words.join(", ")}`);
     return word ?? words[0];
   }
 

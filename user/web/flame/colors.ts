@@ -22,7 +22,7 @@ const SHADES = 4;
 
 const css = ([hue, saturation, lightness]: Hsl): string =>
   isDark()
-    ? `hsl(${hue} ${0.8 * saturation}% ${Math.round(0.5 * lightness + 26)}%)`
+    ? `hsl(${hue} ${Math.round(saturation * Math.min(0.8, (100 - lightness) / 36))}% ${Math.round(0.5 * lightness + 26)}%)`
     : `hsl(${hue} ${saturation}% ${Math.round(lightness)}%)`;
 
 export const kindColor = (kind: Kind): string => css(KINDS[kind]);

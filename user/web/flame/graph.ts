@@ -7,6 +7,7 @@ import { layOut, type Box } from "./layout";
 import { ROW_HEIGHT, paint, type Picture } from "./paint";
 
 const TIP_GAP = 14;
+const CALLERS_IN_SIGHT = 2;
 
 interface Actions {
   zoomTo(frame: number): void;
@@ -46,15 +47,17 @@ export class Graph {
   }
 
   show(frames: Frames, zoom: number, matches: Uint32Array | null): void {
-    const hasMoved = frames !== this.#picture?.frames || zoom !== this.#picture.zoom;
+    const before = this.#picture;
+    const depth = frames.depthOf(zoom);
     const rows = layOut(frames, zoom, this.#sheet.clientWidth);
     this.#picture = { frames, zoom, rows, matches };
     this.#sheet.style.height = `${rows.length * ROW_HEIGHT}px`;
-    if (hasMoved) {
+    if (frames !== before?.frames || zoom !== before.zoom) {
       this.#cursor = zoom;
       this.#point(undefined);
-      this.#scrollTo(frames.depthOf(zoom));
     }
+    if (depth !== before?.frames.depthOf(before.zoom))
+      this.#scroller.scrollTop = (depth - CALLERS_IN_SIGHT) * ROW_HEIGHT;
     this.#paint();
   }
 

@@ -14,6 +14,7 @@ export const MODES = ["user", "kernel", "irq", "guest", "steal"];
 const MARGIN = { top: 8, right: 16, bottom: 26, left: 56 };
 const FONT = "11px system-ui, sans-serif";
 const HATCH_GAP = 8;
+const HALF_A_LABEL = 36;
 
 function tickText(time: number, step: number, utc: boolean): string {
   const clock = clockOf(Math.round(time), utc);
@@ -21,6 +22,9 @@ function tickText(time: number, step: number, utc: boolean): string {
   if (step >= MINUTE) return clock.slice(0, 5);
   return step >= SECOND ? clock : clock.replace(/(\.\d+?)0+$/, "$1");
 }
+
+const hasRoom = (plot: uPlot, time: number): boolean =>
+  MARGIN.left + plot.valToPos(time, "x") + HALF_A_LABEL < plot.width;
 
 /** Each bucket gives two points, so that it is drawn as a step of its own width. */
 function stacked(buckets: Buckets): uPlot.AlignedData {
@@ -104,7 +108,8 @@ export class Chart {
           grid,
           size: MARGIN.bottom,
           space: 96,
-          values: (_plot, ticks, _axis, _space, step) => ticks.map((t) => tickText(t, step, utc)),
+          values: (plot, ticks, _axis, _space, step) =>
+            ticks.map((time) => (hasRoom(plot, time) ? tickText(time, step, utc) : null)),
         },
         { ...axis, grid, size: MARGIN.left, space: 24, values: (_, ticks) => ticks.map(figure) },
       ],

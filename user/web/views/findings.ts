@@ -1,16 +1,16 @@
 /** What `explain` finds in the view: marks over the timeline, and a card for each. */
 import type { Explanation, Finding, Signal } from "../base/answers";
 import { address, spanQuery } from "../base/api";
-import { button, byId, el, fill, onClick, titled, type Child } from "../base/dom";
+import { button, byId, el, fill, onClick, type Child } from "../base/dom";
 import { duration, figure, sentence, spanText } from "../base/format";
 import { around, type Scene } from "../base/scene";
 import { message } from "../base/slot";
 import { DAY, HOUR, MINUTE, floorTo, lengthOf, overlap, overlaps, parseSpan } from "../base/span";
 import { widenTo, type Span } from "../base/span";
 import { current, isSettled, update } from "../base/store";
-import { placeOver } from "../time/ranges";
+import { markOf, placeMarks, type Mark } from "../time/marks";
 import { AnswerView } from "./answer_view";
-import { culpritsText, searchLink } from "./names";
+import { culpritsText } from "./names";
 
 /** `explain` reads every file, which a longer view should not set off by itself. */
 const LONGEST_UNASKED = 6 * HOUR;
@@ -57,33 +57,29 @@ function cardOf(scene: () => Scene, finding: Finding, index: number): HTMLElemen
       "dl",
       "",
       ...line("Level", `${figure(level)} ${unit}, usually ${figure(usual)}`),
-      ...line("Function", finding.function && searchLink(finding.function)),
+      ...line("Function", finding.function && el("bdi", "symbol", finding.function)),
       ...line("Who", finding.processes.length > 0 && culpritsText(finding)),
-      ...line("Measured", finding.measured.map(sentence).join(" ")),
+      ...line(
+        "Measured",
+        finding.measured.length > 0 &&
+          el("div", "", ...finding.measured.map((each) => el("p", "", each))),
+      ),
       ...line("Inferred", finding.inferred.map(sentence).join(" ")),
       ...line("Usual fix", sentence(finding.advice)),
     ),
   );
 }
 
-function markOf(scene: () => Scene, finding: Finding, index: number): HTMLElement {
-  const label = el("span", "", el("b", "", String(index + 1)), ` ${sentence(finding.title)}`);
-  return titled(
-    titleOf(finding),
-    button(label, () => select(scene(), finding), "mark"),
-  );
-}
-
 export function findings(scene: () => Scene): () => void {
-  let marks: { finding: Finding; element: HTMLElement }[] = [];
+  let marks: Mark[] = [];
   const scan = onClick("scan", () => update({ explain: true }));
 
   function build({ findings: all, steady, routine }: Explanation): Child[] {
     const others = (title: string, signals: Signal[]): Child =>
       signals.length > 0 && el("p", "hint", `${title}: ${signals.map(titleOf).join("; ")}.`);
-    marks = all.map((finding, index) => ({ finding, element: markOf(scene, finding, index) }));
+    marks = all.map((finding, index) => markOf(finding, index + 1, () => select(scene(), finding)));
     fill(byId("marks"), ...marks.map(({ element }) => element).reverse());
-    placeMarks();
+    showMarks();
     return [
       el(
         "div",
@@ -97,8 +93,8 @@ export function findings(scene: () => Scene): () => void {
     ];
   }
 
-  function placeMarks(): void {
-    for (const { finding, element } of marks) placeOver(scene().view, parseSpan(finding), element);
+  function showMarks(): void {
+    placeMarks(scene().view, marks);
     byId("finding-count").textContent = view.answer?.findings.length ? String(marks.length) : "";
   }
 
@@ -112,7 +108,7 @@ export function findings(scene: () => Scene): () => void {
     byId("findings-slot").hidden = !isWanted;
     byId("unscanned").hidden = isWanted;
     scan.hidden = length > LONGEST - 2 * HOUR;
-    placeMarks();
+    showMarks();
     if (!isWanted) return view.rest();
     const span = length > 0 ? scanOf(now) : now.view;
     if (isSettled())

@@ -44,6 +44,8 @@ export function withBar(text: string, share: number, tone = ""): HTMLElement {
   return el("span", "meter", text, el("span", "track", bar));
 }
 
+const classOf = <Row>({ key, isText }: Column<Row>): string => (isText ? key : `${key} number`);
+
 function sorted<Row>(rows: Row[], column: Column<Row>, isFalling: boolean): Row[] {
   const compare = (a: Row, b: Row): number =>
     column.isText
@@ -62,7 +64,7 @@ function headOf<Row>(column: Column<Row>, order: string): HTMLElement {
       .querySelector<HTMLElement>(`section:not([hidden]) [data-key="${column.key}"]`)
       ?.focus();
   });
-  const head = titled(column.hint ?? "", el("th", column.isText ? "" : "number", sort));
+  const head = titled(column.hint ?? "", el("th", classOf(column), sort));
   sort.dataset.key = column.key;
   if (order === rising) head.ariaSort = "ascending";
   if (order === falling) head.ariaSort = "descending";
@@ -77,11 +79,7 @@ export function table<Row>(columns: Column<Row>[], rows: Row[], usualOrder: stri
   const by = columnOf(order);
   const shown = (by ? sorted(rows, by, order.startsWith("-")) : rows).slice(0, MOST_ROWS);
   const lineOf = (row: Row): HTMLElement =>
-    el(
-      "tr",
-      "",
-      ...columns.map((each) => el("td", each.isText ? each.key : "number", each.cell(row))),
-    );
+    el("tr", "", ...columns.map((each) => el("td", classOf(each), each.cell(row))));
   return el(
     "table",
     "",
