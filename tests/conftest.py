@@ -6,8 +6,10 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
+from browsers import chromium, watched_page
 from machines import WORKLOADS, Guest, Host, why_host_cannot_record
 from profiles import Archive
+from servers import Server
 
 FALLBACK_GUEST = f"{Host.arch}-6.12"
 # Under emulation these take a tenth of a short run.
@@ -131,3 +133,22 @@ def new_guest(pytestconfig, scratch):
         yield lambda **options: Box(
             guests.enter_context(closing(Guest(pytestconfig.guest, scratch, **options))), scratch
         )
+
+
+@pytest.fixture
+def serve():
+    """Starts `flamelog serve` on an archive, until the test ends."""
+    with ExitStack() as servers:
+        yield lambda archive, *flags: servers.enter_context(closing(Server(archive.path, *flags)))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as started:
+        yield started
+
+
+@pytest.fixture
+def page(browser):
+    with watched_page(browser) as opened:
+        yield opened

@@ -1,7 +1,8 @@
 # Tests, linters and benchmarks. docs/development.md describes them.
 
-# Debian's own Python, which has the python3-* packages.
-PYTHON := /usr/bin/python3 -B
+# Debian's own Python with its python3-* packages, and two that Debian lacks.
+VENV := build/venv
+PYTHON := $(VENV)/bin/python -B
 PYTEST := $(PYTHON) -m pytest
 GUESTS := amd64-6.1 amd64-6.12 arm64-6.1 arm64-6.12
 
@@ -31,7 +32,17 @@ $(BUILD)/tests/bench/stackid.bpf.o: tests/bench/stackid.bpf.c
 	@mkdir -p $(@D)
 	$(call say,BPF,$<)$(CLANG) $(BPF_FLAGS) -MMD -MP -c $< -o $@
 
-tools: all $(TOOLS) $(BUILD)/tests/bench/stackid.bpf.o
+$(VENV)/installed: tests/requirements.txt
+	$(call say,PIP,$<)/usr/bin/python3 -m venv --system-site-packages $(VENV) && \
+		$(VENV)/bin/pip install -q -r $< && touch $@
+
+# Installing its package would also start a Prometheus server.
+build/promtool:
+	$(call say,FETCH,$@)mkdir -p $@.d && cd $@.d && apt-get update -qq && \
+		apt-get download -qq -o APT::Sandbox::User=root prometheus && dpkg -x *.deb . && \
+		mv usr/bin/promtool .. && cd .. && rm -r promtool.d && touch promtool
+
+tools: all $(TOOLS) $(BUILD)/tests/bench/stackid.bpf.o $(VENV)/installed build/promtool
 
 test: install-test-packages
 	@$(MAKE) $(JOBS) tools
@@ -58,10 +69,10 @@ guest-arm64: build/guests/arm64/fetched
 	@$(MAKE) --no-print-directory $(ARM64_BUILD)
 
 test-vm: install-test-packages
-	@$(MAKE) $(JOBS) all guest-amd64 guest-arm64
+	@$(MAKE) $(JOBS) all guest-amd64 guest-arm64 $(VENV)/installed
 	@$(MAKE) $(JOBS) --output-sync $(addprefix test-in/,$(GUESTS))
 
-test-in/%:
+test-in/%: $(VENV)/installed
 	MAKEFLAGS= $(PYTEST) --maxfail 5 --machine $* -m 'portable or vm' -k '$(ONLY)' tests/live tests/vm
 
 bench: install-bench-packages
@@ -78,17 +89,16 @@ tidy/%.cc:
 tidy/%.c: $(SKELETONS)
 	$(call say,TIDY,$*.c)clang-tidy --quiet $*.c -- $(LANGUAGE) 2>/dev/null
 
-build/venv/bin/ruff:
-	/usr/bin/python3 -m venv build/venv && build/venv/bin/pip install -q 'ruff==0.17.*'
-
 lint: install-lint-packages
-	@$(MAKE) $(JOBS) build/venv/bin/ruff node_modules/.package-lock.json
+	@$(MAKE) $(JOBS) $(VENV)/installed node_modules/.package-lock.json
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck .ci/run tests/vm/init $(wildcard tests/*/*.sh)
-	build/venv/bin/ruff check --no-cache tests
-	build/venv/bin/ruff format --no-cache --check tests
+	$(VENV)/bin/ruff check --no-cache tests
+	$(VENV)/bin/ruff format --no-cache --check tests
+	npx prettier --log-level warn --check user/web
 	npx eslint .
 	npx tsc
+	npx tsc --project user/web
 	cd tests/workloads/go && go vet . && test -z "$$(gofmt -l .)"
 	rustfmt --check tests/workloads/spinner.rs
 	clippy-driver -D warnings --emit metadata --out-dir build/lint tests/workloads/spinner.rs

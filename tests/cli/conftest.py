@@ -1,8 +1,11 @@
 """Archives with known content, written by the second implementation of the format."""
 
+import os
+
 import format_spec
 import pytest
 from format_spec import COUNT, LEVEL, TEXT, Series
+from kernel_stacks import SPIN, SYSCALL, kernel
 from known_archive import (
     FIRST_MINUTE,
     POD,
@@ -70,4 +73,25 @@ def counted(empty):
         row("web;main;shared", 50, pid=20, tid=20, mixed=1, counters=[1000, 1000, 10, 1]),
     ]
     add_minute(empty, rows, counters=["cycles", "instructions", "branches", "branch-misses"])
+    return empty
+
+
+@pytest.fixture
+def traced(empty):
+    """As docs/format.md has it. Lock 1 has 1,000 waits, and lock 2 has 10."""
+
+    def wait(lock, traced, waits, each_ns):
+        line = f"db;[incomplete:kernel-only];{SYSCALL};{kernel('flock_lock_inode')};{SPIN}"
+        fields = {"weight": waits * each_ns, "counters": [waits], "address": lock << 40 | each_ns}
+        return row(f"{line};[spinlock:hot_lock]_[k]", traced, **fields)
+
+    rows = [wait(1, 8, 800, 1000), wait(1, 15, 150, 20_000), wait(1, 50, 50, 3_000_000)]
+    fields = {"event": "lock-wait", "unit": "wait-ns", "events": ["cpu-clock", "lock-wait"]}
+    counters = [{"name": "waits", "enabled_ns": 0, "running_ns": 0}]
+    content = format_spec.write(
+        FIRST_MINUTE, [*rows, wait(2, 10, 10, 500)], counters=counters, **fields
+    )
+    file = add_file(empty, FIRST_MINUTE, content)
+    os.renames(file, file.parent / "event=lock-wait" / file.name)
+    add_minute(empty, [row("db;main", 1)])
     return empty

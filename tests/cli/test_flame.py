@@ -1,52 +1,26 @@
 """The flame graph, as XML and in a real browser."""
 
-import os
-import shutil
 from xml.etree import ElementTree
 
 import format_spec
 import pytest
 from known_archive import FIRST_MINUTE, add_file, row
-from selenium import webdriver
-from selenium.webdriver.chrome.service import Service
-from selenium.webdriver.common.action_chains import ActionChains
-from selenium.webdriver.common.by import By
-from selenium.webdriver.common.keys import Keys
+from playwright.sync_api import expect
 
 SVG = "{http://www.w3.org/2000/svg}"
 FULL_WIDTH = 1180
 HOSTILE = ["</script><script>alert(1)</script>", "a&b \"c\" 'd' ]]>", "漢字" * 150]
 
 
-@pytest.fixture(scope="module")
-def browser():
-    options = webdriver.ChromeOptions()
-    for switch in (
-        "headless",
-        "disable-gpu",
-        "disable-background-networking",
-        "window-size=1300,800",
-    ):
-        options.add_argument(f"--{switch}")
-    if os.geteuid() == 0:
-        options.add_argument("--no-sandbox")
-    driver = webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
-    yield driver
-    driver.quit()
-
-
-def show(archive, browser, name="flame.svg"):
+def show(archive, page, name="flame.svg"):
     path = archive.path / name
     archive.read("flame", "-o", path)
-    browser.get(path.as_uri())
-    return {
-        group.get_property("textContent").split("\n")[0]: group
-        for group in browser.find_elements(By.CSS_SELECTOR, "#frames g")
-    }
+    page.goto(path.as_uri())
+    return {group.text_content().split("\n")[0]: group for group in page.locator("#frames g").all()}
 
 
 def width(group):
-    return float(group.find_element(By.TAG_NAME, "rect").get_dom_attribute("width"))
+    return float(group.locator("rect").get_attribute("width"))
 
 
 def test_kernel_and_user_frames_differ(archive):
@@ -60,44 +34,44 @@ def test_kernel_and_user_frames_differ(archive):
 
 
 @pytest.mark.parametrize("name", ["flame.svg", "flame.html"])
-def test_tooltip_zoom_search_and_reset(archive, browser, name):
-    frames = show(archive, browser, name)
-    ActionChains(browser).move_to_element(frames["query"]).perform()
-    assert "query: 17.46%, 11 samples, 110 ms" in browser.find_element(By.ID, "details").text
+def test_tooltip_zoom_search_and_reset(archive, page, name):
+    frames = show(archive, page, name)
+    frames["query"].hover()
+    expect(page.locator("#details")).to_contain_text("query: 17.46%, 11 samples, 110 ms")
 
     frames["query"].click()
     assert width(frames["query"]) == FULL_WIDTH
     assert width(frames["vfs_read"]) == pytest.approx(FULL_WIDTH * 8 / 11)
-    assert not frames["serve"].is_displayed()
+    expect(frames["serve"]).to_be_hidden()
 
-    browser.find_element(By.ID, "search").click()
-    browser.switch_to.alert.send_keys("sort|query")
-    browser.switch_to.alert.accept()
-    assert browser.find_element(By.ID, "matched").text == "sort|query matches 23.81%"
-    assert len(browser.find_elements(By.CLASS_NAME, "match")) == 4
+    page.once("dialog", lambda prompt: prompt.accept("sort|query"))
+    page.click("#search")
+    expect(page.locator("#matched")).to_have_text("sort|query matches 23.81%")
+    expect(page.locator(".match")).to_have_count(4)
 
-    ActionChains(browser).send_keys(Keys.ESCAPE).perform()
-    assert frames["serve"].is_displayed() and not browser.find_elements(By.CLASS_NAME, "match")
+    page.keyboard.press("Escape")
+    expect(frames["serve"]).to_be_visible()
+    expect(page.locator(".match")).to_have_count(0)
 
 
-def test_hostile_names_stay_text(empty, browser):
+def test_hostile_names_stay_text(empty, page):
     rows = [row(f"app;{name}", 1) for name in HOSTILE]
     add_file(empty, FIRST_MINUTE, format_spec.write(FIRST_MINUTE, rows))
     picture = ElementTree.fromstring(empty.read("flame", "--title", "<b>&\x01").stdout)
     assert len(picture.findall(f".//{SVG}script")) == 1
 
-    frames = show(empty, browser)
+    frames = show(empty, page)
     assert set(frames) == {"app", *HOSTILE}
     frames[HOSTILE[0]].click()
-    assert frames[HOSTILE[0]].find_element(By.TAG_NAME, "text").text == HOSTILE[0]
+    expect(frames[HOSTILE[0]].locator("text")).to_have_text(HOSTILE[0])
 
 
-def test_names_stay_text_in_html(empty, browser):
+def test_names_stay_text_in_html(empty, page):
     add_file(
         empty, FIRST_MINUTE, format_spec.write(FIRST_MINUTE, [row(f"a;{n}", 1) for n in HOSTILE])
     )
-    assert set(HOSTILE) <= set(show(empty, browser, "flame.html"))
-    assert len(browser.find_elements(By.TAG_NAME, "script")) == 1
+    assert set(HOSTILE) <= set(show(empty, page, "flame.html"))
+    expect(page.locator("script")).to_have_count(1)
 
 
 def test_a_reversed_graph_starts_from_where_the_samples_landed(archive):

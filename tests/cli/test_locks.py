@@ -1,9 +1,6 @@
-import os
-
 import pytest
-from format_spec import write
 from kernel_stacks import FAULT, FLOCK, INTERRUPT, SPIN, SYSCALL, kernel
-from known_archive import FIRST_MINUTE, POD, add_file, add_minute, pod_vitals, row
+from known_archive import POD, add_minute, pod_vitals, row
 
 MUNMAP = f"main;trim;{SYSCALL};{kernel('__x64_sys_munmap __vm_munmap')}"
 WRITE = f"main;send;{SYSCALL};{kernel('ksys_write pipe_write')}"
@@ -95,25 +92,6 @@ def test_processes_and_pods_share_a_function_s_time(empty):
     assert found["pods"] == [{"name": "shop/orders-0", "share": 0.75}]
     assert found["likely_lock"] == "the file's flc_lock"
     assert empty.json("locks", "--pod", "orders-0")["spinning"]["samples"] == 75
-
-
-@pytest.fixture
-def traced(empty):
-    """As docs/format.md has it. Lock 1 has 1,000 waits, and lock 2 has 10."""
-
-    def wait(lock, traced, waits, each_ns):
-        line = f"db;[incomplete:kernel-only];{SYSCALL};{kernel('flock_lock_inode')};{SPIN}"
-        fields = {"weight": waits * each_ns, "counters": [waits], "address": lock << 40 | each_ns}
-        return row(f"{line};[spinlock:hot_lock]_[k]", traced, **fields)
-
-    rows = [wait(1, 8, 800, 1000), wait(1, 15, 150, 20_000), wait(1, 50, 50, 3_000_000)]
-    fields = {"event": "lock-wait", "unit": "wait-ns", "events": ["cpu-clock", "lock-wait"]}
-    counters = [{"name": "waits", "enabled_ns": 0, "running_ns": 0}]
-    content = write(FIRST_MINUTE, [*rows, wait(2, 10, 10, 500)], counters=counters, **fields)
-    file = add_file(empty, FIRST_MINUTE, content)
-    os.renames(file, file.parent / "event=lock-wait" / file.name)
-    add_minute(empty, [row("db;main", 1)])
-    return empty
 
 
 def test_traced_waits_are_scaled_and_have_percentiles(traced):

@@ -6,7 +6,7 @@ import subprocess
 from collections import Counter
 
 import pytest
-from known_archive import FIRST_MINUTE, add_minute, pod_vitals, row
+from known_archive import FIRST_MINUTE, add_minute, each_second, pod_vitals, row
 from machines import FLAMELOG
 from profiles import Archive
 
@@ -26,6 +26,10 @@ QUESTIONS = [
     "timeline --json --by pod --interval 1h",
     "timeline --json --interval 10m",
     "timeline --json --bursts",
+    "timeline --json --interval 2m --pod web-1",
+    "timeline --json --interval 20s --by comm",
+    "timeline --json --interval 1h --match f1",
+    "flame --format json --reverse --frames 9 --search F1",
 ]
 
 
@@ -49,6 +53,7 @@ def random_archive(path, seed):
         ]
         # A cgroup's owner is named differently from minute to minute, or not at all.
         vitals = pod_vitals(f"/pod{chance.randrange(2)}", f"web-{chance.randrange(3)}")
+        vitals.append(each_second("cpu.steal", "0", lambda _: chance.random() / 4))
         add_minute(
             archive,
             rows,

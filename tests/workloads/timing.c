@@ -53,6 +53,25 @@ static FRAME void burst(double seconds)
 	steady(now + seconds);
 }
 
+static FRAME void doze(double until)
+{
+	WHILE_BEFORE(CLOCK_REALTIME, until) {
+		steady(seconds_on(CLOCK_REALTIME) + 0.005);
+		usleep(45000);
+	}
+}
+
+/* As burst(), but the spike is also ten times the CPU time around it. */
+static FRAME void surge(double seconds)
+{
+	double now = seconds_on(CLOCK_REALTIME), start = (double)(long)(now + seconds / 2);
+
+	printf("%.0f\n", start);
+	doze(start);
+	spike(start + 2);
+	doze(now + seconds);
+}
+
 static FRAME void touch_pages(double seconds)
 {
 	const size_t size = 1 << 20;
@@ -106,6 +125,7 @@ int main(int argc, char **argv)
 		void (*run)(double seconds);
 	} cases[] = { { "split", split },
 		      { "burst", burst },
+		      { "surge", surge },
 		      { "faults", touch_pages },
 		      { "hold", hold_memory },
 		      { "many-stacks", many_stacks } };
