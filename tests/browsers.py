@@ -34,9 +34,10 @@ def watched_page(browser, **options):
 
 
 class Viewer:
-    def __init__(self, page, server, **state):
+    def __init__(self, page, server=None, **state):
         self.page = page
-        page.goto(f"{server.url}#{urlencode(state)}")
+        if server:
+            page.goto(f"{server.url}#{urlencode(state)}")
         self.wait()
 
     def wait(self):
@@ -60,7 +61,7 @@ class Viewer:
         box, (start, end) = self.page.locator(surface).bounding_box(), self.span("from", "to")
         return box["x"] + box["width"] * (time - start) / (end - start)
 
-    def drag(self, since, until, surface="#brush", heights=(0.5, 0.5)):
+    def drag(self, since, until, surface="#brush", heights=(0.5, 0.5), waits=True):
         box, mouse = self.page.locator(surface).bounding_box(), self.page.mouse
         xs = self.x_of(since, surface), self.x_of(until, surface)
         ys = [box["y"] + box["height"] * height for height in heights]
@@ -68,7 +69,7 @@ class Viewer:
         mouse.down()
         mouse.move(xs[1], ys[1], steps=3)
         mouse.up()
-        return self.wait()
+        return self.wait() if waits else self
 
     def point_at_frame(self, depth, across=0.5):
         """Returns the tooltip as a dictionary. The root has depth 0."""

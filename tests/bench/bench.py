@@ -12,6 +12,7 @@ from pathlib import Path
 
 import format_spec
 import long_ranges
+import serving
 from machines import BUILD, FLAMELOG, PROJECT, WORKLOADS
 from profiles import Archive, Profile
 
@@ -161,11 +162,17 @@ class Bench:
             before = after
         print(f"  tracing off            {median_with_range(ratios)}")
 
-    def day(self):
+    def day(self, wanted):
         command, real = self.recorder()
         for name in DAY_WORKLOADS:
             run(*command, "--", *self.workload(name))
-        long_ranges.run(real.path, self.folder)
+        day = self.folder / "day"
+        long_ranges.grow(real.path, day, long_ranges.FIRST, 1440, 64)
+        if "page" in wanted:
+            serving.run(day, self.folder / "rollups-of-the-page")
+        if "day" in wanted:
+            long_ranges.run(real.path, day, self.folder)
+        shutil.rmtree(day)
 
     def stacks(self, names):
         print(f"\nWhole stacks and named frames, {SECONDS} s at 99 Hz\n")
@@ -222,15 +229,16 @@ def main(wanted):
             bench.switches()
         if "locks" in wanted:
             bench.locks()
-        if workloads or "day" in wanted:
+        needs_day = "day" in wanted or "page" in wanted
+        if workloads or needs_day:
             run(*bench.workload("prepare"))
         if workloads:
             bench.stacks(workloads)
-        if "day" in wanted:
-            bench.day()
+        if needs_day:
+            bench.day(wanted)
         for listing in bench.folder.glob("perf-maps"):
             for path in listing.read_text().split():
                 Path(path).unlink(missing_ok=True)
 
 
-main(sys.argv[1:] or ["mix", "indexing", "switches", "locks", "stacks", "day"])
+main(sys.argv[1:] or ["mix", "indexing", "switches", "locks", "stacks", "page", "day"])

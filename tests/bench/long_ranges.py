@@ -1,7 +1,6 @@
 """Queries over a day of a busy 64-CPU host, and over a minute of a month."""
 
 import os
-import shutil
 import statistics
 import subprocess
 import time
@@ -89,12 +88,9 @@ def one_minute(real, day, folder):
     print(f"  one minute of 30 days  {in_month:.0f} ms, {in_month / in_hour:.2f} times")
 
 
-def run(real, folder):
+def run(real, day, folder):
     print("\nA day of a 64-CPU host that is 80% busy\n", flush=True)
-    day = folder / "day"
-    grow(real, day, FIRST, 1440, 64)
     whole_day(day, folder / "rollups")
     explain(day)
     memory_by_span(day, folder / "rollups")
     one_minute(real, day, folder)
-    shutil.rmtree(day)
