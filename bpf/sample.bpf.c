@@ -28,6 +28,7 @@ struct {
 struct hit {
 	void *context;
 	__u32 event;
+	__u64 time; /* monotonic */
 	__u64 weight;
 	__u64 pc;
 	bool is_tracepoint;
@@ -135,16 +136,14 @@ static __always_inline struct tally *find_tally(__u32 active, __u32 event, __u64
 }
 
 /* Without a walk, the hit came in the middle of another event's, and can only be counted. */
-static __always_inline void take_hit(const struct hit *hit, struct walk *walk)
+static __always_inline void take_hit_into(const struct hit *hit, struct walk *walk, __u64 now,
+					  __u32 active, struct tally *tally)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct known_thread *thread = known_thread();
-	__u64 now = bpf_ktime_get_ns() + state.wall_clock_offset, minute = now / NS_PER_MINUTE;
-	__u32 active = *(volatile __u32 *)&state.active_map;
-	struct tally *tally = find_tally(active, hit->event, minute);
 	__u64 weight = hit->weight;
 
-	if (!thread || !tally)
+	if (!thread)
 		return;
 	tally->weight += weight;
 	if (walk)
@@ -155,7 +154,7 @@ static __always_inline void take_hit(const struct hit *hit, struct walk *walk)
 		return;
 	tally->seen++;
 	/* A tally of another minute: the recorder has not drained for many. */
-	if (!walk || tally->minute != minute) {
+	if (!walk || tally->minute != now / NS_PER_MINUTE) {
 		tally->lost[walk ? LOSS_MAP_FULL : LOSS_NESTED]++;
 		return;
 	}
@@ -177,6 +176,19 @@ static __always_inline void take_hit(const struct hit *hit, struct walk *walk)
 		tally->lost[LOSS_RING_FULL]++;
 	else if (!store(active, &walk->key, &walk->value))
 		tally->lost[LOSS_MAP_FULL]++;
+}
+
+static __always_inline void take_hit(const struct hit *hit, struct walk *walk)
+{
+	__u64 now = hit->time + state.wall_clock_offset;
+	__u32 active = *(volatile __u32 *)&state.active_map;
+	struct tally *tally = find_tally(active, hit->event, now / NS_PER_MINUTE);
+
+	if (!tally)
+		return;
+	take_hit_into(hit, walk, now, active, tally);
+	if (config.is_timed)
+		tally->spent_ns += bpf_ktime_get_ns() - hit->time;
 }
 
 /* The kernel keeps programs on perf events out of each other's way, but not tracepoints' ones. */
@@ -207,6 +219,7 @@ int sample(struct sample_context *context)
 	struct hit hit = {
 		.context = context,
 		.event = config.event_count > 1 ? bpf_get_attach_cookie(context) % MAX_EVENTS : 0,
+		.time = bpf_ktime_get_ns(),
 		.weight = context->period,
 		.pc = context->registers.pc,
 	};
@@ -232,6 +245,7 @@ static __always_inline int sample_tracepoint(struct bpf_raw_tracepoint_args *con
 
 	struct walk *walk = claim_walk();
 
+	hit.time = bpf_ktime_get_ns();
 	take_hit(&hit, walk);
 	release_walk(walk);
 	return 0;

@@ -96,7 +96,8 @@ struct tally {
 	__u64 minute;
 	__u64 seen;
 	__u64 lost[LOSS_COUNT];
-	__u64 weight; /* of all tasks' samples, in scope or not */
+	__u64 weight;	/* of all tasks' samples, in scope or not */
+	__u64 spent_ns; /* on those, if config.is_timed */
 };
 
 enum scope_kind {
@@ -134,7 +135,7 @@ struct sampler_config {
 	__u32 event_count;
 	struct event_config events[MAX_EVENTS];
 	__u32 tracepoint_events[MAX_TRACEPOINTS];
-	__u8 has_tracepoints, has_thinning, has_precise, exact_counters;
+	__u8 has_tracepoints, has_thinning, has_precise, exact_counters, is_timed;
 };
 
 /* Changed by the recorder while the programs run. */

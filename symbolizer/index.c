@@ -91,7 +91,8 @@ struct cursor index_section(const struct index *index, enum index_section sectio
 
 void index_release_memory(const struct index *index)
 {
-	madvise((void *)index->file.at, index->file.left, MADV_DONTNEED);
+	if (index)
+		madvise((void *)index->file.at, index->file.left, MADV_DONTNEED);
 }
 
 static const void *item_at(const struct index *index, enum index_section section, uint64_t number,

@@ -10,6 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import cost
 import format_spec
 import long_ranges
 import serving
@@ -21,6 +22,7 @@ STACK_WORKLOADS = [
     *("redis", "gcc", "postgresql", "nginx", "openssl", "python3"),
     *("go", "rust", "java", "node", "storm"),
 ]
+COSTS = ["mix", "deep", "rate", "idle", "slowdown", "start"]
 DAY_WORKLOADS = ["redis", "gcc", "postgresql", "nginx", "python3"]
 # The same test for both tools: a stack is whole if it has a known root, or no user frame.
 ROOTS = "_start|_dl_start_user|__libc_start_(call_)?main[^;]*|main|start_thread|_*clone3?"
@@ -77,22 +79,20 @@ class Bench:
             lines[line] = lines.get(line, 0) + 1
         return Profile(lines)
 
-    def mix(self):
-        print("\nThe mix of Redis and gcc at 99 Hz, for one minute, with a warm cache\n")
-        run(*self.recorder()[0], "--", WORKLOADS / "mix.sh", 3)
-        command, archive = self.recorder()
-        # A file has fixed costs, so the minute that is measured should be a whole one.
-        time.sleep((59 - time.time()) % 60)
-        timer = [BUILD / "tests/bench/bpf_time", BUILD / "tests/bench/stackid.bpf.o"]
-        ours, baseline = map(int, run(*timer, *command, "--", WORKLOADS / "mix.sh", 60).split())
-        profile = archive.profile()
-        size = sum(file.stat().st_size for file in archive.files())
-        print(f"  samples                {profile.total}")
-        print(f"  whole stacks           {profile.share(WHOLE):.2%}")
-        print(f"  archive                {size / profile.total:.1f} bytes a sample")
-        print(f"  BPF time per sample    {ours / 1000:.1f} us")
-        print(f"  stackid baseline       {baseline / 1000:.1f} us")
-        print(f"  ratio                  {ours / baseline:.2f}")
+    def costs(self, wanted):
+        if "mix" in wanted:
+            cost.the_mix(self.folder, WHOLE)
+        if "deep" in wanted:
+            cost.deep_stacks(self.folder)
+        if "rate" in wanted:
+            cost.many_samples(self.folder)
+        if "idle" in wanted:
+            cost.idle(self.folder)
+        if "slowdown" in wanted:
+            print("\nRedis under redis-benchmark, recorded at 99 Hz\n")
+            print(f"  {median_with_range(list(cost.redis_ratios(self.folder)))}")
+        if "start" in wanted:
+            cost.first_sample(self.folder)
 
     def indexing(self):
         print("\nlibLLVM, first seen while clang runs, with a cold cache\n")
@@ -221,8 +221,7 @@ def main(wanted):
     workloads = [name for name in STACK_WORKLOADS if name in wanted or "stacks" in wanted]
     with tempfile.TemporaryDirectory(prefix="flamelog-bench-") as folder:
         bench = Bench(Path(folder))
-        if "mix" in wanted:
-            bench.mix()
+        bench.costs(wanted)
         if "indexing" in wanted:
             bench.indexing()
         if "switches" in wanted:
@@ -241,4 +240,4 @@ def main(wanted):
                 Path(path).unlink(missing_ok=True)
 
 
-main(sys.argv[1:] or ["mix", "indexing", "switches", "locks", "stacks", "page", "day"])
+main(sys.argv[1:] or [*COSTS, "indexing", "switches", "locks", "stacks", "page", "day"])

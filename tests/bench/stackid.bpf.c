@@ -1,18 +1,11 @@
 /* The baseline: the kernel's own stack walks, counted by pair, as bcc's `profile` does. */
 #include <linux/bpf.h>
-#include <stdbool.h>
 
 #include <bpf/bpf_helpers.h>
 
 #define MAX_STACK_DEPTH 127
-#define MAX_ANCESTORS 8
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
-
-struct task_struct {
-	int tgid;
-	struct task_struct *real_parent;
-} __attribute__((preserve_access_index));
 
 struct key {
 	__u32 pid;
@@ -20,8 +13,8 @@ struct key {
 	char comm[16];
 };
 
-/* Only this process's descendants are sampled, as with `flamelog record -- CMD`. */
-const volatile int ancestor;
+/* Only this cgroup is sampled. */
+const volatile __u64 cgroup;
 
 struct {
 	__uint(type, BPF_MAP_TYPE_STACK_TRACE);
@@ -37,23 +30,13 @@ struct {
 	__type(value, __u64);
 } counts SEC(".maps");
 
-static __always_inline bool is_descendant(struct task_struct *task)
-{
-	for (int i = 0; i < MAX_ANCESTORS && task->tgid; i++) {
-		task = task->real_parent;
-		if (task->tgid == ancestor)
-			return true;
-	}
-	return false;
-}
-
 SEC("perf_event")
 int stackid(void *context)
 {
 	struct key key = { .pid = bpf_get_current_pid_tgid() >> 32 };
 	__u64 one = 1;
 
-	if (!is_descendant(bpf_get_current_task_btf()))
+	if (bpf_get_current_cgroup_id() != cgroup)
 		return 0;
 	key.user_stack = (int)bpf_get_stackid(context, &stacks, BPF_F_USER_STACK);
 	key.kernel_stack = (int)bpf_get_stackid(context, &stacks, 0);

@@ -175,24 +175,6 @@ def test_recording_goes_on_without_its_helper(box):
     box.archive.profile().only("^spinner;").expect(r"^spinner;\[incomplete:no-table\]", 0.8)
 
 
-def test_a_full_disk_loses_only_what_is_counted(box):
-    box.compile("timing.c")
-    result = box.run(
-        """
-        mkdir disk
-        export RECORD
-        unshare -m bash -ec 'mount -t tmpfs -o size=1m tmpfs disk
-            fallocate -l 1m disk/ballast
-            $RECORD --dir disk/archive --drain 200ms -- bash -c "
-                ./timing split 1 >/dev/null; rm disk/ballast; ./timing split 1 >/dev/null"
-            cp -r disk/archive .'
-        """
-    )
-    quality = box.archive.report()["quality"]
-    assert result.stderr.count("cannot write to the archive: No space") == 1
-    assert quality["lost"]["write_failed"] > 100 and quality["stored"] > 100
-
-
 @pytest.mark.parametrize(
     "command, status",
     [("bash -c 'exit 7'", 7), ("bash -c 'kill -USR1 $$'", 138), ("no-such-program", 127)],

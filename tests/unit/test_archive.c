@@ -169,7 +169,11 @@ static void append_samples(struct store *store, int64_t minute)
 
 	make_samples(&set, 10);
 	set.summary.minute = minute;
-	assert_int_equal(store_append(store, &set.summary, &set.profile), 0);
+
+	CLEANUP(segment_body_free) struct segment_body body;
+
+	assert_int_equal(segment_pack(&set.summary, &set.profile, OPEN_LEVEL, &body), 0);
+	assert_int_equal(store_append(store, &set.summary, &body), 0);
 }
 
 static catalog list_all(const char *folder)

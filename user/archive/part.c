@@ -91,7 +91,8 @@ int parts_read(const struct archive_file *file, const struct part_request *reque
 	autobuf struct buf bytes = {};
 	int error = load_file(file->path, &bytes);
 
-	if (error && (error != -ENOENT || !file->is_open))
+	if (error &&
+	    (error != -ENOENT || !faccessat(AT_FDCWD, file->path, F_OK, AT_SYMLINK_NOFOLLOW)))
 		*problem = must_asprintf("cannot read %s: %s", file->path, strerror(-error));
 	if (error)
 		return error;

@@ -31,8 +31,8 @@ struct part_request {
 };
 
 /*
- * Returns -ENOENT, and no problem, for an open file that has been finished since
- * it was listed. `problem` is a sentence, which the caller frees.
+ * Returns -ENOENT, and no problem, for a file that has been finished or deleted
+ * since it was listed. `problem` is a sentence, which the caller frees.
  */
 int parts_read(const struct archive_file *file, const struct part_request *request, char **problem);
 

@@ -8,7 +8,25 @@
 #include "archive/profile.h"
 #include "base/cursor.h"
 
-/* Appends the segment to `out`. -EFBIG if it would pass the format's limits. */
+/* An open file is read once more and then deleted, so speed counts for more than size. */
+#define OPEN_LEVEL 1
+
+/* All of a segment but its summary, whose ID and losses may still change. */
+struct segment_body {
+	struct buf bytes;
+	json_t *fields; /* what the summary says of the body */
+};
+
+/* -EFBIG if it would pass the format's limits. Free the body either way. */
+int segment_pack(const struct summary *summary, struct profile *profile, int zstd_level,
+		 struct segment_body *body);
+void segment_body_free(struct segment_body *body);
+
+/* Appends the segment to `out`. */
+int segment_join(const struct summary *summary, const struct segment_body *body, int zstd_level,
+		 struct buf *out);
+
+/* Both steps at once. */
 int segment_write(const struct summary *summary, struct profile *profile, int zstd_level,
 		  struct buf *out);
 
@@ -18,6 +36,7 @@ enum segment_status {
 	SEGMENT_FOREIGN,
 	SEGMENT_TOO_NEW,
 	SEGMENT_TOO_LARGE,
+	SEGMENT_BOMB,
 	SEGMENT_BAD_SUMMARY,
 	SEGMENT_BAD_TEXT,
 	SEGMENT_BAD_COLUMNS,

@@ -5,6 +5,13 @@
 #include "archive/columns.h"
 #include "archive/segment.h"
 #include "archive/vitals_columns.h"
+#include "base/memory_cap.h"
+
+/* Real minutes unpack to some tens of times their size, and only deep recursion to more. */
+#define SUSPECT_RATIO 200
+#define SUSPECT_BYTES (1U << 20)
+/* Decoded rows take several times the room of their columns. */
+#define DECODING_FACTOR 16
 
 const char *segment_problem(enum segment_status status)
 {
@@ -15,6 +22,8 @@ const char *segment_problem(enum segment_status status)
 		[SEGMENT_TOO_NEW] = "was written by a later flamelog; upgrade to read it",
 		[SEGMENT_TOO_LARGE] =
 			"unpacks to more than the format's limit of 512 MiB, or 64 MiB of vitals",
+		[SEGMENT_BOMB] = "unpacks to hundreds of times its size, and to more than fits "
+				 "under this process's memory limit",
 		[SEGMENT_BAD_SUMMARY] = "is damaged in its summary",
 		[SEGMENT_BAD_TEXT] = "is damaged in its stacks",
 		[SEGMENT_BAD_COLUMNS] = "is damaged in its columns",
@@ -34,6 +43,9 @@ static enum segment_status unpack(struct cursor frame, size_t limit, enum segmen
 		return damaged;
 	if (size > limit - out->len)
 		return SEGMENT_TOO_LARGE;
+	if (size > MAX(SUSPECT_BYTES, SUSPECT_RATIO * frame.left) &&
+	    size > memory_cap() / DECODING_FACTOR)
+		return SEGMENT_BOMB;
 
 	size_t unpacked = ZSTD_decompress(buf_extend(out, size), size, frame.at, frame.left);
 

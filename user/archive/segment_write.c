@@ -123,30 +123,58 @@ static void add_slice_totals(json_t *json, const struct profile *profile)
 	json_object_set_new(json, "slices", slices);
 }
 
-int segment_write(const struct summary *summary, struct profile *profile, int zstd_level,
-		  struct buf *out)
+int segment_pack(const struct summary *summary, struct profile *profile, int zstd_level,
+		 struct segment_body *body)
 {
-	autobuf struct buf text = {}, body = {};
+	autobuf struct buf text = {}, bytes = {};
 	struct buf columns[COLUMN_COUNT] = {};
 
 	columns_encode(summary, profile, &text, columns);
 
-	int text_error = compress(&text, 1, zstd_level, &body);
-	autofree char *text_checksum = must_asprintf("%016lx", XXH3_64bits(body.at, body.len));
-	int error = add_columns(CONTENT_COLUMNS, columns, zstd_level, &body) ?: text_error ?:
- add_vitals(summary->minute, &profile->vitals, zstd_level, &body);
+	int text_error = compress(&text, 1, zstd_level, &bytes);
+	autofree char *text_checksum = must_asprintf("%016lx", XXH3_64bits(bytes.at, bytes.len));
+	int error = add_columns(CONTENT_COLUMNS, columns, zstd_level, &bytes) ?: text_error ?:
+ add_vitals(summary->minute, &profile->vitals, zstd_level, &bytes);
+
+	/* A copy has none of the spare room that compressing asks for. */
+	*body = (struct segment_body){ .fields = json_object() };
+	buf_add(&body->bytes, bytes.at, bytes.len);
+	add_slice_totals(body->fields, profile);
+	json_object_set_new(body->fields, "text_checksum", json_string(text_checksum));
+	json_object_set_new(body->fields, "body_bytes", json_integer((json_int_t)bytes.len));
+	return error;
+}
+
+void segment_body_free(struct segment_body *body)
+{
+	free(body->bytes.at);
+	json_decref(body->fields);
+}
+
+int segment_join(const struct summary *summary, const struct segment_body *body, int zstd_level,
+		 struct buf *out)
+{
 	autojson json_t *json = summary_to_json(summary);
 
-	add_slice_totals(json, profile);
-	json_object_set_new(json, "text_checksum", json_string(text_checksum));
-	json_object_set_new(json, "body_bytes", json_integer((json_int_t)body.len));
+	json_object_update(json, body->fields);
 
-	autofree char *json_text = json_dumps(json, JSON_COMPACT);
+	autofree char *text = json_dumps(json, JSON_COMPACT);
 
-	if (error || !json_text)
-		return error ?: -ENOMEM;
-	error = add_skippable(CONTENT_SUMMARY, &(struct buf){ json_text, strlen(json_text) }, 1,
-			      zstd_level, out);
-	buf_add(out, body.at, body.len);
+	if (!text)
+		return -ENOMEM;
+
+	int error = add_skippable(CONTENT_SUMMARY, &(struct buf){ text, strlen(text) }, 1,
+				  zstd_level, out);
+
+	buf_add(out, body->bytes.at, body->bytes.len);
 	return error;
+}
+
+int segment_write(const struct summary *summary, struct profile *profile, int zstd_level,
+		  struct buf *out)
+{
+	CLEANUP(segment_body_free) struct segment_body body;
+
+	return segment_pack(summary, profile, zstd_level, &body)
+		       ?: segment_join(summary, &body, zstd_level, out);
 }

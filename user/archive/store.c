@@ -10,13 +10,11 @@
 #include <sys/stat.h>
 
 #include "archive/catalog.h"
-#include "archive/segment.h"
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/log.h"
 #include "base/text.h"
 
-#define OPEN_LEVEL 1
 #define FINISHED_LEVEL 9
 #define FOLDER_MODE 0750
 #define FILE_MODE 0640
@@ -38,6 +36,7 @@ struct store {
 	int folder;
 	struct stat folder_status;
 	uint64_t finished_bytes;
+	bool has_unfinished; /* open files that could not be merged */
 	VEC(struct stream) streams;
 };
 
@@ -151,6 +150,8 @@ static enum segment_status merge_segments(struct cursor *rest, struct summary *s
 		if (status || (status = segment_read(&segment, ALL_PARTS, profile)))
 			return status;
 		summary_merge(summary, &segment.summary);
+		/* Where the rate changed, readers must allow for the heaviest samples. */
+		summary->period = MAX(summary->period, segment.summary.period);
 		*rest = next;
 	}
 	return SEGMENT_OK;
@@ -169,7 +170,7 @@ static void finish_file(struct store *store, int day, const char *name)
 
 	enum segment_status status = merge_segments(&rest, &summary, &profile);
 
-	if (status == SEGMENT_TOO_NEW) {
+	if (status == SEGMENT_TOO_NEW || status == SEGMENT_BOMB) {
 		log_warning("%s in %s %s", name, store->path, segment_problem(status));
 		return;
 	}
@@ -179,12 +180,14 @@ static void finish_file(struct store *store, int day, const char *name)
 	if (summary.slice_ns)
 		error = segment_write(&summary, &profile, FINISHED_LEVEL, &merged)
 				?: publish(store, day, &summary, &merged);
-	if (error && error != -EALREADY)
-		log_warning("cannot finish %s in %s: %s. It stays readable, and the next start "
-			    "tries again",
-			    name, store->path, strerror(-error));
-	else
+	if (!error || error == -EALREADY) {
 		unlinkat(day, name, 0);
+		return;
+	}
+	if (!store->has_unfinished)
+		log_warning("cannot finish %s in %s: %s. It stays readable, and is tried again",
+			    name, store->path, strerror(-error));
+	store->has_unfinished = true;
 }
 
 static void finish_minute(struct store *store, struct stream *stream)
@@ -236,7 +239,33 @@ static struct stream *stream_of(struct store *store, const struct summary *summa
 	return &vec_last(&store->streams);
 }
 
-int store_append(struct store *store, struct summary *summary, struct profile *profile)
+static bool is_being_written(const struct store *store, const char *name)
+{
+	vec_each(stream, &store->streams)
+		if (stream->file >= 0 && streq(stream->file_name, name))
+			return true;
+	return false;
+}
+
+static void recover(struct store *store)
+{
+	CLEANUP(catalog_free) catalog files = {};
+
+	store->has_unfinished = false;
+	catalog_list(store->path, ALL_TIME, &files);
+	vec_each(file, &files) {
+		if (!file->is_open || file->minute == MINUTE_UNKNOWN ||
+		    is_being_written(store, basename(file->path)))
+			continue;
+
+		autoclose int day = open_day(store, file->minute, file->event_folder);
+
+		if (day >= 0)
+			finish_file(store, day, basename(file->path));
+	}
+}
+
+int store_append(struct store *store, struct summary *summary, const struct segment_body *body)
 {
 	struct stream *stream = stream_of(store, summary);
 	autobuf struct buf bytes = {};
@@ -251,14 +280,19 @@ int store_append(struct store *store, struct summary *summary, struct profile *p
 		error = start_minute(store, stream, summary);
 	}
 	memcpy(summary->id, stream->id, sizeof(summary->id));
-	if (error || (error = segment_write(summary, profile, OPEN_LEVEL, &bytes)))
+	if (error || (error = segment_join(summary, body, OPEN_LEVEL, &bytes)))
 		return error;
 	error = write_all(stream->file, bytes.at, bytes.len);
-	if (!error)
-		stream->file_size += (off_t)bytes.len;
-	else if (ftruncate(stream->file, stream->file_size))
-		finish_minute(store, stream); /* nothing may follow a torn segment */
-	return error;
+	if (error) {
+		if (ftruncate(stream->file, stream->file_size))
+			finish_minute(store, stream); /* nothing may follow a torn segment */
+		return error;
+	}
+	/* The disk works, so once a minute is the time to catch up. */
+	if (store->has_unfinished && !stream->file_size)
+		recover(store);
+	stream->file_size += (off_t)bytes.len;
+	return 0;
 }
 
 int store_add_finished(struct store *store, const struct summary *summary, struct profile *profile)
@@ -268,22 +302,6 @@ int store_add_finished(struct store *store, const struct summary *summary, struc
 	autoclose int day = error ?: open_folder_of(store, summary);
 
 	return day < 0 ? day : publish(store, day, summary, &bytes);
-}
-
-static void recover(struct store *store)
-{
-	CLEANUP(catalog_free) catalog files = {};
-
-	catalog_list(store->path, ALL_TIME, &files);
-	vec_each(file, &files) {
-		if (!file->is_open || file->minute == MINUTE_UNKNOWN)
-			continue;
-
-		autoclose int day = open_day(store, file->minute, file->event_folder);
-
-		if (day >= 0)
-			finish_file(store, day, basename(file->path));
-	}
 }
 
 int store_open(const char *path, const struct owner *owner, struct store **store)
@@ -314,12 +332,19 @@ int store_open(const char *path, const struct owner *owner, struct store **store
 	return 0;
 }
 
+int store_folder(const struct store *store)
+{
+	return store->folder;
+}
+
 uint64_t store_close(struct store *store)
 {
 	vec_each(stream, &store->streams) {
 		finish_minute(store, stream);
 		free(stream->file_name);
 	}
+	if (store->has_unfinished)
+		recover(store);
 
 	uint64_t bytes = store->finished_bytes;
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "archive/profile.h"
+#include "archive/segment.h"
 
 struct store;
 
@@ -20,8 +20,10 @@ struct owner {
  */
 int store_open(const char *path, const struct owner *owner, struct store **store);
 
+int store_folder(const struct store *store);
+
 /* Gives the summary its file's ID. On failure nothing of this segment is in the archive. */
-int store_append(struct store *store, struct summary *summary, struct profile *profile);
+int store_append(struct store *store, struct summary *summary, const struct segment_body *body);
 
 /* Adds a whole minute under the summary's own ID. -EALREADY if the archive has that one. */
 int store_add_finished(struct store *store, const struct summary *summary, struct profile *profile);

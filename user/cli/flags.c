@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "cli/config_file.h"
 
 #define FIRST_LONG_ONLY 256
 #define MAX_RANGE 65536
@@ -58,7 +59,7 @@ static _Noreturn void print_help(const struct usage *usage)
 }
 
 struct getopt_tables {
-	VEC(const struct flag *) flags;
+	flag_vec flags;
 	VEC(struct option) options;
 	struct buf letters;
 };
@@ -95,10 +96,20 @@ static void make_tables(const struct usage *usage, struct getopt_tables *tables)
 	vec_push(&tables->options, (struct option){});
 }
 
-char **flags_parse(const struct usage *usage, int argc, char **argv)
+char **flags_parse(const struct usage *own_usage, int argc, char **argv)
 {
 	CLEANUP(free_tables) struct getopt_tables tables = {};
+	autovec flag_vec given = {};
+	const char *config = NULL;
+	const struct flag config_flags[] = {
+		{ "config", 0, "FILE", flag_text, &config,
+		  "take further flags from its lines of NAME = VALUE" },
+		{},
+	};
+	struct usage *usage = (struct usage[]){ *own_usage };
 
+	if (usage->takes_config)
+		usage_add_group(usage, "File", config_flags);
 	make_tables(usage, &tables);
 	optind = 0;
 	for (int code, at = 1;
@@ -115,10 +126,13 @@ char **flags_parse(const struct usage *usage, int argc, char **argv)
 			usage_error(usage, "unknown flag %s", argv[at]);
 		for (size_t i = 0; i < tables.flags.len; i++) {
 			const struct flag *flag = tables.flags.at[i];
-			const char *expected = tables.options.at[i].val == code
-						       ? flag->parse(optarg, flag->target)
-						       : NULL;
 
+			if (tables.options.at[i].val != code)
+				continue;
+
+			const char *expected = flag->parse(optarg, flag->target);
+
+			vec_push(&given, flag);
 			if (expected)
 				usage_error(usage, "--%s: '%s' is not %s", flag->name, optarg ?: "",
 					    expected);
@@ -126,6 +140,8 @@ char **flags_parse(const struct usage *usage, int argc, char **argv)
 	}
 	if (argv[optind] && !usage->takes_command && !usage->takes_operands)
 		usage_error(usage, "unexpected argument '%s'", argv[optind]);
+	if (config && config_file_apply(config, own_usage, &given))
+		exit(EXIT_USAGE);
 	return argv + optind;
 }
 

@@ -17,6 +17,8 @@ struct flag {
 	const char *help; /* NULL hides it */
 };
 
+typedef VEC(const struct flag *) flag_vec;
+
 struct flag_group {
 	const char *title;
 	const struct flag *flags; /* ended by one without a name */
@@ -24,8 +26,9 @@ struct flag_group {
 
 struct usage {
 	const char *command, *synopsis, *description;
-	struct flag_group groups[6];
+	struct flag_group groups[7];
 	bool takes_command;
+	bool takes_config;   /* --config FILE, for the flags that the command line leaves out */
 	bool takes_operands; /* before, between or after the flags */
 };
 

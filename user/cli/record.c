@@ -1,3 +1,5 @@
+#include <ctype.h>
+
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -9,6 +11,9 @@
 #define MAX_RING_BYTES (1U << 30)
 #define DEFAULT_LOCK_TIME (30 * SECOND)
 #define DEFAULT_LOCK_COOLDOWN (2 * MINUTE)
+#define DEFAULT_WRITE_BUFFER (8U << 20)
+#define DEFAULT_KEEP (30 * DAY)
+#define DEFAULT_MAX_SIZE (UINT64_C(10) << 30)
 #define SERVICE_CACHE "/var/cache/flamelog"
 
 static const char *flag_call_graph(const char *value, void *target)
@@ -51,6 +56,46 @@ static const char *flag_lock_budget(const char *value, void *target)
 	return !strcasecmp(value, "none") || (!flag_count(value, budget) && *budget)
 		       ? NULL
 		       : "a whole number above 0, or none";
+}
+
+/* A limit that may be turned off, and whose default depends on other flags. */
+struct limit {
+	flag_parser *parse;
+	void *value;
+	bool was_given;
+};
+
+static const char *flag_limit(const char *value, void *target)
+{
+	struct limit *limit = target;
+
+	limit->was_given = true;
+	if (strcasecmp(value, "none") != 0)
+		return limit->parse(value, limit->value);
+	memset(limit->value, 0, sizeof(uint64_t));
+	return NULL;
+}
+
+static const char *flag_cpu_share(const char *value, void *target)
+{
+	return !flag_percent(value, target) && *(double *)target > 0
+		       ? NULL
+		       : "a percentage above 0, such as 0.5%";
+}
+
+/* "30" alone would be seconds, and "30m" is easily meant as months. */
+static const char *flag_age(const char *value, void *target)
+{
+	return !flag_duration(value, target) && *(int64_t *)target >= HOUR
+		       ? NULL
+		       : "a duration of an hour or more, such as 12h or 30d";
+}
+
+static const char *flag_large_size(const char *value, void *target)
+{
+	return !flag_size(value, target) && isalpha((unsigned char)value[strlen(value) - 1])
+		       ? NULL
+		       : "a size with its unit, such as 512M or 10G";
 }
 
 static void settle_lock_options(const struct usage *usage, struct record_options *options)
@@ -129,6 +174,7 @@ int command_record(int argc, char **argv)
 	autojson json_t *labels = json_object();
 	autofree char *cache = default_cache();
 	struct record_options options = { .labels = labels,
+					  .writing.buffer_bytes = DEFAULT_WRITE_BUFFER,
 					  .frequency = DEFAULT_FREQUENCY,
 					  .slice = SECOND,
 					  .drain = 5 * SECOND,
@@ -136,6 +182,12 @@ int command_record(int argc, char **argv)
 	bool all_cpus = false, ignored;
 	uint64_t ring_bytes = 0;
 	struct owner owner;
+	struct retention_limits *retention = &options.writing.retention;
+	struct limit keep = { flag_age, &retention->max_age },
+		     max_size = { flag_large_size, &retention->max_bytes },
+		     min_free = { flag_large_size, &retention->min_free_bytes },
+		     max_cpu = { flag_cpu_share, &options.budget.cpu_share },
+		     max_memory = { flag_large_size, &options.budget.memory_bytes };
 	const struct flag what[] = {
 		{ "all-cpus", 'a', NULL, flag_true, &all_cpus,
 		  "the whole host (the default without a command)" },
@@ -196,13 +248,33 @@ int command_record(int argc, char **argv)
 		  "the cache's limit (default 1G)" },
 		{},
 	};
+	const struct flag limits[] = {
+		{ "keep", 0, "T", flag_limit, &keep,
+		  "delete older minutes (default 30d if endless)" },
+		{ "max-size", 0, "SIZE", flag_limit, &max_size,
+		  "delete the oldest minutes past this size (default 10G if endless)" },
+		{ "min-free", 0, "SIZE", flag_limit, &min_free,
+		  "leave this much of the disk free (default 1G or 5% if endless)" },
+		{ "max-cpu", 0, "PERCENT", flag_limit, &max_cpu,
+		  "lower the rate past this share of all CPUs" },
+		{ "max-memory", 0, "SIZE", flag_limit, &max_memory,
+		  "evict, then lower the rate, past this much memory" },
+		{ "write-buffer", 0, "SIZE", flag_size, &options.writing.buffer_bytes,
+		  "room for samples that wait for the disk (default 8M)" },
+		{},
+	};
 	const struct usage usage = {
 		"record",
 		"[FLAGS] [-- COMMAND...]",
 		"Samples stacks into one file a minute, until it is stopped. With a command, it "
 		"records\nthat and its descendants until it ends, and exits with its status.",
-		{ { "What", what }, { "How", how }, { "Locks", locks }, { "Where", where } },
-		.takes_command = true
+		{ { "What", what },
+		  { "How", how },
+		  { "Locks", locks },
+		  { "Where", where },
+		  { "Limits (the first five also take `none`)", limits } },
+		.takes_command = true,
+		.takes_config = true
 	};
 	char **command = flags_parse(&usage, argc, argv);
 
@@ -218,6 +290,12 @@ int command_record(int argc, char **argv)
 
 	if (!options.dir)
 		options.dir = default_archive(has_end ? LOCAL_ARCHIVE : SERVICE_ARCHIVE);
+	if (!has_end && !keep.was_given)
+		retention->max_age = DEFAULT_KEEP;
+	if (!has_end && !max_size.was_given)
+		retention->max_bytes = DEFAULT_MAX_SIZE;
+	if (!has_end && !min_free.was_given)
+		retention->min_free_bytes = DEFAULT_FREE_BYTES;
 	options.owner = has_end && find_sudo_user(&owner) ? &owner : NULL;
 
 	struct record_result result = record(&options);

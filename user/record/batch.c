@@ -157,12 +157,9 @@ static void add_vitals(const struct batch_writer *writer, const struct batch *ba
 			    span_length(part) < MILLISECOND ? minute : part);
 }
 
-/* Returns whether the segment is in the archive. */
-static bool append(struct batch_writer *writer, struct event_writer *stream,
-		   struct summary *summary, struct profile *profile)
+static void append(struct batch_writer *writer, struct summary *summary, struct profile *profile,
+		   uint64_t cut)
 {
-	summary->seen += stream->unwritten;
-	summary->lost[LOST_WRITE_FAILED] = stream->unwritten;
 	/* Only a failed read of the maps could break this sum, and readers refuse a file without
 	 * it. */
 	if (summary->seen != summary->stored + summary_total_lost(summary)) {
@@ -171,39 +168,25 @@ static bool append(struct batch_writer *writer, struct event_writer *stream,
 		summary->lost[LOST_OTHER] =
 			summary->seen - summary->stored - summary_total_lost(summary);
 	}
-
-	int error = store_append(writer->store, summary, profile);
-
-	if (error && !writer->is_failing)
-		log_warning("cannot write to the archive: %s. Samples are counted as lost until "
-			    "that works again",
-			    strerror(-error));
-	writer->is_failing = error;
-	stream->unwritten = error ? summary->seen : 0;
-	return !error;
+	write_queue_add(writer->queue, summary, profile, cut);
 }
 
 static void write_samples(struct batch_writer *writer, const struct batch *batch, size_t event,
 			  int64_t minute)
 {
-	struct event_writer *stream = &writer->events[event];
 	CLEANUP(summary_free) struct summary summary = {};
 	CLEANUP(profile_free) struct profile profile;
 
 	profile_init(&profile);
-	summary_merge(&summary, &stream->settings);
+	summary_merge(&summary, &writer->events[event]);
 	summary.minute = minute;
 	batch_summarize(batch, writer->plan, event, &summary);
 
-	uint64_t cut = add_rows(writer, batch, event, &summary, &profile), seen = summary.seen;
+	uint64_t cut = add_rows(writer, batch, event, &summary, &profile);
 
 	add_vitals(writer, batch, &summary, &profile);
-
-	uint64_t stored = append(writer, stream, &summary, &profile) ? summary.stored : 0;
-
-	writer->stored += stored;
-	writer->cut += stored ? cut : 0;
-	writer->lost += seen - MIN(seen, stored);
+	writer->seen += summary.seen;
+	append(writer, &summary, &profile, cut);
 }
 
 static void write_waits(struct batch_writer *writer, const struct batch *batch, int64_t minute)
@@ -215,12 +198,12 @@ static void write_waits(struct batch_writer *writer, const struct batch *batch, 
 				     .is_tracepoint = true };
 
 	profile_init(&profile);
-	summary_merge(&summary, &writer->locks.settings);
+	summary_merge(&summary, &writer->locks);
 	summary.minute = minute;
 	lock_rows_add(&batch->locks, &namer);
 	add_vitals(writer, batch, &summary, &profile);
 	if (summary.seen || summary.spans.len)
-		append(writer, &writer->locks, &summary, &profile);
+		append(writer, &summary, &profile, 0);
 }
 
 static int compare_minutes(const void *a, const void *b, void *context)
@@ -239,7 +222,7 @@ void batch_write(struct batch_writer *writer, const struct batch *batch)
 		if (tally->of_all_cpus.seen)
 			vec_push(&minutes, tally->of_all_cpus.minute);
 	vec_each(sum, &batch->locks.sums)
-		vec_push(&minutes, sum->key.slice * writer->locks.settings.slice_ns / MINUTE);
+		vec_push(&minutes, sum->key.slice * writer->locks.slice_ns / MINUTE);
 	vec_sort(&minutes, compare_minutes, NULL);
 	vec_each(minute, &minutes) {
 		if (minute != minutes.at && *minute == minute[-1])

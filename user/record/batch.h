@@ -1,11 +1,11 @@
 /* The samples of one drain, and their way from keys and offsets to names in the archive. */
 #pragma once
 
-#include "archive/store.h"
 #include "record/kernel_names.h"
 #include "record/locks/tracer.h"
 #include "record/perf/cpu_events.h"
 #include "record/vitals/monitor.h"
+#include "record/write_queue.h"
 
 struct batch {
 	uint64_t number;
@@ -16,12 +16,9 @@ struct batch {
 	struct time_span span; /* by the wall clock */
 	int64_t drained_at;    /* by the monotonic clock */
 	uint64_t busy_ns;
+	uint64_t periods[MAX_EVENTS];
 	struct own_cost cost;
-};
-
-struct event_writer {
-	struct summary settings; /* what all its summaries share */
-	uint64_t unwritten; /* samples that a failed write dropped, and no file has counted yet */
+	const char *notes[2]; /* on the rate and on memory, or NULL */
 };
 
 struct batch_writer {
@@ -29,17 +26,15 @@ struct batch_writer {
 	const struct kernel_names *kernel;
 	const struct sampling_plan *plan;
 	struct identities *identities;
-	struct store *store;
-	struct event_writer events[MAX_EVENTS], locks;
-
-	bool is_failing;
-	uint64_t stored, lost, cut;
+	struct write_queue *queue;
+	struct summary events[MAX_EVENTS], locks; /* what all the summaries of each share */
+	uint64_t seen;
 };
 
 /* Marks what the batch refers to as used, and asks the helper for what its names need. */
 void batch_prepare(const struct batch_writer *writer, struct batch *batch, struct monitor *monitor);
 
-/* Appends one segment for each event and each minute that the batch touches. */
+/* Queues one segment for each event and each minute that the batch touches. */
 void batch_write(struct batch_writer *writer, const struct batch *batch);
 
 void batch_free(struct batch *batch);

@@ -65,6 +65,7 @@ void batch_summarize(const struct batch *batch, const struct sampling_plan *plan
 	struct time_span part = span_overlap(
 		batch->span, (struct time_span){ summary->minute, summary->minute + MINUTE });
 
+	summary->period = batch->periods[event];
 	add_tallies(batch, event, sees_all_time, summary);
 	if (!span_length(part))
 		return;
@@ -84,6 +85,9 @@ void batch_summarize(const struct batch *batch, const struct sampling_plan *plan
 	}
 	if (plan->events.at[event].event.class == CLASS_HARDWARE)
 		add_pmu_notes(batch, event, summary);
+	for (size_t i = 0; i < ARRAY_SIZE(batch->notes); i++)
+		if (batch->notes[i])
+			summary_add_note(summary, 0, batch->notes[i]);
 	if (!event && batch->harvest.unsettled)
 		summary_add_note(summary, 0,
 				 "some counts found no room at a context switch, and are missing; "

@@ -77,6 +77,16 @@ static void destroy_binary(struct entry *entry)
 	free(binary->path);
 }
 
+static void release_indexes(struct entry *entry)
+{
+	struct binary *binary = (struct binary *)entry;
+
+	vec_each(view, &binary->debug_views)
+		index_release_memory(view->index);
+	index_release_memory(binary->index);
+	index_release_memory(binary->shared_debug);
+}
+
 static void load_table(struct binary *binary)
 {
 	const struct index_header *header = index_header(binary->index);
@@ -275,7 +285,11 @@ static void name_binary(struct entry *entry, uint64_t offset, bool is_leaf, stru
 }
 
 static const struct object_type binary_type = {
-	{ .forget = forget_binary, .destroy = destroy_binary, .idle_limit_ns = DAY },
+	{ .forget = forget_binary,
+	  .destroy = destroy_binary,
+	  .idle_limit_ns = DAY,
+	  .stays_while_used = true },
+	.release_indexes = release_indexes,
 	.prepare = prepare_binary,
 	.name = name_binary,
 };

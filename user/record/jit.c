@@ -5,6 +5,8 @@
 
 /* Each job indexes only the map's new lines. After this many, it is read anew as one. */
 #define MAX_MAP_PARTS 16
+/* And after this much, so that a map that grows fast does not fill the cache's disk. */
+#define MAX_ADDED_BYTES (32U << 20)
 /* Writing its map stops a JVM's compilers, so it is asked less often as it settles. */
 #define MAX_JVM_INTERVAL MINUTE
 
@@ -15,6 +17,7 @@ struct jit_process {
 	struct jit_state state;
 	struct index *parts[MAX_MAP_PARTS]; /* oldest first */
 	size_t part_count;
+	uint64_t read_whole_to;
 	bool is_reading, is_wanted_again;
 	uint64_t read_in; /* the batch that the last job was for */
 	int64_t first_seen, next_jvm_request;
@@ -31,6 +34,14 @@ static void destroy_process(struct entry *entry)
 		index_close(process->parts[--process->part_count]);
 }
 
+static void release_indexes(struct entry *entry)
+{
+	struct jit_process *process = (struct jit_process *)entry;
+
+	for (size_t i = 0; i < process->part_count; i++)
+		index_release_memory(process->parts[i]);
+}
+
 static void read_map(struct jit_process *process)
 {
 	struct objects *objects = process->objects;
@@ -43,7 +54,8 @@ static void read_map(struct jit_process *process)
 	process->is_wanted_again = process->is_reading;
 	if (process->is_reading)
 		return;
-	if (process->part_count == MAX_MAP_PARTS)
+	if (process->part_count == MAX_MAP_PARTS ||
+	    process->state.read_to - process->read_whole_to > MAX_ADDED_BYTES)
 		request.jit.read_to = 0;
 	if (objects->options->ask_jvms && now >= process->next_jvm_request) {
 		request.ask_jvm = true;
@@ -66,8 +78,10 @@ static void map_done(void *context, const struct job_request *request,
 
 	struct index *part = reply->error ? NULL : index_open(fd);
 
-	if (part && (reply->is_whole || process->part_count == MAX_MAP_PARTS))
+	if (part && (reply->is_whole || process->part_count == MAX_MAP_PARTS)) {
 		destroy_process(&process->entry);
+		process->read_whole_to = reply->jit.read_to;
+	}
 	if (part)
 		process->parts[process->part_count++] = part;
 	process->state = reply->jit;
@@ -127,5 +141,6 @@ static void name_code(struct entry *entry, uint64_t address, bool is_leaf, struc
 static const struct object_type jit_type = {
 	{ .destroy = destroy_process, .idle_limit_ns = 5 * MINUTE },
 	.prepare = prepare_process,
+	.release_indexes = release_indexes,
 	.name = name_code,
 };

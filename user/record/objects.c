@@ -28,16 +28,42 @@ void objects_init(struct objects *objects, const struct record_options *options,
 		.helper = helper,
 		.stacks = { .marks = sampler->sent_stacks,
 			    .max_entries = (size_t)sampler->stack_entries / 4 * 3,
-			    .max_bytes = MAX_STACK_BYTES,
 			    .batch_ns = options->drain,
 			    .batch = 1 },
-		.tables = { .sampler = sampler, .max_bytes = 2ULL * MAX_OBJECT_BYTES },
+		.tables = { .sampler = sampler },
 	};
 	objects->all = objects->stacks;
 	objects->all.marks = sampler->sent_objects;
 	objects->all.generation = &sampler->state->object_generation;
 	objects->all.max_entries = (size_t)MAX_OBJECTS / 4 * 3;
-	objects->all.max_bytes = MAX_OBJECT_BYTES;
+	objects_set_room(objects, UINT64_MAX);
+}
+
+void objects_set_room(struct objects *objects, uint64_t bytes)
+{
+	objects->stacks.max_bytes = MIN(bytes / 8, MAX_STACK_BYTES);
+	objects->tables.max_bytes = MIN(bytes - objects->stacks.max_bytes, 2ULL * MAX_OBJECT_BYTES);
+	objects->all.max_bytes = objects->tables.max_bytes / 2;
+}
+
+bool objects_take_shortage(struct objects *objects)
+{
+	bool was_short = objects->all.was_short || objects->tables.was_short ||
+			 (objects->stacks.was_short && objects->stacks.max_bytes < MAX_STACK_BYTES);
+
+	objects->all.was_short = objects->tables.was_short = objects->stacks.was_short = false;
+	return was_short;
+}
+
+void objects_release_indexes(struct objects *objects)
+{
+	struct entry *object;
+
+	idmap_each(object, &objects->all.entries)
+		if (object_type(object)->release_indexes && object->used_in >= objects->released_in)
+			object_type(object)->release_indexes(object);
+	/* Batches that still wait for their names will touch their indexes later. */
+	objects->released_in = objects->written;
 }
 
 void objects_free(struct objects *objects)
@@ -121,6 +147,7 @@ uint64_t objects_next_batch(struct objects *objects)
 
 void objects_sweep(struct objects *objects, uint64_t written_batch)
 {
+	objects->written = written_batch;
 	registry_sweep(&objects->stacks, written_batch);
 	registry_sweep(&objects->all, written_batch);
 }

@@ -20,6 +20,7 @@ struct objects {
 	struct monitor *monitor; /* is told of each new cgroup, once sampling has begun */
 	struct registry stacks, all;
 	struct tables tables;
+	uint64_t written, released_in; /* batches */
 };
 
 /* What one address is called: a function, and the calls inlined into it there. */
@@ -39,6 +40,8 @@ struct object_type {
 	struct entry_type entry;
 	/* Optional: a sample has the object, so ask the helper for whatever its names need. */
 	void (*prepare)(struct entry *object, const struct sample_key *sample);
+	/* Optional: gives back the pages of its mapped indexes. */
+	void (*release_indexes)(struct entry *object);
 	/* NULL for objects that are no code. The site is needed only for a leaf. */
 	void (*name)(struct entry *object, uint64_t offset, bool is_leaf, struct naming *naming);
 };
@@ -64,6 +67,14 @@ struct recorded_stack {
 void objects_init(struct objects *objects, const struct record_options *options,
 		  struct sampler *sampler, struct helper *helper);
 void objects_free(struct objects *objects);
+
+/* Shares out the memory for stacks and unwind tables, up to their usual limits. */
+void objects_set_room(struct objects *objects, uint64_t bytes);
+
+/* Whether anything was evicted or left out for want of room, since the last call. */
+bool objects_take_shortage(struct objects *objects);
+
+void objects_release_indexes(struct objects *objects);
 
 /* The ring buffer's callback. Its context is the struct objects. */
 int objects_take_event(void *context, void *event, size_t size);

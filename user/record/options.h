@@ -1,8 +1,9 @@
 /* What `flamelog record` was asked to do. */
 #pragma once
 
-#include "archive/store.h"
+#include "record/budget.h"
 #include "record/helper/protocol.h"
+#include "record/write_queue.h"
 
 #define MAX_FREQUENCY 25000
 
@@ -25,6 +26,8 @@ struct record_options {
 	const char *dir;
 	const struct owner *owner; /* of a new archive, or NULL */
 	json_t *labels;
+	struct write_settings writing;
+	struct budget_limits budget;
 
 	string_vec events; /* lists; cpu-clock if there is none */
 	unsigned frequency;

@@ -25,10 +25,31 @@ static uint64_t cpu_time_with_jobs(pid_t helper)
 	       (clock_getcpuclockid(helper, &clock) ? 0 : clock_read(clock));
 }
 
-struct own_cost own_cost_read(pid_t helper)
+struct cpu_cost own_cpu_time(pid_t helper)
+{
+	return (struct cpu_cost){ clock_read(CLOCK_PROCESS_CPUTIME_ID),
+				  cpu_time_with_jobs(helper) };
+}
+
+uint64_t own_resident_bytes(void)
 {
 	autofree char *pages = read_text("/proc/self/statm");
 
-	return (struct own_cost){ clock_read(CLOCK_PROCESS_CPUTIME_ID) + cpu_time_with_jobs(helper),
-				  field_of(pages, 1) * getpagesize() };
+	return field_of(pages, 1) * getpagesize();
+}
+
+uint64_t own_bpf_bytes(void)
+{
+	static const char label[] = "\nmemlock:";
+	CLEANUP(name_vec_free) name_vec fds = {};
+	uint64_t bytes = 0;
+
+	list_directory(AT_FDCWD, "/proc/self/fdinfo", &fds);
+	vec_each(fd, &fds) {
+		autofree char *info = read_text("/proc/self/fdinfo/%s", *fd);
+		const char *line = info ? strstr(info, label) : NULL;
+
+		bytes += line ? strtoull(line + strlen(label), NULL, 10) : 0;
+	}
+	return bytes;
 }

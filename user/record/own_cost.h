@@ -1,7 +1,15 @@
-/* What the recorder itself takes from the host, with its helper and the helper's jobs. */
+/* What the recorder itself takes from the host. CPU times are those since the start. */
 #pragma once
 
-#include "archive/summary.h"
+#include "base/mem.h"
 
-/* The CPU time is that since the start. */
-struct own_cost own_cost_read(pid_t helper);
+struct cpu_cost {
+	uint64_t recorder_ns;
+	uint64_t helper_ns; /* with its jobs */
+};
+
+struct cpu_cost own_cpu_time(pid_t helper);
+uint64_t own_resident_bytes(void);
+
+/* The kernel's memory for the BPF maps and programs that this process has open. */
+uint64_t own_bpf_bytes(void);

@@ -1,7 +1,7 @@
 /*
- * One thread and one loop. A drain takes the samples out of the kernel on time,
+ * The main loop. A drain takes the samples out of the kernel on time,
  * whatever the helper is doing. They then wait, for seconds at most, until the
- * indexes that name them are there, and are written in order.
+ * indexes that name them are there, and go in order to the thread that writes.
  */
 #include "record/recorder.h"
 
@@ -12,6 +12,7 @@
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/utsname.h>
+#include <systemd/sd-daemon.h>
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -19,10 +20,10 @@
 #include "record/batch.h"
 #include "record/binaries.h"
 #include "record/checks.h"
+#include "record/governor.h"
 #include "record/host.h"
 #include "record/locks/rows.h"
 #include "record/locks/trigger.h"
-#include "record/own_cost.h"
 #include "record/preload.h"
 #include "record/target.h"
 
@@ -46,6 +47,7 @@ struct recorder {
 	struct objects objects;
 	struct kernel_names kernel;
 	struct batch_writer writer;
+	struct governor governor;
 	VEC(struct batch) pending;
 
 	int signals;
@@ -54,7 +56,7 @@ struct recorder {
 	bool command_got_signal;
 
 	int64_t drained_at; /* monotonic */
-	uint64_t busy_ns, own_cpu_ns;
+	uint64_t busy_ns;
 	struct time_span span;
 };
 
@@ -103,6 +105,7 @@ static int load_sampler(struct recorder *recorder, struct sampler_config *config
 	const struct record_options *options = recorder->options;
 
 	config->slice_ns = options->slice;
+	config->is_timed = options->budget.cpu_share > 0;
 	config->helper_pid = helper_pid(recorder->helper);
 	config->frame_pointers_only = options->frame_pointers_only || host_can_deadlock();
 
@@ -147,16 +150,16 @@ static void describe_event(const struct recorder *recorder, size_t number, struc
 static void describe_recording(struct recorder *recorder)
 {
 	const struct sampling_plan *plan = &recorder->plan;
-	const struct summary *first = &recorder->writer.events[0].settings;
+	const struct summary *first = &recorder->writer.events[0];
 	autobuf struct buf how = {};
 
 	for (size_t i = 0; i < plan->events.len; i++) {
-		describe_event(recorder, i, &recorder->writer.events[i].settings);
+		describe_event(recorder, i, &recorder->writer.events[i]);
 		if (recorder->options->events.len)
 			buf_printf(&how, "%s%s", i ? ", " : " on ", plan->events.at[i].event.name);
 	}
 	if (recorder->locks)
-		lock_rows_describe(first, &recorder->writer.locks.settings);
+		lock_rows_describe(first, &recorder->writer.locks);
 	if (recorder->options->period)
 		buf_printf(&how, " with a period of %lu", recorder->options->period);
 	else
@@ -264,7 +267,10 @@ static void drain(struct recorder *recorder, bool is_last)
 
 	uint64_t busy_ns = host_busy_ns();
 
-	batch.readings = cpu_events_refresh(recorder->cpus);
+	for (size_t i = 0; i < recorder->plan.events.len; i++)
+		batch.periods[i] = cpu_events_period(recorder->cpus, i);
+	batch.readings =
+		cpu_events_refresh(recorder->cpus, budget_rate(&recorder->governor.budget));
 
 	int64_t now = monotonic_now();
 
@@ -276,9 +282,6 @@ static void drain(struct recorder *recorder, bool is_last)
 					 now + state->wall_clock_offset };
 	batch.busy_ns = busy_ns - recorder->busy_ns;
 	recorder->busy_ns = busy_ns;
-	batch.cost = own_cost_read(helper_pid(recorder->helper));
-	batch.cost.cpu_ns -= MIN(batch.cost.cpu_ns, recorder->own_cpu_ns);
-	recorder->own_cpu_ns += batch.cost.cpu_ns;
 	recorder->drained_at = now;
 	recorder->span.end = batch.span.end;
 	follow_wall_clock(state);
@@ -287,11 +290,13 @@ static void drain(struct recorder *recorder, bool is_last)
 
 	if (error)
 		log_warning("cannot empty the sample map: %s", strerror(-error));
+	governor_account(&recorder->governor, &batch);
 	ring_buffer__consume(recorder->ring);
 	batch_prepare(&recorder->writer, &batch, recorder->monitor);
 	kernel_names_refresh(&recorder->kernel);
 	batch.drained_at = monotonic_now();
 	vec_push(&recorder->pending, batch);
+	sd_notify(false, is_last ? "STOPPING=1" : "WATCHDOG=1");
 }
 
 static void write_pending(struct recorder *recorder, bool even_if_unnamed)
@@ -306,7 +311,7 @@ static void write_pending(struct recorder *recorder, bool even_if_unnamed)
 		identities_sweep(&recorder->identities);
 		batch_free(batch);
 		memmove(batch, batch + 1, --recorder->pending.len * sizeof(*batch));
-		malloc_trim(0);
+		governor_tidy(&recorder->governor);
 	}
 }
 
@@ -325,6 +330,7 @@ static void sample_until_done(struct recorder *recorder)
 			      ? recorder->drained_at + recorder->options->duration
 			      : INT64_MAX;
 
+	sd_notify(false, "READY=1");
 	while (!recorder->stop_signal && !recorder->target.has_ended && monotonic_now() < end) {
 		int64_t locks_due = lock_tracer_poll(recorder->locks);
 		int64_t deadline =
@@ -342,6 +348,7 @@ static void sample_until_done(struct recorder *recorder)
 	}
 	drain(recorder, true);
 	wait_for_helper(recorder, MAX_PRELOAD_TIME);
+	write_queue_expect_end(recorder->writer.queue);
 	write_pending(recorder, true);
 }
 
@@ -373,7 +380,7 @@ static int start_sampling(struct recorder *recorder)
 
 	follow_wall_clock(recorder->sampler->state);
 	recorder->busy_ns = host_busy_ns();
-	recorder->own_cpu_ns = own_cost_read(helper_pid(recorder->helper)).cpu_ns;
+	governor_start(&recorder->governor);
 	recorder->drained_at = monotonic_now();
 	recorder->objects.monitor = recorder->monitor =
 		monitor_start(&(struct monitor_settings){ recorder->options, &recorder->identities,
@@ -409,8 +416,8 @@ static void shut_down(struct recorder *recorder)
 	monitor_stop(recorder->monitor);
 	identities_free(&recorder->identities);
 	for (size_t i = 0; i < MAX_EVENTS; i++)
-		summary_free(&recorder->writer.events[i].settings);
-	summary_free(&recorder->writer.locks.settings);
+		summary_free(&recorder->writer.events[i]);
+	summary_free(&recorder->writer.locks);
 	sampling_plan_free(&recorder->plan);
 	vec_free(&recorder->pending);
 	close_at(&recorder->signals);
@@ -421,6 +428,7 @@ static int set_up(struct recorder *recorder)
 {
 	const struct record_options *options = recorder->options;
 	struct sampler_config config = {};
+	struct store *store;
 
 	recorder->writer = (struct batch_writer){ &recorder->objects, &recorder->kernel,
 						  &recorder->plan, &recorder->identities };
@@ -432,9 +440,19 @@ static int set_up(struct recorder *recorder)
 		return -1;
 	if (sampling_plan_make(options, &recorder->plan))
 		return -1;
-	if (store_open(options->dir, options->owner, &recorder->writer.store))
+	if (store_open(options->dir, options->owner, &store))
 		return -1;
-	return take_signals(recorder) ?: load_sampler(recorder, &config);
+	/* An arena for each thread would keep what that thread has freed. */
+	mallopt(M_ARENA_MAX, 1);
+
+	int error = take_signals(recorder);
+
+	if (write_queue_start(store, &options->writing, &recorder->writer.queue) || error ||
+	    load_sampler(recorder, &config))
+		return -1;
+	malloc_trim(0);
+	return governor_init(&recorder->governor, &recorder->objects, &recorder->kernel,
+			     sampling_plan_rate(&recorder->plan));
 }
 
 /* Returns the status to exit with. */
@@ -460,14 +478,15 @@ struct record_result record(const struct record_options *options)
 	if (!error)
 		sample_until_done(&recorder);
 
+	struct write_totals written = write_queue_finish(writer->queue);
 	struct record_result result = { .span = recorder.span,
-					.stored = writer->stored,
-					.lost = writer->lost,
-					.cut = writer->cut };
+					.stored = written.stored,
+					.lost = writer->seen - MIN(writer->seen, written.stored),
+					.cut = written.cut,
+					.bytes = written.bytes };
 
-	result.bytes = writer->store ? store_close(writer->store) : 0;
 	result.exit_status = finish_target(&recorder);
-	if (!result.exit_status && (error || writer->is_failing))
+	if (!result.exit_status && (error || written.is_failing))
 		result.exit_status = EXIT_FAILURE;
 	shut_down(&recorder);
 	return result;

@@ -77,17 +77,24 @@ void registry_sweep(struct registry *registry, uint64_t written)
 			bytes += entry->bytes;
 		}
 	}
+	registry->bytes = bytes;
 	if (live.len <= registry->max_entries && bytes <= registry->max_bytes)
 		return;
 
 	/* Going well below the limits saves a sort at each of the next drains. */
 	vec_sort(&live, compare_oldest_first, NULL);
-	for (size_t i = 0; i < live.len; i++) {
-		if (live.len - i <= registry->max_entries / 4 * 3 &&
-		    bytes <= registry->max_bytes / 4 * 3)
+	for (size_t i = 0, count = live.len; i < live.len; i++) {
+		bool are_too_many = count > registry->max_entries / 4 * 3;
+
+		entry = live.at[i];
+		if (!are_too_many && bytes <= registry->max_bytes / 4 * 3)
 			break;
-		bytes -= live.at[i]->bytes;
-		forget(registry, live.at[i]);
+		if (!are_too_many && entry->type->stays_while_used && entry->used_in >= written)
+			continue;
+		registry->was_short |= !are_too_many;
+		bytes -= entry->bytes;
+		count--;
+		forget(registry, entry);
 	}
 }
 

@@ -17,6 +17,9 @@ struct entry_type {
 	/* Frees what the entry holds, but not the entry. */
 	void (*destroy)(struct entry *entry);
 	int64_t idle_limit_ns;
+	/* Its memory has a hard limit elsewhere, and evicting it in use would only load it again.
+	 */
+	bool stays_while_used;
 };
 
 /* The first member of every stack and object. */
@@ -34,7 +37,8 @@ struct registry {
 	int marks;	      /* the BPF map */
 	uint32_t *generation; /* NULL, or moved when a mark is removed, for BPF's own caches */
 	size_t max_entries;
-	uint64_t max_bytes;
+	uint64_t max_bytes, bytes; /* the latter as of the last sweep */
+	bool was_short;		   /* it has evicted for want of bytes */
 	int64_t batch_ns;
 	uint64_t batch; /* the one that BPF is filling, from 1 */
 };

@@ -206,6 +206,7 @@ static void add_tally(struct harvest *harvest, uint32_t event, const struct tall
 			continue;
 		total->seen += tally->seen;
 		total->weight += tally->weight;
+		total->spent_ns += tally->spent_ns;
 		for (int loss = 0; loss < LOSS_COUNT; loss++)
 			total->lost[loss] += tally->lost[loss];
 		return;

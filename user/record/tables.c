@@ -25,8 +25,10 @@ static int add_arena(struct tables *tables, uint32_t cells, uint32_t *number)
 {
 	for (*number = 0; vec_grow_to(&tables->arenas, *number)->cells;)
 		++*number;
-	if (*number >= MAX_ARENAS || tables->bytes + cells * CELL_SIZE > tables->max_bytes)
+	if (*number >= MAX_ARENAS || tables->bytes + cells * CELL_SIZE > tables->max_bytes) {
+		tables->was_short = true;
 		return -ENOSPC;
+	}
 
 	autoclose int fd = sampler_create_arena(cells);
 	int error =

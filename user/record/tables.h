@@ -21,6 +21,7 @@ struct tables {
 	const struct sampler *sampler;
 	VEC(struct arena) arenas;
 	uint64_t bytes, max_bytes;
+	bool was_short; /* a table found no room */
 };
 
 /* Copies a table into an arena. -ENOSPC if that would pass the limit. */

@@ -19,7 +19,8 @@ struct cpu {
 struct cpu_events {
 	const struct sampler *sampler;
 	const struct sampling_plan *plan;
-	uint64_t max_rate; /* the kernel's limit, if it is below what any event asks for */
+	uint64_t allowed_rate; /* the kernel's limit, if it is below what any event asks for */
+	uint64_t max_rate;     /* that, or the budget's */
 	u32_vec pmu_types;
 	VEC(struct cpu) cpus;
 	VEC(int) tracepoint_links;
@@ -36,12 +37,9 @@ uint64_t cpu_events_period(const struct cpu_events *events, size_t number)
 
 static uint64_t allowed_rate(const struct sampling_plan *plan)
 {
-	uint64_t wanted = plan->frequency;
+	uint64_t limit = read_number(MAX_SAMPLE_RATE_PATH, LONG_MAX);
 
-	vec_each(sampled, &plan->events)
-		if (sampled->event.class == CLASS_CLOCK)
-			wanted = MAX(wanted, (SECOND + sampled->period - 1) / sampled->period);
-	return MAX(MIN((uint64_t)read_number(MAX_SAMPLE_RATE_PATH, LONG_MAX), wanted), 1);
+	return MAX(MIN(limit, sampling_plan_rate(plan)), 1);
 }
 
 static void close_cpu(struct cpu *cpu)
@@ -186,6 +184,7 @@ int cpu_events_start(const struct sampler *sampler, const struct sampling_plan *
 
 	*events =
 		(struct cpu_events){ sampler, plan, allowed_rate(plan), .failed_event = "events" };
+	events->max_rate = events->allowed_rate;
 
 	int error = open_online_cpus(events);
 
@@ -241,15 +240,16 @@ static bool read_cpu(const struct sampling_plan *plan, struct cpu *cpu, struct c
 	return enabled_ns;
 }
 
-cpu_readings_vec cpu_events_refresh(struct cpu_events *events)
+cpu_readings_vec cpu_events_refresh(struct cpu_events *events, uint64_t budget_rate)
 {
-	uint64_t max_rate = allowed_rate(events->plan);
+	uint64_t allowed = allowed_rate(events->plan), max_rate = MIN(allowed, budget_rate);
 	bool rate_changed = max_rate != events->max_rate;
 	cpu_readings_vec readings = {};
 
-	if (rate_changed)
+	if (allowed != events->allowed_rate)
 		log_warning("kernel.perf_event_max_sample_rate has changed; sampling at %lu Hz",
 			    max_rate);
+	events->allowed_rate = allowed;
 	events->max_rate = max_rate;
 	vec_each(cpu, &events->cpus) {
 		struct cpu_readings *since = vec_grow_to(&readings, readings.len);

@@ -19,10 +19,10 @@ int cpu_events_start(const struct sampler *sampler, const struct sampling_plan *
 void cpu_events_stop(struct cpu_events *events);
 
 /*
- * Follows CPUs that came online and a lowered limit on the sample rate, and gives
+ * Follows CPUs that came online and the limits on the sample rate, and gives
  * the readings by CPU number. Call it at each drain.
  */
-cpu_readings_vec cpu_events_refresh(struct cpu_events *events);
+cpu_readings_vec cpu_events_refresh(struct cpu_events *events, uint64_t budget_rate);
 
 /* The usual weight of a sample of that event, or 0 if it varies. */
 uint64_t cpu_events_period(const struct cpu_events *events, size_t number);

@@ -108,6 +108,16 @@ void sampling_plan_free(struct sampling_plan *plan)
 	summary_free(&plan->uncounted);
 }
 
+uint64_t sampling_plan_rate(const struct sampling_plan *plan)
+{
+	uint64_t wanted = plan->frequency;
+
+	vec_each(sampled, &plan->events)
+		if (sampled->event.class == CLASS_CLOCK)
+			wanted = MAX(wanted, (SECOND + sampled->period - 1) / sampled->period);
+	return wanted;
+}
+
 uint64_t sampling_plan_configure(const struct sampling_plan *plan,
 				 struct sampler_settings *settings)
 {

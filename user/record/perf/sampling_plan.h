@@ -28,6 +28,9 @@ bool sampling_plan_has_clock_first(const struct record_options *options);
 int sampling_plan_make(const struct record_options *options, struct sampling_plan *plan);
 void sampling_plan_free(struct sampling_plan *plan);
 
+/* The highest frequency that any event asks for. */
+uint64_t sampling_plan_rate(const struct sampling_plan *plan);
+
 /* Tells BPF about the events. Returns how many samples a CPU may take in a second. */
 uint64_t sampling_plan_configure(const struct sampling_plan *plan,
 				 struct sampler_settings *settings);

@@ -1,0 +1,100 @@
+"""What a recorder deletes, and what it leaves alone."""
+
+import os
+import shutil
+
+from old_minutes import add_old_minute
+
+HOUR, DAY, MIB = 3600, 86400, 1 << 20
+
+
+def which_exist(paths):
+    return [path.exists() for path in paths]
+
+
+def test_old_minutes_go_with_their_folders(box):
+    kept = add_old_minute(box.archive, 2 * DAY - HOUR)
+    gone = [
+        add_old_minute(box.archive, 2 * DAY + HOUR),
+        add_old_minute(box.archive, 9 * DAY),
+        add_old_minute(box.archive, 9 * DAY, suffix="-1"),
+        add_old_minute(box.archive, 9 * DAY, folder="event=cycles"),
+    ]
+    imported_today = add_old_minute(box.archive, 400 * DAY)
+    os.utime(imported_today)
+
+    box.run("$RECORD --keep 2d -- true")
+    assert kept.exists() and imported_today.exists()
+    assert not any(which_exist([*gone, gone[1].parent]))
+
+
+def test_only_an_endless_recording_has_limits_by_default(box):
+    paths = [add_old_minute(box.archive, days * DAY) for days in (29, 31)]
+    endless = """mkdir $group; trap "rmdir $group" EXIT
+        start --cgroup $group --drain 100ms {}; kill $recorder; wait $recorder"""
+    group = """group=$(findmnt -nt cgroup2 -o TARGET | head -1)/flamelog-test-$$\n"""
+
+    box.run("$RECORD -- true")
+    box.run(group + endless.format("--keep none"))
+    assert which_exist(paths) == [True, True]
+    box.run(group + endless.format(""))
+    assert which_exist(paths) == [True, False]
+
+
+def test_the_oldest_go_first_until_the_size_fits(box):
+    paths = [add_old_minute(box.archive, n * 7 * HOUR, padding=MIB) for n in range(1, 9)]
+    box.run("$RECORD --max-size 3500K -- true")
+    assert which_exist(paths) == [True] * 3 + [False] * 5
+
+
+def test_nothing_but_its_own_files_is_deleted(box):
+    own = add_old_minute(box.archive, 9 * DAY)
+    day, stem = own.parent, own.name.removesuffix(".folded.zst")
+    outside = box.path / "outside"
+    outside.mkdir()
+    copies = [
+        outside / own.name,
+        box.archive.path / own.name,
+        day / "incident.folded.zst",
+        day / f"{stem}-copy.folded.zst",
+        day / f"{own.name}.bak",
+        day / "saved" / own.name,
+        day.with_name(f"{day.name}-saved") / own.name,
+    ]
+    for copy in copies:
+        copy.parent.mkdir(exist_ok=True)
+        shutil.copy2(own, copy)
+    impostor = day / f"{stem}-1.folded.zst"
+    impostor.write_text("someone else's\n" * 9)
+    shutil.copystat(own, impostor)
+    links = [day / f"{stem}-2.folded.zst", day / "event=x", box.archive.path / "2001-01-01"]
+    for link, target in zip(links, [copies[0], outside, outside], strict=True):
+        link.symlink_to(target)
+
+    box.run("$RECORD --keep 1h --max-size 1K -- true")
+    assert not own.exists()
+    assert all(which_exist([*copies, impostor, *links]))
+
+
+def on_a_disk_of_16m(box, floor):
+    return box.run(
+        f"""
+        export RECORD; mkdir disk
+        unshare -m bash -c 'mount -t tmpfs -o size=16m tmpfs disk; cp -a archive disk
+            fallocate -l 6m disk/ballast
+            $RECORD --dir disk/archive --min-free {floor} -- true
+            rm -r archive; cp -a disk/archive .'
+        """
+    ).stderr
+
+
+def test_a_floor_of_free_space_is_kept(box):
+    paths = [add_old_minute(box.archive, n * 120, padding=MIB) for n in range(1, 9)]
+    assert "the oldest minutes are deleted" in on_a_disk_of_16m(box, "4500K")
+    assert which_exist(paths) == [True] * 5 + [False] * 3
+
+
+def test_the_last_hour_stays_if_the_floor_is_out_of_reach(box):
+    paths = [add_old_minute(box.archive, age, padding=MIB) for age in (600, 2 * HOUR)]
+    assert "cannot write to the archive" in on_a_disk_of_16m(box, "12M")
+    assert which_exist(paths) == [True, False]

@@ -1,0 +1,17 @@
+"""Finished minutes from the past, as a recorder would have left them then."""
+
+import os
+import time
+
+import format_spec
+
+
+def add_old_minute(archive, age, padding=0, folder="", suffix=""):
+    second = int(time.time() - age) // 60 * 60
+    day, name = time.strftime("%Y-%m-%d %Y%m%dT%H%M%SZ", time.gmtime(second)).split()
+    path = archive.path / day / folder / f"{name}{suffix}.folded.zst"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    filler = format_spec.skippable(99, os.urandom(padding))
+    path.write_bytes(format_spec.write(second, [], extra_frames=filler))
+    os.utime(path, (second + 60, second + 60))
+    return path

@@ -1,0 +1,33 @@
+/* Deletes an archive's oldest minutes, and nothing that flamelog did not write. */
+#pragma once
+
+#include "base/vec.h"
+
+/* 0 is no limit. */
+struct retention_limits {
+	int64_t max_age;
+	uint64_t max_bytes;
+	uint64_t min_free_bytes;
+};
+
+/* For min_free_bytes: 1 GiB, or a twentieth of a smaller file system. */
+#define DEFAULT_FREE_BYTES UINT64_MAX
+
+struct day_total;
+
+struct retention {
+	int folder;
+	struct retention_limits limits;
+	VEC(struct day_total) days;
+	int64_t trusted_time, trusted_at;
+	bool has_said_why;
+};
+
+/* The folder stays the caller's. */
+void retention_init(struct retention *retention, int folder, struct retention_limits limits);
+void retention_free(struct retention *retention);
+
+/* Brings the archive within its limits, as far as its own finished files allow. */
+void retention_enforce(struct retention *retention);
+
+bool retention_is_below_floor(const struct retention *retention);

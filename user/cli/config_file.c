@@ -1,0 +1,124 @@
+#include "cli/config_file.h"
+
+#include <errno.h>
+#include <ini.h>
+
+#include "base/io.h"
+#include "base/log.h"
+#include "base/text.h"
+
+#define MAX_CONFIG_BYTES (64 << 10)
+
+struct config {
+	const struct usage *usage;
+	const flag_vec *given;
+	struct buf problem;
+};
+
+/* Flags point into these for as long as the command runs. */
+static name_vec kept_values;
+
+static const struct flag *find_flag(const struct usage *usage, const char *typed)
+{
+	autofree char *name = must_strdup(typed + strspn(typed, "-"));
+
+	for (char *underscore = name; (underscore = strchr(underscore, '_'));)
+		*underscore = '-';
+	for (const struct flag_group *group = usage->groups; group->title; group++)
+		for (const struct flag *flag = group->flags; flag->name; flag++)
+			if (!strcasecmp(name, flag->name) ||
+			    (*name && *name == flag->letter && !name[1]))
+				return flag;
+	return NULL;
+}
+
+static bool is_one_of(const char *value, const char *const words[4])
+{
+	for (int i = 0; value && i < 4; i++)
+		if (!strcasecmp(value, words[i]))
+			return true;
+	return false;
+}
+
+static const char *keep_unquoted(const char *value)
+{
+	int length = (int)strlen(value);
+	bool is_quoted = length > 1 && strchr("\"'", *value) && value[length - 1] == *value;
+
+	vec_push(&kept_values, must_asprintf("%.*s", length - 2 * is_quoted, value + is_quoted));
+	return vec_last(&kept_values);
+}
+
+/* Returns NULL, or what the value should have been. */
+static const char *set_flag(const struct flag *flag, const char *value)
+{
+	static const char *const yes[] = { "yes", "true", "on", "1" };
+	static const char *const no[] = { "no", "false", "off", "0" };
+	bool needs_value = flag->value_name && *flag->value_name != '[';
+
+	if (!needs_value && is_one_of(value, no))
+		return NULL;
+	if (!needs_value && (!value || is_one_of(value, yes)))
+		return flag->parse(NULL, flag->target);
+	return flag->value_name ? flag->parse(value ?: "", flag->target) : "yes or no";
+}
+
+static int take_line(void *context, const char *section, const char *name, const char *typed)
+{
+	struct config *config = context;
+	const char *command = config->usage->command, *value = typed ? keep_unquoted(typed) : NULL;
+	const struct flag *flag = find_flag(config->usage, name);
+
+	if (*section && strcasecmp(section, command) != 0) {
+		buf_printf(&config->problem, "it is under [%s], but the only section is [%s]",
+			   section, command);
+		return false;
+	}
+	if (!flag) {
+		buf_printf(&config->problem,
+			   "'%s' is no flag of `flamelog %s`. Write NAME = VALUE, one on each line",
+			   name, command);
+		return false;
+	}
+	vec_each(given, config->given)
+		if (*given == flag)
+			return true;
+
+	const char *expected = set_flag(flag, value);
+
+	if (expected)
+		buf_printf(&config->problem, "%s: '%s' is not %s", flag->name, value ?: "",
+			   expected);
+	return !expected;
+}
+
+int config_file_apply(const char *path, const struct usage *usage, const flag_vec *given)
+{
+	autoclose int file = open(path, O_RDONLY | O_CLOEXEC);
+	autobuf struct buf text = {};
+	int error = file < 0 ? -errno : read_all(file, MAX_CONFIG_BYTES, &text);
+	struct config config = { usage, given };
+
+	if (error)
+		return fail(-error, "cannot read %s: %s", path,
+			    error == -EFBIG ? "it is larger than 64 KiB" : strerror(-error));
+	if (strlen(text.at) != text.len)
+		return fail(EINVAL, "%s has NUL bytes, as UTF-16 does. Save it as UTF-8", path);
+	/* Else the library takes a file with the line ends of classic Mac OS for one comment. */
+	if (strchr(text.at, '\r') && !strchr(text.at, '\n'))
+		return fail(EINVAL, "%s ends its lines with CR alone. Save it with LF or CRLF",
+			    path);
+	ini_allow_multiline = false;
+	ini_allow_no_value = ini_stop_on_first_error = true;
+	ini_inline_comment_prefixes = "#;";
+	ini_max_line = MAX_CONFIG_BYTES + 3;
+
+	int line = ini_parse_string(text.at, take_line, &config);
+
+	if (line)
+		log_error("%s, line %d: %s", path, line,
+			  config.problem.at
+				  ?: "it is not NAME = VALUE, a [section] or a # comment");
+	free(config.problem.at);
+	return line ? -EINVAL : 0;
+}
