@@ -98,8 +98,7 @@ __noinline int announce(__u64 key, __u32 kind, __u64 subject, __u64 start, __u64
 
 	OPAQUE(size);
 	return size <= sizeof(news->event.names) &&
-	       send_event(&sent_objects, &news->event.header,
-			  offsetof(struct object_event, names) + size, true);
+	       send_object(&news->event.header, offsetof(struct object_event, names) + size, true);
 }
 
 static __always_inline bool announce_once(__u64 key, __u32 kind, void *subject, __u64 start,

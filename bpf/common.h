@@ -31,12 +31,17 @@ char LICENSE[] SEC("license") = "Dual MIT/GPL";
 		return bpf_map_lookup_elem(&name##_map, &first); \
 	}
 
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15
+
 /* Keeps the compiler from dropping or moving a bounds check that the verifier needs. */
 #define OPAQUE(value) asm volatile("" : "+r"(value))
 
+/* Starts a cache miss early, so that it overlaps with others. BPF has no prefetch. */
+#define TOUCH(lvalue) ((void)*(volatile typeof(lvalue) *)&(lvalue))
+
 static __always_inline __u64 hash_add(__u64 hash, __u64 value)
 {
-	hash = (hash ^ value) * 0x9e3779b97f4a7c15;
+	hash = (hash ^ value) * GOLDEN_RATIO;
 	hash = (hash ^ (hash >> 32)) * 0xd6e8feb86659fd93;
 	return hash ^ (hash >> 29);
 }

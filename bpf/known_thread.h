@@ -9,6 +9,7 @@
 
 #define KNOWN_THREADS 8
 #define RECENT_MAPPINGS 4
+#define RECENT_RULES 32
 
 struct code_mapping {
 	__u64 start, size;
@@ -26,6 +27,8 @@ struct known_thread {
 	__u32 mappings_found;
 	__u64 mappings_stamp;
 	struct code_mapping mappings[RECENT_MAPPINGS];
+	__u16 recent_rules[RECENT_RULES] __attribute__((
+		aligned(8))); /* their places in the cache, which are fetched ahead */
 };
 
 struct {
@@ -35,9 +38,9 @@ struct {
 	__type(value, struct known_thread);
 } known_threads SEC(".maps");
 
-static __always_inline struct known_thread *known_thread(void)
+static __always_inline struct known_thread *known_thread(struct task_struct *task)
 {
-	__u32 slot = (__u32)bpf_get_current_pid_tgid() % KNOWN_THREADS;
+	__u32 slot = (__u32)task->pid % KNOWN_THREADS;
 
 	return bpf_map_lookup_elem(&known_threads, &slot);
 }

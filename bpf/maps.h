@@ -20,9 +20,10 @@ struct {
 } tallies SEC(".maps");
 
 struct {
-	__uint(type, BPF_MAP_TYPE_HASH);
-	__type(key, __u64);
-	__type(value, __u8);
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__type(key, __u32);
+	__type(value, struct stack_set);
 } sent_stacks SEC(".maps");
 
 struct {
@@ -56,19 +57,23 @@ struct {
 	__uint(value_size, sizeof(__u32));
 } counters SEC(".maps");
 
-/*
- * Sends an event, and only then marks its key as sent. Stacks wait in the ring
- * until it is a quarter full, since a wake-up costs more than a sample does.
- */
-static __always_inline bool send_event(void *sent_map, struct event_header *event, __u64 size,
-				       bool urgent)
+/* Stacks wait in the ring until it is a quarter full, since a wake-up costs more than a sample. */
+static __always_inline bool send_event(struct event_header *event, __u64 size, bool urgent)
 {
-	__u8 sent = 1;
 	bool wake = urgent || bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA) >
 				      bpf_ringbuf_query(&events, BPF_RB_RING_SIZE) / 4;
 
-	if (bpf_ringbuf_output(&events, event, size, wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP))
+	return !bpf_ringbuf_output(&events, event, size,
+				   wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+}
+
+/* Sends it, and only then marks its key as sent. */
+static __always_inline bool send_object(struct event_header *event, __u64 size, bool urgent)
+{
+	__u8 sent = 1;
+
+	if (!send_event(event, size, urgent))
 		return false;
-	bpf_map_update_elem(sent_map, &event->key, &sent, BPF_NOEXIST);
+	bpf_map_update_elem(&sent_objects, &event->key, &sent, BPF_NOEXIST);
 	return true;
 }

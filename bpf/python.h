@@ -87,8 +87,7 @@ __noinline int python_announce_code(__u64 key)
 		size = 0;
 	event->header.size = size;
 	return event->name.size &&
-	       send_event(&sent_objects, &event->header,
-			  offsetof(struct python_code_event, lines) + size, false);
+	       send_object(&event->header, offsetof(struct python_code_event, lines) + size, false);
 }
 
 /* A freed code object's address is used again, so the key covers what names it too. */

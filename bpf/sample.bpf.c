@@ -113,15 +113,30 @@ static __always_inline bool send_stack(struct walk *walk)
 	__u64 callers = walk->frame_count ? walk->frame_count - 1 : 0;
 
 	walk->key.stack = hash_add(walk->hash, walk->end);
-	if (bpf_map_lookup_elem(&sent_stacks, &walk->key.stack))
-		return true;
-	walk->stack.header = (struct event_header){ walk->key.stack, EVENT_STACK, callers };
+
+	__u64 hash = walk->key.stack;
+	__u32 number = hash & config.stack_set_mask,
+	      way = (hash >> 32 ^ walk->key.slice) % STACK_SET_WAYS;
+	struct stack_set *set = bpf_map_lookup_elem(&sent_stacks, &number);
+
+	if (!set)
+		return false;
+	for (__u32 i = 0; i < STACK_SET_WAYS; i++) {
+		if (set->hashes[i] == hash)
+			return true;
+		way = set->hashes[i] ? way : i;
+	}
+	walk->stack.header = (struct event_header){ hash, EVENT_STACK, callers };
 	walk->stack.end = walk->end;
 	OPAQUE(callers);
-	return callers <= MAX_KERNEL_FRAMES + MAX_USER_FRAMES &&
-	       send_event(&sent_stacks, &walk->stack.header,
-			  offsetof(struct stack_event, frames) + callers * sizeof(struct frame),
-			  false);
+	if (callers > MAX_KERNEL_FRAMES + MAX_USER_FRAMES ||
+	    !send_event(&walk->stack.header,
+			offsetof(struct stack_event, frames) + callers * sizeof(struct frame),
+			false))
+		return false;
+	OPAQUE(way);
+	set->hashes[way % STACK_SET_WAYS] = hash;
+	return true;
 }
 
 static __always_inline struct tally *find_tally(__u32 active, __u32 event, __u64 minute)
@@ -140,7 +155,7 @@ static __always_inline void take_hit_into(const struct hit *hit, struct walk *wa
 					  __u32 active, struct tally *tally)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
-	struct known_thread *thread = known_thread();
+	struct known_thread *thread = known_thread(task);
 	__u64 weight = hit->weight;
 
 	if (!thread)
@@ -168,7 +183,7 @@ static __always_inline void take_hit_into(const struct hit *hit, struct walk *wa
 	walk->key.tid = thread->tid;
 	walk->key.cgroup = thread->cgroup;
 	walk->key.root = root_key(task);
-	bpf_get_current_comm(walk->key.comm, sizeof(walk->key.comm));
+	copy_comm(task, walk->key.comm);
 	walk_stacks(hit, task, thread, walk);
 	walk->key.program = thread->program;
 
@@ -210,6 +225,33 @@ static __always_inline void release_walk(struct walk *walk)
 		walk->is_claimed = 0;
 }
 
+/* Every sample starts with cold caches. Misses that start together take the time of one. */
+static __always_inline void warm_up(struct task_struct *task, struct walk *walk)
+{
+	struct known_thread *thread = known_thread(task);
+	struct last_reading *last = last_reading();
+
+	if (!walk || !thread || !last)
+		return;
+	TOUCH(state.active_map);
+	TOUCH(last->counters[0]);
+	TOUCH(last->tid);
+	TOUCH(thread->stamp);
+	TOUCH(thread->recent_rules[0]);
+	TOUCH(thread->mappings[0].start);
+	TOUCH(thread->mappings[2].start);
+	TOUCH(thread->mappings[3].is_jit);
+	TOUCH(walk->hash);
+	TOUCH(walk->code.start);
+	TOUCH(walk->registers.pc);
+	TOUCH(task->nvcsw);
+	TOUCH(task->self_exec_id);
+	TOUCH(task->comm[0]);
+	TOUCH(task->cgroups);
+	TOUCH(task->fs->root.mnt);
+	TOUCH(task->mm->start_code);
+}
+
 SEC("perf_event")
 int sample(struct sample_context *context)
 {
@@ -224,6 +266,7 @@ int sample(struct sample_context *context)
 		.pc = context->registers.pc,
 	};
 
+	warm_up(task, walk);
 	hit.on_task_stack = (__s64)hit.pc < 0 && sp >= (__u64)BPF_CORE_READ(task, stack) &&
 			    sp <= (__u64)bpf_task_pt_regs(task);
 	if (walk && config.counter_count && !hit.event &&

@@ -82,6 +82,13 @@ struct sample_value {
 #define FIRST_REMAINDER_MAP 2
 #define SAMPLE_MAP_COUNT 4
 
+/* The hashes of stacks that were sent. One that is pushed out of its set is only sent again. */
+#define STACK_SET_WAYS 4
+
+struct stack_set {
+	__u64 hashes[STACK_SET_WAYS];
+};
+
 enum sample_loss {
 	LOSS_MAP_FULL,
 	LOSS_RING_FULL,
@@ -131,6 +138,7 @@ struct sampler_config {
 	__u32 cgroup_hierarchy; /* 0 is cgroup v2 */
 	__u32 counter_count;
 	__u32 page_shift;
+	__u32 stack_set_mask;
 	__u32 frame_pointers_only;
 	__u32 event_count;
 	struct event_config events[MAX_EVENTS];
@@ -165,13 +173,17 @@ struct python_layout {
 	__u8 unused;
 };
 
-/* What BPF knows of a file whose unwind table is loaded. */
-struct file_info {
+struct table_info {
 	__u32 arena;
 	__u32 first_cell;
 	__u32 runtime;
 	__u32 unused;
 	struct unwind_layout layout;
+};
+
+/* What BPF knows of a file whose unwind table is loaded. */
+struct file_info {
+	struct table_info table;
 	__s64 runtime_offset; /* from where the file's code would start to the runtime's state */
 	union {
 		struct python_layout python;

@@ -57,6 +57,13 @@ static __always_inline __u32 root_key(struct task_struct *task)
 	return hash_add(hash_add(0, root[0]), root[1]);
 }
 
+/* The kernel pads a name with zeroes. */
+static __always_inline void copy_comm(struct task_struct *task, char comm[COMM_SIZE])
+{
+	for (int i = 0; i < COMM_SIZE - 1; i++)
+		comm[i] = task->comm[i];
+}
+
 /* The task's cgroup in the hierarchy that the recorder chose. */
 static __always_inline struct cgroup *task_cgroup(struct task_struct *task)
 {

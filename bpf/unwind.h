@@ -8,12 +8,13 @@
 #include "bpf/jit_frames.h"
 #include "bpf/python.h"
 
-#define RULE_CACHE_SIZE 1024
+#define RULE_CACHE_BITS 10
+#define RULE_CACHE_SIZE (1 << RULE_CACHE_BITS)
 
 /* A search in a table costs several cache misses, and a hit here costs at most one. */
 struct cached_rule {
 	__u64 tag;
-	__u64 has_runtime;
+	__u32 has_runtime, is_plain;
 	struct unwind_rule rule;
 };
 
@@ -29,11 +30,40 @@ static __always_inline struct file_info *find_file(__u64 key)
 	return bpf_map_lookup_elem(&files, &key);
 }
 
+static __always_inline bool announce_file(struct walk *walk, const struct mapping *mapping)
+{
+	__u64 key = walk->code.object, tag = key + state.object_generation;
+	struct known_file *known = &walk->files[key % KNOWN_FILES];
+
+	if (known->announced_tag != tag &&
+	    !announce_once(key, EVENT_FILE, mapping->file, mapping->start, mapping->end))
+		return false;
+	known->announced_tag = tag;
+	return true;
+}
+
+/* NULL if the table of walk->code is not loaded. */
+static __always_inline const struct table_info *find_table(struct walk *walk)
+{
+	__u64 key = walk->code.object, tag = key + state.table_generation;
+	struct known_file *known = &walk->files[key % KNOWN_FILES];
+
+	if (known->table_tag != tag) {
+		struct file_info *file = find_file(key);
+
+		if (!file)
+			return NULL;
+		known->table = file->table;
+		known->table_tag = tag;
+	}
+	return &known->table;
+}
+
 /* Points walk->code at the executable mapping that holds the address. */
 __noinline int find_code(struct walk *walk, __u64 address)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
-	struct known_thread *thread = known_thread();
+	struct known_thread *thread = known_thread(task);
 	struct mapping mapping;
 	bool announced = true;
 
@@ -61,8 +91,7 @@ __noinline int find_code(struct walk *walk, __u64 address)
 	if (mapping.file) {
 		code->object = file_key(mapping.file);
 		code->base = mapping.start - mapping.file_offset;
-		announced = announce_once(code->object, EVENT_FILE, mapping.file, mapping.start,
-					  mapping.end);
+		announced = announce_file(walk, &mapping);
 	} else if (mapping.start == (__u64)BPF_CORE_READ(mm, context.vdso)) {
 		code->object = OBJECT_VDSO;
 		code->base = mapping.start;
@@ -88,12 +117,12 @@ static __always_inline void read_runtime(struct walk *walk)
 	__u64 runtime = walk->code.base + file->runtime_offset;
 
 	walk->runtime_checked = true;
-	if (file->runtime == RUNTIME_PYTHON)
+	if (file->table.runtime == RUNTIME_PYTHON)
 		walk->interpreted_cut = !python_list_frames(&file->python, runtime);
 	finish_interpreted(walk);
 }
 
-__noinline int search_table(const struct file_info *file, __u64 offset, struct unwind_rule *found)
+__noinline int search_table(const struct table_info *file, __u64 offset, struct unwind_rule *found)
 {
 	if (!file || !found)
 		return false;
@@ -111,6 +140,17 @@ __noinline int search_table(const struct file_info *file, __u64 offset, struct u
 	return true;
 }
 
+/* An odd factor keeps the offsets of one file apart. */
+static __always_inline __u64 rule_tag(const struct walk *walk, __u64 offset)
+{
+	return walk->code.object + (((__u64)state.table_generation << 40) + offset) * GOLDEN_RATIO;
+}
+
+static __always_inline __u64 rule_slot(__u64 tag)
+{
+	return tag >> (64 - RULE_CACHE_BITS);
+}
+
 /* Sets walk->rule. False if the file's table is not loaded. */
 __noinline int find_rule(struct walk *walk, __u64 offset)
 {
@@ -119,17 +159,18 @@ __noinline int find_rule(struct walk *walk, __u64 offset)
 	if (!walk || !cache)
 		return false;
 
-	__u64 tag = hash_add(walk->code.object + state.table_generation, offset);
+	__u64 tag = rule_tag(walk, offset);
 	/* Callers repeat, but a leaf seldom does. It gets one entry, and so evicts no caller. */
-	__u64 slot = walk->frame_count ? tag % RULE_CACHE_SIZE : 0;
+	__u64 slot = walk->frame_count ? rule_slot(tag) : 0;
 	struct cached_rule *cached = &cache->entries[slot];
 
 	if (cached->tag != tag) {
-		struct file_info *file = find_file(walk->code.object);
+		const struct table_info *file = find_table(walk);
 
 		if (!file || !search_table(file, offset, &cached->rule))
 			return false;
 		cached->has_runtime = file->runtime != RUNTIME_NONE;
+		cached->is_plain = !cached->has_runtime && unwind_is_plain(&cached->rule);
 		cached->tag = tag;
 	}
 	walk->rule = cached->rule;
@@ -215,10 +256,55 @@ __noinline enum stack_end unwind_frame(struct walk *walk)
 	return add_frame(walk, walk->code.object, offset) ? end : STACK_TOO_DEEP;
 }
 
-static long unwind_next(__u32 depth, struct walk **walk)
+/*
+ * What unwind_frame() does for nearly every caller, without a call: one in the same file as its
+ * callee, with a cached rule of the plainest kind, whose frame is in the window. Else it is false,
+ * and has changed nothing.
+ */
+static __always_inline bool unwind_plain_frame(struct walk *walk, struct rule_cache *cache)
 {
-	(*walk)->end = unwind_frame(*walk);
-	return (*walk)->end != STACK_GOES_ON;
+	struct unwind_registers *registers = &walk->registers;
+	__u64 address = registers->pc - 1, offset = address - walk->code.base;
+	__u64 tag = rule_tag(walk, offset), slot = rule_slot(tag);
+	const struct cached_rule *cached = &cache->entries[slot];
+
+	walk->rule_slots[walk->frame_count % RECENT_RULES] = slot;
+	if (cached->tag != tag || address - walk->code.start >= walk->code.size ||
+	    !cached->is_plain || registers->interrupted || walk->frame_count >= walk->frame_limit ||
+	    walk->interpreted_count || !unwind_plain_call(&walk->memory, registers, &cached->rule))
+		return false;
+	walk->after_jit_frame = false;
+	add_frame(walk, walk->code.object, offset);
+	return true;
+}
+
+struct walker {
+	struct walk *walk;
+	struct rule_cache *cache;
+};
+
+static long unwind_next(__u32 depth, struct walker *walker)
+{
+	if (unwind_plain_frame(walker->walk, walker->cache))
+		return 0;
+	walker->walk->end = unwind_frame(walker->walk);
+	return walker->walk->end != STACK_GOES_ON;
+}
+
+/* A thread's next stack is mostly like its last, so those rules are all fetched at once. */
+static __always_inline void unwind_all(struct walk *walk, struct known_thread *thread)
+{
+	struct walker walker = { walk, rule_cache() };
+
+	if (!walker.cache) {
+		walk->end = STACK_NO_TABLE;
+		return;
+	}
+	for (int i = 0; i < RECENT_RULES; i++)
+		TOUCH(walker.cache->entries[thread->recent_rules[i] % RULE_CACHE_SIZE].tag);
+	__builtin_memset(walk->rule_slots, 0, sizeof(walk->rule_slots));
+	bpf_loop(MAX_USER_FRAMES + 1, unwind_next, &walker, 0);
+	__builtin_memcpy(thread->recent_rules, walk->rule_slots, sizeof(walk->rule_slots));
 }
 
 /* Adds a frame without looking for its caller. */
@@ -262,7 +348,7 @@ static __always_inline void walk_user_stack(void *context, struct task_struct *t
 		bpf_loop(size > 0 ? (__u64)size / 8 : 0, add_kernel_walked, &walk, 0);
 		walk->end = STACK_FRAME_POINTERS;
 	} else {
-		bpf_loop(MAX_USER_FRAMES + 1, unwind_next, &walk, 0);
+		unwind_all(walk, thread);
 		if (walk->end == STACK_WHOLE &&
 		    (walk->interpreted_cut || walk->interpreted_next < walk->interpreted_count))
 			walk->end = STACK_INTERPRETER;

@@ -1,7 +1,7 @@
 /*
  * One step of stack unwinding: find the rule for an offset, and apply it to the
  * registers. This is plain C, so that unit tests run it on the host. The file
- * that includes it defines the two functions declared first.
+ * that includes it defines the three functions declared first.
  */
 #pragma once
 
@@ -13,6 +13,8 @@ struct unwind_memory;
 
 /* Reads up to eight bytes that do not cross a page. */
 static inline bool unwind_read(struct unwind_memory *memory, __u64 address, __u64 *value);
+/* The same, but only from what is at hand. */
+static inline bool unwind_peek(struct unwind_memory *memory, __u64 address, __u64 *value);
 static inline const union unwind_cell *unwind_cell_at(void *arena, __u32 index);
 
 #define UNWIND_INLINE static inline __attribute__((always_inline))
@@ -159,6 +161,48 @@ UNWIND_INLINE enum stack_end unwind_call(struct unwind_memory *memory,
 	registers->known = 1U << REGISTER_SP | has_fp << REGISTER_FP | has_aux << REGISTER_AUX;
 	registers->interrupted = rule->kind & UNWIND_CALLER_INTERRUPTED;
 	return STACK_GOES_ON;
+}
+
+UNWIND_INLINE bool unwind_is_plain(const struct unwind_rule *rule)
+{
+	__u32 fp = UNWIND_PLACE(rule, UNWIND_FP), aux = UNWIND_PLACE(rule, UNWIND_AUX);
+
+	return rule->kind == UNWIND_REGISTER &&
+	       (rule->cfa_register == REGISTER_SP || rule->cfa_register == REGISTER_FP) &&
+	       UNWIND_PLACE(rule, UNWIND_RA) == UNWIND_AT_CFA &&
+	       (fp == UNWIND_SAME || fp == UNWIND_AT_CFA) &&
+	       (aux == UNWIND_SAME || aux == UNWIND_AT_CFA);
+}
+
+/* unwind_call() for a plain rule, in a frame that was not interrupted. False changes nothing. */
+UNWIND_INLINE bool unwind_plain_call(struct unwind_memory *memory,
+				     struct unwind_registers *registers,
+				     const struct unwind_rule *rule)
+{
+	__u64 sp = registers->value[REGISTER_SP], fp = registers->value[REGISTER_FP];
+	__u64 aux = registers->value[REGISTER_AUX], return_address;
+	__u64 cfa = (rule->cfa_register == REGISTER_SP ? sp : fp) + rule->cfa_offset;
+	__u32 known = registers->known;
+
+	if (!(known >> rule->cfa_register % UNWIND_REGISTER_COUNT & 1) || cfa == sp ||
+	    !unwind_peek(memory, cfa + rule->saved_offset[UNWIND_RA], &return_address))
+		return false;
+	if (UNWIND_PLACE(rule, UNWIND_FP)) {
+		if (!unwind_peek(memory, cfa + rule->saved_offset[UNWIND_FP], &fp))
+			return false;
+		known |= 1U << REGISTER_FP;
+	}
+	if (UNWIND_PLACE(rule, UNWIND_AUX)) {
+		if (!unwind_peek(memory, cfa + rule->saved_offset[UNWIND_AUX], &aux))
+			return false;
+		known |= 1U << REGISTER_AUX;
+	}
+	registers->pc = return_address & CODE_ADDRESS_MASK;
+	registers->value[REGISTER_SP] = cfa;
+	registers->value[REGISTER_FP] = fp;
+	registers->value[REGISTER_AUX] = aux;
+	registers->known = known;
+	return true;
 }
 
 /* Takes all registers from the frame that the kernel pushed for a signal handler. */

@@ -7,11 +7,18 @@
 
 #define WINDOW_SIZE 1024
 #define SMALLEST_PAGE 4096
+#define KNOWN_FILES 16
 
 /* A copy of part of the user stack. One large read costs about as much as a small one. */
 struct unwind_memory {
 	__u64 start, size;
 	__u8 bytes[WINDOW_SIZE];
+};
+
+/* What this CPU has looked up of a file. Each tag holds its key and a generation. */
+struct known_file {
+	__u64 announced_tag, table_tag;
+	struct table_info table;
 };
 
 struct walk {
@@ -32,6 +39,8 @@ struct walk {
 	__u32 interpreted_count, interpreted_next;
 	__u32 interpreted_cut;
 
+	__u16 rule_slots[RECENT_RULES] __attribute__((aligned(8)));
+	struct known_file files[KNOWN_FILES];
 	struct saved_registers saved;
 	struct unwind_registers registers;
 	struct unwind_memory memory;
@@ -90,6 +99,17 @@ __noinline int read_stack_word(struct unwind_memory *memory, __u64 address, __u6
 static __always_inline bool unwind_read(struct unwind_memory *memory, __u64 address, __u64 *value)
 {
 	return read_stack_word(memory, address, value);
+}
+
+static __always_inline bool unwind_peek(struct unwind_memory *memory, __u64 address, __u64 *value)
+{
+	__u64 offset = address - memory->start;
+
+	OPAQUE(offset);
+	if (offset > WINDOW_SIZE - 8 || offset + 8 > memory->size)
+		return false;
+	*value = *(__u64 *)(memory->bytes + offset);
+	return true;
 }
 
 static __always_inline const union unwind_cell *unwind_cell_at(void *arena, __u32 index)

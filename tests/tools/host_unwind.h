@@ -21,6 +21,11 @@ static inline bool unwind_read(struct unwind_memory *memory, __u64 address, __u6
 	return process_vm_readv(memory->pid, &to, 1, &from, 1, 0) == sizeof(*value);
 }
 
+static inline bool unwind_peek(struct unwind_memory *memory, __u64 address, __u64 *value)
+{
+	return unwind_read(memory, address, value);
+}
+
 static inline const union unwind_cell *unwind_cell_at(void *arena, __u32 index)
 {
 	struct cursor rest =

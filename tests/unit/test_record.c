@@ -45,12 +45,16 @@ TEST(python_line_tables_of_every_form)
 			lines[unit]);
 }
 
+static void remove_nothing(void *marks, uint64_t key)
+{
+}
+
 static const struct entry_type plain = { .idle_limit_ns = 2 * SECOND };
 
 TEST(an_evicted_entry_lives_until_its_samples_are_written)
 {
 	CLEANUP(registry_free)
-	struct registry registry = { .marks = -1,
+	struct registry registry = { .remove_mark = remove_nothing,
 				     .max_entries = 100,
 				     .max_bytes = 1 << 20,
 				     .batch_ns = SECOND,
@@ -73,7 +77,7 @@ TEST(over_its_limit_a_registry_evicts_the_least_recently_used)
 {
 	CLEANUP(registry_free)
 	struct registry registry = {
-		.marks = -1, .max_entries = 8, .max_bytes = 1 << 20, .batch_ns = 1
+		.remove_mark = remove_nothing, .max_entries = 8, .max_bytes = 1 << 20, .batch_ns = 1
 	};
 
 	for (registry.batch = 1; registry.batch <= 10; registry.batch++)

@@ -46,6 +46,22 @@ static int search_object(struct dl_phdr_info *object, size_t size, void *context
 	return false;
 }
 
+/* The short way for plain rules must give what the general one does. */
+static enum stack_end step_both_ways(struct unwind_memory *memory,
+				     struct unwind_registers *registers,
+				     const struct unwind_rule *rule)
+{
+	struct unwind_registers plain = *registers;
+	bool is_plain = !plain.interrupted && unwind_is_plain(rule);
+	enum stack_end end = unwind_call(memory, registers, rule);
+
+	if (is_plain) {
+		assert_int_equal(unwind_plain_call(memory, &plain, rule), end == STACK_GOES_ON);
+		assert_memory_equal(&plain, registers, sizeof(plain));
+	}
+	return end;
+}
+
 static enum stack_end step(struct unwind_registers *registers)
 {
 	struct search search = { registers->pc - !registers->interrupted };
@@ -55,7 +71,7 @@ static enum stack_end step(struct unwind_registers *registers)
 	switch (search.rule.kind & UNWIND_KIND_MASK) {
 	case UNWIND_REGISTER:
 	case UNWIND_MEMORY:
-		return unwind_call(&memory, registers, &search.rule);
+		return step_both_ways(&memory, registers, &search.rule);
 	case UNWIND_SIGNAL:
 		return unwind_signal(&memory, registers);
 	default:

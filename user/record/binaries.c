@@ -97,9 +97,9 @@ static void load_table(struct binary *binary)
 		return;
 
 	int error = binary->table.cells ? 0 : tables_add(&objects->tables, table, &binary->table);
-	struct file_info file = { .arena = binary->table.arena,
-				  .first_cell = binary->table.first_cell,
-				  .layout = header->unwind };
+	struct file_info file = { .table = { .arena = binary->table.arena,
+					     .first_cell = binary->table.first_cell,
+					     .layout = header->unwind } };
 
 	index_release_memory(binary->index);
 	binary->entry.bytes =

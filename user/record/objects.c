@@ -26,15 +26,15 @@ void objects_init(struct objects *objects, const struct record_options *options,
 		.options = options,
 		.sampler = sampler,
 		.helper = helper,
-		.stacks = { .marks = sampler->sent_stacks,
+		.stacks = { .remove_mark = sampler_ask_for_stack,
+			    .marks = sampler,
 			    .max_entries = (size_t)sampler->stack_entries / 4 * 3,
 			    .batch_ns = options->drain,
 			    .batch = 1 },
 		.tables = { .sampler = sampler },
 	};
 	objects->all = objects->stacks;
-	objects->all.marks = sampler->sent_objects;
-	objects->all.generation = &sampler->state->object_generation;
+	objects->all.remove_mark = sampler_ask_for_object;
 	objects->all.max_entries = (size_t)MAX_OBJECTS / 4 * 3;
 	objects_set_room(objects, UINT64_MAX);
 }

@@ -63,7 +63,7 @@ void python_describe(const struct index_header *header, struct file_info *file)
 {
 	if (!layout_for(header))
 		return;
-	file->runtime = RUNTIME_PYTHON;
+	file->table.runtime = RUNTIME_PYTHON;
 	file->runtime_offset = header->runtime_offset;
 	file->python = *layout_for(header);
 }

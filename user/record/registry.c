@@ -1,7 +1,5 @@
 #include "record/registry.h"
 
-#include <bpf/bpf.h>
-
 #include "base/vec.h"
 
 void *registry_add(struct registry *registry, uint64_t key, const struct entry_type *type,
@@ -29,9 +27,7 @@ void *registry_revive(struct registry *registry, uint64_t key)
 
 void registry_ask_again(const struct registry *registry, uint64_t key)
 {
-	bpf_map_delete_elem(registry->marks, &key);
-	if (registry->generation)
-		++*registry->generation;
+	registry->remove_mark(registry->marks, key);
 }
 
 static void forget(struct registry *registry, struct entry *entry)

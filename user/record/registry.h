@@ -34,8 +34,8 @@ struct entry {
 
 struct registry {
 	struct idmap entries;
-	int marks;	      /* the BPF map */
-	uint32_t *generation; /* NULL, or moved when a mark is removed, for BPF's own caches */
+	void (*remove_mark)(void *marks, uint64_t key);
+	void *marks;
 	size_t max_entries;
 	uint64_t max_bytes, bytes; /* the latter as of the last sweep */
 	bool was_short;		   /* it has evicted for want of bytes */

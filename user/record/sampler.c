@@ -4,6 +4,7 @@
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <stddef.h>
+#include <sys/mman.h>
 
 #include "record/identify.h"
 #include "sample.skel.h"
@@ -101,9 +102,10 @@ static int load(const struct sampler_settings *settings, struct sampler *sampler
 	}
 	skeleton->rodata->config = settings->config;
 	skeleton->rodata->config.page_shift = __builtin_ctz(getpagesize());
+	skeleton->rodata->config.stack_set_mask = sampler->stack_sets - 1;
 	bpf_map__set_inner_map_fd(skeleton->maps.arenas, arena);
 	bpf_map__set_inner_map_fd(skeleton->maps.sample_maps, sampler->sample_maps[0]);
-	bpf_map__set_max_entries(skeleton->maps.sent_stacks, sampler->stack_entries);
+	bpf_map__set_max_entries(skeleton->maps.sent_stacks, sampler->stack_sets);
 	bpf_map__set_max_entries(skeleton->maps.sent_objects, MAX_OBJECTS);
 	bpf_map__set_max_entries(skeleton->maps.files, MAX_FILES);
 	bpf_map__set_max_entries(skeleton->maps.events, ring_size(settings));
@@ -111,6 +113,35 @@ static int load(const struct sampler_settings *settings, struct sampler *sampler
 				 libbpf_num_possible_cpus() * MAX_COUNTERS);
 	bpf_map__set_max_entries(skeleton->maps.tallies, 2 * sampler->event_count * TALLY_MINUTES);
 	return load_programs(settings, sampler);
+}
+
+static int map_sent_stacks(struct sampler *sampler)
+{
+	void *sets =
+		mmap(NULL, sampler->stack_sets * sizeof(struct stack_set), PROT_READ | PROT_WRITE,
+		     MAP_SHARED, bpf_map__fd(sampler->skeleton->maps.sent_stacks), 0);
+
+	sampler->sent_stacks = sets == MAP_FAILED ? NULL : sets;
+	return sampler->sent_stacks ? 0 : -errno;
+}
+
+void sampler_ask_for_stack(void *context, uint64_t hash)
+{
+	struct sampler *sampler = context;
+	__u64 *hashes = sampler->sent_stacks[hash & (sampler->stack_sets - 1)].hashes;
+
+	/* Two CPUs may have marked it at once. */
+	for (int way = 0; way < STACK_SET_WAYS; way++)
+		if (__atomic_load_n(&hashes[way], __ATOMIC_RELAXED) == hash)
+			__atomic_store_n(&hashes[way], 0, __ATOMIC_RELAXED);
+}
+
+void sampler_ask_for_object(void *context, uint64_t key)
+{
+	struct sampler *sampler = context;
+
+	bpf_map_delete_elem(sampler->sent_objects, &key);
+	sampler->state->object_generation++;
 }
 
 /* An update of a map of maps returns only when no program still uses the old value. */
@@ -141,8 +172,13 @@ int sampler_load(const struct sampler_settings *settings, struct sampler **loade
 			MIN(MAX(settings->map_entries, MIN_STACK_ENTRIES), MAX_STACK_ENTRIES),
 	};
 
+	/* Sets are then half full at most, and seldom overflow. */
+	for (sampler->stack_sets = 1;
+	     sampler->stack_sets * STACK_SET_WAYS < 2 * sampler->stack_entries;)
+		sampler->stack_sets *= 2;
+
 	struct sample_bpf *skeleton = sampler->skeleton;
-	int error = !skeleton ? -ENOMEM : load(settings, sampler);
+	int error = !skeleton ? -ENOMEM : load(settings, sampler) ?: map_sent_stacks(sampler);
 
 	for (uint32_t i = 0; i < sampler->map_count && !error; i++)
 		error = put_sample_map(sampler, i);
@@ -151,7 +187,6 @@ int sampler_load(const struct sampler_settings *settings, struct sampler **loade
 		return error;
 	}
 	sampler->state = &skeleton->bss->state;
-	sampler->sent_stacks = bpf_map__fd(skeleton->maps.sent_stacks);
 	sampler->sent_objects = bpf_map__fd(skeleton->maps.sent_objects);
 	sampler->files = bpf_map__fd(skeleton->maps.files);
 	sampler->arenas = bpf_map__fd(skeleton->maps.arenas);
@@ -170,6 +205,8 @@ void sampler_free(struct sampler *sampler)
 {
 	if (!sampler)
 		return;
+	if (sampler->sent_stacks)
+		munmap(sampler->sent_stacks, sampler->stack_sets * sizeof(struct stack_set));
 	sample_bpf__destroy(sampler->skeleton);
 	for (int i = 0; i < SAMPLE_MAP_COUNT; i++)
 		close_at(&sampler->sample_maps[i]);

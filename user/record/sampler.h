@@ -19,9 +19,10 @@ struct sampler {
 	struct sample_bpf *skeleton;
 	struct sampler_state *state; /* shared with the running programs */
 	int sample, tracepoints[MAX_TRACEPOINTS], settle, list_tasks, identify; /* programs */
-	int sent_stacks, sent_objects, files, arenas, counters, events;
+	struct stack_set *sent_stacks;
+	int sent_objects, files, arenas, counters, events;
 	int sample_maps[SAMPLE_MAP_COUNT];
-	uint32_t map_count, event_count, counter_count, map_entries, stack_entries;
+	uint32_t map_count, event_count, counter_count, map_entries, stack_entries, stack_sets;
 };
 
 /* Logs nothing but under FLAMELOG_DEBUG. sampler_advice() explains an error. */
@@ -54,3 +55,7 @@ static inline const struct sample_value *harvest_value(const struct harvest *har
 {
 	return (const struct sample_value *)&harvest->values.at[number * harvest->value_words];
 }
+
+/* Each has BPF send that again when it next sees it. */
+void sampler_ask_for_stack(void *sampler, uint64_t hash);
+void sampler_ask_for_object(void *sampler, uint64_t key);
