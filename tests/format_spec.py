@@ -12,7 +12,7 @@ HEADER = struct.Struct("<II4sHHQ")
 MAGIC = 0x184D2A5C
 SUMMARY, COLUMNS, VITALS = 1, 2, 3
 COUNT, LEVEL, TEXT = 0, 1, 2
-SIGNED = {6, 9, 11, 14, 16, 19}
+SIGNED = {6, 9, 11, 14, 16, 19, 21, 22}
 FIRST_COUNTER = 32
 PERIOD = 10_000_000
 
@@ -73,7 +73,7 @@ def number_bytes(value, signed=False):
 def take_skippable(data):
     magic, size, tag, version, content, checksum = HEADER.unpack_from(data)
     packed = data[HEADER.size : 8 + size]
-    assert (magic, tag, version) == (MAGIC, b"FLOG", 1)
+    assert (magic, tag) == (MAGIC, b"FLOG") and version in (1, 2)
     assert xxhash.xxh3_64_intdigest(packed, seed=version << 16 | content) == checksum
     return content, zstandard.decompress(packed), data[8 + size :]
 
@@ -114,6 +114,7 @@ def read_rows(summary, text, raw):
         switches[position] = next(column[4])
 
     rows, module_of, position, task, site = [], {}, 0, 0, 0
+    task_of, site_of = {}, {}
     for folded in text.split("\n")[:-1]:
         frames, slice_number = [], 0
         for name in folded.rpartition(" ")[0].split(";"):
@@ -124,8 +125,12 @@ def read_rows(summary, text, raw):
             position += 1
         for _ in range(next(column[12])):
             slice_number += next(column[13])
-            task += next(column[14])
-            site += next(column[16])
+            if raw.get(14):
+                task += next(column[14])
+                site += next(column[16])
+            else:
+                task = task_of[slice_number] = task_of.get(slice_number, 0) + next(column[21])
+                site = site_of[name] = site_of.get(name, 0) + next(column[22])
             samples = next(column[18])
             weight = samples * summary["period"] + next(column[19])
             counters = [next(column[FIRST_COUNTER + i]) for i in range(len(summary["counters"]))]
@@ -156,7 +161,7 @@ def read(data):
 
 
 def write_columns(rows):
-    """The simplest valid encoding: a line, a task and a site for each row."""
+    """The simplest valid encoding, that of version 1: a line, a task and a site for each row."""
     column = {n: [] for n in range(2, 48)}
     strings, modules, module_of = {"": 0}, {"": 0}, {}
     text, position, last_switch, last = "", 0, 0, Row([], pid=0)

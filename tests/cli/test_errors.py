@@ -1,10 +1,13 @@
 """Bad input gets a message that names the cause, and costs nothing else."""
 
+import resource
+
 import format_spec
 import pytest
+import zstandard
 from known_archive import FIRST_MINUTE, ROWS, add_file, row
 from machines import PROJECT
-from profiles import Archive, flamelog
+from profiles import Archive, flamelog, parse_folded
 
 
 @pytest.mark.parametrize(
@@ -56,7 +59,7 @@ DAMAGE = {
     "is damaged in its summary": lambda data: flip(data, 40),
     "is damaged in its stacks": lambda data: flip(data, 20 + int.from_bytes(data[4:8], "little")),
     "is damaged in its columns": lambda data: data[:-20] + bytes(20),
-    "was written by a later flamelog": lambda data: format_spec.write(FIRST_MINUTE, [], version=2),
+    "was written by a later flamelog": lambda data: format_spec.write(FIRST_MINUTE, [], version=3),
 }
 
 
@@ -77,6 +80,22 @@ def test_a_decompression_bomb_is_refused_by_its_header(empty):
     frame = format_spec.skippable(format_spec.COLUMNS, packed=bomb)
     add_file(empty, FIRST_MINUTE, format_spec.write(FIRST_MINUTE, ROWS[1], extra_frames=frame))
     assert "more than the format's limit" in empty.read("report", status=1).stderr
+
+
+def test_a_bomb_within_the_limit_is_refused_under_a_memory_cap(archive):
+    total = archive.profile().total
+    zeroes = zstandard.compress(bytes(500 << 20), 1)
+    frame = format_spec.skippable(format_spec.COLUMNS, packed=zeroes)
+    add_file(
+        archive, FIRST_MINUTE - 60, format_spec.write(FIRST_MINUTE - 60, [], extra_frames=frame)
+    )
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (200 << 20, 200 << 20))
+
+    result = flamelog("export", "--dir", archive.path, "--weight=samples", preexec_fn=cap)
+    assert "unpacks to hundreds of times its size" in result.stderr
+    assert sum(parse_folded(result.stdout).values()) == total
 
 
 def test_unknown_frames_and_fields_are_skipped(empty):
@@ -106,7 +125,19 @@ def test_a_forged_archive_cannot_reach_the_terminal(empty, command):
     assert not set("\x1b\x07") & set(result.stdout + result.stderr)
 
 
-def test_the_first_format_version_still_opens():
-    fixture = Archive(PROJECT / "tests/fixtures/version-1")
+@pytest.mark.parametrize("version", [1, 2])
+def test_each_format_version_still_opens(version):
+    fixture = Archive(PROJECT / f"tests/fixtures/version-{version}")
+    (file,) = fixture.path.glob("*.zst")
+    assert format_spec.HEADER.unpack_from(file.read_bytes())[3] == version
     expected = (fixture.path / "expected.folded").read_text()
     assert fixture.read("export").stdout == expected
+
+
+def test_both_fixtures_hold_the_same_rows():
+    def as_csv(version):
+        return Archive(PROJECT / f"tests/fixtures/version-{version}").read("export", "--format=csv")
+
+    assert as_csv(1).stdout == as_csv(2).stdout
+    old, new = (format_spec.read(f.read_bytes()) for f in PROJECT.glob("tests/fixtures/*/*.zst"))
+    assert sorted(map(repr, old[0].rows)) == sorted(map(repr, new[0].rows))

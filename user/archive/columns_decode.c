@@ -7,6 +7,7 @@
 
 struct name_state {
 	uint32_t string, frame;
+	uint64_t site; /* of the last row whose leaf it was */
 };
 
 struct placed_name {
@@ -25,7 +26,10 @@ struct decoder {
 	VEC(struct placed_name) line;
 	u32_vec stack;
 	uint64_t frames_read, next_switch;
-	uint64_t site, task, samples;
+	u64_vec task_of_slice;
+	uint64_t site, task; /* of the last row, in version 1 */
+	uint64_t samples;
+	bool is_version_1;
 	bool failed;
 };
 
@@ -156,6 +160,22 @@ static uint32_t read_stack(struct decoder *decoder, const char *text, const char
 			decoder->stack.len * sizeof(uint32_t));
 }
 
+static void read_task_and_site(struct decoder *decoder, struct row *row)
+{
+	uint64_t *task = &decoder->task, *site = &decoder->site;
+	struct cursor *tasks = &decoder->columns[COLUMN_ROW_TASK_V1];
+	struct cursor *sites = &decoder->columns[COLUMN_ROW_SITE_V1];
+
+	if (!decoder->is_version_1) {
+		task = vec_grow_to(&decoder->task_of_slice, row->slice);
+		site = &decoder->name_states.at[vec_last(&decoder->line).name].site;
+		tasks = &decoder->columns[COLUMN_ROW_TASK];
+		sites = &decoder->columns[COLUMN_ROW_SITE];
+	}
+	row->task = look_up(decoder, &decoder->tasks, *task += cursor_sleb(tasks));
+	row->site = look_up(decoder, &decoder->sites, *site += cursor_sleb(sites));
+}
+
 /* Returns the total weight of the line's rows. */
 static uint64_t read_rows(struct decoder *decoder, uint32_t stack)
 {
@@ -170,10 +190,9 @@ static uint64_t read_rows(struct decoder *decoder, uint32_t stack)
 
 		row.slice = slice += cursor_uleb(&columns[COLUMN_ROW_SLICE]);
 		decoder->failed |= slice >= (uint64_t)(MINUTE / summary->slice_ns);
-		decoder->task += cursor_sleb(&columns[COLUMN_ROW_TASK]);
-		row.task = look_up(decoder, &decoder->tasks, decoder->task);
-		decoder->site += cursor_sleb(&columns[COLUMN_ROW_SITE]);
-		row.site = look_up(decoder, &decoder->sites, decoder->site);
+		if (decoder->failed)
+			break;
+		read_task_and_site(decoder, &row);
 		row.cpu = cursor_uleb(&columns[COLUMN_ROW_CPU]);
 		row.mixed = cursor_uleb(&columns[COLUMN_ROW_MIXED]);
 		row.samples = cursor_uleb(&columns[COLUMN_ROW_SAMPLES]);
@@ -212,6 +231,7 @@ bool columns_decode(const struct summary *summary, struct cursor text,
 	size_t rows_before = profile->rows.len;
 
 	vec_reserve(&profile->rows, MIN(columns[COLUMN_ROW_SLICE].left, MAX_ROWS_RESERVED));
+	decoder.is_version_1 = columns[COLUMN_ROW_TASK_V1].left;
 	read_tables(&decoder);
 	find_next_switch(&decoder);
 	while (text.left && !decoder.failed)
@@ -228,6 +248,7 @@ bool columns_decode(const struct summary *summary, struct cursor text,
 	vec_free(&decoder.sites);
 	vec_free(&decoder.tasks);
 	vec_free(&decoder.name_states);
+	vec_free(&decoder.task_of_slice);
 	vec_free(&decoder.line);
 	vec_free(&decoder.stack);
 	dict_free(&decoder.names);

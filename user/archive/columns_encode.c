@@ -161,17 +161,22 @@ static void add_rows(struct encoder *encoder)
 	const struct profile *profile = encoder->profile;
 	struct buf *columns = encoder->columns;
 	uint64_t line_rows = 0, line_weight = 0;
-	int64_t last_site = 0, last_task = 0;
+	char weight[32];
+	autovec u32_vec task_of_slice = {}, site_of_leaf = {};
 
 	vec_each(row, &profile->rows) {
 		int64_t site = encoder->number_of_site.at[row->site];
 		int64_t task = encoder->number_of_task.at[row->task];
+		struct stack stack = profile_stack(profile, row->stack);
+		uint32_t leaf = profile_frame(profile, stack.frames[stack.depth - 1])->text;
+		uint32_t *last_task = vec_grow_to(&task_of_slice, row->slice);
+		uint32_t *last_site = vec_grow_to(&site_of_leaf, leaf);
 
 		buf_add_uleb(&columns[COLUMN_ROW_SLICE],
 			     row->slice - (line_rows ? row[-1].slice : 0));
-		buf_add_sleb(&columns[COLUMN_ROW_TASK], task - last_task);
+		buf_add_sleb(&columns[COLUMN_ROW_TASK], task - *last_task);
 		buf_add_uleb(&columns[COLUMN_ROW_CPU], row->cpu);
-		buf_add_sleb(&columns[COLUMN_ROW_SITE], site - last_site);
+		buf_add_sleb(&columns[COLUMN_ROW_SITE], site - *last_site);
 		buf_add_uleb(&columns[COLUMN_ROW_MIXED], row->mixed);
 		buf_add_uleb(&columns[COLUMN_ROW_SAMPLES], row->samples);
 		buf_add_sleb(&columns[COLUMN_ROW_WEIGHT],
@@ -179,8 +184,8 @@ static void add_rows(struct encoder *encoder)
 		for (size_t i = 0; i < encoder->summary->counters.len; i++)
 			buf_add_uleb(&columns[COLUMN_ROW_FIRST_COUNTER + i],
 				     profile->counter_values.at[row->first_counter + i]);
-		last_site = site;
-		last_task = task;
+		*last_site = site;
+		*last_task = task;
 		line_rows++;
 		line_weight += row->weight;
 
@@ -190,8 +195,8 @@ static void add_rows(struct encoder *encoder)
 		if (encoder->text->len > MAX_FRAME_BYTES)
 			return;
 		profile_fold_stack(profile, row->stack, encoder->text);
-		buf_printf(encoder->text, " %lu\n", line_weight);
-		add_frame_modules(encoder, profile_stack(profile, row->stack));
+		buf_add(encoder->text, weight, sprintf(weight, " %lu\n", line_weight));
+		add_frame_modules(encoder, stack);
 		buf_add_uleb(&columns[COLUMN_LINE_ROWS], line_rows);
 		line_rows = line_weight = 0;
 	}

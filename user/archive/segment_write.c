@@ -24,8 +24,10 @@ static int compress(const struct buf *parts, size_t count, int level, struct buf
 	ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, level);
 	ZSTD_CCtx_setParameter(compressor, ZSTD_c_checksumFlag, 1);
 	/* A level's own tables would take 10 MB and more, for about 1% in size. */
-	ZSTD_CCtx_setParameter(compressor, ZSTD_c_hashLog, 17);
-	ZSTD_CCtx_setParameter(compressor, ZSTD_c_windowLog, 21);
+	if (level > OPEN_LEVEL) {
+		ZSTD_CCtx_setParameter(compressor, ZSTD_c_hashLog, 17);
+		ZSTD_CCtx_setParameter(compressor, ZSTD_c_windowLog, 21);
+	}
 	ZSTD_CCtx_setPledgedSrcSize(compressor, size);
 
 	for (size_t i = 0; i < count; i++) {

@@ -2,22 +2,6 @@
 
 #include <stdarg.h>
 
-char *buf_extend(struct buf *buf, size_t size)
-{
-	vec_reserve(buf, size + 1);
-	buf->len += size;
-	buf->at[buf->len] = '\0';
-	return buf->at + buf->len - size;
-}
-
-void buf_add(struct buf *buf, const void *bytes, size_t size)
-{
-	char *room = buf_extend(buf, size);
-
-	if (size)
-		memcpy(room, bytes, size);
-}
-
 void buf_printf(struct buf *buf, const char *format, ...)
 {
 	va_list args;

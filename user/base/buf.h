@@ -11,8 +11,21 @@ struct buf {
 #define autobuf CLEANUP(free_at)
 
 /* Lengthens the buffer and points at the new bytes, which the caller fills. */
-char *buf_extend(struct buf *buf, size_t size);
-void buf_add(struct buf *buf, const void *bytes, size_t size);
+static inline char *buf_extend(struct buf *buf, size_t size)
+{
+	vec_reserve(buf, size + 1);
+	buf->len += size;
+	buf->at[buf->len] = '\0';
+	return buf->at + buf->len - size;
+}
+static inline void buf_add(struct buf *buf, const void *bytes, size_t size)
+{
+	char *room = buf_extend(buf, size);
+
+	if (size)
+		memcpy(room, bytes, size);
+}
+
 void buf_printf(struct buf *buf, const char *format, ...) PRINTF_LIKE(2);
 void buf_truncate(struct buf *buf, size_t length);
 void buf_add_uleb(struct buf *buf, uint64_t value);

@@ -63,7 +63,11 @@ bool text_to_uint(const char *text, uint64_t max, uint64_t *value)
 
 void text_hex(char *out, const void *bytes, size_t size)
 {
+	static const char digits[] = "0123456789abcdef";
+
+	for (const uint8_t *byte = bytes; size--; byte++) {
+		*out++ = digits[*byte >> 4];
+		*out++ = digits[*byte & 0xf];
+	}
 	*out = '\0';
-	for (size_t i = 0; i < size; i++)
-		sprintf(out + 2 * i, "%02x", ((const uint8_t *)bytes)[i]);
 }

@@ -4,7 +4,9 @@
 #include "base/log.h"
 #include "record/batch_summary.h"
 #include "record/locks/rows.h"
-#include "record/stack_namer.h"
+
+/* With more, a single drain repeats enough of its own. */
+#define MAX_KEPT_ADDRESSES 32768
 
 static struct entry *use(const struct batch *batch, struct registry *registry, uint64_t key)
 {
@@ -67,7 +69,7 @@ void batch_free(struct batch *batch)
 
 struct row_maker {
 	const struct batch *batch;
-	struct stack_namer namer;
+	struct stack_namer *namer;
 	struct dict pids;
 	u32_vec programs; /* of those PIDs, for the remainders, which come after the samples */
 	uint64_t cut;
@@ -75,13 +77,13 @@ struct row_maker {
 
 static uint32_t add_task(struct row_maker *maker, const struct sample_key *key, bool is_remainder)
 {
-	struct profile *profile = maker->namer.profile;
+	struct profile *profile = maker->namer->profile;
 	uint32_t *program = vec_grow_to(&maker->programs, profile_intern(&maker->pids, key->pid));
 
 	if (!is_remainder)
-		*program = stack_namer_program(&maker->namer, key);
+		*program = stack_namer_program(maker->namer, key);
 
-	const char *cgroup = objects_cgroup_path(maker->namer.objects, key->cgroup);
+	const char *cgroup = objects_cgroup_path(maker->namer->objects, key->cgroup);
 	struct task task = { key->pid, key->tid, profile_add_string(profile, cgroup), *program };
 
 	return profile_intern(&profile->tasks, task);
@@ -94,13 +96,13 @@ static void add_row(struct row_maker *maker, const struct sample_key *key,
 	const cpu_readings_vec *all = &maker->batch->readings;
 	const struct cpu_readings *readings =
 		key->cpu < all->len ? &all->at[key->cpu] : &never_read;
-	struct summary *summary = maker->namer.summary;
+	struct summary *summary = maker->namer->summary;
 	uint64_t counters[MAX_COUNTERS];
 	struct named_stack named;
 
 	if (!value->samples) {
-		named = stack_namer_name_remainder(&maker->namer, key);
-	} else if (!stack_namer_name(&maker->namer, key, &named)) {
+		named = stack_namer_name_remainder(maker->namer, key);
+	} else if (!stack_namer_name(maker->namer, key, &named)) {
 		summary->lost[LOST_STACK_UNKNOWN] += value->samples;
 		return;
 	}
@@ -116,19 +118,16 @@ static void add_row(struct row_maker *maker, const struct sample_key *key,
 
 	for (size_t i = 0; i < summary->counters.len; i++)
 		counters[i] = perf_scaled(value->counters[i], readings->counters[i]);
-	profile_add_row(maker->namer.profile, row, counters, summary->counters.len);
+	profile_add_row(maker->namer->profile, row, counters, summary->counters.len);
 	summary->stored += value->samples;
 	maker->cut += named.is_cut ? value->samples : 0;
 }
 
 /* Returns how many of the samples have a cut stack. */
-static uint64_t add_rows(const struct batch_writer *writer, const struct batch *batch, size_t event,
-			 struct summary *summary, struct profile *profile)
+static uint64_t add_rows(struct stack_namer *namer, const struct batch *batch, size_t event)
 {
-	struct row_maker maker = { batch,
-				   { writer->objects, writer->kernel, profile, summary,
-				     writer->plan->events.at[event].event.class ==
-					     CLASS_TRACEPOINT } };
+	struct row_maker maker = { batch, namer };
+	const struct summary *summary = namer->summary;
 	uint64_t first_slice = summary->minute / summary->slice_ns;
 
 	for (size_t i = 0; i < batch->harvest.keys.len; i++) {
@@ -139,7 +138,6 @@ static uint64_t add_rows(const struct batch_writer *writer, const struct batch *
 			add_row(&maker, key, harvest_value(&batch->harvest, i),
 				key->slice - first_slice);
 	}
-	stack_namer_free(&maker.namer);
 	dict_free(&maker.pids);
 	vec_free(&maker.programs);
 	return maker.cut;
@@ -171,22 +169,61 @@ static void append(struct batch_writer *writer, struct summary *summary, struct 
 	write_queue_add(writer->queue, summary, profile, cut);
 }
 
+static void free_names(struct minute_names *names)
+{
+	stack_namer_free(&names->namer);
+	profile_free(&names->profile);
+	*names = (struct minute_names){};
+}
+
+static struct minute_names *names_for(struct batch_writer *writer, size_t event, int64_t minute)
+{
+	struct minute_names *names = &writer->names[event];
+
+	if (names->namer.profile && names->minute == minute)
+		return names;
+	free_names(names);
+	profile_init(&names->profile);
+	names->minute = minute;
+	names->namer =
+		(struct stack_namer){ writer->objects, writer->kernel, &names->profile,
+				      .is_tracepoint = writer->plan->events.at[event].event.class ==
+						       CLASS_TRACEPOINT };
+	return names;
+}
+
 static void write_samples(struct batch_writer *writer, const struct batch *batch, size_t event,
 			  int64_t minute)
 {
+	struct minute_names *names = names_for(writer, event, minute);
+	struct profile *profile = &names->profile;
 	CLEANUP(summary_free) struct summary summary = {};
-	CLEANUP(profile_free) struct profile profile;
 
-	profile_init(&profile);
 	summary_merge(&summary, &writer->events[event]);
 	summary.minute = minute;
 	batch_summarize(batch, writer->plan, event, &summary);
+	names->namer.summary = &summary;
+	names->namer.batch = batch->number;
 
-	uint64_t cut = add_rows(writer, batch, event, &summary, &profile);
+	uint64_t cut = add_rows(&names->namer, batch, event);
 
-	add_vitals(writer, batch, &summary, &profile);
+	names->namer.summary = NULL;
+	add_vitals(writer, batch, &summary, profile);
 	writer->seen += summary.seen;
-	append(writer, &summary, &profile, cut);
+	append(writer, &summary, profile, cut);
+	profile_clear_rows(profile);
+	dict_free(&profile->stacks);
+	if (names->namer.named.len > MAX_KEPT_ADDRESSES)
+		free_names(names);
+}
+
+void batch_writer_free(struct batch_writer *writer)
+{
+	for (size_t i = 0; i < MAX_EVENTS; i++) {
+		summary_free(&writer->events[i]);
+		free_names(&writer->names[i]);
+	}
+	summary_free(&writer->locks);
 }
 
 static void write_waits(struct batch_writer *writer, const struct batch *batch, int64_t minute)

@@ -1,9 +1,9 @@
 /* The samples of one drain, and their way from keys and offsets to names in the archive. */
 #pragma once
 
-#include "record/kernel_names.h"
 #include "record/locks/tracer.h"
 #include "record/perf/cpu_events.h"
+#include "record/stack_namer.h"
 #include "record/vitals/monitor.h"
 #include "record/write_queue.h"
 
@@ -21,6 +21,13 @@ struct batch {
 	const char *notes[2]; /* on the rate and on memory, or NULL */
 };
 
+/* Most of a drain's addresses were in the drains before it, so their names last for a minute. */
+struct minute_names {
+	int64_t minute;
+	struct profile profile;
+	struct stack_namer namer;
+};
+
 struct batch_writer {
 	struct objects *objects;
 	const struct kernel_names *kernel;
@@ -28,6 +35,7 @@ struct batch_writer {
 	struct identities *identities;
 	struct write_queue *queue;
 	struct summary events[MAX_EVENTS], locks; /* what all the summaries of each share */
+	struct minute_names names[MAX_EVENTS];
 	uint64_t seen;
 };
 
@@ -37,4 +45,5 @@ void batch_prepare(const struct batch_writer *writer, struct batch *batch, struc
 /* Queues one segment for each event and each minute that the batch touches. */
 void batch_write(struct batch_writer *writer, const struct batch *batch);
 
+void batch_writer_free(struct batch_writer *writer);
 void batch_free(struct batch *batch);

@@ -146,6 +146,7 @@ static void debug_info_done(void *objects, const struct job_request *request,
 
 	if (!*place)
 		*place = index_open(fd);
+	object_rename(&binary->entry);
 }
 
 static void want_debug_info(struct binary *binary, const struct sighting *sighting)
@@ -180,6 +181,7 @@ static void index_done(void *context, const struct job_request *request,
 		return;
 	binary->is_indexing = false;
 	binary->index = reply->error ? NULL : index_open(fd);
+	object_rename(&binary->entry);
 	if (binary->index) {
 		load_table(binary);
 		want_debug_info(binary, &binary->sighting);
@@ -212,6 +214,7 @@ void binaries_sighted(struct objects *objects, uint64_t key, const struct sighti
 	free(binary->path);
 	binary->path = must_strdup(path);
 	binary->sighting = *sighting;
+	object_rename(&binary->entry);
 	if (!binary->index)
 		start_indexing(binary, JOB_BINARY);
 	else if (!binary->is_in_kernel)

@@ -36,14 +36,14 @@ void governor_start(struct governor *governor)
 	governor->released_at = monotonic_now();
 }
 
-/* Indexes are mapped files. Their pages would add up for ever, and come back cheaply. */
+/* The pages of mapped indexes would add up for ever. Each that is needed again costs a fault. */
 void governor_tidy(struct governor *governor)
 {
-	malloc_trim(0);
 	if (!governor->budget.limits.memory_bytes &&
 	    monotonic_now() - governor->released_at < MINUTE)
 		return;
 	governor->released_at = monotonic_now();
+	malloc_trim(0);
 	objects_release_indexes(governor->objects);
 	index_release_memory(governor->kernel->index);
 }

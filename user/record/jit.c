@@ -86,6 +86,7 @@ static void map_done(void *context, const struct job_request *request,
 		process->parts[process->part_count++] = part;
 	process->state = reply->jit;
 	process->is_reading = false;
+	object_rename(&process->entry);
 	if (process->is_wanted_again)
 		read_map(process);
 }

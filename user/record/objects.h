@@ -6,6 +6,7 @@
 #pragma once
 
 #include "archive/profile.h"
+#include "base/clock.h"
 #include "record/helper/helper.h"
 #include "record/options.h"
 #include "record/registry.h"
@@ -49,6 +50,11 @@ struct object_type {
 static inline const struct object_type *object_type(const struct entry *object)
 {
 	return (const struct object_type *)object->type;
+}
+
+static inline void object_rename(struct entry *object)
+{
+	object->renamed_at = monotonic_now();
 }
 
 static inline void naming_add(struct naming *naming, const char *name, enum frame_kind kind)

@@ -415,9 +415,7 @@ static void shut_down(struct recorder *recorder)
 	sampler_free(recorder->sampler);
 	monitor_stop(recorder->monitor);
 	identities_free(&recorder->identities);
-	for (size_t i = 0; i < MAX_EVENTS; i++)
-		summary_free(&recorder->writer.events[i]);
-	summary_free(&recorder->writer.locks);
+	batch_writer_free(&recorder->writer);
 	sampling_plan_free(&recorder->plan);
 	vec_free(&recorder->pending);
 	close_at(&recorder->signals);

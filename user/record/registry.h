@@ -29,6 +29,7 @@ struct entry {
 	uint64_t bytes;
 	uint64_t used_in;      /* the last batch that had it */
 	uint64_t forgotten_in; /* or 0 */
+	uint64_t renamed_at;   /* moves when its frames may get other names */
 	bool is_pinned;
 };
 

@@ -38,24 +38,32 @@ static const struct named_address *name_address(struct stack_namer *namer, struc
 {
 	struct address_key key = { frame, sample->root, is_leaf };
 	uint32_t number = dict_add(&namer->addresses, &key, sizeof(key));
+	struct named_address *named = vec_grow_to(&namer->named, number);
 
-	if (number < namer->named.len)
-		return &namer->named.at[number];
+	if (named->frame_count && named->checked_in == namer->batch)
+		return named;
+
+	struct entry *object = registry_get(&namer->objects->all, frame.object);
+	uint64_t renamed_at = object ? object->renamed_at : UINT64_MAX;
+
+	named->checked_in = namer->batch;
+	if (named->frame_count && named->renamed_at == renamed_at)
+		return named;
 
 	struct naming naming = { namer->profile, namer->summary, sample };
-	struct entry *object = registry_get(&namer->objects->all, frame.object);
 
 	if (object && object_type(object)->name)
 		object_type(object)->name(object, frame.offset, is_leaf, &naming);
 	else
 		naming_add(&naming, "[unknown]",
 			   frame.object == OBJECT_GUEST ? FRAME_GUEST : FRAME_USER);
-	vec_push(&namer->named,
-		 (struct named_address){ namer->frames.len, naming.frame_count, naming.site,
-					 naming.is_interpreted, naming.hides_callers });
+	*named = (struct named_address){ namer->frames.len,   naming.frame_count,
+					 naming.site,	      namer->batch,
+					 renamed_at,	      naming.is_interpreted,
+					 naming.hides_callers };
 	for (size_t i = 0; i < naming.frame_count; i++)
 		vec_push(&namer->frames, naming.frames[i]);
-	return &vec_last(&namer->named);
+	return named;
 }
 
 static bool push(struct stack_namer *namer, struct ascent *ascent, uint32_t frame)

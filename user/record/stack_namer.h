@@ -7,6 +7,7 @@
 struct named_address {
 	uint32_t first_frame, frame_count; /* in the namer's frames */
 	struct site site;
+	uint64_t checked_in, renamed_at; /* a batch, and what its object said then */
 	bool is_interpreted, hides_callers;
 };
 
@@ -16,6 +17,7 @@ struct stack_namer {
 	struct profile *profile;
 	struct summary *summary;
 	bool is_tracepoint;
+	uint64_t batch;
 
 	struct dict addresses;
 	VEC(struct named_address) named;
