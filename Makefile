@@ -20,12 +20,12 @@ say = $(if $(V),,@printf '  %-5s %s\n' $(1) $(2); )
 SOURCES := $(wildcard symbolizer/*.c user/*/*.c user/*/*/*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 
-.PHONY: all install uninstall clean demo
+.PHONY: all clean demo
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/flamelog
 
-include packages.mk skel/rules.mk user/web/rules.mk
+include packages.mk skel/rules.mk user/web/rules.mk packaging/rules.mk
 
 $(BUILD)/%.o: %.c | check-packages
 	@mkdir -p $(@D)
@@ -40,14 +40,6 @@ $(BUILD)/libflamelog.a: $(filter-out %/main.o,$(OBJECTS))
 
 $(BUILD)/flamelog: $(OBJECTS)
 	$(call say,LINK,$@)$(CC) $(CFLAGS) -Wl,-z,relro,-z,now $(LDFLAGS) $^ $(LDLIBS) -o $@
-
-install: $(BUILD)/flamelog
-	install -D -m 755 $< $(DESTDIR)$(PREFIX)/bin/flamelog
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/doc/flamelog README.md
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/doc/flamelog/docs docs/*
-
-uninstall:
-	rm -rf $(DESTDIR)$(PREFIX)/bin/flamelog $(DESTDIR)$(PREFIX)/share/doc/flamelog
 
 clean:
 	rm -rf $(BUILD) skel/*/

@@ -7,6 +7,18 @@
 #include "bpf/mapping.h"
 #include "bpf/task.h"
 
+#define NEAR_ANCESTORS 12
+
+static __always_inline __u32 root_of_init(struct task_struct *task)
+{
+	for (int i = 0; i < NEAR_ANCESTORS; i++) {
+		task = BPF_CORE_READ(task, real_parent);
+		if (local_pid(task) == 1)
+			return root_key(task);
+	}
+	return 0;
+}
+
 SEC("syscall")
 int identify(struct identity *identity)
 {
@@ -20,6 +32,7 @@ int identify(struct identity *identity)
 	identity->pid_level = level;
 	identity->pid_namespace = (__u64)BPF_CORE_READ(upid, ns);
 	identity->root = root_key(task);
+	identity->init_root = root_of_init(task);
 	if (find_mapping(&node, BPF_CORE_READ(task, mm), identity->address, &mapping) &&
 	    mapping.file)
 		identity->file_key = file_key(mapping.file);

@@ -268,4 +268,6 @@ struct identity {
 	__u64 pid_namespace;
 	__u32 pid_level;
 	__u32 root;
+	__u32 init_root; /* that of PID 1, or 0 if it is no near ancestor */
+	__u32 unused;
 };

@@ -21,7 +21,7 @@ ARM64_BUILD := BUILD=build/arm64 MACHINE=aarch64 SYSROOT=$(ARM64_ROOT) LDFLAGS=-
 	CC='$(CLANG) --target=aarch64-linux-gnu --sysroot=$(ARM64_ROOT)'
 
 .PHONY: sanitized-programs test test-unit test-fuzz test-cli test-oracles test-vm \
-	guest-amd64 guest-arm64 lint bench tools
+	guest-amd64 guest-arm64 lint bench soak tools
 
 $(BUILD)/tests/unit/%: LDLIBS += -lcmocka
 $(BUILD)/tests/fuzz/%: LDLIBS += -fsanitize=fuzzer
@@ -79,6 +79,11 @@ bench: install-bench-packages
 	@$(MAKE) $(JOBS) tools
 	PYTHONPATH=tests $(PYTHON) tests/bench/bench.py $(BENCH)
 
+soak: install-test-packages
+	@$(MAKE) $(JOBS) tools
+	CRASHES=200 $(PYTEST) -s tests/live/test_crashes.py
+	PYTHONPATH=tests $(PYTHON) tests/bench/soak.py $(MINUTES)
+
 C_FILES = $(shell find bpf symbolizer tests user vmlinux -name '*.[ch]' -o -name '*.cc')
 TIDY_TARGETS = $(addprefix tidy/,$(filter %.c %.cc,$(C_FILES)))
 
@@ -92,7 +97,7 @@ tidy/%.c: $(SKELETONS)
 lint: install-lint-packages
 	@$(MAKE) $(JOBS) $(VENV)/installed node_modules/.package-lock.json
 	clang-format --dry-run --Werror $(C_FILES)
-	shellcheck .ci/run tests/vm/init $(wildcard tests/*/*.sh)
+	shellcheck .ci/run tests/vm/init $(wildcard tests/*/*.sh packaging/*.sh packaging/*.bash packaging/debian/p*)
 	$(VENV)/bin/ruff check --no-cache tests
 	$(VENV)/bin/ruff format --no-cache --check tests
 	npx prettier --log-level warn --check user/web

@@ -62,24 +62,31 @@ def bpftrace(group):
     return running(["bpftrace", "-e", script], env={**os.environ, "BPFTRACE_MAP_KEYS_MAX": "40960"})
 
 
-def memory_mb(tool):
-    """A child's pages are nearly all shared with the recorder, so only its own count."""
+def other_memory(tool):
+    """Its maps and its helper. The helper's pages are nearly all shared with the recorder, so only its own count."""
     children = gauges.children(tool.pid)[:1]
     own = sum(gauges.resident_bytes(child, "RssAnon") for child in children)
-    return (gauges.resident_bytes(tool.pid) + own + gauges.map_bytes(tool.pid)) / 1e6
+    return own + gauges.map_bytes(tool.pid)
 
 
 class Watch:
-    """Reads each tool's gauges once in each window."""
+    """Reads each tool's gauges once in each window, and the peak of its memory in it."""
 
     def __init__(self, tools, seconds):
         self.readings = {name: [] for name in tools}
         start = time.monotonic()
         for window in range(seconds // WINDOW_SECONDS + 1):
-            time.sleep(max(start + window * WINDOW_SECONDS - time.monotonic(), 0))
+            peaks = dict.fromkeys(tools, 0)
+            while True:
+                for name, tool in tools.items():
+                    peaks[name] = max(peaks[name], gauges.resident_bytes(tool.pid))
+                if time.monotonic() >= start + window * WINDOW_SECONDS:
+                    break
+                time.sleep(0.025)
             for name, tool in tools.items():
+                memory = (peaks[name] + other_memory(tool)) / 1e6
                 totals = gauges.bpf_totals(tool.pid)
-                self.readings[name].append((*totals, gauges.cpu_seconds(tool.pid), memory_mb(tool)))
+                self.readings[name].append((*totals, gauges.cpu_seconds(tool.pid), memory))
 
     def bpf_us(self, name):
         return [(b[0] - a[0]) / (b[1] - a[1]) / 1000 for a, b in pairwise(self.readings[name])]
@@ -152,7 +159,7 @@ def the_mix(folder, whole):
         script_seconds, samples = perf_script(folder / mode)
         pipelines[name] = [own + 100 * script_seconds / seconds for own in pipelines[name]]
         show(f"bytes a sample, {name}", [(folder / mode).stat().st_size / samples], digits=0)
-    show("bytes a sample, flamelog", bytes_a_sample(archive), digits=1)
+    show("bytes a sample, flamelog", bytes_a_sample(archive))
     for name, percents in sorted(pipelines.items()):
         show(f"user-space CPU, {name}", percents, "% of a core")
         show(f"memory and maps, {name}", watch.memory_mb(name), " MB", 1)

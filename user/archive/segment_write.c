@@ -27,6 +27,8 @@ static int compress(const struct buf *parts, size_t count, int level, struct buf
 	if (level > OPEN_LEVEL) {
 		ZSTD_CCtx_setParameter(compressor, ZSTD_c_hashLog, 17);
 		ZSTD_CCtx_setParameter(compressor, ZSTD_c_windowLog, 21);
+		/* Folded lines have many near matches, and the longest is worth the search. */
+		ZSTD_CCtx_setParameter(compressor, ZSTD_c_searchLog, 6);
 	}
 	ZSTD_CCtx_setPledgedSrcSize(compressor, size);
 

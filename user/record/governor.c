@@ -33,19 +33,20 @@ int governor_init(struct governor *governor, struct objects *objects,
 void governor_start(struct governor *governor)
 {
 	governor->last_cpu = own_cpu_time(helper_pid(governor->objects->helper));
-	governor->released_at = monotonic_now();
+	governor->trimmed_at = monotonic_now();
 }
 
-/* The pages of mapped indexes would add up for ever. Each that is needed again costs a fault. */
 void governor_tidy(struct governor *governor)
 {
-	if (!governor->budget.limits.memory_bytes &&
-	    monotonic_now() - governor->released_at < MINUTE)
-		return;
-	governor->released_at = monotonic_now();
-	malloc_trim(0);
+	/* The pages of mapped indexes would add up for ever. */
 	objects_release_indexes(governor->objects);
 	index_release_memory(governor->kernel->index);
+	/* The next drain needs the heap again, and each page would cost it a fault. */
+	if (!governor->budget.limits.memory_bytes &&
+	    monotonic_now() - governor->trimmed_at < MINUTE)
+		return;
+	governor->trimmed_at = monotonic_now();
+	malloc_trim(0);
 }
 
 static struct spending measure(struct governor *governor, struct batch *batch)

@@ -11,7 +11,7 @@ struct governor {
 	struct budget budget;
 	struct cpu_cost last_cpu;
 	uint64_t map_bytes; /* of the maps whose size is fixed */
-	int64_t released_at;
+	int64_t trimmed_at;
 	const char *rate_note; /* on the rate of the batch that BPF is filling */
 };
 

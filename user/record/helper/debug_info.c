@@ -12,7 +12,6 @@
 #include "record/helper/debuginfod.h"
 #include "record/helper/jobs.h"
 #include "record/helper/open_files.h"
-#include "record/identify.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 
@@ -112,11 +111,10 @@ static bool try_altlink(int root, const struct debug_file *debug, const struct w
 /* The root that the sighting was in, or -1 if its processes are gone. */
 static int open_root(const struct job_context *context, const struct sighting *seen)
 {
-	if (seen->root == identify_self(context->identify, NULL).root)
-		return open_process_root(getpid());
+	int root = open_lasting_root(context->identify, seen->root);
 
-	int root = open_process_root(seen->tid);
-
+	if (root < 0)
+		root = open_process_root(seen->tid);
 	if (root < 0)
 		root = open_process_root(seen->pid);
 	return MAX(root < 0 ? open_process_root(seen->parent_pid) : root, -1);

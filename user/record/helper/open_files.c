@@ -9,8 +9,8 @@
 
 #include "record/identify.h"
 
-/* Two mappings, three roots, and the recorder's own root. */
-#define CANDIDATE_COUNT 6
+/* Two mappings, four roots, and the recorder's own root. */
+#define CANDIDATE_COUNT 7
 
 int open_process_root(uint32_t pid)
 {
@@ -18,6 +18,15 @@ int open_process_root(uint32_t pid)
 	int root = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
 	return root < 0 ? -errno : root;
+}
+
+int open_lasting_root(int identify, uint32_t root)
+{
+	struct identity self = identify_self(identify, NULL);
+
+	if (root == self.root)
+		return open_process_root(getpid());
+	return root && root == self.init_root ? open_process_root(1) : -ESRCH;
 }
 
 int open_path(int root, const char *path, int flags)
@@ -64,7 +73,7 @@ static int open_candidate(const struct job_request *request, int number)
 {
 	const struct sighting *seen = &request->sighting;
 	/* A short-lived process is often gone, and its parent often has the same root. */
-	const uint32_t roots[] = { seen->tid, seen->pid, seen->parent_pid };
+	const uint32_t roots[] = { seen->tid, seen->pid, seen->parent_pid, 1 };
 
 	if (number < 2) {
 		autofree char *link = must_asprintf("/proc/%u/map_files/%llx-%llx", roots[number],

@@ -6,6 +6,9 @@
 /* The root folder of a process, as an O_PATH descriptor. */
 int open_process_root(uint32_t pid);
 
+/* The root with that key, if it outlives its processes: the recorder's own, or the host's. */
+int open_lasting_root(int identify, uint32_t root);
+
 /* An O_PATH descriptor, or -1. Links cannot lead out of `root`, unless that is AT_FDCWD. */
 int open_path(int root, const char *path, int flags);
 

@@ -3,6 +3,7 @@
  * file is opened with no more rights than the process's own user has.
  */
 #include <errno.h>
+#include <sys/capability.h>
 #include <sys/fsuid.h>
 
 #include "base/clock.h"
@@ -11,7 +12,6 @@
 #include "record/helper/jit_process.h"
 #include "record/helper/jobs.h"
 #include "record/helper/open_files.h"
-#include "record/identify.h"
 
 /* Of a map that has grown past this, only the newest entries are read. */
 #define MAX_MAP_BYTES (32 << 20)
@@ -22,6 +22,30 @@
 static int parse_perf_map(const struct input *inputs, int out)
 {
 	return index_perf_map(inputs[0], out);
+}
+
+static int open_as(uid_t uid, gid_t gid, int root, const char *path)
+{
+	cap_t own = cap_get_proc();
+
+	setfsgid(gid);
+	setfsuid(uid);
+
+	cap_t lowered = cap_get_proc();
+
+	/* The kernel does this by itself only for a recorder that is root. */
+	if (uid)
+		cap_set_flag(lowered, CAP_EFFECTIVE, 2,
+			     (cap_value_t[]){ CAP_DAC_READ_SEARCH, CAP_DAC_OVERRIDE }, CAP_CLEAR);
+
+	int file = cap_set_proc(lowered) ? -EPERM : open_regular(root, path, O_NOFOLLOW);
+
+	setfsuid(geteuid());
+	setfsgid(getegid());
+	cap_set_proc(own);
+	cap_free(lowered);
+	cap_free(own);
+	return file;
 }
 
 /* Returns whether to try again another time. */
@@ -44,14 +68,8 @@ static int open_map(const struct sighting *seen, int root, const struct jit_stat
 	autofree char *path = must_asprintf("/tmp/perf-%u.map", state->inner_pid);
 	int64_t started =
 		clock_read(CLOCK_REALTIME) - clock_read(CLOCK_BOOTTIME) + (int64_t)seen->start_time;
+	autoclose int map = open_as(state->uid, state->gid, root, path);
 
-	setfsgid(state->gid);
-	setfsuid(state->uid);
-
-	autoclose int map = open_regular(root, path, O_NOFOLLOW);
-
-	setfsuid(geteuid());
-	setfsgid(getegid());
 	/* Another user's file, or that of an earlier process with this PID, would give wrong names.
 	 */
 	if (map < 0 || fstat(map, status) || (status->st_uid != state->uid && status->st_uid) ||
@@ -120,11 +138,10 @@ int job_perf_map(const struct job_context *context, const struct job_request *re
 		jit_process_inspect(seen, root, state);
 	if (!is_alive) {
 		/* A map outlives its process, but a container's /tmp cannot be reached any more. */
-		if (state->runtime == JIT_UNCHECKED ||
-		    seen->root != identify_self(context->identify, NULL).root)
-			return -ESRCH;
 		close_at(&root);
-		root = open_process_root(getpid());
+		root = open_lasting_root(context->identify, seen->root);
+		if (state->runtime == JIT_UNCHECKED || root < 0)
+			return -ESRCH;
 	}
 	if (is_alive && request->ask_jvm && jit_is_java(state) && !state->refuses_attach)
 		state->refuses_attach = !ask_jvm(seen, root, state);
