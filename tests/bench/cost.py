@@ -63,7 +63,7 @@ def bpftrace(group):
 
 
 def other_memory(tool):
-    """Its maps and its helper. The helper's pages are nearly all shared with the recorder, so only its own count."""
+    """Its maps, and those of its helper's pages that are not the recorder's too."""
     children = gauges.children(tool.pid)[:1]
     own = sum(gauges.resident_bytes(child, "RssAnon") for child in children)
     return own + gauges.map_bytes(tool.pid)

@@ -218,3 +218,12 @@ def test_frame_pointer_mode_says_that_its_stacks_are_unchecked(box):
     box.compile("spinner.c", "-fno-omit-frame-pointer")
     profile = box.record("./spinner $T", "--call-graph fp")
     profile.expect(r"^spinner;\[incomplete:frame-pointers\];.*main;.*inner")
+
+
+def test_a_config_file_sets_flags_and_the_command_line_wins(box):
+    box.compile("spinner.c")
+    (box.path / "config").write_text("label = a=1\nlabel = b=x#y\nslice = 250ms\nfreq = 7\n")
+    box.record("./spinner 0.3", "--config config").expect(";inner")
+    summary = format_spec.read(box.archive.files()[0].read_bytes())[0].summary
+    assert summary["labels"] == {"a": "1", "b": "x#y"}
+    assert (summary["slice_ns"], summary["period"]) == (250_000_000, 10**9 // 251)

@@ -1,6 +1,7 @@
 """Recordings of a whole machine, and changes to it. These run only in a guest."""
 
 import pytest
+from old_minutes import add_old_minute
 
 pytestmark = pytest.mark.vm
 
@@ -124,6 +125,46 @@ def test_a_clock_stepped_back_overwrites_and_doubles_nothing(box):
     names = [file.name for file in box.archive.files()]
     assert names == [f"20260101T000{end}.folded.zst" for end in ("000Z", "100Z-1", "100Z")]
     assert f"stored {box.archive.profile().total} samples" in result.stderr
+
+
+def test_a_clock_stepped_years_ahead_doubles_and_deletes_nothing(box):
+    box.compile("spinner.c")
+    kept = add_old_minute(box.archive, 3600)
+    result = box.run(
+        """
+        now=$(date +%s)
+        # Retention runs once a minute.
+        $RECORD --drain 300ms --keep 1d -- bash -c "./spinner 1
+            date -s '+10 years'; ./spinner 1; sleep 60" >/dev/null
+        date -s @$((now + 65)) >/dev/null
+        """
+    )
+    assert kept.exists()
+    assert len({file.name[:4] for file in box.archive.files()}) == 2
+    assert f"stored {box.archive.profile().total} samples" in result.stderr
+    assert box.archive.profile("--comm=spinner").total == pytest.approx(2 * 251, rel=0.3)
+
+
+def test_a_sample_rate_that_is_limited_during_a_run_keeps_cpu_time_right(box):
+    box.compile("timing.c")
+    result = box.run(
+        """
+        export limit=/proc/sys/kernel/perf_event_max_sample_rate
+        trap "echo $(<$limit) >$limit" EXIT
+        taskset -c 0 $RECORD --drain 300ms -- bash -c '
+            (sleep 1; echo 50 >$limit) & exec ./timing split 4'
+        """
+    )
+    assert result.stderr.count("has changed; sampling at 50 Hz") == 1
+    used = float(result.stdout.split()[0])
+    cpu_time = box.archive.profile("--comm=timing", weight="cpu").total / 1e9
+    assert cpu_time == pytest.approx(used, rel=0.25)
+
+
+def test_a_kernel_without_btf_is_named_as_the_cause(box):
+    hidden = "mount -t tmpfs none /sys/kernel/btf; $RECORD -- true"
+    result = box.run(f'unshare -m bash -c "{hidden}"', status=1)
+    assert "CONFIG_DEBUG_INFO_BTF=y" in result.stderr
 
 
 @pytest.mark.x86

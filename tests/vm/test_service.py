@@ -1,0 +1,77 @@
+"""The Debian package, under real systemd as PID 1 of a namespace in a guest."""
+
+import subprocess
+
+import pytest
+from machines import BUILD, PROJECT
+
+pytestmark = [pytest.mark.vm, pytest.mark.x86]
+
+BOOT = f"""
+    # Only the package is left of the project, and no other service of the host is started.
+    umount -l {PROJECT}
+    rm -rf /usr/sbin/policy-rc.d /etc/systemd/system/*.wants /lib/systemd/system/*.wants
+    container=test setsid unshare -pfmC --mount-proc --propagation shared \\
+        /lib/systemd/systemd --unit=systemd-journald.service >/dev/null 2>&1 &
+    until [ -S /run/systemd/journal/stdout ]; do sleep 0.5; done
+    cat /proc/$!/task/$!/children >/run/init
+"""
+
+
+def within(box, script):
+    (box.path / "inner").write_text(script)
+    enter = "nsenter -t $(</run/init) -p -m -C --wdns=$PWD"
+    log = f"{enter} journalctl -u flamelog -n 30 --no-pager >&2"
+    return box.run(f"{enter} bash -ex inner || {{ {log}; false; }}", timeout=150).stdout
+
+
+def test_the_packaged_service(new_guest):
+    subprocess.run(["make", "-s", "-C", PROJECT, "deb"], check=True)
+    box = new_guest()
+    box.compile("spinner.c")
+    box.prepare(f"cp {BUILD}/flamelog_*.deb flamelog.deb")
+    box.run(BOOT)
+
+    shown = within(
+        box,
+        """
+        dpkg -i --no-triggers flamelog.deb >&2
+        systemctl is-enabled flamelog >&2
+        mkdir -m 700 /home/private; cp spinner /home/private; chown -R 1234 /home/private
+        setpriv --reuid 1234 --regid 1234 --clear-groups /home/private/spinner 999 >/dev/null 2>&1 &
+        as_reader="setpriv --reuid 1234 --regid 1234 --groups flamelog"
+        until $as_reader flamelog export --dir /var/lib/flamelog | grep -q '_start;.*;inner'; do
+            systemctl -q is-active flamelog; sleep 2
+        done
+        kill $!
+        setpriv --reuid 1234 --regid 1234 --clear-groups flamelog report 2>refusal && false
+        systemctl show flamelog -p ActiveState,NRestarts,WatchdogTimestampMonotonic
+        systemctl show flamelog -p ActiveEnterTimestampMonotonic
+        grep -E '^(Uid|CapEff|Seccomp):' /proc/$(systemctl show flamelog -P MainPID)/status |
+            tr -s ':\\t' =
+        """,
+    )
+    state = dict(line.split("=", 1) for line in shown.splitlines())
+    assert (state["ActiveState"], state["NRestarts"], state["Seccomp"]) == ("active", "0", "2")
+    assert int(state["WatchdogTimestampMonotonic"]) > int(state["ActiveEnterTimestampMonotonic"])
+    assert not state["Uid"].startswith("0")
+    assert "Permission denied" in (box.path / "refusal").read_text()
+
+    log = within(
+        box,
+        """
+        echo 'label = role=guest' >>/etc/flamelog.conf
+        dpkg -i --no-triggers flamelog.deb >&2
+        dd if=/dev/zero of=/dev/null bs=1M count=3000 status=none
+        dpkg --purge --no-triggers flamelog >&2
+        systemctl is-active flamelog >&2 && false
+        find /var/lib/flamelog -perm /007 -o -name '*.open' >strays
+        cp -r /var/lib/flamelog archive
+        journalctl -u flamelog -o cat
+        """,
+    )
+    assert log.count("flamelog: recording host") == log.count("flamelog: stored") == 2
+    assert not [line for line in log.splitlines() if "warning" in line and "--max-cpu" not in line]
+    assert not (box.path / "strays").read_text()
+    box.archive.profile("--comm=spinner").expect(";outer;inner", 0.3, samples=5)
+    box.archive.profile("--label=role=guest", "--comm=dd").expect(r"_zero_\[k\]", 0.3, samples=5)
