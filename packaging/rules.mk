@@ -4,6 +4,7 @@ SYSCONFDIR ?= /etc
 DEB_ROOT := $(BUILD)/deb/debian/flamelog
 SHARE = $(DESTDIR)$(PREFIX)/share
 UNIT = $(DESTDIR)$(PREFIX)/lib/systemd/system/flamelog.service
+GENERATOR = $(DESTDIR)$(PREFIX)/lib/systemd/system-generators/flamelog
 USERS = $(DESTDIR)$(PREFIX)/lib/sysusers.d/flamelog.conf
 CONFIG = $(DESTDIR)$(SYSCONFDIR)/flamelog.conf
 
@@ -20,14 +21,16 @@ install: $(BUILD)/flamelog $(BUILD)/flamelog.1
 	install -D -m 644 packaging/completion.bash $(SHARE)/bash-completion/completions/flamelog
 	install -D -m 644 packaging/completion.zsh $(SHARE)/zsh/$(or $(ZSH_FOLDER),site-functions)/_flamelog
 	install -D -m 644 packaging/flamelog.sysusers $(USERS)
+	install -D -m 755 packaging/generator.sh $(GENERATOR)
 	sed 's|@PREFIX@|$(PREFIX)|; s|@SYSCONFDIR@|$(SYSCONFDIR)|' packaging/flamelog.service | \
 		install -D -m 644 /dev/stdin $(UNIT)
 	[ -e $(CONFIG) ] || install -D -m 644 packaging/flamelog.conf $(CONFIG)
 
 # The config file and the archive stay.
 uninstall:
-	rm -rf $(DESTDIR)$(PREFIX)/bin/flamelog $(UNIT) $(USERS) $(addprefix $(SHARE)/,doc/flamelog \
-		man/man1/flamelog.1 bash-completion/completions/flamelog zsh/site-functions/_flamelog)
+	rm -rf $(DESTDIR)$(PREFIX)/bin/flamelog $(UNIT) $(GENERATOR) $(USERS) \
+		$(addprefix $(SHARE)/,doc/flamelog man/man1/flamelog.1 bash-completion/completions/flamelog \
+		zsh/site-functions/_flamelog)
 
 deb: $(BUILD)/flamelog $(BUILD)/flamelog.1
 	@rm -rf $(BUILD)/deb

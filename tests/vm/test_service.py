@@ -7,6 +7,7 @@ from machines import BUILD, PROJECT
 
 pytestmark = [pytest.mark.vm, pytest.mark.x86]
 
+CAP_SYS_ADMIN = 21
 BOOT = f"""
     # Only the package is left of the project, and no other service of the host is started.
     umount -l {PROJECT}
@@ -61,7 +62,9 @@ def test_the_packaged_service(new_guest):
         box,
         """
         echo 'label = role=guest' >>/etc/flamelog.conf
+        echo 2 >/proc/sys/kernel/perf_event_paranoid
         dpkg -i --no-triggers flamelog.deb >&2
+        grep ^CapEff /proc/$(systemctl show flamelog -P MainPID)/status >capabilities
         dd if=/dev/zero of=/dev/null bs=1M count=3000 status=none
         dpkg --purge --no-triggers flamelog >&2
         systemctl is-active flamelog >&2 && false
@@ -72,6 +75,9 @@ def test_the_packaged_service(new_guest):
     )
     assert log.count("flamelog: recording host") == log.count("flamelog: stored") == 2
     assert not [line for line in log.splitlines() if "warning" in line and "--max-cpu" not in line]
+    # Debian's default perf_event_paranoid alone brings CAP_SYS_ADMIN.
+    least = int((box.path / "capabilities").read_text().split()[1], 16)
+    assert least.bit_count() == 8 and int(state["CapEff"], 16) ^ least == 1 << CAP_SYS_ADMIN
     assert not (box.path / "strays").read_text()
     box.archive.profile("--comm=spinner").expect(";outer;inner", 0.3, samples=5)
     box.archive.profile("--label=role=guest", "--comm=dd").expect(r"_zero_\[k\]", 0.3, samples=5)
