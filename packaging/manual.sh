@@ -4,6 +4,7 @@ set -euo pipefail
 
 flamelog=$1
 
+# shellcheck disable=SC2016 # The backquotes are those of the help text.
 as_roff() {
 	sed -E '
 		s/\\/\\e/g; s/-/\\-/g; s/`([^`]*)`/\\fB\1\\fP/g; s/^[.'\'']/\\\&&/

@@ -37,7 +37,8 @@ static int start_baseline(const char *path, uint64_t cgroup)
 int main(int argc, char **argv)
 {
 	/* Statistics stay on only while this descriptor is open. */
-	if (bpf_enable_stats(BPF_STATS_RUN_TIME) < 0 || start_baseline(argv[1], strtoull(argv[2], NULL, 10)))
+	if (bpf_enable_stats(BPF_STATS_RUN_TIME) < 0 ||
+	    start_baseline(argv[1], strtoull(argv[2], NULL, 10)))
 		return -fail(1, "cannot start the baseline: %m");
 	pause();
 }

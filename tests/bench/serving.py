@@ -25,7 +25,8 @@ TIME_THE_DRAW = """() => {
     const slot = document.getElementById("flame-slot");
     window.drawn = new Promise((resolve) => addEventListener("pointerup", ({ timeStamp }) => {
         const look = () => slot.dataset.state === "ready"
-            ? setTimeout(() => resolve(performance.now() - timeStamp)) : requestAnimationFrame(look);
+            ? setTimeout(() => resolve(performance.now() - timeStamp))
+            : requestAnimationFrame(look);
         requestAnimationFrame(look);
     }, { once: true }));
 }"""
@@ -151,9 +152,8 @@ def many_clients(server, day):
     seconds = time.monotonic() - start
     assert [answer.result() for answer in answers] == list(map(ask, questions))
     print(f"  {CLIENTS} clients             {len(questions)} right answers in {seconds:.0f} s")
-    print(
-        f"  their memory           {peak:.0f} MB at most; {before:.0f} before, {megabytes_of(server):.0f} after"
-    )
+    after = megabytes_of(server)
+    print(f"  their memory           {peak:.0f} MB at most; {before:.0f} before, {after:.0f} after")
 
 
 def run(day, rollups):

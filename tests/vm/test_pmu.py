@@ -1,5 +1,6 @@
 """QEMU's -icount gives each instruction 2^shift cycles, so the true IPC is known."""
 
+import format_spec
 import pytest
 from pytest import approx
 
@@ -25,3 +26,16 @@ def test_ipc_is_right_from_bpf_to_stat(new_guest, shift):
     box.run("rm -r archive; $RECORD -- ./timing split 0.1")
     by_default = box.archive.rows("process", "comm")["timing"]["counters"]["ipc"]["value"]
     assert by_default == approx(0.5**shift, rel=0.02)
+
+
+def test_more_counters_than_the_pmu_has_are_scaled(new_guest):
+    box = new_guest(cpu="cortex-a57,pmu=on -icount shift=1", cpus=1)
+    box.compile("timing.c", "-static")
+    # This PMU has six counters, and one for cycles.
+    counters = "cycles,instructions,cycles:u,instructions:u,r08,r11,r08:u,r11:u"
+    box.run(f"$RECORD --counters {counters} -- ./timing split 1")
+    summary = format_spec.read(box.archive.files()[0].read_bytes())[0].summary
+    assert all(0 < each["running_ns"] < each["enabled_ns"] for each in summary["counters"][2:])
+    ipc = box.archive.rows("process", "comm")["timing"]["counters"]["ipc"]["value"]
+    assert ipc == approx(0.5, rel=0.1)
+    assert "scaled" in box.archive.read("stat").stderr

@@ -8,14 +8,15 @@ static FRAME void leaf(double seconds)
 	BURN(seconds)
 }
 
-#define CALLER(name, callee)                     \
-	static FRAME void name(double seconds)   \
-	{                                        \
-		volatile char locals[64] = {};   \
-		callee(seconds);                 \
-		locals[0]++;                     \
+#define CALLER(name, callee)                   \
+	static FRAME void name(double seconds) \
+	{                                      \
+		volatile char locals[64] = {}; \
+		callee(seconds);               \
+		locals[0]++;                   \
 	}
-#define THREE(name, callee) CALLER(name##_c, callee) CALLER(name##_b, name##_c) CALLER(name, name##_b)
+#define THREE(name, callee) \
+	CALLER(name##_c, callee) CALLER(name##_b, name##_c) CALLER(name, name##_b)
 #define NINE(name, callee) THREE(name##_3, callee) THREE(name##_2, name##_3) THREE(name, name##_2)
 
 NINE(third, leaf)

@@ -123,12 +123,9 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*run)(double seconds);
-	} cases[] = { { "split", split },
-		      { "burst", burst },
-		      { "surge", surge },
-		      { "faults", touch_pages },
-		      { "hold", hold_memory },
-		      { "many-stacks", many_stacks } };
+	} cases[] = { { "split", split },      { "burst", burst },
+		      { "surge", surge },      { "faults", touch_pages },
+		      { "hold", hold_memory }, { "many-stacks", many_stacks } };
 	struct rusage usage;
 
 	if (argc > 3)
