@@ -22,8 +22,8 @@ const char *segment_problem(enum segment_status status)
 		[SEGMENT_TOO_NEW] = "was written by a later flamelog; upgrade to read it",
 		[SEGMENT_TOO_LARGE] =
 			"unpacks to more than the format's limit of 512 MiB, or 64 MiB of vitals",
-		[SEGMENT_BOMB] = "unpacks to hundreds of times its size, and to more than fits "
-				 "under this process's memory limit",
+		[SEGMENT_BOMB] = ("unpacks to hundreds of times its size, and to more than fits "
+				  "under this process's memory limit"),
 		[SEGMENT_BAD_SUMMARY] = "is damaged in its summary",
 		[SEGMENT_BAD_TEXT] = "is damaged in its stacks",
 		[SEGMENT_BAD_COLUMNS] = "is damaged in its columns",
