@@ -131,10 +131,10 @@ def test_queries_wait_their_turn_and_too_many_are_refused(stalling, serve):
 
 
 def test_a_query_that_needs_too_much_memory_fails_alone(empty, serve):
-    for minute in range(4):
-        rows = [row(f"db;{minute}-{n}-{'x' * 1000}", 1) for n in range(20_000)]
+    for minute in range(27):
+        rows = [row(f"db;{minute}-{n}-{'x' * 1000}", 1) for n in range(3000)]
         add_minute(empty, rows, number=minute)
-    add_minute(empty, [row("db;main", 1)], number=4, host="small")
+    add_minute(empty, [row("db;main", 1)], number=27, host="small")
     server = serve(empty, "--query-memory", "64M")
     assert "--query-memory" in server.error(507, "/api/report")
     assert server.json("/api/report", host="small")["samples"] == 1

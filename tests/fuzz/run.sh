@@ -26,7 +26,7 @@ printf '{"id":"%032d","minute":60,"slice_ns":1000000000,"spans":[[0,1]],"lost":{
 printf '\6a;b 1\n\1\0\2\0\0\2\0\0\0\1\1\1\0\1\0\1\0\1\0\1\0\1\0\1\1\1\0\1\0\1\0\1\0\1\0\1\1\1\0' >archive/columns
 printf 'a b 12/13 [001] 5.25: 10 cycles:u:\n\tffff f+0x1 (/a (deleted))\n\t10 [unknown] (inlined)\n' >import/perf
 printf '# hostname : h\na;[incomplete:jit];f_[k] 12\r\nb;c 1.0' >import/folded
-cp "$tests"/fixtures/*/*.zst archive/
+cp --backup=numbered "$tests"/fixtures/*/*.zst archive/
 
 fuzz() {
 	local target=$1 corpus=$2 runs=$(($3 * scale))

@@ -25,7 +25,7 @@ def samples_in(segments):
 
 def test_kill_9_loses_at_most_a_drain_and_doubles_nothing(box):
     box.compile("spinner.c")
-    box.prepare("$CC -shared -fPIC $WORKLOADS/crash.c -o crash.so")
+    box.prepare("$CC -D_GNU_SOURCE -shared -fPIC $WORKLOADS/crash.c -o crash.so")
     seeded, first = random.Random(9), int(time.time()) // 60 * 60
     calls = [*range(1, CALLS + 1)] * (CRASHES // CALLS + 1)
     seeded.shuffle(calls)

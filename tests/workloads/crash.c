@@ -3,7 +3,6 @@
  * CRASH_MS after sampling starts. Its clock stands at CRASH_CLOCK_MS until then. Each segment is
  * copied to the file `journal` just before it is appended.
  */
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <limits.h>

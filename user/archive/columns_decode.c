@@ -36,7 +36,7 @@ struct decoder {
 static uint32_t look_up(struct decoder *decoder, const u32_vec *table, uint64_t number)
 {
 	decoder->failed |= number >= table->len;
-	return number < table->len ? table->at[number] : 0;
+	return table->at && number < table->len ? table->at[number] : 0;
 }
 
 static uint32_t take_number(struct decoder *decoder, enum column column, const u32_vec *table)
@@ -166,7 +166,7 @@ static void read_task_and_site(struct decoder *decoder, struct row *row)
 	struct cursor *tasks = &decoder->columns[COLUMN_ROW_TASK_V1];
 	struct cursor *sites = &decoder->columns[COLUMN_ROW_SITE_V1];
 
-	if (!decoder->is_version_1) {
+	if (!decoder->is_version_1 && decoder->line.len) {
 		task = vec_grow_to(&decoder->task_of_slice, row->slice);
 		site = &decoder->name_states.at[vec_last(&decoder->line).name].site;
 		tasks = &decoder->columns[COLUMN_ROW_TASK];

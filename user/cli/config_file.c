@@ -102,6 +102,7 @@ int config_file_apply(const char *path, const struct usage *usage, const flag_ve
 	if (error)
 		return fail(-error, "cannot read %s: %s", path,
 			    error == -EFBIG ? "it is larger than 64 KiB" : strerror(-error));
+	buf_add_text(&text, "");
 	if (strlen(text.at) != text.len)
 		return fail(EINVAL, "%s has NUL bytes, as UTF-16 does. Save it as UTF-8", path);
 	/* Else the library takes a file with the line ends of classic Mac OS for one comment. */

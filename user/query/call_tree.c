@@ -286,6 +286,7 @@ void call_tree_compute(const struct totals *totals, const struct tree_request *r
 	*tree = (struct call_tree){ .functions = { &totals->profile,
 						   .joins_unnamed = request->joins_unnamed } };
 	vec_grow_to(&grower.nodes, ROOT);
+	vec_reserve(&grower.walkers, totals->by_place.len);
 	for (uint32_t place = 0; place < totals->by_place.len; place++)
 		start_walker(&grower, place);
 	grow(&grower);

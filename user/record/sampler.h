@@ -57,5 +57,5 @@ static inline const struct sample_value *harvest_value(const struct harvest *har
 }
 
 /* Each has BPF send that again when it next sees it. */
-void sampler_ask_for_stack(void *sampler, uint64_t hash);
-void sampler_ask_for_object(void *sampler, uint64_t key);
+void sampler_ask_for_stack(void *context, uint64_t hash);
+void sampler_ask_for_object(void *context, uint64_t key);

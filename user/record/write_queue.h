@@ -22,7 +22,7 @@ struct write_queue;
 
 /* Takes the store. The thread has the caller's signal mask. Logs its errors. */
 int write_queue_start(struct store *store, const struct write_settings *settings,
-		      struct write_queue **queue);
+		      struct write_queue **started);
 
 /*
  * Takes the summary, of whose samples `cut` have incomplete stacks. What cannot be
