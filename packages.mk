@@ -8,7 +8,7 @@ BUILD_NEEDS := gcc:gcc clang:$(CLANG) bpftool:$(BPFTOOL) libc6-dev:stdio.h \
 	zlib1g-dev:zlib.h libxxhash-dev:xxhash.h libiberty-dev:libiberty/demangle.h \
 	libcapstone-dev:capstone/capstone.h libseccomp-dev:seccomp.h \
 	libcap-dev:sys/capability.h libjansson-dev:jansson.h libncurses-dev:curses.h \
-	libmicrohttpd-dev:microhttpd.h libinih-dev:ini.h libsystemd-dev:systemd/sd-daemon.h
+	libcurl4-openssl-dev:curl/curl.h libmicrohttpd-dev:microhttpd.h libinih-dev:ini.h libsystemd-dev:systemd/sd-daemon.h
 # A Node from elsewhere will do.
 ifneq ($(WEB),0)
 BUILD_NEEDS += $(if $(shell command -v npm),,npm:npm)
@@ -20,7 +20,7 @@ GUEST_PACKAGES := qemu-system-x86 qemu-system-arm cpio kmod xz-utils
 TEST_PACKAGES := $(DEMO_PACKAGES) $(GUEST_PACKAGES) g++ lld mold llvm libclang-rt-dev musl-tools \
 	libc6-dbg libcmocka-dev python3-pytest python3-dev python3-zstandard python3-xxhash python3-venv \
 	chromium zstd iproute2 strace elfutils dwz debuginfod openssl libcap2-bin util-linux \
-	dpkg-dev systemd man-db zsh tmux runc sysstat linux-perf default-jdk-headless $(if $(shell command -v go),,golang-go) \
+	clickhouse-common libzookeeper-java dpkg-dev systemd man-db zsh tmux runc sysstat linux-perf default-jdk-headless $(if $(shell command -v go),,golang-go) \
 	$(if $(shell command -v rustc),,rustc) $(if $(shell command -v node),,nodejs)
 LINT_PACKAGES := clang-format clang-tidy shellcheck \
 	$(if $(shell command -v rustfmt),,rustfmt rust-clippy)

@@ -1,6 +1,6 @@
 # Tests, linters and benchmarks. docs/development.md describes them.
 
-# Debian's own Python with its python3-* packages, and two that Debian lacks.
+# Debian's own Python with its python3-* packages, and three that Debian lacks.
 VENV := build/venv
 PYTHON := $(VENV)/bin/python -B
 PYTEST := $(PYTHON) -m pytest
@@ -20,7 +20,7 @@ ARM64_ROOT := $(CURDIR)/build/guests/arm64/root
 ARM64_BUILD := BUILD=build/arm64 MACHINE=aarch64 SYSROOT=$(ARM64_ROOT) LDFLAGS=-fuse-ld=lld \
 	CC='$(CLANG) --target=aarch64-linux-gnu --sysroot=$(ARM64_ROOT)'
 
-.PHONY: sanitized-programs test test-unit test-fuzz test-cli test-oracles test-vm \
+.PHONY: sanitized-programs test test-unit test-fuzz test-cli test-oracles test-fleet test-vm \
 	guest-amd64 guest-arm64 lint bench soak tools
 
 $(BUILD)/tests/unit/%: LDLIBS += -lcmocka
@@ -36,20 +36,25 @@ $(VENV)/installed: tests/requirements.txt
 	$(call say,PIP,$<)/usr/bin/python3 -m venv --system-site-packages $(VENV) && \
 		$(VENV)/bin/pip install -q -r $< && touch $@
 
-# Installing its package would also start a Prometheus server.
-build/promtool:
-	$(call say,FETCH,$@)mkdir -p $@.d && cd $@.d && apt-get update -qq && \
-		apt-get download -qq -o APT::Sandbox::User=root prometheus && dpkg -x *.deb . && \
-		mv usr/bin/promtool .. && cd .. && rm -r promtool.d && touch promtool
+# Installing these programs' packages would also start their servers.
+take_program = mkdir -p $@.d && (cd $@.d && apt-get download -qq -o APT::Sandbox::User=root $(1) && \
+	dpkg -x *.deb .) && cp $@.d/usr/*bin/$(@F) $@ && rm -r $@.d
 
-tools: all $(TOOLS) $(BUILD)/tests/bench/stackid.bpf.o $(VENV)/installed build/promtool
+build/promtool:
+	$(call say,FETCH,$@)apt-get update -qq && $(call take_program,prometheus)
+
+build/clickhouse-server: | build/promtool
+	$(call say,FETCH,$@)$(call take_program,clickhouse-server)
+
+tools: all $(TOOLS) $(BUILD)/tests/bench/stackid.bpf.o $(VENV)/installed build/promtool \
+	build/clickhouse-server
 
 test: install-test-packages
 	@$(MAKE) $(JOBS) tools
-	@$(MAKE) $(JOBS) --output-sync test-oracles test-unit test-fuzz test-cli
+	@$(MAKE) $(JOBS) --output-sync test-oracles test-unit test-fuzz test-cli test-fleet
 	$(PYTEST) tests/live
 
-test-cli test-oracles: tools
+test-cli test-oracles test-fleet: tools
 	MAKEFLAGS= $(PYTEST) tests/$(@:test-%=%)
 
 sanitized-programs: $(SKELETONS)

@@ -18,7 +18,7 @@ uint32_t vitals_add_string(struct vitals *vitals, const char *text)
 			text_escape(safe, sizeof(safe), text, strlen(text)));
 }
 
-static uint32_t add_series(struct vitals *vitals, const char *name, const char *subject,
+uint32_t vitals_add_series(struct vitals *vitals, const char *name, const char *subject,
 			   enum vital_kind kind)
 {
 	struct series series = { .name = vitals_add_string(vitals, name), .kind = kind };
@@ -35,9 +35,9 @@ void vitals_add(struct vitals *vitals, enum vital vital, const char *subject, st
 	span.start -= span.start % MILLISECOND;
 	span.end -= span.end % MILLISECOND;
 	if (span.start < span.end)
-		vec_push(&vitals->points,
-			 (struct point){ add_series(vitals, family->name, subject, family->kind),
-					 span, value });
+		vec_push(&vitals->points, (struct point){ vitals_add_series(vitals, family->name,
+									    subject, family->kind),
+							  span, value });
 }
 
 void vitals_add_text(struct vitals *vitals, enum vital vital, const char *subject,
@@ -70,8 +70,9 @@ void vitals_copy_part(struct vitals *to, const struct vitals *from, struct time_
 		if (!span_length(part.span))
 			continue;
 		if (!*copy)
-			*copy = 1 + add_series(to, vitals_string(from, series->name),
-					       vitals_string(from, series->subject), series->kind);
+			*copy = 1 + vitals_add_series(to, vitals_string(from, series->name),
+						      vitals_string(from, series->subject),
+						      series->kind);
 		part.series = *copy - 1;
 		if (series->kind == VITAL_IS_COUNT)
 			part.value = point_count_in(point, part.span);

@@ -27,8 +27,10 @@ struct vitals {
 
 void vitals_free(struct vitals *vitals);
 
-/* Escapes the text. */
+/* These escape the text. */
 uint32_t vitals_add_string(struct vitals *vitals, const char *text);
+uint32_t vitals_add_series(struct vitals *vitals, const char *name, const char *subject,
+			   enum vital_kind kind);
 
 void vitals_add(struct vitals *vitals, enum vital vital, const char *subject, struct time_span span,
 		uint64_t value);

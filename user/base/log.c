@@ -8,6 +8,7 @@
 #define ERASE_LINE "\r\033[K"
 
 static bool progress_shown;
+static void (*before_error)(void);
 
 static void emit(const char *prefix, const char *end, const char *format, va_list args)
 {
@@ -29,8 +30,18 @@ static void emit(const char *prefix, const char *end, const char *format, va_lis
 		va_end(args);                    \
 	} while (0)
 
+void log_before_error(void (*give_back)(void))
+{
+	before_error = give_back;
+}
+
 void log_error(const char *format, ...)
 {
+	int saved_errno = errno;
+
+	if (before_error)
+		before_error();
+	errno = saved_errno;
 	EMIT(LOG_ERROR_PREFIX, "\n");
 }
 

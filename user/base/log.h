@@ -9,6 +9,9 @@ void log_error(const char *format, ...) PRINTF_LIKE(1);
 void log_warning(const char *format, ...) PRINTF_LIKE(1);
 void log_info(const char *format, ...) PRINTF_LIKE(1);
 
+/* For a program that has taken over the screen, and must give it back for an error to show. */
+void log_before_error(void (*give_back)(void));
+
 /* Shown only when FLAMELOG_DEBUG is set. */
 void log_debug(const char *format, ...) PRINTF_LIKE(1);
 

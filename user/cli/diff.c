@@ -5,19 +5,12 @@
 #include "cli/commands.h"
 #include "cli/flame_output.h"
 #include "cli/reading.h"
-#include "query/lifetimes.h"
+#include "query/diff_hosts.h"
 
 #define DEFAULT_ROWS 40
 #define DEFAULT_WINDOW (10 * MINUTE)
+#define THE_REST "rest"
 #define UNSET UINT32_MAX
-
-enum normalization {
-	BY_TIME,
-	BY_REPLICA,
-	BY_SHARE,
-};
-
-static const char *const normalizations[] = { "time", "replica", "share" };
 
 struct diff_flags {
 	int64_t at;
@@ -26,12 +19,45 @@ struct diff_flags {
 	struct flame_output output;
 	uint32_t limit;
 	bool by_total, shows_noise, json;
+	bool rest_is_of_hosts, rest_is_of_builds;
 };
 
 static void free_flags(struct diff_flags *flags)
 {
 	vec_free(&flags->selectors[SIDE_BASE]);
 	vec_free(&flags->selectors[SIDE_NEW]);
+}
+
+static bool take_rest(string_vec *selectors)
+{
+	size_t kept = 0, count = selectors->len;
+
+	vec_each(selector, selectors)
+		if (strcasecmp(*selector, THE_REST) != 0)
+			selectors->at[kept++] = *selector;
+	selectors->len = kept;
+	return kept < count;
+}
+
+/* The base is then what the command line selects, less the new side's hosts or builds. */
+static void settle_rest(struct diff_flags *given, const struct usage *usage, struct selection *base)
+{
+	string_vec hosts = selectors_values(&given->selectors[SIDE_NEW], "host");
+	string_vec builds = selectors_values(&given->selectors[SIDE_NEW], "build");
+
+	given->rest_is_of_hosts = hosts.len;
+	given->rest_is_of_builds = builds.len;
+	if (!hosts.len == !builds.len)
+		usage_error(usage,
+			    "--base rest goes with either --new host=NAME or --new build=ID");
+	if (!given->normalization.was_given)
+		given->normalization.chosen = hosts.len ? NORMALIZE_BY_HOST : NORMALIZE_BY_REPLICA;
+	if (base) {
+		SWAP(base->other_hosts, hosts);
+		SWAP(base->other_builds, builds);
+	}
+	vec_free(&hosts);
+	vec_free(&builds);
 }
 
 /* Each side parses the whole command line, and then its own selectors. */
@@ -42,11 +68,11 @@ static void parse(struct diff_flags *given, struct reading *reading, enum side s
 		{ "at", 0, "TIME", flag_time, &given->at,
 		  "compare the --window before this time with the one after (default 10m)" },
 		{ "base", 0, "KEY=VALUE", flag_text_list, &given->selectors[SIDE_BASE],
-		  "any flag of the selection, for the first side; may be repeated" },
+		  "a flag of the selection for the first side, or `rest`; may be repeated" },
 		{ "new", 0, "KEY=VALUE", flag_text_list, &given->selectors[SIDE_NEW],
 		  "the same for the second side" },
 		{ "normalize", 0, "BY", flag_choice, &given->normalization,
-		  "time (default), replica or share" },
+		  "time (default), replica, host or share" },
 		{ "children", 0, NULL, flag_true, &given->by_total,
 		  "compare total time, not self time" },
 		{ "all", 0, NULL, flag_true, &given->shows_noise,
@@ -66,9 +92,8 @@ static void parse(struct diff_flags *given, struct reading *reading, enum side s
 	struct selection_flags *selected = &reading->given;
 
 	free_flags(given);
-	*given = (struct diff_flags){
-		.normalization = { normalizations, ARRAY_SIZE(normalizations) }, .limit = UNSET
-	};
+	*given = (struct diff_flags){ .normalization = { normalization_names, NORMALIZATION_COUNT },
+				      .limit = UNSET };
 	flame_output_init(&given->output, "What changed");
 	reading_add_flags(reading, &usage);
 	flags_parse(&usage, argc, argv);
@@ -78,6 +103,8 @@ static void parse(struct diff_flags *given, struct reading *reading, enum side s
 				    "build=9c04");
 	if (given->json && given->output.path)
 		usage_error(&usage, "--json does not go with --output");
+	if (take_rest(&given->selectors[SIDE_BASE]))
+		settle_rest(given, &usage, side == SIDE_BASE ? &selected->selection : NULL);
 	if (given->at) {
 		struct time_span *span = &selected->selection.span;
 		int64_t window = MIN(selected->window ?: DEFAULT_WINDOW, given->at);
@@ -96,34 +123,34 @@ static void parse(struct diff_flags *given, struct reading *reading, enum side s
 	selection_flags_settle(selected, &usage);
 }
 
-/* One side of a moment may well have no samples of what is selected, if the other has. */
-static bool load(struct reading *reading, const struct diff_flags *flags, enum side side,
-		 struct diff_side *loaded)
+static bool has_own_filter(const struct diff_flags *flags, enum side side)
 {
-	enum normalization normalization = flags->normalization.chosen;
-	const struct totals *totals = &reading->totals;
-	CLEANUP(lifetimes_free) struct lifetimes lifetimes;
-	bool has_own_filter = selection_flags_filter(&flags->selectors[side]);
+	return !flags->rest_is_of_hosts &&
+	       (flags->rest_is_of_builds || selection_flags_filter(&flags->selectors[side]));
+}
 
-	lifetimes_init(&lifetimes);
-	if (normalization == BY_REPLICA || (normalization == BY_TIME && has_own_filter))
-		reading->observer = &lifetimes.observer;
-	reading->can_be_idle = normalization == BY_TIME && !has_own_filter;
+static bool complain_of(enum side side)
+{
+	log_error("the %s side has nothing to compare", side ? "new" : "base");
+	return false;
+}
 
-	bool is_loaded = reading_load(reading);
+/* One side of a moment may well have no samples of what is selected, if the other has. */
+static bool load(struct reading *reading, const struct diff_flags *flags, enum side side)
+{
+	reading->can_be_idle = flags->normalization.chosen == NORMALIZE_BY_TIME &&
+			       !flags->rest_is_of_hosts && !has_own_filter(flags, side);
+	return reading_load(reading) || complain_of(side);
+}
 
-	*loaded = (struct diff_side){
-		totals,
-		normalization == BY_SHARE     ? (double)totals->all.weight
-		: normalization == BY_REPLICA ? lifetimes_of_replicas(&lifetimes, &totals->coverage)
-		: has_own_filter
-			? lifetimes_of_selection(&lifetimes, &totals->coverage)
-			: (double)coverage_time_in(&totals->coverage, totals->coverage.recorded),
-	};
-	reading->observer = NULL;
-	if (!is_loaded || !loaded->divisor)
-		log_error("the %s side has nothing to compare", side ? "new" : "base");
-	return is_loaded && loaded->divisor;
+/* The rest of a build is the other builds of its program. `names` holds the selection's. */
+static void choose_programs(const struct selection *new, struct lifetimes *names,
+			    struct selection *base)
+{
+	lifetimes_compute(&(struct totals_request){ new, .show_progress = reading_show_progress },
+			  true, names);
+	for (uint32_t i = 0; i < dict_count(&names->programs); i++)
+		vec_push(&base->programs, dict_key(&names->programs, i));
 }
 
 static int draw(const struct diff_view *view, const struct flame_output *output)
@@ -147,26 +174,22 @@ static bool can_compare(const struct reading readings[SIDE_COUNT])
 	return false;
 }
 
-static int compare(struct reading readings[SIDE_COUNT], const struct diff_flags *flags)
+static int show(const struct diff_side sides[SIDE_COUNT], const char *weight,
+		const struct diff_flags *flags)
 {
-	enum normalization normalization = flags->normalization.chosen;
-	struct diff_side sides[SIDE_COUNT];
-
-	if (!load(&readings[SIDE_BASE], flags, SIDE_BASE, &sides[SIDE_BASE]) ||
-	    !load(&readings[SIDE_NEW], flags, SIDE_NEW, &sides[SIDE_NEW]) || !can_compare(readings))
-		return EXIT_FAILURE;
-
+	enum normalization by = flags->normalization.chosen;
 	CLEANUP(diff_free) struct diff diff;
-	struct rate_unit rate = rate_unit_of(readings->weight);
+	struct rate_unit rate = rate_unit_of(weight);
+	bool is_per_one = by == NORMALIZE_BY_REPLICA || by == NORMALIZE_BY_HOST;
 	autofree char *unit =
-		must_asprintf("%s%s", normalization == BY_SHARE ? "percent" : rate.name,
-			      normalization == BY_REPLICA ? " per replica" : "");
+		must_asprintf("%s%s%s", by == NORMALIZE_BY_SHARE ? "percent" : rate.name,
+			      is_per_one ? " per " : "", is_per_one ? normalization_names[by] : "");
 	size_t limit = flags->limit != UNSET ? flags->limit : flags->json ? 0 : DEFAULT_ROWS;
 	const struct diff_view view = { &diff,
-					readings->weight,
-					normalizations[normalization],
+					weight,
+					normalization_names[by],
 					unit,
-					normalization == BY_SHARE ? 100 : rate.per_nanoseconds,
+					by == NORMALIZE_BY_SHARE ? 100 : rate.per_nanoseconds,
 					flags->by_total,
 					flags->shows_noise,
 					limit ?: SIZE_MAX };
@@ -174,17 +197,52 @@ static int compare(struct reading readings[SIDE_COUNT], const struct diff_flags 
 	diff_compute(sides, flags->by_total, &diff);
 	if (flags->output.path)
 		return draw(&view, &flags->output);
+	diff_count_hosts(&diff, flags->by_total, view.limit);
+	log_progress("%s", "");
 	(flags->json ? diff_print_json : diff_print_text)(&view, stdout);
 	return EXIT_SUCCESS;
+}
+
+static int compare(struct reading readings[SIDE_COUNT], const struct diff_flags *flags)
+{
+	struct totals_request requests[SIDE_COUNT];
+	struct diff_side sides[SIDE_COUNT] = {};
+	bool has_hosts = false, has_divisors = true;
+
+	if (!load(&readings[SIDE_BASE], flags, SIDE_BASE) ||
+	    !load(&readings[SIDE_NEW], flags, SIDE_NEW) || !can_compare(readings))
+		return EXIT_FAILURE;
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		has_hosts |= dict_count(&readings[side].totals.coverage.source.hosts) > 1;
+	for (enum side side = 0; side < SIDE_COUNT && has_divisors; side++) {
+		requests[side] = (struct totals_request){ &readings[side].given.selection,
+							  readings[side].weight,
+							  .show_progress = reading_show_progress };
+		sides[side] = (struct diff_side){ &requests[side], &readings[side].totals,
+						  flags->normalization.chosen };
+		diff_side_measure(&sides[side], has_own_filter(flags, side),
+				  has_hosts && !flags->output.path);
+		has_divisors = sides[side].divisor || complain_of(side);
+	}
+
+	int status = has_divisors ? show(sides, readings->weight, flags) : EXIT_FAILURE;
+
+	diff_side_free(&sides[SIDE_BASE]);
+	diff_side_free(&sides[SIDE_NEW]);
+	return status;
 }
 
 int command_diff(int argc, char **argv)
 {
 	CLEANUP(free_flags) struct diff_flags given = {};
+	CLEANUP(lifetimes_free) struct lifetimes of_build = {};
 	struct reading readings[SIDE_COUNT];
 
 	parse(&given, &readings[SIDE_BASE], SIDE_BASE, argc, argv);
 	parse(&given, &readings[SIDE_NEW], SIDE_NEW, argc, argv);
+	if (given.rest_is_of_builds)
+		choose_programs(&readings[SIDE_NEW].given.selection, &of_build,
+				&readings[SIDE_BASE].given.selection);
 
 	int status = compare(readings, &given);
 

@@ -7,6 +7,16 @@
 
 #define DEFAULT_FINDINGS 5
 #define MAX_DAYS 8
+/* A scan brings every second's stacks from ClickHouse. This many take about half a minute. */
+#define FLEET_SCAN_SAMPLES 20000000
+
+struct explainer {
+	struct reading reading;
+	struct time_span selected;
+	struct standouts standouts;
+	uint32_t limit;
+	bool json;
+};
 
 static void say_nothing_was_recorded(const struct selection *selection, bool is_last_day)
 {
@@ -36,12 +46,11 @@ static bool choose_scan(struct selection *selection, bool is_last_day)
 	return false;
 }
 
-static bool can_explain(const struct reading *reading, struct time_span selected)
+static bool can_explain(const struct selection *selection, const struct totals *totals,
+			struct time_span selected)
 {
-	const struct totals *totals = &reading->totals;
-
 	if (!coverage_time_in(&totals->coverage, selected)) {
-		say_nothing_was_recorded(&reading->given.selection, false);
+		say_nothing_was_recorded(selection, false);
 		return false;
 	}
 	if (streq(totals->unit, UNIT_OF_TIME))
@@ -52,53 +61,105 @@ static bool can_explain(const struct reading *reading, struct time_span selected
 	return false;
 }
 
-static void announce(const struct reading *reading, const struct explanation *explanation)
+static int print(const struct explainer *explainer, const struct explanation *explanation,
+		 const struct totals *totals, size_t hosts_scanned)
 {
-	struct coverage selected = { .recorded = explanation->selected };
-	CLEANUP(name_vec_free) name_vec caveats = caveats_list(&reading->totals, WEIGHT_CPU);
-	autofree char *baseline = span_text(reading->totals.coverage.recorded);
+	const struct selection_flags *given = &explainer->reading.given;
+	const struct standouts *standouts = &explainer->standouts;
+	CLEANUP(name_vec_free) name_vec caveats = caveats_list(totals, WEIGHT_CPU);
+	autofree char *baseline = span_text(totals->coverage.recorded);
 
-	reading_announce(&reading->given.selection, &selected, &caveats);
+	log_progress("%s", "");
+	reading_announce(&given->selection, &(struct coverage){ .recorded = explanation->selected },
+			 &caveats);
 	if (explanation->baseline_is_outside)
 		log_info("the baseline is the rest of %s", baseline);
+	(explainer->json ? explain_print_json : explain_print_text)(
+		&(struct explain_report){
+			explanation, totals,
+			given->has_source ? &given->selection : &(struct selection){},
+			dict_count(&standouts->hosts) > 1, standouts,
+			MIN(standouts->list.len, explainer->limit ?: SIZE_MAX), hosts_scanned },
+		stdout);
+	return EXIT_SUCCESS;
 }
 
-static int explain(const struct reading *reading, const struct scan *scan,
-		   struct time_span selected, uint32_t limit, bool json)
+static int scan_and_print(struct explainer *explainer)
 {
-	const struct selection *selection = &reading->given.selection;
+	struct reading *reading = &explainer->reading;
+	const struct totals_request request = { &reading->given.selection,
+						.show_progress = reading_show_progress };
+	CLEANUP(scan_free) struct scan scan;
+
+	scan_init(&scan, request.selection->span);
+	reading->observer = &scan.observer;
+
+	bool is_loaded = reading_load(reading);
+
+	reading->observer = NULL;
+	if (!is_loaded || !can_explain(request.selection, &reading->totals, explainer->selected))
+		return EXIT_FAILURE;
+
 	CLEANUP(explanation_free) struct explanation explanation;
 
-	explanation_compute(
-		&(struct explanation_request){
-			&(struct totals_request){ selection,
-						  .show_progress = reading_show_progress },
-			&reading->totals, scan, selected, limit ?: SIZE_MAX },
-		&explanation);
-	log_progress("%s", "");
+	explanation_compute(&(struct explanation_request){ &request, &reading->totals, &scan,
+							   explainer->selected,
+							   explainer->limit ?: SIZE_MAX },
+			    &explanation);
 	if (!explanation.has_baseline) {
 		log_error("less than %d s were recorded, which is too short to tell what is usual. "
 			  "Try `flamelog report` or `flamelog locks`",
 			  LEAST_BASELINE_SECONDS);
 		return EXIT_FAILURE;
 	}
-	announce(reading, &explanation);
-	(json ? explain_print_json : explain_print_text)(
-		&(struct explain_report){ &explanation, &reading->totals,
-					  reading->given.has_dir ? &selection->dirs
-								 : &(string_vec){},
-					  scan->hosts.len > 1 },
-		stdout);
-	return EXIT_SUCCESS;
+	if (scan.hosts.len > 1 && !dict_count(&explainer->standouts.hosts))
+		standouts_compute(&request, explainer->selected, &explainer->standouts);
+	return print(explainer, &explanation, &reading->totals, scan.hosts.len);
+}
+
+/* A fleet is too large to scan, so the hosts that stand out come first. */
+static int explain_fleet(struct explainer *explainer)
+{
+	struct selection *selection = &explainer->reading.given.selection;
+	struct standouts *standouts = &explainer->standouts;
+	const struct totals *totals = &standouts->totals;
+	uint64_t room = FLEET_SCAN_SAMPLES;
+
+	standouts_compute(
+		&(struct totals_request){ selection, .show_progress = reading_show_progress },
+		explainer->selected, standouts);
+	if (dict_count(&standouts->hosts) < 2 || standouts->samples <= room)
+		return scan_and_print(explainer);
+	if (!can_explain(selection, totals, explainer->selected))
+		return EXIT_FAILURE;
+	selection->hosts.len = 0;
+	vec_each(standout, &standouts->list) {
+		if (standout->samples > room ||
+		    selection->hosts.len == (explainer->limit ?: UINT32_MAX))
+			break;
+		room -= standout->samples;
+		vec_push(&selection->hosts, standout->host);
+	}
+	if (selection->hosts.len)
+		return scan_and_print(explainer);
+	return print(explainer, &(struct explanation){ totals->coverage.recorded }, totals, 0);
+}
+
+static void free_explainer(struct explainer *explainer)
+{
+	reading_free(&explainer->reading);
+	standouts_free(&explainer->standouts);
 }
 
 int command_explain(int argc, char **argv)
 {
-	uint32_t limit = DEFAULT_FINDINGS;
-	bool json = false;
+	CLEANUP(free_explainer)
+	struct explainer explainer = { { .can_be_idle = true, .is_quiet = true },
+				       .limit = DEFAULT_FINDINGS };
 	const struct flag flags[] = {
-		{ "limit", 0, "N", flag_count, &limit, "show at most N findings (default 5)" },
-		{ "json", 0, NULL, flag_true, &json, "print JSON" },
+		{ "limit", 0, "N", flag_count, &explainer.limit,
+		  "show at most N findings (default 5)" },
+		{ "json", 0, NULL, flag_true, &explainer.json, "print JSON" },
 		{},
 	};
 	struct usage usage = {
@@ -108,29 +169,18 @@ int command_explain(int argc, char **argv)
 		"last\n24 hours, and says what each was, who did it, and where to look next.",
 		{ { "Flags", flags } }
 	};
-	CLEANUP(reading_free) struct reading reading = { .can_be_idle = true, .is_quiet = true };
-	struct selection *selection = &reading.given.selection;
+	struct selection *selection = &explainer.reading.given.selection;
 
-	selection_flags_parse(&reading.given, &usage, argc, argv);
+	selection_flags_parse(&explainer.reading.given, &usage, argc, argv);
 
-	bool is_last_day = !selection->span.start && selection->span.end == INT64_MAX;
 	int64_t now = clock_read(CLOCK_REALTIME);
 
 	if (!selection->span.start)
 		selection->span.start = MAX(MIN(selection->span.end, now) - DAY, 0);
 	if (selection->span.end == INT64_MAX && selection->span.start < now)
 		selection->span.end = now;
-
-	struct time_span selected = selection->span;
-
-	if (!choose_scan(selection, is_last_day))
+	explainer.selected = selection->span;
+	if (!choose_scan(selection, !explainer.reading.given.has_time))
 		return EXIT_FAILURE;
-
-	CLEANUP(scan_free) struct scan scan;
-
-	scan_init(&scan, selection->span);
-	reading.observer = &scan.observer;
-	if (!reading_load(&reading) || !can_explain(&reading, selected))
-		return EXIT_FAILURE;
-	return explain(&reading, &scan, selected, limit, json);
+	return selection->clickhouse.url ? explain_fleet(&explainer) : scan_and_print(&explainer);
 }

@@ -25,6 +25,7 @@ static const struct {
 	{ "locks", command_locks, "show who spun on which lock, and who waited" },
 	{ "explain", command_explain, "find what went wrong, when, and whose it was" },
 	{ "serve", command_serve, "serve a web page, a JSON API and Prometheus metrics" },
+	{ "ship", command_ship, "send an archive to a fleet's ClickHouse or Pyroscope" },
 	{ "export", command_export, "write folded stacks, pprof or CSV" },
 	{ "import", command_import, "add perf script output or folded stacks to an archive" },
 	{ "bundle", command_bundle, "pack a selection and its context into one file" },

@@ -47,6 +47,7 @@ static char *source_text(const struct selection *selection)
 {
 	struct buf text = {};
 
+	buf_add_text(&text, selection->clickhouse.url ?: "");
 	vec_each(dir, &selection->dirs)
 		buf_printf(&text, "%s%s", text.len ? ", " : "", *dir);
 	return text.at;
@@ -65,8 +66,12 @@ void reading_announce(const struct selection *selection, const struct coverage *
 		      const name_vec *caveats)
 {
 	autofree char *source = source_text(selection), *span = span_text(coverage->recorded);
+	uint32_t hosts = dict_count(&coverage->source.hosts);
 
-	log_info("%s, %s", source, span);
+	if (hosts > 1)
+		log_info("%s, %s, %u hosts", source, span, hosts);
+	else
+		log_info("%s, %s", source, span);
 	vec_each(caveat, caveats)
 		log_warning("%s", *caveat);
 }
@@ -91,6 +96,8 @@ void reading_explain_emptiness(const struct selection *selection, const struct c
 		autofree char *held = span_text(extent);
 
 		log_error("%s. %s holds %s", finding, source, held);
+	} else if (selection->clickhouse.url) {
+		log_error("%s holds no recording. Send some with `flamelog ship`", source);
 	} else if (!coverage->source.problems.len) {
 		log_error("%s holds no recording. Make one with `flamelog record`, or name "
 			  "another archive with --dir",

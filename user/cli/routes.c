@@ -17,6 +17,8 @@ static int answer_archive(int argc, char **argv)
 	struct time_span extent;
 
 	reading_parse(&reading, &(struct usage){ argv[0] }, argc, argv);
+	if (selection->clickhouse.url)
+		reading.given.selection.span = ALL_TIME;
 	if (!source_find_newest(selection, &newest) ||
 	    !source_extent(selection, selection->span, &extent)) {
 		reading_load(&reading); /* to say what is wrong with the source */

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "cli/commands.h"
+#include "clickhouse/client.h"
 #include "record/perf/events.h"
 #include "view/bundle.h"
 
@@ -31,6 +32,7 @@ static const char *flag_pattern(const char *value, void *target)
 
 	if (selection->has_pattern)
 		return "the only --match; join patterns with |";
+	selection->pattern_text = value;
 	selection->has_pattern = !regcomp(&selection->pattern, value, REG_EXTENDED | REG_NOSUB);
 	return selection->has_pattern ? NULL : "a POSIX extended regular expression";
 }
@@ -46,6 +48,10 @@ static void add_flags(struct selection_flags *given)
 	const struct flag flags[SELECTION_FLAG_COUNT] = {
 		{ "dir", 0, "DIR", flag_text_list, &selection->dirs,
 		  "an archive, one of its files, or a bundle; may be repeated" },
+		{ "clickhouse", 0, "URL", flag_text, &selection->clickhouse.url,
+		  "a fleet's server, in place of --dir (default time: 24 hours)" },
+		{ "credentials", 0, "FILE", flag_text, &selection->clickhouse.credentials_path,
+		  "its USER:PASSWORD (default: $CLICKHOUSE_USER, $CLICKHOUSE_PASSWORD)" },
 		{ "since", 0, "TIME", flag_time, &selection->span.start,
 		  "from this time: 10m, 03:12, 'yesterday 03:12', RFC 3339, @EPOCH" },
 		{ "until", 0, "TIME", flag_time, &selection->span.end,
@@ -119,6 +125,16 @@ static bool selector_is_for(const char *selector, const char *name)
 	return !strncasecmp(selector, name, strlen(name)) && selector[strlen(name)] == '=';
 }
 
+string_vec selectors_values(const string_vec *selectors, const char *key)
+{
+	string_vec values = {};
+
+	vec_each(selector, selectors)
+		if (selector_is_for(*selector, key))
+			vec_push(&values, strchr(*selector, '=') + 1);
+	return values;
+}
+
 static void forget(struct selection_flags *given, const struct flag *flag)
 {
 	struct selection *selection = &given->selection;
@@ -165,9 +181,8 @@ void selection_flags_override(struct selection_flags *given, const struct usage 
 
 bool selection_flags_filter(const string_vec *selectors)
 {
-	static const char *const others[] = {
-		"dir", "since", "until", "around", "window", "event"
-	};
+	static const char *const others[] = { "dir",   "clickhouse", "credentials", "since",
+					      "until", "around",     "window",	    "event" };
 
 	vec_each(selector, selectors) {
 		bool is_other = false;
@@ -209,14 +224,37 @@ static void enter_bundle(struct selection *selection, bool has_time)
 		selection->span = times.selected;
 }
 
+void source_flags_check(const struct selection *selection, const struct usage *usage)
+{
+	const char *url = selection->clickhouse.url;
+
+	if (url && selection->dirs.len)
+		usage_error(usage, "--clickhouse does not go with --dir");
+	if (url && clickhouse_url_problem(url))
+		usage_error(usage, "--clickhouse: %s", clickhouse_url_problem(url));
+	if (!url && selection->clickhouse.credentials_path)
+		usage_error(usage, "--credentials goes with --clickhouse");
+}
+
+/* From a whole ten minutes, since shorter parts are the slowest to read. */
+static int64_t fleet_default_start(int64_t end)
+{
+	int64_t start = MAX(MIN(end, clock_read(CLOCK_REALTIME)) - DAY, 0);
+
+	return start - start % part_lengths[1];
+}
+
 void selection_flags_settle(struct selection_flags *given, const struct usage *usage)
 {
 	struct selection *selection = &given->selection;
 
 	settle_span(given, usage);
 	given->has_time = selection->span.start || selection->span.end != INT64_MAX;
-	given->has_dir = selection->dirs.len;
-	if (!given->has_dir)
+	given->has_source = selection->dirs.len || selection->clickhouse.url;
+	source_flags_check(selection, usage);
+	if (selection->clickhouse.url && !selection->span.start)
+		selection->span.start = fleet_default_start(selection->span.end);
+	if (!given->has_source)
 		vec_push(&selection->dirs, default_archive_to_read());
 	enter_bundle(selection, given->has_time);
 }

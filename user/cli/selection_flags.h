@@ -4,11 +4,11 @@
 #include "cli/flags.h"
 #include "query/selection.h"
 
-#define SELECTION_FLAG_COUNT 24
+#define SELECTION_FLAG_COUNT 26
 
 struct selection_flags {
 	struct selection selection;
-	bool has_dir, has_time; /* were given */
+	bool has_source, has_time; /* were given */
 	int64_t around, window;
 	struct flag flags[SELECTION_FLAG_COUNT];
 };
@@ -24,6 +24,12 @@ void selection_flags_add(struct selection_flags *given, struct usage *usage);
 void selection_flags_override(struct selection_flags *given, const struct usage *usage,
 			      const char *source, const string_vec *selectors);
 void selection_flags_settle(struct selection_flags *given, const struct usage *usage);
+
+/* The part of that which checks --dir, --clickhouse and --credentials. */
+void source_flags_check(const struct selection *selection, const struct usage *usage);
+
+/* The values of those that have this key. */
+string_vec selectors_values(const string_vec *selectors, const char *key);
 
 /* Whether any of the selectors picks among the samples of an archive and a time. */
 bool selection_flags_filter(const string_vec *selectors);

@@ -60,7 +60,7 @@ static void check_limits(const struct usage *usage, const struct query_limits *l
 }
 
 /* A recorder may not have made its folder yet, so a missing one is no reason to stop. */
-static void add_source(const char *dir, struct server_options *options, name_vec *flags)
+static void add_archive(const char *dir, const struct server_options *options, name_vec *flags)
 {
 	struct stat status;
 
@@ -71,7 +71,17 @@ static void add_source(const char *dir, struct server_options *options, name_vec
 			 "--token-file",
 			 dir);
 	vec_push(flags, must_asprintf("--dir=%s", dir));
-	vec_push(&options->source_flags, vec_last(flags));
+}
+
+static void add_fleet(struct http_server server, const struct server_options *options,
+		      name_vec *flags)
+{
+	if (!options->access.token)
+		log_info("any user of this host can see the fleet through this server, unless it "
+			 "has a --token-file");
+	vec_push(flags, must_asprintf("--clickhouse=%s", server.url));
+	if (server.credentials_path)
+		vec_push(flags, must_asprintf("--credentials=%s", server.credentials_path));
 }
 
 static void free_options(struct server_options *options)
@@ -88,12 +98,16 @@ int command_serve(int argc, char **argv)
 					  .routes = routes,
 					  .was_empty = reading_was_empty };
 	CLEANUP(name_vec_free) name_vec source_flags = {};
-	autovec string_vec dirs = {};
+	CLEANUP(selection_free) struct selection source = {};
 	autofree char *token = NULL;
 	const char *token_path = NULL;
 	const struct flag flags[] = {
-		{ "dir", 0, "DIR", flag_text_list, &dirs,
+		{ "dir", 0, "DIR", flag_text_list, &source.dirs,
 		  "an archive, one of its files, or a bundle; may be repeated" },
+		{ "clickhouse", 0, "URL", flag_text, &source.clickhouse.url,
+		  "a fleet's server, in place of --dir" },
+		{ "credentials", 0, "FILE", flag_text, &source.clickhouse.credentials_path,
+		  "its USER:PASSWORD (default: $CLICKHOUSE_USER, $CLICKHOUSE_PASSWORD)" },
 		{ "listen", 0, "ADDRESS", flag_address, &options.address,
 		  "where to listen (default " DEFAULT_ADDRESS ")" },
 		{ "token-file", 0, "FILE", flag_text, &token_path,
@@ -124,9 +138,14 @@ int command_serve(int argc, char **argv)
 	options.access.token = token ? trim(token) : NULL;
 	check_access(&usage, &options);
 	check_limits(&usage, &options.limits);
-	if (!dirs.len)
-		vec_push(&dirs, default_archive_to_read());
-	vec_each(dir, &dirs)
-		add_source(*dir, &options, &source_flags);
+	source_flags_check(&source, &usage);
+	if (source.clickhouse.url)
+		add_fleet(source.clickhouse, &options, &source_flags);
+	else if (!source.dirs.len)
+		vec_push(&source.dirs, default_archive_to_read());
+	vec_each(dir, &source.dirs)
+		add_archive(*dir, &options, &source_flags);
+	vec_each(flag, &source_flags)
+		vec_push(&options.source_flags, *flag);
 	return server_run(&options) ? EXIT_FAILURE : EXIT_SUCCESS;
 }

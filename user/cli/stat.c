@@ -131,7 +131,7 @@ int command_stat(int argc, char **argv)
 	char **command = selection_flags_parse(&selected, &usage, argc, argv);
 
 	if (*command &&
-	    (selected.has_dir || selected.has_time || selection_has_filters(selection) ||
+	    (selected.has_source || selected.has_time || selection_has_filters(selection) ||
 	     given.by.was_given || given.interval || given.vitals || given.limit != UNSET))
 		usage_error(&usage,
 			    "a command ('%s') goes only with -e, --repeat, --output and --json",

@@ -43,7 +43,7 @@ static bool choose_source(struct selection_flags *given, struct own_recorder *re
 	struct selection *selection = &given->selection;
 	struct time_span extent;
 
-	if (!given->has_dir && !given->has_time && !source_is_growing(selection)) {
+	if (!given->has_source && !given->has_time && !source_is_growing(selection)) {
 		selection->dirs.at[0] = default_archive(SERVICE_ARCHIVE);
 		if (source_is_growing(selection))
 			return true;

@@ -303,7 +303,9 @@ void bursts_compute(const struct totals_request *request, const struct totals *t
 	bursts->functions.of_frame.len = 0;
 	same_time.span.end = MIN(same_time.span.end, coverage->recorded.end);
 	second.selection = &same_time;
-	second.observer = &(struct row_observer){ take_file, &scanner };
+	second.observer = &(struct row_observer){
+		take_file, &scanner, { SECOND, ALL_BUT(DETAIL_FILE), .vitals = OWNER_VITALS }
+	};
 	totals_compute(&second, &again);
 	finish_minute(&scanner);
 	choose(&scanner, bursts);

@@ -65,7 +65,7 @@ void coverage_free(struct coverage *coverage)
 {
 	summary_free(&coverage->minutes);
 	vec_free(&coverage->spans);
-	name_vec_free(&coverage->source.problems);
+	source_outcome_free(&coverage->source);
 }
 
 double coverage_unsampled_share(const struct coverage *coverage)

@@ -28,20 +28,20 @@ static double log_term(double seen, double expected)
  * If nothing changed, each sample falls to a side in proportion to how many samples
  * that side takes for a unit of value. This is the likelihood-ratio test of that.
  */
-static struct change compare(const struct diff *diff, struct both amounts, size_t trials)
+struct change change_between(const struct exposure sides[SIDE_COUNT],
+			     const struct amount amounts[SIDE_COUNT], size_t trials)
 {
 	double exposures[SIDE_COUNT], evidence = 0;
 	struct change change = {};
 
 	for (int side = 0; side < SIDE_COUNT; side++) {
-		struct amount amount = amounts.of[side];
-		struct amount typical = amount.weight ? amount : diff->sides[side].totals->all;
+		struct amount amount = amounts[side];
+		struct amount typical = amount.weight ? amount : sides[side].all;
 
-		typical = typical.weight ? typical : amounts.of[!side];
-		change.values[side] = (double)amount.weight / diff->sides[side].divisor;
+		typical = typical.weight ? typical : amounts[!side];
+		change.values[side] = (double)amount.weight / sides[side].divisor;
 		change.samples[side] = amount.samples;
-		exposures[side] =
-			diff->sides[side].divisor * share_of(typical.samples, typical.weight);
+		exposures[side] = sides[side].divisor * share_of(typical.samples, typical.weight);
 	}
 	for (int side = 0; side < SIDE_COUNT; side++)
 		evidence += log_term(
@@ -53,6 +53,16 @@ static struct change compare(const struct diff *diff, struct both amounts, size_
 		fabs(change_size(&change)) > MIN_RELATIVE_CHANGE * fmax(change.values[SIDE_BASE],
 									change.values[SIDE_NEW]);
 	return change;
+}
+
+static struct change compare(const struct diff *diff, struct both amounts, size_t trials)
+{
+	struct exposure sides[SIDE_COUNT];
+
+	for (int side = 0; side < SIDE_COUNT; side++)
+		sides[side] = (struct exposure){ diff->sides[side].divisor,
+						 diff->sides[side].totals->all };
+	return change_between(sides, amounts.of, trials);
 }
 
 /* The joined totals have a counter for each side, so that trees carry both. */
@@ -150,7 +160,7 @@ static int compare_rows(const void *a, const void *b, void *by_total)
 void diff_compute(const struct diff_side sides[SIDE_COUNT], bool by_total, struct diff *diff)
 {
 	*diff = (struct diff){
-		{ sides[SIDE_BASE], sides[SIDE_NEW] },
+		sides,
 		.joined = { .has_counters = true, .coverage = NO_COVERAGE },
 		.functions = { &diff->joined.profile, .joins_unnamed = true },
 	};

@@ -2,16 +2,12 @@
 #pragma once
 
 #include "query/call_tree.h"
+#include "query/diff_side.h"
 
 enum side {
 	SIDE_BASE,
 	SIDE_NEW,
 	SIDE_COUNT,
-};
-
-struct diff_side {
-	const struct totals *totals;
-	double divisor; /* of its weights: its time, its replicas' time, or its whole weight */
 };
 
 struct change {
@@ -24,17 +20,30 @@ struct diff_row {
 	const char *symbol, *dso;
 	enum frame_kind kind;
 	struct change self, total;
+	bool has_host_count;
+	uint32_t hosts_changed;
 };
 
 struct diff {
-	struct diff_side sides[SIDE_COUNT];
+	const struct diff_side *sides;
 	/* Both sides' stacks, each side weighing as its values do. */
 	struct totals joined;
 	struct function_table functions;
 	struct change all;
 	VEC(struct diff_row) rows; /* the largest change first */
+	size_t host_count;	   /* that rows' changes were looked for on, or 0 */
 };
 
+/* All that some part of a side has, and what that is divided by. */
+struct exposure {
+	double divisor;
+	struct amount all;
+};
+
+struct change change_between(const struct exposure sides[SIDE_COUNT],
+			     const struct amount amounts[SIDE_COUNT], size_t trials);
+
+/* The sides must outlive the diff. */
 void diff_compute(const struct diff_side sides[SIDE_COUNT], bool by_total, struct diff *diff);
 void diff_free(struct diff *diff);
 

@@ -147,7 +147,7 @@ int extract_bundle(const struct extract_request *request, struct buf *out)
 		    &(struct source_reader){ &extractor.profile, ALL_PARTS, wants_file, take_file,
 					     request->show_progress, &extractor },
 		    &outcome);
-	name_vec_free(&outcome.problems);
+	source_outcome_free(&outcome);
 	summary_free(&extractor.event);
 	row_filter_free(&extractor.filter);
 	profile_free(&extractor.profile);

@@ -44,8 +44,9 @@ static void take_file(void *context, const struct row_filter *filter, selected_r
 
 void filter_names_init(struct filter_names *names)
 {
-	*names = (struct filter_names){ { take_file, names, DAY, .needs_owners = true,
-					  .can_use_outlines = true } };
+	struct grain grain = { ANY_TIME, ALL_BUT(DETAIL_HOST | DETAIL_OWNER), STACK_OUTLINES };
+
+	*names = (struct filter_names){ { take_file, names, grain, .needs_owners = true } };
 }
 
 void filter_names_finish(struct filter_names *names, const struct totals *totals)

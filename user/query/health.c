@@ -82,7 +82,8 @@ static void keep_busiest_pods(struct health *health)
 void health_compute(const struct selection *selection, struct health *health)
 {
 	struct gatherer gatherer = { health };
-	struct selection recent = { selection->dirs, ALL_TIME };
+	struct selection recent = { selection->dirs, ALL_TIME,
+				    .clickhouse = selection->clickhouse };
 	const char *host = health->newest.host;
 
 	*health = (struct health){};

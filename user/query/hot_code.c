@@ -49,7 +49,9 @@ static void take_file(void *context, const struct row_filter *filter, selected_r
 
 void hot_code_init(struct hot_code *code, const char *wanted)
 {
-	*code = (struct hot_code){ { take_file, code }, wanted, .first_sampled = INT64_MAX };
+	struct grain grain = { ANY_TIME, ALL_BUT(DETAIL_SITE | DETAIL_LIFETIME) };
+
+	*code = (struct hot_code){ { take_file, code, grain }, wanted, .first_sampled = INT64_MAX };
 }
 
 void hot_code_free(struct hot_code *code)

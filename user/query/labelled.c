@@ -42,7 +42,10 @@ static void take_file(void *context, const struct row_filter *filter, selected_r
 
 void labelled_sums_init(struct labelled_sums *sums)
 {
-	*sums = (struct labelled_sums){ { take_file, sums, .needs_owners = true } };
+	struct grain grain = { ANY_TIME, ALL_BUT(DETAIL_HOST | DETAIL_OWNER | DETAIL_PID |
+						 DETAIL_SITE | DETAIL_COUNTERS) };
+
+	*sums = (struct labelled_sums){ { take_file, sums, grain, .needs_owners = true } };
 	dict_add_text(&sums->strings, "");
 }
 

@@ -13,6 +13,19 @@ enum identity_field grouping_owner_field(enum grouping by)
 	return by == BY_CONTAINER ? ID_CONTAINER_ID : by == BY_POD ? ID_POD_UID : ID_VM_ID;
 }
 
+uint64_t grouping_vitals(enum grouping by)
+{
+	enum vital_scope scope = by <= BY_CPU	    ? OF_CPU
+				 : by == BY_PROCESS ? OF_PROCESS
+				 : by == BY_THREAD  ? OF_THREAD
+						    : OF_CGROUP;
+	uint64_t vitals = OWNER_VITALS;
+
+	for (enum vital vital = 0; vital < VITAL_UNKNOWN; vital++)
+		vitals |= (uint64_t)(vital_families[vital].scope == scope) << vital;
+	return vitals;
+}
+
 void periods_init(struct periods *periods, const struct table_request *request)
 {
 	*periods = (struct periods){ .interval = request->interval, .coverage = NO_COVERAGE };

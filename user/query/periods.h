@@ -22,6 +22,9 @@ extern const char *const grouping_names[GROUPING_COUNT];
 /* The identity that makes a cgroup a container, a pod or a virtual machine. */
 enum identity_field grouping_owner_field(enum grouping by);
 
+/* Those of the things that it groups by, as a set for struct grain. */
+uint64_t grouping_vitals(enum grouping by);
+
 struct table_request {
 	const struct selection *selection;
 	enum grouping by;

@@ -15,7 +15,7 @@ typedef VEC(struct piece) piece_vec;
 struct piece_rules {
 	struct time_span span; /* that a rollup's block must lie in */
 	enum rollup_kind kind;
-	int64_t resolution; /* as in struct source_reader */
+	int64_t resolution; /* the period of struct grain; 0 for no rollups */
 	int64_t longest_block;
 };
 

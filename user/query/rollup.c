@@ -2,7 +2,6 @@
 
 #include "archive/profile_map.h"
 #include "base/clock.h"
-#include "base/text.h"
 #include "query/owners.h"
 
 struct summed_key {
@@ -68,12 +67,11 @@ static uint32_t outline_of_stack(struct adder *adder, uint32_t number)
 	uint32_t *known = vec_grow_to(&adder->outlines, number);
 
 	if (!*known) {
-		struct stack stack = profile_stack(from, number);
-		uint32_t frames[3] = { profile_map_frame(&adder->map, stack.frames[0]) }, depth = 1;
+		uint32_t frames[OUTLINE_DEPTH];
+		uint32_t depth = work_outline_start(from, profile_stack(from, number), frames);
 
-		if (stack.depth > 1 &&
-		    starts_with(profile_frame_text(from, stack.frames[1]), INCOMPLETE_PREFIX))
-			frames[depth++] = profile_map_frame(&adder->map, stack.frames[1]);
+		for (uint32_t i = 0; i < depth; i++)
+			frames[i] = profile_map_frame(&adder->map, frames[i]);
 		frames[depth++] = adder->leaves[work_of_stack(from, number, &adder->verdicts)];
 		*known = 1 + dict_add(&adder->map.to->stacks, frames, depth * sizeof(*frames));
 	}

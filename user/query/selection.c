@@ -22,6 +22,9 @@ void selection_free(struct selection *selection)
 	for (int field = 0; field < ID_FIELD_COUNT; field++)
 		vec_free(&selection->owners[field]);
 	vec_free(&selection->builds);
+	vec_free(&selection->other_hosts);
+	vec_free(&selection->other_builds);
+	vec_free(&selection->programs);
 	vec_free(&selection->labels);
 	vec_free(&selection->pids);
 	vec_free(&selection->tids);
@@ -43,16 +46,21 @@ bool selection_picks_cgroups(const struct selection *selection)
 	return selection->cgroups.len || selection_picks_owners(selection);
 }
 
+bool selection_picks_programs(const struct selection *selection)
+{
+	return selection->builds.len || selection->other_builds.len || selection->programs.len;
+}
+
 bool selection_picks_samples(const struct selection *selection)
 {
-	return selection->comms.len || selection->builds.len || selection->cpus.len ||
+	return selection->comms.len || selection_picks_programs(selection) || selection->cpus.len ||
 	       selection->mode || selection->has_pattern;
 }
 
 bool selection_has_filters(const struct selection *selection)
 {
-	return selection->hosts.len || selection->labels.len || selection->pids.len ||
-	       selection->tids.len || selection_picks_cgroups(selection) ||
+	return selection->hosts.len || selection->other_hosts.len || selection->labels.len ||
+	       selection->pids.len || selection->tids.len || selection_picks_cgroups(selection) ||
 	       selection_picks_samples(selection);
 }
 
@@ -90,7 +98,31 @@ bool selection_has_file(const struct selection *selection, const struct summary 
 	}
 	return summary->minute < selection->span.end &&
 	       summary->minute + MINUTE > selection->span.start &&
-	       has_text(&selection->hosts, summary->host);
+	       has_text(&selection->hosts, summary->host) &&
+	       !(selection->other_hosts.len && has_text(&selection->other_hosts, summary->host));
+}
+
+/* "cycles" also finds "cycles:u", and "sched_switch" finds "sched:sched_switch". */
+static bool event_is_called(const char *event, const char *typed)
+{
+	const char *colon = strchrnul(event, ':');
+
+	return !strcasecmp(event, typed) || (*colon && !strcasecmp(colon + 1, typed)) ||
+	       (strlen(typed) == (size_t)(colon - event) &&
+		!strncasecmp(event, typed, strlen(typed)));
+}
+
+/* Of "cycles:u" and "cycles", which were sampled together, "cycles" means the second. */
+bool selection_means_event(const struct selection *selection, const struct summary *summary)
+{
+	const char *typed = selection->event;
+
+	if (!typed)
+		return summary_is_primary(summary);
+	vec_each(exact, &summary->events)
+		if (!strcasecmp(exact->text, typed))
+			return !strcasecmp(summary->event, typed);
+	return event_is_called(summary->event, typed);
 }
 
 /* A cgroup stands for those below it too. The slashes at either end may be left out. */
@@ -158,15 +190,29 @@ bool selection_has_cgroup(const struct selection *selection, const struct owners
 		has_owner(selection, owners_find(owners, path)));
 }
 
+static bool has_id(const string_vec *given, const char *id)
+{
+	vec_each(each, given)
+		if (id_matches(*each, id))
+			return true;
+	return false;
+}
+
+static bool has_program(const struct selection *selection, const struct profile *profile,
+			const struct module *program)
+{
+	const char *build_id = profile_string(profile, program->build_id);
+
+	return (!selection->builds.len || has_id(&selection->builds, build_id)) &&
+	       !has_id(&selection->other_builds, build_id) &&
+	       has_text(&selection->programs, basename(profile_string(profile, program->path)));
+}
+
 bool selection_has_task(const struct selection *selection, const struct profile *profile,
 			const struct owners *owners, const struct task *task)
 {
-	const struct module *program = dict_key(&profile->modules, task->program);
-	bool has_build = !selection->builds.len;
-
-	vec_each(build, &selection->builds)
-		has_build |= id_matches(*build, profile_string(profile, program->build_id));
-	return has_build && selection_has_number(&selection->pids, task->pid) &&
+	return has_program(selection, profile, profile_module(profile, task->program)) &&
+	       selection_has_number(&selection->pids, task->pid) &&
 	       selection_has_number(&selection->tids, task->tid) &&
 	       has_cgroup(&selection->cgroups, profile_string(profile, task->cgroup)) &&
 	       (!selection_picks_owners(selection) ||
@@ -178,9 +224,15 @@ bool selection_has_cpu(const struct selection *selection, uint32_t cpu)
 	return selection_has_number(&selection->cpus, cpu);
 }
 
-/* Both "^schedule$" and "_\[k\]$" should find the kernel's schedule_[k]. */
-static bool frame_matches_pattern(const regex_t *pattern, const char *text)
+bool selection_has_comm(const struct selection *selection, const char *name)
 {
+	return has_text(&selection->comms, name);
+}
+
+/* Both "^schedule$" and "_\[k\]$" should find the kernel's schedule_[k]. */
+bool selection_has_frame(const struct selection *selection, const char *text)
+{
+	const regex_t *pattern = &selection->pattern;
 	size_t length;
 
 	frame_name_kind(text, &length);
@@ -214,11 +266,10 @@ bool selection_has_stack(const struct selection *selection, const struct profile
 		uint32_t *verdict = vec_grow_to(frame_matches, stack.frames[i]);
 
 		if (*verdict == UNTESTED)
-			*verdict =
-				frame_matches_pattern(&selection->pattern,
-						      profile_frame_text(profile, stack.frames[i]))
-					? MATCHES
-					: DIFFERS;
+			*verdict = selection_has_frame(selection,
+						       profile_frame_text(profile, stack.frames[i]))
+					   ? MATCHES
+					   : DIFFERS;
 		if (*verdict == MATCHES)
 			return true;
 	}

@@ -1,8 +1,13 @@
-/* Where samples come from. An analysis sees what one file holds at a time, and no path. */
+/*
+ * Where samples come from: archives on disk, or ClickHouse. An analysis sees what one file, or a
+ * sum of files, holds at a time. If ClickHouse fails, the process logs why and exits, so that no
+ * part of an answer can pass for the whole.
+ */
 #pragma once
 
 #include "archive/segment.h"
 #include "base/io.h"
+#include "query/grain.h"
 #include "query/selection.h"
 
 struct source_reader {
@@ -17,15 +22,16 @@ struct source_reader {
 	void *context;
 	void (*pass_file)(void *context,
 			  const struct summary *summary); /* one that is not wanted */
-	/* If the reader can do with rollups (query/rollup.h): the periods that it tells apart. */
-	int64_t resolution;
-	bool can_use_outlines;
+	struct grain grain;
 };
 
 struct source_outcome {
 	size_t files_read;
 	name_vec problems; /* a sentence for each file or folder that could not be read */
+	struct dict hosts; /* of the files that were taken */
 };
+
+void source_outcome_free(struct source_outcome *outcome);
 
 /* Reads the files that the selection's time, hosts and labels allow. */
 void source_read(const struct selection *selection, const struct source_reader *reader,

@@ -14,6 +14,7 @@ struct file_reader {
 	struct idmap stacks_read;
 	char *cache; /* NULL if there are no rollups */
 	enum rollup_kind kind;
+	int64_t resolution; /* 0 if rollups would not do */
 	bool has_made_rollups;
 	size_t files_done, file_count;
 };
@@ -81,6 +82,7 @@ static void hand_over(void *context, struct part *part)
 	if (is_wanted && !was_read(reader, part)) {
 		for (size_t at = 0; at < part->ids.len; at += SUMMARY_ID_LENGTH)
 			dict_add(&reader->ids_read, part->ids.at + at, SUMMARY_ID_LENGTH);
+		dict_add_text(&reader->outcome->hosts, part->summary.host);
 		part_move_rows(part, taker->profile, &reader->stacks_read);
 		taker->take_file(taker->context, &part->summary);
 		profile_clear_rows(taker->profile);
@@ -190,9 +192,9 @@ static piece_vec plan(const struct file_reader *reader, const struct archive_fil
 	struct time_span past = span_overlap(reader->selection->span,
 					     (struct time_span){ 0, clock_read(CLOCK_REALTIME) });
 
-	return pieces_plan(files, count,
-			   (struct piece_rules){ past, reader->kind, reader->reader->resolution,
-						 longest_block });
+	return pieces_plan(
+		files, count,
+		(struct piece_rules){ past, reader->kind, reader->resolution, longest_block });
 }
 
 /*
@@ -204,7 +206,7 @@ static bool prepare_rollup(struct file_reader *reader, const struct piece *piece
 {
 	size_t done = reader->files_done;
 
-	if (span_length(piece->block) == MINUTE && reader->reader->resolution >= DAY)
+	if (span_length(piece->block) == MINUTE && reader->resolution >= DAY)
 		return false;
 	reader->has_made_rollups = true;
 	if (span_length(piece->block) == MINUTE ||
@@ -255,12 +257,25 @@ static void read_files(struct file_reader *reader, const struct archive_file *fi
 	vec_free(&pass.pieces);
 }
 
-void source_read(const struct selection *selection, const struct source_reader *source_reader,
-		 struct source_outcome *outcome)
+static bool can_use_rollups(const struct selection *selection, const struct grain *grain)
 {
-	struct file_reader reader = { selection, source_reader, outcome,
-				      .kind = source_reader->can_use_outlines ? ROLLUP_OUTLINE
-									      : ROLLUP_STACKS };
+	uint64_t vitals_kept = source_can_use_outlines(selection, grain) ? STEAL_VITAL : 0;
+
+	return source_can_use_rollups(selection, grain) && !(grain->vitals & ~vitals_kept) &&
+	       !grain_keeps(grain, DETAIL_SPINNERS);
+}
+
+static void read_archives(const struct selection *selection,
+			  const struct source_reader *source_reader, struct source_outcome *outcome)
+{
+	const struct grain *grain = &source_reader->grain;
+	struct file_reader reader = {
+		selection,
+		source_reader,
+		outcome,
+		.kind = source_can_use_outlines(selection, grain) ? ROLLUP_OUTLINE : ROLLUP_STACKS,
+		.resolution = can_use_rollups(selection, grain) ? grain->period : 0,
+	};
 	CLEANUP(catalog_free) catalog files = {};
 
 	source_list_files(selection, selection->span, &files, &outcome->problems);
@@ -272,3 +287,6 @@ void source_read(const struct selection *selection, const struct source_reader *
 	dict_free(&reader.ids_read);
 	idmap_free(&reader.stacks_read);
 }
+
+const struct source_kind file_source = { read_archives, files_find_newest, files_are_growing,
+					 files_extent };

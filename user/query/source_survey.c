@@ -3,16 +3,6 @@
 #include "base/clock.h"
 #include "query/source_files.h"
 
-/* "cycles" also finds "cycles:u", and "sched_switch" finds "sched:sched_switch". */
-static bool event_is_called(const char *event, const char *typed)
-{
-	const char *colon = strchrnul(event, ':');
-
-	return !strcasecmp(event, typed) || (*colon && !strcasecmp(colon + 1, typed)) ||
-	       (strlen(typed) == (size_t)(colon - event) &&
-		!strncasecmp(event, typed, strlen(typed)));
-}
-
 /* Reads summaries alone, and shows each to `look`. */
 struct survey {
 	void (*look)(struct survey *survey, const struct summary *summary);
@@ -40,41 +30,28 @@ static void survey_file(struct survey *survey, const struct archive_file *file)
 		   &problem_told);
 }
 
-/* Of "cycles:u" and "cycles", which were sampled together, "cycles" means the second. */
-static bool is_the_event_meant(const struct summary *summary, const char *typed)
-{
-	if (!typed)
-		return summary_is_primary(summary);
-	vec_each(exact, &summary->events)
-		if (!strcasecmp(exact->text, typed))
-			return !strcasecmp(summary->event, typed);
-	return event_is_called(summary->event, typed);
-}
-
 static void look_for_event(struct survey *survey, const struct summary *summary)
 {
 	const struct selection *selection = survey->selection;
 
 	if (!selection_has_file(selection, summary) ||
-	    (!is_the_event_meant(summary, selection->event) &&
+	    (!selection_means_event(selection, summary) &&
 	     (selection->event || survey->newest->slice_ns)))
 		return;
 	summary_free(survey->newest);
 	summary_merge(survey->newest, summary);
 }
 
-bool source_find_newest(const struct selection *selection, struct summary *summary)
+void files_find_newest(const struct selection *selection, struct summary *summary)
 {
 	struct survey survey = { look_for_event, selection, summary };
 	CLEANUP(catalog_free) catalog files = {};
 	CLEANUP(name_vec_free) name_vec problems_told = {};
 
-	*summary = (struct summary){};
 	source_list_files(selection, selection->span, &files, &problems_told);
 	for (size_t i = files.len; i-- && !summary->slice_ns;)
 		if (selection->event || !files.at[i].event_folder)
 			survey_file(&survey, &files.at[i]);
-	return summary->slice_ns;
 }
 
 static void widen_extent(struct survey *survey, const struct summary *summary)
@@ -83,8 +60,7 @@ static void widen_extent(struct survey *survey, const struct summary *summary)
 		survey->extent = span_around(survey->extent, *span);
 }
 
-bool source_extent(const struct selection *selection, struct time_span near,
-		   struct time_span *extent)
+struct time_span files_extent(const struct selection *selection, struct time_span near)
 {
 	struct survey survey = { widen_extent, .extent = { INT64_MAX, 0 } };
 	CLEANUP(catalog_free) catalog files = {};
@@ -96,12 +72,11 @@ bool source_extent(const struct selection *selection, struct time_span near,
 		survey_file(&survey, &files.at[i]);
 	for (size_t i = files.len; i-- && files.at[i].minute + MINUTE > survey.extent.end;)
 		survey_file(&survey, &files.at[i]);
-	*extent = survey.extent;
-	return extent->start < extent->end;
+	return survey.extent;
 }
 
 /* Trying the folder's lock would tell for sure, but could keep a recorder from starting. */
-bool source_is_growing(const struct selection *selection)
+bool files_are_growing(const struct selection *selection)
 {
 	int64_t now = clock_read(CLOCK_REALTIME);
 	CLEANUP(catalog_free) catalog files = {};

@@ -47,7 +47,9 @@ static void take_file(void *context, const struct row_filter *filter, selected_r
 
 void spinning_init(struct spinning *spinning)
 {
-	*spinning = (struct spinning){ { take_file, spinning, .needs_owners = true } };
+	struct grain grain = { ANY_TIME, ALL_BUT(DETAIL_SPINNERS) };
+
+	*spinning = (struct spinning){ { take_file, spinning, grain, .needs_owners = true } };
 }
 
 static int compare_groups(const void *a, const void *b, void *context)

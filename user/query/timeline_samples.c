@@ -89,13 +89,23 @@ static void take_file(void *context, const struct row_filter *filter, selected_r
 void timeline_gatherer_init(struct timeline_gatherer *gatherer, struct timeline *timeline,
 			    enum timeline_split split)
 {
-	bool needs_minutes = split == SPLIT_PROCESS || split == SPLIT_CPU;
+	static const unsigned details[SPLIT_COUNT] = {
+		[SPLIT_PROCESS] = DETAIL_OWNER | DETAIL_PID,
+		[SPLIT_CGROUP] = DETAIL_OWNER,
+		[SPLIT_CONTAINER] = DETAIL_OWNER,
+		[SPLIT_POD] = DETAIL_OWNER,
+		[SPLIT_VM] = DETAIL_OWNER,
+		[SPLIT_CPU] = DETAIL_CPU,
+		[SPLIT_HOST] = DETAIL_HOST,
+	};
+	struct grain grain = { timeline->interval, ALL_BUT(details[split]), STACK_OUTLINES,
+			       split == SPLIT_MODE ? STEAL_VITAL : 0 };
 
 	*gatherer = (struct timeline_gatherer){
 		timeline,
 		split,
-		{ take_file, gatherer, needs_minutes ? 0 : timeline->interval,
-		  split == SPLIT_MODE || (split >= SPLIT_CONTAINER && split <= SPLIT_VM), true },
+		{ take_file, gatherer, grain,
+		  split == SPLIT_MODE || (split >= SPLIT_CONTAINER && split <= SPLIT_VM) },
 		{ timeline->start, timeline->interval },
 	};
 	for (int work = WORK_USER; work <= WORK_IRQ && split == SPLIT_MODE; work++)

@@ -161,13 +161,17 @@ static void take_file(void *context, const struct summary *summary)
 		observer->take_file(observer->context, &summer->filter, &selected);
 }
 
-static int64_t resolution_needed(const struct totals_request *request)
+static struct grain grain_needed(const struct totals_request *request)
 {
-	const struct selection *selection = request->selection;
+	const char *weight = request->weight ?: WEIGHT_CPU;
+	struct grain grain = request->observer ? request->observer->grain
+					       : (struct grain){ ANY_TIME, ALL_BUT(0) };
 
-	if (request->by_line || selection->pids.len || selection->tids.len || selection->cpus.len)
-		return 0;
-	return request->observer ? request->observer->resolution : DAY;
+	if (request->by_line)
+		grain.drops &= ~DETAIL_SITE;
+	if (request->with_counters || !(streq(weight, WEIGHT_CPU) || streq(weight, WEIGHT_SAMPLES)))
+		grain.drops &= ~DETAIL_COUNTERS;
+	return grain;
 }
 
 void totals_compute(const struct totals_request *request, struct totals *totals)
@@ -183,9 +187,7 @@ void totals_compute(const struct totals_request *request, struct totals *totals)
 		.pass_file = pass_file,
 		.show_progress = request->show_progress,
 		.context = &summer,
-		.resolution = resolution_needed(request),
-		.can_use_outlines = request->observer && request->observer->can_use_outlines &&
-				    !request->selection->has_pattern,
+		.grain = grain_needed(request),
 	};
 	CLEANUP(summary_free) struct summary newest;
 

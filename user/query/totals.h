@@ -53,9 +53,8 @@ typedef VEC(struct selected_row) selected_rows;
 struct row_observer {
 	void (*take_file)(void *context, const struct row_filter *filter, selected_rows *rows);
 	void *context;
-	int64_t resolution;    /* as in struct source_reader */
-	bool needs_owners;     /* which come with the vitals */
-	bool can_use_outlines; /* of the totals' stacks too, it needs no more than they have */
+	struct grain grain; /* its stacks are also all that is needed of the totals' */
+	bool needs_owners;  /* which come with the vitals */
 };
 
 struct totals_request {

@@ -214,6 +214,24 @@ static bool says_something(const struct usage_gatherer *gatherer, const struct u
 					    row->figures[USAGE_WAIT_PERCENT] > 0);
 }
 
+/* A task's account is matched with its samples, slice by slice. A CPU's is only summed. */
+static struct grain grain_needed(const struct table_request *request)
+{
+	enum grouping by = request->by;
+	bool is_of_tasks = by == BY_PROCESS || by == BY_THREAD;
+
+	if (by <= BY_CPU)
+		return (struct grain){ request->interval ?: ANY_TIME,
+				       ALL_BUT(DETAIL_HOST | DETAIL_COUNTERS |
+					       (by == BY_CPU ? DETAIL_CPU : 0)),
+				       STACK_WORK, CPU_COUNT_VITALS };
+	return (struct grain){ 0,
+			       DETAIL_CPU | DETAIL_SITE |
+				       (is_of_tasks ? 0 : DETAIL_PID | DETAIL_TID),
+			       is_of_tasks ? STACK_OUTLINES : STACK_WORK, grouping_vitals(by),
+			       .keeps_unselected = is_of_tasks };
+}
+
 void usage_compute(const struct table_request *request, struct usage_table *table)
 {
 	struct usage_gatherer gatherer = { request, table,
@@ -224,7 +242,8 @@ void usage_compute(const struct table_request *request, struct usage_table *tabl
 					wants_file,
 					take_file,
 					request->show_progress,
-					&gatherer };
+					&gatherer,
+					.grain = grain_needed(request) };
 	size_t kept = 0;
 
 	*table = (struct usage_table){ request->by, .has_samples = needs_rows };

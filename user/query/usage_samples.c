@@ -99,6 +99,17 @@ static void vote_for_labels(struct usage_gatherer *gatherer, uint32_t number, co
 	*samples += row->samples;
 	if (*samples < sum->label_samples)
 		return;
+
+	/* A tie must not depend on the order of the rows. */
+	autofree char *tie = must_asprintf(
+		"%d %s %s %s", task->tid != task->pid, profile_frame_text(profile, name),
+		profile_string(profile, program->path), profile_string(profile, task->cgroup));
+	struct dict *strings = &gatherer->table->periods.strings;
+
+	if (*samples == sum->label_samples && strcmp(tie, dict_key(strings, sum->label_tie)) > 0 &&
+	    sum->label_tie)
+		return;
+	sum->label_tie = dict_add_text(strings, tie);
 	sum->label_samples = *samples;
 	sum->has_own_name = gatherer->request->by == BY_THREAD || task->tid == task->pid;
 	usage_set_label(gatherer, number, LABEL_NAME, profile_frame_text(profile, name));

@@ -7,6 +7,7 @@
 struct usage_sum {
 	uint32_t labels[LABEL_COUNT]; /* strings */
 	uint64_t samples, label_samples;
+	uint32_t label_tie; /* a string */
 	/* The name that the kernel listed serves unless the labels are of the main thread. */
 	uint32_t listed_name;
 	bool has_own_name;

@@ -132,12 +132,26 @@ static int compare_rows(const void *a, const void *b, void *context)
 		       ?: lister->request->by <= BY_CPU ? by_vital ?: by_subject : by_subject ?: by_vital;
 }
 
+static uint64_t vitals_listed(const struct table_request *request)
+{
+	enum grouping by = request->by;
+
+	if (request->only_vital)
+		return UINT64_C(1) << vital_find(request->only_vital) | OWNER_VITALS;
+	return by == BY_HOST ? 0 : grouping_vitals(by);
+}
+
 void vital_totals_compute(const struct table_request *request, struct vital_totals *totals)
 {
 	struct lister lister = { request, totals };
 	struct periods *periods = &totals->periods;
-	struct source_reader reader = { &lister.profile,	PART_VITALS, wants_file, take_file,
-					request->show_progress, &lister };
+	struct source_reader reader = { &lister.profile,
+					PART_VITALS,
+					wants_file,
+					take_file,
+					request->show_progress,
+					&lister,
+					.grain.vitals = vitals_listed(request) };
 
 	*totals = (struct vital_totals){};
 	periods_init(periods, request);

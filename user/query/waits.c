@@ -100,14 +100,19 @@ static void take_file(void *context, const struct row_filter *filter, selected_r
 
 static int compare_groups(const void *a, const void *b, void *context)
 {
-	return COMPARE(((const struct wait_group *)b)->total_ns,
-		       ((const struct wait_group *)a)->total_ns);
+	const struct wait_group *left = a, *right = b;
+
+	return COMPARE(right->total_ns, left->total_ns)
+		       ?: strcmp(shares_heaviest(&left->stacks).name, shares_heaviest(&right->stacks).name)
+		       ?: strcmp(shares_heaviest(&left->locks).name, shares_heaviest(&right->locks).name);
 }
 
 void waits_compute(const struct totals_request *request, const struct totals *samples,
 		   enum wait_grouping by, struct waits *waits)
 {
 	struct selection selection = *request->selection;
+	struct grain grain = { ANY_TIME,
+			       ALL_BUT(DETAIL_OWNER | DETAIL_PID | DETAIL_SITE | DETAIL_COUNTERS) };
 
 	*waits = (struct waits){ by };
 	if (dict_find(&samples->other_events, LOCK_WAIT_EVENT, strlen(LOCK_WAIT_EVENT)) ==
@@ -115,10 +120,10 @@ void waits_compute(const struct totals_request *request, const struct totals *sa
 		return;
 	selection.event = LOCK_WAIT_EVENT;
 	totals_compute(
-		&(struct totals_request){
-			&selection, .show_progress = request->show_progress,
-			.observer =
-				&(struct row_observer){ take_file, waits, .needs_owners = true } },
+		&(struct totals_request){ &selection, .show_progress = request->show_progress,
+					  .observer =
+						  &(struct row_observer){ take_file, waits, grain,
+									  .needs_owners = true } },
 		&waits->totals);
 	vec_sort(&waits->groups, compare_groups, NULL);
 }

@@ -45,6 +45,17 @@ uint32_t work_add_frame(struct profile *profile, enum work_kind kind)
 				 kinds[kind], 0);
 }
 
+uint32_t work_outline_start(const struct profile *profile, struct stack stack,
+			    uint32_t frames[OUTLINE_DEPTH])
+{
+	uint32_t depth =
+		1 + (stack.depth > 1 &&
+		     starts_with(profile_frame_text(profile, stack.frames[1]), INCOMPLETE_PREFIX));
+
+	memcpy(frames, stack.frames, depth * sizeof(*frames));
+	return depth;
+}
+
 static void share_out(struct steal_sums *sums, const struct point *point, struct time_span span)
 {
 	while (span_length(span)) {

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-/* All of the selection but `dir`: a request must not choose what files are read. */
+/* All of the selection but its source: a request must not choose what is read. */
 #define SELECTION_KEYS                                                                   \
 	"since until around window comm pid tid cpu cgroup unit namespace workload pod " \
 	"container vm build host label mode match event"
@@ -44,7 +44,7 @@ char *route_add_argument(const struct route *route, const char *key, const char 
 		return add_switch(key, value, arguments);
 	if (!has_word(route->values, key, strlen(key)) && !has_word(selection, key, strlen(key)))
 		return must_asprintf("%s has no parameter '%s'", route->path, key);
-	if ((streq(key, "base") || streq(key, "new")) &&
+	if ((streq(key, "base") || streq(key, "new")) && !streq(value, "rest") &&
 	    !has_word(selection, value, strcspn(value, "=")))
 		return must_asprintf("%s must be KEY=VALUE with one of these keys: " SELECTION_KEYS,
 				     key);

@@ -6,6 +6,8 @@
 #include <curses.h>
 #include <wchar.h>
 
+#include "base/log.h"
+
 #define HEADER_LINES 3
 #define FOOTER_LINES 2
 #define ESCAPE 27
@@ -21,6 +23,7 @@ bool screen_open(void)
 {
 	if (!newterm(NULL, stdout, stdin))
 		return false;
+	log_before_error(screen_close);
 	cbreak();
 	noecho();
 	keypad(stdscr, true);
@@ -31,6 +34,7 @@ bool screen_open(void)
 
 void screen_close(void)
 {
+	log_before_error(NULL);
 	endwin();
 }
 

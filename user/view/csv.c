@@ -80,9 +80,11 @@ static void take_file(void *context, const struct row_filter *filter, selected_r
 
 void csv_start(struct csv_printer *printer, const struct dict *counter_names, FILE *out)
 {
-	*printer = (struct csv_printer){ { take_file, printer, .needs_owners = true },
-					 counter_names,
-					 out };
+	*printer = (struct csv_printer){
+		{ take_file, printer, { .vitals = OWNER_VITALS }, .needs_owners = true },
+		counter_names,
+		out
+	};
 	fputs("time,seconds,host,cpu,pid,tid,comm,cgroup", out);
 	for (size_t i = 0; i < ARRAY_SIZE(owner_columns); i++)
 		print_text(identity_field_name(owner_columns[i]), out);

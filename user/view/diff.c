@@ -67,6 +67,10 @@ static void add_cells(const struct diff_view *view, const struct diff_row *row, 
 	else
 		table_add_cell(table, "%s", new > 0 ? "new" : "gone");
 	table_add_cell(table, "%lu/%lu", change->samples[SIDE_BASE], change->samples[SIDE_NEW]);
+	if (view->diff->host_count && row->has_host_count)
+		table_add_cell(table, "%u/%zu", row->hosts_changed, view->diff->host_count);
+	else if (view->diff->host_count)
+		table_add_cell(table, "-");
 	table_add_cell(table, "%s", row->dso);
 	table_add_cell(table, "%s%s", kind_tag(row->kind), row->symbol);
 	if (!change->is_beyond_noise)
@@ -86,6 +90,8 @@ void diff_print_text(const struct diff_view *view, FILE *out)
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
 		table_add_column(&table, titles[i], ALIGN_RIGHT);
+	if (view->diff->host_count)
+		table_add_column(&table, "Hosts", ALIGN_RIGHT);
 	table_add_column(&table, "Shared object", ALIGN_LEFT);
 	table_add_column(&table, "Symbol", ALIGN_LEFT);
 	vec_each(row, &view->diff->rows)
@@ -121,17 +127,28 @@ json_t *diff_head_json(const struct diff_view *view)
 			 change_json(view, &diff->all), "warnings", texts_json(&caveats));
 }
 
+static json_t *row_json(const struct diff_view *view, const struct diff_row *row)
+{
+	json_t *json =
+		json_pack("{ss ss ss so so}", "symbol", row->symbol, "kind",
+			  frame_kind_word(row->kind), "dso", row->dso, "self",
+			  change_json(view, &row->self), "total", change_json(view, &row->total));
+
+	if (row->has_host_count)
+		json_object_set_new(json, "hosts_changed", json_integer(row->hosts_changed));
+	return json;
+}
+
 void diff_print_json(const struct diff_view *view, FILE *out)
 {
 	json_t *json = diff_head_json(view), *rows = json_array();
 
 	vec_each(row, &view->diff->rows)
 		if (is_shown(view, row) && json_array_size(rows) < view->limit)
-			json_array_append_new(
-				rows, json_pack("{ss ss ss so so}", "symbol", row->symbol, "kind",
-						frame_kind_word(row->kind), "dso", row->dso, "self",
-						change_json(view, &row->self), "total",
-						change_json(view, &row->total)));
+			json_array_append_new(rows, row_json(view, row));
+	if (view->diff->host_count)
+		json_object_set_new(json, "hosts_compared",
+				    json_integer((json_int_t)view->diff->host_count));
 	json_object_set_new(json, "rows", rows);
 	print_json(json, out);
 }

@@ -83,6 +83,28 @@ static json_t *finding_json(const struct explain_report *report, const struct fi
 	return json;
 }
 
+static json_t *hosts_json(const struct explain_report *report)
+{
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < report->standout_count; i++) {
+		const struct standout *standout = &report->standouts->list.at[i];
+		autofree char *command = standout_command(report, standout);
+		bool is_jump = span_length(standout->window);
+		json_t *json =
+			span_json(is_jump ? standout->window : report->explanation->selected);
+
+		json_object_update_new(
+			json, json_pack("{ss ss sf sf ss ss}", "host", standout->host, "measure",
+					standout->measure, "percent", standout->percent, "usual",
+					standout->usual, "against", is_jump ? "itself" : "others",
+					"command", command));
+		json_array_append_new(list, json);
+	}
+	return json_pack("{sI sI so}", "count", (json_int_t)dict_count(&report->standouts->hosts),
+			 "scanned", (json_int_t)report->hosts_scanned, "standing_out", list);
+}
+
 void explain_print_json(const struct explain_report *report, FILE *out)
 {
 	const struct explanation *explanation = report->explanation;
@@ -101,5 +123,7 @@ void explain_print_json(const struct explain_report *report, FILE *out)
 					 "routine", signals_json(&explanation->episodes.routine)));
 	json_object_set_new(json, "own_cpu_seconds",
 			    json_real(share_of(explanation->own_ns, SECOND)));
+	if (dict_count(&report->standouts->hosts) > 1)
+		json_object_set_new(json, "hosts", hosts_json(report));
 	print_json(json, out);
 }

@@ -114,14 +114,47 @@ static void print_unlisted(const struct explain_report *report, const episode_ve
 	}
 }
 
+static void print_standouts(const struct explain_report *report, FILE *out)
+{
+	const struct standouts *standouts = report->standouts;
+
+	if (!standouts->list.len)
+		fprintf(out, "None of the %u hosts stands out.\n\n", dict_count(&standouts->hosts));
+	else
+		fprintf(out, "%zu of %u hosts stand%s out.\n\n", standouts->list.len,
+			dict_count(&standouts->hosts), standouts->list.len == 1 ? "s" : "");
+	for (size_t i = 0; i < report->standout_count; i++) {
+		const struct standout *standout = &standouts->list.at[i];
+		autofree char *command = standout_command(report, standout),
+			      *when = span_text(standout->window);
+
+		fprintf(out, "%s: %s time is %.0f%% of its CPUs, against %.0f%% %s\n",
+			standout->host, standout->measure, standout->percent, standout->usual,
+			span_length(standout->window) ? "usually" : "on the median host");
+		if (span_length(standout->window))
+			print_wrapped(&(const char *){ "when" }, when, out);
+		print_label("look", out);
+		fprintf(out, "%s\n\n", command);
+	}
+}
+
 void explain_print_text(const struct explain_report *report, FILE *out)
 {
 	const struct explanation *explanation = report->explanation;
 	autofree char *when = span_text(explanation->selected);
 
+	if (dict_count(&report->standouts->hosts) > 1)
+		print_standouts(report, out);
 	vec_each(finding, &explanation->findings)
 		print_finding(report, finding, out);
-	if (!explanation->findings.len)
+	if (report->hosts_scanned < dict_count(&report->standouts->hosts))
+		fprintf(out,
+			"# Causes were looked for on %zu of the hosts. For others, select fewer "
+			"hosts or less time.\n",
+			report->hosts_scanned);
+	else if (!explanation->findings.len && report->standouts->list.len)
+		fputs("# No host has an episode of a known cause.\n", out);
+	else if (!explanation->findings.len)
 		fprintf(out, "Nothing stands out from %s.\n", when);
 	if (explanation->unlisted)
 		fprintf(out, "# At least %zu more; a higher --limit shows them.\n",

@@ -111,19 +111,49 @@ static void add_flag(struct buf *command, const char *flag, const char *value)
 	buf_add_char(command, '\'');
 }
 
+static void add_source(struct buf *command, const struct selection *source)
+{
+	vec_each(dir, &source->dirs)
+		add_flag(command, "--dir", *dir);
+	if (source->clickhouse.url)
+		add_flag(command, "--clickhouse", source->clickhouse.url);
+	if (source->clickhouse.credentials_path)
+		add_flag(command, "--credentials", source->clickhouse.credentials_path);
+}
+
 char *finding_command(const struct explain_report *report, const struct finding *finding)
 {
 	const struct episode *episode = &finding->cause->episode;
 	struct buf command = {};
 
 	buf_printf(&command, "flamelog %s", episode->rule->command);
-	vec_each(dir, report->dirs)
-		add_flag(&command, "--dir", *dir);
+	add_source(&command, report->source);
 	add_flag(&command, "--since", utc_text(episode->window.start, "%FT%TZ").text);
 	add_flag(&command, "--until", utc_text(episode->window.end, "%FT%TZ").text);
 	if (report->has_many_hosts)
 		add_flag(&command, "--host", episode->host->name);
 	if (episode->rule->method == VITAL_EACH)
 		add_flag(&command, "--cgroup", episode->subject);
+	return command.at;
+}
+
+char *standout_command(const struct explain_report *report, const struct standout *standout)
+{
+	bool is_jump = span_length(standout->window), is_stolen = streq(standout->measure, "steal");
+	struct time_span span = is_jump ? standout->window : report->explanation->selected;
+	autofree char *selector = must_asprintf("host=%s", standout->host);
+	struct buf command = {};
+
+	buf_printf(&command, "flamelog %s",
+		   is_jump     ? "explain"
+		   : is_stolen ? "stat --by cpu"
+			       : "diff --base rest");
+	add_source(&command, report->source);
+	add_flag(&command, "--since", utc_text(span.start, "%FT%TZ").text);
+	add_flag(&command, "--until", utc_text(span.end + SECOND - 1, "%FT%TZ").text);
+	if (is_jump || is_stolen)
+		add_flag(&command, "--host", standout->host);
+	else
+		add_flag(&command, "--new", selector);
 	return command.at;
 }

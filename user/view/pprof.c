@@ -1,15 +1,13 @@
 /* The field numbers are those of google/pprof's profile.proto. */
 #include "view/pprof.h"
 
-#include <zlib.h>
-
+#include "base/gzip.h"
 #include "base/text.h"
 #include "query/functions.h"
 
 #define WIRE_NUMBER 0
 #define WIRE_BYTES 2
-#define GZIP_WINDOW (16 + MAX_WBITS)
-#define GZIP_MEMORY_LEVEL 8
+#define GZIP_LEVEL 6
 
 enum profile_field {
 	PROFILE_SAMPLE_TYPE = 1,
@@ -193,14 +191,14 @@ static void add_labels(struct encoder *encoder, struct buf *sample, const struct
 	add_label(encoder, sample, "pid", pid);
 }
 
-/* `values` are the sample's, already packed. */
-static void add_sample(struct encoder *encoder, const struct labelled_key *key, struct buf *values)
+static void add_locations(struct encoder *encoder, struct buf *sample,
+			  const struct labelled_key *key, size_t root)
 {
 	const struct profile *profile = encoder->profile;
 	struct stack stack = profile_stack(profile, key->stack);
-	struct buf sample = {}, locations = {};
+	struct buf locations = {};
 
-	for (size_t depth = stack.depth; depth-- > MIN(stack.depth - 1, 1);) {
+	for (size_t depth = stack.depth; depth-- > MIN(stack.depth - 1, root);) {
 		struct site site = depth + 1 == stack.depth ? key->site : (struct site){};
 
 		buf_add_uleb(
@@ -212,7 +210,17 @@ static void add_sample(struct encoder *encoder, const struct labelled_key *key, 
 					    profile_frame(profile, stack.frames[depth])->module,
 					    site.file, site.line }));
 	}
-	add_message(&sample, SAMPLE_LOCATIONS, &locations);
+	add_message(sample, SAMPLE_LOCATIONS, &locations);
+}
+
+/* `values` are the sample's, already packed. */
+static void add_sample(struct encoder *encoder, const struct labelled_key *key, struct buf *values)
+{
+	const struct profile *profile = encoder->profile;
+	struct stack stack = profile_stack(profile, key->stack);
+	struct buf sample = {};
+
+	add_locations(encoder, &sample, key, 1);
 	add_message(&sample, SAMPLE_VALUES, values);
 	add_label(encoder, &sample, "comm", profile_frame_text(profile, stack.frames[0]));
 	add_labels(encoder, &sample, dict_key(&encoder->sums->label_sets, key->labels));
@@ -257,47 +265,62 @@ static void add_samples(struct encoder *encoder, const struct totals *totals, co
 	}
 }
 
-static bool write_gzipped(const struct buf *bytes, FILE *out)
+/* Frees the encoder, and returns the size before compression. */
+static size_t finish(struct encoder *encoder, struct time_span span, uint64_t period,
+		     struct buf *out)
 {
-	z_stream stream = { .next_in = (Bytef *)bytes->at, .avail_in = bytes->len };
-	Bytef packed[1 << 16];
-	int status = bytes->len > UINT32_MAX
-			     ? Z_BUF_ERROR
-			     : deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW,
-					    GZIP_MEMORY_LEVEL, Z_DEFAULT_STRATEGY);
+	add_number(&encoder->out, PROFILE_TIME, span.start);
+	add_number(&encoder->out, PROFILE_DURATION, span_length(span));
+	add_number(&encoder->out, PROFILE_PERIOD, period);
+	for (uint32_t i = 0; i < dict_count(&encoder->strings); i++)
+		add_bytes(&encoder->out, PROFILE_STRING, dict_key(&encoder->strings, i),
+			  dict_key_size(&encoder->strings, i));
 
-	while (status == Z_OK) {
-		stream.next_out = packed;
-		stream.avail_out = sizeof(packed);
-		status = deflate(&stream, Z_FINISH);
-		fwrite(packed, 1, sizeof(packed) - stream.avail_out, out);
-	}
-	deflateEnd(&stream);
-	return status == Z_STREAM_END;
+	size_t size = gzip_pack(&encoder->out, GZIP_LEVEL, out) ? encoder->out.len : SIZE_MAX;
+
+	function_table_free(&encoder->names);
+	dict_free(&encoder->strings);
+	dict_free(&encoder->mappings);
+	dict_free(&encoder->locations);
+	dict_free(&encoder->functions);
+	free(encoder->out.at);
+	return size;
 }
 
 bool pprof_write(const struct labelled_sums *sums, const struct totals *totals, const char *weight,
 		 FILE *out)
 {
+	const struct coverage *coverage = &totals->coverage;
 	struct encoder encoder = { sums, &totals->profile, { &totals->profile } };
+	struct time_span span = coverage->recorded;
+	autobuf struct buf packed = {};
 
+	span.end = span.start + coverage_time_in(coverage, span);
 	dict_add_text(&encoder.strings, "");
 	add_samples(&encoder, totals, weight);
-	add_number(&encoder.out, PROFILE_TIME, totals->coverage.recorded.start);
-	add_number(&encoder.out, PROFILE_DURATION,
-		   coverage_time_in(&totals->coverage, totals->coverage.recorded));
-	add_number(&encoder.out, PROFILE_PERIOD, totals->coverage.minutes.period);
-	for (uint32_t i = 0; i < dict_count(&encoder.strings); i++)
-		add_bytes(&encoder.out, PROFILE_STRING, dict_key(&encoder.strings, i),
-			  dict_key_size(&encoder.strings, i));
+	if (finish(&encoder, span, coverage->minutes.period, &packed) == SIZE_MAX)
+		return false;
+	fwrite(packed.at, 1, packed.len, out);
+	return true;
+}
 
-	bool is_written = write_gzipped(&encoder.out, out);
+size_t pprof_pack_plain(const struct plain_profile *plain, struct buf *out)
+{
+	struct encoder encoder = { NULL, plain->profile, { plain->profile } };
 
-	function_table_free(&encoder.names);
-	dict_free(&encoder.strings);
-	dict_free(&encoder.mappings);
-	dict_free(&encoder.locations);
-	dict_free(&encoder.functions);
-	free(encoder.out.at);
-	return is_written;
+	dict_add_text(&encoder.strings, "");
+	add_type(&encoder, PROFILE_SAMPLE_TYPE, WEIGHT_SAMPLES, "count");
+	add_type(&encoder, PROFILE_SAMPLE_TYPE, WEIGHT_CPU, UNIT_OF_TIME);
+	add_type(&encoder, PROFILE_PERIOD_TYPE, WEIGHT_CPU, UNIT_OF_TIME);
+	for (size_t i = 0; i < plain->count; i++) {
+		const struct stack_amount *sum = &plain->stacks[i];
+		struct buf sample = {}, values = {};
+
+		buf_add_uleb(&values, sum->amount.samples);
+		buf_add_uleb(&values, sum->amount.weight);
+		add_locations(&encoder, &sample, &(struct labelled_key){ .stack = sum->stack }, 0);
+		add_message(&sample, SAMPLE_VALUES, &values);
+		add_message(&encoder.out, PROFILE_SAMPLE, &sample);
+	}
+	return finish(&encoder, plain->span, plain->period, out);
 }

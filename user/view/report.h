@@ -15,6 +15,12 @@ struct report {
 	const struct call_tree *tree;
 };
 
+/* Of CPU time: how many CPUs that kept busy, on average over the recorded time. */
+static inline double report_cores(const struct report *report, struct amount amount)
+{
+	return share_of(amount.weight, coverage_time_in(&report->totals->coverage, ALL_TIME));
+}
+
 static inline struct counter_view report_counters(const struct report *report)
 {
 	static const struct counter_sums none;

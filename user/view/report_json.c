@@ -4,18 +4,22 @@
 #include "view/json.h"
 #include "view/report.h"
 
-static json_t *amount_json(struct amount part, struct amount whole)
+static json_t *amount_json(const struct report *report, struct amount part)
 {
+	struct amount whole = report->totals->all;
 	struct interval interval = share_interval(part, whole);
+	json_t *json = json_pack("{sI sI sf s[ff]}", "samples", part.samples, "weight", part.weight,
+				 "share", share_of(part.weight, whole.weight), "interval",
+				 interval.low, interval.high);
 
-	return json_pack("{sI sI sf s[ff]}", "samples", part.samples, "weight", part.weight,
-			 "share", share_of(part.weight, whole.weight), "interval", interval.low,
-			 interval.high);
+	if (streq(report->weight, WEIGHT_CPU))
+		json_object_set_new(json, "cores", json_real(report_cores(report, part)));
+	return json;
 }
 
-static json_t *ranked_json(const struct ranked *ranked, const struct rank_keys *keys,
-			   struct amount all)
+static json_t *ranked_json(const struct report *report, const struct ranked *ranked)
 {
+	const struct rank_keys *keys = report->keys;
 	json_t *row = json_object();
 
 	if (rank_keys_have(keys, RANK_BY_COMM))
@@ -31,8 +35,8 @@ static json_t *ranked_json(const struct ranked *ranked, const struct rank_keys *
 								"line", (json_int_t)ranked->line)
 						    : json_pack("{sn sn}", "file", "line"));
 	else
-		json_object_set_new(row, "total", amount_json(ranked->total, all));
-	json_object_set_new(row, "self", amount_json(ranked->self, all));
+		json_object_set_new(row, "total", amount_json(report, ranked->total));
+	json_object_set_new(row, "self", amount_json(report, ranked->self));
 	return row;
 }
 
@@ -46,13 +50,12 @@ static void add_row(const struct report *report, json_t *rows, json_t *row, uint
 
 static json_t *rows_json(const struct report *report)
 {
-	struct amount all = report->totals->all;
 	json_t *rows = json_array();
 
 	for (size_t i = 0; !report->tree && i < report->row_count; i++) {
 		const struct ranked *row = &report->ranking->rows.at[i];
 
-		add_row(report, rows, ranked_json(row, report->keys, all), row->number);
+		add_row(report, rows, ranked_json(report, row), row->number);
 	}
 	for (size_t i = 0; report->tree && i < report->tree->rows.len; i++) {
 		const struct tree_row *row = &report->tree->rows.at[i];
@@ -60,8 +63,8 @@ static json_t *rows_json(const struct report *report)
 		add_row(report, rows,
 			json_pack("{si ss ss so so}", "depth", row->depth, "symbol", row->name,
 				  "kind", frame_kind_word(row->kind), "total",
-				  amount_json(row->total, all), "self",
-				  amount_json(row->self, all)),
+				  amount_json(report, row->total), "self",
+				  amount_json(report, row->self)),
 			row->number);
 	}
 	return rows;
@@ -101,5 +104,7 @@ void report_print_json(const struct report *report, FILE *out)
 			  weight_is_time(report->weight) ? UNIT_OF_TIME : report->weight, "quality",
 			  quality_json(totals), "warnings", texts_json(&caveats), "unavailable",
 			  uncounted_json(&counters), "rows", rows_json(report)));
+	json_object_set_new(json, "hosts",
+			    json_integer(dict_count(&totals->coverage.source.hosts)));
 	print_json(json, out);
 }

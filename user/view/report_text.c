@@ -9,6 +9,13 @@
 static const char *const titles[RANK_KEY_COUNT] = { "Command", "Shared object", "Symbol",
 						    "Source line" };
 
+/* Of one host a share says enough. Of a fleet, cores are what it costs. */
+static bool shows_cores(const struct report *report)
+{
+	return dict_count(&report->totals->coverage.source.hosts) > 1 &&
+	       streq(report->weight, WEIGHT_CPU);
+}
+
 static void add_key_cell(struct table *table, const struct ranked *row, enum rank_key key)
 {
 	if (key == RANK_BY_SYMBOL)
@@ -24,9 +31,11 @@ static void add_key_cell(struct table *table, const struct ranked *row, enum ran
 						   : "-");
 }
 
-static void add_amount_columns(struct table *table, const char *title)
+static void add_amount_columns(const struct report *report, struct table *table, const char *title)
 {
 	table_add_column(table, title, ALIGN_RIGHT);
+	if (shows_cores(report))
+		table_add_column(table, "Cores", ALIGN_RIGHT);
 	table_add_column(table, "95% range", ALIGN_RIGHT);
 	table_add_column(table, "Samples", ALIGN_RIGHT);
 }
@@ -36,11 +45,14 @@ static void add_share(struct table *table, struct amount part, struct amount who
 	table_add_cell(table, "%6.2f%%", 100 * share_of(part.weight, whole.weight));
 }
 
-static void add_amount(struct table *table, struct amount part, struct amount whole)
+static void add_amount(const struct report *report, struct table *table, struct amount part)
 {
+	struct amount whole = report->totals->all;
 	struct interval interval = share_interval(part, whole);
 
 	add_share(table, part, whole);
+	if (shows_cores(report))
+		table_add_cell(table, "%s", figure_text(report_cores(report, part)).text);
 	table_add_cell(table, "%.1f-%.1f%%", 100 * interval.low, 100 * interval.high);
 	table_add_cell(table, "%lu", part.samples);
 }
@@ -53,7 +65,7 @@ static void add_ranking(const struct report *report, struct table *table)
 	bool has_total = !rank_keys_have(keys, RANK_BY_LINE);
 	struct amount all = report->totals->all;
 
-	add_amount_columns(table, "Self");
+	add_amount_columns(report, table, "Self");
 	if (has_total)
 		table_add_column(table, "Total", ALIGN_RIGHT);
 	counter_columns_add(&counters, table);
@@ -61,7 +73,7 @@ static void add_ranking(const struct report *report, struct table *table)
 		table_add_column(table, titles[keys->at[column]], ALIGN_LEFT);
 
 	for (size_t i = 0; i < report->row_count; i++) {
-		add_amount(table, rows[i].self, all);
+		add_amount(report, table, rows[i].self);
 		if (has_total)
 			add_share(table, rows[i].total, all);
 		counter_cells_add(&counters, rows[i].number, table);
@@ -78,7 +90,7 @@ static void add_tree(const struct report *report, struct table *table)
 	const struct counter_view counters = report_counters(report);
 	struct amount all = report->totals->all;
 
-	add_amount_columns(table, "Total");
+	add_amount_columns(report, table, "Total");
 	table_add_column(table, "Self", ALIGN_RIGHT);
 	counter_columns_add(&counters, table);
 	table_add_column(table, "Symbol", ALIGN_LEFT);
@@ -87,7 +99,7 @@ static void add_tree(const struct report *report, struct table *table)
 
 		if (row->depth > MAX_INDENT)
 			snprintf(depth, sizeof(depth), "%u: ", row->depth);
-		add_amount(table, row->total, all);
+		add_amount(report, table, row->total);
 		add_share(table, row->self, all);
 		counter_cells_add(&counters, row->number, table);
 		table_add_cell(table, "%*s%s%s%s", 2 * (int)MIN(row->depth, MAX_INDENT), "", depth,
@@ -116,6 +128,9 @@ void report_print_text(const struct report *report, FILE *out)
 	fprintf(out, "# %lu sample%s", all.samples, plural(all.samples));
 	if (!streq(report->weight, WEIGHT_SAMPLES))
 		fprintf(out, ", %s", weight_text(all.weight, report->weight).text);
+	if (shows_cores(report))
+		fprintf(out, ", %s cores on %u hosts", figure_text(report_cores(report, all)).text,
+			dict_count(&report->totals->coverage.source.hosts));
 	fputc('\n', out);
 	add_counter_notes(report, &table);
 	(report->tree ? add_tree : add_ranking)(report, &table);

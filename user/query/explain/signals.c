@@ -95,7 +95,10 @@ void scan_init(struct scan *scan, struct time_span span)
 {
 	int64_t start = span.start / SECOND * SECOND;
 
-	*scan = (struct scan){ { take_file, scan, .needs_owners = true },
+	*scan = (struct scan){ { take_file,
+				 scan,
+				 { 0, ALL_BUT(DETAIL_FILE | DETAIL_OWNER) },
+				 .needs_owners = true },
 			       start,
 			       (span.end - start + SECOND - 1) / SECOND };
 }

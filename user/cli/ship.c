@@ -1,0 +1,143 @@
+#include <signal.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "cli/commands.h"
+#include "cli/flags.h"
+#include "ship/destinations.h"
+
+#define DEFAULT_INTERVAL (30 * SECOND)
+#define MIN_INTERVAL (50 * MILLISECOND)
+#define MAX_INTERVAL (30 * MINUTE)
+
+struct ship_flags {
+	struct follow_options follow;
+	struct clickhouse_options clickhouse;
+	struct pyroscope_options pyroscope;
+};
+
+static void free_flags(struct ship_flags *flags)
+{
+	vec_free(&flags->follow.dirs);
+	vec_free(&flags->clickhouse.urls);
+}
+
+static const char *flag_keep(const char *value, void *target)
+{
+	*(int64_t *)target = 0;
+	return !strcasecmp(value, "none") ||
+			       (!flag_duration(value, target) && *(int64_t *)target >= DAY)
+		       ? NULL
+		       : "a duration of a day or more, such as 30d, or none";
+}
+
+static const char *flag_plain_name(const char *value, void *target)
+{
+	return clickhouse_name_is_plain(value, "_-.") ? flag_text(value, target)
+						      : "a name of letters, digits, _, - and .";
+}
+
+static void check_flags(const struct usage *usage, const struct ship_flags *flags)
+{
+	const struct clickhouse_options *clickhouse = &flags->clickhouse;
+	const char *pyroscope = flags->pyroscope.server.url;
+
+	if (!clickhouse->urls.len == !pyroscope)
+		usage_error(usage, "give either --clickhouse URL or --pyroscope URL");
+	vec_each(url, &clickhouse->urls)
+		if (clickhouse_url_problem(*url))
+			usage_error(usage, "--clickhouse: %s", clickhouse_url_problem(*url));
+	if (pyroscope && http_url_problem(pyroscope))
+		usage_error(usage, "--pyroscope: %s", http_url_problem(pyroscope));
+	if (pyroscope && (clickhouse->cluster || clickhouse->keep != KEEP_AS_STORED))
+		usage_error(usage, "--cluster and --keep go with --clickhouse");
+	if (!pyroscope && (flags->pyroscope.tenant || flags->pyroscope.state_folder))
+		usage_error(usage, "--tenant and --state go with --pyroscope");
+	if (clickhouse->urls.len > 1 && !clickhouse->cluster)
+		usage_error(usage, "several servers must be the shards of one --cluster");
+	if (flags->follow.interval < MIN_INTERVAL || flags->follow.interval > MAX_INTERVAL)
+		usage_error(usage, "--interval must be from 50ms to 30m");
+}
+
+static char *default_state_folder(void)
+{
+	if (getenv("STATE_DIRECTORY"))
+		return must_strdup(getenv("STATE_DIRECTORY"));
+	return getenv("XDG_STATE_HOME")
+		       ? must_asprintf("%s/flamelog", getenv("XDG_STATE_HOME"))
+		       : must_asprintf("%s/.local/state/flamelog", getenv("HOME") ?: "");
+}
+
+/* It may stop at any moment. As a container's first process it would ignore the signal. */
+static void stop(int signal)
+{
+	_exit(EXIT_SUCCESS);
+}
+
+int command_ship(int argc, char **argv)
+{
+	CLEANUP(free_flags)
+	struct ship_flags given = { .follow.interval = DEFAULT_INTERVAL,
+				    .clickhouse.keep = KEEP_AS_STORED };
+	const struct flag flags[] = {
+		{ "dir", 0, "DIR", flag_text_list, &given.follow.dirs,
+		  "an archive, one of its files, or a bundle; may be repeated" },
+		{ "once", 0, NULL, flag_true, &given.follow.once, "send what is there, and exit" },
+		{ "interval", 0, "T", flag_duration, &given.follow.interval,
+		  "the longest wait between looks at the archive (default 30s)" },
+		{ "credentials", 0, "FILE", flag_text, &given.clickhouse.credentials_path,
+		  "a file with USER:PASSWORD" },
+		{},
+	};
+	const struct flag clickhouse[] = {
+		{ "clickhouse", 0, "URL", flag_text_list, &given.clickhouse.urls,
+		  "its HTTP port, and ?database=NAME unless it is flamelog" },
+		{ "cluster", 0, "NAME", flag_plain_name, &given.clickhouse.cluster,
+		  "spread the tables over its shards; repeat --clickhouse for each" },
+		{ "keep", 0, "T", flag_keep, &given.clickhouse.keep,
+		  "set the whole database's time to live, or none (at first 30d)" },
+		{},
+	};
+	const struct flag pyroscope[] = {
+		{ "pyroscope", 0, "URL", flag_text, &given.pyroscope.server.url, "the server" },
+		{ "tenant", 0, "ID", flag_plain_name, &given.pyroscope.tenant,
+		  "sent as X-Scope-OrgID" },
+		{ "state", 0, "DIR", flag_text, &given.pyroscope.state_folder,
+		  "where to note what was sent (default ~/.local/state/flamelog)" },
+		{},
+	};
+	const struct usage usage = {
+		"ship",
+		"--clickhouse URL | --pyroscope URL [FLAGS]",
+		"Follows an archive, and sends each finished minute to a fleet's server. Without\n"
+		"--credentials it uses $CLICKHOUSE_USER and $CLICKHOUSE_PASSWORD, or "
+		"$PYROSCOPE_USER and\n"
+		"$PYROSCOPE_PASSWORD.",
+		{ { "Flags", flags }, { "ClickHouse", clickhouse }, { "Pyroscope", pyroscope } },
+		.takes_config = true
+	};
+	autofree char *state_folder = default_state_folder();
+
+	flags_parse(&usage, argc, argv);
+	check_flags(&usage, &given);
+	given.pyroscope.server.credentials_path = given.clickhouse.credentials_path;
+	given.pyroscope.state_folder = given.pyroscope.state_folder ?: state_folder;
+	if (!given.follow.dirs.len)
+		vec_push(&given.follow.dirs, default_archive_to_read());
+	if (!given.follow.once) {
+		signal(SIGTERM, stop);
+		signal(SIGINT, stop);
+	}
+
+	struct destination *destination = given.clickhouse.urls.len
+						  ? clickhouse_destination(&given.clickhouse)
+						  : pyroscope_destination(&given.pyroscope);
+
+	if (!destination)
+		return EXIT_FAILURE;
+
+	bool is_sent = follow(&given.follow, destination);
+
+	destination->close(destination);
+	return is_sent ? EXIT_SUCCESS : EXIT_FAILURE;
+}

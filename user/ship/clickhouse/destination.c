@@ -1,0 +1,218 @@
+/* ClickHouse itself says which minutes it has, so the shipper keeps nothing on disk. */
+#include "base/clock.h"
+#include "base/log.h"
+#include "ship/clickhouse/load.h"
+#include "ship/clickhouse/rollups.h"
+#include "ship/destinations.h"
+
+#define UPKEEP_INTERVAL HOUR
+/* For a block's last minute to be finished and sent. */
+#define ROLLUP_DELAY (30 * SECOND)
+
+struct recorder_day {
+	uint64_t recorder;
+	int64_t start;
+	int64_t rolled_until;
+};
+
+struct shipper {
+	struct destination destination;
+	const struct clickhouse_options *options;
+	struct servers servers;
+	struct load load;
+	struct dict present; /* of the consignment's parts, the IDs that the server lists */
+	VEC(struct recorder_day) days; /* that may lack rollups */
+	int64_t next_upkeep;
+	char *problem;
+};
+
+/* After a failure the next server is tried, and nothing that was learnt is trusted. */
+static bool is_well(struct shipper *shipper)
+{
+	struct servers *servers = &shipper->servers;
+
+	shipper->destination.url = servers->used->url;
+	if (!servers->used->problem)
+		return true;
+	SWAP(shipper->problem, servers->used->problem);
+	clickhouse_forget_problem(servers->used);
+	shipper->destination.problem = shipper->problem;
+	servers->used =
+		servers->used == &vec_last(&servers->all) ? servers->all.at : servers->used + 1;
+	shipper->next_upkeep = 0;
+	load_free(&shipper->load);
+	return false;
+}
+
+static bool prepare(struct destination *destination)
+{
+	struct shipper *shipper = (struct shipper *)destination;
+
+	if (monotonic_now() < shipper->next_upkeep)
+		return true;
+	shipper->next_upkeep = monotonic_now() + UPKEEP_INTERVAL;
+	destination->max_age = schema_prepare(&shipper->servers, shipper->options->keep);
+	schema_expire(&shipper->servers, destination->max_age);
+	return is_well(shipper);
+}
+
+static void note_day(struct shipper *shipper, const struct part_key *key)
+{
+	struct recorder_day day = { key->recorder, key->start - key->start % DAY };
+
+	for (size_t i = shipper->days.len; i--;) {
+		struct recorder_day *known = &shipper->days.at[i];
+
+		if (known->recorder == day.recorder && known->start == day.start) {
+			known->rolled_until =
+				key->start < known->rolled_until ? 0 : known->rolled_until;
+			return;
+		}
+	}
+	vec_push(&shipper->days, day);
+}
+
+static bool is_present(const struct shipper *shipper, uint64_t id)
+{
+	return dict_find(&shipper->present, &id, sizeof(id)) != DICT_MISSING;
+}
+
+static void ask_for(struct shipper *shipper, const u64_vec *recorders, struct time_span span)
+{
+	struct clickhouse *client = shipper->servers.used;
+	autofree char *time = parts_time_condition(span);
+
+	clickhouse_attach(client, "recorders", recorders);
+
+	autoanswer struct answer answer = clickhouse_select(
+		client, "SELECT id FROM parts WHERE seconds = 60 AND recorder IN recorders AND %s",
+		time);
+
+	while (answer.rest.left)
+		dict_add(&shipper->present, &(uint64_t){ answer_number(&answer) },
+			 sizeof(uint64_t));
+}
+
+/* Returns each file's ID, or 0 for one that must be read to know its parts. */
+static u64_vec survey(struct shipper *shipper, const struct consignment *consignment)
+{
+	struct time_span span = { INT64_MAX, 0 };
+	autovec u64_vec recorders = {};
+	u64_vec ids = {};
+
+	for (size_t i = 0; i < consignment->count; i++) {
+		CLEANUP(summary_free) struct summary summary = {};
+		bool is_minute = consignment->files[i].minute != MINUTE_UNKNOWN &&
+				 part_peek(consignment->files[i].path, &summary) && !summary.bundle;
+		struct part_key key = is_minute ? part_key_of(&summary) : (struct part_key){};
+
+		vec_push(&ids, key.id);
+		if (!is_minute)
+			continue;
+		vec_push(&recorders, key.recorder);
+		span = span_around(span, (struct time_span){ key.start, key.start + MINUTE });
+		note_day(shipper, &key);
+	}
+	dict_free(&shipper->present);
+	if (recorders.len)
+		ask_for(shipper, &recorders, span);
+	return ids;
+}
+
+static void send_load(struct shipper *shipper)
+{
+	uint64_t minutes = shipper->load.parts.row_count, samples = shipper->load.sample_count;
+
+	load_send(&shipper->load, shipper->servers.used);
+	if (shipper->servers.used->problem)
+		return;
+	shipper->destination.minutes_sent += minutes;
+	shipper->destination.samples_sent += samples;
+}
+
+static void take_part(void *context, struct part *part)
+{
+	struct shipper *shipper = context;
+	struct part_key key = part_key_of(&part->summary);
+
+	if (load_is_full(&shipper->load, &part->summary))
+		send_load(shipper);
+	if (key.start / SECOND > UINT32_MAX - DAY / SECOND)
+		log_warning("the minute of %s is past ClickHouse's calendar, so it is not sent",
+			    time_text(key.start).text);
+	else if (!is_present(shipper, key.id))
+		load_add(&shipper->load, part);
+	profile_intern(&shipper->present, key.id);
+	note_day(shipper, &key);
+	part_free(part);
+}
+
+static bool send_files(struct destination *destination, const struct consignment *consignment)
+{
+	struct shipper *shipper = (struct shipper *)destination;
+	autovec u64_vec ids = survey(shipper, consignment);
+
+	for (size_t i = 0; i < ids.len && !shipper->servers.used->problem; i++) {
+		if (is_present(shipper, ids.at[i]))
+			destination->minutes_skipped++;
+		else
+			consignment_read(consignment, &consignment->files[i], take_part, shipper);
+	}
+	send_load(shipper);
+	return is_well(shipper);
+}
+
+static bool roll_up(struct destination *destination)
+{
+	struct shipper *shipper = (struct shipper *)destination;
+	struct clickhouse *client = shipper->servers.used;
+	int64_t until =
+		(clock_read(CLOCK_REALTIME) - ROLLUP_DELAY) / part_lengths[1] * part_lengths[1];
+	size_t kept = 0;
+
+	vec_each(day, &shipper->days) {
+		if (day->rolled_until < until)
+			rollups_update(client, day->recorder, day->start, until);
+		if (!client->problem)
+			day->rolled_until = until;
+		if (day->rolled_until < day->start + DAY)
+			shipper->days.at[kept++] = *day;
+	}
+	shipper->days.len = kept;
+	return is_well(shipper);
+}
+
+static void close_shipper(struct destination *destination)
+{
+	struct shipper *shipper = (struct shipper *)destination;
+
+	vec_each(client, &shipper->servers.all)
+		clickhouse_close(client);
+	vec_free(&shipper->servers.all);
+	load_free(&shipper->load);
+	dict_free(&shipper->present);
+	vec_free(&shipper->days);
+	free(shipper->problem);
+	free(shipper);
+}
+
+struct destination *clickhouse_destination(const struct clickhouse_options *options)
+{
+	struct shipper *shipper = must_calloc(1, sizeof(*shipper));
+	struct servers *servers = &shipper->servers;
+
+	*shipper = (struct shipper){ { "ClickHouse", NULL, prepare, send_files, roll_up,
+				       close_shipper },
+				     options,
+				     { .cluster = options->cluster } };
+	load_init(&shipper->load);
+	vec_each(url, &options->urls) {
+		if (!clickhouse_open(vec_grow_to(&servers->all, servers->all.len),
+				     (struct http_server){ *url, options->credentials_path })) {
+			close_shipper(&shipper->destination);
+			return NULL;
+		}
+	}
+	servers->used = servers->all.at + arc4random_uniform(servers->all.len);
+	return &shipper->destination;
+}

@@ -1,0 +1,248 @@
+#include "ship/clickhouse/load.h"
+
+#include "base/clock.h"
+#include "query/anatomy.h"
+#include "query/owners.h"
+#include "query/work.h"
+#include "ship/clickhouse/load_vitals.h"
+
+/* A row takes about 150 bytes until it is sent. */
+#define ROWS_IN_A_LOAD 250000
+
+struct stack_ids {
+	uint64_t comm, outline, work, leaf, stack;
+	bool waits_for_lock;
+};
+
+struct task_ids {
+	uint64_t origin;
+	bool has_note;
+};
+
+/* What an outline keeps of a row. */
+struct outline_key {
+	uint64_t comm, outline, work, origin, marked, pid, mixed;
+};
+
+struct outline_sum {
+	uint64_t samples, weight, counters[SUMMARY_MAX_COUNTERS];
+};
+
+/* One minute on its way into a load. The vectors are by its profile's numbers. */
+struct converter {
+	struct load *load;
+	const struct summary *summary;
+	struct profile *profile;
+	struct part_key key;
+	u64_vec frames, sources;
+	VEC(struct stack_ids) stacks;
+	VEC(struct task_ids) tasks;
+	struct dict outline_keys;
+	VEC(struct outline_sum) outlines;
+};
+
+void load_init(struct load *load)
+{
+	*load = (struct load){ { TABLE_NAMES }, { TABLE_STACKS }, { TABLE_ORIGINS } };
+	block_init(&load->samples, TABLE_SAMPLES);
+	block_init(&load->vitals, TABLE_VITALS);
+	block_init(&load->parts, TABLE_PARTS);
+}
+
+void load_free(struct load *load)
+{
+	entries_free(&load->names);
+	entries_free(&load->stacks);
+	entries_free(&load->origins);
+	block_free(&load->samples);
+	block_free(&load->vitals);
+	block_free(&load->parts);
+}
+
+bool load_is_full(const struct load *load, const struct summary *next)
+{
+	return load->parts.row_count &&
+	       (next->minute / DAY != load->day ||
+		load->samples.row_count + load->vitals.row_count >= ROWS_IN_A_LOAD);
+}
+
+static void add_string(struct buf *entry, const char *text)
+{
+	buf_add(entry, text, strlen(text) + 1);
+}
+
+static void add_text_in_module(struct buf *entry, const struct profile *profile, uint32_t text,
+			       uint32_t module)
+{
+	add_string(entry, profile_string(profile, text));
+	add_string(entry, profile_string(profile, profile_module(profile, module)->path));
+	add_string(entry, profile_string(profile, profile_module(profile, module)->build_id));
+}
+
+static uint64_t name_id(const struct converter *converter, uint32_t text, uint32_t module)
+{
+	autobuf struct buf entry = {};
+
+	add_text_in_module(&entry, converter->profile, text, module);
+	return entries_add(&converter->load->names, entry.at, entry.len);
+}
+
+static uint64_t stack_id(struct converter *converter, struct stack stack)
+{
+	autovec u64_vec ids = {};
+
+	vec_reserve(&ids, stack.depth);
+	for (size_t i = 0; i < stack.depth; i++) {
+		uint64_t *known = vec_grow_to(&converter->frames, stack.frames[i]);
+		const struct stack_frame *frame =
+			profile_frame(converter->profile, stack.frames[i]);
+
+		*known = *known ?: name_id(converter, frame->text, frame->module);
+		vec_push(&ids, *known);
+	}
+	return entries_add(&converter->load->stacks, ids.at, ids.len * sizeof(uint64_t));
+}
+
+static void number_stacks(struct converter *converter)
+{
+	struct profile *profile = converter->profile;
+	CLEANUP(anatomist_free) struct anatomist anatomist = {};
+	autovec u32_vec verdicts = {};
+	uint32_t leaves[WORK_KIND_COUNT];
+
+	for (enum work_kind kind = 0; kind < WORK_KIND_COUNT; kind++)
+		leaves[kind] = work_add_frame(profile, kind);
+	for (uint32_t number = 0; number < dict_count(&profile->stacks); number++) {
+		struct stack stack = profile_stack(profile, number);
+		struct stack_ids ids = { .work = work_of_stack(profile, number, &verdicts),
+					 .stack = stack_id(converter, stack),
+					 .waits_for_lock =
+						 anatomy_of(&anatomist, profile, number).spin };
+		uint32_t outline[OUTLINE_DEPTH],
+			depth = work_outline_start(profile, stack, outline);
+
+		outline[depth++] = leaves[ids.work];
+		ids.outline = stack_id(converter, (struct stack){ outline, depth });
+		ids.comm = *vec_grow_to(&converter->frames, stack.frames[0]);
+		ids.leaf = *vec_grow_to(&converter->frames, stack.frames[stack.depth - 1]);
+		vec_push(&converter->stacks, ids);
+	}
+}
+
+static void number_tasks(struct converter *converter)
+{
+	const struct profile *profile = converter->profile;
+	CLEANUP(owners_free) struct owners owners = {};
+
+	owners_load(&owners, &profile->vitals);
+	for (uint32_t number = 0; number < dict_count(&profile->tasks); number++) {
+		const struct task *task = profile_task(profile, number);
+		struct cgroup_owner owner = owners_find_of_task(&owners, profile, task);
+		autobuf struct buf entry = {};
+
+		add_text_in_module(&entry, profile, task->cgroup, task->program);
+		for (int field = 0; field < ID_FIELD_COUNT; field++)
+			add_string(&entry, owner.of[field] ?: "");
+
+		struct task_ids ids = { entries_add(&converter->load->origins, entry.at,
+						    entry.len) };
+
+		vec_each(note, &converter->summary->notes)
+			ids.has_note |= note->pid == task->pid;
+		vec_push(&converter->tasks, ids);
+	}
+}
+
+static void add_to_outline(struct converter *converter, struct outline_key key,
+			   const struct row *row)
+{
+	key.pid *= key.marked;
+
+	struct outline_sum *sum =
+		vec_grow_to(&converter->outlines, profile_intern(&converter->outline_keys, key));
+
+	sum->samples += row->samples;
+	sum->weight += row->weight;
+	for (size_t i = 0; i < converter->summary->counters.len; i++)
+		sum->counters[i] += profile_counters(converter->profile, row)[i];
+}
+
+static void add_row(struct converter *converter, const struct row *row)
+{
+	const struct profile *profile = converter->profile;
+	const struct summary *summary = converter->summary;
+	const struct stack_ids *ids = vec_grow_to(&converter->stacks, row->stack);
+	const struct task_ids *task_ids = vec_grow_to(&converter->tasks, row->task);
+	const struct task *task = profile_task(profile, row->task);
+	const struct site *site = profile_site(profile, row->site);
+	uint64_t *source = vec_grow_to(&converter->sources, row->site);
+	struct block *block = &converter->load->samples;
+	bool is_marked = ids->waits_for_lock || task_ids->has_note;
+
+	*source = *source ?: name_id(converter, site->file, site->module);
+	part_key_add(&converter->key, block);
+	block_add(block, false, summary->minute + row->slice * summary->slice_ns, ids->comm,
+		  ids->outline, ids->work, ids->leaf, ids->stack, task_ids->origin, is_marked,
+		  task->pid, task->tid, row->cpu, *source, site->line, site->address, row->mixed,
+		  row->samples, row->weight);
+	block_add_array(block, profile_counters(profile, row), summary->counters.len);
+	add_to_outline(converter,
+		       (struct outline_key){ ids->comm, ids->outline, ids->work, task_ids->origin,
+					     is_marked, task->pid, row->mixed },
+		       row);
+}
+
+static void add_outlines(const struct converter *converter)
+{
+	struct block *block = &converter->load->samples;
+
+	vec_each(sum, &converter->outlines) {
+		const struct outline_key *key =
+			dict_key(&converter->outline_keys, sum - converter->outlines.at);
+
+		part_key_add(&converter->key, block);
+		block_add(block, true, converter->key.start, key->comm, key->outline, key->work, 0,
+			  key->outline, key->origin, key->marked, key->pid, 0, 0, 0, 0, 0,
+			  key->mixed, sum->samples, sum->weight);
+		block_add_array(block, sum->counters, converter->summary->counters.len);
+	}
+}
+
+void load_add(struct load *load, struct part *minute)
+{
+	const struct summary *summary = &minute->summary;
+	struct converter converter = { load, summary, &minute->profile, part_key_of(summary) };
+
+	converter.key.copy = part_new_copy();
+	load->day = summary->minute / DAY;
+	load->sample_count += summary->stored;
+	entries_set_month(&load->names, month_of(summary->minute));
+	entries_set_month(&load->stacks, month_of(summary->minute));
+	entries_set_month(&load->origins, month_of(summary->minute));
+	number_stacks(&converter);
+	number_tasks(&converter);
+	vec_each(row, &minute->profile.rows)
+		add_row(&converter, row);
+	add_outlines(&converter);
+	load_vitals(&converter.key, &minute->profile.vitals, &load->vitals);
+	part_add_row(&(struct listed_part){ converter.key, 1,
+					    .points = minute->profile.vitals.points.len },
+		     summary, &load->parts);
+	vec_free(&converter.frames);
+	vec_free(&converter.sources);
+	vec_free(&converter.stacks);
+	vec_free(&converter.tasks);
+	vec_free(&converter.outlines);
+	dict_free(&converter.outline_keys);
+}
+
+void load_send(struct load *load, struct clickhouse *client)
+{
+	entries_send(&load->names, client);
+	entries_send(&load->stacks, client);
+	entries_send(&load->origins, client);
+	clickhouse_insert(client, &load->samples);
+	clickhouse_insert(client, &load->vitals);
+	clickhouse_insert(client, &load->parts);
+	load->sample_count = 0;
+}

@@ -1,0 +1,7 @@
+/* Has ClickHouse sum a recorder's minutes into parts of ten minutes, an hour and a day. */
+#pragma once
+
+#include "clickhouse/parts.h"
+
+/* Makes the missing and the outdated ones of a day, for the blocks that end by `until`. */
+void rollups_update(struct clickhouse *client, uint64_t recorder, int64_t day, int64_t until);

@@ -1,0 +1,188 @@
+#include "ship/clickhouse/schema.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+
+#define DEFAULT_KEEP (30 * DAY)
+#define SHARD_SUFFIX "_shard"
+
+/* " ON CLUSTER name" where the servers have ZooKeeper or Keeper to spread DDL; else "". */
+static char *spreading(const struct servers *servers)
+{
+	return servers->cluster &&
+			       clickhouse_system_number(
+				       servers->used, "SELECT count() FROM system.tables WHERE "
+						      "database = 'system' AND name = 'zookeeper'")
+		       ? must_asprintf(" ON CLUSTER `%s`", servers->cluster)
+		       : must_strdup("");
+}
+
+static void create_tables(struct clickhouse *client, const char *cluster, const char *spread)
+{
+	const char *database = client->database, *suffix = cluster ? SHARD_SUFFIX : "";
+
+	clickhouse_define(client, "CREATE DATABASE IF NOT EXISTS `%s`%s", database, spread);
+	for (const struct fleet_table *table = fleet_tables; table < fleet_tables + TABLE_COUNT;
+	     table++) {
+		autobuf struct buf columns = {};
+
+		for (const struct fleet_column *column = table->columns; column->name; column++)
+			buf_printf(&columns, "%s%s %s", columns.len ? ", " : "", column->name,
+				   column->type);
+		clickhouse_define(client, "CREATE TABLE IF NOT EXISTS `%s`.%s%s%s (%s) ENGINE = %s",
+				  database, table->name, suffix, spread, columns.at, table->engine);
+		if (cluster)
+			clickhouse_define(client,
+					  "CREATE TABLE IF NOT EXISTS `%s`.%s%s (%s) ENGINE = "
+					  "Distributed('%s', '%s', '%s" SHARD_SUFFIX "', %s)",
+					  database, table->name, spread, columns.at, cluster,
+					  database, table->name, table->shard_key);
+	}
+}
+
+static void check_cluster(struct clickhouse *client, const char *cluster)
+{
+	uint64_t replicas = clickhouse_system_number(
+		client,
+		"SELECT toUInt64(max(replica_num)) FROM system.clusters WHERE cluster = '%s'",
+		cluster);
+
+	if (!replicas)
+		clickhouse_fail(client, "it knows no cluster '%s'. See its remote_servers",
+				cluster);
+	if (replicas > 1)
+		clickhouse_fail(
+			client,
+			"the cluster '%s' has replicas, and one that lags would give a part "
+			"of an answer. Name a cluster with one server for each shard",
+			cluster);
+}
+
+static void check_layout(struct clickhouse *client, const char *cluster)
+{
+	uint64_t layout =
+		clickhouse_system_number(client,
+					 "SELECT toUInt64(1 + (engine = 'Distributed')) FROM "
+					 "system.tables WHERE database = '%s' AND name = 'parts'",
+					 client->database);
+
+	if (layout == 1 && cluster)
+		clickhouse_fail(client,
+				"its tables are of one server. Leave out --cluster, or name "
+				"another ?database=");
+	if (layout == 2 && !cluster)
+		clickhouse_fail(client, "its tables are of a cluster. Name that with --cluster");
+}
+
+static void pass_problem(struct clickhouse *from, struct clickhouse *to)
+{
+	if (from != to && from->problem) {
+		clickhouse_fail(to, "%s: %s", from->url, from->problem);
+		clickhouse_forget_problem(from);
+	}
+}
+
+/* `settings` is made last, and asking it asks every shard. */
+static void create_if_missing(struct servers *servers)
+{
+	struct clickhouse *used = servers->used;
+
+	clickhouse_check_version(used);
+	if (!clickhouse_lacks_tables(used))
+		return;
+	clickhouse_forget_problem(used);
+
+	autofree char *spread = spreading(servers);
+
+	vec_each(client, &servers->all) {
+		if (!used->problem && (client == used || (servers->cluster && !*spread)))
+			create_tables(client, servers->cluster, spread);
+		pass_problem(client, used);
+	}
+	clickhouse_check_version(used);
+	if (!clickhouse_lacks_tables(used))
+		return;
+	clickhouse_forget_problem(used);
+	clickhouse_fail(used, "another shard lacks the tables, and the cluster has no ZooKeeper to "
+			      "spread them. Give --clickhouse once for each shard");
+}
+
+/* Returns the value that holds. `wanted` is negative to leave a stored one as it is. */
+static int64_t settle_setting(struct clickhouse *client, const char *name, int64_t wanted,
+			      int64_t usual)
+{
+	autoanswer struct answer answer =
+		clickhouse_select(client,
+				  "SELECT revision, value FROM settings WHERE name = '%s' ORDER BY "
+				  "revision DESC LIMIT 1",
+				  name);
+	bool is_stored = answer.rest.left;
+	uint64_t revision = is_stored ? answer_number(&answer) : 0;
+	int64_t stored = is_stored ? (int64_t)answer_number(&answer) : usual;
+	struct block block;
+
+	if (is_stored && (wanted < 0 || wanted == stored))
+		return stored;
+	block_init(&block, TABLE_SETTINGS);
+	block_add_text(&block, name);
+	/* A default must lose to a choice that is made at the same moment. */
+	block_add(&block, revision + 1 + (wanted >= 0), wanted < 0 ? usual : wanted);
+	clickhouse_insert(client, &block);
+	return wanted < 0 ? usual : wanted;
+}
+
+int64_t schema_prepare(struct servers *servers, int64_t keep)
+{
+	if (servers->cluster)
+		check_cluster(servers->used, servers->cluster);
+	check_layout(servers->used, servers->cluster);
+	create_if_missing(servers);
+	settle_setting(servers->used, "schema", -1, SCHEMA_VERSION);
+	return SECOND * settle_setting(servers->used, "keep_seconds",
+				       keep < 0 ? keep : keep / SECOND, DEFAULT_KEEP / SECOND);
+}
+
+static void drop_old_partitions(struct clickhouse *client, const char *table, int64_t first_kept,
+				const char *spread)
+{
+	autoanswer struct answer answer = clickhouse_select(
+		client,
+		"SELECT DISTINCT toUInt64(partition) FROM system.parts WHERE active "
+		"AND database = '%s' AND table = '%s'",
+		client->database, table);
+
+	while (answer.rest.left) {
+		int64_t partition = (int64_t)answer_number(&answer);
+
+		if (partition < first_kept)
+			clickhouse_define(client, "ALTER TABLE `%s`.%s%s DROP PARTITION %ld",
+					  client->database, table, spread, partition);
+	}
+}
+
+void schema_expire(struct servers *servers, int64_t keep)
+{
+	int64_t now = (int64_t)clickhouse_number(servers->used, "SELECT toUInt64(now())") * SECOND;
+	autofree char *spread = spreading(servers);
+
+	if (!keep || now < keep || servers->used->problem)
+		return;
+	/* No shard may still list a part when the names that it refers to go. */
+	for (int number = 0; number < TABLE_SETTINGS; number++) {
+		autofree char *table = must_asprintf("%s%s", fleet_tables[number].name,
+						     servers->cluster ? SHARD_SUFFIX : "");
+
+		vec_each(client, &servers->all) {
+			drop_old_partitions(client, table,
+					    number < TABLE_STACKS ? (now - keep) / DAY
+								  : month_of(now - keep),
+					    spread);
+			if (!client->problem)
+				continue;
+			log_warning("old days cannot be dropped at %s: %s", client->url,
+				    client->problem);
+			clickhouse_forget_problem(client);
+			return;
+		}
+	}
+}

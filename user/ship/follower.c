@@ -1,0 +1,186 @@
+#include "ship/follower.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
+
+/* Listing a month takes a while, and only an import or a clock step adds an old minute. */
+#define FULL_LISTING_INTERVAL (10 * MINUTE)
+#define RECENT_TIME HOUR
+#define FIRST_BACKOFF SECOND
+#define LONGEST_BACKOFF (5 * MINUTE)
+#define TRIES_FOR_ONCE 3
+
+struct follower {
+	const struct follow_options *options;
+	struct destination *destination;
+	struct dict done, unreadable; /* paths */
+	int64_t next_full_listing;
+	uint64_t too_old;
+	bool has_unlisted_folder;
+};
+
+static bool has_path(const struct dict *paths, const char *path)
+{
+	return dict_find(paths, path, strlen(path)) != DICT_MISSING;
+}
+
+static unsigned want_all(const void *context, const struct summary *summary)
+{
+	return ALL_PARTS;
+}
+
+void consignment_read(const struct consignment *consignment, const struct archive_file *file,
+		      void (*take)(void *context, struct part *part), void *context)
+{
+	struct follower *follower = consignment->follower;
+	autofree char *problem = NULL;
+
+	parts_read(file, &(struct part_request){ want_all, NULL, take, context }, &problem);
+	if (problem && !has_path(&follower->unreadable, file->path))
+		log_warning("%s, so it is not sent", problem);
+	if (problem)
+		dict_add_text(&follower->unreadable, file->path);
+}
+
+static void list_files(struct follower *follower, int64_t since, catalog *files)
+{
+	bool has_said = follower->has_unlisted_folder;
+
+	follower->has_unlisted_folder = false;
+	vec_each(dir, &follower->options->dirs) {
+		int error = catalog_list(*dir, (struct time_span){ since, INT64_MAX }, files);
+
+		if (error && !has_said)
+			(follower->options->once ? log_error : log_warning)("cannot read %s: %s",
+									    *dir, strerror(-error));
+		follower->has_unlisted_folder |= error != 0;
+	}
+	catalog_sort(files);
+}
+
+/* Forgets the files that retention has deleted, and gives the unreadable ones another try. */
+static void renew_done(struct follower *follower, const catalog *files)
+{
+	struct dict kept = {};
+
+	vec_each(file, files)
+		if (has_path(&follower->done, file->path) &&
+		    !has_path(&follower->unreadable, file->path))
+			dict_add_text(&kept, file->path);
+	dict_free(&follower->done);
+	follower->done = kept;
+}
+
+static bool send_all(struct follower *follower, const catalog *files)
+{
+	struct destination *destination = follower->destination;
+
+	for (size_t first = 0, end = 0; first < files->len; first = end) {
+		while (end < files->len &&
+		       files->at[end].minute / DAY == files->at[first].minute / DAY)
+			end++;
+		if (!destination->send(destination, &(struct consignment){ files->at + first,
+									   end - first, follower }))
+			return false;
+		for (size_t i = first; i < end; i++)
+			dict_add_text(&follower->done, files->at[i].path);
+	}
+	return true;
+}
+
+static bool run_round(struct follower *follower)
+{
+	struct destination *destination = follower->destination;
+	bool is_full = monotonic_now() >= follower->next_full_listing;
+	int64_t now = clock_read(CLOCK_REALTIME);
+	CLEANUP(catalog_free) catalog files = {};
+	autovec catalog waiting = {};
+
+	list_files(follower, is_full ? 0 : now - RECENT_TIME - follower->options->interval, &files);
+	if (!destination->prepare(destination))
+		return false;
+	if (is_full)
+		renew_done(follower, &files);
+	follower->too_old = 0;
+	vec_each(file, &files) {
+		bool is_too_old = destination->max_age && file->minute != MINUTE_UNKNOWN &&
+				  file->minute < now - destination->max_age;
+
+		follower->too_old += is_too_old;
+		if (!file->is_open && !is_too_old && !has_path(&follower->done, file->path))
+			vec_push(&waiting, *file);
+	}
+	if (!send_all(follower, &waiting) ||
+	    (destination->finish && !destination->finish(destination)))
+		return false;
+	if (is_full && !follower->has_unlisted_folder)
+		follower->next_full_listing = monotonic_now() + FULL_LISTING_INTERVAL;
+	return true;
+}
+
+/* From half of it to all, so that a fleet does not come back at one moment. */
+static int64_t with_jitter(int64_t time)
+{
+	return time / 2 + (int64_t)arc4random_uniform(time / 2 / MILLISECOND + 1) * MILLISECOND;
+}
+
+static void pause_for(int64_t time)
+{
+	nanosleep(&(struct timespec){ time / SECOND, time % SECOND }, NULL);
+}
+
+static bool run_until_it_works(struct follower *follower)
+{
+	const struct destination *destination = follower->destination;
+	int64_t backoff = FIRST_BACKOFF;
+
+	for (int tries = 1; !run_round(follower); tries++) {
+		int64_t wait = with_jitter(backoff);
+
+		if (follower->options->once && tries == TRIES_FOR_ONCE) {
+			log_error("%s at %s: %s", destination->name, destination->url,
+				  destination->problem);
+			return false;
+		}
+		log_warning("%s at %s: %s. The next try is in %s", destination->name,
+			    destination->url, destination->problem,
+			    duration_text((double)wait).text);
+		pause_for(wait);
+		backoff = MIN(2 * backoff, LONGEST_BACKOFF);
+		follower->next_full_listing = 0;
+	}
+	if (backoff != FIRST_BACKOFF)
+		log_info("%s takes minutes again", destination->name);
+	return true;
+}
+
+static void print_outcome(const struct follower *follower)
+{
+	const struct destination *destination = follower->destination;
+
+	log_info("sent %lu minute%s with %lu samples to %s; %lu had been sent before",
+		 destination->minutes_sent, plural(destination->minutes_sent),
+		 destination->samples_sent, destination->url, destination->minutes_skipped);
+	if (follower->too_old)
+		log_warning("%lu minute%s older than the %g hours that %s takes, and stayed here",
+			    follower->too_old, follower->too_old == 1 ? " is" : "s are",
+			    (double)(destination->max_age / MINUTE) / 60, destination->name);
+}
+
+bool follow(const struct follow_options *options, struct destination *destination)
+{
+	struct follower follower = { options, destination };
+	bool is_sent = run_until_it_works(&follower);
+
+	if (is_sent)
+		print_outcome(&follower);
+	while (!options->once) {
+		pause_for(with_jitter(options->interval));
+		run_until_it_works(&follower);
+	}
+	is_sent &= !dict_count(&follower.unreadable) && !follower.has_unlisted_folder;
+	dict_free(&follower.done);
+	dict_free(&follower.unreadable);
+	return is_sent;
+}
