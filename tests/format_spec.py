@@ -31,6 +31,7 @@ class Row:
     source: tuple = ("", 0)
     counters: list = field(default_factory=list)
     address: int = 0
+    program: tuple = ("", "")  # its path and its build ID; only written
 
 
 @dataclass
@@ -163,7 +164,7 @@ def read(data):
 def write_columns(rows):
     """The simplest valid encoding, that of version 1: a line, a task and a site for each row."""
     column = {n: [] for n in range(2, 48)}
-    strings, modules, module_of = {"": 0}, {"": 0}, {}
+    strings, modules, module_of = {"": 0}, {("", ""): 0}, {}
     text, position, last_switch, last = "", 0, 0, Row([], pid=0)
 
     def string(value):
@@ -173,7 +174,7 @@ def write_columns(rows):
         weight = row.weight or row.samples * PERIOD
         text += f"{';'.join(name for name, _ in row.frames)} {weight}\n"
         for name, path in row.frames:
-            module = modules.setdefault(path, len(modules))
+            module = modules.setdefault((path, ""), len(modules))
             if name not in module_of:
                 column[3].append(module)
             elif module_of[name] != module:
@@ -194,8 +195,9 @@ def write_columns(rows):
             column[number].append(value)
         for number, value in enumerate(row.counters, FIRST_COUNTER):
             column[number].append(value)
+        column[20].append(modules.setdefault(row.program, len(modules)))
         last = row
-    column[2] = [number for path in modules for number in (string(path), 0)]
+    column[2] = [string(text) for module in modules for text in module]
     return text, join_columns(strings, column, SIGNED)
 
 

@@ -12,7 +12,8 @@ from machines import FLAMELOG
 
 class Server:
     def __init__(self, folder, *flags, **options):
-        command = [FLAMELOG, "serve", "--dir", folder, "--listen", "0", *flags]
+        source = ["--dir", folder] if folder else []
+        command = [FLAMELOG, "serve", *source, "--listen", "0", *flags]
         self.process = subprocess.Popen(
             list(map(str, command)), stderr=subprocess.PIPE, text=True, **options
         )

@@ -58,7 +58,9 @@ static inline uint64_t answer_number(struct answer *answer)
 /* A string, or with a width of 8 an array of numbers. */
 static inline struct cursor answer_run(struct answer *answer, size_t width)
 {
-	return cursor_split(&answer->rest, MIN(cursor_uleb(&answer->rest), UINT32_MAX) * width);
+	uint64_t count = cursor_uleb(&answer->rest);
+
+	return cursor_split(&answer->rest, MIN(count, UINT32_MAX) * width);
 }
 
 /* The text is kept in `room`. */

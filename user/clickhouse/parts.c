@@ -187,7 +187,8 @@ static char *uncovered(struct clickhouse *client, const struct part_search *sear
 			continue;
 		clickhouse_attach(client, names[longer], &taken[longer]);
 		buf_printf(&condition,
-			   " AND recorder + (toUInt64(start) - toUInt64(start) %% %ld) NOT IN %s",
+			   " AND recorder + toUInt64(toUInt32(start) - toUInt32(start) %% %ld) NOT "
+			   "IN %s",
 			   part_lengths[longer] / SECOND, names[longer]);
 	}
 	return condition.at;

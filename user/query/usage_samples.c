@@ -112,9 +112,9 @@ static void vote_for_labels(struct usage_gatherer *gatherer, uint32_t number, co
 	sum->label_tie = dict_add_text(strings, tie);
 	sum->label_samples = *samples;
 	sum->has_own_name = gatherer->request->by == BY_THREAD || task->tid == task->pid;
+	memset(sum->labels, 0, sizeof(sum->labels));
 	usage_set_label(gatherer, number, LABEL_NAME, profile_frame_text(profile, name));
 	usage_set_owner(gatherer, number, profile_string(profile, task->cgroup));
-	sum->labels[LABEL_PROGRAM] = sum->labels[LABEL_BUILD_ID] = 0;
 	usage_set_label(gatherer, number, LABEL_PROGRAM, profile_string(profile, program->path));
 	usage_set_label(gatherer, number, LABEL_BUILD_ID,
 			profile_string(profile, program->build_id));
