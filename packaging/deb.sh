@@ -12,7 +12,7 @@ version=$($root/usr/bin/flamelog --version | cut -d' ' -f2)
 strip $root/usr/bin/flamelog
 gzip -9n $root/usr/share/man/man1/flamelog.1
 install -D -m 755 -t $root/DEBIAN "$sources"/{postinst,prerm,postrm}
-echo /etc/flamelog.conf >$root/DEBIAN/conffiles
+printf '/etc/%s.conf\n' flamelog flamelog-ship >$root/DEBIAN/conffiles
 (cd $root && find usr -type f -exec md5sum {} + >DEBIAN/md5sums)
 
 cp "$sources/control" debian/

@@ -3,10 +3,11 @@
 SYSCONFDIR ?= /etc
 DEB_ROOT := $(BUILD)/deb/debian/flamelog
 SHARE = $(DESTDIR)$(PREFIX)/share
-UNIT = $(DESTDIR)$(PREFIX)/lib/systemd/system/flamelog.service
+UNITS = $(DESTDIR)$(PREFIX)/lib/systemd/system
+SERVICES := flamelog flamelog-ship
 GENERATOR = $(DESTDIR)$(PREFIX)/lib/systemd/system-generators/flamelog
 USERS = $(DESTDIR)$(PREFIX)/lib/sysusers.d/flamelog.conf
-CONFIG = $(DESTDIR)$(SYSCONFDIR)/flamelog.conf
+CONFIGS = $(DESTDIR)$(SYSCONFDIR)
 
 .PHONY: install uninstall deb
 
@@ -22,13 +23,15 @@ install: $(BUILD)/flamelog $(BUILD)/flamelog.1
 	install -D -m 644 packaging/completion.zsh $(SHARE)/zsh/$(or $(ZSH_FOLDER),site-functions)/_flamelog
 	install -D -m 644 packaging/flamelog.sysusers $(USERS)
 	install -D -m 755 packaging/generator.sh $(GENERATOR)
-	sed 's|@PREFIX@|$(PREFIX)|; s|@SYSCONFDIR@|$(SYSCONFDIR)|' packaging/flamelog.service | \
-		install -D -m 644 /dev/stdin $(UNIT)
-	[ -e $(CONFIG) ] || install -D -m 644 packaging/flamelog.conf $(CONFIG)
+	set -e; for name in $(SERVICES); do \
+		sed 's|@PREFIX@|$(PREFIX)|; s|@SYSCONFDIR@|$(SYSCONFDIR)|' packaging/$$name.service | \
+			install -D -m 644 /dev/stdin $(UNITS)/$$name.service; \
+		[ -e $(CONFIGS)/$$name.conf ] || install -D -m 644 -t $(CONFIGS) packaging/$$name.conf; \
+	done
 
-# The config file and the archive stay.
+# The config files and the archive stay.
 uninstall:
-	rm -rf $(DESTDIR)$(PREFIX)/bin/flamelog $(UNIT) $(GENERATOR) $(USERS) \
+	rm -rf $(DESTDIR)$(PREFIX)/bin/flamelog $(SERVICES:%=$(UNITS)/%.service) $(GENERATOR) $(USERS) \
 		$(addprefix $(SHARE)/,doc/flamelog man/man1/flamelog.1 bash-completion/completions/flamelog \
 		zsh/site-functions/_flamelog)
 

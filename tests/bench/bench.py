@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 import cost
+import fleet
 import format_spec
 import long_ranges
 import serving
@@ -162,10 +163,16 @@ class Bench:
             before = after
         print(f"  tracing off            {median_with_range(ratios)}")
 
-    def day(self, wanted):
+    def generated(self, wanted):
         command, real = self.recorder()
         for name in DAY_WORKLOADS:
             run(*command, "--", *self.workload(name))
+        if "fleet" in wanted:
+            fleet.run(real.path, self.folder)
+        if "day" in wanted or "page" in wanted:
+            self.day(real, wanted)
+
+    def day(self, real, wanted):
         day = self.folder / "day"
         long_ranges.grow(real.path, day, long_ranges.FIRST, 1440, 64)
         if "page" in wanted:
@@ -228,16 +235,16 @@ def main(wanted):
             bench.switches()
         if "locks" in wanted:
             bench.locks()
-        needs_day = "day" in wanted or "page" in wanted
-        if workloads or needs_day:
+        needs_seed = {"day", "page", "fleet"} & set(wanted)
+        if workloads or needs_seed:
             run(*bench.workload("prepare"))
         if workloads:
             bench.stacks(workloads)
-        if needs_day:
-            bench.day(wanted)
+        if needs_seed:
+            bench.generated(wanted)
         for listing in bench.folder.glob("perf-maps"):
             for path in listing.read_text().split():
                 Path(path).unlink(missing_ok=True)
 
 
-main(sys.argv[1:] or [*COSTS, "indexing", "switches", "locks", "stacks", "page", "day"])
+main(sys.argv[1:] or [*COSTS, "indexing", "switches", "locks", "stacks", "page", "day", "fleet"])

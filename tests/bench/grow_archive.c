@@ -1,8 +1,9 @@
 /*
- * grow_archive REAL OUT FIRST_SECOND MINUTES CPUS: writes the minutes of a busy host,
+ * grow_archive REAL OUT FIRST_SECOND MINUTES CPUS [HOST]: writes the minutes of a busy host,
  * grown from a real recording. Its services are copies of the real programs under
  * other names. A twentieth of the samples have rare stacks, which are real ones
- * joined where they pass through the same function.
+ * joined where they pass through the same function. A host with a name has its own
+ * samples, and the vitals of its CPUs and services.
  */
 #include <math.h>
 #include <xxhash.h>
@@ -36,7 +37,7 @@ struct seed {
 	struct profile real;
 	VEC(struct real_sample) samples;
 	VEC(VEC(struct passage)) through_frame;
-	const char *out;
+	const char *out, *host;
 	int64_t first;
 	unsigned cpus;
 };
@@ -162,6 +163,34 @@ static void add_sample(struct minute *minute, struct row row)
 	profile_add_row(to, row, NULL, 0);
 }
 
+static void add_count(struct minute *minute, enum vital vital, const char *subject, struct time_span span, uint64_t most)
+{
+	uint64_t ticks = next_random(&minute->random) % (most / (10 * MILLISECOND));
+
+	vitals_add(&minute->map.to->vitals, vital, subject, span, ticks * 10 * MILLISECOND);
+}
+
+static void add_vitals(struct minute *minute, int64_t start)
+{
+	static const enum vital states[] = { VITAL_CPU_USR, VITAL_CPU_SYS, VITAL_CPU_SOFTIRQ, VITAL_CPU_IDLE };
+
+	for (unsigned cpu = 0; cpu < minute->seed->cpus; cpu++) {
+		autofree char *subject = must_asprintf("%u", cpu);
+
+		for (int64_t at = start; at < start + MINUTE; at += SECOND)
+			for (size_t i = 0; i < ARRAY_SIZE(states); i++)
+				add_count(minute, states[i], subject, (struct time_span){ at, at + SECOND }, SECOND / 2);
+	}
+	for (int service = 0; service < SERVICES; service++) {
+		autofree char *cgroup = must_asprintf("/system.slice/service-%u.service", service);
+
+		vitals_add_text(&minute->map.to->vitals, VITAL_ID_UNIT, cgroup,
+				(struct time_span){ start, start + MINUTE }, basename(cgroup));
+		for (int64_t at = start; at < start + MINUTE; at += 5 * SECOND)
+			add_count(minute, VITAL_CGROUP_USAGE, cgroup, (struct time_span){ at, at + 5 * SECOND }, 2 * SECOND);
+	}
+}
+
 static void *make_minute(void *context, size_t number)
 {
 	const struct seed *seed = context;
@@ -179,6 +208,12 @@ static void *make_minute(void *context, size_t number)
 	struct buf *bytes = must_calloc(1, sizeof(*bytes));
 
 	profile_init(&profile);
+	if (seed->host) {
+		snprintf(summary.host, sizeof(summary.host), "%s", seed->host);
+		summary.facts = json_pack("{si}", "cpus", seed->cpus);
+		grown.random = XXH3_64bits_withSeed(seed->host, strlen(seed->host), minute);
+		add_vitals(&grown, minute);
+	}
 	for (unsigned tick = 0; tick < 60 * HERTZ * seed->cpus; tick++)
 		if (next_random(&grown.random) % 100 < BUSY_PERCENT)
 			add_sample(&grown, (struct row){ .slice = tick % 60,
@@ -188,7 +223,7 @@ static void *make_minute(void *context, size_t number)
 	profile_map_free(&grown.map);
 	vec_free(&grown.usual);
 	vec_free(&grown.frames);
-	snprintf(summary.id, sizeof(summary.id), "%032lx", minute);
+	snprintf(summary.id, sizeof(summary.id), "%016lx%016lx", grown.random, minute);
 	vec_push(&summary.spans, (struct time_span){ minute, minute + MINUTE });
 	summary.seen = summary.stored = profile.rows.len;
 	if (segment_write(&summary, &profile, ZSTD_LEVEL, bytes))
@@ -216,7 +251,7 @@ static void write_minute(void *context, size_t number, void *made)
 
 int main(int argc, char **argv)
 {
-	if (argc != 6)
+	if (argc != 6 && argc != 7)
 		return EXIT_FAILURE;
 
 	static struct seed seed;
@@ -225,6 +260,7 @@ int main(int argc, char **argv)
 
 	text_init();
 	seed = (struct seed){ .out = argv[2],
+.host = argv[6],
 			      .first = strtol(argv[3], NULL, 10) * SECOND,
 			      .cpus = strtol(argv[5], NULL, 10) };
 	profile_init(&seed.real);

@@ -28,8 +28,8 @@ def measure(command, rollups="", shell=False):
     return time.monotonic() - start, usage.ru_maxrss / 1024, output
 
 
-def grow(real, archive, first, minutes, cpus):
-    measure([BUILD / "tests/bench/grow_archive", real, archive, first, minutes, cpus])
+def grow(real, archive, first, minutes, cpus, *host):
+    measure([BUILD / "tests/bench/grow_archive", real, archive, first, minutes, cpus, *host])
 
 
 def whole_day(day, rollups):

@@ -58,6 +58,19 @@ def test_the_packaged_service(new_guest):
     assert not state["Uid"].startswith("0")
     assert "Permission denied" in (box.path / "refusal").read_text()
 
+    shipped = within(
+        box,
+        """
+        echo 'clickhouse = http://127.0.0.1:1' >>/etc/flamelog-ship.conf
+        systemctl start flamelog-ship
+        until journalctl -u flamelog-ship -o cat | grep 'flamelog:'; do
+            systemctl -q is-active flamelog-ship; sleep 1
+        done
+        """,
+    )
+    # It has got as far as the server, past its config file, libcurl and the archive.
+    assert shipped.startswith("flamelog: warning: ClickHouse at") and "connect" in shipped
+
     log = within(
         box,
         """

@@ -242,6 +242,8 @@ int command_record(int argc, char **argv)
 		  "the archive (default ./" LOCAL_ARCHIVE "; " SERVICE_ARCHIVE " if endless)" },
 		{ "label", 0, "KEY=VALUE", flag_new_label, labels,
 		  "stored in each file; may be repeated" },
+		{ "host", 0, "NAME", flag_text, &options.host,
+		  "the host's name in each file (default: as `uname -n`)" },
 		{ "cache", 0, "DIR", flag_text, &options.helper.cache_path,
 		  "where indexes are kept (default " SERVICE_CACHE ")" },
 		{ "cache-size", 0, "SIZE", flag_size, &options.helper.cache_bytes,

@@ -26,6 +26,7 @@ struct record_options {
 	const char *dir;
 	const struct owner *owner; /* of a new archive, or NULL */
 	json_t *labels;
+	const char *host; /* NULL for the kernel's name */
 	struct write_settings writing;
 	struct budget_limits budget;
 

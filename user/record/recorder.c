@@ -142,7 +142,10 @@ static void describe_event(const struct recorder *recorder, size_t number, struc
 				      .slice_ns = recorder->options->slice,
 				      .period = cpu_events_period(recorder->cpus, number) };
 	uname(&names);
-	text_escape(settings->host, sizeof(settings->host), names.nodename, strlen(names.nodename));
+
+	const char *host = recorder->options->host ?: names.nodename;
+
+	text_escape(settings->host, sizeof(settings->host), host, strlen(host));
 	target_describe(&recorder->target, settings->scope, sizeof(settings->scope));
 	sampling_plan_describe(&recorder->plan, number, settings);
 }
