@@ -6,6 +6,7 @@ import subprocess
 import time
 import urllib.error
 import urllib.request
+from contextlib import suppress
 from urllib.parse import urlencode
 
 from machines import BUILD
@@ -65,6 +66,14 @@ class ZooKeeper(Daemon):
         )
         main = "org.apache.zookeeper.server.ZooKeeperServerMain"
         self.command = ["java", "-cp", "/usr/share/java/zookeeper.jar", main, "zoo.cfg"]
+
+    def is_listening(self):
+        """It takes connections some time before it serves them."""
+        if not super().is_listening():
+            return False
+        with socket.create_connection(("127.0.0.1", self.port), 1) as probe, suppress(OSError):
+            probe.sendall(b"srvr")
+            return b"Mode:" in probe.recv(1000)
 
     def config(self):
         return f"""<zookeeper><node><host>127.0.0.1</host><port>{self.port}</port></node>

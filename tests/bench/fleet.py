@@ -72,7 +72,9 @@ def load(server, archives):
 def ask(server, archives):
     answers = {}
     for name, question in QUESTIONS.items():
-        runs = [measure([FLAMELOG, *question.split(), "--clickhouse", server.url]) for _ in range(5)]
+        runs = [
+            measure([FLAMELOG, *question.split(), "--clickhouse", server.url]) for _ in range(5)
+        ]
         show(name, [seconds for seconds, _, _ in runs], " s")
         answers[name] = runs[0][2]
     folders = [f"--dir={archive}" for archive in archives]

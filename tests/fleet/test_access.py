@@ -55,7 +55,9 @@ def test_a_running_shipper_shows_no_password(host, database, tmp_path):
 
 
 @pytest.mark.parametrize("command", ["ship", "report", "serve"])
-@pytest.mark.parametrize("url", ["http://u:s3cret@127.0.0.1:1", "http://127.0.0.1:1?password=s3cret"])
+@pytest.mark.parametrize(
+    "url", ["http://u:s3cret@127.0.0.1:1", "http://127.0.0.1:1?password=s3cret"]
+)
 def test_credentials_in_a_url_are_refused_unseen(command, url):
     refusal = flamelog(command, "--clickhouse", url, status=2).stderr
     assert "--credentials" in refusal and "s3cret" not in refusal
@@ -130,7 +132,7 @@ def test_clusters_that_will_not_do(host, pair, cluster, words):
         ("ship --clickhouse 127.0.0.1:1", "like http://HOST:PORT"),
         ("ship --pyroscope file:///dev/null", "like http://HOST:PORT"),
         ("ship --clickhouse http://127.0.0.1:1/?database=a-b", "letters, digits and _"),
-        ("ship --clickhouse http://127.0.0.1:1 --cluster \"a'b\"", "a name of letters"),
+        ('ship --clickhouse http://127.0.0.1:1 --cluster "a\'b"', "a name of letters"),
         ("ship --clickhouse http://127.0.0.1:1 --keep 30", "a day or more"),
         ("ship --clickhouse http://127.0.0.1:1 --clickhouse http://127.0.0.1:2", "one --cluster"),
         ("ship --pyroscope http://127.0.0.1:1 --keep 3d", "go with --clickhouse"),

@@ -131,7 +131,9 @@ def test_hosts_are_spread_over_the_shards(tmp_path, sharded):
         plain_host(tmp_path / str(number), f"web-{number}", [0])
     more = [f"--dir={tmp_path / str(number)}" for number in range(1, 24)]
     sharded.ship(plain_host(tmp_path / "0", "", []), *more)
-    counts = [int(s.sql(f"SELECT count() FROM {sharded.name}.parts_shard")) for s in sharded.servers]
+    counts = [
+        int(s.sql(f"SELECT count() FROM {sharded.name}.parts_shard")) for s in sharded.servers
+    ]
     assert sum(counts) == 24 and all(counts)
     assert sharded.lines() == [f"db;main {24 * 7}"]
 
@@ -155,7 +157,9 @@ def test_it_follows_the_archive_and_leaves_open_minutes(tmp_path, database):
     plain_host(tmp_path / "b", "web", [minutes_ago(1)])
     (unfinished,) = (tmp_path / "b").glob("*/*")
     (archive.path / unfinished.parent.name).mkdir(exist_ok=True)
-    unfinished = unfinished.rename(archive.path / unfinished.parent.name / "20991231T000000Z-1.open")
+    unfinished = unfinished.rename(
+        archive.path / unfinished.parent.name / "20991231T000000Z-1.open"
+    )
     with ending(database.follow(archive)) as shipper:
         assert "sent 1 minute " in shipper.stderr.readline()
         plain_host(archive.path, "web", [minutes_ago(2)])

@@ -36,7 +36,9 @@ def ship(archive, server, *flags, **options):
 
 def pprof(request, tmp_path, *flags):
     (tmp_path / "sent.pb.gz").write_bytes(request.body)
-    return subprocess.check_output(["go", "tool", "pprof", *flags, tmp_path / "sent.pb.gz"], text=True)
+    return subprocess.check_output(
+        ["go", "tool", "pprof", *flags, tmp_path / "sent.pb.gz"], text=True
+    )
 
 
 def traces(request, tmp_path):

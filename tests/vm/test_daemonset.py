@@ -22,7 +22,9 @@ def runc_spec(box, pod, container):
     context = container["securityContext"]
     capabilities = [f"CAP_{name}" for name in context["capabilities"].get("add", [])]
     arguments = [each.replace("$(NODE_NAME)", "node-7") for each in container["args"]]
-    folders = {v["name"]: v.get("hostPath", {"path": "/run/secrets"})["path"] for v in pod["volumes"]}
+    folders = {
+        v["name"]: v.get("hostPath", {"path": "/run/secrets"})["path"] for v in pod["volumes"]
+    }
     own = [("/proc", "proc"), ("/dev", "tmpfs"), ("/sys", "sysfs"), ("/sys/fs/cgroup", "cgroup")]
     namespaces = ["mount", "uts", "ipc", "cgroup"] + ["pid"] * (not pod["hostPID"])
     return {
@@ -71,20 +73,22 @@ def test_the_pod_records_its_node_and_serves_its_metrics(new_guest):
         f"""
         echo 2 >/proc/sys/kernel/perf_event_paranoid
         cgroup=/sys/fs/cgroup/kubepods/pod{uid}/{CONTAINER_ID}
-        mkdir -p /run/{{image,secrets}} /var/{{lib,cache}}/flamelog /var/log/{{pods,containers}} $cgroup
+        mkdir -p /run/{{image,secrets}} /var/{{lib,cache}}/flamelog /var/log/{{pods,containers}}
+        mkdir -p $cgroup
         touch /var/log/pods/shop_cart-0_{uid} /var/log/containers/cart-0_shop_app-{CONTAINER_ID}.log
-        echo {TOKEN} >/run/secrets/token; echo a:b >/run/secrets/clickhouse; chmod 440 /run/secrets/*
-        for name in record ship metrics; do runc run -d --bundle $name $name >/tmp/$name.log 2>&1; done
+        (cd /run/secrets; echo {TOKEN} >token; echo a:b >clickhouse; chmod 440 *)
+        for name in record ship metrics; do runc run -d -b $name $name &>/tmp/$name.log; done
         cp spinner /tmp; chmod 700 /tmp/spinner; chown 1234 /tmp/spinner
-        (echo $BASHPID >$cgroup/cgroup.procs
-            exec setpriv --reuid 1234 --regid 1234 --clear-groups /tmp/spinner 999) >/dev/null 2>&1 &
+        setpriv --reuid 1234 --regid 1234 --clear-groups /tmp/spinner 999 &>/dev/null &
+        echo $! >$cgroup/cgroup.procs
         until $FLAMELOG export --dir /var/lib/flamelog --pod cart-0 | grep -q '_start;.*;inner'; do
             runc state record | grep -q running || {{ cat /tmp/record.log >&2; exit 1; }}
             sleep 2
         done
         kill $!
         exec 3<>/dev/tcp/127.0.0.1/8099
-        printf 'GET /metrics HTTP/1.0\\r\\nHost: 10.1.2.3\\r\\nAuthorization: Bearer {TOKEN}\\r\\n\\r\\n' >&3
+        printf '%s\\r\\n' 'GET /metrics HTTP/1.0' 'Host: 10.1.2.3' \\
+            'Authorization: Bearer {TOKEN}' '' >&3
         cat <&3
         runc kill record TERM
         until grep -q stored /tmp/record.log; do sleep 0.5; done

@@ -192,10 +192,13 @@ static void set_options(const struct http_client *client, const struct http_requ
 
 static void describe_failure(struct http_reply *reply, const char *own_words)
 {
-	const char *text = own_words ?: reply->body.at ?: "";
+	autofree char *text = must_asprintf("%.*s", MAX_PROBLEM_BYTES, own_words ?: reply->body.at ?: "");
+	autobuf struct buf words = {};
 	char safe[MAX_PROBLEM_BYTES];
 
-	text_escape(safe, sizeof(safe), text, strcspn(text, "\r\n"));
+	for (char *rest = text, *word; (word = strsep(&rest, " \r\n"));)
+		buf_printf(&words, "%s%s", *word && words.len ? " " : "", word);
+	text_escape(safe, sizeof(safe), words.at, words.len);
 	reply->body.len = 0;
 	if (reply->status)
 		buf_printf(&reply->body, "HTTP %ld%s", reply->status, *safe ? ": " : "");

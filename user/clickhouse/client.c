@@ -15,6 +15,7 @@
 #define FASTEST_GZIP 1
 #define UNKNOWN_TABLE "Code: 60"
 #define UNKNOWN_DATABASE "Code: 81"
+#define UNKNOWN_ON_A_SHARD "There is no table"
 #define MAX_NAME_LENGTH 64
 
 #define FORMATTED(format)                                 \
@@ -101,7 +102,8 @@ static bool has_code(const char *problem, const char *code)
 bool clickhouse_lacks_tables(const struct clickhouse *client)
 {
 	return client->problem && (has_code(client->problem, UNKNOWN_TABLE) ||
-				   has_code(client->problem, UNKNOWN_DATABASE));
+				   has_code(client->problem, UNKNOWN_DATABASE) ||
+				   strstr(client->problem, UNKNOWN_ON_A_SHARD));
 }
 
 void clickhouse_forget_problem(struct clickhouse *client)
