@@ -142,47 +142,49 @@ int64_t schema_prepare(struct servers *servers, int64_t keep)
 				       keep < 0 ? keep : keep / SECOND, DEFAULT_KEEP / SECOND);
 }
 
-static void drop_old_partitions(struct clickhouse *client, const char *table, int64_t first_kept,
-				const char *spread)
+static void drop_partition(struct servers *servers, const char *table, uint64_t partition,
+			   const char *spread)
 {
-	autoanswer struct answer answer = clickhouse_select(
-		client,
-		"SELECT DISTINCT toUInt64(partition) FROM system.parts WHERE active "
-		"AND database = '%s' AND table = '%s'",
-		client->database, table);
-
-	while (answer.rest.left) {
-		int64_t partition = (int64_t)answer_number(&answer);
-
-		if (partition < first_kept)
-			clickhouse_define(client, "ALTER TABLE `%s`.%s%s DROP PARTITION %ld",
-					  client->database, table, spread, partition);
+	vec_each(client, &servers->all) {
+		if (client == servers->used || !*spread)
+			clickhouse_define(client, "ALTER TABLE `%s`.%s%s%s DROP PARTITION %lu",
+					  client->database, table,
+					  servers->cluster ? SHARD_SUFFIX : "", spread, partition);
+		pass_problem(client, servers->used);
 	}
+}
+
+static void expire_table(struct servers *servers, enum fleet_table_number number, int64_t oldest,
+			 const char *spread)
+{
+	const char *table = fleet_tables[number].name;
+	autoanswer struct answer answer =
+		number < TABLE_STACKS
+			? clickhouse_select(servers->used,
+					    "SELECT DISTINCT intDiv(toUInt64(start), 86400) FROM "
+					    "%s WHERE start < toDateTime(%ld)",
+					    table, (oldest - oldest % DAY) / SECOND)
+			: clickhouse_select(
+				  servers->used,
+				  "SELECT DISTINCT toUInt64(month) FROM %s WHERE month < %u", table,
+				  month_of(oldest));
+
+	while (answer.rest.left)
+		drop_partition(servers, table, answer_number(&answer), spread);
 }
 
 void schema_expire(struct servers *servers, int64_t keep)
 {
-	int64_t now = (int64_t)clickhouse_number(servers->used, "SELECT toUInt64(now())") * SECOND;
+	struct clickhouse *used = servers->used;
+	int64_t now = (int64_t)clickhouse_number(used, "SELECT toUInt64(now())") * SECOND;
 	autofree char *spread = spreading(servers);
 
-	if (!keep || now < keep || servers->used->problem)
+	if (!keep || now < keep || used->problem)
 		return;
-	/* No shard may still list a part when the names that it refers to go. */
-	for (int number = 0; number < TABLE_SETTINGS; number++) {
-		autofree char *table = must_asprintf("%s%s", fleet_tables[number].name,
-						     servers->cluster ? SHARD_SUFFIX : "");
-
-		vec_each(client, &servers->all) {
-			drop_old_partitions(client, table,
-					    number < TABLE_STACKS ? (now - keep) / DAY
-								  : month_of(now - keep),
-					    spread);
-			if (!client->problem)
-				continue;
-			log_warning("old days cannot be dropped at %s: %s", client->url,
-				    client->problem);
-			clickhouse_forget_problem(client);
-			return;
-		}
-	}
+	/* In this order, no shard still lists a part when its rows and their names go. */
+	for (enum fleet_table_number number = 0; number < TABLE_SETTINGS; number++)
+		expire_table(servers, number, now - keep, spread);
+	if (used->problem)
+		log_warning("old days cannot be dropped at %s: %s", used->url, used->problem);
+	clickhouse_forget_problem(used);
 }
