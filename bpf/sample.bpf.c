@@ -112,7 +112,8 @@ static __always_inline bool send_stack(struct walk *walk)
 {
 	__u64 callers = walk->frame_count ? walk->frame_count - 1 : 0;
 
-	walk->key.stack = hash_add(walk->hash, walk->end);
+	/* A whole stack without callers hashes to 0, which marks a free way. */
+	walk->key.stack = hash_add(walk->hash, walk->end) ?: 1;
 
 	__u64 hash = walk->key.stack;
 	__u32 number = hash & config.stack_set_mask,

@@ -224,6 +224,8 @@ def redis_ratios(folder):
     socket = folder / "redis.socket"
     server = ["redis-server", "--port", 0, "--unixsocket", socket, "--dir", folder, "--save", ""]
     client = ["redis-benchmark", "-s", socket, "-q", "--csv", "-P", 16, "-n", 400_000, "-t", "get"]
+    # Left to the scheduler, the two change places, and the rate with them.
+    server, client = ["taskset", "-c", 0, *server], ["taskset", "-c", CPUS - 1, *client]
     with gauges.own_cgroup() as group, running(gauges.inside(group, *server)):
 
         def rate():
@@ -231,7 +233,7 @@ def redis_ratios(folder):
 
         time.sleep(0.5)
         before = rate()
-        for _ in range(25):
+        for _ in range(100):
             with recorder(folder, "--cgroup", group):
                 # What a start costs is not part of the steady state.
                 rate()

@@ -186,3 +186,14 @@ def test_openssl_assembly(box, algorithm):
     size = "-bytes 8192" if algorithm == "sha256" else ""
     profile = box.record(f"openssl speed -seconds 1 {size} {algorithm}")
     profile.expect(r"^openssl;[^;]*;__libc_start_main;")
+
+
+@pytest.mark.x86
+def test_a_stack_that_is_only_its_root_is_not_lost(box):
+    (box.path / "bare.s").write_text(
+        ".globl _start; .type _start, @function; _start: .cfi_startproc; .cfi_undefined rip\n"
+        "jmp _start; .cfi_endproc; .size _start, . - _start\n"
+    )
+    box.prepare("gcc -nostdlib -static bare.s -o bare")
+    box.record("bash -c 'timeout $0 ./bare || true' $T").only("^bare").expect("^bare;_start$", 0.3)
+    assert not any(box.archive.report()["quality"]["lost"].values())
