@@ -163,7 +163,8 @@ static void add_sample(struct minute *minute, struct row row)
 	profile_add_row(to, row, NULL, 0);
 }
 
-static void add_count(struct minute *minute, enum vital vital, const char *subject, struct time_span span, uint64_t most)
+static void add_count(struct minute *minute, enum vital vital, const char *subject,
+		      struct time_span span, uint64_t most)
 {
 	uint64_t ticks = next_random(&minute->random) % (most / (10 * MILLISECOND));
 
@@ -172,14 +173,16 @@ static void add_count(struct minute *minute, enum vital vital, const char *subje
 
 static void add_vitals(struct minute *minute, int64_t start)
 {
-	static const enum vital states[] = { VITAL_CPU_USR, VITAL_CPU_SYS, VITAL_CPU_SOFTIRQ, VITAL_CPU_IDLE };
+	static const enum vital states[] = { VITAL_CPU_USR, VITAL_CPU_SYS, VITAL_CPU_SOFTIRQ,
+					     VITAL_CPU_IDLE };
 
 	for (unsigned cpu = 0; cpu < minute->seed->cpus; cpu++) {
 		autofree char *subject = must_asprintf("%u", cpu);
 
 		for (int64_t at = start; at < start + MINUTE; at += SECOND)
 			for (size_t i = 0; i < ARRAY_SIZE(states); i++)
-				add_count(minute, states[i], subject, (struct time_span){ at, at + SECOND }, SECOND / 2);
+				add_count(minute, states[i], subject,
+					  (struct time_span){ at, at + SECOND }, SECOND / 2);
 	}
 	for (int service = 0; service < SERVICES; service++) {
 		autofree char *cgroup = must_asprintf("/system.slice/service-%u.service", service);
@@ -187,7 +190,8 @@ static void add_vitals(struct minute *minute, int64_t start)
 		vitals_add_text(&minute->map.to->vitals, VITAL_ID_UNIT, cgroup,
 				(struct time_span){ start, start + MINUTE }, basename(cgroup));
 		for (int64_t at = start; at < start + MINUTE; at += 5 * SECOND)
-			add_count(minute, VITAL_CGROUP_USAGE, cgroup, (struct time_span){ at, at + 5 * SECOND }, 2 * SECOND);
+			add_count(minute, VITAL_CGROUP_USAGE, cgroup,
+				  (struct time_span){ at, at + 5 * SECOND }, 2 * SECOND);
 	}
 }
 
@@ -260,7 +264,7 @@ int main(int argc, char **argv)
 
 	text_init();
 	seed = (struct seed){ .out = argv[2],
-.host = argv[6],
+			      .host = argv[6],
 			      .first = strtol(argv[3], NULL, 10) * SECOND,
 			      .cpus = strtol(argv[5], NULL, 10) };
 	profile_init(&seed.real);

@@ -190,7 +190,7 @@ def test_rows_that_the_server_has_lost_are_an_error(host, database, table):
 def test_the_time_to_live_is_the_database_s(tmp_path, request, kind):
     database = request.getfixturevalue(kind)
     archive = plain_host(tmp_path / "a", "web", [minutes_ago(1440 * n) for n in (100, 50, 1)])
-    assert "2 minutes are older" in database.ship(archive, keep=None).stderr
+    assert "2 minutes are too old" in database.ship(archive, keep=None).stderr
     database.ship(archive, keep="200d")
     database.ship(archive, keep=None)
     assert database.samples() == 21

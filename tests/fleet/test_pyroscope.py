@@ -136,4 +136,4 @@ def test_an_outage_loses_only_what_has_grown_too_old(archive, scripted):
     assert "error: Pyroscope" in ship(archive, SimpleNamespace(url="http://127.0.0.1:1"), status=1)
     assert not list((archive.path.parent / "state").iterdir())
     log = ship(archive, scripted(lambda _: OK))
-    assert "with 30 samples" in log and "1 minute is older" in log
+    assert "with 30 samples" in log and "1 minute is too old" in log

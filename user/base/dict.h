@@ -42,7 +42,7 @@ static inline uint32_t dict_count(const struct dict *dict)
 /* Aligned for any struct and followed by a NUL. Valid until the next dict_add(). */
 static inline const void *dict_key(const struct dict *dict, uint32_t id)
 {
-	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a dict that gave an ID has entries */
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an ID implies entries */
 	return dict->keys.at + dict->entries.at[id].offset;
 }
 

@@ -11,7 +11,7 @@ struct http_server {
 };
 
 /* NULL, or why the URL cannot be used. That never quotes it, since it may hold a password. */
-const char *http_url_problem(const char *url);
+const char *http_url_problem(const char *text);
 
 struct http_client;
 

@@ -163,9 +163,10 @@ static void print_outcome(const struct follower *follower)
 		 destination->minutes_sent, plural(destination->minutes_sent),
 		 destination->samples_sent, destination->url, destination->minutes_skipped);
 	if (follower->too_old)
-		log_warning("%lu minute%s older than the %g hours that %s takes, and stayed here",
+		log_warning("%lu minute%s too old for %s, which takes none from before %s",
 			    follower->too_old, follower->too_old == 1 ? " is" : "s are",
-			    (double)(destination->max_age / MINUTE) / 60, destination->name);
+			    destination->name,
+			    time_text(clock_read(CLOCK_REALTIME) - destination->max_age).text);
 }
 
 bool follow(const struct follow_options *options, struct destination *destination)

@@ -221,8 +221,7 @@ void standouts_compute(const struct totals_request *request, struct time_span se
 {
 	struct time_span scanned = request->selection->span;
 	CLEANUP(free_grid)
-	struct grid peers = { &standouts->hosts, .period = ANY_TIME },
-		    past = { &standouts->hosts };
+	struct grid peers = { &standouts->hosts, .period = ANY_TIME }, past = { &standouts->hosts };
 	CLEANUP(totals_free) struct totals of_past;
 	size_t kept = 0;
 

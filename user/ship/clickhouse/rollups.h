@@ -3,5 +3,5 @@
 
 #include "clickhouse/parts.h"
 
-/* Makes the missing and the outdated ones of a day, for the blocks that end by `until`. */
-void rollups_update(struct clickhouse *client, uint64_t recorder, int64_t day, int64_t until);
+/* Makes the missing and the outdated ones of the day from `start` that end by `until`. */
+void rollups_update(struct clickhouse *client, uint64_t recorder, int64_t start, int64_t until);
