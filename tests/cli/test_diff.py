@@ -101,7 +101,7 @@ def test_the_graph_is_red_for_more_and_blue_for_less(regressed):
         ("--base pid=x", 2, "'x' is not a list of numbers"),
         ("--at @1000", 1, "the base side has nothing to compare"),
         ("--new comm=nobody", 1, "the new side has nothing to compare"),
-        ("--at 03:12 --normalize cores", 2, "time, replica or share"),
+        ("--at 03:12 --normalize cores", 2, "time, replica, share or host"),
     ],
 )
 def test_what_cannot_be_compared_gets_its_cause(regressed, flags, status, message):

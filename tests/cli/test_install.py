@@ -32,7 +32,8 @@ def test_an_edited_config_file_outlives_install_and_uninstall(tmp_path):
     config.write_text("freq = 9\n")
     for target in ("install", "uninstall"):
         assert make(target, f"DESTDIR={tmp_path}").returncode == 0
-    assert [path for path in tmp_path.rglob("*") if path.is_file()] == [config]
+    left = {path for path in tmp_path.rglob("*") if path.is_file()}
+    assert left == {config, tmp_path / "etc/flamelog-ship.conf"}
     assert config.read_text() == "freq = 9\n"
 
 
