@@ -49,9 +49,10 @@ build/clickhouse-server: | build/promtool
 tools: all $(TOOLS) $(BUILD)/tests/bench/stackid.bpf.o $(VENV)/installed build/promtool \
 	build/clickhouse-server
 
+# The slowest goes first, so that no CPU is left idle at the end.
 test: install-test-packages
 	@$(MAKE) $(JOBS) tools
-	@$(MAKE) $(JOBS) --output-sync test-oracles test-unit test-fuzz test-cli test-fleet
+	@$(MAKE) $(JOBS) --output-sync test-fleet test-cli test-unit test-fuzz test-oracles
 	$(PYTEST) tests/live
 
 test-cli test-oracles test-fleet: tools

@@ -14,15 +14,15 @@ def notes_of(box):
 
 def test_past_its_cpu_budget_the_rate_falls_and_cpu_time_stays_right(box):
     box.compile("timing.c")
-    # 4% of one CPU is far less than 20,000 samples a second take anywhere.
-    budget = 4 / int(box.run("getconf _NPROCESSORS_ONLN").stdout)
-    result = box.run(f"$RECORD -F 20000 --drain 300ms --max-cpu {budget}% -- ./timing split 6")
+    # At this rate, 1.5% of one CPU is 0.75 us a sample: half of what a fast machine takes.
+    budget = 1.5 / int(box.run("getconf _NPROCESSORS_ONLN").stdout)
+    result = box.run(f"$RECORD -F 20000 --drain 400ms --max-cpu {budget}% -- ./timing split 6")
 
     samples, cpu_time = (box.archive.profile(weight=weight) for weight in ("samples", "cpu"))
     used = float(result.stdout.split()[0])
     assert cpu_time.total / 1e9 == pytest.approx(used, rel=0.15)
     assert cpu_time.share("three_parts") == pytest.approx(0.75, abs=0.1)
-    assert samples.total < 0.6 * 20000 * used
+    assert samples.total < 0.8 * 20000 * used
     for told in (result.stderr, box.archive.read("report").stderr):
         assert "lowered to keep within --max-cpu" in told
 
