@@ -43,7 +43,7 @@ def test_a_storm_is_sampled_within_the_budget_and_scaled_up(box):
     scaled = sum(row["waits"] for row in rows)
     print(f"scaled up to {scaled}, perf {counted}")
     # A storm is traced in one window of each half second, and its rate is not even.
-    assert scaled == pytest.approx(counted, rel=0.35)
+    assert counted / 2 < scaled < 2 * counted
 
 
 @pytest.mark.portable

@@ -128,13 +128,18 @@ static FRAME void read_zeroes(long *rounds)
 			err(1, "read");
 }
 
-/* Both ends of a pipe take its mutex. */
+/* Both ends of a pipe take its mutex. On a busy machine the threads could share one CPU. */
 static FRAME void share_pipe(long *rounds)
 {
 	static int ends[2];
 	static char block[PAGE];
+	static long threads;
 
 	pthread_spin_lock(&spinlock);
+
+	unsigned long cpus = 1UL << (threads++ % sysconf(_SC_NPROCESSORS_ONLN));
+
+	syscall(SYS_sched_setaffinity, 0, sizeof(cpus), &cpus);
 	if (!ends[0] && pipe(ends))
 		err(1, "pipe");
 	pthread_spin_unlock(&spinlock);
