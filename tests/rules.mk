@@ -87,7 +87,7 @@ bench: install-bench-packages
 
 soak: install-test-packages
 	@$(MAKE) $(JOBS) tools
-	CRASHES=200 BINARIES=2000 $(PYTEST) -s tests/live -k 'kill_9 or deleted_binaries'
+	CRASHES=200 BINARIES=8000 $(PYTEST) -s tests/live -k 'kill_9 or deleted_binaries'
 	PYTHONPATH=tests $(PYTHON) tests/bench/soak.py $(MINUTES)
 
 C_FILES = $(shell find bpf symbolizer tests user vmlinux -name '*.[ch]' -o -name '*.cc')

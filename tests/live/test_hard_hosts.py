@@ -8,6 +8,7 @@ import pytest
 pytestmark = pytest.mark.x86
 
 BINARIES = int(os.environ.get("BINARIES", "400"))
+MOST_BINARIES_HELD = 3072
 # In a recorded command, this prints the recorder's descriptors, heap and mappings.
 GAUGES = """gauges() {
     echo $(ls /proc/$PPID/fd | wc -l) $(awk '/^RssAnon/ { print $2 }' /proc/$PPID/status) \\
@@ -19,12 +20,15 @@ GAUGES = """gauges() {
 def record_script(box, script, flags=""):
     (box.path / "work").write_text(GAUGES + script)
     command = f"$RECORD --drain 200ms {flags} -- bash -e work"
-    box.run(f"export RECORD; unshare -m bash -c {shlex.quote(command)}", timeout=300)
+    box.run(
+        f"export RECORD; unshare -m bash -c {shlex.quote(command)}", timeout=max(300, BINARIES // 5)
+    )
     return [list(map(int, line.split())) for line in (box.path / "gauges").read_text().splitlines()]
 
 
 def test_many_deleted_binaries_on_a_tmpfs_and_then_one_more(box):
-    """`make soak` has 2,000. The budget brings the limit on binaries down to about 60."""
+    """`make soak` has enough to pass the usual limit. Otherwise a budget brings it down to 60."""
+    passes_limit = BINARIES // 2 > MOST_BINARIES_HELD
     box.compile("spinner.c")
     script = f"""mkdir disk; mount -t tmpfs tmpfs disk
         for n in $(seq {BINARIES}); do
@@ -33,10 +37,11 @@ def test_many_deleted_binaries_on_a_tmpfs_and_then_one_more(box):
         done
         # A job that was reading the last one has to end.
         sleep 1; umount disk; ./spinner 0.7"""
-    _, half, _, end = record_script(box, script, "--max-memory 36M" * (BINARIES < 2000))
+    _, half, _, end = record_script(box, script, "" if passes_limit else "--max-memory 36M")
+    print(f"descriptors, heap in kB and mappings: {half} at half, {end} at the end")
 
     assert end[0] < half[0] + 15 and end[1] < half[1] + 4096
-    assert end[2] < half[2] + (100 if BINARIES < 2000 else 3 * 3072)
+    assert end[2] < half[2] + (500 if passes_limit else 100)
     box.archive.profile("--comm=spinner").expect("_start;.*main;outer;inner", 0.8)
 
 
