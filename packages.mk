@@ -24,7 +24,7 @@ TEST_PACKAGES := $(DEMO_PACKAGES) $(GUEST_PACKAGES) g++ lld mold llvm libclang-r
 	$(if $(shell command -v rustc),,rustc) $(if $(shell command -v node),,nodejs)
 LINT_PACKAGES := clang-format clang-tidy shellcheck \
 	$(if $(shell command -v rustfmt),,rustfmt rust-clippy)
-BENCH_PACKAGES := postgresql nginx-light wrk bpftrace
+BENCH_PACKAGES := postgresql nginx-light wrk bpftrace time
 
 # The arm64 guest's root, which is also the cross compiler's sysroot.
 ARM64_ROOT_PACKAGES := $(filter %-dev,$(BUILD_PACKAGES)) libgcc-12-dev libc-bin bash coreutils \

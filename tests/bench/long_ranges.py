@@ -14,18 +14,16 @@ AWK_SUM = "{ sums[substr($0, 1, length($0) - length($NF))] += $NF } END { print 
 
 def measure(command, rollups="", shell=False):
     """Returns the seconds, the peak megabytes, and the output."""
+    words = ["sh", "-c", command] if shell else list(map(str, command))
     start = time.monotonic()
-    child = subprocess.Popen(
-        command if shell else list(map(str, command)),
-        shell=shell,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
+    # A direct child's peak would start from that of this process.
+    result = subprocess.run(
+        ["time", "--format=%M", *words],
+        capture_output=True,
+        check=True,
         env={**os.environ, "FLAMELOG_ROLLUPS": str(rollups), "LC_ALL": "C"},
     )
-    output = child.stdout.read()
-    _, status, usage = os.wait4(child.pid, 0)
-    assert not status, command
-    return time.monotonic() - start, usage.ru_maxrss / 1024, output
+    return time.monotonic() - start, int(result.stderr.split()[-1]) / 1024, result.stdout
 
 
 def grow(real, archive, first, minutes, cpus, *host):
