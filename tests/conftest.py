@@ -109,6 +109,14 @@ class Box:
         output = output or Path(source).stem
         self.prepare(f"$CC -O2 -fomit-frame-pointer $WORKLOADS/{source} {flags} -o {output}")
 
+    def compile_large_spinner(self, functions):
+        """Builds `large`, whose unwind table has 8 bytes for each of these functions."""
+        (self.path / "filler.s").write_text(
+            f".rept {functions}\n.cfi_startproc\nnop\n.cfi_def_cfa_offset 64\nnop\n.cfi_endproc\n"
+            '.endr\n.section .note.GNU-stack,"",%progbits\n'
+        )
+        self.compile("spinner.c", "filler.s", "large")
+
     def record(self, command, flags=""):
         self.run(f"$RECORD {flags} -- {command}")
         profile = self.archive.profile()

@@ -49,11 +49,7 @@ MEASURE = """
 
 def test_past_its_memory_budget_tables_are_evicted_and_a_newcomer_unwinds(box):
     """Each copy has an unwind table of 1.6 MB."""
-    (box.path / "filler.s").write_text(
-        ".rept 200000\n.cfi_startproc\nnop\n.cfi_def_cfa_offset 64\nnop\n.cfi_endproc\n.endr\n"
-        '.section .note.GNU-stack,"",%progbits\n'
-    )
-    box.compile("spinner.c", "filler.s", "large")
+    box.compile_large_spinner(200_000)
     box.compile("spinner.c")
     (box.path / "work").write_text(
         f"""for n in $(seq 20); do cp large copy$n; ./copy$n 0.15; {MEASURE} done

@@ -73,11 +73,7 @@ def test_a_perf_map_that_grows_without_end(box):
 
 
 def test_a_binary_that_is_truncated_while_it_is_indexed(box):
-    (box.path / "filler.s").write_text(
-        ".rept 300000\n.cfi_startproc\nnop\n.cfi_endproc\n.endr\n"
-        '.section .note.GNU-stack,"",%progbits\n'
-    )
-    box.compile("spinner.c", "filler.s", "large")
+    box.compile_large_spinner(200_000)
     box.compile("spinner.c")
     # Each round cuts its file a little later after the first sample in it.
     script = """for n in $(seq 12); do

@@ -12,6 +12,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -30,6 +31,15 @@ static pthread_barrier_t prepared;
 
 /* The time starts when every thread has prepared. */
 #define UNTIL_OVER(rounds) for (pthread_barrier_wait(&prepared); !is_over; (rounds)++)
+
+/* On a busy machine the threads could share one CPU, and never meet at a lock. */
+static void take_next_cpu(void)
+{
+	static _Atomic long threads;
+	unsigned long cpus = 1UL << (threads++ % MIN(sysconf(_SC_NPROCESSORS_ONLN), MAX_THREADS));
+
+	syscall(SYS_sched_setaffinity, 0, sizeof(cpus), &cpus);
+}
 
 static int reopen_shared_file(void)
 {
@@ -82,6 +92,7 @@ static inline __attribute__((always_inline)) void touch_new_memory(size_t size, 
 
 static FRAME void map_and_touch(long *rounds)
 {
+	take_next_cpu();
 	UNTIL_OVER(*rounds)
 		touch_new_memory(64 * PAGE, PAGE, MADV_NOHUGEPAGE);
 }
@@ -128,18 +139,14 @@ static FRAME void read_zeroes(long *rounds)
 			err(1, "read");
 }
 
-/* Both ends of a pipe take its mutex. On a busy machine the threads could share one CPU. */
+/* Both ends of a pipe take its mutex. */
 static FRAME void share_pipe(long *rounds)
 {
 	static int ends[2];
 	static char block[PAGE];
-	static long threads;
 
+	take_next_cpu();
 	pthread_spin_lock(&spinlock);
-
-	unsigned long cpus = 1UL << (threads++ % sysconf(_SC_NPROCESSORS_ONLN));
-
-	syscall(SYS_sched_setaffinity, 0, sizeof(cpus), &cpus);
 	if (!ends[0] && pipe(ends))
 		err(1, "pipe");
 	pthread_spin_unlock(&spinlock);

@@ -41,13 +41,6 @@ void part_move_rows(struct part *part, struct profile *to, struct idmap *known_s
 	SWAP(to->vitals, part->profile.vitals);
 }
 
-static int load_file(const char *path, struct buf *bytes)
-{
-	autoclose int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-
-	return file < 0 ? -errno : read_all(file, MAX_FRAME_BYTES, bytes);
-}
-
 static void hand_over(const struct part_request *request, struct part *part)
 {
 	if (!part->summary.slice_ns) {
@@ -89,7 +82,7 @@ static enum segment_status read_segments(const struct part_request *request, str
 int parts_read(const struct archive_file *file, const struct part_request *request, char **problem)
 {
 	autobuf struct buf bytes = {};
-	int error = load_file(file->path, &bytes);
+	int error = read_file(AT_FDCWD, file->path, O_NONBLOCK, MAX_FRAME_BYTES, &bytes);
 
 	if (error &&
 	    (error != -ENOENT || !faccessat(AT_FDCWD, file->path, F_OK, AT_SYMLINK_NOFOLLOW)))

@@ -81,19 +81,12 @@ static int create_file(const struct store *store, int day, const char *name)
 	return file;
 }
 
-static int read_file(int day, const char *name, struct buf *bytes)
-{
-	autoclose int file = openat(day, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-
-	return file < 0 ? -errno : read_all(file, MAX_FRAME_BYTES, bytes);
-}
-
 static bool file_has_id(int day, const char *name, const char *id)
 {
 	CLEANUP(segment_free) struct segment segment = {};
 	autobuf struct buf bytes = {};
 
-	if (read_file(day, name, &bytes))
+	if (read_file(day, name, O_NOFOLLOW | O_NONBLOCK, MAX_FRAME_BYTES, &bytes))
 		return false;
 
 	struct cursor file = cursor_over(bytes.at, bytes.len);
@@ -163,7 +156,7 @@ static void finish_file(struct store *store, int day, const char *name)
 	CLEANUP(summary_free) struct summary summary = {};
 	CLEANUP(profile_free) struct profile profile;
 	autobuf struct buf bytes = {}, merged = {};
-	int error = read_file(day, name, &bytes);
+	int error = read_file(day, name, O_NOFOLLOW | O_NONBLOCK, MAX_FRAME_BYTES, &bytes);
 	struct cursor rest = cursor_over(bytes.at, error ? 0 : bytes.len);
 
 	profile_init(&profile);

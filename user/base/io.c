@@ -22,6 +22,13 @@ int read_all(int fd, size_t limit, struct buf *out)
 	}
 }
 
+int read_file(int parent, const char *path, int flags, size_t limit, struct buf *out)
+{
+	autoclose int file = openat(parent, path, O_RDONLY | O_CLOEXEC | flags);
+
+	return file < 0 ? -errno : read_all(file, limit, out);
+}
+
 size_t read_at(int fd, void *bytes, size_t size, off_t offset)
 {
 	size_t done = 0;
@@ -55,12 +62,7 @@ char *read_text(const char *path_format, ...)
 	vsnprintf(path, sizeof(path), path_format, args);
 	va_end(args);
 
-	autoclose int fd = open(path, O_RDONLY | O_CLOEXEC);
-
-	if (fd < 0)
-		return NULL;
-
-	int error = read_all(fd, SMALL_FILE_LIMIT, &text);
+	int error = read_file(AT_FDCWD, path, 0, SMALL_FILE_LIMIT, &text);
 
 	if (error) {
 		free(text.at);

@@ -9,6 +9,9 @@
 /* Appends all that is left to read. More than `limit` bytes is -EFBIG. */
 int read_all(int fd, size_t limit, struct buf *out);
 
+/* The same for a path under `parent`, opened with `flags` added. */
+int read_file(int parent, const char *path, int flags, size_t limit, struct buf *out);
+
 /* Reads until the size or the file's end is reached, and returns how much that was. */
 size_t read_at(int fd, void *bytes, size_t size, off_t offset);
 

@@ -94,9 +94,8 @@ static int take_line(void *context, const char *section, const char *name, const
 
 int config_file_apply(const char *path, const struct usage *usage, const flag_vec *given)
 {
-	autoclose int file = open(path, O_RDONLY | O_CLOEXEC);
 	autobuf struct buf text = {};
-	int error = file < 0 ? -errno : read_all(file, MAX_CONFIG_BYTES, &text);
+	int error = read_file(AT_FDCWD, path, 0, MAX_CONFIG_BYTES, &text);
 	struct config config = { usage, given };
 
 	if (error)

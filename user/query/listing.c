@@ -146,12 +146,8 @@ static void add_source_of(struct listing *listing, uint32_t file, int64_t built_
 	struct stat status;
 
 	if (stat(path, &status) || !S_ISREG(status.st_mode) || !status.st_size ||
-	    status.st_mtim.tv_sec * SECOND + status.st_mtim.tv_nsec > built_at)
-		return;
-
-	autoclose int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-
-	if (fd < 0 || read_all(fd, MAX_SOURCE_BYTES, &text))
+	    status.st_mtim.tv_sec * SECOND + status.st_mtim.tv_nsec > built_at ||
+	    read_file(AT_FDCWD, path, O_NONBLOCK, MAX_SOURCE_BYTES, &text))
 		return;
 	for (char *rest = text.at, *line; (line = strsep(&rest, "\n"));) {
 		for (char *space = line; (space = strpbrk(space, "\t\r"));)
