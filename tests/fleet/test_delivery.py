@@ -62,18 +62,32 @@ def test_a_shipper_that_is_killed_in_the_middle_of_a_send(host, sharded, scripte
 
 @pytest.mark.parametrize("insert", INSERTS)
 def test_a_reply_that_is_lost_after_the_insert(host, database, scripted, insert):
-    """libcurl repeats such a request by itself, on a connection that was used before."""
+    """libcurl repeats such a request by itself, if its connection was used before."""
     lost = []
 
     def answer(request):
         reply = forward(request, database.servers[0])
-        if request.sql.startswith(insert) and len(lost) < 2:
+        if request.sql.startswith(insert) and not lost:
             lost.append(reply)
             return HANG_UP
         return reply
 
     database.ship(host, through=[scripted(answer)])
     assert lost and lost[0][0] == 200
+    expect_same(host, database)
+
+
+def test_a_backlog_that_is_too_large_for_a_proxy_goes_in_smaller_inserts(host, database, scripted):
+    sizes = []
+
+    def answer(request):
+        if request.sql.startswith("INSERT INTO samples FORMAT"):
+            sizes.append(len(request.body))
+            if sizes[-1] > sizes[0] / 2:
+                return 413, b"too large"
+        return forward(request, database.servers[0])
+
+    assert "HTTP 413" in database.ship(host, through=[scripted(answer)]).stderr
     expect_same(host, database)
 
 

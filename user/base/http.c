@@ -186,6 +186,9 @@ static void set_options(const struct http_client *client, const struct http_requ
 	curl.easy_setopt(handle, CURLOPT_WRITEFUNCTION, keep_bytes);
 	curl.easy_setopt(handle, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)body->len);
 	curl.easy_setopt(handle, CURLOPT_POSTFIELDS, body->at ?: "");
+	/* libcurl repeats a request by itself when a connection that it has used before closes. */
+	curl.easy_setopt(handle, CURLOPT_FRESH_CONNECT, (long)request->must_not_repeat);
+	curl.easy_setopt(handle, CURLOPT_FORBID_REUSE, (long)request->must_not_repeat);
 	if (getenv("SSL_CERT_FILE"))
 		curl.easy_setopt(handle, CURLOPT_CAINFO, getenv("SSL_CERT_FILE"));
 }

@@ -35,6 +35,7 @@ struct http_request {
 	const struct buf *body;
 	VEC(struct http_attachment) attachments; /* as a form, in place of a body */
 	long patience_seconds;			 /* for a server that has gone silent */
+	bool must_not_repeat;
 };
 
 struct http_reply {

@@ -16,6 +16,7 @@
 #define UNKNOWN_TABLE "Code: 60"
 #define UNKNOWN_DATABASE "Code: 81"
 #define UNKNOWN_ON_A_SHARD "There is no table"
+#define TOO_LARGE "HTTP 413"
 #define MAX_NAME_LENGTH 64
 
 #define FORMATTED(format)                                 \
@@ -104,6 +105,11 @@ bool clickhouse_lacks_tables(const struct clickhouse *client)
 	return client->problem && (has_code(client->problem, UNKNOWN_TABLE) ||
 				   has_code(client->problem, UNKNOWN_DATABASE) ||
 				   strstr(client->problem, UNKNOWN_ON_A_SHARD));
+}
+
+bool clickhouse_refuses_size(const struct clickhouse *client)
+{
+	return client->problem && starts_with(client->problem, TOO_LARGE);
 }
 
 void clickhouse_forget_problem(struct clickhouse *client)
@@ -220,6 +226,7 @@ void clickhouse_insert_select(struct clickhouse *client, const char *format, ...
 	autofree char *sql = FORMATTED(format);
 
 	vec_push(&client->next.parameters, "insert_distributed_sync=1");
+	client->next.must_not_repeat = true;
 	free(run(client, sql, true).at);
 }
 

@@ -31,6 +31,7 @@ void clickhouse_fail(struct clickhouse *client, const char *format, ...) PRINTF_
 
 /* Whether it failed for want of a table or a database. */
 bool clickhouse_lacks_tables(const struct clickhouse *client);
+bool clickhouse_refuses_size(const struct clickhouse *client);
 void clickhouse_forget_problem(struct clickhouse *client);
 
 /* The next query can say `x IN name`. The numbers must stay until then. */

@@ -30,6 +30,7 @@ struct pyroscope {
 	struct destination destination;
 	const struct pyroscope_options *options;
 	char *tenant_header, *problem;
+	struct http_client *client;
 	int marks;
 	uint64_t profiles_sent, profiles_known;
 };
@@ -56,31 +57,24 @@ static bool judge(struct pyroscope *pyroscope, const char *name, const struct ht
 	return false;
 }
 
-/* Each has a connection of its own. libcurl would repeat a request whose used one was closed. */
 static struct http_reply post(const struct pyroscope *pyroscope, const char *name,
 			      struct time_span span, const struct buf *profile)
 {
-	struct http_client *client = http_open(pyroscope->options->server, "PYROSCOPE");
 	CLEANUP(http_request_free)
 	struct http_request request = { "/ingest", .body = profile,
-					.patience_seconds = PATIENCE_SECONDS };
+					.patience_seconds = PATIENCE_SECONDS,
+					.must_not_repeat = true };
 	autofree char *named = must_asprintf("name=%s", name);
 	autofree char *from = must_asprintf("from=%ld", span.start / SECOND);
 	autofree char *until = must_asprintf("until=%ld", (span.end + SECOND - 1) / SECOND);
 	const char *parameters[] = { named, from, until, "format=pprof", "spyName=flamelog" };
-	struct http_reply reply = {};
 
 	for (size_t i = 0; i < ARRAY_SIZE(parameters); i++)
 		vec_push(&request.parameters, parameters[i]);
 	vec_push(&request.headers, "Content-Type: application/octet-stream");
 	if (pyroscope->tenant_header)
 		vec_push(&request.headers, pyroscope->tenant_header);
-	if (client)
-		reply = http_post(client, &request);
-	else
-		buf_add_text(&reply.body, "its credentials cannot be read");
-	http_close(client);
-	return reply;
+	return http_post(pyroscope->client, &request);
 }
 
 static char *mark_of(const struct pyroscope *pyroscope, const struct summary *summary,
@@ -212,6 +206,7 @@ static void close_pyroscope(struct destination *destination)
 {
 	struct pyroscope *pyroscope = (struct pyroscope *)destination;
 
+	http_close(pyroscope->client);
 	close(pyroscope->marks);
 	free(pyroscope->tenant_header);
 	free(pyroscope->problem);
@@ -220,11 +215,10 @@ static void close_pyroscope(struct destination *destination)
 
 struct destination *pyroscope_destination(const struct pyroscope_options *options)
 {
-	struct http_client *trial = http_open(options->server, "PYROSCOPE");
+	struct http_client *client = http_open(options->server, "PYROSCOPE");
 
-	if (!trial)
+	if (!client)
 		return NULL;
-	http_close(trial);
 
 	int error = make_directories(options->state_folder, 0700);
 	int marks = open(options->state_folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -232,6 +226,7 @@ struct destination *pyroscope_destination(const struct pyroscope_options *option
 	if (marks < 0) {
 		log_error("cannot keep what was sent in %s: %s. Name another folder with --state",
 			  options->state_folder, strerror(error ? -error : errno));
+		http_close(client);
 		return NULL;
 	}
 
@@ -242,6 +237,7 @@ struct destination *pyroscope_destination(const struct pyroscope_options *option
 		  .max_age = MAX_AGE },
 		options,
 		options->tenant ? must_asprintf("X-Scope-OrgID: %s", options->tenant) : NULL,
+		.client = client,
 		.marks = marks,
 	};
 	return &pyroscope->destination;

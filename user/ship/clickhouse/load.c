@@ -43,7 +43,9 @@ struct converter {
 
 void load_init(struct load *load)
 {
-	*load = (struct load){ { TABLE_NAMES }, { TABLE_STACKS }, { TABLE_ORIGINS } };
+	*load = (struct load){
+		{ TABLE_NAMES }, { TABLE_STACKS }, { TABLE_ORIGINS }, .max_rows = ROWS_IN_A_LOAD
+	};
 	block_init(&load->samples, TABLE_SAMPLES);
 	block_init(&load->vitals, TABLE_VITALS);
 	block_init(&load->parts, TABLE_PARTS);
@@ -59,11 +61,15 @@ void load_free(struct load *load)
 	block_free(&load->parts);
 }
 
+static size_t count_rows(const struct load *load)
+{
+	return load->samples.row_count + load->vitals.row_count;
+}
+
 bool load_is_full(const struct load *load, const struct summary *next)
 {
 	return load->parts.row_count &&
-	       (next->minute / DAY != load->day ||
-		load->samples.row_count + load->vitals.row_count >= ROWS_IN_A_LOAD);
+	       (next->minute / DAY != load->day || count_rows(load) >= load->max_rows);
 }
 
 static void add_string(struct buf *entry, const char *text)
@@ -238,6 +244,8 @@ void load_add(struct load *load, struct part *minute)
 
 void load_send(struct load *load, struct clickhouse *client)
 {
+	size_t rows = count_rows(load);
+
 	entries_send(&load->names, client);
 	entries_send(&load->stacks, client);
 	entries_send(&load->origins, client);
@@ -245,4 +253,7 @@ void load_send(struct load *load, struct clickhouse *client)
 	clickhouse_insert(client, &load->vitals);
 	clickhouse_insert(client, &load->parts);
 	load->sample_count = 0;
+	/* Else a proxy would refuse the same backlog for ever. */
+	if (rows && clickhouse_refuses_size(client))
+		load->max_rows = rows / 8;
 }

@@ -10,6 +10,7 @@ struct load {
 	struct block samples, vitals, parts;
 	int64_t day;
 	uint64_t sample_count;
+	size_t max_rows;
 };
 
 void load_init(struct load *load);
