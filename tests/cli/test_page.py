@@ -148,6 +148,8 @@ def test_a_finding_is_marked_and_leads_to_its_graph(empty, serve, page):
     )
     page.click("#tab-findings")
     expect(page.locator(".finding")).to_contain_text("flock_lock_inode")
+    page.evaluate("location.hash += '&host=another'")
+    expect(page.locator(".mark")).to_be_hidden()
 
 
 def test_traced_waits_are_listed(traced, serve, page):

@@ -7,6 +7,7 @@ from collections import Counter
 from contextlib import closing
 
 import pytest
+from browsers import Viewer
 from fleets import START, Archives, Database, between, plain_host
 from kernel_stacks import FLOCK, SPIN
 from known_archive import row
@@ -145,6 +146,25 @@ def test_serve_answers_from_the_fleet(shipped, serve, page):
     with page.expect_response("**/api/flame?*") as flame:
         page.goto(server.url)
     assert "serve" in json.dumps(flame.value.json())
+
+
+def test_hosts_that_end_early_or_lack_the_event_are_told_of(tmp_path, alone):
+    hosts = [plain_host(tmp_path / name, name, range(end)) for name, end in (("a", 12), ("b", 11))]
+    files = Archives([*hosts, plain_host(tmp_path / "c", "c", range(3), event="cycles")])
+    for source in (files, ship_all(files, alone)):
+        early, other = source.report(*ALL)["warnings"]
+        assert "1 of the 2 hosts stopped" in early and "00:11:00" in early
+        assert "leaves out 1 host that did not sample cpu-clock" in other
+        assert not source.report(*between(0, 660), "--event=cpu-clock")["warnings"]
+
+
+def test_the_page_reads_again_what_other_hosts_send_late(tmp_path, alone, serve, page):
+    database = ship_all(Archives([plain_host(tmp_path / "a", "a", range(12))]), alone)
+    server = serve(Archive(None), "--clickhouse", database.url)
+    Viewer(page, server, **{"from": 1000 * START, "to": 1000 * (START + 300)})
+    with page.expect_response("**/api/timeline?*") as timeline:
+        database.ship(plain_host(tmp_path / "b", "b", range(13)))
+    assert timeline.value.json()["since"].startswith("2025-12-01T00:00")
 
 
 def test_top_replays_the_fleet_and_says_when_it_is_gone(shipped, scripted, tmp_path):

@@ -25,7 +25,7 @@ static int answer_archive(int argc, char **argv)
 		return EXIT_FAILURE;
 	}
 	archive_print_json(span_overlap(extent, selection->span), &newest,
-			   source_is_growing(selection), stdout);
+			   source_is_growing(selection), source_lateness(selection), stdout);
 	return EXIT_SUCCESS;
 }
 

@@ -25,6 +25,11 @@ bool source_is_growing(const struct selection *selection)
 	return kind_of(selection)->is_growing(selection);
 }
 
+int64_t source_lateness(const struct selection *selection)
+{
+	return kind_of(selection)->lateness;
+}
+
 bool source_extent(const struct selection *selection, struct time_span near,
 		   struct time_span *extent)
 {
@@ -32,10 +37,18 @@ bool source_extent(const struct selection *selection, struct time_span near,
 	return extent->start < extent->end;
 }
 
+void source_outcome_add_host(struct source_outcome *outcome, const char *host, int64_t end)
+{
+	int64_t *known = vec_grow_to(&outcome->host_ends, dict_add_text(&outcome->hosts, host));
+
+	*known = MAX(*known, end);
+}
+
 void source_outcome_free(struct source_outcome *outcome)
 {
 	name_vec_free(&outcome->problems);
 	dict_free(&outcome->hosts);
+	vec_free(&outcome->host_ends);
 }
 
 bool source_can_use_rollups(const struct selection *selection, const struct grain *grain)

@@ -29,7 +29,11 @@ struct source_outcome {
 	size_t files_read;
 	name_vec problems; /* a sentence for each file or folder that could not be read */
 	struct dict hosts; /* of the files that were taken */
+	VEC(int64_t) host_ends;
 };
+
+/* Notes that the host has a recording up to that time. */
+void source_outcome_add_host(struct source_outcome *outcome, const char *host, int64_t end);
 
 void source_outcome_free(struct source_outcome *outcome);
 
@@ -42,6 +46,9 @@ bool source_find_newest(const struct selection *selection, struct summary *summa
 
 /* Whether a recorder seems to be writing to it. */
 bool source_is_growing(const struct selection *selection);
+
+/* For how long a time that it has samples of may still get more. */
+int64_t source_lateness(const struct selection *selection);
 
 /* The first and last moment of the files that touch that time. False if there are none. */
 bool source_extent(const struct selection *selection, struct time_span near,

@@ -82,7 +82,9 @@ static void hand_over(void *context, struct part *part)
 	if (is_wanted && !was_read(reader, part)) {
 		for (size_t at = 0; at < part->ids.len; at += SUMMARY_ID_LENGTH)
 			dict_add(&reader->ids_read, part->ids.at + at, SUMMARY_ID_LENGTH);
-		dict_add_text(&reader->outcome->hosts, part->summary.host);
+		source_outcome_add_host(reader->outcome, part->summary.host,
+					part->summary.spans.len ? vec_last(&part->summary.spans).end
+								: 0);
 		part_move_rows(part, taker->profile, &reader->stacks_read);
 		taker->take_file(taker->context, &part->summary);
 		profile_clear_rows(taker->profile);

@@ -9,6 +9,7 @@ struct source_kind {
 	void (*find_newest)(const struct selection *selection, struct summary *summary);
 	bool (*is_growing)(const struct selection *selection);
 	struct time_span (*extent)(const struct selection *selection, struct time_span near);
+	int64_t lateness;
 };
 
 extern const struct source_kind file_source, clickhouse_source;

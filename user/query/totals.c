@@ -115,12 +115,16 @@ static bool wants_file(const void *context, const struct summary *summary)
 
 static void pass_file(void *context, const struct summary *summary)
 {
-	struct totals *totals = ((struct summer *)context)->totals;
+	const struct summer *summer = context;
+	struct totals *totals = summer->totals;
 
-	if (streq(summary->event, totals->event))
+	if (streq(summary->event, totals->event)) {
 		totals->samples_in_other_unit += summary->stored;
-	else
-		dict_add_text(&totals->other_events, summary->event);
+		return;
+	}
+	dict_add_text(&totals->other_events, summary->event);
+	if (!summer->request->selection->event)
+		dict_add_text(&totals->hosts_of_other_events, summary->host);
 }
 
 static void take_file(void *context, const struct summary *summary)
@@ -212,6 +216,7 @@ void totals_free(struct totals *totals)
 	coverage_free(&totals->coverage);
 	dict_free(&totals->counter_names);
 	dict_free(&totals->other_events);
+	dict_free(&totals->hosts_of_other_events);
 }
 
 static int compare_cuts(const void *a, const void *b, void *context)

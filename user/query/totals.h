@@ -77,6 +77,7 @@ struct totals {
 	struct coverage coverage;
 
 	struct dict counter_names, other_events; /* that the files have */
+	struct dict hosts_of_other_events;	 /* if no event was chosen */
 	uint64_t uncounted_samples;		 /* from files that lack the weight's counter */
 	uint64_t mixed_weight, samples_in_other_unit;
 };

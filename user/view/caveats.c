@@ -3,6 +3,8 @@
 #include "base/text.h"
 
 #define MAX_PROBLEMS_LISTED 10
+/* Hosts drain at different moments. */
+#define EARLY_END (30 * SECOND)
 
 char *span_text(struct time_span span)
 {
@@ -116,6 +118,42 @@ static void add_scaled_counters(const struct counter_sums *sums, name_vec *cavea
 	}
 }
 
+/* A time counts as recorded when any host has it. */
+static void add_early_ends(const struct coverage *coverage, name_vec *caveats)
+{
+	int64_t first = INT64_MAX;
+	size_t count = 0;
+
+	vec_each(end, &coverage->source.host_ends) {
+		if (!*end || *end + EARLY_END > coverage->recorded.end)
+			continue;
+		first = MIN(first, *end);
+		count++;
+	}
+	if (count)
+		vec_push(caveats, must_asprintf("%zu of the %zu hosts stopped or had sent nothing "
+						"newer, from %s on, so later times read low",
+						count, coverage->source.host_ends.len,
+						time_text(first / SECOND * SECOND).text));
+}
+
+static void add_hosts_without_event(const struct totals *totals, name_vec *caveats)
+{
+	const struct dict *passed = &totals->hosts_of_other_events;
+	unsigned count = 0;
+
+	for (uint32_t i = 0; i < dict_count(passed); i++) {
+		const char *host = dict_key(passed, i);
+
+		count += dict_find(&totals->coverage.source.hosts, host, strlen(host)) ==
+			 DICT_MISSING;
+	}
+	if (count)
+		vec_push(caveats, must_asprintf("this leaves out %u host%s that did not sample %s. "
+						"--event chooses another",
+						count, plural(count), totals->event));
+}
+
 name_vec caveats_of_source(const struct coverage *coverage)
 {
 	const name_vec *problems = &coverage->source.problems;
@@ -130,6 +168,7 @@ name_vec caveats_of_source(const struct coverage *coverage)
 	if (problems->len > MAX_PROBLEMS_LISTED)
 		vec_push(&caveats, must_asprintf("%zu more files could not be read",
 						 problems->len - MAX_PROBLEMS_LISTED));
+	add_early_ends(coverage, &caveats);
 	return caveats;
 }
 
@@ -137,6 +176,7 @@ name_vec caveats_list(const struct totals *totals, const char *weight)
 {
 	name_vec caveats = caveats_of_source(&totals->coverage);
 
+	add_hosts_without_event(totals, &caveats);
 	add_losses(&totals->coverage, &caveats);
 	add_cuts(totals, &caveats);
 	add_weight(totals, weight, &caveats);

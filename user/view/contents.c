@@ -6,17 +6,18 @@
 #define MAX_NAMES_OF_A_KIND 1000
 
 void archive_print_json(struct time_span extent, const struct summary *newest, bool is_growing,
-			FILE *out)
+			int64_t lateness, FILE *out)
 {
 	json_t *json = span_json(extent), *counters = json_array();
 
 	vec_each(counter, &newest->counters)
 		json_array_append_new(counters, json_string(counter->name));
-	json_object_update_new(json, json_pack("{sb ss ss ss so so sO?}", "growing", is_growing,
-					       "host", newest->host, "scope", newest->scope,
-					       "event", newest->event, "slice_seconds",
-					       number_json(share_of(newest->slice_ns, SECOND)),
-					       "counters", counters, "facts", newest->facts));
+	json_object_update_new(
+		json, json_pack("{sb so ss ss ss so so sO?}", "growing", is_growing, "late_seconds",
+				number_json(share_of(lateness, SECOND)), "host", newest->host,
+				"scope", newest->scope, "event", newest->event, "slice_seconds",
+				number_json(share_of(newest->slice_ns, SECOND)), "counters",
+				counters, "facts", newest->facts));
 	print_json(json, out);
 }
 

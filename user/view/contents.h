@@ -4,7 +4,7 @@
 #include "query/filter_names.h"
 
 void archive_print_json(struct time_span extent, const struct summary *newest, bool is_growing,
-			FILE *out);
+			int64_t lateness, FILE *out);
 
 void filter_names_print_json(const struct filter_names *names, const struct totals *totals,
 			     FILE *out);

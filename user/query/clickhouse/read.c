@@ -13,6 +13,7 @@ struct recorder {
 	uint64_t settings;
 	int64_t slice_ns;
 	size_t counter_count;
+	char *host;
 };
 
 struct fleet_reader {
@@ -36,14 +37,19 @@ static struct recorder meet_recorder(struct fleet_reader *reader, const struct l
 	part_read_summary(reader->client, part, &summary);
 	if (reader->client->problem || !selection_has_file(reader->selection, &summary))
 		return (struct recorder){};
-
-	bool is_wanted = taker->wants_file(taker->context, &summary);
-
-	if (is_wanted)
-		dict_add_text(&reader->outcome->hosts, summary.host);
-	return (struct recorder){ true, is_wanted, recorder_number(&summary, false),
+	return (struct recorder){ true,
+				  taker->wants_file(taker->context, &summary),
+				  recorder_number(&summary, false),
 				  .slice_ns = summary.slice_ns,
-				  .counter_count = summary.counters.len };
+				  .counter_count = summary.counters.len,
+				  .host = must_strdup(summary.host) };
+}
+
+static int64_t recorded_end(const struct listed_part *part)
+{
+	struct cursor last = cursor_from(part->spans, part->spans.left - sizeof(int64_t));
+
+	return (int64_t)cursor_uint(&last, sizeof(int64_t));
 }
 
 static void pass_part(struct fleet_reader *reader, const struct listed_part *part)
@@ -79,6 +85,7 @@ static void place_part(struct fleet_reader *reader, const struct listed_part *pa
 		pass_part(reader, part);
 	if (!recorder->is_wanted)
 		return;
+	source_outcome_add_host(reader->outcome, recorder->host, recorded_end(part));
 
 	struct group *group =
 		vec_grow_to(&reader->groups, profile_intern(&reader->group_keys, key));
@@ -199,6 +206,8 @@ static void free_reader(struct fleet_reader *reader)
 		vec_free(&group->rows);
 		vitals_free(&group->vitals);
 	}
+	vec_each(recorder, &reader->recorders)
+		free(recorder->host);
 	vec_free(&reader->groups);
 	vec_free(&reader->recorders);
 	dict_free(&reader->recorder_numbers);

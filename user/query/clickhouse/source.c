@@ -7,6 +7,8 @@
 
 /* A minute is sent some time after its end. */
 #define GROWING_TIME (5 * MINUTE)
+/* Twice the longest `ship --interval` that the manual advises. */
+#define LATENESS (30 * MINUTE)
 
 static void exit_on_failure(struct clickhouse *client)
 {
@@ -120,4 +122,5 @@ static bool is_growing(const struct selection *selection)
 	return find_extent(selection, (struct time_span){ now - GROWING_TIME, now }).end;
 }
 
-const struct source_kind clickhouse_source = { read_fleet, find_newest, is_growing, find_extent };
+const struct source_kind clickhouse_source = { read_fleet, find_newest, is_growing, find_extent,
+					       LATENESS };

@@ -16,6 +16,7 @@ export interface Archive {
   since: string;
   until: string;
   growing: boolean;
+  late_seconds: number;
   host: string;
   scope: string;
   slice_seconds: number;

@@ -51,6 +51,7 @@ export class Tiles {
   /** The last whole view's tiles, shown until those of this one have come. */
   #standIns: Tile[] = [];
   #archiveEnd = 0;
+  #lateness = 0;
 
   constructor(private readonly onArrival: () => void) {}
 
@@ -63,11 +64,12 @@ export class Tiles {
   }
 
   /** Returns what is known so far, and reads the rest. */
-  want({ view, extent }: Scene, step: number, query: Query): Buckets {
+  want({ view, extent, archive }: Scene, step: number, query: Query): Buckets {
     const buckets = new Buckets(view, step);
     const { since, until } = overlap(buckets.span, extent);
     const length = tileLength(step);
     this.#archiveEnd = extent.until;
+    this.#lateness = archive.late_seconds * SECOND;
     this.#wanted = [];
     for (let start = floorTo(since, length); start < until && since < until; start += length)
       this.#wanted.unshift(this.#tile({ since: start, until: start + length }, step, query));
@@ -109,7 +111,7 @@ export class Tiles {
       tile.abort = undefined;
     }
     const behind = this.#wanted.filter(
-      (tile) => tile.readUpTo < Math.min(tile.span.until, this.#archiveEnd),
+      (tile) => tile.readUpTo < Math.min(tile.span.until + this.#lateness, this.#archiveEnd),
     );
     const room = AT_ONCE - behind.filter((tile) => tile.abort).length;
     if (!isSettled()) return;

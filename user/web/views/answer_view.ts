@@ -10,6 +10,8 @@ export class AnswerView<Answer extends Warned> {
   readonly #slot: Slot<Answer>;
   #answer: Answer | null = null;
   #look = "";
+  /** Gets each new answer, and null when there is none. */
+  onAnswer?: (answer: Answer | null) => void;
 
   constructor(
     root: HTMLElement,
@@ -23,6 +25,7 @@ export class AnswerView<Answer extends Warned> {
       (answer) => {
         this.#answer = answer;
         this.#draw();
+        this.onAnswer?.(answer);
       },
       emptyTitle,
     );

@@ -1,6 +1,6 @@
 /** What `explain` finds in the view: marks over the timeline, and a card for each. */
 import type { Explanation, Finding, Signal } from "../base/answers";
-import { address, spanQuery } from "../base/api";
+import { address, spanQuery, type Query } from "../base/api";
 import { button, byId, el, fill, onClick, type Child } from "../base/dom";
 import { duration, figure, sentence, spanText } from "../base/format";
 import { around, type Scene } from "../base/scene";
@@ -20,6 +20,8 @@ const MOST = 20;
 
 const titleOf = ({ title, subject }: Signal): string =>
   sentence(title) + (subject ? `: ${subject}` : "");
+
+const hostsOf = ({ state }: Scene): Query => state.filters.filter(([key]) => key === "host");
 
 /** Whole hours, so that the findings stay as they are while the view moves within them. */
 function scanOf({ view, extent, archive }: Scene): Span {
@@ -72,14 +74,14 @@ function cardOf(scene: () => Scene, finding: Finding, index: number): HTMLElemen
 
 export function findings(scene: () => Scene): () => void {
   let marks: Mark[] = [];
+  /** Marks stay through a view that is too long to scan, but only over their own hosts. */
+  let askedHosts = "";
+  let markedHosts = "";
   const scan = onClick("scan", () => update({ explain: true }));
 
   function build({ findings: all, steady, routine }: Explanation): Child[] {
     const others = (title: string, signals: Signal[]): Child =>
       signals.length > 0 && el("p", "hint", `${title}: ${signals.map(titleOf).join("; ")}.`);
-    marks = all.map((finding, index) => markOf(finding, index + 1, () => select(scene(), finding)));
-    fill(byId("marks"), ...marks.map(({ element }) => element).reverse());
-    showMarks();
     return [
       el(
         "div",
@@ -94,24 +96,33 @@ export function findings(scene: () => Scene): () => void {
   }
 
   function showMarks(): void {
+    const areOfOthers = markedHosts !== JSON.stringify(hostsOf(scene()));
+    byId("marks").hidden = areOfOthers;
     placeMarks(scene().view, marks);
-    byId("finding-count").textContent = view.answer?.findings.length ? String(marks.length) : "";
+    byId("finding-count").textContent = marks.length && !areOfOthers ? String(marks.length) : "";
   }
 
   const view = new AnswerView<Explanation>(byId("findings-slot"), "No samples here", build);
+  view.onAnswer = (answer) => {
+    const all = answer?.findings ?? [];
+    marks = all.map((finding, index) => markOf(finding, index + 1, () => select(scene(), finding)));
+    markedHosts = askedHosts;
+    fill(byId("marks"), ...marks.map(({ element }) => element).reverse());
+    showMarks();
+  };
 
   return () => {
     const now = scene();
     const length = lengthOf(overlap(now.view, now.extent));
     const isWanted = length <= (now.state.explain ? LONGEST - 2 * HOUR : LONGEST_UNASKED);
-    const hosts = now.state.filters.filter(([key]) => key === "host");
     byId("findings-slot").hidden = !isWanted;
     byId("unscanned").hidden = isWanted;
     scan.hidden = length > LONGEST - 2 * HOUR;
     showMarks();
     if (!isWanted) return view.rest();
     const span = length > 0 ? scanOf(now) : now.view;
-    if (isSettled())
-      view.load(address("api/explain", [...spanQuery(span), ...hosts], { limit: MOST }));
+    if (!isSettled()) return;
+    askedHosts = JSON.stringify(hostsOf(now));
+    view.load(address("api/explain", [...spanQuery(span), ...hostsOf(now)], { limit: MOST }));
   };
 }
