@@ -37,6 +37,7 @@ def test_a_line_is_its_flag_however_it_is_typed(tmp_path, content):
         ("max-size = 10", "is not a size with its unit"),
         ("max-cpu = 0", "is not a percentage above 0"),
         ("java-maps = perhaps", "is not yes or no"),
+        ('label = "rack=row #4"', "line 1: its quote is not closed"),
         ("config = other", "'config' is no flag"),
         ("[serve]\nfreq = 9", "line 2: it is under [serve]"),
         ("[record", "line 1: it is not NAME = VALUE"),

@@ -40,10 +40,15 @@ static bool is_one_of(const char *value, const char *const words[4])
 	return false;
 }
 
+static bool starts_with_quote(const char *value)
+{
+	return *value == '"' || *value == '\'';
+}
+
 static const char *keep_unquoted(const char *value)
 {
 	int length = (int)strlen(value);
-	bool is_quoted = length > 1 && strchr("\"'", *value) && value[length - 1] == *value;
+	bool is_quoted = length > 1 && starts_with_quote(value) && value[length - 1] == *value;
 
 	vec_push(&kept_values, must_asprintf("%.*s", length - 2 * is_quoted, value + is_quoted));
 	return vec_last(&kept_values);
@@ -78,6 +83,11 @@ static int take_line(void *context, const char *section, const char *name, const
 		buf_printf(&config->problem,
 			   "'%s' is no flag of `flamelog %s`. Write NAME = VALUE, one on each line",
 			   name, command);
+		return false;
+	}
+	if (typed && starts_with_quote(typed) && !strchr(typed + 1, *typed)) {
+		buf_add_text(&config->problem, "its quote is not closed. A # or ; after a space "
+					       "starts a comment, in quotes too");
 		return false;
 	}
 	vec_each(given, config->given)
