@@ -3,6 +3,7 @@
 import os
 import shutil
 
+import pytest
 from old_minutes import add_old_minute
 
 HOUR, DAY, MIB = 3600, 86400, 1 << 20
@@ -76,25 +77,32 @@ def test_nothing_but_its_own_files_is_deleted(box):
     assert all(which_exist([*copies, impostor, *links]))
 
 
-def on_a_disk_of_16m(box, floor):
+def on_a_disk_of_16m(box, floor, before=":", command="true"):
     return box.run(
         f"""
         export RECORD; mkdir disk
         unshare -m bash -c 'mount -t tmpfs -o size=16m tmpfs disk; cp -a archive disk
-            fallocate -l 6m disk/ballast
-            $RECORD --dir disk/archive --min-free {floor} -- true
+            fallocate -l 6m disk/ballast; {before}
+            $RECORD --dir disk/archive --min-free {floor} --drain 100ms -- {command}
             rm -r archive; cp -a disk/archive .'
         """
     ).stderr
 
 
 def test_a_floor_of_free_space_is_kept(box):
-    paths = [add_old_minute(box.archive, n * 120, padding=MIB) for n in range(1, 9)]
+    paths = [add_old_minute(box.archive, n * 2 * HOUR, padding=MIB) for n in range(1, 9)]
     assert "the oldest minutes are deleted" in on_a_disk_of_16m(box, "4500K")
     assert which_exist(paths) == [True] * 5 + [False] * 3
 
 
-def test_the_last_hour_stays_if_the_floor_is_out_of_reach(box):
-    paths = [add_old_minute(box.archive, age, padding=MIB) for age in (600, 2 * HOUR)]
-    assert "cannot write to the archive" in on_a_disk_of_16m(box, "12M")
-    assert which_exist(paths) == [True, False]
+@pytest.mark.parametrize("floor", ["12M", "8500K"])
+def test_the_last_hour_that_was_written_stays_however_long_ago(box, floor):
+    paths = [add_old_minute(box.archive, n * HOUR, padding=MIB) for n in (5, 5.5, 7)]
+    assert "cannot write to the archive" in on_a_disk_of_16m(box, floor)
+    assert which_exist(paths) == [True, True, False]
+
+
+def test_deleting_that_frees_nothing_is_not_repeated_at_once(box):
+    paths = [add_old_minute(box.archive, n * 2 * HOUR, padding=MIB) for n in range(1, 9)]
+    on_a_disk_of_16m(box, "4500K", before="cp -al disk/archive disk/snapshot", command="sleep 1.5")
+    assert which_exist(paths) == [True] * 5 + [False] * 3

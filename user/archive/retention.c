@@ -11,15 +11,16 @@
 #include "base/text.h"
 
 #define LARGEST_DEFAULT_FLOOR (UINT64_C(1) << 30)
-/* What shows who filled the disk is kept, if deleting it would not be enough anyway. */
+/* The archive's last hour may show who filled the disk. */
 #define SPARED_TIME HOUR
+#define LONGEST_PATIENCE HOUR
 
 /* So that a day which has not changed is not listed again. */
 struct day_total {
 	int64_t day;
 	struct timespec changed;
 	uint64_t bytes;
-	int64_t oldest;
+	int64_t oldest, newest;
 };
 
 struct minute_file {
@@ -126,6 +127,7 @@ static struct day_total total_of(const struct retention *retention, int64_t day,
 	vec_each(file, &listing.files) {
 		total.bytes += file->bytes;
 		total.oldest = MIN(total.oldest, file->aged_from);
+		total.newest = MAX(total.newest, file->minute);
 	}
 	return total;
 }
@@ -220,9 +222,32 @@ static uint64_t bytes_below_floor(const struct retention *retention)
 	return floor - MIN(floor, disk.f_bavail * disk.f_frsize);
 }
 
-bool retention_is_below_floor(const struct retention *retention)
+bool retention_is_below_floor(struct retention *retention)
 {
-	return bytes_below_floor(retention);
+	uint64_t missing = bytes_below_floor(retention);
+
+	if (missing <= retention->freeing.missing_when_done)
+		retention->freeing = (struct freeing){};
+	return missing;
+}
+
+/* Some file systems free space late, and a snapshot keeps it. More deleting would not help then. */
+static void await_freeing(struct freeing *freeing, uint64_t missing, uint64_t deleted)
+{
+	freeing->missing_when_done = missing - deleted / 2;
+	freeing->patience = MIN(MAX(2 * freeing->patience, MINUTE), LONGEST_PATIENCE);
+	freeing->awaited_until = monotonic_now() + freeing->patience;
+}
+
+/* Not by the clock, which runs on while a full disk takes no new minutes. */
+static int64_t start_of_last_hour(const struct retention *retention, int64_t now)
+{
+	int64_t newest = 0;
+
+	vec_each(total, &retention->days)
+		if (total->day <= now)
+			newest = MAX(newest, total->newest);
+	return MIN(newest, now) - SPARED_TIME;
 }
 
 void retention_enforce(struct retention *retention)
@@ -233,14 +258,17 @@ void retention_enforce(struct retention *retention)
 		return;
 
 	uint64_t bytes = survey(retention);
+	uint64_t missing = monotonic_now() < retention->freeing.awaited_until
+				   ? 0
+				   : bytes_below_floor(retention);
 	int64_t now = trusted_now(retention);
 	struct excess excess = {
 		.older_than = limits->max_age ? now - limits->max_age : 0,
 		.of_size = limits->max_bytes ? bytes - MIN(bytes, limits->max_bytes) : 0,
-		.of_floor = bytes_below_floor(retention),
+		.of_floor = missing,
+		.spared_from = start_of_last_hour(retention, now),
 	};
 
-	excess.spared_from = excess.of_floor > bytes ? now - SPARED_TIME : INT64_MAX;
 	vec_each(total, &retention->days) {
 		bool needs_room = excess.of_floor && total->day < excess.spared_from;
 
@@ -255,6 +283,8 @@ void retention_enforce(struct retention *retention)
 				    "minutes are deleted");
 		retention->has_said_why |= needs_room;
 	}
+	if (excess.of_floor < missing)
+		await_freeing(&retention->freeing, missing, missing - excess.of_floor);
 }
 
 void retention_init(struct retention *retention, int folder, struct retention_limits limits)

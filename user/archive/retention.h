@@ -15,11 +15,18 @@ struct retention_limits {
 
 struct day_total;
 
+/* What was last deleted for the floor, until free space shows it. */
+struct freeing {
+	uint64_t missing_when_done;
+	int64_t patience, awaited_until;
+};
+
 struct retention {
 	int folder;
 	struct retention_limits limits;
 	VEC(struct day_total) days;
 	int64_t trusted_time, trusted_at;
+	struct freeing freeing;
 	bool has_said_why;
 };
 
@@ -30,4 +37,5 @@ void retention_free(struct retention *retention);
 /* Brings the archive within its limits, as far as its own finished files allow. */
 void retention_enforce(struct retention *retention);
 
-bool retention_is_below_floor(const struct retention *retention);
+/* Ask it after each enforcing, so that it sees whether the deleting has freed space. */
+bool retention_is_below_floor(struct retention *retention);
