@@ -49,7 +49,8 @@ The flags of the service, as lines of \fINAME\fP = \fIVALUE\fP.
 The archive of an endless recording. The group \fBflamelog\fP may read the service's.
 .TP
 .I /var/cache/flamelog
-Indexes of binaries. It can be deleted at any time.
+Indexes of binaries. The service's are in \fI/var/cache/flamelog-service\fP. Both can be deleted
+at any time.
 .SH EXIT STATUS
 0 on success, 1 on failure and 2 for bad usage.
 With a command to run, \fBrecord\fP and \fBstat\fP exit as it does.

@@ -46,6 +46,10 @@ def test_the_packaged_service(new_guest):
         done
         kill $!
         setpriv --reuid 1234 --regid 1234 --clear-groups flamelog report 2>refusal && false
+        flamelog record --dir by_hand -- true 2>by_hand.log
+        mask=/etc/systemd/system/flamelog.service.d/paranoid.conf
+        install -D -m 644 /dev/null $mask; systemctl daemon-reload
+        systemctl show flamelog -p AmbientCapabilities; rm $mask
         systemctl show flamelog -p ActiveState,NRestarts,WatchdogTimestampMonotonic
         systemctl show flamelog -p ActiveEnterTimestampMonotonic
         grep -E '^(Uid|CapEff|Seccomp):' /proc/$(systemctl show flamelog -P MainPID)/status |
@@ -56,6 +60,8 @@ def test_the_packaged_service(new_guest):
     assert (state["ActiveState"], state["NRestarts"], state["Seccomp"]) == ("active", "0", "2")
     assert int(state["WatchdogTimestampMonotonic"]) > int(state["ActiveEnterTimestampMonotonic"])
     assert not state["Uid"].startswith("0")
+    assert "cap_bpf" in state["AmbientCapabilities"] and "admin" not in state["AmbientCapabilities"]
+    assert "is not used" not in (box.path / "by_hand.log").read_text()
     assert "Permission denied" in (box.path / "refusal").read_text()
 
     shipped = within(
