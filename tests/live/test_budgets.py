@@ -6,10 +6,13 @@ import format_spec
 import pytest
 
 
-def notes_of(box):
+def summaries_of(box):
     files = box.archive.files()
-    segments = [each for file in files for each in format_spec.read(file.read_bytes())]
-    return " ".join(note["text"] for each in segments for note in each.summary["notes"])
+    return [each.summary for file in files for each in format_spec.read(file.read_bytes())]
+
+
+def notes_of(box):
+    return " ".join(note["text"] for summary in summaries_of(box) for note in summary["notes"])
 
 
 def test_past_its_cpu_budget_the_rate_falls_and_cpu_time_stays_right(box):
@@ -27,6 +30,16 @@ def test_past_its_cpu_budget_the_rate_falls_and_cpu_time_stays_right(box):
         assert "lowered to keep within --max-cpu" in told
 
 
+def test_a_lowered_rate_is_not_round_and_events_that_cannot_slow_claim_nothing(box):
+    box.compile("timing.c")
+    flags = "--drain 200ms --max-cpu 0.001%"
+    box.run(f"$RECORD {flags} -e page-faults -- ./timing split 1.6")
+    assert "keep within" not in notes_of(box)
+    box.run(f"$RECORD {flags} -- ./timing split 1.8")
+    period = max(summary["period"] for summary in summaries_of(box))
+    assert period == pytest.approx(1e9 / 5, rel=0.02) and period % 1_000_000
+
+
 def test_within_its_budgets_nothing_changes(box):
     box.compile("timing.c")
     result = box.run("$RECORD --drain 300ms --max-cpu 50 --max-memory 1G -- ./timing split 2")
@@ -35,7 +48,7 @@ def test_within_its_budgets_nothing_changes(box):
 
 
 def least_memory(box, flags=""):
-    refusal = box.run(f"$RECORD {flags} --max-memory 1M -- touch ran", status=1).stderr
+    refusal = box.run(f"$RECORD {flags} --max-memory 1M -- touch ran", status=2).stderr
     assert not (box.path / "ran").exists()
     return int(re.search(r"--max-memory must be at least (\d+)M", refusal)[1])
 

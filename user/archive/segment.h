@@ -11,10 +11,16 @@
 /* An open file is read once more and then deleted, so speed counts for more than size. */
 #define OPEN_LEVEL 1
 
+struct slice_samples {
+	uint64_t user, kernel;
+};
+
 /* All of a segment but its summary, whose ID and losses may still change. */
 struct segment_body {
 	struct buf bytes;
-	json_t *fields; /* what the summary says of the body */
+	uint64_t text_checksum;
+	/* The samples in each slice, so that a timeline needs no more than the summary. */
+	VEC(struct slice_samples) slices;
 };
 
 /* -EFBIG if it would pass the format's limits. Free the body either way. */

@@ -105,26 +105,30 @@ static int add_vitals(int64_t minute, struct vitals *vitals, int level, struct b
 	return add_columns(CONTENT_VITALS, columns, level, out);
 }
 
-/* The samples in each slice, so that a timeline needs no more than the summary. */
-static void add_slice_totals(json_t *json, const struct profile *profile)
+static void count_slices(struct segment_body *body, const struct profile *profile)
 {
-	autovec u64_vec totals = {};
-	autovec u64_vec kernel = {};
-	json_t *slices = json_array();
-
 	vec_each(row, &profile->rows) {
 		struct stack stack = profile_stack(profile, row->stack);
 		const char *leaf = profile_frame_text(profile, stack.frames[stack.depth - 1]);
+		struct slice_samples *slice = vec_grow_to(&body->slices, row->slice);
 		size_t length;
 
-		*vec_grow_to(&totals, row->slice) += row->samples;
-		*vec_grow_to(&kernel, row->slice) +=
-			frame_name_kind(leaf, &length) == FRAME_KERNEL ? row->samples : 0;
+		if (frame_name_kind(leaf, &length) == FRAME_KERNEL)
+			slice->kernel += row->samples;
+		else
+			slice->user += row->samples;
 	}
-	for (size_t slice = 0; slice < totals.len; slice++)
-		json_array_append_new(slices, json_pack("[II]", totals.at[slice] - kernel.at[slice],
-							kernel.at[slice]));
-	json_object_set_new(json, "slices", slices);
+}
+
+static json_t *describe_body(const struct segment_body *body)
+{
+	json_t *slices = json_array();
+
+	vec_each(slice, &body->slices)
+		json_array_append_new(slices, json_pack("[II]", slice->user, slice->kernel));
+	return json_pack("{so so sI}", "slices", slices, "text_checksum",
+			 json_sprintf("%016lx", body->text_checksum), "body_bytes",
+			 (json_int_t)body->bytes.len);
 }
 
 int segment_pack(const struct summary *summary, struct profile *profile, int zstd_level,
@@ -136,23 +140,21 @@ int segment_pack(const struct summary *summary, struct profile *profile, int zst
 	columns_encode(summary, profile, &text, columns);
 
 	int text_error = compress(&text, 1, zstd_level, &bytes);
-	autofree char *text_checksum = must_asprintf("%016lx", XXH3_64bits(bytes.at, bytes.len));
+	uint64_t text_checksum = XXH3_64bits(bytes.at, bytes.len);
 	int error = add_columns(CONTENT_COLUMNS, columns, zstd_level, &bytes) ?: text_error ?:
  add_vitals(summary->minute, &profile->vitals, zstd_level, &bytes);
 
 	/* A copy has none of the spare room that compressing asks for. */
-	*body = (struct segment_body){ .fields = json_object() };
+	*body = (struct segment_body){ .text_checksum = text_checksum };
 	buf_add(&body->bytes, bytes.at, bytes.len);
-	add_slice_totals(body->fields, profile);
-	json_object_set_new(body->fields, "text_checksum", json_string(text_checksum));
-	json_object_set_new(body->fields, "body_bytes", json_integer((json_int_t)bytes.len));
+	count_slices(body, profile);
 	return error;
 }
 
 void segment_body_free(struct segment_body *body)
 {
 	free(body->bytes.at);
-	json_decref(body->fields);
+	vec_free(&body->slices);
 }
 
 int segment_join(const struct summary *summary, const struct segment_body *body, int zstd_level,
@@ -160,7 +162,7 @@ int segment_join(const struct summary *summary, const struct segment_body *body,
 {
 	autojson json_t *json = summary_to_json(summary);
 
-	json_object_update(json, body->fields);
+	json_object_update_new(json, describe_body(body));
 
 	autofree char *text = json_dumps(json, JSON_COMPACT);
 

@@ -306,5 +306,5 @@ int command_record(int argc, char **argv)
 		print_outcome(&options, &result);
 	vec_free(&options.pids);
 	vec_free(&options.events);
-	return result.exit_status;
+	return result.is_budget_too_small ? EXIT_USAGE : result.exit_status;
 }

@@ -17,6 +17,7 @@ void budget_init(struct budget *budget, struct budget_limits limits, uint64_t wa
 {
 	*budget = (struct budget){ .limits = limits,
 				   .wanted_rate = wanted_rate,
+				   .least_rate = MIN_BUDGET_RATE,
 				   .cpu_rate = wanted_rate,
 				   .memory_rate = wanted_rate,
 				   .cache_room = UINT64_MAX,
@@ -25,7 +26,7 @@ void budget_init(struct budget *budget, struct budget_limits limits, uint64_t wa
 
 static uint64_t scaled_rate(const struct budget *budget, uint64_t rate, double factor)
 {
-	return MIN(MAX((uint64_t)((double)rate * factor), MIN_BUDGET_RATE), budget->wanted_rate);
+	return MIN(MAX((uint64_t)((double)rate * factor), budget->least_rate), budget->wanted_rate);
 }
 
 static uint64_t charge_helper(struct budget *budget, const struct spending *spent)

@@ -25,7 +25,7 @@ struct spending {
 
 struct budget {
 	struct budget_limits limits;
-	uint64_t wanted_rate, cpu_rate, memory_rate;
+	uint64_t wanted_rate, least_rate, cpu_rate, memory_rate;
 	uint64_t cache_room;
 	double helper_credit_ns;
 

@@ -10,19 +10,21 @@
 #define WORKING_BYTES (UINT64_C(8) << 20)
 
 int governor_init(struct governor *governor, struct objects *objects,
-		  const struct kernel_names *kernel, uint64_t wanted_rate)
+		  const struct kernel_names *kernel, const struct sampling_plan *plan)
 {
 	struct budget_limits limits = objects->options->budget;
 
 	*governor = (struct governor){ objects, kernel, .map_bytes = own_bpf_bytes() };
-	budget_init(&governor->budget, limits, wanted_rate);
+	budget_init(&governor->budget, limits, sampling_plan_rate(plan));
+	if (!sampling_plan_can_slow(plan))
+		governor->budget.least_rate = governor->budget.wanted_rate;
 	if (!limits.memory_bytes)
 		return 0;
 
 	uint64_t rest = own_resident_bytes() + governor->map_bytes + WORKING_BYTES;
 
 	if (limits.memory_bytes < rest + MIN_CACHE_BYTES)
-		return fail(ENOMEM,
+		return fail(ERANGE,
 			    "--max-memory must be at least %luM here. A lower -F or a shorter "
 			    "--drain makes the maps smaller",
 			    ((rest + MIN_CACHE_BYTES) >> 20) + 2);

@@ -4,6 +4,7 @@
 #include "record/batch.h"
 #include "record/budget.h"
 #include "record/own_cost.h"
+#include "record/perf/sampling_plan.h"
 
 struct governor {
 	struct objects *objects;
@@ -15,9 +16,9 @@ struct governor {
 	const char *rate_note; /* on the rate of the batch that BPF is filling */
 };
 
-/* Call it when BPF is loaded. It fails, and logs why, if the memory budget is too small. */
+/* Call it when BPF is loaded. A memory budget that is too small is logged, and is -ERANGE. */
 int governor_init(struct governor *governor, struct objects *objects,
-		  const struct kernel_names *kernel, uint64_t wanted_rate);
+		  const struct kernel_names *kernel, const struct sampling_plan *plan);
 
 /* Sampling starts now: what came before is not charged. */
 void governor_start(struct governor *governor);

@@ -48,7 +48,8 @@ void objects_set_room(struct objects *objects, uint64_t bytes)
 
 bool objects_take_shortage(struct objects *objects)
 {
-	bool was_short = objects->all.was_short || objects->tables.was_short ||
+	bool was_short = ((objects->all.was_short || objects->tables.was_short) &&
+			  objects->all.max_bytes < MAX_OBJECT_BYTES) ||
 			 (objects->stacks.was_short && objects->stacks.max_bytes < MAX_STACK_BYTES);
 
 	objects->all.was_short = objects->tables.was_short = objects->stacks.was_short = false;

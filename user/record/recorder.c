@@ -453,7 +453,7 @@ static int set_up(struct recorder *recorder)
 		return -1;
 	malloc_trim(0);
 	return governor_init(&recorder->governor, &recorder->objects, &recorder->kernel,
-			     sampling_plan_rate(&recorder->plan));
+			     &recorder->plan);
 }
 
 /* Returns the status to exit with. */
@@ -484,7 +484,8 @@ struct record_result record(const struct record_options *options)
 					.stored = written.stored,
 					.lost = writer->seen - MIN(writer->seen, written.stored),
 					.cut = written.cut,
-					.bytes = written.bytes };
+					.bytes = written.bytes,
+					.is_budget_too_small = error == -ERANGE };
 
 	result.exit_status = finish_target(&recorder);
 	if (!result.exit_status && (error || written.is_failing))

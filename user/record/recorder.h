@@ -7,6 +7,7 @@ struct record_result {
 	int exit_status;
 	struct time_span span; /* empty if sampling never started */
 	uint64_t stored, lost, cut, bytes;
+	bool is_budget_too_small;
 };
 
 /* Logs its errors. */

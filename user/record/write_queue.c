@@ -47,7 +47,8 @@ struct write_queue {
 
 static uint64_t size_of(const struct waiting *segment)
 {
-	return segment->body.bytes.cap + SEGMENT_OVERHEAD;
+	return segment->body.bytes.cap + segment->body.slices.cap * sizeof(struct slice_samples) +
+	       SEGMENT_OVERHEAD;
 }
 
 static void free_segment(struct waiting *segment)

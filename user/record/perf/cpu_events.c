@@ -30,9 +30,12 @@ struct cpu_events {
 uint64_t cpu_events_period(const struct cpu_events *events, size_t number)
 {
 	const struct sampled_event *sampled = &events->plan->events.at[number];
+	uint64_t shortest = SECOND / events->max_rate;
 
-	return sampled->event.class == CLASS_CLOCK ? MAX(sampled->period, SECOND / events->max_rate)
-						   : sampled->period;
+	if (sampled->event.class != CLASS_CLOCK || sampled->period >= shortest)
+		return sampled->period;
+	/* At a round period it would always, or never, meet work that a timer drives. */
+	return shortest + shortest / 99;
 }
 
 static uint64_t allowed_rate(const struct sampling_plan *plan)

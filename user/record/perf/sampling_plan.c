@@ -118,6 +118,15 @@ uint64_t sampling_plan_rate(const struct sampling_plan *plan)
 	return wanted;
 }
 
+bool sampling_plan_can_slow(const struct sampling_plan *plan)
+{
+	vec_each(sampled, &plan->events)
+		if (sampled->event.class == CLASS_CLOCK ||
+		    (sampled->event.class == CLASS_HARDWARE && !sampled->period))
+			return true;
+	return false;
+}
+
 uint64_t sampling_plan_configure(const struct sampling_plan *plan,
 				 struct sampler_settings *settings)
 {

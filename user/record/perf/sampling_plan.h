@@ -31,6 +31,9 @@ void sampling_plan_free(struct sampling_plan *plan);
 /* The highest frequency that any event asks for. */
 uint64_t sampling_plan_rate(const struct sampling_plan *plan);
 
+/* Whether a lower rate makes any event take fewer samples. */
+bool sampling_plan_can_slow(const struct sampling_plan *plan);
+
 /* Tells BPF about the events. Returns how many samples a CPU may take in a second. */
 uint64_t sampling_plan_configure(const struct sampling_plan *plan,
 				 struct sampler_settings *settings);
