@@ -47,7 +47,8 @@ def main(minutes):
                 print(minute, *(f"{name}: {n:.1f}" for name, n in figures), sep="; ", flush=True)
             rounds = int((folder / "rounds").read_text() or 0)
         log = tool.stderr.read()
-    print(f"{rounds} binaries and cgroups\n{log}")
+        cuts = tool.archive.report()["quality"]["incomplete"]
+    print(f"{rounds} binaries and cgroups\n{log}Incomplete in the minutes that were kept: {cuts}")
     # The first third is for the caches to fill.
     third = minutes // 3
     failures = [] if "; 0 lost" in log else ["samples were lost"]
