@@ -123,7 +123,7 @@ static void check_sysctls(check_vec *checks, unsigned frequency)
 	    "%ld%s", restrict_level, sees_symbols ? "" : ", and kernel frames will have no names");
 	add(checks, "sample rate", max_rate >= frequency ? CHECK_OK : CHECK_WARNING,
 	    "Run: sysctl kernel.perf_event_max_sample_rate=100000", "at most %ld Hz%s", max_rate,
-	    max_rate >= frequency ? "" : ", so that rate is used");
+	    max_rate >= frequency ? "" : ", so about that rate is used");
 }
 
 static void check_lockdown(check_vec *checks)

@@ -167,7 +167,8 @@ static void describe_recording(struct recorder *recorder)
 		buf_printf(&how, " with a period of %lu", recorder->options->period);
 	else
 		buf_printf(&how, " at %lu Hz",
-			   first->period ? SECOND / first->period : plan->frequency);
+			   first->period ? (SECOND + first->period / 2) / first->period
+					 : plan->frequency);
 	if (recorder->options->locks.mode == LOCKS_ON)
 		buf_printf(&how, ", with lock waits,");
 	log_info("recording %s%s into %s", first->scope, how.at, recorder->options->dir);
