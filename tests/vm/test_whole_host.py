@@ -45,6 +45,8 @@ def test_a_module_loaded_after_the_start_is_named(box):
     box.run(
         """
         start --drain 500ms
+        # The first drain is written once kallsyms is read, which takes an emulator seconds.
+        until compgen -G 'archive/*/*.open' >/dev/null; do sleep 0.2; done
         /run/busybox insmod /run/modules/dummy.ko
         /run/busybox ip address add 192.0.2.1/24 dev dummy0
         /run/busybox ip link set dummy0 up
@@ -58,7 +60,8 @@ def test_a_module_loaded_after_the_start_is_named(box):
         """
     )
     rows = box.archive.report()["rows"]
-    assert {row["symbol"] for row in rows if row["dso"] == "[dummy]"} >= {"dummy_xmit"}
+    names = {row["symbol"] for row in rows if row["dso"] == "[dummy]"}
+    assert "dummy_xmit" in names and "[dummy]" not in names
 
 
 @pytest.mark.x86
