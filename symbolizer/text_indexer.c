@@ -78,6 +78,9 @@ int index_kallsyms(struct input text, int out)
 
 		bool is_in_module = strchr(name, '\t');
 
+		/* Modules list the assembler's marks too, such as arm64's $x. */
+		if (*name == '$' || starts_with(name, ".L"))
+			continue;
 		name[strcspn(name, "\t ")] = '\0';
 		if (lists_variables && !is_code && !is_in_module)
 			add_variable(&builder, address, strchr("bBdD", line[0]) ? name : "");

@@ -73,7 +73,20 @@ TEST(a_kernel_function_ends_at_the_next_symbol)
 	assert_null(index_from(index_kallsyms, hidden, sizeof(hidden) - 1));
 }
 
-static void a_lock_is_not_named_after_the_start_of_its_section(void **state)
+TEST(an_assemblers_marks_name_no_function)
+{
+	static const char text[] = "ffffa000 t $x\t[kvm]\nffffa000 t after_mark\t[kvm]\n"
+				   "ffffa100 t before_mark\t[kvm]\nffffa100 t $x\t[kvm]\n"
+				   "ffffa140 t $d\t[kvm]\nffffa180 t .Lloop\t[kvm]\n";
+	CLEANUP(close_index)
+	struct index *index = index_from(index_kallsyms, text, sizeof(text) - 1);
+
+	assert_string_equal(name_at(index, 0xffffa010), "after_mark");
+	for (uint64_t address = 0xffffa100; address < 0xffffa200; address += 0x40)
+		assert_string_equal(name_at(index, address), "before_mark");
+}
+
+TEST(a_lock_is_not_named_after_the_start_of_its_section)
 {
 	static const char text[] = "ffff1000 T _stext\nffff3000 D __start_init_stack\n";
 	CLEANUP(close_index)
@@ -82,7 +95,8 @@ static void a_lock_is_not_named_after_the_start_of_its_section(void **state)
 	assert_string_equal(name_at(index, kernel_variable_address(0xffff3040)), "none");
 }
 
-RUN(CASE(a_lock_is_not_named_after_the_start_of_its_section),
+RUN(CASE(an_assemblers_marks_name_no_function),
+    CASE(a_lock_is_not_named_after_the_start_of_its_section),
     CASE(resolved_claims_agree_with_painting_them_in_order),
     CASE(a_later_perf_map_entry_hides_only_its_own_range),
     CASE(a_kernel_function_ends_at_the_next_symbol))
