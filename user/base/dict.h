@@ -34,6 +34,11 @@ static inline uint32_t dict_add_text(struct dict *dict, const char *text)
 	return dict_add(dict, text, strlen(text));
 }
 
+static inline uint32_t dict_find_text(const struct dict *dict, const char *text)
+{
+	return dict_find(dict, text, strlen(text));
+}
+
 static inline uint32_t dict_count(const struct dict *dict)
 {
 	return dict->entries.len;

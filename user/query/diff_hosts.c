@@ -41,7 +41,7 @@ static uint32_t row_of(struct host_sums *sums, uint32_t number)
 		autofree char *name =
 			row_name(function->kind, function_string(&sums->functions, function->name));
 
-		*known = 2 + dict_find(sums->rows, name, strlen(name));
+		*known = 2 + dict_find_text(sums->rows, name);
 	}
 	return *known - 2;
 }
@@ -59,7 +59,7 @@ static void take_file(void *context, const struct row_filter *filter, selected_r
 {
 	struct host_sums *sums = context;
 	const char *name = filter->summary->host;
-	uint32_t host = dict_find(&sums->side->lifetimes.host_names, name, strlen(name));
+	uint32_t host = dict_find_text(&sums->side->lifetimes.host_names, name);
 
 	sums->functions.profile = filter->profile;
 	vec_each(selected, rows) {
@@ -104,7 +104,7 @@ static void gather(struct host_sums *sums)
 /* The host's number on that side, or POOLED if it has no samples there. */
 static uint32_t find_host(const struct diff_side *side, const char *name)
 {
-	uint32_t host = dict_find(&side->lifetimes.host_names, name, strlen(name));
+	uint32_t host = dict_find_text(&side->lifetimes.host_names, name);
 
 	return host < side->lifetimes.hosts.len &&
 			       diff_side_host_divisor(side, &side->lifetimes.hosts.at[host])

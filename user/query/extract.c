@@ -65,7 +65,7 @@ static void copy_vitals(const struct extractor *extractor, struct profile *to)
 
 		*series = (!picks_tasks && !selection_picks_cgroups(selection)) ||
 			  (vital != VITAL_UNKNOWN && scope <= OF_CPU) ||
-			  dict_find(&subjects, subject, strlen(subject)) != DICT_MISSING ||
+			  dict_find_text(&subjects, subject) != DICT_MISSING ||
 			  (scope == OF_CGROUP && !picks_tasks &&
 			   selection_has_cgroup(selection, &extractor->filter.owners, subject));
 	}

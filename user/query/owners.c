@@ -38,7 +38,7 @@ struct cgroup_owner owners_find(const struct owners *owners, const char *path)
 	struct cgroup_owner owner = {};
 
 	do {
-		uint32_t number = dict_find(&owners->paths, at, strlen(at));
+		uint32_t number = dict_find_text(&owners->paths, at);
 
 		for (int field = 0; field < ID_FIELD_COUNT && number != DICT_MISSING; field++) {
 			if (owner.of[field])

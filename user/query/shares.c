@@ -8,7 +8,7 @@ void shares_add(struct shares *shares, const char *name, double weight)
 
 double shares_weight_of(const struct shares *shares, const char *name)
 {
-	uint32_t number = dict_find(&shares->names, name, strlen(name));
+	uint32_t number = dict_find_text(&shares->names, name);
 
 	return number == DICT_MISSING ? 0 : shares->weights.at[number];
 }

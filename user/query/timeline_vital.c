@@ -70,7 +70,7 @@ void timeline_of_vital(struct timeline *timeline, const struct vital_totals *tot
 	}
 	vec_each(row, &totals->rows) {
 		autofree char *name = name_of_vital(totals, row, subjects);
-		uint32_t number = name ? dict_find(&chosen, name, strlen(name)) : DICT_MISSING;
+		uint32_t number = name ? dict_find_text(&chosen, name) : DICT_MISSING;
 		size_t bucket =
 			(row->period->recorded.start - timeline->start) / timeline->interval;
 

@@ -115,8 +115,7 @@ void waits_compute(const struct totals_request *request, const struct totals *sa
 			       ALL_BUT(DETAIL_OWNER | DETAIL_PID | DETAIL_SITE | DETAIL_COUNTERS) };
 
 	*waits = (struct waits){ by };
-	if (dict_find(&samples->other_events, LOCK_WAIT_EVENT, strlen(LOCK_WAIT_EVENT)) ==
-	    DICT_MISSING)
+	if (dict_find_text(&samples->other_events, LOCK_WAIT_EVENT) == DICT_MISSING)
 		return;
 	selection.event = LOCK_WAIT_EVENT;
 	totals_compute(

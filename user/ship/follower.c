@@ -22,7 +22,7 @@ struct follower {
 
 static bool has_path(const struct dict *paths, const char *path)
 {
-	return dict_find(paths, path, strlen(path)) != DICT_MISSING;
+	return dict_find_text(paths, path) != DICT_MISSING;
 }
 
 static unsigned want_all(const void *context, const struct summary *summary)

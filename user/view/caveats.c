@@ -145,8 +145,7 @@ static void add_hosts_without_event(const struct totals *totals, name_vec *cavea
 	for (uint32_t i = 0; i < dict_count(passed); i++) {
 		const char *host = dict_key(passed, i);
 
-		count += dict_find(&totals->coverage.source.hosts, host, strlen(host)) ==
-			 DICT_MISSING;
+		count += dict_find_text(&totals->coverage.source.hosts, host) == DICT_MISSING;
 	}
 	if (count)
 		vec_push(caveats, must_asprintf("this leaves out %u host%s that did not sample %s. "

@@ -56,9 +56,8 @@ static int job_kernel(const struct job_context *context, const struct job_reques
 		      struct job_reply *reply)
 {
 	static const struct parser parser = { .parse = parse_kallsyms, .cpu_seconds = 60 };
-	autoclose int symbols = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
 	autobuf struct buf text = {};
-	int error = symbols < 0 ? -errno : read_all(symbols, MAX_COPIED_INPUT, &text);
+	int error = read_file(AT_FDCWD, "/proc/kallsyms", 0, MAX_COPIED_INPUT, &text);
 
 	return error
 		       ?: index_cache_bypass(&context->cache, &parser,
