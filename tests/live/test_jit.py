@@ -81,9 +81,12 @@ def test_two_nodes_that_are_each_pid_1_have_their_own_names(box):
         (box.path / name).write_text(contained(f"./node {NODE_FLAGS} spinner.js 3 {name}"))
     box.record("bash -c 'bash apple & bash pear; wait'", "--drain 500ms --slice 100ms")
 
+    # Debian's Node 18 has other words for compiled JavaScript in its map.
+    is_node_18 = box.run("./node --version").stdout.startswith("v18.")
+    kind = "(LazyCompile|Function)" if is_node_18 else "JS"
     pids = {}
     for name in ("apple", "pear"):
-        profile = box.archive.profile("--match", f"^JS:.{name} ")
+        profile = box.archive.profile("--match", f"^{kind}:.{name} ")
         profile.expect(rf"^[^;]*;_start;.*;node::Start;.*outer [^;]*_\[j\];.*{name} ", 0.95, 100)
         pids[name] = {
             row.pid
