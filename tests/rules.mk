@@ -58,6 +58,15 @@ test: install-test-packages
 test-cli test-oracles test-fleet: tools
 	MAKEFLAGS= $(PYTEST) tests/$(@:test-%=%)
 
+# The DWARF of Debian's Go 1.19 contradicts that Go's own line table, so it is no oracle.
+ifneq ($(filter go1.19%,$(shell go env GOVERSION 2>/dev/null)),)
+test-oracles: export PATH := $(CURDIR)/build/go/bin:$(PATH)
+test-oracles: build/go
+endif
+
+build/go:
+	$(call say,FETCH,$@)tests/oracles/fetch-go.sh $@
+
 sanitized-programs: $(SKELETONS)
 	@$(MAKE) --no-print-directory $(SANITIZED_BUILD) $(addprefix $(SANITIZED)/,$(UNIT_TESTS) $(FUZZERS))
 
