@@ -16,7 +16,7 @@ PROJECT = Path(__file__).resolve().parent.parent
 BUILD = PROJECT / "build"
 WORKLOADS = PROJECT / "tests/workloads"
 GUESTS = BUILD / "guests"
-FLAMELOG = BUILD / "flamelog"
+FLAMELOG = Path(os.environ.get("FLAMELOG_UNDER_TEST", BUILD / "flamelog"))
 BOOT_SECONDS = 180
 
 
