@@ -212,12 +212,15 @@ static int64_t trusted_now(struct retention *retention)
 static uint64_t bytes_below_floor(const struct retention *retention)
 {
 	uint64_t floor = retention->limits.min_free_bytes;
+	double share = retention->limits.min_free_share;
 	struct statvfs disk;
 
 	/* Some file systems have no size, and say so with zeroes. */
-	if (!floor || fstatvfs(retention->folder, &disk) || !disk.f_blocks)
+	if ((!floor && !share) || fstatvfs(retention->folder, &disk) || !disk.f_blocks)
 		return 0;
-	if (floor == DEFAULT_FREE_BYTES)
+	if (share)
+		floor = (uint64_t)(share * (double)disk.f_blocks) * disk.f_frsize;
+	else if (floor == DEFAULT_FREE_BYTES)
 		floor = MIN(LARGEST_DEFAULT_FLOOR, disk.f_blocks * disk.f_frsize / 20);
 	return floor - MIN(floor, disk.f_bavail * disk.f_frsize);
 }
@@ -254,7 +257,8 @@ void retention_enforce(struct retention *retention)
 {
 	const struct retention_limits *limits = &retention->limits;
 
-	if (!limits->max_age && !limits->max_bytes && !limits->min_free_bytes)
+	if (!limits->max_age && !limits->max_bytes && !limits->min_free_bytes &&
+	    !limits->min_free_share)
 		return;
 
 	uint64_t bytes = survey(retention);

@@ -8,6 +8,7 @@ struct retention_limits {
 	int64_t max_age;
 	uint64_t max_bytes;
 	uint64_t min_free_bytes;
+	double min_free_share; /* of the file system's size, in place of min_free_bytes */
 };
 
 /* For min_free_bytes: 1 GiB, or a twentieth of a smaller file system. */
