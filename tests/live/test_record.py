@@ -220,6 +220,20 @@ def test_frame_pointer_mode_says_that_its_stacks_are_unchecked(box):
     profile.expect(r"^spinner;\[incomplete:frame-pointers\];.*main;.*inner")
 
 
+def test_a_config_file_keeps_what_is_in_quotes(box):
+    (box.path / "config").write_text(
+        """label = role = hypervisor ; it's a comment
+        label = rack="row #4 ; left" # "another"
+        label = 'team=O"Brien #1'
+        label = color = #f00
+        """
+    )
+    box.run("$RECORD --config config -F 0.05kHz -- sleep 0.1")
+    summary = format_spec.read(box.archive.files()[0].read_bytes())[0].summary
+    wanted = {"role": "hypervisor", "rack": "row #4 ; left", "team": 'O"Brien #1', "color": "#f00"}
+    assert (summary["labels"], summary["period"]) == (wanted, 10**9 // 50)
+
+
 def test_a_config_file_sets_flags_and_the_command_line_wins(box):
     box.compile("spinner.c")
     (box.path / "config").write_text("label = a=1\nlabel = b=x#y\nslice = 250ms\nfreq = 7\n")

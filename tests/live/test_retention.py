@@ -89,9 +89,10 @@ def on_a_disk_of_16m(box, floor, before=":", command="true"):
     ).stderr
 
 
-def test_a_floor_of_free_space_is_kept(box):
+@pytest.mark.parametrize("floor", ["4500K", "27.5%"])
+def test_a_floor_of_free_space_is_kept(box, floor):
     paths = [add_old_minute(box.archive, n * 2 * HOUR, padding=MIB) for n in range(1, 9)]
-    assert "the oldest minutes are deleted" in on_a_disk_of_16m(box, "4500K")
+    assert "the oldest minutes are deleted" in on_a_disk_of_16m(box, floor)
     assert which_exist(paths) == [True] * 5 + [False] * 3
 
 

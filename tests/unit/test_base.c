@@ -73,6 +73,7 @@ TEST(durations)
 
 	assert_true(duration_parse("1.5", &duration) && duration == 1500 * MILLISECOND);
 	assert_true(duration_parse("1m 10MS", &duration) && duration == MINUTE + 10 * MILLISECOND);
+	assert_true(duration_parse("1y 2mo", &duration) && duration == 425 * DAY);
 	assert_false(duration_parse("-1s", &duration) || duration_parse("1s1", &duration) ||
 		     duration_parse("s", &duration));
 }

@@ -49,9 +49,11 @@ static int64_t take_unit(const char **text)
 		{ MILLISECOND, { "ms", "msec" } },
 		{ SECOND, { "s", "sec", "secs", "second", "seconds" } },
 		{ MINUTE, { "m", "min", "mins", "minute", "minutes" } },
-		{ HOUR, { "h", "hr", "hour", "hours" } },
+		{ HOUR, { "h", "hr", "hrs", "hour", "hours" } },
 		{ DAY, { "d", "day", "days" } },
-		{ 7 * DAY, { "w", "week", "weeks" } },
+		{ 7 * DAY, { "w", "wk", "week", "weeks" } },
+		{ 30 * DAY, { "mo", "month", "months" } },
+		{ 365 * DAY, { "y", "yr", "yrs", "year", "years" } },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(units); i++)

@@ -6,6 +6,7 @@
 #include "base/io.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/typed.h"
 
 #define MAX_CONFIG_BYTES (64 << 10)
 
@@ -40,17 +41,9 @@ static bool is_one_of(const char *value, const char *const words[4])
 	return false;
 }
 
-static bool starts_with_quote(const char *value)
-{
-	return *value == '"' || *value == '\'';
-}
-
 static const char *keep_unquoted(const char *value)
 {
-	int length = (int)strlen(value);
-	bool is_quoted = length > 1 && starts_with_quote(value) && value[length - 1] == *value;
-
-	vec_push(&kept_values, must_asprintf("%.*s", length - 2 * is_quoted, value + is_quoted));
+	vec_push(&kept_values, typed_unquote(value));
 	return vec_last(&kept_values);
 }
 
@@ -85,9 +78,8 @@ static int take_line(void *context, const char *section, const char *name, const
 			   name, command);
 		return false;
 	}
-	if (typed && starts_with_quote(typed) && !strchr(typed + 1, *typed)) {
-		buf_add_text(&config->problem, "its quote is not closed. A # or ; after a space "
-					       "starts a comment, in quotes too");
+	if (typed && typed_quote_length(typed) && !typed_skip_quoted(typed)) {
+		buf_add_text(&config->problem, "its quote is not closed");
 		return false;
 	}
 	vec_each(given, config->given)
@@ -102,9 +94,32 @@ static int take_line(void *context, const char *section, const char *name, const
 	return !expected;
 }
 
+/* The library knows no quotes, so it gets each line without its comment, and with plain spaces. */
+static void add_bare_line(struct buf *out, const char *line)
+{
+	char before = ' ', last_mark = 0;
+
+	while (*line) {
+		size_t space = typed_space_length(line);
+		const char *quoted_end = strchr(" =:,{", before) ? typed_skip_quoted(line) : NULL;
+		const char *end = quoted_end ?: line + (space ?: 1);
+		/* As in "label = color = #f00". */
+		bool starts_value = last_mark == '=' && *end && !typed_space_length(end);
+
+		if (strchr("#;", *line) && before == ' ' && !starts_value)
+			break;
+		buf_add(out, space ? " " : line, space ? 1 : end - line);
+		before = out->at[out->len - 1];
+		if (!space)
+			last_mark = before;
+		line = end;
+	}
+	buf_add_char(out, '\n');
+}
+
 int config_file_apply(const char *path, const struct usage *usage, const flag_vec *given)
 {
-	autobuf struct buf text = {};
+	autobuf struct buf text = {}, bare = {};
 	int error = read_file(AT_FDCWD, path, 0, MAX_CONFIG_BYTES, &text);
 	struct config config = { usage, given };
 
@@ -118,12 +133,13 @@ int config_file_apply(const char *path, const struct usage *usage, const flag_ve
 	if (strchr(text.at, '\r') && !strchr(text.at, '\n'))
 		return fail(EINVAL, "%s ends its lines with CR alone. Save it with LF or CRLF",
 			    path);
-	ini_allow_multiline = false;
+	for (char *rest = text.at, *line; (line = strsep(&rest, "\n"));)
+		add_bare_line(&bare, line);
+	ini_allow_multiline = ini_allow_inline_comments = false;
 	ini_allow_no_value = ini_stop_on_first_error = true;
-	ini_inline_comment_prefixes = "#;";
 	ini_max_line = MAX_CONFIG_BYTES + 3;
 
-	int line = ini_parse_string(text.at, take_line, &config);
+	int line = ini_parse_string(bare.at, take_line, &config);
 
 	if (line)
 		log_error("%s, line %d: %s", path, line,

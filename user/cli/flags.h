@@ -48,7 +48,6 @@ struct choice {
 };
 
 flag_parser flag_choice;    /* struct choice */
-flag_parser flag_new_label; /* a JSON object */
 flag_parser flag_time;	    /* int64_t */
 flag_parser flag_true;	    /* bool */
 flag_parser flag_text;	    /* const char * */
@@ -58,3 +57,4 @@ flag_parser flag_numbers;   /* u32_vec, from "1,4-6" */
 flag_parser flag_duration;  /* int64_t, more than 0 */
 flag_parser flag_size;	    /* uint64_t, from "512M" */
 flag_parser flag_percent;   /* double, as a share */
+flag_parser flag_frequency; /* uint32_t, from "49Hz" */

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/flags.h"
+#include "cli/label_flags.h"
 #include "view/caveats.h"
 
 static const char *const formats[] = { "auto", "perf", "folded" };

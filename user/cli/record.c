@@ -3,8 +3,10 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/typed.h"
 #include "cli/commands.h"
 #include "cli/flags.h"
+#include "cli/label_flags.h"
 #include "record/perf/sampling_plan.h"
 #include "record/recorder.h"
 
@@ -24,7 +26,9 @@ static const char *flag_call_graph(const char *value, void *target)
 
 static const char *flag_period(const char *value, void *target)
 {
-	return text_to_uint(value, INT64_MAX, target) && *(uint64_t *)target
+	autofree char *text = typed_tidy(value);
+
+	return text_to_uint(text, INT64_MAX, target) && *(uint64_t *)target
 		       ? NULL
 		       : "a whole number above 0";
 }
@@ -93,9 +97,33 @@ static const char *flag_age(const char *value, void *target)
 
 static const char *flag_large_size(const char *value, void *target)
 {
-	return !flag_size(value, target) && isalpha((unsigned char)value[strlen(value) - 1])
+	autofree char *text = typed_tidy(value);
+
+	return !flag_size(text, target) && isalpha((unsigned char)text[strlen(text) - 1])
 		       ? NULL
 		       : "a size with its unit, such as 512M or 10G";
+}
+
+/* The floor of free space, which is a size or a share of the disk. */
+struct free_floor {
+	struct retention_limits *limits;
+	bool was_given;
+};
+
+static const char *flag_free_floor(const char *value, void *target)
+{
+	struct free_floor *floor = target;
+	uint64_t *bytes = &floor->limits->min_free_bytes;
+	double *share = &floor->limits->min_free_share;
+
+	floor->was_given = true;
+	*bytes = 0;
+	*share = 0;
+	if (strchr(value, '%'))
+		return !flag_percent(value, share) && *share < 1 ? NULL : "a percentage below 100";
+	return !strcasecmp(value, "none") || !flag_large_size(value, bytes)
+		       ? NULL
+		       : "a size with its unit or a share of the disk, such as 10G or 5%";
 }
 
 static void settle_lock_options(const struct usage *usage, struct record_options *options)
@@ -185,9 +213,9 @@ int command_record(int argc, char **argv)
 	struct retention_limits *retention = &options.writing.retention;
 	struct limit keep = { flag_age, &retention->max_age },
 		     max_size = { flag_large_size, &retention->max_bytes },
-		     min_free = { flag_large_size, &retention->min_free_bytes },
 		     max_cpu = { flag_cpu_share, &options.budget.cpu_share },
 		     max_memory = { flag_large_size, &options.budget.memory_bytes };
+	struct free_floor min_free = { retention };
 	const struct flag what[] = {
 		{ "all-cpus", 'a', NULL, flag_true, &all_cpus,
 		  "the whole host (the default without a command)" },
@@ -203,7 +231,7 @@ int command_record(int argc, char **argv)
 		  "what to sample on (default cpu-clock); see `doctor --events`" },
 		{ "count", 'c', "PERIOD", flag_period, &options.period,
 		  "sample every so many events, not by frequency" },
-		{ "freq", 'F', "HZ", flag_count, &options.frequency,
+		{ "freq", 'F', "HZ", flag_frequency, &options.frequency,
 		  "samples a second on each CPU (default 99)" },
 		{ "slice", 0, "T", flag_duration, &options.slice,
 		  "the time resolution (default 1s, down to 10ms)" },
@@ -255,8 +283,8 @@ int command_record(int argc, char **argv)
 		  "delete older minutes (default 30d if endless)" },
 		{ "max-size", 0, "SIZE", flag_limit, &max_size,
 		  "delete the oldest minutes past this size (default 10G if endless)" },
-		{ "min-free", 0, "SIZE", flag_limit, &min_free,
-		  "leave this much of the disk free (default 1G or 5% if endless)" },
+		{ "min-free", 0, "SIZE", flag_free_floor, &min_free,
+		  "leave this size or percentage free (default 1G or 5% if endless)" },
 		{ "max-cpu", 0, "PERCENT", flag_limit, &max_cpu,
 		  "lower the rate past this share of all CPUs" },
 		{ "max-memory", 0, "SIZE", flag_limit, &max_memory,

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "cli/commands.h"
+#include "cli/label_flags.h"
 #include "clickhouse/client.h"
 #include "record/perf/events.h"
 #include "view/bundle.h"
@@ -35,11 +36,6 @@ static const char *flag_pattern(const char *value, void *target)
 	selection->pattern_text = value;
 	selection->has_pattern = !regcomp(&selection->pattern, value, REG_EXTENDED | REG_NOSUB);
 	return selection->has_pattern ? NULL : "a POSIX extended regular expression";
-}
-
-static const char *flag_label(const char *value, void *target)
-{
-	return strchr(value, '=') ? flag_text_list(value, target) : "KEY=VALUE";
 }
 
 static void add_flags(struct selection_flags *given)
@@ -80,7 +76,7 @@ static void add_flags(struct selection_flags *given)
 		{ "build", 0, "ID", flag_text_list, &selection->builds,
 		  "programs whose build ID starts so" },
 		{ "host", 0, "GLOB", flag_text_list, &selection->hosts, "recordings of this host" },
-		{ "label", 0, "KEY=GLOB", flag_label, &selection->labels,
+		{ "label", 0, "KEY=GLOB", flag_wanted_label, &selection->labels,
 		  "recordings with this label" },
 		{ "mode", 0, "MODE", flag_mode, &selection->mode,
 		  "samples that landed in user, kernel or guest code" },
@@ -139,7 +135,7 @@ static void forget(struct selection_flags *given, const struct flag *flag)
 {
 	struct selection *selection = &given->selection;
 
-	if (flag->parse == flag_text_list)
+	if (flag->parse == flag_text_list || flag->parse == flag_wanted_label)
 		((string_vec *)flag->target)->len = 0;
 	if (flag->parse == flag_numbers)
 		((u32_vec *)flag->target)->len = 0;

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "base/typed.h"
 
 #define MIN_ID_PREFIX 4
 
@@ -86,16 +87,29 @@ static bool has_text(const string_vec *globs, const char *text)
 	return !globs->len;
 }
 
+/* A file can hold a label with the spaces and quotes that were typed around its parts. */
+static bool has_label(json_t *labels, const char *wanted)
+{
+	size_t key_length = strcspn(wanted, "=");
+	const char *stored_key;
+	json_t *stored_value;
+
+	json_object_foreach(labels, stored_key, stored_value) {
+		autofree char *key = typed_tidy(stored_key);
+		autofree char *value = typed_tidy(json_string_value(stored_value) ?: "");
+
+		if (strlen(key) == key_length && starts_with(wanted, key) &&
+		    glob_matches(wanted + key_length + 1, value, 0))
+			return true;
+	}
+	return false;
+}
+
 bool selection_has_file(const struct selection *selection, const struct summary *summary)
 {
-	vec_each(label, &selection->labels) {
-		size_t key_length = strcspn(*label, "=");
-		const char *value =
-			json_string_value(json_object_getn(summary->labels, *label, key_length));
-
-		if (!value || !glob_matches(*label + key_length + 1, value, 0))
+	vec_each(label, &selection->labels)
+		if (!has_label(summary->labels, *label))
 			return false;
-	}
 	return summary->minute < selection->span.end &&
 	       summary->minute + MINUTE > selection->span.start &&
 	       has_text(&selection->hosts, summary->host) &&
