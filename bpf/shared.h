@@ -134,7 +134,7 @@ struct sampler_config {
 	__u64 scope_cgroup;
 	__u32 scope;
 	__u32 scope_pids[MAX_SCOPE_PIDS];
-	__u32 recorder_pid, helper_pid;
+	__u32 recorder_pid;
 	__u32 cgroup_hierarchy; /* 0 is cgroup v2 */
 	__u32 counter_count;
 	__u32 page_shift;
@@ -155,6 +155,7 @@ struct sampler_state {
 	__u32 table_generation;	 /* moves when a table is evicted, which voids the cached rules */
 	__u32 object_generation; /* moves when an object must be announced again */
 	__u64 unsettled;	 /* context switches whose remainder found no room */
+	__s32 helper_pid;	 /* moves when the helper is started again */
 };
 
 enum runtime_kind {

@@ -119,7 +119,7 @@ static long ascend_parents(__u32 step, struct ascent *ascent)
 
 	ascent->found = step && pid == config.recorder_pid;
 	ascent->at = BPF_CORE_READ(task, real_parent);
-	return !pid || pid == config.recorder_pid || pid == config.helper_pid;
+	return !pid || pid == config.recorder_pid || pid == (__u32)state.helper_pid;
 }
 
 static __always_inline bool in_scope(struct task_struct *task, __u32 pid)

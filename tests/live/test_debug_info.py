@@ -114,3 +114,21 @@ def test_debuginfod_is_used_only_when_asked(box):
     Archive(box.path / "unasked").profile().expect_none(";outer")
     expect_lines(box)
     assert "AF_INET" not in (box.path / "trace").read_text()
+
+
+def test_a_debug_file_that_comes_later_is_found(box):
+    box.compile("inlined.c", "-g -static")
+    box.compile("inlined.c", "-g -static -Douter=impostor", "other")
+    box.prepare(
+        f"{SPLIT}; {BUILD_ID_PATH} mkdir root; mv inlined root; install -D other root/$by_id"
+    )
+    result = box.run(
+        f"""ln root/inlined .; {BUILD_ID_PATH}
+        FLAMELOG_DEBUG=1 $RECORD --drain 200ms -- bash -c "
+            chroot root /inlined 1.5; mv inlined.debug root/$by_id; chroot root /inlined 3
+            chroot root /inlined 0.5 & echo \\$!; wait"
+        """
+    )
+    box.archive.profile("--pid", result.stdout.strip()).expect(INLINED, 0.8)
+    # The file of another build was read once, however often its place was looked at.
+    assert result.stderr.count("job debug info /inlined") == 2

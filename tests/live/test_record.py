@@ -162,19 +162,6 @@ def test_open_files_are_read_and_recovered_after_kill_9(box):
     assert box.archive.profile("--comm=spinner").lines == before.lines
 
 
-def test_recording_goes_on_without_its_helper(box):
-    box.compile("spinner.c")
-    result = box.run(
-        """$RECORD -- bash -c '
-            for child in $(</proc/$PPID/task/$PPID/children); do
-                [ $(</proc/$child/comm) != flamelog-helper ] || kill -9 $child
-            done
-            ./spinner 1; true'"""
-    )
-    assert result.stderr.count("the indexing helper does not answer") == 1
-    box.archive.profile().only("^spinner;").expect(r"^spinner;\[incomplete:no-table\]", 0.8)
-
-
 @pytest.mark.parametrize(
     "command, status",
     [("bash -c 'exit 7'", 7), ("bash -c 'kill -USR1 $$'", 138), ("no-such-program", 127)],

@@ -83,12 +83,28 @@ static int filter_system_calls(void)
 	return error;
 }
 
+/* The hard limit sends SIGKILL, as the OOM killer does. The soft one's signal tells them apart. */
+static void limit_cpu_time(unsigned seconds)
+{
+	struct rlimit limit;
+	sigset_t passed;
+
+	lower_limit(RLIMIT_CPU, seconds + 1);
+	getrlimit(RLIMIT_CPU, &limit);
+	limit.rlim_cur = limit.rlim_max - 1;
+	setrlimit(RLIMIT_CPU, &limit);
+	signal(SIGXCPU, SIG_DFL);
+	sigemptyset(&passed);
+	sigaddset(&passed, SIGXCPU);
+	sigprocmask(SIG_UNBLOCK, &passed, NULL);
+}
+
 int confine(const int *keep, size_t keep_count, unsigned cpu_seconds)
 {
 	close_others(keep, keep_count);
 	lower_limit(RLIMIT_DATA, MEMORY_LIMIT);
 	lower_limit(RLIMIT_AS, 4 * MEMORY_LIMIT);
-	lower_limit(RLIMIT_CPU, cpu_seconds);
+	limit_cpu_time(cpu_seconds);
 	lower_limit(RLIMIT_FSIZE, INDEX_SIZE_LIMIT);
 	lower_limit(RLIMIT_CORE, 0);
 	return drop_privileges(NOBODY, NOBODY) ?: filter_system_calls();
@@ -108,11 +124,24 @@ void exit_child(int error)
 	_exit(-error);
 }
 
+static bool is_own_fault(int signal)
+{
+	static const int faults[] = { SIGSEGV, SIGBUS, SIGILL,	SIGFPE, SIGABRT,
+				      SIGTRAP, SIGSYS, SIGXCPU, SIGXFSZ };
+
+	for (size_t i = 0; i < ARRAY_SIZE(faults); i++)
+		if (signal == faults[i])
+			return true;
+	return false;
+}
+
 int wait_for_child(pid_t child)
 {
 	int status;
 
 	if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
 		return -EAGAIN;
-	return WIFEXITED(status) ? -WEXITSTATUS(status) : -ENOEXEC;
+	if (WIFEXITED(status))
+		return -WEXITSTATUS(status);
+	return is_own_fault(WTERMSIG(status)) ? -ENOEXEC : -EINTR;
 }

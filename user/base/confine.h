@@ -29,5 +29,5 @@ pid_t fork_child(void);
 /* Ends a child with 0 or a negative errno, for wait_for_child() to return. */
 _Noreturn void exit_child(int error);
 
-/* A child that crashed or passed a limit gives -ENOEXEC. */
+/* A child that crashed or passed a limit gives -ENOEXEC, and one that was killed -EINTR. */
 int wait_for_child(pid_t child);

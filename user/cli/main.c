@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/flags.h"
+#include "record/helper/process.h"
 
 #define VERSION "0.1.0"
 
@@ -71,6 +72,8 @@ int main(int argc, char **argv)
 	text_init();
 	/* Otherwise jansson leaves out what it has no room for. */
 	json_set_alloc_funcs(must_malloc, free);
+	if (argc == 1 && streq(argv[0], HELPER_NAME))
+		helper_main();
 	if (argc < 2) {
 		print_usage(stderr);
 		return EXIT_USAGE;

@@ -11,26 +11,18 @@
 /* A file whose processes keep dying before it is opened is tried this often, then once a minute. */
 #define QUICK_RETRIES 16
 #define RETRY_INTERVAL MINUTE
-#define MAX_DEBUG_ROOTS 256
 /* Counting each binary as at least this large keeps their number below MAX_FILES. */
 #define MIN_BINARY_BYTES (32U << 10)
-
-/* The debug information that was found from one file system root. */
-struct debug_view {
-	uint32_t root;
-	struct index *index; /* NULL while it is looked for, or if there is none */
-};
 
 struct binary {
 	struct entry entry;
 	struct objects *objects;
 	char *path;
 	struct sighting sighting;
-	struct index *index, *shared_debug;
-	VEC(struct debug_view) debug_views;
+	struct index *index;
 	struct table_place table;
 	bool is_indexing, is_unusable, is_in_kernel;
-	unsigned failures;
+	unsigned misses, failures;
 	int64_t retry_at;
 };
 
@@ -69,22 +61,13 @@ static void destroy_binary(struct entry *entry)
 	struct binary *binary = (struct binary *)entry;
 
 	tables_remove(&binary->objects->tables, &binary->table);
-	vec_each(view, &binary->debug_views)
-		index_close(view->index);
-	vec_free(&binary->debug_views);
 	index_close(binary->index);
-	index_close(binary->shared_debug);
 	free(binary->path);
 }
 
 static void release_indexes(struct entry *entry)
 {
-	struct binary *binary = (struct binary *)entry;
-
-	vec_each(view, &binary->debug_views)
-		index_release_memory(view->index);
-	index_release_memory(binary->index);
-	index_release_memory(binary->shared_debug);
+	index_release_memory(((struct binary *)entry)->index);
 }
 
 static void load_table(struct binary *binary)
@@ -125,45 +108,25 @@ static struct job_request request_for(const struct binary *binary, enum job_kind
 	return request;
 }
 
-static struct debug_view *find_view(const struct binary *binary, uint32_t root)
+static void want_debug_info(struct binary *binary, struct sighting sighting)
 {
-	vec_each(view, &binary->debug_views)
-		if (view->root == root)
-			return view;
-	return NULL;
+	debug_views_want(&binary->objects->debug_views,
+			 &(struct debug_subject){ binary->entry.key, binary->path, binary->index,
+						  sighting });
 }
 
-static void debug_info_done(void *objects, const struct job_request *request,
-			    const struct job_reply *reply, int fd)
+static void plan_retry(struct binary *binary, int error)
 {
-	struct binary *binary = find_binary(objects, request->key);
-	struct debug_view *view = binary ? find_view(binary, request->sighting.root) : NULL;
+	bool was_missed = error == -ENOENT || error == -ESTALE;
 
-	if (!view || reply->error)
-		return;
-
-	struct index **place = reply->is_shared ? &binary->shared_debug : &view->index;
-
-	if (!*place)
-		*place = index_open(fd);
-	object_rename(&binary->entry);
-}
-
-static void want_debug_info(struct binary *binary, const struct sighting *sighting)
-{
-	const struct elf_links *links = &index_header(binary->index)->links;
-
-	if (binary->shared_debug || find_view(binary, sighting->root) ||
-	    binary->debug_views.len >= MAX_DEBUG_ROOTS ||
-	    !(links->has_debug_info || links->build_id.size || *links->debuglink))
-		return;
-
-	struct job_request request = request_for(binary, JOB_DEBUG_INFO);
-
-	request.sighting = *sighting;
-	request.links = *links;
-	vec_push(&binary->debug_views, (struct debug_view){ sighting->root });
-	helper_submit(binary->objects->helper, &request, debug_info_done, binary->objects);
+	if (job_refused_input(error))
+		binary->is_unusable = true;
+	else if (!was_missed)
+		binary->retry_at = monotonic_now() + job_retry_delay(binary->failures++);
+	else if (++binary->misses <= QUICK_RETRIES)
+		registry_ask_again(&binary->objects->all, binary->entry.key);
+	else
+		binary->retry_at = monotonic_now() + RETRY_INTERVAL;
 }
 
 static void index_done(void *context, const struct job_request *request,
@@ -184,13 +147,9 @@ static void index_done(void *context, const struct job_request *request,
 	object_rename(&binary->entry);
 	if (binary->index) {
 		load_table(binary);
-		want_debug_info(binary, &binary->sighting);
-	} else if (reply->error == -ENOEXEC || reply->error == -EFBIG) {
-		binary->is_unusable = true;
-	} else if (reply->error != -ETIMEDOUT && ++binary->failures <= QUICK_RETRIES) {
-		registry_ask_again(&objects->all, binary->entry.key);
+		want_debug_info(binary, binary->sighting);
 	} else {
-		binary->retry_at = monotonic_now() + RETRY_INTERVAL;
+		plan_retry(binary, reply->error);
 	}
 }
 
@@ -227,15 +186,23 @@ static void prepare_binary(struct entry *entry, const struct sample_key *sample)
 
 	if (binary->retry_at && binary->retry_at <= monotonic_now()) {
 		binary->retry_at = 0;
-		registry_ask_again(&binary->objects->all, entry->key);
+		if (entry->key == OBJECT_VDSO && !binary->index)
+			start_indexing(binary, JOB_VDSO);
+		else
+			registry_ask_again(&binary->objects->all, entry->key);
 	}
-	if (binary->index && entry->key != OBJECT_VDSO) {
-		struct sighting sighting = { .pid = sample->pid,
-					     .tid = sample->tid,
-					     .root = sample->root };
+	if (!binary->index)
+		return;
 
-		want_debug_info(binary, &sighting);
-	}
+	/* The mapping is known only in the process that was announced. */
+	struct sighting sighting =
+		sample->pid == binary->sighting.pid ? binary->sighting : (struct sighting){};
+
+	sighting.pid = sample->pid;
+	sighting.tid = sample->tid;
+	sighting.root = sample->root;
+	/* Every root has the same vDSO, whose debug file is the host's. */
+	want_debug_info(binary, entry->key == OBJECT_VDSO ? binary->sighting : sighting);
 }
 
 static void name_function(const struct binary *binary, const struct index *debug,
@@ -259,8 +226,8 @@ static void name_function(const struct binary *binary, const struct index *debug
 static void name_binary(struct entry *entry, uint64_t offset, bool is_leaf, struct naming *naming)
 {
 	const struct binary *binary = (struct binary *)entry;
-	const struct debug_view *view = find_view(binary, naming->sample->root);
-	const struct index *debug = view && view->index ? view->index : binary->shared_debug;
+	const struct index *debug =
+		debug_views_find(&binary->objects->debug_views, entry->key, naming->sample->root);
 	char build_id[2 * INDEX_MAX_BUILD_ID + 1] = "";
 	struct inlined_call calls[MAX_INLINE_DEPTH];
 	struct source_line line;

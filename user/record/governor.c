@@ -55,6 +55,11 @@ static struct spending measure(struct governor *governor, struct batch *batch)
 {
 	struct objects *objects = governor->objects;
 	struct cpu_cost last = governor->last_cpu, now = own_cpu_time(helper_pid(objects->helper));
+
+	/* A helper that was started again counts from zero. */
+	if (now.helper != last.helper)
+		last.helper_ns = 0;
+
 	struct spending spent = {
 		.length_ns = span_length(batch->span),
 		.all_cpus_ns = span_length(batch->span) * sysconf(_SC_NPROCESSORS_ONLN),
@@ -63,8 +68,8 @@ static struct spending measure(struct governor *governor, struct batch *batch)
 		.cache_bytes = objects->tables.bytes + objects->stacks.bytes,
 	};
 
-	governor->last_cpu =
-		(struct cpu_cost){ now.recorder_ns, last.helper_ns + spent.helper_cpu_ns };
+	governor->last_cpu = (struct cpu_cost){ now.recorder_ns,
+						last.helper_ns + spent.helper_cpu_ns, now.helper };
 	batch->cost = (struct own_cost){ spent.cpu_ns + spent.helper_cpu_ns, own_resident_bytes() };
 	spent.memory_bytes =
 		batch->cost.resident_bytes + governor->map_bytes + objects->tables.bytes;

@@ -37,6 +37,8 @@ void objects_init(struct objects *objects, const struct record_options *options,
 	objects->all.remove_mark = sampler_ask_for_object;
 	objects->all.max_entries = (size_t)MAX_OBJECTS / 4 * 3;
 	objects_set_room(objects, UINT64_MAX);
+	debug_views_init(&objects->debug_views, helper, &objects->all,
+			 options->helper.debuginfod_urls);
 }
 
 void objects_set_room(struct objects *objects, uint64_t bytes)
@@ -63,6 +65,7 @@ void objects_release_indexes(struct objects *objects)
 	idmap_each(object, &objects->all.entries)
 		if (object_type(object)->release_indexes && object->used_in >= objects->released_in)
 			object_type(object)->release_indexes(object);
+	debug_views_release_indexes(&objects->debug_views, objects->released_in);
 	/* Batches that still wait for their names will touch their indexes later. */
 	objects->released_in = objects->written;
 }
@@ -73,6 +76,7 @@ void objects_free(struct objects *objects)
 	tables_free(&objects->tables);
 	registry_free(&objects->stacks);
 	registry_free(&objects->all);
+	debug_views_free(&objects->debug_views);
 }
 
 static void take_stack(struct objects *objects, const struct stack_event *event)
@@ -143,6 +147,7 @@ int objects_take_event(void *context, void *event, size_t size)
 uint64_t objects_next_batch(struct objects *objects)
 {
 	objects->stacks.batch++;
+	objects->debug_views.views.batch++;
 	return objects->all.batch++;
 }
 
@@ -151,6 +156,7 @@ void objects_sweep(struct objects *objects, uint64_t written_batch)
 	objects->written = written_batch;
 	registry_sweep(&objects->stacks, written_batch);
 	registry_sweep(&objects->all, written_batch);
+	registry_sweep(&objects->debug_views.views, written_batch);
 }
 
 const char *objects_cgroup_path(const struct objects *objects, uint64_t key)

@@ -7,6 +7,7 @@
 
 #include "archive/profile.h"
 #include "base/clock.h"
+#include "record/debug_views.h"
 #include "record/helper/helper.h"
 #include "record/options.h"
 #include "record/registry.h"
@@ -21,6 +22,7 @@ struct objects {
 	struct monitor *monitor; /* is told of each new cgroup, once sampling has begun */
 	struct registry stacks, all;
 	struct tables tables;
+	struct debug_views debug_views;
 	uint64_t written, released_in; /* batches */
 };
 

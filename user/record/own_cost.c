@@ -28,7 +28,7 @@ static uint64_t cpu_time_with_jobs(pid_t helper)
 struct cpu_cost own_cpu_time(pid_t helper)
 {
 	return (struct cpu_cost){ clock_read(CLOCK_PROCESS_CPUTIME_ID),
-				  cpu_time_with_jobs(helper) };
+				  helper ? cpu_time_with_jobs(helper) : 0, helper };
 }
 
 uint64_t own_resident_bytes(void)

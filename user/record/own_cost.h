@@ -6,6 +6,7 @@
 struct cpu_cost {
 	uint64_t recorder_ns;
 	uint64_t helper_ns; /* with its jobs */
+	pid_t helper;
 };
 
 struct cpu_cost own_cpu_time(pid_t helper);

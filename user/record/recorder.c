@@ -106,7 +106,6 @@ static int load_sampler(struct recorder *recorder, struct sampler_config *config
 
 	config->slice_ns = options->slice;
 	config->is_timed = options->budget.cpu_share > 0;
-	config->helper_pid = helper_pid(recorder->helper);
 	config->frame_pointers_only = options->frame_pointers_only || host_can_deadlock();
 
 	struct sampler_settings settings = { *config, .ring_bytes = options->ring_bytes };
@@ -130,7 +129,8 @@ static int load_sampler(struct recorder *recorder, struct sampler_config *config
 	if (options->locks.mode &&
 	    lock_tracer_load(options, config, recorder->sampler->state, &recorder->locks))
 		return -1;
-	return helper_give_program(recorder->helper, recorder->sampler->identify);
+	return helper_attach(recorder->helper, recorder->sampler->identify,
+			     recorder->sampler->state);
 }
 
 static void describe_event(const struct recorder *recorder, size_t number, struct summary *settings)

@@ -19,6 +19,7 @@ struct debug_file {
 	int fd;
 	struct elf_links links;
 	char *path;
+	int error; /* why a candidate could not be judged */
 };
 
 /* A file matches by its build ID or, if none is wanted, by its checksum. */
@@ -49,8 +50,15 @@ static bool accept_file(int candidate, const struct wanted *wanted, struct debug
 	autoclose int fd = candidate;
 	const struct build_id *id = wanted->build_id, *found = &file->links.build_id;
 
-	if (fd < 0 || input_read_links(fd, &file->links))
+	if (fd < 0)
 		return false;
+
+	int error = input_read_links(fd, &file->links);
+
+	if (error) {
+		file->error = error == -ENOEXEC ? file->error : error;
+		return false;
+	}
 	if (id->size ? found->size != id->size || memcmp(found->bytes, id->bytes, id->size) != 0
 		     : file_crc(fd) != wanted->crc)
 		return false;
@@ -66,36 +74,60 @@ static bool try_path(int root, char *path, const struct wanted *wanted, struct d
 	return root != -1 && accept_file(open_regular(root, path, 0), wanted, file);
 }
 
-static bool try_build_id(int root, const struct wanted *wanted, struct debug_file *file)
+/* NULL if there is no build ID. */
+static char *build_id_path(const struct build_id *id)
 {
 	char hex[2 * INDEX_MAX_BUILD_ID + 1];
 
-	text_hex(hex, wanted->build_id->bytes, wanted->build_id->size);
-	return *hex &&
-	       try_path(root, must_asprintf(DEBUG_FOLDER "/.build-id/%.2s/%s.debug", hex, hex + 2),
-			wanted, file);
+	text_hex(hex, id->bytes, id->size);
+	return *hex ? must_asprintf(DEBUG_FOLDER "/.build-id/%.2s/%s.debug", hex, hex + 2) : NULL;
+}
+
+static name_vec debuglink_paths(const struct job_request *request)
+{
+	autofree char *copy = must_strdup(request->path);
+	const char *folder = dirname(copy), *name = request->links.debuglink;
+	autofree char *beside = must_asprintf("%s/%s", folder, name);
+	name_vec paths = {};
+
+	if (!*name || strchr(name, '/'))
+		return paths;
+	if (!streq(beside, request->path))
+		vec_push(&paths, must_strdup(beside));
+	vec_push(&paths, must_asprintf("%s/.debug/%s", folder, name));
+	vec_push(&paths, must_asprintf(DEBUG_FOLDER "%s", beside));
+	return paths;
+}
+
+static bool try_build_id(int root, const struct wanted *wanted, struct debug_file *file)
+{
+	char *path = build_id_path(wanted->build_id);
+
+	return path && try_path(root, path, wanted, file);
 }
 
 static bool try_debuglink(int root, const struct job_request *request, const struct wanted *wanted,
 			  struct debug_file *file)
 {
-	autofree char *copy = must_strdup(request->path);
-	const char *folder = dirname(copy), *name = request->links.debuglink;
-	autofree char *beside = must_asprintf("%s/%s", folder, name);
+	CLEANUP(name_vec_free) name_vec paths = debuglink_paths(request);
 
-	if (!*name || strchr(name, '/'))
-		return false;
-	return (!streq(beside, request->path) &&
-		try_path(root, must_strdup(beside), wanted, file)) ||
-	       try_path(root, must_asprintf("%s/.debug/%s", folder, name), wanted, file) ||
-	       try_path(root, must_asprintf(DEBUG_FOLDER "%s", beside), wanted, file);
+	vec_each(path, &paths)
+		if (try_path(root, must_strdup(*path), wanted, file))
+			return true;
+	return false;
 }
 
 static bool try_server(const struct job_context *context, const struct wanted *wanted,
 		       struct debug_file *file)
 {
-	return context->settings->debuginfod_urls && wanted->build_id->size &&
-	       accept_file(debuginfod_fetch(context, wanted->build_id), wanted, file);
+	if (!context->settings->debuginfod_urls || !wanted->build_id->size)
+		return false;
+
+	int fetched = debuginfod_fetch(context, wanted->build_id);
+
+	if (fetched == -EINTR)
+		file->error = fetched;
+	return accept_file(fetched, wanted, file);
 }
 
 static bool try_altlink(int root, const struct debug_file *debug, const struct wanted *wanted,
@@ -120,6 +152,53 @@ static int open_root(const struct job_context *context, const struct sighting *s
 	return MAX(root < 0 ? open_process_root(seen->parent_pid) : root, -1);
 }
 
+static uint64_t stamp_file(uint64_t stamp, int root, const char *path)
+{
+	autoclose int file = path && root != -1 ? open_path(root, path, 0) : -1;
+	struct stat status;
+
+	if (file < 0 || fstat(file, &status))
+		return stamp;
+
+	uint64_t identity[] = { status.st_ino, status.st_size, status.st_ctim.tv_sec,
+				status.st_ctim.tv_nsec };
+
+	return XXH3_64bits_withSeed(identity, sizeof(identity), stamp);
+}
+
+/* Covers every file that a search would try, and reads none. */
+static uint64_t stamp_places(int root, const struct job_request *request)
+{
+	autofree char *by_id = build_id_path(&request->links.build_id);
+	CLEANUP(name_vec_free) name_vec linked = debuglink_paths(request);
+	uint64_t stamp = stamp_file(stamp_file(0, AT_FDCWD, by_id), root, by_id);
+
+	vec_each(path, &linked)
+		stamp = stamp_file(stamp, root, *path);
+	return stamp;
+}
+
+/* Each answer is written at once, so that the recorder can tell where a job hung. */
+int job_debug_watch(const struct job_context *context, const struct job_request *request,
+		    struct job_reply *reply)
+{
+	struct job_request watched;
+
+	for (size_t i = 0; i < request->list_length; i++) {
+		if (read_at(context->list, &watched, sizeof(watched),
+			    (off_t)(i * sizeof(watched))) != sizeof(watched))
+			return -EIO;
+
+		autoclose int root = open_root(context, &watched.sighting);
+		uint64_t stamp = stamp_places(root, &watched);
+
+		if (pwrite(context->list, &stamp, sizeof(stamp),
+			   (off_t)(request->list_length * sizeof(watched) + i * sizeof(stamp))) < 0)
+			return -errno;
+	}
+	return context->list;
+}
+
 static int parse_debug_info(const struct input *inputs, int out)
 {
 	return index_debug_info(inputs[0], inputs[1], out);
@@ -134,6 +213,7 @@ int job_debug_info(const struct job_context *context, const struct job_request *
 	autoclose int root = open_root(context, &request->sighting);
 	struct wanted wanted = { &request->links.build_id, request->links.debuglink_crc };
 
+	reply->debug_stamp = stamp_places(root, request);
 	reply->is_shared = true;
 	if (request->links.has_debug_info) {
 		debug.fd = open_sampled_file(context->identify, request, &reply->key);
@@ -146,7 +226,7 @@ int job_debug_info(const struct job_context *context, const struct job_request *
 			try_server(context, &wanted, &debug);
 	}
 	if (debug.fd < 0)
-		return -ENOENT;
+		return debug.error ?: -ENOENT;
 
 	wanted = (struct wanted){ &debug.links.alt_build_id };
 	if (wanted.build_id->size && !try_build_id(AT_FDCWD, &wanted, &dwz) &&
@@ -157,6 +237,8 @@ int job_debug_info(const struct job_context *context, const struct job_request *
 		else
 			try_server(context, &wanted, &dwz);
 	}
+	reply->lacks_dwz = wanted.build_id->size && dwz.fd < 0;
+	reply->is_shared &= !reply->lacks_dwz;
 	return index_cache_get(&context->cache, &parser, (int[]){ debug.fd, dwz.fd },
 			       dwz.fd < 0 ? 1 : 2, 0);
 }

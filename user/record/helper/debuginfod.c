@@ -64,6 +64,7 @@ int debuginfod_fetch(const struct job_context *context, const struct build_id *i
 	}
 	close_at(&theirs);
 	error = receive_message(ours, &(char){ 0 }, 1, &file);
-	wait_for_child(child);
+	if (wait_for_child(child) == -EINTR && file < 0)
+		return -EINTR;
 	return error ?: file < 0 ? -ENOENT : file;
 }

@@ -1,16 +1,24 @@
 #include "record/helper/helper.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/epoll.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/timerfd.h>
 #include <sys/wait.h>
 
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/log.h"
 #include "record/helper/jobs.h"
+#include "record/helper/process.h"
+
+#define FIRST_RESTART_DELAY (100 * MILLISECOND)
+#define MAX_RESTART_DELAY (30 * SECOND)
+/* A job that was killed is run again this often, before its owner hears of it. */
+#define QUICK_RETRIES 2
+#define FIRST_RETRY_DELAY (100 * MILLISECOND)
 
 /* Each kind has its own places, so that slow debug files never hold up unwind tables. */
 static const struct {
@@ -24,87 +32,57 @@ static const struct {
 	[JOB_LIBRARIES] = { "libraries", 1, 10 * SECOND },
 	[JOB_PERF_MAP] = { "perf map", 2, 5 * SECOND },
 	[JOB_DEBUG_INFO] = { "debug info", 2, 3 * SECOND },
+	[JOB_DEBUG_WATCH] = { "debug watch", 1, 0 },
 	[JOB_IDENTITY] = { "identity", 2, 3 * SECOND },
 };
 
 struct job {
 	struct job_request request;
+	int list; /* or -1 */
 	job_done *done;
 	void *context;
-	int64_t submitted, started;
-	int socket; /* -1 while it waits */
+	int64_t submitted, started, not_before;
+	unsigned attempts;
+	pid_t helper; /* the one that it was sent to */
+	int socket;   /* -1 while it waits */
 };
 
 struct helper {
-	pid_t pid;
-	int socket, epoll;
+	const struct helper_settings *settings;
+	pid_t pid;  /* 0 while there is none */
+	int socket; /* -1 while there is none */
+	int epoll, timer;
+	int identify;
+	struct sampler_state *state;
+	int64_t started_at, restart_at, restart_delay, timer_at;
 	VEC(struct job *) jobs;
 	unsigned running[JOB_KIND_COUNT];
-	bool is_failing;
 };
 
-/* Jobs are waited for, not ignored, so that their CPU time counts as the recorder's. */
-static void reap_jobs(int signal)
+static void watch(struct helper *helper, int fd)
 {
-	int saved_errno = errno;
-
-	while (waitpid(-1, NULL, WNOHANG) > 0)
-		;
-	errno = saved_errno;
+	epoll_ctl(helper->epoll, EPOLL_CTL_ADD, fd, &(struct epoll_event){ .events = EPOLLIN });
 }
 
-/* The helper's main loop. It ends when the recorder closes the socket, or dies. */
-static _Noreturn void serve(const struct helper_settings *settings, int socket)
+static void close_watched(struct helper *helper, int *fd)
 {
-	struct job_context context = { .settings = settings };
-	struct job_request request;
-	int reply_socket;
-	char nothing;
-
-	/* Signals meant for the recorder must not stop the jobs of its last drain. */
-	setpgid(0, 0);
-	signal(SIGINT, SIG_IGN);
-	signal(SIGTERM, SIG_IGN);
-	signal(SIGTTOU, SIG_IGN);
-	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = reap_jobs, .sa_flags = SA_RESTART },
-		  NULL);
-	prctl(PR_SET_NAME, "flamelog-helper");
-	if (receive_message(socket, &nothing, sizeof(nothing), &context.identify))
-		_exit(EXIT_SUCCESS);
-	index_cache_open(&context.cache, settings->cache_path, settings->cache_bytes);
-
-	while (!receive_message(socket, &request, sizeof(request), &reply_socket)) {
-		if (!fork()) {
-			close(socket);
-			job_main(&context, &request, reply_socket);
-		}
-		close(reply_socket);
-	}
-	_exit(EXIT_SUCCESS);
+	epoll_ctl(helper->epoll, EPOLL_CTL_DEL, *fd, NULL);
+	close_at(fd);
 }
 
-int helper_start(const struct helper_settings *settings, struct helper **helper)
+int helper_start(const struct helper_settings *settings, struct helper **started)
 {
-	int sockets[2];
+	struct helper *helper = *started = must_calloc(1, sizeof(*helper));
 
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets))
+	helper->settings = settings;
+	helper->socket = helper_process_fork(&helper->pid);
+	helper->epoll = epoll_create1(EPOLL_CLOEXEC);
+	helper->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+	if (helper->socket < 0 || helper->epoll < 0 || helper->timer < 0)
 		return fail(errno, "cannot start the indexing helper: %m");
-
-	autoclose int ours = sockets[0], theirs = sockets[1];
-	pid_t pid = fork();
-
-	if (!pid) {
-		close(ours);
-		serve(settings, theirs);
-	}
-
-	/* A helper that hangs must not hold up a drain. */
-	int epoll = pid < 0 || fcntl(ours, F_SETFL, O_NONBLOCK) ? -1 : epoll_create1(EPOLL_CLOEXEC);
-
-	if (epoll < 0)
-		return fail(errno, "cannot start the indexing helper: %m");
-	*helper = must_calloc(1, sizeof(**helper));
-	**helper = (struct helper){ .pid = pid, .socket = take_fd(&ours), .epoll = epoll };
+	helper->started_at = monotonic_now();
+	watch(helper, helper->socket);
+	watch(helper, helper->timer);
 	return 0;
 }
 
@@ -116,18 +94,76 @@ void helper_stop(struct helper *helper)
 		close_at(&(*job)->socket);
 		free(*job);
 	}
-	close(helper->socket);
-	close(helper->epoll);
-	waitpid(helper->pid, NULL, 0);
+	close_at(&helper->socket);
+	close_at(&helper->epoll);
+	close_at(&helper->timer);
+	if (helper->pid > 0)
+		waitpid(helper->pid, NULL, 0);
 	vec_free(&helper->jobs);
 	free(helper);
 }
 
-int helper_give_program(struct helper *helper, int identify_fd)
+int helper_attach(struct helper *helper, int identify_fd, struct sampler_state *state)
 {
-	int error = send_message(helper->socket, "", 1, identify_fd);
+	int error = helper_process_greet(helper->socket, helper->settings, identify_fd);
 
-	return error ? fail(-error, "the indexing helper has died: %s", strerror(-error)) : 0;
+	helper->identify = identify_fd;
+	helper->state = state;
+	state->helper_pid = helper->pid;
+	if (error == -ENAMETOOLONG)
+		return fail(-error, "the value of --cache or --debuginfod is too long");
+	/* A helper that has died already is replaced like any other. */
+	return error && error != -EPIPE
+		       ? fail(-error, "cannot reach the indexing helper: %s", strerror(-error))
+		       : 0;
+}
+
+/* The first restart comes at once. If the helper keeps dying, each waits twice as long. */
+static void plan_restart(struct helper *helper)
+{
+	int64_t now = monotonic_now();
+
+	if (now - helper->started_at > MAX_RESTART_DELAY)
+		helper->restart_delay = 0;
+	helper->restart_at = now + helper->restart_delay;
+	helper->restart_delay =
+		MIN(2 * helper->restart_delay ?: FIRST_RESTART_DELAY, MAX_RESTART_DELAY);
+}
+
+/* The recorder's main loop reaps it, as it does every child. */
+static void give_up_helper(struct helper *helper, const char *why)
+{
+	log_warning("the indexing helper %s, and is started again", why);
+	close_watched(helper, &helper->socket);
+	helper->state->helper_pid = helper->pid = 0;
+	plan_restart(helper);
+}
+
+static void restart(struct helper *helper)
+{
+	int socket = helper_process_spawn(&helper->state->helper_pid);
+
+	helper->started_at = monotonic_now();
+	if (socket < 0) {
+		log_warning("cannot start the indexing helper, and will try again: %s",
+			    strerror(-socket));
+		plan_restart(helper);
+		return;
+	}
+	helper->socket = socket;
+	helper->pid = helper->state->helper_pid;
+	watch(helper, socket);
+	if (helper_process_greet(socket, helper->settings, helper->identify))
+		give_up_helper(helper, "has died");
+}
+
+/* The helper never writes to its socket, which becomes readable only when it closes. */
+static void keep_helper_alive(struct helper *helper)
+{
+	if (helper->pid && poll(&(struct pollfd){ helper->socket, POLLIN }, 1, 0) > 0)
+		give_up_helper(helper, "has died");
+	if (!helper->pid && monotonic_now() >= helper->restart_at)
+		restart(helper);
 }
 
 pid_t helper_pid(const struct helper *helper)
@@ -140,37 +176,64 @@ int helper_fd(const struct helper *helper)
 	return helper->epoll;
 }
 
+/* Makes helper_fd() readable when the next restart or retry is due. */
+static void set_timer(struct helper *helper, int64_t now)
+{
+	int64_t next = helper->pid ? INT64_MAX : MAX(helper->restart_at, now);
+	struct itimerspec when = {};
+
+	vec_each(job, &helper->jobs)
+		if ((*job)->socket < 0 && (*job)->not_before > now)
+			next = MIN(next, (*job)->not_before);
+	if (next == helper->timer_at)
+		return;
+	if (next != INT64_MAX)
+		when.it_value = (struct timespec){ next / SECOND, next % SECOND };
+	helper->timer_at = next;
+	timerfd_settime(helper->timer, TFD_TIMER_ABSTIME, &when, NULL);
+}
+
 /* If the request cannot be sent, its socket reads as closed, like that of a job that died. */
-static void start_job(struct helper *helper, struct job *job)
+static void start_job(struct helper *helper, struct job *job, int64_t now)
 {
 	int sockets[2];
 
-	if (helper->running[job->request.kind] >= limits[job->request.kind].places ||
+	if (!helper->pid || job->not_before > now ||
+	    helper->running[job->request.kind] >= limits[job->request.kind].places ||
 	    socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, sockets))
 		return;
+	if (job->request.list_length)
+		send_message(sockets[0], "", 1, job->list);
 
 	int error = send_message(helper->socket, &job->request, sizeof(job->request), sockets[1]);
 
-	if (error && !helper->is_failing)
-		log_warning("the indexing helper does not answer, so new programs get no names or "
-			    "stacks. Restart the recorder");
-	helper->is_failing = error;
 	close(sockets[1]);
 	job->socket = sockets[0];
-	job->started = monotonic_now();
+	job->started = now;
+	job->helper = helper->pid;
 	helper->running[job->request.kind]++;
-	epoll_ctl(helper->epoll, EPOLL_CTL_ADD, job->socket,
-		  &(struct epoll_event){ .events = EPOLLIN });
+	watch(helper, job->socket);
+	/* The socket holds more requests than there are places, so it is full only after a hang. */
+	if (error == -EAGAIN) {
+		kill(helper->pid, SIGKILL);
+		give_up_helper(helper, "does not answer");
+	}
+}
+
+void helper_submit_list(struct helper *helper, const struct job_request *request, int list,
+			job_done *done, void *context)
+{
+	struct job *job = must_calloc(1, sizeof(*job));
+
+	*job = (struct job){ *request, list, done, context, monotonic_now(), .socket = -1 };
+	vec_push(&helper->jobs, job);
+	start_job(helper, job, job->submitted);
 }
 
 void helper_submit(struct helper *helper, const struct job_request *request, job_done *done,
 		   void *context)
 {
-	struct job *job = must_calloc(1, sizeof(*job));
-
-	*job = (struct job){ *request, done, context, monotonic_now(), .socket = -1 };
-	vec_push(&helper->jobs, job);
-	start_job(helper, job);
+	helper_submit_list(helper, request, -1, done, context);
 }
 
 /* True if the job is over. One that hangs in the kernel past its time is left there. */
@@ -179,19 +242,25 @@ static bool collect(struct helper *helper, struct job *job)
 	struct job_reply reply;
 	autoclose int result = -1;
 	int error = receive_message(job->socket, &reply, sizeof(reply), &result);
-	int64_t age = monotonic_now() - job->started;
+	int64_t now = monotonic_now(), age = now - job->started;
+	/* An older job may have ended by its own alarm, or by using up the memory. */
+	bool is_blameless = job->helper != helper->pid || age < JOB_OPEN_SECONDS * SECOND;
 
 	if (error == -EAGAIN && age < (job_seconds(job->request.kind) + 1) * SECOND)
 		return false;
 	if (error)
-		reply = (struct job_reply){ .error = -ETIMEDOUT,
+		reply = (struct job_reply){ .error = error != -EAGAIN && is_blameless ? -EINTR
+										      : -ETIMEDOUT,
 					    .key = job->request.key,
 					    .jit = job->request.jit };
 	log_debug("job %s %s took %ld ms: %s", limits[job->request.kind].name, job->request.path,
 		  age / MILLISECOND, strerror(-reply.error));
-	epoll_ctl(helper->epoll, EPOLL_CTL_DEL, job->socket, NULL);
-	close(job->socket);
+	close_watched(helper, &job->socket);
 	helper->running[job->request.kind]--;
+	if (reply.error == -EINTR && is_blameless && job->attempts < QUICK_RETRIES) {
+		job->not_before = now + (FIRST_RETRY_DELAY << 2 * job->attempts++);
+		return false;
+	}
 	job->done(job->context, &job->request, &reply, result);
 	return true;
 }
@@ -200,6 +269,7 @@ void helper_poll(struct helper *helper)
 {
 	size_t kept = 0;
 
+	keep_helper_alive(helper);
 	/* Callbacks add jobs, so the array may move. */
 	for (size_t i = 0; i < helper->jobs.len; i++) {
 		struct job *job = helper->jobs.at[i];
@@ -210,9 +280,13 @@ void helper_poll(struct helper *helper)
 			helper->jobs.at[kept++] = job;
 	}
 	helper->jobs.len = kept;
+
+	int64_t now = monotonic_now();
+
 	vec_each(job, &helper->jobs)
 		if ((*job)->socket < 0)
-			start_job(helper, *job);
+			start_job(helper, *job, now);
+	set_timer(helper, now);
 }
 
 bool helper_is_busy(const struct helper *helper, int64_t submitted_by)

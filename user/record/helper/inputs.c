@@ -83,7 +83,12 @@ int input_read_links(int fd, struct elf_links *links)
 			   map_file(fd, status.st_size, &input) ?: index_read_links(input, links) ?:
 			   write_all(answer, links, sizeof(*links)));
 	}
-	if (wait_for_child(child) || pread(answer, links, sizeof(*links), 0) != sizeof(*links))
+
+	int error = wait_for_child(child);
+
+	if (error == -EINTR || error == -EAGAIN)
+		return error;
+	if (error || pread(answer, links, sizeof(*links), 0) != sizeof(*links))
 		return -ENOEXEC;
 	elf_links_check(links);
 	return 0;

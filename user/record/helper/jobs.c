@@ -10,9 +10,6 @@
 #include "base/io.h"
 #include "record/helper/open_files.h"
 
-/* Opening can hang on NFS or FUSE, and must not hold a place for long. */
-#define OPEN_SECONDS 5
-
 static int parse_binary(const struct input *inputs, int out)
 {
 	return index_binary(inputs[0], out);
@@ -30,7 +27,7 @@ static const struct parser binary_parser = { .name = "code",
 static int job_binary(const struct job_context *context, const struct job_request *request,
 		      struct job_reply *reply)
 {
-	unsigned remaining = alarm(OPEN_SECONDS);
+	unsigned remaining = alarm(JOB_OPEN_SECONDS);
 	autoclose int file = open_sampled_file(context->identify, request, &reply->key);
 
 	alarm(remaining);
@@ -68,10 +65,10 @@ static const struct {
 	job_function *run;
 	int seconds;
 } jobs[JOB_KIND_COUNT] = {
-	[JOB_BINARY] = { job_binary, 120 },    [JOB_VDSO] = { job_vdso, 60 },
-	[JOB_KERNEL] = { job_kernel, 120 },    [JOB_LIBRARIES] = { job_libraries, 30 },
-	[JOB_PERF_MAP] = { job_perf_map, 30 }, [JOB_DEBUG_INFO] = { job_debug_info, 900 },
-	[JOB_IDENTITY] = { job_identity, 10 },
+	[JOB_BINARY] = { job_binary, 120 },	     [JOB_VDSO] = { job_vdso, 60 },
+	[JOB_KERNEL] = { job_kernel, 120 },	     [JOB_LIBRARIES] = { job_libraries, 30 },
+	[JOB_PERF_MAP] = { job_perf_map, 30 },	     [JOB_DEBUG_INFO] = { job_debug_info, 900 },
+	[JOB_DEBUG_WATCH] = { job_debug_watch, 10 }, [JOB_IDENTITY] = { job_identity, 10 },
 };
 
 int job_seconds(enum job_kind kind)
@@ -79,8 +76,7 @@ int job_seconds(enum job_kind kind)
 	return jobs[kind].seconds;
 }
 
-void job_main(const struct job_context *context, const struct job_request *request,
-	      int reply_socket)
+void job_main(struct job_context *context, const struct job_request *request, int reply_socket)
 {
 	struct job_reply reply = { .key = request->key, .jit = request->jit };
 	autoclose int oom_score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
@@ -90,6 +86,8 @@ void job_main(const struct job_context *context, const struct job_request *reque
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	signal(SIGCHLD, SIG_DFL);
 	alarm(job_seconds(request->kind));
+	if (request->list_length)
+		receive_message(reply_socket, &(char){ 0 }, 1, &context->list);
 
 	int result = jobs[request->kind].run(context, request, &reply);
 

@@ -4,19 +4,23 @@
 #include "record/helper/index_cache.h"
 #include "record/helper/protocol.h"
 
+/* Opening can hang on NFS or FUSE, and must not hold a place for long. */
+#define JOB_OPEN_SECONDS 5
+
 struct job_context {
 	const struct helper_settings *settings;
 	struct index_cache cache;
 	int identify; /* the BPF program */
+	int list;     /* of a request that has one */
 };
 
 /* How long a job may take, by the wall clock. */
 int job_seconds(enum job_kind kind);
 
-_Noreturn void job_main(const struct job_context *context, const struct job_request *request,
+_Noreturn void job_main(struct job_context *context, const struct job_request *request,
 			int reply_socket);
 
 typedef int job_function(const struct job_context *context, const struct job_request *request,
 			 struct job_reply *reply);
 
-job_function job_debug_info, job_identity, job_libraries, job_perf_map;
+job_function job_debug_info, job_debug_watch, job_identity, job_libraries, job_perf_map;

@@ -59,7 +59,7 @@ static bool ask_jvm(const struct sighting *seen, int root, const struct jit_stat
 
 	int error = wait_for_child(child);
 
-	return !error || error == -EAGAIN;
+	return !error || error == -EAGAIN || error == -EINTR;
 }
 
 static int open_map(const struct sighting *seen, int root, const struct jit_state *state,

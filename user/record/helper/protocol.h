@@ -16,6 +16,7 @@ enum job_kind {
 	JOB_LIBRARIES, /* replies with a list of paths, one to a line */
 	JOB_PERF_MAP,
 	JOB_DEBUG_INFO,
+	JOB_DEBUG_WATCH, /* appends to a list of JOB_DEBUG_INFO requests the stamp of each */
 	JOB_IDENTITY,
 	JOB_KIND_COUNT,
 };
@@ -50,13 +51,16 @@ struct job_request {
 	struct sighting sighting;
 	struct elf_links links;
 	struct jit_state jit;
+	uint32_t list_length;
 	bool ask_jvm;
 	char path[PATH_MAX];
 };
 
 struct job_reply {
-	int error;
+	int error; /* -EINTR if the job or its parser was killed */
 	uint64_t key;
+	uint64_t debug_stamp; /* moves when a file comes or changes where a debug file could be */
+	bool lacks_dwz;
 	bool is_shared; /* the debug information holds in every root */
 	bool is_whole;	/* the perf map's index replaces the earlier ones */
 	struct jit_state jit;

@@ -110,6 +110,7 @@ static void follow_sampler(struct lock_tracer *tracer)
 	struct sampler_state *state = &tracer->skeleton->bss->state;
 
 	state->wall_clock_offset = tracer->sampler_state->wall_clock_offset;
+	state->helper_pid = tracer->sampler_state->helper_pid;
 	state->pid_level = tracer->sampler_state->pid_level;
 	state->pid_namespace = tracer->sampler_state->pid_namespace;
 }

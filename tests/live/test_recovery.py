@@ -1,0 +1,89 @@
+"""Names come back by themselves after the helper or a parser was killed."""
+
+import re
+import signal
+
+import pytest
+
+NAMED = r"^spinner;_start;.*;main;outer;inner"
+# For a command that the recorder runs.
+HELPER = """
+    helper() {
+        until pgrep -P $PPID -r R,S,D -x flamelog-helper; do sleep 0.02; done
+    }
+"""
+
+
+def record_script(box, script, before=""):
+    """Returns the script's output and the recorder's messages."""
+    # A cached index needs no parser.
+    box.cache = "cache"
+    box.compile("spinner.c", "-g")
+    box.prepare("$CC -shared -fPIC $WORKLOADS/parser_fate.c -o fate.so")
+    (box.path / "script").write_text(HELPER + script)
+    result = box.run(
+        f"""{before}
+        FLAMELOG_DEBUG=1 LD_PRELOAD=$PWD/fate.so $RECORD --drain 200ms -- bash -e script"""
+    )
+    return result.stdout, result.stderr
+
+
+def test_a_killed_helper_is_replaced_by_one_that_inherits_nothing(box):
+    shown, log = record_script(
+        box,
+        """
+        for _ in 1 2 3; do kill -9 $(helper); sleep 0.1; done
+        ./spinner 1.5
+        readlink /proc/$(helper)/fd/*; grep anon_inode /proc/$(helper)/maps || true
+        """,
+    )
+    profile = box.archive.profile()
+
+    profile.only("^spinner;").expect(NAMED, 0.6)
+    assert log.count("the indexing helper has died, and is started again") == 3
+    assert re.findall(r"anon_inode:\S+", shown) == ["anon_inode:bpf-prog"]
+    assert "/archive" not in shown
+    profile.expect_none("^(flamelog-helper|exe);")
+
+
+def test_a_job_that_dies_with_the_helper_is_run_again(box):
+    record_script(
+        box,
+        f"""
+        echo {signal.SIGSTOP:d} >fate
+        ./spinner 1.5 &
+        sleep 0.3; rm fate; kill -9 $(helper); wait
+        """,
+    )
+    box.archive.profile().only("^spinner;").expect(NAMED, 0.3)
+
+
+def test_killed_parsers_are_tried_again_ever_more_slowly(box):
+    """Those of the kernel's names and of the vDSO die too."""
+    shown, log = record_script(
+        box,
+        """
+        ./spinner 1; rm fate; ./spinner 2.5
+        ./spinner 0.5 & echo $!; wait
+        /usr/bin/python3 -c 'import time
+for _ in range(3_000_000): time.monotonic()'
+        dd if=/dev/zero of=/dev/null bs=1M count=5000
+        """,
+        before=f"echo {signal.SIGKILL:d} >fate",
+    )
+    box.archive.profile("--pid", shown.strip()).expect(NAMED)
+    box.archive.profile("--comm=dd").expect(r"vfs_read_\[k\]", 0.5, samples=3)
+    assert re.search(r"job vdso .*: Success", log)
+    assert 2 <= len(re.findall(r"job binary \S+/spinner .*: Interrupted", log)) <= 6
+
+
+@pytest.mark.parametrize("fate", [signal.SIGSEGV.value, 0], ids=["crash", "CPU limit"])
+def test_a_file_that_breaks_the_parser_is_parsed_once(box, fate):
+    _, log = record_script(
+        box,
+        f"""
+        prlimit --pid $(helper) --cpu=2
+        echo {fate} >fate; ./spinner {1 if fate else 2}
+        """,
+    )
+    assert re.findall(r"job binary \S+/spinner .*: (.*)", log) == ["Exec format error"]
