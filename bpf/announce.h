@@ -84,7 +84,7 @@ __noinline int announce(__u64 key, __u32 kind, __u64 subject, __u64 start, __u64
 	news->event.sighting.parent_pid = local_pid(BPF_CORE_READ(task, real_parent));
 	news->event.sighting.root = root_key(task);
 
-	if (kind == EVENT_FILE) {
+	if (kind == EVENT_FILE || kind == EVENT_PROGRAM) {
 		news->at = visible_place((struct file *)subject);
 		news->root.mount = mount_of(BPF_CORE_READ(task, fs, root.mnt));
 		news->root.dentry = BPF_CORE_READ(task, fs, root.dentry);
@@ -106,4 +106,24 @@ static __always_inline bool announce_once(__u64 key, __u32 kind, void *subject, 
 {
 	return bpf_map_lookup_elem(&sent_objects, &key) ||
 	       announce(key, kind, (__u64)subject, start, end);
+}
+
+/* The key of the current process's program: its file, by this link and under this name. */
+__noinline __u64 announce_program(__u64 file)
+{
+	struct task_struct *task = (void *)bpf_get_current_task();
+	struct file *executable = BPF_CORE_READ(task, mm, exe_file);
+	struct announcement *news = announcement();
+	__u64 command[COMM_SIZE / sizeof(__u64)] = {};
+
+	if (!news)
+		return file;
+	BPF_CORE_READ_STR_INTO(&command, task, group_leader, comm);
+	news->event.file = file;
+	__builtin_memcpy(news->event.command, command, sizeof(command));
+
+	__u64 key = hash_add(file, BPF_CORE_READ(executable, f_path.dentry, d_name.hash_len));
+
+	key = hash_add(hash_add(key, command[0]), command[1]);
+	return announce_once(key, EVENT_PROGRAM, executable, 0, 0) ? key : file;
 }

@@ -21,8 +21,9 @@ struct code_mapping {
 struct known_thread {
 	__u64 stamp;
 	__u64 cgroup;
-	__u64 program; /* its file; 0 until a walk has found it */
+	__u64 program; /* 0 until a walk has found it */
 	__u32 pid, tid;
+	__u32 root;
 	__u32 in_scope;
 	__u32 mappings_found;
 	__u64 mappings_stamp;
@@ -61,6 +62,7 @@ __noinline int learn_thread(struct known_thread *thread)
 
 	struct cgroup *cgroup = task_cgroup(task);
 
+	thread->root = root_key(task);
 	thread->cgroup = cgroup_key(cgroup);
 	return announce_once(thread->cgroup, EVENT_CGROUP, cgroup, 0, 0);
 }
@@ -70,11 +72,14 @@ static __always_inline bool refresh_thread(struct task_struct *task, __u64 now,
 					   struct known_thread *thread)
 {
 	__u64 stamp = hash_add(hash_add(task->pid, task->start_boottime), task->self_exec_id);
+	__u64 root[2] = {};
 
 	/* The address of a freed set of cgroups can come back, so a stamp also lasts a second at
 	 * most. */
 	stamp = hash_add(stamp + state.object_generation,
 			 (__u64)BPF_CORE_READ(task, cgroups) + (now >> 30));
+	bpf_core_read(root, sizeof(root), &task->fs->root);
+	stamp = hash_add(stamp + root[0], root[1]);
 	if (stamp == thread->stamp)
 		return true;
 	thread->stamp = learn_thread(thread) ? stamp : 0;

@@ -183,7 +183,7 @@ static __always_inline void take_hit_into(const struct hit *hit, struct walk *wa
 	walk->key.pid = thread->pid;
 	walk->key.tid = thread->tid;
 	walk->key.cgroup = thread->cgroup;
-	walk->key.root = root_key(task);
+	walk->key.root = thread->root;
 	copy_comm(task, walk->key.comm);
 	walk_stacks(hit, task, thread, walk);
 	walk->key.program = thread->program;

@@ -197,6 +197,7 @@ enum event_kind {
 	EVENT_JIT_PROCESS,
 	EVENT_CGROUP,
 	EVENT_PYTHON_CODE,
+	EVENT_PROGRAM,
 };
 
 struct event_header {
@@ -221,10 +222,12 @@ struct sighting {
 	__u32 root;
 };
 
-/* A file, a JIT process or a cgroup. The path is its names, last first, each with a NUL. */
+/* A file, program, JIT process or cgroup. The path is its names, last first, each with a NUL. */
 struct object_event {
 	struct event_header header;
 	struct sighting sighting;
+	__u64 file;		 /* only of a program */
+	char command[COMM_SIZE]; /* the same */
 	char names[PATH_NAMES_SIZE + 256];
 };
 

@@ -48,13 +48,24 @@ static __always_inline bool is_in_exec(struct task_struct *task)
 	return BPF_CORE_READ_BITFIELD(task, in_execve);
 }
 
+/* A mount's address is used again after it is freed, but these numbers never are. */
+static __always_inline __u64 mount_serial(struct mount *mount)
+{
+	if (bpf_core_field_exists(mount->mnt_id_unique))
+		return BPF_CORE_READ(mount, mnt_id_unique);
+	return BPF_CORE_READ(mount, mnt_ns, seq);
+}
+
+/* A later container must not get an earlier one's key, and with it that one's debug files. */
 static __always_inline __u32 root_key(struct task_struct *task)
 {
-	struct fs_struct *fs = BPF_CORE_READ(task, fs);
-	__u64 root[2] = {};
+	struct vfsmount *mount = BPF_CORE_READ(task, fs, root.mnt);
+	struct inode *inode = BPF_CORE_READ(task, fs, root.dentry, d_inode);
+	__u64 key = hash_add((__u64)mount, mount_serial((void *)mount -
+							bpf_core_field_offset(struct mount, mnt)));
 
-	bpf_core_read(root, sizeof(root), &fs->root);
-	return hash_add(hash_add(0, root[0]), root[1]);
+	return hash_add(hash_add(key, BPF_CORE_READ(inode, i_ino)),
+			BPF_CORE_READ(inode, i_generation));
 }
 
 /* The kernel pads a name with zeroes. */

@@ -332,7 +332,7 @@ static __always_inline void walk_user_stack(void *context, struct task_struct *t
 		return;
 	refresh_mappings(task, thread);
 	if (!thread->program && find_code(walk, task->mm->start_code))
-		thread->program = walk->code.object;
+		thread->program = announce_program(walk->code.object);
 	walk->frame_limit = walk->frame_count + MAX_USER_FRAMES;
 	walk->code.size = walk->memory.size = walk->after_jit_frame = 0;
 	walk->in_runtime = walk->runtime_checked = walk->interpreted_cut = false;

@@ -154,6 +154,19 @@ bool index_find_symbol(const struct index *index, uint64_t address, struct symbo
 	return true;
 }
 
+bool index_find_function(const struct index *own, const struct index *debug, uint64_t address,
+			 struct symbol *symbol)
+{
+	bool is_found = own && index_find_symbol(own, address, symbol);
+	struct symbol named;
+
+	if ((is_found && symbol->name) || !debug || !index_find_symbol(debug, address, &named) ||
+	    !named.name)
+		return is_found;
+	*symbol = named;
+	return true;
+}
+
 bool index_find_line(const struct index *index, uint64_t address, struct source_line *line)
 {
 	const struct index_span *span = find_span(index, INDEX_LINE_SPANS, address);

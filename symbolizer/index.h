@@ -35,6 +35,10 @@ struct symbol {
 
 bool index_find_symbol(const struct index *index, uint64_t address, struct symbol *symbol);
 
+/* The same from a binary's index and that of its debug information. Either may be NULL. */
+bool index_find_function(const struct index *own, const struct index *debug, uint64_t address,
+			 struct symbol *symbol);
+
 struct source_line {
 	const char *file;
 	uint32_t line;

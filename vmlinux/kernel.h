@@ -16,6 +16,7 @@ struct list_head {
 };
 
 struct qstr {
+	__u64 hash_len;
 	const unsigned char *name;
 };
 
@@ -51,6 +52,7 @@ struct inode___6_6 {
 struct dentry {
 	struct dentry *d_parent;
 	struct qstr d_name;
+	struct inode *d_inode;
 	struct super_block *d_sb;
 };
 
@@ -58,11 +60,16 @@ struct vfsmount {
 	struct dentry *mnt_root;
 };
 
+struct mnt_namespace {
+	__u64 seq;
+};
+
 struct mount {
 	struct mount *mnt_parent;
 	struct dentry *mnt_mountpoint;
 	struct vfsmount mnt;
 	struct mnt_namespace *mnt_ns;
+	__u64 mnt_id_unique;
 };
 
 struct path {
@@ -134,6 +141,7 @@ struct mm_struct {
 	struct spinlock page_table_lock;
 	struct maple_tree mm_mt;
 	unsigned long start_code;
+	struct file *exe_file;
 	mm_context_t context;
 	struct seqcount mm_lock_seq;
 };

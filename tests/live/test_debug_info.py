@@ -132,3 +132,34 @@ def test_a_debug_file_that_comes_later_is_found(box):
     box.archive.profile("--pid", result.stdout.strip()).expect(INLINED, 0.8)
     # The file of another build was read once, however often its place was looked at.
     assert result.stderr.count("job debug info /inlined") == 2
+
+
+def test_each_of_hundreds_of_containers_gets_its_own_debug_files(box):
+    """They come one after another, so the kernel uses the addresses of their mounts again."""
+    for name in ("inlined", "forged"):
+        rename = "-Douter=impostor" if name == "forged" else ""
+        box.compile("inlined.c", f"-g -static -Wl,--build-id=0xfeedc0de12345678 {rename}", name)
+    box.prepare(
+        f"""{SPLIT}; {BUILD_ID_PATH}
+        mkdir root bare{{1..300}}; for root in root bare*; do ln inlined $root/; done
+        install -D inlined.debug honest/$by_id
+        install -D forged hostile/$by_id
+        mkdir root/usr
+        """
+    )
+    (box.path / "script").write_text(
+        """
+        contain() {
+            unshare -m sh -c "mount --bind $1/usr root/usr; exec chroot root /inlined 0.25" &
+            echo $!; wait; sleep 0.05
+        }
+        for _ in 1 2 3; do contain hostile; contain honest; done
+        for root in bare*; do chroot $root /inlined 0.002; done
+        contain hostile; contain honest
+        """
+    )
+    pids = box.run("$RECORD -F 1999 --drain 50ms -- bash -e script").stdout.split()
+    for hostile, honest in zip(pids[::2], pids[1::2], strict=True):
+        box.archive.profile("--pid", hostile).expect("impostor", 0.5)
+        box.archive.profile("--pid", honest).expect(INLINED, 0.5)
+        box.archive.profile("--pid", honest).expect_none("impostor")

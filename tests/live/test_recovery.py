@@ -23,9 +23,9 @@ def record_script(box, script, before=""):
     (box.path / "script").write_text(HELPER + script)
     result = box.run(
         f"""{before}
-        FLAMELOG_DEBUG=1 LD_PRELOAD=$PWD/fate.so $RECORD --drain 200ms -- bash -e script"""
+        FLAMELOG_DEBUG=1 LD_PRELOAD=$PWD/fate.so $RECORD --drain 200ms -- bash -e script 2>log"""
     )
-    return result.stdout, result.stderr
+    return result.stdout, (box.path / "log").read_text()
 
 
 def test_a_killed_helper_is_replaced_by_one_that_inherits_nothing(box):
@@ -63,11 +63,18 @@ def test_killed_parsers_are_tried_again_ever_more_slowly(box):
     shown, log = record_script(
         box,
         """
-        ./spinner 1; rm fate; ./spinner 2.5
-        ./spinner 0.5 & echo $!; wait
-        /usr/bin/python3 -c 'import time
-for _ in range(3_000_000): time.monotonic()'
-        dd if=/dev/zero of=/dev/null bs=1M count=5000
+        spin_until() {
+            until grep -q "job $1" log || ((SECONDS > 40)); do ./spinner 0.1; done
+        }
+        for job in 'binary .*/spinner' kallsyms; do spin_until "$job .*: Interrupted"; done
+        sleep 0.6; rm fate
+        for job in 'binary .*/spinner' kallsyms; do spin_until "$job .*: Success"; done
+        ./spinner 0.3 & echo $!; wait
+        until grep -q 'job vdso .*: Success' log || ((SECONDS > 40)); do
+            /usr/bin/python3 -c 'import time
+for _ in range(300_000): time.monotonic()'
+        done
+        dd if=/dev/zero of=/dev/null bs=1M count=3000
         """,
         before=f"echo {signal.SIGKILL:d} >fate",
     )

@@ -38,8 +38,7 @@ static json_t *frames_json(const struct index *index, const struct index *debug,
 	for (size_t i = 0; i < count; line = calls[i++].call)
 		json_array_append_new(frames,
 				      json_pack("[ssi]", calls[i].name, line.file, line.line));
-	if (!index_find_symbol(index, address, symbol) || !symbol->name)
-		index_find_symbol(debug, address, symbol);
+	index_find_function(index, debug, address, symbol);
 	json_array_append_new(frames, json_pack("[s?si]", symbol->name, line.file, line.line));
 	return frames;
 }

@@ -105,14 +105,7 @@ void binary_load_debug_info(struct binary_file *binary)
 
 bool binary_find_symbol(const struct binary_file *binary, uint64_t address, struct symbol *symbol)
 {
-	bool is_found = index_find_symbol(binary->index, address, symbol);
-	struct symbol named;
-
-	if ((is_found && symbol->name) || !binary->debug ||
-	    !index_find_symbol(binary->debug, address, &named) || !named.name)
-		return is_found;
-	*symbol = named;
-	return true;
+	return index_find_function(binary->index, binary->debug, address, symbol);
 }
 
 bool binary_find_line(const struct binary_file *binary, uint64_t address, struct source_line *line)

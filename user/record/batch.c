@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "record/batch_summary.h"
 #include "record/locks/rows.h"
+#include "record/programs.h"
 
 /* With more, a single drain repeats enough of its own. */
 #define MAX_KEPT_ADDRESSES 32768
@@ -34,6 +35,7 @@ static void prepare_sample(const struct batch *batch, struct objects *objects,
 
 	use(batch, &objects->all, sample->cgroup);
 	use(batch, &objects->all, sample->program);
+	use(batch, &objects->all, programs_file(objects, sample->program));
 	prepare_object(batch, objects, last, sample);
 	for (size_t i = 0; stack && i < stack->depth; last = stack->frames[i++].object)
 		if (stack->frames[i].object != last)

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "record/programs.h"
 #include "record/python.h"
 
 /* A file whose processes keep dying before it is opened is tried this often, then once a minute. */
@@ -205,22 +206,18 @@ static void prepare_binary(struct entry *entry, const struct sample_key *sample)
 	want_debug_info(binary, entry->key == OBJECT_VDSO ? binary->sighting : sighting);
 }
 
-static void name_function(const struct binary *binary, const struct index *debug,
+static void name_function(const struct binary *binary, const char *path, const struct index *debug,
 			  struct naming *naming)
 {
 	uint64_t address = naming->site.address;
-	struct symbol own = { .start = address }, from_debug = {};
+	struct symbol symbol = { .start = address };
 	char nameless[NAME_MAX + 32];
 
-	if (binary->index)
-		index_find_symbol(binary->index, address, &own);
-	if (!own.name && debug)
-		index_find_symbol(debug, address, &from_debug);
-	if (!own.name && !from_debug.name)
+	index_find_function(binary->index, debug, address, &symbol);
+	if (!symbol.name)
 		snprintf(nameless, sizeof(nameless), "[%.255s+0x%lx]",
-			 binary->entry.key == OBJECT_VDSO ? "vdso" : basename(binary->path),
-			 own.start);
-	naming_add(naming, own.name ?: from_debug.name ?: nameless, FRAME_USER);
+			 binary->entry.key == OBJECT_VDSO ? "vdso" : basename(path), symbol.start);
+	naming_add(naming, symbol.name ?: nameless, FRAME_USER);
 }
 
 static void name_binary(struct entry *entry, uint64_t offset, bool is_leaf, struct naming *naming)
@@ -228,6 +225,8 @@ static void name_binary(struct entry *entry, uint64_t offset, bool is_leaf, stru
 	const struct binary *binary = (struct binary *)entry;
 	const struct index *debug =
 		debug_views_find(&binary->objects->debug_views, entry->key, naming->sample->root);
+	const char *path =
+		programs_path(binary->objects, naming->sample->program, entry->key) ?: binary->path;
 	char build_id[2 * INDEX_MAX_BUILD_ID + 1] = "";
 	struct inlined_call calls[MAX_INLINE_DEPTH];
 	struct source_line line;
@@ -240,14 +239,14 @@ static void name_binary(struct entry *entry, uint64_t offset, bool is_leaf, stru
 		if (advice)
 			summary_add_note(naming->summary, 0, advice);
 	}
-	naming->site.module = profile_add_module(naming->profile, binary->path, build_id);
+	naming->site.module = profile_add_module(naming->profile, path, build_id);
 	naming->site.address = binary->index ? index_address(binary->index, offset) : offset;
 
 	size_t count = debug ? index_find_inlines(debug, naming->site.address, calls) : 0;
 
 	for (size_t i = 0; i < count; i++)
 		naming_add(naming, calls[i].name, FRAME_INLINED);
-	name_function(binary, debug, naming);
+	name_function(binary, path, debug, naming);
 	if (is_leaf && debug && index_find_line(debug, naming->site.address, &line)) {
 		naming->site.file = profile_add_string(naming->profile, line.file);
 		naming->site.line = line.line;

@@ -48,6 +48,9 @@ static void kallsyms_done(void *context, const struct job_request *request,
 	if (!index) {
 		/* Hidden addresses stay hidden, and the checks at the start have said so. */
 		names->is_stale = reply->error != -EPERM;
+		names->recent_reads -= reply->error == -EINTR && names->recent_reads;
+		names->retry_at =
+			monotonic_now() + MIN(job_retry_delay(names->failures++), READ_INTERVAL);
 		return;
 	}
 	index_close(names->index);
@@ -64,7 +67,7 @@ static void read_kallsyms(struct kernel_names *names)
 
 	if (now - names->last_read > READ_INTERVAL)
 		names->recent_reads -= names->recent_reads > 0;
-	if (names->is_reading || names->recent_reads >= QUICK_READS)
+	if (names->is_reading || names->recent_reads >= QUICK_READS || now < names->retry_at)
 		return;
 	names->recent_reads++;
 	names->last_read = now;

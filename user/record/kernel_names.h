@@ -17,8 +17,8 @@ struct kernel_names {
 	struct index *index;
 	module_vec modules, modules_when_asked, modules_in_index;
 	bool is_reading, is_stale;
-	unsigned recent_reads;
-	int64_t last_read;
+	unsigned recent_reads, failures;
+	int64_t last_read, retry_at;
 };
 
 void kernel_names_start(struct kernel_names *names, struct helper *helper);

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "record/binaries.h"
 #include "record/jit.h"
+#include "record/programs.h"
 #include "record/python.h"
 
 #define MAX_STACK_BYTES (8U << 20)
@@ -128,13 +129,16 @@ int objects_take_event(void *context, void *event, size_t size)
 {
 	const struct event_header *header = event;
 	const struct object_event *object = event;
-	bool has_path = header->kind == EVENT_FILE || header->kind == EVENT_CGROUP;
+	bool has_path = header->kind == EVENT_FILE || header->kind == EVENT_CGROUP ||
+			header->kind == EVENT_PROGRAM;
 	autofree char *path = has_path ? join_path(object) : NULL;
 
 	if (header->kind == EVENT_STACK)
 		take_stack(context, event);
 	else if (header->kind == EVENT_FILE)
 		binaries_sighted(context, header->key, &object->sighting, path);
+	else if (header->kind == EVENT_PROGRAM)
+		programs_sighted(context, object, path);
 	else if (header->kind == EVENT_CGROUP)
 		take_cgroup(context, header->key, path);
 	else if (header->kind == EVENT_JIT_PROCESS)

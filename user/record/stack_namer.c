@@ -1,6 +1,7 @@
 #include "record/stack_namer.h"
 
 #include "base/text.h"
+#include "record/programs.h"
 
 static const char *const cut_causes[STACK_END_COUNT] = {
 	[STACK_NO_TABLE] = "no-table",
@@ -20,6 +21,7 @@ static const char *const cut_causes[STACK_END_COUNT] = {
 
 struct address_key {
 	struct frame frame;
+	uint64_t program; /* only for its own file, whose path it decides */
 	uint32_t root, is_leaf;
 };
 
@@ -33,10 +35,20 @@ struct ascent {
 	bool after_interpreted;
 };
 
+static uint64_t program_file(struct stack_namer *namer, const struct sample_key *sample)
+{
+	if (namer->program != sample->program) {
+		namer->program = sample->program;
+		namer->program_file = programs_file(namer->objects, sample->program);
+	}
+	return namer->program_file;
+}
+
 static const struct named_address *name_address(struct stack_namer *namer, struct frame frame,
 						const struct sample_key *sample, bool is_leaf)
 {
-	struct address_key key = { frame, sample->root, is_leaf };
+	bool is_own = frame.object == program_file(namer, sample);
+	struct address_key key = { frame, is_own ? sample->program : 0, sample->root, is_leaf };
 	uint32_t number = dict_add(&namer->addresses, &key, sizeof(key));
 	struct named_address *named = vec_grow_to(&namer->named, number);
 
@@ -246,10 +258,10 @@ uint32_t stack_namer_name_wait(struct stack_namer *namer, const struct sample_ke
 
 uint32_t stack_namer_program(struct stack_namer *namer, const struct sample_key *sample)
 {
-	return sample->program
-		       ? name_address(namer, (struct frame){ sample->program }, sample, false)
-				 ->site.module
-		       : 0;
+	return sample->program ? name_address(namer, (struct frame){ program_file(namer, sample) },
+					      sample, false)
+					 ->site.module
+			       : 0;
 }
 
 void stack_namer_free(struct stack_namer *namer)

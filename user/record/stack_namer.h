@@ -22,6 +22,7 @@ struct stack_namer {
 	struct dict addresses;
 	VEC(struct named_address) named;
 	u32_vec frames, stack;
+	uint64_t program, program_file; /* of the last sample */
 };
 
 struct named_stack {

@@ -34,6 +34,7 @@ static const struct {
 	[JOB_DEBUG_INFO] = { "debug info", 2, 3 * SECOND },
 	[JOB_DEBUG_WATCH] = { "debug watch", 1, 0 },
 	[JOB_IDENTITY] = { "identity", 2, 3 * SECOND },
+	[JOB_PROGRAM_LINK] = { "program link", 2, 3 * SECOND },
 };
 
 struct job {
@@ -56,7 +57,7 @@ struct helper {
 	struct sampler_state *state;
 	int64_t started_at, restart_at, restart_delay, timer_at;
 	VEC(struct job *) jobs;
-	unsigned running[JOB_KIND_COUNT];
+	unsigned running[JOB_KIND_COUNT], backlog[JOB_KIND_COUNT];
 };
 
 static void watch(struct helper *helper, int fd)
@@ -227,6 +228,7 @@ void helper_submit_list(struct helper *helper, const struct job_request *request
 
 	*job = (struct job){ *request, list, done, context, monotonic_now(), .socket = -1 };
 	vec_push(&helper->jobs, job);
+	helper->backlog[request->kind]++;
 	start_job(helper, job, job->submitted);
 }
 
@@ -261,6 +263,7 @@ static bool collect(struct helper *helper, struct job *job)
 		job->not_before = now + (FIRST_RETRY_DELAY << 2 * job->attempts++);
 		return false;
 	}
+	helper->backlog[job->request.kind]--;
 	job->done(job->context, &job->request, &reply, result);
 	return true;
 }
@@ -287,6 +290,11 @@ void helper_poll(struct helper *helper)
 		if ((*job)->socket < 0)
 			start_job(helper, *job, now);
 	set_timer(helper, now);
+}
+
+size_t helper_backlog(const struct helper *helper, enum job_kind kind)
+{
+	return helper->backlog[kind];
 }
 
 bool helper_is_busy(const struct helper *helper, int64_t submitted_by)

@@ -36,6 +36,9 @@ void helper_submit_list(struct helper *helper, const struct job_request *request
 			job_done *done, void *context);
 void helper_poll(struct helper *helper);
 
+/* The jobs of a kind that wait or run. */
+size_t helper_backlog(const struct helper *helper, enum job_kind kind);
+
 /* Whether a job submitted by then, on the monotonic clock, is still worth waiting for. */
 bool helper_is_busy(const struct helper *helper, int64_t submitted_by);
 

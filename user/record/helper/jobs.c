@@ -65,10 +65,15 @@ static const struct {
 	job_function *run;
 	int seconds;
 } jobs[JOB_KIND_COUNT] = {
-	[JOB_BINARY] = { job_binary, 120 },	     [JOB_VDSO] = { job_vdso, 60 },
-	[JOB_KERNEL] = { job_kernel, 120 },	     [JOB_LIBRARIES] = { job_libraries, 30 },
-	[JOB_PERF_MAP] = { job_perf_map, 30 },	     [JOB_DEBUG_INFO] = { job_debug_info, 900 },
-	[JOB_DEBUG_WATCH] = { job_debug_watch, 10 }, [JOB_IDENTITY] = { job_identity, 10 },
+	[JOB_BINARY] = { job_binary, 120 },
+	[JOB_VDSO] = { job_vdso, 60 },
+	[JOB_KERNEL] = { job_kernel, 120 },
+	[JOB_LIBRARIES] = { job_libraries, 30 },
+	[JOB_PERF_MAP] = { job_perf_map, 30 },
+	[JOB_DEBUG_INFO] = { job_debug_info, 900 },
+	[JOB_DEBUG_WATCH] = { job_debug_watch, 10 },
+	[JOB_IDENTITY] = { job_identity, 10 },
+	[JOB_PROGRAM_LINK] = { job_program_link, JOB_OPEN_SECONDS },
 };
 
 int job_seconds(enum job_kind kind)

@@ -18,6 +18,7 @@ enum job_kind {
 	JOB_DEBUG_INFO,
 	JOB_DEBUG_WATCH, /* appends to a list of JOB_DEBUG_INFO requests the stamp of each */
 	JOB_IDENTITY,
+	JOB_PROGRAM_LINK,
 	JOB_KIND_COUNT,
 };
 
@@ -51,6 +52,8 @@ struct job_request {
 	struct sighting sighting;
 	struct elf_links links;
 	struct jit_state jit;
+	uint64_t program;
+	char command[COMM_SIZE];
 	uint32_t list_length;
 	bool ask_jvm;
 	char path[PATH_MAX];
