@@ -12,6 +12,8 @@
 #define MINUTE_FORMAT "%Y%m%dT%H%M%SZ"
 /* Starts the name of a day's folder for an event other than the recording's first. */
 #define EVENT_FOLDER_PREFIX "event="
+#define FOLDER_MODE 0750
+#define FILE_MODE 0640
 
 /* No frame unpacks to more than this, and no file is larger. */
 #define MAX_FRAME_BYTES (512U << 20)

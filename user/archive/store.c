@@ -5,37 +5,36 @@
 #include "archive/store.h"
 
 #include <errno.h>
-#include <sys/file.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 
 #include "archive/catalog.h"
+#include "archive/lock_waits.h"
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/log.h"
 #include "base/text.h"
 
 #define FINISHED_LEVEL 9
-#define FOLDER_MODE 0750
-#define FILE_MODE 0640
 #define MAX_FILES_PER_MINUTE 10000
 #define MERGE_NAME ".merging"
 
 /* One event's files. */
 struct stream {
 	char event[EVENT_NAME_SIZE];
-	int day, file; /* of the open minute, or -1 */
+	int file;	    /* of the open minute, or -1 */
+	char *event_folder; /* or NULL */
 	char *file_name;
 	off_t file_size;
 	int64_t minute;
 	char id[SUMMARY_ID_LENGTH + 1];
+	uint64_t seen, stored; /* by the file's segments, as they were written */
+	uint64_t destroyed;    /* samples that no summary has counted as lost yet */
 };
 
 struct store {
-	char *path;
-	int folder;
-	struct stat folder_status;
-	uint64_t finished_bytes;
+	struct home home;
+	struct store_totals totals;
 	bool has_unfinished; /* open files that could not be merged */
 	VEC(struct stream) streams;
 };
@@ -43,8 +42,10 @@ struct store {
 /* Whoever owns the archive owns what is in it. A recorder that may not chown keeps them. */
 static void give_to_owner(const struct store *store, int fd)
 {
-	if (fchown(fd, store->folder_status.st_uid, store->folder_status.st_gid))
-		log_debug("cannot change the owner of a file in %s: %m", store->path);
+	struct owner owner = home_owner(&store->home);
+
+	if (fchown(fd, owner.uid, owner.gid))
+		log_debug("cannot change the owner of a file in %s: %m", store->home.path);
 }
 
 static int open_folder(const struct store *store, int parent, const char *name)
@@ -66,14 +67,15 @@ static int open_folder(const struct store *store, int parent, const char *name)
 /* The minute's day, or the named folder in it. */
 static int open_day(const struct store *store, int64_t minute, const char *event_folder)
 {
-	autoclose int day = open_folder(store, store->folder, utc_text(minute, DAY_FORMAT).text);
+	autoclose int day =
+		open_folder(store, store->home.folder, utc_text(minute, DAY_FORMAT).text);
 
 	return day >= 0 && event_folder ? open_folder(store, day, event_folder) : take_fd(&day);
 }
 
 static int create_file(const struct store *store, int day, const char *name)
 {
-	int file = openat(day, name, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, FILE_MODE);
+	int file = openat(day, name, O_RDWR | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, FILE_MODE);
 
 	if (file < 0)
 		return -errno;
@@ -125,7 +127,7 @@ static int publish(struct store *store, int day, const struct summary *summary,
 	unlinkat(day, MERGE_NAME, 0);
 	if (error)
 		return error;
-	store->finished_bytes += bytes->len;
+	store->totals.finished_bytes += bytes->len;
 	return fsync(day) && errno != EINVAL ? -errno : 0;
 }
 
@@ -150,13 +152,30 @@ static enum segment_status merge_segments(struct cursor *rest, struct summary *s
 	return SEGMENT_OK;
 }
 
-/* If this fails the open file stays, and readers go on reading it. */
-static void finish_file(struct store *store, int day, const char *name)
+static void count_destroyed(struct store *store, struct stream *stream, uint64_t seen,
+			    uint64_t stored)
+{
+	stream->destroyed += stream->seen - MIN(stream->seen, seen);
+	if (!streq(stream->event, LOCK_WAIT_EVENT))
+		store->totals.destroyed += stream->stored - MIN(stream->stored, stored);
+	stream->seen = seen;
+	stream->stored = stored;
+}
+
+static void add_loss(struct summary *summary, uint64_t samples)
+{
+	summary->seen += samples;
+	summary->lost[LOST_WRITE_FAILED] += samples;
+}
+
+/* `stream` is NULL for a file that is not being written. On failure the open file stays. */
+static int finish_file(struct store *store, int day, const char *name, int file,
+		       struct stream *stream)
 {
 	CLEANUP(summary_free) struct summary summary = {};
 	CLEANUP(profile_free) struct profile profile;
 	autobuf struct buf bytes = {}, merged = {};
-	int error = read_file(day, name, O_NOFOLLOW | O_NONBLOCK, MAX_FRAME_BYTES, &bytes);
+	int error = lseek(file, 0, SEEK_SET) ? -errno : read_all(file, MAX_FRAME_BYTES, &bytes);
 	struct cursor rest = cursor_over(bytes.at, error ? 0 : bytes.len);
 
 	profile_init(&profile);
@@ -164,41 +183,97 @@ static void finish_file(struct store *store, int day, const char *name)
 	enum segment_status status = merge_segments(&rest, &summary, &profile);
 
 	if (status == SEGMENT_TOO_NEW || status == SEGMENT_BOMB) {
-		log_warning("%s in %s %s", name, store->path, segment_problem(status));
-		return;
+		log_warning("%s in %s %s", name, store->home.path, segment_problem(status));
+		return 0;
 	}
 	if (status)
-		log_warning("%s in %s %s: its last %zu bytes are dropped", name, store->path,
+		log_warning("%s in %s %s: its last %zu bytes are dropped", name, store->home.path,
 			    segment_problem(status), rest.left);
+	if (stream && !error) {
+		count_destroyed(store, stream, summary.seen, summary.stored);
+		add_loss(&summary, stream->destroyed);
+	}
 	if (summary.slice_ns)
 		error = segment_write(&summary, &profile, FINISHED_LEVEL, &merged)
 				?: publish(store, day, &summary, &merged);
-	if (!error || error == -EALREADY) {
-		unlinkat(day, name, 0);
-		return;
-	}
+	if (error && error != -EALREADY)
+		return error;
+	if (stream && summary.slice_ns)
+		stream->destroyed = 0;
+	unlinkat(day, name, 0);
+	return 0;
+}
+
+static void finish_later(struct store *store, const char *name, int error)
+{
 	if (!store->has_unfinished)
 		log_warning("cannot finish %s in %s: %s. It stays readable, and is tried again",
-			    name, store->path, strerror(-error));
+			    name, store->home.path, strerror(-error));
 	store->has_unfinished = true;
 }
 
-static void finish_minute(struct store *store, struct stream *stream)
+/* Whether readers find the open file under its name. `held` gets its status. */
+static bool is_in_place(const struct store *store, const struct stream *stream, struct stat *held)
 {
-	if (stream->file >= 0)
-		finish_file(store, stream->day, stream->file_name);
-	close_at(&stream->file);
-	close_at(&stream->day);
+	autofree char *path = must_asprintf("%s/%s/%s", utc_text(stream->minute, DAY_FORMAT).text,
+					    stream->event_folder ?: ".", stream->file_name);
+	struct stat named;
+
+	return !fstat(stream->file, held) &&
+	       !fstatat(store->home.folder, path, &named, AT_SYMLINK_NOFOLLOW) &&
+	       is_same_file(held, &named);
 }
 
-static int open_folder_of(const struct store *store, const struct summary *summary)
+/* It fails only if the descriptor is all that is left of the minute, and then keeps that. */
+static int finish_minute(struct store *store, struct stream *stream)
 {
-	autofree char *event_folder = must_asprintf(EVENT_FOLDER_PREFIX "%s", summary->event);
+	if (stream->file < 0)
+		return 0;
+
+	autoclose int day = open_day(store, stream->minute, stream->event_folder);
+	int error =
+		day < 0 ? day : finish_file(store, day, stream->file_name, stream->file, stream);
+	struct stat status;
+
+	if (error && !is_in_place(store, stream, &status))
+		return error;
+	if (error)
+		finish_later(store, stream->file_name, error);
+	close_at(&stream->file);
+	return 0;
+}
+
+/* Finishes the open file early if someone has touched it. The minute then goes on in another. */
+static int save_if_disturbed(struct store *store, struct stream *stream)
+{
+	struct stat status;
+
+	if (stream->file < 0 ||
+	    (is_in_place(store, stream, &status) && status.st_size == stream->file_size))
+		return 0;
+
+	uint64_t written = stream->stored;
+	int error = finish_minute(store, stream);
+
+	if (!error)
+		log_warning("%s in %s was deleted, moved or changed. %lu of its %lu samples are "
+			    "saved",
+			    stream->file_name, store->home.path, stream->stored, written);
+	return error;
+}
+
+/* NULL for a recording's first event. */
+static char *event_folder_of(const struct summary *summary)
+{
+	if (summary_is_primary(summary))
+		return NULL;
+
+	char *name = must_asprintf(EVENT_FOLDER_PREFIX "%s", summary->event);
 
 	/* An imported event may be spelt as cpu/cycles/. */
-	for (char *slash = event_folder; (slash = strchr(slash, '/'));)
+	for (char *slash = name; (slash = strchr(slash, '/'));)
 		*slash = '_';
-	return open_day(store, summary->minute, summary_is_primary(summary) ? NULL : event_folder);
+	return name;
 }
 
 static int start_minute(const struct store *store, struct stream *stream,
@@ -214,15 +289,19 @@ static int start_minute(const struct store *store, struct stream *stream,
 		"%s-%s" OPEN_SUFFIX, utc_text(summary->minute, MINUTE_FORMAT).text, stream->id);
 	stream->minute = summary->minute;
 	stream->file_size = 0;
-	stream->day = open_folder_of(store, summary);
-	stream->file =
-		stream->day < 0 ? stream->day : create_file(store, stream->day, stream->file_name);
+	stream->seen = stream->stored = 0;
+	free(stream->event_folder);
+	stream->event_folder = event_folder_of(summary);
+
+	autoclose int day = open_day(store, stream->minute, stream->event_folder);
+
+	stream->file = day < 0 ? day : create_file(store, day, stream->file_name);
 	return MIN(stream->file, 0);
 }
 
 static struct stream *stream_of(struct store *store, const struct summary *summary)
 {
-	struct stream added = { .day = -1, .file = -1 };
+	struct stream added = { .file = -1 };
 
 	vec_each(stream, &store->streams)
 		if (streq(stream->event, summary->event))
@@ -245,16 +324,20 @@ static void recover(struct store *store)
 	CLEANUP(catalog_free) catalog files = {};
 
 	store->has_unfinished = false;
-	catalog_list(store->path, ALL_TIME, &files);
+	catalog_list(store->home.path, ALL_TIME, &files);
 	vec_each(file, &files) {
 		if (!file->is_open || file->minute == MINUTE_UNKNOWN ||
 		    is_being_written(store, basename(file->path)))
 			continue;
 
+		const char *name = basename(file->path);
 		autoclose int day = open_day(store, file->minute, file->event_folder);
+		autoclose int left =
+			openat(day, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+		int error = left < 0 ? -errno : finish_file(store, day, name, left, NULL);
 
-		if (day >= 0)
-			finish_file(store, day, basename(file->path));
+		if (day >= 0 && error && error != -ENOENT)
+			finish_later(store, name, error);
 	}
 }
 
@@ -262,16 +345,18 @@ int store_append(struct store *store, struct summary *summary, const struct segm
 {
 	struct stream *stream = stream_of(store, summary);
 	autobuf struct buf bytes = {};
-	int error = 0;
+	int error = home_restore(&store->home);
 
-	/* An event that has stopped does not wait for its next segment. */
-	vec_each(other, &store->streams)
-		if (other->minute < summary->minute)
-			finish_minute(store, other);
-	if (stream->file < 0 || summary->minute != stream->minute) {
-		finish_minute(store, stream);
-		error = start_minute(store, stream, summary);
+	vec_each(each, &store->streams) {
+		error = error ?: save_if_disturbed(store, each);
+		/* An event that has stopped does not wait for its next segment. */
+		if (!error && each->minute < summary->minute)
+			error = finish_minute(store, each);
 	}
+	if (!error && (stream->file < 0 || summary->minute != stream->minute))
+		error = finish_minute(store, stream) ?: start_minute(store, stream, summary);
+	add_loss(summary, stream->destroyed);
+	stream->destroyed = 0;
 	memcpy(summary->id, stream->id, sizeof(summary->id));
 	if (error || (error = segment_join(summary, body, OPEN_LEVEL, &bytes)))
 		return error;
@@ -285,6 +370,8 @@ int store_append(struct store *store, struct summary *summary, const struct segm
 	if (store->has_unfinished && !stream->file_size)
 		recover(store);
 	stream->file_size += (off_t)bytes.len;
+	stream->seen += summary->seen;
+	stream->stored += summary->stored;
 	return 0;
 }
 
@@ -292,58 +379,50 @@ int store_add_finished(struct store *store, const struct summary *summary, struc
 {
 	autobuf struct buf bytes = {};
 	int error = segment_write(summary, profile, FINISHED_LEVEL, &bytes);
-	autoclose int day = error ?: open_folder_of(store, summary);
+	autofree char *event_folder = event_folder_of(summary);
+	autoclose int day = error ?: open_day(store, summary->minute, event_folder);
 
 	return day < 0 ? day : publish(store, day, summary, &bytes);
 }
 
 int store_open(const char *path, const struct owner *owner, struct store **store)
 {
-	bool is_new = access(path, F_OK);
-	int error = make_directories(path, FOLDER_MODE);
-	int flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC | (is_new ? O_NOFOLLOW : 0);
-	autoclose int folder = error ? -1 : open(path, flags);
-	struct stat status;
+	struct home home;
+	int error = home_open(path, owner, &home);
 
-	if (folder < 0 || (is_new && owner && fchown(folder, owner->uid, owner->gid)) ||
-	    fstat(folder, &status) || faccessat(folder, ".", W_OK, AT_EACCESS)) {
-		error = error ? -error : errno;
-		return fail(error, "cannot write to %s: %s. Choose another folder with --dir", path,
-			    strerror(error));
-	}
-	if (flock(folder, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
-		return fail(EBUSY,
-			    "another recorder is writing to %s. Choose another folder with --dir",
-			    path);
-
+	if (error)
+		return error;
 	*store = must_calloc(1, sizeof(**store));
-	**store = (struct store){ .path = must_strdup(path),
-				  .folder = take_fd(&folder),
-				  .folder_status = status };
+	(*store)->home = home;
 	recover(*store);
-	(*store)->finished_bytes = 0;
+	(*store)->totals.finished_bytes = 0;
 	return 0;
 }
 
 int store_folder(const struct store *store)
 {
-	return store->folder;
+	return store->home.folder;
 }
 
-uint64_t store_close(struct store *store)
+struct store_totals store_close(struct store *store)
 {
 	vec_each(stream, &store->streams) {
-		finish_minute(store, stream);
+		int error = stream->file < 0 ? 0 : home_restore(&store->home);
+
+		error = error ?: save_if_disturbed(store, stream);
+		if (error || finish_minute(store, stream))
+			count_destroyed(store, stream, 0, 0);
+		close_at(&stream->file);
+		free(stream->event_folder);
 		free(stream->file_name);
 	}
 	if (store->has_unfinished)
 		recover(store);
 
-	uint64_t bytes = store->finished_bytes;
+	struct store_totals totals = store->totals;
 
-	close(store->folder);
+	home_close(&store->home);
 	vec_free(&store->streams);
-	free(store->path);
 	free(store);
-	return bytes;
+	return totals;
 }

@@ -1,17 +1,19 @@
 /*
  * Writes an archive. Each drain is appended to its minute's open file. When the
  * next minute starts, the open file is merged into a finished one. Recovery after
- * a crash is that same merge, so it is exercised once a minute.
+ * a crash is that same merge, so it is exercised once a minute. It also saves an
+ * open file that someone has deleted or moved, since it reads by descriptor.
  */
 #pragma once
 
+#include "archive/home.h"
 #include "archive/segment.h"
 
 struct store;
 
-struct owner {
-	uid_t uid;
-	gid_t gid;
+struct store_totals {
+	uint64_t finished_bytes;
+	uint64_t destroyed; /* samples that were appended, and then cut out of their open file */
 };
 
 /*
@@ -22,11 +24,14 @@ int store_open(const char *path, const struct owner *owner, struct store **store
 
 int store_folder(const struct store *store);
 
-/* Gives the summary its file's ID. On failure nothing of this segment is in the archive. */
+/*
+ * Gives the summary its file's ID, and adds the samples that were destroyed to its losses. On
+ * failure nothing of this segment is in the archive. The errors include those of home_restore().
+ */
 int store_append(struct store *store, struct summary *summary, const struct segment_body *body);
 
 /* Adds a whole minute under the summary's own ID. -EALREADY if the archive has that one. */
 int store_add_finished(struct store *store, const struct summary *summary, struct profile *profile);
 
-/* Finishes the open file, and frees the store. Returns the bytes of the files finished. */
-uint64_t store_close(struct store *store);
+/* Finishes the open file, and frees the store. */
+struct store_totals store_close(struct store *store);

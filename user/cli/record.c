@@ -326,6 +326,7 @@ int command_record(int argc, char **argv)
 		retention->max_bytes = DEFAULT_MAX_SIZE;
 	if (!has_end && !min_free.was_given)
 		retention->min_free_bytes = DEFAULT_FREE_BYTES;
+	options.writing.may_end_recording = !has_end;
 	options.owner = has_end && find_sudo_user(&owner) ? &owner : NULL;
 
 	struct record_result result = record(&options);

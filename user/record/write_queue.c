@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <signal.h>
 #include <sys/queue.h>
 
 #include "archive/lock_waits.h"
@@ -35,6 +36,7 @@ struct write_queue {
 	struct retention retention;
 	int64_t next_retention;
 	int last_error;
+	bool may_end_recording;
 
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
@@ -82,7 +84,8 @@ static bool wait_until(struct write_queue *queue, int64_t deadline)
 static bool may_pass(int error)
 {
 	return error == -ENOSPC || error == -EDQUOT || error == -EROFS || error == -EIO ||
-	       error == -EMFILE || error == -ENFILE || error == -ENOMEM;
+	       error == -EMFILE || error == -ENFILE || error == -ENOMEM || error == -ENOENT ||
+	       error == -EBUSY || error == -ESTALE;
 }
 
 static int append(struct write_queue *queue, struct waiting *segment, const char **problem)
@@ -99,7 +102,14 @@ static int append(struct write_queue *queue, struct waiting *segment, const char
 
 	int error = store_append(queue->store, &segment->summary, &segment->body);
 
-	*problem = strerror(-error);
+	*problem = error == -EBUSY || error == -ESTALE ? "its folder is gone" : strerror(-error);
+	/* Under systemd or in a container, only a new start brings the folder back. */
+	if (error == -ESTALE && queue->may_end_recording) {
+		log_error(
+			"the recorder ends, so that whatever started it can make its folder again");
+		queue->may_end_recording = false;
+		kill(getpid(), SIGTERM);
+	}
 	return error;
 }
 
@@ -153,10 +163,12 @@ static void *write_all_segments(void *context)
 	pthread_mutex_unlock(&queue->lock);
 	retention_free(&queue->retention);
 
-	uint64_t bytes = store_close(queue->store);
+	struct store_totals closed = store_close(queue->store);
 
 	pthread_mutex_lock(&queue->lock);
-	queue->totals.bytes = bytes;
+	queue->totals.bytes = closed.finished_bytes;
+	queue->totals.stored -= closed.destroyed;
+	queue->totals.cut = MIN(queue->totals.cut, queue->totals.stored);
 	queue->has_ended = true;
 	pthread_cond_broadcast(&queue->changed);
 	pthread_mutex_unlock(&queue->lock);
@@ -169,6 +181,7 @@ int write_queue_start(struct store *store, const struct write_settings *settings
 	struct write_queue *queue = must_calloc(1, sizeof(*queue));
 
 	*queue = (struct write_queue){ .store = store,
+				       .may_end_recording = settings->may_end_recording,
 				       .lock = PTHREAD_MUTEX_INITIALIZER,
 				       .changed = PTHREAD_COND_INITIALIZER,
 				       .segments = STAILQ_HEAD_INITIALIZER(queue->segments),

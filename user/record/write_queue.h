@@ -10,6 +10,8 @@
 struct write_settings {
 	struct retention_limits retention;
 	uint64_t buffer_bytes; /* for segments that wait */
+	/* If the archive's folder is gone for good, the recording ends as after SIGTERM. */
+	bool may_end_recording;
 };
 
 /* Counts are of samples, and leave out lock waits. */
