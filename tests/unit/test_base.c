@@ -1,82 +1,8 @@
 #include "unit.h"
 
-#include "base/clock.h"
 #include "base/cursor.h"
 #include "base/dict.h"
 #include "base/idmap.h"
-
-/* Friday 2026-12-25 10:00:00 UTC, which is 11:00 in the zone below. */
-#define NOW (INT64_C(1798192800) * SECOND)
-#define ZONE "CET-1CEST,M3.5.0,M10.5.0/3"
-
-TEST(times_in_every_spelling)
-{
-	static const struct {
-		const char *text;
-		int64_t from_now;
-	} cases[] = {
-		{ "now", 0 },
-		{ "10m", -10 * MINUTE },
-		{ "-1h30m", -90 * MINUTE },
-		{ " 2 Hours ago\r\n", -2 * HOUR },
-		{ "10:30", -30 * MINUTE },
-		{ "11:30", 30 * MINUTE - DAY },
-		{ "today 11:30", 30 * MINUTE },
-		{ "9:30:15.25 UTC", -30 * MINUTE + 15250 * MILLISECOND },
-		{ "3:00 pm", 4 * HOUR - DAY },
-		{ "Yesterday 03:12", -DAY - 8 * HOUR + 12 * MINUTE },
-		{ "yesterday", -DAY - 11 * HOUR },
-		{ "2026-12-25", -11 * HOUR },
-		{ "2026/12/25 11:00", 0 },
-		{ "2026-12-25t10:00:00z", 0 },
-		{ "2026-12-25T05:00:00-05:00", 0 },
-		{ "2026-12-25 15:30 +0530", 0 },
-		{ "20261225T100000Z", 0 },
-		{ "2026-07-01 12:00", -177 * DAY },
-		{ "@1798192800.000000001", 1 },
-	};
-
-	setenv("TZ", ZONE, true);
-	tzset();
-	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		int64_t time = 0;
-
-		if (!time_parse(cases[i].text, NOW, &time) || time != NOW + cases[i].from_now)
-			fail_msg("'%s' gives %s", cases[i].text, time_text(time).text);
-	}
-}
-
-TEST(bad_and_ambiguous_times_are_refused)
-{
-	static const char *const cases[] = { "",
-					     "10",
-					     "25:00",
-					     "12:61",
-					     "2026-02-31",
-					     "01/02/2026",
-					     "10 parsecs",
-					     "@",
-					     "@99999999999999999999",
-					     "03:12 CET",
-					     "99999999999w",
-					     "9999-01-01" };
-	int64_t time;
-
-	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
-		if (time_parse(cases[i], NOW, &time))
-			fail_msg("'%s' is taken as %s", cases[i], time_text(time).text);
-}
-
-TEST(durations)
-{
-	int64_t duration;
-
-	assert_true(duration_parse("1.5", &duration) && duration == 1500 * MILLISECOND);
-	assert_true(duration_parse("1m 10MS", &duration) && duration == MINUTE + 10 * MILLISECOND);
-	assert_true(duration_parse("1y 2mo", &duration) && duration == 425 * DAY);
-	assert_false(duration_parse("-1s", &duration) || duration_parse("1s1", &duration) ||
-		     duration_parse("s", &duration));
-}
 
 TEST(escaping_keeps_text_and_nothing_else)
 {
@@ -145,6 +71,5 @@ TEST(an_idmap_finds_what_a_sweep_leaves)
 		assert_ptr_equal(idmap_get(&map, id << 12), id % 2 ? NULL : &numbers[id]);
 }
 
-RUN(CASE(times_in_every_spelling), CASE(bad_and_ambiguous_times_are_refused), CASE(durations),
-    CASE(escaping_keeps_text_and_nothing_else), CASE(numbers_survive_leb128_and_short_input_fails),
+RUN(CASE(escaping_keeps_text_and_nothing_else), CASE(numbers_survive_leb128_and_short_input_fails),
     CASE(a_dict_numbers_keys_in_order), CASE(an_idmap_finds_what_a_sweep_leaves))

@@ -1,4 +1,4 @@
-/* Times and durations, all in nanoseconds, and the ways people write them. */
+/* Times and durations, all in nanoseconds, and how they are shown. */
 #pragma once
 
 #include <time.h>
@@ -10,6 +10,7 @@
 #define MINUTE (60 * SECOND)
 #define HOUR (60 * MINUTE)
 #define DAY (24 * HOUR)
+#define LATEST_SECOND (INT64_MAX / SECOND - 1)
 
 int64_t clock_read(clockid_t clock);
 
@@ -17,12 +18,6 @@ static inline int64_t monotonic_now(void)
 {
 	return clock_read(CLOCK_MONOTONIC);
 }
-
-/* "250ms", "1.5s", "1h30m", "10 minutes". A bare number is seconds. */
-bool duration_parse(const char *text, int64_t *duration);
-
-/* A moment in any spelling that docs/reading.md lists, relative to `now`. */
-bool time_parse(const char *text, int64_t now, int64_t *time);
 
 /* Returned by value, so that several fit in one printf(). */
 struct short_text {

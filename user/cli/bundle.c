@@ -1,6 +1,6 @@
 #include <errno.h>
 
-#include "base/clock.h"
+#include "base/duration.h"
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/reading.h"

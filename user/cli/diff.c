@@ -1,6 +1,7 @@
 #include "view/diff.h"
 
 #include "base/log.h"
+#include "base/recurring_time.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/flame_output.h"
@@ -13,7 +14,7 @@
 #define UNSET UINT32_MAX
 
 struct diff_flags {
-	int64_t at;
+	struct written_time at;
 	string_vec selectors[SIDE_COUNT];
 	struct choice normalization;
 	struct flame_output output;
@@ -60,9 +61,46 @@ static void settle_rest(struct diff_flags *given, const struct usage *usage, str
 	vec_free(&builds);
 }
 
-/* Each side parses the whole command line, and then its own selectors. */
-static void parse(struct diff_flags *given, struct reading *reading, enum side side, int argc,
-		  char **argv)
+/* --since and --until, where they are given, are the outer ends. */
+static void split_at(struct written_time at, enum side side, struct selection_flags *selected)
+{
+	struct written_time *since = &selected->since, *until = &selected->until;
+	struct written_time *outer = side == SIDE_BASE ? since : until;
+
+	/* A time without a day takes it from an end that has one. Both sides must agree on it. */
+	if (since->has_clock && !since->recurrence)
+		written_times_pair(since, &at);
+	else
+		written_times_pair(&at, until);
+	at.recurrence = HAPPENS_ONCE;
+	at.is_whole_day = false;
+
+	int64_t window = MIN(selected->window ?: DEFAULT_WINDOW, at.moment);
+
+	if (!outer->was_given)
+		*outer = (struct written_time){ true, side == SIDE_BASE ? at.moment - window
+									: at.moment + window };
+	*(side == SIDE_BASE ? until : since) = at;
+	selected->window = 0;
+}
+
+static struct written_time *start_of(struct selection_flags *selected)
+{
+	return selected->around.was_given ? &selected->around : &selected->since;
+}
+
+/* At 17:12, a new side from 17:15 is yesterday's, and so then is a base from 17:00. */
+static void keep_near(struct written_time *base, const struct written_time *new)
+{
+	if (base->recurrence != HAPPENS_DAILY || new->recurrence != HAPPENS_DAILY)
+		return;
+	base->now = MIN(base->now, new->moment + DAY / 2);
+	base->moment = written_time_latest(base, base->now);
+}
+
+/* Each side parses the whole command line, and then its own selectors. The new one goes first. */
+static void parse(struct diff_flags *given, struct reading readings[SIDE_COUNT], enum side side,
+		  int argc, char **argv)
 {
 	const struct flag flags[] = {
 		{ "at", 0, "TIME", flag_time, &given->at,
@@ -89,6 +127,7 @@ static void parse(struct diff_flags *given, struct reading *reading, enum side s
 			       "Lists the functions that take more or less CPU on one side than on "
 			       "the other.",
 			       { { "Flags", flags }, { "Picture", given->output.flags } } };
+	struct reading *reading = &readings[side];
 	struct selection_flags *selected = &reading->given;
 
 	free_flags(given);
@@ -98,28 +137,20 @@ static void parse(struct diff_flags *given, struct reading *reading, enum side s
 	reading_add_flags(reading, &usage);
 	flags_parse(&usage, argc, argv);
 	flame_output_check(&given->output, &usage);
-	if (!given->at && !given->selectors[SIDE_BASE].len && !given->selectors[SIDE_NEW].len)
+	if (!given->at.was_given && !given->selectors[SIDE_BASE].len &&
+	    !given->selectors[SIDE_NEW].len)
 		usage_error(&usage, "give --at TIME, or two sides such as --base build=1f3a --new "
 				    "build=9c04");
 	if (given->json && given->output.path)
 		usage_error(&usage, "--json does not go with --output");
 	if (take_rest(&given->selectors[SIDE_BASE]))
 		settle_rest(given, &usage, side == SIDE_BASE ? &selected->selection : NULL);
-	if (given->at) {
-		struct time_span *span = &selected->selection.span;
-		int64_t window = MIN(selected->window ?: DEFAULT_WINDOW, given->at);
-
-		/* --since and --until, where they are given, are the outer ends. */
-		if (side == SIDE_BASE)
-			*span = (struct time_span){ span->start ?: given->at - window, given->at };
-		else
-			*span = (struct time_span){ given->at, span->end == INT64_MAX
-								       ? given->at + window
-								       : span->end };
-		selected->window = 0;
-	}
+	if (given->at.was_given)
+		split_at(given->at, side, selected);
 	selection_flags_override(selected, &usage, side ? "--new" : "--base",
 				 &given->selectors[side]);
+	if (side == SIDE_BASE)
+		keep_near(start_of(selected), start_of(&readings[SIDE_NEW].given));
 	selection_flags_settle(selected, &usage);
 }
 
@@ -238,8 +269,8 @@ int command_diff(int argc, char **argv)
 	CLEANUP(lifetimes_free) struct lifetimes of_build = {};
 	struct reading readings[SIDE_COUNT];
 
-	parse(&given, &readings[SIDE_BASE], SIDE_BASE, argc, argv);
-	parse(&given, &readings[SIDE_NEW], SIDE_NEW, argc, argv);
+	parse(&given, readings, SIDE_NEW, argc, argv);
+	parse(&given, readings, SIDE_BASE, argc, argv);
 	if (given.rest_is_of_builds)
 		choose_programs(&readings[SIDE_NEW].given.selection, &of_build,
 				&readings[SIDE_BASE].given.selection);

@@ -3,9 +3,10 @@
 #include <math.h>
 
 #include "base/buf.h"
-#include "base/clock.h"
+#include "base/duration.h"
 #include "base/text.h"
 #include "base/typed.h"
+#include "base/written_time.h"
 #include "cli/flags.h"
 
 #define MAX_RANGE 65536
@@ -32,10 +33,7 @@ const char *flag_choice(const char *value, void *target)
 
 const char *flag_time(const char *value, void *target)
 {
-	return time_parse(value, clock_read(CLOCK_REALTIME), target)
-		       ? NULL
-		       : "a time. Write it as 10m (ago), 03:12, 'yesterday 03:12', '2026-12-25 "
-			 "03:12:30', 2026-12-25T03:12:30Z or @1798168350";
+	return written_time_parse(value, clock_read(CLOCK_REALTIME), target);
 }
 
 const char *flag_true(const char *value, void *target)

@@ -48,7 +48,7 @@ struct choice {
 };
 
 flag_parser flag_choice;    /* struct choice */
-flag_parser flag_time;	    /* int64_t */
+flag_parser flag_time;	    /* struct written_time */
 flag_parser flag_true;	    /* bool */
 flag_parser flag_text;	    /* const char * */
 flag_parser flag_text_list; /* string_vec; the flag may be repeated */

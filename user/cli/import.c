@@ -6,6 +6,7 @@
 #include "base/io.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/written_time.h"
 #include "cli/commands.h"
 #include "cli/flags.h"
 #include "cli/label_flags.h"
@@ -92,9 +93,10 @@ int command_import(int argc, char **argv)
 	struct choice format = { formats, ARRAY_SIZE(formats) };
 	const char *dir = default_archive(LOCAL_ARCHIVE);
 	int64_t slice = 10 * MILLISECOND;
+	struct written_time start = {};
 	const struct flag flags[] = {
 		{ "dir", 'o', "DIR", flag_text, &dir, "the archive (default ./" LOCAL_ARCHIVE ")" },
-		{ "start", 0, "TIME", flag_time, &options.start,
+		{ "start", 0, "TIME", flag_time, &start,
 		  "when the first sample was taken (default: from the file)" },
 		{ "slice", 0, "T", flag_duration, &slice, "the time resolution (default 10ms)" },
 		{ "event", 'e', "NAME", flag_text, &options.event,
@@ -121,6 +123,7 @@ int command_import(int argc, char **argv)
 	if (slice < MILLISECOND || MINUTE % slice)
 		usage_error(&usage, "--slice must be at least 1ms and divide a minute evenly");
 	options.format = format.chosen;
+	options.start = start.moment;
 	for (paths = *paths ? paths : standard_input; *paths; paths++) {
 		struct input *input = vec_grow_to(&inputs, inputs.len);
 

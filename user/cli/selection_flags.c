@@ -3,6 +3,7 @@
 #include "archive/part.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/recurring_time.h"
 #include "cli/commands.h"
 #include "cli/label_flags.h"
 #include "clickhouse/client.h"
@@ -10,7 +11,6 @@
 #include "view/bundle.h"
 
 #define DEFAULT_WINDOW (30 * SECOND)
-#define UNSET (-1)
 
 static const char *flag_mode(const char *value, void *target)
 {
@@ -48,9 +48,9 @@ static void add_flags(struct selection_flags *given)
 		  "a fleet's server, in place of --dir (default time: 24 hours)" },
 		{ "credentials", 0, "FILE", flag_text, &selection->clickhouse.credentials_path,
 		  "its USER:PASSWORD (default: $CLICKHOUSE_USER, $CLICKHOUSE_PASSWORD)" },
-		{ "since", 0, "TIME", flag_time, &selection->span.start,
-		  "from this time: 10m, 03:12, 'yesterday 03:12', RFC 3339, @EPOCH" },
-		{ "until", 0, "TIME", flag_time, &selection->span.end,
+		{ "since", 0, "TIME", flag_time, &given->since,
+		  "from this time: 10m, 03:12, 'yesterday 03:12', or as a log has it" },
+		{ "until", 0, "TIME", flag_time, &given->until,
 		  "up to, but not including, this time" },
 		{ "around", 0, "TIME", flag_time, &given->around, "before and after this time" },
 		{ "window", 0, "T", flag_duration, &given->window,
@@ -94,14 +94,22 @@ static void settle_span(struct selection_flags *given, const struct usage *usage
 	struct time_span *span = &given->selection.span;
 	int64_t window = given->window ?: DEFAULT_WINDOW;
 
-	if (given->around == UNSET && given->window)
+	if (!given->around.was_given && given->window)
 		usage_error(usage, "--window goes with --around");
-	if (given->around != UNSET) {
-		if (span->start || span->end != INT64_MAX)
-			usage_error(usage, "--around does not go with --since or --until");
-		*span = (struct time_span){ given->around - window,
-					    given->around +
-						    MIN(window, INT64_MAX - given->around) };
+	if (given->around.was_given && (given->since.was_given || given->until.was_given))
+		usage_error(usage, "--around does not go with --since or --until");
+	if (given->around.was_given) {
+		/* It is today's as soon as its window has begun. */
+		int64_t middle = written_time_latest(&given->around,
+						     given->around.now + MIN(window, NEAR_FUTURE));
+
+		*span = (struct time_span){ middle - window,
+					    middle + MIN(window, INT64_MAX - middle) };
+	} else {
+		written_times_pair(&given->since, &given->until);
+		*span = (struct time_span){ given->since.moment, given->until.was_given
+									 ? given->until.moment
+									 : INT64_MAX };
 	}
 	if (span->start >= span->end)
 		usage_error(usage, "--since (%s) is not before --until (%s)",
@@ -110,7 +118,7 @@ static void settle_span(struct selection_flags *given, const struct usage *usage
 
 void selection_flags_add(struct selection_flags *given, struct usage *usage)
 {
-	*given = (struct selection_flags){ .selection.span.end = INT64_MAX, .around = UNSET };
+	*given = (struct selection_flags){};
 	add_flags(given);
 	usage_add_group(usage, "Selection", given->flags);
 }

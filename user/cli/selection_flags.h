@@ -1,6 +1,7 @@
 /* The flags with which every reading command chooses its archive, its time and its samples. */
 #pragma once
 
+#include "base/written_time.h"
 #include "cli/flags.h"
 #include "query/selection.h"
 
@@ -9,7 +10,8 @@
 struct selection_flags {
 	struct selection selection;
 	bool has_source, has_time; /* were given */
-	int64_t around, window;
+	struct written_time since, until, around;
+	int64_t window;
 	struct flag flags[SELECTION_FLAG_COUNT];
 };
 
