@@ -192,6 +192,14 @@ def test_a_download_is_of_what_is_shown(archive, serve, page):
     assert sum(parse_folded(download.value.path().read_text()).values()) == 11 * 10**7
 
 
+def test_a_link_takes_times_as_the_commands_do(archive, serve, page):
+    server = serve(archive)
+    viewer = Viewer(page, server, since=START // 1000, until="2026-12-25 04:12:40 +0100 CET")
+    assert viewer.span() == (START, START + 40_000)
+    page.goto(f"{server.url}#since=01/02/2026&until=now")
+    expect(page.locator("#notices")).to_contain_text("the day or the month may come first")
+
+
 def test_empty_and_error_states_offer_a_way_on(archive, serve, page):
     server = serve(archive)
     viewer = Viewer(page, server, comm="none", since="noon")

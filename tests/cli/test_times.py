@@ -123,3 +123,25 @@ def test_both_sides_of_a_diff_are_on_the_same_day(today):
 
     assert both(-9, -5, -5, 9) == split(-9, -5, 9) == [-9, -5, -5, 1]
     assert both(-9, 5, 5, 9) == split(-9, 5, 9) == [-1449, -1435, -1435, -1431]
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        "1798168321000",
+        "2026-12-25T04:12:01+01:00",
+        "2026-12-25T08:42:00.5+0530",
+        "25/Dec/2026:04:12:01%20+0100",
+        "2026-12-25%2004:12:01%20+0100%20CET",
+        "Fri+Dec+25+03:12:01+UTC+2026",
+    ],
+)
+def test_a_time_can_be_pasted_into_an_address(empty, serve, pasted):
+    add_samples(empty, FIRST_MINUTE, range(3))
+    folded = serve(empty).get(f"/download/profile.folded?until={pasted}").body.decode()
+    assert list(parse_folded(folded)) == [f"app;at{FIRST_MINUTE}"]
+
+
+def test_an_import_starts_at_a_pasted_time(empty):
+    flamelog("import", "-o", empty.path, "--start", "25/Dec/2026:04:12:01 +0100", input="a;b 1")
+    assert empty.report()["since"].startswith("2026-12-25T03:12:01")

@@ -109,6 +109,7 @@ TEST(bad_and_ambiguous_times_are_refused)
 		{ "Thu, 25 Dec 2026 10:00:00 +0000", "day of the week" },
 		{ "Thu Dec 25 10:00", "day of the week" },
 		{ "2026-10-25 02:30", "came twice" },
+		{ "2026-03-29 02:30", "went forward" },
 		{ "03:00-04:00", "range" },
 		{ "2026-12-25 03:12-03:17", "offset" },
 	};

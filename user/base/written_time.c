@@ -233,6 +233,10 @@ static const char *settle_dated(struct written_time *time, int weekday)
 		return "one day: that date is on another day of the week";
 	if (time->has_clock && moments[0] != moments[1])
 		return "one moment: the clocks went back, so it came twice. Add its zone or offset";
+	if (time->has_clock &&
+	    written_time_fields_at(time, moments[0]).tm_hour != time->fields.tm_hour &&
+	    time->fields.tm_sec < 60)
+		return "a local time: the clocks went forward past it. Add its zone or offset";
 	time->moment = moments[0];
 	return NULL;
 }

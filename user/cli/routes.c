@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/reading.h"
 #include "view/contents.h"
+#include "view/json.h"
 #include "view/metrics.h"
 
 #define TEXT "text/plain; charset=utf-8"
@@ -44,6 +45,17 @@ static int answer_names(int argc, char **argv)
 	return EXIT_SUCCESS;
 }
 
+static int answer_span(int argc, char **argv)
+{
+	CLEANUP(selection_flags_free) struct selection_flags given;
+
+	selection_flags_parse(&given, &(struct usage){ argv[0] }, argc, argv);
+	if (given.selection.span.end == INT64_MAX)
+		given.selection.span.end = clock_read(CLOCK_REALTIME);
+	print_json(span_json(given.selection.span), stdout);
+	return EXIT_SUCCESS;
+}
+
 static int answer_metrics(int argc, char **argv)
 {
 	CLEANUP(selection_flags_free) struct selection_flags given;
@@ -58,6 +70,8 @@ static int answer_metrics(int argc, char **argv)
 const struct route routes[] = {
 	{ "/api/archive", "serve", answer_archive, .takes_no_selection = true },
 	{ "/api/names", "serve", answer_names },
+	{ "/api/span", "report", answer_span, NULL, "since until around window",
+	  .takes_no_selection = true },
 	{ "/api/timeline", "timeline", command_timeline, "--json",
 	  "by metric interval limit weight", "heatmap bursts" },
 	{ "/api/flame", "flame", command_flame, "--format=json", "frames search color weight",

@@ -1,5 +1,7 @@
 #include "serve/route.h"
 
+#include <regex.h>
+
 #include "base/text.h"
 
 /* All of the selection but its source: a request must not choose what is read. */
@@ -35,6 +37,21 @@ static char *add_switch(const char *key, const char *value, name_vec *arguments)
 	return NULL;
 }
 
+/* In an address, a plus stands for a space. One that was pasted in "03:12:00+01:00" does not. */
+static void restore_plus(char *argument)
+{
+	regex_t pattern;
+	regmatch_t parts[6];
+
+	regcomp(&pattern,
+		"^--(base=|new=)?(since|until|around|at)=.*(T[0-9:]+|:..:..)([.,][0-9]+)?"
+		"[ GMTUC]*( )(0[0-9]|1[0-4]):?[0-9]{2}( |]|$)",
+		REG_EXTENDED | REG_ICASE);
+	if (!regexec(&pattern, argument, ARRAY_SIZE(parts), parts, 0))
+		argument[parts[5].rm_so] = '+';
+	regfree(&pattern);
+}
+
 char *route_add_argument(const struct route *route, const char *key, const char *value,
 			 name_vec *arguments)
 {
@@ -49,5 +66,6 @@ char *route_add_argument(const struct route *route, const char *key, const char 
 		return must_asprintf("%s must be KEY=VALUE with one of these keys: " SELECTION_KEYS,
 				     key);
 	vec_push(arguments, must_asprintf("--%s=%s", key, value));
+	restore_plus(vec_last(arguments));
 	return NULL;
 }

@@ -96,6 +96,5 @@ async function followArchive(): Promise<never> {
 
 onClick("theme", watchTheme(render));
 onClick("help", () => byId("keys", HTMLDialogElement).showModal());
-watchState(render);
 new ResizeObserver(render).observe(byId("views"));
-void followArchive();
+void watchState(render).then(followArchive);

@@ -52,7 +52,7 @@ export interface State {
   explain: boolean;
 }
 
-const SPANS = {
+export const SPANS = {
   view: ["from", "to"],
   selection: ["since", "until"],
   baseline: ["base-since", "base-until"],
@@ -66,10 +66,7 @@ export function parseState(hash: string, problems: string[] = []): State {
   const given = new URLSearchParams(hash.slice(1));
   const text = (key: string): string => given.get(key) ?? "";
   const isOn = (key: string): boolean => given.has(key) && !/^(0|false)$/i.test(text(key));
-  const time = (key: string): number =>
-    /^\d+$/.test(text(key))
-      ? Number(text(key))
-      : Date.parse(text(key).replace(/ (?=[\d:]{5}$)/, "+"));
+  const time = (key: string): number => (/^\d+$/.test(text(key)) ? Number(text(key)) : NaN);
 
   function span([first, last]: readonly [string, string]): Span | null {
     const [since, until] = [time(first), time(last)];

@@ -1,10 +1,11 @@
 /** Keeps the state, and keeps the browser's history in step with it. */
+import { withPlainTimes } from "./link_times";
 import { parseState, stateHash, type Filter, type State } from "./state";
 
 const GLIDE_ENDS_AFTER_MS = 250;
 
 export const linkProblems: string[] = [];
-let state = parseState(location.hash, linkProblems);
+let state = parseState("");
 let settled = true;
 let glideTimer = 0;
 let listener: () => void = () => undefined;
@@ -53,11 +54,15 @@ export function addFilter(key: Filter, value: string, patch: Partial<State> = {}
   update({ ...patch, filters: [...kept, [key, value]] });
 }
 
-export function watchState(onChange: () => void): void {
+async function followLink(): Promise<void> {
+  linkProblems.length = 0;
+  change(parseState(await withPlainTimes(location.hash, linkProblems), linkProblems), true);
+  listener();
+}
+
+/** Resolves once the state is that of the address. */
+export function watchState(onChange: () => void): Promise<void> {
   listener = onChange;
-  addEventListener("popstate", () => {
-    linkProblems.length = 0;
-    change(parseState(location.hash, linkProblems), true);
-    onChange();
-  });
+  addEventListener("popstate", () => void followLink());
+  return followLink();
 }
