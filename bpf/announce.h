@@ -70,7 +70,7 @@ static long add_cgroup_name(__u32 step, void *unused)
 /* `subject` is the struct file or struct cgroup. Returns whether the recorder was told. */
 __noinline int announce(__u64 key, __u32 kind, __u64 subject, __u64 start, __u64 end)
 {
-	struct task_struct *task = (void *)bpf_get_current_task();
+	struct task_struct *task = current_task();
 	struct announcement *news = announcement();
 
 	if (!news)
@@ -111,7 +111,7 @@ static __always_inline bool announce_once(__u64 key, __u32 kind, void *subject, 
 /* The key of the current process's program: its file, by this link and under this name. */
 __noinline __u64 announce_program(__u64 file)
 {
-	struct task_struct *task = (void *)bpf_get_current_task();
+	struct task_struct *task = current_task();
 	struct file *executable = BPF_CORE_READ(task, mm, exe_file);
 	struct announcement *news = announcement();
 	__u64 command[COMM_SIZE / sizeof(__u64)] = {};

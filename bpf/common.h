@@ -31,6 +31,9 @@ char LICENSE[] SEC("license") = "Dual MIT/GPL";
 		return bpf_map_lookup_elem(&name##_map, &first); \
 	}
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `i` is a name to declare */
+#define FOR_EACH_COUNTER(i) for (__u32 i = 0; i < MAX_COUNTERS && i < config.counter_count; i++)
+
 #define GOLDEN_RATIO 0x9e3779b97f4a7c15
 
 /* Keeps the compiler from dropping or moving a bounds check that the verifier needs. */

@@ -49,7 +49,7 @@ static __always_inline struct known_thread *known_thread(struct task_struct *tas
 /* Returns whether the thread's cgroup has been announced. */
 __noinline int learn_thread(struct known_thread *thread)
 {
-	struct task_struct *task = (void *)bpf_get_current_task();
+	struct task_struct *task = current_task();
 
 	if (!thread)
 		return false;

@@ -57,11 +57,16 @@ struct {
 	__uint(value_size, sizeof(__u32));
 } counters SEC(".maps");
 
+static __always_inline bool ring_is_fuller_than(__u64 one_in)
+{
+	return bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA) >
+	       bpf_ringbuf_query(&events, BPF_RB_RING_SIZE) / one_in;
+}
+
 /* Stacks wait in the ring until it is a quarter full, since a wake-up costs more than a sample. */
 static __always_inline bool send_event(struct event_header *event, __u64 size, bool urgent)
 {
-	bool wake = urgent || bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA) >
-				      bpf_ringbuf_query(&events, BPF_RB_RING_SIZE) / 4;
+	bool wake = urgent || ring_is_fuller_than(4);
 
 	return !bpf_ringbuf_output(&events, event, size,
 				   wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);

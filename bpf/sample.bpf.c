@@ -5,6 +5,7 @@
  */
 #include "bpf/identify.h"
 #include "bpf/settle.h"
+#include "bpf/store.h"
 #include "bpf/task_times.h"
 #include "bpf/thinning.h"
 #include "bpf/unwind.h"
@@ -175,6 +176,8 @@ static __always_inline void take_hit_into(const struct hit *hit, struct walk *wa
 		return;
 	}
 
+	if (config.counter_count && !hit->event)
+		count_for_sample(&walk->value, hit->time / NS_PER_SECOND);
 	walk->value.samples = 1;
 	walk->value.weight = weight;
 	walk->key.event = hit->event;
@@ -215,7 +218,7 @@ static __always_inline struct walk *claim_walk(void)
 	if (!walk || (config.has_tracepoints && __sync_lock_test_and_set(&walk->is_claimed, 1)))
 		return NULL;
 	walk->key.flags = 0;
-	for (__u32 i = 0; i < MAX_COUNTERS && i < config.counter_count; i++)
+	FOR_EACH_COUNTER(i)
 		walk->value.counters[i] = 0;
 	return walk;
 }
@@ -230,13 +233,12 @@ static __always_inline void release_walk(struct walk *walk)
 static __always_inline void warm_up(struct task_struct *task, struct walk *walk)
 {
 	struct known_thread *thread = known_thread(task);
-	struct last_reading *last = last_reading();
+	struct stint *stint = this_stint();
 
-	if (!walk || !thread || !last)
+	if (!walk || !thread || !stint)
 		return;
 	TOUCH(state.active_map);
-	TOUCH(last->counters[0]);
-	TOUCH(last->tid);
+	TOUCH(stint->is_busy);
 	TOUCH(thread->stamp);
 	TOUCH(thread->recent_rules[0]);
 	TOUCH(thread->mappings[0].start);
@@ -258,6 +260,7 @@ int sample(struct sample_context *context)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct walk *walk = claim_walk();
+	struct stint *stint = this_stint();
 	__u64 sp = context->registers.sp;
 	struct hit hit = {
 		.context = context,
@@ -270,9 +273,8 @@ int sample(struct sample_context *context)
 	warm_up(task, walk);
 	hit.on_task_stack = (__s64)hit.pc < 0 && sp >= (__u64)BPF_CORE_READ(task, stack) &&
 			    sp <= (__u64)bpf_task_pt_regs(task);
-	if (walk && config.counter_count && !hit.event &&
-	    count_since_last_sample(task, &walk->value))
-		walk->key.flags = SAMPLE_MIXED;
+	if (config.measures_stints && stint)
+		stint->second = hit.time / NS_PER_SECOND;
 	/* Interrupt and softirq work on an idle CPU runs on another stack than the idle task's. */
 	if (task->pid || !hit.on_task_stack)
 		take_hit(&hit, walk);

@@ -54,9 +54,8 @@ enum stack_end {
 };
 
 enum sample_flag {
-	SAMPLE_MIXED = 1, /* other threads ran since this CPU's last sample */
-	SAMPLE_PRECISE =
-		2, /* the leaf is the hardware's, and the next frame is the interrupted one */
+	/* The leaf is the hardware's, and the next frame is the interrupted one. */
+	SAMPLE_PRECISE = 1,
 };
 
 struct sample_key {
@@ -78,9 +77,25 @@ struct sample_value {
 	__u64 counters[MAX_COUNTERS];
 };
 
-/* Two maps of samples take turns, and so do two of the remainders of --exact-counters. */
-#define FIRST_REMAINDER_MAP 2
-#define SAMPLE_MAP_COUNT 4
+/* They take turns. */
+#define SAMPLE_MAP_COUNT 2
+
+/* A counter is the sum of some of the counts that the kernel keeps for each thread, or of none. */
+enum counter_source {
+	KEPT_MINOR_FAULTS = 1,
+	KEPT_MAJOR_FAULTS = 2,
+	KEPT_SWITCHES = 4,
+	KEPT_MIGRATIONS = 8,
+};
+
+/* As with samples, the table holds only as many counts as there are counters. */
+struct thread_counts {
+	__u64 task;	  /* its address, or 0 in a free place */
+	__u32 born;	  /* tells it from an earlier task at that address */
+	__u32 sampled_in; /* a second of the monotonic clock */
+	/* How far a kept count has been taken, or how much of another waits to be. */
+	__u64 counts[MAX_COUNTERS];
+};
 
 /* The hashes of stacks that were sent. One that is pushed out of its set is only sent again. */
 #define STACK_SET_WAYS 4
@@ -138,12 +153,14 @@ struct sampler_config {
 	__u32 cgroup_hierarchy; /* 0 is cgroup v2 */
 	__u32 counter_count;
 	__u32 page_shift;
-	__u32 stack_set_mask;
+	__u32 stack_set_mask, thread_counts_mask;
 	__u32 frame_pointers_only;
 	__u32 event_count;
 	struct event_config events[MAX_EVENTS];
 	__u32 tracepoint_events[MAX_TRACEPOINTS];
-	__u8 has_tracepoints, has_thinning, has_precise, exact_counters, is_timed;
+	__u8 counter_sources[MAX_COUNTERS];
+	__u8 has_tracepoints, has_thinning, has_precise, is_timed;
+	__u8 measures_stints, exact_counters;
 };
 
 /* Changed by the recorder while the programs run. */
@@ -154,8 +171,9 @@ struct sampler_state {
 	__u32 active_map;
 	__u32 table_generation;	 /* moves when a table is evicted, which voids the cached rules */
 	__u32 object_generation; /* moves when an object must be announced again */
-	__u64 unsettled;	 /* context switches whose remainder found no room */
 	__s32 helper_pid;	 /* moves when the helper is started again */
+	__u64 settled_at;	 /* a thread that was born since has all its counts to give */
+	__u8 settles_all, has_lost_counts;
 };
 
 enum runtime_kind {
@@ -198,6 +216,7 @@ enum event_kind {
 	EVENT_CGROUP,
 	EVENT_PYTHON_CODE,
 	EVENT_PROGRAM,
+	EVENT_REMAINDER,
 };
 
 struct event_header {
@@ -229,6 +248,17 @@ struct object_event {
 	__u64 file;		 /* only of a program */
 	char command[COMM_SIZE]; /* the same */
 	char names[PATH_NAMES_SIZE + 256];
+};
+
+/* Counts of a thread that no sample took. */
+struct remainder {
+	struct sample_key key;
+	struct sample_value value;
+};
+
+struct remainder_event {
+	struct event_header header;
+	struct remainder remainder;
 };
 
 #define PYTHON_TEXT_SIZE 512

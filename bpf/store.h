@@ -18,7 +18,7 @@ static __always_inline bool store(__u32 map_number, const struct sample_key *key
 		return !bpf_map_update_elem(map, key, value, BPF_NOEXIST);
 	total->samples += value->samples;
 	total->weight += value->weight;
-	for (__u32 i = 0; i < MAX_COUNTERS && i < config.counter_count; i++)
+	FOR_EACH_COUNTER(i)
 		total->counters[i] += value->counters[i];
 	return true;
 }

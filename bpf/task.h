@@ -6,6 +6,20 @@
 #define MAX_ANCESTORS 256
 #define MAX_HIERARCHIES 32
 
+/* These two give plain numbers, since Linux 6.12 allows no arithmetic on a typed pointer. */
+static __always_inline struct task_struct *current_task(void)
+{
+	return (void *)bpf_get_current_task();
+}
+
+static __always_inline struct task_struct *untyped(struct task_struct *typed)
+{
+	struct task_struct *task;
+
+	bpf_probe_read_kernel(&task, sizeof(void *), &typed);
+	return task;
+}
+
 static __always_inline struct upid *upid_at(struct pid *pid, __u32 level)
 {
 	return (void *)pid + bpf_core_field_offset(struct pid, numbers) +
@@ -158,7 +172,7 @@ static __always_inline bool in_scope(struct task_struct *task, __u32 pid)
 
 __noinline int current_is_in_scope(void)
 {
-	struct task_struct *task = (void *)bpf_get_current_task();
+	struct task_struct *task = current_task();
 
 	return in_scope(task, local_pid(task));
 }

@@ -9,11 +9,10 @@
 SEC("iter/task")
 int list_tasks(struct bpf_iter__task *context)
 {
-	struct task_struct *listed = context->task, *task;
+	struct task_struct *task = untyped(context->task);
 	struct task_times times = { .wait = WAIT_UNKNOWN };
 
-	/* As a plain number, since Linux 6.12 allows no arithmetic on a typed pointer. */
-	if (!listed || bpf_probe_read_kernel(&task, sizeof(void *), &listed))
+	if (!task)
 		return 0;
 	times.pid = local_pid(task);
 	if (!times.pid || !in_scope(task, times.pid))

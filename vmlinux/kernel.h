@@ -218,6 +218,7 @@ struct signal_struct {
 struct task_struct {
 	void *stack;
 	unsigned int flags;
+	int wake_cpu;
 	struct sched_entity se;
 	struct sched_info sched_info;
 	struct mm_struct *mm;
@@ -234,6 +235,8 @@ struct task_struct {
 	__u64 gtime;
 	__u64 start_time;
 	__u64 start_boottime;
+	unsigned long min_flt;
+	unsigned long maj_flt;
 	char comm[16];
 	struct signal_struct *signal;
 	struct sighand_struct *sighand;
@@ -256,6 +259,7 @@ struct bpf_iter__task {
 #pragma clang attribute pop
 
 #define PF_VCPU 0x00000001
+#define PF_EXITING 0x00000004
 #define PF_KTHREAD 0x00200000
 #define VM_EXEC 0x4
 #define OVERLAYFS_SUPER_MAGIC 0x794c7630

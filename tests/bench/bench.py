@@ -122,12 +122,14 @@ class Bench:
         print("\nOne context switch between two processes on one CPU, the best of 7 runs\n")
         program = self.folder / "ping_pong"
         run("gcc", "-O2", WORKLOADS / "ping_pong.c", "-o", program)
-        counters = "page-faults,context-switches"
-        record = [*self.recorder()[0], "--counters", counters]
+        record = [*self.recorder()[0], "--counters"]
+        # With a modifier they are read at switches, as the PMU's counters are.
+        counters = "page-faults:u,page-faults:k,minor-faults:u,major-faults:u"
         ways = {
             "alone": [],
-            "record": [*record, "--"],
-            "--exact-counters": [*record, "--exact-counters", "--"],
+            "the kernel's counts": [*record, "page-faults,context-switches", "--"],
+            "a CPU's counters": [*record, counters, "--"],
+            "--exact-counters": [*record, counters, "--exact-counters", "--"],
             "perf stat": ["perf", "stat", "-e", counters, "--"],
         }
         times = {name: [] for name in ways}

@@ -6,22 +6,23 @@ import statistics
 import pytest
 from pytest import approx
 
-# Each process reports its own page faults, from getrusage.
-TWO_PROCESSES = """bash -c '
-    taskset -c 0 ./timing faults {seconds} faulting >faulting.out &
-    taskset -c {cpu} ./timing split {seconds} quiet >quiet.out
-    wait'"""
+# It shares the first CPU with what is recorded, faults all the time, and is out of scope.
+NEIGHBOUR = "taskset -c 0 ./timing faults 60 neighbour & trap 'kill %1' EXIT"
 
 
-def record_faults(box, flags, second_cpu, seconds):
+def record_beside_a_neighbour(box, flags, commands):
+    """Each command prints its CPU time and page faults, from getrusage. Gives those and stat's."""
     box.compile("timing.c")
-    command = TWO_PROCESSES.format(cpu=second_cpu, seconds=seconds)
-    box.run(f"$RECORD --counters page-faults {flags} -- {command}")
-    rows = box.archive.rows("process", "comm")
-    names = ("faulting", "quiet")
-    counted = {name: rows[name]["counters"]["page-faults"] for name in names}
-    truth = {name: int((box.path / f"{name}.out").read_text().split()[1]) for name in names}
-    return counted, truth
+    jobs = [
+        f"./timing {command} >{name} & echo $! >{name}.pid;" for name, command in commands.items()
+    ]
+    box.run(f"{NEIGHBOUR}\n$RECORD {flags} -- taskset -c 0 bash -c '{''.join(jobs)} wait'")
+    assert "neighbour" not in box.archive.rows("process", "comm")
+    rows = box.archive.rows("process", "pid")
+    for name in commands:
+        seconds, faults = (box.path / name).read_text().split()
+        pid = int((box.path / f"{name}.pid").read_text())
+        yield name, rows[pid]["counters"], float(seconds), int(faults)
 
 
 def why_no_ipc(box):
@@ -32,30 +33,75 @@ def why_no_ipc(box):
 
 
 @pytest.mark.portable
-def test_exact_counts_on_a_shared_cpu_are_each_process_s_own(box):
-    counted, truth = record_faults(box, "--exact-counters", 0, 4 if box.machine.is_guest else 1)
-    for name, count in counted.items():
+def test_page_faults_on_a_shared_cpu_are_each_process_s_own(box):
+    flags = "" if why_no_ipc(box) else "--counters page-faults"
+    commands = {"faulting": "faults 0.4", "quiet": "split 0.4", "brief": "faults 0.001"}
+    for name, counters, _, faults in record_beside_a_neighbour(box, flags, commands):
         # A process still faults a few times after it has asked for its count.
-        assert count["value"] == approx(truth[name], rel=0.02, abs=25), name
-        assert not count["mixed"]
-    assert truth["faulting"] > 20 * truth["quiet"]
+        assert counters["page-faults"]["value"] == approx(faults, rel=0.02, abs=15), name
+        assert not counters["page-faults"]["mixed"]
 
 
-def test_counts_of_a_process_with_a_cpu_to_itself_are_its_own(box):
-    counted, truth = record_faults(box, "--drain 1s", 1, 3)
-    if (box.archive.rows("process", "comm")["faulting"]["wait"] or 0) > 5:
-        pytest.skip("other work on this machine shared the CPU")
-    assert counted["faulting"]["clean_share"] > 0.1
-    assert counted["faulting"]["value"] == approx(truth["faulting"], rel=0.02)
-    assert counted["quiet"]["value"] < 0.02 * truth["faulting"]
+@pytest.mark.portable
+@pytest.mark.parametrize("flags", ["", "--exact-counters"])
+def test_a_cpu_s_counter_is_shared_out_by_who_ran(box, flags):
+    """These two counters are read as the PMU's are, and unlike those have a known value."""
+    flags += " --counters cpu-clock,page-faults:u"
+    commands = {"faulting": "faults 0.5", "quiet": "split 0.5"}
+    for name, counters, seconds, faults in record_beside_a_neighbour(box, flags, commands):
+        assert counters["page-faults:u"]["value"] == approx(faults, rel=0.05, abs=40), name
+        # Only the clock runs on while a hypervisor has taken the CPU away.
+        assert 0.9 < counters["cpu-clock"]["value"] / 1e9 / seconds < 1.5, name
 
 
-def test_counts_on_a_shared_cpu_are_shown_as_mixed(box):
-    counted, _ = record_faults(box, "-F 49", 0, 1)
-    assert counted["faulting"]["mixed"] and counted["quiet"]["mixed"]
-    text = box.archive.read("stat", "--by", "process")
-    assert "~" in next(line for line in text.stdout.splitlines() if "faulting" in line)
-    assert "~ is mixed" in text.stdout + text.stderr
+def test_counts_of_threads_that_switch_very_often_are_estimated_well(box):
+    box.compile("ping_pong.c")
+    box.compile("timing.c")
+    counters = "context-switches,context-switches:k"
+    box.run(f"{NEIGHBOUR}\n$RECORD --counters {counters} -- taskset -c 0 ./ping_pong 400000")
+    rows = [row["counters"] for row in box.archive.stat("--by", "process")["rows"]]
+    assert len(rows) == 2
+    for row in rows:
+        assert row["context-switches"]["value"] == approx(400000, rel=0.1)
+        assert row["context-switches:k"]["value"] == approx(400000, rel=0.3)
+
+
+def test_a_running_process_gives_only_what_it_counted_during_the_recording(box):
+    box.run("""
+        mkfifo go done
+        python3 -c '
+import mmap, resource
+def touch(pages):
+    memory = mmap.mmap(-1, pages * 4096)
+    for page in range(pages):
+        memory[page * 4096] = 1
+touch(20000)
+open("done", "w").close()
+open("go").close()
+before = resource.getrusage(0).ru_minflt
+touch(1000)
+print(resource.getrusage(0).ru_minflt - before, flush=True)
+open("done", "w").close()
+open("go").close()' >faults &
+        worker=$!
+        cat done
+        start --pid $worker --counters page-faults -F 1
+        : >go
+        cat done
+        kill $recorder
+        wait $recorder
+        : >go
+    """)
+    counted = box.archive.stat("--by", "process")["rows"][0]["counters"]["page-faults"]["value"]
+    assert counted == approx(int((box.path / "faults").read_text()), rel=0.05)
+
+
+def test_a_storm_of_short_processes_keeps_its_total(box):
+    script = "for i in $(seq 1500); do /bin/true; done; cat /proc/$$/stat"
+    result = box.run(f"$RECORD --counters minor-faults --drain 1m -- sh -c '{script}'")
+    own, children = map(int, result.stdout.split()[9:11])
+    assert box.archive.profile(weight="minor-faults").total == approx(own + children, rel=0.02)
+    assert 0 not in box.archive.rows("process", "pid")
 
 
 def test_a_loop_that_waits_for_memory_has_a_low_ipc(box):

@@ -117,8 +117,7 @@ def test_page_faults_are_charged_to_the_stacks_that_took_them(box):
     faults = box.archive.profile(weight="page-faults")
 
     faults.expect("touch_pages", 0.9)
-    # Whatever else ran on that CPU adds its own faults to the mixed intervals.
-    assert faults.total == pytest.approx(int(result.stdout.split()[-1]), rel=0.15)
+    assert faults.total == pytest.approx(int(result.stdout.split()[-1]), rel=0.02)
 
 
 @pytest.mark.portable

@@ -240,7 +240,7 @@ int command_record(int argc, char **argv)
 		{ "counters", 0, "LIST", flag_text, &options.counters,
 		  "perf events to count beside the samples, or none" },
 		{ "exact-counters", 0, NULL, flag_true, &options.exact_counters,
-		  "also settle the counters at each context switch, at a cost" },
+		  "read hardware counters at every context switch, however many" },
 		{ "call-graph", 0, "MODE", flag_call_graph, &options.frame_pointers_only,
 		  "dwarf (default), or fp to follow frame pointers only" },
 		{ "java-maps", 0, NULL, flag_true, &options.ask_jvms,

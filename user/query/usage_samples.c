@@ -164,6 +164,10 @@ void usage_add_samples(struct usage_gatherer *gatherer)
 		if (!row_filter_has_time(&gatherer->filter, row) ||
 		    !row_filter_has_sample(&gatherer->filter, row))
 			continue;
+		/* The counts of many threads that exited, summed, are no one process's. */
+		if ((by == BY_PROCESS || by == BY_THREAD) && !row->samples &&
+		    !profile_task(&gatherer->profile, row->task)->pid)
+			continue;
 		if (by <= BY_CPU)
 			add_sample(gatherer,
 				   usage_subject(gatherer, cpu,

@@ -114,7 +114,6 @@ static void add_row(struct row_maker *maker, const struct sample_key *key,
 			   .task = add_task(maker, key, !value->samples),
 			   .site = named.site,
 			   .cpu = key->cpu,
-			   .mixed = (key->flags & SAMPLE_MIXED) != 0,
 			   .samples = value->samples,
 			   .weight = perf_scaled(value->weight, readings->events[key->event]) };
 

@@ -88,10 +88,10 @@ void batch_summarize(const struct batch *batch, const struct sampling_plan *plan
 	for (size_t i = 0; i < ARRAY_SIZE(batch->notes); i++)
 		if (batch->notes[i])
 			summary_add_note(summary, 0, batch->notes[i]);
-	if (!event && batch->harvest.unsettled)
+	if (!event && batch->harvest.has_lost_counts)
 		summary_add_note(summary, 0,
-				 "some counts found no room at a context switch, and are missing; "
-				 "record with a larger --map-entries");
+				 "the host had too many threads, or exits of threads, to keep all "
+				 "their counts");
 }
 
 void batch_add_cpu_counts(struct batch *batch, const struct sampling_plan *plan)

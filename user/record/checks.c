@@ -150,6 +150,7 @@ static void check_programs(check_vec *checks)
 	struct sampler_settings settings = { .config = { .slice_ns = 1,
 							 .event_count = 1,
 							 .counter_count = 1,
+							 .measures_stints = true,
 							 .frame_pointers_only =
 								 host_can_deadlock() },
 					     .map_entries = 1,

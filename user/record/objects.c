@@ -125,7 +125,7 @@ static void take_cgroup(struct objects *objects, uint64_t key, const char *path)
 	memcpy(cgroup->path, path, size);
 }
 
-int objects_take_event(void *context, void *event, size_t size)
+void objects_take_event(struct objects *objects, const void *event)
 {
 	const struct event_header *header = event;
 	const struct object_event *object = event;
@@ -134,18 +134,17 @@ int objects_take_event(void *context, void *event, size_t size)
 	autofree char *path = has_path ? join_path(object) : NULL;
 
 	if (header->kind == EVENT_STACK)
-		take_stack(context, event);
+		take_stack(objects, event);
 	else if (header->kind == EVENT_FILE)
-		binaries_sighted(context, header->key, &object->sighting, path);
+		binaries_sighted(objects, header->key, &object->sighting, path);
 	else if (header->kind == EVENT_PROGRAM)
-		programs_sighted(context, object, path);
+		programs_sighted(objects, object, path);
 	else if (header->kind == EVENT_CGROUP)
-		take_cgroup(context, header->key, path);
+		take_cgroup(objects, header->key, path);
 	else if (header->kind == EVENT_JIT_PROCESS)
-		jit_sighted(context, header->key, &object->sighting);
+		jit_sighted(objects, header->key, &object->sighting);
 	else if (header->kind == EVENT_PYTHON_CODE)
-		python_take_code(context, event);
-	return 0;
+		python_take_code(objects, event);
 }
 
 uint64_t objects_next_batch(struct objects *objects)

@@ -84,8 +84,7 @@ bool objects_take_shortage(struct objects *objects);
 
 void objects_release_indexes(struct objects *objects);
 
-/* The ring buffer's callback. Its context is the struct objects. */
-int objects_take_event(void *context, void *event, size_t size);
+void objects_take_event(struct objects *objects, const void *event);
 
 /* BPF has started on the next batch. Returns the number of the one that it left. */
 uint64_t objects_next_batch(struct objects *objects);

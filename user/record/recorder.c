@@ -25,6 +25,7 @@
 #include "record/locks/rows.h"
 #include "record/locks/trigger.h"
 #include "record/preload.h"
+#include "record/remainders.h"
 #include "record/target.h"
 
 #define MIN_MAP_ENTRIES 1024
@@ -42,6 +43,7 @@ struct recorder {
 	struct lock_tracer *locks; /* NULL if tracing is off */
 	struct lock_trigger trigger;
 	struct sampling_plan plan;
+	struct remainders remainders;
 	struct identities identities;
 	struct monitor *monitor;
 	struct objects objects;
@@ -100,6 +102,18 @@ static int take_signals(struct recorder *recorder)
 	return recorder->signals < 0 ? fail(errno, "cannot wait for signals: %m") : 0;
 }
 
+static int take_event(void *context, void *event, size_t size)
+{
+	struct recorder *recorder = context;
+	const struct remainder_event *exit = event;
+
+	if (exit->header.kind == EVENT_REMAINDER)
+		remainders_take_exit(&recorder->remainders, &exit->remainder);
+	else
+		objects_take_event(&recorder->objects, event);
+	return 0;
+}
+
 static int load_sampler(struct recorder *recorder, struct sampler_config *config)
 {
 	const struct record_options *options = recorder->options;
@@ -122,8 +136,7 @@ static int load_sampler(struct recorder *recorder, struct sampler_config *config
 		return fail(-error, "the kernel refuses the BPF programs: %s. %s", strerror(-error),
 			    sampler_advice(error));
 	objects_init(&recorder->objects, options, recorder->sampler, recorder->helper);
-	recorder->ring = ring_buffer__new(recorder->sampler->events, objects_take_event,
-					  &recorder->objects, NULL);
+	recorder->ring = ring_buffer__new(recorder->sampler->events, take_event, recorder, NULL);
 	if (!recorder->ring)
 		return fail(errno, "cannot map the ring buffer: %m. %s", sampler_advice(-ENOMEM));
 	if (options->locks.mode &&
@@ -297,6 +310,11 @@ static void drain(struct recorder *recorder, bool is_last)
 	governor_account(&recorder->governor, &batch);
 	ring_buffer__consume(recorder->ring);
 	batch_prepare(&recorder->writer, &batch, recorder->monitor);
+	/* At each drain, a host's many quiet threads would take as much disk as its samples. */
+	if (is_last || batch.span.start / MINUTE != batch.span.end / MINUTE)
+		remainders_settle(&recorder->remainders, is_last);
+	remainders_move(&recorder->remainders, batch.span, recorder->options->slice,
+			&batch.harvest);
 	kernel_names_refresh(&recorder->kernel);
 	batch.drained_at = monotonic_now();
 	vec_push(&recorder->pending, batch);
@@ -392,7 +410,9 @@ static int start_sampling(struct recorder *recorder)
 							  target_cgroup_root(&recorder->target) },
 			      recorder->sampler->state->wall_clock_offset);
 
-	int error = cpu_events_start(recorder->sampler, &recorder->plan, &recorder->cpus);
+	int error =
+		remainders_start(&recorder->remainders, recorder->sampler)
+			?: cpu_events_start(recorder->sampler, &recorder->plan, &recorder->cpus);
 
 	if (!error && recorder->options->locks.mode == LOCKS_ON)
 		error = lock_tracer_arm(recorder->locks);
@@ -411,6 +431,7 @@ static int start_sampling(struct recorder *recorder)
 static void shut_down(struct recorder *recorder)
 {
 	cpu_events_stop(recorder->cpus);
+	remainders_free(&recorder->remainders);
 	lock_tracer_free(recorder->locks);
 	helper_stop(recorder->helper);
 	ring_buffer__free(recorder->ring);

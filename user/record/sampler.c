@@ -13,6 +13,9 @@
 #define MAX_STACK_ENTRIES 131072
 #define MIN_RING_BYTES (1U << 20)
 #define MAX_RING_BYTES (8U << 20)
+#define MIN_THREAD_ENTRIES 16384
+#define MAX_THREAD_ENTRIES 262144
+#define THREAD_ENTRIES_PER_CPU 2048
 #define BATCH_ENTRIES 2048
 
 static int print_libbpf(enum libbpf_print_level level, const char *format, va_list args)
@@ -48,17 +51,32 @@ static size_t value_size(const struct sampler *sampler)
 	return offsetof(struct sample_value, counters) + sampler->counter_count * sizeof(__u64);
 }
 
-/* The ring holds a few seconds of stacks that are all new. Its size is a power of two. */
+static uint32_t power_of_two_from(uint64_t wanted)
+{
+	uint32_t size = 1;
+
+	while (size < wanted)
+		size *= 2;
+	return size;
+}
+
+static uint32_t thread_entries(const struct sampler *sampler)
+{
+	uint32_t wanted = THREAD_ENTRIES_PER_CPU * sysconf(_SC_NPROCESSORS_ONLN);
+
+	return sampler->counter_count
+		       ? power_of_two_from(MIN(MAX(wanted, MIN_THREAD_ENTRIES), MAX_THREAD_ENTRIES))
+		       : 1;
+}
+
+/* The ring holds a few seconds of stacks that are all new. */
 static uint32_t ring_size(const struct sampler_settings *settings)
 {
 	uint64_t wanted =
 		settings->ring_bytes
 			?: MIN(MAX(64ULL * settings->map_entries, MIN_RING_BYTES), MAX_RING_BYTES);
-	uint32_t size = getpagesize();
 
-	while (size < wanted)
-		size *= 2;
-	return size;
+	return power_of_two_from(MAX(wanted, (uint64_t)getpagesize()));
 }
 
 /* Each program that walks stacks takes the verifier's time, so only those in use are loaded. */
@@ -71,7 +89,9 @@ static int load_programs(const struct sampler_settings *settings, struct sampler
 							     skeleton->progs.tracepoint_3 };
 
 	bpf_program__set_autoload(skeleton->progs.sample, settings->has_perf_events);
-	bpf_program__set_autoload(skeleton->progs.settle, settings->config.exact_counters);
+	bpf_program__set_autoload(skeleton->progs.switch_stint, settings->config.measures_stints);
+	bpf_program__set_autoload(skeleton->progs.settle_exit, sampler->counter_count);
+	bpf_program__set_autoload(skeleton->progs.settle_tasks, sampler->counter_count);
 	for (uint32_t i = 0; i < MAX_TRACEPOINTS; i++)
 		bpf_program__set_autoload(tracepoints[i], i < settings->tracepoint_count);
 
@@ -80,7 +100,9 @@ static int load_programs(const struct sampler_settings *settings, struct sampler
 	for (uint32_t i = 0; i < MAX_TRACEPOINTS; i++)
 		sampler->tracepoints[i] = bpf_program__fd(tracepoints[i]);
 	sampler->sample = bpf_program__fd(skeleton->progs.sample);
-	sampler->settle = bpf_program__fd(skeleton->progs.settle);
+	sampler->switch_stint = bpf_program__fd(skeleton->progs.switch_stint);
+	sampler->settle_exit = bpf_program__fd(skeleton->progs.settle_exit);
+	sampler->settle_tasks = bpf_program__fd(skeleton->progs.settle_tasks);
 	sampler->list_tasks = bpf_program__fd(skeleton->progs.list_tasks);
 	sampler->identify = bpf_program__fd(skeleton->progs.identify);
 	return error;
@@ -93,7 +115,7 @@ static int load(const struct sampler_settings *settings, struct sampler *sampler
 
 	if (arena < 0)
 		return arena;
-	for (uint32_t i = 0; i < sampler->map_count; i++) {
+	for (uint32_t i = 0; i < SAMPLE_MAP_COUNT; i++) {
 		sampler->sample_maps[i] =
 			bpf_map_create(BPF_MAP_TYPE_HASH, "samples", sizeof(struct sample_key),
 				       value_size(sampler), sampler->map_entries, NULL);
@@ -103,6 +125,11 @@ static int load(const struct sampler_settings *settings, struct sampler *sampler
 	skeleton->rodata->config = settings->config;
 	skeleton->rodata->config.page_shift = __builtin_ctz(getpagesize());
 	skeleton->rodata->config.stack_set_mask = sampler->stack_sets - 1;
+	skeleton->rodata->config.thread_counts_mask = thread_entries(sampler) - 1;
+	bpf_map__set_max_entries(skeleton->maps.thread_counts, thread_entries(sampler));
+	bpf_map__set_value_size(skeleton->maps.thread_counts,
+				offsetof(struct thread_counts, counts) +
+					sampler->counter_count * sizeof(__u64));
 	bpf_map__set_inner_map_fd(skeleton->maps.arenas, arena);
 	bpf_map__set_inner_map_fd(skeleton->maps.sample_maps, sampler->sample_maps[0]);
 	bpf_map__set_max_entries(skeleton->maps.sent_stacks, sampler->stack_sets);
@@ -162,9 +189,7 @@ int sampler_load(const struct sampler_settings *settings, struct sampler **loade
 	libbpf_set_print(print_libbpf);
 	*sampler = (struct sampler){
 		.skeleton = sample_bpf__open_opts(&options),
-		.sample_maps = { -1, -1, -1, -1 },
-		.map_count =
-			settings->config.exact_counters ? SAMPLE_MAP_COUNT : FIRST_REMAINDER_MAP,
+		.sample_maps = { -1, -1 },
 		.event_count = settings->config.event_count,
 		.counter_count = settings->config.counter_count,
 		.map_entries = settings->map_entries,
@@ -173,14 +198,12 @@ int sampler_load(const struct sampler_settings *settings, struct sampler **loade
 	};
 
 	/* Sets are then half full at most, and seldom overflow. */
-	for (sampler->stack_sets = 1;
-	     sampler->stack_sets * STACK_SET_WAYS < 2 * sampler->stack_entries;)
-		sampler->stack_sets *= 2;
+	sampler->stack_sets = power_of_two_from(2ULL * sampler->stack_entries) / STACK_SET_WAYS;
 
 	struct sample_bpf *skeleton = sampler->skeleton;
 	int error = !skeleton ? -ENOMEM : load(settings, sampler) ?: map_sent_stacks(sampler);
 
-	for (uint32_t i = 0; i < sampler->map_count && !error; i++)
+	for (uint32_t i = 0; i < SAMPLE_MAP_COUNT && !error; i++)
 		error = put_sample_map(sampler, i);
 	if (error) {
 		sampler_free(sampler);
@@ -282,11 +305,11 @@ int sampler_drain(struct sampler *sampler, struct harvest *harvest)
 	__atomic_store_n(&sampler->state->active_map, !idle, __ATOMIC_SEQ_CST);
 	*harvest = (struct harvest){ .value_words = value_size(sampler) / sizeof(__u64) };
 
-	int error = put_sample_map(sampler, idle);
+	int error =
+		put_sample_map(sampler, idle) ?: take_samples(sampler->sample_maps[idle], harvest);
 
-	for (uint32_t map = idle; map < sampler->map_count && !error; map += FIRST_REMAINDER_MAP)
-		error = take_samples(sampler->sample_maps[map], harvest);
-	harvest->unsettled = __atomic_exchange_n(&sampler->state->unsettled, 0, __ATOMIC_RELAXED);
+	harvest->has_lost_counts =
+		__atomic_exchange_n(&sampler->state->has_lost_counts, 0, __ATOMIC_RELAXED);
 	return error ?: take_tallies(sampler, idle, harvest);
 }
 

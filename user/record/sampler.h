@@ -18,11 +18,12 @@ struct sampler_settings {
 struct sampler {
 	struct sample_bpf *skeleton;
 	struct sampler_state *state; /* shared with the running programs */
-	int sample, tracepoints[MAX_TRACEPOINTS], settle, list_tasks, identify; /* programs */
+	int sample, tracepoints[MAX_TRACEPOINTS], list_tasks, identify; /* programs */
+	int switch_stint, settle_exit, settle_tasks;
 	struct stack_set *sent_stacks;
 	int sent_objects, files, arenas, counters, events;
 	int sample_maps[SAMPLE_MAP_COUNT];
-	uint32_t map_count, event_count, counter_count, map_entries, stack_entries, stack_sets;
+	uint32_t event_count, counter_count, map_entries, stack_entries, stack_sets;
 };
 
 /* Logs nothing but under FLAMELOG_DEBUG. sampler_advice() explains an error. */
@@ -44,7 +45,7 @@ struct harvest {
 	u64_vec values; /* for each key, the start of a struct sample_value */
 	size_t value_words;
 	VEC(struct event_tally) tallies; /* one for each event and minute */
-	uint64_t unsettled;
+	bool has_lost_counts;
 };
 
 /* Switches BPF to the other map, waits until it has left this one, and empties it. */

@@ -34,7 +34,7 @@ struct named_stack {
 bool stack_namer_name(struct stack_namer *namer, const struct sample_key *sample,
 		      struct named_stack *named);
 
-/* For counts that --exact-counters settled at a context switch, which have no stack. */
+/* For counts that no sample took, which have no stack. */
 struct named_stack stack_namer_name_remainder(struct stack_namer *namer,
 					      const struct sample_key *remainder);
 

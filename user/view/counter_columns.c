@@ -48,8 +48,8 @@ static void add_cell(const struct counter_column *column, uint32_t number, struc
 		       figure.value);
 	if (figure.is_mixed)
 		table_add_note(table,
-			       MIXED_MARK " is mixed: other threads ran in the same intervals. "
-					  "Record with --exact-counters to keep them apart.");
+			       MIXED_MARK " is mixed with other threads' counts, which the "
+					  "recorder that wrote these minutes did not keep apart.");
 }
 
 void counter_cells_add(const struct counter_view *view, uint32_t number, struct table *table)

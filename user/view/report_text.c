@@ -112,11 +112,13 @@ static void add_counter_notes(const struct report *report, struct table *table)
 	vec_each(column, &report_counters(report).sums->columns) {
 		if (column->is_secondary || column->is_of_sampled_events)
 			continue;
-		table_add_note(table, "A counter covers the interval before each sample, not the "
-				      "function alone.");
+		table_add_note(
+			table,
+			"A counter covers what the thread did since its last sample, not the "
+			"function alone.");
 		if (report->totals->coverage.minutes.exact_counters)
-			table_add_note(table, "What it gained between a thread's last sample and a "
-					      "switch is [unsampled]; see --weight COUNTER.");
+			table_add_note(table, "What a thread counted after its last sample is "
+					      "[unsampled]; see --weight COUNTER.");
 	}
 }
 

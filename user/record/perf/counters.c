@@ -52,6 +52,22 @@ int counters_choose(const char *list, event_vec *counters, struct summary *summa
 		       : add_countable(SOFTWARE_DEFAULTS, false, counters, summary);
 }
 
+uint8_t counter_source(const struct event *counter)
+{
+	static const uint8_t sources[PERF_COUNT_SW_MAX] = {
+		[PERF_COUNT_SW_PAGE_FAULTS] = KEPT_MINOR_FAULTS | KEPT_MAJOR_FAULTS,
+		[PERF_COUNT_SW_PAGE_FAULTS_MIN] = KEPT_MINOR_FAULTS,
+		[PERF_COUNT_SW_PAGE_FAULTS_MAJ] = KEPT_MAJOR_FAULTS,
+		[PERF_COUNT_SW_CONTEXT_SWITCHES] = KEPT_SWITCHES,
+		[PERF_COUNT_SW_CPU_MIGRATIONS] = KEPT_MIGRATIONS,
+	};
+
+	return counter->class == CLASS_SOFTWARE && !counter->exclude_user &&
+			       !counter->exclude_kernel
+		       ? sources[counter->config]
+		       : 0;
+}
+
 static bool form_a_ratio(const struct event *a, const struct event *b)
 {
 	for (size_t i = 0; i < RATIO_COUNT; i++)

@@ -12,6 +12,9 @@ int counters_parse(const char *flag, const char *list, size_t limit, event_vec *
  */
 int counters_choose(const char *list, event_vec *counters, struct summary *summary);
 
+/* A sum of enum counter_source, or 0 if the kernel keeps no such count for each thread. */
+uint8_t counter_source(const struct event *counter);
+
 /*
  * Opens each counter, with the flags of `settings`, into `fds`. One that does not
  * open gets a negative errno.

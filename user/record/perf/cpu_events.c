@@ -165,9 +165,16 @@ static int attach_tracepoints(struct cpu_events *events)
 		if (sampled->event.class == CLASS_TRACEPOINT &&
 		    attach_tracepoint(events, sampled->event.tracepoint, *program++))
 			return -1;
-	return events->plan->exact_counters
-		       ? attach_tracepoint(events, "sched_switch", events->sampler->settle)
-		       : 0;
+	if (events->sampler->switch_stint < 0)
+		return 0;
+
+	int link = bpf_raw_tracepoint_open(NULL, events->sampler->switch_stint);
+
+	if (link < 0)
+		return fail(-link, "cannot follow context switches: %s. %s", strerror(-link),
+			    sampler_advice(link));
+	vec_push(&events->tracepoint_links, link);
+	return 0;
 }
 
 static const char *advice_for(int error)

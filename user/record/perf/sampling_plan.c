@@ -135,6 +135,10 @@ uint64_t sampling_plan_configure(const struct sampling_plan *plan,
 
 	config->counter_count = plan->counters.len;
 	config->exact_counters = plan->exact_counters;
+	for (size_t i = 0; i < plan->counters.len; i++) {
+		config->counter_sources[i] = counter_source(&plan->counters.at[i]);
+		config->measures_stints |= !config->counter_sources[i];
+	}
 	vec_each(sampled, &plan->events) {
 		const struct event *event = &sampled->event;
 		uint32_t budget = sampled->period ? MAX_THINNED_RATE : plan->frequency;
@@ -175,7 +179,7 @@ void sampling_plan_describe(const struct sampling_plan *plan, size_t number,
 		       EVENT_NAME_SIZE);
 	if (number)
 		return;
-	summary->exact_counters = plan->exact_counters;
+	summary->exact_counters = plan->counters.len;
 	for (size_t i = 0; i < plan->counters.len; i++)
 		memcpy(vec_grow_to(&summary->counters, i)->name, plan->counters.at[i].name,
 		       EVENT_NAME_SIZE);
