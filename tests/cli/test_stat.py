@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from format_spec import COUNT, TEXT
+from format_spec import COUNT, TEXT, Series
 from known_archive import add_minute, row, seconds, whole_minute
 from pytest import approx
 
@@ -121,3 +121,33 @@ def test_a_file_without_vitals_still_gives_processes_from_its_samples(archive):
 def test_what_cannot_be_shown_gets_its_cause(node, flags, status, message):
     result = node.read("stat", *flags.split(), status=status)
     assert message in result.stderr and not result.stdout
+
+
+def test_a_rate_is_the_count_over_the_clock_s_time(empty):
+    """CPU 1 goes offline after 30 s, and the process works in only ten of the 60."""
+
+    def until(end, name, subject, count):
+        return Series(name, subject, COUNT, [(0, 1000 * end, count)])
+
+    vitals = [
+        until(60, "cpu.counter", "0/context-switches", 6000),
+        until(30, "cpu.counter", "1/context-switches", 3000),
+        until(60, "cpu.usr", "0", 30 * 10**9),
+        until(30, "cpu.usr", "1", 15 * 10**9),
+        until(10, "process.usr", "7", 6 * 10**9),
+        until(10, "process.migrations", "7", 120),
+    ]
+    for number in range(2):
+        add_minute(empty, [row("db;main", 1)], vitals, number=number)
+
+    host = empty.read("stat", "--vitals").stdout
+    assert re.search(r"context-switches +18000 +150.0 a second on all CPUs together", host), host
+    assert re.search(r"cpu.usr +90.00s +50.00% of all CPUs' time", host), host
+    rows = {row["name"]: row for row in empty.stat("--vitals")["rows"]}
+    assert rows["cpu.counter"]["per_second"] == 150
+    assert (rows["cpu.usr"]["per_second"], rows["cpu.usr"]["percent"]) == (0.75e9, 50)
+    assert empty.read("stat", "--vitals", "--by=cpu").stdout.count(" 100.0 a second\n") == 2
+    process = empty.read("stat", "--vitals", "--by=process").stdout
+    assert "10.00% of the time" in process and " 2.0 a second" in process
+    (drawn,) = empty.json("timeline", "--metric=cpu.counter", "--interval=30s")["series"]
+    assert (drawn["values"], drawn["mean"]) == ([200, 100, 200, 100], 150)

@@ -65,6 +65,24 @@ int catalog_list(const char *path, struct time_span span, catalog *files)
 	return 0;
 }
 
+struct time_span catalog_closed_days(const char *path, struct time_span span)
+{
+	CLEANUP(name_vec_free) name_vec names = {};
+	struct time_span closed = { INT64_MAX, 0 };
+
+	list_directory(AT_FDCWD, path, &names);
+	vec_each(name, &names) {
+		CLEANUP(catalog_free) catalog files = {};
+		autofree char *folder = must_asprintf("%s/%s", path, *name);
+		int64_t day = time_in_name(*name, DAY_FORMAT);
+
+		if (day != MINUTE_UNKNOWN && overlaps(day, DAY, span) &&
+		    catalog_list(folder, span, &files))
+			closed = span_around(closed, (struct time_span){ day, day + DAY });
+	}
+	return closed;
+}
+
 /* Shorter first, so that a minute's "-1" and "-10" come after its first file. */
 static int compare_names(const char *a, const char *b)
 {

@@ -20,6 +20,9 @@ typedef VEC(struct archive_file) catalog;
  */
 int catalog_list(const char *path, struct time_span span, catalog *files);
 
+/* From the first to the last of the archive's days in `span` that cannot be listed. */
+struct time_span catalog_closed_days(const char *path, struct time_span span);
+
 /* By minute, and finished files before open ones. */
 void catalog_sort(catalog *files);
 void catalog_free(catalog *files);

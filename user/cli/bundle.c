@@ -37,6 +37,17 @@ static struct bundle_times times_of(const struct reading *reading, int64_t basel
 	};
 }
 
+static void warn_of_baseline(const struct source_outcome *all, const struct source_outcome *told)
+{
+	CLEANUP(dict_free) struct dict known = {};
+
+	vec_each(problem, &told->problems)
+		dict_add_text(&known, *problem);
+	vec_each(problem, &all->problems)
+		if (dict_find_text(&known, *problem) == DICT_MISSING)
+			log_warning("%s, so the baseline lacks it", *problem);
+}
+
 int command_bundle(int argc, char **argv)
 {
 	struct choice redaction = { redactions, ARRAY_SIZE(redactions) };
@@ -57,6 +68,7 @@ int command_bundle(int argc, char **argv)
 			       { { "Flags", flags } } };
 	CLEANUP(reading_free) struct reading reading;
 	CLEANUP(redactor_free) struct redactor redactor = {};
+	CLEANUP(source_outcome_free) struct source_outcome outcome = {};
 	autobuf struct buf bytes = {};
 
 	reading_parse(&reading, &usage, argc, argv);
@@ -71,8 +83,9 @@ int command_bundle(int argc, char **argv)
 		&(struct extract_request){ &reading.given.selection, times_of(&reading, baseline),
 					   redaction.was_given ? &redactor : NULL,
 					   reading_show_progress },
-		&bytes);
+		&bytes, &outcome);
 
+	warn_of_baseline(&outcome, &reading.totals.coverage.source);
 	if (error) {
 		log_error("cannot make the bundle: %s",
 			  error == -EFBIG ? "it would pass the limit of 512 MiB. Select less, or "

@@ -50,7 +50,8 @@ static bool can_explain(const struct selection *selection, const struct totals *
 			struct time_span selected)
 {
 	if (!coverage_time_in(&totals->coverage, selected)) {
-		say_nothing_was_recorded(selection, false);
+		reading_explain_emptiness(selection, &totals->coverage,
+					  "nothing was recorded in that time");
 		return false;
 	}
 	if (streq(totals->unit, UNIT_OF_TIME))
@@ -107,6 +108,7 @@ static int scan_and_print(struct explainer *explainer)
 							   explainer->limit ?: SIZE_MAX },
 			    &explanation);
 	if (!explanation.has_baseline) {
+		reading_tell_problems(&reading->totals.coverage);
 		log_error("less than %d s were recorded, which is too short to tell what is usual. "
 			  "Try `flamelog report` or `flamelog locks`",
 			  LEAST_BASELINE_SECONDS);

@@ -83,6 +83,12 @@ bool reading_was_empty(void)
 	return was_empty;
 }
 
+void reading_tell_problems(const struct coverage *coverage)
+{
+	vec_each(problem, &coverage->source.problems)
+		log_error("%s", *problem);
+}
+
 void reading_explain_emptiness(const struct selection *selection, const struct coverage *coverage,
 			       const char *finding)
 {
@@ -90,8 +96,7 @@ void reading_explain_emptiness(const struct selection *selection, const struct c
 	struct time_span extent;
 
 	was_empty = !coverage->source.problems.len;
-	vec_each(problem, &coverage->source.problems)
-		log_error("%s", *problem);
+	reading_tell_problems(coverage);
 	if (source_extent(selection, ALL_TIME, &extent)) {
 		autofree char *held = span_text(extent);
 
@@ -159,6 +164,7 @@ bool reading_load(struct reading *reading)
 	}
 	if (totals->uncounted_samples && totals->uncounted_samples == totals->all.samples &&
 	    !totals->all.weight) {
+		reading_tell_problems(&totals->coverage);
 		explain_weight(reading, own_weight);
 		return false;
 	}

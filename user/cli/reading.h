@@ -30,6 +30,9 @@ void reading_show_progress(size_t done, size_t total);
 void reading_announce(const struct selection *selection, const struct coverage *coverage,
 		      const name_vec *caveats);
 
+/* For a command that ends without an answer, since what it could not read may be why. */
+void reading_tell_problems(const struct coverage *coverage);
+
 /* Logs the finding, with the times that the source does hold. */
 void reading_explain_emptiness(const struct selection *selection, const struct coverage *coverage,
 			       const char *finding);

@@ -220,6 +220,7 @@ static int show_vital(const struct usage *usage, const struct selection *selecti
 	vital_totals_compute(&request, &totals);
 	timeline_of_vital(&timeline, &totals, subjects, series_limit(flags));
 	if (totals.periods.has_too_many_rows || !timeline.series.len) {
+		reading_tell_problems(&totals.periods.coverage);
 		log_error("%s is n/a: %s", flags->metric,
 			  totals.periods.has_too_many_rows ? "it has too many series. Select less"
 			  : !totals.rows.len && vital_families[vital].why_absent

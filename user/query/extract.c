@@ -133,10 +133,10 @@ static void take_file(void *context, const struct summary *summary)
 		extractor->error = -EFBIG;
 }
 
-int extract_bundle(const struct extract_request *request, struct buf *out)
+int extract_bundle(const struct extract_request *request, struct buf *out,
+		   struct source_outcome *outcome)
 {
 	struct extractor extractor = { request, *request->selection, .out = out };
-	struct source_outcome outcome = {};
 
 	extractor.selection.span =
 		(struct time_span){ request->times.baseline_start, request->times.selected.end };
@@ -146,8 +146,7 @@ int extract_bundle(const struct extract_request *request, struct buf *out)
 	source_read(&extractor.selection,
 		    &(struct source_reader){ &extractor.profile, ALL_PARTS, wants_file, take_file,
 					     request->show_progress, &extractor },
-		    &outcome);
-	source_outcome_free(&outcome);
+		    outcome);
 	summary_free(&extractor.event);
 	row_filter_free(&extractor.filter);
 	profile_free(&extractor.profile);

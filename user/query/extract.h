@@ -13,4 +13,5 @@ struct extract_request {
 };
 
 /* Every event is taken, unless the selection names one. -EFBIG past the size of a file. */
-int extract_bundle(const struct extract_request *request, struct buf *out);
+int extract_bundle(const struct extract_request *request, struct buf *out,
+		   struct source_outcome *outcome);

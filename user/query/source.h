@@ -50,6 +50,6 @@ bool source_is_growing(const struct selection *selection);
 /* For how long a time that it has samples of may still get more. */
 int64_t source_lateness(const struct selection *selection);
 
-/* The first and last moment of the files that touch that time. False if there are none. */
+/* The first and last moment of the files that touch that time, damaged or not. False if none do. */
 bool source_extent(const struct selection *selection, struct time_span near,
 		   struct time_span *extent);

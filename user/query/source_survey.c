@@ -22,12 +22,14 @@ static void show_summary(void *context, struct part *part)
 	part_free(part);
 }
 
-static void survey_file(struct survey *survey, const struct archive_file *file)
+/* False if the file has a problem. */
+static bool survey_file(struct survey *survey, const struct archive_file *file)
 {
 	autofree char *problem_told = NULL;
 
 	parts_read(file, &(struct part_request){ want_nothing, NULL, show_summary, survey },
 		   &problem_told);
+	return !problem_told;
 }
 
 static void look_for_event(struct survey *survey, const struct summary *summary)
@@ -60,6 +62,14 @@ static void widen_extent(struct survey *survey, const struct summary *summary)
 		survey->extent = span_around(survey->extent, *span);
 }
 
+/* What cannot be read stays inside the extent, so that a reader of the extent warns of it. */
+static void add_to_extent(struct survey *survey, const struct archive_file *file)
+{
+	if (!survey_file(survey, file) && file->minute != MINUTE_UNKNOWN)
+		survey->extent = span_around(
+			survey->extent, (struct time_span){ file->minute, file->minute + MINUTE });
+}
+
 struct time_span files_extent(const struct selection *selection, struct time_span near)
 {
 	struct survey survey = { widen_extent, .extent = { INT64_MAX, 0 } };
@@ -69,9 +79,12 @@ struct time_span files_extent(const struct selection *selection, struct time_spa
 	source_list_files(selection, near, &files, &problems_told);
 	/* Files without a minute in their names come first. */
 	for (size_t i = 0; i < files.len && files.at[i].minute < survey.extent.start; i++)
-		survey_file(&survey, &files.at[i]);
+		add_to_extent(&survey, &files.at[i]);
 	for (size_t i = files.len; i-- && files.at[i].minute + MINUTE > survey.extent.end;)
-		survey_file(&survey, &files.at[i]);
+		add_to_extent(&survey, &files.at[i]);
+	if (problems_told.len)
+		vec_each(dir, &selection->dirs)
+			survey.extent = span_around(survey.extent, catalog_closed_days(*dir, near));
 	return survey.extent;
 }
 

@@ -13,7 +13,7 @@ static double value_of_vital(const struct vital_total *row)
 
 	if (row->kind == VITAL_IS_LEVEL)
 		return level_mean(&row->level) / (unit == UNIT_HUNDREDTHS ? 100 : 1);
-	return row->per_second * (unit == UNIT_NANOSECONDS ? 100.0 / SECOND : 1);
+	return unit == UNIT_NANOSECONDS ? row->percent : row->per_second;
 }
 
 static const char *unit_of_vital(const struct vital_family *family)
@@ -78,7 +78,7 @@ void timeline_of_vital(struct timeline *timeline, const struct vital_totals *tot
 			continue;
 
 		struct timeline_series *series = &timeline->series.at[number];
-		double *time = vec_grow_to(&times, number), more = (double)row->level.time;
+		double *time = vec_grow_to(&times, number), more = (double)row->time;
 
 		snprintf(timeline->unit, sizeof(timeline->unit), "%s",
 			 unit_of_vital(&vital_families[row->vital]));

@@ -3,11 +3,22 @@
 #include "base/clock.h"
 #include "base/text.h"
 
+/* For how long each series of the current file has added to each row. */
+struct readings {
+	struct dict keys;
+	VEC(int64_t) times;
+};
+
+struct reading_key {
+	uint32_t row, series;
+};
+
 struct lister {
 	const struct table_request *request;
 	struct vital_totals *totals;
 	struct profile profile;
 	struct owners owners;
+	struct readings readings;
 	bool was_seen[VITAL_COUNT];
 };
 
@@ -68,10 +79,12 @@ static void add_point(struct lister *lister, const struct point *point, enum vit
 	enum vital_kind kind = vitals_series(vitals, point->series)->kind;
 
 	periods_each_part(part, periods, point->span) {
-		struct vital_total *row =
-			vec_grow_to(&lister->totals->rows,
-				    periods_row(periods, part.start, key.name, key.subject));
+		struct reading_key read = { periods_row(periods, part.start, key.name, key.subject),
+					    point->series };
+		struct vital_total *row = vec_grow_to(&lister->totals->rows, read.row);
+		uint32_t number = profile_intern(&lister->readings.keys, read);
 
+		*vec_grow_to(&lister->readings.times, number) += span_length(part);
 		row->vital = vital;
 		row->kind = kind;
 		level_add(&row->level, kind == VITAL_IS_LEVEL ? point->value : 0, part);
@@ -80,6 +93,36 @@ static void add_point(struct lister *lister, const struct point *point, enum vit
 		if (kind == VITAL_IS_TEXT)
 			add_text(&row->texts, vitals_string(vitals, point->value));
 	}
+}
+
+/* The CPUs of a row are read side by side, so the longest of their times is the clock's. */
+static void add_clock_times(struct lister *lister)
+{
+	struct readings *readings = &lister->readings;
+	CLEANUP(dict_free) struct dict rows = {};
+	autovec VEC(int64_t) longest = {};
+
+	vec_each(time, &readings->times) {
+		const struct reading_key *key =
+			dict_key(&readings->keys, time - readings->times.at);
+		struct vital_total *row = vec_grow_to(&lister->totals->rows, key->row);
+		int64_t *known = vec_grow_to(&longest, profile_intern(&rows, key->row));
+
+		row->time += MAX(*time - *known, 0);
+		*known = MAX(*known, *time);
+	}
+	dict_free(&readings->keys);
+	vec_free(&readings->times);
+}
+
+static void compute_rates(struct vital_total *row)
+{
+	row->sums_cpus = row->level.time > row->time;
+	/* A task or a cgroup has no points while it is idle or gone. */
+	if (vital_families[row->vital].scope > OF_CPU)
+		row->time = MAX(row->time, row->period->recorded_ns);
+	row->per_second = (double)row->count * SECOND / (double)row->time;
+	row->percent = 100 * (double)row->count / (double)MAX(row->time, row->level.time);
 }
 
 static bool wants_file(const void *context, const struct summary *summary)
@@ -118,6 +161,7 @@ static void take_file(void *context, const struct summary *summary)
 		if (point->series < keys.len && keys.at[point->series].name)
 			add_point(lister, point, vital_of_series.at[point->series],
 				  keys.at[point->series]);
+	add_clock_times(lister);
 }
 
 /* The host's go by vital. The others go by what they are of. */
@@ -164,7 +208,7 @@ void vital_totals_compute(const struct table_request *request, struct vital_tota
 		row->period = &periods->all.at[key->period];
 		row->name = periods_string(periods, key->name);
 		row->subject = periods_string(periods, key->subject);
-		row->per_second = (double)row->count * SECOND / (double)row->level.time;
+		compute_rates(row);
 	}
 	vec_sort(&totals->rows, compare_rows, &lister);
 	for (enum vital vital = 0; vital < VITAL_COUNT && request->by <= BY_CPU; vital++)

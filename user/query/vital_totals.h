@@ -10,7 +10,10 @@ struct vital_total {
 	const char *name, *subject;
 
 	uint64_t count;
-	double per_second;  /* on one CPU, if several are summed */
+	int64_t time; /* by the clock, over which that was counted */
+	double per_second;
+	double percent; /* of that time; the mean of the CPUs, if several are summed */
+	bool sums_cpus;
 	struct level level; /* a count has only its time, over all the CPUs that it is summed for */
 	struct buf texts;   /* each once, with commas between them */
 };

@@ -135,6 +135,15 @@ static void list_instructions(struct hot_code *code, const struct totals *totals
 	}
 }
 
+/* A file that could not be read comes before any other notice, since it may be their cause. */
+static void notice_problem(const struct coverage *coverage, struct page *page)
+{
+	CLEANUP(name_vec_free) name_vec caveats = caveats_of_source(coverage);
+
+	if (coverage->source.problems.len && caveats.len)
+		SWAP(page->notice, caveats.at[0]);
+}
+
 static void compute_from_samples(const struct selection *selection, const char *weight,
 				 const struct place *place, struct page *page)
 {
@@ -167,6 +176,7 @@ static void compute_from_samples(const struct selection *selection, const char *
 		list_instructions(&code, &totals, page);
 	if (!page->notice && (!page->lines.len || caveats.len))
 		page->notice = must_strdup(page->lines.len ? caveats.at[0] : NO_SAMPLES);
+	notice_problem(&totals.coverage, page);
 }
 
 static struct short_text cell(double value, double unit, int decimals, const char *suffix)
@@ -235,6 +245,7 @@ static void compute_from_usage(const struct selection *selection, enum page_kind
 	if (!table.rows.len)
 		page->notice =
 			must_asprintf("No %s was recorded in this window.", grouping_names[by]);
+	notice_problem(&table.periods.coverage, page);
 }
 
 void page_compute(const struct selection *selection, const char *weight, const struct place *place,

@@ -45,9 +45,11 @@ static void add_value_cells(const struct vital_total *row, struct table *table)
 	} else {
 		table_add_cell(table, "%s", value_text(row, (double)row->count).text);
 		if (unit_of(row) == UNIT_NANOSECONDS)
-			table_add_cell(table, "%.2f%% of the time", 100 * row->per_second / SECOND);
+			table_add_cell(table, "%.2f%% of %s time", row->percent,
+				       row->sums_cpus ? "all CPUs'" : "the");
 		else
-			table_add_cell(table, "%.1f a second", row->per_second);
+			table_add_cell(table, "%.1f a second%s", row->per_second,
+				       row->sums_cpus ? " on all CPUs together" : "");
 	}
 }
 
@@ -79,9 +81,10 @@ static json_t *values_json(const struct vital_total *row)
 	if (row->kind == VITAL_IS_TEXT)
 		return json_pack("{ss ss}", "kind", "text", "value", row->texts.at);
 	if (row->kind == VITAL_IS_COUNT)
-		return json_pack("{ss so so}", "kind", "count", "value",
-				 number_json((double)row->count), "per_second",
-				 number_json(row->per_second));
+		return json_pack(
+			"{ss so so so*}", "kind", "count", "value", number_json((double)row->count),
+			"per_second", number_json(row->per_second), "percent",
+			unit_of(row) == UNIT_NANOSECONDS ? number_json(row->percent) : NULL);
 	return json_pack("{ss so so so}", "kind", "level", "value",
 			 number_json(level_mean(&row->level) / scale), "min",
 			 number_json((double)row->level.least / scale), "max",
