@@ -80,6 +80,69 @@ def test_a_sample_without_a_call_chain_is_marked(tmp_path):
     assert text_of(load(tmp_path, line * 2)) == "dd;[incomplete:no-stack];f_[k] 80\n"
 
 
+@pytest.mark.parametrize("tab", ["\t", " " * 4, " " * 8])
+@pytest.mark.parametrize(
+    ("header", "thread"),
+    [("", "[unknown]"), ("cc1 ", "cc1"), ("tmux: server ", "tmux: server"), ("GC 12 ", "GC 12")],
+)
+def test_a_frame_is_never_taken_for_the_thread(tmp_path, header, thread, tab):
+    sample = f"{header}\n{tab}{0x1175:16x} add\n{tab}{0x1259:16x} main\n\n"
+    assert text_of(load(tmp_path, sample * 2)) == f"{thread};main;add 2\n"
+
+
+def test_a_chain_of_perf_s_greatest_length_is_marked(tmp_path):
+    text = "".join("app 1 1.0: e:\n" + "\t10 f (/a)\n" * depth + "\n" for depth in (126, 127))
+    wanted = {"app" + ";f" * 126: 1, "app;[incomplete:too-deep]" + ";f" * 127: 1}
+    assert load(tmp_path, text).profile().lines == wanted
+
+
+def test_the_header_s_reference_time_dates_the_samples(tmp_path):
+    header = "# reference time: 2026-12-25 04:12:00.5 = 1798168320.5 (TOD) = 4990.0 (monotonic)\n"
+    assert load(tmp_path, header + PERF).report()["since"] == "2026-12-25T03:12:10.750Z"
+
+
+@pytest.mark.parametrize("flags", [[], ["--format", "folded"]])
+def test_two_counts_a_line_are_never_read_as_one(tmp_path, flags):
+    text = "app;old 30 0\napp;step 2\t5\t7\napp;new 0 12\n"
+    assert "end in two numbers" in load(tmp_path, text, *flags, status=1).messages
+    for column in ("before", "after"):
+        archive = load(tmp_path, text, *flags, "--column", column, "--label", f"side={column}")
+    assert text_of(archive, "--label", "side=before") == "app;old 30\napp;step 2 5\n"
+    assert text_of(archive, "--label", "side=after") == "app;new 12\napp;step 2 7\n"
+
+
+def test_names_may_end_in_numbers(tmp_path):
+    assert text_of(load(tmp_path, "app;job 7 30\n", "--column", "only")) == "app;job 7 30\n"
+
+
+NO_CHAINS = [
+    "ns::Ptr::operator->",
+    "ns::Ptr<a::B>::operator->() const",
+    "ns::Ptr::operator->*(ns::Member)",
+    "ns::get<decltype(a.b->c.d)>",
+    "core::ops::call<fn() -> std::io::Error>",
+    "App\\Cart->total",
+    "string->list",
+    "RegExp:a.b->c.*",
+]
+
+
+def test_java_s_inlined_methods_become_frames_and_other_arrows_stay(tmp_path):
+    names = ["Lshop/Cart;::total->Ljava/util/List;::size->Lshop/A$1;::<init>", *NO_CHAINS]
+    perf = "".join(f"java 7 1.0: e:\n\t10 {name} (/tmp/perf-7.map)\n\n" for name in names)
+    assert set(load(tmp_path, perf).profile().lines) == {
+        "java;Lshop/Cart:::total_[j];Ljava/util/List:::size_[i];Lshop/A$1:::<init>_[i]",
+        *(f"java;{name}_[j]" for name in NO_CHAINS),
+    }
+    (tmp_path / "folded").mkdir()
+    names = ["shop/Cart.total->java.util.List.size_[j];read_[k]", *NO_CHAINS]
+    folded = "".join(f"java;{name} 1\n" for name in names)
+    assert set(load(tmp_path / "folded", folded).profile().lines) == {
+        "java;shop/Cart.total_[j];java.util.List.size_[i];read_[k]",
+        *(f"java;{name}" for name in NO_CHAINS),
+    }
+
+
 def test_an_export_comes_back_whole_through_a_pipe(archive, tmp_path):
     text = text_of(archive)
     flamelog("import", "--dir", tmp_path / "copy", "--event", "cpu-clock", input=text)

@@ -13,6 +13,7 @@
 #include "view/caveats.h"
 
 static const char *const formats[] = { "auto", "perf", "folded" };
+static const char *const columns[] = { "before", "after", "only" };
 
 struct input {
 	const char *name;
@@ -91,6 +92,7 @@ int command_import(int argc, char **argv)
 	autojson json_t *labels = json_object();
 	struct import_options options = { .labels = labels };
 	struct choice format = { formats, ARRAY_SIZE(formats) };
+	struct choice column = { columns, ARRAY_SIZE(columns) };
 	const char *dir = default_archive(LOCAL_ARCHIVE);
 	int64_t slice = 10 * MILLISECOND;
 	struct written_time start = {};
@@ -105,6 +107,8 @@ int command_import(int argc, char **argv)
 		{ "label", 0, "KEY=VALUE", flag_new_label, labels,
 		  "stored in each file; may be repeated" },
 		{ "format", 0, "FORMAT", flag_choice, &format, "auto (default), perf or folded" },
+		{ "column", 0, "WHICH", flag_choice, &column,
+		  "of a folded line's two counts, before or after; only, if it has one" },
 		{},
 	};
 	const struct usage usage = {
@@ -123,6 +127,7 @@ int command_import(int argc, char **argv)
 	if (slice < MILLISECOND || MINUTE % slice)
 		usage_error(&usage, "--slice must be at least 1ms and divide a minute evenly");
 	options.format = format.chosen;
+	options.column = column.was_given ? COLUMN_BEFORE + column.chosen : COLUMN_UNSTATED;
 	options.start = start.moment;
 	for (paths = *paths ? paths : standard_input; *paths; paths++) {
 		struct input *input = vec_grow_to(&inputs, inputs.len);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "import/java_chain.h"
 
 #define DIGITS "0123456789"
 /* Folded time does not say how many samples it rests on. This is one at 99 Hz. */
@@ -50,26 +51,46 @@ static void add_frame(struct imported *imported, struct lines *lines, char *text
 	} else {
 		text[length] = '\0';
 	}
-	imported_add_frame(
-		imported, lines, text, kind,
-		kind == FRAME_KERNEL ? profile_add_module(&imported->profile, "[kernel]", "") : 0);
+	java_chain_add(imported, lines, text, kind,
+		       kind == FRAME_KERNEL ? profile_add_module(&imported->profile, "[kernel]", "")
+					    : 0);
 }
 
-static void parse_line(struct lines *lines, char *line, uint32_t event, struct imported *imported)
+/* Cuts the line's last number from it. */
+static bool take_count(struct lines *lines, char *line, const char *expected, uint64_t *count)
 {
 	char *field = line + (last_field(line) - line), *end = field;
-	struct sample_sum sum;
 
-	if (field == line || !parse_weight(field, &sum.weight)) {
-		lines_fail(lines,
-			   "a folded line ends in a space and a whole number, and this one ends "
-			   "in '%.40s'",
-			   field);
-		return;
+	if (field == line || !parse_weight(field, count)) {
+		lines_fail(lines, "%s, and this one ends in '%.40s'", expected, field);
+		return false;
 	}
 	while (end[-1] == ' ' || end[-1] == '\t')
 		end--;
 	*end = '\0';
+	return true;
+}
+
+static bool take_weight(struct lines *lines, char *line, enum folded_column column,
+			uint64_t *weight)
+{
+	static const char two[] = "with --column, a line ends in two whole numbers";
+	uint64_t before, after;
+
+	if (column != COLUMN_BEFORE && column != COLUMN_AFTER)
+		return take_count(lines, line, "a folded line ends in a space and a whole number",
+				  weight);
+	if (!take_count(lines, line, two, &after) || !take_count(lines, line, two, &before))
+		return false;
+	*weight = column == COLUMN_BEFORE ? before : after;
+	return true;
+}
+
+static void add_stack(struct lines *lines, char *line, uint64_t weight, uint32_t event,
+		      struct imported *imported)
+{
+	struct sample_sum sum = { .weight = weight };
+
 	if (!sum.weight)
 		return;
 	sum.samples = streq(imported->events.at[event].unit, UNIT_OF_TIME)
@@ -86,12 +107,27 @@ static void parse_line(struct lines *lines, char *line, uint32_t event, struct i
 			    sum);
 }
 
-void folded_parse(struct lines *lines, char *line, const char *event, struct imported *imported)
+void folded_parse(struct lines *lines, char *line, const char *event, enum folded_column column,
+		  struct imported *imported)
 {
 	uint32_t number = imported_event(imported, lines, event ?: UNIT_OF_SAMPLES,
 					 event ? unit_of_event(event) : UNIT_OF_SAMPLES);
+	size_t count = 0, with_two_numbers = 0;
 
-	for (; line; line = lines_next(lines))
-		if (!line_says_nothing(line))
-			parse_line(lines, line + strspn(line, " \t"), number, imported);
+	for (uint64_t weight; line; line = lines_next(lines)) {
+		line += strspn(line, " \t");
+		if (line_says_nothing(line) || !take_weight(lines, line, column, &weight))
+			continue;
+		count++;
+		with_two_numbers += folded_has_weight(line);
+		add_stack(lines, line, weight, number, imported);
+	}
+	/* Some names end in a number, such as "worker 2", but hardly most of a file's. */
+	if (column == COLUMN_UNSTATED && with_two_numbers > count / 2)
+		lines_fail(
+			lines,
+			"%zu of the %zu lines up to here end in two numbers, as in a differential "
+			"file. Choose a count with --column before or --column after. If the "
+			"first number is part of a name, give --column only",
+			with_two_numbers, count);
 }

@@ -7,7 +7,6 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "import/folded.h"
 #include "import/perf_header.h"
 #include "import/perf_script.h"
 
@@ -20,7 +19,13 @@ static bool looks_folded(struct lines *lines, const char *line)
 	struct perf_header header;
 	bool is_header = perf_header_parse(line, &header);
 
-	if (header.has_time || lines_peek(lines) == '\t')
+	/* perf pads what it prints, and a folded line ends at its wide number. */
+	bool is_padded =
+		!strchr(line, ';') && (*line == ' ' || (header.frame && strchr(header.frame, ' ')));
+
+	if (header.has_time || perf_is_chain_line(line) || perf_is_chain_line(lines_peek(lines)) ||
+	    perf_is_side_event(line) ||
+	    (is_header && is_padded && (header.frame || header.has_padded_comm)))
 		return false;
 	return folded_has_weight(line) || !is_header;
 }
@@ -47,10 +52,11 @@ bool import_read(int fd, const char *name, const struct import_options *options,
 		perf_script_read_comment(line, imported);
 	if (line &&
 	    (options->format ? options->format == IMPORT_FOLDED : looks_folded(lines, line)))
-		folded_parse(lines, line, options->event, imported);
+		folded_parse(lines, line, options->event, options->column, imported);
 	else
 		perf_script_parse(lines, line, options->event, imported);
-	imported->hash = lines_hash(lines);
+	/* The two counts of a differential file are two profiles. */
+	imported->hash = lines_hash(lines) ^ (uint64_t)(options->column % COLUMN_ONLY) << 32;
 	if (!imported->has_times)
 		imported->slice = SECOND;
 	if (lines_failed(lines))

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "archive/store.h"
-#include "import/imported.h"
+#include "import/folded.h"
 
 enum import_format {
 	IMPORT_DETECT,
@@ -12,6 +12,7 @@ enum import_format {
 
 struct import_options {
 	enum import_format format;
+	enum folded_column column;
 	const char *event, *host; /* or NULL */
 	json_t *labels;
 	int64_t start; /* of the first sample, or 0 */

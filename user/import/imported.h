@@ -31,8 +31,9 @@ struct imported {
 	u32_vec frames; /* of the sample that is being read */
 
 	bool has_times;
-	char host[256];	  /* from the file's header, or "" */
-	int64_t ended_at; /* from there too, or 0 */
+	char host[256];			       /* from the file's header, or "" */
+	int64_t ended_at;		       /* from there too, or 0 */
+	int64_t clock_at_start, time_at_start; /* one moment by perf's clock and as a date, or 0 */
 	uint64_t hash;
 };
 

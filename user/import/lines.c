@@ -18,10 +18,11 @@ struct lines {
 	gzFile file;
 	ZSTD_DCtx *zstd; /* NULL unless the file starts as zstd does */
 	ZSTD_inBuffer packed;
-	bool is_inside_frame, has_started, failed;
+	bool is_inside_frame, has_started, has_peeked, failed;
 	size_t number, at, end;
 	uint64_t hash;
-	struct buf line;
+	struct buf line, other_line;
+	char *peeked; /* in other_line, or NULL at the end */
 	char raw[CHUNK_SIZE], text[CHUNK_SIZE];
 };
 
@@ -40,6 +41,7 @@ void lines_close(struct lines **lines)
 	gzclose((*lines)->file);
 	ZSTD_freeDCtx((*lines)->zstd);
 	free((*lines)->line.at);
+	free((*lines)->other_line.at);
 	free(*lines);
 }
 
@@ -135,7 +137,7 @@ static void check_is_text(struct lines *lines)
 		lines_fail(lines, "lines end in a carriage return alone. Run: tr '\\r' '\\n'");
 }
 
-char *lines_next(struct lines *lines)
+static char *read_line(struct lines *lines)
 {
 	struct buf *line = &lines->line;
 	const char *newline = NULL;
@@ -167,9 +169,28 @@ char *lines_next(struct lines *lines)
 	return lines->failed ? NULL : text;
 }
 
-char lines_peek(struct lines *lines)
+char *lines_next(struct lines *lines)
 {
-	return (char)(fill(lines) ? lines->text[lines->at] : 0);
+	if (!lines->has_peeked)
+		return read_line(lines);
+	lines->has_peeked = false;
+	lines->number += !!lines->peeked;
+	SWAP(lines->line, lines->other_line);
+	return lines->failed ? NULL : lines->peeked;
+}
+
+const char *lines_peek(struct lines *lines)
+{
+	if (!lines->has_peeked) {
+		size_t number = lines->number;
+
+		SWAP(lines->line, lines->other_line);
+		lines->peeked = read_line(lines);
+		SWAP(lines->line, lines->other_line);
+		lines->number = number;
+		lines->has_peeked = true;
+	}
+	return lines->peeked ?: "";
 }
 
 bool lines_failed(const struct lines *lines)

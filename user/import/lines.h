@@ -14,8 +14,8 @@ void lines_close(struct lines **lines);
 /* The next line, without the white space at its end. It may be changed. NULL at the end. */
 char *lines_next(struct lines *lines);
 
-/* The first byte of the line after that one, or 0. */
-char lines_peek(struct lines *lines);
+/* The line after that one, or "". */
+const char *lines_peek(struct lines *lines);
 
 /* Logs an error at the current line. No more lines follow. */
 void lines_fail(struct lines *lines, const char *format, ...) PRINTF_LIKE(2);
