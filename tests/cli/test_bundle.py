@@ -1,8 +1,10 @@
+import re
+
 import format_spec
 import pytest
 from format_spec import COUNT, TEXT, Row
 from known_archive import FIRST_MINUTE, add_minute, each_second, pod_vitals, seconds, whole_minute
-from profiles import Archive
+from profiles import Archive, flamelog
 
 FACTS = {"kernel": "6.12.1", "arch": "x86_64", "cpu_model": "Z80", "cpus": 4, "memory_bytes": 2**30}
 WINDOW = seconds(70, 100)
@@ -83,6 +85,111 @@ def test_redaction_hides_who_and_keeps_the_figures(host, flag):
     pods = ticket.rows("pod", "pod")
     assert [pod["millicores"] for pod in pods.values()] == [100, 100]
     assert sorted(ticket.profile("--pod", name).total for name in pods) == [150, 1500]
+
+
+# Each frame, and what is left of it. N stands for a numbered name.
+WITH_FILES = {
+    "handle (/srv/acme/app.py:12)": "handle (N:12)",
+    "Cart.total (/srv/Acme (old)/acme x.py:3)": "Cart.total (N:3)",
+    "<module> (acme:1)": "<module> (N:1)",
+    "run (<acme>:1)": "run (N:1)",
+    "run (acme/views.py)": "run (N)",
+    "run(acme/page.tpl)": "run (N)",
+    "run:acme/page.tpl:3": "run (N:3)",
+    "run (Acme Corp/bin/acme)": "run (N)",
+    "run (C:\\Users\\acme\\a.py:7)": "run (N:7)",
+    "py::f:/srv/acme/app.py": "py::f (N)",
+    "py::Cart.add:acme": "py::Cart.add (N)",
+    "JS:*draw /srv/Acme Corp/a.js:1:20": "JS:*draw (N:1:20)",
+    "JS:~get size file:///srv/Acme%20Corp/a.mjs:4:2": "JS:~get size (N:4:2)",
+    "JS:^ /srv/acme/a.js:1:1": "JS:^ (N:1:1)",
+    "JS:*./src/acme.js /srv/bundle.js:1:1": "JS:* (N:1:1)",
+    "LazyCompile:*draw Acme Corp/a.js:9": "LazyCompile:*draw (N:9)",
+    "JS:*f webpack://acme/./a:9:1": "JS:*f (N:9:1)",
+    "RegExp:^acme-[0-9]+$": "RegExp (N)",
+    "[JIT] block in each@/srv/acme/a.rb:12": "[JIT] block in each (N:12)",
+    "block in total - acme/cart.rb:12": "block in total (N:12)",
+    "TRACE-1$/srv/acme/index.php$12": "TRACE-1$ (N)",
+    "{closure:/srv/acme/a.php:3}": "{closure (N)",
+    "shop.Cart.total(Acme.java:12)": "shop.Cart.total (N:12)",
+    "main.run acme/cmd/main.go:40": "main.run (N:40)",
+    "sort<(lambda at /src/acme/a.cc:1:2)>": "sort<(lambda at (N)",
+    "/srv/Acme Corp/a.js": "(N)",
+    "Acme Corp/a.js": "(N)",
+    "../acme/run": "(N)",
+    "libacme.so.1": "(N)",
+    "/srv/acme/app.py:handle:12": "N:handle:12",
+    "acmed`main": "N`main",
+    "acme.dll!Start": "N!Start",
+    "[acmed]": "[N]",
+    "[/opt/acme/libacme.so+0x1a]": "[N+0x1a]",
+}
+WITHOUT_FILES = [
+    "operator/",
+    "geo::Vector::operator/=(double)",
+    "geo::Vector geo::operator/<float>(geo::Vector, float)",
+    "(anonymous namespace)::parse",
+    "net/http.(*conn).serve",
+    "github.com/nats-io/nats.go.(*Conn).flush",
+    "github.com/nats-io/nats.go/jetstream.New.func1",
+    "slices.Sort[go.shape.struct { A net/url.URL }]",
+    "type:.eq.net/url.URL",
+    "main.c",
+    "java/util/HashMap.get",
+    "Ljava/util/HashMap:::get",
+    "java/lang/String",
+    "int shop.Cart$$Lambda$14/0x0000000800c01200.apply(java.lang.Object)",
+    "$lists:map/2",
+    "App\\Http\\Kernel::handle",
+    "void [Shop] Shop.Cart::Add(int32)[Optimized]",
+    "Builtin:ArrayPrototypePush",
+    "[libc.so.6+0x1a]",
+]
+MARKS = ["[gap]", "[unsampled]", "[unknown]", "[jit]", "[vdso]"]
+
+
+def redacted_leaves(archive, flag="--redact"):
+    """By their weights. No byte of the bundle may name the tenant."""
+    ticket = bundle(archive, flag)
+    assert b"acme" not in format_spec.unpack(ticket.path.read_bytes()).lower()
+    leaves = {}
+    for line, weight in ticket.profile().lines.items():
+        leaves[weight] = re.sub(r"name-\d+", "N", line.partition(";")[2]).removesuffix("_[j]")
+    return [leaf for _, leaf in sorted(leaves.items())]
+
+
+@pytest.mark.parametrize("source", ["perf map", "folded", "perf script"])
+def test_no_file_survives_in_a_frame_and_functions_stay_readable(empty, source):
+    names = list(enumerate([*WITH_FILES, *WITHOUT_FILES, *MARKS], 1))
+    if source == "perf map":
+        add_minute(empty, [Row([("app", ""), (f"{n}_[j]", "[jit]")], 0, i) for i, n in names])
+    else:
+        folded = "".join(f"flamelog /acme;{name} {i}\n" for i, name in names)
+        perf = "".join(
+            f"kworker/acme 1 1.0: probe_acme:f:\n\t10 {name} ([anon:acme])\n\n" * i
+            for i, name in names
+            if name != "[unknown]"
+        )
+        perf += "app 1 1.0: probe_acme:f:\n\t10 [unknown] ([unknown])\n\n" * (len(names) - 2)
+        flamelog("import", "--dir", empty.path, input=folded if source == "folded" else perf)
+    assert redacted_leaves(empty) == [*WITH_FILES.values(), *WITHOUT_FILES, *MARKS]
+    assert redacted_leaves(empty, "--redact=all")[-len(MARKS) :] == MARKS
+
+
+def test_functions_of_two_files_stay_apart_and_the_kernel_keeps_its_modules(empty):
+    stacks = [
+        [("__init__ (/acme/a.py:1)_[j]", "[python]")],
+        [("__init__ (/acme/a.py:2)_[j]", "[python]")],
+        [("__init__ (/acme/b.py:1)_[j]", "[python]")],
+        [("nft_do_chain_[k]", "[nf_tables]")],
+    ]
+    add_minute(empty, [Row([("app", ""), *stack], 0, 1) for stack in stacks])
+    rows = bundle(empty, "--redact").report()["rows"]
+    assert sorted((row["dso"], row["self"]["samples"]) for row in rows) == [
+        ("[nf_tables]", 1),
+        ("[python]", 1),
+        ("[python]", 2),
+    ]
 
 
 def test_a_bundle_that_was_cut_short_says_so(host):

@@ -2,6 +2,7 @@
 #include "fuzz.h"
 
 #include "base/recurring_time.h"
+#include "query/frame_file.h"
 #include "record/python.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
@@ -18,6 +19,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 		written_times_pair(&since, &until);
 		written_times_pair(&until, &since);
 	}
+	frame_file_start(text);
+	frame_function_after_file(text);
 	frame_name_make(frame, text, FRAME_USER);
 	if (strpbrk(frame, ";\n\033") || frame_name_kind(frame, &size) != FRAME_USER)
 		abort();

@@ -58,7 +58,7 @@ int command_bundle(int argc, char **argv)
 		{ "baseline", 0, "T", flag_baseline, &baseline,
 		  "also take this much from before (default: as long, from 10m to 1h)" },
 		{ "redact", 0, "[=all]", flag_redact, &redaction,
-		  "hide the names of tenants; with all, those of their functions too" },
+		  "hide the names and paths of tenants; with all, their functions too" },
 		{},
 	};
 	struct usage usage = { "bundle",

@@ -1,9 +1,12 @@
 /* Numbers, unlike hashes, cannot be turned back by trying likely names. */
 #include "query/redact.h"
 
+#include <fnmatch.h>
+
 #include "archive/profile_map.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "query/frame_file.h"
 #include "query/functions.h"
 
 static bool starts_with_any(const char *text, const char *const *prefixes)
@@ -45,49 +48,116 @@ static bool is_common_library(const char *name)
 	return starts_with_any(name, libraries);
 }
 
-/* "[kernel]" and "[vdso]" are no files. */
+/* Other names in brackets may be files, or what a program called its memory. */
+static bool is_marker(const char *name)
+{
+	static const char *const markers[] = { "[kernel]", "[bpf]",	  "[vdso]",    "[vsyscall]",
+					       "[jit]",	   "[python]",	  "[unknown]", "[unnamed]",
+					       "[gap]",	   "[unsampled]", NULL };
+
+	return starts_with_any(name, markers) && !strchr(name, ']')[1];
+}
+
 static char *hide_file(struct redactor *redactor, const char *path)
 {
 	const char *name = basename(path);
 
-	return must_strdup(*path == '[' || is_common_library(name) ? name
-								   : hide(redactor, name).text);
+	/* A recording has the kernel's modules in brackets. */
+	bool is_no_file = redactor->is_in_import ? is_marker(path) : *path == '[';
+
+	return must_strdup(is_no_file || is_common_library(name) ? name
+								 : hide(redactor, name).text);
 }
 
 static struct short_text hide_thread(struct redactor *redactor, const char *name)
 {
-	static const char *const common_threads[] = { "flamelog",   "swapper",	  "kworker/",
-						      "ksoftirqd/", "migration/", "kswapd",
-						      "kcompactd",  "khugepaged", "rcu_preempt",
-						      "rcu_sched",  NULL };
+	static const char *const patterns[] = { "flamelog?(-helper)",
+						"swapper?(/+([0-9]))",
+						"kworker/+([0-9u:HR])?([-+]+([a-z0-9_-]))",
+						"@(ksoftirqd|migration)/+([0-9])",
+						"@(kswapd|kcompactd)+([0-9])",
+						"khugepaged",
+						"rcu_@(preempt|sched)" };
 	struct short_text out;
 
-	if (!starts_with_any(name, common_threads))
-		return hide(redactor, name);
-	snprintf(out.text, sizeof(out.text), "%s", name);
+	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++) {
+		if (!fnmatch(patterns[i], name, FNM_EXTMATCH)) {
+			snprintf(out.text, sizeof(out.text), "%s", name);
+			return out;
+		}
+	}
+	return hide(redactor, name);
+}
+
+/* Cuts ":12" or ":12:3" from the end, and returns it. */
+static struct short_text cut_line_number(char *file)
+{
+	struct short_text out;
+	char *start = file + strlen(file), *colon;
+
+	for (int i = 0; i < 2 && (colon = memrchr(file, ':', start - file)); i++)
+		if (colon + 1 < start && colon + 1 + strspn(colon + 1, "0123456789") == start)
+			start = colon;
+	snprintf(out.text, sizeof(out.text), "%s", start);
+	*start = '\0';
 	return out;
 }
 
-/* JIT and interpreted frames end in their file, and a function without a name starts with its. */
-static char *hide_function(struct redactor *redactor, const char *name, enum frame_kind kind,
-			   const char *path)
+/* "f (name-7:12)". The number keeps the functions of different files apart. */
+static char *hide_file_in(struct redactor *redactor, const char *name)
 {
-	if (function_name_offset(name) || (*name == '[' && *path != '[' && *path)) {
-		autofree char *file = hide_file(redactor, path);
+	const char *start = frame_file_start(name);
 
-		return must_asprintf("[%s%s%s", file, function_name_offset(name) ? "+" : "",
-				     function_name_offset(name) ?: "]");
-	}
-	if (redactor->hides_functions && !is_common_library(basename(path)))
-		return must_strdup(hide(redactor, name).text);
-	if (kind != FRAME_JIT)
+	if (!start)
 		return must_strdup(name);
 
-	const char *file = strstr(name, " (") ?: strrchr(name, ' ');
+	autofree char *file = must_strdup(start + strspn(start, " (-@:"));
+	int kept = (int)(start - name);
 
-	if (file && !strpbrk(file, "/:"))
-		file = NULL;
-	return must_asprintf("%.*s", (int)(file ? (size_t)(file - name) : strlen(name)), name);
+	if (ends_with(file, ")"))
+		file[strlen(file) - 1] = '\0';
+	while (kept && strchr(" (:", name[kept - 1]))
+		kept--;
+
+	struct short_text line = cut_line_number(file);
+
+	return must_asprintf("%.*s%s(%s%s)", kept, name, kept ? " " : "", hide(redactor, file).text,
+			     line.text);
+}
+
+static char *hide_files_in(struct redactor *redactor, const char *name)
+{
+	const char *function = frame_function_after_file(name);
+
+	if (!function)
+		return hide_file_in(redactor, name);
+
+	autofree char *path = must_asprintf("%.*s", (int)(function - 1 - name), name);
+	autofree char *file = hide_file(redactor, path), *rest = hide_file_in(redactor, function);
+
+	return must_asprintf("%s%c%s", file, function[-1], rest);
+}
+
+/* Code without a name is "[FILE]" or "[FILE+0x1a40]". */
+static char *hide_unnamed(struct redactor *redactor, const char *name)
+{
+	const char *offset = function_name_offset(name);
+	const char *end = offset && !offset[2 + strspn(offset + 2, "0123456789abcdef") + 1]
+				  ? offset - 1
+				  : name + strlen(name) - 1;
+	autofree char *path = must_asprintf("%.*s", (int)(end - name - 1), name + 1);
+	autofree char *bracketed = must_asprintf("[%s]", path), *file = hide_file(redactor, path);
+
+	return is_marker(bracketed) ? must_strdup(name) : must_asprintf("[%s%s", file, end);
+}
+
+static char *hide_function(struct redactor *redactor, const char *name, const char *path)
+{
+	if (*name == '[' && strchr(name, ']') == name + strlen(name) - 1)
+		return hide_unnamed(redactor, name);
+	if (redactor->hides_functions && !is_common_library(basename(path)))
+		return must_strdup(hide(redactor, name).text);
+	return hide_files_in(redactor, name);
 }
 
 static uint32_t hidden_frame(struct redactor *redactor, struct profile_map *map, uint32_t number,
@@ -101,12 +171,18 @@ static uint32_t hidden_frame(struct redactor *redactor, struct profile_map *map,
 
 	if (is_thread)
 		return profile_add_frame(map->to, hide_thread(redactor, text).text, FRAME_USER, 0);
-	if (kind != FRAME_USER && kind != FRAME_INLINED && kind != FRAME_JIT)
+
+	const char *path =
+		profile_string(map->from, profile_module(map->from, frame->module)->path);
+	/* What the recorder puts in brackets, and in no file, is a mark of its own. */
+	bool is_own_mark = !redactor->is_in_import && !*path && *name == '[' &&
+			   !name[strspn(name, "[abcdefghijklmnopqrstuvwxyz-]")];
+
+	if (is_own_mark || kind == FRAME_INCOMPLETE || kind == FRAME_GUEST)
 		return profile_map_frame(map, number);
 
-	autofree char *hidden = hide_function(
-		redactor, name, kind,
-		profile_string(map->from, profile_module(map->from, frame->module)->path));
+	autofree char *hidden = kind == FRAME_KERNEL ? hide_file_in(redactor, name)
+						     : hide_function(redactor, name, path);
 
 	return profile_add_frame(map->to, hidden, kind, profile_map_module(map, frame->module));
 }
@@ -181,6 +257,25 @@ static void hide_vitals(struct redactor *redactor, const struct vitals *from, st
 	}
 }
 
+/* `perf probe` names an event after its program and its function: "probe_acmed:bill". */
+static void hide_event(struct redactor *redactor, char name[EVENT_NAME_SIZE])
+{
+	if (starts_with(name, "probe_") || starts_with(name, "sdt_") ||
+	    starts_with(name, "uprobes:"))
+		snprintf(name, EVENT_NAME_SIZE, "%.32s", hide(redactor, name).text);
+}
+
+static void hide_events(struct redactor *redactor, struct summary *summary)
+{
+	hide_event(redactor, summary->event);
+	vec_each(event, &summary->events)
+		hide_event(redactor, event->text);
+	vec_each(counter, &summary->counters)
+		hide_event(redactor, counter->name);
+	vec_each(counter, &summary->uncounted)
+		hide_event(redactor, counter->name);
+}
+
 void redact_part(struct redactor *redactor, struct part *part)
 {
 	struct summary *summary = &part->summary;
@@ -191,6 +286,7 @@ void redact_part(struct redactor *redactor, struct part *part)
 	json_t *value;
 
 	profile_init(&hidden);
+	redactor->is_in_import = streq(summary->scope, "import");
 	hide_tables(redactor, &map);
 	vec_each(row, &part->profile.rows)
 		profile_map_add_row(&map, row, summary->counters.len);
@@ -205,4 +301,5 @@ void redact_part(struct redactor *redactor, struct part *part)
 	snprintf(summary->host, sizeof(summary->host), "%s", hide(redactor, summary->host).text);
 	*strchrnul(summary->scope, ' ') = '\0';
 	summary->notes.len = 0;
+	hide_events(redactor, summary);
 }

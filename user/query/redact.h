@@ -7,6 +7,7 @@
 struct redactor {
 	struct dict names;
 	bool hides_functions; /* of user code */
+	bool is_in_import;
 };
 
 /* Rewrites the part's summary, rows and vitals. */
