@@ -112,7 +112,8 @@ spec:
             - { name: http, containerPort: 8099 }
           resources:
             requests: { cpu: 5m, memory: 32Mi }
-            limits: { cpu: 500m, memory: 384Mi }
+            # For one query, /metrics beside it, and their answers.
+            limits: { cpu: 500m, memory: 640Mi }
           securityContext: *reader
           volumeMounts: *readable
       volumes:

@@ -2,12 +2,33 @@
 
 import http.client
 import json
+import os
 import re
+import socket
 import subprocess
+import time
 from pathlib import Path
 from urllib.parse import urlencode
 
 from machines import FLAMELOG
+
+
+def wait_until(is_so):
+    deadline = time.monotonic() + 30
+    while not is_so():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def socket_of(user, server):
+    """A connection that the kernel takes for that user's."""
+    own = os.geteuid()
+    os.seteuid(user)
+    client = socket.socket()
+    os.seteuid(own)
+    client.settimeout(60)
+    client.connect(("127.0.0.1", server.port))
+    return client
 
 
 class Server:
@@ -18,11 +39,11 @@ class Server:
             list(map(str, command)), stderr=subprocess.PIPE, text=True, **options
         )
         self.log = ""
-        while not (ready := re.search(r"serving (http://.*:(\d+)/)", self.log)):
+        while not (ready := re.search(r"serving ((http://.*:(\d+)/)(?:#token=(\w+))?)", self.log)):
             line = self.process.stderr.readline()
             assert line, self.log
             self.log += line
-        self.url, self.port = ready[1], int(ready[2])
+        self.link, self.url, self.port, self.token = ready[1], ready[2], int(ready[3]), ready[4]
 
     def send(self, path, query=(), method="GET", headers=None, body=None):
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=120)

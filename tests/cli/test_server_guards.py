@@ -4,24 +4,17 @@ import base64
 import os
 import re
 import select
-import time
-from contextlib import closing
+import threading
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 import pytest
 from known_archive import add_minute, row
 from profiles import flamelog
-from servers import Server
+from servers import Server, socket_of, wait_until
 
 ENDLESS = {"match": r"(a*)(a*)\1\2b"}
 TOKEN = "0123456789abcdef0123"
-
-
-def wait_until(is_so):
-    deadline = time.monotonic() + 30
-    while not is_so():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 @pytest.fixture
@@ -128,6 +121,84 @@ def test_queries_wait_their_turn_and_too_many_are_refused(stalling, serve):
     for client in stalled:
         client.close()
     assert sorted(client.getresponse().status for client in clients) == [200] * 64 + [503]
+
+
+def test_metrics_wait_for_no_query_and_survive_a_burst(stalling, serve):
+    server = serve(stalling, "--workers", "1")
+    with ExitStack() as clients:
+
+        def send(*request):
+            return clients.enter_context(closing(server.send(*request)))
+
+        stalled = [send("/api/report", ENDLESS) for _ in range(1 + 64 + 1)]
+        assert select.select([client.sock for client in stalled], [], [], 30)[0]
+        burst = [send("/metrics", (), "GET", {"Connection": "close"}) for _ in range(400)]
+        for client in burst:
+            answer = client.getresponse()
+            assert answer.status == 200
+            assert b"flamelog_last_drain_timestamp_seconds 17" in answer.read()
+
+
+@contextmanager
+def dripping(clients):
+    """Each sends one more byte of a header every second."""
+    is_over = threading.Event()
+
+    def drip():
+        while not is_over.wait(1):
+            for client in clients:
+                with suppress(OSError):
+                    client.send(b"x")
+
+    for client in clients:
+        with suppress(OSError):
+            client.send(b"GET /metrics HTTP/1.1\r\nHost: localhost\r\nSlow: ")
+    dripper = threading.Thread(target=drip)
+    dripper.start()
+    try:
+        yield
+    finally:
+        is_over.set()
+        dripper.join()
+        for client in clients:
+            client.close()
+
+
+def test_slow_senders_keep_nobody_out(archive, serve):
+    server = serve(archive)
+    with dripping([socket_of(os.geteuid(), server) for _ in range(300)]):
+        assert server.json("/api/report")["samples"] == 63
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
+def test_a_strangers_crowd_pushes_out_only_its_own(archive, serve):
+    server = serve(archive)
+    with socket_of(0, server) as patient, dripping([socket_of(65534, server) for _ in range(600)]):
+        server.get("/metrics")
+        patient.sendall(b"GET /metrics HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        assert patient.recv(12) == b"HTTP/1.1 200"
+
+
+def test_slow_readers_keep_no_query_waiting(empty, serve):
+    long = ";".join(["x" * 1000] * 100)
+    add_minute(empty, [row(f"db;{long};{n}", 1) for n in range(460)])
+    server = serve(empty)
+    readers = [server.send("/download/profile.folded") for _ in range(6)]
+    answers = [reader.getresponse() for reader in readers]
+    assert sum(answer.length for answer in answers) > 256 << 20
+    with closing(server.send("/api/archive")) as client:
+        # A reader that is silent for 30 seconds would be dropped for that.
+        for _ in range(45):
+            if select.select([client.sock], [], [], 1)[0]:
+                break
+            for answer in answers:
+                with suppress(ConnectionResetError):
+                    answer.read(256 << 10)
+        else:
+            pytest.fail("the query still waits")
+        assert client.getresponse().status == 200
+    for reader in readers:
+        reader.close()
 
 
 def test_a_query_that_needs_too_much_memory_fails_alone(empty, serve):

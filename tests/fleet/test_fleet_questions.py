@@ -1,6 +1,7 @@
 """Questions that only a fleet has: cores, one against the rest, and who stands out."""
 
 import json
+import os
 import random
 import shlex
 from collections import Counter
@@ -13,6 +14,7 @@ from kernel_stacks import FLOCK, SPIN
 from known_archive import row
 from machines import FLAMELOG
 from profiles import Archive, flamelog
+from servers import socket_of
 from stand_ins import forward
 from terminal import Terminal
 
@@ -133,6 +135,18 @@ def test_of_a_large_fleet_only_the_first_hosts_are_scanned(tmp_path, alone, scal
     assert answer["hosts"]["standing_out"][0]["host"] == "web-7"
     assert [finding["host"] for finding in answer["findings"]] == ["web-7"] * scanned
     assert f"looked for on {scanned} of the hosts" in database.read("explain", *ALL).stdout
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
+def test_serve_lends_its_credentials_only_to_those_with_its_link(shipped, serve):
+    server = serve(Archive(None), "--clickhouse", shipped.url)
+    for token, status in (("", 401), (server.token, 200)):
+        with socket_of(65534, server) as client:
+            request = (
+                f"GET /api/archive HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {token}"
+            )
+            client.sendall(f"{request}\r\n\r\n".encode())
+            assert int(client.recv(12)[-3:]) == status
 
 
 def test_serve_answers_from_the_fleet(shipped, serve, page):

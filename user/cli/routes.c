@@ -93,6 +93,7 @@ const struct route routes[] = {
 	{ "/download/profile.pb.gz", "export", command_export, "--format=pprof", "weight", NULL,
 	  "application/gzip", "profile.pb.gz", .is_slow = true },
 	{ "/metrics", "serve", answer_metrics,
-	  .content_type = "text/plain; version=0.0.4; charset=utf-8", .takes_no_selection = true },
+	  .content_type = "text/plain; version=0.0.4; charset=utf-8", .is_shared = true,
+	  .takes_no_selection = true },
 	{},
 };

@@ -1,11 +1,11 @@
 #include <ctype.h>
-#include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/reading.h"
 #include "cli/routes.h"
+#include "serve/link.h"
 #include "serve/server.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:8099"
@@ -35,17 +35,17 @@ static void check_access(const struct usage *usage, const struct server_options 
 	const char *token = options->access.token;
 	autofree char *address = listen_address_text(&options->address);
 
-	if (!token && !listen_address_is_loopback(&options->address))
+	if (!options->access.token_is_required && !listen_address_is_loopback(&options->address))
 		usage_error(usage,
 			    "%s can be reached from other hosts, so it needs a token. Give "
 			    "--token-file, or use a tunnel such as `ssh -L`",
 			    address);
-	if (token && strlen(token) < MIN_TOKEN_LENGTH)
+	if (strlen(token) < MIN_TOKEN_LENGTH)
 		usage_error(usage,
 			    "the token has fewer than %d characters. Make one with `openssl rand "
 			    "-hex 16`",
 			    MIN_TOKEN_LENGTH);
-	for (const char *at = token; at && *at; at++)
+	for (const char *at = token; *at; at++)
 		if (!isascii(*at) || !isgraph(*at))
 			usage_error(usage,
 				    "the token must be one word of ASCII, with no byte order mark");
@@ -60,25 +60,15 @@ static void check_limits(const struct usage *usage, const struct query_limits *l
 }
 
 /* A recorder may not have made its folder yet, so a missing one is no reason to stop. */
-static void add_archive(const char *dir, const struct server_options *options, name_vec *flags)
+static void add_archive(const char *dir, name_vec *flags)
 {
-	struct stat status;
-
-	if (stat(dir, &status) || access(dir, R_OK))
+	if (access(dir, R_OK))
 		log_warning("cannot read %s: %m", dir);
-	else if (!options->access.token && !(status.st_mode & S_IROTH))
-		log_info("any user of this host can see %s through this server, unless it has a "
-			 "--token-file",
-			 dir);
 	vec_push(flags, must_asprintf("--dir=%s", dir));
 }
 
-static void add_fleet(struct http_server server, const struct server_options *options,
-		      name_vec *flags)
+static void add_fleet(struct http_server server, name_vec *flags)
 {
-	if (!options->access.token)
-		log_info("any user of this host can see the fleet through this server, unless it "
-			 "has a --token-file");
 	vec_push(flags, must_asprintf("--clickhouse=%s", server.url));
 	if (server.credentials_path)
 		vec_push(flags, must_asprintf("--credentials=%s", server.credentials_path));
@@ -101,6 +91,7 @@ int command_serve(int argc, char **argv)
 	CLEANUP(selection_free) struct selection source = {};
 	autofree char *token = NULL;
 	const char *token_path = NULL;
+	const struct link_token link_token = link_token_make();
 	const struct flag flags[] = {
 		{ "dir", 0, "DIR", flag_text_list, &source.dirs,
 		  "an archive, one of its files, or a bundle; may be repeated" },
@@ -111,7 +102,7 @@ int command_serve(int argc, char **argv)
 		{ "listen", 0, "ADDRESS", flag_address, &options.address,
 		  "where to listen (default " DEFAULT_ADDRESS ")" },
 		{ "token-file", 0, "FILE", flag_text, &token_path,
-		  "ask every client for the token in this file" },
+		  "let in those who give the token in this file, and nobody else" },
 		{ "allow-host", 0, "NAME", flag_text_list, &options.access.host_names,
 		  "another name that clients use for this host; may be repeated" },
 		{ "workers", 0, "N", flag_count, &options.limits.workers,
@@ -122,12 +113,13 @@ int command_serve(int argc, char **argv)
 		  "the most memory for one query (default 1G)" },
 		{},
 	};
-	struct usage usage = {
-		"serve",
-		"[FLAGS]",
-		"Serves a web page for moving through an archive's time, a JSON API, and /metrics.",
-		{ { "Flags", flags } }
-	};
+	struct usage usage = { "serve",
+			       "[FLAGS]",
+			       "Serves a web page for moving through an archive's time, a JSON "
+			       "API, and /metrics.\n"
+			       "It answers the users who can read the archive, and whoever has the "
+			       "link that it prints.",
+			       { { "Flags", flags } } };
 
 	flag_address(DEFAULT_ADDRESS, &options.address);
 	flags_parse(&usage, argc, argv);
@@ -135,16 +127,18 @@ int command_serve(int argc, char **argv)
 		log_error("cannot read %s: %m", token_path);
 		return EXIT_FAILURE;
 	}
-	options.access.token = token ? trim(token) : NULL;
+	options.access.token = token ? trim(token) : link_token.text;
+	options.access.token_is_required = token;
 	check_access(&usage, &options);
 	check_limits(&usage, &options.limits);
 	source_flags_check(&source, &usage);
 	if (source.clickhouse.url)
-		add_fleet(source.clickhouse, &options, &source_flags);
+		add_fleet(source.clickhouse, &source_flags);
 	else if (!source.dirs.len)
 		vec_push(&source.dirs, default_archive_to_read());
 	vec_each(dir, &source.dirs)
-		add_archive(*dir, &options, &source_flags);
+		add_archive(*dir, &source_flags);
+	options.access.archives = source.dirs;
 	vec_each(flag, &source_flags)
 		vec_push(&options.source_flags, *flag);
 	return server_run(&options) ? EXIT_FAILURE : EXIT_SUCCESS;

@@ -21,7 +21,10 @@ char *listen_address_text(const struct listen_address *address);
 
 struct access {
 	string_vec host_names; /* beside addresses, localhost and this host's own */
-	const char *token;     /* or NULL */
+	const char *token;
+	/* The token is from a file, so everyone must give it. Otherwise it is the link's. */
+	bool token_is_required;
+	string_vec archives; /* whoever could read all of these needs no link; none for a fleet */
 };
 
 /* Another site can reach a local port by pointing its own name at it, but cannot hide the name. */

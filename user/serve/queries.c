@@ -19,30 +19,30 @@
 #define MAX_MESSAGE_BYTES 16384
 #define LARGEST_HEAP_BLOCK (32 << 20)
 
+/* Of those that have no worker of their own. */
 static size_t count_in_state(const struct queries *queries, enum query_state state, bool only_slow)
 {
 	size_t count = 0;
 
 	vec_each(query, &queries->all)
-		count += (*query)->state == state && (!only_slow || (*query)->route->is_slow);
+		count += (*query)->state == state && !(*query)->route->is_shared &&
+			 (!only_slow || (*query)->route->is_slow);
 	return count;
 }
 
 struct query *queries_add(struct queries *queries, const struct route *route, name_vec *arguments,
 			  int client, void *context)
 {
-	if (count_in_state(queries, QUERY_WAITING, false) >= MAX_WAITING_QUERIES)
+	if (!route->is_shared &&
+	    count_in_state(queries, QUERY_WAITING, false) >= MAX_WAITING_QUERIES)
 		return NULL;
 
 	struct query *query = must_calloc(1, sizeof(*query));
 
-	*query = (struct query){ route,
-				 .client = client,
-				 .context = context,
-				 .deadline = monotonic_now() + queries->limits.time,
-				 .ended = -1,
-				 .answer = -1,
-				 .messages = -1 };
+	*query = (struct query){
+		route,	     .client = client, .context = context, .arrived = monotonic_now(),
+		.ended = -1, .answer = -1,     .messages = -1
+	};
 	SWAP(query->arguments, *arguments);
 	vec_push(&queries->all, query);
 	return query;
@@ -111,6 +111,7 @@ static void end(struct queries *queries, struct query *query, enum query_state s
 static void start(struct queries *queries, struct query *query)
 {
 	query->state = QUERY_RUNNING;
+	query->started = monotonic_now();
 	query->answer = memfd_create("answer", MFD_CLOEXEC);
 	query->messages = memfd_create("messages", MFD_CLOEXEC);
 	query->pid = query->answer < 0 || query->messages < 0 ? -1 : fork_child();
@@ -175,35 +176,86 @@ int64_t queries_watch(const struct queries *queries, pollfd_vec *watched)
 			continue;
 		vec_push(watched, (struct pollfd){ (*query)->client, POLLRDHUP });
 		vec_push(watched, (struct pollfd){ (*query)->ended, POLLIN });
-		deadline = MIN(deadline, (*query)->deadline);
+		deadline = MIN(deadline, (*query)->arrived + queries->limits.time);
 	}
 	return deadline;
+}
+
+static bool ask_the_same(const struct query *a, const struct query *b)
+{
+	bool are_same = a->route == b->route && a->arguments.len == b->arguments.len;
+
+	for (size_t i = 0; are_same && i < a->arguments.len; i++)
+		are_same = streq(a->arguments.at[i], b->arguments.at[i]);
+	return are_same;
+}
+
+/* Those that came while it ran wait for the next run, so that no answer is older than its question.
+ */
+static void share_outcome(struct queries *queries, const struct query *ended)
+{
+	vec_each(each, &queries->all) {
+		struct query *query = *each;
+
+		if (query->state != QUERY_WAITING || query->arrived > ended->started ||
+		    !ask_the_same(query, ended))
+			continue;
+		if (!ended->error && (query->answer = fcntl(ended->answer, F_DUPFD_CLOEXEC, 0)) < 0)
+			return;
+		query->answer_bytes = ended->answer_bytes;
+		end(queries, query, ended->state, ended->error ? must_strdup(ended->error) : NULL);
+	}
 }
 
 static void check(struct queries *queries, struct query *query)
 {
 	int status;
 
-	if (query->pid > 0 && waitpid(query->pid, &status, WNOHANG) > 0)
+	if (query->pid > 0 && waitpid(query->pid, &status, WNOHANG) > 0) {
 		collect(queries, query, status);
-	else if (poll(&(struct pollfd){ query->client, POLLRDHUP }, 1, 0) > 0)
+		if (query->route->is_shared)
+			share_outcome(queries, query);
+		return;
+	}
+	if (poll(&(struct pollfd){ query->client, POLLRDHUP }, 1, 0) > 0)
 		end(queries, query, QUERY_DROPPED, must_strdup("the client closed its connection"));
-	else if (monotonic_now() >= query->deadline)
+	else if (monotonic_now() >= query->arrived + queries->limits.time)
 		end(queries, query, QUERY_TOO_SLOW,
 		    must_asprintf("the query took more than %s. Select less, or ask again: what it "
 				  "has summed so far is kept",
 				  duration_text((double)queries->limits.time).text));
 }
 
-/* Slow routes get half of the workers, and clients that do not read their answers stop all. */
+static bool has_memory_for_answers(const struct queries *queries)
+{
+	uint64_t unsent = 0;
+
+	vec_each(query, &queries->all)
+		unsent += (*query)->answer_bytes;
+	return unsent < MAX_ANSWER_BYTES;
+}
+
+bool queries_lack_memory(const struct queries *queries)
+{
+	return count_in_state(queries, QUERY_WAITING, false) && !has_memory_for_answers(queries);
+}
+
+static bool is_running(const struct queries *queries, const struct route *route)
+{
+	vec_each(query, &queries->all)
+		if ((*query)->route == route && (*query)->state == QUERY_RUNNING)
+			return true;
+	return false;
+}
+
+/* Slow routes get half of the workers. */
 static bool has_room_for(const struct queries *queries, const struct query *query)
 {
 	uint32_t workers = queries->limits.workers;
-	uint64_t unsent = 0;
 
-	vec_each(other, &queries->all)
-		unsent += (*other)->answer_bytes;
-	return unsent < MAX_ANSWER_BYTES &&
+	if (query->route->is_shared)
+		return !is_running(queries, query->route);
+	return has_memory_for_answers(queries) &&
 	       count_in_state(queries, QUERY_RUNNING, false) < workers &&
 	       (!query->route->is_slow ||
 		count_in_state(queries, QUERY_RUNNING, true) < (workers + 1) / 2);
@@ -211,8 +263,11 @@ static bool has_room_for(const struct queries *queries, const struct query *quer
 
 static size_t count_under_way(const struct queries *queries)
 {
-	return count_in_state(queries, QUERY_WAITING, false) +
-	       count_in_state(queries, QUERY_RUNNING, false);
+	size_t count = 0;
+
+	vec_each(query, &queries->all)
+		count += is_under_way(*query);
+	return count;
 }
 
 bool queries_advance(struct queries *queries)

@@ -36,7 +36,7 @@ struct query {
 	void *context;
 
 	enum query_state state;
-	int64_t deadline;
+	int64_t arrived, started;
 	pid_t pid;
 	int ended, answer, messages; /* a pidfd, and two files in memory */
 	uint64_t answer_bytes;
@@ -52,7 +52,7 @@ struct queries {
 
 typedef VEC(struct pollfd) pollfd_vec;
 
-/* Takes the arguments. NULL if too many wait. */
+/* Takes the arguments. NULL if too many wait, which is never so on a shared route. */
 struct query *queries_add(struct queries *queries, const struct route *route, name_vec *arguments,
 			  int client, void *context);
 
@@ -64,4 +64,8 @@ int64_t queries_watch(const struct queries *queries, pollfd_vec *watched);
 
 /* Ends the queries that are done, late or abandoned, and starts others. Says if any ended. */
 bool queries_advance(struct queries *queries);
+
+/* Whether one waits because answers that clients have not read take all the memory for them. */
+bool queries_lack_memory(const struct queries *queries);
+
 void queries_drop_all(struct queries *queries);

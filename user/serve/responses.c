@@ -30,8 +30,6 @@ static enum MHD_Result send_response(struct MHD_Connection *connection, unsigned
 		return MHD_NO;
 	for (size_t i = 0; i < ARRAY_SIZE(headers); i++)
 		MHD_add_response_header(response, headers[i][0], headers[i][1]);
-	if (status == MHD_HTTP_UNAUTHORIZED)
-		MHD_add_response_header(response, "WWW-Authenticate", "Basic realm=\"flamelog\"");
 	if (status == MHD_HTTP_METHOD_NOT_ALLOWED)
 		MHD_add_response_header(response, "Allow", "GET, HEAD");
 	if (status == MHD_HTTP_SERVICE_UNAVAILABLE)
@@ -43,23 +41,43 @@ static enum MHD_Result send_response(struct MHD_Connection *connection, unsigned
 	return result;
 }
 
-enum MHD_Result respond_with_error(struct MHD_Connection *connection, unsigned status,
-				   const char *format, ...)
+static struct MHD_Response *error_response(const char *message)
 {
-	char message[MAX_ERROR_BYTES], safe[MAX_ERROR_BYTES];
-	va_list args;
+	char safe[MAX_ERROR_BYTES];
 
-	va_start(args, format);
-	vsnprintf(message, sizeof(message), format, args);
-	va_end(args);
 	text_escape(safe, sizeof(safe), message, strlen(message));
 
 	autojson json_t *json = json_pack("{ss}", "error", safe);
 	autofree char *text = json_dumps(json, 0);
 
-	return send_response(
-		connection, status, JSON_TYPE,
-		MHD_create_response_from_buffer(strlen(text), text, MHD_RESPMEM_MUST_COPY));
+	return MHD_create_response_from_buffer(strlen(text), text, MHD_RESPMEM_MUST_COPY);
+}
+
+enum MHD_Result respond_with_error(struct MHD_Connection *connection, unsigned status,
+				   const char *format, ...)
+{
+	char message[MAX_ERROR_BYTES];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(message, sizeof(message), format, args);
+	va_end(args);
+	return send_response(connection, status, JSON_TYPE, error_response(message));
+}
+
+enum MHD_Result respond_with_challenge(struct MHD_Connection *connection, bool wants_password,
+				       const char *sentence)
+{
+	struct MHD_Response *response = error_response(sentence);
+
+	if (!response)
+		return MHD_NO;
+	MHD_add_response_header(response, "WWW-Authenticate",
+				wants_password ? "Basic realm=\"flamelog\""
+					       : "Bearer realm=\"flamelog\"");
+	/* Or a stranger could keep the connection busy for good, with one request after another. */
+	MHD_add_response_header(response, "Connection", "close");
+	return send_response(connection, MHD_HTTP_UNAUTHORIZED, JSON_TYPE, response);
 }
 
 enum MHD_Result respond_with_file(struct MHD_Connection *connection, const struct page_file *file)

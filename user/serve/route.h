@@ -13,6 +13,9 @@ struct route {
 	const char *content_type;      /* NULL for JSON */
 	const char *file_name;	       /* if it is a download */
 	bool is_slow;		       /* so it gives way to the others */
+	/* It has a worker of its own, and one run answers all who were waiting with the same
+	 * question. */
+	bool is_shared;
 	bool takes_no_selection;
 };
 

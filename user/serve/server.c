@@ -8,57 +8,41 @@
 #include "base/confine.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "serve/connections.h"
+#include "serve/gate.h"
+#include "serve/link.h"
 #include "serve/responses.h"
 
-#define MAX_CONNECTIONS 256
 #define MAX_URL_BYTES 8192
 #define MAX_REQUEST_BYTES 32768
-#define IDLE_SECONDS 30
-#define BEARER "Bearer "
+/* How long a connection goes on without a new look at the files' modes. */
+#define PERMISSION_LASTS (10 * SECOND)
 
 struct server {
 	const struct server_options *options;
 	struct queries queries;
+	connection_vec connections;
 };
 
 struct request {
 	size_t url_length;
-	bool was_let_in;
+	bool has_headers;
+	enum standing standing;
 	struct query *query;
 };
 
-static const char *header(struct MHD_Connection *connection, const char *name)
+static struct connection *state_of(struct MHD_Connection *connection)
 {
-	return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name) ?: "";
+	return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
+		->socket_context;
 }
 
-/* A browser asks its user for a password, and a program sends a bearer token. */
-static bool has_token(const struct access *access, struct MHD_Connection *connection)
+static enum MHD_Result check_headers(const struct access *access, struct MHD_Connection *connection,
+				     const char *path, const char *method, struct request *request)
 {
-	const char *given = header(connection, "Authorization");
-	char *password = NULL;
-
-	if (!strncasecmp(given, BEARER, strlen(BEARER)))
-		return access_has_token(access, given + strlen(BEARER));
-	MHD_free(MHD_basic_auth_get_username_password(connection, &password));
-
-	bool is_right = access_has_token(access, password ?: "");
-
-	MHD_free(password);
-	return is_right;
-}
-
-/* Another site's page could not read an answer, but could keep the host busy. Links are fine. */
-static bool is_from_another_site(struct MHD_Connection *connection)
-{
-	return ends_with(header(connection, "Sec-Fetch-Site"), "-site") &&
-	       !streq(header(connection, "Sec-Fetch-Dest"), "document");
-}
-
-static enum MHD_Result let_in(const struct access *access, struct MHD_Connection *connection,
-			      const char *method, struct request *request)
-{
-	const char *host = header(connection, "Host");
+	const char *host = gate_header(connection, "Host");
+	/* The page holds nothing of the archive, and it is what reads the link's token. */
+	bool is_public = !access->token_is_required && page_find(path);
 
 	if (request->url_length > MAX_URL_BYTES)
 		return respond_with_error(connection, MHD_HTTP_URI_TOO_LONG,
@@ -68,17 +52,16 @@ static enum MHD_Result let_in(const struct access *access, struct MHD_Connection
 					  "this server is not known as '%s'. If it should be, "
 					  "start it with --allow-host",
 					  host);
-	if (is_from_another_site(connection))
+	if (gate_is_from_another_site(connection))
 		return respond_with_error(connection, MHD_HTTP_FORBIDDEN,
 					  "requests from other sites' pages are refused");
-	if (access->token && !has_token(access, connection))
-		return respond_with_error(connection, MHD_HTTP_UNAUTHORIZED,
-					  "give the server's token, as a bearer token or as the "
-					  "password of any user");
+	request->standing = gate_standing(access, connection, &state_of(connection)->peer);
+	if (request->standing == STANDING_STRANGER && !is_public)
+		return gate_refuse(access, connection);
 	if (!streq(method, MHD_HTTP_METHOD_GET) && !streq(method, MHD_HTTP_METHOD_HEAD))
 		return respond_with_error(connection, MHD_HTTP_METHOD_NOT_ALLOWED,
 					  "only GET and HEAD are served");
-	request->was_let_in = true;
+	request->has_headers = true;
 	return MHD_YES;
 }
 
@@ -101,12 +84,26 @@ static enum MHD_Result read_parameter(void *context, enum MHD_ValueKind kind, co
 	return reader->problem ? MHD_NO : MHD_YES;
 }
 
+/* Takes the arguments. */
+static enum MHD_Result wait_for_query(struct server *server, struct MHD_Connection *connection,
+				      const struct route *route, name_vec *arguments,
+				      struct request *request)
+{
+	request->query = queries_add(&server->queries, route, arguments,
+				     state_of(connection)->socket, connection);
+	if (!request->query)
+		return respond_with_error(connection, MHD_HTTP_SERVICE_UNAVAILABLE,
+					  "%d queries are waiting already. Try again later",
+					  MAX_WAITING_QUERIES);
+	state_of(connection)->has_query = true;
+	MHD_suspend_connection(connection);
+	return MHD_YES;
+}
+
 static enum MHD_Result start_query(struct server *server, struct MHD_Connection *connection,
 				   const struct route *route, struct request *request)
 {
 	struct argument_reader reader = { route, route_start_arguments(route) };
-	int client =
-		MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
 
 	vec_each(flag, &server->options->source_flags)
 		vec_push(&reader.arguments, must_strdup(*flag));
@@ -117,16 +114,50 @@ static enum MHD_Result start_query(struct server *server, struct MHD_Connection 
 
 	if (problem)
 		return respond_with_error(connection, MHD_HTTP_BAD_REQUEST, "%s", problem);
-	request->query = queries_add(&server->queries, route, &arguments, client, connection);
-	if (!request->query)
-		return respond_with_error(connection, MHD_HTTP_SERVICE_UNAVAILABLE,
-					  "%d queries are waiting already. Try again later",
-					  MAX_WAITING_QUERIES);
-	MHD_suspend_connection(connection);
-	return MHD_YES;
+	return wait_for_query(server, connection, route, &arguments, request);
 }
 
-/* Called when the headers have come, when the request has ended, and when its query has. */
+/* For a client that may have it. */
+static enum MHD_Result answer(struct server *server, struct MHD_Connection *connection,
+			      const char *path, struct request *request)
+{
+	state_of(connection)->was_let_in = true;
+	if (request->query)
+		return respond_with_query(connection, request->query);
+	for (const struct route *route = server->options->routes; route->path; route++)
+		if (streq(path, route->path))
+			return start_query(server, connection, route, request);
+	return respond_with_error(connection, MHD_HTTP_NOT_FOUND, "there is nothing at %s%s", path,
+				  page_is_built ? ""
+						: ". This flamelog was built without its page");
+}
+
+/* Called to start the look at the user's permission, and again when that has ended. */
+static enum MHD_Result answer_local_user(struct server *server, struct MHD_Connection *connection,
+					 const char *path, struct request *request)
+{
+	const struct access *access = &server->options->access;
+	struct connection *state = state_of(connection);
+
+	if (request->query && request->query->state == QUERY_TOO_SLOW)
+		return respond_with_query(connection, request->query);
+	if (request->query && request->query->state != QUERY_ANSWERED)
+		return gate_refuse(access, connection);
+	if (request->query) {
+		queries_remove(&server->queries, request->query);
+		request->query = NULL;
+		state->may_read_until = monotonic_now() + PERMISSION_LASTS;
+	} else if (monotonic_now() >= state->may_read_until) {
+		CLEANUP(name_vec_free)
+		name_vec arguments = permission_arguments(access, state->peer.user);
+
+		return wait_for_query(server, connection, &permission_route, &arguments, request);
+	}
+	request->standing = STANDING_LET_IN;
+	return answer(server, connection, path, request);
+}
+
+/* Called when the headers have come, when the request has ended, and when a query for it has. */
 static enum MHD_Result handle(void *context, struct MHD_Connection *connection, const char *path,
 			      const char *method, const char *version, const char *body,
 			      size_t *body_size, void **state)
@@ -135,20 +166,15 @@ static enum MHD_Result handle(void *context, struct MHD_Connection *connection, 
 	struct request *request = *state;
 	const struct page_file *file = page_find(path);
 
-	if (!request->was_let_in)
-		return let_in(&server->options->access, connection, method, request);
+	if (!request->has_headers)
+		return check_headers(&server->options->access, connection, path, method, request);
 	if (*body_size)
 		return MHD_NO;
-	if (request->query)
-		return respond_with_query(connection, request->query);
 	if (file)
 		return respond_with_file(connection, file);
-	for (const struct route *route = server->options->routes; route->path; route++)
-		if (streq(path, route->path))
-			return start_query(server, connection, route, request);
-	return respond_with_error(connection, MHD_HTTP_NOT_FOUND, "there is nothing at %s%s", path,
-				  page_is_built ? ""
-						: ". This flamelog was built without its page");
+	if (request->standing == STANDING_LET_IN)
+		return answer(server, connection, path, request);
+	return answer_local_user(server, connection, path, request);
 }
 
 static void *begin_request(void *context, const char *url, struct MHD_Connection *connection)
@@ -168,10 +194,29 @@ static void end_request(void *context, struct MHD_Connection *connection, void *
 	if (request && request->query)
 		queries_remove(&server->queries, request->query);
 	*state = NULL;
+	if (why == MHD_REQUEST_TERMINATED_COMPLETED_OK)
+		connection_await_client(state_of(connection), 0, monotonic_now());
+}
+
+static void note_connection(void *context, struct MHD_Connection *connection, void **state,
+			    enum MHD_ConnectionNotificationCode what)
+{
+	struct server *server = context;
+
+	if (what == MHD_CONNECTION_NOTIFY_CLOSED) {
+		connections_remove(&server->connections, *state);
+		return;
+	}
+
+	int socket =
+		MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+
+	*state = connections_add(&server->connections, socket, peer_of(socket), monotonic_now());
 }
 
 static void resume(struct query *query)
 {
+	connection_await_client(state_of(query->context), query->answer_bytes, monotonic_now());
 	MHD_resume_connection(query->context);
 }
 
@@ -185,7 +230,7 @@ static int listen_at(struct listen_address *address)
 
 	if (listener < 0 ||
 	    setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) ||
-	    bind(listener, name, address->size) || listen(listener, MAX_CONNECTIONS) ||
+	    bind(listener, name, address->size) || listen(listener, SOMAXCONN) ||
 	    getsockname(listener, name, &address->size))
 		return fail(errno, "cannot listen on %s: %m. Choose another address with --listen",
 			    text);
@@ -200,16 +245,27 @@ static void serve_until_signal(struct server *server, struct MHD_Daemon *daemon,
 	do {
 		MHD_UNSIGNED_LONG_LONG idle_ms = INT_MAX;
 
+		/*
+		 * A connection that was resumed shows no event until the daemon has run again. Nor
+		 * does the listener, after there was no room for a connection.
+		 */
+		bool was_full = server->connections.len >= MAX_CONNECTIONS;
+
 		MHD_run(daemon);
-		/* A connection that was resumed shows no event until the daemon has run again. */
-		while (queries_advance(&server->queries))
-			MHD_run(daemon);
+		if (queries_advance(&server->queries) ||
+		    (was_full && server->connections.len < MAX_CONNECTIONS))
+			idle_ms = 0;
+		else
+			MHD_get_timeout(daemon, &idle_ms);
 		watched.len = 0;
 		vec_push(&watched, (struct pollfd){ signals, POLLIN });
 		vec_push(&watched, (struct pollfd){ events, POLLIN });
-		MHD_get_timeout(daemon, &idle_ms);
 
-		int64_t left = queries_watch(&server->queries, &watched) - monotonic_now();
+		int64_t for_queries = queries_watch(&server->queries, &watched);
+		int64_t for_clients =
+			connections_tend(&server->connections,
+					 queries_lack_memory(&server->queries), monotonic_now());
+		int64_t left = MIN(for_queries, for_clients) - monotonic_now();
 
 		poll(watched.at, watched.len,
 		     (int)MIN(MAX(left / MILLISECOND + 1, 0), (int64_t)MIN(idle_ms, INT_MAX)));
@@ -245,16 +301,17 @@ int server_run(const struct server_options *options)
 		MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)MAX_REQUEST_BYTES,
 		MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_URI_LOG_CALLBACK,
 		begin_request, NULL, MHD_OPTION_NOTIFY_COMPLETED, end_request, &server,
-		MHD_OPTION_END);
+		MHD_OPTION_NOTIFY_CONNECTION, note_connection, &server, MHD_OPTION_END);
 	autofree char *text = listen_address_text(&address);
 
 	if (!daemon || signals < 0 || keep_only_right_to_read())
 		return fail(errno, "cannot start the server: %m");
-	log_info("serving http://%s/", text);
+	link_announce(text, options->access.token_is_required ? NULL : options->access.token);
 	serve_until_signal(&server, daemon, signals);
 	queries_drop_all(&server.queries);
 	MHD_run(daemon);
 	MHD_stop_daemon(daemon);
 	vec_free(&server.queries.all);
+	vec_free(&server.connections);
 	return 0;
 }

@@ -51,7 +51,7 @@ const parts = [
   downloads(scene),
 ];
 
-function showTrouble({ meansEmpty, message: detail }: ApiError): void {
+function showTrouble({ meansEmpty, meansStranger, message: detail }: ApiError): void {
   const advice = el(
     "p",
     "",
@@ -63,7 +63,7 @@ function showTrouble({ meansEmpty, message: detail }: ApiError): void {
     byId("welcome"),
     meansEmpty
       ? message("Nothing has been recorded yet", detail, advice)
-      : message("The archive cannot be read", detail),
+      : message(meansStranger ? "This archive is private" : "The archive cannot be read", detail),
   );
 }
 

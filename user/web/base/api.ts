@@ -1,8 +1,10 @@
 import type { Span } from "./span";
+import { tokenHeaders } from "./token";
 
 export type Pair = readonly [key: string, value: string];
 export type Query = readonly Pair[];
 
+const UNAUTHORIZED = 401;
 const NOT_FOUND = 404;
 
 export class ApiError extends Error {
@@ -11,6 +13,10 @@ export class ApiError extends Error {
     readonly status: number,
   ) {
     super(message);
+  }
+
+  get meansStranger(): boolean {
+    return this.status === UNAUTHORIZED;
   }
 
   get meansEmpty(): boolean {
@@ -43,17 +49,26 @@ async function refusalOf(response: Response): Promise<ApiError> {
   return new ApiError(body.error ?? `the server answered ${response.status}`, response.status);
 }
 
+function request<Answer>(
+  url: string,
+  read: (response: Response) => Promise<Answer>,
+  signal?: AbortSignal,
+): Promise<Answer | ApiError> {
+  // A browser refuses to fetch from an address that has a password in it, as the page's may.
+  const absolute = new URL(url, location.origin + location.pathname);
+  return fetch(absolute, { signal, headers: tokenHeaders() })
+    .then(async (response) => (response.ok ? read(response) : refusalOf(response)))
+    .catch(() => new ApiError("the server cannot be reached. Is `flamelog serve` running?", 0));
+}
+
 /** Returns null if the request was aborted. */
 export async function ask<Answer>(
   url: string,
   signal?: AbortSignal,
 ): Promise<Answer | ApiError | null> {
-  // A browser refuses to fetch from an address that has a password in it, as the page's may.
-  const absolute = new URL(url, location.origin + location.pathname);
-  const outcome = await fetch(absolute, { signal })
-    .then(async (response) =>
-      response.ok ? ((await response.json()) as Answer) : refusalOf(response),
-    )
-    .catch(() => new ApiError("the server cannot be reached. Is `flamelog serve` running?", 0));
+  const outcome = await request(url, (response) => response.json() as Promise<Answer>, signal);
   return signal?.aborted ? null : outcome;
 }
+
+export const askForFile = (url: string): Promise<Blob | ApiError> =>
+  request(url, (response) => response.blob());

@@ -1,6 +1,7 @@
 /** Keeps the state, and keeps the browser's history in step with it. */
 import { withPlainTimes } from "./link_times";
 import { parseState, stateHash, type Filter, type State } from "./state";
+import { takeTokenFromAddress } from "./token";
 
 const GLIDE_ENDS_AFTER_MS = 250;
 
@@ -55,6 +56,7 @@ export function addFilter(key: Filter, value: string, patch: Partial<State> = {}
 }
 
 async function followLink(): Promise<void> {
+  takeTokenFromAddress();
   linkProblems.length = 0;
   change(parseState(await withPlainTimes(location.hash, linkProblems), linkProblems), true);
   listener();

@@ -1,0 +1,48 @@
+#include "serve/link.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "base/log.h"
+#include "base/text.h"
+
+struct link_token link_token_make(void)
+{
+	uint8_t bytes[LINK_TOKEN_BYTES];
+	struct link_token token;
+
+	arc4random_buf(bytes, sizeof(bytes));
+	text_hex(token.text, bytes, sizeof(bytes));
+	return token;
+}
+
+/* A file that was emptied for this server is its own to close. One that is added to is not. */
+static bool make_log_private(void)
+{
+	struct stat log;
+
+	if (fstat(STDERR_FILENO, &log))
+		return false;
+
+	autofree char *stream = must_asprintf("%lu:%lu", log.st_dev, log.st_ino);
+
+	if (streq(stream, getenv("JOURNAL_STREAM") ?: ""))
+		return false;
+	if (!S_ISREG(log.st_mode) || !(log.st_mode & (S_IRGRP | S_IROTH)))
+		return true;
+	return !(fcntl(STDERR_FILENO, F_GETFL) & O_APPEND) &&
+	       !fchmod(STDERR_FILENO, log.st_mode & S_IRWXU);
+}
+
+void link_announce(const char *address, const char *token)
+{
+	/* A browser sends what is after the # to no server or proxy, and in no Referer. */
+	if (token && make_log_private()) {
+		log_info("serving http://%s/#token=%s", address, token);
+		return;
+	}
+	if (token)
+		log_info("others can read this log, so the link has no token. To let in users who "
+			 "cannot read the archive, give --token-file");
+	log_info("serving http://%s/", address);
+}
