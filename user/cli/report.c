@@ -11,7 +11,7 @@ struct report_flags {
 	struct rank_keys keys;
 	const char *callers, *callees;
 	bool tree, lines, by_total, no_counters, json, ignored;
-	uint32_t limit;
+	uint32_t limit, levels;
 	double min_share;
 };
 
@@ -77,10 +77,11 @@ static int show_tree(const struct reading *reading, const struct report_flags *f
 					.towards_callers = flags->callers,
 					.min_share = flags->min_share < 0 ? DEFAULT_TREE_SHARE
 									  : flags->min_share,
-					.max_rows = flags->limit == UNSET ? 0 : flags->limit };
+					.max_rows = flags->limit == UNSET ? 0 : flags->limit,
+					.max_levels = flags->levels };
 
 	call_tree_compute(&reading->totals, &request, &tree);
-	if (request.function && !tree.rows.len) {
+	if (request.function && !tree.row_count) {
 		autovec string_vec similar = call_tree_similar_names(&tree, request.function);
 		autobuf struct buf names = {};
 
@@ -109,6 +110,8 @@ int command_report(int argc, char **argv)
 		{ "callees", 0, "FN", flag_text, &given.callees, "show what a function calls" },
 		{ "limit", 0, "N", flag_count, &given.limit,
 		  "show at most N rows; 0 for all (default 40 in a table)" },
+		{ "levels", 0, "N", flag_count, &given.levels,
+		  "show only the first N levels of a tree" },
 		{ "percent-limit", 0, "P", flag_percent, &given.min_share,
 		  "hide rows under P percent (default 0.5 in a tree)" },
 		{ "no-counters", 0, NULL, flag_true, &given.no_counters,
@@ -132,6 +135,8 @@ int command_report(int argc, char **argv)
 	if (trees + (keys->len || given.lines || given.by_total) > 1)
 		usage_error(&usage, "--tree, --callers and --callees go neither with each other "
 				    "nor with --sort, --lines or --children");
+	if (given.levels && !trees)
+		usage_error(&usage, "--levels goes with --tree, --callers or --callees");
 	if (!keys->len)
 		*keys = (struct rank_keys){
 			{ given.lines ? RANK_BY_LINE : RANK_BY_DSO, RANK_BY_SYMBOL }, 2

@@ -19,6 +19,9 @@ struct node {
 	uint32_t depth;
 	uint32_t first_walker, walker_count; /* of the stacks that go on below it */
 	uint64_t next_offset;
+	const uint32_t *further_frames; /* as in struct tree_run */
+	uint32_t further_count;
+	bool ends_a_stack;
 };
 
 struct grower {
@@ -31,7 +34,7 @@ struct grower {
 	u32_vec child_of_walker, child_of_function;
 	u32_vec is_wanted; /* by function */
 	u32_vec to_grow[MAGNITUDES], grown;
-	size_t first_lightest; /* in `grown`, of its last magnitude */
+	u32_vec next_in_line; /* a heap, in the order of compare_weights() */
 };
 
 /* Callers are those of the innermost call, and callees those of the outermost. */
@@ -80,7 +83,8 @@ static uint32_t child_of(struct grower *grower, uint32_t parent, uint32_t functi
 		*known = grower->nodes.len;
 		vec_push(&grower->nodes,
 			 (struct node){ parent, function,
-					.depth = grower->nodes.at[parent].depth + 1 });
+					.depth = grower->nodes.at[parent].depth +
+						 grower->nodes.at[parent].further_count + 1 });
 	}
 	return *known;
 }
@@ -95,6 +99,7 @@ static void step(struct grower *grower, struct walker *walker, uint32_t number)
 	if (walker->frames_left)
 		walker->frame += is_reversed ? -1 : 1;
 	node->walker_count += walker->frames_left > 0;
+	node->ends_a_stack |= !walker->frames_left;
 	amount_add(&node->total, walker->amount);
 	/* Among callers, self is the time in the function itself by way of that caller. */
 	if (is_reversed ? walker->starts_at_leaf : !walker->frames_left)
@@ -123,6 +128,11 @@ static void hand_down(struct grower *grower, const struct node *parent, uint32_t
 		if (grower->moved.at[i].frames_left)
 			grower->walkers.at[--nodes[grower->child_of_walker.at[i]].first_walker] =
 				grower->moved.at[i];
+}
+
+static bool has_level(const struct tree_request *request, uint32_t depth)
+{
+	return !request->max_levels || depth <= request->max_levels;
 }
 
 static void grow_children(struct grower *grower, uint32_t number)
@@ -155,30 +165,9 @@ static void grow_children(struct grower *grower, uint32_t number)
 	for (child = first_child; child < grower->nodes.len; child++) {
 		uint64_t weight = grower->nodes.at[child].total.weight;
 
-		if (weight &&
+		if (weight && has_level(request, grower->nodes.at[child].depth) &&
 		    share_of(weight, grower->nodes.at[ROOT].total.weight) >= request->min_share)
 			vec_push(&grower->to_grow[MAGNITUDES - 1 - __builtin_clzll(weight)], child);
-	}
-}
-
-/* The heavy nodes go first, so that the millions which a limit leaves out are never made. */
-static void grow(struct grower *grower)
-{
-	size_t limit = grower->request->max_rows ?: SIZE_MAX;
-
-	grower->nodes.at[ROOT].walker_count = grower->walkers.len;
-	grow_children(grower, ROOT);
-	for (int magnitude = MAGNITUDES - 1; magnitude >= 0; magnitude--) {
-		u32_vec *waiting = &grower->to_grow[magnitude];
-		bool has_room = grower->grown.len <= limit;
-
-		if (has_room)
-			grower->first_lightest = grower->grown.len;
-		while (has_room && waiting->len) {
-			vec_push(&grower->grown, waiting->at[--waiting->len]);
-			grow_children(grower, vec_last(&grower->grown));
-		}
-		vec_free(waiting);
 	}
 }
 
@@ -201,6 +190,8 @@ static int compare_paths(const struct grower *grower, uint32_t left, uint32_t ri
 	     left = grower->nodes.at[left].parent, right = grower->nodes.at[right].parent) {
 		if (left == ROOT || right == ROOT)
 			return left == ROOT ? -1 : 1;
+		if (grower->nodes.at[left].function == grower->nodes.at[right].function)
+			continue;
 
 		int order = strcmp(name_of(grower, left), name_of(grower, right))
 				    ?: COMPARE(kind_of(grower, left), kind_of(grower, right));
@@ -232,17 +223,101 @@ static int compare_siblings(const void *a, const void *b, void *context)
 		       ?: compare_weights(a, b, context);
 }
 
+static void join_line(struct grower *grower, uint32_t node)
+{
+	u32_vec *heap = &grower->next_in_line;
+	size_t at = heap->len;
+
+	vec_push(heap, node);
+	for (; at && compare_weights(&node, &heap->at[(at - 1) / 2], grower) < 0; at = (at - 1) / 2)
+		SWAP(heap->at[at], heap->at[(at - 1) / 2]);
+}
+
+static uint32_t leave_line(struct grower *grower)
+{
+	u32_vec *heap = &grower->next_in_line;
+	uint32_t first = heap->at[0];
+
+	heap->at[0] = heap->at[--heap->len];
+	for (size_t at = 0, below; (below = 2 * at + 1) < heap->len; at = below) {
+		if (below + 1 < heap->len &&
+		    compare_weights(&heap->at[below + 1], &heap->at[below], grower) < 0)
+			below++;
+		if (compare_weights(&heap->at[at], &heap->at[below], grower) < 0)
+			break;
+		SWAP(heap->at[at], heap->at[below]);
+	}
+	return first;
+}
+
+/*
+ * A child never comes before its parent in the order of weights, so growing in that order makes
+ * only the nodes that are kept, and their children. Returns whether any were left out.
+ */
+static bool grow_heaviest(struct grower *grower, size_t limit)
+{
+	for (int magnitude = MAGNITUDES - 1; magnitude >= 0; magnitude--) {
+		u32_vec *waiting = &grower->to_grow[magnitude];
+
+		while (waiting->len || grower->next_in_line.len) {
+			if (grower->grown.len == limit)
+				return true;
+			while (waiting->len)
+				join_line(grower, waiting->at[--waiting->len]);
+			vec_push(&grower->grown, leave_line(grower));
+			grow_children(grower, vec_last(&grower->grown));
+		}
+	}
+	return false;
+}
+
+/* A stack's last frame is left to a node of its own: it has self time, or is the thread. */
+static bool go_on_together(struct grower *grower, const struct walker *walkers, uint32_t count)
+{
+	for (uint32_t i = 0; i < count; i++)
+		if (walkers[i].frames_left == 1 ||
+		    function_of_frame(grower->functions, *walkers[i].frame, false) !=
+			    function_of_frame(grower->functions, *walkers->frame, false))
+			return false;
+	return true;
+}
+
+static void lengthen_run(struct grower *grower, struct node *node)
+{
+	struct walker *walkers = grower->walkers.at + node->first_walker;
+
+	if (node->ends_a_stack)
+		return;
+	node->further_frames = walkers->frame;
+	while (has_level(grower->request, node->depth + node->further_count + 1) &&
+	       go_on_together(grower, walkers, node->walker_count)) {
+		node->further_count++;
+		for (uint32_t i = 0; i < node->walker_count; i++) {
+			walkers[i].frame += grower->request->towards_callers ? -1 : 1;
+			walkers[i].frames_left--;
+		}
+	}
+}
+
+/* Makes nodes only where stacks part or end. */
+static void grow_all(struct grower *grower)
+{
+	for (int magnitude = MAGNITUDES - 1; magnitude >= 0; magnitude--) {
+		for (u32_vec *waiting = &grower->to_grow[magnitude]; waiting->len;) {
+			uint32_t node = waiting->at[--waiting->len];
+
+			vec_push(&grower->grown, node);
+			lengthen_run(grower, &grower->nodes.at[node]);
+			grow_children(grower, node);
+		}
+	}
+}
+
 static void link_nodes(struct grower *grower)
 {
-	const struct tree_request *request = grower->request;
 	struct node *nodes = grower->nodes.at;
 	u32_vec *kept = &grower->grown;
 
-	if (request->max_rows && kept->len > request->max_rows) {
-		qsort_r(kept->at + grower->first_lightest, kept->len - grower->first_lightest,
-			sizeof(*kept->at), compare_weights, grower);
-		kept->len = request->max_rows;
-	}
 	vec_sort(kept, compare_siblings, grower);
 	while (kept->len) {
 		uint32_t node = kept->at[--kept->len];
@@ -263,11 +338,15 @@ static void add_rows(struct grower *grower, struct call_tree *tree)
 
 		node->next_offset = parent->next_offset;
 		parent->next_offset += node->total.weight;
-		tree->depth_count = MAX(tree->depth_count, node->depth);
-		vec_push(&tree->rows,
-			 (struct tree_row){ name_of(grower, number), kind_of(grower, number),
-					    parent->depth, node->self, node->total,
-					    node->next_offset, number, node->function });
+		tree->depth_count = MAX(tree->depth_count, node->depth + node->further_count);
+		tree->row_count += 1 + node->further_count;
+		vec_push(&tree->runs,
+			 (struct tree_run){ { name_of(grower, number), kind_of(grower, number),
+					      node->depth - 1, node->self, node->total,
+					      node->next_offset, number, node->function,
+					      tree->runs.len },
+					    node->further_frames,
+					    node->further_count });
 		if (node->first_child) {
 			number = node->first_child;
 			continue;
@@ -284,13 +363,18 @@ void call_tree_compute(const struct totals *totals, const struct tree_request *r
 	struct grower grower = { request, totals, &tree->functions, &tree->counters };
 
 	*tree = (struct call_tree){ .functions = { &totals->profile,
-						   .joins_unnamed = request->joins_unnamed } };
+						   .joins_unnamed = request->joins_unnamed },
+				    .towards_callers = request->towards_callers };
 	vec_grow_to(&grower.nodes, ROOT);
 	vec_reserve(&grower.walkers, totals->by_place.len);
 	for (uint32_t place = 0; place < totals->by_place.len; place++)
 		start_walker(&grower, place);
-	grow(&grower);
-	tree->is_cut = request->max_rows && grower.grown.len > request->max_rows;
+	grower.nodes.at[ROOT].walker_count = grower.walkers.len;
+	grow_children(&grower, ROOT);
+	if (request->max_rows)
+		tree->is_cut = grow_heaviest(&grower, request->max_rows);
+	else
+		grow_all(&grower);
 	link_nodes(&grower);
 	add_rows(&grower, tree);
 	vec_free(&grower.nodes);
@@ -300,13 +384,39 @@ void call_tree_compute(const struct totals *totals, const struct tree_request *r
 	vec_free(&grower.child_of_function);
 	vec_free(&grower.grown);
 	vec_free(&grower.is_wanted);
+	vec_free(&grower.next_in_line);
+	for (int magnitude = 0; magnitude < MAGNITUDES; magnitude++)
+		vec_free(&grower.to_grow[magnitude]);
+}
+
+bool call_tree_next(const struct call_tree *tree, struct tree_row *row)
+{
+	if (!row->name || row->step == tree->runs.at[row->run].further_count) {
+		size_t next = row->name ? row->run + 1 : 0;
+
+		if (next < tree->runs.len)
+			*row = tree->runs.at[next].first;
+		return next < tree->runs.len;
+	}
+
+	const uint32_t *frames = tree->runs.at[row->run].further_frames;
+
+	row->function = function_of_known_frame(
+		&tree->functions,
+		*(tree->towards_callers ? frames - row->step : frames + row->step));
+	row->name = function_string(&tree->functions,
+				    function_at(&tree->functions, row->function)->name);
+	row->kind = function_at(&tree->functions, row->function)->kind;
+	row->depth++;
+	row->step++;
+	return true;
 }
 
 void call_tree_free(struct call_tree *tree)
 {
 	function_table_free(&tree->functions);
 	counter_sums_free(&tree->counters);
-	vec_free(&tree->rows);
+	vec_free(&tree->runs);
 }
 
 string_vec call_tree_similar_names(const struct call_tree *tree, const char *text)

@@ -184,5 +184,5 @@ void diff_free(struct diff *diff)
 struct change diff_change_of(const struct diff *diff, const struct call_tree *tree,
 			     const struct tree_row *row)
 {
-	return compare(diff, amounts_in(&tree->counters, row->number), tree->rows.len);
+	return compare(diff, amounts_in(&tree->counters, row->number), tree->row_count);
 }

@@ -33,6 +33,12 @@ static inline uint32_t function_of_frame(struct function_table *table, uint32_t 
 	return *known - 1;
 }
 
+/* For a frame that is no thread's, and that the table has seen. */
+static inline uint32_t function_of_known_frame(const struct function_table *table, uint32_t frame)
+{
+	return table->of_frame.at[2 * (size_t)frame] - 1;
+}
+
 static inline uint32_t function_of(struct function_table *table, struct stack stack, size_t depth)
 {
 	return function_of_frame(table, stack.frames[depth], !depth);

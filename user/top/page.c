@@ -84,7 +84,7 @@ static void list_callers(const struct totals *totals, const char *function, stru
 			  &tree);
 	page->heading =
 		must_asprintf("  Total Samples%s  Called from", ipc_heading(&tree.counters));
-	vec_each(row, &tree.rows)
+	call_tree_each(row, &tree)
 		vec_push(
 			&page->lines,
 			(struct page_line){

@@ -17,8 +17,8 @@ static void print_whole_number(uint64_t number, FILE *out)
 #define PRINT_COLUMN(name, print, ...)                       \
 	do {                                                 \
 		fprintf(out, "%s\"" name "\":[", separator); \
-		vec_each(row, &flame->tree->rows) {          \
-			if (row != flame->tree->rows.at)     \
+		call_tree_each(row, flame->tree) {           \
+			if (row->run || row->step)           \
 				fputc_unlocked(',', out);    \
 			print(__VA_ARGS__, out);             \
 		}                                            \
@@ -57,10 +57,9 @@ static void print_frames(const struct flame *flame, const u32_vec *numbers, FILE
 	if (flame->by_ipc)
 		PRINT_COLUMN("ipc", print_real, clean_ipc(flame, row));
 	if (view) {
-		vec_reserve(&changes, flame->tree->rows.len);
-		vec_each(row, &flame->tree->rows)
-			vec_push(&changes, diff_change_of(view->diff, flame->tree, row));
-#define CHANGE changes.at[row - flame->tree->rows.at]
+		vec_each(run, &flame->tree->runs)
+			vec_push(&changes, diff_change_of(view->diff, flame->tree, &run->first));
+#define CHANGE changes.at[row->run]
 		PRINT_COLUMN("base", print_real, CHANGE.values[SIDE_BASE] * view->scale);
 		PRINT_COLUMN("new", print_real, CHANGE.values[SIDE_NEW] * view->scale);
 		PRINT_COLUMN("beyond_noise", print_whole_number, CHANGE.is_beyond_noise);
@@ -72,7 +71,7 @@ static json_t *functions_json(const struct call_tree *tree, u32_vec *numbers)
 {
 	json_t *functions = json_array();
 
-	vec_each(row, &tree->rows) {
+	call_tree_each(row, tree) {
 		uint32_t *number = vec_grow_to(numbers, row->function);
 
 		if (*number)

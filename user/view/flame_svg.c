@@ -269,7 +269,7 @@ static void print_picture(const struct flame *flame, FILE *out)
 		flame->totals->all.weight);
 	print_header(flame, &caveats, out);
 	fputs("<g id=\"frames\">\n", out);
-	vec_each(row, &flame->tree->rows)
+	call_tree_each(row, flame->tree)
 		print_frame(flame, row,
 			    flame->hangs_down ? top + row->depth * ROW_HEIGHT
 					      : bottom - (row->depth + 1) * ROW_HEIGHT,

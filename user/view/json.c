@@ -4,6 +4,8 @@
 
 #include "base/clock.h"
 
+#define STYLE (JSON_INDENT(1) | JSON_REAL_PRECISION(6))
+
 json_t *time_json(int64_t time)
 {
 	return json_sprintf("%s.%03dZ", utc_text(time, "%FT%T").text,
@@ -42,7 +44,46 @@ json_t *texts_json(const name_vec *texts)
 
 void print_json(json_t *json, FILE *out)
 {
-	json_dumpf(json, out, JSON_INDENT(1) | JSON_REAL_PRECISION(6));
+	json_dumpf(json, out, STYLE);
 	fputc('\n', out);
 	json_decref(json);
+}
+
+static char *take_as_text(json_t *json)
+{
+	char *text = json_dumps(json, STYLE);
+
+	if (!text)
+		die_of_memory();
+	json_decref(json);
+	return text;
+}
+
+struct json_stream json_stream_start(json_t *object, const char *key, FILE *out)
+{
+	autofree char *opening = must_asprintf("\n \"%s\": [", key);
+	char *text = take_as_text(object);
+	const char *rest = strstr(text, opening) + strlen(opening);
+
+	fwrite(text, 1, rest - text, out);
+	return (struct json_stream){ out, text, rest };
+}
+
+void json_stream_add(struct json_stream *stream, json_t *item)
+{
+	autofree char *text = take_as_text(item);
+
+	if (stream->has_items)
+		fputc(',', stream->out);
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+		fputs("\n  ", stream->out);
+		fputs(line, stream->out);
+	}
+	stream->has_items = true;
+}
+
+void json_stream_end(struct json_stream *stream)
+{
+	fprintf(stream->out, "%s%s\n", stream->has_items ? "\n " : "", stream->rest);
+	free(stream->text);
 }

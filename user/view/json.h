@@ -20,3 +20,16 @@ json_t *texts_json(const name_vec *texts);
 
 /* Takes the reference. */
 void print_json(json_t *json, FILE *out);
+
+/* Prints as print_json() does, but takes the items of one list as they come, and holds none. */
+struct json_stream {
+	FILE *out;
+	char *text;
+	const char *rest; /* of the text, from the list's end */
+	bool has_items;
+};
+
+/* The object has an empty list under that key. These take the references. */
+struct json_stream json_stream_start(json_t *object, const char *key, FILE *out);
+void json_stream_add(struct json_stream *stream, json_t *item);
+void json_stream_end(struct json_stream *stream);

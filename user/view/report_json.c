@@ -40,34 +40,33 @@ static json_t *ranked_json(const struct report *report, const struct ranked *ran
 	return row;
 }
 
-static void add_row(const struct report *report, json_t *rows, json_t *row, uint32_t number)
+static void add_row(const struct report *report, struct json_stream *rows, json_t *row,
+		    uint32_t number)
 {
 	struct counter_view counters = report_counters(report);
 
 	json_object_set_new(row, "counters", counters_json(&counters, number));
-	json_array_append_new(rows, row);
+	json_stream_add(rows, row);
 }
 
-static json_t *rows_json(const struct report *report)
+static void add_ranking(const struct report *report, struct json_stream *rows)
 {
-	json_t *rows = json_array();
-
-	for (size_t i = 0; !report->tree && i < report->row_count; i++) {
+	for (size_t i = 0; i < report->row_count; i++) {
 		const struct ranked *row = &report->ranking->rows.at[i];
 
 		add_row(report, rows, ranked_json(report, row), row->number);
 	}
-	for (size_t i = 0; report->tree && i < report->tree->rows.len; i++) {
-		const struct tree_row *row = &report->tree->rows.at[i];
+}
 
+static void add_tree(const struct report *report, struct json_stream *rows)
+{
+	call_tree_each(row, report->tree)
 		add_row(report, rows,
 			json_pack("{si ss ss so so}", "depth", row->depth, "symbol", row->name,
 				  "kind", frame_kind_word(row->kind), "total",
 				  amount_json(report, row->total), "self",
 				  amount_json(report, row->self)),
 			row->number);
-	}
-	return rows;
 }
 
 static json_t *quality_json(const struct totals *totals)
@@ -98,13 +97,16 @@ void report_print_json(const struct report *report, FILE *out)
 	json_t *json = span_json(totals->coverage.recorded);
 
 	json_object_update_new(
-		json,
-		json_pack("{ss sI sI ss so so so so}", "event", totals->event, "samples",
-			  totals->all.samples, "weight", totals->all.weight, "unit",
-			  weight_is_time(report->weight) ? UNIT_OF_TIME : report->weight, "quality",
-			  quality_json(totals), "warnings", texts_json(&caveats), "unavailable",
-			  uncounted_json(&counters), "rows", rows_json(report)));
+		json, json_pack("{ss sI sI ss so so so so}", "event", totals->event, "samples",
+				totals->all.samples, "weight", totals->all.weight, "unit",
+				weight_is_time(report->weight) ? UNIT_OF_TIME : report->weight,
+				"quality", quality_json(totals), "warnings", texts_json(&caveats),
+				"unavailable", uncounted_json(&counters), "rows", json_array()));
 	json_object_set_new(json, "hosts",
 			    json_integer(dict_count(&totals->coverage.source.hosts)));
-	print_json(json, out);
+
+	struct json_stream rows = json_stream_start(json, "rows", out);
+
+	(report->tree ? add_tree : add_ranking)(report, &rows);
+	json_stream_end(&rows);
 }

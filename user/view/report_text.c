@@ -85,25 +85,37 @@ static void add_ranking(const struct report *report, struct table *table)
 			       report->ranking->rows.len - report->row_count);
 }
 
-static void add_tree(const struct report *report, struct table *table)
+static void add_tree_row(const struct report *report, const struct tree_row *row,
+			 struct table *table)
 {
 	const struct counter_view counters = report_counters(report);
-	struct amount all = report->totals->all;
+	char depth[16] = "";
+
+	if (row->depth > MAX_INDENT)
+		snprintf(depth, sizeof(depth), "%u: ", row->depth);
+	add_amount(report, table, row->total);
+	add_share(table, row->self, report->totals->all);
+	counter_cells_add(&counters, row->number, table);
+	table_add_cell(table, "%*s%s%s%s", 2 * (int)MIN(row->depth, MAX_INDENT), "", depth,
+		       kind_tag(row->kind), row->name);
+}
+
+static void print_tree_rows(const struct report *report, struct table *table, FILE *out)
+{
+	const struct counter_view counters = report_counters(report);
 
 	add_amount_columns(report, table, "Total");
 	table_add_column(table, "Self", ALIGN_RIGHT);
 	counter_columns_add(&counters, table);
 	table_add_column(table, "Symbol", ALIGN_LEFT);
-	vec_each(row, &report->tree->rows) {
-		char depth[16] = "";
-
-		if (row->depth > MAX_INDENT)
-			snprintf(depth, sizeof(depth), "%u: ", row->depth);
-		add_amount(report, table, row->total);
-		add_share(table, row->self, all);
-		counter_cells_add(&counters, row->number, table);
-		table_add_cell(table, "%*s%s%s%s", 2 * (int)MIN(row->depth, MAX_INDENT), "", depth,
-			       kind_tag(row->kind), row->name);
+	/* A run's rows differ only in the last column, whose width moves nothing. */
+	vec_each(run, &report->tree->runs) {
+		add_tree_row(report, &run->first, table);
+		table_drop_rows(table);
+	}
+	call_tree_each(row, report->tree) {
+		add_tree_row(report, row, table);
+		table_flush(table, out);
 	}
 }
 
@@ -135,6 +147,9 @@ void report_print_text(const struct report *report, FILE *out)
 			dict_count(&report->totals->coverage.source.hosts));
 	fputc('\n', out);
 	add_counter_notes(report, &table);
-	(report->tree ? add_tree : add_ranking)(report, &table);
+	if (report->tree)
+		print_tree_rows(report, &table, out);
+	else
+		add_ranking(report, &table);
 	table_print(&table, out);
 }

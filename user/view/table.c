@@ -49,7 +49,16 @@ void table_add_note(struct table *table, const char *format, ...)
 	dict_add_text(&table->notes, text);
 }
 
-void table_print(const struct table *table, FILE *out)
+void table_drop_rows(struct table *table)
+{
+	size_t end = 0;
+
+	for (table->cell_count = 0; table->cell_count < table->columns.len; table->cell_count++)
+		end += strlen(table->cells.at + end) + 1;
+	buf_truncate(&table->cells, end);
+}
+
+static void print_cells(const struct table *table, FILE *out)
 {
 	const char *text = table->cells.at;
 	int spaces = 0; /* held back, so that no line ends in any */
@@ -70,6 +79,18 @@ void table_print(const struct table *table, FILE *out)
 			spaces = 0;
 		}
 	}
+}
+
+void table_flush(struct table *table, FILE *out)
+{
+	print_cells(table, out);
+	buf_truncate(&table->cells, 0);
+	table->cell_count = 0;
+}
+
+void table_print(const struct table *table, FILE *out)
+{
+	print_cells(table, out);
 	for (uint32_t note = 0; note < dict_count(&table->notes); note++)
 		fprintf(out, "# %s\n", (const char *)dict_key(&table->notes, note));
 }

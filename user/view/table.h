@@ -31,5 +31,12 @@ void table_add_cell(struct table *table, const char *format, ...) PRINTF_LIKE(2)
 /* A line to go below the table, once however often it is added. */
 void table_add_note(struct table *table, const char *format, ...) PRINTF_LIKE(2);
 
+/*
+ * For more rows than are worth holding, add them twice. The first time, drop each after it has
+ * widened the columns. The second time, flush each.
+ */
+void table_drop_rows(struct table *table);
+void table_flush(struct table *table, FILE *out);
+
 void table_print(const struct table *table, FILE *out);
 void table_free(struct table *table);

@@ -20,8 +20,7 @@ function treeOf({ rows }: Report): Child[] {
   const items = rows
     .filter(
       ({ depth = 0, total }) =>
-        depth === 1 ||
-        (depth > 1 && depth <= DEEPEST && total.share >= LEAST_SHARE_FURTHER_OUT * whole),
+        depth === 1 || (depth > 1 && total.share >= LEAST_SHARE_FURTHER_OUT * whole),
     )
     .map((row) =>
       el(
@@ -52,7 +51,7 @@ export function callsPanel(scene: () => Scene): View {
       if (!fn) return rest();
       // The server takes a glob, and `operator*` must not stand for all operators.
       const exactly = fn.replace(/[*?[\\]/g, "\\$&");
-      const options = { "percent-limit": LEAST_PERCENT, "no-counters": true };
+      const options = { "percent-limit": LEAST_PERCENT, levels: DEEPEST + 1, "no-counters": true };
       for (const { side, view } of sides)
         view.load(address("api/report", rangeQuery(scene()), { ...options, [side]: exactly }));
     },
