@@ -17,7 +17,7 @@ BUILD_PACKAGES := $(foreach need,$(BUILD_NEEDS),$(firstword $(subst :, ,$(need))
 
 DEMO_PACKAGES := redis-server redis-tools
 GUEST_PACKAGES := qemu-system-x86 qemu-system-arm cpio kmod xz-utils
-TEST_PACKAGES := $(DEMO_PACKAGES) $(GUEST_PACKAGES) g++ lld mold llvm libclang-rt-dev musl-tools \
+TEST_PACKAGES := $(DEMO_PACKAGES) $(GUEST_PACKAGES) g++ lld mold llvm bolt-15 libclang-rt-dev musl-tools \
 	libc6-dbg libcmocka-dev python3-pytest python3-dev python3-zstandard python3-xxhash python3-venv \
 	python3-yaml chromium zstd iproute2 strace elfutils dwz debuginfod openssl libcap2-bin util-linux procps \
 	clickhouse-common libzookeeper-java dpkg-dev systemd man-db zsh tmux runc sysstat linux-perf default-jdk-headless $(if $(shell command -v go),,golang-go) \

@@ -25,6 +25,7 @@ void builder_free(struct builder *builder)
 	vec_free(&builder->segments);
 	vec_free(&builder->inlines);
 	vec_free(&builder->symbols);
+	vec_free(&builder->shared_claims);
 	vec_free(&builder->line_claims);
 	vec_free(&builder->inline_claims);
 	vec_free(&builder->rule_claims);
@@ -38,21 +39,25 @@ uint32_t builder_string(struct builder *builder, const char *text)
 	return builder->strings.entries.at[id].offset;
 }
 
+char *demangle(const char *symbol)
+{
+	/* Drop a symbol version, and the suffix that ThinLTO gives to promoted functions. */
+	autofree char *bare = must_asprintf("%.*s", (int)strcspn(symbol, "@"), symbol);
+	char *promoted = strstr(bare, ".llvm.");
+
+	if (promoted)
+		*promoted = '\0';
+	return cplus_demangle(bare, DMGL_AUTO) ?: must_strdup(bare);
+}
+
 uint32_t builder_symbol_name(struct builder *builder, const char *name)
 {
 	if (!starts_with(name, "_Z") && !starts_with(name, "_R") && !strpbrk(name, "@."))
 		return builder_string(builder, name);
 
-	/* Drop a symbol version, and the suffix that ThinLTO gives to promoted functions. */
-	autofree char *bare = must_asprintf("%.*s", (int)strcspn(name, "@"), name);
-	char *promoted = strstr(bare, ".llvm.");
+	autofree char *demangled = demangle(name);
 
-	if (promoted)
-		*promoted = '\0';
-
-	autofree char *demangled = cplus_demangle(bare, DMGL_AUTO);
-
-	return builder_string(builder, demangled ? demangled : bare);
+	return builder_string(builder, demangled);
 }
 
 void builder_add_line(struct builder *builder, uint64_t start, uint64_t end, struct index_line line)
@@ -108,6 +113,7 @@ int builder_write(struct builder *builder, int fd)
 	add_section(builder, &out, INDEX_SEGMENTS, builder->segments.at,
 		    builder->segments.len * sizeof(*builder->segments.at));
 	add_spans(builder, &out, INDEX_SYMBOLS, &builder->symbols);
+	add_spans(builder, &out, INDEX_SHARED_SPANS, &builder->shared_claims);
 	add_section(builder, &out, INDEX_STRINGS, builder->strings.keys.at,
 		    builder->strings.keys.len);
 	add_spans(builder, &out, INDEX_LINE_SPANS, &builder->line_claims);

@@ -11,7 +11,8 @@ enum symbol_rank {
 	RANK_NAMELESS,
 	RANK_UNSIZED = 1 << 16,
 	RANK_SIZED = 2 << 16,
-	RANK_RUNTIME = 3 << 16,
+	RANK_FOLDED = 3 << 16,
+	RANK_RUNTIME = 4 << 16,
 };
 
 /* Of two unwind rules for an address, the one of the higher rank is used. */
@@ -28,7 +29,7 @@ struct builder {
 	struct dict strings, lines, rules;
 	VEC(struct index_segment) segments; /* the executable ones */
 	VEC(struct index_inline) inlines;
-	claim_vec symbols, line_claims, inline_claims, rule_claims;
+	claim_vec symbols, shared_claims, line_claims, inline_claims, rule_claims;
 	claim_vec described; /* functions that have unwind information */
 };
 
@@ -38,7 +39,10 @@ void builder_free(struct builder *builder);
 /* The offset of a string in the index. Long ones are cut. */
 uint32_t builder_string(struct builder *builder, const char *text);
 
-/* The same for a linker's symbol, which is demangled. */
+/* A linker's symbol as a programmer knows it, without parameters. The caller frees it. */
+char *demangle(const char *symbol);
+
+/* The offset of that name. */
 uint32_t builder_symbol_name(struct builder *builder, const char *name);
 
 void builder_add_line(struct builder *builder, uint64_t start, uint64_t end,

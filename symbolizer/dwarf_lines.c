@@ -1,34 +1,30 @@
 #include "symbolizer/dwarf_lines.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 
-#include "base/idmap.h"
 #include "base/text.h"
+#include "symbolizer/dwarf_names.h"
 
 #define MAX_NESTING 256
 
-/* libdw gives the same pointer for the same string, so each is looked at once. */
+/* One range of a function's code. */
+struct function_part {
+	uint64_t start, end;
+	Dwarf_Die die;
+	bool is_assembly;
+};
+
 struct unit_reader {
 	struct builder *builder;
-	struct idmap strings;
+	struct folding *folding;
+	struct dwarf_names names;
+	struct idmap paths;
+	VEC(struct function_part) parts;
 	const char *directory;
 	Dwarf_Files *files;
 	size_t file_count;
+	bool is_assembly;
 };
-
-static uint32_t remembered(struct unit_reader *reader, const char *text,
-			   uint32_t (*add)(struct unit_reader *reader, const char *text))
-{
-	uintptr_t offset_plus_one =
-		text ? (uintptr_t)idmap_get(&reader->strings, (uintptr_t)text) : 1;
-
-	if (!offset_plus_one) {
-		offset_plus_one = add(reader, text) + (uintptr_t)1;
-		idmap_put(&reader->strings, (uintptr_t)text, (void *)offset_plus_one);
-	}
-	return offset_plus_one - 1;
-}
 
 static uint32_t add_path(struct unit_reader *reader, const char *path)
 {
@@ -40,9 +36,17 @@ static uint32_t add_path(struct unit_reader *reader, const char *path)
 	return builder_string(reader->builder, whole);
 }
 
-static uint32_t add_name(struct unit_reader *reader, const char *name)
+/* libdw gives the same pointer for the same string, so each is looked at once. */
+static uint32_t path_string(struct unit_reader *reader, const char *path)
 {
-	return builder_symbol_name(reader->builder, name);
+	uintptr_t offset_plus_one =
+		path ? (uintptr_t)idmap_get(&reader->paths, (uintptr_t)path) : 1;
+
+	if (!offset_plus_one) {
+		offset_plus_one = add_path(reader, path) + (uintptr_t)1;
+		idmap_put(&reader->paths, (uintptr_t)path, (void *)offset_plus_one);
+	}
+	return offset_plus_one - 1;
 }
 
 static span_vec unit_extent(Dwarf_Die *unit)
@@ -80,17 +84,9 @@ static void add_line_table(struct unit_reader *reader, Dwarf_Die *unit)
 			continue;
 		builder_add_line(
 			reader->builder, start, end,
-			(struct index_line){
-				remembered(reader, dwarf_linesrc(row, NULL, NULL), add_path),
-				line });
+			(struct index_line){ path_string(reader, dwarf_linesrc(row, NULL, NULL)),
+					     line });
 	}
-}
-
-static const char *string_attribute(Dwarf_Die *die, unsigned name)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
 static Dwarf_Word number_attribute(Dwarf_Die *die, unsigned name)
@@ -106,9 +102,6 @@ static uint32_t add_inlined_call(struct unit_reader *reader, Dwarf_Die *die, uin
 				 unsigned depth)
 {
 	struct builder *builder = reader->builder;
-	const char *name = string_attribute(die, DW_AT_linkage_name) ?:
-			   string_attribute(die, DW_AT_MIPS_linkage_name) ?:
-			   string_attribute(die, DW_AT_name) ?: "[unknown]";
 	Dwarf_Word file = number_attribute(die, DW_AT_call_file);
 	const char *path =
 		file < reader->file_count ? dwarf_filesrc(reader->files, file, NULL, NULL) : NULL;
@@ -116,9 +109,9 @@ static uint32_t add_inlined_call(struct unit_reader *reader, Dwarf_Die *die, uin
 	Dwarf_Addr base, start, end;
 
 	vec_push(&builder->inlines, (struct index_inline){
-					    .name = remembered(reader, name, add_name),
+					    .name = dwarf_function_name(&reader->names, die),
 					    .parent = parent,
-					    .call = { remembered(reader, path, add_path),
+					    .call = { path_string(reader, path),
 						      number_attribute(die, DW_AT_call_line) },
 				    });
 	for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;)
@@ -126,15 +119,46 @@ static uint32_t add_inlined_call(struct unit_reader *reader, Dwarf_Die *die, uin
 	return number;
 }
 
-/* The linker leaves a function that it discarded at address 0, on top of real code. */
-static bool was_discarded(Dwarf_Die *function)
+static const char *symbol_of(Dwarf_Die *function)
 {
-	Dwarf_Addr start;
-
-	return !dwarf_lowpc(function, &start) && !start;
+	return dwarf_linkage_name(function) ?: dwarf_text(function, DW_AT_name) ?: "";
 }
 
-static void add_children(struct unit_reader *reader, Dwarf_Die *die, uint32_t parent,
+/* A header's `extern inline` function says nothing of the symbol that has its name. */
+static void add_codeless(struct unit_reader *reader, Dwarf_Die *function)
+{
+	if (dwarf_hasattr(function, DW_AT_inline) &&
+	    dwarf_hasattr_integrate(function, DW_AT_external))
+		return;
+
+	const char *symbol = symbol_of(function);
+
+	if (!starts_with(symbol, "_Z") && !starts_with(symbol, "_R"))
+		dict_add_text(&reader->folding->codeless, symbol);
+}
+
+/*
+ * Returns whether the function has code. A linker leaves one that it discarded at address 0
+ * or 1, on top of real code. Only the ranges tell: BOLT sets every DW_AT_low_pc to 0.
+ */
+static bool add_function(struct unit_reader *reader, Dwarf_Die *function)
+{
+	size_t count = reader->parts.len;
+	Dwarf_Addr base, start, end;
+
+	if (dwarf_hasattr(function, DW_AT_declaration))
+		return false;
+	for (ptrdiff_t next = 0; (next = dwarf_ranges(function, next, &base, &start, &end)) > 0;)
+		if (start > 1 && start < end)
+			vec_push(&reader->parts, (struct function_part){ start, end, *function,
+									 reader->is_assembly });
+	if (reader->parts.len == count)
+		add_codeless(reader, function);
+	return reader->parts.len > count;
+}
+
+/* A function without code can still hold a class whose methods have some. */
+static void add_children(struct unit_reader *reader, Dwarf_Die *die, uint32_t parent, bool has_code,
 			 unsigned depth)
 {
 	Dwarf_Die child;
@@ -144,14 +168,42 @@ static void add_children(struct unit_reader *reader, Dwarf_Die *die, uint32_t pa
 	do {
 		int tag = dwarf_tag(&child);
 
-		if (tag == DW_TAG_inlined_subroutine)
+		if (tag == DW_TAG_subprogram)
+			add_children(reader, &child, INDEX_NONE, add_function(reader, &child),
+				     depth + 1);
+		else if (tag == DW_TAG_inlined_subroutine && has_code)
 			add_children(reader, &child,
-				     add_inlined_call(reader, &child, parent, depth), depth + 1);
-		else if (tag != DW_TAG_subprogram)
-			add_children(reader, &child, parent, depth + 1);
-		else if (!was_discarded(&child))
-			add_children(reader, &child, INDEX_NO_PARENT, depth + 1);
+				     add_inlined_call(reader, &child, parent, depth), true,
+				     depth + 1);
+		else
+			add_children(reader, &child, parent, has_code, depth + 1);
 	} while (!dwarf_siblingof(&child, &child));
+}
+
+static int compare_starts(const void *a, const void *b, void *context)
+{
+	return COMPARE(((const struct function_part *)a)->start,
+		       ((const struct function_part *)b)->start);
+}
+
+static void describe_functions(struct unit_reader *reader)
+{
+	vec_sort(&reader->parts, compare_starts, NULL);
+	vec_each(part, &reader->parts) {
+		struct function function = { part->start, part->end,
+					     .is_assembly = part->is_assembly };
+		int line = 0;
+
+		function.symbol = folding_keep_symbol(reader->folding, symbol_of(&part->die));
+		if ((part > reader->parts.at && part[-1].start == part->start) ||
+		    (part < &vec_last(&reader->parts) && part[1].start == part->start)) {
+			function.name = dwarf_function_name(&reader->names, &part->die);
+			dwarf_decl_line(&part->die, &line);
+			if (!dwarf_hasattr_integrate(&part->die, DW_AT_external))
+				function.line = MAX(line, 1);
+		}
+		vec_push(&reader->folding->described, function);
+	}
 }
 
 static Dwarf *open_dwarf(struct elf_file *file)
@@ -166,10 +218,10 @@ static Dwarf *open_dwarf(struct elf_file *file)
 }
 
 void dwarf_add_lines(struct elf_file *file, struct elf_file *alt, bool skip_go,
-		     struct builder *builder)
+		     struct builder *builder, struct folding *folding)
 {
 	Dwarf *dwarf = open_dwarf(file), *alt_dwarf = open_dwarf(alt);
-	struct unit_reader reader = { .builder = builder };
+	struct unit_reader reader = { builder, folding, .names.builder = builder };
 	Dwarf_Die unit;
 	uint8_t type;
 
@@ -179,13 +231,17 @@ void dwarf_add_lines(struct elf_file *file, struct elf_file *alt, bool skip_go,
 		if ((type != DW_UT_compile && type != DW_UT_skeleton) ||
 		    (skip_go && dwarf_srclang(&unit) == DW_LANG_Go))
 			continue;
-		reader.directory = string_attribute(&unit, DW_AT_comp_dir);
+		reader.directory = dwarf_text(&unit, DW_AT_comp_dir);
+		reader.is_assembly = dwarf_srclang(&unit) == DW_LANG_Mips_Assembler;
 		if (dwarf_getsrcfiles(&unit, &reader.files, &reader.file_count))
 			reader.file_count = 0;
 		add_line_table(&reader, &unit);
-		add_children(&reader, &unit, INDEX_NO_PARENT, 0);
+		add_children(&reader, &unit, INDEX_NONE, false, 0);
 	}
-	idmap_free(&reader.strings);
+	describe_functions(&reader);
+	vec_free(&reader.parts);
+	idmap_free(&reader.paths);
+	dwarf_names_free(&reader.names);
 	dwarf_end(dwarf);
 	dwarf_end(alt_dwarf);
 }

@@ -13,6 +13,7 @@ int index_binary(struct input binary, int out)
 {
 	CLEANUP(elf_file_close) struct elf_file file;
 	CLEANUP(builder_free) struct builder builder;
+	CLEANUP(folding_free) struct folding folding = {};
 	autovec u64_vec function_starts = {};
 
 	builder_init(&builder);
@@ -29,12 +30,13 @@ int index_binary(struct input binary, int out)
 		cfi_add_rules(&file, &builder);
 		builder.header.links.has_debug_info |= go_add_functions(&file, &builder);
 	}
-	elf_add_symbols(&file, &builder, &function_starts);
+	elf_add_symbols(&file, &builder, &function_starts, &folding);
 	if (elf_can_unwind(&file)) {
 		elf_add_plt_symbols(&file, &builder, &function_starts);
 		runtimes_add(&file, &builder);
 		code_flow_add_rules(&file, &builder, &function_starts);
 	}
+	folding_add_claims(&folding, &builder);
 	return builder_write(&builder, out);
 }
 
@@ -42,14 +44,17 @@ int index_debug_info(struct input debug_file, struct input dwz_file, int out)
 {
 	CLEANUP(elf_file_close) struct elf_file file, dwz;
 	CLEANUP(builder_free) struct builder builder;
+	CLEANUP(folding_free) struct folding folding = {};
 	autovec u64_vec function_starts = {};
 	bool has_dwz = elf_file_open(&dwz, dwz_file.bytes, dwz_file.size);
 
 	builder_init(&builder);
 	if (!elf_file_open(&file, debug_file.bytes, debug_file.size))
 		return -ENOEXEC;
-	elf_add_symbols(&file, &builder, &function_starts);
-	dwarf_add_lines(&file, has_dwz ? &dwz : NULL, go_add_lines(&file, &builder), &builder);
+	elf_add_symbols(&file, &builder, &function_starts, &folding);
+	dwarf_add_lines(&file, has_dwz ? &dwz : NULL, go_add_lines(&file, &builder), &builder,
+			&folding);
+	folding_add_claims(&folding, &builder);
 	return builder_write(&builder, out);
 }
 

@@ -82,7 +82,23 @@ static void add_unsized(struct builder *builder, const claim_vec *unsized)
 	}
 }
 
-static void add_tables(const struct elf_file *file, struct builder *builder, u64_vec *starts)
+static void list_function(struct folding *folding, const struct symbol_reader *reader,
+			  uint32_t name)
+{
+	const GElf_Sym *symbol = &reader->symbol;
+
+	vec_push(&folding->listed, (struct function){
+					   .start = symbol->st_value,
+					   .end = symbol->st_value + symbol->st_size,
+					   .name = name,
+					   .symbol = folding_keep_symbol(folding, reader->name),
+					   .is_local = GELF_ST_BIND(symbol->st_info) == STB_LOCAL,
+					   .is_weak = GELF_ST_BIND(symbol->st_info) == STB_WEAK,
+				   });
+}
+
+static void add_tables(const struct elf_file *file, struct builder *builder, u64_vec *starts,
+		       struct folding *folding)
 {
 	autovec claim_vec unsized = {};
 
@@ -113,6 +129,8 @@ static void add_tables(const struct elf_file *file, struct builder *builder, u64
 		else if (file->sections.at[reader.section].header.sh_type == SHT_SYMTAB)
 			claims_add(&unsized, start, home->sh_addr + home->sh_size, name,
 				   RANK_UNSIZED + rank);
+		if (type == STT_FUNC && symbol->st_size)
+			list_function(folding, &reader, name);
 		/* The cold part of a function is entered by a jump, inside its frame. */
 		if (is_function && !strstr(reader.name, ".cold"))
 			vec_push(starts, start);
@@ -121,7 +139,8 @@ static void add_tables(const struct elf_file *file, struct builder *builder, u64
 }
 
 /* Fedora and RHEL keep local symbols in an xz-compressed ELF file inside the binary. */
-static void add_mini_debug_info(struct elf_file *file, struct builder *builder, u64_vec *starts)
+static void add_mini_debug_info(struct elf_file *file, struct builder *builder, u64_vec *starts,
+				struct folding *folding)
 {
 	struct cursor packed = elf_section_bytes(file, elf_section_named(file, ".gnu_debugdata"));
 	uint64_t memory_limit = MAX_MINI_DEBUG_INFO;
@@ -136,11 +155,28 @@ static void add_mini_debug_info(struct elf_file *file, struct builder *builder, 
 	if (lzma_stream_buffer_decode(&memory_limit, 0, NULL, packed.at, &used, packed.left, bytes,
 				      &size, MAX_MINI_DEBUG_INFO) == LZMA_OK &&
 	    elf_file_open(&inner, bytes, size))
-		add_tables(&inner, builder, starts);
+		add_tables(&inner, builder, starts, folding);
 }
 
-void elf_add_symbols(struct elf_file *file, struct builder *builder, u64_vec *function_starts)
+/* Of the linkers, only GNU ld never folds functions, and only it leaves no mark. */
+static bool can_linker_fold(struct elf_file *file)
 {
-	add_tables(file, builder, function_starts);
-	add_mini_debug_info(file, builder, function_starts);
+	struct cursor comments = elf_section_bytes(file, elf_section_named(file, ".comment"));
+
+	while (comments.left) {
+		const char *comment = cursor_string(&comments);
+
+		if (starts_with(comment, "Linker: ") || starts_with(comment, "mold "))
+			return true;
+	}
+	return elf_section_named(file, ".note.gnu.gold-version") ||
+	       elf_section_named(file, ".note.bolt_info");
+}
+
+void elf_add_symbols(struct elf_file *file, struct builder *builder, u64_vec *function_starts,
+		     struct folding *folding)
+{
+	folding->is_linker_able = can_linker_fold(file);
+	add_tables(file, builder, function_starts, folding);
+	add_mini_debug_info(file, builder, function_starts, folding);
 }

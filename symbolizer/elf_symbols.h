@@ -1,11 +1,12 @@
 /* Function names from an ELF file's symbol tables, MiniDebugInfo and PLT. */
 #pragma once
 
-#include "symbolizer/builder.h"
 #include "symbolizer/elf_file.h"
+#include "symbolizer/folding.h"
 
 /* Call it after the CFI is read, which bounds symbols that have no size. */
-void elf_add_symbols(struct elf_file *file, struct builder *builder, u64_vec *function_starts);
+void elf_add_symbols(struct elf_file *file, struct builder *builder, u64_vec *function_starts,
+		     struct folding *folding);
 
 /* Names each stub `target@plt`. */
 void elf_add_plt_symbols(struct elf_file *file, struct builder *builder, u64_vec *function_starts);

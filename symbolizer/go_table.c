@@ -19,14 +19,14 @@ enum header_word {
 	HEADER_FUNCTIONS,
 };
 
+/* Releases add fields to the module's description, so the others are found by what they hold. */
 enum module_word {
 	MODULE_HEADER,
 	MODULE_NAMES,
-	MODULE_TEXT = 22,
-	MODULE_FUNCTION_DATA_1_18 = 38,
-	MODULE_FUNCTION_DATA = 40,
-	MODULE_WORDS,
+	MODULE_WORDS = 96,
 };
+
+#define CHECKED_INLINE_TREES 32
 
 static uint64_t word_at(struct cursor words, size_t number)
 {
@@ -95,6 +95,50 @@ static bool find_module(struct elf_file *file, uint64_t header, uint64_t module[
 	return false;
 }
 
+/* The description has the start of the code after the first and last addresses of functions. */
+static bool find_text(struct go_table *table, const uint64_t module[MODULE_WORDS])
+{
+	uint64_t first = cursor_uint_at(table->functions, 0, 4);
+	uint64_t end = cursor_uint_at(table->functions, 8 * table->function_count, 4);
+
+	for (size_t i = 2; i < MODULE_WORDS && first < end; i++) {
+		table->text = module[i];
+		if (module[i - 2] == table->text + first && module[i - 1] == table->text + end)
+			return true;
+	}
+	return false;
+}
+
+/* Whether the first functions that inline others find such a call in their data. */
+static bool has_inline_trees(const struct go_table *table)
+{
+	struct go_function function;
+	struct go_inlined_call call;
+	size_t checked = 0, nonzero = 0;
+
+	for (uint64_t i = 0; i < table->function_count && checked < CHECKED_INLINE_TREES; i++) {
+		if (!go_table_function(table, i, &function) || !function.inline_numbers)
+			continue;
+		if (!go_table_inlined_call(table, &function, 0, &call))
+			return false;
+		checked++;
+		/* Zeroes would pass for calls of the table's first function. */
+		nonzero += call.name != (const char *)table->names.at;
+	}
+	return nonzero > checked / 2;
+}
+
+static void find_function_data(const struct elf_file *file, struct go_table *table,
+			       const uint64_t module[MODULE_WORDS])
+{
+	for (size_t i = 0; i < MODULE_WORDS; i++) {
+		table->function_data = elf_bytes_at(file, module[i]);
+		if (has_inline_trees(table))
+			return;
+	}
+	table->function_data = (struct cursor){};
+}
+
 bool go_table_open(struct elf_file *file, struct go_table *table)
 {
 	uint64_t address = find_header(file), module[MODULE_WORDS];
@@ -106,7 +150,6 @@ bool go_table_open(struct elf_file *file, struct go_table *table)
 	bool is_old = cursor_uint_at(header, 0, 4) == MAGIC_1_18;
 
 	*table = (struct go_table){
-		.text = module[MODULE_TEXT],
 		.instruction_size = cursor_uint_at(header, 6, 1),
 		.is_before_1_20 = is_old,
 		.names = cursor_from(header, word_at(header, HEADER_NAMES)),
@@ -114,11 +157,12 @@ bool go_table_open(struct elf_file *file, struct go_table *table)
 		.file_names = cursor_from(header, word_at(header, HEADER_FILE_NAMES)),
 		.pc_tables = cursor_from(header, word_at(header, HEADER_PC_TABLES)),
 		.functions = cursor_from(header, word_at(header, HEADER_FUNCTIONS)),
-		.function_data = elf_bytes_at(
-			file, module[is_old ? MODULE_FUNCTION_DATA_1_18 : MODULE_FUNCTION_DATA]),
 	};
 	table->function_count =
 		MIN(word_at(header, HEADER_FUNCTION_COUNT), table->functions.left / 8);
+	if (!find_text(table, module))
+		return false;
+	find_function_data(file, table, module);
 	return true;
 }
 
@@ -172,6 +216,18 @@ bool go_table_function(const struct go_table *table, uint64_t number, struct go_
 		function->inline_tree = cursor_from(table->function_data, tree);
 	}
 	return !entry.failed && !fields.failed && function->name && function->start < function->end;
+}
+
+bool go_table_inlined_call(const struct go_table *table, const struct go_function *function,
+			   uint32_t number, struct go_inlined_call *call)
+{
+	struct cursor entry =
+		cursor_from(function->inline_tree,
+			    table->is_before_1_20 ? 20UL * number + 12 : 16UL * number + 4);
+
+	call->name = go_table_name(table, cursor_uint(&entry, 4));
+	call->site = function->start + cursor_uint(&entry, 4);
+	return !entry.failed && call->name && call->site < function->end;
 }
 
 void go_table_ranges(const struct go_table *table, const struct go_function *function,

@@ -21,6 +21,11 @@ struct go_function {
 	bool is_root, switches_stacks;
 };
 
+struct go_inlined_call {
+	const char *name;
+	uint64_t site; /* an address whose own line and caller are the call's */
+};
+
 /* A pc table gives each range of a function's code one value. */
 struct go_range {
 	uint64_t start, end;
@@ -31,6 +36,8 @@ typedef VEC(struct go_range) go_range_vec;
 
 bool go_table_open(struct elf_file *file, struct go_table *table);
 bool go_table_function(const struct go_table *table, uint64_t number, struct go_function *function);
+bool go_table_inlined_call(const struct go_table *table, const struct go_function *function,
+			   uint32_t number, struct go_inlined_call *call);
 
 /* Replaces the content of `ranges`. */
 void go_table_ranges(const struct go_table *table, const struct go_function *function,

@@ -171,24 +171,23 @@ static void add_lines(struct line_reader *reader)
 	}
 }
 
-/* A call's entry has its name, and an address whose own line and caller are the call's. */
 static bool add_inlined_call(struct line_reader *reader, uint32_t number, uint32_t first)
 {
-	bool is_old = reader->table.is_before_1_20;
-	struct cursor entry = cursor_from(reader->function.inline_tree,
-					  is_old ? 20UL * number + 12 : 16UL * number + 4);
-	const char *name = go_table_name(&reader->table, cursor_uint(&entry, 4));
-	uint64_t site = reader->function.start + cursor_uint(&entry, 4);
-	int32_t parent = value_at(&reader->inline_numbers, site);
+	struct go_inlined_call call;
 
-	if (entry.failed || !name || site >= reader->function.end || parent >= (int32_t)number)
+	if (!go_table_inlined_call(&reader->table, &reader->function, number, &call))
+		return false;
+
+	int32_t parent = value_at(&reader->inline_numbers, call.site);
+
+	if (parent >= (int32_t)number)
 		return false;
 	vec_push(&reader->builder->inlines,
 		 (struct index_inline){
-			 .name = builder_string(reader->builder, name),
-			 .parent = parent < 0 ? INDEX_NO_PARENT : first + parent,
-			 .call = { file_string(reader, value_at(&reader->files, site)),
-				   value_at(&reader->lines, site) },
+			 .name = builder_string(reader->builder, call.name),
+			 .parent = parent < 0 ? INDEX_NONE : first + parent,
+			 .call = { file_string(reader, value_at(&reader->files, call.site)),
+				   value_at(&reader->lines, call.site) },
 		 });
 	return true;
 }

@@ -160,8 +160,9 @@ bool index_find_function(const struct index *own, const struct index *debug, uin
 	bool is_found = own && index_find_symbol(own, address, symbol);
 	struct symbol named;
 
-	if ((is_found && symbol->name) || !debug || !index_find_symbol(debug, address, &named) ||
-	    !named.name)
+	if (!debug ||
+	    (is_found && symbol->name && !find_span(debug, INDEX_SHARED_SPANS, address)) ||
+	    !index_find_symbol(debug, address, &named) || !named.name)
 		return is_found;
 	*symbol = named;
 	return true;
@@ -183,7 +184,7 @@ size_t index_find_inlines(const struct index *index, uint64_t address,
 			  struct inlined_call calls[MAX_INLINE_DEPTH])
 {
 	const struct index_span *span = find_span(index, INDEX_INLINE_SPANS, address);
-	uint32_t number = span ? span->value : INDEX_NO_PARENT;
+	uint32_t number = span ? span->value : INDEX_NONE;
 	const struct index_inline *call;
 	size_t count = 0;
 

@@ -11,13 +11,14 @@
 
 #define INDEX_MAGIC "flameidx"
 /* Raise it also when the same input gives another index. */
-#define INDEX_VERSION 1
+#define INDEX_VERSION 2
 #define INDEX_MAX_BUILD_ID 64
 
 enum index_section {
 	INDEX_STRINGS,	    /* NUL-terminated; offset 0 is the empty string */
 	INDEX_SEGMENTS,	    /* struct index_segment */
 	INDEX_SYMBOLS,	    /* spans; the value is a string, empty if only the extent is known */
+	INDEX_SHARED_SPANS, /* spans that have several names, of which a debug file knows best */
 	INDEX_LINE_SPANS,   /* spans; the value is a number in INDEX_LINES */
 	INDEX_LINES,	    /* struct index_line */
 	INDEX_INLINE_SPANS, /* spans; the value is the innermost call in INDEX_INLINES */
@@ -41,7 +42,8 @@ struct index_line {
 	uint32_t file, line;
 };
 
-#define INDEX_NO_PARENT UINT32_MAX
+/* In place of the number of a line or an inlined call. */
+#define INDEX_NONE UINT32_MAX
 
 struct index_inline {
 	uint32_t name;

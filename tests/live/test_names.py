@@ -214,3 +214,20 @@ def test_the_recorder_opens_no_binary_and_the_parser_is_confined(box, two_builds
     confinement, _, parsing = parser.rpartition("seccomp(SECCOMP_SET_MODE_FILTER")
     assert "setresuid(65534, 65534, 65534)" in confinement
     assert "/first>" in parsing and "pread" not in confinement
+
+
+def test_inlined_functions_keep_their_scope(box):
+    box.prepare("g++ -O2 -g $WORKLOADS/scopes.cc -o scopes")
+    box.record("./scopes 0.5", "-F 999")
+    names = {row["symbol"] for row in box.archive.report("--limit=0")["rows"]}
+    assert {"(anonymous namespace)::Disk::Cache::poll", "net::poll", "main::Local::poll"} <= names
+    assert len([name for name in names if name.endswith(("poll", "operator()"))]) == 9
+
+
+def test_a_function_that_never_ran_is_not_named_alone(box):
+    box.compile("twins.c", "-g -fno-ipa-icf -ffunction-sections -fuse-ld=lld -Wl,--icf=all")
+    profile = box.record("./twins 0.5", "-F 999")
+    profile.expect(r";main;busy \| idle(;|$)", 0.15)
+    profile.expect(r";main;single;busy_step_\[i\]", 0.15)
+    profile.expect_none(r";idle|busy(_static)?(;|$)")
+    assert "busy | idle" in box.archive.read("annotate", "busy | idle").stdout

@@ -6,11 +6,13 @@ import random
 import re
 from collections import defaultdict
 
+import pytest
 from inspection import gcc_file, inspect, output
 from machines import FLAMELOG, WORKLOADS, debug_file_of
 
 ADDRESS_COUNT = 10000
 NAME_LIMIT = 1024
+PART_LIMIT = 400
 
 
 def functions(path):
@@ -37,7 +39,33 @@ def same_place(ours, theirs):
     return (os.path.basename(file), line) == (os.path.basename(theirs["FileName"]), theirs["Line"])
 
 
-def disagreements(binary, debug_file, ours_from=None):
+def shows_several(frames, symbols, names):
+    """Whether the frames are those of code that these functions share. LLVM names just one."""
+    (name, file, line), *callers = frames
+    shown = {part for part in name.split(" | ") if not re.fullmatch(r"\d+ more", part)}
+    whole = {names[symbol][:PART_LIMIT] for symbol in symbols}
+    return (
+        len(symbols) > 1
+        and not (callers or file or line)
+        and (
+            shown == whole
+            or (shown < whole and name.endswith(" more"))
+            or name == names[symbols[0]]
+            and len(whole) == 1
+        )
+    )
+
+
+def same_name(ours, theirs, names, lacks_scopes):
+    """Where DWARF has no linkage name, LLVM gives the name without its scope."""
+    return ours == names[theirs] or (
+        lacks_scopes
+        and theirs == names[theirs]
+        and (ours.endswith(f"::{theirs}") or len(ours) == NAME_LIMIT)
+    )
+
+
+def disagreements(binary, debug_file, ours_from=None, lacks_scopes=False):
     symbols = [symbol for symbol in functions(debug_file) if symbol[1]]
     seeded = random.Random(1)
     picks = seeded.choices(symbols, [size for _, size, _ in symbols], k=ADDRESS_COUNT)
@@ -50,22 +78,30 @@ def disagreements(binary, debug_file, ours_from=None):
     names = without_parameters(
         {frame["FunctionName"] for chain in theirs for frame in chain} | {s[2] for s in symbols}
     )
-    aliases = defaultdict(set)
+    at_start = defaultdict(list)
     for start, _, name in symbols:
-        aliases[start].add(names[name])
+        at_start[start].append(name)
 
-    wrong, inlined = [], 0
+    wrong, inlined, shared = [], 0, 0
     found = inspect(addresses, *(ours_from or (binary, debug_file)))
     for address, pick, chain, ours in zip(addresses, picks, theirs, found, strict=True):
         # Go's linker writes a dot in DWARF where its own table has a middle dot.
         ours["frames"] = [[(n or "").replace("·", "."), *rest] for n, *rest in ours["frames"]]
         *calls, outermost = ours["frames"]
         inlined += bool(calls)
-        if (
-            [name for name, _, _ in calls] != [names[frame["FunctionName"]] for frame in chain[:-1]]
+        aliases = {names[symbol] for symbol in at_start[pick[0]]}
+        if shows_several(ours["frames"], at_start[pick[0]], names):
+            shared += 1
+        elif (
+            len(calls) != len(chain) - 1
+            or not all(
+                same_name(call[0], frame["FunctionName"], names, lacks_scopes)
+                for call, frame in zip(calls, chain[:-1], strict=True)
+            )
             or not all(map(same_place, ours["frames"], chain))
             # Of several names for one address, the tools may choose different ones.
-            or outermost[0] not in aliases[pick[0]] | {names[chain[-1]["FunctionName"]]}
+            or outermost[0] not in aliases | {names[chain[-1]["FunctionName"]]}
+            or (len(aliases) > 1 and all(s.startswith(("_Z", "_R")) for s in at_start[pick[0]]))
         ):
             wrong.append(
                 (
@@ -75,7 +111,7 @@ def disagreements(binary, debug_file, ours_from=None):
                 )
             )
     print(f"{binary}: {len(wrong)} of {ADDRESS_COUNT} differ; {inlined} are in inlined code")
-    assert inlined > ADDRESS_COUNT / 20
+    assert inlined > ADDRESS_COUNT / 20 and shared < ADDRESS_COUNT / 25
     return wrong
 
 
@@ -86,6 +122,26 @@ def test_c_built_by_gcc_with_dwarf_5():
 def test_debians_libc_with_its_compressed_debug_file():
     libc = gcc_file("-print-file-name=libc.so.6")
     assert not disagreements(libc, debug_file_of(libc))[:3]
+
+
+def test_cplusplus_built_by_gcc(tmp_path):
+    source = """#include <algorithm>
+        #include <map>
+        namespace { struct Item { int key; bool operator<(Item b) const { return key < b.key; } }; }
+        int main(int n, char **v) {
+            Item *items = (Item *)v;
+            std::stable_sort(items, items + n, [](Item a, Item b) { return b < a; });
+            return std::map<Item, int>{{items[0], 1}, {items[1], 2}}[items[n]];
+        }"""
+    output("g++", "-O2", "-g", "-xc++", "-", "-o", tmp_path / "sort", input=source)
+    assert not disagreements(tmp_path / "sort", tmp_path / "sort", lacks_scopes=True)[:3]
+
+
+def test_c_rewritten_by_bolt(tmp_path):
+    built, rewritten = tmp_path / "built", tmp_path / "rewritten"
+    output("clang", "-O2", "-gdwarf-4", "-Wl,-q", WORKLOADS / "twins.c", "-o", built)
+    output("llvm-bolt-15", built, "--update-debug-sections", "-o", rewritten)
+    assert not disagreements(rewritten, rewritten)[:3]
 
 
 def test_cplusplus_built_by_clang_with_dwarf_4(tmp_path):
@@ -100,9 +156,33 @@ def test_rust(tmp_path):
     assert not disagreements(tmp_path / "spinner", tmp_path / "spinner")[:3]
 
 
-def test_stripped_go_against_the_dwarf_of_its_unstripped_build(tmp_path):
-    full, stripped = tmp_path / "full", tmp_path / "stripped"
+@pytest.fixture(scope="module")
+def go_program(tmp_path_factory):
+    full = tmp_path_factory.mktemp("go") / "full"
     environment = {**os.environ, "CGO_ENABLED": "0"}
     output("go", "build", "-buildvcs=false", "-o", full, cwd=WORKLOADS / "go", env=environment)
-    output("strip", full, "-o", stripped)
-    assert not disagreements(full, full, ours_from=[stripped])[:3]
+    return full
+
+
+def test_stripped_go_against_the_dwarf_of_its_unstripped_build(go_program, tmp_path):
+    output("strip", go_program, "-o", tmp_path / "stripped")
+    assert not disagreements(go_program, go_program, ours_from=[tmp_path / "stripped"])[:3]
+
+
+@pytest.mark.parametrize("word", [19, 37], ids=["before the code's start", "as in Go 1.27"])
+def test_go_whose_module_data_gained_fields(go_program, tmp_path, word):
+    symbols = output("nm", go_program)
+    address = int(re.search(r"(\w+) . runtime\.firstmoduledata", symbols)[1], 16)
+    segments = re.findall(r"LOAD +(\w+) (\w+)", output("readelf", "-lW", go_program))
+    offset, start = [(int(o, 16), int(s, 16)) for o, s in segments if int(s, 16) <= address][-1]
+    at = address - start + offset + 8 * word
+    content = bytearray(go_program.read_bytes())
+    content[at : at + 256] = bytes(24) + content[at : at + 232]
+    (tmp_path / "changed").write_bytes(content)
+    output("strip", tmp_path / "changed")
+    output("strip", go_program, "-o", tmp_path / "same")
+
+    addresses = [start + size // 2 for start, size, _ in functions(go_program)]
+    expected = inspect(addresses, tmp_path / "same")
+    assert sum(len(found["frames"]) > 1 for found in expected) > 100
+    assert inspect(addresses, tmp_path / "changed") == expected
