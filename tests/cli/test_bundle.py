@@ -134,6 +134,8 @@ WITHOUT_FILES = [
     "github.com/nats-io/nats.go/jetstream.New.func1",
     "slices.Sort[go.shape.struct { A net/url.URL }]",
     "type:.eq.net/url.URL",
+    "main.(*Pool).net/http.serve",
+    "auto f()::{lambda(auto:1)#1}::operator()<int>(int) const",
     "main.c",
     "java/util/HashMap.get",
     "Ljava/util/HashMap:::get",

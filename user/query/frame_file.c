@@ -90,8 +90,8 @@ static bool has_slashes_of_a_function(const char *name, const char *start, const
 	/* What is left is Go's "PACKAGE.NAME", unless it stands where "f(dir/a.tpl:3)" has its
 	 * file. */
 	return memchr(last, '.', end - last) && !is_line_number(end) &&
-	       (start == name || depth > 0 || starts_with(name, "type:") ||
-		starts_with(name, "go:"));
+	       (start == name || depth > 0 || starts_with(start - 1, ").") ||
+		starts_with(name, "type:") || starts_with(name, "go:"));
 }
 
 /* The first run of bytes that is a path, or a part of one. */
@@ -102,8 +102,10 @@ static const char *find_path(const char *name)
 			end++;
 		if (end == start)
 			continue;
+		/* C++ writes the parameters of a generic lambda as "auto:1". */
 		if (is_absolute(name, start) || has_extension(start, end) ||
-		    (is_line_number(end) && memchr(name, ' ', start - name)) ||
+		    (is_line_number(end) && memchr(name, ' ', start - name) &&
+		     !starts_with(start, "auto:")) ||
 		    (memchr(start, '/', end - start) &&
 		     !has_slashes_of_a_function(name, start, end)))
 			return start;
