@@ -66,6 +66,18 @@ def test_more_replicas_are_no_regression_for_each_replica(empty):
     assert not by_replica["rows"] and by_replica["all"]["new"] == approx(0.2)
 
 
+@pytest.mark.parametrize("key", ["pod", "host"])
+def test_a_canary_is_compared_with_one_of_the_others(empty, key):
+    sides = ["--base", f"{key}=web-*", "--new", f"{key}=canary"]
+    for number, name in enumerate(["web-0", "web-1", "web-2", "canary"]):
+        where = {"cgroup": f"/{name}", "pid": number + 1}
+        rows = steady("a;f", 20, **where) + steady("a;g", 30 if name == "canary" else 10, **where)
+        file = add_minute(empty, rows, pod_vitals(f"/{name}", name), host=name)
+        sides += ["--dir", file.rename(empty.path.parent / f"{name}.folded.zst")]
+    assert changes(empty, *sides) == approx({"g": 0.2})
+    assert changes(empty, *sides, "--normalize", "time") == approx({"f": -0.4})
+
+
 def test_each_of_two_selections_is_measured_over_its_own_life(empty):
     add_minute(
         empty,

@@ -51,14 +51,34 @@ static void settle_rest(struct diff_flags *given, const struct usage *usage, str
 	if (!hosts.len == !builds.len)
 		usage_error(usage,
 			    "--base rest goes with either --new host=NAME or --new build=ID");
-	if (!given->normalization.was_given)
-		given->normalization.chosen = hosts.len ? NORMALIZE_BY_HOST : NORMALIZE_BY_REPLICA;
 	if (base) {
 		SWAP(base->other_hosts, hosts);
 		SWAP(base->other_builds, builds);
 	}
 	vec_free(&hosts);
 	vec_free(&builds);
+}
+
+static bool sides_differ_in(const struct diff_flags *given, const char *key)
+{
+	autovec string_vec base = selectors_values(&given->selectors[SIDE_BASE], key);
+	autovec string_vec new = selectors_values(&given->selectors[SIDE_NEW], key);
+	bool differ = base.len != new.len;
+
+	for (size_t i = 0; i < base.len && !differ; i++)
+		differ = !streq(base.at[i], new.at[i]);
+	return base.len && new.len &&differ;
+}
+
+/* One canary beside nine old pods would read as a saving of 89%. */
+static enum normalization usual_normalization(const struct diff_flags *given)
+{
+	if (given->rest_is_of_hosts)
+		return NORMALIZE_BY_HOST;
+	if (given->rest_is_of_builds || sides_differ_in(given, "build") ||
+	    sides_differ_in(given, "workload") || sides_differ_in(given, "pod"))
+		return NORMALIZE_BY_REPLICA;
+	return sides_differ_in(given, "host") ? NORMALIZE_BY_HOST : NORMALIZE_BY_TIME;
 }
 
 /* --since and --until, where they are given, are the outer ends. */
@@ -110,7 +130,7 @@ static void parse(struct diff_flags *given, struct reading readings[SIDE_COUNT],
 		{ "new", 0, "KEY=VALUE", flag_text_list, &given->selectors[SIDE_NEW],
 		  "the same for the second side" },
 		{ "normalize", 0, "BY", flag_choice, &given->normalization,
-		  "time (default), replica, host or share" },
+		  "time, replica, host or share (default: what suits the sides)" },
 		{ "children", 0, NULL, flag_true, &given->by_total,
 		  "compare total time, not self time" },
 		{ "all", 0, NULL, flag_true, &given->shows_noise,
@@ -145,6 +165,8 @@ static void parse(struct diff_flags *given, struct reading readings[SIDE_COUNT],
 		usage_error(&usage, "--json does not go with --output");
 	if (take_rest(&given->selectors[SIDE_BASE]))
 		settle_rest(given, &usage, side == SIDE_BASE ? &selected->selection : NULL);
+	if (!given->normalization.was_given)
+		given->normalization.chosen = usual_normalization(given);
 	if (given->at.was_given)
 		split_at(given->at, side, selected);
 	selection_flags_override(selected, &usage, side ? "--new" : "--base",
