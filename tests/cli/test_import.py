@@ -181,13 +181,16 @@ def test_names_stay_text(tmp_path):
         ("a;b -1\n", "ends in '-1'"),
         (f"a {2**60}\nb 1\n", "line 2: the weights add up to more than the limit"),
         (PERF + "\nWarning, lost\n", "line 13: 'Warning, lost' is neither"),
+        ("app\n\t10 f\n\n\t20 main\n", "line 4: an empty line parts this frame"),
+        ("app\n\t10 f\n\tlost\n\t20 main\n", "line 3: 'lost' is neither"),
+        ("fd: 0x3, count: 0x10\n\t10 f\n", "Add `event` to -F"),
         ("a;" * 10001 + "a 1\n", "deeper than the limit of 10000 frames"),
         (PERF.encode("utf-16"), "the text is UTF-16"),
         (b"PERFILE2\0\0", "perf script -i"),
         (gzip.compress(PERF.encode())[:-20], "the gzip data is damaged or cut short"),
         (zstandard.compress(PERF.encode())[:-5], "the zstd data is damaged or cut short"),
     ],
-    ids=range(12),
+    ids=range(15),
 )
 def test_bad_input_is_refused_whole(tmp_path, content, message):
     archive = load(tmp_path, content, status=1)

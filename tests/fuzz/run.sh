@@ -25,6 +25,7 @@ printf 'yesterday 03:12:01.5 +01:00' >text/time
 printf '{"id":"%032d","minute":60,"slice_ns":1000000000,"spans":[[0,1]],"lost":{"a":0}}' 0 >archive/summary
 printf '\6a;b 1\n\1\0\2\0\0\2\0\0\0\1\1\1\0\1\0\1\0\1\0\1\0\1\0\1\1\1\0\1\0\1\0\1\0\1\0\1\1\1\0' >archive/columns
 printf 'a b 12/13 [001] 5.25: 10 cycles:u:\n\tffff f+0x1 (/a (deleted))\n\t10 [unknown] (inlined)\n' >import/perf
+printf '\n\t10 a.b->c.d\n  a.c:1 (inlined)\n insn: f3\n             cc1          401000 f ABI:2 4K\n' >import/fields
 printf '# hostname : h\na;[incomplete:jit];f_[k] 12\r\nb;c 1.0' >import/folded
 cp --backup=numbered "$tests"/fixtures/*/*.zst archive/
 

@@ -25,4 +25,4 @@ struct written_time {
 };
 
 /* Returns NULL, or what the text should have been. */
-const char *written_time_parse(const char *text, int64_t now, struct written_time *time);
+const char *written_time_parse(const char *typed, int64_t now, struct written_time *time);

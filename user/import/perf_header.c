@@ -127,9 +127,9 @@ const char *perf_frame_end(const char *frame)
 	for (const char *end = first_of_later_fields(frame), *gap;; end = gap) {
 		const char *word = memrchr(frame, ' ', end - frame);
 
-		if (!word++)
+		if (!word)
 			return end;
-		for (gap = word; gap[-1] == ' ';)
+		for (gap = ++word; gap[-1] == ' ';)
 			gap--;
 
 		size_t length = end - word, digits = strspn(word, DIGITS);

@@ -21,7 +21,7 @@ struct parser {
 	const char *event;
 	struct perf_header header;
 	size_t chain_length;
-	bool has_sample, has_indented_chain, follows_frame, has_bare_names;
+	bool has_sample, has_indented_chain, follows_frame, has_headers, has_bare_names;
 };
 
 /* `perf record -k` notes one moment as "... = 1798168320.5 (TOD) = 1524.4 (monotonic)". */
@@ -179,6 +179,8 @@ static void start_sample(struct parser *parser, char *line, const struct perf_he
 static void add_chain_frame(struct parser *parser, char *text)
 {
 	/* With no field but the frames', a sample starts with an empty line. */
+	if (!parser->has_sample && parser->has_headers)
+		lines_fail(parser->lines, "an empty line parts this frame from its sample");
 	if (!parser->has_sample)
 		start_sample(parser, text, &(struct perf_header){});
 	/* What looked like a frame in the header was the address of data, or a weight. */
@@ -229,8 +231,8 @@ static bool continue_sample(struct parser *parser, char *line, const struct perf
 		return false;
 	if (follows_frame && !header->frame && is_source_line(line))
 		take_source_line(parser, line);
-	else if (parser->has_indented_chain && strchr(" \t", *line) && !header->has_padded_comm &&
-		 !perf_is_chain_line(lines_peek(parser->lines)))
+	else if (parser->has_indented_chain && (*line == ' ' || starts_with(line, "\t IPC:")) &&
+		 !header->has_padded_comm && !perf_is_chain_line(lines_peek(parser->lines)))
 		finish_sample(parser); /* Registers and the like take the empty line's place. */
 	else if (!parser->has_indented_chain && !parser->header.frame && !header->is_certain &&
 		 !header->has_padded_comm && starts_with_address(text))
@@ -273,7 +275,9 @@ static void parse_line(struct parser *parser, char *line)
 		   (header.frame || perf_is_chain_line(lines_peek(parser->lines)))) {
 		lines_fail(parser->lines, "a tracepoint's fields cannot be told from the thread's "
 					  "name. Add `event` to -F");
-	} else if (is_header || is_name || perf_is_chain_line(lines_peek(parser->lines))) {
+	} else if (*line != '\t' &&
+		   (is_header || is_name || perf_is_chain_line(lines_peek(parser->lines)))) {
+		parser->has_headers = true;
 		parser->has_bare_names = !is_header;
 		start_sample(parser, line, &header);
 	} else {
