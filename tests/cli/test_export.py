@@ -2,10 +2,13 @@
 
 import csv
 import io
+import os
 import re
 import subprocess
 
+import pytest
 from known_archive import add_minute, row
+from profiles import flamelog
 
 
 def pprof(archive, *flags, selection=()):
@@ -60,3 +63,16 @@ def test_names_stay_text_in_csv(empty):
     add_minute(empty, [row('=cmd|"x",y;f<a,b>', 1)])
     (only,) = rows_of(empty)
     assert (only["comm"], only["stack"]) == ('\'=cmd|"x",y', '\'=cmd|"x",y;f<a,b>')
+
+
+@pytest.mark.parametrize("command", ["export", "flame", "bundle"])
+def test_a_new_output_file_is_only_for_the_one_who_asked(archive, tmp_path, command):
+    new, old = tmp_path / "new", tmp_path / "old"
+    old.write_text("x" * 10**6)
+    old.chmod(0o644)
+    for path in (new, old):
+        flags = ["--dir", archive.path, "--since=2026-12-25 03:12Z", "--until=2026-12-25 03:14Z"]
+        flamelog(command, *flags, "-o", path, env={**os.environ, "SUDO_UID": "61001"}, umask=0o022)
+    assert (new.stat().st_mode & 0o777, new.stat().st_uid) == (0o600, os.geteuid() or 61001)
+    assert (old.stat().st_mode & 0o777, old.stat().st_uid) == (0o644, os.geteuid())
+    assert old.stat().st_size < 10**6
