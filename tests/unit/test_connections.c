@@ -49,7 +49,7 @@ TEST(an_answer_must_be_read_in_time_but_a_query_may_take_long)
 
 	client.connection->has_query = true;
 	assert_false(is_cut_at(&all, client, true, HOUR));
-	connection_await_client(client.connection, 60 * (64 << 10), HOUR);
+	connection_await_client(client.connection, 60 * (UINT64_C(64) << 10), HOUR);
 	assert_false(is_cut_at(&all, client, false, HOUR + 89 * SECOND));
 	assert_true(is_cut_at(&all, client, false, HOUR + 90 * SECOND));
 }

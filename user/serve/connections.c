@@ -87,7 +87,7 @@ static int64_t free_a_connection(connection_vec *all, int64_t now)
 
 		struct candidate other = candidate_of(all, *connection);
 
-		if (other.held > worst.held ||
+		if (!worst.connection || other.held > worst.held ||
 		    (other.held == worst.held && spared_until(other) < spared_until(worst)))
 			worst = other;
 	}

@@ -15,8 +15,8 @@
 
 #define MAX_URL_BYTES 8192
 #define MAX_REQUEST_BYTES 32768
-/* How long a connection goes on without a new look at the files' modes. */
-#define PERMISSION_LASTS (10 * SECOND)
+/* How long a connection goes on without a new look at the files, of which there are many. */
+#define PERMISSION_LASTS MINUTE
 
 struct server {
 	const struct server_options *options;

@@ -57,6 +57,7 @@ static void print_frames(const struct flame *flame, const u32_vec *numbers, FILE
 	if (flame->by_ipc)
 		PRINT_COLUMN("ipc", print_real, clean_ipc(flame, row));
 	if (view) {
+		vec_reserve(&changes, flame->tree->runs.len);
 		vec_each(run, &flame->tree->runs)
 			vec_push(&changes, diff_change_of(view->diff, flame->tree, &run->first));
 #define CHANGE changes.at[row->run]
