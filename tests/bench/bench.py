@@ -178,7 +178,7 @@ class Bench:
         day = self.folder / "day"
         long_ranges.grow(real.path, day, long_ranges.FIRST, 1440, 64)
         if "page" in wanted:
-            serving.run(day, self.folder / "rollups-of-the-page")
+            serving.run(day)
         if "day" in wanted:
             long_ranges.run(real.path, day, self.folder)
         shutil.rmtree(day)

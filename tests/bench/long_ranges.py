@@ -12,7 +12,7 @@ FIRST = 1767225600  # 2026-01-01
 AWK_SUM = "{ sums[substr($0, 1, length($0) - length($NF))] += $NF } END { print length(sums) }"
 
 
-def measure(command, rollups="", shell=False):
+def measure(command, rollups=False, shell=False):
     """Returns the seconds, the peak megabytes, and the output."""
     words = ["sh", "-c", command] if shell else list(map(str, command))
     start = time.monotonic()
@@ -21,7 +21,7 @@ def measure(command, rollups="", shell=False):
         ["time", "--format=%M", *words],
         capture_output=True,
         check=True,
-        env={**os.environ, "FLAMELOG_ROLLUPS": str(rollups), "LC_ALL": "C"},
+        env={**os.environ, "FLAMELOG_ROLLUPS": "on" if rollups else "", "LC_ALL": "C"},
     )
     return time.monotonic() - start, int(result.stderr.split()[-1]) / 1024, result.stdout
 
@@ -30,7 +30,9 @@ def grow(real, archive, first, minutes, cpus, *host):
     measure([BUILD / "tests/bench/grow_archive", real, archive, first, minutes, cpus, *host])
 
 
-def whole_day(day, rollups):
+def whole_day(day):
+    for made_before in day.glob("*/*.rollup"):
+        made_before.unlink()
     files = sorted(day.glob("*/*.folded.zst"))
     size = sum(file.stat().st_size for file in files)
     flame = [FLAMELOG, "flame", "--dir", day]
@@ -38,7 +40,7 @@ def whole_day(day, rollups):
     print(f"  archive                {size / 1e9:.1f} GB, {int(stacks)} distinct stacks")
     print(f"  zstdcat and awk        {peer:.1f} s")
     pictures = set()
-    for name, cache, runs in (("no", "", 1), ("making", rollups, 1), ("with", rollups, 5)):
+    for name, cache, runs in (("no", False, 1), ("making", True, 1), ("with", True, 5)):
         results = [measure(flame, cache) for _ in range(runs)]
         seconds = statistics.median(seconds for seconds, _, _ in results)
         pictures.add(results[0][2])
@@ -46,9 +48,8 @@ def whole_day(day, rollups):
             f"  flame, {name + ' rollups':15} {seconds:.2f} s, {peer / seconds:.1f} times as fast"
         )
     assert len(pictures) == 1, "rollups changed the picture"
-    print(
-        f"  rollups                {sum(f.stat().st_size for f in rollups.iterdir()) / 1e6:.0f} MB"
-    )
+    size = sum(file.stat().st_size for file in day.glob("*/*.rollup"))
+    print(f"  rollups                {size / 1e6:.0f} MB")
 
 
 def explain(day):
@@ -59,12 +60,12 @@ def explain(day):
     print(f"  explain --around       {seconds:.1f} s")
 
 
-def memory_by_span(day, rollups):
+def memory_by_span(day):
     for hours in (1, 6, 24):
         selection = ["--dir", day, "--until", f"@{FIRST + 3600 * hours}"]
-        megabytes = measure([FLAMELOG, "flame", *selection], rollups)[1]
+        megabytes = measure([FLAMELOG, "flame", *selection], True)[1]
         stacks = int(
-            measure(f"{FLAMELOG} export {' '.join(map(str, selection))} | wc -l", rollups, True)[2]
+            measure(f"{FLAMELOG} export {' '.join(map(str, selection))} | wc -l", True, True)[2]
         )
         print(f"  {hours:2} h                   {megabytes:.0f} MB for {stacks} stacks")
 
@@ -88,7 +89,7 @@ def one_minute(real, day, folder):
 
 def run(real, day, folder):
     print("\nA day of a 64-CPU host that is 80% busy\n", flush=True)
-    whole_day(day, folder / "rollups")
+    whole_day(day)
     explain(day)
-    memory_by_span(day, folder / "rollups")
+    memory_by_span(day)
     one_minute(real, day, folder)

@@ -59,7 +59,7 @@ def open_view(page, server, since, length):
     return Viewer(page), seconds
 
 
-def selections(page, server, day, rollups):
+def selections(page, server, day):
     chance, every, ratios = random.Random(1), [], []
     for name, length in VIEWS.items():
         since = FIRST + chance.randrange(DAY // length) * length
@@ -74,7 +74,7 @@ def selections(page, server, day, rollups):
             times.append(page.evaluate("drawn"))
             first_ms, end_ms = viewer.span()
             flags = ["--since", f"@{first_ms // 1000}", "--until", f"@{end_ms // 1000}"]
-            peer = measure([FLAMELOG, "flame", "--dir", day, *flags], rollups)[0]
+            peer = measure([FLAMELOG, "flame", "--dir", day, *flags], True)[0]
             ratios.append(times[-1] / 1000 / peer)
         page.keyboard.up("Shift")
         every += times
@@ -156,11 +156,11 @@ def many_clients(server, day):
     print(f"  their memory           {peak:.0f} MB at most; {before:.0f} before, {after:.0f} after")
 
 
-def run(day, rollups):
+def run(day):
     print("\nThe page of `flamelog serve`, on a day of a 64-CPU host\n", flush=True)
-    environment = {**os.environ, "FLAMELOG_ROLLUPS": str(rollups)}
+    environment = {**os.environ, "FLAMELOG_ROLLUPS": "on"}
     with closing(Server(day, env=environment)) as server:
         with chromium() as browser, watched_page(browser) as page:
-            selections(page, server, day, rollups)
+            selections(page, server, day)
             large_graph(page, server)
         many_clients(server, day)

@@ -69,3 +69,9 @@ def test_a_silent_recorder_shows_only_when_it_last_wrote(empty, serve):
     assert checked_metrics(server) == {"last_drain_timestamp_seconds": 0}
     add_minute(empty, [row("db;main", 1)], number=-1_000_000)
     assert checked_metrics(server) == {"last_drain_timestamp_seconds": FIRST_MINUTE - 59_999_940}
+
+
+def test_a_minute_from_the_future_is_not_the_last_drain(empty, serve):
+    end = add_last_minute(empty, [row("db;main", 1)])
+    add_minute(empty, [row("db;main", 1)], number=(end - FIRST_MINUTE) // 60 + 365 * 1440)
+    assert end in checked_metrics(serve(empty)).values()

@@ -1,5 +1,6 @@
 """Seeded properties: slices add up to the whole, and rollups change no answer."""
 
+import os
 import random
 import shutil
 import subprocess
@@ -78,6 +79,10 @@ def answers(archive, selection=()):
     return [(result.returncode, result.stdout, result.stderr) for result in results]
 
 
+def rollups_in(archive):
+    return sorted(archive.path.glob("*/*.rollup"))
+
+
 @pytest.fixture
 def rollups(tmp_path, monkeypatch):
     """Calling it turns them on or off."""
@@ -117,15 +122,15 @@ def test_rollups_change_no_answer(tmp_path, rollups, seed):
         rollups(False)
         expected = answers(archive, selection)
         assert not expected[0][0]
-        folder = rollups()
+        rollups()
         assert answers(archive, selection) == expected
         assert answers(archive, selection) == expected
-    assert len(list(folder.iterdir())) > 5
+    assert len(rollups_in(archive)) > 5
 
 
 def test_a_rollup_is_used_and_gives_way_to_any_change(tmp_path, rollups):
     archive = random_archive(tmp_path / "archive", 0)
-    folder = rollups()
+    rollups()
     archive.profile()
 
     def expect_the_same_without():
@@ -144,14 +149,48 @@ def test_a_rollup_is_used_and_gives_way_to_any_change(tmp_path, rollups):
     files[-5].unlink()
     shutil.copy(files[-9], files[-9].with_name("a-copy.folded.zst"))
     expect_the_same_without()
-    for file in folder.iterdir():
+    for file in rollups_in(archive):
         file.write_bytes(file.read_bytes()[:40] + b"damage" + file.read_bytes()[46:])
     expect_the_same_without()
 
 
-def test_a_cache_that_others_can_write_to_is_not_used(tmp_path, rollups):
+def test_what_an_earlier_release_has_cached_is_removed(tmp_path, rollups):
     folder = rollups()
     folder.mkdir()
-    folder.chmod(0o777)
-    assert random_archive(tmp_path / "archive", 0).profile().total
-    assert not list(folder.iterdir())
+    for name in (f"60m-{'0' * 32}.rollup", "notes.txt"):
+        (folder / name).touch()
+    random_archive(tmp_path / "archive", 0).profile()
+    assert [file.name for file in folder.iterdir()] == ["notes.txt"]
+
+
+def test_no_rollup_holds_minutes_of_two_archives(tmp_path, rollups):
+    rollups()
+    ours, theirs = (random_archive(tmp_path / name, 0) for name in "ab")
+    alone = ours.profile().total
+    for file in rollups_in(ours):
+        file.unlink()
+    assert ours.profile("--dir", theirs.path).total == 2 * alone
+    assert not list(tmp_path.rglob("*.rollup"))
+
+
+@pytest.mark.skipif(os.geteuid(), reason="only root can give files to other users")
+def test_root_s_rollups_are_for_those_who_can_read_the_minutes(scratch, rollups):
+    rollups()
+    archive = random_archive(scratch / "shared-archive", 0)
+    for path in [archive.path, *archive.path.rglob("*")]:
+        os.chown(path, 12, 34)
+        path.chmod(0o750 if path.is_dir() else 0o640)
+    program = shutil.copy(FLAMELOG, scratch / "shared-flamelog")
+
+    def read_as_a_member():
+        member = ["setpriv", "--reuid=56", "--regid=34", "--clear-groups"]
+        command = ["strace", "-fe", "openat", *member, program, "export", "--dir", archive.path]
+        return subprocess.run(command, check=True, capture_output=True, text=True)
+
+    expected = read_as_a_member().stdout
+    assert not rollups_in(archive)
+    assert archive.read("export").stdout == expected
+    states = {(s.st_uid, s.st_gid, s.st_mode & 0o777) for s in map(os.stat, rollups_in(archive))}
+    assert states == {(12, 34, 0o640)}
+    again = read_as_a_member()
+    assert again.stdout == expected and again.stderr.count(".folded.zst") == 1

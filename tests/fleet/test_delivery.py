@@ -8,6 +8,7 @@ import pytest
 from clickhouses import ZooKeeper, start_cluster, wait_until
 from fleets import EVER, MIDNIGHT, Archives, Database, between, plain_host, random_host
 from known_archive import FIRST_MINUTE, row
+from old_minutes import ages_up_to
 from stand_ins import HANG_UP, forward
 
 QUESTIONS = ["export", "stat --json --by host", "report --json", "locks --json"]
@@ -40,6 +41,12 @@ def ending(process):
 
 def minutes_ago(minutes):
     return (int(time.time()) - FIRST_MINUTE) // 60 - minutes - MIDNIGHT
+
+
+def add_idle_history(archive, days):
+    minutes = {minutes_ago(age // 60) for age in ages_up_to(days * 86400)}
+    plain_host(archive.path, "idle", minutes, lambda _: [])
+    return archive
 
 
 @pytest.mark.parametrize("insert", INSERTS)
@@ -208,9 +215,29 @@ def test_the_time_to_live_is_the_database_s(tmp_path, request, kind):
     database.ship(archive, keep="200d")
     database.ship(archive, keep=None)
     assert database.samples() == 21
-    database.ship(archive, keep="10d")
+    database.ship(add_idle_history(archive, 9), keep=None)
+    assert database.ship(archive, keep="10d").stderr.count("dropped the") == 2
     assert database.samples() == 7
-    assert database.count("samples", "uniqExact(start)") == database.count("stacks", "uniq(month)")
+    assert database.count("samples", "uniqExact(start)", "seconds = 60") == 1
+    assert database.count("stacks", "uniq(month)") == 1
+
+
+def test_clocks_that_have_jumped_a_year_ahead_drop_no_day(tmp_path, database):
+    archive = plain_host(tmp_path / "a", "web", [minutes_ago(1440 * (365 + n)) for n in (0, 20)])
+    database.ship(archive)
+    plain_host(archive.path, "web", [minutes_ago(1)])
+    for _ in range(2):
+        assert "may come from a wrong clock" in database.ship(archive, keep="30d").stderr
+    assert database.samples() == 21
+
+
+def test_a_minute_that_gets_the_name_of_a_deleted_one_is_sent(tmp_path, database):
+    minute = minutes_ago(2)
+    archive = plain_host(tmp_path / "a", "web", [minute])
+    with ending(database.follow(archive)) as shipper:
+        assert "sent 1 minute " in shipper.stderr.readline()
+        plain_host(tmp_path / "b", "web", [minute]).files()[0].replace(archive.files()[0])
+        wait_until(lambda: database.samples() == 14, seconds=20)
 
 
 def test_a_cluster_without_zookeeper_is_named_shard_by_shard(host, sharded):
@@ -226,7 +253,7 @@ def test_a_cluster_with_zookeeper_needs_one_url(tmp_path):
         pair = [stack.enter_context(closing(s)) for s in start_cluster(tmp_path, keeper.config())]
         database = Database(pair[0], cluster="pair")
         archive = plain_host(tmp_path / "a", "web", [minutes_ago(1440 * n) for n in (5, 1)])
-        database.ship(archive)
+        database.ship(add_idle_history(archive, 2))
         assert database.samples() == 14
         database.ship(archive, keep="3d")
         assert database.samples() == 7

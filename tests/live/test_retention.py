@@ -2,11 +2,12 @@
 
 import os
 import shutil
+import time
 
 import pytest
-from old_minutes import add_old_minute
+from old_minutes import add_history, add_old_minute
 
-HOUR, DAY, MIB = 3600, 86400, 1 << 20
+HOUR, DAY, YEAR, MIB = 3600, 86400, 365 * 86400, 1 << 20
 
 
 def which_exist(paths):
@@ -14,6 +15,7 @@ def which_exist(paths):
 
 
 def test_old_minutes_go_with_their_folders(box):
+    add_history(box.archive, 1.5 * DAY)
     kept = add_old_minute(box.archive, 2 * DAY - HOUR)
     gone = [
         add_old_minute(box.archive, 2 * DAY + HOUR),
@@ -24,12 +26,13 @@ def test_old_minutes_go_with_their_folders(box):
     imported_today = add_old_minute(box.archive, 400 * DAY)
     os.utime(imported_today)
 
-    box.run("$RECORD --keep 2d -- true")
+    assert "older than --keep: 4 files from" in box.run("$RECORD --keep 2d -- true").stderr
     assert kept.exists() and imported_today.exists()
     assert not any(which_exist([*gone, gone[1].parent]))
 
 
 def test_only_an_endless_recording_has_limits_by_default(box):
+    add_history(box.archive, 28 * DAY)
     paths = [add_old_minute(box.archive, days * DAY) for days in (29, 31)]
     endless = """mkdir $group; trap "rmdir $group" EXIT
         start --cgroup $group --drain 100ms {}; kill $recorder; wait $recorder"""
@@ -44,8 +47,73 @@ def test_only_an_endless_recording_has_limits_by_default(box):
 
 def test_the_oldest_go_first_until_the_size_fits(box):
     paths = [add_old_minute(box.archive, n * 7 * HOUR, padding=MIB) for n in range(1, 9)]
-    box.run("$RECORD --max-size 3500K -- true")
+    assert "than --max-size: 5 files" in box.run("$RECORD --max-size 3500K -- true").stderr
     assert which_exist(paths) == [True] * 3 + [False] * 5
+
+
+@pytest.mark.parametrize("ahead", [20 * DAY, YEAR])
+def test_starts_under_a_clock_that_is_ahead_delete_nothing(box, ahead):
+    paths = add_history(box.archive, 29 * DAY, shift=ahead)
+    paths.append(add_old_minute(box.archive, 30 * DAY - HOUR + ahead))
+    for _ in range(3):
+        assert "may come from a wrong clock" in box.run("$RECORD --keep 30d -- true").stderr
+    assert all(which_exist(paths))
+
+
+def test_a_long_pause_counts_as_the_recording_goes_on(box):
+    """Ten days since the pause make it count for ten more."""
+    add_history(box.archive, 9 * DAY)
+    add_old_minute(box.archive, 10 * DAY)
+    paths = [add_old_minute(box.archive, YEAR + days * DAY) for days in (0, 9, 11)]
+    box.run("$RECORD --keep 30d -- true")
+    assert which_exist(paths) == [True, True, False]
+
+
+def test_under_a_clock_that_is_behind_the_new_minutes_are_not_the_oldest(box):
+    before = [add_old_minute(box.archive, n * DAY - YEAR, padding=MIB) for n in (1, 2, 3)]
+    since = add_old_minute(box.archive, 120, padding=MIB)
+    assert "the clock is or was wrong" in box.run("$RECORD --max-size 3500K -- true").stderr
+    assert which_exist([since, *before]) == [True, True, True, False]
+
+
+def test_minutes_from_the_future_age_from_when_they_were_first_seen(box):
+    present, future = add_history(box.archive, 1.5 * DAY), add_old_minute(box.archive, -YEAR)
+    box.run("$RECORD --keep 2d -- true")
+    assert all(which_exist([*present, future]))
+    notice = future.with_name(".noticed")
+    os.utime(notice, (0, notice.stat().st_mtime - 3 * DAY))
+    box.run("$RECORD --keep 2d -- true")
+    assert all(which_exist(present)) and not future.parent.exists()
+
+
+def with_rollups(box, monkeypatch, first_age):
+    """Twenty minutes, the oldest first, and the rollups that a reader makes of them."""
+    monkeypatch.setenv("FLAMELOG_ROLLUPS", str(box.path / "cache"))
+    first_age += (time.time() - first_age) % HOUR - 1
+    paths = [add_old_minute(box.archive, first_age - 60 * n) for n in range(20)]
+    box.archive.read("export", status=None)
+    assert rollups_of(box)
+    return paths
+
+
+def rollups_of(box):
+    return list(box.path.rglob("*.rollup"))
+
+
+def test_rollups_go_with_their_minutes(box, monkeypatch):
+    with_rollups(box, monkeypatch, 9 * DAY)
+    add_history(box.archive, 1.5 * DAY)
+    box.run("$RECORD --keep 2d -- true")
+    assert not rollups_of(box)
+
+
+def test_only_the_rollups_of_a_minute_that_someone_deleted_go(box, monkeypatch):
+    paths = with_rollups(box, monkeypatch, 9 * DAY)
+    paths[0].unlink()
+    box.run("$RECORD --keep 30d -- true")
+    assert {path.name.split(".")[0] for path in rollups_of(box)} == {
+        f"{paths[10].name[:16]}-10m-10"
+    }
 
 
 def test_nothing_but_its_own_files_is_deleted(box):
@@ -107,3 +175,11 @@ def test_deleting_that_frees_nothing_is_not_repeated_at_once(box):
     paths = [add_old_minute(box.archive, n * 2 * HOUR, padding=MIB) for n in range(1, 9)]
     on_a_disk_of_16m(box, "4500K", before="cp -al disk/archive disk/snapshot", command="sleep 1.5")
     assert which_exist(paths) == [True] * 5 + [False] * 3
+
+
+def test_rollups_give_way_before_any_minute_does(box):
+    paths = [add_old_minute(box.archive, n * 2 * HOUR, padding=MIB) for n in range(1, 6)]
+    rollup = paths[0].with_name(f"{paths[0].name[:16]}-1m-1.rollup")
+    rollup.write_bytes(bytes(3 * MIB))
+    on_a_disk_of_16m(box, "4500K")
+    assert all(which_exist(paths)) and not rollup.exists()

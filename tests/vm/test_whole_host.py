@@ -1,7 +1,7 @@
 """Recordings of a whole machine, and changes to it. These run only in a guest."""
 
 import pytest
-from old_minutes import add_old_minute
+from old_minutes import add_history, add_old_minute
 
 pytestmark = pytest.mark.vm
 
@@ -146,6 +146,20 @@ def test_a_clock_stepped_years_ahead_doubles_and_deletes_nothing(box):
     assert len({file.name[:4] for file in box.archive.files()}) == 2
     assert f"stored {box.archive.profile().total} samples" in result.stderr
     assert box.archive.profile("--comm=spinner").total == pytest.approx(2 * 251, rel=0.3)
+
+
+def test_starts_under_a_clock_a_year_off_delete_nothing(box):
+    kept = add_history(box.archive, 29 * 86400)
+    box.run(
+        """
+        now=$(date +%s)
+        for years in 1 1 -1 0; do
+            date -s @$((now + years * 365 * 86400)) >/dev/null
+            $RECORD --keep 30d -- true
+        done
+        """
+    )
+    assert all(path.exists() for path in kept)
 
 
 def test_a_sample_rate_that_is_limited_during_a_run_keeps_cpu_time_right(box):

@@ -12,6 +12,9 @@
 #define MINUTE_FORMAT "%Y%m%dT%H%M%SZ"
 /* Starts the name of a day's folder for an event other than the recording's first. */
 #define EVENT_FOLDER_PREFIX "event="
+#define ROLLUP_SUFFIX ".rollup"
+/* A minute on its way from open to finished. */
+#define MERGE_NAME ".merging"
 #define FOLDER_MODE 0750
 #define FILE_MODE 0640
 

@@ -2,25 +2,32 @@
 #include "archive/retention.h"
 
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 
+#include "archive/expiry.h"
 #include "archive/format.h"
-#include "base/clock.h"
+#include "archive/free_space.h"
+#include "archive/rollup_sweep.h"
 #include "base/io.h"
 #include "base/log.h"
 #include "base/text.h"
 
-#define LARGEST_DEFAULT_FLOOR (UINT64_C(1) << 30)
 /* The archive's last hour may show who filled the disk. */
 #define SPARED_TIME HOUR
 #define LONGEST_PATIENCE HOUR
+/* In a day that lies in the future. Its time is when the recorder first saw that day so. */
+#define NOTICE_NAME ".noticed"
+/* An archive at its limit loses a file each minute. The log has their sum less often. */
+#define LOG_INTERVAL HOUR
+#define FILES_TOLD_AT_ONCE 500
 
 /* So that a day which has not changed is not listed again. */
 struct day_total {
 	int64_t day;
 	struct timespec changed;
-	uint64_t bytes;
-	int64_t oldest, newest;
+	int64_t noticed; /* 0 unless the day lies in the future */
+	uint64_t bytes, rollup_bytes;
+	int64_t newest;
+	span_vec written; /* the times that its files age from, the oldest first */
 };
 
 struct minute_file {
@@ -40,8 +47,9 @@ struct day_listing {
 /* What is still to be deleted. */
 struct excess {
 	int64_t older_than;
+	struct time_span young; /* whatever the clock says now */
 	uint64_t of_size, of_floor;
-	int64_t spared_from;
+	int64_t spared_from, future_spared_from;
 };
 
 static void free_listing(struct day_listing *listing)
@@ -77,6 +85,11 @@ static bool is_minute_name(const char *name, int64_t *minute)
 	return rest && streq(rest, FINISHED_SUFFIX);
 }
 
+static int64_t time_written(const struct stat *status)
+{
+	return MIN(MAX(status->st_mtime, 0), (INT64_MAX - DAY) / SECOND) * SECOND;
+}
+
 static bool list_minutes(int parent, const char *path, struct day_listing *listing)
 {
 	CLEANUP(name_vec_free) name_vec names = {};
@@ -97,43 +110,119 @@ static bool list_minutes(int parent, const char *path, struct day_listing *listi
 		    !S_ISREG(status.st_mode))
 			continue;
 
-		int64_t written = MIN(MAX(status.st_mtime, 0), INT64_MAX / SECOND) * SECOND;
-
-		vec_push(&listing->files, (struct minute_file){ folder, must_strdup(*name), minute,
-								MAX(minute + MINUTE, written),
-								status.st_blocks * 512 });
+		vec_push(&listing->files,
+			 (struct minute_file){ folder, must_strdup(*name), minute,
+					       MAX(minute + MINUTE, time_written(&status)),
+					       status.st_blocks * 512 });
 	}
 	return true;
 }
 
-static void list_day(int archive, int64_t day, struct day_listing *listing)
+static int open_day(int archive, int64_t day)
 {
-	if (list_minutes(archive, utc_text(day, DAY_FORMAT).text, listing))
-		vec_each(name, &listing->event_folders)
-			list_minutes(listing->folders.at[0], *name, listing);
+	return openat(archive, utc_text(day, DAY_FORMAT).text,
+		      O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 }
 
-static struct day_total total_of(const struct retention *retention, int64_t day,
-				 struct timespec changed)
+static void list_day(int archive, const struct day_total *total, struct day_listing *listing)
+{
+	if (list_minutes(archive, utc_text(total->day, DAY_FORMAT).text, listing))
+		vec_each(name, &listing->event_folders)
+			list_minutes(listing->folders.at[0], *name, listing);
+	vec_each(file, &listing->files)
+		file->aged_from = total->noticed ?: file->aged_from;
+}
+
+/*
+ * Either the clock was ahead when a future day was written, or it is behind now. In both cases
+ * the day is older than what is written next, so it ages from when it was first seen.
+ */
+static int64_t time_noticed(int day, int64_t now)
+{
+	const struct timespec times[2] = { { now / SECOND }, { now / SECOND } };
+	struct stat status;
+
+	if (!fstatat(day, NOTICE_NAME, &status, AT_SYMLINK_NOFOLLOW) &&
+	    time_written(&status) <= now)
+		return time_written(&status) ?: 1;
+	unlinkat(day, NOTICE_NAME, 0);
+
+	autoclose int notice =
+		openat(day, NOTICE_NAME, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE);
+
+	futimens(notice, times);
+	return now / SECOND * SECOND ?: 1;
+}
+
+static int compare_ages(const void *a, const void *b, void *context)
+{
+	return COMPARE(((const struct minute_file *)a)->aged_from,
+		       ((const struct minute_file *)b)->aged_from);
+}
+
+static struct day_total add_up(int archive, int64_t day, struct timespec changed, int64_t now)
 {
 	CLEANUP(free_listing) struct day_listing listing = {};
-	struct day_total total = { day, changed, .oldest = INT64_MAX };
+	autoclose int folder = open_day(archive, day);
+	struct day_total total = { day, changed, day > now ? time_noticed(folder, now) : 0 };
 
-	vec_each(known, &retention->days)
-		if (known->day == day && known->changed.tv_sec == changed.tv_sec &&
-		    known->changed.tv_nsec == changed.tv_nsec)
-			return *known;
-	list_day(retention->folder, day, &listing);
+	if (!total.noticed)
+		unlinkat(folder, NOTICE_NAME, 0);
+	total.rollup_bytes = rollups_sweep_day(folder);
+	list_day(archive, &total, &listing);
+	vec_sort(&listing.files, compare_ages, NULL);
 	vec_each(file, &listing.files) {
 		total.bytes += file->bytes;
-		total.oldest = MIN(total.oldest, file->aged_from);
 		total.newest = MAX(total.newest, file->minute);
+		if (total.written.len &&
+		    file->aged_from - vec_last(&total.written).end <= USUAL_GAP)
+			vec_last(&total.written).end = file->aged_from;
+		else
+			vec_push(&total.written,
+				 (struct time_span){ file->aged_from, file->aged_from });
 	}
 	return total;
 }
 
+static struct day_total total_of(struct retention *retention, int64_t day, struct timespec changed,
+				 int64_t now)
+{
+	struct day_total total = {};
+
+	vec_each(known, &retention->days) {
+		if (known->day != day || known->changed.tv_sec != changed.tv_sec ||
+		    known->changed.tv_nsec != changed.tv_nsec || known->noticed > now ||
+		    !known->noticed != (day <= now))
+			continue;
+		SWAP(total, *known);
+		return total;
+	}
+	return add_up(retention->folder, day, changed, now);
+}
+
+static void free_days(struct retention *retention)
+{
+	vec_each(total, &retention->days)
+		vec_free(&total->written);
+	vec_free(&retention->days);
+}
+
+/* A day of the future goes before the day on which it was noticed. */
+static int64_t place_in_order(const struct day_total *total)
+{
+	return total->noticed ? total->noticed / DAY * DAY - 1 : total->day;
+}
+
+static int compare_days(const void *a, const void *b, void *context)
+{
+	const struct day_total *left = a, *right = b;
+
+	return COMPARE(place_in_order(left), place_in_order(right))
+		       ?: COMPARE(left->day, right->day);
+}
+
 /* Returns the archive's size. */
-static uint64_t survey(struct retention *retention)
+static uint64_t survey(struct retention *retention, int64_t now)
 {
 	CLEANUP(name_vec_free) name_vec names = {};
 	typeof(retention->days) days = {};
@@ -148,10 +237,11 @@ static uint64_t survey(struct retention *retention)
 		if (!rest || *rest ||
 		    fstatat(retention->folder, *name, &status, AT_SYMLINK_NOFOLLOW))
 			continue;
-		vec_push(&days, total_of(retention, day, status.st_ctim));
+		vec_push(&days, total_of(retention, day, status.st_ctim, now));
 		bytes += vec_last(&days).bytes;
 	}
-	vec_free(&retention->days);
+	vec_sort(&days, compare_days, NULL);
+	free_days(retention);
 	retention->days = days;
 	return bytes;
 }
@@ -173,40 +263,158 @@ static int compare_minutes(const void *a, const void *b, void *context)
 		       ((const struct minute_file *)b)->minute);
 }
 
-/* Returns whether it deleted anything. */
-static bool trim_day(int archive, int64_t day, struct excess *excess)
+static int64_t spared_from(const struct excess *excess, const struct day_total *total)
+{
+	return total->noticed ? excess->future_spared_from : excess->spared_from;
+}
+
+/* DELETION_CAUSE_COUNT if the file stays. */
+static enum deletion_cause cause_to_delete(const struct minute_file *file,
+					   const struct day_total *total,
+					   const struct excess *excess)
+{
+	bool is_young =
+		file->aged_from >= excess->young.start && file->aged_from < excess->young.end;
+
+	if (file->aged_from < excess->older_than && !is_young)
+		return TOO_OLD;
+	if (excess->of_size)
+		return TOO_LARGE;
+	return excess->of_floor && file->minute < spared_from(excess, total) ? DISK_TOO_FULL
+									     : DELETION_CAUSE_COUNT;
+}
+
+static void note_deletion(struct deletions *deletions, int64_t minute)
+{
+	deletions->first = deletions->files ? MIN(deletions->first, minute) : minute;
+	deletions->last = deletions->files ? MAX(deletions->last, minute) : minute;
+	deletions->files++;
+}
+
+static void tell_of_deletions(struct retention *retention, bool is_last_chance)
+{
+	static const char *const causes[DELETION_CAUSE_COUNT] = {
+		[TOO_OLD] = "they are older than --keep",
+		[TOO_LARGE] = "the archive is larger than --max-size",
+		[DISK_TOO_FULL] = "the disk has less free space than --min-free",
+	};
+
+	for (enum deletion_cause cause = 0; cause < DELETION_CAUSE_COUNT; cause++) {
+		struct deletions *untold = &retention->deletions[cause];
+
+		if (!untold->files || (!is_last_chance && monotonic_now() < untold->quiet_until &&
+				       untold->files < FILES_TOLD_AT_ONCE))
+			continue;
+		(cause == DISK_TOO_FULL ? log_warning : log_info)(
+			"the oldest minutes are deleted, since %s: %lu file%s from %s to %s",
+			causes[cause], untold->files, plural(untold->files),
+			time_text(untold->first).text, time_text(untold->last + MINUTE).text);
+		*untold = (struct deletions){ .quiet_until = monotonic_now() + LOG_INTERVAL };
+	}
+}
+
+static void trim_day(struct retention *retention, struct day_total *total, struct excess *excess)
 {
 	CLEANUP(free_listing) struct day_listing listing = {};
-	bool has_deleted = false;
+	size_t deleted = 0;
 
-	list_day(archive, day, &listing);
+	list_day(retention->folder, total, &listing);
+	if (!listing.folders.len)
+		return;
+
+	int day = listing.folders.at[0];
+
 	vec_sort(&listing.files, compare_minutes, NULL);
 	vec_each(file, &listing.files) {
-		bool must_go = file->aged_from < excess->older_than || excess->of_size ||
-			       (excess->of_floor && file->minute < excess->spared_from);
+		enum deletion_cause cause = cause_to_delete(file, total, excess);
 
-		if (!must_go || !has_own_header(file) || unlinkat(file->folder, file->name, 0))
+		if (cause == DELETION_CAUSE_COUNT || !has_own_header(file) ||
+		    unlinkat(file->folder, file->name, 0))
 			continue;
-		has_deleted = true;
+		deleted++;
+		note_deletion(&retention->deletions[cause], file->minute);
 		excess->of_size -= MIN(excess->of_size, file->bytes);
 		excess->of_floor -= MIN(excess->of_floor, file->bytes);
 	}
+	if (deleted) {
+		total->changed = (struct timespec){};
+		rollups_sweep_day(day);
+	}
+	if (deleted == listing.files.len) {
+		unlinkat(day, NOTICE_NAME, 0);
+		unlinkat(day, MERGE_NAME, 0);
+	}
 	/* These fail on a folder that still holds anything. */
 	vec_each(name, &listing.event_folders)
-		unlinkat(listing.folders.at[0], *name, AT_REMOVEDIR);
-	unlinkat(archive, utc_text(day, DAY_FORMAT).text, AT_REMOVEDIR);
-	return has_deleted;
+		unlinkat(day, *name, AT_REMOVEDIR);
+	unlinkat(retention->folder, utc_text(total->day, DAY_FORMAT).text, AT_REMOVEDIR);
 }
 
-/* A clock that is set years ahead by mistake must not take the archive with it. */
-static int64_t trusted_now(struct retention *retention)
+/* Readers can make rollups again, so none may cost a minute its room. */
+static void clear_rollups(struct retention *retention, struct excess *excess)
 {
-	int64_t at = clock_read(CLOCK_BOOTTIME);
+	vec_each(total, &retention->days) {
+		if (!excess->of_floor || !total->rollup_bytes)
+			continue;
 
-	retention->trusted_time = MIN(clock_read(CLOCK_REALTIME),
-				      retention->trusted_time + 2 * (at - retention->trusted_at));
-	retention->trusted_at = at;
-	return retention->trusted_time;
+		autoclose int day = open_day(retention->folder, total->day);
+		uint64_t freed = rollups_clear_day(day);
+
+		excess->of_floor -= MIN(excess->of_floor, freed);
+		total->changed = (struct timespec){};
+	}
+}
+
+static int64_t oldest_of(const struct day_total *total)
+{
+	return total->written.len ? total->written.at->start : INT64_MAX;
+}
+
+static void find_expired(struct retention *retention, int64_t now, struct excess *excess)
+{
+	int64_t keep = retention->limits.max_age;
+	/* If the clock was behind at the start, it has dated this run's first minutes too early. */
+	int64_t steady_now =
+		retention->started + clock_read(CLOCK_BOOTTIME) - retention->started_since_boot;
+	autovec span_vec written = {};
+	bool doubts = false;
+
+	vec_each(total, &retention->days)
+		vec_each(span, &total->written)
+			vec_push(&written, *span);
+	excess->older_than = expiry_limit(&written, now, keep);
+	excess->young = (struct time_span){ MAX(retention->started, steady_now - keep),
+					    steady_now + USUAL_GAP };
+	vec_each(span, &written)
+		doubts |= span->end >= excess->older_than &&
+			  MAX(span->start, excess->older_than) < now - keep - HOUR;
+	if (doubts && !retention->doubts_ages)
+		log_warning(
+			"by the clock, some minutes are older than --keep. They stay until more "
+			"is recorded, since the gap after them may come from a wrong clock");
+	retention->doubts_ages = doubts;
+}
+
+static int64_t newest_minute(const struct retention *retention, bool of_future)
+{
+	int64_t newest = 0;
+
+	vec_each(total, &retention->days)
+		if (!total->noticed == !of_future)
+			newest = MAX(newest, total->newest);
+	return newest;
+}
+
+static void warn_of_future(struct retention *retention)
+{
+	int64_t newest = newest_minute(retention, true);
+
+	if (newest && !retention->has_future)
+		log_warning(
+			"the archive has minutes up to %s, so the clock is or was wrong. They age "
+			"from when they were first seen",
+			time_text(newest).text);
+	retention->has_future = newest;
 }
 
 static uint64_t bytes_below_floor(const struct retention *retention)
@@ -221,7 +429,7 @@ static uint64_t bytes_below_floor(const struct retention *retention)
 	if (share)
 		floor = (uint64_t)(share * (double)disk.f_blocks) * disk.f_frsize;
 	else if (floor == DEFAULT_FREE_BYTES)
-		floor = MIN(LARGEST_DEFAULT_FLOOR, disk.f_blocks * disk.f_frsize / 20);
+		floor = default_free_floor(&disk);
 	return floor - MIN(floor, disk.f_bavail * disk.f_frsize);
 }
 
@@ -242,17 +450,6 @@ static void await_freeing(struct freeing *freeing, uint64_t missing, uint64_t de
 	freeing->awaited_until = monotonic_now() + freeing->patience;
 }
 
-/* Not by the clock, which runs on while a full disk takes no new minutes. */
-static int64_t start_of_last_hour(const struct retention *retention, int64_t now)
-{
-	int64_t newest = 0;
-
-	vec_each(total, &retention->days)
-		if (total->day <= now)
-			newest = MAX(newest, total->newest);
-	return MIN(newest, now) - SPARED_TIME;
-}
-
 void retention_enforce(struct retention *retention)
 {
 	const struct retention_limits *limits = &retention->limits;
@@ -261,43 +458,40 @@ void retention_enforce(struct retention *retention)
 	    !limits->min_free_share)
 		return;
 
-	uint64_t bytes = survey(retention);
+	int64_t now = clock_read(CLOCK_REALTIME);
+	uint64_t bytes = survey(retention, now);
 	uint64_t missing = monotonic_now() < retention->freeing.awaited_until
 				   ? 0
 				   : bytes_below_floor(retention);
-	int64_t now = trusted_now(retention);
+	/* The last hour is not by the clock, which runs on while a full disk takes no minutes. */
 	struct excess excess = {
-		.older_than = limits->max_age ? now - limits->max_age : 0,
 		.of_size = limits->max_bytes ? bytes - MIN(bytes, limits->max_bytes) : 0,
 		.of_floor = missing,
-		.spared_from = start_of_last_hour(retention, now),
+		.spared_from = MIN(newest_minute(retention, false), now) - SPARED_TIME,
+		.future_spared_from = newest_minute(retention, true) - SPARED_TIME,
 	};
 
-	vec_each(total, &retention->days) {
-		bool needs_room = excess.of_floor && total->day < excess.spared_from;
-
-		if (total->bytes && total->oldest >= excess.older_than && !excess.of_size &&
-		    !needs_room)
-			continue;
-		if (!trim_day(retention->folder, total->day, &excess))
-			continue;
-		total->changed = (struct timespec){};
-		if (needs_room && !retention->has_said_why)
-			log_warning("the disk has less free space than --min-free, so the oldest "
-				    "minutes are deleted");
-		retention->has_said_why |= needs_room;
-	}
+	warn_of_future(retention);
+	if (limits->max_age)
+		find_expired(retention, now, &excess);
+	clear_rollups(retention, &excess);
+	vec_each(total, &retention->days)
+		if (!total->bytes || oldest_of(total) < excess.older_than || excess.of_size ||
+		    (excess.of_floor && total->day < spared_from(&excess, total)))
+			trim_day(retention, total, &excess);
+	tell_of_deletions(retention, false);
 	if (excess.of_floor < missing)
 		await_freeing(&retention->freeing, missing, missing - excess.of_floor);
 }
 
 void retention_init(struct retention *retention, int folder, struct retention_limits limits)
 {
-	*retention = (struct retention){ folder, limits, .trusted_time = clock_read(CLOCK_REALTIME),
-					 .trusted_at = clock_read(CLOCK_BOOTTIME) };
+	*retention = (struct retention){ folder, limits, .started = clock_read(CLOCK_REALTIME),
+					 .started_since_boot = clock_read(CLOCK_BOOTTIME) };
 }
 
 void retention_free(struct retention *retention)
 {
-	vec_free(&retention->days);
+	tell_of_deletions(retention, true);
+	free_days(retention);
 }

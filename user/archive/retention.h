@@ -1,4 +1,5 @@
-/* Deletes an archive's oldest minutes, and nothing that flamelog did not write. */
+/* Deletes an archive's oldest minutes, with their rollups, and nothing that flamelog did not write.
+ */
 #pragma once
 
 #include "base/vec.h"
@@ -22,13 +23,28 @@ struct freeing {
 	int64_t patience, awaited_until;
 };
 
+enum deletion_cause {
+	TOO_OLD,
+	TOO_LARGE,
+	DISK_TOO_FULL,
+	DELETION_CAUSE_COUNT,
+};
+
+/* Those that the log has not told of yet. */
+struct deletions {
+	uint64_t files;
+	int64_t first, last; /* minutes */
+	int64_t quiet_until;
+};
+
 struct retention {
 	int folder;
 	struct retention_limits limits;
 	VEC(struct day_total) days;
-	int64_t trusted_time, trusted_at;
+	int64_t started, started_since_boot;
 	struct freeing freeing;
-	bool has_said_why;
+	struct deletions deletions[DELETION_CAUSE_COUNT];
+	bool doubts_ages, has_future;
 };
 
 /* The folder stays the caller's. */

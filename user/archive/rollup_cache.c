@@ -1,73 +1,103 @@
+/* A rollup's file is the identity of what it sums, and then one zstd frame. */
 #include "archive/rollup_cache.h"
 
-#include <sys/stat.h>
 #include <xxhash.h>
 #include <zstd.h>
 
+#include "archive/free_space.h"
 #include "archive/rollup_codec.h"
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/text.h"
 
-#define FOLDER_NAME "flamelog-rollups"
-#define SUFFIX ".rollup"
 #define ZSTD_LEVEL 1
-#define MAX_CACHE_BYTES (INT64_C(2) << 30)
-#define MAX_IDLE_SECONDS (14 * DAY / SECOND)
 
-char *rollup_cache_folder(void)
+bool rollup_cache_is_on(void)
 {
-	const char *chosen = getenv("FLAMELOG_ROLLUPS"), *cache = getenv("XDG_CACHE_HOME");
-	char *folder = chosen	    ? must_strdup(chosen)
-		       : !geteuid() ? must_strdup("/var/cache/" FOLDER_NAME)
-		       : cache	    ? must_asprintf("%s/" FOLDER_NAME, cache)
-				    : must_asprintf("%s/.cache/" FOLDER_NAME, getenv("HOME") ?: "");
-	struct stat status;
+	const char *setting = getenv("FLAMELOG_ROLLUPS");
 
-	/* Whoever can write here decides what a query answers. */
-	if (*folder && !make_directories(folder, 0700) && !stat(folder, &status) &&
-	    status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH)) &&
-	    !access(folder, W_OK))
-		return folder;
-	free(folder);
-	return NULL;
+	return !setting || *setting;
 }
 
-bool rollup_name_of(const struct archive_file *files, size_t count, int64_t block_length,
+/* Of the path to the folder above the file, or above its event's folder. */
+static size_t day_path_length(const struct archive_file *file)
+{
+	size_t rest = strlen(basename(file->path)) + 1 +
+		      (file->event_folder ? strlen(file->event_folder) + 1 : 0);
+
+	return strlen(file->path) - MIN(rest, strlen(file->path));
+}
+
+static char *day_path(const struct archive_file *file)
+{
+	return must_asprintf("%.*s", (int)day_path_length(file), file->path);
+}
+
+static int open_day(const struct rollup_name *name)
+{
+	autofree char *path = day_path(name->first);
+
+	return open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+bool rollup_name_of(const struct archive_file *files, size_t count, struct time_span block,
 		    struct rollup_name *name)
 {
+	autofree char *day = day_path(files);
 	autobuf struct buf identity = {};
 
-	name->bytes_summed = 0;
+	*name = (struct rollup_name){ files, .mode = DEFFILEMODE };
+	if (!streq(basename(day), utc_text(block.start, DAY_FORMAT).text))
+		return false;
 	for (size_t i = 0; i < count; i++) {
 		struct stat status;
 
-		if (stat(files[i].path, &status) || access(files[i].path, R_OK))
+		if (day_path_length(&files[i]) != strlen(day) || !starts_with(files[i].path, day) ||
+		    stat(files[i].path, &status) || access(files[i].path, R_OK))
 			return false;
-		buf_printf(&identity, "%s %lu %lu %ld %ld.%ld\n", basename(files[i].path),
-			   status.st_dev, status.st_ino, status.st_size, status.st_ctim.tv_sec,
+		buf_printf(&identity, "%s %lu %ld %ld.%ld\n", basename(files[i].path),
+			   status.st_ino, status.st_size, status.st_ctim.tv_sec,
 			   status.st_ctim.tv_nsec);
 		name->bytes_summed += status.st_size;
+		name->mode &= status.st_mode & (i && status.st_gid != name->gid ? ~S_IRWXG : ~0);
+		name->uid = status.st_uid;
+		name->gid = status.st_gid;
 	}
 
 	XXH128_hash_t hash = XXH3_128bits_withSeed(identity.at, identity.len, ROLLUP_VERSION);
 
-	snprintf(name->text, sizeof(name->text), "%ldm-%016lx%016lx", block_length / MINUTE,
-		 hash.high64, hash.low64);
+	memcpy(name->identity, &hash, sizeof(name->identity));
+	snprintf(name->text, sizeof(name->text), "%.16s-%dm-%u",
+		 utc_text(block.start, MINUTE_FORMAT).text, (int)(span_length(block) / MINUTE),
+		 (unsigned)count);
 	return true;
 }
 
-static char *path_of(const char *folder, const struct rollup_name *name, enum rollup_kind kind)
+static char *file_name(const struct rollup_name *name, enum rollup_kind kind)
 {
-	return must_asprintf("%s/%s%s" SUFFIX, folder, name->text,
+	return must_asprintf("%s%s" ROLLUP_SUFFIX, name->text,
 			     kind == ROLLUP_OUTLINE ? ".outline" : "");
 }
 
-bool rollup_cache_has(const char *folder, const struct rollup_name *name, enum rollup_kind kind)
+/* Returns a descriptor at the start of the frame, or -1. */
+static int open_current(const struct rollup_name *name, enum rollup_kind kind)
 {
-	autofree char *path = path_of(folder, name, kind);
+	autofree char *path = file_name(name, kind);
+	autoclose int day = open_day(name);
+	autoclose int file = openat(day, path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	char identity[sizeof(name->identity)];
 
-	return !access(path, R_OK);
+	return file >= 0 && read(file, identity, sizeof(identity)) == sizeof(identity) &&
+			       !memcmp(identity, name->identity, sizeof(identity))
+		       ? take_fd(&file)
+		       : -1;
+}
+
+bool rollup_cache_has(const struct rollup_name *name, enum rollup_kind kind)
+{
+	autoclose int file = open_current(name, kind);
+
+	return file >= 0;
 }
 
 static bool unpack(int file, struct buf *bytes)
@@ -83,11 +113,9 @@ static bool unpack(int file, struct buf *bytes)
 	       ZSTD_decompress(buf_extend(bytes, size), size, packed.at, packed.len) == size;
 }
 
-bool rollup_cache_load(const char *folder, const struct rollup_name *name, enum rollup_kind kind,
-		       part_vec *parts)
+bool rollup_cache_load(const struct rollup_name *name, enum rollup_kind kind, part_vec *parts)
 {
-	autofree char *path = path_of(folder, name, kind);
-	autoclose int file = open(path, O_RDONLY | O_CLOEXEC);
+	autoclose int file = open_current(name, kind);
 	autobuf struct buf bytes = {};
 
 	if (file < 0)
@@ -97,65 +125,63 @@ bool rollup_cache_load(const char *folder, const struct rollup_name *name, enum 
 		return true;
 	}
 	part_vec_free(parts);
-	unlink(path);
 	return false;
 }
 
-void rollup_cache_save(const char *folder, const struct rollup_name *name, enum rollup_kind kind,
-		       const part_vec *parts)
+static bool takes_rollups(int day)
 {
-	autofree char *path = path_of(folder, name, kind);
-	autofree char *draft = must_asprintf("%s/XXXXXX" SUFFIX, folder);
-	autobuf struct buf bytes = {}, packed = {};
+	struct statvfs disk;
+
+	return !faccessat(day, ".", W_OK, AT_EACCESS) && !fstatvfs(day, &disk) &&
+	       disk.f_bavail * disk.f_frsize >= default_free_floor(&disk);
+}
+
+bool rollup_cache_can_save(const struct rollup_name *name)
+{
+	autoclose int day = open_day(name);
+
+	return takes_rollups(day);
+}
+
+static bool pack(const part_vec *parts, struct buf *packed)
+{
+	autobuf struct buf bytes = {};
 	ZSTD_CCtx *compressor = ZSTD_createCCtx();
 
 	if (!compressor)
-		return;
+		return false;
 	rollup_encode(parts, &bytes);
-	buf_extend(&packed, ZSTD_compressBound(bytes.len));
+	buf_extend(packed, ZSTD_compressBound(bytes.len));
 	ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, ZSTD_LEVEL);
 	ZSTD_CCtx_setParameter(compressor, ZSTD_c_checksumFlag, 1);
 
-	size_t size = ZSTD_compress2(compressor, packed.at, packed.len, bytes.at, bytes.len);
+	size_t size = ZSTD_compress2(compressor, packed->at, packed->len, bytes.at, bytes.len);
 
 	ZSTD_freeCCtx(compressor);
 	if (ZSTD_isError(size) || bytes.len > MAX_FRAME_BYTES)
+		return false;
+	packed->len = size;
+	return true;
+}
+
+void rollup_cache_save(const struct rollup_name *name, enum rollup_kind kind, const part_vec *parts)
+{
+	autofree char *path = file_name(name, kind);
+	/* One that a killed reader leaves behind is swept like a rollup. */
+	autofree char *draft = must_asprintf("%s.%08x" ROLLUP_SUFFIX, name->text, arc4random());
+	autoclose int day = open_day(name);
+	autobuf struct buf packed = {};
+
+	if (!takes_rollups(day) || !pack(parts, &packed))
 		return;
 
-	autoclose int file = mkostemps(draft, strlen(SUFFIX), O_CLOEXEC);
+	autoclose int file = openat(day, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
-	if (file >= 0 && (write_all(file, packed.at, size) || rename(draft, path)))
-		unlink(draft);
-}
-
-struct cached {
-	const char *name;
-	int64_t used, size;
-};
-
-static int compare_use(const void *a, const void *b, void *context)
-{
-	const struct cached *left = a, *right = b;
-
-	return starts_with(left->name, "1m-") - starts_with(right->name, "1m-")
-		       ?: COMPARE(right->used, left->used);
-}
-
-void rollup_cache_prune(const char *path)
-{
-	autoclose int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	CLEANUP(name_vec_free) name_vec names = {};
-	autovec VEC(struct cached) files = {};
-	int64_t now = clock_read(CLOCK_REALTIME) / SECOND, size = 0;
-	struct stat status;
-
-	list_directory(folder, ".", &names);
-	vec_each(name, &names)
-		if (ends_with(*name, SUFFIX) && !fstatat(folder, *name, &status, 0))
-			vec_push(&files, (struct cached){ *name, status.st_mtime, status.st_size });
-	vec_sort(&files, compare_use, NULL);
-	vec_each(file, &files) {
-		if (now - file->used > MAX_IDLE_SECONDS || (size += file->size) > MAX_CACHE_BYTES)
-			unlinkat(folder, file->name, 0);
-	}
+	if (file < 0)
+		return;
+	if (!fchown(file, geteuid() ? (uid_t)-1 : name->uid, name->gid))
+		fchmod(file, name->mode);
+	if (write_all(file, name->identity, sizeof(name->identity)) ||
+	    write_all(file, packed.at, packed.len) || renameat(day, draft, day, path))
+		unlinkat(day, draft, 0);
 }

@@ -17,7 +17,6 @@
 
 #define FINISHED_LEVEL 9
 #define MAX_FILES_PER_MINUTE 10000
-#define MERGE_NAME ".merging"
 
 /* One event's files. */
 struct stream {

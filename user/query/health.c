@@ -82,7 +82,9 @@ static void keep_busiest_pods(struct health *health)
 void health_compute(const struct selection *selection, struct health *health)
 {
 	struct gatherer gatherer = { health };
-	struct selection recent = { selection->dirs, ALL_TIME,
+	/* Minutes from a clock that was far ahead would pass for the newest ever after. */
+	struct selection recent = { selection->dirs,
+				    { 0, clock_read(CLOCK_REALTIME) + HOUR },
 				    .clickhouse = selection->clickhouse };
 	const char *host = health->newest.host;
 

@@ -34,7 +34,7 @@ static struct piece plan_next(const struct archive_file *files, size_t count, in
 			continue;
 		piece.file_count = count_in_block(files, count, piece.block);
 		if (piece.file_count &&
-		    rollup_name_of(files, piece.file_count, lengths[i], &piece.name) &&
+		    rollup_name_of(files, piece.file_count, piece.block, &piece.name) &&
 		    (piece.file_count >= MIN_FILES_IN_ROLLUP ||
 		     piece.name.bytes_summed >= MIN_BYTES_IN_ROLLUP))
 			return piece;
@@ -55,7 +55,6 @@ piece_vec pieces_plan(const struct archive_file *files, size_t count, struct pie
 /* A file is read once for both kinds. */
 struct builder {
 	struct rollup rollups[ROLLUP_KIND_COUNT];
-	const char *cache;
 	bool failed;
 };
 
@@ -69,9 +68,9 @@ static void built_free(struct built *built)
 	part_vec_free(&built->parts[ROLLUP_OUTLINE]);
 }
 
-static struct builder start_building(struct time_span block, const char *cache)
+static struct builder start_building(struct time_span block)
 {
-	return (struct builder){ { { ROLLUP_STACKS, block }, { ROLLUP_OUTLINE, block } }, cache };
+	return (struct builder){ { { ROLLUP_STACKS, block }, { ROLLUP_OUTLINE, block } } };
 }
 
 /* It is saved if it has a name. */
@@ -84,7 +83,7 @@ static struct built finish_building(struct builder *builder, const struct rollup
 		if (builder->failed)
 			part_vec_free(&built.parts[kind]);
 		else if (name)
-			rollup_cache_save(builder->cache, name, kind, &built.parts[kind]);
+			rollup_cache_save(name, kind, &built.parts[kind]);
 	}
 	return built;
 }
@@ -135,13 +134,13 @@ static piece_vec plan_smaller(const struct piece *piece)
 						 span_length(piece->block) - 1 });
 }
 
-static bool load_both(const struct piece *piece, const char *cache, struct built *built)
+static bool load_both(const struct piece *piece, struct built *built)
 {
 	bool has_both = span_length(piece->block);
 
 	*built = (struct built){};
 	for (int kind = 0; kind < ROLLUP_KIND_COUNT && has_both; kind++) {
-		has_both = rollup_cache_load(cache, &piece->name, kind, &built->parts[kind]);
+		has_both = rollup_cache_load(&piece->name, kind, &built->parts[kind]);
 		vec_each(part, &built->parts[kind])
 			has_both &= stack_list_unpack(&part->listed, &part->profile);
 	}
@@ -150,24 +149,24 @@ static bool load_both(const struct piece *piece, const char *cache, struct built
 	return has_both;
 }
 
-static struct built make_both(const struct piece *piece, const char *cache);
+static struct built make_both(const struct piece *piece);
 
 /* Rollups of single minutes are large, so they are not made merely in passing. */
 static void add_piece(struct builder *builder, const struct piece *piece)
 {
 	struct built built;
 
-	if (load_both(piece, builder->cache, &built))
+	if (load_both(piece, &built))
 		add_built(builder, built);
 	else if (span_length(piece->block) > MINUTE)
-		add_built(builder, make_both(piece, builder->cache));
+		add_built(builder, make_both(piece));
 	else
 		add_files(builder, piece);
 }
 
-static struct built make_both(const struct piece *piece, const char *cache)
+static struct built make_both(const struct piece *piece)
 {
-	struct builder builder = start_building(piece->block, cache);
+	struct builder builder = start_building(piece->block);
 	autovec piece_vec smaller = plan_smaller(piece);
 
 	vec_each(each, &smaller)
@@ -175,13 +174,12 @@ static struct built make_both(const struct piece *piece, const char *cache)
 	return finish_building(&builder, &piece->name);
 }
 
-bool piece_load_rollup(const struct piece *piece, enum rollup_kind kind, const char *cache,
-		       part_vec *parts)
+bool piece_load_rollup(const struct piece *piece, enum rollup_kind kind, part_vec *parts)
 {
-	if (rollup_cache_load(cache, &piece->name, kind, parts))
+	if (rollup_cache_load(&piece->name, kind, parts))
 		return true;
 
-	CLEANUP(built_free) struct built built = make_both(piece, cache);
+	CLEANUP(built_free) struct built built = make_both(piece);
 
 	SWAP(*parts, built.parts[kind]);
 	return parts->len;
@@ -198,7 +196,7 @@ struct large_builder {
 static void *load_smaller(void *context, size_t number)
 {
 	const struct large_builder *large = context;
-	struct builder own = start_building(large->block, large->builder.cache);
+	struct builder own = start_building(large->block);
 	struct built *built = must_calloc(1, sizeof(*built));
 
 	add_piece(&own, &large->pieces.at[number]);
@@ -215,10 +213,10 @@ static void add_smaller(void *context, size_t number, void *made)
 	large->count_files(large->context, large->pieces.at[number].file_count);
 }
 
-bool piece_make_large_rollups(const struct piece *piece, const char *cache,
+bool piece_make_large_rollups(const struct piece *piece,
 			      void (*count_files)(void *context, size_t count), void *context)
 {
-	struct large_builder large = { start_building(piece->block, cache), piece->block,
+	struct large_builder large = { start_building(piece->block), piece->block,
 				       plan_smaller(piece), count_files, context };
 
 	parallel_run(
@@ -228,5 +226,5 @@ bool piece_make_large_rollups(const struct piece *piece, const char *cache,
 
 	built_free(&built);
 	vec_free(&large.pieces);
-	return rollup_cache_has(cache, &piece->name, ROLLUP_STACKS);
+	return rollup_cache_has(&piece->name, ROLLUP_STACKS);
 }

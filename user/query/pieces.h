@@ -22,9 +22,8 @@ struct piece_rules {
 piece_vec pieces_plan(const struct archive_file *files, size_t count, struct piece_rules rules);
 
 /* Loads the rollup, or makes and saves it. False if one of its files has a problem. */
-bool piece_load_rollup(const struct piece *piece, enum rollup_kind kind, const char *cache,
-		       part_vec *parts);
+bool piece_load_rollup(const struct piece *piece, enum rollup_kind kind, part_vec *parts);
 
 /* Makes and saves both kinds, on all cores. `count_files` is told of the files that it has read. */
-bool piece_make_large_rollups(const struct piece *piece, const char *cache,
+bool piece_make_large_rollups(const struct piece *piece,
 			      void (*count_files)(void *context, size_t count), void *context);

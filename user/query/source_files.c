@@ -1,6 +1,7 @@
 /* Archives on disk as a source. */
 #include <errno.h>
 
+#include "archive/rollup_sweep.h"
 #include "base/clock.h"
 #include "base/parallel.h"
 #include "query/pieces.h"
@@ -12,7 +13,6 @@ struct file_reader {
 	struct source_outcome *outcome;
 	struct dict ids_read;
 	struct idmap stacks_read;
-	char *cache; /* NULL if there are no rollups */
 	enum rollup_kind kind;
 	int64_t resolution; /* 0 if rollups would not do */
 	bool has_made_rollups;
@@ -115,10 +115,8 @@ static void *load_piece(void *context, size_t number)
 					      &loaded->parts };
 
 	if (span_length(piece->block))
-		loaded->error = piece_load_rollup(piece, pass->reader->kind, pass->reader->cache,
-						  &loaded->parts)
-					? 0
-					: -EINVAL;
+		loaded->error =
+			piece_load_rollup(piece, pass->reader->kind, &loaded->parts) ? 0 : -EINVAL;
 	else if (!is_streamed(piece))
 		loaded->error = parts_read(piece->files, &request, &loaded->problem);
 	return loaded;
@@ -183,8 +181,7 @@ static void take_piece(void *context, size_t number, void *made)
 
 static bool is_missing(const struct file_reader *reader, const struct piece *piece)
 {
-	return span_length(piece->block) &&
-	       !rollup_cache_has(reader->cache, &piece->name, reader->kind);
+	return span_length(piece->block) && !rollup_cache_has(&piece->name, reader->kind);
 }
 
 static piece_vec plan(const struct file_reader *reader, const struct archive_file *files,
@@ -208,14 +205,15 @@ static bool prepare_rollup(struct file_reader *reader, const struct piece *piece
 {
 	size_t done = reader->files_done;
 
-	if (span_length(piece->block) == MINUTE && reader->resolution >= DAY)
+	if ((span_length(piece->block) == MINUTE && reader->resolution >= DAY) ||
+	    !rollup_cache_can_save(&piece->name))
 		return false;
 	reader->has_made_rollups = true;
 	if (span_length(piece->block) == MINUTE ||
 	    (span_length(piece->block) <= HOUR && missing >= parallel_width()))
 		return true;
 
-	bool is_made = piece_make_large_rollups(piece, reader->cache, count_files, reader);
+	bool is_made = piece_make_large_rollups(piece, count_files, reader);
 
 	reader->files_done = is_made ? reader->files_done : done;
 	return is_made;
@@ -247,13 +245,6 @@ static void read_files(struct file_reader *reader, const struct archive_file *fi
 	autovec piece_vec planned = plan(reader, files, count, longest_block);
 	struct pass pass = { reader };
 
-	vec_each(piece, &planned) {
-		if (span_length(piece->block) && !reader->cache &&
-		    !(reader->cache = rollup_cache_folder())) {
-			read_files(reader, files, count, 0);
-			return;
-		}
-	}
 	add_pieces(&pass, &planned);
 	parallel_run(&(struct parallel_work){ pass.pieces.len, load_piece, take_piece, &pass });
 	vec_free(&pass.pieces);
@@ -263,8 +254,8 @@ static bool can_use_rollups(const struct selection *selection, const struct grai
 {
 	uint64_t vitals_kept = source_can_use_outlines(selection, grain) ? STEAL_VITAL : 0;
 
-	return source_can_use_rollups(selection, grain) && !(grain->vitals & ~vitals_kept) &&
-	       !grain_keeps(grain, DETAIL_SPINNERS);
+	return rollup_cache_is_on() && source_can_use_rollups(selection, grain) &&
+	       !(grain->vitals & ~vitals_kept) && !grain_keeps(grain, DETAIL_SPINNERS);
 }
 
 static void read_archives(const struct selection *selection,
@@ -284,8 +275,9 @@ static void read_archives(const struct selection *selection,
 	reader.file_count = files.len;
 	read_files(&reader, files.at, files.len, DAY);
 	if (reader.has_made_rollups)
-		rollup_cache_prune(reader.cache);
-	free(reader.cache);
+		vec_each(dir, &selection->dirs)
+			rollups_prune(*dir);
+	rollups_remove_user_cache();
 	dict_free(&reader.ids_read);
 	idmap_free(&reader.stacks_read);
 }

@@ -1,6 +1,9 @@
 #include "ship/follower.h"
 
+#include <sys/stat.h>
+
 #include "base/clock.h"
+#include "base/io.h"
 #include "base/log.h"
 #include "base/text.h"
 
@@ -14,15 +17,27 @@
 struct follower {
 	const struct follow_options *options;
 	struct destination *destination;
-	struct dict done, unreadable; /* paths */
+	struct dict done;	/* versions of files */
+	struct dict unreadable; /* paths */
 	int64_t next_full_listing;
-	uint64_t too_old;
+	uint64_t too_old; /* files that were not sent, and that the log has not told of */
+	int64_t too_old_until;
 	bool has_unlisted_folder;
 };
 
 static bool has_path(const struct dict *paths, const char *path)
 {
 	return dict_find_text(paths, path) != DICT_MISSING;
+}
+
+/* After its folder has been emptied, a recorder gives the rest of that minute the same name. */
+static char *version_of(const struct archive_file *file)
+{
+	struct stat status = {};
+
+	stat(file->path, &status);
+	return must_asprintf("%s %ld.%ld", file->path, status.st_mtim.tv_sec,
+			     status.st_mtim.tv_nsec);
 }
 
 static unsigned want_all(const void *context, const struct summary *summary)
@@ -64,15 +79,18 @@ static void renew_done(struct follower *follower, const catalog *files)
 {
 	struct dict kept = {};
 
-	vec_each(file, files)
-		if (has_path(&follower->done, file->path) &&
+	vec_each(file, files) {
+		autofree char *version = version_of(file);
+
+		if (has_path(&follower->done, version) &&
 		    !has_path(&follower->unreadable, file->path))
-			dict_add_text(&kept, file->path);
+			dict_add_text(&kept, version);
+	}
 	dict_free(&follower->done);
 	follower->done = kept;
 }
 
-static bool send_all(struct follower *follower, const catalog *files)
+static bool send_all(struct follower *follower, const catalog *files, const name_vec *versions)
 {
 	struct destination *destination = follower->destination;
 
@@ -84,7 +102,7 @@ static bool send_all(struct follower *follower, const catalog *files)
 									   end - first, follower }))
 			return false;
 		for (size_t i = first; i < end; i++)
-			dict_add_text(&follower->done, files->at[i].path);
+			dict_add_text(&follower->done, versions->at[i]);
 	}
 	return true;
 }
@@ -96,22 +114,31 @@ static bool run_round(struct follower *follower)
 	int64_t now = clock_read(CLOCK_REALTIME);
 	CLEANUP(catalog_free) catalog files = {};
 	autovec catalog waiting = {};
+	CLEANUP(name_vec_free) name_vec versions = {};
 
 	list_files(follower, is_full ? 0 : now - RECENT_TIME - follower->options->interval, &files);
 	if (!destination->prepare(destination))
 		return false;
 	if (is_full)
 		renew_done(follower, &files);
-	follower->too_old = 0;
-	vec_each(file, &files) {
-		bool is_too_old = destination->max_age && file->minute != MINUTE_UNKNOWN &&
-				  file->minute < now - destination->max_age;
 
-		follower->too_old += is_too_old;
-		if (!file->is_open && !is_too_old && !has_path(&follower->done, file->path))
+	int64_t counted_until = follower->too_old_until;
+
+	vec_each(file, &files) {
+		autofree char *version = version_of(file);
+
+		if (file->is_open || has_path(&follower->done, version))
+			continue;
+		if (!destination->max_age || file->minute == MINUTE_UNKNOWN ||
+		    file->minute >= now - destination->max_age) {
 			vec_push(&waiting, *file);
+			vec_push(&versions, must_strdup(version));
+		} else if (file->minute >= counted_until) {
+			follower->too_old++;
+			follower->too_old_until = file->minute + MINUTE;
+		}
 	}
-	if (!send_all(follower, &waiting) ||
+	if (!send_all(follower, &waiting, &versions) ||
 	    (destination->finish && !destination->finish(destination)))
 		return false;
 	if (is_full && !follower->has_unlisted_folder)
@@ -155,18 +182,26 @@ static bool run_until_it_works(struct follower *follower)
 	return true;
 }
 
-static void print_outcome(const struct follower *follower)
+static void tell_of_too_old(struct follower *follower)
+{
+	const struct destination *destination = follower->destination;
+
+	if (follower->too_old)
+		log_warning("%lu minute%s too old for %s, which takes none from before %s",
+			    follower->too_old, follower->too_old == 1 ? " is" : "s are",
+			    destination->name,
+			    time_text(clock_read(CLOCK_REALTIME) - destination->max_age).text);
+	follower->too_old = 0;
+}
+
+static void print_outcome(struct follower *follower)
 {
 	const struct destination *destination = follower->destination;
 
 	log_info("sent %lu minute%s with %lu samples to %s; %lu had been sent before",
 		 destination->minutes_sent, plural(destination->minutes_sent),
 		 destination->samples_sent, destination->url, destination->minutes_skipped);
-	if (follower->too_old)
-		log_warning("%lu minute%s too old for %s, which takes none from before %s",
-			    follower->too_old, follower->too_old == 1 ? " is" : "s are",
-			    destination->name,
-			    time_text(clock_read(CLOCK_REALTIME) - destination->max_age).text);
+	tell_of_too_old(follower);
 }
 
 bool follow(const struct follow_options *options, struct destination *destination)
@@ -179,6 +214,7 @@ bool follow(const struct follow_options *options, struct destination *destinatio
 	while (!options->once) {
 		pause_for(with_jitter(options->interval));
 		run_until_it_works(&follower);
+		tell_of_too_old(&follower);
 	}
 	is_sent &= !dict_count(&follower.unreadable) && !follower.has_unlisted_folder;
 	dict_free(&follower.done);

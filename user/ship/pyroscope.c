@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <xxhash.h>
 
-#include "base/clock.h"
+#include "archive/expiry.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "ship/destinations.h"
@@ -184,21 +184,38 @@ static bool send_files(struct destination *destination, const struct consignment
 	return !pyroscope->problem;
 }
 
+/* A mark that went too early would let its profile be sent twice. */
+static void remove_old_marks(int folder)
+{
+	CLEANUP(name_vec_free) name_vec names = {};
+	autovec VEC(int64_t) times = {};
+	autovec span_vec written = {};
+	struct stat status;
+
+	list_directory(folder, ".", &names);
+	vec_each(name, &names) {
+		bool is_mark = starts_with(*name, MARK_PREFIX) &&
+			       !fstatat(folder, *name, &status, 0) && !status.st_size &&
+			       status.st_mtime >= 0 && status.st_mtime < INT64_MAX / SECOND;
+
+		vec_push(&times, is_mark ? status.st_mtime * SECOND : INT64_MAX);
+		vec_push(&written, (struct time_span){ vec_last(&times), vec_last(&times) });
+	}
+
+	int64_t oldest = expiry_limit(&written, clock_read(CLOCK_REALTIME), MARK_LIFE);
+
+	vec_each(time, &times)
+		if (*time < oldest)
+			unlinkat(folder, names.at[time - times.at], 0);
+}
+
 static bool prepare(struct destination *destination)
 {
 	struct pyroscope *pyroscope = (struct pyroscope *)destination;
-	CLEANUP(name_vec_free) name_vec names = {};
-	time_t oldest = (clock_read(CLOCK_REALTIME) - MARK_LIFE) / SECOND;
-	struct stat status;
 
 	free(pyroscope->problem);
 	pyroscope->problem = NULL;
-	list_directory(pyroscope->marks, ".", &names);
-	vec_each(name, &names)
-		if (starts_with(*name, MARK_PREFIX) &&
-		    !fstatat(pyroscope->marks, *name, &status, 0) && !status.st_size &&
-		    status.st_mtime < oldest)
-			unlinkat(pyroscope->marks, *name, 0);
+	remove_old_marks(pyroscope->marks);
 	return true;
 }
 

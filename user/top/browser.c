@@ -24,12 +24,16 @@ static void look_at_archive(struct browser *browser)
 {
 	/* Listing a long archive takes a while, so it is done once. */
 	struct time_span unseen = { MAX(browser->held.end - MINUTE, 0), INT64_MAX }, extent;
+	bool is_recording = browser->options->is_recording(browser->options->context);
 
+	/* Minutes from a clock that was far ahead are not the ones to follow. */
+	if (is_recording)
+		unseen.end = clock_read(CLOCK_REALTIME) + HOUR;
 	if (!source_extent(browser->options->selection, unseen, &extent))
 		return;
 
 	/* A second that is still being recorded would change under the user's eyes. */
-	int64_t rest = browser->options->is_recording(browser->options->context) ? 0 : SECOND - 1;
+	int64_t rest = is_recording ? 0 : SECOND - 1;
 
 	browser->held = (struct time_span){ browser->held.start ?: extent.start / SECOND * SECOND,
 					    (extent.end + rest) / SECOND * SECOND };

@@ -51,8 +51,10 @@ static bool prepare(struct destination *destination)
 	if (monotonic_now() < shipper->next_upkeep)
 		return true;
 	shipper->next_upkeep = monotonic_now() + UPKEEP_INTERVAL;
-	destination->max_age = schema_prepare(&shipper->servers, shipper->options->keep);
-	schema_expire(&shipper->servers, destination->max_age);
+
+	int64_t keep = schema_prepare(&shipper->servers, shipper->options->keep);
+
+	destination->max_age = schema_expire(&shipper->servers, keep);
 	return is_well(shipper);
 }
 

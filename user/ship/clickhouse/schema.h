@@ -15,5 +15,8 @@ struct servers {
 /* Makes what is missing. Stores `keep`, which is 0 for ever, and returns what holds. */
 int64_t schema_prepare(struct servers *servers, int64_t keep);
 
-/* By the server's clock. A failure is only a warning. */
-void schema_expire(struct servers *servers, int64_t keep);
+/*
+ * Drops the days that have expired. A failure is only a warning. Returns the age, by this host's
+ * clock, past which a minute is not worth sending, or 0.
+ */
+int64_t schema_expire(struct servers *servers, int64_t keep);
