@@ -204,3 +204,51 @@ def test_an_empty_selection_makes_no_bundle(host):
     path = host.path / "ticket"
     assert "no samples match" in host.read("bundle", "-o", path, "--comm", "x", status=1).stderr
     assert not path.exists()
+
+
+def named_bundle(archive, name, *flags):
+    return bundle(archive, "--baseline=0", *flags).path.rename(archive.path.parent / name)
+
+
+def answers(first, *others):
+    more = [f"--dir={path}" for path in others]
+    questions = (["export"], ["stat", "--json", "--by=pod"], ["stat", "--json", "--vitals"])
+    return [Archive(first).read(*each, *more, "--since=@1").stdout for each in questions]
+
+
+@pytest.mark.parametrize("cut", [WINDOW, ["--pod=acme-0"], ["--redact"], [*WINDOW, "--redact"]])
+def test_a_bundle_beside_its_archive_changes_no_answer(host, cut):
+    ticket = named_bundle(host, "cut", *cut)
+    assert answers(ticket, host.path) == answers(host.path)
+    assert answers(ticket, named_bundle(host, "whole")) == answers(host.path)
+
+
+def test_a_bundle_of_an_open_minute_gives_way_to_the_finished_one(empty):
+    early = {"id": "7" * 32, "spans": [[0, 10**9]]}
+    add_minute(empty, [tenant("acme", 10, 0, 1)], **early)
+    ticket = named_bundle(empty, "early")
+    add_minute(empty, [tenant("acme", 10, 0, 1), tenant("acme", 10, 30, 2)], id=early["id"])
+    for whole in (empty.path, named_bundle(empty, "late")):
+        assert Archive(ticket).profile("--dir", whole).total == 3
+
+
+def test_a_bundle_that_does_not_name_its_sources(host):
+    """Earlier releases wrote these."""
+    times = {"baseline": 1, "since": 1, "until": 2 * 10**18}
+    about = {"host": "acme-node", "scope": "cgroup /pods/acme", "bundle": times}
+    ticket = host.path.parent / "old"
+    ticket.write_bytes(format_spec.write(FIRST_MINUTE, [tenant("acme", 10, 0, 10)], **about))
+    assert Archive(ticket).profile().total == 10
+    assert answers(ticket, host.path) == answers(host.path)
+
+
+def test_bundles_add_up_unless_different_parts_overlap(host):
+    def total(*cuts):
+        first, *others = (named_bundle(host, str(n), *cut) for n, cut in enumerate(cuts))
+        return Archive(first).profile(*(f"--dir={path}" for path in others)).total
+
+    assert total(seconds(0, 70), seconds(70, 180)) == host.profile().total
+    acme = ["--pod=acme-0"]
+    assert total([*acme, *seconds(0, 120)], [*acme, *seconds(60, 180)]) == host.profile(*acme).total
+    with pytest.raises(AssertionError, match="hold different parts of the minute of 2026-12-25"):
+        total(seconds(0, 100), seconds(70, 180))

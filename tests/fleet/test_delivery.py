@@ -9,6 +9,7 @@ from clickhouses import ZooKeeper, start_cluster, wait_until
 from fleets import EVER, MIDNIGHT, Archives, Database, between, plain_host, random_host
 from known_archive import FIRST_MINUTE, row
 from old_minutes import ages_up_to
+from profiles import Archive
 from stand_ins import HANG_UP, forward
 
 QUESTIONS = ["export", "stat --json --by host", "report --json", "locks --json"]
@@ -270,3 +271,33 @@ def test_tries_are_spread_and_slow_down(host, database):
         assert shipper.returncode == 1 and 0.5 <= first <= 1 <= second <= 2
         waits.append(first)
     assert len(set(waits)) > 1
+
+
+def bundle_of(archive, path, first, end):
+    archive.read("bundle", *between(first, end), "--baseline=0", "-o", path)
+    return Archive(path)
+
+
+def test_bundles_and_archives_do_not_share_a_database(host, database, alone, tmp_path):
+    ticket = bundle_of(host, tmp_path / "ticket", 30, 150)
+    assert (
+        "Ship bundles by themselves" in database.ship(host, "--dir", ticket.path, status=2).stderr
+    )
+    other = Database(alone)
+    database.ship(host)
+    other.ship(ticket)
+    assert "holds hosts' own minutes" in first_complaint(database, ticket)
+    assert "holds bundles" in first_complaint(other, host)
+    assert (database.samples(), other.samples()) == (host.profile().total, ticket.profile().total)
+
+
+def test_bundles_in_one_database_count_each_sample_once(host, sharded, tmp_path):
+    for number, span in enumerate([(0, 90), (0, 90), (20, 40), (90, 200)]):
+        sharded.ship(bundle_of(host, tmp_path / str(number), *span))
+    assert "different parts" in first_complaint(sharded, bundle_of(host, tmp_path / "x", 0, 300))
+    assert sharded.samples() == host.profile(*between(0, 200)).total
+
+
+def first_complaint(database, archive):
+    with ending(database.follow(archive)) as shipper:
+        return shipper.stderr.readline()

@@ -137,3 +137,22 @@ def test_an_outage_loses_only_what_has_grown_too_old(archive, scripted):
     assert not list((archive.path.parent / "state").iterdir())
     log = ship(archive, scripted(lambda _: OK))
     assert "with 30 samples" in log and "1 minute is too old" in log
+
+
+def test_a_clock_that_was_a_year_ahead_has_no_profile_sent_twice(archive, scripted):
+    add_recent(archive, [row("db;main", 1)])
+    server = scripted(lambda _: OK)
+    ship(archive, server)
+    for mark in (archive.path.parent / "state").iterdir():
+        os.utime(mark, (0, time.time() - 365 * 86400))
+    ship(archive, server)
+    assert len(server.requests) == 1
+
+
+def test_a_bundle_is_not_sent(archive, scripted):
+    add_recent(archive, [row("db;main", 1)])
+    server, ticket = scripted(lambda _: OK), archive.path / "ticket.folded.zst"
+    archive.read("bundle", "--redact", "-o", ticket)
+    assert "Ship the archive" in ship(Archive(ticket), server, status=2)
+    assert "is a bundle" in ship(archive, server, status=1)
+    assert len(server.requests) == 1

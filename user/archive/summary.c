@@ -62,6 +62,7 @@ void summary_add_note(struct summary *summary, uint32_t pid, const char *text)
 static void take_settings(struct summary *into, const struct summary *from)
 {
 	memcpy(into->id, from->id, sizeof(into->id));
+	memcpy(into->source_id, from->source_id, sizeof(into->source_id));
 	memcpy(into->host, from->host, sizeof(into->host));
 	memcpy(into->scope, from->scope, sizeof(into->scope));
 	memcpy(into->event, from->event, sizeof(into->event));
@@ -147,6 +148,8 @@ static void add_optional_fields(json_t *json, const struct summary *summary)
 		json_object_set(json, "uncounted", uncounted);
 	json_object_set(json, "facts", summary->facts);
 	json_object_set(json, "bundle", summary->bundle);
+	if (*summary->source_id)
+		set_text(json, "source_id", summary->source_id);
 	if (summary->cost.resident_bytes) {
 		set_count(json, "own_cpu_ns", summary->cost.cpu_ns);
 		set_count(json, "own_resident_bytes", summary->cost.resident_bytes);
@@ -274,6 +277,7 @@ bool summary_from_json(json_t *json, struct summary *summary)
 		return false;
 	summary->minute = (int64_t)minute * SECOND;
 	COPY_SAFELY(summary->id, text_at(json, "id"));
+	COPY_SAFELY(summary->source_id, text_at(json, "source_id"));
 	COPY_SAFELY(summary->host, text_at(json, "host"));
 	COPY_SAFELY(summary->scope, text_at(json, "scope"));
 	COPY_SAFELY(summary->event, text_at(json, "event"));

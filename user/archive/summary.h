@@ -79,6 +79,7 @@ struct own_cost {
 
 struct summary {
 	char id[SUMMARY_ID_LENGTH + 1];
+	char source_id[SUMMARY_ID_LENGTH + 1]; /* in a bundle, the ID of the minute's own file */
 	char host[260], scope[260];
 	char event[EVENT_NAME_SIZE], unit[UNIT_NAME_SIZE];
 	VEC(struct event_name) events; /* all that were sampled together, if more than one */

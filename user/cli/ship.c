@@ -1,5 +1,6 @@
 #include <signal.h>
 
+#include "archive/claims.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "cli/commands.h"
@@ -59,6 +60,23 @@ static void check_flags(const struct usage *usage, const struct ship_flags *flag
 		usage_error(usage, "--interval must be from 50ms to 30m");
 }
 
+static void find_bundles(const struct usage *usage, struct ship_flags *flags)
+{
+	size_t bundles = 0;
+
+	vec_each(dir, &flags->follow.dirs)
+		bundles += file_is_bundle(*dir);
+	if (bundles && bundles < flags->follow.dirs.len)
+		usage_error(usage,
+			    "a bundle's minutes may be parts of an archive's. Ship bundles by "
+			    "themselves, to another ?database=");
+	if (bundles && flags->pyroscope.server.url)
+		usage_error(usage,
+			    "a bundle's minutes may be parts of those that Pyroscope has, and it "
+			    "cannot say which it has. Ship the archive");
+	flags->follow.are_bundles = flags->clickhouse.sends_bundles = bundles;
+}
+
 static char *default_state_folder(void)
 {
 	if (getenv("STATE_DIRECTORY"))
@@ -81,7 +99,7 @@ int command_ship(int argc, char **argv)
 				    .clickhouse.keep = KEEP_AS_STORED };
 	const struct flag flags[] = {
 		{ "dir", 0, "DIR", flag_text_list, &given.follow.dirs,
-		  "an archive, one of its files, or a bundle; may be repeated" },
+		  "an archive, one of its files, or for ClickHouse a bundle; may be repeated" },
 		{ "once", 0, NULL, flag_true, &given.follow.once, "send what is there, and exit" },
 		{ "interval", 0, "T", flag_duration, &given.follow.interval,
 		  "the longest wait between looks at the archive (default 30s)" },
@@ -124,6 +142,7 @@ int command_ship(int argc, char **argv)
 	given.pyroscope.state_folder = given.pyroscope.state_folder ?: state_folder;
 	if (!given.follow.dirs.len)
 		vec_push(&given.follow.dirs, default_archive_to_read());
+	find_bundles(&usage, &given);
 	if (!given.follow.once) {
 		signal(SIGTERM, stop);
 		signal(SIGINT, stop);

@@ -96,13 +96,33 @@ static void copy_summary(const struct extractor *extractor, const struct summary
 	vec_each(row, &part->profile.rows)
 		summary->stored += row->samples;
 	summary->seen = summary->stored + summary_total_lost(summary);
-	if (summary->stored == whole->stored)
-		return;
+	if (!*summary->source_id)
+		memcpy(summary->source_id, whole->id, sizeof(summary->source_id));
+}
 
-	/* Under the whole minute's ID, a reader of both would take a part for the whole. */
-	XXH128_hash_t id = XXH3_128bits_withSeed(
-		whole->id, SUMMARY_ID_LENGTH,
-		XXH3_64bits(part->profile.rows.at, part->profile.rows.len * sizeof(struct row)));
+static bool is_cut(const struct extractor *extractor, const struct summary *whole,
+		   const struct part *part)
+{
+	struct time_span wanted = extractor->selection.span;
+	bool is_short = false;
+
+	vec_each(span, &whole->spans)
+		is_short |= span->start < wanted.start || span->end > wanted.end;
+	return is_short || extractor->request->redactor || part->summary.stored != whole->stored ||
+	       part->profile.vitals.points.len != extractor->profile.vitals.points.len;
+}
+
+/* Under the whole minute's ID, a part would pass for the whole. Equal parts get equal IDs. */
+static void name_cut(struct summary *summary, const struct segment_body *body)
+{
+	autobuf struct buf identity = {};
+
+	buf_printf(&identity, "%s %lu", summary->source_id,
+		   XXH3_64bits(body->bytes.at, body->bytes.len));
+	vec_each(span, &summary->spans)
+		buf_printf(&identity, " %ld %ld", span->start, span->end);
+
+	XXH128_hash_t id = XXH3_128bits(identity.at, identity.len);
 
 	text_hex(summary->id, &id, sizeof(id));
 }
@@ -124,11 +144,20 @@ static void take_file(void *context, const struct summary *summary)
 	copy_summary(extractor, summary, &part);
 	if (extractor->error || (!part.summary.spans.len && !part.summary.stored))
 		return;
+
+	CLEANUP(segment_body_free) struct segment_body body = {};
+	bool needs_name = is_cut(extractor, summary, &part);
+
 	if (request->redactor)
 		redact_part(request->redactor, &part);
 	if (!extractor->out->len)
 		part.summary.bundle = bundle_times_to_json(&request->times);
-	extractor->error = segment_write(&part.summary, &part.profile, ZSTD_LEVEL, extractor->out);
+	extractor->error = segment_pack(&part.summary, &part.profile, ZSTD_LEVEL, &body);
+	if (extractor->error)
+		return;
+	if (needs_name)
+		name_cut(&part.summary, &body);
+	extractor->error = segment_join(&part.summary, &body, ZSTD_LEVEL, extractor->out);
 	if (extractor->out->len > MAX_FRAME_BYTES)
 		extractor->error = -EFBIG;
 }

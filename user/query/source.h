@@ -1,7 +1,7 @@
 /*
  * Where samples come from: archives on disk, or ClickHouse. An analysis sees what one file, or a
- * sum of files, holds at a time. If ClickHouse fails, the process logs why and exits, so that no
- * part of an answer can pass for the whole.
+ * sum of files, holds at a time. If ClickHouse fails, or two bundles overlap, the process logs why
+ * and exits, so that no wrong answer can pass for the right one.
  */
 #pragma once
 

@@ -1,8 +1,10 @@
 /* Archives on disk as a source. */
 #include <errno.h>
 
+#include "archive/claims.h"
 #include "archive/rollup_sweep.h"
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/parallel.h"
 #include "query/pieces.h"
 #include "query/source_files.h"
@@ -12,6 +14,8 @@ struct file_reader {
 	const struct source_reader *reader;
 	struct source_outcome *outcome;
 	struct dict ids_read;
+	struct claims claims;
+	const char *streamed_path;
 	struct idmap stacks_read;
 	enum rollup_kind kind;
 	int64_t resolution; /* 0 if rollups would not do */
@@ -95,6 +99,16 @@ static void hand_over(void *context, struct part *part)
 	part_free(part);
 }
 
+static void hand_over_streamed(void *context, struct part *part)
+{
+	const struct file_reader *reader = context;
+
+	if (claims_leave_out(&reader->claims, reader->streamed_path, &part->summary))
+		part_free(part);
+	else
+		hand_over(context, part);
+}
+
 static void keep_part(void *parts, struct part *part)
 {
 	vec_push((part_vec *)parts, *part);
@@ -162,10 +176,11 @@ static void take_piece(void *context, size_t number, void *made)
 		read_files(reader, piece->files, piece->file_count, span_length(piece->block) - 1);
 		return;
 	}
+	reader->streamed_path = piece->files->path;
 	if (is_streamed(piece))
 		loaded->error = parts_read(
 			piece->files,
-			&(struct part_request){ wanted_parts, reader, hand_over, reader },
+			&(struct part_request){ wanted_parts, reader, hand_over_streamed, reader },
 			&loaded->problem);
 	vec_each(part, &loaded->parts)
 		hand_over(reader, part);
@@ -258,6 +273,47 @@ static bool can_use_rollups(const struct selection *selection, const struct grai
 	       !(grain->vitals & ~vitals_kept) && !grain_keeps(grain, DETAIL_SPINNERS);
 }
 
+static void keep_selected(const struct selection *selection, struct claims *claims)
+{
+	size_t kept = 0;
+
+	vec_each(claim, &claims->all) {
+		if (selection_has_file(selection, &claim->summary))
+			claims->all.at[kept++] = *claim;
+		else
+			summary_free(&claim->summary);
+	}
+	claims->all.len = kept;
+}
+
+/* Files without a minute in their names come first. */
+static void settle_bundles(struct file_reader *reader, const catalog *files)
+{
+	CLEANUP(dict_free) struct dict minutes = {};
+	size_t unnamed = 0;
+	bool has_bundle = false;
+
+	for (; unnamed < files->len && files->at[unnamed].minute == MINUTE_UNKNOWN; unnamed++)
+		has_bundle = has_bundle || file_is_bundle(files->at[unnamed].path);
+	if (!has_bundle || files->len == 1)
+		return;
+	for (size_t i = 0; i < unnamed; i++)
+		claims_add_file(&reader->claims, &files->at[i]);
+	vec_each(claim, &reader->claims.all)
+		profile_intern(&minutes, claim->summary.minute);
+	vec_each(file, files)
+		if (dict_find(&minutes, &file->minute, sizeof(file->minute)) != DICT_MISSING)
+			claims_add_file(&reader->claims, file);
+	keep_selected(reader->selection, &reader->claims);
+
+	autofree char *conflict = claims_settle(&reader->claims);
+
+	if (!conflict)
+		return;
+	log_error("%s. Read one at a time, or make one bundle of both selections", conflict);
+	exit(EXIT_FAILURE);
+}
+
 static void read_archives(const struct selection *selection,
 			  const struct source_reader *source_reader, struct source_outcome *outcome)
 {
@@ -272,12 +328,14 @@ static void read_archives(const struct selection *selection,
 	CLEANUP(catalog_free) catalog files = {};
 
 	source_list_files(selection, selection->span, &files, &outcome->problems);
+	settle_bundles(&reader, &files);
 	reader.file_count = files.len;
 	read_files(&reader, files.at, files.len, DAY);
 	if (reader.has_made_rollups)
 		vec_each(dir, &selection->dirs)
 			rollups_prune(*dir);
 	rollups_remove_user_cache();
+	claims_free(&reader.claims);
 	dict_free(&reader.ids_read);
 	idmap_free(&reader.stacks_read);
 }

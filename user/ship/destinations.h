@@ -8,6 +8,7 @@ struct clickhouse_options {
 	string_vec urls;
 	const char *credentials_path, *cluster;
 	int64_t keep; /* 0 for ever, or KEEP_AS_STORED */
+	bool sends_bundles;
 };
 
 struct destination *clickhouse_destination(const struct clickhouse_options *options);

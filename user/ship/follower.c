@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "archive/claims.h"
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/log.h"
@@ -51,7 +52,10 @@ void consignment_read(const struct consignment *consignment, const struct archiv
 	struct follower *follower = consignment->follower;
 	autofree char *problem = NULL;
 
-	parts_read(file, &(struct part_request){ want_all, NULL, take, context }, &problem);
+	if (!follower->options->are_bundles && file_is_bundle(file->path))
+		problem = must_asprintf("%s is a bundle among a host's own minutes", file->path);
+	else
+		parts_read(file, &(struct part_request){ want_all, NULL, take, context }, &problem);
 	if (problem && !has_path(&follower->unreadable, file->path))
 		log_warning("%s, so it is not sent", problem);
 	if (problem)

@@ -31,6 +31,7 @@ struct follow_options {
 	string_vec dirs;
 	int64_t interval;
 	bool once;
+	bool are_bundles; /* the dirs; else any bundle among their files is left out */
 };
 
 /* Returns only with `once`, and then whether all was sent. */

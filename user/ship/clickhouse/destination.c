@@ -1,6 +1,7 @@
 /* ClickHouse itself says which minutes it has, so the shipper keeps nothing on disk. */
 #include "base/clock.h"
 #include "base/log.h"
+#include "ship/clickhouse/bundles.h"
 #include "ship/clickhouse/load.h"
 #include "ship/clickhouse/rollups.h"
 #include "ship/destinations.h"
@@ -22,6 +23,8 @@ struct shipper {
 	struct load load;
 	struct dict present; /* of the consignment's parts, the IDs that the server lists */
 	VEC(struct recorder_day) days; /* that may lack rollups */
+	struct claims claims;	       /* of the consignment, if it is of bundles */
+	const char *path;	       /* of the file that is being read */
 	int64_t next_upkeep;
 	char *problem;
 };
@@ -52,7 +55,8 @@ static bool prepare(struct destination *destination)
 		return true;
 	shipper->next_upkeep = monotonic_now() + UPKEEP_INTERVAL;
 
-	int64_t keep = schema_prepare(&shipper->servers, shipper->options->keep);
+	int64_t keep = schema_prepare(&shipper->servers, shipper->options->keep,
+				      shipper->options->sends_bundles);
 
 	destination->max_age = schema_expire(&shipper->servers, keep);
 	return is_well(shipper);
@@ -137,6 +141,12 @@ static void take_part(void *context, struct part *part)
 	struct shipper *shipper = context;
 	struct part_key key = part_key_of(&part->summary);
 
+	if (claims_leave_out(&shipper->claims, shipper->path, &part->summary)) {
+		shipper->destination.minutes_skipped++;
+		note_day(shipper, &key);
+		part_free(part);
+		return;
+	}
 	if (load_is_full(&shipper->load, &part->summary))
 		send_load(shipper);
 	if (key.start / SECOND > UINT32_MAX - DAY / SECOND)
@@ -154,12 +164,17 @@ static bool send_files(struct destination *destination, const struct consignment
 	struct shipper *shipper = (struct shipper *)destination;
 	autovec u64_vec ids = survey(shipper, consignment);
 
+	if (shipper->options->sends_bundles)
+		bundles_settle(shipper->servers.used, consignment->files, consignment->count,
+			       &shipper->claims);
 	for (size_t i = 0; i < ids.len && !shipper->servers.used->problem; i++) {
+		shipper->path = consignment->files[i].path;
 		if (is_present(shipper, ids.at[i]))
 			destination->minutes_skipped++;
 		else
 			consignment_read(consignment, &consignment->files[i], take_part, shipper);
 	}
+	claims_free(&shipper->claims);
 	send_load(shipper);
 	return is_well(shipper);
 }

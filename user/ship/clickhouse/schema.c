@@ -2,6 +2,7 @@
 
 #include "archive/expiry.h"
 #include "base/log.h"
+#include "ship/clickhouse/bundles.h"
 
 #define DEFAULT_KEEP (30 * DAY)
 #define SHARD_SUFFIX "_shard"
@@ -131,12 +132,13 @@ static int64_t settle_setting(struct clickhouse *client, const char *name, int64
 	return wanted < 0 ? usual : wanted;
 }
 
-int64_t schema_prepare(struct servers *servers, int64_t keep)
+int64_t schema_prepare(struct servers *servers, int64_t keep, bool for_bundles)
 {
 	if (servers->cluster)
 		check_cluster(servers->used, servers->cluster);
 	check_layout(servers->used, servers->cluster);
 	create_if_missing(servers);
+	bundles_check_database(servers->used, for_bundles);
 	settle_setting(servers->used, "schema", -1, SCHEMA_VERSION);
 	return SECOND * settle_setting(servers->used, "keep_seconds",
 				       keep < 0 ? keep : keep / SECOND, DEFAULT_KEEP / SECOND);

@@ -13,7 +13,7 @@ struct servers {
 };
 
 /* Makes what is missing. Stores `keep`, which is 0 for ever, and returns what holds. */
-int64_t schema_prepare(struct servers *servers, int64_t keep);
+int64_t schema_prepare(struct servers *servers, int64_t keep, bool for_bundles);
 
 /*
  * Drops the days that have expired. A failure is only a warning. Returns the age, by this host's
