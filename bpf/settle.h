@@ -6,9 +6,10 @@
 
 #include "bpf/count.h"
 
-/* Of each length, on each CPU, in a second. More are picked at random, and weigh more. */
-#define MEASURED_STINTS 500
-#define LONG_STINT_NS 250000
+/* On each CPU, in a second. Of more, that many are picked at random, and weigh more. */
+#define MEASURED_SHORT_STINTS 500
+#define MEASURED_LONG_STINTS 1000
+#define LONG_STINT_NS 1000000
 
 static __always_inline void set_busy(struct stint *stint, bool is_busy)
 {
@@ -25,8 +26,8 @@ static __always_inline __u64 weigh_stint(struct stint *stint, struct task_struct
 
 	bool is_long = task->se.sum_exec_runtime >= (task->nvcsw + task->nivcsw) * LONG_STINT_NS;
 
-	return thin(is_long ? &stint->long_stints : &stint->short_stints, MEASURED_STINTS,
-		    stint->second);
+	return is_long ? thin(&stint->long_stints, MEASURED_LONG_STINTS, stint->second)
+		       : thin(&stint->short_stints, MEASURED_SHORT_STINTS, stint->second);
 }
 
 static __always_inline void keep_stint(const struct stint *stint)

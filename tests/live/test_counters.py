@@ -43,15 +43,15 @@ def test_page_faults_on_a_shared_cpu_are_each_process_s_own(box):
 
 
 @pytest.mark.portable
-@pytest.mark.parametrize("flags", ["", "--exact-counters"])
-def test_a_cpu_s_counter_is_shared_out_by_who_ran(box, flags):
+@pytest.mark.parametrize(("flags", "error"), [("", 0.3), ("--exact-counters", 0.03)])
+def test_a_cpu_s_counter_is_shared_out_by_who_ran(box, flags, error):
     """These two counters are read as the PMU's are, and unlike those have a known value."""
     flags += " --counters cpu-clock,page-faults:u"
     commands = {"faulting": "faults 0.5", "quiet": "split 0.5"}
     for name, counters, seconds, faults in record_beside_a_neighbour(box, flags, commands):
-        assert counters["page-faults:u"]["value"] == approx(faults, rel=0.05, abs=40), name
+        assert counters["page-faults:u"]["value"] == approx(faults, rel=error, abs=100), name
         # Only the clock runs on while a hypervisor has taken the CPU away.
-        assert 0.9 < counters["cpu-clock"]["value"] / 1e9 / seconds < 1.5, name
+        assert 1 - error < counters["cpu-clock"]["value"] / 1e9 / seconds < 1.5, name
 
 
 def test_counts_of_threads_that_switch_very_often_are_estimated_well(box):

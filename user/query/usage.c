@@ -210,8 +210,9 @@ static bool says_something(const struct usage_gatherer *gatherer, const struct u
 		return !isnan(row->figures[USAGE_CPU_PERCENT]);
 	if (gatherer->request->by >= BY_CGROUP)
 		return *row->labels[LABEL_CGROUP] && row->period->recorded_ns;
-	return row->period->recorded_ns && (row->samples || row->figures[USAGE_CPU_SECONDS] > 0 ||
-					    row->figures[USAGE_WAIT_PERCENT] > 0);
+	return row->period->recorded_ns &&
+	       (gatherer->sums.at[row->number].has_rows || row->figures[USAGE_CPU_SECONDS] > 0 ||
+		row->figures[USAGE_WAIT_PERCENT] > 0);
 }
 
 /* A task's account is matched with its samples, slice by slice. A CPU's is only summed. */

@@ -133,6 +133,7 @@ static void add_sample(struct usage_gatherer *gatherer, uint32_t subject, const 
 	bool is_watched = false, is_left = false;
 
 	sum->samples += row->samples;
+	sum->has_rows = true;
 	counter_sums_add(&gatherer->table->counters, number, row, profile_counters(profile, row));
 	if (gatherer->request->by >= BY_CGROUP && !sum->labels[LABEL_CGROUP])
 		usage_set_owner(gatherer, number, dict_key(&gatherer->subject_names, subject));

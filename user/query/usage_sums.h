@@ -11,6 +11,7 @@ struct usage_sum {
 	/* The name that the kernel listed serves unless the labels are of the main thread. */
 	uint32_t listed_name;
 	bool has_own_name;
+	bool has_rows; /* of samples, or of counts alone */
 	/* By state. Of a cgroup the kernel gives no states, so all counts as the first. */
 	uint64_t accounted_ns[CPU_STATE_COUNT], sampled_ns[CPU_STATE_COUNT];
 	bool has_time;
