@@ -98,14 +98,13 @@ __noinline int announce(__u64 key, __u32 kind, __u64 subject, __u64 start, __u64
 
 	OPAQUE(size);
 	return size <= sizeof(news->event.names) &&
-	       send_object(&news->event.header, offsetof(struct object_event, names) + size, true);
+	       send_once(&news->event.header, offsetof(struct object_event, names) + size, true);
 }
 
 static __always_inline bool announce_once(__u64 key, __u32 kind, void *subject, __u64 start,
 					  __u64 end)
 {
-	return bpf_map_lookup_elem(&sent_objects, &key) ||
-	       announce(key, kind, (__u64)subject, start, end);
+	return was_sent(key) || announce(key, kind, (__u64)subject, start, end);
 }
 
 /* The key of the current process's program: its file, by this link and under this name. */

@@ -60,39 +60,55 @@ static long spread_anchor(__u32 step, __u64 *anchor)
 	return 0;
 }
 
-static __always_inline void finish_interpreted(struct walk *walk)
+/* Makes a chain of the frames that were listed since the last one. */
+static __always_inline void end_chain(struct walk *walk)
 {
+	__u32 first = walk->interpreted_left;
 	__u64 anchor = 0;
 
-	bpf_loop(walk->interpreted_count, spread_anchor, &anchor, 0);
+	bpf_loop(walk->interpreted_count - first, spread_anchor, &anchor, 0);
+	walk->chains[walk->chain_count++ % MAX_CHAINS] =
+		(struct chain){ first, walk->interpreted_count };
+	walk->interpreted_left = walk->interpreted_count;
 }
 
-struct native_frame {
-	__u64 start, end;
+struct stack_range {
+	__u64 start, last;
 };
 
-static long place_next_interpreted(__u32 step, struct native_frame *native)
+static long place_next_interpreted(__u32 step, struct stack_range *range)
 {
 	struct interpreted_frames *list = interpreted();
 	struct walk *walk = this_walk();
 
 	if (!list || !walk)
 		return 1;
+	for (__u32 i = 0; i < MAX_CHAINS && i < walk->chain_count; i++) {
+		__u64 index = walk->chains[i].next;
 
-	__u64 index = walk->interpreted_next;
-
-	OPAQUE(index);
-	if (index >= MAX_USER_FRAMES || index >= walk->interpreted_count ||
-	    list->anchors[index] < native->start || list->anchors[index] >= native->end)
-		return 1;
-	walk->interpreted_next++;
-	return !add_frame(walk, list->frames[index].object, list->frames[index].offset);
+		OPAQUE(index);
+		if (index >= MAX_USER_FRAMES || index >= walk->chains[i].end ||
+		    list->anchors[index] < range->start || list->anchors[index] > range->last)
+			continue;
+		walk->chains[i].next++;
+		walk->interpreted_left--;
+		return !add_frame(walk, list->frames[index].object, list->frames[index].offset);
+	}
+	return 1;
 }
 
-/* Adds the frames that the native frame between these stack addresses runs. */
-__noinline int place_interpreted(__u64 start, __u64 end)
+/* Adds the frames whose anchors lie at these stack addresses. */
+__noinline int place_interpreted(__u64 start, __u64 last)
 {
-	struct native_frame native = { start, end };
+	struct stack_range range = { start, last };
 
-	return bpf_loop(MAX_USER_FRAMES, place_next_interpreted, &native, 0) > 0;
+	return bpf_loop(MAX_USER_FRAMES, place_next_interpreted, &range, 0) > 0;
+}
+
+/* The native walk has failed, but the interpreter still knows who called. */
+static __always_inline void place_after_gap(struct walk *walk)
+{
+	/* Only native frames could tell in which order several chains come. */
+	if (walk->interpreted_left && walk->chain_count == 1 && add_frame(walk, OBJECT_GAP, 0))
+		place_interpreted(0, ~0ULL);
 }

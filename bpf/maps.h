@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "bpf/common.h"
+#include "bpf/marks.h"
 
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
@@ -18,19 +18,6 @@ struct {
 	__type(key, __u32);
 	__type(value, struct tally);
 } tallies SEC(".maps");
-
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(map_flags, BPF_F_MMAPABLE);
-	__type(key, __u32);
-	__type(value, struct stack_set);
-} sent_stacks SEC(".maps");
-
-struct {
-	__uint(type, BPF_MAP_TYPE_HASH);
-	__type(key, __u64);
-	__type(value, __u8);
-} sent_objects SEC(".maps");
 
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
@@ -73,12 +60,10 @@ static __always_inline bool send_event(struct event_header *event, __u64 size, b
 }
 
 /* Sends it, and only then marks its key as sent. */
-static __always_inline bool send_object(struct event_header *event, __u64 size, bool urgent)
+static __always_inline bool send_once(struct event_header *event, __u64 size, bool urgent)
 {
-	__u8 sent = 1;
-
 	if (!send_event(event, size, urgent))
 		return false;
-	bpf_map_update_elem(&sent_objects, &event->key, &sent, BPF_NOEXIST);
+	mark_as_sent(event->key);
 	return true;
 }

@@ -66,6 +66,11 @@ static __always_inline void walk_kernel_stack(const struct hit *hit, struct walk
 		bpf_loop((__u64)size / 8, add_kernel_frame, &walk, 0);
 	else if (!walk->frame_count && !hit->is_tracepoint)
 		add_frame(walk, OBJECT_KERNEL, hit->pc);
+	/* The kernel does not say that it has cut a stack at its limit. */
+	if (size <= 0 || (__u64)size / 8 >= config.max_kernel_frames) {
+		walk->frame_limit = MAX_KERNEL_FRAMES;
+		add_frame(walk, OBJECT_GAP, 0);
+	}
 }
 
 /* The hardware's own address goes first. The recorder sees if the stack below still fits it. */
@@ -89,7 +94,7 @@ static __always_inline void walk_stacks(const struct hit *hit, struct task_struc
 
 	walk->key.leaf = (struct frame){};
 	walk->hash = walk->frame_count = 0;
-	walk->frame_limit = MAX_KERNEL_FRAMES;
+	walk->frame_limit = MAX_KERNEL_FRAMES - 1; /* and one for a gap */
 	walk->end = STACK_WHOLE;
 	/* An interrupt of a guest is taken just after the exit, before KVM clears this flag. */
 	if (hit->on_task_stack && (task->flags & PF_VCPU)) {
@@ -116,29 +121,15 @@ static __always_inline bool send_stack(struct walk *walk)
 	/* A whole stack without callers hashes to 0, which marks a free way. */
 	walk->key.stack = hash_add(walk->hash, walk->end) ?: 1;
 
-	__u64 hash = walk->key.stack;
-	__u32 number = hash & config.stack_set_mask,
-	      way = (hash >> 32 ^ walk->key.slice) % STACK_SET_WAYS;
-	struct stack_set *set = bpf_map_lookup_elem(&sent_stacks, &number);
-
-	if (!set)
-		return false;
-	for (__u32 i = 0; i < STACK_SET_WAYS; i++) {
-		if (set->hashes[i] == hash)
-			return true;
-		way = set->hashes[i] ? way : i;
-	}
-	walk->stack.header = (struct event_header){ hash, EVENT_STACK, callers };
+	if (was_sent(walk->key.stack))
+		return true;
+	walk->stack.header = (struct event_header){ walk->key.stack, EVENT_STACK, callers };
 	walk->stack.end = walk->end;
 	OPAQUE(callers);
-	if (callers > MAX_KERNEL_FRAMES + MAX_USER_FRAMES ||
-	    !send_event(&walk->stack.header,
-			offsetof(struct stack_event, frames) + callers * sizeof(struct frame),
-			false))
-		return false;
-	OPAQUE(way);
-	set->hashes[way % STACK_SET_WAYS] = hash;
-	return true;
+	return callers <= MAX_KERNEL_FRAMES + MAX_USER_FRAMES &&
+	       send_once(&walk->stack.header,
+			 offsetof(struct stack_event, frames) + callers * sizeof(struct frame),
+			 false);
 }
 
 static __always_inline struct tally *find_tally(__u32 active, __u32 event, __u64 minute)

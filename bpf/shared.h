@@ -24,6 +24,7 @@ enum reserved_object {
 	OBJECT_VDSO,
 	OBJECT_UNKNOWN,
 	OBJECT_GUEST,
+	OBJECT_GAP, /* stands for frames that are missing between two others */
 	OBJECT_FIRST_FREE,
 };
 
@@ -49,8 +50,11 @@ enum stack_end {
 	STACK_KERNEL_ENTRY,
 	STACK_SKID,
 	STACK_KERNEL_ONLY,
+	STACK_KERNEL_CUT,
 	STACK_END_COUNT,
-	STACK_GOES_ON, /* only inside the unwinder */
+	/* These occur only inside the unwinder. */
+	STACK_GOES_ON,
+	STACK_MEETS_RUNTIME,
 };
 
 enum sample_flag {
@@ -97,11 +101,10 @@ struct thread_counts {
 	__u64 counts[MAX_COUNTERS];
 };
 
-/* The hashes of stacks that were sent. One that is pushed out of its set is only sent again. */
-#define STACK_SET_WAYS 4
+#define MARK_WAYS 4
 
-struct stack_set {
-	__u64 hashes[STACK_SET_WAYS];
+struct mark_set {
+	__u64 keys[MARK_WAYS];
 };
 
 enum sample_loss {
@@ -153,7 +156,8 @@ struct sampler_config {
 	__u32 cgroup_hierarchy; /* 0 is cgroup v2 */
 	__u32 counter_count;
 	__u32 page_shift;
-	__u32 stack_set_mask, thread_counts_mask;
+	__u32 mark_set_mask, thread_counts_mask;
+	__u32 max_kernel_frames;
 	__u32 frame_pointers_only;
 	__u32 event_count;
 	struct event_config events[MAX_EVENTS];
@@ -179,6 +183,7 @@ struct sampler_state {
 enum runtime_kind {
 	RUNTIME_NONE,
 	RUNTIME_PYTHON,
+	RUNTIME_GREENLET,
 };
 
 /* Offsets into CPython's structures. A layout has 0 where its version lacks a field. */
@@ -188,8 +193,8 @@ struct python_layout {
 	__u8 cframe_frame, cframe_previous;
 	__u8 frame_code, frame_previous, frame_instruction, frame_is_entry, frame_owner;
 	__u8 code_first_line, code_version, code_file, code_name, code_lines, code_bytecode;
+	__u8 code_beginning;
 	__u8 ascii_data, compact_data;
-	__u8 unused;
 };
 
 struct table_info {
@@ -200,10 +205,18 @@ struct table_info {
 	struct unwind_layout layout;
 };
 
+#define MAX_RUNTIME_SEGMENTS 4
+
+/* The code segments of one file need not lie as far apart in memory as in the file. */
+struct runtime_segment {
+	__u64 start;	      /* in the file */
+	__s64 runtime_offset; /* from where the file would start to the runtime's state */
+};
+
 /* What BPF knows of a file whose unwind table is loaded. */
 struct file_info {
 	struct table_info table;
-	__s64 runtime_offset; /* from where the file's code would start to the runtime's state */
+	struct runtime_segment segments[MAX_RUNTIME_SEGMENTS]; /* in order */
 	union {
 		struct python_layout python;
 	};
@@ -263,19 +276,18 @@ struct remainder_event {
 
 #define PYTHON_TEXT_SIZE 512
 #define PYTHON_LINES_SIZE 16384
+#define PYTHON_CODE_UNIT 2
 
 struct python_text {
-	__u32 size;
-	__u32 character_size;
-	__u8 data[PYTHON_TEXT_SIZE];
+	__u16 size, character_size;
 };
 
 struct python_code_event {
 	struct event_header header;
+	struct python_text name, file;
 	__s32 first_line;
 	__u32 unused;
-	struct python_text name, file;
-	__u8 lines[PYTHON_LINES_SIZE];
+	__u8 data[2 * PYTHON_TEXT_SIZE + PYTHON_LINES_SIZE]; /* the name, the file, the lines */
 };
 
 struct cpu_times {

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "bpf/jit_frames.h"
-#include "bpf/python.h"
+#include "bpf/runtime.h"
 
 #define RULE_CACHE_BITS 10
 #define RULE_CACHE_SIZE (1 << RULE_CACHE_BITS)
@@ -14,7 +14,7 @@
 /* A search in a table costs several cache misses, and a hit here costs at most one. */
 struct cached_rule {
 	__u64 tag;
-	__u32 has_runtime, is_plain;
+	__u32 runtime, is_plain;
 	struct unwind_rule rule;
 };
 
@@ -23,104 +23,6 @@ struct rule_cache {
 };
 
 PER_CPU(struct rule_cache, rule_cache)
-
-/* Linux 6.1 takes no key from a global function's argument, so this one is on the stack. */
-static __always_inline struct file_info *find_file(__u64 key)
-{
-	return bpf_map_lookup_elem(&files, &key);
-}
-
-static __always_inline bool announce_file(struct walk *walk, const struct mapping *mapping)
-{
-	__u64 key = walk->code.object, tag = key + state.object_generation;
-	struct known_file *known = &walk->files[key % KNOWN_FILES];
-
-	if (known->announced_tag != tag &&
-	    !announce_once(key, EVENT_FILE, mapping->file, mapping->start, mapping->end))
-		return false;
-	known->announced_tag = tag;
-	return true;
-}
-
-/* NULL if the table of walk->code is not loaded. */
-static __always_inline const struct table_info *find_table(struct walk *walk)
-{
-	__u64 key = walk->code.object, tag = key + state.table_generation;
-	struct known_file *known = &walk->files[key % KNOWN_FILES];
-
-	if (known->table_tag != tag) {
-		struct file_info *file = find_file(key);
-
-		if (!file)
-			return NULL;
-		known->table = file->table;
-		known->table_tag = tag;
-	}
-	return &known->table;
-}
-
-/* Points walk->code at the executable mapping that holds the address. */
-__noinline int find_code(struct walk *walk, __u64 address)
-{
-	struct task_struct *task = bpf_get_current_task_btf();
-	struct known_thread *thread = known_thread(task);
-	struct mapping mapping;
-	bool announced = true;
-
-	if (!walk || !thread)
-		return false;
-	for (__u32 i = 0; i < RECENT_MAPPINGS && i < thread->mappings_found; i++) {
-		if (address - thread->mappings[i].start < thread->mappings[i].size) {
-			walk->code = thread->mappings[i];
-			return true;
-		}
-	}
-
-	struct mm_struct *mm = BPF_CORE_READ(task, mm);
-
-	/* Another thread may be changing the tree, so a miss gets a second try. */
-	for (int try = 0; !find_mapping(&walk->node, mm, address, &mapping); try++)
-		if (try)
-			return false;
-	if (!(mapping.flags & VM_EXEC))
-		return false;
-
-	struct code_mapping *code = &walk->code;
-
-	*code = (struct code_mapping){ mapping.start, mapping.end - mapping.start };
-	if (mapping.file) {
-		code->object = file_key(mapping.file);
-		code->base = mapping.start - mapping.file_offset;
-		announced = announce_file(walk, &mapping);
-	} else if (mapping.start == (__u64)BPF_CORE_READ(mm, context.vdso)) {
-		code->object = OBJECT_VDSO;
-		code->base = mapping.start;
-	} else {
-		code->object = process_key(task);
-		code->is_jit = true;
-		announced = announce_once(code->object, EVENT_JIT_PROCESS, NULL, 0, 0);
-	}
-	walk->ring_was_full |= !announced;
-	if (announced)
-		thread->mappings[thread->mappings_found++ % RECENT_MAPPINGS] = *code;
-	return true;
-}
-
-/* The first frame in an interpreter's file makes its reader list the interpreted frames. */
-static __always_inline void read_runtime(struct walk *walk)
-{
-	struct file_info *file = find_file(walk->code.object);
-
-	if (!file)
-		return;
-
-	__u64 runtime = walk->code.base + file->runtime_offset;
-
-	walk->runtime_checked = true;
-	if (file->table.runtime == RUNTIME_PYTHON)
-		walk->interpreted_cut = !python_list_frames(&file->python, runtime);
-	finish_interpreted(walk);
-}
 
 __noinline int search_table(const struct table_info *file, __u64 offset, struct unwind_rule *found)
 {
@@ -169,12 +71,12 @@ __noinline int find_rule(struct walk *walk, __u64 offset)
 
 		if (!file || !search_table(file, offset, &cached->rule))
 			return false;
-		cached->has_runtime = file->runtime != RUNTIME_NONE;
-		cached->is_plain = !cached->has_runtime && unwind_is_plain(&cached->rule);
+		cached->runtime = file->runtime;
+		cached->is_plain = !cached->runtime && unwind_is_plain(&cached->rule);
 		cached->tag = tag;
 	}
 	walk->rule = cached->rule;
-	walk->in_runtime = cached->has_runtime;
+	walk->runtime = cached->runtime;
 	return true;
 }
 
@@ -211,10 +113,13 @@ __noinline enum stack_end step_jit(struct walk *walk)
 static __always_inline enum stack_end step(struct walk *walk, __u64 *offset)
 {
 	walk->after_jit_frame = false;
+	walk->runtime = RUNTIME_NONE;
 	if (walk->code.is_jit)
 		return step_jit(walk);
 	if (!find_rule(walk, *offset))
 		return STACK_NO_TABLE;
+	if (walk->runtime == RUNTIME_PYTHON && !walk->runtime_checked)
+		return STACK_MEETS_RUNTIME;
 	switch (walk->rule.kind & UNWIND_KIND_MASK) {
 	case UNWIND_REGISTER:
 	case UNWIND_MEMORY:
@@ -249,10 +154,12 @@ __noinline enum stack_end unwind_frame(struct walk *walk)
 	__u64 offset = address - walk->code.base;
 	enum stack_end end = step(walk, &offset);
 
-	if (walk->in_runtime && !walk->runtime_checked)
-		read_runtime(walk);
-	if (walk->interpreted_next < walk->interpreted_count)
-		place_interpreted(sp, walk->registers.value[REGISTER_SP]);
+	if (end == STACK_MEETS_RUNTIME)
+		return end;
+	if (walk->runtime == RUNTIME_GREENLET)
+		end = end_at_greenlet(walk, end);
+	if (walk->runtime == RUNTIME_PYTHON && walk->interpreted_left)
+		place_interpreted(sp, walk->registers.value[REGISTER_SP] - 1);
 	return add_frame(walk, walk->code.object, offset) ? end : STACK_TOO_DEEP;
 }
 
@@ -271,7 +178,7 @@ static __always_inline bool unwind_plain_frame(struct walk *walk, struct rule_ca
 	walk->rule_slots[walk->frame_count % RECENT_RULES] = slot;
 	if (cached->tag != tag || address - walk->code.start >= walk->code.size ||
 	    !cached->is_plain || registers->interrupted || walk->frame_count >= walk->frame_limit ||
-	    walk->interpreted_count || !unwind_plain_call(&walk->memory, registers, &cached->rule))
+	    !unwind_plain_call(&walk->memory, registers, &cached->rule))
 		return false;
 	walk->after_jit_frame = false;
 	add_frame(walk, walk->code.object, offset);
@@ -304,6 +211,11 @@ static __always_inline void unwind_all(struct walk *walk, struct known_thread *t
 		TOUCH(walker.cache->entries[thread->recent_rules[i] % RULE_CACHE_SIZE].tag);
 	__builtin_memset(walk->rule_slots, 0, sizeof(walk->rule_slots));
 	bpf_loop(MAX_USER_FRAMES + 1, unwind_next, &walker, 0);
+	/* The runtime is read from here, where its reader has the most levels of calls left. */
+	if (walk->end == STACK_MEETS_RUNTIME) {
+		read_runtime(walk);
+		bpf_loop(MAX_USER_FRAMES + 1, unwind_next, &walker, 0);
+	}
 	__builtin_memcpy(thread->recent_rules, walk->rule_slots, sizeof(walk->rule_slots));
 }
 
@@ -319,6 +231,17 @@ static long add_kernel_walked(__u32 depth, struct walk **walk)
 	return !add_address(*walk, (*walk)->addresses[depth % MAX_KERNEL_FRAMES] - (depth > 0));
 }
 
+static __always_inline void finish_walk(struct task_struct *task, struct walk *walk)
+{
+	if (walk->end == STACK_WHOLE && (walk->interpreted_cut || walk->interpreted_left))
+		walk->end = STACK_INTERPRETER;
+	if (walk->end == STACK_WHOLE || walk->end == STACK_INTERPRETER)
+		return;
+	if (!walk->runtime_checked)
+		read_hinted_runtime(task, walk);
+	place_after_gap(walk);
+}
+
 static __always_inline void walk_user_stack(void *context, struct task_struct *task,
 					    struct known_thread *thread, struct walk *walk)
 {
@@ -331,12 +254,14 @@ static __always_inline void walk_user_stack(void *context, struct task_struct *t
 	if (mode == USER_NONE)
 		return;
 	refresh_mappings(task, thread);
-	if (!thread->program && find_code(walk, task->mm->start_code))
+	if (!thread->program && find_code(walk, task->mm->start_code)) {
 		thread->program = announce_program(walk->code.object);
+		note_runtime(walk);
+	}
 	walk->frame_limit = walk->frame_count + MAX_USER_FRAMES;
 	walk->code.size = walk->memory.size = walk->after_jit_frame = 0;
-	walk->in_runtime = walk->runtime_checked = walk->interpreted_cut = false;
-	walk->interpreted_count = walk->interpreted_next = 0;
+	walk->runtime_checked = walk->interpreted_cut = false;
+	walk->interpreted_count = walk->interpreted_left = walk->chain_count = 0;
 
 	if (mode == USER_32_BIT) {
 		add_address(walk, walk->registers.pc);
@@ -349,8 +274,6 @@ static __always_inline void walk_user_stack(void *context, struct task_struct *t
 		walk->end = STACK_FRAME_POINTERS;
 	} else {
 		unwind_all(walk, thread);
-		if (walk->end == STACK_WHOLE &&
-		    (walk->interpreted_cut || walk->interpreted_next < walk->interpreted_count))
-			walk->end = STACK_INTERPRETER;
+		finish_walk(task, walk);
 	}
 }

@@ -8,6 +8,7 @@
 #define WINDOW_SIZE 1024
 #define SMALLEST_PAGE 4096
 #define KNOWN_FILES 16
+#define MAX_CHAINS 4
 
 /* A copy of part of the user stack. One large read costs about as much as a small one. */
 struct unwind_memory {
@@ -19,6 +20,11 @@ struct unwind_memory {
 struct known_file {
 	__u64 announced_tag, table_tag;
 	struct table_info table;
+};
+
+/* The listed frames of one interpreter, of which a thread can be in several at once. */
+struct chain {
+	__u32 next, end;
 };
 
 struct walk {
@@ -35,9 +41,10 @@ struct walk {
 	struct unwind_rule rule;
 
 	/* An interpreter's frames wait for the native frame that runs them. */
-	__u32 in_runtime, runtime_checked;
-	__u32 interpreted_count, interpreted_next;
-	__u32 interpreted_cut;
+	__u32 runtime, runtime_checked;
+	__u32 interpreted_count, interpreted_left;
+	__u32 interpreted_cut, chain_count;
+	struct chain chains[MAX_CHAINS];
 
 	__u16 rule_slots[RECENT_RULES] __attribute__((aligned(8)));
 	struct known_file files[KNOWN_FILES];

@@ -71,6 +71,7 @@ enum index_runtime {
 	INDEX_RUNTIME_NONE,
 	INDEX_RUNTIME_PYTHON,
 	INDEX_RUNTIME_PYTHON_FREE_THREADED,
+	INDEX_RUNTIME_GREENLET,
 };
 
 /* The kernel's variables are listed apart, so that no code is ever named after one. */
@@ -85,7 +86,7 @@ struct index_header {
 	uint32_t version;
 	uint32_t runtime;
 	uint64_t runtime_version;
-	int64_t runtime_offset;		   /* as in struct file_info */
+	uint64_t runtime_address;	   /* of its state */
 	uint64_t kernel_start, kernel_end; /* of its own code, without modules */
 	struct elf_links links;
 	struct unwind_layout unwind;

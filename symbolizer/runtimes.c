@@ -65,17 +65,18 @@ static void detect_python(const struct elf_file *file, struct builder *builder)
 	uint64_t runtime = elf_symbol_address(file, "_PyRuntime");
 	struct index_header *header = &builder->header;
 
-	if (!runtime || !builder->segments.len)
+	if (elf_symbol_address(file, "PyInit__greenlet"))
+		header->runtime = INDEX_RUNTIME_GREENLET;
+	if (!runtime)
 		return;
 
 	uint64_t version = elf_symbol_address(file, "Py_Version");
-	const struct index_segment *code = builder->segments.at;
 
 	header->runtime = elf_symbol_address(file, "_Py_DecRefShared")
 				  ? INDEX_RUNTIME_PYTHON_FREE_THREADED
 				  : INDEX_RUNTIME_PYTHON;
 	header->runtime_version = version ? cursor_uint_at(elf_bytes_at(file, version), 0, 4) : 0;
-	header->runtime_offset = (int64_t)(runtime - (code->address - code->offset));
+	header->runtime_address = runtime;
 }
 
 void runtimes_add(struct elf_file *file, struct builder *builder)

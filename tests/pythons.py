@@ -13,7 +13,7 @@ VERSIONS = ["3.11", "3.12", "3.13"]
 
 def find_python(version):
     candidates = [
-        f"/usr/bin/python{version}",
+        BUILD / f"venv/bin/python{version}",
         *BUILD.glob(f"pythons/{version}/bin/python{version}"),
         *Path.home().glob(f".pyenv/versions/{version}.*/bin/python{version}"),
         shutil.which(f"python{version}"),

@@ -141,6 +141,8 @@ struct mm_struct {
 	struct spinlock page_table_lock;
 	struct maple_tree mm_mt;
 	unsigned long start_code;
+	unsigned long end_code;
+	unsigned long start_stack;
 	struct file *exe_file;
 	mm_context_t context;
 	struct seqcount mm_lock_seq;

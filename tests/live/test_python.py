@@ -1,6 +1,7 @@
 """CPython's frames, between the native ones."""
 
 import re
+import subprocess
 
 import pytest
 from machines import WORKLOADS
@@ -18,7 +19,13 @@ def frames(*names):
 @pytest.fixture(params=VERSIONS)
 def python(box, request):
     path = find_python(request.param)
-    return lambda case: box.record(f"{path} {SCRIPT} {case} $T")
+
+    def record(case, needs="sys"):
+        if subprocess.run([path, "-c", f"import {needs}"], capture_output=True).returncode:
+            pytest.skip(f"{path} has no {needs}")
+        return box.record(f"{path} {SCRIPT} {case} $T")
+
+    return record
 
 
 @pytest.mark.portable
@@ -78,3 +85,71 @@ def test_a_code_object_at_a_reused_address_gets_its_own_name(python):
     profile = python("exec").only(";inner")
     profile.expect(frames("first", "outer"), 0.3)
     profile.expect(frames("later", "outer"), 0.3)
+
+
+def test_a_constructor_is_called_by_its_caller(python):
+    profile = python("constructor").only(";inner")
+    profile.expect(rf"{frames('make')}(;[^(]*)?;{frames('Made.__init__', 'inner')}", 0.98)
+    profile.expect_none(";__init__ ")
+
+
+def test_a_greenlet_s_stack_starts_at_its_entry(python):
+    profile = python("greenlet", needs="greenlet").only(";inner").without("no-table")
+    profile.expect(rf"^[^;]*;[^(]*{frames('in_greenlet.<locals>.task', 'inner')}", 0.98)
+    assert profile.share("incomplete") < 0.02
+    profile.expect_none(r"Py_RunMain|_PyEval_EvalFrameDefault;.*_PyEval_EvalFrameDefault;.*task")
+
+
+def test_code_in_a_subinterpreter_keeps_its_callers(python):
+    python("subinterpreter").only(";hosted").expect(
+        rf"^[^;]*;_start;.*{frames('in_subinterpreter', 'outer')}.*{frames('<module>', 'hosted')}",
+        0.98,
+    )
+
+
+def test_python_frames_stay_above_native_code_that_cannot_be_unwound(box, python):
+    box.compile("spin_library.c", "-shared -fno-asynchronous-unwind-tables", "library.so")
+    callers = frames("<module>", "in_library", "outer", "in_library.<locals>.<lambda>")
+    python("library").only(";spin($|;)").expect(
+        rf"^[^;]*;\[incomplete:no-cfi\];{callers};\[gap\];spin", 0.95
+    )
+
+
+@pytest.mark.x86
+def test_an_interpreter_with_two_code_segments(box):
+    box.prepare("""
+        config=$(/usr/bin/python3.11-config --configdir)
+        $CC $config/python.o $config/libpython3.11.a -lm -lz -lexpat -no-pie -o python \\
+            -Wl,-E,--section-start=.text=0x4000000
+        [ $(readelf -lW python | grep -c 'LOAD.* R E ') = 2 ]
+    """)
+    box.record(f"env PYTHONHOME=/usr ./python {SCRIPT} plain $T").only(INTERPRETER).expect(
+        frames("outer", "inner"), 0.7
+    )
+
+
+def test_an_interpreter_whose_frames_cannot_be_read_is_marked(box):
+    box.compile("spin_library.c", "-Dspin=_PyEval_EvalFrameDefault -DWITH_MAIN", "impostor")
+    box.record("./impostor").only("_PyEval").expect(
+        r"^impostor;\[incomplete:interpreter\];_start;", 1
+    )
+
+
+def test_preforked_workers_share_their_functions(box):
+    """The recorder is stopped as on a loaded host, so that all that BPF sends must fit the ring."""
+    box.run(f"""
+        mkfifo go
+        start -- /usr/bin/python3 -c 'import runpy, sys
+open("go").close()
+sys.argv = ["", "workers", "0.05"]
+runpy.run_path("{SCRIPT}")
+open("go").close()'
+        kill -STOP $recorder
+        : >go
+        sleep 0.5
+        : >go
+        kill -CONT $recorder
+        wait $recorder
+    """)
+    assert not any(box.archive.report("--limit=1")["quality"]["lost"].values())
+    box.archive.profile().only(";inner").expect(r"(;step\d+ [^;]*){50};inner", 0.98, 100)

@@ -18,6 +18,7 @@ FIELDS = {
     "code_file": "PyCodeObject, co_filename",
     "code_name": "PyCodeObject, co_qualname",
     "code_lines": "PyCodeObject, co_linetable",
+    "code_beginning": "PyCodeObject, _co_firsttraceable",
     "code_bytecode": "PyCodeObject, co_code_adaptive",
 }
 BEFORE_3_13 = {

@@ -56,7 +56,7 @@ static int print_python_layout(uint64_t version)
 		SHOW(frame_owner);
 	SHOW(code_first_line), SHOW(code_version), SHOW(code_file), SHOW(code_name),
 		SHOW(code_lines);
-	SHOW(code_bytecode), SHOW(ascii_data), SHOW(compact_data);
+	SHOW(code_beginning), SHOW(code_bytecode), SHOW(ascii_data), SHOW(compact_data);
 	return 0;
 }
 

@@ -1,5 +1,7 @@
 """spinner.py CASE SECONDS: burns CPU in Python, under and over native frames."""
 
+import ctypes
+import importlib
 import itertools
 import os
 import sys
@@ -56,6 +58,63 @@ def made_on_the_fly():
         space.clear()
 
 
+class Made:
+    def __init__(self):
+        inner()
+
+
+def make():
+    Made()
+
+
+def in_greenlet():
+    """It starts deep in the native stack, and is resumed from other depths."""
+    from greenlet import getcurrent, greenlet
+
+    hub = getcurrent()
+
+    def task():
+        while True:
+            inner()
+            hub.switch()
+
+    def resume(depth):
+        return sorted([depth - 1], key=resume) if depth else started.switch() or 0
+
+    started = greenlet(task)
+    resume(2)
+    depths = itertools.cycle([0, 1, 4])
+    outer(lambda: resume(next(depths)))
+
+
+def in_subinterpreter():
+    name = "_interpreters" if sys.version_info >= (3, 13) else "_xxsubinterpreters"
+    interpreters = importlib.import_module(name)
+    busy, _idle = interpreters.create(), interpreters.create()
+    interpreters.run_string(busy, "def hosted():\n    for _ in range(200000): pass")
+    outer(lambda: interpreters.run_string(busy, "hosted()"))
+
+
+def in_library():
+    library = ctypes.CDLL("./library.so")
+    outer(lambda: library.spin())
+
+
+def in_workers():
+    """Each of 32 forked workers runs the same 2,000 functions, 50 deep."""
+    space = {"inner": inner}
+    for number in range(2000):
+        callee = f"step{number + 1}" if (number + 1) % 50 else "inner"
+        exec(f"def step{number}():\n    {callee}()", space)
+    firsts = itertools.cycle(space[f"step{number}"] for number in range(0, 2000, 50))
+    for _ in range(32):
+        if not os.fork():
+            outer(lambda: next(firsts)())
+            os._exit(0)
+    for _ in range(32):
+        os.wait()
+
+
 CASES = {
     "plain": lambda: outer(inner),
     "callback": lambda: outer(lambda: sorted([1], key=sort_key)),
@@ -65,6 +124,11 @@ CASES = {
     "fork": in_child,
     "deep": lambda: recurse(1500),
     "exec": made_on_the_fly,
+    "constructor": lambda: outer(make),
+    "greenlet": in_greenlet,
+    "subinterpreter": in_subinterpreter,
+    "library": in_library,
+    "workers": in_workers,
 }
 
 sys.setrecursionlimit(5000)

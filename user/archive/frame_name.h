@@ -6,6 +6,7 @@
 #define FRAME_NAME_SIZE 1100
 #define INCOMPLETE_PREFIX "[incomplete:"
 #define GUEST_FRAME "[guest]"
+#define GAP_FRAME "[gap]"
 
 enum frame_kind {
 	FRAME_USER,

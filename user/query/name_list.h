@@ -9,8 +9,10 @@
  */
 bool name_list_has(const char *list, const char *name);
 
-#define INTERRUPT_FUNCTIONS \
-	"asm_sysvec_* asm_common_interrupt asm_fred_entry_from_kvm el0_interrupt el1_interrupt"
+/* With FRED, interrupts, faults and system calls share their outermost frames. */
+#define INTERRUPT_FUNCTIONS                                                                    \
+	"asm_sysvec_* asm_common_interrupt asm_fred_entry_from_kvm fred_extint fred_sysvec_* " \
+	"common_interrupt el0_interrupt el1_interrupt"
 #define SOFTIRQ_FUNCTIONS "__do_softirq handle_softirqs"
 #define FAULT_FUNCTIONS "asm_exc_page_fault exc_page_fault do_mem_abort el0_da el0_ia"
 #define NESTED_FAULT_FUNCTIONS "kvm_mmu_page_fault kvm_tdp_page_fault kvm_handle_guest_abort"

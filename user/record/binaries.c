@@ -85,10 +85,10 @@ static void load_table(struct binary *binary)
 					     .first_cell = binary->table.first_cell,
 					     .layout = header->unwind } };
 
+	python_describe(binary->index, &file);
 	index_release_memory(binary->index);
 	binary->entry.bytes =
 		MAX(binary->table.cells * sizeof(union unwind_cell), MIN_BINARY_BYTES);
-	python_describe(header, &file);
 	error = error
 			?: bpf_map_update_elem(objects->sampler->files, &binary->entry.key, &file,
 					       BPF_ANY);
@@ -217,6 +217,7 @@ static void name_function(const struct binary *binary, const char *path, const s
 	if (!symbol.name)
 		snprintf(nameless, sizeof(nameless), "[%.255s+0x%lx]",
 			 binary->entry.key == OBJECT_VDSO ? "vdso" : basename(path), symbol.start);
+	naming->runs_script = symbol.name && python_runs_script(symbol.name);
 	naming_add(naming, symbol.name ?: nameless, FRAME_USER);
 }
 

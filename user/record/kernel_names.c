@@ -175,6 +175,7 @@ const char *kernel_names_name(const struct kernel_names *names, uint64_t address
 			naming->site.address = 0;
 		}
 	}
+	naming->is_in_loaded_code = !streq(module, "[kernel]");
 	naming->site.module = profile_add_module(naming->profile, module, "");
 	naming_add(naming, symbol.name ?: module, FRAME_KERNEL);
 	return symbol.name ?: module;

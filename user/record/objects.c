@@ -36,7 +36,7 @@ void objects_init(struct objects *objects, const struct record_options *options,
 	};
 	objects->all = objects->stacks;
 	objects->all.remove_mark = sampler_ask_for_object;
-	objects->all.max_entries = (size_t)MAX_OBJECTS / 4 * 3;
+	objects->all.max_entries = MAX_OBJECTS;
 	objects_set_room(objects, UINT64_MAX);
 	debug_views_init(&objects->debug_views, helper, &objects->all,
 			 options->helper.debuginfod_urls);

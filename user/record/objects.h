@@ -35,8 +35,9 @@ struct naming {
 	uint32_t frames[1 + MAX_INLINE_DEPTH]; /* innermost first */
 	size_t frame_count;
 	struct site site;
-	bool is_interpreted;
-	bool hides_callers; /* the frames above this one cannot be trusted */
+	bool runs_script;	/* an interpreter's loop, which has interpreted frames below it */
+	bool is_in_loaded_code; /* of the kernel: a module or a BPF program */
+	bool hides_callers;	/* the frames above this one cannot be trusted */
 };
 
 struct object_type {
@@ -47,6 +48,7 @@ struct object_type {
 	void (*release_indexes)(struct entry *object);
 	/* NULL for objects that are no code. The site is needed only for a leaf. */
 	void (*name)(struct entry *object, uint64_t offset, bool is_leaf, struct naming *naming);
+	bool is_interpreted;
 };
 
 static inline const struct object_type *object_type(const struct entry *object)

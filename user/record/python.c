@@ -3,8 +3,8 @@
 #include <uchar.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 
-#define CODE_UNIT_SIZE 2
 #define MAX_PYTHON_NAME 400
 
 /* The kinds of entry in a line table that move the line. */
@@ -26,14 +26,14 @@ static const struct python_layout layouts[] = {
 	[11] = { COMMON_LAYOUT, .runtime_interpreters = 40, .interpreter_threads = 16,
 		 .thread_id = 152, .thread_cframe = 56, .cframe_frame = 8, .cframe_previous = 16,
 		 .frame_code = 32, .frame_previous = 48, .frame_is_entry = 68, .frame_owner = 69,
-		 .code_first_line = 72, .code_bytecode = 184, .ascii_data = 48,
-		 .compact_data = 72 },
+		 .code_first_line = 72, .code_beginning = 168, .code_bytecode = 184,
+		 .ascii_data = 48, .compact_data = 72 },
 	[12] = { COMMON_LAYOUT, LAYOUT_FROM_3_12, .runtime_interpreters = 40,
 		 .interpreter_threads = 72, .thread_id = 136, .thread_cframe = 56,
-		 .code_bytecode = 192 },
+		 .code_beginning = 176, .code_bytecode = 192 },
 	[13] = { COMMON_LAYOUT, LAYOUT_FROM_3_12, .runtime_interpreters = 632,
 		 .interpreter_next = 7264, .interpreter_threads = 7344, .thread_id = 152,
-		 .thread_frame = 72, .code_bytecode = 200 },
+		 .thread_frame = 72, .code_beginning = 184, .code_bytecode = 200 },
 };
 
 struct python_code {
@@ -59,13 +59,29 @@ static const struct python_layout *layout_for(const struct index_header *header)
 						       : NULL;
 }
 
-void python_describe(const struct index_header *header, struct file_info *file)
+void python_describe(const struct index *index, struct file_info *file)
 {
+	const struct index_header *header = index_header(index);
+	struct cursor segments = index_section(index, INDEX_SEGMENTS);
+	const struct index_segment *segment;
+
+	if (header->runtime == INDEX_RUNTIME_GREENLET)
+		file->table.runtime = RUNTIME_GREENLET;
 	if (!layout_for(header))
 		return;
 	file->table.runtime = RUNTIME_PYTHON;
-	file->runtime_offset = header->runtime_offset;
 	file->python = *layout_for(header);
+	for (int i = 0;
+	     i < MAX_RUNTIME_SEGMENTS && (segment = cursor_take(&segments, sizeof(*segment))); i++)
+		file->segments[i] = (struct runtime_segment){
+			segment->offset,
+			(int64_t)(header->runtime_address - (segment->address - segment->offset))
+		};
+}
+
+bool python_runs_script(const char *function)
+{
+	return starts_with(function, "_PyEval_EvalFrameDefault");
 }
 
 const char *python_advice(const struct index_header *header)
@@ -106,16 +122,16 @@ int64_t python_line_at(struct cursor table, int first_line, uint64_t offset)
 			line += take_line_change(&table);
 		else if (kind >= LINES_SAME_LINE && kind < LINES_NO_COLUMNS)
 			line += kind - LINES_SAME_LINE;
-		end += (uint64_t)((first & 7) + 1) * CODE_UNIT_SIZE;
+		end += (uint64_t)((first & 7) + 1) * PYTHON_CODE_UNIT;
 		if (offset < end)
 			return line;
 	}
 	return 0;
 }
 
-static char *to_utf8(const struct python_text *text)
+static char *to_utf8(const uint8_t *data, const struct python_text *text)
 {
-	struct cursor characters = cursor_over(text->data, MIN(text->size, sizeof(text->data)));
+	struct cursor characters = cursor_over(data, text->size);
 	size_t width =
 		text->character_size == 2 || text->character_size == 4 ? text->character_size : 1;
 	struct buf out = {};
@@ -149,13 +165,13 @@ static void name_code(struct entry *entry, uint64_t offset, bool is_leaf, struct
 	naming->site = (struct site){ .module = profile_add_module(naming->profile, "[python]", ""),
 				      .file = profile_add_string(naming->profile, code->file),
 				      .line = line };
-	naming->is_interpreted = true;
 	naming_add(naming, name, FRAME_JIT);
 }
 
 static const struct object_type code_type = {
 	{ .destroy = destroy_code, .idle_limit_ns = 5 * MINUTE },
 	.name = name_code,
+	.is_interpreted = true,
 };
 
 void python_take_code(struct objects *objects, const struct python_code_event *event)
@@ -163,12 +179,14 @@ void python_take_code(struct objects *objects, const struct python_code_event *e
 	if (registry_revive(&objects->all, event->header.key))
 		return;
 
+	size_t text_size = event->name.size + event->file.size;
 	struct python_code *code = registry_add(&objects->all, event->header.key, &code_type.entry,
-						sizeof(*code) + event->header.size);
+						sizeof(*code) + event->header.size - text_size);
 
-	code->name = to_utf8(&event->name);
-	code->file = to_utf8(&event->file);
+	code->entry.bytes += text_size;
+	code->name = to_utf8(event->data, &event->name);
+	code->file = to_utf8(event->data + event->name.size, &event->file);
 	code->first_line = event->first_line;
-	code->lines_size = event->header.size;
-	memcpy(code->lines, event->lines, code->lines_size);
+	code->lines_size = event->header.size - text_size;
+	memcpy(code->lines, event->data + text_size, code->lines_size);
 }

@@ -7,7 +7,10 @@
 const struct python_layout *python_layout_of(uint64_t version);
 
 /* Fills in the runtime if the file is a supported interpreter. */
-void python_describe(const struct index_header *header, struct file_info *file);
+void python_describe(const struct index *index, struct file_info *file);
+
+/* Whether a native function is the interpreter's loop. */
+bool python_runs_script(const char *function);
 
 /* Why the file's Python frames cannot be read, or NULL. */
 const char *python_advice(const struct index_header *header);

@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <sys/mman.h>
 
+#include "base/io.h"
 #include "record/identify.h"
 #include "sample.skel.h"
 
@@ -124,7 +125,10 @@ static int load(const struct sampler_settings *settings, struct sampler *sampler
 	}
 	skeleton->rodata->config = settings->config;
 	skeleton->rodata->config.page_shift = __builtin_ctz(getpagesize());
-	skeleton->rodata->config.stack_set_mask = sampler->stack_sets - 1;
+	skeleton->rodata->config.max_kernel_frames =
+		MIN(read_number("/proc/sys/kernel/perf_event_max_stack", MAX_KERNEL_FRAMES),
+		    MAX_KERNEL_FRAMES - 1);
+	skeleton->rodata->config.mark_set_mask = sampler->mark_sets - 1;
 	skeleton->rodata->config.thread_counts_mask = thread_entries(sampler) - 1;
 	bpf_map__set_max_entries(skeleton->maps.thread_counts, thread_entries(sampler));
 	bpf_map__set_value_size(skeleton->maps.thread_counts,
@@ -132,8 +136,7 @@ static int load(const struct sampler_settings *settings, struct sampler *sampler
 					sampler->counter_count * sizeof(__u64));
 	bpf_map__set_inner_map_fd(skeleton->maps.arenas, arena);
 	bpf_map__set_inner_map_fd(skeleton->maps.sample_maps, sampler->sample_maps[0]);
-	bpf_map__set_max_entries(skeleton->maps.sent_stacks, sampler->stack_sets);
-	bpf_map__set_max_entries(skeleton->maps.sent_objects, MAX_OBJECTS);
+	bpf_map__set_max_entries(skeleton->maps.marks, sampler->mark_sets);
 	bpf_map__set_max_entries(skeleton->maps.files, MAX_FILES);
 	bpf_map__set_max_entries(skeleton->maps.events, ring_size(settings));
 	bpf_map__set_max_entries(skeleton->maps.counters,
@@ -142,32 +145,32 @@ static int load(const struct sampler_settings *settings, struct sampler *sampler
 	return load_programs(settings, sampler);
 }
 
-static int map_sent_stacks(struct sampler *sampler)
+static int map_marks(struct sampler *sampler)
 {
 	void *sets =
-		mmap(NULL, sampler->stack_sets * sizeof(struct stack_set), PROT_READ | PROT_WRITE,
-		     MAP_SHARED, bpf_map__fd(sampler->skeleton->maps.sent_stacks), 0);
+		mmap(NULL, sampler->mark_sets * sizeof(struct mark_set), PROT_READ | PROT_WRITE,
+		     MAP_SHARED, bpf_map__fd(sampler->skeleton->maps.marks), 0);
 
-	sampler->sent_stacks = sets == MAP_FAILED ? NULL : sets;
-	return sampler->sent_stacks ? 0 : -errno;
+	sampler->marks = sets == MAP_FAILED ? NULL : sets;
+	return sampler->marks ? 0 : -errno;
 }
 
 void sampler_ask_for_stack(void *context, uint64_t hash)
 {
 	struct sampler *sampler = context;
-	__u64 *hashes = sampler->sent_stacks[hash & (sampler->stack_sets - 1)].hashes;
+	__u64 *keys = sampler->marks[hash & (sampler->mark_sets - 1)].keys;
 
 	/* Two CPUs may have marked it at once. */
-	for (int way = 0; way < STACK_SET_WAYS; way++)
-		if (__atomic_load_n(&hashes[way], __ATOMIC_RELAXED) == hash)
-			__atomic_store_n(&hashes[way], 0, __ATOMIC_RELAXED);
+	for (int way = 0; way < MARK_WAYS; way++)
+		if (__atomic_load_n(&keys[way], __ATOMIC_RELAXED) == hash)
+			__atomic_store_n(&keys[way], 0, __ATOMIC_RELAXED);
 }
 
 void sampler_ask_for_object(void *context, uint64_t key)
 {
 	struct sampler *sampler = context;
 
-	bpf_map_delete_elem(sampler->sent_objects, &key);
+	sampler_ask_for_stack(sampler, key);
 	sampler->state->object_generation++;
 }
 
@@ -198,10 +201,11 @@ int sampler_load(const struct sampler_settings *settings, struct sampler **loade
 	};
 
 	/* Sets are then half full at most, and seldom overflow. */
-	sampler->stack_sets = power_of_two_from(2ULL * sampler->stack_entries) / STACK_SET_WAYS;
+	sampler->mark_sets =
+		power_of_two_from(2ULL * (sampler->stack_entries + MAX_OBJECTS)) / MARK_WAYS;
 
 	struct sample_bpf *skeleton = sampler->skeleton;
-	int error = !skeleton ? -ENOMEM : load(settings, sampler) ?: map_sent_stacks(sampler);
+	int error = !skeleton ? -ENOMEM : load(settings, sampler) ?: map_marks(sampler);
 
 	for (uint32_t i = 0; i < SAMPLE_MAP_COUNT && !error; i++)
 		error = put_sample_map(sampler, i);
@@ -210,7 +214,6 @@ int sampler_load(const struct sampler_settings *settings, struct sampler **loade
 		return error;
 	}
 	sampler->state = &skeleton->bss->state;
-	sampler->sent_objects = bpf_map__fd(skeleton->maps.sent_objects);
 	sampler->files = bpf_map__fd(skeleton->maps.files);
 	sampler->arenas = bpf_map__fd(skeleton->maps.arenas);
 	sampler->counters = bpf_map__fd(skeleton->maps.counters);
@@ -228,8 +231,8 @@ void sampler_free(struct sampler *sampler)
 {
 	if (!sampler)
 		return;
-	if (sampler->sent_stacks)
-		munmap(sampler->sent_stacks, sampler->stack_sets * sizeof(struct stack_set));
+	if (sampler->marks)
+		munmap(sampler->marks, sampler->mark_sets * sizeof(struct mark_set));
 	sample_bpf__destroy(sampler->skeleton);
 	for (int i = 0; i < SAMPLE_MAP_COUNT; i++)
 		close_at(&sampler->sample_maps[i]);

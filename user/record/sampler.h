@@ -5,7 +5,7 @@
 #include "bpf/shared.h"
 
 #define KERNEL_BTF_PATH "/sys/kernel/btf/vmlinux"
-#define MAX_OBJECTS 16384
+#define MAX_OBJECTS 49152
 #define MAX_FILES 4096
 
 struct sampler_settings {
@@ -20,10 +20,10 @@ struct sampler {
 	struct sampler_state *state; /* shared with the running programs */
 	int sample, tracepoints[MAX_TRACEPOINTS], list_tasks, identify; /* programs */
 	int switch_stint, settle_exit, settle_tasks;
-	struct stack_set *sent_stacks;
-	int sent_objects, files, arenas, counters, events;
+	struct mark_set *marks;
+	int files, arenas, counters, events;
 	int sample_maps[SAMPLE_MAP_COUNT];
-	uint32_t event_count, counter_count, map_entries, stack_entries, stack_sets;
+	uint32_t event_count, counter_count, map_entries, stack_entries, mark_sets;
 };
 
 /* Logs nothing but under FLAMELOG_DEBUG. sampler_advice() explains an error. */

@@ -17,6 +17,7 @@ static const char *const cut_causes[STACK_END_COUNT] = {
 	[STACK_KERNEL_ENTRY] = "kernel-entry",
 	[STACK_SKID] = "skid",
 	[STACK_KERNEL_ONLY] = "kernel-only",
+	[STACK_KERNEL_CUT] = "kernel",
 };
 
 struct address_key {
@@ -32,7 +33,8 @@ struct ascent {
 	struct site site;
 	size_t line_bytes;
 	enum stack_end end;
-	bool after_interpreted;
+	bool is_in_loaded_code, has_left_kernel;
+	bool after_interpreted, has_interpreter, has_script;
 };
 
 static uint64_t program_file(struct stack_namer *namer, const struct sample_key *sample)
@@ -42,6 +44,11 @@ static uint64_t program_file(struct stack_namer *namer, const struct sample_key 
 		namer->program_file = programs_file(namer->objects, sample->program);
 	}
 	return namer->program_file;
+}
+
+static bool is_interpreted(const struct entry *object)
+{
+	return object && object_type(object)->is_interpreted;
 }
 
 static const struct named_address *name_address(struct stack_namer *namer, struct frame frame,
@@ -69,10 +76,14 @@ static const struct named_address *name_address(struct stack_namer *namer, struc
 	else
 		naming_add(&naming, "[unknown]",
 			   frame.object == OBJECT_GUEST ? FRAME_GUEST : FRAME_USER);
-	*named = (struct named_address){ namer->frames.len,   naming.frame_count,
-					 naming.site,	      namer->batch,
-					 renamed_at,	      naming.is_interpreted,
-					 naming.hides_callers };
+	*named = (struct named_address){ .first_frame = namer->frames.len,
+					 .frame_count = naming.frame_count,
+					 .site = naming.site,
+					 .checked_in = namer->batch,
+					 .renamed_at = renamed_at,
+					 .is_interpreted = is_interpreted(object),
+					 .runs_script = naming.runs_script,
+					 .hides_callers = naming.hides_callers };
 	for (size_t i = 0; i < naming.frame_count; i++)
 		vec_push(&namer->frames, naming.frames[i]);
 	return named;
@@ -113,11 +124,44 @@ static bool add_kernel_frame(struct stack_namer *namer, struct ascent *ascent, u
 	ascent->kernel_callee =
 		kernel_names_name(namer->kernel, address, ascent->kernel_callee,
 				  (struct time_span){ start, start + slice_ns }, &naming);
+	ascent->is_in_loaded_code = naming.is_in_loaded_code;
 	if (!namer->stack.len && namer->is_tracepoint && is_tracing_glue(ascent->kernel_callee))
 		return true;
 	if (!namer->stack.len)
 		ascent->site = naming.site;
 	return push(namer, ascent, naming.frames[0]);
+}
+
+static void mark_if_whole(struct ascent *ascent, enum stack_end cause)
+{
+	if (ascent->end == STACK_WHOLE)
+		ascent->end = cause;
+}
+
+static bool add_gap(struct stack_namer *namer, struct ascent *ascent)
+{
+	enum frame_kind kind = ascent->has_left_kernel ? FRAME_USER : FRAME_KERNEL;
+
+	mark_if_whole(ascent, STACK_KERNEL_CUT);
+	ascent->is_in_loaded_code = false;
+	return push(namer, ascent, profile_add_frame(namer->profile, GAP_FRAME, kind, 0));
+}
+
+/* The kernel is entered through its own code, so a walk that ends in a module has failed. */
+static void leave_kernel(struct stack_namer *namer, struct ascent *ascent)
+{
+	if (ascent->is_in_loaded_code)
+		add_gap(namer, ascent);
+	ascent->has_left_kernel = true;
+}
+
+/* Only the innermost call of an interpreter can be caught before or after its script. */
+static void check_script(struct ascent *ascent, const struct named_address *named)
+{
+	if (named->runs_script && ascent->has_interpreter && !ascent->after_interpreted)
+		mark_if_whole(ascent, STACK_INTERPRETER);
+	ascent->has_interpreter |= named->runs_script;
+	ascent->has_script |= named->is_interpreted;
 }
 
 /* False if the stack ends here. */
@@ -127,6 +171,9 @@ static bool add_frame(struct stack_namer *namer, struct ascent *ascent, struct f
 		return true;
 	if (frame.object == OBJECT_KERNEL)
 		return add_kernel_frame(namer, ascent, frame.offset);
+	if (frame.object == OBJECT_GAP)
+		return add_gap(namer, ascent);
+	leave_kernel(namer, ascent);
 
 	const struct named_address *named =
 		name_address(namer, frame, ascent->sample, !namer->stack.len);
@@ -141,6 +188,7 @@ static bool add_frame(struct stack_namer *namer, struct ascent *ascent, struct f
 	/* What is inlined into an interpreter's loop would pass for the caller of its script. */
 	size_t first = ascent->after_interpreted ? named->frame_count - 1 : 0;
 
+	check_script(ascent, named);
 	ascent->after_interpreted = named->is_interpreted;
 	for (size_t i = first; i < named->frame_count; i++)
 		if (!push(namer, ascent, namer->frames.at[named->first_frame + i]))
@@ -171,19 +219,37 @@ static bool skip_interrupted_frame(struct stack_namer *namer, struct ascent *asc
 	return fits;
 }
 
+/* Where the native callers cannot be trusted, those that an interpreter listed still can. */
+static void add_interpreted_callers(struct stack_namer *namer, struct ascent *ascent,
+				    const struct recorded_stack *stack, size_t next)
+{
+	for (bool has_gap = false; next < stack->depth; next++) {
+		if (!is_interpreted(registry_get(&namer->objects->all, stack->frames[next].object)))
+			continue;
+		if ((!has_gap && !add_gap(namer, ascent)) ||
+		    !add_frame(namer, ascent, stack->frames[next]))
+			return;
+		has_gap = true;
+	}
+}
+
 static void add_frames(struct stack_namer *namer, struct ascent *ascent,
 		       const struct recorded_stack *stack)
 {
+	bool goes_on = add_frame(namer, ascent, ascent->sample->leaf);
 	size_t next = 0;
 
-	if (!add_frame(namer, ascent, ascent->sample->leaf))
-		return;
-	if ((ascent->sample->flags & SAMPLE_PRECISE) && namer->stack.len &&
-	    !skip_interrupted_frame(namer, ascent,
-				    stack->depth ? stack->frames[next++] : (struct frame){}))
-		return;
-	while (next < stack->depth && add_frame(namer, ascent, stack->frames[next]))
-		next++;
+	if (goes_on && (ascent->sample->flags & SAMPLE_PRECISE) && namer->stack.len)
+		goes_on = skip_interrupted_frame(
+			namer, ascent, stack->depth ? stack->frames[next++] : (struct frame){});
+	while (goes_on && next < stack->depth)
+		goes_on = add_frame(namer, ascent, stack->frames[next++]);
+	if (!goes_on && ascent->end == STACK_JIT)
+		add_interpreted_callers(namer, ascent, stack, next);
+	if (goes_on)
+		leave_kernel(namer, ascent);
+	if (ascent->has_interpreter && !ascent->has_script)
+		mark_if_whole(ascent, STACK_INTERPRETER);
 }
 
 /* Adds the thread's name, and turns the frames round. */
