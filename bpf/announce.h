@@ -84,7 +84,7 @@ __noinline int announce(__u64 key, __u32 kind, __u64 subject, __u64 start, __u64
 	news->event.sighting.parent_pid = local_pid(BPF_CORE_READ(task, real_parent));
 	news->event.sighting.root = root_key(task);
 
-	if (kind == EVENT_FILE || kind == EVENT_PROGRAM) {
+	if (kind == EVENT_FILE || kind == EVENT_PROGRAM || kind == EVENT_COPY) {
 		news->at = visible_place((struct file *)subject);
 		news->root.mount = mount_of(BPF_CORE_READ(task, fs, root.mnt));
 		news->root.dentry = BPF_CORE_READ(task, fs, root.dentry);

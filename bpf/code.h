@@ -30,12 +30,60 @@ static __always_inline const struct table_info *find_table(struct walk *walk)
 	if (known->table_tag != tag) {
 		struct file_info *file = find_file(key);
 
-		if (!file)
+		if (!file || file->table.is_missing)
 			return NULL;
 		known->table = file->table;
 		known->table_tag = tag;
 	}
 	return &known->table;
+}
+
+/* The file in whose place the mapping of walk->code lies, or 0. */
+__noinline __u64 displaced_file(struct walk *walk)
+{
+	struct mm_struct *mm = BPF_CORE_READ(current_task(), mm);
+	struct mapping neighbour;
+
+	if (!walk)
+		return 0;
+
+	__u64 start = walk->code.start, end = start + walk->code.size;
+
+	if (start < BPF_CORE_READ(mm, end_code) && end > BPF_CORE_READ(mm, start_code))
+		return (__u64)BPF_CORE_READ(mm, exe_file);
+	if (!find_mapping(&walk->node, mm, start - 1, &neighbour))
+		return 0;
+
+	struct file *below = neighbour.file;
+
+	return find_mapping(&walk->node, mm, end, &neighbour) && neighbour.file == below
+		       ? (__u64)below
+		       : 0;
+}
+
+/* Takes the mapping for a file's code, if the recorder has found it to be a copy of that. */
+static __always_inline void find_original(struct walk *walk, struct mm_struct *mm,
+					  struct mapping *mapping)
+{
+	struct file *file = (void *)displaced_file(walk);
+	struct announcement *news = announcement();
+
+	if (!file || !news)
+		return;
+	news->event.file = file_key(file);
+
+	/* Forks have the same start of their stack, and share the copy. */
+	__u64 key = hash_add(
+		hash_add(news->event.file + BPF_CORE_READ(mm, start_stack), mapping->start),
+		mapping->end);
+	const struct file_info *copy = find_file(key);
+
+	if (!copy) {
+		announce_once(key, EVENT_COPY, file, mapping->start, mapping->end);
+		return;
+	}
+	mapping->file = file;
+	mapping->file_offset = copy->copied_from;
 }
 
 /* Points walk->code at the executable mapping that holds the address. */
@@ -67,6 +115,8 @@ __noinline int find_code(struct walk *walk, __u64 address)
 	struct code_mapping *code = &walk->code;
 
 	*code = (struct code_mapping){ mapping.start, mapping.end - mapping.start };
+	if (!mapping.file || (mapping.flags & VM_HUGETLB))
+		find_original(walk, mm, &mapping);
 	if (mapping.file) {
 		code->object = file_key(mapping.file);
 		code->base = mapping.start - mapping.file_offset;

@@ -11,13 +11,6 @@
 #define RECENT_MAPPINGS 4
 #define RECENT_RULES 32
 
-struct code_mapping {
-	__u64 start, size;
-	__u64 base; /* an address less this is a frame's offset */
-	__u64 object;
-	__u64 is_jit;
-};
-
 struct known_thread {
 	__u64 stamp;
 	__u64 cgroup;

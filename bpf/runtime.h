@@ -66,14 +66,3 @@ static __always_inline void read_hinted_runtime(struct task_struct *task, struct
 	if (hint && hint->start_stack == task->mm->start_stack && find_code(walk, hint->address))
 		read_runtime(walk);
 }
-
-/*
- * Greenlets take turns on one stack, so above a greenlet's entry lies what others left there. A
- * frame of theirs below all Python frames may be a switch, in which no frame is to be trusted.
- */
-static __always_inline enum stack_end end_at_greenlet(const struct walk *walk, enum stack_end end)
-{
-	if (walk->interpreted_left == walk->interpreted_count)
-		return STACK_INTERPRETER;
-	return walk->interpreted_left ? end : STACK_WHOLE;
-}

@@ -93,7 +93,9 @@ static __always_inline void walk_stacks(const struct hit *hit, struct task_struc
 	bool in_kernel = hit->is_tracepoint || (__s64)hit->pc < 0;
 
 	walk->key.leaf = (struct frame){};
-	walk->hash = walk->frame_count = 0;
+	/* Stacks and objects share the marks, so their hashes must start apart. */
+	walk->hash = GOLDEN_RATIO;
+	walk->snapshot = walk->frame_count = 0;
 	walk->frame_limit = MAX_KERNEL_FRAMES - 1; /* and one for a gap */
 	walk->end = STACK_WHOLE;
 	/* An interrupt of a guest is taken just after the exit, before KVM clears this flag. */
@@ -118,8 +120,7 @@ static __always_inline bool send_stack(struct walk *walk)
 {
 	__u64 callers = walk->frame_count ? walk->frame_count - 1 : 0;
 
-	/* A whole stack without callers hashes to 0, which marks a free way. */
-	walk->key.stack = hash_add(walk->hash, walk->end) ?: 1;
+	walk->key.stack = walk->snapshot ?: hash_add(walk->hash, walk->end);
 
 	if (was_sent(walk->key.stack))
 		return true;

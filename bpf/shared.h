@@ -177,7 +177,7 @@ struct sampler_state {
 	__u32 object_generation; /* moves when an object must be announced again */
 	__s32 helper_pid;	 /* moves when the helper is started again */
 	__u64 settled_at;	 /* a thread that was born since has all its counts to give */
-	__u8 settles_all, has_lost_counts;
+	__u8 settles_all, has_lost_counts, takes_snapshots;
 };
 
 enum runtime_kind {
@@ -201,7 +201,7 @@ struct table_info {
 	__u32 arena;
 	__u32 first_cell;
 	__u32 runtime;
-	__u32 unused;
+	__u32 is_missing; /* and not worth waiting for */
 	struct unwind_layout layout;
 };
 
@@ -213,12 +213,13 @@ struct runtime_segment {
 	__s64 runtime_offset; /* from where the file would start to the runtime's state */
 };
 
-/* What BPF knows of a file whose unwind table is loaded. */
+/* What the recorder has told BPF of a file. */
 struct file_info {
 	struct table_info table;
 	struct runtime_segment segments[MAX_RUNTIME_SEGMENTS]; /* in order */
 	union {
 		struct python_layout python;
+		__u64 copied_from; /* under the key of a copy: its offset in the file */
 	};
 };
 
@@ -230,12 +231,15 @@ enum event_kind {
 	EVENT_PYTHON_CODE,
 	EVENT_PROGRAM,
 	EVENT_REMAINDER,
+	EVENT_COPY,
+	EVENT_STACK_PAGE,
+	EVENT_SNAPSHOT,
 };
 
 struct event_header {
 	__u64 key;
 	__u32 kind;
-	__u32 size; /* of the part that varies: frames, names or lines */
+	__u32 size; /* of the part that varies, in frames, anchors or bytes */
 };
 
 /* Frames run from the leaf's caller to the root. */
@@ -258,9 +262,45 @@ struct sighting {
 struct object_event {
 	struct event_header header;
 	struct sighting sighting;
-	__u64 file;		 /* only of a program */
-	char command[COMM_SIZE]; /* the same */
+	__u64 file;		 /* only of a program or a copy */
+	char command[COMM_SIZE]; /* only of a program */
 	char names[PATH_NAMES_SIZE + 256];
+};
+
+#define UNWIND_REGISTER_COUNT 32
+
+struct unwind_registers {
+	__u64 value[UNWIND_REGISTER_COUNT]; /* by DWARF number */
+	__u64 pc;
+	__u32 known;	   /* a bit for each value that is valid in this frame */
+	__u32 interrupted; /* pc is the next instruction to run, not a return address */
+};
+
+struct code_mapping {
+	__u64 start, size;
+	__u64 base; /* an address less this is a frame's offset */
+	__u64 object;
+	__u64 is_jit;
+};
+
+#define STACK_PAGE_WORDS 512
+#define MAX_SNAPSHOT_MAPPINGS 32
+#define MAX_SNAPSHOT_ANCHORS 256
+
+/* A snapshot is some of these, then a snapshot_event, then a stack_event, all with one key. */
+struct stack_page_event {
+	struct event_header header;
+	__u64 address;
+	__u64 words[STACK_PAGE_WORDS];
+};
+
+struct snapshot_event {
+	struct event_header header;
+	__u32 frame_count; /* with the leaf, up to the one that has no table */
+	__u32 frame_limit, mapping_count, has_placed_frames;
+	struct unwind_registers registers; /* of that last frame */
+	struct code_mapping mappings[MAX_SNAPSHOT_MAPPINGS];
+	__u64 anchors[MAX_SNAPSHOT_ANCHORS]; /* of the interpreted frames that are still to place */
 };
 
 /* Counts of a thread that no sample took. */

@@ -7,6 +7,7 @@
 
 #include "bpf/jit_frames.h"
 #include "bpf/runtime.h"
+#include "bpf/snapshot.h"
 
 #define RULE_CACHE_BITS 10
 #define RULE_CACHE_SIZE (1 << RULE_CACHE_BITS)
@@ -157,7 +158,8 @@ __noinline enum stack_end unwind_frame(struct walk *walk)
 	if (end == STACK_MEETS_RUNTIME)
 		return end;
 	if (walk->runtime == RUNTIME_GREENLET)
-		end = end_at_greenlet(walk, end);
+		end = end_at_greenlet(walk->interpreted_left < walk->interpreted_count,
+				      walk->interpreted_left, end);
 	if (walk->runtime == RUNTIME_PYTHON && walk->interpreted_left)
 		place_interpreted(sp, walk->registers.value[REGISTER_SP] - 1);
 	return add_frame(walk, walk->code.object, offset) ? end : STACK_TOO_DEEP;
@@ -237,8 +239,14 @@ static __always_inline void finish_walk(struct task_struct *task, struct walk *w
 		walk->end = STACK_INTERPRETER;
 	if (walk->end == STACK_WHOLE || walk->end == STACK_INTERPRETER)
 		return;
+
+	struct file_info *file = find_file(walk->code.object);
+	bool awaits_table = walk->end == STACK_NO_TABLE && !(file && file->table.is_missing);
+
 	if (!walk->runtime_checked)
 		read_hinted_runtime(task, walk);
+	if (awaits_table)
+		take_snapshot(walk);
 	place_after_gap(walk);
 }
 

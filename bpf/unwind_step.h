@@ -18,7 +18,6 @@ static inline bool unwind_peek(struct unwind_memory *memory, __u64 address, __u6
 static inline const union unwind_cell *unwind_cell_at(void *arena, __u32 index);
 
 #define UNWIND_INLINE static inline __attribute__((always_inline))
-#define UNWIND_REGISTER_COUNT 32
 
 #if defined(__TARGET_ARCH_arm64) || defined(__aarch64__)
 #define UNWIND_ARM64 1
@@ -40,13 +39,6 @@ static inline const union unwind_cell *unwind_cell_at(void *arena, __u32 index);
 #define SIGNAL_REGISTERS 40
 #define SIGNAL_PC_SLOT 16
 #endif
-
-struct unwind_registers {
-	__u64 value[UNWIND_REGISTER_COUNT]; /* by DWARF number */
-	__u64 pc;
-	__u32 known;	   /* a bit for each value that is valid in this frame */
-	__u32 interrupted; /* pc is the next instruction to run, not a return address */
-};
 
 UNWIND_INLINE __u32 unwind_word(void *arena, __u32 first_cell, __u32 index)
 {
@@ -224,4 +216,16 @@ UNWIND_INLINE enum stack_end unwind_signal(struct unwind_memory *memory,
 	registers->known = (1ULL << SIGNAL_PC_SLOT) - 1;
 	registers->interrupted = true;
 	return STACK_GOES_ON;
+}
+
+/*
+ * Greenlets take turns on one stack, so above a greenlet's entry lies what others left there. A
+ * frame of theirs below all Python frames may be a switch, in which no frame is to be trusted.
+ */
+UNWIND_INLINE enum stack_end end_at_greenlet(bool has_placed_frames, bool has_more_frames,
+					     enum stack_end end)
+{
+	if (!has_placed_frames)
+		return STACK_INTERPRETER;
+	return has_more_frames ? end : STACK_WHOLE;
 }

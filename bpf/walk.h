@@ -32,6 +32,7 @@ struct walk {
 	struct sample_value value;
 	__u64 is_claimed;
 	__u64 hash;
+	__u64 snapshot;	   /* its key, which is then the stack's too */
 	__u32 frame_count; /* with the leaf */
 	__u32 frame_limit;
 	__u32 end;

@@ -30,9 +30,10 @@ static void prepare_object(const struct batch *batch, struct objects *objects, u
 static void prepare_sample(const struct batch *batch, struct objects *objects,
 			   const struct sample_key *sample)
 {
-	const struct recorded_stack *stack = (void *)use(batch, &objects->stacks, sample->stack);
+	const struct recorded_stack *stack = objects_stack(objects, sample->stack);
 	uint64_t last = sample->leaf.object;
 
+	use(batch, &objects->stacks, sample->stack);
 	use(batch, &objects->all, sample->cgroup);
 	use(batch, &objects->all, sample->program);
 	use(batch, &objects->all, programs_file(objects, sample->program));

@@ -12,8 +12,6 @@
 /* A file whose processes keep dying before it is opened is tried this often, then once a minute. */
 #define QUICK_RETRIES 16
 #define RETRY_INTERVAL MINUTE
-/* Counting each binary as at least this large keeps their number below MAX_FILES. */
-#define MIN_BINARY_BYTES (32U << 10)
 
 struct binary {
 	struct entry entry;
@@ -41,7 +39,7 @@ static struct binary *add_binary(struct objects *objects, uint64_t key, const ch
 	struct binary *binary =
 		registry_add(&objects->all, key, &binary_type.entry, sizeof(*binary));
 
-	binary->entry.bytes = MIN_BINARY_BYTES;
+	binary->entry.bytes = MIN_FILE_BYTES;
 	binary->objects = objects;
 	binary->path = must_strdup(path);
 	return binary;
@@ -71,6 +69,32 @@ static void release_indexes(struct entry *entry)
 	index_release_memory(((struct binary *)entry)->index);
 }
 
+bool binaries_is_indexing(struct objects *objects, uint64_t key)
+{
+	const struct binary *binary = find_binary(objects, key);
+
+	return binary && binary->is_indexing;
+}
+
+const struct index *binaries_use_index(struct objects *objects, uint64_t key)
+{
+	struct binary *binary = find_binary(objects, key);
+
+	if (binary)
+		binary->entry.used_in = objects->all.batch;
+	return binary ? binary->index : NULL;
+}
+
+/* BPF would otherwise go on sending snapshots of the stacks that stop at the file. */
+static void give_up_waiting(const struct binary *binary)
+{
+	struct file_info file = { .table.is_missing = true };
+
+	if (!binary->entry.forgotten_in)
+		bpf_map_update_elem(binary->objects->sampler->files, &binary->entry.key, &file,
+				    BPF_ANY);
+}
+
 static void load_table(struct binary *binary)
 {
 	const struct index_header *header = index_header(binary->index);
@@ -87,8 +111,7 @@ static void load_table(struct binary *binary)
 
 	python_describe(binary->index, &file);
 	index_release_memory(binary->index);
-	binary->entry.bytes =
-		MAX(binary->table.cells * sizeof(union unwind_cell), MIN_BINARY_BYTES);
+	binary->entry.bytes = MAX(binary->table.cells * sizeof(union unwind_cell), MIN_FILE_BYTES);
 	error = error
 			?: bpf_map_update_elem(objects->sampler->files, &binary->entry.key, &file,
 					       BPF_ANY);
@@ -96,6 +119,7 @@ static void load_table(struct binary *binary)
 	if (error) {
 		log_debug("no room for the unwind table of %s: %s", binary->path, strerror(-error));
 		binary->retry_at = monotonic_now() + RETRY_INTERVAL;
+		give_up_waiting(binary);
 	}
 }
 
@@ -151,6 +175,8 @@ static void index_done(void *context, const struct job_request *request,
 		want_debug_info(binary, binary->sighting);
 	} else {
 		plan_retry(binary, reply->error);
+		if (binary->is_unusable || binary->retry_at)
+			give_up_waiting(binary);
 	}
 }
 
@@ -169,6 +195,8 @@ void binaries_sighted(struct objects *objects, uint64_t key, const struct sighti
 					? find_binary(objects, key)
 					: add_binary(objects, key, path);
 
+	if (binary && binary->is_unusable)
+		give_up_waiting(binary);
 	if (!binary || binary->is_indexing || binary->is_unusable)
 		return;
 	free(binary->path);

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "record/binaries.h"
+#include "record/copies.h"
 #include "record/jit.h"
 #include "record/programs.h"
 #include "record/python.h"
@@ -17,7 +18,12 @@ struct recorded_cgroup {
 	char path[];
 };
 
-static const struct entry_type stack_type = { .idle_limit_ns = MINUTE };
+static void destroy_stack(struct entry *entry)
+{
+	free(((struct recorded_stack *)entry)->finished);
+}
+
+static const struct entry_type stack_type = { .destroy = destroy_stack, .idle_limit_ns = MINUTE };
 static const struct object_type cgroup_type = { { .idle_limit_ns = 5 * MINUTE } };
 
 void objects_init(struct objects *objects, const struct record_options *options,
@@ -38,6 +44,7 @@ void objects_init(struct objects *objects, const struct record_options *options,
 	objects->all.remove_mark = sampler_ask_for_object;
 	objects->all.max_entries = MAX_OBJECTS;
 	objects_set_room(objects, UINT64_MAX);
+	sampler->state->takes_snapshots = true;
 	debug_views_init(&objects->debug_views, helper, &objects->all,
 			 options->helper.debuginfod_urls);
 }
@@ -75,6 +82,7 @@ void objects_free(struct objects *objects)
 {
 	/* The arenas go first, as a whole, which saves a grace period for each. */
 	tables_free(&objects->tables);
+	snapshots_free(&objects->snapshots);
 	registry_free(&objects->stacks);
 	registry_free(&objects->all);
 	debug_views_free(&objects->debug_views);
@@ -93,6 +101,25 @@ static void take_stack(struct objects *objects, const struct stack_event *event)
 	stack->end = event->end;
 	stack->depth = event->header.size;
 	memcpy(stack->frames, event->frames, size);
+}
+
+const struct recorded_stack *objects_stack(const struct objects *objects, uint64_t key)
+{
+	const struct recorded_stack *stack = (void *)registry_get(&objects->stacks, key);
+
+	return stack && stack->finished ? stack->finished : stack;
+}
+
+void objects_finish_stack(struct recorded_stack *stack, const struct frame *frames, size_t depth,
+			  enum stack_end end)
+{
+	size_t size = depth * sizeof(*frames);
+
+	free(stack->finished);
+	stack->finished = must_calloc(1, sizeof(*stack) + size);
+	*stack->finished = (struct recorded_stack){ .end = end, .depth = depth };
+	memcpy(stack->finished->frames, frames, size);
+	stack->entry.bytes = 2 * sizeof(*stack) + stack->depth * sizeof(*frames) + size;
 }
 
 /* The event has the path's names last first. */
@@ -130,7 +157,7 @@ void objects_take_event(struct objects *objects, const void *event)
 	const struct event_header *header = event;
 	const struct object_event *object = event;
 	bool has_path = header->kind == EVENT_FILE || header->kind == EVENT_CGROUP ||
-			header->kind == EVENT_PROGRAM;
+			header->kind == EVENT_PROGRAM || header->kind == EVENT_COPY;
 	autofree char *path = has_path ? join_path(object) : NULL;
 
 	if (header->kind == EVENT_STACK)
@@ -145,6 +172,12 @@ void objects_take_event(struct objects *objects, const void *event)
 		jit_sighted(objects, header->key, &object->sighting);
 	else if (header->kind == EVENT_PYTHON_CODE)
 		python_take_code(objects, event);
+	else if (header->kind == EVENT_COPY)
+		copies_sighted(objects, object, path);
+	else if (header->kind == EVENT_STACK_PAGE)
+		snapshots_take_page(objects, event);
+	else if (header->kind == EVENT_SNAPSHOT)
+		snapshots_take(objects, event);
 }
 
 uint64_t objects_next_batch(struct objects *objects)

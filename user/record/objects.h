@@ -11,6 +11,7 @@
 #include "record/helper/helper.h"
 #include "record/options.h"
 #include "record/registry.h"
+#include "record/snapshots.h"
 #include "record/tables.h"
 #include "record/vitals/monitor.h"
 #include "symbolizer/index.h"
@@ -22,6 +23,7 @@ struct objects {
 	struct monitor *monitor; /* is told of each new cgroup, once sampling has begun */
 	struct registry stacks, all;
 	struct tables tables;
+	struct snapshots snapshots;
 	struct debug_views debug_views;
 	uint64_t written, released_in; /* batches */
 };
@@ -71,8 +73,14 @@ struct recorded_stack {
 	struct entry entry;
 	enum stack_end end;
 	uint32_t depth;
-	struct frame frames[]; /* from the leaf's caller to the root */
+	struct recorded_stack *finished; /* from a snapshot; it takes this one's place */
+	struct frame frames[];		 /* from the leaf's caller to the root */
 };
+
+/* NULL if it is not known. */
+const struct recorded_stack *objects_stack(const struct objects *objects, uint64_t key);
+void objects_finish_stack(struct recorded_stack *stack, const struct frame *frames, size_t depth,
+			  enum stack_end end);
 
 void objects_init(struct objects *objects, const struct record_options *options,
 		  struct sampler *sampler, struct helper *helper);

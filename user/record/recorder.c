@@ -215,6 +215,7 @@ static void serve(struct recorder *recorder, int64_t deadline)
 	bpf_symbols_poll(recorder->kernel.bpf);
 	ring_buffer__consume(recorder->ring);
 	helper_poll(recorder->helper);
+	snapshots_finish(&recorder->objects, 0);
 }
 
 /* A signal that comes during the wait ends it. */
@@ -328,6 +329,7 @@ static void write_pending(struct recorder *recorder, bool even_if_unnamed)
 
 		if (!even_if_unnamed && helper_is_busy(recorder->helper, batch->drained_at))
 			return;
+		snapshots_finish(&recorder->objects, batch->number);
 		batch_write(&recorder->writer, batch);
 		objects_sweep(&recorder->objects, batch->number);
 		identities_sweep(&recorder->identities);

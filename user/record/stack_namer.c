@@ -280,8 +280,7 @@ static struct named_stack finish_stack(struct stack_namer *namer, const struct a
 bool stack_namer_name(struct stack_namer *namer, const struct sample_key *sample,
 		      struct named_stack *named)
 {
-	const struct recorded_stack *stack =
-		(void *)registry_get(&namer->objects->stacks, sample->stack);
+	const struct recorded_stack *stack = objects_stack(namer->objects, sample->stack);
 
 	if (!stack || stack->end >= STACK_END_COUNT)
 		return false;

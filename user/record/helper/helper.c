@@ -35,6 +35,7 @@ static const struct {
 	[JOB_DEBUG_WATCH] = { "debug watch", 1, 0 },
 	[JOB_IDENTITY] = { "identity", 2, 3 * SECOND },
 	[JOB_PROGRAM_LINK] = { "program link", 2, 3 * SECOND },
+	[JOB_COPY] = { "copy", 1, 0 },
 };
 
 struct job {

@@ -73,6 +73,7 @@ static const struct {
 	[JOB_DEBUG_INFO] = { job_debug_info, 900 },
 	[JOB_DEBUG_WATCH] = { job_debug_watch, 10 },
 	[JOB_IDENTITY] = { job_identity, 10 },
+	[JOB_COPY] = { job_copy, 10 },
 	[JOB_PROGRAM_LINK] = { job_program_link, JOB_OPEN_SECONDS },
 };
 

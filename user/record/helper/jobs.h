@@ -23,5 +23,5 @@ _Noreturn void job_main(struct job_context *context, const struct job_request *r
 typedef int job_function(const struct job_context *context, const struct job_request *request,
 			 struct job_reply *reply);
 
-job_function job_debug_info, job_debug_watch, job_identity, job_libraries, job_perf_map,
+job_function job_copy, job_debug_info, job_debug_watch, job_identity, job_libraries, job_perf_map,
 	job_program_link;

@@ -19,6 +19,7 @@ enum job_kind {
 	JOB_DEBUG_WATCH, /* appends to a list of JOB_DEBUG_INFO requests the stamp of each */
 	JOB_IDENTITY,
 	JOB_PROGRAM_LINK,
+	JOB_COPY,
 	JOB_KIND_COUNT,
 };
 
@@ -52,7 +53,7 @@ struct job_request {
 	struct sighting sighting;
 	struct elf_links links;
 	struct jit_state jit;
-	uint64_t program;
+	uint64_t program, copy; /* keys */
 	char command[COMM_SIZE];
 	uint32_t list_length;
 	bool ask_jvm;
@@ -63,6 +64,7 @@ struct job_reply {
 	int error; /* -EINTR if the job or its parser was killed */
 	uint64_t key;
 	uint64_t debug_stamp; /* moves when a file comes or changes where a debug file could be */
+	uint64_t copied_from;
 	bool lacks_dwz;
 	bool is_shared; /* the debug information holds in every root */
 	bool is_whole;	/* the perf map's index replaces the earlier ones */
