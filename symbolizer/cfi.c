@@ -9,8 +9,11 @@
 #include <elfutils/libdw.h>
 
 #include "symbolizer/cfi_row.h"
+#include "symbolizer/landing.h"
 
 #define MAX_REMEMBERED_ROWS 16
+/* rax and rdx, or x0 and x1. */
+#define EXCEPTION_REGISTERS 3
 
 struct cfi_section {
 	const struct elf_file *file;
@@ -38,6 +41,7 @@ struct machine {
 	struct cfi_row row;
 	struct cfi_row *remembered;
 	size_t remembered_count;
+	uint64_t saved_registers; /* a bit for each */
 };
 
 static uint64_t read_pointer(const struct cfi_section *section, struct cursor *from,
@@ -224,6 +228,7 @@ static bool run(struct machine *machine)
 		case DW_CFA_offset:
 			saved.value = factored(machine, cursor_uleb(program));
 			set_column(machine, operand, &saved);
+			machine->saved_registers |= UINT64_C(1) << operand;
 			break;
 		case DW_CFA_restore:
 			set_column(machine, operand, NULL);
@@ -327,6 +332,8 @@ static void add_function(const struct cfi_section *section, const struct common 
 	else
 		builder_add_kind(builder, machine.location, machine.end, UNWIND_UNSUPPORTED,
 				 common->target.rank);
+	if ((machine.saved_registers & EXCEPTION_REGISTERS) == EXCEPTION_REGISTERS)
+		landing_add_rules(section->file, builder, start, machine.end);
 }
 
 static void add_section(struct cfi_section *section, struct cursor bytes)
