@@ -24,7 +24,8 @@ enum reserved_object {
 	OBJECT_VDSO,
 	OBJECT_UNKNOWN,
 	OBJECT_GUEST,
-	OBJECT_GAP, /* stands for frames that are missing between two others */
+	OBJECT_GAP,   /* stands for frames that are missing between two others */
+	OBJECT_DOUBT, /* the next frame may be a caller that was skipped, or a leftover */
 	OBJECT_FIRST_FREE,
 };
 

@@ -91,6 +91,19 @@ __noinline enum stack_end step_signal(struct walk *walk)
 	return walk ? unwind_signal(&walk->memory, &walk->registers) : STACK_BAD_CFI;
 }
 
+/* Code that has made no frame keeps its return address where the call left it. */
+static __always_inline __u64 frameless_return(struct walk *walk)
+{
+	__u64 sp = walk->registers.value[REGISTER_SP], word = 0;
+
+	if (UNWIND_ARM64)
+		return walk->registers.value[DWARF_ARM64_LR] & CODE_ADDRESS_MASK;
+	read_stack_word(&walk->memory, sp, &word);
+	if (word == walk->registers.value[REGISTER_FP])
+		read_stack_word(&walk->memory, sp + 8, &word);
+	return word;
+}
+
 __noinline enum stack_end step_jit(struct walk *walk)
 {
 	__u64 code[2] = {};
@@ -102,7 +115,12 @@ __noinline enum stack_end step_jit(struct walk *walk)
 
 	if (walk->registers.interrupted)
 		read_user(code, sizeof(code), (void *)walk->registers.pc);
-	jit_rule(jit_position(code[0], code[1]), &walk->rule);
+
+	enum jit_position position = jit_position(code[0], code[1]);
+
+	if (walk->registers.interrupted && position == JIT_IN_FRAME)
+		walk->doubted_return = frameless_return(walk);
+	jit_rule(position, &walk->rule);
 	walk->after_jit_frame = true;
 	/* A register that holds anything but a frame pointer seldom points up the stack. */
 	if (step_call(walk) != STACK_GOES_ON || walk->registers.value[REGISTER_SP] < sp ||
@@ -140,6 +158,19 @@ static __always_inline enum stack_end step(struct walk *walk, __u64 *offset)
 	}
 }
 
+/* The frame pointer of code without a frame is its caller's, and leads past that caller. */
+static __always_inline void add_doubt(struct walk *walk)
+{
+	__u64 address = walk->doubted_return, before = 0;
+
+	walk->doubted_return = 0;
+	if (address == walk->registers.pc || !find_code(walk, address - 1))
+		return;
+	read_user(&before, sizeof(before), (void *)(address - sizeof(before)));
+	if (ends_in_call(before) && add_frame(walk, OBJECT_DOUBT, 0))
+		add_frame(walk, walk->code.object, address - 1 - walk->code.base);
+}
+
 /* Adds the frame at the pc and moves to its caller. */
 __noinline enum stack_end unwind_frame(struct walk *walk)
 {
@@ -162,7 +193,11 @@ __noinline enum stack_end unwind_frame(struct walk *walk)
 				      walk->interpreted_left, end);
 	if (walk->runtime == RUNTIME_PYTHON && walk->interpreted_left)
 		place_interpreted(sp, walk->registers.value[REGISTER_SP] - 1);
-	return add_frame(walk, walk->code.object, offset) ? end : STACK_TOO_DEEP;
+	if (!add_frame(walk, walk->code.object, offset))
+		return STACK_TOO_DEEP;
+	if (walk->doubted_return && end == STACK_GOES_ON)
+		add_doubt(walk);
+	return end;
 }
 
 /*
@@ -267,7 +302,7 @@ static __always_inline void walk_user_stack(void *context, struct task_struct *t
 		note_runtime(walk);
 	}
 	walk->frame_limit = walk->frame_count + MAX_USER_FRAMES;
-	walk->code.size = walk->memory.size = walk->after_jit_frame = 0;
+	walk->code.size = walk->memory.size = walk->doubted_return = walk->after_jit_frame = 0;
 	walk->runtime_checked = walk->interpreted_cut = false;
 	walk->interpreted_count = walk->interpreted_left = walk->chain_count = 0;
 

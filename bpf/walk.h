@@ -38,6 +38,7 @@ struct walk {
 	__u32 end;
 	__u32 ring_was_full;
 	__u32 after_jit_frame;
+	__u64 doubted_return;	  /* where JIT code goes on if it has no frame after all */
 	struct code_mapping code; /* that holds the pc */
 	struct unwind_rule rule;
 

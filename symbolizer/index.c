@@ -154,14 +154,18 @@ bool index_find_symbol(const struct index *index, uint64_t address, struct symbo
 	return true;
 }
 
+bool index_has_several_names(const struct index *index, uint64_t address)
+{
+	return find_span(index, INDEX_SHARED_SPANS, address);
+}
+
 bool index_find_function(const struct index *own, const struct index *debug, uint64_t address,
 			 struct symbol *symbol)
 {
 	bool is_found = own && index_find_symbol(own, address, symbol);
 	struct symbol named;
 
-	if (!debug ||
-	    (is_found && symbol->name && !find_span(debug, INDEX_SHARED_SPANS, address)) ||
+	if (!debug || (is_found && symbol->name && !index_has_several_names(debug, address)) ||
 	    !index_find_symbol(debug, address, &named) || !named.name)
 		return is_found;
 	*symbol = named;

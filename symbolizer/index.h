@@ -35,7 +35,9 @@ struct symbol {
 
 bool index_find_symbol(const struct index *index, uint64_t address, struct symbol *symbol);
 
-/* The same from a binary's index and that of its debug information. Either may be NULL. */
+bool index_has_several_names(const struct index *index, uint64_t address);
+
+/* A symbol from a binary's index and that of its debug information. Either may be NULL. */
 bool index_find_function(const struct index *own, const struct index *debug, uint64_t address,
 			 struct symbol *symbol);
 

@@ -11,14 +11,14 @@
 
 #define INDEX_MAGIC "flameidx"
 /* Raise it also when the same input gives another index. */
-#define INDEX_VERSION 2
+#define INDEX_VERSION 3
 #define INDEX_MAX_BUILD_ID 64
 
 enum index_section {
 	INDEX_STRINGS,	    /* NUL-terminated; offset 0 is the empty string */
 	INDEX_SEGMENTS,	    /* struct index_segment */
 	INDEX_SYMBOLS,	    /* spans; the value is a string, empty if only the extent is known */
-	INDEX_SHARED_SPANS, /* spans that have several names, of which a debug file knows best */
+	INDEX_SHARED_SPANS, /* spans that have several names, at once or one after another */
 	INDEX_LINE_SPANS,   /* spans; the value is a number in INDEX_LINES */
 	INDEX_LINES,	    /* struct index_line */
 	INDEX_INLINE_SPANS, /* spans; the value is the innermost call in INDEX_INLINES */

@@ -13,6 +13,26 @@ static int compare_starts(const void *a, const void *b, void *context)
 	return COMPARE(((const struct claim *)a)->start, ((const struct claim *)b)->start);
 }
 
+claim_vec claims_find_conflicts(claim_vec *claims)
+{
+	struct claim longest = {};
+	uint64_t rival_end = 0; /* of the claims so far whose value is not the longest one's */
+	claim_vec conflicts = {};
+
+	vec_sort(claims, compare_starts, NULL);
+	vec_each(claim, claims) {
+		bool is_rival = claim->value != longest.value;
+
+		claims_add(&conflicts, claim->start,
+			   MIN(claim->end, is_rival ? longest.end : rival_end), 0, 0);
+		if (is_rival)
+			rival_end = MAX(rival_end, MIN(claim->end, longest.end));
+		if (claim->end > longest.end)
+			longest = *claim;
+	}
+	return conflicts;
+}
+
 static bool beats(const struct claim *a, const struct claim *b)
 {
 	return a->rank != b->rank ? a->rank > b->rank : a > b;

@@ -22,6 +22,9 @@ void claims_add(claim_vec *claims, uint64_t start, uint64_t end, uint32_t value,
 /* Where claims overlap, the highest rank wins, then the latest start. Sorts the claims. */
 span_vec claims_resolve(claim_vec *claims);
 
+/* Claims for where two with different values overlap. Sorts the claims. */
+claim_vec claims_find_conflicts(claim_vec *claims);
+
 /* The number of the first span that ends after the address; spans->len if none does. */
 size_t spans_search(const span_vec *spans, uint64_t address);
 

@@ -48,6 +48,7 @@ int index_perf_map(struct input text, int out)
 		if (take_hex(&line, &start) && take_hex(&line, &size) && *line)
 			claims_add(&builder.symbols, start, start + size,
 				   builder_string(&builder, line), number++);
+	builder.shared_claims = claims_find_conflicts(&builder.symbols);
 	return builder_write(&builder, out);
 }
 

@@ -25,16 +25,16 @@ def record_beside_a_neighbour(box, flags, commands):
         yield name, rows[pid]["counters"], float(seconds), int(faults)
 
 
-def why_no_ipc(box):
+def why_no_ipc(box, names=("cycles", "instructions")):
     """None on a machine whose PMU counts."""
     events = json.loads(box.run("$FLAMELOG doctor --events --json").stdout)["events"]
-    needed = [event for event in events if event["name"] in ("cycles", "instructions")]
+    needed = [event for event in events if event["name"] in names]
     return next((event["reason"] for event in needed if not event["can_count"]), None)
 
 
 @pytest.mark.portable
 def test_page_faults_on_a_shared_cpu_are_each_process_s_own(box):
-    flags = "" if why_no_ipc(box) else "--counters page-faults"
+    flags = "" if why_no_ipc(box, ["cycles"]) else "--counters page-faults"
     commands = {"faulting": "faults 0.4", "quiet": "split 0.4", "brief": "faults 0.001"}
     for name, counters, _, faults in record_beside_a_neighbour(box, flags, commands):
         # A process still faults a few times after it has asked for its count.

@@ -23,9 +23,9 @@ def with_map(box):
     """Records generated code at CODE, after a script has set its perf map up at $map."""
     box.compile("stacks.c")
 
-    def record(set_up, flags="", user=""):
+    def record(set_up, flags="", user="", case="generated", seconds=1.5):
         (box.path / "script").write_text(
-            f"map=/tmp/perf-$$.map\n{set_up}\nexec {user} ./stacks generated 1.5 {CODE}"
+            f"map=/tmp/perf-$$.map\n{set_up}\nexec {user} ./stacks {case} {seconds} {CODE}"
         )
         return box.record(contained("bash -e script"), flags).only(r"_\[j\]")
 
@@ -52,6 +52,36 @@ def test_entries_added_later_replace_earlier_ones(with_map):
     )
     profile.expect("early", 0.1)
     profile.expect("late", 0.1)
+
+
+def test_a_reused_address_never_takes_its_successor_s_name(box, with_map):
+    replace = f"date '+%F %T.%3N' >replaced; echo '{CODE:x} 10 late' >>$map"
+    profile = with_map(
+        f"echo '{CODE:x} 10 early' >$map; (sleep 0.8; {replace}) &",
+        "--slice 100ms --drain 1s",
+        seconds=2.2,
+    )
+    profile.expect("late", 0.1)
+    before = box.archive.profile("--until", (box.path / "replaced").read_text().strip())
+    before.expect(r";generated;[^;]*_\[j\]", 0.5)
+    before.expect_none("late_")
+
+
+def test_a_map_that_grows_at_every_drain_keeps_its_names(with_map):
+    grow = "for i in $(seq 60); do sleep 0.05; echo $i 1 other >>$map; done"
+    profile = with_map(
+        f"printf '{CODE:x} 10 gone\\n{CODE:x} 10 kept\\n' >$map; {grow} &",
+        "--drain 100ms --slice 100ms",
+    )
+    profile.expect("kept", 0.8)
+    profile.expect_none("gone")
+
+
+def test_a_caller_that_a_stub_hides_leaves_a_gap(with_map):
+    entries = f"{CODE:x} b caller\\n{CODE + 11:x} 6 stub\\n"
+    profile = with_map(f"printf '{entries}' >$map", case="stub").only(r"stub_\[j\]")
+    profile.expect(r"^stacks;\[incomplete:jit\];_start;.*;generated_stub;\[gap\];stub", 0.95)
+    profile.expect_none(r"generated_stub;stub")
 
 
 def test_a_huge_map_is_read_from_its_end(with_map):

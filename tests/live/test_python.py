@@ -94,7 +94,7 @@ def test_a_constructor_is_called_by_its_caller(python):
 
 
 def test_a_greenlet_s_stack_starts_at_its_entry(python):
-    profile = python("greenlet", needs="greenlet").only(";inner").without("no-table")
+    profile = python("greenlet", needs="greenlet").only(";inner")
     profile.expect(rf"^[^;]*;[^(]*{frames('in_greenlet.<locals>.task', 'inner')}", 0.98)
     assert profile.share("incomplete") < 0.02
     profile.expect_none(r"Py_RunMain|_PyEval_EvalFrameDefault;.*_PyEval_EvalFrameDefault;.*task")
@@ -153,3 +153,9 @@ open("go").close()'
     """)
     assert not any(box.archive.report("--limit=1")["quality"]["lost"].values())
     box.archive.profile().only(";inner").expect(r"(;step\d+ [^;]*){50};inner", 0.98, 100)
+
+
+def test_python_frames_are_placed_above_a_new_library(box):
+    box.compile("spin_library.c", "-shared", "library.so")
+    profile = box.record(f"/usr/bin/python3 {SCRIPT} library 0.1", "-F 499").only(";spin($|;)")
+    profile.expect(rf"^python3;_start;.*{frames('in_library', 'outer')}.*;ffi_call;.*spin", 1)

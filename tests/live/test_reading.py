@@ -44,16 +44,17 @@ def test_annotate_has_objdump_s_instructions(box):
 
 def test_annotate_finds_the_instructions_that_perf_does(on_host):
     on_host.compile("cache_flush.c")
-    on_host.record("perf record -qN -e cpu-clock -F 241 ./cache_flush 2")
+    on_host.record("perf record -qN -e cpu-clock -F 3967 ./cache_flush 2", "-F 4001")
     rows = on_host.archive.json("annotate", "wait_for_memory")["rows"]
     text = on_host.run("perf annotate --stdio -s wait_for_memory").stdout
     theirs = {
         f"0x{at}": float(share) for share, at in re.findall(r"^ +([\d.]+) +: +(\w+):", text, re.M)
     }
+    # With 8,000 samples each, two shares differ by 0.8 points or less in a standard deviation.
     # On some CPUs the flush and the load are about as slow, so either can be the hottest.
     ours = {row["address"]: 100 * row["share"] for row in rows}
     assert max(ours.values()) > 30
-    assert ours == approx({address: theirs.get(address, 0) for address in ours}, abs=25)
+    assert ours == approx({address: theirs.get(address, 0) for address in ours}, abs=5)
 
 
 @pytest.mark.parametrize("flags", ["", "-Wl,--build-id=none"])

@@ -197,3 +197,42 @@ def test_a_stack_that_is_only_its_root_is_not_lost(box):
     box.prepare("gcc -nostdlib -static bare.s -o bare")
     box.record("bash -c 'timeout $0 ./bare || true' $T").only("^bare").expect("^bare;_start$", 0.3)
     assert not any(box.archive.report()["quality"]["lost"].values())
+
+
+@pytest.mark.x86
+@pytest.mark.parametrize("linking", ["", "-static"])
+def test_a_throw_shows_only_calls_that_are_made(box, linking):
+    box.prepare(f"g++ -O2 $WORKLOADS/throw.cc {linking} -o throw")
+    profile = box.record("./throw $T", "-F 4999").only(";_Unwind_(RaiseException|Resume)")
+    whole = profile.without(r"^throw;\[incomplete:unsupported-cfi\];_Unwind_")
+    calls = r";thrower;__cxa_throw;_Unwind_RaiseException|(\.cold)?;_Unwind_Resume"
+    whole.expect(rf"{TO_MAIN}catcher;cleaner({calls})", 1, samples=0.85 * profile.total)
+
+
+@pytest.mark.portable
+@pytest.mark.parametrize("place", ["program", "library"])
+def test_code_that_was_moved_keeps_its_stacks(box, place):
+    flags = "-D_GNU_SOURCE -Wl,-z,separate-code"
+    if place == "library":
+        box.compile("moved_code.c", f"{flags} -DLIBRARY -shared -fPIC", "libmoved.so")
+        flags += " -DMAIN_ONLY -L. -lmoved -Wl,-rpath,$PWD"
+    box.compile("moved_code.c", flags)
+    profile = box.record("./moved_code $T same").without(r"^[^;]*;\[incomplete:jit\]")
+    profile.expect(f"{TO_MAIN}run;inner", samples=50)
+
+
+def test_moved_code_that_differs_from_its_file_gets_no_name(box):
+    box.compile("moved_code.c", "-D_GNU_SOURCE")
+    profile = box.record("./moved_code $T altered")
+    profile.expect(r"^[^;]*;\[incomplete:jit\];\[jit\]")
+    profile.expect_none(";inner")
+
+
+@pytest.mark.portable
+def test_a_new_library_unwinds_from_its_first_sample(box):
+    box.compile("spinner.c", "-DLIBRARY -shared -fPIC", "libspin.so")
+    box.compile("spinner.c", "-DMAIN_ONLY -L. -lspin")
+    (box.path / "runs").write_text(
+        "for i in $(seq 8); do mkdir $i; cp *.so $i; LD_LIBRARY_PATH=$i ./spinner 0.03; done"
+    )
+    box.record("sh runs", "-F 499").only(";inner").expect(f"{TO_MAIN}outer;inner", 1)

@@ -220,3 +220,17 @@ def test_lockdown_is_named_as_the_cause(new_guest):
     box = new_guest(kernel_options="lockdown=confidentiality")
     result = box.run("mount -t securityfs none /sys/kernel/security; $RECORD", status=None)
     assert result.returncode == 1 and "Boot with lockdown=integrity" in result.stderr
+
+
+def test_a_kernel_stack_that_the_kernel_cut_is_marked(box):
+    box.run(
+        """
+        limit=/proc/sys/kernel/perf_event_max_stack
+        trap "echo $(cat $limit) >$limit" EXIT
+        echo 3 >$limit
+        $RECORD -- timeout 2 dd if=/dev/urandom of=/dev/null bs=1M || true
+        """
+    )
+    box.archive.profile().only(r"^dd;.*(chacha|random)").expect(
+        r"^dd;\[incomplete:kernel\];.*;read;\[gap\]_\[k\](;[^;]*){3}$"
+    )

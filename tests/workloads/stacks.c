@@ -190,17 +190,32 @@ static FRAME void assembly(void)
 	inner();
 }
 
+static inline __attribute__((always_inline)) void run_generated(const char *code, size_t size)
+{
+	void (*page)(long) = mmap((void *)number, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
+				  MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+
+	memcpy(page, code, size);
+	FOR_CPU_TIME(seconds)
+		page(1000000);
+}
+
 /* Writes a function that keeps a frame pointer, as a JIT compiler would, and runs it. */
 static FRAME void generated(void)
 {
 	/* push rbp; mov rbp, rsp; 1: dec rdi; jnz 1b; pop rbp; ret */
 	static const char code[] = "\x55\x48\x89\xe5\x48\xff\xcf\x75\xfb\x5d\xc3";
-	void (*page)(long) = mmap((void *)number, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
-				  MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
 
-	memcpy(page, code, sizeof(code));
-	FOR_CPU_TIME(seconds)
-		page(1000000);
+	run_generated(code, sizeof(code));
+}
+
+/* The same, but the work is done in a stub that makes no frame, 11 bytes further on. */
+static FRAME void generated_stub(void)
+{
+	/* push rbp; mov rbp, rsp; call 1f; pop rbp; ret; 1: dec rdi; jnz 1b; ret */
+	static const char code[] = "\x55\x48\x89\xe5\xe8\x02\0\0\0\x5d\xc3\x48\xff\xcf\x75\xfb\xc3";
+
+	run_generated(code, sizeof(code));
 }
 #endif
 
@@ -218,6 +233,7 @@ FRAME int main(int argc, char **argv)
 		{ "mappings", many_mappings },
 #ifdef __x86_64__
 		{ "assembly", assembly },	{ "generated", generated },
+		{ "stub", generated_stub },
 #endif
 	};
 

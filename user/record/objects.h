@@ -39,6 +39,7 @@ struct naming {
 	struct site site;
 	bool runs_script;	/* an interpreter's loop, which has interpreted frames below it */
 	bool is_in_loaded_code; /* of the kernel: a module or a BPF program */
+	bool depends_on_time;	/* so that the name holds for this sample alone */
 	bool hides_callers;	/* the frames above this one cannot be trusted */
 };
 

@@ -33,7 +33,7 @@ struct ascent {
 	struct site site;
 	size_t line_bytes;
 	enum stack_end end;
-	bool is_in_loaded_code, has_left_kernel;
+	bool is_in_loaded_code, has_left_kernel, has_doubt;
 	bool after_interpreted, has_interpreter, has_script;
 };
 
@@ -58,15 +58,16 @@ static const struct named_address *name_address(struct stack_namer *namer, struc
 	struct address_key key = { frame, is_own ? sample->program : 0, sample->root, is_leaf };
 	uint32_t number = dict_add(&namer->addresses, &key, sizeof(key));
 	struct named_address *named = vec_grow_to(&namer->named, number);
+	bool is_known = named->frame_count && !named->depends_on_time;
 
-	if (named->frame_count && named->checked_in == namer->batch)
+	if (is_known && named->checked_in == namer->batch)
 		return named;
 
 	struct entry *object = registry_get(&namer->objects->all, frame.object);
 	uint64_t renamed_at = object ? object->renamed_at : UINT64_MAX;
 
 	named->checked_in = namer->batch;
-	if (named->frame_count && named->renamed_at == renamed_at)
+	if (is_known && named->renamed_at == renamed_at)
 		return named;
 
 	struct naming naming = { namer->profile, namer->summary, sample };
@@ -83,7 +84,8 @@ static const struct named_address *name_address(struct stack_namer *namer, struc
 					 .renamed_at = renamed_at,
 					 .is_interpreted = is_interpreted(object),
 					 .runs_script = naming.runs_script,
-					 .hides_callers = naming.hides_callers };
+					 .hides_callers = naming.hides_callers,
+					 .depends_on_time = naming.depends_on_time };
 	for (size_t i = 0; i < naming.frame_count; i++)
 		vec_push(&namer->frames, naming.frames[i]);
 	return named;
@@ -164,6 +166,18 @@ static void check_script(struct ascent *ascent, const struct named_address *name
 	ascent->has_script |= named->is_interpreted;
 }
 
+/* A return address into the function below is only left over from one of its own calls. */
+static bool settle_doubt(struct stack_namer *namer, struct ascent *ascent,
+			 const struct named_address *doubted)
+{
+	ascent->has_doubt = false;
+	if (namer->frames.at[doubted->first_frame + doubted->frame_count - 1] ==
+	    vec_last(&namer->stack))
+		return true;
+	mark_if_whole(ascent, STACK_JIT);
+	return add_gap(namer, ascent);
+}
+
 /* False if the stack ends here. */
 static bool add_frame(struct stack_namer *namer, struct ascent *ascent, struct frame frame)
 {
@@ -174,10 +188,16 @@ static bool add_frame(struct stack_namer *namer, struct ascent *ascent, struct f
 	if (frame.object == OBJECT_GAP)
 		return add_gap(namer, ascent);
 	leave_kernel(namer, ascent);
+	if (frame.object == OBJECT_DOUBT) {
+		ascent->has_doubt = namer->stack.len;
+		return true;
+	}
 
 	const struct named_address *named =
 		name_address(namer, frame, ascent->sample, !namer->stack.len);
 
+	if (ascent->has_doubt)
+		return settle_doubt(namer, ascent, named);
 	if (!namer->stack.len)
 		ascent->site = named->site;
 	/* Time in the interpreter's own code, which has no lines, goes to the line that it runs. */

@@ -8,7 +8,7 @@ struct named_address {
 	uint32_t first_frame, frame_count; /* in the namer's frames */
 	struct site site;
 	uint64_t checked_in, renamed_at; /* a batch, and what its object said then */
-	bool is_interpreted, runs_script, hides_callers;
+	bool is_interpreted, runs_script, hides_callers, depends_on_time;
 };
 
 struct stack_namer {

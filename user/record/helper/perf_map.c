@@ -87,7 +87,7 @@ static uint64_t hash_before(int map, uint64_t offset)
 }
 
 static int index_new_lines(const struct job_context *context, int map, const struct stat *status,
-			   struct job_reply *reply)
+			   bool joins_parts, struct job_reply *reply)
 {
 	static const struct parser parser = { .parse = parse_perf_map, .cpu_seconds = 10 };
 	struct jit_state *state = &reply->jit;
@@ -95,8 +95,13 @@ static int index_new_lines(const struct job_context *context, int map, const str
 	uint64_t size = status->st_size;
 	bool is_same_file = state->read_to && state->inode == status->st_ino;
 
-	if (is_same_file && state->modified == modified && state->read_to == size)
+	if (joins_parts && is_same_file && size >= state->read_to &&
+	    hash_before(map, state->read_to) == state->tail_hash) {
+		size = state->read_to;
+		modified = state->modified;
+	} else if (is_same_file && state->modified == modified && state->read_to == size) {
 		return -EALREADY;
+	}
 	/* Node appends to its map, but a JVM writes its map anew each time. */
 	reply->is_whole = !is_same_file || size <= state->read_to || jit_is_java(state) ||
 			  hash_before(map, state->read_to) != state->tail_hash;
@@ -149,5 +154,5 @@ int job_perf_map(const struct job_context *context, const struct job_request *re
 	autoclose int map = open_map(seen, root, state, &status);
 
 	state->has_map |= map >= 0;
-	return map < 0 ? map : index_new_lines(context, map, &status, reply);
+	return map < 0 ? map : index_new_lines(context, map, &status, request->joins_parts, reply);
 }

@@ -57,6 +57,7 @@ struct job_request {
 	char command[COMM_SIZE];
 	uint32_t list_length;
 	bool ask_jvm;
+	bool joins_parts; /* reads the perf map anew, as far as it has been read */
 	char path[PATH_MAX];
 };
 
