@@ -38,6 +38,20 @@ def test_cpu_is_split_by_mode_and_a_gap_is_not_idle(patchy):
     assert "▄" + " " * 9 + "·" * 10 + " " * 9 + "▇" in line
 
 
+@pytest.mark.parametrize(
+    ("entered", "mode"),
+    [
+        ("fred_sysvec_call_function_single_[k];flush_tlb_func_[k]", "irq"),
+        ("common_interrupt_[k];handle_edge_irq_[k]", "irq"),
+        ("exc_page_fault_[k];handle_mm_fault_[k]", "kernel"),
+        ("do_syscall_64_[k];vfs_read_[k]", "kernel"),
+    ],
+)
+def test_under_fred_the_handler_tells_an_interrupt_from_other_entries(empty, entered, mode):
+    add_minute(empty, [row(f"db;main;asm_fred_entrypoint_user_[k];{entered}", 50)])
+    assert [name for name, values in series_of(empty).items() if values[0]] == [mode]
+
+
 def test_a_partly_recorded_interval_gives_the_rate_while_it_was(patchy):
     timeline = patchy.json("timeline", "--interval", "15s")
     assert timeline["recorded_seconds"] == [10, 10]
