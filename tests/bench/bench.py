@@ -107,15 +107,12 @@ class Bench:
 
         (segment,) = format_spec.read(archive.files()[0].read_bytes())
         rows = [row for row in segment.rows if any("libLLVM" in path for _, path in row.frames)]
-        cut = [
-            row for row in rows if "no-table" in row.frames[1][0] and "libLLVM" in row.frames[2][1]
-        ]
-        library = Path(cut[0].frames[2][1])
-        waited = (max(row.slice for row in cut) - min(row.slice for row in rows) + 1) / 100
+        cut = sum(row.samples for row in rows if "no-table" in row.frames[1][0])
+        library = Path(next(path for _, path in rows[0].frames if "libLLVM" in path))
         drains = format_spec.read((archive.path / "drains").read_bytes())
         longest = max(end - start for drain in drains for start, end in drain.summary["spans"])
         print(f"  size                   {library.stat().st_size / 1e6:.0f} MB")
-        print(f"  rows in use after      {waited:.2f} s")
+        print(f"  left without a table   {cut} of {sum(row.samples for row in rows)} samples")
         print(f"  longest 100 ms drain   {longest / 1e6:.0f} ms")
 
     def switches(self):

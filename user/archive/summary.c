@@ -55,7 +55,8 @@ void summary_add_note(struct summary *summary, uint32_t pid, const char *text)
 	vec_each(known, &summary->notes)
 		if (known->pid == pid && streq(known->text, note.text))
 			return;
-	if (summary->notes.len < MAX_NOTES)
+	/* Notes on hundreds of processes must leave room for those on the host. */
+	if (summary->notes.len < (pid ? MAX_NOTES : 2 * MAX_NOTES))
 		vec_push(&summary->notes, note);
 }
 

@@ -331,6 +331,8 @@ uint32_t stack_namer_name_wait(struct stack_namer *namer, const struct sample_ke
 					: stack->depth == MAX_LOCK_FRAMES ? STACK_TOO_DEEP
 									  : STACK_WHOLE };
 
+	if (!stack->depth)
+		mark_if_whole(&ascent, STACK_KERNEL_CUT);
 	namer->stack.len = 0;
 	for (size_t i = 0; i < MIN(stack->depth, MAX_LOCK_FRAMES); i++)
 		add_kernel_frame(namer, &ascent, stack->addresses[i]);
