@@ -33,7 +33,7 @@ def test_a_killed_helper_is_replaced_by_one_that_inherits_nothing(box):
         box,
         """
         for _ in 1 2 3; do kill -9 $(helper); sleep 0.1; done
-        ./spinner 1.5
+        ./spinner 0.7
         readlink /proc/$(helper)/fd/*; grep anon_inode /proc/$(helper)/maps || true
         """,
     )
@@ -90,7 +90,9 @@ def test_a_file_that_breaks_the_parser_is_parsed_once(box, fate):
         box,
         f"""
         prlimit --pid $(helper) --cpu=2
-        echo {fate} >fate; ./spinner {1 if fate else 2}
+        echo {fate} >fate; ./spinner 0.2
+        until grep -q 'job binary .*/spinner' log || ((SECONDS > 40)); do sleep 0.05; done
+        rm fate; ./spinner 0.6
         """,
     )
     assert re.findall(r"job binary \S+/spinner .*: (.*)", log) == ["Exec format error"]

@@ -38,6 +38,8 @@ def test_the_packaged_service(new_guest):
         """
         dpkg -i --no-triggers flamelog.deb >&2
         systemctl is-enabled flamelog >&2
+        # The helper's successor must work under the unit's limits too.
+        kill -9 $(pgrep -P $(systemctl show flamelog -P MainPID) -x flamelog-helper)
         mkdir -m 700 /home/private; cp spinner /home/private; chown -R 1234 /home/private
         setpriv --reuid 1234 --regid 1234 --clear-groups /home/private/spinner 999 >/dev/null 2>&1 &
         as_reader="setpriv --reuid 1234 --regid 1234 --groups flamelog"
@@ -93,7 +95,8 @@ def test_the_packaged_service(new_guest):
         """,
     )
     assert log.count("flamelog: recording host") == log.count("flamelog: stored") == 2
-    assert not [line for line in log.splitlines() if "warning" in line and "--max-cpu" not in line]
+    warnings = [line for line in log.splitlines() if "warning" in line and "--max-cpu" not in line]
+    assert warnings == ["flamelog: warning: the indexing helper has died, and is started again"]
     # Debian's default perf_event_paranoid alone brings CAP_SYS_ADMIN.
     least = int((box.path / "capabilities").read_text().split()[1], 16)
     assert least.bit_count() == 8 and int(state["CapEff"], 16) ^ least == 1 << CAP_SYS_ADMIN

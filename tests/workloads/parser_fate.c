@@ -2,7 +2,6 @@
  * Preloaded into the recorder. While the file `fate` exists, each parser sends itself
  * the signal whose number is in it, or computes for ever if that is 0.
  */
-#include <grp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,9 +17,9 @@ int setgroups(size_t count, const gid_t *groups)
 	if (fate && fgets(number, sizeof(number), fate)) {
 		int signal = (int)strtol(number, NULL, 10);
 
-		while (!signal)
-			__asm__ volatile("");
-		raise(signal);
+		/* Signal 0 does nothing. */
+		while (!raise(signal) && !signal)
+			;
 	}
 	return (int)syscall(SYS_setgroups, count, groups);
 }

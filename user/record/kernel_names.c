@@ -50,7 +50,8 @@ static void kallsyms_done(void *context, const struct job_request *request,
 		names->is_stale = reply->error != -EPERM;
 		names->recent_reads -= reply->error == -EINTR && names->recent_reads;
 		names->retry_at =
-			monotonic_now() + MIN(job_retry_delay(names->failures++), READ_INTERVAL);
+			monotonic_now() + MIN(job_retry_delay(names->failures), READ_INTERVAL);
+		names->failures++;
 		return;
 	}
 	index_close(names->index);

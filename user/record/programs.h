@@ -11,7 +11,7 @@
 void programs_sighted(struct objects *objects, const struct object_event *event, const char *path);
 
 /* The key of a program's file. */
-uint64_t programs_file(const struct objects *objects, uint64_t program);
+uint64_t programs_file(const struct objects *objects, uint64_t key);
 
 /* The path that the program knows the file by, or NULL if that is not the program's file. */
-const char *programs_path(const struct objects *objects, uint64_t program, uint64_t file);
+const char *programs_path(const struct objects *objects, uint64_t key, uint64_t file);
