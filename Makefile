@@ -17,7 +17,7 @@ LDLIBS := -lbpf -ldw -lelf -lzstd -llzma -lz -lxxhash -liberty -lcapstone -lsecc
 # `make V=1` shows the commands.
 say = $(if $(V),,@printf '  %-5s %s\n' $(1) $(2); )
 
-SOURCES := $(wildcard symbolizer/*.c user/*/*.c user/*/*/*.c)
+SOURCES := $(sort $(shell find symbolizer user -name '*.c'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 
 .PHONY: all clean demo
@@ -31,8 +31,8 @@ $(BUILD)/%.o: %.c | check-packages
 	@mkdir -p $(@D)
 	$(call say,CC,$<)$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c $< -o $@
 
-$(BUILD)/user/record/sampler.o $(BUILD)/user/record/locks/tracer.o: $(SKELETONS)
-$(BUILD)/user/view/flame_svg.o: user/view/flame.js
+$(BUILD)/user/record/kernel/sampler.o $(BUILD)/user/record/locks/tracer.o: $(SKELETONS)
+$(BUILD)/user/view/flame/flame_svg.o: user/view/flame/flame.js
 
 # All but main(), for tests to link with.
 $(BUILD)/libflamelog.a: $(filter-out %/main.o,$(OBJECTS))

@@ -1,17 +1,17 @@
-# Compiles each bpf/NAME.bpf.c and wraps it in a libbpf skeleton, $(SKEL)/NAME.skel.h.
+# Compiles each bpf/programs/NAME.bpf.c and wraps it in a libbpf skeleton, $(SKEL)/NAME.skel.h.
 
 SKEL := skel/$(MACHINE)
-BPF_SOURCES := $(wildcard bpf/*.bpf.c)
-SKELETONS := $(BPF_SOURCES:bpf/%.bpf.c=$(SKEL)/%.skel.h)
+BPF_SOURCES := $(wildcard bpf/programs/*.bpf.c)
+SKELETONS := $(BPF_SOURCES:bpf/programs/%.bpf.c=$(SKEL)/%.skel.h)
 
 BPF_ARCH := $(if $(filter aarch64,$(MACHINE)),arm64,x86)
 BPF_FLAGS := -target bpf -mcpu=v3 -std=gnu11 -O2 -g -Wall -Werror -iquote . \
 	-D__TARGET_ARCH_$(BPF_ARCH) -idirafter $(SYSROOT)/usr/include/$(MACHINE)-linux-gnu
 
 # Named here so that make keeps them between runs.
-.SECONDARY: $(BPF_SOURCES:bpf/%.c=$(SKEL)/%.o)
+.SECONDARY: $(BPF_SOURCES:bpf/programs/%.c=$(SKEL)/%.o)
 
-$(SKEL)/%.bpf.o: bpf/%.bpf.c | check-packages
+$(SKEL)/%.bpf.o: bpf/programs/%.bpf.c | check-packages
 	@mkdir -p $(@D)
 	$(call say,BPF,$<)$(CLANG) $(BPF_FLAGS) -MMD -MP -c $< -o $@
 

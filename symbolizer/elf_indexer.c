@@ -1,13 +1,13 @@
 /* Puts the ELF parsers together, in the order in which they depend on each other. */
 #include <errno.h>
 
-#include "symbolizer/cfi.h"
-#include "symbolizer/code_flow.h"
-#include "symbolizer/dwarf_lines.h"
-#include "symbolizer/elf_symbols.h"
-#include "symbolizer/golang.h"
+#include "symbolizer/elf/dwarf_lines.h"
+#include "symbolizer/elf/elf_symbols.h"
 #include "symbolizer/indexer.h"
-#include "symbolizer/runtimes.h"
+#include "symbolizer/runtimes/golang.h"
+#include "symbolizer/runtimes/runtimes.h"
+#include "symbolizer/unwind/cfi.h"
+#include "symbolizer/unwind/code_flow.h"
 
 int index_binary(struct input binary, int out)
 {

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/buf.h"
-#include "symbolizer/index_format.h"
+#include "symbolizer/index/format.h"
 
 /* Bytes that a parser may change. */
 struct input {

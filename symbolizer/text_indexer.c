@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "base/text.h"
-#include "symbolizer/builder.h"
+#include "symbolizer/index/builder.h"
 #include "symbolizer/indexer.h"
 
 /* The last symbol of a module has nothing after it to mark its end. */

@@ -8,12 +8,12 @@
 #include <math.h>
 #include <xxhash.h>
 
-#include "archive/profile_map.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/parallel.h"
 #include "base/text.h"
-#include "query/source.h"
+#include "model/profile_map.h"
+#include "source/core/source.h"
 
 #define HERTZ 99
 #define BUSY_PERCENT 80

@@ -1,10 +1,10 @@
 /* Archive files. Checksums would stop a fuzzer, so the input is also taken as their content. */
 #include "fuzz.h"
 
-#include "archive/columns.h"
-#include "archive/segment.h"
-#include "archive/vitals_columns.h"
 #include "base/clock.h"
+#include "store/format/columns.h"
+#include "store/format/segment.h"
+#include "store/format/vitals_columns.h"
 
 static void read_as_file(struct cursor input, struct profile *profile)
 {

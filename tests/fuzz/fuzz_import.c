@@ -1,11 +1,11 @@
 /* The text that `import` reads, and the rollups that readers keep. */
 #include <sys/mman.h>
 
-#include "archive/rollup_codec.h"
 #include "base/clock.h"
 #include "base/io.h"
+#include "exchange/import/import.h"
 #include "fuzz.h"
-#include "import/import.h"
+#include "store/archive/rollup_codec.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

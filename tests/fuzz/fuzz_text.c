@@ -1,9 +1,9 @@
 /* Perf maps, kallsyms, Python's line tables, names and times. */
 #include "fuzz.h"
 
-#include "base/recurring_time.h"
-#include "query/frame_file.h"
-#include "record/python.h"
+#include "base/dates/recurring_time.h"
+#include "exchange/bundle/frame_file.h"
+#include "record/runtimes/python/python.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

@@ -6,8 +6,8 @@
 #include <sys/uio.h>
 
 #include "base/io.h"
-#include "bpf/unwind_step.h"
-#include "symbolizer/index.h"
+#include "bpf/unwind/step.h"
+#include "symbolizer/index/index.h"
 #include "symbolizer/indexer.h"
 
 struct unwind_memory {

@@ -7,7 +7,7 @@
 #include <jansson.h>
 
 #include "base/text.h"
-#include "record/python.h"
+#include "record/runtimes/python/python.h"
 #include "tests/tools/host_unwind.h"
 
 static json_t *rule_json(const struct index *index, uint64_t address)

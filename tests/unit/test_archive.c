@@ -2,11 +2,11 @@
 
 #include <ftw.h>
 
-#include "archive/catalog.h"
-#include "archive/segment.h"
-#include "archive/store.h"
 #include "base/clock.h"
 #include "base/io.h"
+#include "store/archive/catalog.h"
+#include "store/archive/store.h"
+#include "store/format/segment.h"
 
 #define MINUTE_START (INT64_C(1798192800) * SECOND)
 

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "base/clock.h"
-#include "record/budget.h"
+#include "record/loop/budget.h"
 
 #define MB (UINT64_C(1) << 20)
 

@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 #include <regex.h>
 
-#include "query/clickhouse/needles.h"
+#include "source/clickhouse/needles.h"
 
 #define NEEDLE_START "unhex('"
 

@@ -1,9 +1,9 @@
 #include "unit.h"
 
 #include "base/clock.h"
-#include "record/host.h"
-#include "record/python.h"
-#include "record/registry.h"
+#include "record/host/host.h"
+#include "record/objects/registry.h"
+#include "record/runtimes/python/python.h"
 
 TEST(kernels_that_can_deadlock_are_told_from_those_that_cannot)
 {

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "symbolizer/spans.h"
+#include "symbolizer/index/spans.h"
 #include "tests/tools/host_unwind.h"
 
 #define ADDRESS_COUNT 300

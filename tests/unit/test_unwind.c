@@ -6,7 +6,7 @@
 #include <ucontext.h>
 #include <unwind.h>
 
-#include "bpf/jit_frames.h"
+#include "bpf/unwind/jit_frames.h"
 #include "tests/tools/host_unwind.h"
 
 #define MAX_DEPTH 64

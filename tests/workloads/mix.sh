@@ -19,7 +19,7 @@ fi
 if [[ $parts == *gcc* ]]; then
 	for ((end = SECONDS + seconds; SECONDS < end; )); do
 		gcc -O2 -c -D_GNU_SOURCE -iquote "$project" -iquote "$project/user" \
-			"$project/symbolizer/cfi.c" -o "$work/out.o"
+			"$project/symbolizer/unwind/cfi.c" -o "$work/out.o"
 	done
 else
 	sleep "$seconds"

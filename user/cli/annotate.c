@@ -1,7 +1,7 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/reading.h"
-#include "view/listing.h"
+#include "view/annotate/listing.h"
 
 int command_annotate(int argc, char **argv)
 {

@@ -1,10 +1,10 @@
 #include <errno.h>
 
-#include "base/duration.h"
+#include "base/dates/duration.h"
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/reading.h"
-#include "query/extract.h"
+#include "exchange/bundle/extract.h"
 
 #define MIN_BASELINE (10 * MINUTE)
 #define MAX_BASELINE HOUR

@@ -1,12 +1,12 @@
-#include "view/diff.h"
+#include "view/diff/diff.h"
 
+#include "analysis/diff/diff_hosts.h"
+#include "base/dates/recurring_time.h"
 #include "base/log.h"
-#include "base/recurring_time.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/flame_output.h"
 #include "cli/reading.h"
-#include "query/diff_hosts.h"
 
 #define DEFAULT_ROWS 40
 #define DEFAULT_WINDOW (10 * MINUTE)

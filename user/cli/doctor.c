@@ -1,9 +1,9 @@
 #include "cli/commands.h"
-#include "cli/flags.h"
-#include "record/checks.h"
+#include "cli/flags/flags.h"
+#include "record/loop/checks.h"
 #include "record/perf/pmu.h"
-#include "view/json.h"
-#include "view/table.h"
+#include "view/core/json.h"
+#include "view/core/table.h"
 
 static const char *const status_words[] = { "ok", "note", "warning", "failed" };
 

@@ -1,9 +1,9 @@
-#include "view/explain.h"
+#include "view/explain/explain.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/reading.h"
-#include "view/caveats.h"
+#include "view/core/caveats.h"
 
 #define DEFAULT_FINDINGS 5
 #define MAX_DAYS 8

@@ -1,9 +1,9 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/reading.h"
-#include "view/csv.h"
-#include "view/folded_text.h"
-#include "view/pprof.h"
+#include "exchange/export/csv.h"
+#include "exchange/export/folded_text.h"
+#include "exchange/export/pprof.h"
 
 enum export_format {
 	FORMAT_FOLDED,

@@ -1,8 +1,8 @@
 /* The flags and the file of a command that draws a flame graph. */
 #pragma once
 
-#include "cli/flags.h"
-#include "view/flame.h"
+#include "cli/flags/flags.h"
+#include "view/flame/flame.h"
 
 struct flame_output {
 	const char *path, *title, *search;

@@ -1,16 +1,16 @@
-#include "import/import.h"
+#include "exchange/import/import.h"
 
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "base/dates/written_time.h"
 #include "base/io.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "base/written_time.h"
 #include "cli/commands.h"
-#include "cli/flags.h"
-#include "cli/label_flags.h"
-#include "view/caveats.h"
+#include "cli/flags/flags.h"
+#include "cli/flags/label_flags.h"
+#include "view/core/caveats.h"
 
 static const char *const formats[] = { "auto", "perf", "folded" };
 static const char *const columns[] = { "before", "after", "only" };

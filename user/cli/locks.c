@@ -1,8 +1,8 @@
-#include "view/locks.h"
+#include "view/locks/locks.h"
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/reading.h"
-#include "view/caveats.h"
+#include "view/core/caveats.h"
 
 #define DEFAULT_ROWS 10
 #define UNSET UINT32_MAX

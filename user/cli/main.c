@@ -3,7 +3,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/flags.h"
+#include "cli/flags/flags.h"
 #include "record/helper/process.h"
 
 #define VERSION "0.1.0"

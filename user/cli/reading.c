@@ -4,7 +4,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "view/caveats.h"
+#include "view/core/caveats.h"
 
 #define PRIVATE_MODE 0600
 

@@ -1,8 +1,8 @@
 /* What reading commands share: summing a selection, saying what was read, and the output file. */
 #pragma once
 
-#include "cli/selection_flags.h"
-#include "query/totals.h"
+#include "analysis/core/totals.h"
+#include "cli/flags/selection_flags.h"
 
 struct reading {
 	struct selection_flags given;

@@ -5,10 +5,10 @@
 #include "base/text.h"
 #include "base/typed.h"
 #include "cli/commands.h"
-#include "cli/flags.h"
-#include "cli/label_flags.h"
+#include "cli/flags/flags.h"
+#include "cli/flags/label_flags.h"
+#include "record/loop/recorder.h"
 #include "record/perf/sampling_plan.h"
-#include "record/recorder.h"
 
 #define MAX_RING_BYTES (1U << 30)
 #define DEFAULT_LOCK_TIME (30 * SECOND)

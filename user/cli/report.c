@@ -1,4 +1,4 @@
-#include "view/report.h"
+#include "view/stacks/report.h"
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/reading.h"

@@ -2,9 +2,9 @@
 
 #include "cli/commands.h"
 #include "cli/reading.h"
-#include "view/contents.h"
-#include "view/json.h"
-#include "view/metrics.h"
+#include "view/core/contents.h"
+#include "view/core/json.h"
+#include "view/usage/metrics.h"
 
 #define TEXT "text/plain; charset=utf-8"
 #define SVG "image/svg+xml"

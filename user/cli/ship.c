@@ -1,11 +1,11 @@
 #include <signal.h>
 
-#include "archive/claims.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "cli/commands.h"
-#include "cli/flags.h"
+#include "cli/flags/flags.h"
 #include "ship/destinations.h"
+#include "store/archive/claims.h"
 
 #define DEFAULT_INTERVAL (30 * SECOND)
 #define MIN_INTERVAL (50 * MILLISECOND)

@@ -1,9 +1,9 @@
-#include "view/stat.h"
+#include "view/usage/stat.h"
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/reading.h"
 #include "cli/stat_command.h"
-#include "view/caveats.h"
+#include "view/core/caveats.h"
 
 #define DEFAULT_ROWS 40
 #define UNSET UINT32_MAX

@@ -3,7 +3,7 @@
 #include "base/log.h"
 #include "cli/reading.h"
 #include "record/perf/command_counts.h"
-#include "view/stat.h"
+#include "view/usage/stat.h"
 
 static void add_time(struct repeats *repeats, const char *name, int64_t nanoseconds)
 {

@@ -1,15 +1,15 @@
-#include "view/timeline.h"
+#include "view/time/timeline.h"
 
 #include <sys/ioctl.h>
 
+#include "analysis/time/timeline_samples.h"
+#include "analysis/time/timeline_vital.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/reading.h"
-#include "query/timeline_samples.h"
-#include "query/timeline_vital.h"
-#include "view/caveats.h"
-#include "view/figures.h"
+#include "view/core/caveats.h"
+#include "view/core/figures.h"
 
 #define DEFAULT_WIDTH 114
 #define MIN_WIDTH 50

@@ -1,9 +1,9 @@
 /* What `flamelog record` was asked to do. */
 #pragma once
 
-#include "record/budget.h"
 #include "record/helper/protocol.h"
-#include "record/write_queue.h"
+#include "record/loop/budget.h"
+#include "record/loop/write_queue.h"
 
 #define MAX_FREQUENCY 25000
 

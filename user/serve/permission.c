@@ -10,9 +10,9 @@
 #include <sys/stat.h>
 #include <sys/xattr.h>
 
-#include "archive/catalog.h"
 #include "base/io.h"
 #include "base/text.h"
+#include "store/archive/catalog.h"
 
 #define MAX_ACL_ENTRIES 1024
 

@@ -2,8 +2,8 @@
 
 #include <stdarg.h>
 
-#include "archive/summary.h"
 #include "base/text.h"
+#include "model/summary.h"
 
 #define JSON_TYPE "application/json"
 #define MAX_ERROR_BYTES 4096

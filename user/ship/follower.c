@@ -2,11 +2,11 @@
 
 #include <sys/stat.h>
 
-#include "archive/claims.h"
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "store/archive/claims.h"
 
 /* Listing a month takes a while, and only an import or a clock step adds an old minute. */
 #define FULL_LISTING_INTERVAL (10 * MINUTE)

@@ -1,8 +1,8 @@
 /* Follows an archive, and gives each finished file to a destination until that has taken it. */
 #pragma once
 
-#include "archive/part.h"
 #include "base/dict.h"
+#include "store/archive/part.h"
 
 /* Some files of one day. The destination gets them again until it says that it has them. */
 struct consignment {

@@ -1,8 +1,8 @@
 #include "top/browser.h"
 
 #include "top/screen.h"
-#include "view/caveats.h"
-#include "view/figures.h"
+#include "view/core/caveats.h"
+#include "view/core/figures.h"
 
 #define POLL_MILLISECONDS 500
 

@@ -1,7 +1,7 @@
 /* Where `top` is, in time and among its pages, and what each key does to that. */
 #pragma once
 
-#include "query/selection.h"
+#include "model/selection.h"
 
 struct browser_options {
 	const struct selection *selection;

@@ -1,7 +1,7 @@
 /* A recorder that `top` starts for itself, into a folder that goes when it ends. */
 #pragma once
 
-#include "query/selection.h"
+#include "model/selection.h"
 
 struct own_recorder {
 	char *folder;

@@ -2,13 +2,13 @@
 
 #include <math.h>
 
+#include "analysis/stacks/call_tree.h"
+#include "analysis/stacks/ranking.h"
+#include "analysis/usage/usage.h"
 #include "base/text.h"
-#include "query/call_tree.h"
-#include "query/ranking.h"
-#include "query/usage.h"
-#include "view/caveats.h"
-#include "view/figures.h"
-#include "view/listing.h"
+#include "view/annotate/listing.h"
+#include "view/core/caveats.h"
+#include "view/core/figures.h"
 
 #define MAX_LINES 2000
 #define MIN_CALLER_SHARE 0.002

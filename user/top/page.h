@@ -1,7 +1,7 @@
 /* What `top` shows: one list, for one window of time, as lines of text. */
 #pragma once
 
-#include "query/totals.h"
+#include "analysis/core/totals.h"
 
 enum page_kind {
 	PAGE_FUNCTIONS,

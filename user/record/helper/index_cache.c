@@ -10,7 +10,7 @@
 #include "base/io.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "symbolizer/index.h"
+#include "symbolizer/index/index.h"
 
 #define SEED_NAME "seed"
 #define INDEX_SUFFIX ".index"

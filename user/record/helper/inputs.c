@@ -5,7 +5,7 @@
 
 #include "base/confine.h"
 #include "base/io.h"
-#include "symbolizer/index.h"
+#include "symbolizer/index/index.h"
 
 #define MAX_INPUT_BYTES (INT64_C(4) << 30)
 #define CHUNK_SIZE (128U << 10)

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-#include "record/identify.h"
+#include "record/kernel/identify.h"
 
 /* Two mappings, four roots, and the recorder's own root. */
 #define CANDIDATE_COUNT 7

@@ -10,7 +10,7 @@
 #include "base/confine.h"
 #include "base/io.h"
 #include "record/helper/jobs.h"
-#include "record/identify.h"
+#include "record/kernel/identify.h"
 
 #define HELPER_SOCKET 3
 #define SPAWN_STACK_BYTES (64U << 10)

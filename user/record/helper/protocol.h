@@ -6,8 +6,8 @@
 #pragma once
 
 #include "base/mem.h"
-#include "bpf/shared.h"
-#include "symbolizer/index_format.h"
+#include "bpf/abi/sampler.h"
+#include "symbolizer/index/format.h"
 
 enum job_kind {
 	JOB_BINARY,

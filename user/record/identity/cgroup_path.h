@@ -1,8 +1,8 @@
 /* What a cgroup's path alone says of its owner. */
 #pragma once
 
-#include "archive/vital_names.h"
 #include "base/mem.h"
+#include "model/vital_names.h"
 
 #define ID_TEXT_SIZE 256
 

@@ -1,8 +1,8 @@
 #include "record/identity/node_files.h"
 
-#include "archive/summary.h"
 #include "base/io.h"
 #include "base/text.h"
+#include "model/summary.h"
 
 #define DOCKER_ROOT "/var/lib/docker"
 #define CONTAINERD_TASKS "/io.containerd.runtime.v2.task"

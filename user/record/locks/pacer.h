@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/vec.h"
-#include "bpf/lock_shared.h"
+#include "bpf/abi/locks.h"
 
 struct pacer {
 	int begin_program, end_program, gates;

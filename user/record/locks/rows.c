@@ -2,8 +2,8 @@
 
 #include <xxhash.h>
 
-#include "archive/lock_waits.h"
 #include "base/clock.h"
+#include "model/lock_waits.h"
 
 static const char *const known_names[KNOWN_LOCK_COUNT] = {
 	[KNOWN_MMAP] = "mm->mmap_lock",	      [KNOWN_PAGE_TABLE] = "mm->page_table_lock",

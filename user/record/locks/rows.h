@@ -2,7 +2,7 @@
 #pragma once
 
 #include "record/locks/tracer.h"
-#include "record/stack_namer.h"
+#include "record/objects/stack_namer.h"
 
 /* What all summaries of the waits share, given those of the recording's first event. */
 void lock_rows_describe(const struct summary *first, struct summary *settings);

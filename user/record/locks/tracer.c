@@ -9,8 +9,8 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "locks.skel.h"
+#include "record/kernel/sampler.h"
 #include "record/locks/pacer.h"
-#include "record/sampler.h"
 
 #define MIN_BUDGET 10
 #define MIN_SUM_SLOTS 4096

@@ -1,7 +1,7 @@
 /* The BPF side of lock tracing. All but the first two functions do nothing with NULL. */
 #pragma once
 
-#include "bpf/lock_shared.h"
+#include "bpf/abi/locks.h"
 #include "record/options.h"
 
 struct lock_tracer;

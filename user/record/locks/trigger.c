@@ -1,8 +1,8 @@
 #include "record/locks/trigger.h"
 
-#include "archive/spin_functions.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "model/spin_functions.h"
 
 #define MEMORY (10 * MINUTE)
 #define JUMP_FACTOR 2

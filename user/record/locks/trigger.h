@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/clock.h"
-#include "record/kernel_names.h"
+#include "record/objects/kernel_names.h"
 
 struct kernel_load {
 	double system, spinning; /* in cores */

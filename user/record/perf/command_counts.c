@@ -9,8 +9,8 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "record/host/target.h"
 #include "record/perf/counters.h"
-#include "record/target.h"
 
 #define DEFAULT_COUNTERS                                                                       \
 	"task-clock,context-switches,cpu-migrations,page-faults,cycles,instructions,branches," \

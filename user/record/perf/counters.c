@@ -2,9 +2,9 @@
 
 #include <errno.h>
 
-#include "archive/ratios.h"
 #include "base/log.h"
-#include "bpf/shared.h"
+#include "bpf/abi/sampler.h"
+#include "model/ratios.h"
 
 #define HARDWARE_DEFAULTS "cycles,instructions,cache-misses,branch-misses"
 #define SOFTWARE_DEFAULTS "page-faults,context-switches"

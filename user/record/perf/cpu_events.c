@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/log.h"
-#include "record/host.h"
+#include "record/host/host.h"
 #include "record/perf/counters.h"
 
 struct cpu {

@@ -3,8 +3,8 @@
 
 #include <linux/perf_event.h>
 
-#include "archive/summary.h"
 #include "base/io.h"
+#include "model/summary.h"
 
 enum event_class {
 	CLASS_CLOCK,

@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 
 #include "base/io.h"
-#include "record/host.h"
+#include "record/host/host.h"
 
 #define PMU_FOLDER "%s/sys/bus/event_source/devices"
 #define PROBE_ROUNDS 100000

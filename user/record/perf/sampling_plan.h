@@ -1,9 +1,9 @@
 /* Which events a recording samples and counts, and how often. */
 #pragma once
 
+#include "record/kernel/sampler.h"
 #include "record/options.h"
 #include "record/perf/events.h"
-#include "record/sampler.h"
 
 struct sampled_event {
 	struct event event;

@@ -1,7 +1,7 @@
 /* Reads one cgroup's figures, whether each controller is on v1 or v2. */
 #pragma once
 
-#include "record/cgroups.h"
+#include "record/host/cgroups.h"
 
 struct cgroup_controllers {
 	struct cgroup_controller usage, cpu, memory;

@@ -3,9 +3,9 @@
 #include <fts.h>
 #include <xxhash.h>
 
-#include "base/cgroup_name.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "model/cgroup_name.h"
 
 /* A search stops early, so that there is always room for cgroups that use the CPUs. */
 #define MAX_SEARCHED 2048

@@ -1,8 +1,8 @@
 /* Follows the cgroups of a recording: those that samples meet, and those that a search finds. */
 #pragma once
 
-#include "record/identity/identities.h"
 #include "record/vitals/cgroup_files.h"
+#include "record/vitals/identities.h"
 
 struct cgroup_watch {
 	struct identities *identities;

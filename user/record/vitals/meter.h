@@ -1,8 +1,8 @@
 /* Turns readings of the kernel's files into points. A total becomes its growth. */
 #pragma once
 
-#include "archive/vitals.h"
 #include "base/io.h"
+#include "model/vitals.h"
 
 struct meter_totals {
 	struct dict keys;

@@ -1,9 +1,9 @@
 /* Follows the kernel's account of the processes and threads in scope. */
 #pragma once
 
-#include "archive/vitals.h"
 #include "base/idmap.h"
-#include "bpf/shared.h"
+#include "bpf/abi/sampler.h"
+#include "model/vitals.h"
 
 /* Threads or processes as one listing had them, by their ID. */
 struct task_list {

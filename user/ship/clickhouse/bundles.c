@@ -1,7 +1,7 @@
 #include "ship/clickhouse/bundles.h"
 
 #include "base/clock.h"
-#include "clickhouse/parts.h"
+#include "store/clickhouse/parts.h"
 
 #define SETTING "holds_bundles"
 

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "archive/claims.h"
-#include "clickhouse/client.h"
+#include "store/archive/claims.h"
+#include "store/clickhouse/client.h"
 
 /* The client fails if the database is of the other kind. An empty one can become either. */
 void bundles_check_database(struct clickhouse *client, bool sends_bundles);

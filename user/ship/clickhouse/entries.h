@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/dict.h"
-#include "clickhouse/client.h"
+#include "store/clickhouse/client.h"
 
 /* With its table, all else zeroes is empty. */
 struct entries {

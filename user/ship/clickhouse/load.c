@@ -1,9 +1,9 @@
 #include "ship/clickhouse/load.h"
 
+#include "analysis/core/anatomy.h"
 #include "base/clock.h"
-#include "query/anatomy.h"
-#include "query/owners.h"
-#include "query/work.h"
+#include "model/owners.h"
+#include "model/work.h"
 #include "ship/clickhouse/load_vitals.h"
 
 /* A row takes about 150 bytes until it is sent. */

@@ -1,9 +1,9 @@
 /* Some minutes, as the rows that one insert into each table will send. */
 #pragma once
 
-#include "archive/part.h"
-#include "clickhouse/parts.h"
 #include "ship/clickhouse/entries.h"
+#include "store/archive/part.h"
+#include "store/clickhouse/parts.h"
 
 struct load {
 	struct entries names, stacks, origins;

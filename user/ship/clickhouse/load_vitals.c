@@ -1,6 +1,6 @@
 #include "ship/clickhouse/load_vitals.h"
 
-#include "query/grain.h"
+#include "source/core/grain.h"
 
 /* An outline's series is named as CPU 0's. */
 struct outline {

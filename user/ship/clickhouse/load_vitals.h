@@ -1,7 +1,7 @@
 #pragma once
 
-#include "archive/vitals.h"
-#include "clickhouse/parts.h"
+#include "model/vitals.h"
+#include "store/clickhouse/parts.h"
 
 /* Adds a row for each point, and an outline: the minute's counts, summed over its CPUs. */
 void load_vitals(const struct part_key *key, const struct vitals *vitals, struct block *block);

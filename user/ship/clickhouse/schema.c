@@ -1,8 +1,8 @@
 #include "ship/clickhouse/schema.h"
 
-#include "archive/expiry.h"
 #include "base/log.h"
 #include "ship/clickhouse/bundles.h"
+#include "store/archive/expiry.h"
 
 #define DEFAULT_KEEP (30 * DAY)
 #define SHARD_SUFFIX "_shard"

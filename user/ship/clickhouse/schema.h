@@ -1,7 +1,7 @@
 /* Makes the fleet's tables, and drops the days that are past their time to live. */
 #pragma once
 
-#include "clickhouse/client.h"
+#include "store/clickhouse/client.h"
 
 #define KEEP_AS_STORED (-1)
 

@@ -1,0 +1,360 @@
+/* The types that the BPF programs and the recorder both use. */
+#pragma once
+
+#include "bpf/abi/unwind_table.h"
+
+#define MAX_USER_FRAMES 1024
+#define MAX_KERNEL_FRAMES 128
+#define MAX_COUNTERS 8
+#define MAX_EVENTS 8
+#define MAX_TRACEPOINTS 4
+#define MAX_SCOPE_PIDS 32
+#define MAX_ARENAS 1024
+#define COMM_SIZE 16
+#define PATH_NAMES_SIZE 4096
+
+/*
+ * An object is anything that frames or samples refer to by a 64-bit key: a file,
+ * a process with JIT code, an interpreter's function, a cgroup. BPF announces
+ * each once through the ring buffer. The keys below need no announcement.
+ */
+enum reserved_object {
+	OBJECT_NONE,
+	OBJECT_KERNEL, /* the offset is the address */
+	OBJECT_VDSO,
+	OBJECT_UNKNOWN,
+	OBJECT_GUEST,
+	OBJECT_GAP,   /* stands for frames that are missing between two others */
+	OBJECT_DOUBT, /* the next frame may be a caller that was skipped, or a leftover */
+	OBJECT_FIRST_FREE,
+};
+
+/* A caller's offset is one before its return address, so that it lies in the call. */
+struct frame {
+	__u64 object;
+	__u64 offset;
+};
+
+/* Why a user stack ends where it does. */
+enum stack_end {
+	STACK_WHOLE,
+	STACK_NO_TABLE,
+	STACK_NO_CFI,
+	STACK_BAD_CFI,
+	STACK_UNREADABLE,
+	STACK_BAD_ADDRESS,
+	STACK_TOO_DEEP,
+	STACK_32_BIT,
+	STACK_FRAME_POINTERS,
+	STACK_JIT,
+	STACK_INTERPRETER,
+	STACK_KERNEL_ENTRY,
+	STACK_SKID,
+	STACK_KERNEL_ONLY,
+	STACK_KERNEL_CUT,
+	STACK_END_COUNT,
+	/* These occur only inside the unwinder. */
+	STACK_GOES_ON,
+	STACK_MEETS_RUNTIME,
+};
+
+enum sample_flag {
+	/* The leaf is the hardware's, and the next frame is the interrupted one. */
+	SAMPLE_PRECISE = 1,
+};
+
+struct sample_key {
+	__u64 slice; /* slices since 1970 */
+	__u64 stack; /* a hash of the frames above the leaf, and of how they end */
+	struct frame leaf;
+	__u64 cgroup, program;
+	__u32 pid, tid;
+	__u32 root; /* tells file system roots apart, since each has its own debug files */
+	__u16 cpu;
+	__u8 event, flags;
+	char comm[COMM_SIZE];
+};
+
+/* The maps hold only as many counters as are open. A remainder has no samples. */
+struct sample_value {
+	__u64 samples;
+	__u64 weight;
+	__u64 counters[MAX_COUNTERS];
+};
+
+/* They take turns. */
+#define SAMPLE_MAP_COUNT 2
+
+/* A counter is the sum of some of the counts that the kernel keeps for each thread, or of none. */
+enum counter_source {
+	KEPT_MINOR_FAULTS = 1,
+	KEPT_MAJOR_FAULTS = 2,
+	KEPT_SWITCHES = 4,
+	KEPT_MIGRATIONS = 8,
+};
+
+/* As with samples, the table holds only as many counts as there are counters. */
+struct thread_counts {
+	__u64 task;	  /* its address, or 0 in a free place */
+	__u32 born;	  /* tells it from an earlier task at that address */
+	__u32 sampled_in; /* a second of the monotonic clock */
+	/* How far a kept count has been taken, or how much of another waits to be. */
+	__u64 counts[MAX_COUNTERS];
+};
+
+#define MARK_WAYS 4
+
+struct mark_set {
+	__u64 keys[MARK_WAYS];
+};
+
+enum sample_loss {
+	LOSS_MAP_FULL,
+	LOSS_RING_FULL,
+	LOSS_NESTED,
+	LOSS_COUNT,
+};
+
+/* Each CPU has this many tallies for each event and sample map, chosen by minute. */
+#define TALLY_MINUTES 16
+
+struct tally {
+	__u64 minute;
+	__u64 seen;
+	__u64 lost[LOSS_COUNT];
+	__u64 weight;	/* of all tasks' samples, in scope or not */
+	__u64 spent_ns; /* on those, if config.is_timed */
+};
+
+enum scope_kind {
+	SCOPE_HOST,
+	SCOPE_PIDS,
+	SCOPE_CGROUP,
+	SCOPE_DESCENDANTS,
+};
+
+struct thinning {
+	__u64 second, hits, taken;
+	__u64 stride;
+};
+
+struct event_config {
+	/* If there is a budget, BPF takes every period-th hit, and about that many a second at
+	 * most. */
+	__u64 period;
+	__u32 budget;
+	__u32 syscall;
+	__u8 is_one_syscall, is_hardware, is_precise;
+};
+
+/* Fixed before the programs load, so that the verifier drops the code that is not needed. */
+struct sampler_config {
+	__u64 slice_ns;
+	__u64 scope_cgroup;
+	__u32 scope;
+	__u32 scope_pids[MAX_SCOPE_PIDS];
+	__u32 recorder_pid;
+	__u32 cgroup_hierarchy; /* 0 is cgroup v2 */
+	__u32 counter_count;
+	__u32 page_shift;
+	__u32 mark_set_mask, thread_counts_mask;
+	__u32 max_kernel_frames;
+	__u32 frame_pointers_only;
+	__u32 event_count;
+	struct event_config events[MAX_EVENTS];
+	__u32 tracepoint_events[MAX_TRACEPOINTS];
+	__u8 counter_sources[MAX_COUNTERS];
+	__u8 has_tracepoints, has_thinning, has_precise, is_timed;
+	__u8 measures_stints, exact_counters;
+};
+
+/* Changed by the recorder while the programs run. */
+struct sampler_state {
+	__s64 wall_clock_offset;
+	__u64 pid_namespace; /* the recorder's */
+	__u32 pid_level;
+	__u32 active_map;
+	__u32 table_generation;	 /* moves when a table is evicted, which voids the cached rules */
+	__u32 object_generation; /* moves when an object must be announced again */
+	__s32 helper_pid;	 /* moves when the helper is started again */
+	__u64 settled_at;	 /* a thread that was born since has all its counts to give */
+	__u8 settles_all, has_lost_counts, takes_snapshots;
+};
+
+enum runtime_kind {
+	RUNTIME_NONE,
+	RUNTIME_PYTHON,
+	RUNTIME_GREENLET,
+};
+
+/* Offsets into CPython's structures. A layout has 0 where its version lacks a field. */
+struct python_layout {
+	__u16 runtime_interpreters, interpreter_next, interpreter_threads;
+	__u8 thread_next, thread_id, thread_cframe, thread_frame;
+	__u8 cframe_frame, cframe_previous;
+	__u8 frame_code, frame_previous, frame_instruction, frame_is_entry, frame_owner;
+	__u8 code_first_line, code_version, code_file, code_name, code_lines, code_bytecode;
+	__u8 code_beginning;
+	__u8 ascii_data, compact_data;
+};
+
+struct table_info {
+	__u32 arena;
+	__u32 first_cell;
+	__u32 runtime;
+	__u32 is_missing; /* and not worth waiting for */
+	struct unwind_layout layout;
+};
+
+#define MAX_RUNTIME_SEGMENTS 4
+
+/* The code segments of one file need not lie as far apart in memory as in the file. */
+struct runtime_segment {
+	__u64 start;	      /* in the file */
+	__s64 runtime_offset; /* from where the file would start to the runtime's state */
+};
+
+/* What the recorder has told BPF of a file. */
+struct file_info {
+	struct table_info table;
+	struct runtime_segment segments[MAX_RUNTIME_SEGMENTS]; /* in order */
+	union {
+		struct python_layout python;
+		__u64 copied_from; /* under the key of a copy: its offset in the file */
+	};
+};
+
+enum event_kind {
+	EVENT_STACK,
+	EVENT_FILE,
+	EVENT_JIT_PROCESS,
+	EVENT_CGROUP,
+	EVENT_PYTHON_CODE,
+	EVENT_PROGRAM,
+	EVENT_REMAINDER,
+	EVENT_COPY,
+	EVENT_STACK_PAGE,
+	EVENT_SNAPSHOT,
+};
+
+struct event_header {
+	__u64 key;
+	__u32 kind;
+	__u32 size; /* of the part that varies, in frames, anchors or bytes */
+};
+
+/* Frames run from the leaf's caller to the root. */
+struct stack_event {
+	struct event_header header;
+	__u32 end;
+	__u32 unused[3];
+	struct frame frames[MAX_KERNEL_FRAMES + MAX_USER_FRAMES];
+};
+
+/* Where a file or JIT code was seen. */
+struct sighting {
+	__u64 start, end; /* of the mapping */
+	__u64 start_time; /* of the process, on CLOCK_BOOTTIME */
+	__u32 pid, tid, parent_pid;
+	__u32 root;
+};
+
+/* A file, program, JIT process or cgroup. The path is its names, last first, each with a NUL. */
+struct object_event {
+	struct event_header header;
+	struct sighting sighting;
+	__u64 file;		 /* only of a program or a copy */
+	char command[COMM_SIZE]; /* only of a program */
+	char names[PATH_NAMES_SIZE + 256];
+};
+
+#define UNWIND_REGISTER_COUNT 32
+
+struct unwind_registers {
+	__u64 value[UNWIND_REGISTER_COUNT]; /* by DWARF number */
+	__u64 pc;
+	__u32 known;	   /* a bit for each value that is valid in this frame */
+	__u32 interrupted; /* pc is the next instruction to run, not a return address */
+};
+
+struct code_mapping {
+	__u64 start, size;
+	__u64 base; /* an address less this is a frame's offset */
+	__u64 object;
+	__u64 is_jit;
+};
+
+#define STACK_PAGE_WORDS 512
+#define MAX_SNAPSHOT_MAPPINGS 32
+#define MAX_SNAPSHOT_ANCHORS 256
+
+/* A snapshot is some of these, then a snapshot_event, then a stack_event, all with one key. */
+struct stack_page_event {
+	struct event_header header;
+	__u64 address;
+	__u64 words[STACK_PAGE_WORDS];
+};
+
+struct snapshot_event {
+	struct event_header header;
+	__u32 frame_count; /* with the leaf, up to the one that has no table */
+	__u32 frame_limit, mapping_count, has_placed_frames;
+	struct unwind_registers registers; /* of that last frame */
+	struct code_mapping mappings[MAX_SNAPSHOT_MAPPINGS];
+	__u64 anchors[MAX_SNAPSHOT_ANCHORS]; /* of the interpreted frames that are still to place */
+};
+
+/* Counts of a thread that no sample took. */
+struct remainder {
+	struct sample_key key;
+	struct sample_value value;
+};
+
+struct remainder_event {
+	struct event_header header;
+	struct remainder remainder;
+};
+
+#define PYTHON_TEXT_SIZE 512
+#define PYTHON_LINES_SIZE 16384
+#define PYTHON_CODE_UNIT 2
+
+struct python_text {
+	__u16 size, character_size;
+};
+
+struct python_code_event {
+	struct event_header header;
+	struct python_text name, file;
+	__s32 first_line;
+	__u32 unused;
+	__u8 data[2 * PYTHON_TEXT_SIZE + PYTHON_LINES_SIZE]; /* the name, the file, the lines */
+};
+
+struct cpu_times {
+	__u64 run;		   /* exact */
+	__u64 user, system, guest; /* by the timer's ticks; guest is part of user */
+};
+
+#define WAIT_UNKNOWN (~0ULL)
+
+/* What the `list_tasks` program writes for each thread. */
+struct task_times {
+	__u32 pid, tid;
+	__u64 start_time; /* on CLOCK_MONOTONIC */
+	struct cpu_times own;
+	struct cpu_times exited; /* of the process's former threads; only with its first thread */
+	__u64 wait, migrations;
+	char comm[COMM_SIZE];
+};
+
+/* The argument of the `identify` program, which describes its caller. */
+struct identity {
+	__u64 address;	/* in: an address in a mapped file, or 0 */
+	__u64 file_key; /* out: that file's key */
+	__u64 pid_namespace;
+	__u32 pid_level;
+	__u32 root;
+	__u32 init_root; /* that of PID 1, or 0 if it is no near ancestor */
+	__u32 unused;
+};

@@ -1,0 +1,303 @@
+/*
+ * The sampler: runs on each CPU's events, walks the stack, and adds the sample
+ * to a hash map that the recorder drains. A stack's frames go to the recorder
+ * only the first time that their hash is seen.
+ */
+#include "bpf/kernel/thinning.h"
+#include "bpf/programs/identify.h"
+#include "bpf/programs/settle.h"
+#include "bpf/programs/store.h"
+#include "bpf/programs/task_times.h"
+#include "bpf/programs/unwind.h"
+
+#define NS_PER_MINUTE 60000000000ULL
+#define MAX_ENTRY_FRAMES 2
+
+struct event_thinning {
+	__u64 countdown;
+	struct thinning thinning;
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, MAX_EVENTS);
+	__type(key, __u32);
+	__type(value, struct event_thinning);
+} thinnings SEC(".maps");
+
+/* One occurrence of an event. */
+struct hit {
+	void *context;
+	__u32 event;
+	__u64 time; /* monotonic */
+	__u64 weight;
+	__u64 pc;
+	bool is_tracepoint;
+	bool on_task_stack; /* in the kernel, and not in an interrupt's handler */
+};
+
+static __always_inline const volatile struct event_config *event_of(const struct hit *hit)
+{
+	return &config.events[hit->event % MAX_EVENTS];
+}
+
+static __always_inline __u64 thin_hit(const struct hit *hit, __u64 now)
+{
+	const volatile struct event_config *event = event_of(hit);
+	__u32 number = hit->event;
+	struct event_thinning *own = bpf_map_lookup_elem(&thinnings, &number);
+
+	if (!own || ++own->countdown < event->period)
+		return 0;
+	own->countdown = 0;
+	return event->period * thin(&own->thinning, event->budget, now / NS_PER_SECOND);
+}
+
+static long add_kernel_frame(__u32 depth, struct walk **walk)
+{
+	return !add_frame(*walk, OBJECT_KERNEL, (*walk)->addresses[depth % MAX_KERNEL_FRAMES]);
+}
+
+static __always_inline void walk_kernel_stack(const struct hit *hit, struct walk *walk)
+{
+	long size = bpf_get_stack(hit->context, walk->addresses, sizeof(walk->addresses), 0);
+
+	if (size > 0)
+		bpf_loop((__u64)size / 8, add_kernel_frame, &walk, 0);
+	else if (!walk->frame_count && !hit->is_tracepoint)
+		add_frame(walk, OBJECT_KERNEL, hit->pc);
+	/* The kernel does not say that it has cut a stack at its limit. */
+	if (size <= 0 || (__u64)size / 8 >= config.max_kernel_frames) {
+		walk->frame_limit = MAX_KERNEL_FRAMES;
+		add_frame(walk, OBJECT_GAP, 0);
+	}
+}
+
+/* The hardware's own address goes first. The recorder sees if the stack below still fits it. */
+static __always_inline void add_precise_leaf(const struct hit *hit, struct task_struct *task,
+					     struct known_thread *thread, struct walk *walk)
+{
+	walk->key.flags |= SAMPLE_PRECISE;
+	if ((__s64)hit->pc < 0) {
+		add_frame(walk, OBJECT_KERNEL, hit->pc);
+		return;
+	}
+	refresh_mappings(task, thread);
+	if (!add_address(walk, hit->pc))
+		add_frame(walk, OBJECT_UNKNOWN, 0);
+}
+
+static __always_inline void walk_stacks(const struct hit *hit, struct task_struct *task,
+					struct known_thread *thread, struct walk *walk)
+{
+	bool in_kernel = hit->is_tracepoint || (__s64)hit->pc < 0;
+
+	walk->key.leaf = (struct frame){};
+	/* Stacks and objects share the marks, so their hashes must start apart. */
+	walk->hash = GOLDEN_RATIO;
+	walk->snapshot = walk->frame_count = 0;
+	walk->frame_limit = MAX_KERNEL_FRAMES - 1; /* and one for a gap */
+	walk->end = STACK_WHOLE;
+	/* An interrupt of a guest is taken just after the exit, before KVM clears this flag. */
+	if (hit->on_task_stack && (task->flags & PF_VCPU)) {
+		add_frame(walk, OBJECT_GUEST, 0);
+		walk_user_stack(hit->context, task, thread, walk);
+		return;
+	}
+	if (config.has_precise && event_of(hit)->is_precise)
+		add_precise_leaf(hit, task, thread, walk);
+	if (in_kernel)
+		walk_kernel_stack(hit, walk);
+	/* An NMI can land in the kernel's entry code, before the user's registers are saved. */
+	if (event_of(hit)->is_hardware && in_kernel && !hit->on_task_stack && task->mm &&
+	    walk->frame_count <= MAX_ENTRY_FRAMES + event_of(hit)->is_precise)
+		walk->end = STACK_KERNEL_ENTRY;
+	else
+		walk_user_stack(hit->context, task, thread, walk);
+}
+
+static __always_inline bool send_stack(struct walk *walk)
+{
+	__u64 callers = walk->frame_count ? walk->frame_count - 1 : 0;
+
+	walk->key.stack = walk->snapshot ?: hash_add(walk->hash, walk->end);
+
+	if (was_sent(walk->key.stack))
+		return true;
+	walk->stack.header = (struct event_header){ walk->key.stack, EVENT_STACK, callers };
+	walk->stack.end = walk->end;
+	OPAQUE(callers);
+	return callers <= MAX_KERNEL_FRAMES + MAX_USER_FRAMES &&
+	       send_once(&walk->stack.header,
+			 offsetof(struct stack_event, frames) + callers * sizeof(struct frame),
+			 false);
+}
+
+static __always_inline struct tally *find_tally(__u32 active, __u32 event, __u64 minute)
+{
+	__u32 place = minute % TALLY_MINUTES;
+	__u32 number = (active * config.event_count + event) * TALLY_MINUTES + place;
+	struct tally *tally = bpf_map_lookup_elem(&tallies, &number);
+
+	if (tally && !tally->minute)
+		tally->minute = minute;
+	return tally;
+}
+
+/* Without a walk, the hit came in the middle of another event's, and can only be counted. */
+static __always_inline void take_hit_into(const struct hit *hit, struct walk *walk, __u64 now,
+					  __u32 active, struct tally *tally)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct known_thread *thread = known_thread(task);
+	__u64 weight = hit->weight;
+
+	if (!thread)
+		return;
+	tally->weight += weight;
+	if (walk)
+		walk->ring_was_full = !refresh_thread(task, now, thread);
+	if (walk ? !thread->in_scope : !current_is_in_scope())
+		return;
+	if (config.has_thinning && event_of(hit)->budget && !(weight = thin_hit(hit, now)))
+		return;
+	tally->seen++;
+	/* A tally of another minute: the recorder has not drained for many. */
+	if (!walk || tally->minute != now / NS_PER_MINUTE) {
+		tally->lost[walk ? LOSS_MAP_FULL : LOSS_NESTED]++;
+		return;
+	}
+
+	if (config.counter_count && !hit->event)
+		count_for_sample(&walk->value, hit->time / NS_PER_SECOND);
+	walk->value.samples = 1;
+	walk->value.weight = weight;
+	walk->key.event = hit->event;
+	walk->key.cpu = bpf_get_smp_processor_id();
+	walk->key.slice = now / config.slice_ns;
+	walk->key.pid = thread->pid;
+	walk->key.tid = thread->tid;
+	walk->key.cgroup = thread->cgroup;
+	walk->key.root = thread->root;
+	copy_comm(task, walk->key.comm);
+	walk_stacks(hit, task, thread, walk);
+	walk->key.program = thread->program;
+
+	if (walk->ring_was_full || !send_stack(walk))
+		tally->lost[LOSS_RING_FULL]++;
+	else if (!store(active, &walk->key, &walk->value))
+		tally->lost[LOSS_MAP_FULL]++;
+}
+
+static __always_inline void take_hit(const struct hit *hit, struct walk *walk)
+{
+	__u64 now = hit->time + state.wall_clock_offset;
+	__u32 active = *(volatile __u32 *)&state.active_map;
+	struct tally *tally = find_tally(active, hit->event, now / NS_PER_MINUTE);
+
+	if (!tally)
+		return;
+	take_hit_into(hit, walk, now, active, tally);
+	if (config.is_timed)
+		tally->spent_ns += bpf_ktime_get_ns() - hit->time;
+}
+
+/* The kernel keeps programs on perf events out of each other's way, but not tracepoints' ones. */
+static __always_inline struct walk *claim_walk(void)
+{
+	struct walk *walk = this_walk();
+
+	if (!walk || (config.has_tracepoints && __sync_lock_test_and_set(&walk->is_claimed, 1)))
+		return NULL;
+	walk->key.flags = 0;
+	FOR_EACH_COUNTER(i)
+		walk->value.counters[i] = 0;
+	return walk;
+}
+
+static __always_inline void release_walk(struct walk *walk)
+{
+	if (walk)
+		walk->is_claimed = 0;
+}
+
+/* Every sample starts with cold caches. Misses that start together take the time of one. */
+static __always_inline void warm_up(struct task_struct *task, struct walk *walk)
+{
+	struct known_thread *thread = known_thread(task);
+	struct stint *stint = this_stint();
+
+	if (!walk || !thread || !stint)
+		return;
+	TOUCH(state.active_map);
+	TOUCH(stint->is_busy);
+	TOUCH(thread->stamp);
+	TOUCH(thread->recent_rules[0]);
+	TOUCH(thread->mappings[0].start);
+	TOUCH(thread->mappings[2].start);
+	TOUCH(thread->mappings[3].is_jit);
+	TOUCH(walk->hash);
+	TOUCH(walk->code.start);
+	TOUCH(walk->registers.pc);
+	TOUCH(task->nvcsw);
+	TOUCH(task->self_exec_id);
+	TOUCH(task->comm[0]);
+	TOUCH(task->cgroups);
+	TOUCH(task->fs->root.mnt);
+	TOUCH(task->mm->start_code);
+}
+
+SEC("perf_event")
+int sample(struct sample_context *context)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct walk *walk = claim_walk();
+	struct stint *stint = this_stint();
+	__u64 sp = context->registers.sp;
+	struct hit hit = {
+		.context = context,
+		.event = config.event_count > 1 ? bpf_get_attach_cookie(context) % MAX_EVENTS : 0,
+		.time = bpf_ktime_get_ns(),
+		.weight = context->period,
+		.pc = context->registers.pc,
+	};
+
+	warm_up(task, walk);
+	hit.on_task_stack = (__s64)hit.pc < 0 && sp >= (__u64)BPF_CORE_READ(task, stack) &&
+			    sp <= (__u64)bpf_task_pt_regs(task);
+	if (config.measures_stints && stint)
+		stint->second = hit.time / NS_PER_SECOND;
+	/* Interrupt and softirq work on an idle CPU runs on another stack than the idle task's. */
+	if (task->pid || !hit.on_task_stack)
+		take_hit(&hit, walk);
+	release_walk(walk);
+	return 0;
+}
+
+static __always_inline int sample_tracepoint(struct bpf_raw_tracepoint_args *context, __u32 event)
+{
+	struct hit hit = { .context = context, .event = event, .is_tracepoint = true };
+
+	if (event_of(&hit)->is_one_syscall && context->args[1] != event_of(&hit)->syscall)
+		return 0;
+
+	struct walk *walk = claim_walk();
+
+	hit.time = bpf_ktime_get_ns();
+	take_hit(&hit, walk);
+	release_walk(walk);
+	return 0;
+}
+
+/* Before Linux 6.10 a program cannot tell which raw tracepoint ran it, so each has its own. */
+#define TRACEPOINT_PROGRAM(number)                                                   \
+	SEC("raw_tp")                                                                \
+	int tracepoint_##number(struct bpf_raw_tracepoint_args *context)             \
+	{                                                                            \
+		return sample_tracepoint(context, config.tracepoint_events[number]); \
+	}
+
+TRACEPOINT_PROGRAM(0)
+TRACEPOINT_PROGRAM(1)
+TRACEPOINT_PROGRAM(2)
+TRACEPOINT_PROGRAM(3)

@@ -1,0 +1,114 @@
+/*
+ * Frames of an interpreted language. A runtime's reader lists them, innermost
+ * first, each with an anchor: an address in the native frame of the interpreter
+ * call that runs it. The unwinder places them as it passes each anchor.
+ */
+#pragma once
+
+#include "bpf/unwind/walk.h"
+
+struct interpreted_frames {
+	struct frame frames[MAX_USER_FRAMES];
+	/* Only the outermost frame of each interpreter call has one. The rest have 0. */
+	__u64 anchors[MAX_USER_FRAMES];
+};
+
+PER_CPU(struct interpreted_frames, interpreted)
+
+static __always_inline bool list_interpreted(struct walk *walk, __u64 object, __u64 offset)
+{
+	struct interpreted_frames *list = interpreted();
+	__u64 index = walk->interpreted_count;
+
+	OPAQUE(index);
+	if (!list || index >= MAX_USER_FRAMES)
+		return false;
+	list->frames[index] = (struct frame){ object, offset };
+	list->anchors[index] = 0;
+	walk->interpreted_count++;
+	return true;
+}
+
+/* Ends the frames of one interpreter call. */
+static __always_inline void anchor_interpreted(struct walk *walk, __u64 anchor)
+{
+	struct interpreted_frames *list = interpreted();
+	__u64 last = walk->interpreted_count - 1ULL;
+
+	OPAQUE(last);
+	if (list && last < MAX_USER_FRAMES && !list->anchors[last])
+		list->anchors[last] = anchor;
+}
+
+/* Gives each frame the anchor of its call. The list is walked from its end. */
+static long spread_anchor(__u32 step, __u64 *anchor)
+{
+	struct interpreted_frames *list = interpreted();
+	struct walk *walk = this_walk();
+
+	if (!list || !walk)
+		return 1;
+
+	__u64 index = walk->interpreted_count - 1ULL - step;
+
+	OPAQUE(index);
+	if (index >= MAX_USER_FRAMES)
+		return 1;
+	if (list->anchors[index])
+		*anchor = list->anchors[index];
+	list->anchors[index] = *anchor;
+	return 0;
+}
+
+/* Makes a chain of the frames that were listed since the last one. */
+static __always_inline void end_chain(struct walk *walk)
+{
+	__u32 first = walk->interpreted_left;
+	__u64 anchor = 0;
+
+	bpf_loop(walk->interpreted_count - first, spread_anchor, &anchor, 0);
+	walk->chains[walk->chain_count++ % MAX_CHAINS] =
+		(struct chain){ first, walk->interpreted_count };
+	walk->interpreted_left = walk->interpreted_count;
+}
+
+struct stack_range {
+	__u64 start, last;
+};
+
+static long place_next_interpreted(__u32 step, struct stack_range *range)
+{
+	struct interpreted_frames *list = interpreted();
+	struct walk *walk = this_walk();
+
+	if (!list || !walk)
+		return 1;
+	for (__u32 i = 0; i < MAX_CHAINS && i < walk->chain_count; i++) {
+		__u64 index = walk->chains[i].next;
+
+		OPAQUE(index);
+		if (index >= MAX_USER_FRAMES || index >= walk->chains[i].end ||
+		    list->anchors[index] < range->start || list->anchors[index] > range->last)
+			continue;
+		walk->chains[i].next++;
+		walk->interpreted_left--;
+		return !add_frame(walk, list->frames[index].object, list->frames[index].offset);
+	}
+	return 1;
+}
+
+/* Adds the frames whose anchors lie at these stack addresses. */
+__noinline int place_interpreted(__u64 start, __u64 last)
+{
+	struct stack_range range = { start, last };
+
+	return bpf_loop(MAX_USER_FRAMES, place_next_interpreted, &range, 0) > 0;
+}
+
+/* The native walk has failed, but the interpreter still knows who called. */
+static __always_inline void place_after_gap(struct walk *walk)
+{
+	/* Only native frames could tell in which order several chains come. */
+	if (walk->interpreted_left && walk->chain_count == 1 && add_frame(walk, OBJECT_GAP, 0))
+		place_interpreted(0, ~0ULL);
+}

@@ -1,0 +1,147 @@
+/* The state of one sample's stack walk, in per-CPU memory, and its view of user memory. */
+#pragma once
+
+#include "bpf/kernel/known_thread.h"
+#include "bpf/kernel/mapping.h"
+#include "bpf/unwind/user_registers.h"
+
+#define WINDOW_SIZE 1024
+#define SMALLEST_PAGE 4096
+#define KNOWN_FILES 16
+#define MAX_CHAINS 4
+
+/* A copy of part of the user stack. One large read costs about as much as a small one. */
+struct unwind_memory {
+	__u64 start, size;
+	__u8 bytes[WINDOW_SIZE];
+};
+
+/* What this CPU has looked up of a file. Each tag holds its key and a generation. */
+struct known_file {
+	__u64 announced_tag, table_tag;
+	struct table_info table;
+};
+
+/* The listed frames of one interpreter, of which a thread can be in several at once. */
+struct chain {
+	__u32 next, end;
+};
+
+struct walk {
+	struct sample_key key;
+	struct sample_value value;
+	__u64 is_claimed;
+	__u64 hash;
+	__u64 snapshot;	   /* its key, which is then the stack's too */
+	__u32 frame_count; /* with the leaf */
+	__u32 frame_limit;
+	__u32 end;
+	__u32 ring_was_full;
+	__u32 after_jit_frame;
+	__u64 doubted_return;	  /* where JIT code goes on if it has no frame after all */
+	struct code_mapping code; /* that holds the pc */
+	struct unwind_rule rule;
+
+	/* An interpreter's frames wait for the native frame that runs them. */
+	__u32 runtime, runtime_checked;
+	__u32 interpreted_count, interpreted_left;
+	__u32 interpreted_cut, chain_count;
+	struct chain chains[MAX_CHAINS];
+
+	__u16 rule_slots[RECENT_RULES] __attribute__((aligned(8)));
+	struct known_file files[KNOWN_FILES];
+	struct saved_registers saved;
+	struct unwind_registers registers;
+	struct unwind_memory memory;
+	struct maple_node_words node;
+	struct stack_event stack;
+	__u64 addresses[MAX_KERNEL_FRAMES];
+};
+
+PER_CPU(struct walk, this_walk)
+
+/* The only reads of user memory. Where they could deadlock, the verifier removes them. */
+static __always_inline long read_user(void *to, __u64 size, const void *from)
+{
+	return config.frame_pointers_only ? -1 : bpf_probe_read_user(to, size, from);
+}
+
+static __always_inline long read_user_text(void *to, __u64 size, const void *from)
+{
+	return config.frame_pointers_only ? -1 : bpf_probe_read_user_str(to, size, from);
+}
+
+/*
+ * Global functions like this one are verified once, not at each call. Linux 6.1
+ * allows eight levels of calls with 512 bytes of stack in all, so data lives here.
+ */
+__noinline int read_stack_word(struct unwind_memory *memory, __u64 address, __u64 *value)
+{
+	if (!memory || !value)
+		return false;
+
+	__u64 offset = address - memory->start;
+
+	if (offset >= memory->size || offset + 8 > memory->size) {
+		/* Saved registers lie just below the return address, which is read first. */
+		__u64 start =
+			address - (address % SMALLEST_PAGE < 64 ? address % SMALLEST_PAGE : 64);
+		__u64 size = SMALLEST_PAGE - start % SMALLEST_PAGE;
+
+		OPAQUE(size);
+		if (size > WINDOW_SIZE)
+			size = WINDOW_SIZE;
+		memory->size = 0;
+		offset = address - start;
+		if (offset + 8 > size || read_user(memory->bytes, size, (void *)start))
+			return false;
+		memory->start = start;
+		memory->size = size;
+	}
+	OPAQUE(offset);
+	if (offset > WINDOW_SIZE - 8)
+		return false;
+	*value = *(__u64 *)(memory->bytes + offset);
+	return true;
+}
+
+static __always_inline bool unwind_read(struct unwind_memory *memory, __u64 address, __u64 *value)
+{
+	return read_stack_word(memory, address, value);
+}
+
+static __always_inline bool unwind_peek(struct unwind_memory *memory, __u64 address, __u64 *value)
+{
+	__u64 offset = address - memory->start;
+
+	OPAQUE(offset);
+	if (offset > WINDOW_SIZE - 8 || offset + 8 > memory->size)
+		return false;
+	*value = *(__u64 *)(memory->bytes + offset);
+	return true;
+}
+
+static __always_inline const union unwind_cell *unwind_cell_at(void *arena, __u32 index)
+{
+	return bpf_map_lookup_elem(arena, &index);
+}
+
+/* Adds the next frame towards the root. False if there is no room for it. */
+static __always_inline bool add_frame(struct walk *walk, __u64 object, __u64 offset)
+{
+	__u64 index = walk->frame_count;
+
+	if (index >= walk->frame_limit)
+		return false;
+	walk->frame_count++;
+	if (!index--) {
+		walk->key.leaf = (struct frame){ object, offset };
+		return true;
+	}
+	OPAQUE(index);
+	if (index >= MAX_KERNEL_FRAMES + MAX_USER_FRAMES)
+		return false;
+	walk->stack.frames[index] = (struct frame){ object, offset };
+	walk->hash = hash_add(walk->hash + object, offset);
+	return true;
+}

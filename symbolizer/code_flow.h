@@ -1,8 +1,0 @@
-/* Unwind rules for code that has no CFI, worked out from its instructions. */
-#pragma once
-
-#include "symbolizer/builder.h"
-#include "symbolizer/elf_file.h"
-
-/* `starts` holds addresses that are known to be entered by a call. */
-void code_flow_add_rules(struct elf_file *file, struct builder *builder, const u64_vec *starts);

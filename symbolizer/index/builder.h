@@ -1,0 +1,67 @@
+/* Collects what the parsers find, and writes it as an index. */
+#pragma once
+
+#include "base/dict.h"
+#include "symbolizer/index/spans.h"
+
+#define MAX_SYMBOL_LENGTH 1024
+
+/* Of two symbols that cover an address, the one of the higher rank names it. */
+enum symbol_rank {
+	RANK_NAMELESS,
+	RANK_UNSIZED = 1 << 16,
+	RANK_SIZED = 2 << 16,
+	RANK_FOLDED = 3 << 16,
+	RANK_RUNTIME = 4 << 16,
+};
+
+/* Of two unwind rules for an address, the one of the higher rank is used. */
+enum rule_rank {
+	RULE_FROM_CODE,
+	RULE_FROM_DEBUG_FRAME,
+	RULE_FROM_EH_FRAME,
+	RULE_FROM_RUNTIME,
+	RULE_OVERRIDE,
+};
+
+struct builder {
+	struct index_header header;
+	struct dict strings, lines, rules;
+	VEC(struct index_segment) segments; /* the executable ones */
+	VEC(struct index_inline) inlines;
+	claim_vec symbols, shared_claims, line_claims, inline_claims, rule_claims;
+	claim_vec described; /* functions that have unwind information */
+};
+
+void builder_init(struct builder *builder);
+void builder_free(struct builder *builder);
+
+/* The offset of a string in the index. Long ones are cut. */
+uint32_t builder_string(struct builder *builder, const char *text);
+
+/* A linker's symbol as a programmer knows it, without parameters. The caller frees it. */
+char *demangle(const char *symbol);
+
+/* The offset of that name. */
+uint32_t builder_symbol_name(struct builder *builder, const char *name);
+
+void builder_add_line(struct builder *builder, uint64_t start, uint64_t end,
+		      struct index_line line);
+void builder_add_rule(struct builder *builder, uint64_t start, uint64_t end,
+		      const struct unwind_rule *rule, enum rule_rank rank);
+
+/* A rule that is only its kind. */
+static inline void builder_add_kind(struct builder *builder, uint64_t start, uint64_t end,
+				    enum unwind_kind kind, enum rule_rank rank)
+{
+	builder_add_rule(builder, start, end, &(struct unwind_rule){ .kind = kind }, rank);
+}
+
+static inline void rule_set_place(struct unwind_rule *rule, enum unwind_saved saved,
+				  enum unwind_place place, int16_t offset)
+{
+	rule->saved_places = (rule->saved_places & ~(0xf << 4 * saved)) | place << 4 * saved;
+	rule->saved_offset[saved] = offset;
+}
+
+int builder_write(struct builder *builder, int fd);

@@ -1,8 +1,0 @@
-/* What C libraries, interpreters and JIT runtimes do that no CFI describes. */
-#pragma once
-
-#include "symbolizer/builder.h"
-#include "symbolizer/elf_file.h"
-
-/* Call it after CFI and symbols are read. */
-void runtimes_add(struct elf_file *file, struct builder *builder);

@@ -1,6 +1,0 @@
-/* Packs a builder's unwind rules into the table that unwind_format.h describes. */
-#pragma once
-
-#include "symbolizer/builder.h"
-
-void unwind_table_encode(struct builder *builder, struct buf *table, struct unwind_layout *layout);

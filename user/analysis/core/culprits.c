@@ -1,0 +1,88 @@
+#include "analysis/core/culprits.h"
+
+#include "base/clock.h"
+
+const char *const owner_kind_names[OWNER_KIND_COUNT] = { "pod", "container", "vm", "unit" };
+
+struct file_key {
+	uint32_t task, thread_name;
+};
+
+void culprits_add(struct culprits *culprits, const struct profile *profile, const struct row *row,
+		  double weight)
+{
+	struct file_key key = { row->task, profile_stack(profile, row->stack).frames[0] };
+
+	*vec_grow_to(&culprits->file_weights, profile_intern(&culprits->file_keys, key)) += weight;
+}
+
+static void add_owner(struct culprits *culprits, struct cgroup_owner owner, double weight)
+{
+	if (owner.of[ID_POD]) {
+		const char *namespace = owner.of[ID_NAMESPACE];
+		autofree char *pod = must_asprintf("%s%s%s", namespace ?: "", namespace ? "/" : "",
+						   owner.of[ID_POD]);
+
+		shares_add(&culprits->owners[OWNER_POD], pod, weight);
+	} else if (owner.of[ID_VM]) {
+		shares_add(&culprits->owners[OWNER_VM], owner.of[ID_VM], weight);
+	} else if (owner.of[ID_CONTAINER]) {
+		shares_add(&culprits->owners[OWNER_CONTAINER], owner.of[ID_CONTAINER], weight);
+	} else {
+		shares_add(&culprits->owners[OWNER_UNIT], owner.of[ID_UNIT] ?: "", weight);
+	}
+}
+
+void culprits_end_file(struct culprits *culprits, const struct row_filter *filter)
+{
+	const struct profile *profile = filter->profile;
+
+	for (uint32_t i = 0; i < culprits->file_weights.len; i++) {
+		const struct file_key *key = dict_key(&culprits->file_keys, i);
+		const struct task *task = profile_task(profile, key->task);
+		const char *program = basename(
+			profile_string(profile, profile_module(profile, task->program)->path));
+		const char *thread = profile_frame_text(profile, key->thread_name);
+		const char *name = *program ? program : *thread ? thread : "[unknown]";
+		double weight = culprits->file_weights.at[i];
+		struct short_text pid;
+
+		snprintf(pid.text, sizeof(pid.text), "%u", task->pid);
+		shares_add(&culprits->programs, name, weight);
+		shares_add(vec_grow_to(&culprits->pids,
+				       dict_add_text(&culprits->programs.names, name)),
+			   pid.text, weight);
+		add_owner(culprits, owners_find_of_task(&filter->owners, profile, task), weight);
+	}
+	dict_free(&culprits->file_keys);
+	vec_free(&culprits->file_weights);
+}
+
+void culprits_free(struct culprits *culprits)
+{
+	shares_free(&culprits->programs);
+	for (int kind = 0; kind < OWNER_KIND_COUNT; kind++)
+		shares_free(&culprits->owners[kind]);
+	vec_each(pids, &culprits->pids)
+		shares_free(pids);
+	vec_free(&culprits->pids);
+	dict_free(&culprits->file_keys);
+	vec_free(&culprits->file_weights);
+}
+
+program_shares culprits_rank_programs(const struct culprits *culprits, double least, size_t limit)
+{
+	autovec weighed_names programs = shares_rank(&culprits->programs, least, limit);
+	program_shares ranked = {};
+
+	vec_each(program, &programs) {
+		autovec weighed_names pids =
+			shares_rank(&culprits->pids.at[program->number], 0, SIZE_MAX);
+
+		vec_push(&ranked,
+			 (struct program_share){ program->name, program->weight,
+						 pids.len ? strtoul(pids.at->name, NULL, 10) : 0,
+						 pids.len });
+	}
+	return ranked;
+}

@@ -1,0 +1,248 @@
+#include "analysis/core/totals.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+
+#define NO_COUNTER SIZE_MAX
+
+struct summer {
+	const struct totals_request *request;
+	struct totals *totals;
+	struct row_filter filter;
+	u32_vec place_of_stack; /* plus one */
+};
+
+struct rate_unit rate_unit_of(const char *weight)
+{
+	struct rate_unit unit = { "cores", 1 };
+
+	if (streq(weight, LOCK_WAIT_EVENT))
+		return (struct rate_unit){ "waiters", 1 };
+	if (!streq(weight, WEIGHT_CPU)) {
+		snprintf(unit.name, sizeof(unit.name), "%.64s/s", weight);
+		unit.per_nanoseconds = SECOND;
+	}
+	return unit;
+}
+
+static size_t find_counter(struct summer *summer, const struct summary *summary)
+{
+	size_t found = NO_COUNTER;
+
+	vec_each(counter, &summary->counters) {
+		dict_add_text(&summer->totals->counter_names, counter->name);
+		if (!strcasecmp(counter->name, summer->request->weight ?: "") &&
+		    (counter->running_ns || !counter->enabled_ns))
+			found = counter - summary->counters.at;
+	}
+	return found;
+}
+
+static struct amount weigh(struct summer *summer, const struct row *row, size_t counter)
+{
+	const char *weight = summer->request->weight;
+	struct totals *totals = summer->totals;
+	struct amount amount = { row->samples };
+
+	if (counter != NO_COUNTER)
+		amount.weight = totals->profile.counter_values.at[row->first_counter + counter];
+	else if (!weight || !strcasecmp(weight, totals->event) ||
+		 (streq(weight, WEIGHT_CPU) && streq(summer->filter.summary->unit, UNIT_OF_TIME)))
+		amount.weight = row->weight;
+	else if (streq(weight, WEIGHT_SAMPLES))
+		amount.weight = row->samples;
+	else
+		totals->uncounted_samples += row->samples;
+	totals->mixed_weight += counter != NO_COUNTER && row->mixed ? amount.weight : 0;
+	return amount;
+}
+
+static uint32_t place_of(struct summer *summer, const struct row *row)
+{
+	struct totals *totals = summer->totals;
+	struct place_key key = { row->stack };
+
+	if (summer->request->by_line) {
+		const struct site *site = profile_site(&totals->profile, row->site);
+
+		key.file = site->file;
+		key.line = site->line;
+		return profile_intern(&totals->place_keys, key);
+	}
+
+	uint32_t *known = vec_grow_to(&summer->place_of_stack, row->stack);
+
+	if (!*known)
+		*known = 1 + dict_append(&totals->place_keys, &key, sizeof(key));
+	return *known - 1;
+}
+
+static void add_row(struct summer *summer, const struct row *row, struct amount amount)
+{
+	struct totals *totals = summer->totals;
+	uint32_t place = place_of(summer, row);
+
+	amount_add(&totals->all, amount);
+	amount_add(vec_grow_to(&totals->by_place, place), amount);
+	if (totals->counters.feeds.len)
+		counter_sums_add(&totals->counters, place, row,
+				 profile_counters(&totals->profile, row));
+}
+
+static bool has_event(const struct summary *summary, const char *name)
+{
+	vec_each(event, &summary->events)
+		if (streq(event->text, name))
+			return true;
+	return false;
+}
+
+/* An import may have the name of a recording's event, and weights of another kind. */
+static bool is_of_own_event(const struct totals *totals, const struct summary *summary)
+{
+	return streq(summary->event, totals->event) && streq(summary->unit, totals->unit);
+}
+
+/* Those of the event itself, and those that give a ratio with one that was sampled beside it. */
+static bool wants_file(const void *context, const struct summary *summary)
+{
+	const struct summer *summer = context;
+
+	return is_of_own_event(summer->totals, summary) ||
+	       (summer->request->with_counters && has_event(summary, summer->totals->event) &&
+		sampled_event_has_ratio(summary));
+}
+
+static void pass_file(void *context, const struct summary *summary)
+{
+	const struct summer *summer = context;
+	struct totals *totals = summer->totals;
+
+	if (streq(summary->event, totals->event)) {
+		totals->samples_in_other_unit += summary->stored;
+		return;
+	}
+	dict_add_text(&totals->other_events, summary->event);
+	if (!summer->request->selection->event)
+		dict_add_text(&totals->hosts_of_other_events, summary->host);
+}
+
+static void take_file(void *context, const struct summary *summary)
+{
+	struct summer *summer = context;
+	struct totals *totals = summer->totals;
+	const struct row_observer *observer = summer->request->observer;
+	bool is_own = is_of_own_event(totals, summary),
+	     with_counters = summer->request->with_counters;
+	size_t counter = is_own ? find_counter(summer, summary) : NO_COUNTER;
+	CLEANUP(dict_free) struct dict selected_pids = {};
+	autovec selected_rows selected = {};
+
+	row_filter_enter(&summer->filter, summary);
+	counter_sums_enter(&totals->counters, summary, is_own, with_counters);
+	if (!with_counters)
+		totals->counters.feeds.len = 0;
+	vec_each(row, &totals->profile.rows) {
+		if (!row_filter_has_time(&summer->filter, row) ||
+		    !row_filter_has_sample(&summer->filter, row))
+			continue;
+
+		struct amount amount = is_own ? weigh(summer, row, counter) : (struct amount){};
+
+		add_row(summer, row, amount);
+		if (observer)
+			vec_push(&selected, (struct selected_row){ row, amount });
+		if (summary->notes.len)
+			profile_intern(&selected_pids,
+				       profile_task(&totals->profile, row->task)->pid);
+	}
+	if (!is_own) {
+		pass_file(summer, summary);
+		return;
+	}
+	coverage_add(&totals->coverage, summer->request->selection, summary, &selected_pids);
+	if (observer)
+		observer->take_file(observer->context, &summer->filter, &selected);
+}
+
+static struct grain grain_needed(const struct totals_request *request)
+{
+	const char *weight = request->weight ?: WEIGHT_CPU;
+	struct grain grain = request->observer ? request->observer->grain
+					       : (struct grain){ ANY_TIME, ALL_BUT(0) };
+
+	if (request->by_line)
+		grain.drops &= ~DETAIL_SITE;
+	if (request->with_counters || !(streq(weight, WEIGHT_CPU) || streq(weight, WEIGHT_SAMPLES)))
+		grain.drops &= ~DETAIL_COUNTERS;
+	return grain;
+}
+
+void totals_compute(const struct totals_request *request, struct totals *totals)
+{
+	struct summer summer = { request, totals, { request->selection, &totals->profile } };
+	bool needs_owners = selection_picks_owners(request->selection) ||
+			    (request->observer && request->observer->needs_owners);
+	struct source_reader reader = {
+		.profile = &totals->profile,
+		.parts = needs_owners ? ALL_PARTS : PART_ROWS,
+		.wants_file = wants_file,
+		.take_file = take_file,
+		.pass_file = pass_file,
+		.show_progress = request->show_progress,
+		.context = &summer,
+		.grain = grain_needed(request),
+	};
+	CLEANUP(summary_free) struct summary newest;
+
+	*totals =
+		(struct totals){ .has_counters = request->with_counters, .coverage = NO_COVERAGE };
+	profile_init(&totals->profile);
+	snprintf(totals->event, sizeof(totals->event), "%s",
+		 source_find_newest(request->selection, &newest) ? newest.event
+								 : request->selection->event ?: "");
+	memcpy(totals->unit, newest.unit, sizeof(totals->unit));
+	source_read(request->selection, &reader, &totals->coverage.source);
+	row_filter_free(&summer.filter);
+	vec_free(&summer.place_of_stack);
+}
+
+void totals_free(struct totals *totals)
+{
+	profile_free(&totals->profile);
+	dict_free(&totals->place_keys);
+	vec_free(&totals->by_place);
+	counter_sums_free(&totals->counters);
+	coverage_free(&totals->coverage);
+	dict_free(&totals->counter_names);
+	dict_free(&totals->other_events);
+	dict_free(&totals->hosts_of_other_events);
+}
+
+static int compare_cuts(const void *a, const void *b, void *context)
+{
+	return COMPARE(((const struct cut_count *)b)->samples,
+		       ((const struct cut_count *)a)->samples);
+}
+
+cut_vec totals_cuts(const struct totals *totals)
+{
+	CLEANUP(dict_free) struct dict markers = {};
+	cut_vec cuts = {};
+
+	vec_each(amount, &totals->by_place) {
+		struct stack stack = totals_stack(totals, amount - totals->by_place.at);
+		const char *marker = stack.depth > 1
+					     ? profile_frame_text(&totals->profile, stack.frames[1])
+					     : "";
+
+		if (!amount->samples || !starts_with(marker, INCOMPLETE_PREFIX))
+			continue;
+
+		struct cut_count *cut = vec_grow_to(&cuts, dict_add_text(&markers, marker));
+
+		*cut = (struct cut_count){ marker, cut->samples + amount->samples };
+	}
+	vec_sort(&cuts, compare_cuts, NULL);
+	return cuts;
+}

@@ -1,0 +1,36 @@
+#include "analysis/diff/diff_side.h"
+
+const char *const normalization_names[NORMALIZATION_COUNT] = { "time", "replica", "share", "host" };
+
+double diff_side_host_divisor(const struct diff_side *side, const struct host_life *host)
+{
+	return side->normalization == NORMALIZE_BY_SHARE ? (double)host->amount.weight
+	       : side->normalization == NORMALIZE_BY_REPLICA
+		       ? host->replica_ns
+		       : lifetimes_of_host(&side->lifetimes, host);
+}
+
+void diff_side_measure(struct diff_side *side, bool has_own_filter, bool by_host)
+{
+	enum normalization by = side->normalization;
+	const struct coverage *coverage = &side->totals->coverage;
+	bool needs_lives =
+		by == NORMALIZE_BY_REPLICA || (has_own_filter && by != NORMALIZE_BY_SHARE);
+
+	if (needs_lives || by_host || by == NORMALIZE_BY_HOST)
+		lifetimes_compute(side->request, needs_lives, &side->lifetimes);
+	if (by == NORMALIZE_BY_SHARE)
+		side->divisor = (double)side->totals->all.weight;
+	else if (by == NORMALIZE_BY_TIME)
+		side->divisor = needs_lives
+					? lifetimes_of_selection(&side->lifetimes)
+					: (double)coverage_time_in(coverage, coverage->recorded);
+	else
+		vec_each(host, &side->lifetimes.hosts)
+			side->divisor += diff_side_host_divisor(side, host);
+}
+
+void diff_side_free(struct diff_side *side)
+{
+	lifetimes_free(&side->lifetimes);
+}

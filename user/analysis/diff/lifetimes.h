@@ -1,0 +1,34 @@
+/* For how long a selection, and each host and replica in it, was there. */
+#pragma once
+
+#include "analysis/core/totals.h"
+
+/* A replica is a pod; else a container or a virtual machine; else a process. */
+struct replica_life {
+	uint32_t host;
+	struct time_span life; /* from its first sample to its last */
+};
+
+struct host_life {
+	struct amount amount;
+	int64_t recorded_ns;
+	struct time_span life;
+	double replica_ns;
+};
+
+struct lifetimes {
+	bool has_lives; /* else only the hosts' amounts and recorded times are known */
+	struct dict replica_names, host_names, programs;
+	VEC(struct replica_life) replicas;
+	VEC(struct host_life) hosts;
+	struct totals totals;
+};
+
+/* Reads the selection once more. */
+void lifetimes_compute(const struct totals_request *request, bool with_lives,
+		       struct lifetimes *lifetimes);
+void lifetimes_free(struct lifetimes *lifetimes);
+
+/* These count only time that was recorded. A host without a selected sample has none. */
+double lifetimes_of_selection(const struct lifetimes *lifetimes);
+double lifetimes_of_host(const struct lifetimes *lifetimes, const struct host_life *host);

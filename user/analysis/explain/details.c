@@ -1,0 +1,345 @@
+#include "analysis/explain/details.h"
+
+#include <math.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "model/cgroup_name.h"
+#include "model/name_list.h"
+
+/* Of a long episode, this much on each side of its peak is read. */
+#define NEAR_PEAK MINUTE
+#define HOT_SHARE 0.33
+#define BESIDE_TIME (30 * SECOND)
+
+/* The nearest time that is clear of other episodes, with a second to spare at each end. */
+static struct time_span find_calm(const struct scan *scan, const struct episodes *all,
+				  const struct episode *episode)
+{
+	struct time_span window = episode->window;
+	struct time_span before = { MAX(episode->alone.start, window.start - BESIDE_TIME),
+				    window.start - SECOND };
+	struct time_span after = { window.end + SECOND,
+				   MIN(episode->alone.end, window.end + BESIDE_TIME) };
+
+	vec_each(stir, &all->stirs) {
+		if (stir->host != episode->host)
+			continue;
+		if (stir->window.end <= window.start)
+			before.start = MAX(before.start, stir->window.end + SECOND);
+		if (stir->window.start >= window.end)
+			after.end = MIN(after.end, stir->window.start - SECOND);
+	}
+
+	bool has_before = 2 * host_seconds_recorded(scan, episode->host, before) >=
+			  fmin(host_seconds_recorded(scan, episode->host, after), 10);
+
+	return span_overlap(has_before ? before : after, episode->alone);
+}
+
+void details_init(struct details *details, const struct scan *scan, const struct episodes *all,
+		  const struct episode *episode)
+{
+	struct time_span near_peak = { episode->peak_at - NEAR_PEAK, episode->peak_at + NEAR_PEAK };
+
+	*details = (struct details){ *episode,
+				     { span_overlap(episode->window, near_peak),
+				       find_calm(scan, all, episode) } };
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		details->seconds[side] =
+			host_seconds_recorded(scan, episode->host, details->spans[side]);
+	for (const struct clue *clue = clues; clue < clues + clue_count; clue++)
+		if (name_list_has(episode->rule->clues, clue->name))
+			vec_push(&details->clues, (struct clue_reading){ clue });
+}
+
+void details_free(struct details *details)
+{
+	culprits_free(&details->culprits);
+	shares_free(&details->stacks);
+	shares_free(&details->paths);
+	free(details->hot_function);
+	shares_free(&details->entries);
+	shares_free(&details->user_code);
+	for (int kind = 0; kind < SPIN_KIND_COUNT; kind++)
+		shares_free(&details->wanters[kind]);
+	vec_each(reading, &details->clues) {
+		for (enum side side = 0; side < SIDE_COUNT; side++) {
+			shares_free(&reading->sums[side]);
+			shares_free(&reading->seconds[side]);
+		}
+	}
+	vec_free(&details->clues);
+}
+
+struct reader {
+	details_vec *all;
+	struct matcher matcher;
+};
+
+static bool counts_row(const struct episode *episode, struct reader *reader,
+		       const struct profile *profile, const struct row *row)
+{
+	const struct rule *rule = episode->rule;
+
+	if (rule->method == VITAL_EACH)
+		return cgroup_name_is_within(
+			profile_string(profile, profile_task(profile, row->task)->cgroup),
+			episode->subject);
+	if (rule->method != OF_SAMPLES)
+		return true;
+
+	struct match match = matcher_match(&reader->matcher, profile, row->stack);
+	const char *leaf = anatomy_name(&reader->matcher.anatomist, match.anatomy.leaf);
+
+	return match_has(match, rule) &&
+	       (!rule->is_for_each_function || streq(leaf, episode->subject));
+}
+
+/* What a nanosecond of a row in that slice adds, in cores. */
+static double factor_at(const struct details *details, struct time_span slice)
+{
+	double factor = 0;
+
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		int64_t inside = span_length(span_overlap(details->spans[side], slice));
+
+		if (inside && details->seconds[side] > 0 &&
+		    (side == DURING || details->episode.rule->method == OF_SAMPLES))
+			factor += (side == DURING ? 1 : -1) * share_of(inside, span_length(slice)) /
+				  details->seconds[side] / SECOND;
+	}
+	return factor;
+}
+
+static void fold_without_inlined(const struct profile *profile, uint32_t number, struct buf *out)
+{
+	struct stack stack = profile_stack(profile, number);
+
+	for (size_t depth = 0; depth < stack.depth; depth++) {
+		const char *text = profile_frame_text(profile, stack.frames[depth]);
+
+		if (!depth || !ends_with(text, "_[i]"))
+			buf_printf(out, "%s%s", depth ? ";" : "", text);
+	}
+}
+
+static void fold_path(const struct profile *profile, uint32_t number, struct anatomy anatomy,
+		      struct buf *out)
+{
+	struct stack stack = profile_stack(profile, number);
+
+	buf_add_text(out, "");
+	for (size_t depth = anatomy.kernel_from < stack.depth ? anatomy.kernel_from : 1;
+	     depth < stack.depth; depth++) {
+		const char *text = profile_frame_text(profile, stack.frames[depth]);
+		size_t length;
+		enum frame_kind kind = frame_name_kind(text, &length);
+
+		if (kind != FRAME_INLINED && kind != FRAME_INCOMPLETE)
+			buf_printf(out, "%.*s;", (int)length, text);
+	}
+}
+
+/* Follows the heaviest callee from the root, for as long as it has much of the whole. */
+static char *find_hot_function(const struct details *details)
+{
+	const struct shares *paths = &details->paths;
+	autobuf struct buf path = {};
+	char *function = must_strdup("");
+
+	buf_add_text(&path, "");
+	while (true) {
+		CLEANUP(shares_free) struct shares callees = {};
+
+		for (uint32_t i = 0; i < paths->weights.len; i++) {
+			const char *rest = dict_key(&paths->names, i);
+
+			if (!starts_with(rest, path.at))
+				continue;
+			rest += path.len;
+
+			autofree char *callee =
+				must_asprintf("%.*s", (int)strcspn(rest, ";"), rest);
+
+			shares_add(&callees, callee, paths->weights.at[i]);
+		}
+
+		struct weighed_name heaviest = shares_heaviest(&callees);
+
+		if (!*heaviest.name || heaviest.weight < HOT_SHARE * details->cores)
+			break;
+		buf_printf(&path, "%s;", heaviest.name);
+		free(function);
+		function = must_strdup(heaviest.name);
+	}
+	return function;
+}
+
+static void add_stack(struct details *details, struct reader *reader, const struct profile *profile,
+		      uint32_t stack, double cores)
+{
+	const struct anatomist *names = &reader->matcher.anatomist;
+	struct anatomy anatomy = matcher_match(&reader->matcher, profile, stack).anatomy;
+	autobuf struct buf folded = {}, path = {};
+
+	fold_path(profile, stack, anatomy, &path);
+	fold_without_inlined(profile, stack, &folded);
+	details->cores += cores;
+	shares_add(&details->stacks, folded.at, cores);
+	shares_add(&details->paths, path.at, cores);
+	shares_add(&details->entries, anatomy_name(names, anatomy.entry), cores);
+	shares_add(&details->user_code, anatomy_name(names, anatomy.user_code), cores);
+	if (anatomy.spin)
+		shares_add(&details->wanters[anatomy.spin],
+			   anatomy.wanter ? anatomy_name(names, anatomy.wanter) : "[unknown]",
+			   cores);
+}
+
+static void add_rows(struct details *details, struct reader *reader,
+		     const struct row_filter *filter, const selected_rows *rows)
+{
+	const struct profile *profile = filter->profile;
+	double of_stack = 0;
+
+	vec_each(selected, rows) {
+		const struct row *row = selected->row;
+		double cores = (double)selected->amount.weight *
+			       factor_at(details, row_filter_slice(filter, row));
+
+		if (cores != 0 && counts_row(&details->episode, reader, profile, row)) {
+			culprits_add(&details->culprits, profile, row, cores);
+			of_stack += cores;
+		}
+		if (of_stack != 0 &&
+		    (selected == &vec_last(rows) || selected[1].row->stack != row->stack)) {
+			add_stack(details, reader, profile, row->stack, of_stack);
+			of_stack = 0;
+		}
+	}
+	culprits_end_file(&details->culprits, filter);
+}
+
+/*
+ * For how long a point speaks for that side. A level is of the moment when it was read. A count
+ * that touches the episode is all the episode's, unless it is 0, which holds for any part of it.
+ */
+static int64_t time_on_side(const struct details *details, enum side side,
+			    const struct point *point, bool is_level)
+{
+	struct time_span span = point->span;
+
+	if (is_level)
+		span.start = span.end - 1;
+
+	int64_t inside = span_length(span_overlap(span, details->spans[side]));
+
+	if (!inside || (!is_level && !point->value))
+		return inside;
+	return side == BESIDE && span_length(span_overlap(span, details->episode.window))
+		       ? 0
+		       : span_length(point->span);
+}
+
+static void add_clue(const struct details *details, struct clue_reading *reading,
+		     const struct point *point, const char *subject)
+{
+	enum vital vital = reading->clue->of.vital;
+	bool is_level = vital_families[vital].kind == VITAL_IS_LEVEL;
+
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		double seconds = (double)time_on_side(details, side, point, is_level) / SECOND;
+
+		if (seconds <= 0)
+			continue;
+		shares_add(&reading->seconds[side], subject, seconds);
+		shares_add(&reading->sums[side], subject,
+			   (double)point->value / vital_scale(vital) * (is_level ? seconds : 1));
+	}
+}
+
+static void add_clues(struct details *details, const struct vitals *vitals, u32_vec *vital_of)
+{
+	vec_each(point, &vitals->points) {
+		const char *subject =
+			vitals_string(vitals, vitals_series(vitals, point->series)->subject);
+
+		vec_each(reading, &details->clues)
+			if (vital_choice_has(reading->clue->of,
+					     *vec_grow_to(vital_of, point->series), subject))
+				add_clue(details, reading, point, subject);
+	}
+}
+
+double clue_reading_value(const struct clue_reading *reading, enum side side)
+{
+	const struct shares *sums = &reading->sums[side];
+	double value = sums->weights.len ? 0 : NAN;
+
+	for (size_t i = 0; i < sums->weights.len; i++)
+		value += sums->weights.at[i] / reading->seconds[side].weights.at[i];
+	return value;
+}
+
+static void take_file(void *context, const struct row_filter *filter, selected_rows *rows)
+{
+	struct reader *reader = context;
+	const struct summary *summary = filter->summary;
+	struct time_span minute = { summary->minute, summary->minute + MINUTE };
+	autovec u32_vec vital_of = vitals_identify(&filter->profile->vitals);
+
+	vec_each(details, reader->all) {
+		if (!streq(details->episode.host->name, summary->host) ||
+		    (!span_length(span_overlap(details->spans[DURING], minute)) &&
+		     !span_length(span_overlap(details->spans[BESIDE], minute))))
+			continue;
+		add_rows(details, reader, filter, rows);
+		add_clues(details, &filter->profile->vitals, &vital_of);
+	}
+}
+
+static void read_span(details_vec *all, const struct totals_request *request, struct time_span span)
+{
+	struct selection selection = *request->selection;
+	struct reader reader = { all };
+	CLEANUP(totals_free) struct totals totals;
+
+	selection.span = span;
+	totals_compute(
+		&(struct totals_request){
+			&selection, WEIGHT_CPU, .show_progress = request->show_progress,
+			.observer = &(struct row_observer){ take_file, &reader,
+							    .needs_owners = true } },
+		&totals);
+	matcher_free(&reader.matcher);
+}
+
+static int compare_spans(const void *a, const void *b, void *context)
+{
+	return COMPARE(((const struct time_span *)a)->start, ((const struct time_span *)b)->start);
+}
+
+void details_read(details_vec *all, const struct totals_request *request)
+{
+	autovec VEC(struct time_span) spans = {};
+
+	vec_each(details, all)
+		for (enum side side = 0; side < SIDE_COUNT; side++)
+			if (span_length(details->spans[side]))
+				vec_push(&spans,
+					 (struct time_span){
+						 details->spans[side].start / MINUTE * MINUTE,
+						 (details->spans[side].end + MINUTE - 1) / MINUTE *
+							 MINUTE });
+	vec_sort(&spans, compare_spans, NULL);
+	vec_each(span, &spans) {
+		if (span < &vec_last(&spans) && span[1].start <= span->end)
+			span[1] = span_around(span[0], span[1]);
+		else
+			read_span(all, request, *span);
+	}
+	vec_each(details, all)
+		details->hot_function = details->episode.rule->is_for_each_function
+						? must_strdup(details->episode.subject)
+						: find_hot_function(details);
+}

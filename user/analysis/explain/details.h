@@ -1,0 +1,44 @@
+/* The second reading: who and what grew in an episode, against the time beside it. */
+#pragma once
+
+#include "analysis/core/culprits.h"
+#include "analysis/explain/episodes.h"
+
+enum side {
+	DURING,
+	BESIDE,
+	SIDE_COUNT,
+};
+
+struct clue_reading {
+	const struct clue *clue;
+	struct shares sums[SIDE_COUNT], seconds[SIDE_COUNT]; /* by subject */
+};
+
+/* Weights are cores. Those of a rule of samples are what was added to the time beside it. */
+struct details {
+	struct episode episode;
+	struct time_span spans[SIDE_COUNT];
+	double seconds[SIDE_COUNT];
+
+	double cores;
+	struct culprits culprits;
+	struct shares stacks, entries, user_code;
+	struct shares
+		paths; /* the stacks' kernel functions, or else their user ones, each ended by ; */
+	char *hot_function;
+	struct shares wanters[SPIN_KIND_COUNT];
+	VEC(struct clue_reading) clues;
+};
+
+typedef VEC(struct details) details_vec;
+
+void details_init(struct details *details, const struct scan *scan, const struct episodes *all,
+		  const struct episode *episode);
+void details_free(struct details *details);
+
+/* Fills them all, and reads each minute once. */
+void details_read(details_vec *all, const struct totals_request *request);
+
+/* NAN if the vital was not read on that side. */
+double clue_reading_value(const struct clue_reading *reading, enum side side);

@@ -1,0 +1,309 @@
+#include "analysis/explain/findings.h"
+
+#include <math.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "model/name_list.h"
+
+#define NARROW_SELECTION HOUR
+#define CONTEXT (30 * MINUTE)
+/* An incident has a few episodes, and only the strongest are read again. */
+#define EPISODES_FOR_A_FINDING 12
+#define MIN_EPISODES 60
+#define MAX_EPISODES 600
+#define SHARED_PROCESSES 0.3
+#define MUCH_SPINNING 0.25
+
+struct time_span explanation_scan_span(struct time_span selected)
+{
+	if (span_length(selected) >= NARROW_SELECTION)
+		return selected;
+	return (struct time_span){ MAX(selected.start - CONTEXT, 0),
+				   selected.end + MIN(CONTEXT, INT64_MAX - selected.end) };
+}
+
+static void search_signals(const struct episode_search *search, struct episodes *episodes)
+{
+	episodes_free(episodes);
+	vec_each(host, &search->scan->hosts)
+		vec_each(signal, &host->signals)
+			episodes_find(search, host, signal, episodes);
+	vec_sort(&episodes->standing_out, episodes_compare, NULL);
+}
+
+/* An episode that reaches out of the selection may have its cause out there. */
+static void find_episodes(const struct explanation_request *request, struct episodes *episodes)
+{
+	struct episode_search search = { request->scan, request->selected, request->selected,
+					 span_length(request->selected) < NARROW_SELECTION };
+
+	search_signals(&search, episodes);
+	vec_each(episode, &episodes->standing_out)
+		search.wanted = span_around(search.wanted, episode->window);
+	if (search.excludes_selected && span_length(search.wanted) > span_length(search.selected))
+		search_signals(&search, episodes);
+}
+
+static void describe_baseline(const struct explanation_request *request,
+			      struct explanation *explanation)
+{
+	vec_each(host, &request->scan->hosts) {
+		double all = host_seconds_recorded(request->scan, host, ALL_TIME);
+		double outside =
+			all - host_seconds_recorded(request->scan, host, request->selected);
+
+		explanation->has_baseline |= all >= LEAST_BASELINE_SECONDS;
+		explanation->baseline_is_outside |= outside >= LEAST_BASELINE_SECONDS;
+	}
+}
+
+static double shared_processes(const struct details *a, const struct details *b)
+{
+	autovec weighed_names programs = shares_rank(&a->culprits.programs, 0, SIZE_MAX);
+	double shared = 0;
+
+	if (a->cores <= 0 || b->cores <= 0)
+		return 0;
+	vec_each(program, &programs)
+		shared += fmax(
+			fmin(program->weight / a->cores,
+			     shares_weight_of(&b->culprits.programs, program->name) / b->cores),
+			0);
+	return shared;
+}
+
+/* The processes of steal or of a frequency drop are only those that ran at the time. */
+static bool is_of_processes(const struct rule *rule)
+{
+	return rule->method == OF_SAMPLES || rule->method == VITAL_EACH;
+}
+
+/* The share of the effect's time that the cause could account for. */
+static double accounts_for(const struct details *cause, const struct details *effect)
+{
+	const struct episode *a = &cause->episode, *b = &effect->episode;
+	bool is_related = name_list_has(b->rule->follows, a->rule->cause) ||
+			  (is_of_processes(a->rule) && is_of_processes(b->rule) &&
+			   shared_processes(cause, effect) >= SHARED_PROCESSES);
+	/* Grave trouble of a minute is not explained by a state that lasted for hours. */
+	bool is_apart = b->rule->severity >= fmax(a->rule->severity, 2) &&
+			span_length(b->window) < span_length(a->window) / 10;
+
+	return a->host == b->host && is_related && !is_apart
+		       ? share_of(span_length(span_overlap(a->window, b->window)),
+				  span_length(b->window))
+		       : 0;
+}
+
+static bool is_side_effect(const details_vec *all, const struct details *details)
+{
+	const struct episode *episode = &details->episode;
+
+	vec_each(other, all)
+		if (other->episode.rule->method == OF_SAMPLES &&
+		    episode_change(episode) <
+			    episode->rule->least_share * episode_change(&other->episode) &&
+		    accounts_for(other, details) >= 0.5)
+			return true;
+	return false;
+}
+
+/* A general signal can run through two incidents, so their parts of it are added up. */
+static void place(struct explanation *explanation, const struct details *details)
+{
+	struct finding *best = NULL;
+	double most = 0, accounted = 0;
+
+	vec_each(finding, &explanation->findings) {
+		double share = accounts_for(finding->cause, details);
+
+		accounted += share;
+		best = share > most ? finding : best;
+		most = fmax(share, most);
+	}
+	if (!best || accounted < 0.5) {
+		vec_push(&explanation->findings,
+			 (struct finding){ details, .score = details->episode.score,
+					   .other_times = details->episode.other_times });
+		return;
+	}
+	vec_push(&best->effects, &details->episode);
+	best->score = fmax(best->score, most * details->episode.score);
+}
+
+static int compare_precedence(const void *a, const void *b, void *context)
+{
+	const struct episode *left = &((const struct details *)a)->episode;
+	const struct episode *right = &((const struct details *)b)->episode;
+
+	return COMPARE(left->rule, right->rule) ?: episodes_compare(left, right, NULL);
+}
+
+static int compare_findings(const void *a, const void *b, void *context)
+{
+	return COMPARE(((const struct finding *)b)->score, ((const struct finding *)a)->score);
+}
+
+static void join_episodes(struct explanation *explanation)
+{
+	details_vec *all = &explanation->details;
+
+	vec_sort(all, compare_precedence, NULL);
+	for (int side_effects = false; side_effects <= true; side_effects++)
+		vec_each(details, all)
+			if (is_side_effect(all, details) == side_effects)
+				place(explanation, details);
+	vec_sort(&explanation->findings, compare_findings, NULL);
+}
+
+static void finding_free(struct finding *finding)
+{
+	vec_free(&finding->effects);
+	waits_free(&finding->waits);
+}
+
+static void drop_unselected(struct explanation *explanation)
+{
+	size_t kept = 0;
+
+	vec_each(finding, &explanation->findings) {
+		if (span_length(
+			    span_overlap(finding->cause->episode.window, explanation->selected)))
+			explanation->findings.at[kept++] = *finding;
+		else
+			finding_free(finding);
+	}
+	explanation->findings.len = kept;
+}
+
+static bool run_the_same_code(const struct finding *a, const struct finding *b)
+{
+	const char *user_code = shares_heaviest(&a->cause->user_code).name;
+
+	return streq(finding_function(a), finding_function(b)) ||
+	       (*user_code && streq(user_code, shares_heaviest(&b->cause->user_code).name));
+}
+
+static bool are_alike(const struct finding *a, const struct finding *b)
+{
+	const struct episode *left = &a->cause->episode, *right = &b->cause->episode;
+
+	return left->rule == right->rule && left->host == right->host &&
+	       streq(left->subject, right->subject) &&
+	       (left->rule->method != OF_SAMPLES ||
+		(shared_processes(a->cause, b->cause) >= SHARED_PROCESSES &&
+		 run_the_same_code(a, b)));
+}
+
+/* Of the same trouble in the same programs, the worst time stands for all. */
+static void join_repeats(struct explanation *explanation)
+{
+	struct finding *kept = explanation->findings.at;
+
+	vec_each(finding, &explanation->findings) {
+		struct finding *stronger = explanation->findings.at;
+
+		while (stronger < kept && !are_alike(stronger, finding))
+			stronger++;
+		if (stronger == kept) {
+			*kept++ = *finding;
+			continue;
+		}
+		stronger->other_times += 1 + finding->other_times;
+		finding_free(finding);
+	}
+	explanation->findings.len = kept - explanation->findings.at;
+}
+
+static void read_waits(const struct explanation_request *request, struct finding *finding)
+{
+	struct selection selection = *request->reading->selection;
+	const char *host = finding->cause->episode.host->name;
+
+	selection.span = finding->cause->spans[DURING];
+	selection.hosts = (string_vec){ &host, 1 };
+	waits_compute(&(struct totals_request){ &selection }, request->totals, WAITS_BY_CALLER,
+		      &finding->waits);
+}
+
+void explanation_compute(const struct explanation_request *request, struct explanation *explanation)
+{
+	const episode_vec *episodes = &explanation->episodes.standing_out;
+	size_t most = MAX(MIN(request->limit, MAX_EPISODES / EPISODES_FOR_A_FINDING) *
+				  EPISODES_FOR_A_FINDING,
+			  MIN_EPISODES);
+
+	*explanation = (struct explanation){ span_overlap(request->selected,
+							  request->totals->coverage.recorded) };
+	explanation->own_ns = request->scan->own_ns;
+	describe_baseline(request, explanation);
+	find_episodes(request, &explanation->episodes);
+	for (size_t i = 0; i < MIN(episodes->len, most); i++)
+		details_init(vec_grow_to(&explanation->details, i), request->scan,
+			     &explanation->episodes, &episodes->at[i]);
+	details_read(&explanation->details, request->reading);
+	join_episodes(explanation);
+	drop_unselected(explanation);
+	join_repeats(explanation);
+	for (; explanation->findings.len > request->limit; explanation->unlisted++)
+		finding_free(&explanation->findings.at[--explanation->findings.len]);
+	vec_each(finding, &explanation->findings)
+		if (finding->cause->episode.rule->method == OF_SAMPLES &&
+		    finding->cause->episode.rule->severity > 1)
+			read_waits(request, finding);
+}
+
+void explanation_free(struct explanation *explanation)
+{
+	vec_each(finding, &explanation->findings)
+		finding_free(finding);
+	vec_each(details, &explanation->details)
+		details_free(details);
+	vec_free(&explanation->findings);
+	vec_free(&explanation->details);
+	episodes_free(&explanation->episodes);
+}
+
+static struct spin_evidence evidence_of(const struct finding *finding, enum spin_kind kind)
+{
+	const struct shares *wanters = &finding->cause->wanters[kind];
+	struct spin_evidence evidence = { kind, shares_heaviest(wanters).name };
+
+	vec_each(cores, &wanters->weights)
+		evidence.cores += *cores;
+	return evidence;
+}
+
+struct spin_evidence finding_spinning(const struct finding *finding)
+{
+	struct spin_evidence most = { .wanter = "" };
+
+	for (enum spin_kind kind = SPIN_SPINLOCK; spin_kind_is_spinning(kind); kind++)
+		if (evidence_of(finding, kind).cores > most.cores)
+			most = evidence_of(finding, kind);
+	return most;
+}
+
+struct spin_evidence finding_interrupts_off(const struct finding *finding)
+{
+	return evidence_of(finding, SPIN_INTERRUPTS_OFF);
+}
+
+const char *finding_function(const struct finding *finding)
+{
+	struct spin_evidence spinning = finding_spinning(finding),
+			     off = finding_interrupts_off(finding);
+	struct spin_evidence most = spinning.cores >= off.cores ? spinning : off;
+
+	return most.cores > 0 && most.cores >= MUCH_SPINNING * finding->cause->cores
+		       ? most.wanter
+		       : finding->cause->hot_function;
+}
+
+bool clue_reading_has_risen(const struct clue_reading *reading)
+{
+	return clue_reading_value(reading, DURING) >
+	       2 * clue_reading_value(reading, BESIDE) +
+		       (streq(reading->clue->unit, "cores") ? 0.1 : 1);
+}

@@ -1,0 +1,256 @@
+#include "analysis/explain/standouts.h"
+
+#include <math.h>
+
+#include "model/work.h"
+
+#define STEAL WORK_KIND_COUNT
+#define MEASURE_COUNT (STEAL + 1)
+/* Hosts times periods. It bounds the answer's size. */
+#define MAX_CELLS 500000
+#define LEAST_HOSTS 3
+#define LEAST_PERIODS 5
+#define LEAST_PERCENT 2
+#define LEAST_RISE 0.5
+#define LEAST_SIGMAS 5
+#define SIGMAS_A_DEVIATION 1.4826
+
+struct cell {
+	double ns[MEASURE_COUNT];
+	int64_t recorded_ns;
+};
+
+struct host_cells {
+	double cpus, sample_ns;
+	uint64_t samples;
+	VEC(struct cell) cells;
+	struct steal_sums steal;
+};
+
+struct grid {
+	struct dict *names;
+	int64_t start, period;
+	VEC(struct host_cells) hosts;
+	u32_vec verdicts;
+};
+
+typedef VEC(double) figures;
+
+static void free_grid(struct grid *grid)
+{
+	vec_each(host, &grid->hosts) {
+		vec_free(&host->cells);
+		vec_free(&host->steal.buckets);
+	}
+	vec_free(&grid->hosts);
+	vec_free(&grid->verdicts);
+}
+
+static struct cell *cell_at(const struct grid *grid, struct host_cells *host, int64_t time)
+{
+	return vec_grow_to(&host->cells, MAX(time - grid->start, 0) / grid->period);
+}
+
+static void add_recorded(const struct grid *grid, struct host_cells *host, struct time_span span)
+{
+	while (span_length(span)) {
+		int64_t length = MIN(span_length(span), grid->period - span.start % grid->period);
+
+		cell_at(grid, host, span.start)->recorded_ns += length;
+		span.start += length;
+	}
+}
+
+static void take_file(void *context, const struct row_filter *filter, selected_rows *rows)
+{
+	struct grid *grid = context;
+	const struct summary *summary = filter->summary;
+	struct host_cells *host =
+		vec_grow_to(&grid->hosts, dict_add_text(grid->names, summary->host));
+
+	host->cpus = fmax(json_number_value(json_object_get(summary->facts, "cpus")), 1);
+	host->sample_ns = fmax(host->sample_ns, (double)summary->period);
+	host->steal.start = grid->start;
+	host->steal.interval = grid->period;
+	vec_each(span, &summary->spans)
+		add_recorded(grid, host, span_overlap(*span, filter->selection->span));
+	steal_sums_add(&host->steal, &filter->profile->vitals, filter->selection);
+	vec_each(selected, rows) {
+		enum work_kind work =
+			work_of_stack(filter->profile, selected->row->stack, &grid->verdicts);
+
+		cell_at(grid, host, row_filter_slice(filter, selected->row).start)->ns[work] +=
+			(double)selected->amount.weight;
+		host->samples += selected->amount.samples;
+	}
+}
+
+static void fill_grid(struct grid *grid, const struct totals_request *request,
+		      struct time_span span, struct totals *totals)
+{
+	struct selection selection = *request->selection;
+	struct grain grain = { grid->period, ALL_BUT(DETAIL_HOST),
+			       grid->period == ANY_TIME ? STACK_OUTLINES : STACK_WORK,
+			       STEAL_VITAL };
+
+	selection.span = span;
+	grid->start = span.start - span.start % grid->period;
+	totals_compute(
+		&(struct totals_request){
+			&selection, WEIGHT_CPU, .show_progress = request->show_progress,
+			.observer = &(struct row_observer){ take_file, grid, grain, true } },
+		totals);
+	vec_each(host, &grid->hosts)
+		for (size_t i = 0; i < MIN(host->steal.buckets.len, host->cells.len); i++)
+			host->cells.at[i].ns[STEAL] = (double)host->steal.buckets.at[i].stolen_ns;
+}
+
+static double percent_of(const struct host_cells *host, const struct cell *cell, int measure)
+{
+	return 100 * cell->ns[measure] / ((double)cell->recorded_ns * host->cpus);
+}
+
+static int compare_figures(const void *a, const void *b, void *context)
+{
+	return COMPARE(*(const double *)a, *(const double *)b);
+}
+
+static double median_of(figures *values)
+{
+	vec_sort(values, compare_figures, NULL);
+	return values->len ? values->at[(values->len - 1) / 2] : 0;
+}
+
+struct norm {
+	double median, sigma;
+};
+
+/* It spoils the values. */
+static struct norm norm_of(figures *values)
+{
+	double median = median_of(values);
+
+	vec_each(value, values)
+		*value = fabs(*value - median);
+	return (struct norm){ median, SIGMAS_A_DEVIATION * median_of(values) };
+}
+
+static double excess_of(const struct standout *standout)
+{
+	return standout->percent - standout->usual;
+}
+
+/* Keeps the host's largest excess that neither the usual spread nor sampling noise explains. */
+static void consider(struct standout *best, const struct host_cells *host, const struct cell *cell,
+		     int measure, struct norm norm, struct time_span window)
+{
+	struct standout candidate = { .measure = measure == STEAL ? "steal" : work_names[measure],
+				      .percent = percent_of(host, cell, measure),
+				      .usual = norm.median,
+				      .window = window };
+	double noise =
+		candidate.percent / sqrt(fmax(cell->ns[measure] / fmax(host->sample_ns, 1), 1));
+	double least = fmax(fmax(LEAST_PERCENT, LEAST_RISE * norm.median),
+			    LEAST_SIGMAS * fmax(norm.sigma, noise));
+
+	if (excess_of(&candidate) > fmax(least, excess_of(best)))
+		*best = candidate;
+}
+
+static bool was_recorded(const struct host_cells *host)
+{
+	return host->cells.len && host->cells.at->recorded_ns;
+}
+
+static void compare_with_peers(const struct grid *grid, int measure, struct standouts *standouts)
+{
+	autovec figures values = {};
+
+	vec_each(host, &grid->hosts)
+		if (was_recorded(host))
+			vec_push(&values, percent_of(host, host->cells.at, measure));
+
+	struct norm norm = norm_of(&values);
+
+	vec_each(host, &grid->hosts)
+		if (was_recorded(host) && values.len >= LEAST_HOSTS)
+			consider(vec_grow_to(&standouts->list, host - grid->hosts.at), host,
+				 host->cells.at, measure, norm, (struct time_span){});
+}
+
+static void compare_with_past(const struct grid *grid, const struct host_cells *host, int measure,
+			      struct time_span selected, struct standout *best)
+{
+	autovec figures values = {};
+
+	vec_each(cell, &host->cells)
+		if (cell->recorded_ns >= grid->period / 2)
+			vec_push(&values, percent_of(host, cell, measure));
+
+	struct norm norm = norm_of(&values);
+
+	vec_each(cell, &host->cells) {
+		int64_t start = grid->start + (cell - host->cells.at) * grid->period;
+		struct time_span window = { start, start + grid->period };
+
+		if (values.len >= LEAST_PERIODS && cell->recorded_ns >= grid->period / 2 &&
+		    span_length(span_overlap(window, selected)))
+			consider(best, host, cell, measure, norm, window);
+	}
+}
+
+static int64_t choose_period(struct time_span span, size_t hosts)
+{
+	static const int64_t periods[] = { MINUTE, 10 * MINUTE, HOUR };
+
+	for (size_t i = 0; i < ARRAY_SIZE(periods); i++)
+		if (span_length(span) / periods[i] * (int64_t)hosts <= MAX_CELLS)
+			return periods[i];
+	return DAY;
+}
+
+static int compare_standouts(const void *a, const void *b, void *context)
+{
+	const struct standout *left = a, *right = b;
+
+	return COMPARE(excess_of(right), excess_of(left)) ?: strverscmp(left->host, right->host);
+}
+
+void standouts_compute(const struct totals_request *request, struct time_span selected,
+		       struct standouts *standouts)
+{
+	struct time_span scanned = request->selection->span;
+	CLEANUP(free_grid)
+	struct grid peers = { &standouts->hosts, .period = ANY_TIME }, past = { &standouts->hosts };
+	CLEANUP(totals_free) struct totals of_past;
+	size_t kept = 0;
+
+	*standouts = (struct standouts){};
+	fill_grid(&peers, request, span_overlap(selected, scanned), &standouts->totals);
+	past.period = choose_period(scanned, peers.hosts.len);
+	fill_grid(&past, request, scanned, &of_past);
+	standouts->samples = of_past.all.samples;
+	for (int measure = 0; measure < MEASURE_COUNT; measure++)
+		compare_with_peers(&peers, measure, standouts);
+	vec_each(host, &past.hosts) {
+		size_t number = host - past.hosts.at;
+		struct standout *best = vec_grow_to(&standouts->list, number);
+
+		for (int measure = 0; measure < MEASURE_COUNT; measure++)
+			compare_with_past(&past, host, measure, selected, best);
+		best->host = dict_key(&standouts->hosts, number);
+		best->samples = host->samples;
+	}
+	vec_each(standout, &standouts->list)
+		if (standout->measure && standout->host)
+			standouts->list.at[kept++] = *standout;
+	standouts->list.len = kept;
+	vec_sort(&standouts->list, compare_standouts, NULL);
+}
+
+void standouts_free(struct standouts *standouts)
+{
+	totals_free(&standouts->totals);
+	dict_free(&standouts->hosts);
+	vec_free(&standouts->list);
+}

@@ -1,0 +1,24 @@
+/* A quick look at many hosts: which differ from the others, and which from their own past. */
+#pragma once
+
+#include "analysis/core/totals.h"
+
+struct standout {
+	const char *host;
+	const char *measure;	 /* "user", "kernel", "irq", "guest" or "steal" */
+	double percent, usual;	 /* of its CPUs */
+	struct time_span window; /* of no length if it differs from the median host */
+	uint64_t samples;	 /* that the host has in the scanned time */
+};
+
+struct standouts {
+	struct totals totals; /* of the selected time, with outlines for stacks */
+	struct dict hosts;
+	uint64_t samples;	   /* in the scanned time */
+	VEC(struct standout) list; /* each host once, the largest excess first */
+};
+
+/* The request's time is the scanned one, which holds the selected time and its baseline. */
+void standouts_compute(const struct totals_request *request, struct time_span selected,
+		       struct standouts *standouts);
+void standouts_free(struct standouts *standouts);

@@ -1,0 +1,89 @@
+#include "analysis/locks/spinning.h"
+
+#include "analysis/locks/likely_locks.h"
+#include "base/text.h"
+
+struct group_key {
+	uint32_t kind, wanter;
+};
+
+/* x86's PMU interrupts with an NMI, so its samples land where the time was spent. */
+enum spin_kind spin_kind_in(const struct summary *summary, struct anatomy anatomy)
+{
+	if (anatomy.spin != SPIN_INTERRUPTS_OFF || streq(summary->unit, UNIT_OF_TIME))
+		return anatomy.spin;
+	return streq(json_string_value(json_object_get(summary->facts, "arch")) ?: "", "aarch64")
+		       ? anatomy.spin
+		       : SPIN_NONE;
+}
+
+static void take_file(void *context, const struct row_filter *filter, selected_rows *rows)
+{
+	struct spinning *spinning = context;
+	struct anatomist *anatomist = &spinning->anatomist;
+
+	vec_each(selected, rows) {
+		struct anatomy anatomy =
+			anatomy_of(anatomist, filter->profile, selected->row->stack);
+		struct group_key key = { spin_kind_in(filter->summary, anatomy), anatomy.wanter };
+		double weight = (double)selected->amount.weight;
+
+		if (!key.kind)
+			continue;
+
+		struct spin_group *group =
+			vec_grow_to(&spinning->groups, profile_intern(&spinning->keys, key));
+
+		amount_add(&group->amount, selected->amount);
+		shares_add(&group->entries, anatomy_name(anatomist, anatomy.entry), weight);
+		if (anatomy.user_code != anatomy.wanter)
+			shares_add(&group->user_code, anatomy_name(anatomist, anatomy.user_code),
+				   weight);
+		culprits_add(&group->culprits, filter->profile, selected->row, weight);
+	}
+	vec_each(group, &spinning->groups)
+		culprits_end_file(&group->culprits, filter);
+}
+
+void spinning_init(struct spinning *spinning)
+{
+	struct grain grain = { ANY_TIME, ALL_BUT(DETAIL_SPINNERS) };
+
+	*spinning = (struct spinning){ { take_file, spinning, grain, .needs_owners = true } };
+}
+
+static int compare_groups(const void *a, const void *b, void *context)
+{
+	const struct spin_group *left = a, *right = b;
+
+	return COMPARE(right->amount.weight, left->amount.weight)
+		       ?: strcmp(left->wanter, right->wanter);
+}
+
+void spinning_finish(struct spinning *spinning)
+{
+	vec_each(group, &spinning->groups) {
+		const struct group_key *key =
+			dict_key(&spinning->keys, group - spinning->groups.at);
+
+		group->kind = key->kind;
+		group->wanter = anatomy_name(&spinning->anatomist, key->wanter);
+		group->likely_lock = lock_likely_wanted_by(group->kind, group->wanter);
+		amount_add(&spinning->by_kind[group->kind], group->amount);
+		if (spin_kind_is_spinning(group->kind))
+			amount_add(&spinning->spun, group->amount);
+	}
+	vec_sort(&spinning->groups, compare_groups, NULL);
+}
+
+void spinning_free(struct spinning *spinning)
+{
+	vec_each(group, &spinning->groups) {
+		shares_free(&group->entries);
+		shares_free(&group->user_code);
+		culprits_free(&group->culprits);
+	}
+	vec_free(&spinning->groups);
+	dict_free(&spinning->keys);
+	anatomist_free(&spinning->anatomist);
+}

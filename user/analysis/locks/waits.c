@@ -1,0 +1,158 @@
+#include "analysis/locks/waits.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+
+const char *const wait_grouping_names[WAIT_GROUPING_COUNT] = { "caller", "lock", "stack" };
+
+struct group_key {
+	uint32_t frame, lock, caller, stack;
+};
+
+/* As the tracer has them. */
+static size_t length_class_of(uint64_t length)
+{
+	int shift = length < 4 ? 0 : 62 - __builtin_clzll(length);
+
+	return 2 * (size_t)shift + (length >> shift);
+}
+
+/* The frame is "[TYPE]" or "[TYPE:NAME]". */
+static void name_lock(struct wait_group *group, const char *frame)
+{
+	frame += *frame == '[';
+
+	const char *name = frame + strcspn(frame, ":]");
+
+	group->type = must_asprintf("%.*s", (int)(name - frame), frame);
+	name += *name == ':';
+	group->name = must_asprintf("%.*s", (int)strcspn(name, "]"), name);
+}
+
+static void fold_kernel_frames(const struct profile *profile, struct stack stack, struct buf *out)
+{
+	buf_add_text(out, "");
+	for (size_t depth = 1; depth + 1 < stack.depth; depth++) {
+		const char *text = profile_frame_text(profile, stack.frames[depth]);
+		size_t length;
+
+		if (frame_name_kind(text, &length) == FRAME_KERNEL)
+			buf_printf(out, "%s%.*s", out->len ? ";" : "", (int)length, text);
+	}
+}
+
+static void add_row(struct waits *waits, const struct profile *profile, const struct row *row,
+		    const char *folded)
+{
+	struct anatomist *anatomist = &waits->anatomist;
+	struct anatomy anatomy = anatomy_of(anatomist, profile, row->stack);
+	uint64_t site = profile_site(profile, row->site)->address;
+	struct group_key key = {
+		anatomy.leaf,
+		waits->by == WAITS_BY_CALLER ? 0 : wait_site_lock(site),
+		waits->by == WAITS_BY_LOCK ? 0 : anatomy.wanter,
+		waits->by == WAITS_BY_STACK ? dict_add_text(&anatomist->functions.strings, folded)
+					    : 0,
+	};
+	struct wait_group *group = vec_grow_to(&waits->groups, profile_intern(&waits->keys, key));
+	struct length_class *class =
+		vec_grow_to(&group->lengths, length_class_of(wait_site_longest(site)));
+	uint64_t count = *profile_counters(profile, row);
+	double weight = (double)row->weight;
+	struct short_text number;
+
+	if (!group->type)
+		name_lock(group, anatomy_name(anatomist, anatomy.leaf));
+	group->waits += count;
+	group->traced += row->samples;
+	group->total_ns += row->weight;
+	group->longest_ns = MAX(group->longest_ns, wait_site_longest(site));
+	class->waits += count;
+	class->total_ns += row->weight;
+	snprintf(number.text, sizeof(number.text), "%06x", wait_site_lock(site));
+	shares_add(&group->locks, number.text, weight);
+	shares_add(&group->callers, anatomy_name(anatomist, anatomy.wanter), weight);
+	shares_add(&group->entries, anatomy_name(anatomist, anatomy.entry), weight);
+	shares_add(&group->stacks, folded, weight);
+	culprits_add(&group->culprits, profile, row, weight);
+}
+
+static void take_file(void *context, const struct row_filter *filter, selected_rows *rows)
+{
+	struct waits *waits = context;
+	autobuf struct buf folded = {};
+
+	if (!filter->summary->counters.len)
+		return;
+	vec_each(selected, rows) {
+		const struct row *row = selected->row;
+
+		if (selected == rows->at || selected[-1].row->stack != row->stack) {
+			folded.len = 0;
+			fold_kernel_frames(filter->profile,
+					   profile_stack(filter->profile, row->stack), &folded);
+		}
+		add_row(waits, filter->profile, row, folded.at);
+	}
+	vec_each(group, &waits->groups)
+		culprits_end_file(&group->culprits, filter);
+}
+
+static int compare_groups(const void *a, const void *b, void *context)
+{
+	const struct wait_group *left = a, *right = b;
+
+	return COMPARE(right->total_ns, left->total_ns)
+		       ?: strcmp(shares_heaviest(&left->stacks).name, shares_heaviest(&right->stacks).name)
+		       ?: strcmp(shares_heaviest(&left->locks).name, shares_heaviest(&right->locks).name);
+}
+
+void waits_compute(const struct totals_request *request, const struct totals *samples,
+		   enum wait_grouping by, struct waits *waits)
+{
+	struct selection selection = *request->selection;
+	struct grain grain = { ANY_TIME,
+			       ALL_BUT(DETAIL_OWNER | DETAIL_PID | DETAIL_SITE | DETAIL_COUNTERS) };
+
+	*waits = (struct waits){ by };
+	if (dict_find_text(&samples->other_events, LOCK_WAIT_EVENT) == DICT_MISSING)
+		return;
+	selection.event = LOCK_WAIT_EVENT;
+	totals_compute(
+		&(struct totals_request){ &selection, .show_progress = request->show_progress,
+					  .observer =
+						  &(struct row_observer){ take_file, waits, grain,
+									  .needs_owners = true } },
+		&waits->totals);
+	vec_sort(&waits->groups, compare_groups, NULL);
+}
+
+void waits_free(struct waits *waits)
+{
+	vec_each(group, &waits->groups) {
+		free(group->type);
+		free(group->name);
+		vec_free(&group->lengths);
+		shares_free(&group->locks);
+		shares_free(&group->callers);
+		shares_free(&group->entries);
+		shares_free(&group->stacks);
+		culprits_free(&group->culprits);
+	}
+	vec_free(&waits->groups);
+	dict_free(&waits->keys);
+	anatomist_free(&waits->anatomist);
+	totals_free(&waits->totals);
+}
+
+uint64_t wait_group_quantile(const struct wait_group *group, double quantile)
+{
+	uint64_t passed = 0;
+
+	vec_each(class, &group->lengths) {
+		passed += class->waits;
+		if (class->waits && (double)passed >= quantile * (double)group->waits)
+			return class->total_ns / class->waits;
+	}
+	return group->longest_ns;
+}

@@ -1,0 +1,143 @@
+#include "analysis/stacks/ranking.h"
+
+struct group_key {
+	uint32_t comm, dso, symbol, kind, file, line;
+};
+
+struct group {
+	struct amount self, total;
+	uint64_t last_counted; /* the number of the stack, plus one */
+};
+
+struct last_group {
+	uint32_t number; /* plus one */
+	uint32_t comm;
+};
+
+struct grouper {
+	const struct totals *totals;
+	struct function_table *functions;
+	struct counter_sums *counters;
+	bool uses[RANK_KEY_COUNT];
+	struct dict keys;
+	VEC(struct group) groups;
+	VEC(struct last_group) last_of_function;
+	uint32_t empty_string;
+	uint64_t stacks_counted;
+};
+
+bool rank_keys_have(const struct rank_keys *keys, enum rank_key key)
+{
+	for (size_t i = 0; i < keys->len; i++)
+		if (keys->at[i] == key)
+			return true;
+	return false;
+}
+
+static uint32_t find_group(struct grouper *grouper, uint32_t number, uint32_t comm,
+			   struct place_key line)
+{
+	struct function function = *function_at(grouper->functions, number);
+	struct group_key key = {
+		.comm = grouper->uses[RANK_BY_COMM] ? comm : grouper->empty_string,
+		.dso = grouper->uses[RANK_BY_DSO] ? function.dso : grouper->empty_string,
+		.symbol = grouper->uses[RANK_BY_SYMBOL] ? function.name : grouper->empty_string,
+		.kind = grouper->uses[RANK_BY_SYMBOL] ? function.kind : 0,
+		.file = line.file,
+		.line = line.line,
+	};
+
+	return profile_intern(&grouper->keys, key);
+}
+
+static void add_place(struct grouper *grouper, uint32_t place)
+{
+	struct place_key line = *totals_place(grouper->totals, place);
+	struct amount amount = grouper->totals->by_place.at[place];
+	struct stack stack = totals_stack(grouper->totals, place);
+	uint32_t comm =
+		function_at(grouper->functions, function_of(grouper->functions, stack, 0))->name;
+	size_t leaf = stack.depth - 1;
+
+	grouper->stacks_counted++;
+	for (size_t depth = grouper->uses[RANK_BY_LINE] ? leaf : MIN(leaf, 1); depth <= leaf;
+	     depth++) {
+		uint32_t function = function_of(grouper->functions, stack, depth);
+		struct last_group *last = vec_grow_to(&grouper->last_of_function, function);
+
+		if (depth < leaf &&
+		    function_at(grouper->functions, function)->kind == FRAME_INCOMPLETE)
+			continue;
+		if (!last->number || grouper->uses[RANK_BY_LINE] ||
+		    (grouper->uses[RANK_BY_COMM] && last->comm != comm))
+			*last = (struct last_group){ 1 + find_group(grouper, function, comm, line),
+						     comm };
+
+		struct group *group = vec_grow_to(&grouper->groups, last->number - 1);
+
+		if (group->last_counted != grouper->stacks_counted)
+			amount_add(&group->total, amount);
+		group->last_counted = grouper->stacks_counted;
+		if (depth < leaf)
+			continue;
+		amount_add(&group->self, amount);
+		counter_sums_fold(grouper->counters, group - grouper->groups.at,
+				  &grouper->totals->counters, place);
+	}
+}
+
+static int compare_rows(const void *a, const void *b, void *by_total)
+{
+	const struct ranked *left = a, *right = b;
+	int by_self_weight = COMPARE(right->self.weight, left->self.weight);
+	int by_total_weight = COMPARE(right->total.weight, left->total.weight);
+
+	return (*(bool *)by_total ? by_total_weight ?: by_self_weight : by_self_weight ?: by_total_weight) ?:
+	       strcmp(left->comm, right->comm) ?: strcmp(left->symbol, right->symbol) ?:
+	       strcmp(left->dso, right->dso) ?: strcmp(left->file, right->file) ?: COMPARE(left->line, right->line);
+}
+
+void ranking_compute(const struct totals *totals, const struct rank_keys *keys, bool by_total,
+		     struct ranking *ranking)
+{
+	struct function_table *functions = &ranking->functions;
+	struct grouper grouper = { totals, functions, &ranking->counters };
+
+	*ranking = (struct ranking){ .functions = { &totals->profile, .by_dso = true } };
+	grouper.empty_string = dict_add_text(&functions->strings, "");
+	for (size_t i = 0; i < keys->len; i++)
+		grouper.uses[keys->at[i]] = true;
+
+	for (uint32_t place = 0; place < totals->by_place.len; place++)
+		add_place(&grouper, place);
+
+	vec_each(group, &grouper.groups) {
+		const struct group_key *key = dict_key(&grouper.keys, group - grouper.groups.at);
+
+		if (!group->total.samples && !group->total.weight)
+			continue;
+		vec_push(&ranking->rows,
+			 (struct ranked){
+				 .comm = function_string(functions, key->comm),
+				 .dso = function_string(functions, key->dso),
+				 .symbol = function_string(functions, key->symbol),
+				 .file = profile_string(&totals->profile, key->file),
+				 .kind = key->kind,
+				 .line = key->line,
+				 .self = group->self,
+				 .total = group->total,
+				 .number = group - grouper.groups.at,
+			 });
+	}
+	vec_sort(&ranking->rows, compare_rows, &by_total);
+	dict_free(&grouper.keys);
+	vec_free(&grouper.groups);
+	vec_free(&grouper.last_of_function);
+}
+
+void ranking_free(struct ranking *ranking)
+{
+	function_table_free(&ranking->functions);
+	counter_sums_free(&ranking->counters);
+	vec_free(&ranking->rows);
+}

@@ -1,0 +1,205 @@
+#include "analysis/time/timeline_samples.h"
+
+#include <math.h>
+
+#include "analysis/core/vital_totals.h"
+#include "base/text.h"
+
+#define NO_OWNER "(none)"
+
+const char *const timeline_split_names[SPLIT_COUNT] = { "mode",	  "comm",      "process",
+							"cgroup", "container", "pod",
+							"vm",	  "cpu",       "host" };
+
+static char *name_of_task(enum timeline_split split, const struct row_filter *filter,
+			  const struct task *task)
+{
+	const struct profile *profile = filter->profile;
+	struct cgroup_owner owner = owners_find_of_task(&filter->owners, profile, task);
+	const char *pod = owner.of[ID_POD], *namespace = owner.of[ID_NAMESPACE];
+	const char *program = profile_string(profile, profile_module(profile, task->program)->path);
+
+	switch (split) {
+	case SPLIT_PROCESS:
+		return must_asprintf("%s%s%u", basename(program), *program ? " " : "", task->pid);
+	case SPLIT_CGROUP:
+		return must_strdup(profile_string(profile, task->cgroup));
+	case SPLIT_CONTAINER:
+		return must_asprintf("%s%s%s", pod ?: "", pod ? "/" : "",
+				     owner.of[ID_CONTAINER] ?: NO_OWNER);
+	case SPLIT_POD:
+		return must_asprintf("%s%s%s", namespace ?: "", namespace ? "/" : "",
+				     pod ?: NO_OWNER);
+	case SPLIT_VM:
+		return must_strdup(owner.of[ID_VM] ?: NO_OWNER);
+	default:
+		return must_strdup(filter->summary->host);
+	}
+}
+
+/* `of_task` remembers the series of the current file's tasks, plus one. */
+static uint32_t series_of(struct timeline_gatherer *gatherer, const struct row_filter *filter,
+			  const struct row *row, u32_vec *of_task)
+{
+	const struct profile *profile = filter->profile;
+	bool is_of_stack = gatherer->split == SPLIT_MODE || gatherer->split == SPLIT_COMM;
+	uint32_t *known = is_of_stack ? vec_grow_to(&gatherer->series_of_stack, row->stack)
+				      : vec_grow_to(of_task, gatherer->split == SPLIT_CPU
+								     ? MIN(row->cpu, UINT16_MAX)
+								     : row->task);
+
+	if (*known)
+		return *known - 1;
+
+	const char *comm =
+		profile_frame_text(profile, profile_stack(profile, row->stack).frames[0]);
+	autofree char *name =
+		gatherer->split == SPLIT_MODE	? must_strdup(work_names[work_of_stack(
+							  profile, row->stack, &gatherer->verdicts)])
+		: gatherer->split == SPLIT_COMM ? must_strdup(comm)
+		: gatherer->split == SPLIT_CPU
+			? must_asprintf("CPU %u", row->cpu)
+			: name_of_task(gatherer->split, filter, profile_task(profile, row->task));
+
+	*known = 1 + dict_add_text(&gatherer->names, name);
+	return *known - 1;
+}
+
+static void take_file(void *context, const struct row_filter *filter, selected_rows *rows)
+{
+	struct timeline_gatherer *gatherer = context;
+	struct timeline *timeline = gatherer->timeline;
+	autovec u32_vec of_task = {};
+
+	if (timeline->interval % filter->summary->slice_ns)
+		timeline->unfit_slice = filter->summary->slice_ns;
+	if (gatherer->split == SPLIT_MODE && vitals_can_follow(filter->selection, BY_HOST))
+		steal_sums_add(&gatherer->steal, &filter->profile->vitals, filter->selection);
+	vec_each(selected, rows) {
+		int64_t offset = row_filter_slice(filter, selected->row).start - timeline->start;
+		struct timeline_cell cell = { series_of(gatherer, filter, selected->row, &of_task),
+					      offset / timeline->interval };
+
+		if (offset >= 0 && cell.bucket < timeline->bucket_count)
+			*vec_grow_to(&gatherer->weights, profile_intern(&gatherer->cells, cell)) +=
+				selected->amount.weight;
+	}
+}
+
+void timeline_gatherer_init(struct timeline_gatherer *gatherer, struct timeline *timeline,
+			    enum timeline_split split)
+{
+	static const unsigned details[SPLIT_COUNT] = {
+		[SPLIT_PROCESS] = DETAIL_OWNER | DETAIL_PID,
+		[SPLIT_CGROUP] = DETAIL_OWNER,
+		[SPLIT_CONTAINER] = DETAIL_OWNER,
+		[SPLIT_POD] = DETAIL_OWNER,
+		[SPLIT_VM] = DETAIL_OWNER,
+		[SPLIT_CPU] = DETAIL_CPU,
+		[SPLIT_HOST] = DETAIL_HOST,
+	};
+	struct grain grain = { timeline->interval, ALL_BUT(details[split]), STACK_OUTLINES,
+			       split == SPLIT_MODE ? STEAL_VITAL : 0 };
+
+	*gatherer = (struct timeline_gatherer){
+		timeline,
+		split,
+		{ take_file, gatherer, grain,
+		  split == SPLIT_MODE || (split >= SPLIT_CONTAINER && split <= SPLIT_VM) },
+		{ timeline->start, timeline->interval },
+	};
+	for (int work = WORK_USER; work <= WORK_IRQ && split == SPLIT_MODE; work++)
+		dict_add_text(&gatherer->names, work_names[work]);
+}
+
+void timeline_gatherer_free(struct timeline_gatherer *gatherer)
+{
+	dict_free(&gatherer->names);
+	dict_free(&gatherer->cells);
+	vec_free(&gatherer->weights);
+	vec_free(&gatherer->series_of_stack);
+	vec_free(&gatherer->verdicts);
+	vec_free(&gatherer->steal.buckets);
+}
+
+static void turn_into_rates(const struct timeline *timeline, struct timeline_series *series,
+			    double per)
+{
+	double weight = 0, time = 0;
+
+	for (size_t bucket = 0; bucket < timeline->bucket_count; bucket++) {
+		double recorded = (double)timeline->recorded_ns[bucket];
+
+		weight += series->values[bucket];
+		time += recorded;
+		series->values[bucket] = recorded ? series->values[bucket] * per / recorded : NAN;
+	}
+	series->mean = weight * per / time;
+}
+
+/* Returns the place in the timeline's series of each of the gatherer's. */
+static u32_vec choose_series(const struct timeline_gatherer *gatherer, size_t limit)
+{
+	struct timeline *timeline = gatherer->timeline;
+	autovec weighed_names names = {};
+	u32_vec places = {};
+
+	for (uint32_t i = 0; i < dict_count(&gatherer->names); i++)
+		vec_push(&names, (struct weighed_name){ dict_key(&gatherer->names, i), i });
+	for (uint32_t i = 0; i < gatherer->weights.len; i++) {
+		const struct timeline_cell *cell = dict_key(&gatherer->cells, i);
+
+		vec_grow_to(&names, cell->series)->weight += (double)gatherer->weights.at[i];
+	}
+	if (gatherer->split != SPLIT_MODE)
+		vec_sort(&names, weighed_names_compare, NULL);
+	for (size_t i = 0; i < names.len; i++) {
+		autofree char *others = must_asprintf("(%zu others)", names.len - i);
+
+		if (i <= limit)
+			vec_push(&timeline->series,
+				 timeline_new_series(timeline, i == limit && i + 1 < names.len
+								       ? others
+								       : names.at[i].name));
+		*vec_grow_to(&places, names.at[i].number) = MIN(i, limit);
+	}
+	return places;
+}
+
+static void add_steal(const struct steal_sums *steal, struct timeline *timeline)
+{
+	size_t count = MIN(steal->buckets.len, timeline->bucket_count);
+
+	timeline->steal = timeline_new_series(timeline, "steal");
+	for (size_t bucket = 0; bucket < count; bucket++)
+		timeline->steal.values[bucket] = (double)steal->buckets.at[bucket].stolen_ns;
+	turn_into_rates(timeline, &timeline->steal, 1);
+	for (size_t bucket = 0; bucket < timeline->bucket_count; bucket++)
+		if (bucket >= count || !steal->buckets.at[bucket].was_read)
+			timeline->steal.values[bucket] = NAN;
+}
+
+void timeline_finish(struct timeline_gatherer *gatherer, const struct totals *totals,
+		     const char *weight, size_t limit)
+{
+	struct timeline *timeline = gatherer->timeline;
+	autovec u32_vec places = choose_series(gatherer, limit);
+	struct rate_unit unit = rate_unit_of(weight);
+
+	snprintf(timeline->unit, sizeof(timeline->unit), "%s", unit.name);
+	timeline_measure_recorded_time(timeline, &totals->coverage);
+	timeline->total = timeline_new_series(timeline, "total");
+	for (uint32_t i = 0; i < gatherer->weights.len; i++) {
+		const struct timeline_cell *cell = dict_key(&gatherer->cells, i);
+		double more = (double)gatherer->weights.at[i];
+
+		timeline->total.values[cell->bucket] += more;
+		timeline->series.at[*vec_grow_to(&places, cell->series)].values[cell->bucket] +=
+			more;
+	}
+	turn_into_rates(timeline, &timeline->total, unit.per_nanoseconds);
+	vec_each(series, &timeline->series)
+		turn_into_rates(timeline, series, unit.per_nanoseconds);
+	if (gatherer->steal.buckets.len && streq(weight, WEIGHT_CPU))
+		add_steal(&gatherer->steal, timeline);
+}

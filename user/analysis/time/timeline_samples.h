@@ -1,0 +1,45 @@
+/* Fills a timeline from the samples. */
+#pragma once
+
+#include "analysis/core/totals.h"
+#include "analysis/time/timeline.h"
+#include "model/work.h"
+
+enum timeline_split {
+	SPLIT_MODE,
+	SPLIT_COMM,
+	SPLIT_PROCESS,
+	SPLIT_CGROUP,
+	SPLIT_CONTAINER,
+	SPLIT_POD,
+	SPLIT_VM,
+	SPLIT_CPU,
+	SPLIT_HOST,
+	SPLIT_COUNT,
+};
+
+extern const char *const timeline_split_names[SPLIT_COUNT];
+
+struct timeline_cell {
+	uint32_t series, bucket;
+};
+
+/* Gathers the samples that totals_compute() sums. */
+struct timeline_gatherer {
+	struct timeline *timeline;
+	enum timeline_split split;
+	struct row_observer observer;
+	struct steal_sums steal;
+	struct dict names, cells;
+	u64_vec weights;
+	u32_vec series_of_stack; /* plus one */
+	u32_vec verdicts;
+};
+
+void timeline_gatherer_init(struct timeline_gatherer *gatherer, struct timeline *timeline,
+			    enum timeline_split split);
+void timeline_gatherer_free(struct timeline_gatherer *gatherer);
+
+/* Fills the timeline. Series past the heaviest `limit` become one. */
+void timeline_finish(struct timeline_gatherer *gatherer, const struct totals *totals,
+		     const char *weight, size_t limit);

@@ -1,0 +1,275 @@
+#include "cli/flags/selection_flags.h"
+
+#include "base/clock.h"
+#include "base/dates/recurring_time.h"
+#include "base/log.h"
+#include "cli/commands.h"
+#include "cli/flags/label_flags.h"
+#include "record/perf/events.h"
+#include "store/archive/part.h"
+#include "store/clickhouse/client.h"
+#include "view/core/bundle.h"
+
+#define DEFAULT_WINDOW (30 * SECOND)
+
+static const char *flag_mode(const char *value, void *target)
+{
+	struct choice mode = { (const char *const[]){ "user", "kernel", "guest" }, MODE_GUEST };
+	bool is_known = !flag_choice(value, &mode);
+
+	*(enum cpu_mode *)target = MODE_USER + mode.chosen;
+	return is_known ? NULL : "user, kernel or guest";
+}
+
+static const char *flag_event(const char *value, void *target)
+{
+	return *(const char **)target ? "the only -e; give a command's events as one list"
+				      : flag_text(event_unalias(value), target);
+}
+
+static const char *flag_pattern(const char *value, void *target)
+{
+	struct selection *selection = target;
+
+	if (selection->has_pattern)
+		return "the only --match; join patterns with |";
+	selection->pattern_text = value;
+	selection->has_pattern = !regcomp(&selection->pattern, value, REG_EXTENDED | REG_NOSUB);
+	return selection->has_pattern ? NULL : "a POSIX extended regular expression";
+}
+
+static void add_flags(struct selection_flags *given)
+{
+	struct selection *selection = &given->selection;
+	const struct flag flags[SELECTION_FLAG_COUNT] = {
+		{ "dir", 0, "DIR", flag_text_list, &selection->dirs,
+		  "an archive, one of its files, or a bundle; may be repeated" },
+		{ "clickhouse", 0, "URL", flag_text, &selection->clickhouse.url,
+		  "a fleet's server, in place of --dir (default time: 24 hours)" },
+		{ "credentials", 0, "FILE", flag_text, &selection->clickhouse.credentials_path,
+		  "its USER:PASSWORD (default: $CLICKHOUSE_USER, $CLICKHOUSE_PASSWORD)" },
+		{ "since", 0, "TIME", flag_time, &given->since,
+		  "from this time: 10m, 03:12, 'yesterday 03:12', or as a log has it" },
+		{ "until", 0, "TIME", flag_time, &given->until,
+		  "up to, but not including, this time" },
+		{ "around", 0, "TIME", flag_time, &given->around, "before and after this time" },
+		{ "window", 0, "T", flag_duration, &given->window,
+		  "how far to each side of --around (default 30s)" },
+		{ "comm", 0, "GLOB", flag_text_list, &selection->comms, "threads with this name" },
+		{ "pid", 'p', "PIDS", flag_numbers, &selection->pids, "these processes" },
+		{ "tid", 't', "TIDS", flag_numbers, &selection->tids, "these threads" },
+		{ "cpu", 'C', "CPUS", flag_numbers, &selection->cpus, "these CPUs, such as 0,4-7" },
+		{ "cgroup", 0, "GLOB", flag_text_list, &selection->cgroups,
+		  "this cgroup and those below it" },
+		{ "unit", 0, "GLOB", flag_text_list, &selection->owners[ID_UNIT],
+		  "this systemd unit" },
+		{ "namespace", 'n', "GLOB", flag_text_list, &selection->owners[ID_NAMESPACE],
+		  "pods in this Kubernetes namespace" },
+		{ "workload", 0, "GLOB", flag_text_list, &selection->owners[ID_WORKLOAD],
+		  "the pods of this Deployment, StatefulSet or the like" },
+		{ "pod", 0, "GLOB", flag_text_list, &selection->owners[ID_POD],
+		  "this pod, by name, NAMESPACE/NAME or UID" },
+		{ "container", 0, "GLOB", flag_text_list, &selection->owners[ID_CONTAINER],
+		  "this container, by name or ID" },
+		{ "vm", 0, "GLOB", flag_text_list, &selection->owners[ID_VM],
+		  "this virtual machine, by name or number" },
+		{ "build", 0, "ID", flag_text_list, &selection->builds,
+		  "programs whose build ID starts so" },
+		{ "host", 0, "GLOB", flag_text_list, &selection->hosts, "recordings of this host" },
+		{ "label", 0, "KEY=GLOB", flag_wanted_label, &selection->labels,
+		  "recordings with this label" },
+		{ "mode", 0, "MODE", flag_mode, &selection->mode,
+		  "samples that landed in user, kernel or guest code" },
+		{ "match", 0, "REGEX", flag_pattern, selection,
+		  "stacks with a frame that matches" },
+		{ "event", 'e', "EVENT", flag_event, &selection->event,
+		  "this event's profile (default: the recording's first)" },
+	};
+
+	memcpy(given->flags, flags, sizeof(flags));
+}
+
+static void settle_span(struct selection_flags *given, const struct usage *usage)
+{
+	struct time_span *span = &given->selection.span;
+	int64_t window = given->window ?: DEFAULT_WINDOW;
+
+	if (!given->around.was_given && given->window)
+		usage_error(usage, "--window goes with --around");
+	if (given->around.was_given && (given->since.was_given || given->until.was_given))
+		usage_error(usage, "--around does not go with --since or --until");
+	if (given->around.was_given) {
+		/* It is today's as soon as its window has begun. */
+		int64_t middle = written_time_latest(&given->around,
+						     given->around.now + MIN(window, NEAR_FUTURE));
+
+		*span = (struct time_span){ middle - window,
+					    middle + MIN(window, INT64_MAX - middle) };
+	} else {
+		written_times_pair(&given->since, &given->until);
+		*span = (struct time_span){ given->since.moment, given->until.was_given
+									 ? given->until.moment
+									 : INT64_MAX };
+	}
+	if (span->start >= span->end)
+		usage_error(usage, "--since (%s) is not before --until (%s)",
+			    time_text(span->start).text, time_text(span->end).text);
+}
+
+void selection_flags_add(struct selection_flags *given, struct usage *usage)
+{
+	*given = (struct selection_flags){};
+	add_flags(given);
+	usage_add_group(usage, "Selection", given->flags);
+}
+
+static bool selector_is_for(const char *selector, const char *name)
+{
+	selector += strspn(selector, "-");
+	return !strncasecmp(selector, name, strlen(name)) && selector[strlen(name)] == '=';
+}
+
+string_vec selectors_values(const string_vec *selectors, const char *key)
+{
+	string_vec values = {};
+
+	vec_each(selector, selectors)
+		if (selector_is_for(*selector, key))
+			vec_push(&values, strchr(*selector, '=') + 1);
+	return values;
+}
+
+static void forget(struct selection_flags *given, const struct flag *flag)
+{
+	struct selection *selection = &given->selection;
+
+	if (flag->parse == flag_text_list || flag->parse == flag_wanted_label)
+		((string_vec *)flag->target)->len = 0;
+	if (flag->parse == flag_numbers)
+		((u32_vec *)flag->target)->len = 0;
+	if (flag->parse == flag_event)
+		selection->event = NULL;
+	if (flag->parse == flag_pattern && selection->has_pattern) {
+		regfree(&selection->pattern);
+		selection->has_pattern = false;
+	}
+}
+
+void selection_flags_override(struct selection_flags *given, const struct usage *usage,
+			      const char *source, const string_vec *selectors)
+{
+	bool is_overridden[SELECTION_FLAG_COUNT] = {};
+
+	vec_each(selector, selectors) {
+		const struct flag *flag = given->flags;
+
+		while (flag->name && !selector_is_for(*selector, flag->name))
+			flag++;
+		if (!flag->name)
+			usage_error(usage,
+				    "%s: '%s' is not KEY=VALUE with a flag of the selection as its "
+				    "key, such as build=1f3a, pod=web-0 or since=14:00",
+				    source, *selector);
+		if (!is_overridden[flag - given->flags])
+			forget(given, flag);
+		is_overridden[flag - given->flags] = true;
+
+		const char *value = strchr(*selector, '=') + 1;
+		const char *expected = flag->parse(value, flag->target);
+
+		if (expected)
+			usage_error(usage, "%s %s: '%s' is not %s", source, flag->name, value,
+				    expected);
+	}
+}
+
+bool selection_flags_filter(const string_vec *selectors)
+{
+	static const char *const others[] = { "dir",   "clickhouse", "credentials", "since",
+					      "until", "around",     "window",	    "event" };
+
+	vec_each(selector, selectors) {
+		bool is_other = false;
+
+		for (size_t i = 0; i < ARRAY_SIZE(others); i++)
+			is_other |= selector_is_for(*selector, others[i]);
+		if (!is_other)
+			return true;
+	}
+	return false;
+}
+
+const char *default_archive(const char *otherwise)
+{
+	const char *from_environment = getenv("FLAMELOG_DIR");
+
+	return from_environment && *from_environment ? from_environment : otherwise;
+}
+
+const char *default_archive_to_read(void)
+{
+	return default_archive(access(LOCAL_ARCHIVE, F_OK) ? SERVICE_ARCHIVE : LOCAL_ARCHIVE);
+}
+
+/* A bundle's baseline is read only if a time is given. */
+static void enter_bundle(struct selection *selection, bool has_time)
+{
+	CLEANUP(summary_free) struct summary first = {};
+	struct bundle_times times;
+
+	if (selection->dirs.len != 1 || !part_peek(selection->dirs.at[0], &first) ||
+	    !bundle_times_from_json(first.bundle, &times))
+		return;
+
+	autofree char *description = bundle_description(&first, &times);
+
+	log_info("%s", description);
+	if (!has_time)
+		selection->span = times.selected;
+}
+
+void source_flags_check(const struct selection *selection, const struct usage *usage)
+{
+	const char *url = selection->clickhouse.url;
+
+	if (url && selection->dirs.len)
+		usage_error(usage, "--clickhouse does not go with --dir");
+	if (url && clickhouse_url_problem(url))
+		usage_error(usage, "--clickhouse: %s", clickhouse_url_problem(url));
+	if (!url && selection->clickhouse.credentials_path)
+		usage_error(usage, "--credentials goes with --clickhouse");
+}
+
+/* From a whole ten minutes, since shorter parts are the slowest to read. */
+static int64_t fleet_default_start(int64_t end)
+{
+	int64_t start = MAX(MIN(end, clock_read(CLOCK_REALTIME)) - DAY, 0);
+
+	return start - start % part_lengths[1];
+}
+
+void selection_flags_settle(struct selection_flags *given, const struct usage *usage)
+{
+	struct selection *selection = &given->selection;
+
+	settle_span(given, usage);
+	given->has_time = selection->span.start || selection->span.end != INT64_MAX;
+	given->has_source = selection->dirs.len || selection->clickhouse.url;
+	source_flags_check(selection, usage);
+	if (selection->clickhouse.url && !selection->span.start)
+		selection->span.start = fleet_default_start(selection->span.end);
+	if (!given->has_source)
+		vec_push(&selection->dirs, default_archive_to_read());
+	enter_bundle(selection, given->has_time);
+}
+
+char **selection_flags_parse(struct selection_flags *given, struct usage *usage, int argc,
+			     char **argv)
+{
+	selection_flags_add(given, usage);
+
+	char **rest = flags_parse(usage, argc, argv);
+
+	selection_flags_settle(given, usage);
+	return rest;
+}

@@ -1,0 +1,291 @@
+#include "model/selection.h"
+
+#include <fnmatch.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "base/typed.h"
+
+#define MIN_ID_PREFIX 4
+
+enum verdict {
+	UNTESTED,
+	MATCHES,
+	DIFFERS,
+};
+
+void selection_free(struct selection *selection)
+{
+	vec_free(&selection->dirs);
+	vec_free(&selection->comms);
+	vec_free(&selection->cgroups);
+	vec_free(&selection->hosts);
+	for (int field = 0; field < ID_FIELD_COUNT; field++)
+		vec_free(&selection->owners[field]);
+	vec_free(&selection->builds);
+	vec_free(&selection->other_hosts);
+	vec_free(&selection->other_builds);
+	vec_free(&selection->programs);
+	vec_free(&selection->labels);
+	vec_free(&selection->pids);
+	vec_free(&selection->tids);
+	vec_free(&selection->cpus);
+	if (selection->has_pattern)
+		regfree(&selection->pattern);
+}
+
+bool selection_picks_owners(const struct selection *selection)
+{
+	for (int field = 0; field < ID_FIELD_COUNT; field++)
+		if (selection->owners[field].len)
+			return true;
+	return false;
+}
+
+bool selection_picks_cgroups(const struct selection *selection)
+{
+	return selection->cgroups.len || selection_picks_owners(selection);
+}
+
+bool selection_picks_programs(const struct selection *selection)
+{
+	return selection->builds.len || selection->other_builds.len || selection->programs.len;
+}
+
+bool selection_picks_samples(const struct selection *selection)
+{
+	return selection->comms.len || selection_picks_programs(selection) || selection->cpus.len ||
+	       selection->mode || selection->has_pattern;
+}
+
+bool selection_has_filters(const struct selection *selection)
+{
+	return selection->hosts.len || selection->other_hosts.len || selection->labels.len ||
+	       selection->pids.len || selection->tids.len || selection_picks_cgroups(selection) ||
+	       selection_picks_samples(selection);
+}
+
+bool selection_has_number(const u32_vec *numbers, uint32_t wanted)
+{
+	vec_each(number, numbers)
+		if (*number == wanted)
+			return true;
+	return !numbers->len;
+}
+
+/* A name such as "kworker[1]" is also taken as it stands. */
+static bool glob_matches(const char *glob, const char *text, int flags)
+{
+	return streq(glob, text) || !fnmatch(glob, text, flags);
+}
+
+static bool has_text(const string_vec *globs, const char *text)
+{
+	vec_each(glob, globs)
+		if (glob_matches(*glob, text, 0))
+			return true;
+	return !globs->len;
+}
+
+/* A file can hold a label with the spaces and quotes that were typed around its parts. */
+static bool has_label(json_t *labels, const char *wanted)
+{
+	size_t key_length = strcspn(wanted, "=");
+	const char *stored_key;
+	json_t *stored_value;
+
+	json_object_foreach(labels, stored_key, stored_value) {
+		autofree char *key = typed_tidy(stored_key);
+		autofree char *value = typed_tidy(json_string_value(stored_value) ?: "");
+
+		if (strlen(key) == key_length && starts_with(wanted, key) &&
+		    glob_matches(wanted + key_length + 1, value, 0))
+			return true;
+	}
+	return false;
+}
+
+bool selection_has_file(const struct selection *selection, const struct summary *summary)
+{
+	vec_each(label, &selection->labels)
+		if (!has_label(summary->labels, *label))
+			return false;
+	return summary->minute < selection->span.end &&
+	       summary->minute + MINUTE > selection->span.start &&
+	       has_text(&selection->hosts, summary->host) &&
+	       !(selection->other_hosts.len && has_text(&selection->other_hosts, summary->host));
+}
+
+/* "cycles" also finds "cycles:u", and "sched_switch" finds "sched:sched_switch". */
+static bool event_is_called(const char *event, const char *typed)
+{
+	const char *colon = strchrnul(event, ':');
+
+	return !strcasecmp(event, typed) || (*colon && !strcasecmp(colon + 1, typed)) ||
+	       (strlen(typed) == (size_t)(colon - event) &&
+		!strncasecmp(event, typed, strlen(typed)));
+}
+
+/* Of "cycles:u" and "cycles", which were sampled together, "cycles" means the second. */
+bool selection_means_event(const struct selection *selection, const struct summary *summary)
+{
+	const char *typed = selection->event;
+
+	if (!typed)
+		return summary_is_primary(summary);
+	vec_each(exact, &summary->events)
+		if (!strcasecmp(exact->text, typed))
+			return !strcasecmp(summary->event, typed);
+	return event_is_called(summary->event, typed);
+}
+
+/* A cgroup stands for those below it too. The slashes at either end may be left out. */
+static bool has_cgroup(const string_vec *globs, const char *path)
+{
+	vec_each(given, globs) {
+		autofree char *glob = must_strdup(*given + (**given == '/'));
+
+		if (ends_with(glob, "/"))
+			glob[strlen(glob) - 1] = '\0';
+		if (!*glob || glob_matches(glob, path + (*path == '/'), FNM_LEADING_DIR))
+			return true;
+	}
+	return !globs->len;
+}
+
+/* People give a hash by its first characters, in either case. */
+static bool id_matches(const char *given, const char *id)
+{
+	return id && *id &&
+	       ((strlen(given) >= MIN_ID_PREFIX && !strncasecmp(given, id, strlen(given))) ||
+		!fnmatch(given, id, FNM_CASEFOLD));
+}
+
+static bool owner_matches(const char *glob, const struct cgroup_owner *owner,
+			  enum identity_field field)
+{
+	const char *name = owner->of[field];
+
+	if (!name)
+		return false;
+
+	autofree char *spelt_out =
+		field == ID_POD ? must_asprintf("%s/%s", owner->of[ID_NAMESPACE] ?: "", name)
+				: NULL;
+	autofree char *as_service = field == ID_UNIT ? must_asprintf("%s.service", glob) : NULL;
+	bool has_wildcard = strpbrk(glob, "*?[");
+
+	return glob_matches(glob, name, 0) || (as_service && glob_matches(as_service, name, 0)) ||
+	       (spelt_out && strchr(glob, '/') && glob_matches(glob, spelt_out, 0)) ||
+	       (field == ID_POD && !has_wildcard && id_matches(glob, owner->of[ID_POD_UID])) ||
+	       (field == ID_CONTAINER && !has_wildcard &&
+		id_matches(glob, owner->of[ID_CONTAINER_ID])) ||
+	       (field == ID_VM && streq(glob, owner->of[ID_VM_ID] ?: ""));
+}
+
+static bool has_owner(const struct selection *selection, struct cgroup_owner owner)
+{
+	for (int field = 0; field < ID_FIELD_COUNT; field++) {
+		bool matches = !selection->owners[field].len;
+
+		vec_each(glob, &selection->owners[field])
+			matches |= owner_matches(*glob, &owner, field);
+		if (!matches)
+			return false;
+	}
+	return true;
+}
+
+bool selection_has_cgroup(const struct selection *selection, const struct owners *owners,
+			  const char *path)
+{
+	return has_cgroup(&selection->cgroups, path) &&
+	       (!selection_picks_owners(selection) ||
+		has_owner(selection, owners_find(owners, path)));
+}
+
+static bool has_id(const string_vec *given, const char *id)
+{
+	vec_each(each, given)
+		if (id_matches(*each, id))
+			return true;
+	return false;
+}
+
+static bool has_program(const struct selection *selection, const struct profile *profile,
+			const struct module *program)
+{
+	const char *build_id = profile_string(profile, program->build_id);
+
+	return (!selection->builds.len || has_id(&selection->builds, build_id)) &&
+	       !has_id(&selection->other_builds, build_id) &&
+	       has_text(&selection->programs, basename(profile_string(profile, program->path)));
+}
+
+bool selection_has_task(const struct selection *selection, const struct profile *profile,
+			const struct owners *owners, const struct task *task)
+{
+	return has_program(selection, profile, profile_module(profile, task->program)) &&
+	       selection_has_number(&selection->pids, task->pid) &&
+	       selection_has_number(&selection->tids, task->tid) &&
+	       has_cgroup(&selection->cgroups, profile_string(profile, task->cgroup)) &&
+	       (!selection_picks_owners(selection) ||
+		has_owner(selection, owners_find_of_task(owners, profile, task)));
+}
+
+bool selection_has_cpu(const struct selection *selection, uint32_t cpu)
+{
+	return selection_has_number(&selection->cpus, cpu);
+}
+
+bool selection_has_comm(const struct selection *selection, const char *name)
+{
+	return has_text(&selection->comms, name);
+}
+
+/* Both "^schedule$" and "_\[k\]$" should find the kernel's schedule_[k]. */
+bool selection_has_frame(const struct selection *selection, const char *text)
+{
+	const regex_t *pattern = &selection->pattern;
+	size_t length;
+
+	frame_name_kind(text, &length);
+
+	autofree char *name = must_asprintf("%.*s", (int)length, text);
+
+	return !regexec(pattern, name, 0, NULL, 0) ||
+	       (text[length] && !regexec(pattern, text, 0, NULL, 0));
+}
+
+enum cpu_mode stack_mode(const struct profile *profile, uint32_t number)
+{
+	struct stack stack = profile_stack(profile, number);
+	size_t length;
+	enum frame_kind leaf = frame_name_kind(
+		profile_frame_text(profile, stack.frames[stack.depth - 1]), &length);
+
+	return leaf == FRAME_KERNEL ? MODE_KERNEL : leaf == FRAME_GUEST ? MODE_GUEST : MODE_USER;
+}
+
+bool selection_has_stack(const struct selection *selection, const struct profile *profile,
+			 uint32_t number, u32_vec *frame_matches)
+{
+	struct stack stack = profile_stack(profile, number);
+
+	if ((selection->comms.len &&
+	     !has_text(&selection->comms, profile_frame_text(profile, stack.frames[0]))) ||
+	    (selection->mode && selection->mode != stack_mode(profile, number)))
+		return false;
+	for (size_t i = 1; i < stack.depth && selection->has_pattern; i++) {
+		uint32_t *verdict = vec_grow_to(frame_matches, stack.frames[i]);
+
+		if (*verdict == UNTESTED)
+			*verdict = selection_has_frame(selection,
+						       profile_frame_text(profile, stack.frames[i]))
+					   ? MATCHES
+					   : DIFFERS;
+		if (*verdict == MATCHES)
+			return true;
+	}
+	return !selection->has_pattern;
+}

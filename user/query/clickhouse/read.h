@@ -1,8 +1,0 @@
-#pragma once
-
-#include "clickhouse/client.h"
-#include "query/source.h"
-
-/* As source_read(). It hands nothing more over once the client has failed. */
-void clickhouse_read(struct clickhouse *client, const struct selection *selection,
-		     const struct source_reader *taker, struct source_outcome *outcome);

@@ -1,8 +1,0 @@
-/* How much of a selection has a frame with some text in its name. */
-#pragma once
-
-#include "query/functions.h"
-#include "query/totals.h"
-
-/* In any letter case. A stack counts once. */
-struct amount search_stacks(const struct totals *totals, bool joins_unnamed, const char *text);

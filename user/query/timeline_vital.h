@@ -1,9 +1,0 @@
-/* Fills a timeline from a vital. */
-#pragma once
-
-#include "query/timeline.h"
-#include "query/vital_totals.h"
-
-/* Fills it with the `limit` highest series whose subjects match the glob, which may be NULL. */
-void timeline_of_vital(struct timeline *timeline, const struct vital_totals *totals,
-		       const char *subjects, size_t limit);

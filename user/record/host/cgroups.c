@@ -1,0 +1,125 @@
+#include "record/host/cgroups.h"
+
+#include <errno.h>
+#include <mntent.h>
+#include <sys/stat.h>
+
+#include "base/io.h"
+#include "base/log.h"
+#include "base/text.h"
+
+#define ROOT_INODE 1
+
+struct cgroup_mount {
+	char path[PATH_MAX];
+	dev_t device;
+	bool shows_root; /* not so in a cgroup namespace, where paths differ from the samples' */
+	uint32_t hierarchy;
+};
+
+typedef VEC(struct cgroup_mount) mount_vec;
+
+/* Lines are "NUMBER:CONTROLLER,...:PATH". Gives the first whose controller is an option. */
+static uint32_t hierarchy_of(const struct mntent *mount)
+{
+	autofree char *lines = read_text("/proc/self/cgroup");
+
+	for (char *rest = lines, *line; (line = strsep(&rest, "\n"));) {
+		const char *number = strsep(&line, ":");
+		char *controllers = strsep(&line, ":");
+
+		for (const char *controller; (controller = strsep(&controllers, ","));)
+			if (*controller && hasmntopt(mount, controller))
+				return strtoul(number, NULL, 10);
+	}
+	return 0;
+}
+
+static mount_vec list_mounts(void)
+{
+	FILE *table = setmntent("/proc/self/mounts", "re");
+	mount_vec mounts = {};
+	struct stat status;
+
+	for (const struct mntent *entry; table && (entry = getmntent(table));) {
+		if (!starts_with(entry->mnt_type, "cgroup") || stat(entry->mnt_dir, &status))
+			continue;
+
+		struct cgroup_mount mount = { .device = status.st_dev,
+					      .shows_root = status.st_ino == ROOT_INODE };
+
+		snprintf(mount.path, sizeof(mount.path), "%s", entry->mnt_dir);
+		mount.hierarchy = streq(entry->mnt_type, "cgroup2") ? 0 : hierarchy_of(entry);
+		vec_push(&mounts, mount);
+	}
+	if (table)
+		endmntent(table);
+	return mounts;
+}
+
+enum cgroup_mode cgroup_mode(void)
+{
+	autovec mount_vec mounts = list_mounts();
+	bool has_v1 = false, has_v2 = false;
+
+	vec_each(mount, &mounts)
+		*(mount->hierarchy ? &has_v1 : &has_v2) = true;
+	return has_v1 && has_v2 ? CGROUP_HYBRID
+	       : has_v1		? CGROUP_V1
+	       : has_v2		? CGROUP_V2
+				: CGROUP_NONE;
+}
+
+uint32_t cgroup_cpu_hierarchy(void)
+{
+	return hierarchy_of(&(struct mntent){ .mnt_opts = "cpu" });
+}
+
+struct cgroup_controller cgroup_controller_find(const char *name)
+{
+	autovec mount_vec mounts = list_mounts();
+	uint32_t hierarchy = hierarchy_of(&(struct mntent){ .mnt_opts = (char *)name });
+	struct cgroup_controller controller = { .is_v1 = hierarchy != 0 };
+
+	vec_each(mount, &mounts)
+		if (mount->hierarchy == hierarchy && mount->shows_root)
+			memcpy(controller.mount, mount->path, sizeof(controller.mount));
+	return controller;
+}
+
+static bool is_folder_of(const char *path, const struct cgroup_mount *mount,
+			 struct cgroup_place *place)
+{
+	autofree char *real = realpath(path, NULL);
+	struct stat status;
+
+	if (!real || stat(real, &status) || !S_ISDIR(status.st_mode) ||
+	    status.st_dev != mount->device)
+		return false;
+	*place = (struct cgroup_place){ mount->hierarchy, status.st_ino, "/" };
+	if (starts_with(real, mount->path) && real[strlen(mount->path)])
+		snprintf(place->path, sizeof(place->path), "%s", real + strlen(mount->path));
+	return true;
+}
+
+int cgroup_resolve(const char *path, struct cgroup_place *place)
+{
+	autovec mount_vec mounts = list_mounts();
+	const uint32_t preferred[] = { cgroup_cpu_hierarchy(), 0 };
+
+	vec_each(mount, &mounts)
+		if (is_folder_of(path, mount, place))
+			return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(preferred) && *path; i++) {
+		vec_each(mount, &mounts) {
+			autofree char *inside = must_asprintf("%s/%s", mount->path, path);
+
+			if (mount->hierarchy == preferred[i] && is_folder_of(inside, mount, place))
+				return 0;
+		}
+	}
+	return fail(ENOENT,
+		    "there is no cgroup '%s'. Give its folder under /sys/fs/cgroup, or its path as "
+		    "/proc/PID/cgroup shows it",
+		    path);
+}

@@ -1,0 +1,55 @@
+#include "record/host/own_cost.h"
+
+#include "base/clock.h"
+#include "base/io.h"
+
+/* Counted from the field after the name in /proc/PID/stat. */
+#define CHILDREN_USER_FIELD 13
+
+static uint64_t field_of(const char *text, int number)
+{
+	for (; text && number; number--)
+		text = strchr(text + 1, ' ');
+	return text ? strtoull(text, NULL, 10) : 0;
+}
+
+static uint64_t cpu_time_with_jobs(pid_t helper)
+{
+	autofree char *status = read_text("/proc/%d/stat", helper);
+	const char *fields = status ? strrchr(status, ')') : NULL;
+	uint64_t ticks = field_of(fields, 1 + CHILDREN_USER_FIELD) +
+			 field_of(fields, 2 + CHILDREN_USER_FIELD);
+	clockid_t clock;
+
+	return ticks * (SECOND / sysconf(_SC_CLK_TCK)) +
+	       (clock_getcpuclockid(helper, &clock) ? 0 : clock_read(clock));
+}
+
+struct cpu_cost own_cpu_time(pid_t helper)
+{
+	return (struct cpu_cost){ clock_read(CLOCK_PROCESS_CPUTIME_ID),
+				  helper ? cpu_time_with_jobs(helper) : 0, helper };
+}
+
+uint64_t own_resident_bytes(void)
+{
+	autofree char *pages = read_text("/proc/self/statm");
+
+	return field_of(pages, 1) * getpagesize();
+}
+
+uint64_t own_bpf_bytes(void)
+{
+	static const char label[] = "\nmemlock:";
+	CLEANUP(name_vec_free) name_vec fds = {};
+	uint64_t bytes = 0;
+
+	list_directory(AT_FDCWD, "/proc/self/fdinfo", &fds);
+	vec_each(fd, &fds) {
+		autofree char *info = read_text("/proc/self/fdinfo/%s", *fd);
+		const char *line = info ? strstr(info, label) : NULL;
+
+		bytes += line ? strtoull(line + strlen(label), NULL, 10) : 0;
+	}
+	return bytes;
+}

@@ -1,0 +1,324 @@
+#include "record/kernel/sampler.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <stddef.h>
+#include <sys/mman.h>
+
+#include "base/io.h"
+#include "record/kernel/identify.h"
+#include "sample.skel.h"
+
+#define MIN_STACK_ENTRIES 16384
+#define MAX_STACK_ENTRIES 131072
+#define MIN_RING_BYTES (1U << 20)
+#define MAX_RING_BYTES (8U << 20)
+#define MIN_THREAD_ENTRIES 16384
+#define MAX_THREAD_ENTRIES 262144
+#define THREAD_ENTRIES_PER_CPU 2048
+#define BATCH_ENTRIES 2048
+
+static int print_libbpf(enum libbpf_print_level level, const char *format, va_list args)
+{
+	return level != LIBBPF_DEBUG && getenv("FLAMELOG_DEBUG") ? vfprintf(stderr, format, args)
+								 : 0;
+}
+
+const char *sampler_advice(int error)
+{
+	if (error == -EPERM)
+		return "Run it with sudo. In a container, allow the bpf and perf_event_open system "
+		       "calls.";
+	if (error == -ENOMEM)
+		return "Raise the memory limit, or lower -F, --drain or --map-entries.";
+	if (error == -ENOSYS)
+		return "Use a kernel built with CONFIG_BPF_SYSCALL=y and CONFIG_BPF_EVENTS=y.";
+	return "This kernel is not supported yet. Please report it, with the output of: sudo "
+	       "FLAMELOG_DEBUG=1 flamelog doctor";
+}
+
+int sampler_create_arena(uint32_t cells)
+{
+	struct bpf_map_create_opts options = { .sz = sizeof(options),
+					       .map_flags = BPF_F_INNER_MAP | BPF_F_MMAPABLE };
+
+	return bpf_map_create(BPF_MAP_TYPE_ARRAY, "unwind_tables", sizeof(__u32),
+			      sizeof(union unwind_cell), cells, &options);
+}
+
+static size_t value_size(const struct sampler *sampler)
+{
+	return offsetof(struct sample_value, counters) + sampler->counter_count * sizeof(__u64);
+}
+
+static uint32_t power_of_two_from(uint64_t wanted)
+{
+	uint32_t size = 1;
+
+	while (size < wanted)
+		size *= 2;
+	return size;
+}
+
+static uint32_t thread_entries(const struct sampler *sampler)
+{
+	uint32_t wanted = THREAD_ENTRIES_PER_CPU * sysconf(_SC_NPROCESSORS_ONLN);
+
+	return sampler->counter_count
+		       ? power_of_two_from(MIN(MAX(wanted, MIN_THREAD_ENTRIES), MAX_THREAD_ENTRIES))
+		       : 1;
+}
+
+/* The ring holds a few seconds of stacks that are all new. */
+static uint32_t ring_size(const struct sampler_settings *settings)
+{
+	uint64_t wanted =
+		settings->ring_bytes
+			?: MIN(MAX(64ULL * settings->map_entries, MIN_RING_BYTES), MAX_RING_BYTES);
+
+	return power_of_two_from(MAX(wanted, (uint64_t)getpagesize()));
+}
+
+/* Each program that walks stacks takes the verifier's time, so only those in use are loaded. */
+static int load_programs(const struct sampler_settings *settings, struct sampler *sampler)
+{
+	struct sample_bpf *skeleton = sampler->skeleton;
+	struct bpf_program *tracepoints[MAX_TRACEPOINTS] = { skeleton->progs.tracepoint_0,
+							     skeleton->progs.tracepoint_1,
+							     skeleton->progs.tracepoint_2,
+							     skeleton->progs.tracepoint_3 };
+
+	bpf_program__set_autoload(skeleton->progs.sample, settings->has_perf_events);
+	bpf_program__set_autoload(skeleton->progs.switch_stint, settings->config.measures_stints);
+	bpf_program__set_autoload(skeleton->progs.settle_exit, sampler->counter_count);
+	bpf_program__set_autoload(skeleton->progs.settle_tasks, sampler->counter_count);
+	for (uint32_t i = 0; i < MAX_TRACEPOINTS; i++)
+		bpf_program__set_autoload(tracepoints[i], i < settings->tracepoint_count);
+
+	int error = sample_bpf__load(skeleton);
+
+	for (uint32_t i = 0; i < MAX_TRACEPOINTS; i++)
+		sampler->tracepoints[i] = bpf_program__fd(tracepoints[i]);
+	sampler->sample = bpf_program__fd(skeleton->progs.sample);
+	sampler->switch_stint = bpf_program__fd(skeleton->progs.switch_stint);
+	sampler->settle_exit = bpf_program__fd(skeleton->progs.settle_exit);
+	sampler->settle_tasks = bpf_program__fd(skeleton->progs.settle_tasks);
+	sampler->list_tasks = bpf_program__fd(skeleton->progs.list_tasks);
+	sampler->identify = bpf_program__fd(skeleton->progs.identify);
+	return error;
+}
+
+static int load(const struct sampler_settings *settings, struct sampler *sampler)
+{
+	struct sample_bpf *skeleton = sampler->skeleton;
+	autoclose int arena = sampler_create_arena(1);
+
+	if (arena < 0)
+		return arena;
+	for (uint32_t i = 0; i < SAMPLE_MAP_COUNT; i++) {
+		sampler->sample_maps[i] =
+			bpf_map_create(BPF_MAP_TYPE_HASH, "samples", sizeof(struct sample_key),
+				       value_size(sampler), sampler->map_entries, NULL);
+		if (sampler->sample_maps[i] < 0)
+			return sampler->sample_maps[i];
+	}
+	skeleton->rodata->config = settings->config;
+	skeleton->rodata->config.page_shift = __builtin_ctz(getpagesize());
+	skeleton->rodata->config.max_kernel_frames =
+		MIN(read_number("/proc/sys/kernel/perf_event_max_stack", MAX_KERNEL_FRAMES),
+		    MAX_KERNEL_FRAMES - 1);
+	skeleton->rodata->config.mark_set_mask = sampler->mark_sets - 1;
+	skeleton->rodata->config.thread_counts_mask = thread_entries(sampler) - 1;
+	bpf_map__set_max_entries(skeleton->maps.thread_counts, thread_entries(sampler));
+	bpf_map__set_value_size(skeleton->maps.thread_counts,
+				offsetof(struct thread_counts, counts) +
+					sampler->counter_count * sizeof(__u64));
+	bpf_map__set_inner_map_fd(skeleton->maps.arenas, arena);
+	bpf_map__set_inner_map_fd(skeleton->maps.sample_maps, sampler->sample_maps[0]);
+	bpf_map__set_max_entries(skeleton->maps.marks, sampler->mark_sets);
+	bpf_map__set_max_entries(skeleton->maps.files, MAX_FILES);
+	bpf_map__set_max_entries(skeleton->maps.events, ring_size(settings));
+	bpf_map__set_max_entries(skeleton->maps.counters,
+				 libbpf_num_possible_cpus() * MAX_COUNTERS);
+	bpf_map__set_max_entries(skeleton->maps.tallies, 2 * sampler->event_count * TALLY_MINUTES);
+	return load_programs(settings, sampler);
+}
+
+static int map_marks(struct sampler *sampler)
+{
+	void *sets =
+		mmap(NULL, sampler->mark_sets * sizeof(struct mark_set), PROT_READ | PROT_WRITE,
+		     MAP_SHARED, bpf_map__fd(sampler->skeleton->maps.marks), 0);
+
+	sampler->marks = sets == MAP_FAILED ? NULL : sets;
+	return sampler->marks ? 0 : -errno;
+}
+
+void sampler_ask_for_stack(void *context, uint64_t hash)
+{
+	struct sampler *sampler = context;
+	__u64 *keys = sampler->marks[hash & (sampler->mark_sets - 1)].keys;
+
+	/* Two CPUs may have marked it at once. */
+	for (int way = 0; way < MARK_WAYS; way++)
+		if (__atomic_load_n(&keys[way], __ATOMIC_RELAXED) == hash)
+			__atomic_store_n(&keys[way], 0, __ATOMIC_RELAXED);
+}
+
+void sampler_ask_for_object(void *context, uint64_t key)
+{
+	struct sampler *sampler = context;
+
+	sampler_ask_for_stack(sampler, key);
+	sampler->state->object_generation++;
+}
+
+/* An update of a map of maps returns only when no program still uses the old value. */
+static int put_sample_map(const struct sampler *sampler, __u32 number)
+{
+	return bpf_map_update_elem(bpf_map__fd(sampler->skeleton->maps.sample_maps), &number,
+				   &sampler->sample_maps[number], BPF_ANY);
+}
+
+int sampler_load(const struct sampler_settings *settings, struct sampler **loaded)
+{
+	/* Otherwise libbpf searches modules for a type that the kernel lacks, which takes
+	 * CAP_SYS_ADMIN. */
+	struct bpf_object_open_opts options = { .sz = sizeof(options),
+						.btf_custom_path = KERNEL_BTF_PATH };
+	struct sampler *sampler = must_calloc(1, sizeof(*sampler));
+
+	libbpf_set_print(print_libbpf);
+	*sampler = (struct sampler){
+		.skeleton = sample_bpf__open_opts(&options),
+		.sample_maps = { -1, -1 },
+		.event_count = settings->config.event_count,
+		.counter_count = settings->config.counter_count,
+		.map_entries = settings->map_entries,
+		.stack_entries =
+			MIN(MAX(settings->map_entries, MIN_STACK_ENTRIES), MAX_STACK_ENTRIES),
+	};
+
+	/* Sets are then half full at most, and seldom overflow. */
+	sampler->mark_sets =
+		power_of_two_from(2ULL * (sampler->stack_entries + MAX_OBJECTS)) / MARK_WAYS;
+
+	struct sample_bpf *skeleton = sampler->skeleton;
+	int error = !skeleton ? -ENOMEM : load(settings, sampler) ?: map_marks(sampler);
+
+	for (uint32_t i = 0; i < SAMPLE_MAP_COUNT && !error; i++)
+		error = put_sample_map(sampler, i);
+	if (error) {
+		sampler_free(sampler);
+		return error;
+	}
+	sampler->state = &skeleton->bss->state;
+	sampler->files = bpf_map__fd(skeleton->maps.files);
+	sampler->arenas = bpf_map__fd(skeleton->maps.arenas);
+	sampler->counters = bpf_map__fd(skeleton->maps.counters);
+	sampler->events = bpf_map__fd(skeleton->maps.events);
+
+	struct identity self = identify_self(sampler->identify, NULL);
+
+	sampler->state->pid_level = self.pid_level;
+	sampler->state->pid_namespace = self.pid_namespace;
+	*loaded = sampler;
+	return 0;
+}
+
+void sampler_free(struct sampler *sampler)
+{
+	if (!sampler)
+		return;
+	if (sampler->marks)
+		munmap(sampler->marks, sampler->mark_sets * sizeof(struct mark_set));
+	sample_bpf__destroy(sampler->skeleton);
+	for (int i = 0; i < SAMPLE_MAP_COUNT; i++)
+		close_at(&sampler->sample_maps[i]);
+	free(sampler);
+}
+
+static int take_samples(int map, struct harvest *harvest)
+{
+	for (__u64 position, *from = NULL;; from = &position) {
+		__u32 count = BATCH_ENTRIES;
+
+		vec_reserve(&harvest->keys, count);
+		vec_reserve(&harvest->values, count * harvest->value_words);
+
+		int error = bpf_map_lookup_and_delete_batch(
+			map, from, &position, harvest->keys.at + harvest->keys.len,
+			harvest->values.at + harvest->values.len, &count, NULL);
+
+		if (error && error != -ENOENT)
+			return error;
+		harvest->keys.len += count;
+		harvest->values.len += count * harvest->value_words;
+		if (error)
+			return 0;
+	}
+}
+
+static void add_tally(struct harvest *harvest, uint32_t event, const struct tally *tally)
+{
+	vec_each(known, &harvest->tallies) {
+		struct tally *total = &known->of_all_cpus;
+
+		if (known->event != event || total->minute != tally->minute)
+			continue;
+		total->seen += tally->seen;
+		total->weight += tally->weight;
+		total->spent_ns += tally->spent_ns;
+		for (int loss = 0; loss < LOSS_COUNT; loss++)
+			total->lost[loss] += tally->lost[loss];
+		return;
+	}
+	vec_push(&harvest->tallies, (struct event_tally){ event, *tally });
+}
+
+static int take_tallies(const struct sampler *sampler, __u32 idle, struct harvest *harvest)
+{
+	int map = bpf_map__fd(sampler->skeleton->maps.tallies);
+	__u32 count = sampler->event_count * TALLY_MINUTES, first = idle * count;
+	size_t cpus = libbpf_num_possible_cpus();
+	autofree struct tally *tallies = must_calloc(cpus, sizeof(*tallies));
+
+	for (__u32 number = first; number < first + count; number++) {
+		int error = bpf_map_lookup_elem(map, &number, tallies);
+		bool was_used = false;
+
+		for (size_t cpu = 0; cpu < cpus && !error; cpu++) {
+			if (tallies[cpu].minute)
+				add_tally(harvest, (number - first) / TALLY_MINUTES, &tallies[cpu]);
+			was_used |= tallies[cpu].minute != 0;
+			tallies[cpu] = (struct tally){};
+		}
+		if (error ||
+		    (was_used && (error = bpf_map_update_elem(map, &number, tallies, BPF_ANY))))
+			return error;
+	}
+	return 0;
+}
+
+int sampler_drain(struct sampler *sampler, struct harvest *harvest)
+{
+	__u32 idle = sampler->state->active_map;
+
+	__atomic_store_n(&sampler->state->active_map, !idle, __ATOMIC_SEQ_CST);
+	*harvest = (struct harvest){ .value_words = value_size(sampler) / sizeof(__u64) };
+
+	int error =
+		put_sample_map(sampler, idle) ?: take_samples(sampler->sample_maps[idle], harvest);
+
+	harvest->has_lost_counts =
+		__atomic_exchange_n(&sampler->state->has_lost_counts, 0, __ATOMIC_RELAXED);
+	return error ?: take_tallies(sampler, idle, harvest);
+}
+
+void harvest_free(struct harvest *harvest)
+{
+	vec_free(&harvest->keys);
+	vec_free(&harvest->values);
+	vec_free(&harvest->tallies);
+}

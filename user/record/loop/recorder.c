@@ -1,0 +1,519 @@
+/*
+ * The main loop. A drain takes the samples out of the kernel on time,
+ * whatever the helper is doing. They then wait, for seconds at most, until the
+ * indexes that name them are there, and go in order to the thread that writes.
+ */
+#include "record/loop/recorder.h"
+
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <malloc.h>
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/utsname.h>
+#include <systemd/sd-daemon.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "record/host/host.h"
+#include "record/host/target.h"
+#include "record/kernel/remainders.h"
+#include "record/locks/rows.h"
+#include "record/locks/trigger.h"
+#include "record/loop/batch.h"
+#include "record/loop/checks.h"
+#include "record/loop/governor.h"
+#include "record/objects/binaries.h"
+#include "record/objects/preload.h"
+
+#define MIN_MAP_ENTRIES 1024
+#define MAX_MAP_ENTRIES (1U << 20)
+#define PATIENCE_CHECK (100 * MILLISECOND)
+#define MAX_PRELOAD_TIME (30 * SECOND)
+
+struct recorder {
+	const struct record_options *options;
+	struct target target;
+	struct helper *helper;
+	struct sampler *sampler;
+	struct ring_buffer *ring;
+	struct cpu_events *cpus;
+	struct lock_tracer *locks; /* NULL if tracing is off */
+	struct lock_trigger trigger;
+	struct sampling_plan plan;
+	struct remainders remainders;
+	struct identities identities;
+	struct monitor *monitor;
+	struct objects objects;
+	struct kernel_names kernel;
+	struct batch_writer writer;
+	struct governor governor;
+	VEC(struct batch) pending;
+
+	int signals;
+	sigset_t original_mask;
+	int stop_signal;
+	bool command_got_signal;
+
+	int64_t drained_at; /* monotonic */
+	uint64_t busy_ns;
+	struct time_span span;
+};
+
+static int check_host(const struct record_options *options)
+{
+	autovec check_vec checks = {};
+
+	checks_add_host(&checks, options->frequency);
+
+	bool failed = checks_have_failure(&checks);
+
+	vec_each(check, &checks) {
+		if (check->status == CHECK_FAILED)
+			log_error("%s: %s. %s", check->name, check->finding, check->fix);
+		else if (check->status == CHECK_WARNING && !failed)
+			log_warning("%s: %s. %s", check->name, check->finding, check->fix);
+	}
+	return failed ? -EPERM : 0;
+}
+
+static int take_signals(struct recorder *recorder)
+{
+	sigset_t taken;
+
+	sigemptyset(&taken);
+	sigaddset(&taken, SIGINT);
+	sigaddset(&taken, SIGTERM);
+	sigaddset(&taken, SIGCHLD);
+	/* Under nohup a hangup stays ignored. */
+	if (signal(SIGHUP, SIG_IGN) != SIG_IGN) {
+		signal(SIGHUP, SIG_DFL);
+		sigaddset(&taken, SIGHUP);
+	}
+	sigprocmask(SIG_BLOCK, &taken, &recorder->original_mask);
+	recorder->signals = signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK);
+
+	/* A closed standard error or a limit on file size must not cost the last drain. */
+	sigaddset(&taken, SIGPIPE);
+	sigaddset(&taken, SIGXFSZ);
+	sigprocmask(SIG_BLOCK, &taken, NULL);
+	return recorder->signals < 0 ? fail(errno, "cannot wait for signals: %m") : 0;
+}
+
+static int take_event(void *context, void *event, size_t size)
+{
+	struct recorder *recorder = context;
+	const struct remainder_event *exit = event;
+
+	if (exit->header.kind == EVENT_REMAINDER)
+		remainders_take_exit(&recorder->remainders, &exit->remainder);
+	else
+		objects_take_event(&recorder->objects, event);
+	return 0;
+}
+
+static int load_sampler(struct recorder *recorder, struct sampler_config *config)
+{
+	const struct record_options *options = recorder->options;
+
+	config->slice_ns = options->slice;
+	config->is_timed = options->budget.cpu_share > 0;
+	config->frame_pointers_only = options->frame_pointers_only || host_can_deadlock();
+
+	struct sampler_settings settings = { *config, .ring_bytes = options->ring_bytes };
+	uint64_t per_drain = libbpf_num_possible_cpus() *
+			     sampling_plan_configure(&recorder->plan, &settings) *
+			     ((options->drain + SECOND) / MILLISECOND) / (SECOND / MILLISECOND);
+
+	settings.map_entries =
+		options->map_entries ?: MIN(MAX(per_drain, MIN_MAP_ENTRIES), MAX_MAP_ENTRIES);
+
+	int error = sampler_load(&settings, &recorder->sampler);
+
+	if (error)
+		return fail(-error, "the kernel refuses the BPF programs: %s. %s", strerror(-error),
+			    sampler_advice(error));
+	objects_init(&recorder->objects, options, recorder->sampler, recorder->helper);
+	recorder->ring = ring_buffer__new(recorder->sampler->events, take_event, recorder, NULL);
+	if (!recorder->ring)
+		return fail(errno, "cannot map the ring buffer: %m. %s", sampler_advice(-ENOMEM));
+	if (options->locks.mode &&
+	    lock_tracer_load(options, config, recorder->sampler->state, &recorder->locks))
+		return -1;
+	return helper_attach(recorder->helper, recorder->sampler->identify,
+			     recorder->sampler->state);
+}
+
+static void describe_event(const struct recorder *recorder, size_t number, struct summary *settings)
+{
+	struct utsname names;
+
+	*settings = (struct summary){ .labels = json_incref(recorder->options->labels),
+				      .facts = number ? NULL : host_facts(),
+				      .slice_ns = recorder->options->slice,
+				      .period = cpu_events_period(recorder->cpus, number) };
+	uname(&names);
+
+	const char *host = recorder->options->host ?: names.nodename;
+
+	text_escape(settings->host, sizeof(settings->host), host, strlen(host));
+	target_describe(&recorder->target, settings->scope, sizeof(settings->scope));
+	sampling_plan_describe(&recorder->plan, number, settings);
+}
+
+static void describe_recording(struct recorder *recorder)
+{
+	const struct sampling_plan *plan = &recorder->plan;
+	const struct summary *first = &recorder->writer.events[0];
+	autobuf struct buf how = {};
+
+	for (size_t i = 0; i < plan->events.len; i++) {
+		describe_event(recorder, i, &recorder->writer.events[i]);
+		if (recorder->options->events.len)
+			buf_printf(&how, "%s%s", i ? ", " : " on ", plan->events.at[i].event.name);
+	}
+	if (recorder->locks)
+		lock_rows_describe(first, &recorder->writer.locks);
+	if (recorder->options->period)
+		buf_printf(&how, " with a period of %lu", recorder->options->period);
+	else
+		buf_printf(&how, " at %lu Hz",
+			   first->period ? (SECOND + first->period / 2) / first->period
+					 : plan->frequency);
+	if (recorder->options->locks.mode == LOCKS_ON)
+		buf_printf(&how, ", with lock waits,");
+	log_info("recording %s%s into %s", first->scope, how.at, recorder->options->dir);
+}
+
+/* Sleeps until something happens or the deadline comes, and deals with what did. */
+static void serve(struct recorder *recorder, int64_t deadline)
+{
+	struct pollfd watched[4 + MAX_SCOPE_PIDS] = {
+		{ recorder->signals, POLLIN },
+		{ helper_fd(recorder->helper), POLLIN },
+		{ ring_buffer__epoll_fd(recorder->ring), POLLIN },
+		{ bpf_symbols_fd(recorder->kernel.bpf), POLLIN },
+	};
+	int64_t wait = MAX(deadline - monotonic_now(), 0);
+	struct signalfd_siginfo signal;
+	size_t count = 4;
+
+	vec_each(process, &recorder->target.processes)
+		watched[count++] = (struct pollfd){ *process, POLLIN };
+	ppoll(watched, count, &(struct timespec){ wait / SECOND, wait % SECOND }, NULL);
+
+	while (read(recorder->signals, &signal, sizeof(signal)) > 0) {
+		if (signal.ssi_signo == SIGCHLD)
+			continue;
+		recorder->stop_signal = (int)signal.ssi_signo;
+		/* A terminal signals the whole process group. */
+		recorder->command_got_signal = signal.ssi_code == SI_KERNEL;
+	}
+	target_update(&recorder->target);
+	bpf_symbols_poll(recorder->kernel.bpf);
+	ring_buffer__consume(recorder->ring);
+	helper_poll(recorder->helper);
+	snapshots_finish(&recorder->objects, 0);
+}
+
+/* A signal that comes during the wait ends it. */
+static void wait_for_helper(struct recorder *recorder, int64_t limit)
+{
+	int64_t start = monotonic_now();
+	int earlier_signal = recorder->stop_signal;
+
+	recorder->stop_signal = 0;
+	while (!recorder->stop_signal && helper_is_busy(recorder->helper, INT64_MAX) &&
+	       monotonic_now() - start < limit) {
+		if (monotonic_now() - start > SECOND)
+			log_progress("flamelog: indexing programs and libraries...");
+		serve(recorder, monotonic_now() + PATIENCE_CHECK);
+	}
+	log_progress("%s", "");
+	recorder->stop_signal = recorder->stop_signal ?: earlier_signal;
+}
+
+/* The two clocks drift together, so this moves only when the wall clock is set. */
+static void follow_wall_clock(struct sampler_state *state)
+{
+	int64_t before = monotonic_now(), wall = clock_read(CLOCK_REALTIME),
+		after = monotonic_now();
+
+	if (llabs(wall - before - state->wall_clock_offset) > MILLISECOND + after - before)
+		state->wall_clock_offset = wall - before;
+}
+
+static void read_vitals(struct recorder *recorder, bool is_last)
+{
+	monitor_poll(recorder->monitor,
+		     (struct reading_time){ monotonic_now(),
+					    recorder->sampler->state->wall_clock_offset },
+		     is_last);
+}
+
+/* Tracing starts and stops at drains, so a batch's waits are of all its time or of none. */
+static int empty_maps(struct recorder *recorder, struct batch *batch, bool is_last)
+{
+	const struct lock_options *locks = &recorder->options->locks;
+	bool is_auto = locks->mode == LOCKS_AUTO;
+
+	if (is_last ||
+	    (is_auto && lock_trigger_has_expired(&recorder->trigger, recorder->drained_at)))
+		lock_tracer_disarm(recorder->locks);
+	lock_tracer_switch_tables(recorder->locks);
+
+	int error = sampler_drain(recorder->sampler, &batch->harvest);
+
+	lock_tracer_drain(recorder->locks, batch->span, &batch->locks);
+	if (is_auto && !is_last &&
+	    lock_trigger_fires(
+		    &recorder->trigger, locks,
+		    kernel_load_of(&batch->harvest, span_length(batch->span), &recorder->kernel),
+		    recorder->drained_at))
+		lock_tracer_arm(recorder->locks);
+	return error;
+}
+
+static void drain(struct recorder *recorder, bool is_last)
+{
+	struct sampler_state *state = recorder->sampler->state;
+	struct batch batch = { .number = objects_next_batch(&recorder->objects) };
+
+	read_vitals(recorder, is_last);
+
+	uint64_t busy_ns = host_busy_ns();
+
+	for (size_t i = 0; i < recorder->plan.events.len; i++)
+		batch.periods[i] = cpu_events_period(recorder->cpus, i);
+	batch.readings =
+		cpu_events_refresh(recorder->cpus, budget_rate(&recorder->governor.budget));
+
+	int64_t now = monotonic_now();
+
+	if (is_last) {
+		cpu_events_stop(recorder->cpus);
+		recorder->cpus = NULL;
+	}
+	batch.span = (struct time_span){ recorder->drained_at + state->wall_clock_offset,
+					 now + state->wall_clock_offset };
+	batch.busy_ns = busy_ns - recorder->busy_ns;
+	recorder->busy_ns = busy_ns;
+	recorder->drained_at = now;
+	recorder->span.end = batch.span.end;
+	follow_wall_clock(state);
+
+	int error = empty_maps(recorder, &batch, is_last);
+
+	if (error)
+		log_warning("cannot empty the sample map: %s", strerror(-error));
+	governor_account(&recorder->governor, &batch);
+	ring_buffer__consume(recorder->ring);
+	batch_prepare(&recorder->writer, &batch, recorder->monitor);
+	/* At each drain, a host's many quiet threads would take as much disk as its samples. */
+	if (is_last || batch.span.start / MINUTE != batch.span.end / MINUTE)
+		remainders_settle(&recorder->remainders, is_last);
+	remainders_move(&recorder->remainders, batch.span, recorder->options->slice,
+			&batch.harvest);
+	kernel_names_refresh(&recorder->kernel);
+	batch.drained_at = monotonic_now();
+	vec_push(&recorder->pending, batch);
+	sd_notify(false, is_last ? "STOPPING=1" : "WATCHDOG=1");
+}
+
+static void write_pending(struct recorder *recorder, bool even_if_unnamed)
+{
+	while (recorder->pending.len) {
+		struct batch *batch = recorder->pending.at;
+
+		if (!even_if_unnamed && helper_is_busy(recorder->helper, batch->drained_at))
+			return;
+		snapshots_finish(&recorder->objects, batch->number);
+		batch_write(&recorder->writer, batch);
+		objects_sweep(&recorder->objects, batch->number);
+		identities_sweep(&recorder->identities);
+		batch_free(batch);
+		memmove(batch, batch + 1, --recorder->pending.len * sizeof(*batch));
+		governor_tidy(&recorder->governor);
+	}
+}
+
+/* Drains fall on multiples of the interval, so that a minute's file is finished as it ends. */
+static int64_t next_drain(const struct recorder *recorder)
+{
+	int64_t wall = recorder->drained_at + recorder->sampler->state->wall_clock_offset;
+	int64_t interval = recorder->options->drain;
+
+	return recorder->drained_at + MIN(interval - wall % interval, MINUTE - wall % MINUTE);
+}
+
+static void sample_until_done(struct recorder *recorder)
+{
+	int64_t end = recorder->options->duration
+			      ? recorder->drained_at + recorder->options->duration
+			      : INT64_MAX;
+
+	sd_notify(false, "READY=1");
+	while (!recorder->stop_signal && !recorder->target.has_ended && monotonic_now() < end) {
+		int64_t locks_due = lock_tracer_poll(recorder->locks);
+		int64_t deadline =
+			MIN(MIN(next_drain(recorder), monitor_deadline(recorder->monitor)),
+			    MIN(locks_due, end));
+
+		serve(recorder, recorder->pending.len
+					? MIN(deadline, monotonic_now() + PATIENCE_CHECK)
+					: deadline);
+		if (monotonic_now() >= next_drain(recorder))
+			drain(recorder, false);
+		else
+			read_vitals(recorder, false);
+		write_pending(recorder, false);
+	}
+	drain(recorder, true);
+	wait_for_helper(recorder, MAX_PRELOAD_TIME);
+	write_queue_expect_end(recorder->writer.queue);
+	write_pending(recorder, true);
+}
+
+static void preload(struct recorder *recorder)
+{
+	const struct record_options *options = recorder->options;
+
+	kernel_names_start(&recorder->kernel, recorder->helper);
+	binaries_preload_vdso(&recorder->objects);
+	if (options->command)
+		preload_command(&recorder->objects, options->command[0]);
+	vec_each(pid, &options->pids)
+		preload_process(&recorder->objects, *pid);
+	if (options->command || options->pids.len)
+		wait_for_helper(recorder, MAX_PRELOAD_TIME);
+}
+
+/* Each CPU takes several descriptors. The command gets the limit that it would have had. */
+static int start_sampling(struct recorder *recorder)
+{
+	struct rlimit original, raised;
+
+	getrlimit(RLIMIT_NOFILE, &original);
+	raised = (struct rlimit){ original.rlim_max, original.rlim_max };
+	setrlimit(RLIMIT_NOFILE, &raised);
+	preload(recorder);
+	if (recorder->stop_signal)
+		return -EINTR;
+
+	follow_wall_clock(recorder->sampler->state);
+	recorder->busy_ns = host_busy_ns();
+	governor_start(&recorder->governor);
+	recorder->drained_at = monotonic_now();
+	recorder->objects.monitor = recorder->monitor =
+		monitor_start(&(struct monitor_settings){ recorder->options, &recorder->identities,
+							  recorder->sampler->list_tasks,
+							  target_cgroup_root(&recorder->target) },
+			      recorder->sampler->state->wall_clock_offset);
+
+	int error =
+		remainders_start(&recorder->remainders, recorder->sampler)
+			?: cpu_events_start(recorder->sampler, &recorder->plan, &recorder->cpus);
+
+	if (!error && recorder->options->locks.mode == LOCKS_ON)
+		error = lock_tracer_arm(recorder->locks);
+	if (error)
+		return error;
+	describe_recording(recorder);
+	setrlimit(RLIMIT_NOFILE, &original);
+	error = target_start(&recorder->target, &recorder->original_mask);
+	setrlimit(RLIMIT_NOFILE, &raised);
+	if (!error)
+		recorder->span.start =
+			recorder->drained_at + recorder->sampler->state->wall_clock_offset;
+	return error;
+}
+
+static void shut_down(struct recorder *recorder)
+{
+	cpu_events_stop(recorder->cpus);
+	remainders_free(&recorder->remainders);
+	lock_tracer_free(recorder->locks);
+	helper_stop(recorder->helper);
+	ring_buffer__free(recorder->ring);
+	kernel_names_free(&recorder->kernel);
+	objects_free(&recorder->objects);
+	sampler_free(recorder->sampler);
+	monitor_stop(recorder->monitor);
+	identities_free(&recorder->identities);
+	batch_writer_free(&recorder->writer);
+	sampling_plan_free(&recorder->plan);
+	vec_free(&recorder->pending);
+	close_at(&recorder->signals);
+	target_close(&recorder->target);
+}
+
+static int set_up(struct recorder *recorder)
+{
+	const struct record_options *options = recorder->options;
+	struct sampler_config config = {};
+	struct store *store;
+
+	recorder->writer = (struct batch_writer){ &recorder->objects, &recorder->kernel,
+						  &recorder->plan, &recorder->identities };
+	if (check_host(options) || helper_start(&options->helper, &recorder->helper))
+		return -1;
+	recorder->identities.helper = recorder->helper;
+	/* A target that does not exist should leave no archive behind. */
+	if (target_open(&recorder->target, options, &config))
+		return -1;
+	if (sampling_plan_make(options, &recorder->plan))
+		return -1;
+	if (store_open(options->dir, options->owner, &store))
+		return -1;
+	/* An arena for each thread would keep what that thread has freed. */
+	mallopt(M_ARENA_MAX, 1);
+
+	int error = take_signals(recorder);
+
+	if (write_queue_start(store, &options->writing, &recorder->writer.queue) || error ||
+	    load_sampler(recorder, &config))
+		return -1;
+	malloc_trim(0);
+	return governor_init(&recorder->governor, &recorder->objects, &recorder->kernel,
+			     &recorder->plan);
+}
+
+/* Returns the status to exit with. */
+static int finish_target(struct recorder *recorder)
+{
+	struct target *target = &recorder->target;
+
+	/* A command that is ended because the time is up has not failed. */
+	if (!recorder->stop_signal && target->command) {
+		target_finish(target, SIGTERM);
+		return EXIT_SUCCESS;
+	}
+	target_finish(target, recorder->command_got_signal ? 0 : recorder->stop_signal);
+	return target->exit_status;
+}
+
+struct record_result record(const struct record_options *options)
+{
+	struct recorder recorder = { .options = options, .signals = -1 };
+	struct batch_writer *writer = &recorder.writer;
+	int error = set_up(&recorder) ?: start_sampling(&recorder);
+
+	if (!error)
+		sample_until_done(&recorder);
+
+	struct write_totals written = write_queue_finish(writer->queue);
+	struct record_result result = { .span = recorder.span,
+					.stored = written.stored,
+					.lost = writer->seen - MIN(writer->seen, written.stored),
+					.cut = written.cut,
+					.bytes = written.bytes,
+					.is_budget_too_small = error == -ERANGE };
+
+	result.exit_status = finish_target(&recorder);
+	if (!result.exit_status && (error || written.is_failing))
+		result.exit_status = EXIT_FAILURE;
+	shut_down(&recorder);
+	return result;
+}

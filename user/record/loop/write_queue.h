@@ -1,0 +1,40 @@
+/*
+ * The thread that touches the archive's disk, so that a disk which is full or
+ * hangs never holds up a drain. It appends, finishes minutes and deletes old ones.
+ */
+#pragma once
+
+#include "store/archive/retention.h"
+#include "store/archive/store.h"
+
+struct write_settings {
+	struct retention_limits retention;
+	uint64_t buffer_bytes; /* for segments that wait */
+	/* If the archive's folder is gone for good, the recording ends as after SIGTERM. */
+	bool may_end_recording;
+};
+
+/* Counts are of samples, and leave out lock waits. */
+struct write_totals {
+	uint64_t stored, cut, bytes;
+	bool is_failing;
+};
+
+struct write_queue;
+
+/* Takes the store. The thread has the caller's signal mask. Logs its errors. */
+int write_queue_start(struct store *store, const struct write_settings *settings,
+		      struct write_queue **started);
+
+/*
+ * Takes the summary, of whose samples `cut` have incomplete stacks. What cannot be
+ * written is counted as lost in the next segment of its event.
+ */
+void write_queue_add(struct write_queue *queue, struct summary *summary, struct profile *profile,
+		     uint64_t cut);
+
+/* The segments from here on are the last, so they may pass the buffer's limit. */
+void write_queue_expect_end(struct write_queue *queue);
+
+/* Waits for the disk as long as it makes progress. */
+struct write_totals write_queue_finish(struct write_queue *queue);

@@ -1,0 +1,43 @@
+/*
+ * The debug information of binaries, as each file system root sees it. This has the
+ * helper find and index it, looks again while a binary without any is in use, and
+ * forgets the views of roots that have gone.
+ */
+#pragma once
+
+#include "base/vec.h"
+#include "record/helper/helper.h"
+#include "record/objects/registry.h"
+#include "symbolizer/index/index.h"
+
+struct debug_views {
+	struct helper *helper;
+	const struct registry *binaries; /* one is renamed when its debug information comes */
+	bool has_servers;
+	struct registry views;
+	u64_vec due;	 /* the views that wait for a look at their places */
+	u64_vec watched; /* those of the look that is running */
+	int list;	 /* its requests and answers */
+};
+
+void debug_views_init(struct debug_views *views, struct helper *helper,
+		      const struct registry *binaries, bool has_servers);
+void debug_views_free(struct debug_views *views);
+
+/* A binary that ran, and where. */
+struct debug_subject {
+	uint64_t key;
+	const char *path;
+	const struct index *index;
+	struct sighting sighting;
+};
+
+/* Call it for each sample of the binary. It asks the helper for whatever is due. */
+void debug_views_want(struct debug_views *views, const struct debug_subject *subject);
+
+/* NULL while it is looked for, or if there is none. */
+const struct index *debug_views_find(const struct debug_views *views, uint64_t binary,
+				     uint32_t root);
+
+/* Gives back the mapped pages of the indexes that were used from that batch on. */
+void debug_views_release_indexes(struct debug_views *views, uint64_t since_batch);

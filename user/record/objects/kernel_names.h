@@ -1,0 +1,39 @@
+/* Names of kernel code: kallsyms, kept right as modules and BPF programs come and go. */
+#pragma once
+
+#include "record/kernel/bpf_symbols.h"
+#include "record/objects/objects.h"
+
+struct kernel_module {
+	char name[64];
+	uint64_t start, size;
+};
+
+typedef VEC(struct kernel_module) module_vec;
+
+struct kernel_names {
+	struct helper *helper;
+	struct bpf_symbols *bpf;
+	struct index *index;
+	module_vec modules, modules_when_asked, modules_in_index;
+	bool is_reading, is_stale;
+	unsigned recent_reads, failures;
+	int64_t last_read, retry_at;
+};
+
+void kernel_names_start(struct kernel_names *names, struct helper *helper);
+void kernel_names_free(struct kernel_names *names);
+
+/* Call it after each drain. It has kallsyms read again if that is needed, but seldom. */
+void kernel_names_refresh(struct kernel_names *names);
+
+/* The kernel's own function or static variable that holds the address. No name if none does. */
+struct symbol kernel_names_function(const struct kernel_names *names, uint64_t address);
+struct symbol kernel_names_variable(const struct kernel_names *names, uint64_t address);
+
+/*
+ * `callee` is the name of the frame below, or NULL for a leaf: it tells whether
+ * the address is a return address. Returns the name, to be the next `callee`.
+ */
+const char *kernel_names_name(const struct kernel_names *names, uint64_t address,
+			      const char *callee, struct time_span slice, struct naming *naming);

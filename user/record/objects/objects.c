@@ -1,0 +1,205 @@
+#include "record/objects/objects.h"
+
+#include <stddef.h>
+
+#include "base/clock.h"
+#include "record/objects/binaries.h"
+#include "record/objects/copies.h"
+#include "record/objects/programs.h"
+#include "record/runtimes/perf_map/jit.h"
+#include "record/runtimes/python/python.h"
+
+#define MAX_STACK_BYTES (8U << 20)
+/* Mostly unwind tables. Arenas may take twice as much, since eviction takes a drain or two. */
+#define MAX_OBJECT_BYTES (96U << 20)
+
+struct recorded_cgroup {
+	struct entry entry;
+	char path[];
+};
+
+static void destroy_stack(struct entry *entry)
+{
+	free(((struct recorded_stack *)entry)->finished);
+}
+
+static const struct entry_type stack_type = { .destroy = destroy_stack, .idle_limit_ns = MINUTE };
+static const struct object_type cgroup_type = { { .idle_limit_ns = 5 * MINUTE } };
+
+void objects_init(struct objects *objects, const struct record_options *options,
+		  struct sampler *sampler, struct helper *helper)
+{
+	*objects = (struct objects){
+		.options = options,
+		.sampler = sampler,
+		.helper = helper,
+		.stacks = { .remove_mark = sampler_ask_for_stack,
+			    .marks = sampler,
+			    .max_entries = (size_t)sampler->stack_entries / 4 * 3,
+			    .batch_ns = options->drain,
+			    .batch = 1 },
+		.tables = { .sampler = sampler },
+	};
+	objects->all = objects->stacks;
+	objects->all.remove_mark = sampler_ask_for_object;
+	objects->all.max_entries = MAX_OBJECTS;
+	objects_set_room(objects, UINT64_MAX);
+	sampler->state->takes_snapshots = true;
+	debug_views_init(&objects->debug_views, helper, &objects->all,
+			 options->helper.debuginfod_urls);
+}
+
+void objects_set_room(struct objects *objects, uint64_t bytes)
+{
+	objects->stacks.max_bytes = MIN(bytes / 8, MAX_STACK_BYTES);
+	objects->tables.max_bytes = MIN(bytes - objects->stacks.max_bytes, 2ULL * MAX_OBJECT_BYTES);
+	objects->all.max_bytes = objects->tables.max_bytes / 2;
+}
+
+bool objects_take_shortage(struct objects *objects)
+{
+	bool was_short = ((objects->all.was_short || objects->tables.was_short) &&
+			  objects->all.max_bytes < MAX_OBJECT_BYTES) ||
+			 (objects->stacks.was_short && objects->stacks.max_bytes < MAX_STACK_BYTES);
+
+	objects->all.was_short = objects->tables.was_short = objects->stacks.was_short = false;
+	return was_short;
+}
+
+void objects_release_indexes(struct objects *objects)
+{
+	struct entry *object;
+
+	idmap_each(object, &objects->all.entries)
+		if (object_type(object)->release_indexes && object->used_in >= objects->released_in)
+			object_type(object)->release_indexes(object);
+	debug_views_release_indexes(&objects->debug_views, objects->released_in);
+	/* Batches that still wait for their names will touch their indexes later. */
+	objects->released_in = objects->written;
+}
+
+void objects_free(struct objects *objects)
+{
+	/* The arenas go first, as a whole, which saves a grace period for each. */
+	tables_free(&objects->tables);
+	snapshots_free(&objects->snapshots);
+	registry_free(&objects->stacks);
+	registry_free(&objects->all);
+	debug_views_free(&objects->debug_views);
+}
+
+static void take_stack(struct objects *objects, const struct stack_event *event)
+{
+	size_t size = event->header.size * sizeof(struct frame);
+
+	if (registry_revive(&objects->stacks, event->header.key))
+		return;
+
+	struct recorded_stack *stack = registry_add(&objects->stacks, event->header.key,
+						    &stack_type, sizeof(*stack) + size);
+
+	stack->end = event->end;
+	stack->depth = event->header.size;
+	memcpy(stack->frames, event->frames, size);
+}
+
+const struct recorded_stack *objects_stack(const struct objects *objects, uint64_t key)
+{
+	const struct recorded_stack *stack = (void *)registry_get(&objects->stacks, key);
+
+	return stack && stack->finished ? stack->finished : stack;
+}
+
+void objects_finish_stack(struct recorded_stack *stack, const struct frame *frames, size_t depth,
+			  enum stack_end end)
+{
+	size_t size = depth * sizeof(*frames);
+
+	free(stack->finished);
+	stack->finished = must_calloc(1, sizeof(*stack) + size);
+	*stack->finished = (struct recorded_stack){ .end = end, .depth = depth };
+	memcpy(stack->finished->frames, frames, size);
+	stack->entry.bytes = 2 * sizeof(*stack) + stack->depth * sizeof(*frames) + size;
+}
+
+/* The event has the path's names last first. */
+static char *join_path(const struct object_event *event)
+{
+	struct buf path = {};
+
+	for (size_t end = event->header.size; end;) {
+		size_t start = end - 1;
+
+		while (start && event->names[start - 1])
+			start--;
+		buf_printf(&path, "/%.*s", (int)(end - start), event->names + start);
+		end = start;
+	}
+	return path.at ?: must_strdup("/");
+}
+
+static void take_cgroup(struct objects *objects, uint64_t key, const char *path)
+{
+	if (objects->monitor)
+		monitor_meet_cgroup(objects->monitor, path);
+	if (registry_revive(&objects->all, key))
+		return;
+
+	size_t size = strlen(path) + 1;
+	struct recorded_cgroup *cgroup =
+		registry_add(&objects->all, key, &cgroup_type.entry, sizeof(*cgroup) + size);
+
+	memcpy(cgroup->path, path, size);
+}
+
+void objects_take_event(struct objects *objects, const void *event)
+{
+	const struct event_header *header = event;
+	const struct object_event *object = event;
+	bool has_path = header->kind == EVENT_FILE || header->kind == EVENT_CGROUP ||
+			header->kind == EVENT_PROGRAM || header->kind == EVENT_COPY;
+	autofree char *path = has_path ? join_path(object) : NULL;
+
+	if (header->kind == EVENT_STACK)
+		take_stack(objects, event);
+	else if (header->kind == EVENT_FILE)
+		binaries_sighted(objects, header->key, &object->sighting, path);
+	else if (header->kind == EVENT_PROGRAM)
+		programs_sighted(objects, object, path);
+	else if (header->kind == EVENT_CGROUP)
+		take_cgroup(objects, header->key, path);
+	else if (header->kind == EVENT_JIT_PROCESS)
+		jit_sighted(objects, header->key, &object->sighting);
+	else if (header->kind == EVENT_PYTHON_CODE)
+		python_take_code(objects, event);
+	else if (header->kind == EVENT_COPY)
+		copies_sighted(objects, object, path);
+	else if (header->kind == EVENT_STACK_PAGE)
+		snapshots_take_page(objects, event);
+	else if (header->kind == EVENT_SNAPSHOT)
+		snapshots_take(objects, event);
+}
+
+uint64_t objects_next_batch(struct objects *objects)
+{
+	objects->stacks.batch++;
+	objects->debug_views.views.batch++;
+	return objects->all.batch++;
+}
+
+void objects_sweep(struct objects *objects, uint64_t written_batch)
+{
+	objects->written = written_batch;
+	registry_sweep(&objects->stacks, written_batch);
+	registry_sweep(&objects->all, written_batch);
+	registry_sweep(&objects->debug_views.views, written_batch);
+}
+
+const char *objects_cgroup_path(const struct objects *objects, uint64_t key)
+{
+	const struct entry *entry = registry_get(&objects->all, key);
+
+	return entry && entry->type == &cgroup_type.entry
+		       ? ((const struct recorded_cgroup *)entry)->path
+		       : "";
+}

@@ -1,0 +1,360 @@
+#include "record/objects/stack_namer.h"
+
+#include "base/text.h"
+#include "record/objects/programs.h"
+
+static const char *const cut_causes[STACK_END_COUNT] = {
+	[STACK_NO_TABLE] = "no-table",
+	[STACK_NO_CFI] = "no-cfi",
+	[STACK_BAD_CFI] = "unsupported-cfi",
+	[STACK_UNREADABLE] = "unreadable",
+	[STACK_BAD_ADDRESS] = "bad-address",
+	[STACK_TOO_DEEP] = "too-deep",
+	[STACK_32_BIT] = "32-bit",
+	[STACK_FRAME_POINTERS] = "frame-pointers",
+	[STACK_JIT] = "jit",
+	[STACK_INTERPRETER] = "interpreter",
+	[STACK_KERNEL_ENTRY] = "kernel-entry",
+	[STACK_SKID] = "skid",
+	[STACK_KERNEL_ONLY] = "kernel-only",
+	[STACK_KERNEL_CUT] = "kernel",
+};
+
+struct address_key {
+	struct frame frame;
+	uint64_t program; /* only for its own file, whose path it decides */
+	uint32_t root, is_leaf;
+};
+
+/* One stack, built from the leaf up. */
+struct ascent {
+	const struct sample_key *sample;
+	const char *kernel_callee;
+	struct site site;
+	size_t line_bytes;
+	enum stack_end end;
+	bool is_in_loaded_code, has_left_kernel, has_doubt;
+	bool after_interpreted, has_interpreter, has_script;
+};
+
+static uint64_t program_file(struct stack_namer *namer, const struct sample_key *sample)
+{
+	if (namer->program != sample->program) {
+		namer->program = sample->program;
+		namer->program_file = programs_file(namer->objects, sample->program);
+	}
+	return namer->program_file;
+}
+
+static bool is_interpreted(const struct entry *object)
+{
+	return object && object_type(object)->is_interpreted;
+}
+
+static const struct named_address *name_address(struct stack_namer *namer, struct frame frame,
+						const struct sample_key *sample, bool is_leaf)
+{
+	bool is_own = frame.object == program_file(namer, sample);
+	struct address_key key = { frame, is_own ? sample->program : 0, sample->root, is_leaf };
+	uint32_t number = dict_add(&namer->addresses, &key, sizeof(key));
+	struct named_address *named = vec_grow_to(&namer->named, number);
+	bool is_known = named->frame_count && !named->depends_on_time;
+
+	if (is_known && named->checked_in == namer->batch)
+		return named;
+
+	struct entry *object = registry_get(&namer->objects->all, frame.object);
+	uint64_t renamed_at = object ? object->renamed_at : UINT64_MAX;
+
+	named->checked_in = namer->batch;
+	if (is_known && named->renamed_at == renamed_at)
+		return named;
+
+	struct naming naming = { namer->profile, namer->summary, sample };
+
+	if (object && object_type(object)->name)
+		object_type(object)->name(object, frame.offset, is_leaf, &naming);
+	else
+		naming_add(&naming, "[unknown]",
+			   frame.object == OBJECT_GUEST ? FRAME_GUEST : FRAME_USER);
+	*named = (struct named_address){ .first_frame = namer->frames.len,
+					 .frame_count = naming.frame_count,
+					 .site = naming.site,
+					 .checked_in = namer->batch,
+					 .renamed_at = renamed_at,
+					 .is_interpreted = is_interpreted(object),
+					 .runs_script = naming.runs_script,
+					 .hides_callers = naming.hides_callers,
+					 .depends_on_time = naming.depends_on_time };
+	for (size_t i = 0; i < naming.frame_count; i++)
+		vec_push(&namer->frames, naming.frames[i]);
+	return named;
+}
+
+static bool push(struct stack_namer *namer, struct ascent *ascent, uint32_t frame)
+{
+	ascent->line_bytes += dict_key_size(&namer->profile->strings,
+					    profile_frame(namer->profile, frame)->text) +
+			      1;
+	vec_push(&namer->stack, frame);
+	if (ascent->line_bytes > MAX_LINE_BYTES)
+		ascent->end = STACK_TOO_DEEP;
+	return ascent->line_bytes <= MAX_LINE_BYTES;
+}
+
+/* What lies between a tracepoint and the sampler is the profiler's own doing. */
+static bool is_tracing_glue(const char *name)
+{
+	static const char *const prefixes[] = { "bpf_prog_",	 "[bpf]",	 "bpf_get_stack",
+						"bpf_trace_run", "__bpf_trace_", "__traceiter_" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (starts_with(name, prefixes[i]))
+			return true;
+	return false;
+}
+
+static bool add_kernel_frame(struct stack_namer *namer, struct ascent *ascent, uint64_t address)
+{
+	int64_t slice_ns = namer->summary->slice_ns,
+		start = (int64_t)ascent->sample->slice * slice_ns;
+	struct naming naming;
+
+	naming.profile = namer->profile;
+	naming.frame_count = 0;
+	naming.site = (struct site){};
+	ascent->kernel_callee =
+		kernel_names_name(namer->kernel, address, ascent->kernel_callee,
+				  (struct time_span){ start, start + slice_ns }, &naming);
+	ascent->is_in_loaded_code = naming.is_in_loaded_code;
+	if (!namer->stack.len && namer->is_tracepoint && is_tracing_glue(ascent->kernel_callee))
+		return true;
+	if (!namer->stack.len)
+		ascent->site = naming.site;
+	return push(namer, ascent, naming.frames[0]);
+}
+
+static void mark_if_whole(struct ascent *ascent, enum stack_end cause)
+{
+	if (ascent->end == STACK_WHOLE)
+		ascent->end = cause;
+}
+
+static bool add_gap(struct stack_namer *namer, struct ascent *ascent)
+{
+	enum frame_kind kind = ascent->has_left_kernel ? FRAME_USER : FRAME_KERNEL;
+
+	mark_if_whole(ascent, STACK_KERNEL_CUT);
+	ascent->is_in_loaded_code = false;
+	return push(namer, ascent, profile_add_frame(namer->profile, GAP_FRAME, kind, 0));
+}
+
+/* The kernel is entered through its own code, so a walk that ends in a module has failed. */
+static void leave_kernel(struct stack_namer *namer, struct ascent *ascent)
+{
+	if (ascent->is_in_loaded_code)
+		add_gap(namer, ascent);
+	ascent->has_left_kernel = true;
+}
+
+/* Only the innermost call of an interpreter can be caught before or after its script. */
+static void check_script(struct ascent *ascent, const struct named_address *named)
+{
+	if (named->runs_script && ascent->has_interpreter && !ascent->after_interpreted)
+		mark_if_whole(ascent, STACK_INTERPRETER);
+	ascent->has_interpreter |= named->runs_script;
+	ascent->has_script |= named->is_interpreted;
+}
+
+/* A return address into the function below is only left over from one of its own calls. */
+static bool settle_doubt(struct stack_namer *namer, struct ascent *ascent,
+			 const struct named_address *doubted)
+{
+	ascent->has_doubt = false;
+	if (namer->frames.at[doubted->first_frame + doubted->frame_count - 1] ==
+	    vec_last(&namer->stack))
+		return true;
+	mark_if_whole(ascent, STACK_JIT);
+	return add_gap(namer, ascent);
+}
+
+/* False if the stack ends here. */
+static bool add_frame(struct stack_namer *namer, struct ascent *ascent, struct frame frame)
+{
+	if (frame.object == OBJECT_NONE)
+		return true;
+	if (frame.object == OBJECT_KERNEL)
+		return add_kernel_frame(namer, ascent, frame.offset);
+	if (frame.object == OBJECT_GAP)
+		return add_gap(namer, ascent);
+	leave_kernel(namer, ascent);
+	if (frame.object == OBJECT_DOUBT) {
+		ascent->has_doubt = namer->stack.len;
+		return true;
+	}
+
+	const struct named_address *named =
+		name_address(namer, frame, ascent->sample, !namer->stack.len);
+
+	if (ascent->has_doubt)
+		return settle_doubt(namer, ascent, named);
+	if (!namer->stack.len)
+		ascent->site = named->site;
+	/* Time in the interpreter's own code, which has no lines, goes to the line that it runs. */
+	if (named->is_interpreted && !ascent->site.file && !ascent->kernel_callee) {
+		ascent->site.file = named->site.file;
+		ascent->site.line = named->site.line;
+	}
+	/* What is inlined into an interpreter's loop would pass for the caller of its script. */
+	size_t first = ascent->after_interpreted ? named->frame_count - 1 : 0;
+
+	check_script(ascent, named);
+	ascent->after_interpreted = named->is_interpreted;
+	for (size_t i = first; i < named->frame_count; i++)
+		if (!push(namer, ascent, namer->frames.at[named->first_frame + i]))
+			return false;
+	if (named->hides_callers)
+		ascent->end = STACK_JIT;
+	return !named->hides_callers;
+}
+
+/*
+ * The stack is that of a moment after the precise leaf. It is the leaf's too if
+ * the same function was still running then. False if it was not.
+ */
+static bool skip_interrupted_frame(struct stack_namer *namer, struct ascent *ascent,
+				   struct frame interrupted)
+{
+	u32_vec *frames = &namer->stack;
+	size_t leaf_count = frames->len;
+
+	ascent->kernel_callee = NULL;
+
+	bool fits = add_frame(namer, ascent, interrupted) && frames->len > leaf_count &&
+		    vec_last(frames) == frames->at[leaf_count - 1];
+
+	frames->len = leaf_count;
+	if (!fits)
+		ascent->end = STACK_SKID;
+	return fits;
+}
+
+/* Where the native callers cannot be trusted, those that an interpreter listed still can. */
+static void add_interpreted_callers(struct stack_namer *namer, struct ascent *ascent,
+				    const struct recorded_stack *stack, size_t next)
+{
+	for (bool has_gap = false; next < stack->depth; next++) {
+		if (!is_interpreted(registry_get(&namer->objects->all, stack->frames[next].object)))
+			continue;
+		if ((!has_gap && !add_gap(namer, ascent)) ||
+		    !add_frame(namer, ascent, stack->frames[next]))
+			return;
+		has_gap = true;
+	}
+}
+
+static void add_frames(struct stack_namer *namer, struct ascent *ascent,
+		       const struct recorded_stack *stack)
+{
+	bool goes_on = add_frame(namer, ascent, ascent->sample->leaf);
+	size_t next = 0;
+
+	if (goes_on && (ascent->sample->flags & SAMPLE_PRECISE) && namer->stack.len)
+		goes_on = skip_interrupted_frame(
+			namer, ascent, stack->depth ? stack->frames[next++] : (struct frame){});
+	while (goes_on && next < stack->depth)
+		goes_on = add_frame(namer, ascent, stack->frames[next++]);
+	if (!goes_on && ascent->end == STACK_JIT)
+		add_interpreted_callers(namer, ascent, stack, next);
+	if (goes_on)
+		leave_kernel(namer, ascent);
+	if (ascent->has_interpreter && !ascent->has_script)
+		mark_if_whole(ascent, STACK_INTERPRETER);
+}
+
+/* Adds the thread's name, and turns the frames round. */
+static struct named_stack finish_stack(struct stack_namer *namer, const struct ascent *ascent)
+{
+	struct profile *profile = namer->profile;
+	u32_vec *frames = &namer->stack;
+	char comm[COMM_SIZE + 1] = "";
+
+	if (ascent->end != STACK_WHOLE)
+		vec_push(frames,
+			 profile_add_frame(profile, cut_causes[ascent->end], FRAME_INCOMPLETE, 0));
+	memcpy(comm, ascent->sample->comm, COMM_SIZE);
+	vec_push(frames, profile_add_frame(profile, comm, FRAME_THREAD, 0));
+
+	for (uint32_t *low = frames->at, *high = &vec_last(frames); low < high; low++, high--) {
+		uint32_t frame = *low;
+
+		*low = *high;
+		*high = frame;
+	}
+	return (struct named_stack){
+		dict_add(&profile->stacks, frames->at, frames->len * sizeof(*frames->at)),
+		profile_intern(&profile->sites, ascent->site), ascent->end != STACK_WHOLE
+	};
+}
+
+bool stack_namer_name(struct stack_namer *namer, const struct sample_key *sample,
+		      struct named_stack *named)
+{
+	const struct recorded_stack *stack = objects_stack(namer->objects, sample->stack);
+
+	if (!stack || stack->end >= STACK_END_COUNT)
+		return false;
+
+	struct ascent ascent = { .sample = sample, .end = stack->end };
+
+	namer->stack.len = 0;
+	add_frames(namer, &ascent, stack);
+	*named = finish_stack(namer, &ascent);
+	return true;
+}
+
+struct named_stack stack_namer_name_remainder(struct stack_namer *namer,
+					      const struct sample_key *remainder)
+{
+	namer->stack.len = 0;
+	vec_push(&namer->stack, profile_add_frame(namer->profile, "[unsampled]", FRAME_USER, 0));
+	return finish_stack(namer, &(struct ascent){ .sample = remainder });
+}
+
+uint32_t stack_namer_name_wait(struct stack_namer *namer, const struct sample_key *waiter,
+			       const struct lock_stack *stack, bool has_user_stack,
+			       const char *lock)
+{
+	struct profile *profile = namer->profile;
+	struct ascent ascent = { .sample = waiter,
+				 .end = has_user_stack			  ? STACK_KERNEL_ONLY
+					: stack->depth == MAX_LOCK_FRAMES ? STACK_TOO_DEEP
+									  : STACK_WHOLE };
+
+	if (!stack->depth)
+		mark_if_whole(&ascent, STACK_KERNEL_CUT);
+	namer->stack.len = 0;
+	for (size_t i = 0; i < MIN(stack->depth, MAX_LOCK_FRAMES); i++)
+		add_kernel_frame(namer, &ascent, stack->addresses[i]);
+	vec_push(&namer->stack, 0);
+	memmove(namer->stack.at + 1, namer->stack.at, (namer->stack.len - 1) * sizeof(uint32_t));
+	*namer->stack.at = profile_add_frame(profile, lock, FRAME_KERNEL,
+					     profile_add_module(profile, "[kernel]", ""));
+	return finish_stack(namer, &ascent).stack;
+}
+
+uint32_t stack_namer_program(struct stack_namer *namer, const struct sample_key *sample)
+{
+	return sample->program ? name_address(namer, (struct frame){ program_file(namer, sample) },
+					      sample, false)
+					 ->site.module
+			       : 0;
+}
+
+void stack_namer_free(struct stack_namer *namer)
+{
+	dict_free(&namer->addresses);
+	vec_free(&namer->named);
+	vec_free(&namer->frames);
+	vec_free(&namer->stack);
+}

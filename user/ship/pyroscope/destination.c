@@ -1,0 +1,261 @@
+/*
+ * Pyroscope cannot say what it has, and would count a profile twice. So an empty file marks
+ * each profile before it is sent, and is removed only if the profile was surely not taken.
+ */
+#include <errno.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <xxhash.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "ship/destinations.h"
+#include "ship/pyroscope/services.h"
+#include "store/archive/expiry.h"
+
+/* Pyroscope's default limits. The age leaves it some time to take a minute in. */
+#define MAX_STACKS 16000
+#define MAX_BYTES (4 << 20)
+#define MAX_AGE (58 * MINUTE)
+
+#define PATIENCE_SECONDS 30
+#define MARK_PREFIX "sent-"
+#define MARK_LIFE (2 * HOUR)
+#define HTTP_BAD_REQUEST 400
+#define HTTP_TOO_LARGE 413
+#define HTTP_UNPROCESSABLE 422
+#define HTTP_GATEWAY_TIMEOUT 504
+
+struct pyroscope {
+	struct destination destination;
+	const struct pyroscope_options *options;
+	char *tenant_header, *problem;
+	struct http_client *client;
+	int marks;
+	uint64_t profiles_sent, profiles_known;
+};
+
+/* Whether it is done with, one way or another. */
+static bool judge(struct pyroscope *pyroscope, const char *name, const struct http_reply *reply)
+{
+	long status = reply->status;
+
+	if (http_succeeded(reply))
+		return true;
+	if (status == HTTP_BAD_REQUEST || status == HTTP_TOO_LARGE ||
+	    status == HTTP_UNPROCESSABLE) {
+		log_warning("Pyroscope has refused a profile of %s, which is skipped: %s", name,
+			    reply->body.at);
+		return true;
+	}
+	if (status == HTTP_GATEWAY_TIMEOUT || (!status && reply->was_sent)) {
+		log_warning("Pyroscope may have taken a profile of %s, so it is not sent again: %s",
+			    name, reply->body.at);
+		return true;
+	}
+	pyroscope->problem = must_strdup(reply->body.at);
+	return false;
+}
+
+static struct http_reply post(const struct pyroscope *pyroscope, const char *name,
+			      struct time_span span, const struct buf *profile)
+{
+	CLEANUP(http_request_free)
+	struct http_request request = { "/ingest", .body = profile,
+					.patience_seconds = PATIENCE_SECONDS,
+					.must_not_repeat = true };
+	autofree char *named = must_asprintf("name=%s", name);
+	autofree char *from = must_asprintf("from=%ld", span.start / SECOND);
+	autofree char *until = must_asprintf("until=%ld", (span.end + SECOND - 1) / SECOND);
+	const char *parameters[] = { named, from, until, "format=pprof", "spyName=flamelog" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(parameters); i++)
+		vec_push(&request.parameters, parameters[i]);
+	vec_push(&request.headers, "Content-Type: application/octet-stream");
+	if (pyroscope->tenant_header)
+		vec_push(&request.headers, pyroscope->tenant_header);
+	return http_post(pyroscope->client, &request);
+}
+
+static char *mark_of(const struct pyroscope *pyroscope, const struct summary *summary,
+		     const char *name, size_t piece)
+{
+	autofree char *key =
+		must_asprintf("%s\n%s\n%s\n%s\n%zu", pyroscope->options->server.url,
+			      pyroscope->options->tenant ?: "", summary->id, name, piece);
+
+	return must_asprintf(MARK_PREFIX "%016lx", XXH3_64bits(key, strlen(key)));
+}
+
+static void send_once(struct pyroscope *pyroscope, const char *mark, const char *name,
+		      struct time_span span, const struct buf *profile)
+{
+	sigset_t stops, before;
+
+	/* A stop between the mark and the answer would lose the profile. */
+	sigemptyset(&stops);
+	sigaddset(&stops, SIGTERM);
+	sigaddset(&stops, SIGINT);
+	sigprocmask(SIG_BLOCK, &stops, &before);
+
+	autoclose int file =
+		openat(pyroscope->marks, mark, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+	if (file >= 0) {
+		struct http_reply reply = post(pyroscope, name, span, profile);
+
+		pyroscope->profiles_sent += http_succeeded(&reply);
+		if (!judge(pyroscope, name, &reply))
+			unlinkat(pyroscope->marks, mark, 0);
+		free(reply.body.at);
+	} else if (errno == EEXIST) {
+		pyroscope->profiles_known++;
+	} else {
+		pyroscope->problem =
+			must_asprintf("cannot write to %s: %m", pyroscope->options->state_folder);
+	}
+	sigprocmask(SIG_SETMASK, &before, NULL);
+}
+
+static void send_service(struct pyroscope *pyroscope, const struct summary *summary,
+			 const char *name, struct plain_profile rest)
+{
+	for (size_t piece = 0; rest.count && !pyroscope->problem; piece++) {
+		autofree char *mark = mark_of(pyroscope, summary, name, piece);
+		autobuf struct buf packed = {};
+		struct plain_profile part = rest;
+
+		part.count = MIN(rest.count, MAX_STACKS);
+		while (pprof_pack_plain(&part, &packed) > MAX_BYTES && part.count > 1) {
+			packed.len = 0;
+			part.count /= 2;
+		}
+		send_once(pyroscope, mark, name, part.span, &packed);
+		rest.stacks += part.count;
+		rest.count -= part.count;
+		/* Two profiles of one series and one millisecond would pass for replicas. */
+		rest.span.start += MILLISECOND;
+		rest.span.end = MAX(rest.span.end, rest.span.start);
+	}
+}
+
+static void send_minute(struct pyroscope *pyroscope, const struct part *part)
+{
+	const struct summary *summary = &part->summary;
+	struct destination *destination = &pyroscope->destination;
+	struct time_span span = { summary->minute, summary->minute + MINUTE };
+	CLEANUP(services_free) struct services services;
+
+	if (summary->spans.len)
+		span = (struct time_span){ summary->spans.at->start,
+					   vec_last(&summary->spans).end };
+	services_compute(part, &services);
+	pyroscope->profiles_sent = pyroscope->profiles_known = 0;
+	vec_each(stacks, &services.stacks)
+		send_service(pyroscope, summary,
+			     dict_key(&services.names, stacks - services.stacks.at),
+			     (struct plain_profile){ &part->profile, stacks->at, stacks->len, span,
+						     summary->period });
+	if (pyroscope->problem)
+		return;
+	destination->minutes_sent += pyroscope->profiles_sent > 0;
+	destination->samples_sent += pyroscope->profiles_sent ? summary->stored : 0;
+	destination->minutes_skipped += !pyroscope->profiles_sent && pyroscope->profiles_known;
+}
+
+static void take_part(void *context, struct part *part)
+{
+	const struct summary *summary = &part->summary;
+
+	if (summary_is_primary(summary) && streq(summary->unit, UNIT_OF_TIME) &&
+	    summary->minute >= clock_read(CLOCK_REALTIME) - MAX_AGE)
+		send_minute(context, part);
+	part_free(part);
+}
+
+static bool send_files(struct destination *destination, const struct consignment *consignment)
+{
+	struct pyroscope *pyroscope = (struct pyroscope *)destination;
+
+	for (size_t i = 0; i < consignment->count && !pyroscope->problem; i++)
+		if (!consignment->files[i].event_folder)
+			consignment_read(consignment, &consignment->files[i], take_part, pyroscope);
+	destination->problem = pyroscope->problem;
+	return !pyroscope->problem;
+}
+
+/* A mark that went too early would let its profile be sent twice. */
+static void remove_old_marks(int folder)
+{
+	CLEANUP(name_vec_free) name_vec names = {};
+	autovec VEC(int64_t) times = {};
+	autovec span_vec written = {};
+	struct stat status;
+
+	list_directory(folder, ".", &names);
+	vec_each(name, &names) {
+		bool is_mark = starts_with(*name, MARK_PREFIX) &&
+			       !fstatat(folder, *name, &status, 0) && !status.st_size &&
+			       status.st_mtime >= 0 && status.st_mtime < INT64_MAX / SECOND;
+
+		vec_push(&times, is_mark ? status.st_mtime * SECOND : INT64_MAX);
+		vec_push(&written, (struct time_span){ vec_last(&times), vec_last(&times) });
+	}
+
+	int64_t oldest = expiry_limit(&written, clock_read(CLOCK_REALTIME), MARK_LIFE);
+
+	vec_each(time, &times)
+		if (*time < oldest)
+			unlinkat(folder, names.at[time - times.at], 0);
+}
+
+static bool prepare(struct destination *destination)
+{
+	struct pyroscope *pyroscope = (struct pyroscope *)destination;
+
+	free(pyroscope->problem);
+	pyroscope->problem = NULL;
+	remove_old_marks(pyroscope->marks);
+	return true;
+}
+
+static void close_pyroscope(struct destination *destination)
+{
+	struct pyroscope *pyroscope = (struct pyroscope *)destination;
+
+	http_close(pyroscope->client);
+	close(pyroscope->marks);
+	free(pyroscope->tenant_header);
+	free(pyroscope->problem);
+	free(pyroscope);
+}
+
+struct destination *pyroscope_destination(const struct pyroscope_options *options)
+{
+	struct http_client *client = http_open(options->server, "PYROSCOPE");
+
+	if (!client)
+		return NULL;
+
+	int error = make_directories(options->state_folder, 0700);
+	int marks = open(options->state_folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (marks < 0) {
+		log_error("cannot keep what was sent in %s: %s. Name another folder with --state",
+			  options->state_folder, strerror(error ? -error : errno));
+		http_close(client);
+		return NULL;
+	}
+
+	struct pyroscope *pyroscope = must_malloc(sizeof(*pyroscope));
+
+	*pyroscope = (struct pyroscope){
+		{ "Pyroscope", options->server.url, prepare, send_files, NULL, close_pyroscope,
+		  .max_age = MAX_AGE },
+		options,
+		options->tenant ? must_asprintf("X-Scope-OrgID: %s", options->tenant) : NULL,
+		.client = client,
+		.marks = marks,
+	};
+	return &pyroscope->destination;
+}

@@ -1,0 +1,267 @@
+/*
+ * Has ClickHouse filter and sum the samples. A column that a filter tests but the reader does not
+ * need comes as any one of its values, so that the rows pass the reader's own filter too.
+ */
+#include "source/clickhouse/batch.h"
+
+struct sum_query {
+	struct buf selected, keys;
+	struct sums sums;
+};
+
+static void select_field(struct sum_query *query, enum sum_field field, const char *function,
+			 const char *expression)
+{
+	buf_printf(&query->selected, "%stoUInt64(%s(%s))", query->sums.width ? ", " : "", function,
+		   expression);
+	query->sums.places[field] = ++query->sums.width;
+}
+
+static void group_by(struct sum_query *query, const char *expression)
+{
+	buf_printf(&query->keys, "%s%s", query->keys.len ? ", " : "", expression);
+}
+
+static void add_field(struct sum_query *query, enum sum_field field, const char *column,
+		      bool is_key, bool is_tested)
+{
+	if (is_key)
+		group_by(query, column);
+	if (is_key || is_tested)
+		select_field(query, field, is_key ? "" : "min", column);
+}
+
+static void add_stack(struct sum_query *query, const struct batch *batch)
+{
+	static const char *const keys[] = { "stack", "leaf", "outline", "work" };
+	const struct grain *grain = batch->grain;
+	bool is_tested_whole = grain->keeps_unselected && batch->selection->has_pattern;
+	enum stack_grain stacks = is_tested_whole ? WHOLE_STACKS : grain->stacks;
+
+	group_by(query, keys[stacks]);
+	select_field(query, SUM_STACK, stacks == WHOLE_STACKS ? "" : "min",
+		     source_can_use_outlines(batch->selection, grain) ? "outline" : "stack");
+}
+
+static void add_task(struct sum_query *query, const struct batch *batch)
+{
+	const struct selection *selection = batch->selection;
+	const struct grain *grain = batch->grain;
+	bool of_spinners = grain_keeps(grain, DETAIL_SPINNERS), has_notes = false;
+
+	vec_each(part, &batch->parts)
+		has_notes |= part->has_notes;
+	if (of_spinners && !grain_keeps(grain, DETAIL_OWNER))
+		group_by(query, "origin * marked");
+	if ((of_spinners || has_notes) && !grain_keeps(grain, DETAIL_PID))
+		group_by(query, "pid * marked");
+	add_field(query, SUM_ORIGIN, "origin", grain_keeps(grain, DETAIL_OWNER),
+		  of_spinners || selection_picks_cgroups(selection) ||
+			  selection_picks_programs(selection));
+	add_field(query, SUM_PID, "pid", grain_keeps(grain, DETAIL_PID),
+		  of_spinners || has_notes || selection->pids.len);
+	add_field(query, SUM_TID, "tid", grain_keeps(grain, DETAIL_TID), selection->tids.len);
+	add_field(query, SUM_CPU, "cpu",
+		  grain_keeps(grain, DETAIL_CPU) ||
+			  (grain->keeps_unselected && selection->cpus.len),
+		  selection->cpus.len);
+}
+
+static void add_time(struct sum_query *query, const struct grain *grain)
+{
+	autofree char *period = must_asprintf("intDiv(time, %ld)", grain->period ?: 1);
+	bool has_lifetime = grain->period && grain_keeps(grain, DETAIL_LIFETIME);
+
+	if (grain->period != ANY_TIME)
+		group_by(query, period);
+	if (grain->period != ANY_TIME || has_lifetime)
+		select_field(query, SUM_FIRST_TIME, "min", "time");
+	if (has_lifetime)
+		select_field(query, SUM_LAST_TIME, "max", "time");
+}
+
+static void add_amounts(struct sum_query *query, const struct batch *batch)
+{
+	size_t counter_count = 0;
+
+	select_field(query, SUM_SAMPLES, "sum", "hits");
+	select_field(query, SUM_WEIGHT, "sum", "weight");
+	if (!grain_keeps(batch->grain, DETAIL_COUNTERS))
+		return;
+	add_field(query, SUM_MIXED, "mixed", true, false);
+	for (size_t i = 0; i < batch->group_count; i++)
+		counter_count = MAX(counter_count, batch->groups[i].counter_count);
+	for (size_t i = 0; i < counter_count; i++) {
+		autofree char *counter = must_asprintf("counters[%zu]", i + 1);
+
+		select_field(query, SUM_FIRST_COUNTER + i, "sum", counter);
+	}
+}
+
+static struct answer run(struct sum_query *query, const struct batch *batch,
+			 const struct filters *filters)
+{
+	struct time_span span = batch->selection->span;
+	bool has_outlines = source_can_use_outlines(batch->selection, batch->grain), is_cut = false;
+	autovec u64_vec copies = {};
+	autofree char *parts = parts_row_condition(
+		&batch->parts, has_outlines ? batch->summed_minutes : (struct time_span){},
+		&copies);
+	autofree char *time =
+		must_asprintf(" AND time >= %ld AND time < %ld", MAX(span.start, 0), span.end);
+
+	vec_each(part, &batch->parts)
+		is_cut |= part->key.start < span.start ||
+			  part->key.start + part->key.length > span.end;
+	clickhouse_attach(batch->client, "copies", &copies);
+	filters_attach(filters, batch->client);
+	return clickhouse_select(batch->client, "SELECT %s FROM samples WHERE %s%s%s GROUP BY %s",
+				 query->selected.at, parts, is_cut ? time : "",
+				 filters->sql.at ?: "", query->keys.at);
+}
+
+static uint64_t *cells_of(const struct sums *sums, size_t row)
+{
+	return (uint64_t *)sums->cells.at + row * sums->width;
+}
+
+static uint64_t field_of(const struct sums *sums, const uint64_t *cells, enum sum_field field)
+{
+	return sums->places[field] ? cells[sums->places[field] - 1] : 0;
+}
+
+static void replace_id(const struct sums *sums, uint64_t *cells, enum sum_field field,
+		       struct wanted_ids *wanted)
+{
+	if (sums->places[field])
+		cells[sums->places[field] - 1] =
+			dictionary_want(wanted, field_of(sums, cells, field));
+}
+
+struct sums batch_fetch_sums(const struct batch *batch, const struct filters *filters,
+			     struct dictionary *dictionary)
+{
+	struct sum_query query = {};
+	struct sums *sums = &query.sums;
+	bool has_sites = grain_keeps(batch->grain, DETAIL_SITE);
+
+	add_field(&query, SUM_GROUP, batch->column, batch->column, false);
+	add_stack(&query, batch);
+	add_task(&query, batch);
+	add_field(&query, SUM_SOURCE, "source", has_sites, false);
+	add_field(&query, SUM_LINE, "line", has_sites, false);
+	add_field(&query, SUM_ADDRESS, "address", has_sites, false);
+	add_time(&query, batch->grain);
+	add_amounts(&query, batch);
+
+	autoanswer struct answer answer = run(&query, batch, filters);
+
+	SWAP(sums->cells, answer.bytes);
+	for (uint32_t row = 0;
+	     answer.rest.left && cursor_take(&answer.rest, sums->width * sizeof(uint64_t)); row++) {
+		uint64_t *cells = cells_of(sums, row);
+		struct group *group =
+			batch_group_of(batch, field_of(sums, cells, SUM_GROUP), &answer);
+
+		replace_id(sums, cells, SUM_STACK, &dictionary->stack_ids);
+		replace_id(sums, cells, SUM_ORIGIN, &dictionary->origin_ids);
+		replace_id(sums, cells, SUM_SOURCE, &dictionary->name_ids);
+		if (group)
+			vec_push(&group->rows, row);
+	}
+	dictionary_load(dictionary);
+	free(query.selected.at);
+	free(query.keys.at);
+	return query.sums;
+}
+
+struct row_maker {
+	const struct batch *batch;
+	const struct sums *sums;
+	const struct summary *summary;
+	struct dictionary *dictionary;
+};
+
+/* A sum with no time of its own goes into the first slice that is selected. */
+static uint32_t slice_of(const struct row_maker *maker, const uint64_t *cells, enum sum_field field)
+{
+	const struct summary *summary = maker->summary;
+	int64_t first = MAX(summary->minute, maker->batch->selection->span.start);
+	int64_t time = MAX((int64_t)field_of(maker->sums, cells, field), first) - summary->minute;
+
+	if (grain_keeps(maker->batch->grain, DETAIL_FILE) && time >= MINUTE)
+		clickhouse_fail(maker->batch->client, "a row of samples lies outside its minute");
+	return time / summary->slice_ns + (time % summary->slice_ns != 0);
+}
+
+static uint32_t task_of(const struct row_maker *maker, const uint64_t *cells)
+{
+	const struct sums *sums = maker->sums;
+	struct task task = sums->places[SUM_ORIGIN]
+				   ? *vec_grow_to(&maker->dictionary->origins,
+						  field_of(sums, cells, SUM_ORIGIN))
+				   : (struct task){};
+
+	task.pid = field_of(sums, cells, SUM_PID);
+	task.tid = field_of(sums, cells, SUM_TID);
+	/* A single minute has its vitals to name the owner. */
+	if (grain_keeps(maker->batch->grain, DETAIL_FILE))
+		task.owner = 0;
+	return profile_intern(&maker->dictionary->profile->tasks, task);
+}
+
+static uint32_t site_of(const struct row_maker *maker, const uint64_t *cells)
+{
+	const struct sums *sums = maker->sums;
+	struct stack_frame source =
+		sums->places[SUM_SOURCE]
+			? *vec_grow_to(&maker->dictionary->names, field_of(sums, cells, SUM_SOURCE))
+			: (struct stack_frame){};
+	struct site site = { field_of(sums, cells, SUM_ADDRESS), source.module, source.text,
+			     field_of(sums, cells, SUM_LINE) };
+
+	return profile_intern(&maker->dictionary->profile->sites, site);
+}
+
+static void add_row(const struct row_maker *maker, const uint64_t *cells)
+{
+	const struct sums *sums = maker->sums;
+	struct profile *profile = maker->dictionary->profile;
+	size_t counter_count = maker->summary->counters.len;
+	uint64_t counters[SUMMARY_MAX_COUNTERS] = {};
+	struct row row = {
+		*vec_grow_to(&maker->dictionary->stacks, field_of(sums, cells, SUM_STACK)),
+		.task = task_of(maker, cells),
+		.site = site_of(maker, cells),
+		.cpu = field_of(sums, cells, SUM_CPU),
+		.mixed = field_of(sums, cells, SUM_MIXED),
+	};
+
+	if (sums->places[SUM_LAST_TIME]) {
+		row.slice = slice_of(maker, cells, SUM_LAST_TIME);
+		profile_add_row(profile, row, counters, counter_count);
+	}
+	for (size_t i = 0; i < counter_count; i++)
+		counters[i] = field_of(sums, cells, SUM_FIRST_COUNTER + i);
+	row.slice = slice_of(maker, cells, SUM_FIRST_TIME);
+	row.samples = field_of(sums, cells, SUM_SAMPLES);
+	row.weight = field_of(sums, cells, SUM_WEIGHT);
+	profile_add_row(profile, row, counters, counter_count);
+}
+
+static int compare_rows(const void *a, const void *b, void *context)
+{
+	const struct row *left = a, *right = b;
+
+	return COMPARE(left->stack, right->stack) ?: COMPARE(left->slice, right->slice);
+}
+
+void batch_add_rows(const struct batch *batch, const struct group *group, const struct sums *sums,
+		    const struct summary *summary, struct dictionary *dictionary)
+{
+	const struct row_maker maker = { batch, sums, summary, dictionary };
+
+	vec_each(row, &group->rows)
+		add_row(&maker, cells_of(sums, *row));
+	vec_sort(&dictionary->profile->rows, compare_rows, NULL);
+}

@@ -1,0 +1,65 @@
+#include "source/core/source.h"
+
+#include "source/core/source_kinds.h"
+
+static const struct source_kind *kind_of(const struct selection *selection)
+{
+	return selection->clickhouse.url ? &clickhouse_source : &file_source;
+}
+
+void source_read(const struct selection *selection, const struct source_reader *reader,
+		 struct source_outcome *outcome)
+{
+	kind_of(selection)->read(selection, reader, outcome);
+}
+
+bool source_find_newest(const struct selection *selection, struct summary *summary)
+{
+	*summary = (struct summary){};
+	kind_of(selection)->find_newest(selection, summary);
+	return summary->slice_ns;
+}
+
+bool source_is_growing(const struct selection *selection)
+{
+	return kind_of(selection)->is_growing(selection);
+}
+
+int64_t source_lateness(const struct selection *selection)
+{
+	return kind_of(selection)->lateness;
+}
+
+bool source_extent(const struct selection *selection, struct time_span near,
+		   struct time_span *extent)
+{
+	*extent = kind_of(selection)->extent(selection, near);
+	return extent->start < extent->end;
+}
+
+void source_outcome_add_host(struct source_outcome *outcome, const char *host, int64_t end)
+{
+	int64_t *known = vec_grow_to(&outcome->host_ends, dict_add_text(&outcome->hosts, host));
+
+	*known = MAX(*known, end);
+}
+
+void source_outcome_free(struct source_outcome *outcome)
+{
+	name_vec_free(&outcome->problems);
+	dict_free(&outcome->hosts);
+	vec_free(&outcome->host_ends);
+}
+
+bool source_can_use_rollups(const struct selection *selection, const struct grain *grain)
+{
+	return grain->period &&
+	       !grain_keeps(grain, DETAIL_FILE | DETAIL_PID | DETAIL_TID | DETAIL_CPU |
+					   DETAIL_SITE | DETAIL_LIFETIME) &&
+	       !selection->pids.len && !selection->tids.len && !selection->cpus.len;
+}
+
+bool source_can_use_outlines(const struct selection *selection, const struct grain *grain)
+{
+	return grain->stacks >= STACK_OUTLINES && !selection->has_pattern;
+}

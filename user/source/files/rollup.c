@@ -1,0 +1,197 @@
+#include "source/files/rollup.h"
+
+#include "base/clock.h"
+#include "model/owners.h"
+#include "model/profile_map.h"
+
+struct summed_key {
+	uint32_t stack, task, slice, mixed;
+};
+
+/* One part on its way into a rollup. The vectors are by the part's own numbers. */
+struct adder {
+	const struct rollup *rollup;
+	const struct part *part;
+	struct part *sum;
+	struct profile_map map;
+	u32_vec tasks, outlines, verdicts;
+	uint32_t leaves[WORK_KIND_COUNT];
+};
+
+int64_t rollup_resolution(enum rollup_kind kind, int64_t block_length)
+{
+	return kind == ROLLUP_STACKS ? block_length : block_length > MINUTE ? MINUTE : SECOND;
+}
+
+/* Slices that would straddle an outline's stay as they are. */
+static int64_t outline_slice(const struct rollup *rollup, const struct summary *summary)
+{
+	int64_t usual = rollup_resolution(ROLLUP_OUTLINE, span_length(rollup->block));
+
+	return usual % summary->slice_ns ? summary->slice_ns : usual;
+}
+
+/* All that a selection, or the meaning of a row, depends on. */
+static uint32_t number_of_settings(struct rollup *rollup, const struct summary *summary)
+{
+	autofree char *labels = json_dumps(summary->labels, JSON_SORT_KEYS);
+	autobuf struct buf key = {};
+
+	buf_printf(&key, "%s\n%s\n%s\n%s\n%d %ld\n", summary->host, labels ?: "", summary->event,
+		   summary->unit, summary->exact_counters, outline_slice(rollup, summary));
+	vec_each(event, &summary->events)
+		buf_printf(&key, "%s\n", event->text);
+	vec_each(counter, &summary->counters)
+		buf_printf(&key, "\n%s %d %d", counter->name, !counter->enabled_ns,
+			   !counter->running_ns);
+	return dict_add(&rollup->settings, key.at, key.len);
+}
+
+static uint32_t summed_task(struct profile_map *map, const struct summary *summary,
+			    const struct owners *owners, const struct task *task)
+{
+	struct cgroup_owner owner = owners_find_of_task(owners, map->from, task);
+	struct task summed = { .cgroup = profile_map_string(map, task->cgroup) };
+
+	summed.program = profile_map_module(map, task->program);
+	summed.owner = owner_to_string(&owner, map->to);
+	vec_each(note, &summary->notes)
+		if (note->pid == task->pid)
+			summed.pid = task->pid;
+	return profile_intern(&map->to->tasks, summed);
+}
+
+static uint32_t outline_of_stack(struct adder *adder, uint32_t number)
+{
+	const struct profile *from = adder->map.from;
+	uint32_t *known = vec_grow_to(&adder->outlines, number);
+
+	if (!*known) {
+		uint32_t frames[OUTLINE_DEPTH];
+		uint32_t depth = work_outline_start(from, profile_stack(from, number), frames);
+
+		for (uint32_t i = 0; i < depth; i++)
+			frames[i] = profile_map_frame(&adder->map, frames[i]);
+		frames[depth++] = adder->leaves[work_of_stack(from, number, &adder->verdicts)];
+		*known = 1 + dict_add(&adder->map.to->stacks, frames, depth * sizeof(*frames));
+	}
+	return *known - 1;
+}
+
+static struct summed_key key_of_row(struct adder *adder, const struct row *row)
+{
+	const struct summary *from = &adder->part->summary, *to = &adder->sum->summary;
+	struct summed_key key = { .task = *vec_grow_to(&adder->tasks, row->task),
+				  .mixed = row->mixed };
+
+	if (adder->rollup->kind == ROLLUP_STACKS) {
+		key.stack = profile_map_stack(&adder->map, row->stack);
+	} else {
+		key.stack = outline_of_stack(adder, row->stack);
+		key.slice =
+			(from->minute - to->minute + row->slice * from->slice_ns) / to->slice_ns;
+	}
+	return key;
+}
+
+static void add_rows(struct adder *adder, struct dict *keys)
+{
+	const struct profile *from = adder->map.from;
+	struct profile *sums = adder->map.to;
+	size_t counter_count = adder->part->summary.counters.len;
+	uint32_t site = profile_intern(&sums->sites, (struct site){}), number = 0;
+	struct summed_key last = { DICT_MISSING };
+
+	vec_each(row, &from->rows) {
+		struct summed_key key = key_of_row(adder, row);
+
+		if (memcmp(&key, &last, sizeof(key)) != 0)
+			number = profile_intern(keys, key);
+		last = key;
+		if (number == sums->rows.len)
+			profile_add_row(sums,
+					(struct row){ key.stack, key.slice, key.task, site,
+						      .mixed = key.mixed },
+					(uint64_t[SUMMARY_MAX_COUNTERS]){}, counter_count);
+
+		struct row *sum = &sums->rows.at[number];
+
+		sum->samples += row->samples;
+		sum->weight += row->weight;
+		for (size_t i = 0; i < counter_count; i++)
+			sums->counter_values.at[sum->first_counter + i] +=
+				profile_counters(from, row)[i];
+	}
+}
+
+static void start_outline(struct adder *adder, struct steal_sums *steal)
+{
+	struct summary *summary = &adder->sum->summary;
+
+	summary->minute = steal->start = adder->rollup->block.start;
+	summary->slice_ns = steal->interval = outline_slice(adder->rollup, &adder->part->summary);
+	for (enum work_kind kind = 0; kind < WORK_KIND_COUNT; kind++)
+		adder->leaves[kind] = work_add_frame(adder->map.to, kind);
+	steal_sums_add(steal, &adder->map.from->vitals,
+		       &(struct selection){ .span = adder->rollup->block });
+}
+
+void rollup_add(struct rollup *rollup, const struct part *part)
+{
+	uint32_t known = dict_count(&rollup->ids);
+
+	if (dict_add(&rollup->ids, part->ids.at, part->ids.len) < known)
+		return;
+
+	uint32_t number = number_of_settings(rollup, &part->summary);
+
+	if (number == rollup->parts.len)
+		part_init(vec_grow_to(&rollup->parts, number));
+
+	struct part *sum = &rollup->parts.at[number];
+	struct part_sums *sums = vec_grow_to(&rollup->sums, number);
+	struct adder adder = { rollup, part, sum, { &part->profile, &sum->profile } };
+	CLEANUP(owners_free) struct owners owners = {};
+
+	summary_merge(&sum->summary, &part->summary);
+	buf_add(&sum->ids, part->ids.at, part->ids.len);
+	if (rollup->kind == ROLLUP_OUTLINE)
+		start_outline(&adder, &sums->steal);
+	owners_load(&owners, &part->profile.vitals);
+	for (uint32_t task = 0; task < dict_count(&part->profile.tasks); task++)
+		vec_push(&adder.tasks, summed_task(&adder.map, &part->summary, &owners,
+						   profile_task(&part->profile, task)));
+	add_rows(&adder, &sums->row_keys);
+	profile_map_free(&adder.map);
+	vec_free(&adder.tasks);
+	vec_free(&adder.outlines);
+	vec_free(&adder.verdicts);
+}
+
+static void add_steal_points(const struct steal_sums *steal, struct vitals *vitals)
+{
+	vec_each(bucket, &steal->buckets) {
+		int64_t start = steal->start + (bucket - steal->buckets.at) * steal->interval;
+
+		if (bucket->was_read)
+			vitals_add(vitals, VITAL_CPU_STEAL, "",
+				   (struct time_span){ start, start + steal->interval },
+				   bucket->stolen_ns);
+	}
+}
+
+part_vec rollup_finish(struct rollup *rollup)
+{
+	part_vec parts = rollup->parts;
+
+	vec_each(sums, &rollup->sums) {
+		add_steal_points(&sums->steal, &parts.at[sums - rollup->sums.at].profile.vitals);
+		vec_free(&sums->steal.buckets);
+		dict_free(&sums->row_keys);
+	}
+	vec_free(&rollup->sums);
+	dict_free(&rollup->settings);
+	dict_free(&rollup->ids);
+	*rollup = (struct rollup){};
+	return parts;
+}

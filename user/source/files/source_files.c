@@ -1,0 +1,344 @@
+/* Archives on disk as a source. */
+#include <errno.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/parallel.h"
+#include "source/files/pieces.h"
+#include "source/files/source_files.h"
+#include "store/archive/claims.h"
+#include "store/archive/rollup_sweep.h"
+
+struct file_reader {
+	const struct selection *selection;
+	const struct source_reader *reader;
+	struct source_outcome *outcome;
+	struct dict ids_read;
+	struct claims claims;
+	const char *streamed_path;
+	struct idmap stacks_read;
+	enum rollup_kind kind;
+	int64_t resolution; /* 0 if rollups would not do */
+	bool has_made_rollups;
+	size_t files_done, file_count;
+};
+
+/* Some pieces, on their way through the cores. */
+struct pass {
+	struct file_reader *reader;
+	piece_vec pieces;
+};
+
+struct loaded_piece {
+	part_vec parts;
+	int error;
+	char *problem;
+};
+
+void source_list_files(const struct selection *selection, struct time_span span, catalog *files,
+		       name_vec *problems)
+{
+	vec_each(dir, &selection->dirs) {
+		int error = catalog_list(*dir, span, files);
+
+		if (error == -ENOENT)
+			vec_push(problems,
+				 must_asprintf("there is no archive at %s. Record one with "
+					       "`flamelog record`, or name one with --dir",
+					       *dir));
+		else if (error)
+			vec_push(problems,
+				 must_asprintf("cannot read %s: %s%s", *dir, strerror(-error),
+					       error == -EACCES ? ". Run it with sudo, or as the "
+								  "archive's owner or group"
+								: ""));
+	}
+	catalog_sort(files);
+}
+
+static unsigned wanted_parts(const void *context, const struct summary *summary)
+{
+	const struct file_reader *reader = context;
+	const struct source_reader *taker = reader->reader;
+
+	return selection_has_file(reader->selection, summary) &&
+			       taker->wants_file(taker->context, summary)
+		       ? taker->parts
+		       : 0;
+}
+
+/* A copy, or an open file whose finished form has been read, counts once. */
+static bool was_read(const struct file_reader *reader, const struct part *part)
+{
+	for (size_t at = 0; at < part->ids.len; at += SUMMARY_ID_LENGTH)
+		if (dict_find(&reader->ids_read, part->ids.at + at, SUMMARY_ID_LENGTH) !=
+		    DICT_MISSING)
+			return true;
+	return false;
+}
+
+static void hand_over(void *context, struct part *part)
+{
+	struct file_reader *reader = context;
+	const struct source_reader *taker = reader->reader;
+	bool is_wanted = wanted_parts(reader, &part->summary);
+
+	if (is_wanted && !was_read(reader, part)) {
+		for (size_t at = 0; at < part->ids.len; at += SUMMARY_ID_LENGTH)
+			dict_add(&reader->ids_read, part->ids.at + at, SUMMARY_ID_LENGTH);
+		source_outcome_add_host(reader->outcome, part->summary.host,
+					part->summary.spans.len ? vec_last(&part->summary.spans).end
+								: 0);
+		part_move_rows(part, taker->profile, &reader->stacks_read);
+		taker->take_file(taker->context, &part->summary);
+		profile_clear_rows(taker->profile);
+	} else if (!is_wanted && taker->pass_file &&
+		   selection_has_file(reader->selection, &part->summary)) {
+		taker->pass_file(taker->context, &part->summary);
+	}
+	part_free(part);
+}
+
+static void hand_over_streamed(void *context, struct part *part)
+{
+	const struct file_reader *reader = context;
+
+	if (claims_leave_out(&reader->claims, reader->streamed_path, &part->summary))
+		part_free(part);
+	else
+		hand_over(context, part);
+}
+
+static void keep_part(void *parts, struct part *part)
+{
+	vec_push((part_vec *)parts, *part);
+}
+
+/* A file with no minute in its name may be a bundle of any length, so it is not held whole. */
+static bool is_streamed(const struct piece *piece)
+{
+	return piece->files->minute == MINUTE_UNKNOWN;
+}
+
+static void *load_piece(void *context, size_t number)
+{
+	const struct pass *pass = context;
+	const struct piece *piece = &pass->pieces.at[number];
+	struct loaded_piece *loaded = must_calloc(1, sizeof(*loaded));
+	const struct part_request request = { wanted_parts, pass->reader, keep_part,
+					      &loaded->parts };
+
+	if (span_length(piece->block))
+		loaded->error =
+			piece_load_rollup(piece, pass->reader->kind, &loaded->parts) ? 0 : -EINVAL;
+	else if (!is_streamed(piece))
+		loaded->error = parts_read(piece->files, &request, &loaded->problem);
+	return loaded;
+}
+
+static void read_files(struct file_reader *reader, const struct archive_file *files, size_t count,
+		       int64_t longest_block);
+
+static void read_finished_form(struct file_reader *reader, int64_t minute)
+{
+	CLEANUP(catalog_free) catalog files = {};
+	CLEANUP(name_vec_free) name_vec problems_told = {};
+
+	source_list_files(reader->selection, (struct time_span){ minute, minute + MINUTE }, &files,
+			  &problems_told);
+	vec_each(file, &files)
+		if (!file->is_open && file->minute == minute)
+			read_files(reader, file, 1, 0);
+}
+
+static void count_files(void *context, size_t count)
+{
+	struct file_reader *reader = context;
+
+	reader->files_done += count;
+	if (reader->reader->show_progress)
+		reader->reader->show_progress(MIN(reader->files_done, reader->file_count),
+					      reader->file_count);
+}
+
+static void take_piece(void *context, size_t number, void *made)
+{
+	const struct pass *pass = context;
+	struct file_reader *reader = pass->reader;
+	const struct piece *piece = &pass->pieces.at[number];
+	autofree struct loaded_piece *loaded = made;
+	bool is_usable = !loaded->error;
+
+	vec_each(part, &loaded->parts)
+		is_usable &= !was_read(reader, part);
+	if (span_length(piece->block) && !is_usable) {
+		part_vec_free(&loaded->parts);
+		read_files(reader, piece->files, piece->file_count, span_length(piece->block) - 1);
+		return;
+	}
+	reader->streamed_path = piece->files->path;
+	if (is_streamed(piece))
+		loaded->error = parts_read(
+			piece->files,
+			&(struct part_request){ wanted_parts, reader, hand_over_streamed, reader },
+			&loaded->problem);
+	vec_each(part, &loaded->parts)
+		hand_over(reader, part);
+	vec_free(&loaded->parts);
+	if (loaded->problem)
+		vec_push(&reader->outcome->problems, loaded->problem);
+	else if (loaded->error)
+		read_finished_form(reader, piece->files->minute);
+	else
+		reader->outcome->files_read += piece->file_count;
+	count_files(reader, piece->file_count);
+}
+
+static bool is_missing(const struct file_reader *reader, const struct piece *piece)
+{
+	return span_length(piece->block) && !rollup_cache_has(&piece->name, reader->kind);
+}
+
+static piece_vec plan(const struct file_reader *reader, const struct archive_file *files,
+		      size_t count, int64_t longest_block)
+{
+	/* A block that has not ended would get a new rollup each minute. */
+	struct time_span past = span_overlap(reader->selection->span,
+					     (struct time_span){ 0, clock_read(CLOCK_REALTIME) });
+
+	return pieces_plan(
+		files, count,
+		(struct piece_rules){ past, reader->kind, reader->resolution, longest_block });
+}
+
+/*
+ * Makes a missing rollup at once, on all cores, if it is of hours or if too few are missing
+ * to keep the cores busy. Single minutes get one only from a reader that goes through time,
+ * which is likely to come back. False if the piece must be read in smaller ones.
+ */
+static bool prepare_rollup(struct file_reader *reader, const struct piece *piece, size_t missing)
+{
+	size_t done = reader->files_done;
+
+	if ((span_length(piece->block) == MINUTE && reader->resolution >= DAY) ||
+	    !rollup_cache_can_save(&piece->name))
+		return false;
+	reader->has_made_rollups = true;
+	if (span_length(piece->block) == MINUTE ||
+	    (span_length(piece->block) <= HOUR && missing >= parallel_width()))
+		return true;
+
+	bool is_made = piece_make_large_rollups(piece, count_files, reader);
+
+	reader->files_done = is_made ? reader->files_done : done;
+	return is_made;
+}
+
+static void add_pieces(struct pass *pass, const piece_vec *planned)
+{
+	struct file_reader *reader = pass->reader;
+	size_t missing = 0;
+
+	vec_each(piece, planned)
+		missing += span_length(piece->block) > MINUTE && is_missing(reader, piece);
+	vec_each(piece, planned) {
+		if (!is_missing(reader, piece) || prepare_rollup(reader, piece, missing)) {
+			vec_push(&pass->pieces, *piece);
+			continue;
+		}
+
+		autovec piece_vec smaller = plan(reader, piece->files, piece->file_count,
+						 span_length(piece->block) - 1);
+
+		add_pieces(pass, &smaller);
+	}
+}
+
+static void read_files(struct file_reader *reader, const struct archive_file *files, size_t count,
+		       int64_t longest_block)
+{
+	autovec piece_vec planned = plan(reader, files, count, longest_block);
+	struct pass pass = { reader };
+
+	add_pieces(&pass, &planned);
+	parallel_run(&(struct parallel_work){ pass.pieces.len, load_piece, take_piece, &pass });
+	vec_free(&pass.pieces);
+}
+
+static bool can_use_rollups(const struct selection *selection, const struct grain *grain)
+{
+	uint64_t vitals_kept = source_can_use_outlines(selection, grain) ? STEAL_VITAL : 0;
+
+	return rollup_cache_is_on() && source_can_use_rollups(selection, grain) &&
+	       !(grain->vitals & ~vitals_kept) && !grain_keeps(grain, DETAIL_SPINNERS);
+}
+
+static void keep_selected(const struct selection *selection, struct claims *claims)
+{
+	size_t kept = 0;
+
+	vec_each(claim, &claims->all) {
+		if (selection_has_file(selection, &claim->summary))
+			claims->all.at[kept++] = *claim;
+		else
+			summary_free(&claim->summary);
+	}
+	claims->all.len = kept;
+}
+
+/* Files without a minute in their names come first. */
+static void settle_bundles(struct file_reader *reader, const catalog *files)
+{
+	CLEANUP(dict_free) struct dict minutes = {};
+	size_t unnamed = 0;
+	bool has_bundle = false;
+
+	for (; unnamed < files->len && files->at[unnamed].minute == MINUTE_UNKNOWN; unnamed++)
+		has_bundle = has_bundle || file_is_bundle(files->at[unnamed].path);
+	if (!has_bundle || files->len == 1)
+		return;
+	for (size_t i = 0; i < unnamed; i++)
+		claims_add_file(&reader->claims, &files->at[i]);
+	vec_each(claim, &reader->claims.all)
+		profile_intern(&minutes, claim->summary.minute);
+	vec_each(file, files)
+		if (dict_find(&minutes, &file->minute, sizeof(file->minute)) != DICT_MISSING)
+			claims_add_file(&reader->claims, file);
+	keep_selected(reader->selection, &reader->claims);
+
+	autofree char *conflict = claims_settle(&reader->claims);
+
+	if (!conflict)
+		return;
+	log_error("%s. Read one at a time, or make one bundle of both selections", conflict);
+	exit(EXIT_FAILURE);
+}
+
+static void read_archives(const struct selection *selection,
+			  const struct source_reader *source_reader, struct source_outcome *outcome)
+{
+	const struct grain *grain = &source_reader->grain;
+	struct file_reader reader = {
+		selection,
+		source_reader,
+		outcome,
+		.kind = source_can_use_outlines(selection, grain) ? ROLLUP_OUTLINE : ROLLUP_STACKS,
+		.resolution = can_use_rollups(selection, grain) ? grain->period : 0,
+	};
+	CLEANUP(catalog_free) catalog files = {};
+
+	source_list_files(selection, selection->span, &files, &outcome->problems);
+	settle_bundles(&reader, &files);
+	reader.file_count = files.len;
+	read_files(&reader, files.at, files.len, DAY);
+	if (reader.has_made_rollups)
+		vec_each(dir, &selection->dirs)
+			rollups_prune(*dir);
+	rollups_remove_user_cache();
+	claims_free(&reader.claims);
+	dict_free(&reader.ids_read);
+	idmap_free(&reader.stacks_read);
+}
+
+const struct source_kind file_source = { read_archives, files_find_newest, files_are_growing,
+					 files_extent };

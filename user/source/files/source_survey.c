@@ -1,0 +1,104 @@
+/* What archives on disk hold, by their summaries alone. */
+#include "base/clock.h"
+#include "source/files/source_files.h"
+#include "store/archive/part.h"
+
+/* Reads summaries alone, and shows each to `look`. */
+struct survey {
+	void (*look)(struct survey *survey, const struct summary *summary);
+	const struct selection *selection;
+	struct summary *newest;
+	struct time_span extent;
+};
+
+static unsigned want_nothing(const void *context, const struct summary *summary)
+{
+	return 0;
+}
+
+static void show_summary(void *context, struct part *part)
+{
+	((struct survey *)context)->look(context, &part->summary);
+	part_free(part);
+}
+
+/* False if the file has a problem. */
+static bool survey_file(struct survey *survey, const struct archive_file *file)
+{
+	autofree char *problem_told = NULL;
+
+	parts_read(file, &(struct part_request){ want_nothing, NULL, show_summary, survey },
+		   &problem_told);
+	return !problem_told;
+}
+
+static void look_for_event(struct survey *survey, const struct summary *summary)
+{
+	const struct selection *selection = survey->selection;
+
+	if (!selection_has_file(selection, summary) ||
+	    (!selection_means_event(selection, summary) &&
+	     (selection->event || survey->newest->slice_ns)))
+		return;
+	summary_free(survey->newest);
+	summary_merge(survey->newest, summary);
+}
+
+void files_find_newest(const struct selection *selection, struct summary *summary)
+{
+	struct survey survey = { look_for_event, selection, summary };
+	CLEANUP(catalog_free) catalog files = {};
+	CLEANUP(name_vec_free) name_vec problems_told = {};
+
+	source_list_files(selection, selection->span, &files, &problems_told);
+	for (size_t i = files.len; i-- && !summary->slice_ns;)
+		if (selection->event || !files.at[i].event_folder)
+			survey_file(&survey, &files.at[i]);
+}
+
+static void widen_extent(struct survey *survey, const struct summary *summary)
+{
+	vec_each(span, &summary->spans)
+		survey->extent = span_around(survey->extent, *span);
+}
+
+/* What cannot be read stays inside the extent, so that a reader of the extent warns of it. */
+static void add_to_extent(struct survey *survey, const struct archive_file *file)
+{
+	if (!survey_file(survey, file) && file->minute != MINUTE_UNKNOWN)
+		survey->extent = span_around(
+			survey->extent, (struct time_span){ file->minute, file->minute + MINUTE });
+}
+
+struct time_span files_extent(const struct selection *selection, struct time_span near)
+{
+	struct survey survey = { widen_extent, .extent = { INT64_MAX, 0 } };
+	CLEANUP(catalog_free) catalog files = {};
+	CLEANUP(name_vec_free) name_vec problems_told = {};
+
+	source_list_files(selection, near, &files, &problems_told);
+	/* Files without a minute in their names come first. */
+	for (size_t i = 0; i < files.len && files.at[i].minute < survey.extent.start; i++)
+		add_to_extent(&survey, &files.at[i]);
+	for (size_t i = files.len; i-- && files.at[i].minute + MINUTE > survey.extent.end;)
+		add_to_extent(&survey, &files.at[i]);
+	if (problems_told.len)
+		vec_each(dir, &selection->dirs)
+			survey.extent = span_around(survey.extent, catalog_closed_days(*dir, near));
+	return survey.extent;
+}
+
+/* Trying the folder's lock would tell for sure, but could keep a recorder from starting. */
+bool files_are_growing(const struct selection *selection)
+{
+	int64_t now = clock_read(CLOCK_REALTIME);
+	CLEANUP(catalog_free) catalog files = {};
+	CLEANUP(name_vec_free) name_vec problems_told = {};
+
+	source_list_files(selection, (struct time_span){ now - 2 * MINUTE, now + MINUTE }, &files,
+			  &problems_told);
+	vec_each(file, &files)
+		if (file->is_open)
+			return true;
+	return false;
+}

@@ -1,0 +1,16 @@
+/*
+ * A rollup's bytes. They are a cache that only this release reads, so they are
+ * laid out for speed: stacks are frame numbers, and share their starts.
+ */
+#pragma once
+
+#include "store/archive/part.h"
+
+/* Raise it when the bytes, or what a rollup sums, change. */
+#define ROLLUP_VERSION 2
+
+/* The parts' rows must have no CPU or site, and their vitals only steal time. */
+void rollup_encode(const part_vec *parts, struct buf *out);
+
+/* Free the parts either way. */
+bool rollup_decode(struct cursor bytes, part_vec *parts);

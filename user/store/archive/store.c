@@ -1,0 +1,427 @@
+/*
+ * The folder may belong to a user while the recorder is root. So all paths are
+ * taken from its descriptor, no link is followed, and no file is overwritten.
+ */
+#include "store/archive/store.h"
+
+#include <errno.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+
+#include "base/clock.h"
+#include "base/io.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "model/lock_waits.h"
+#include "store/archive/catalog.h"
+
+#define FINISHED_LEVEL 9
+#define MAX_FILES_PER_MINUTE 10000
+
+/* One event's files. */
+struct stream {
+	char event[EVENT_NAME_SIZE];
+	int file;	    /* of the open minute, or -1 */
+	char *event_folder; /* or NULL */
+	char *file_name;
+	off_t file_size;
+	int64_t minute;
+	char id[SUMMARY_ID_LENGTH + 1];
+	uint64_t seen, stored; /* by the file's segments, as they were written */
+	uint64_t destroyed;    /* samples that no summary has counted as lost yet */
+};
+
+struct store {
+	struct home home;
+	struct store_totals totals;
+	bool has_unfinished; /* open files that could not be merged */
+	VEC(struct stream) streams;
+};
+
+/* Whoever owns the archive owns what is in it. A recorder that may not chown keeps them. */
+static void give_to_owner(const struct store *store, int fd)
+{
+	struct owner owner = home_owner(&store->home);
+
+	if (fchown(fd, owner.uid, owner.gid))
+		log_debug("cannot change the owner of a file in %s: %m", store->home.path);
+}
+
+static int open_folder(const struct store *store, int parent, const char *name)
+{
+	bool is_new = !mkdirat(parent, name, FOLDER_MODE);
+
+	if (!is_new && errno != EEXIST)
+		return -errno;
+
+	int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+
+	if (folder < 0)
+		return -errno;
+	if (is_new)
+		give_to_owner(store, folder);
+	return folder;
+}
+
+/* The minute's day, or the named folder in it. */
+static int open_day(const struct store *store, int64_t minute, const char *event_folder)
+{
+	autoclose int day =
+		open_folder(store, store->home.folder, utc_text(minute, DAY_FORMAT).text);
+
+	return day >= 0 && event_folder ? open_folder(store, day, event_folder) : take_fd(&day);
+}
+
+static int create_file(const struct store *store, int day, const char *name)
+{
+	int file = openat(day, name, O_RDWR | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, FILE_MODE);
+
+	if (file < 0)
+		return -errno;
+	give_to_owner(store, file);
+	return file;
+}
+
+static bool file_has_id(int day, const char *name, const char *id)
+{
+	CLEANUP(segment_free) struct segment segment = {};
+	autobuf struct buf bytes = {};
+
+	if (read_file(day, name, O_NOFOLLOW | O_NONBLOCK, MAX_FRAME_BYTES, &bytes))
+		return false;
+
+	struct cursor file = cursor_over(bytes.at, bytes.len);
+
+	return !segment_open(&file, &segment) && streq(segment.summary.id, id);
+}
+
+static int rename_without_replacing(int day, const char *from, const char *to)
+{
+	if (!renameat2(day, from, day, to, RENAME_NOREPLACE))
+		return 0;
+	/* NFS and some others know no such rename. */
+	return errno == EINVAL && !linkat(day, from, day, to, 0) ? 0 : -errno;
+}
+
+static int publish(struct store *store, int day, const struct summary *summary,
+		   const struct buf *bytes)
+{
+	unlinkat(day, MERGE_NAME, 0);
+
+	autoclose int file = create_file(store, day, MERGE_NAME);
+	int error = file < 0 ? file : write_all(file, bytes->at, bytes->len);
+
+	if (!error)
+		error = fsync(file) ? -errno : -EEXIST;
+	for (int i = 0; error == -EEXIST && i < MAX_FILES_PER_MINUTE; i++) {
+		autofree char *name = must_asprintf("%s%s%.0d" FINISHED_SUFFIX,
+						    utc_text(summary->minute, MINUTE_FORMAT).text,
+						    i ? "-" : "", i);
+
+		error = rename_without_replacing(day, MERGE_NAME, name);
+		/* A second import, or a crash came before the removal of the open file. */
+		if (error == -EEXIST && file_has_id(day, name, summary->id))
+			error = -EALREADY;
+	}
+	unlinkat(day, MERGE_NAME, 0);
+	if (error)
+		return error;
+	store->totals.finished_bytes += bytes->len;
+	return fsync(day) && errno != EINVAL ? -errno : 0;
+}
+
+/* Reads segments up to the first bad one. `rest` is left at that one. */
+static enum segment_status merge_segments(struct cursor *rest, struct summary *summary,
+					  struct profile *profile)
+{
+	while (rest->left) {
+		CLEANUP(segment_free) struct segment segment;
+		struct cursor next = *rest;
+		enum segment_status status = segment_open(&next, &segment);
+
+		if (!status && summary->slice_ns && !summary_continues(summary, &segment.summary))
+			status = SEGMENT_BAD_SUMMARY;
+		if (status || (status = segment_read(&segment, ALL_PARTS, profile)))
+			return status;
+		summary_merge(summary, &segment.summary);
+		/* Where the rate changed, readers must allow for the heaviest samples. */
+		summary->period = MAX(summary->period, segment.summary.period);
+		*rest = next;
+	}
+	return SEGMENT_OK;
+}
+
+static void count_destroyed(struct store *store, struct stream *stream, uint64_t seen,
+			    uint64_t stored)
+{
+	stream->destroyed += stream->seen - MIN(stream->seen, seen);
+	if (!streq(stream->event, LOCK_WAIT_EVENT))
+		store->totals.destroyed += stream->stored - MIN(stream->stored, stored);
+	stream->seen = seen;
+	stream->stored = stored;
+}
+
+static void add_loss(struct summary *summary, uint64_t samples)
+{
+	summary->seen += samples;
+	summary->lost[LOST_WRITE_FAILED] += samples;
+}
+
+/* `stream` is NULL for a file that is not being written. On failure the open file stays. */
+static int finish_file(struct store *store, int day, const char *name, int file,
+		       struct stream *stream)
+{
+	CLEANUP(summary_free) struct summary summary = {};
+	CLEANUP(profile_free) struct profile profile;
+	autobuf struct buf bytes = {}, merged = {};
+	int error = lseek(file, 0, SEEK_SET) ? -errno : read_all(file, MAX_FRAME_BYTES, &bytes);
+	struct cursor rest = cursor_over(bytes.at, error ? 0 : bytes.len);
+
+	profile_init(&profile);
+
+	enum segment_status status = merge_segments(&rest, &summary, &profile);
+
+	if (status == SEGMENT_TOO_NEW || status == SEGMENT_BOMB) {
+		log_warning("%s in %s %s", name, store->home.path, segment_problem(status));
+		return 0;
+	}
+	if (status)
+		log_warning("%s in %s %s: its last %zu bytes are dropped", name, store->home.path,
+			    segment_problem(status), rest.left);
+	if (stream && !error) {
+		count_destroyed(store, stream, summary.seen, summary.stored);
+		add_loss(&summary, stream->destroyed);
+	}
+	if (summary.slice_ns)
+		error = segment_write(&summary, &profile, FINISHED_LEVEL, &merged)
+				?: publish(store, day, &summary, &merged);
+	if (error && error != -EALREADY)
+		return error;
+	if (stream && summary.slice_ns)
+		stream->destroyed = 0;
+	unlinkat(day, name, 0);
+	return 0;
+}
+
+static void finish_later(struct store *store, const char *name, int error)
+{
+	if (!store->has_unfinished)
+		log_warning("cannot finish %s in %s: %s. It stays readable, and is tried again",
+			    name, store->home.path, strerror(-error));
+	store->has_unfinished = true;
+}
+
+/* Whether readers find the open file under its name. `held` gets its status. */
+static bool is_in_place(const struct store *store, const struct stream *stream, struct stat *held)
+{
+	autofree char *path = must_asprintf("%s/%s/%s", utc_text(stream->minute, DAY_FORMAT).text,
+					    stream->event_folder ?: ".", stream->file_name);
+	struct stat named;
+
+	return !fstat(stream->file, held) &&
+	       !fstatat(store->home.folder, path, &named, AT_SYMLINK_NOFOLLOW) &&
+	       is_same_file(held, &named);
+}
+
+/* It fails only if the descriptor is all that is left of the minute, and then keeps that. */
+static int finish_minute(struct store *store, struct stream *stream)
+{
+	if (stream->file < 0)
+		return 0;
+
+	autoclose int day = open_day(store, stream->minute, stream->event_folder);
+	int error =
+		day < 0 ? day : finish_file(store, day, stream->file_name, stream->file, stream);
+	struct stat status;
+
+	if (error && !is_in_place(store, stream, &status))
+		return error;
+	if (error)
+		finish_later(store, stream->file_name, error);
+	close_at(&stream->file);
+	return 0;
+}
+
+/* Finishes the open file early if someone has touched it. The minute then goes on in another. */
+static int save_if_disturbed(struct store *store, struct stream *stream)
+{
+	struct stat status;
+
+	if (stream->file < 0 ||
+	    (is_in_place(store, stream, &status) && status.st_size == stream->file_size))
+		return 0;
+
+	uint64_t written = stream->stored;
+	int error = finish_minute(store, stream);
+
+	if (!error)
+		log_warning("%s in %s was deleted, moved or changed. %lu of its %lu samples are "
+			    "saved",
+			    stream->file_name, store->home.path, stream->stored, written);
+	return error;
+}
+
+/* NULL for a recording's first event. */
+static char *event_folder_of(const struct summary *summary)
+{
+	if (summary_is_primary(summary))
+		return NULL;
+
+	char *name = must_asprintf(EVENT_FOLDER_PREFIX "%s", summary->event);
+
+	/* An imported event may be spelt as cpu/cycles/. */
+	for (char *slash = name; (slash = strchr(slash, '/'));)
+		*slash = '_';
+	return name;
+}
+
+static int start_minute(const struct store *store, struct stream *stream,
+			const struct summary *summary)
+{
+	uint8_t id[SUMMARY_ID_LENGTH / 2];
+
+	if (getrandom(id, sizeof(id), GRND_INSECURE) != sizeof(id))
+		return -errno;
+	text_hex(stream->id, id, sizeof(id));
+	free(stream->file_name);
+	stream->file_name = must_asprintf(
+		"%s-%s" OPEN_SUFFIX, utc_text(summary->minute, MINUTE_FORMAT).text, stream->id);
+	stream->minute = summary->minute;
+	stream->file_size = 0;
+	stream->seen = stream->stored = 0;
+	free(stream->event_folder);
+	stream->event_folder = event_folder_of(summary);
+
+	autoclose int day = open_day(store, stream->minute, stream->event_folder);
+
+	stream->file = day < 0 ? day : create_file(store, day, stream->file_name);
+	return MIN(stream->file, 0);
+}
+
+static struct stream *stream_of(struct store *store, const struct summary *summary)
+{
+	struct stream added = { .file = -1 };
+
+	vec_each(stream, &store->streams)
+		if (streq(stream->event, summary->event))
+			return stream;
+	memcpy(added.event, summary->event, sizeof(added.event));
+	vec_push(&store->streams, added);
+	return &vec_last(&store->streams);
+}
+
+static bool is_being_written(const struct store *store, const char *name)
+{
+	vec_each(stream, &store->streams)
+		if (stream->file >= 0 && streq(stream->file_name, name))
+			return true;
+	return false;
+}
+
+static void recover(struct store *store)
+{
+	CLEANUP(catalog_free) catalog files = {};
+
+	store->has_unfinished = false;
+	catalog_list(store->home.path, ALL_TIME, &files);
+	vec_each(file, &files) {
+		if (!file->is_open || file->minute == MINUTE_UNKNOWN ||
+		    is_being_written(store, basename(file->path)))
+			continue;
+
+		const char *name = basename(file->path);
+		autoclose int day = open_day(store, file->minute, file->event_folder);
+		autoclose int left =
+			openat(day, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+		int error = left < 0 ? -errno : finish_file(store, day, name, left, NULL);
+
+		if (day >= 0 && error && error != -ENOENT)
+			finish_later(store, name, error);
+	}
+}
+
+int store_append(struct store *store, struct summary *summary, const struct segment_body *body)
+{
+	struct stream *stream = stream_of(store, summary);
+	autobuf struct buf bytes = {};
+	int error = home_restore(&store->home);
+
+	vec_each(each, &store->streams) {
+		error = error ?: save_if_disturbed(store, each);
+		/* An event that has stopped does not wait for its next segment. */
+		if (!error && each->minute < summary->minute)
+			error = finish_minute(store, each);
+	}
+	if (!error && (stream->file < 0 || summary->minute != stream->minute))
+		error = finish_minute(store, stream) ?: start_minute(store, stream, summary);
+	add_loss(summary, stream->destroyed);
+	stream->destroyed = 0;
+	memcpy(summary->id, stream->id, sizeof(summary->id));
+	if (error || (error = segment_join(summary, body, OPEN_LEVEL, &bytes)))
+		return error;
+	error = write_all(stream->file, bytes.at, bytes.len);
+	if (error) {
+		if (ftruncate(stream->file, stream->file_size))
+			finish_minute(store, stream); /* nothing may follow a torn segment */
+		return error;
+	}
+	/* The disk works, so once a minute is the time to catch up. */
+	if (store->has_unfinished && !stream->file_size)
+		recover(store);
+	stream->file_size += (off_t)bytes.len;
+	stream->seen += summary->seen;
+	stream->stored += summary->stored;
+	return 0;
+}
+
+int store_add_finished(struct store *store, const struct summary *summary, struct profile *profile)
+{
+	autobuf struct buf bytes = {};
+	int error = segment_write(summary, profile, FINISHED_LEVEL, &bytes);
+	autofree char *event_folder = event_folder_of(summary);
+	autoclose int day = error ?: open_day(store, summary->minute, event_folder);
+
+	return day < 0 ? day : publish(store, day, summary, &bytes);
+}
+
+int store_open(const char *path, const struct owner *owner, struct store **store)
+{
+	struct home home;
+	int error = home_open(path, owner, &home);
+
+	if (error)
+		return error;
+	*store = must_calloc(1, sizeof(**store));
+	(*store)->home = home;
+	recover(*store);
+	(*store)->totals.finished_bytes = 0;
+	return 0;
+}
+
+int store_folder(const struct store *store)
+{
+	return store->home.folder;
+}
+
+struct store_totals store_close(struct store *store)
+{
+	vec_each(stream, &store->streams) {
+		int error = stream->file < 0 ? 0 : home_restore(&store->home);
+
+		error = error ?: save_if_disturbed(store, stream);
+		if (error || finish_minute(store, stream))
+			count_destroyed(store, stream, 0, 0);
+		close_at(&stream->file);
+		free(stream->event_folder);
+		free(stream->file_name);
+	}
+	if (store->has_unfinished)
+		recover(store);
+
+	struct store_totals totals = store->totals;
+
+	home_close(&store->home);
+	vec_free(&store->streams);
+	free(store);
+	return totals;
+}

@@ -1,0 +1,134 @@
+#include "store/format/vitals_columns.h"
+
+#include "base/clock.h"
+
+/* Series of one name lie together, since their values compress alike. */
+static int compare_points(const void *a, const void *b, void *vitals)
+{
+	const struct point *left = a, *right = b;
+
+	return COMPARE(vitals_series(vitals, left->series)->name,
+		       vitals_series(vitals, right->series)->name)
+		       ?: COMPARE(left->series, right->series) ?: COMPARE(left->span.start, right->span.start);
+}
+
+static void sort_and_join(struct vitals *vitals)
+{
+	size_t kept = 0;
+
+	vec_sort(&vitals->points, compare_points, vitals);
+	vec_each(point, &vitals->points) {
+		struct point *last = kept ? &vitals->points.at[kept - 1] : NULL;
+
+		if (last && last->series == point->series && last->span.end == point->span.start &&
+		    last->value == point->value &&
+		    (!point->value || vitals_series(vitals, point->series)->kind != VITAL_IS_COUNT))
+			last->span.end = point->span.end;
+		else
+			vitals->points.at[kept++] = *point;
+	}
+	vitals->points.len = kept;
+}
+
+static uint64_t common_divisor(uint64_t a, uint64_t b)
+{
+	return b ? common_divisor(b, a % b) : a;
+}
+
+static void encode_series(int64_t minute, const struct vitals *vitals, const struct point *first,
+			  const struct point *end, struct buf *columns)
+{
+	const struct series *series = vitals_series(vitals, first->series);
+	uint64_t scale = 0, last_value = 0;
+	int64_t last_end = minute;
+
+	for (const struct point *point = first; point < end; point++)
+		scale = common_divisor(point->value, scale);
+	scale = scale && series->kind != VITAL_IS_TEXT ? scale : 1;
+	buf_add_uleb(&columns[VITALS_SERIES_NAME], series->name);
+	buf_add_uleb(&columns[VITALS_SERIES_SUBJECT], series->subject);
+	buf_add_uleb(&columns[VITALS_SERIES_KIND], series->kind);
+	buf_add_uleb(&columns[VITALS_SERIES_SCALE], scale);
+	buf_add_uleb(&columns[VITALS_SERIES_POINTS], end - first);
+
+	for (const struct point *point = first; point < end; point++) {
+		uint64_t value = point->value / scale;
+
+		buf_add_sleb(&columns[VITALS_POINT_GAP],
+			     (point->span.start - last_end) / MILLISECOND);
+		buf_add_uleb(&columns[VITALS_POINT_LENGTH], span_length(point->span) / MILLISECOND);
+		buf_add_sleb(&columns[VITALS_POINT_VALUE], (int64_t)(value - last_value));
+		last_value = series->kind == VITAL_IS_LEVEL ? value : 0;
+		last_end = point->span.end;
+	}
+}
+
+void vitals_encode(int64_t minute, struct vitals *vitals, struct buf columns[COLUMN_COUNT])
+{
+	sort_and_join(vitals);
+	for (uint32_t string = 0; string < dict_count(&vitals->strings); string++)
+		buf_add(&columns[VITALS_STRINGS], vitals_string(vitals, string),
+			dict_key_size(&vitals->strings, string) + 1);
+
+	const struct point *first = vitals->points.at;
+
+	vec_each(point, &vitals->points) {
+		if (point != &vec_last(&vitals->points) && point[1].series == point->series)
+			continue;
+		encode_series(minute, vitals, first, point + 1, columns);
+		first = point + 1;
+	}
+}
+
+static bool decode_series(int64_t minute, struct cursor *columns, const u32_vec *strings,
+			  struct vitals *vitals)
+{
+	uint64_t name = cursor_uleb(&columns[VITALS_SERIES_NAME]);
+	uint64_t subject = cursor_uleb(&columns[VITALS_SERIES_SUBJECT]);
+	uint64_t kind = cursor_uleb(&columns[VITALS_SERIES_KIND]);
+	uint64_t scale = cursor_uleb(&columns[VITALS_SERIES_SCALE]);
+	uint64_t count = cursor_uleb(&columns[VITALS_SERIES_POINTS]);
+	const uint64_t minute_ms = MINUTE / MILLISECOND;
+
+	if (name >= strings->len || subject >= strings->len || kind >= VITAL_KIND_COUNT ||
+	    count > columns[VITALS_POINT_GAP].left)
+		return false;
+
+	struct series series = { strings->at[name], strings->at[subject], kind };
+	uint32_t number = dict_add(&vitals->series, &series, sizeof(series));
+
+	for (uint64_t end = 0, value = 0; count--;) {
+		uint64_t start = end + cursor_sleb(&columns[VITALS_POINT_GAP]);
+
+		end = start + cursor_uleb(&columns[VITALS_POINT_LENGTH]);
+		value = (kind == VITAL_IS_LEVEL ? value : 0) +
+			cursor_sleb(&columns[VITALS_POINT_VALUE]);
+		if (start >= end || end > minute_ms ||
+		    (kind == VITAL_IS_TEXT && value >= strings->len))
+			return false;
+		vec_push(&vitals->points, (struct point){ number,
+							  { minute + (int64_t)start * MILLISECOND,
+							    minute + (int64_t)end * MILLISECOND },
+							  kind == VITAL_IS_TEXT ? strings->at[value]
+										: value * scale });
+	}
+	return true;
+}
+
+bool vitals_decode(int64_t minute, struct cursor columns[COLUMN_COUNT], struct vitals *vitals)
+{
+	size_t points_before = vitals->points.len;
+	autovec u32_vec strings = {};
+	bool is_whole = true;
+
+	while (columns[VITALS_STRINGS].left)
+		vec_push(&strings,
+			 vitals_add_string(vitals, cursor_string(&columns[VITALS_STRINGS])));
+	while (columns[VITALS_SERIES_NAME].left && is_whole)
+		is_whole = decode_series(minute, columns, &strings, vitals);
+	for (int column = VITALS_STRINGS; column <= VITALS_POINT_VALUE; column++)
+		is_whole &= !columns[column].failed && !columns[column].left;
+	if (!is_whole)
+		vitals->points.len = points_before;
+	return is_whole;
+}

@@ -1,0 +1,19 @@
+/* The heaviest parts of a weight, as a line of text or as JSON. Parts under 5% are left out. */
+#pragma once
+
+#include <jansson.h>
+
+#include "analysis/core/culprits.h"
+
+/* "  LABEL  a 80%, b 15%", or nothing if there are no parts. */
+void shares_print_line(const char *label, const struct shares *shares, double whole, FILE *out);
+void culprits_print_lines(const struct culprits *culprits, double whole, FILE *out);
+
+/* The start of such a line. */
+void print_label(const char *label, FILE *out);
+
+/* A list of {name, share}. */
+json_t *shares_json(const struct shares *shares, double whole);
+
+/* Sets "processes", "pods", "containers", "vms" and "units". */
+void culprits_add_to_json(const struct culprits *culprits, double whole, json_t *object);

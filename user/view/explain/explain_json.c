@@ -1,0 +1,129 @@
+#include "view/core/caveats.h"
+#include "view/core/json.h"
+#include "view/core/shares.h"
+#include "view/explain/explain.h"
+
+#define STACKS_LISTED 10
+
+static json_t *signal_json(const struct episode *episode)
+{
+	return json_pack("{ss ss so ss ss sf}", "cause", episode->rule->cause, "title",
+			 episode->rule->title, "subject", text_json(episode->subject), "host",
+			 episode->host->name, "unit", rule_unit(episode->rule), "usual",
+			 episode->usual);
+}
+
+static json_t *signals_json(const episode_vec *episodes)
+{
+	json_t *list = json_array();
+
+	vec_each(episode, episodes)
+		json_array_append_new(list, signal_json(episode));
+	return list;
+}
+
+static json_t *episode_json(const struct episode *episode)
+{
+	json_t *json = signal_json(episode);
+
+	json_object_update_new(json, span_json(episode->window));
+	json_object_update_new(
+		json, json_pack("{sf sf}", "level", episode->level, "peak", episode->peak));
+	return json;
+}
+
+static json_t *sentences_json(name_vec sentences)
+{
+	json_t *list = texts_json(&sentences);
+
+	name_vec_free(&sentences);
+	return list;
+}
+
+static void add_evidence(const struct finding *finding, json_t *json)
+{
+	const struct details *details = finding->cause;
+	autovec weighed_names grown = shares_rank(&details->stacks, 0, STACKS_LISTED);
+	json_t *stacks = json_array(), *vitals = json_object(), *effects = json_array();
+
+	vec_each(stack, &grown)
+		json_array_append_new(
+			stacks, json_pack("{ss sf}", "stack", stack->name, "cores", stack->weight));
+	vec_each(reading, &details->clues)
+		json_object_set_new(vitals, reading->clue->name,
+				    json_pack("{so so ss}", "during",
+					      number_json(clue_reading_value(reading, DURING)),
+					      "beside",
+					      number_json(clue_reading_value(reading, BESIDE)),
+					      "unit", reading->clue->unit));
+	vec_each(effect, &finding->effects)
+		json_array_append_new(effects, episode_json(*effect));
+	json_object_update_new(json, json_pack("{so so so sf}", "stacks", stacks, "vitals", vitals,
+					       "effects", effects, "spinning_cores",
+					       finding_spinning(finding).cores));
+}
+
+static json_t *finding_json(const struct explain_report *report, const struct finding *finding)
+{
+	const struct details *details = finding->cause;
+	autofree char *command = finding_command(report, finding);
+	json_t *json = episode_json(&details->episode);
+
+	json_object_update_new(
+		json, json_pack("{sf sI so so so so so ss ss}", "score", finding->score,
+				"other_times", (json_int_t)finding->other_times, "function",
+				text_json(finding_function(finding)), "through",
+				shares_json(&details->entries, details->cores), "user_code",
+				shares_json(&details->user_code, details->cores), "measured",
+				sentences_json(finding_measured(finding)), "inferred",
+				sentences_json(finding_inferred(finding)), "advice",
+				details->episode.rule->advice, "command", command));
+	culprits_add_to_json(&details->culprits, details->cores, json);
+	add_evidence(finding, json);
+	return json;
+}
+
+static json_t *hosts_json(const struct explain_report *report)
+{
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < report->standout_count; i++) {
+		const struct standout *standout = &report->standouts->list.at[i];
+		autofree char *command = standout_command(report, standout);
+		bool is_jump = span_length(standout->window);
+		json_t *json =
+			span_json(is_jump ? standout->window : report->explanation->selected);
+
+		json_object_update_new(
+			json, json_pack("{ss ss sf sf ss ss}", "host", standout->host, "measure",
+					standout->measure, "percent", standout->percent, "usual",
+					standout->usual, "against", is_jump ? "itself" : "others",
+					"command", command));
+		json_array_append_new(list, json);
+	}
+	return json_pack("{sI sI so}", "count", (json_int_t)dict_count(&report->standouts->hosts),
+			 "scanned", (json_int_t)report->hosts_scanned, "standing_out", list);
+}
+
+void explain_print_json(const struct explain_report *report, FILE *out)
+{
+	const struct explanation *explanation = report->explanation;
+	CLEANUP(name_vec_free) name_vec caveats = caveats_list(report->totals, WEIGHT_CPU);
+	json_t *json = span_json(explanation->selected), *findings = json_array();
+	json_t *baseline = span_json(report->totals->coverage.recorded);
+
+	json_object_set_new(baseline, "excludes_selection",
+			    json_boolean(explanation->baseline_is_outside));
+	vec_each(finding, &explanation->findings)
+		json_array_append_new(findings, finding_json(report, finding));
+	json_object_update_new(json,
+			       json_pack("{so so so so so}", "baseline", baseline, "warnings",
+					 texts_json(&caveats), "findings", findings, "steady",
+					 signals_json(&explanation->episodes.always_high),
+					 "routine", signals_json(&explanation->episodes.routine)));
+	json_object_set_new(json, "own_cpu_seconds",
+			    json_real(share_of(explanation->own_ns, SECOND)));
+	if (dict_count(&report->standouts->hosts) > 1)
+		json_object_set_new(json, "hosts", hosts_json(report));
+	print_json(json, out);
+}

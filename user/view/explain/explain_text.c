@@ -1,0 +1,168 @@
+#include "base/text.h"
+#include "view/core/caveats.h"
+#include "view/core/figures.h"
+#include "view/core/shares.h"
+#include "view/explain/explain.h"
+
+#define TEXT_COLUMNS 84
+#define FRAMES_SHOWN 4
+#define STACKS_SHOWN 3
+
+/* The label goes before the first line only. */
+static void print_wrapped(const char **label, const char *text, FILE *out)
+{
+	for (; *text; *label = "") {
+		const char *space =
+			strlen(text) > TEXT_COLUMNS ? memrchr(text, ' ', TEXT_COLUMNS + 1) : NULL;
+		size_t length = space ? (size_t)(space - text) : strlen(text);
+
+		print_label(*label, out);
+		fprintf(out, "%.*s\n", (int)length, text);
+		text += length + !!space;
+	}
+}
+
+static void print_lines(const char *label, name_vec lines, FILE *out)
+{
+	vec_each(line, &lines)
+		print_wrapped(&label, *line, out);
+	name_vec_free(&lines);
+}
+
+/* Only the stacks' ends fit, so stacks that end alike share a line. */
+static void print_stacks(const struct details *details, FILE *out)
+{
+	const char *label = details->episode.rule->method == OF_SAMPLES ? "grew" : "ran";
+	CLEANUP(shares_free) struct shares ends = {};
+
+	for (uint32_t i = 0; i < details->stacks.weights.len; i++) {
+		const char *stack = dict_key(&details->stacks.names, i), *end = strchr(stack, '\0');
+
+		for (int frames = 0; frames < FRAMES_SHOWN && end; frames++)
+			end = memrchr(stack, ';', end - stack);
+		shares_add(&ends, end ?: stack, details->stacks.weights.at[i]);
+	}
+
+	autovec weighed_names heaviest = shares_rank(&ends, 0.02 * details->cores, STACKS_SHOWN);
+
+	vec_each(end, &heaviest) {
+		print_label(end == heaviest.at ? label : "", out);
+		fprintf(out, "%5s  %s%s\n", figure_text(end->weight).text,
+			*end->name == ';' ? "…" : "", end->name);
+	}
+}
+
+static char *title_with_host(const struct explain_report *report, const struct episode *episode)
+{
+	autofree char *title = episode_title(episode);
+
+	return report->has_many_hosts ? must_asprintf("%s, on %s", title, episode->host->name)
+				      : must_strdup(title);
+}
+
+static void print_headline(const struct explain_report *report, const struct finding *finding,
+			   FILE *out)
+{
+	const struct episode *episode = &finding->cause->episode;
+	autofree char *title = title_with_host(report, episode), *when = span_text(episode->window);
+
+	fprintf(out, "%zu. %s\n", finding - report->explanation->findings.at + 1, title);
+	print_label("when", out);
+	fprintf(out, "%s, for %s", when, round_duration_text(span_length(episode->window)).text);
+	if (finding->other_times)
+		fprintf(out, "; and %zu other time%s", finding->other_times,
+			plural(finding->other_times));
+	fputc('\n', out);
+	print_label("size", out);
+	fprintf(out, "%s %s, against %s usually; %s at its worst\n",
+		figure_text(episode->level).text, rule_unit(episode->rule),
+		figure_text(episode->usual).text, figure_text(episode->peak).text);
+}
+
+static void print_finding(const struct explain_report *report, const struct finding *finding,
+			  FILE *out)
+{
+	const struct details *details = finding->cause;
+	const struct rule *rule = details->episode.rule;
+	autofree char *command = finding_command(report, finding);
+
+	print_headline(report, finding, out);
+	culprits_print_lines(&details->culprits, details->cores, out);
+	print_wrapped(&(const char *){ "function" }, finding_function(finding), out);
+	shares_print_line("through", &details->entries, details->cores, out);
+	if (!rule->is_for_each_function)
+		shares_print_line("user code", &details->user_code, details->cores, out);
+	print_stacks(details, out);
+	print_lines("measured", finding_measured(finding), out);
+	print_lines("inferred", finding_inferred(finding), out);
+	print_wrapped(&(const char *){ "usual fix" }, rule->advice, out);
+	print_label("look", out);
+	fprintf(out, "%s\n\n", command);
+}
+
+static void print_unlisted(const struct explain_report *report, const episode_vec *signals,
+			   const char *why, bool has_level, FILE *out)
+{
+	vec_each(signal, signals) {
+		autofree char *title = title_with_host(report, signal);
+
+		fprintf(out, "# %s, so not listed: %s", why, title);
+		if (has_level)
+			fprintf(out, ", at %s %s", figure_text(signal->usual).text,
+				rule_unit(signal->rule));
+		fputs(".\n", out);
+	}
+}
+
+static void print_standouts(const struct explain_report *report, FILE *out)
+{
+	const struct standouts *standouts = report->standouts;
+
+	if (!standouts->list.len)
+		fprintf(out, "None of the %u hosts stands out.\n\n", dict_count(&standouts->hosts));
+	else
+		fprintf(out, "%zu of %u hosts stand%s out.\n\n", standouts->list.len,
+			dict_count(&standouts->hosts), standouts->list.len == 1 ? "s" : "");
+	for (size_t i = 0; i < report->standout_count; i++) {
+		const struct standout *standout = &standouts->list.at[i];
+		autofree char *command = standout_command(report, standout),
+			      *when = span_text(standout->window);
+
+		fprintf(out, "%s: %s time is %.0f%% of its CPUs, against %.0f%% %s\n",
+			standout->host, standout->measure, standout->percent, standout->usual,
+			span_length(standout->window) ? "usually" : "on the median host");
+		if (span_length(standout->window))
+			print_wrapped(&(const char *){ "when" }, when, out);
+		print_label("look", out);
+		fprintf(out, "%s\n\n", command);
+	}
+}
+
+void explain_print_text(const struct explain_report *report, FILE *out)
+{
+	const struct explanation *explanation = report->explanation;
+	autofree char *when = span_text(explanation->selected);
+
+	if (dict_count(&report->standouts->hosts) > 1)
+		print_standouts(report, out);
+	vec_each(finding, &explanation->findings)
+		print_finding(report, finding, out);
+	if (report->hosts_scanned < dict_count(&report->standouts->hosts))
+		fprintf(out,
+			"# Causes were looked for on %zu of the hosts. For others, select fewer "
+			"hosts or less time.\n",
+			report->hosts_scanned);
+	else if (!explanation->findings.len && report->standouts->list.len)
+		fputs("# No host has an episode of a known cause.\n", out);
+	else if (!explanation->findings.len)
+		fprintf(out, "Nothing stands out from %s.\n", when);
+	if (explanation->unlisted)
+		fprintf(out, "# At least %zu more; a higher --limit shows them.\n",
+			explanation->unlisted);
+	print_unlisted(report, &explanation->episodes.always_high, "Steady all along", true, out);
+	print_unlisted(report, &explanation->episodes.routine, "Comes and goes all along", false,
+		       out);
+	if (explanation->own_ns >= SECOND)
+		fprintf(out, "# flamelog's own %s is left out.\n",
+			weight_text(explanation->own_ns, WEIGHT_CPU).text);
+}

@@ -1,0 +1,159 @@
+#include <math.h>
+
+#include "analysis/locks/likely_locks.h"
+#include "base/text.h"
+#include "view/core/figures.h"
+#include "view/explain/explain.h"
+
+/* Spinning below this share of an episode is not worth a line. */
+#define LEAST_SPINNING 0.03
+
+char *episode_title(const struct episode *episode)
+{
+	return must_asprintf("%s%s%s", episode->rule->title, *episode->subject ? " in " : "",
+			     episode->subject);
+}
+
+static char *change_text(const char *what, double during, const char *unit, double usual)
+{
+	return must_asprintf("%s: %s %s, against %s", what, figure_text(during).text, unit,
+			     isnan(usual) ? "n/a" : figure_text(usual).text);
+}
+
+static bool is_worth_a_line(const struct finding *finding, struct spin_evidence evidence)
+{
+	return evidence.cores > 0 && evidence.cores >= LEAST_SPINNING * finding->cause->cores;
+}
+
+static void add_spinning(const struct finding *finding, name_vec *lines)
+{
+	struct spin_evidence spinning = finding_spinning(finding),
+			     off = finding_interrupts_off(finding);
+
+	if (is_worth_a_line(finding, spinning))
+		vec_push(lines, must_asprintf("spinning (%s): %s cores, most in %s",
+					      spin_kind_names[spinning.kind],
+					      figure_text(spinning.cores).text, spinning.wanter));
+	if (is_worth_a_line(finding, off))
+		vec_push(lines, must_asprintf("interrupts off: %s cores, most in %s",
+					      figure_text(off.cores).text, off.wanter));
+
+	const struct wait_group *longest = finding->waits.groups.at;
+
+	if (!longest ||
+	    (double)longest->total_ns / SECOND <
+		    LEAST_SPINNING * finding->cause->cores * finding->cause->seconds[DURING])
+		return;
+	vec_push(lines, must_asprintf("traced: %s of waits in %s for %s%s%s (max %s)",
+				      duration_text((double)longest->total_ns).text,
+				      shares_heaviest(&longest->callers).name, longest->type,
+				      *longest->name ? " " : "", longest->name,
+				      duration_text((double)longest->longest_ns).text));
+}
+
+name_vec finding_measured(const struct finding *finding)
+{
+	name_vec lines = {};
+
+	add_spinning(finding, &lines);
+	vec_each(effect, &finding->effects) {
+		autofree char *name = episode_title(*effect);
+		autofree char *title =
+			must_asprintf("%s, for %s", name,
+				      round_duration_text(span_length((*effect)->window)).text);
+
+		/* A mode's whole time only repeats the vitals below. */
+		if ((*effect)->rule->mode && !(*effect)->rule->is_for_each_function)
+			continue;
+		vec_push(&lines, change_text(title, (*effect)->level, rule_unit((*effect)->rule),
+					     (*effect)->usual));
+	}
+	vec_each(reading, &finding->cause->clues) {
+		double during = clue_reading_value(reading, DURING);
+
+		if (during >= 0.01 || (!isnan(during) && streq(reading->clue->unit, "MiB")))
+			vec_push(&lines,
+				 change_text(reading->clue->name, during, reading->clue->unit,
+					     clue_reading_value(reading, BESIDE)));
+	}
+	return lines;
+}
+
+name_vec finding_inferred(const struct finding *finding)
+{
+	struct spin_evidence spinning = finding_spinning(finding);
+	const char *lock = lock_likely_wanted_by(spinning.kind, spinning.wanter);
+	name_vec lines = {};
+
+	vec_push(&lines, must_strdup(finding->cause->episode.rule->inference));
+	if (lock && is_worth_a_line(finding, spinning))
+		vec_push(&lines, must_asprintf("The spinning is probably for %s.", lock));
+	vec_each(reading, &finding->cause->clues)
+		if (reading->clue->if_higher && clue_reading_has_risen(reading))
+			vec_push(&lines, must_strdup(reading->clue->if_higher));
+	return lines;
+}
+
+static void add_flag(struct buf *command, const char *flag, const char *value)
+{
+	static const char plain[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-+:@";
+	char safe[PATH_MAX];
+
+	text_escape(safe, sizeof(safe), value, strlen(value));
+	if (*safe && !safe[strspn(safe, plain)]) {
+		buf_printf(command, " %s %s", flag, safe);
+		return;
+	}
+	buf_printf(command, " %s '", flag);
+	for (const char *at = safe; *at; at++)
+		buf_printf(command, *at == '\'' ? "'\\%c'" : "%c", *at);
+	buf_add_char(command, '\'');
+}
+
+static void add_source(struct buf *command, const struct selection *source)
+{
+	vec_each(dir, &source->dirs)
+		add_flag(command, "--dir", *dir);
+	if (source->clickhouse.url)
+		add_flag(command, "--clickhouse", source->clickhouse.url);
+	if (source->clickhouse.credentials_path)
+		add_flag(command, "--credentials", source->clickhouse.credentials_path);
+}
+
+char *finding_command(const struct explain_report *report, const struct finding *finding)
+{
+	const struct episode *episode = &finding->cause->episode;
+	struct buf command = {};
+
+	buf_printf(&command, "flamelog %s", episode->rule->command);
+	add_source(&command, report->source);
+	add_flag(&command, "--since", utc_text(episode->window.start, "%FT%TZ").text);
+	add_flag(&command, "--until", utc_text(episode->window.end, "%FT%TZ").text);
+	if (report->has_many_hosts)
+		add_flag(&command, "--host", episode->host->name);
+	if (episode->rule->method == VITAL_EACH)
+		add_flag(&command, "--cgroup", episode->subject);
+	return command.at;
+}
+
+char *standout_command(const struct explain_report *report, const struct standout *standout)
+{
+	bool is_jump = span_length(standout->window), is_stolen = streq(standout->measure, "steal");
+	struct time_span span = is_jump ? standout->window : report->explanation->selected;
+	autofree char *selector = must_asprintf("host=%s", standout->host);
+	struct buf command = {};
+
+	buf_printf(&command, "flamelog %s",
+		   is_jump     ? "explain"
+		   : is_stolen ? "stat --by cpu"
+			       : "diff --base rest");
+	add_source(&command, report->source);
+	add_flag(&command, "--since", utc_text(span.start, "%FT%TZ").text);
+	add_flag(&command, "--until", utc_text(span.end + SECOND - 1, "%FT%TZ").text);
+	if (is_jump || is_stolen)
+		add_flag(&command, "--host", standout->host);
+	else
+		add_flag(&command, "--new", selector);
+	return command.at;
+}

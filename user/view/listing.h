@@ -1,8 +1,0 @@
-/* A function's instructions as text and as JSON. */
-#pragma once
-
-#include "query/listing.h"
-
-void listing_print_text(const struct hot_code *code, const struct listing *listing, FILE *out);
-void listing_print_json(const struct hot_code *code, const struct listing *listing,
-			const struct coverage *coverage, FILE *out);

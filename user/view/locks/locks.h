@@ -1,0 +1,30 @@
+/* What `flamelog locks` prints. */
+#pragma once
+
+#include "analysis/locks/spinning.h"
+#include "analysis/locks/waits.h"
+
+struct lock_report {
+	const struct totals *totals;
+	const char *weight;
+	const struct spinning *spinning;
+	const struct waits *waits;
+	size_t limit; /* of each list */
+};
+
+void locks_print_text(const struct lock_report *report, FILE *out);
+void locks_print_json(const struct lock_report *report, FILE *out);
+
+/* A weight over the time that was recorded, in rate_unit_of() the report's weight. */
+static inline double lock_report_rate(const struct lock_report *report, struct amount amount)
+{
+	const struct coverage *coverage = &report->totals->coverage;
+
+	return share_of(amount.weight, coverage_time_in(coverage, coverage->recorded)) *
+	       rate_unit_of(report->weight).per_nanoseconds;
+}
+
+static inline uint64_t waits_lost(const struct waits *waits)
+{
+	return summary_total_lost(&waits->totals.coverage.minutes);
+}

@@ -1,6 +1,0 @@
-/* A recording's health, in Prometheus's text format. */
-#pragma once
-
-#include "query/health.h"
-
-void metrics_print(const struct health *health, FILE *out);

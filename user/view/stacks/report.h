@@ -1,0 +1,35 @@
+/* Rankings and call trees, as text tables and as JSON. */
+#pragma once
+
+#include "analysis/stacks/call_tree.h"
+#include "analysis/stacks/ranking.h"
+#include "view/core/counter_columns.h"
+
+struct report {
+	const struct totals *totals;
+	const char *weight;
+	/* Either the first rows of a ranking, or a tree. */
+	const struct ranking *ranking;
+	const struct rank_keys *keys;
+	size_t row_count;
+	const struct call_tree *tree;
+};
+
+/* Of CPU time: how many CPUs that kept busy, on average over the recorded time. */
+static inline double report_cores(const struct report *report, struct amount amount)
+{
+	return share_of(amount.weight, coverage_time_in(&report->totals->coverage, ALL_TIME));
+}
+
+static inline struct counter_view report_counters(const struct report *report)
+{
+	static const struct counter_sums none;
+	const struct counter_sums *sums =
+		report->tree ? &report->tree->counters : &report->ranking->counters;
+
+	return (struct counter_view){ report->totals->has_counters ? sums : &none,
+				      &report->totals->coverage.minutes };
+}
+
+void report_print_text(const struct report *report, FILE *out);
+void report_print_json(const struct report *report, FILE *out);

@@ -1,0 +1,40 @@
+#include "base/clock.h"
+#include "view/core/json.h"
+#include "view/time/timeline.h"
+
+static json_t *series_json(const struct timeline *timeline, const struct timeline_series *series)
+{
+	json_t *values = json_array();
+
+	for (size_t bucket = 0; bucket < timeline->bucket_count; bucket++)
+		json_array_append_new(values, number_json(series->values[bucket]));
+	return json_pack("{ss so so}", "name", series->name, "mean", number_json(series->mean),
+			 "values", values);
+}
+
+void timeline_print_json(const struct timeline *timeline, const name_vec *caveats, FILE *out)
+{
+	int64_t length = timeline->interval * (int64_t)timeline->bucket_count;
+	json_t *json = span_json((struct time_span){ timeline->start, timeline->start + length });
+	json_t *times = json_array(), *recorded = json_array(), *all_series = json_array();
+
+	for (size_t bucket = 0; bucket < timeline->bucket_count; bucket++) {
+		json_array_append_new(
+			times, time_json(timeline->start + (int64_t)bucket * timeline->interval));
+		json_array_append_new(recorded,
+				      number_json((double)timeline->recorded_ns[bucket] / SECOND));
+	}
+	vec_each(series, &timeline->series)
+		json_array_append_new(all_series, series_json(timeline, series));
+	json_object_update_new(
+		json,
+		json_pack("{so ss so so so so? so? so}", "interval_seconds",
+			  number_json((double)timeline->interval / SECOND), "unit", timeline->unit,
+			  "warnings", texts_json(caveats), "times", times, "recorded_seconds",
+			  recorded, "total",
+			  timeline->total.values ? series_json(timeline, &timeline->total) : NULL,
+			  "steal",
+			  timeline->steal.values ? series_json(timeline, &timeline->steal) : NULL,
+			  "series", all_series));
+	print_json(json, out);
+}
