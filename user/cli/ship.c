@@ -99,7 +99,7 @@ int command_ship(int argc, char **argv)
 				    .clickhouse.keep = KEEP_AS_STORED };
 	const struct flag flags[] = {
 		{ "dir", 0, "DIR", flag_text_list, &given.follow.dirs,
-		  "an archive, one of its files, or for ClickHouse a bundle; may be repeated" },
+		  "an archive, one of its files, or a bundle; may be repeated" },
 		{ "once", 0, NULL, flag_true, &given.follow.once, "send what is there, and exit" },
 		{ "interval", 0, "T", flag_duration, &given.follow.interval,
 		  "the longest wait between looks at the archive (default 30s)" },

@@ -74,7 +74,7 @@ static int open_day(const struct store *store, int64_t minute, const char *event
 
 static int create_file(const struct store *store, int day, const char *name)
 {
-	int file = openat(day, name, O_RDWR | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, FILE_MODE);
+	int file = openat(day, name, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, FILE_MODE);
 
 	if (file < 0)
 		return -errno;
@@ -167,6 +167,20 @@ static void add_loss(struct summary *summary, uint64_t samples)
 	summary->lost[LOST_WRITE_FAILED] += samples;
 }
 
+/*
+ * Not through the writer's descriptor: on 9p, Linux 6.12 garbles appends to a file that is open for
+ * reading too. Where a network file system has dropped a deleted file, that reads as empty.
+ */
+static int read_back(int file, struct buf *bytes)
+{
+	autofree char *path = must_asprintf("/proc/self/fd/%d", file);
+	int error = read_file(AT_FDCWD, path, 0, MAX_FRAME_BYTES, bytes);
+	struct stat status;
+	bool is_deleted = fstat(file, &status) || !status.st_nlink;
+
+	return is_deleted && (error == -ENOENT || error == -ESTALE) ? 0 : error;
+}
+
 /* `stream` is NULL for a file that is not being written. On failure the open file stays. */
 static int finish_file(struct store *store, int day, const char *name, int file,
 		       struct stream *stream)
@@ -174,7 +188,7 @@ static int finish_file(struct store *store, int day, const char *name, int file,
 	CLEANUP(summary_free) struct summary summary = {};
 	CLEANUP(profile_free) struct profile profile;
 	autobuf struct buf bytes = {}, merged = {};
-	int error = lseek(file, 0, SEEK_SET) ? -errno : read_all(file, MAX_FRAME_BYTES, &bytes);
+	int error = stream ? read_back(file, &bytes) : read_all(file, MAX_FRAME_BYTES, &bytes);
 	struct cursor rest = cursor_over(bytes.at, error ? 0 : bytes.len);
 
 	profile_init(&profile);
