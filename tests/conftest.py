@@ -128,6 +128,13 @@ def box(machine, scratch):
     return Box(machine, scratch)
 
 
+@pytest.fixture
+def on_host(box):
+    if box.machine.is_guest:
+        pytest.skip("perf and tmux are run on the host only")
+    return box
+
+
 @pytest.fixture(scope="module")
 def module_box(machine, scratch):
     """For one recording that several tests ask about."""

@@ -92,12 +92,12 @@ test-in/%: $(VENV)/installed
 
 bench: install-bench-packages
 	@$(MAKE) $(JOBS) tools
-	PYTHONPATH=tests $(PYTHON) tests/bench/bench.py $(BENCH)
+	PYTHONPATH=tests/support $(PYTHON) tests/bench/bench.py $(BENCH)
 
 soak: install-test-packages
 	@$(MAKE) $(JOBS) tools
 	CRASHES=200 BINARIES=8000 $(PYTEST) -s tests/live -k 'kill_9 or deleted_binaries'
-	PYTHONPATH=tests $(PYTHON) tests/bench/soak.py $(MINUTES)
+	PYTHONPATH=tests/support $(PYTHON) tests/bench/soak.py $(MINUTES)
 
 C_FILES = $(shell find bpf symbolizer tests user vmlinux -name '*.[ch]' -o -name '*.cc')
 TIDY_TARGETS = $(addprefix tidy/,$(filter %.c %.cc,$(C_FILES)))

@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-PROJECT = Path(__file__).resolve().parent.parent
+PROJECT = Path(__file__).resolve().parents[2]
 BUILD = PROJECT / "build"
 WORKLOADS = PROJECT / "tests/workloads"
 GUESTS = BUILD / "guests"

@@ -1,4 +1,4 @@
-"""Times as people paste them. tests/unit/test_times.c has those that need a fixed clock."""
+"""Times as people paste them. tests/unit/test_base_dates.c has those that need a fixed clock."""
 
 import json
 import os
