@@ -42,12 +42,12 @@ struct seed {
 	unsigned cpus;
 };
 
-static bool wants_file(const void *context, const struct summary *summary)
+static bool wants_file(const void *context, const struct metadata *metadata)
 {
 	return true;
 }
 
-static void take_file(void *context, const struct summary *summary)
+static void collect_seed_samples(void *context, const struct metadata *metadata)
 {
 	struct seed *seed = context;
 
@@ -199,22 +199,22 @@ static void *make_minute(void *context, size_t number)
 {
 	const struct seed *seed = context;
 	int64_t minute = seed->first + (int64_t)number * MINUTE;
-	CLEANUP(summary_free)
-	struct summary summary = { .host = "grown",
-				   .scope = "host",
-				   .event = "cpu-clock",
-				   .unit = UNIT_OF_TIME,
-				   .minute = minute,
-				   .slice_ns = SECOND,
-				   .period = SECOND / HERTZ };
+	CLEANUP(metadata_free)
+	struct metadata metadata = { .host = "grown",
+				     .scope = "host",
+				     .event = "cpu-clock",
+				     .unit = UNIT_OF_TIME,
+				     .minute = minute,
+				     .slice_ns = SECOND,
+				     .period = SECOND / HERTZ };
 	CLEANUP(profile_free) struct profile profile;
 	struct minute grown = { seed, { &seed->real, &profile }, .random = minute };
 	struct buf *bytes = must_calloc(1, sizeof(*bytes));
 
 	profile_init(&profile);
 	if (seed->host) {
-		snprintf(summary.host, sizeof(summary.host), "%s", seed->host);
-		summary.facts = json_pack("{si}", "cpus", seed->cpus);
+		snprintf(metadata.host, sizeof(metadata.host), "%s", seed->host);
+		metadata.facts = json_pack("{si}", "cpus", seed->cpus);
 		grown.random = XXH3_64bits_withSeed(seed->host, strlen(seed->host), minute);
 		add_vitals(&grown, minute);
 	}
@@ -223,14 +223,14 @@ static void *make_minute(void *context, size_t number)
 			add_sample(&grown, (struct row){ .slice = tick % 60,
 							 .cpu = tick / 60 / HERTZ,
 							 .samples = 1,
-							 .weight = summary.period });
+							 .weight = metadata.period });
 	profile_map_free(&grown.map);
 	vec_free(&grown.usual);
 	vec_free(&grown.frames);
-	snprintf(summary.id, sizeof(summary.id), "%016lx%016lx", grown.random, minute);
-	vec_push(&summary.spans, (struct time_span){ minute, minute + MINUTE });
-	summary.seen = summary.stored = profile.rows.len;
-	if (segment_write(&summary, &profile, ZSTD_LEVEL, bytes))
+	snprintf(metadata.id, sizeof(metadata.id), "%016lx%016lx", grown.random, minute);
+	vec_push(&metadata.spans, (struct time_span){ minute, minute + MINUTE });
+	metadata.seen = metadata.stored = profile.rows.len;
+	if (segment_write(&metadata, &profile, ZSTD_LEVEL, bytes))
 		exit(EXIT_FAILURE);
 	return bytes;
 }
@@ -269,8 +269,9 @@ int main(int argc, char **argv)
 			      .cpus = strtol(argv[5], NULL, 10) };
 	profile_init(&seed.real);
 	source_read(&all,
-		    &(struct source_reader){ &seed.real, PART_ROWS, wants_file, take_file,
-					     .context = &seed },
+		    &(struct source_reader){ &seed.real, SECTION_ROWS, wants_file,
+					     collect_seed_samples, .context = &seed,
+					     .aggregation = NO_AGGREGATION },
 		    &outcome);
 	if (!seed.samples.len)
 		return EXIT_FAILURE;

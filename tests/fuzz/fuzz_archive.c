@@ -11,21 +11,21 @@ static void read_as_file(struct cursor input, struct profile *profile)
 	CLEANUP(segment_free) struct segment segment;
 
 	if (!segment_open(&input, &segment))
-		segment_read(&segment, ALL_PARTS, profile);
+		segment_read(&segment, ALL_SECTIONS, profile);
 }
 
-static void read_as_summary(struct cursor input)
+static void read_as_metadata(struct cursor input)
 {
 	autojson json_t *json = json_loadb((const char *)input.at, input.left, 0, NULL);
-	CLEANUP(summary_free) struct summary summary;
+	CLEANUP(metadata_free) struct metadata metadata;
 
-	summary_from_json(json, &summary);
+	metadata_from_json(json, &metadata);
 }
 
 /* The input is the text and then each column, each after its size in one byte. */
 static void read_as_columns(struct cursor input, struct profile *profile)
 {
-	struct summary summary = { .slice_ns = SECOND, .period = 1, .stored = 1 };
+	struct metadata metadata = { .slice_ns = SECOND, .period = 1, .stored = 1 };
 	struct cursor columns[COLUMN_COUNT], again[COLUMN_COUNT];
 
 	for (int i = 0; i < COLUMN_COUNT; i++) {
@@ -35,7 +35,7 @@ static void read_as_columns(struct cursor input, struct profile *profile)
 					: (struct cursor){};
 	}
 	memcpy(again, columns, sizeof(again));
-	columns_decode(&summary, columns[0], columns, profile);
+	columns_decode(&metadata, columns[0], columns, profile);
 	vitals_decode(0, again, &profile->vitals);
 }
 
@@ -45,7 +45,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 
 	profile_init(&profile);
 	read_as_file(cursor_over(bytes, size), &profile);
-	read_as_summary(cursor_over(bytes, size));
+	read_as_metadata(cursor_over(bytes, size));
 	read_as_columns(cursor_over(bytes, size), &profile);
 	return 0;
 }

@@ -10,7 +10,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
 	CLEANUP(imported_free) struct imported imported;
-	CLEANUP(part_vec_free) part_vec parts = {};
+	CLEANUP(chunk_vec_free) chunk_vec chunks = {};
 	const struct import_options options = {};
 	int file = memfd_create("text", 0);
 
@@ -20,6 +20,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	if (import_read(file, "text", &options, &imported) &&
 	    import_place(&imported, &options, 20000 * DAY).span.start < 0)
 		abort();
-	rollup_decode(cursor_over(bytes, size), &parts);
+	rollup_decode(cursor_over(bytes, size), &chunks);
 	return 0;
 }

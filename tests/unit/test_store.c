@@ -11,13 +11,13 @@
 #define MINUTE_START (INT64_C(1798192800) * SECOND)
 
 struct sample_set {
-	struct summary summary;
+	struct metadata metadata;
 	struct profile profile;
 };
 
 static void sample_set_free(struct sample_set *set)
 {
-	summary_free(&set->summary);
+	metadata_free(&set->metadata);
 	profile_free(&set->profile);
 }
 
@@ -27,11 +27,11 @@ static void make_samples(struct sample_set *set, unsigned count)
 	static const char *const names[] = { "main", "a b 12", "größe", "x;y", "work" };
 	struct profile *profile = &set->profile;
 
-	set->summary = (struct summary){ .id = "0123456789abcdef0123456789abcdef",
-					 .minute = MINUTE_START,
-					 .slice_ns = SECOND,
-					 .period = 1000 };
-	vec_push(&set->summary.counters, (struct counter_summary){ "page-faults" });
+	set->metadata = (struct metadata){ .id = "0123456789abcdef0123456789abcdef",
+					   .minute = MINUTE_START,
+					   .slice_ns = SECOND,
+					   .period = 1000 };
+	vec_push(&set->metadata.counters, (struct counter_metadata){ "page-faults" });
 	profile_init(profile);
 	while (count--) {
 		uint32_t frames[4], depth = 1 + lrand48() % 4;
@@ -56,7 +56,7 @@ static void make_samples(struct sample_set *set, unsigned count)
 				   .weight = lrand48() };
 
 		profile_add_row(profile, row, &(uint64_t){ lrand48() }, 1);
-		set->summary.seen = set->summary.stored += row.samples;
+		set->metadata.seen = set->metadata.stored += row.samples;
 	}
 }
 
@@ -101,7 +101,7 @@ static enum segment_status read_back(struct cursor bytes, uint64_t *sum)
 	profile_init(&profile);
 
 	enum segment_status status =
-		segment_open(&bytes, &segment) ?: segment_read(&segment, ALL_PARTS, &profile);
+		segment_open(&bytes, &segment) ?: segment_read(&segment, ALL_SECTIONS, &profile);
 
 	*sum = fingerprint(&profile);
 	return status;
@@ -118,7 +118,7 @@ TEST(what_is_written_is_read_back)
 
 		uint64_t before = fingerprint(&set.profile);
 
-		assert_int_equal(segment_write(&set.summary, &set.profile, 3, &bytes), 0);
+		assert_int_equal(segment_write(&set.metadata, &set.profile, 3, &bytes), 0);
 		assert_int_equal(read_back(cursor_over(bytes.at, bytes.len), &after), SEGMENT_OK);
 		assert_int_equal(before, after);
 	}
@@ -131,7 +131,7 @@ TEST(every_flipped_bit_and_every_truncation_is_detected)
 	uint64_t sum;
 
 	make_samples(&set, 20);
-	assert_int_equal(segment_write(&set.summary, &set.profile, 3, &bytes), 0);
+	assert_int_equal(segment_write(&set.metadata, &set.profile, 3, &bytes), 0);
 	for (size_t bit = 0; bit < 8 * bytes.len; bit++) {
 		uint8_t *byte = (uint8_t *)bytes.at + bit / 8;
 
@@ -168,12 +168,12 @@ static void append_samples(struct store *store, int64_t minute)
 	CLEANUP(sample_set_free) struct sample_set set;
 
 	make_samples(&set, 10);
-	set.summary.minute = minute;
+	set.metadata.minute = minute;
 
 	CLEANUP(segment_body_free) struct segment_body body;
 
-	assert_int_equal(segment_pack(&set.summary, &set.profile, OPEN_LEVEL, &body), 0);
-	assert_int_equal(store_append(store, &set.summary, &body), 0);
+	assert_int_equal(segment_pack(&set.metadata, &set.profile, OPEN_LEVEL, &body), 0);
+	assert_int_equal(store_append(store, &set.metadata, &body), 0);
 }
 
 static catalog list_all(const char *folder)

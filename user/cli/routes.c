@@ -13,7 +13,7 @@
 static int answer_archive(int argc, char **argv)
 {
 	CLEANUP(reading_free) struct reading reading;
-	CLEANUP(summary_free) struct summary newest;
+	CLEANUP(metadata_free) struct metadata newest;
 	const struct selection *selection = &reading.given.selection;
 	struct time_span extent;
 

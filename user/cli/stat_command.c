@@ -34,12 +34,12 @@ static void add_run(struct repeats *repeats, const event_vec *counters,
 
 int stat_command(const struct stat_command *request)
 {
-	CLEANUP(summary_free) struct summary summary = {};
+	CLEANUP(metadata_free) struct metadata metadata = {};
 	CLEANUP(repeats_free) struct repeats repeats = {};
 	struct command_counts counts = {};
 	autovec event_vec counters = {};
 
-	if (command_counters_choose(request->events, &counters, &summary))
+	if (command_counters_choose(request->events, &counters, &metadata))
 		return EXIT_USAGE;
 
 	FILE *out = output_open(request->path);
@@ -56,6 +56,6 @@ int stat_command(const struct stat_command *request)
 		log_warning("stopped after %zu of %u runs: the command %s", repeats.runs,
 			    request->runs, counts.was_interrupted ? "was interrupted" : "failed");
 	if (repeats.runs)
-		(request->json ? repeats_print_json : repeats_print_text)(&repeats, &summary, out);
+		(request->json ? repeats_print_json : repeats_print_text)(&repeats, &metadata, out);
 	return output_close(out, request->path) ?: counts.exit_status;
 }

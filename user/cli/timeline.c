@@ -44,7 +44,7 @@ static unsigned terminal_width(void)
 /* Where the user gave a time, a gap at that end is part of the answer. */
 static bool find_span(struct selection *selection, struct timeline_flags *flags)
 {
-	CLEANUP(summary_free) struct summary newest;
+	CLEANUP(metadata_free) struct metadata newest;
 	struct time_span *span = &selection->span, extent;
 
 	if (!source_find_newest(selection, &newest) || !source_extent(selection, *span, &extent))

@@ -105,15 +105,15 @@ static bool has_label(json_t *labels, const char *wanted)
 	return false;
 }
 
-bool selection_has_file(const struct selection *selection, const struct summary *summary)
+bool selection_has_file(const struct selection *selection, const struct metadata *metadata)
 {
 	vec_each(label, &selection->labels)
-		if (!has_label(summary->labels, *label))
+		if (!has_label(metadata->labels, *label))
 			return false;
-	return summary->minute < selection->span.end &&
-	       summary->minute + MINUTE > selection->span.start &&
-	       has_text(&selection->hosts, summary->host) &&
-	       !(selection->other_hosts.len && has_text(&selection->other_hosts, summary->host));
+	return metadata->minute < selection->span.end &&
+	       metadata->minute + MINUTE > selection->span.start &&
+	       has_text(&selection->hosts, metadata->host) &&
+	       !(selection->other_hosts.len && has_text(&selection->other_hosts, metadata->host));
 }
 
 /* "cycles" also finds "cycles:u", and "sched_switch" finds "sched:sched_switch". */
@@ -127,16 +127,16 @@ static bool event_is_called(const char *event, const char *typed)
 }
 
 /* Of "cycles:u" and "cycles", which were sampled together, "cycles" means the second. */
-bool selection_means_event(const struct selection *selection, const struct summary *summary)
+bool selection_means_event(const struct selection *selection, const struct metadata *metadata)
 {
 	const char *typed = selection->event;
 
 	if (!typed)
-		return summary_is_primary(summary);
-	vec_each(exact, &summary->events)
+		return metadata_is_primary(metadata);
+	vec_each(exact, &metadata->events)
 		if (!strcasecmp(exact->text, typed))
-			return !strcasecmp(summary->event, typed);
-	return event_is_called(summary->event, typed);
+			return !strcasecmp(metadata->event, typed);
+	return event_is_called(metadata->event, typed);
 }
 
 /* A cgroup stands for those below it too. The slashes at either end may be left out. */

@@ -49,8 +49,8 @@ bool selection_has_number(const u32_vec *numbers, uint32_t wanted);
 
 bool selection_has_cgroup(const struct selection *selection, const struct owners *owners,
 			  const char *path);
-bool selection_has_file(const struct selection *selection, const struct summary *summary);
-bool selection_means_event(const struct selection *selection, const struct summary *summary);
+bool selection_has_file(const struct selection *selection, const struct metadata *metadata);
+bool selection_means_event(const struct selection *selection, const struct metadata *metadata);
 bool selection_has_task(const struct selection *selection, const struct profile *profile,
 			const struct owners *owners, const struct task *task);
 bool selection_has_cpu(const struct selection *selection, uint32_t cpu);

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/dict.h"
-#include "model/summary.h"
+#include "model/metadata.h"
 #include "model/vital_names.h"
 
 /* The name and the subject are strings of the set's own. */

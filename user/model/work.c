@@ -45,8 +45,8 @@ uint32_t work_add_frame(struct profile *profile, enum work_kind kind)
 				 kinds[kind], 0);
 }
 
-uint32_t work_outline_start(const struct profile *profile, struct stack stack,
-			    uint32_t frames[OUTLINE_DEPTH])
+uint32_t work_start_coarse_stack(const struct profile *profile, struct stack stack,
+				 uint32_t frames[COARSE_DEPTH])
 {
 	uint32_t depth =
 		1 + (stack.depth > 1 &&

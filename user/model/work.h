@@ -19,11 +19,11 @@ enum work_kind work_of_stack(const struct profile *profile, uint32_t number, u32
 /* Adds a frame that makes a stack that kind of work, as its leaf. */
 uint32_t work_add_frame(struct profile *profile, enum work_kind kind);
 
-#define OUTLINE_DEPTH 3
+#define COARSE_DEPTH 3
 
 /* An outline up to that leaf: the thread's name, and the mark of an incomplete stack. */
-uint32_t work_outline_start(const struct profile *profile, struct stack stack,
-			    uint32_t frames[OUTLINE_DEPTH]);
+uint32_t work_start_coarse_stack(const struct profile *profile, struct stack stack,
+				 uint32_t frames[COARSE_DEPTH]);
 
 /* Steal time in buckets of equal length. The first is that of `start`. */
 struct steal_sums {

@@ -3,7 +3,7 @@
 #include <stdarg.h>
 
 #include "base/text.h"
-#include "model/summary.h"
+#include "model/metadata.h"
 
 #define JSON_TYPE "application/json"
 #define MAX_ERROR_BYTES 4096

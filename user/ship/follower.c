@@ -41,21 +41,22 @@ static char *version_of(const struct archive_file *file)
 			     status.st_mtim.tv_nsec);
 }
 
-static unsigned want_all(const void *context, const struct summary *summary)
+static unsigned want_all(const void *context, const struct metadata *metadata)
 {
-	return ALL_PARTS;
+	return ALL_SECTIONS;
 }
 
-void consignment_read(const struct consignment *consignment, const struct archive_file *file,
-		      void (*take)(void *context, struct part *part), void *context)
+void file_batch_read(const struct file_batch *batch, const struct archive_file *file,
+		     void (*take)(void *context, struct chunk *chunk), void *context)
 {
-	struct follower *follower = consignment->follower;
+	struct follower *follower = batch->follower;
 	autofree char *problem = NULL;
 
 	if (!follower->options->are_bundles && file_is_bundle(file->path))
 		problem = must_asprintf("%s is a bundle among a host's own minutes", file->path);
 	else
-		parts_read(file, &(struct part_request){ want_all, NULL, take, context }, &problem);
+		chunks_read(file, &(struct chunk_request){ want_all, NULL, take, context },
+			    &problem);
 	if (problem && !has_path(&follower->unreadable, file->path))
 		log_warning("%s, so it is not sent", problem);
 	if (problem)
@@ -102,8 +103,8 @@ static bool send_all(struct follower *follower, const catalog *files, const name
 		while (end < files->len &&
 		       files->at[end].minute / DAY == files->at[first].minute / DAY)
 			end++;
-		if (!destination->send(destination, &(struct consignment){ files->at + first,
-									   end - first, follower }))
+		if (!destination->send(destination, &(struct file_batch){ files->at + first,
+									  end - first, follower }))
 			return false;
 		for (size_t i = first; i < end; i++)
 			dict_add_text(&follower->done, versions->at[i]);

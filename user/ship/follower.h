@@ -2,10 +2,10 @@
 #pragma once
 
 #include "base/dict.h"
-#include "store/archive/part.h"
+#include "store/archive/chunk.h"
 
 /* Some files of one day. The destination gets them again until it says that it has them. */
-struct consignment {
+struct file_batch {
 	const struct archive_file *files;
 	size_t count;
 	struct follower *follower;
@@ -15,7 +15,7 @@ struct destination {
 	const char *name, *url;
 	/* Both return false after a failure, which `problem` then names. */
 	bool (*prepare)(struct destination *destination); /* at the start of each round */
-	bool (*send)(struct destination *destination, const struct consignment *consignment);
+	bool (*send)(struct destination *destination, const struct file_batch *batch);
 	bool (*finish)(struct destination *destination); /* optional; at its end */
 	void (*close)(struct destination *destination);
 	const char *problem;
@@ -24,8 +24,8 @@ struct destination {
 };
 
 /* Reads one of its files, whole. The follower tells of one that cannot be read, and tries later. */
-void consignment_read(const struct consignment *consignment, const struct archive_file *file,
-		      void (*take)(void *context, struct part *part), void *context);
+void file_batch_read(const struct file_batch *batch, const struct archive_file *file,
+		     void (*take)(void *context, struct chunk *chunk), void *context);
 
 struct follow_options {
 	string_vec dirs;

@@ -21,7 +21,7 @@ static uint32_t wanted_function(struct hot_code *code, struct stack stack)
 	return NOT_WANTED;
 }
 
-static void take_file(void *context, const struct row_filter *filter, selected_rows *rows)
+static void add_hot_sites(void *context, const struct row_filter *filter, selected_rows *rows)
 {
 	struct hot_code *code = context;
 	const struct profile *profile = filter->profile;
@@ -49,9 +49,11 @@ static void take_file(void *context, const struct row_filter *filter, selected_r
 
 void hot_code_init(struct hot_code *code, const char *wanted)
 {
-	struct grain grain = { ANY_TIME, ALL_BUT(DETAIL_SITE | DETAIL_LIFETIME) };
+	struct aggregation aggregation = { ANY_TIME, DIM_SITE | DIM_LIFETIME };
 
-	*code = (struct hot_code){ { take_file, code, grain }, wanted, .first_sampled = INT64_MAX };
+	*code = (struct hot_code){ { add_hot_sites, code, aggregation },
+				   wanted,
+				   .first_sampled = INT64_MAX };
 }
 
 void hot_code_free(struct hot_code *code)

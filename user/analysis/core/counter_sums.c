@@ -57,38 +57,38 @@ static struct counter_column *ratio_column(struct counter_sums *sums, const stru
 	return column;
 }
 
-static bool find_sampled_pair(const struct summary *summary, const struct ratio *ratio,
+static bool find_sampled_pair(const struct metadata *metadata, const struct ratio *ratio,
 			      bool *is_top, bool *is_bottom)
 {
-	vec_each(top, &summary->events) {
-		vec_each(bottom, &summary->events) {
+	vec_each(top, &metadata->events) {
+		vec_each(bottom, &metadata->events) {
 			if (!ratio_is_of(ratio, top->text, bottom->text))
 				continue;
-			*is_top = streq(top->text, summary->event);
-			*is_bottom = streq(bottom->text, summary->event);
+			*is_top = streq(top->text, metadata->event);
+			*is_bottom = streq(bottom->text, metadata->event);
 			return true;
 		}
 	}
 	return false;
 }
 
-bool sampled_event_has_ratio(const struct summary *summary)
+bool sampled_event_has_ratio(const struct metadata *metadata)
 {
 	bool is_top, is_bottom;
 
 	for (size_t i = 0; i < RATIO_COUNT; i++)
-		if (find_sampled_pair(summary, &ratios[i], &is_top, &is_bottom) &&
+		if (find_sampled_pair(metadata, &ratios[i], &is_top, &is_bottom) &&
 		    (is_top || is_bottom))
 			return true;
 	return false;
 }
 
-static bool feed_from_events(struct counter_sums *sums, const struct summary *summary,
+static bool feed_from_events(struct counter_sums *sums, const struct metadata *metadata,
 			     const struct ratio *ratio)
 {
 	bool is_top, is_bottom;
 
-	if (!find_sampled_pair(summary, ratio, &is_top, &is_bottom))
+	if (!find_sampled_pair(metadata, ratio, &is_top, &is_bottom))
 		return false;
 
 	struct counter_column *column = ratio_column(sums, ratio);
@@ -100,13 +100,13 @@ static bool feed_from_events(struct counter_sums *sums, const struct summary *su
 	return true;
 }
 
-static void feed_from_counters(struct counter_sums *sums, const struct summary *summary,
+static void feed_from_counters(struct counter_sums *sums, const struct metadata *metadata,
 			       const struct ratio *ratio, bool is_fed)
 {
-	const struct counter_summary *first = summary->counters.at;
+	const struct counter_metadata *first = metadata->counters.at;
 
-	vec_each(top, &summary->counters) {
-		vec_each(bottom, &summary->counters) {
+	vec_each(top, &metadata->counters) {
+		vec_each(bottom, &metadata->counters) {
 			if (!top->running_ns || !bottom->running_ns ||
 			    !ratio_is_of(ratio, top->name, bottom->name))
 				continue;
@@ -120,18 +120,18 @@ static void feed_from_counters(struct counter_sums *sums, const struct summary *
 	}
 }
 
-void counter_sums_enter(struct counter_sums *sums, const struct summary *summary,
+void counter_sums_enter(struct counter_sums *sums, const struct metadata *metadata,
 			bool with_counters, bool with_sampled_events)
 {
 	sums->feeds.len = 0;
 	for (const struct ratio *ratio = ratios; ratio < ratios + RATIO_COUNT; ratio++) {
-		bool is_fed = with_sampled_events && feed_from_events(sums, summary, ratio);
+		bool is_fed = with_sampled_events && feed_from_events(sums, metadata, ratio);
 
 		if (with_counters)
-			feed_from_counters(sums, summary, ratio, is_fed);
+			feed_from_counters(sums, metadata, ratio, is_fed);
 	}
-	for (size_t i = 0; i < summary->counters.len && with_counters; i++) {
-		const struct counter_summary *counter = &summary->counters.at[i];
+	for (size_t i = 0; i < metadata->counters.len && with_counters; i++) {
+		const struct counter_metadata *counter = &metadata->counters.at[i];
 		struct counter_column *column = column_named(sums, counter->name);
 
 		column->enabled_ns += counter->enabled_ns;
@@ -232,7 +232,7 @@ const struct counter_column *counter_sums_ipc(const struct counter_sums *sums)
 	return find_column(sums, ratios[RATIO_IPC].name);
 }
 
-const char *counter_sums_why_no_ipc(const struct counter_sums *sums, const struct summary *minutes)
+const char *counter_sums_why_no_ipc(const struct counter_sums *sums, const struct metadata *minutes)
 {
 	const struct ratio *ipc = &ratios[RATIO_IPC];
 

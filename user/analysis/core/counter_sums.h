@@ -41,11 +41,11 @@ struct counter_sums {
 
 void counter_sums_free(struct counter_sums *sums);
 
-/* The rows that follow are this summary's. Sampled events' ratios need all their files' rows. */
-void counter_sums_enter(struct counter_sums *sums, const struct summary *summary,
+/* The rows that follow are this metadata's. Sampled events' ratios need all their files' rows. */
+void counter_sums_enter(struct counter_sums *sums, const struct metadata *metadata,
 			bool with_counters, bool with_sampled_events);
 
-/* `counters` are in the summary's order. */
+/* `counters` are in the metadata's order. */
 void counter_sums_add(struct counter_sums *sums, uint32_t number, const struct row *row,
 		      const uint64_t *counters);
 
@@ -53,8 +53,8 @@ void counter_sums_add(struct counter_sums *sums, uint32_t number, const struct r
 void counter_sums_fold(struct counter_sums *to, uint32_t to_number, const struct counter_sums *from,
 		       uint32_t from_number);
 
-/* Whether the summary's event is in a ratio with one that was sampled beside it. */
-bool sampled_event_has_ratio(const struct summary *summary);
+/* Whether the metadata's event is in a ratio with one that was sampled beside it. */
+bool sampled_event_has_ratio(const struct metadata *metadata);
 
 struct counter_figure {
 	double value; /* NAN if it is not known */
@@ -68,4 +68,5 @@ struct counter_figure counter_figure(const struct counter_column *column, uint32
 const struct counter_column *counter_sums_ipc(const struct counter_sums *sums);
 
 /* Why there is none, as a clause. */
-const char *counter_sums_why_no_ipc(const struct counter_sums *sums, const struct summary *minutes);
+const char *counter_sums_why_no_ipc(const struct counter_sums *sums,
+				    const struct metadata *minutes);

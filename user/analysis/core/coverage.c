@@ -43,34 +43,34 @@ int64_t coverage_time_in(const struct coverage *coverage, struct time_span span)
 }
 
 void coverage_add(struct coverage *coverage, const struct selection *selection,
-		  const struct summary *summary, const struct dict *pids)
+		  const struct metadata *metadata, const struct dict *pids)
 {
-	struct summary counts = *summary;
+	struct metadata counts = *metadata;
 
-	vec_each(span, &summary->spans) {
+	vec_each(span, &metadata->spans) {
 		struct time_span part = span_overlap(*span, selection->span);
 
 		if (span_length(part))
 			add_span(coverage, part);
 	}
 	counts.spans.len = counts.notes.len = 0;
-	summary_merge(&coverage->minutes, &counts);
-	vec_each(note, &summary->notes)
+	metadata_merge(&coverage->minutes, &counts);
+	vec_each(note, &metadata->notes)
 		if (!note->pid ||
 		    (pids && dict_find(pids, &note->pid, sizeof(note->pid)) != DICT_MISSING))
-			summary_add_note(&coverage->minutes, note->pid, note->text);
+			metadata_add_note(&coverage->minutes, note->pid, note->text);
 }
 
 void coverage_free(struct coverage *coverage)
 {
-	summary_free(&coverage->minutes);
+	metadata_free(&coverage->minutes);
 	vec_free(&coverage->spans);
 	source_outcome_free(&coverage->source);
 }
 
 double coverage_unsampled_share(const struct coverage *coverage)
 {
-	const struct summary *minutes = &coverage->minutes;
+	const struct metadata *minutes = &coverage->minutes;
 	double busy = (double)minutes->busy_ns, missing = busy - (double)minutes->sampled_busy_ns;
 	/* Both figures are counts of ticks, so each has the noise of a count. */
 	double noise = 4 * sqrt(busy * (double)MAX(minutes->period, 10 * MILLISECOND));

@@ -6,8 +6,8 @@
 struct coverage {
 	struct time_span recorded;   /* the part of the selection's time that has a recording */
 	VEC(struct time_span) spans; /* the same, without its gaps, in order */
-	/* The summaries of the minutes that the selection touches, with the notes that apply. */
-	struct summary minutes;
+	/* The metadata of the minutes that the selection touches, with the notes that apply. */
+	struct metadata minutes;
 	struct source_outcome source;
 };
 
@@ -15,7 +15,7 @@ struct coverage {
 
 /* Notes about a process are kept if its PID is among `pids`, which may be NULL. */
 void coverage_add(struct coverage *coverage, const struct selection *selection,
-		  const struct summary *summary, const struct dict *pids);
+		  const struct metadata *metadata, const struct dict *pids);
 void coverage_free(struct coverage *coverage);
 
 static inline bool coverage_has_time(const struct coverage *coverage)

@@ -58,15 +58,15 @@ static int64_t round_up(int64_t time, int64_t unit)
 }
 
 void periods_enter(struct periods *periods, const struct selection *selection,
-		   const struct summary *summary)
+		   const struct metadata *metadata)
 {
-	periods->host = dict_add_text(&periods->hosts, summary->host);
-	periods->wanted = (struct time_span){ round_up(selection->span.start, summary->slice_ns),
-					      round_up(selection->span.end, summary->slice_ns) };
-	if (periods->interval % summary->slice_ns)
-		periods->unfit_slice = summary->slice_ns;
-	coverage_add(&periods->coverage, selection, summary, NULL);
-	vec_each(span, &summary->spans) {
+	periods->host = dict_add_text(&periods->hosts, metadata->host);
+	periods->wanted = (struct time_span){ round_up(selection->span.start, metadata->slice_ns),
+					      round_up(selection->span.end, metadata->slice_ns) };
+	if (periods->interval % metadata->slice_ns)
+		periods->unfit_slice = metadata->slice_ns;
+	coverage_add(&periods->coverage, selection, metadata, NULL);
+	vec_each(span, &metadata->spans) {
 		periods_each_part(part, periods, *span) {
 			uint32_t number = period_at(periods, part.start);
 			struct period *period = &periods->all.at[number];

@@ -22,7 +22,7 @@ extern const char *const grouping_names[GROUPING_COUNT];
 /* The identity that makes a cgroup a container, a pod or a virtual machine. */
 enum identity_field grouping_owner_field(enum grouping by);
 
-/* Those of the things that it groups by, as a set for struct grain. */
+/* Those of the things that it groups by, as a set for struct aggregation. */
 uint64_t grouping_vitals(enum grouping by);
 
 struct table_request {
@@ -61,7 +61,7 @@ void periods_free(struct periods *periods);
 
 /* What follows is this file's. */
 void periods_enter(struct periods *periods, const struct selection *selection,
-		   const struct summary *summary);
+		   const struct metadata *metadata);
 
 /* The part of the span that is wanted and lies in one period, from its start on. */
 struct time_span periods_first_part(const struct periods *periods, struct time_span span);

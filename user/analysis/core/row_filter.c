@@ -1,10 +1,10 @@
 #include "analysis/core/row_filter.h"
 
-void row_filter_enter(struct row_filter *filter, const struct summary *summary)
+void row_filter_enter(struct row_filter *filter, const struct metadata *metadata)
 {
 	const struct profile *profile = filter->profile;
 
-	filter->summary = summary;
+	filter->metadata = metadata;
 	owners_load(&filter->owners, &profile->vitals);
 	for (uint32_t stack = filter->stack_is_selected.len; stack < dict_count(&profile->stacks);
 	     stack++)

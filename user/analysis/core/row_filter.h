@@ -7,21 +7,21 @@ struct row_filter {
 	const struct selection *selection;
 	const struct profile *profile;
 
-	const struct summary *summary;
+	const struct metadata *metadata;
 	struct owners owners;
 	u32_vec stack_is_selected, frame_matches, task_is_selected;
 };
 
-/* The profile holds that summary's rows and vitals now. */
-void row_filter_enter(struct row_filter *filter, const struct summary *summary);
+/* The profile holds that metadata's rows and vitals now. */
+void row_filter_enter(struct row_filter *filter, const struct metadata *metadata);
 void row_filter_free(struct row_filter *filter);
 
 static inline struct time_span row_filter_slice(const struct row_filter *filter,
 						const struct row *row)
 {
-	int64_t start = filter->summary->minute + row->slice * filter->summary->slice_ns;
+	int64_t start = filter->metadata->minute + row->slice * filter->metadata->slice_ns;
 
-	return (struct time_span){ start, start + filter->summary->slice_ns };
+	return (struct time_span){ start, start + filter->metadata->slice_ns };
 }
 
 static inline bool row_filter_has_time(const struct row_filter *filter, const struct row *row)

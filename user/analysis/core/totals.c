@@ -25,15 +25,15 @@ struct rate_unit rate_unit_of(const char *weight)
 	return unit;
 }
 
-static size_t find_counter(struct summer *summer, const struct summary *summary)
+static size_t find_counter(struct summer *summer, const struct metadata *metadata)
 {
 	size_t found = NO_COUNTER;
 
-	vec_each(counter, &summary->counters) {
+	vec_each(counter, &metadata->counters) {
 		dict_add_text(&summer->totals->counter_names, counter->name);
 		if (!strcasecmp(counter->name, summer->request->weight ?: "") &&
 		    (counter->running_ns || !counter->enabled_ns))
-			found = counter - summary->counters.at;
+			found = counter - metadata->counters.at;
 	}
 	return found;
 }
@@ -47,7 +47,7 @@ static struct amount weigh(struct summer *summer, const struct row *row, size_t 
 	if (counter != NO_COUNTER)
 		amount.weight = totals->profile.counter_values.at[row->first_counter + counter];
 	else if (!weight || !strcasecmp(weight, totals->event) ||
-		 (streq(weight, WEIGHT_CPU) && streq(summer->filter.summary->unit, UNIT_OF_TIME)))
+		 (streq(weight, WEIGHT_CPU) && streq(summer->filter.metadata->unit, UNIT_OF_TIME)))
 		amount.weight = row->weight;
 	else if (streq(weight, WEIGHT_SAMPLES))
 		amount.weight = row->samples;
@@ -89,57 +89,57 @@ static void add_row(struct summer *summer, const struct row *row, struct amount 
 				 profile_counters(&totals->profile, row));
 }
 
-static bool has_event(const struct summary *summary, const char *name)
+static bool has_event(const struct metadata *metadata, const char *name)
 {
-	vec_each(event, &summary->events)
+	vec_each(event, &metadata->events)
 		if (streq(event->text, name))
 			return true;
 	return false;
 }
 
 /* An import may have the name of a recording's event, and weights of another kind. */
-static bool is_of_own_event(const struct totals *totals, const struct summary *summary)
+static bool is_of_own_event(const struct totals *totals, const struct metadata *metadata)
 {
-	return streq(summary->event, totals->event) && streq(summary->unit, totals->unit);
+	return streq(metadata->event, totals->event) && streq(metadata->unit, totals->unit);
 }
 
 /* Those of the event itself, and those that give a ratio with one that was sampled beside it. */
-static bool wants_file(const void *context, const struct summary *summary)
+static bool wants_file(const void *context, const struct metadata *metadata)
 {
 	const struct summer *summer = context;
 
-	return is_of_own_event(summer->totals, summary) ||
-	       (summer->request->with_counters && has_event(summary, summer->totals->event) &&
-		sampled_event_has_ratio(summary));
+	return is_of_own_event(summer->totals, metadata) ||
+	       (summer->request->with_counters && has_event(metadata, summer->totals->event) &&
+		sampled_event_has_ratio(metadata));
 }
 
-static void pass_file(void *context, const struct summary *summary)
+static void note_other_event(void *context, const struct metadata *metadata)
 {
 	const struct summer *summer = context;
 	struct totals *totals = summer->totals;
 
-	if (streq(summary->event, totals->event)) {
-		totals->samples_in_other_unit += summary->stored;
+	if (streq(metadata->event, totals->event)) {
+		totals->samples_in_other_unit += metadata->stored;
 		return;
 	}
-	dict_add_text(&totals->other_events, summary->event);
+	dict_add_text(&totals->other_events, metadata->event);
 	if (!summer->request->selection->event)
-		dict_add_text(&totals->hosts_of_other_events, summary->host);
+		dict_add_text(&totals->hosts_of_other_events, metadata->host);
 }
 
-static void take_file(void *context, const struct summary *summary)
+static void add_to_totals(void *context, const struct metadata *metadata)
 {
 	struct summer *summer = context;
 	struct totals *totals = summer->totals;
 	const struct row_observer *observer = summer->request->observer;
-	bool is_own = is_of_own_event(totals, summary),
+	bool is_own = is_of_own_event(totals, metadata),
 	     with_counters = summer->request->with_counters;
-	size_t counter = is_own ? find_counter(summer, summary) : NO_COUNTER;
+	size_t counter = is_own ? find_counter(summer, metadata) : NO_COUNTER;
 	CLEANUP(dict_free) struct dict selected_pids = {};
 	autovec selected_rows selected = {};
 
-	row_filter_enter(&summer->filter, summary);
-	counter_sums_enter(&totals->counters, summary, is_own, with_counters);
+	row_filter_enter(&summer->filter, metadata);
+	counter_sums_enter(&totals->counters, metadata, is_own, with_counters);
 	if (!with_counters)
 		totals->counters.feeds.len = 0;
 	vec_each(row, &totals->profile.rows) {
@@ -152,30 +152,30 @@ static void take_file(void *context, const struct summary *summary)
 		add_row(summer, row, amount);
 		if (observer)
 			vec_push(&selected, (struct selected_row){ row, amount });
-		if (summary->notes.len)
+		if (metadata->notes.len)
 			profile_intern(&selected_pids,
 				       profile_task(&totals->profile, row->task)->pid);
 	}
 	if (!is_own) {
-		pass_file(summer, summary);
+		note_other_event(summer, metadata);
 		return;
 	}
-	coverage_add(&totals->coverage, summer->request->selection, summary, &selected_pids);
+	coverage_add(&totals->coverage, summer->request->selection, metadata, &selected_pids);
 	if (observer)
-		observer->take_file(observer->context, &summer->filter, &selected);
+		observer->on_rows(observer->context, &summer->filter, &selected);
 }
 
-static struct grain grain_needed(const struct totals_request *request)
+static struct aggregation aggregation_needed(const struct totals_request *request)
 {
 	const char *weight = request->weight ?: WEIGHT_CPU;
-	struct grain grain = request->observer ? request->observer->grain
-					       : (struct grain){ ANY_TIME, ALL_BUT(0) };
+	struct aggregation aggregation = request->observer ? request->observer->aggregation
+							   : (struct aggregation){ ANY_TIME };
 
 	if (request->by_line)
-		grain.drops &= ~DETAIL_SITE;
+		aggregation.group_by |= DIM_SITE;
 	if (request->with_counters || !(streq(weight, WEIGHT_CPU) || streq(weight, WEIGHT_SAMPLES)))
-		grain.drops &= ~DETAIL_COUNTERS;
-	return grain;
+		aggregation.group_by |= DIM_COUNTERS;
+	return aggregation;
 }
 
 void totals_compute(const struct totals_request *request, struct totals *totals)
@@ -185,15 +185,15 @@ void totals_compute(const struct totals_request *request, struct totals *totals)
 			    (request->observer && request->observer->needs_owners);
 	struct source_reader reader = {
 		.profile = &totals->profile,
-		.parts = needs_owners ? ALL_PARTS : PART_ROWS,
+		.sections = needs_owners ? ALL_SECTIONS : SECTION_ROWS,
 		.wants_file = wants_file,
-		.take_file = take_file,
-		.pass_file = pass_file,
+		.on_file = add_to_totals,
+		.on_skipped_file = note_other_event,
 		.show_progress = request->show_progress,
 		.context = &summer,
-		.grain = grain_needed(request),
+		.aggregation = aggregation_needed(request),
 	};
-	CLEANUP(summary_free) struct summary newest;
+	CLEANUP(metadata_free) struct metadata newest;
 
 	*totals =
 		(struct totals){ .has_counters = request->with_counters, .coverage = NO_COVERAGE };

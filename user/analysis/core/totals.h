@@ -51,10 +51,10 @@ typedef VEC(struct selected_row) selected_rows;
 
 /* Sees the rows that are summed, a file at a time. A stack's rows lie together. */
 struct row_observer {
-	void (*take_file)(void *context, const struct row_filter *filter, selected_rows *rows);
+	void (*on_rows)(void *context, const struct row_filter *filter, selected_rows *rows);
 	void *context;
-	struct grain grain; /* its stacks are also all that is needed of the totals' */
-	bool needs_owners;  /* which come with the vitals */
+	struct aggregation aggregation; /* its stacks are also all that is needed of the totals' */
+	bool needs_owners;		/* which come with the vitals */
 };
 
 struct totals_request {

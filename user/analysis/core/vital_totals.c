@@ -125,12 +125,12 @@ static void compute_rates(struct vital_total *row)
 	row->percent = 100 * (double)row->count / (double)MAX(row->time, row->level.time);
 }
 
-static bool wants_file(const void *context, const struct summary *summary)
+static bool wants_file(const void *context, const struct metadata *metadata)
 {
-	return summary_is_primary(summary);
+	return metadata_is_primary(metadata);
 }
 
-static void take_file(void *context, const struct summary *summary)
+static void add_vitals_to_periods(void *context, const struct metadata *metadata)
 {
 	struct lister *lister = context;
 	struct periods *periods = &lister->totals->periods;
@@ -142,7 +142,7 @@ static void take_file(void *context, const struct summary *summary)
 
 	if (periods->has_too_many_rows)
 		return;
-	periods_enter(periods, lister->request->selection, summary);
+	periods_enter(periods, lister->request->selection, metadata);
 	owners_load(&lister->owners, vitals);
 	for (uint32_t number = 0; number < vital_of_series.len; number++) {
 		const struct series *series = vitals_series(vitals, number);
@@ -190,12 +190,13 @@ void vital_totals_compute(const struct table_request *request, struct vital_tota
 	struct lister lister = { request, totals };
 	struct periods *periods = &totals->periods;
 	struct source_reader reader = { &lister.profile,
-					PART_VITALS,
+					SECTION_VITALS,
 					wants_file,
-					take_file,
+					add_vitals_to_periods,
 					request->show_progress,
 					&lister,
-					.grain.vitals = vitals_listed(request) };
+					.aggregation = { .group_by = ALL_DIMENSIONS,
+							 .vitals = vitals_listed(request) } };
 
 	*totals = (struct vital_totals){};
 	periods_init(periods, request);

@@ -55,10 +55,10 @@ static void add_to_cell(struct host_sums *sums, struct cell_key key, struct amou
 	cell->last_counted = sums->rows_counted;
 }
 
-static void take_file(void *context, const struct row_filter *filter, selected_rows *rows)
+static void add_to_host_sums(void *context, const struct row_filter *filter, selected_rows *rows)
 {
 	struct host_sums *sums = context;
-	const char *name = filter->summary->host;
+	const char *name = filter->metadata->host;
 	uint32_t host = dict_find_text(&sums->side->lifetimes.host_names, name);
 
 	sums->functions.profile = filter->profile;
@@ -82,8 +82,8 @@ static void take_file(void *context, const struct row_filter *filter, selected_r
 static void gather(struct host_sums *sums)
 {
 	const struct selection *selection = sums->side->request->selection;
-	struct grain grain = { ANY_TIME, ALL_BUT(DETAIL_HOST),
-			       sums->by_total ? WHOLE_STACKS : STACK_LEAVES };
+	struct aggregation aggregation = { ANY_TIME, DIM_HOST,
+					   sums->by_total ? WHOLE_STACKS : STACK_LEAVES };
 	CLEANUP(totals_free) struct totals totals;
 
 	sums->functions.joins_unnamed = true;
@@ -91,7 +91,7 @@ static void gather(struct host_sums *sums)
 		&(struct totals_request){
 			selection, sums->side->request->weight,
 			.show_progress = sums->side->request->show_progress,
-			.observer = &(struct row_observer){ take_file, sums, grain } },
+			.observer = &(struct row_observer){ add_to_host_sums, sums, aggregation } },
 		&totals);
 	function_table_free(&sums->functions);
 	vec_free(&sums->row_of_function);

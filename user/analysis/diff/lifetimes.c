@@ -15,7 +15,7 @@ static uint32_t replica_of(struct lifetimes *lifetimes, const struct row_filter 
 	id = id ?: owner.of[ID_VM_ID];
 
 	autofree char *key =
-		must_asprintf("%s %s %u", filter->summary->host, id ?: "", id ? 0 : task->pid);
+		must_asprintf("%s %s %u", filter->metadata->host, id ?: "", id ? 0 : task->pid);
 
 	dict_add_text(
 		&lifetimes->programs,
@@ -23,14 +23,14 @@ static uint32_t replica_of(struct lifetimes *lifetimes, const struct row_filter 
 	return dict_add_text(&lifetimes->replica_names, key);
 }
 
-static void take_file(void *context, const struct row_filter *filter, selected_rows *rows)
+static void extend_lifetimes(void *context, const struct row_filter *filter, selected_rows *rows)
 {
 	struct lifetimes *lifetimes = context;
-	uint32_t number = dict_add_text(&lifetimes->host_names, filter->summary->host);
+	uint32_t number = dict_add_text(&lifetimes->host_names, filter->metadata->host);
 	struct host_life *host = vec_grow_to(&lifetimes->hosts, number);
 	autovec u32_vec of_task = {}; /* plus one */
 
-	vec_each(span, &filter->summary->spans)
+	vec_each(span, &filter->metadata->spans)
 		host->recorded_ns += span_length(span_overlap(*span, filter->selection->span));
 	vec_each(selected, rows) {
 		uint32_t task = selected->row->task, *known = vec_grow_to(&of_task, task);
@@ -53,11 +53,10 @@ static void take_file(void *context, const struct row_filter *filter, selected_r
 void lifetimes_compute(const struct totals_request *request, bool with_lives,
 		       struct lifetimes *lifetimes)
 {
-	unsigned details =
-		DETAIL_HOST | (with_lives ? DETAIL_OWNER | DETAIL_PID | DETAIL_LIFETIME : 0);
-	const struct row_observer observer = { take_file,
+	unsigned dimensions = DIM_HOST | (with_lives ? DIM_OWNER | DIM_PID | DIM_LIFETIME : 0);
+	const struct row_observer observer = { extend_lifetimes,
 					       lifetimes,
-					       { ANY_TIME, ALL_BUT(details), STACK_WORK },
+					       { ANY_TIME, dimensions, STACK_WORK },
 					       .needs_owners = with_lives };
 	struct totals_request own = *request;
 

@@ -281,15 +281,15 @@ double clue_reading_value(const struct clue_reading *reading, enum side side)
 	return value;
 }
 
-static void take_file(void *context, const struct row_filter *filter, selected_rows *rows)
+static void add_to_episodes(void *context, const struct row_filter *filter, selected_rows *rows)
 {
 	struct reader *reader = context;
-	const struct summary *summary = filter->summary;
-	struct time_span minute = { summary->minute, summary->minute + MINUTE };
+	const struct metadata *metadata = filter->metadata;
+	struct time_span minute = { metadata->minute, metadata->minute + MINUTE };
 	autovec u32_vec vital_of = vitals_identify(&filter->profile->vitals);
 
 	vec_each(details, reader->all) {
-		if (!streq(details->episode.host->name, summary->host) ||
+		if (!streq(details->episode.host->name, metadata->host) ||
 		    (!span_length(span_overlap(details->spans[DURING], minute)) &&
 		     !span_length(span_overlap(details->spans[BESIDE], minute))))
 			continue;
@@ -308,8 +308,9 @@ static void read_span(details_vec *all, const struct totals_request *request, st
 	totals_compute(
 		&(struct totals_request){
 			&selection, WEIGHT_CPU, .show_progress = request->show_progress,
-			.observer = &(struct row_observer){ take_file, &reader,
-							    .needs_owners = true } },
+			.observer =
+				&(struct row_observer){ add_to_episodes, &reader, NO_AGGREGATION,
+							.needs_owners = true } },
 		&totals);
 	matcher_free(&reader.matcher);
 }

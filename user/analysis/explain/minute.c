@@ -39,7 +39,7 @@ void minute_spread(minute_values values, struct time_span span, double amount)
 static void add_row(minute_values values, const struct row_filter *filter,
 		    const struct selected_row *selected)
 {
-	int64_t slice = filter->summary->slice_ns, start = selected->row->slice * slice;
+	int64_t slice = filter->metadata->slice_ns, start = selected->row->slice * slice;
 
 	minute_spread(values, (struct time_span){ start, start + slice },
 		      (double)selected->amount.weight / SECOND);
@@ -93,7 +93,7 @@ struct vital_reader {
 
 static struct time_span span_in_minute(const struct vital_reader *reader, const struct point *point)
 {
-	int64_t minute = reader->filter->summary->minute;
+	int64_t minute = reader->filter->metadata->minute;
 
 	return (struct time_span){ point->span.start - minute, point->span.end - minute };
 }

@@ -20,20 +20,20 @@ double signal_least_change(const struct host_signals *host, const struct rule *r
 
 static struct host_signals *host_of(struct scan *scan, const struct row_filter *filter)
 {
-	const struct summary *summary = filter->summary;
+	const struct metadata *metadata = filter->metadata;
 	struct host_signals *host =
-		vec_grow_to(&scan->hosts, dict_add_text(&scan->host_names, summary->host));
-	double cpus = json_number_value(json_object_get(summary->facts, "cpus"));
-	bool is_whole_host = streq(summary->scope, WHOLE_HOST_SCOPE) &&
+		vec_grow_to(&scan->hosts, dict_add_text(&scan->host_names, metadata->host));
+	double cpus = json_number_value(json_object_get(metadata->facts, "cpus"));
+	bool is_whole_host = streq(metadata->scope, WHOLE_HOST_SCOPE) &&
 			     !selection_picks_cgroups(filter->selection) &&
 			     !filter->selection->pids.len && !filter->selection->comms.len;
 
 	if (!host->name)
 		*host = (struct host_signals){
-			must_strdup(summary->host), must_calloc(scan->seconds, sizeof(float)),
+			must_strdup(metadata->host), must_calloc(scan->seconds, sizeof(float)),
 			.size_factor = is_whole_host ? sqrt(fmax(cpus / SMALL_HOST_CPUS, 1)) : 1
 		};
-	host->cores_a_sample = fmax(host->cores_a_sample, (double)summary->period / SECOND);
+	host->cores_a_sample = fmax(host->cores_a_sample, (double)metadata->period / SECOND);
 	return host;
 }
 
@@ -66,19 +66,19 @@ static void keep(const struct scan *scan, struct host_signals *host, int64_t fir
 	}
 }
 
-static void take_file(void *context, const struct row_filter *filter, selected_rows *rows)
+static void add_minute_signals(void *context, const struct row_filter *filter, selected_rows *rows)
 {
 	struct scan *scan = context;
-	const struct summary *summary = filter->summary;
+	const struct metadata *metadata = filter->metadata;
 	struct host_signals *host = host_of(scan, filter);
 	CLEANUP(minute_signals_free) struct minute_signals minute = {};
-	int64_t first = (summary->minute - scan->start) / SECOND;
+	int64_t first = (metadata->minute - scan->start) / SECOND;
 	minute_values recorded = {};
 
-	vec_each(span, &summary->spans)
+	vec_each(span, &metadata->spans)
 		minute_spread(recorded,
-			      (struct time_span){ span->start - summary->minute,
-						  span->end - summary->minute },
+			      (struct time_span){ span->start - metadata->minute,
+						  span->end - metadata->minute },
 			      (double)span_length(*span) / SECOND);
 	for (int second = 0; second < SECONDS_A_MINUTE; second++)
 		if ((uint64_t)(first + second) < scan->seconds)
@@ -95,12 +95,11 @@ void scan_init(struct scan *scan, struct time_span span)
 {
 	int64_t start = span.start / SECOND * SECOND;
 
-	*scan = (struct scan){ { take_file,
-				 scan,
-				 { 0, ALL_BUT(DETAIL_FILE | DETAIL_OWNER) },
-				 .needs_owners = true },
-			       start,
-			       (span.end - start + SECOND - 1) / SECOND };
+	*scan = (struct scan){
+		{ add_minute_signals, scan, { 0, DIM_FILE | DIM_OWNER }, .needs_owners = true },
+		start,
+		(span.end - start + SECOND - 1) / SECOND
+	};
 }
 
 void scan_free(struct scan *scan)

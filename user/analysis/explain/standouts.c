@@ -61,18 +61,18 @@ static void add_recorded(const struct grid *grid, struct host_cells *host, struc
 	}
 }
 
-static void take_file(void *context, const struct row_filter *filter, selected_rows *rows)
+static void add_to_grid(void *context, const struct row_filter *filter, selected_rows *rows)
 {
 	struct grid *grid = context;
-	const struct summary *summary = filter->summary;
+	const struct metadata *metadata = filter->metadata;
 	struct host_cells *host =
-		vec_grow_to(&grid->hosts, dict_add_text(grid->names, summary->host));
+		vec_grow_to(&grid->hosts, dict_add_text(grid->names, metadata->host));
 
-	host->cpus = fmax(json_number_value(json_object_get(summary->facts, "cpus")), 1);
-	host->sample_ns = fmax(host->sample_ns, (double)summary->period);
+	host->cpus = fmax(json_number_value(json_object_get(metadata->facts, "cpus")), 1);
+	host->sample_ns = fmax(host->sample_ns, (double)metadata->period);
 	host->steal.start = grid->start;
 	host->steal.interval = grid->period;
-	vec_each(span, &summary->spans)
+	vec_each(span, &metadata->spans)
 		add_recorded(grid, host, span_overlap(*span, filter->selection->span));
 	steal_sums_add(&host->steal, &filter->profile->vitals, filter->selection);
 	vec_each(selected, rows) {
@@ -89,16 +89,17 @@ static void fill_grid(struct grid *grid, const struct totals_request *request,
 		      struct time_span span, struct totals *totals)
 {
 	struct selection selection = *request->selection;
-	struct grain grain = { grid->period, ALL_BUT(DETAIL_HOST),
-			       grid->period == ANY_TIME ? STACK_OUTLINES : STACK_WORK,
-			       STEAL_VITAL };
+	struct aggregation aggregation = { grid->period, DIM_HOST,
+					   grid->period == ANY_TIME ? COARSE_STACKS : STACK_WORK,
+					   STEAL_VITAL };
 
 	selection.span = span;
 	grid->start = span.start - span.start % grid->period;
 	totals_compute(
-		&(struct totals_request){
-			&selection, WEIGHT_CPU, .show_progress = request->show_progress,
-			.observer = &(struct row_observer){ take_file, grid, grain, true } },
+		&(struct totals_request){ &selection, WEIGHT_CPU,
+					  .show_progress = request->show_progress,
+					  .observer = &(struct row_observer){ add_to_grid, grid,
+									      aggregation, true } },
 		totals);
 	vec_each(host, &grid->hosts)
 		for (size_t i = 0; i < MIN(host->steal.buckets.len, host->cells.len); i++)

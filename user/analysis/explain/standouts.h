@@ -12,7 +12,7 @@ struct standout {
 };
 
 struct standouts {
-	struct totals totals; /* of the selected time, with outlines for stacks */
+	struct totals totals; /* of the selected time, with coarse stacks */
 	struct dict hosts;
 	uint64_t samples;	   /* in the scanned time */
 	VEC(struct standout) list; /* each host once, the largest excess first */

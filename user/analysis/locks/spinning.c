@@ -8,16 +8,16 @@ struct group_key {
 };
 
 /* x86's PMU interrupts with an NMI, so its samples land where the time was spent. */
-enum spin_kind spin_kind_in(const struct summary *summary, struct anatomy anatomy)
+enum spin_kind spin_kind_in(const struct metadata *metadata, struct anatomy anatomy)
 {
-	if (anatomy.spin != SPIN_INTERRUPTS_OFF || streq(summary->unit, UNIT_OF_TIME))
+	if (anatomy.spin != SPIN_INTERRUPTS_OFF || streq(metadata->unit, UNIT_OF_TIME))
 		return anatomy.spin;
-	return streq(json_string_value(json_object_get(summary->facts, "arch")) ?: "", "aarch64")
+	return streq(json_string_value(json_object_get(metadata->facts, "arch")) ?: "", "aarch64")
 		       ? anatomy.spin
 		       : SPIN_NONE;
 }
 
-static void take_file(void *context, const struct row_filter *filter, selected_rows *rows)
+static void add_to_spin_groups(void *context, const struct row_filter *filter, selected_rows *rows)
 {
 	struct spinning *spinning = context;
 	struct anatomist *anatomist = &spinning->anatomist;
@@ -25,7 +25,7 @@ static void take_file(void *context, const struct row_filter *filter, selected_r
 	vec_each(selected, rows) {
 		struct anatomy anatomy =
 			anatomy_of(anatomist, filter->profile, selected->row->stack);
-		struct group_key key = { spin_kind_in(filter->summary, anatomy), anatomy.wanter };
+		struct group_key key = { spin_kind_in(filter->metadata, anatomy), anatomy.wanter };
 		double weight = (double)selected->amount.weight;
 
 		if (!key.kind)
@@ -47,9 +47,10 @@ static void take_file(void *context, const struct row_filter *filter, selected_r
 
 void spinning_init(struct spinning *spinning)
 {
-	struct grain grain = { ANY_TIME, ALL_BUT(DETAIL_SPINNERS) };
+	struct aggregation aggregation = { ANY_TIME, DIM_SPINNERS };
 
-	*spinning = (struct spinning){ { take_file, spinning, grain, .needs_owners = true } };
+	*spinning = (struct spinning){ { add_to_spin_groups, spinning, aggregation,
+					 .needs_owners = true } };
 }
 
 static int compare_groups(const void *a, const void *b, void *context)

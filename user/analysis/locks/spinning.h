@@ -28,4 +28,4 @@ void spinning_finish(struct spinning *spinning);
 void spinning_free(struct spinning *spinning);
 
 /* How the stack's samples of that file's event were spent on a lock. */
-enum spin_kind spin_kind_in(const struct summary *summary, struct anatomy anatomy);
+enum spin_kind spin_kind_in(const struct metadata *metadata, struct anatomy anatomy);

@@ -77,12 +77,12 @@ static void add_row(struct waits *waits, const struct profile *profile, const st
 	culprits_add(&group->culprits, profile, row, weight);
 }
 
-static void take_file(void *context, const struct row_filter *filter, selected_rows *rows)
+static void add_to_wait_groups(void *context, const struct row_filter *filter, selected_rows *rows)
 {
 	struct waits *waits = context;
 	autobuf struct buf folded = {};
 
-	if (!filter->summary->counters.len)
+	if (!filter->metadata->counters.len)
 		return;
 	vec_each(selected, rows) {
 		const struct row *row = selected->row;
@@ -111,18 +111,18 @@ void waits_compute(const struct totals_request *request, const struct totals *sa
 		   enum wait_grouping by, struct waits *waits)
 {
 	struct selection selection = *request->selection;
-	struct grain grain = { ANY_TIME,
-			       ALL_BUT(DETAIL_OWNER | DETAIL_PID | DETAIL_SITE | DETAIL_COUNTERS) };
+	struct aggregation aggregation = { ANY_TIME,
+					   DIM_OWNER | DIM_PID | DIM_SITE | DIM_COUNTERS };
 
 	*waits = (struct waits){ by };
 	if (dict_find_text(&samples->other_events, LOCK_WAIT_EVENT) == DICT_MISSING)
 		return;
 	selection.event = LOCK_WAIT_EVENT;
 	totals_compute(
-		&(struct totals_request){ &selection, .show_progress = request->show_progress,
-					  .observer =
-						  &(struct row_observer){ take_file, waits, grain,
-									  .needs_owners = true } },
+		&(struct totals_request){
+			&selection, .show_progress = request->show_progress,
+			.observer = &(struct row_observer){ add_to_wait_groups, waits, aggregation,
+							    .needs_owners = true } },
 		&waits->totals);
 	vec_sort(&waits->groups, compare_groups, NULL);
 }

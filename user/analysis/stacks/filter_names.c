@@ -19,7 +19,7 @@ static void add_task(struct filter_names *names, const struct row_filter *filter
 		shares_add(&names->of[NAME_OF_UNIT + i], owner.of[fields[i]] ?: "", weight);
 }
 
-static void take_file(void *context, const struct row_filter *filter, selected_rows *rows)
+static void count_filter_names(void *context, const struct row_filter *filter, selected_rows *rows)
 {
 	struct filter_names *names = context;
 	autovec VEC(double) of_task = {};
@@ -34,8 +34,8 @@ static void take_file(void *context, const struct row_filter *filter, selected_r
 			 *weight);
 		all += *weight;
 	}
-	shares_add(&names->of[NAME_OF_HOST], filter->summary->host, all);
-	json_object_foreach(filter->summary->labels, key, value) {
+	shares_add(&names->of[NAME_OF_HOST], filter->metadata->host, all);
+	json_object_foreach(filter->metadata->labels, key, value) {
 		autofree char *label = must_asprintf("%s=%s", key, json_string_value(value) ?: "");
 
 		shares_add(&names->of[NAME_OF_LABEL], label, all);
@@ -44,9 +44,10 @@ static void take_file(void *context, const struct row_filter *filter, selected_r
 
 void filter_names_init(struct filter_names *names)
 {
-	struct grain grain = { ANY_TIME, ALL_BUT(DETAIL_HOST | DETAIL_OWNER), STACK_OUTLINES };
+	struct aggregation aggregation = { ANY_TIME, DIM_HOST | DIM_OWNER, COARSE_STACKS };
 
-	*names = (struct filter_names){ { take_file, names, grain, .needs_owners = true } };
+	*names = (struct filter_names){ { count_filter_names, names, aggregation,
+					  .needs_owners = true } };
 }
 
 void filter_names_finish(struct filter_names *names, const struct totals *totals)

@@ -8,13 +8,14 @@ static uint32_t labels_of(struct labelled_sums *sums, const struct row_filter *f
 
 	for (int field = 0; field < ID_FIELD_COUNT; field++)
 		set.strings[field] = dict_add_text(&sums->strings, owner.of[field] ?: "");
-	set.strings[SAMPLE_HOST] = dict_add_text(&sums->strings, filter->summary->host);
+	set.strings[SAMPLE_HOST] = dict_add_text(&sums->strings, filter->metadata->host);
 	set.strings[SAMPLE_CGROUP] =
 		dict_add_text(&sums->strings, profile_string(filter->profile, task->cgroup));
 	return profile_intern(&sums->label_sets, set);
 }
 
-static void take_file(void *context, const struct row_filter *filter, selected_rows *rows)
+static void add_to_labelled_sums(void *context, const struct row_filter *filter,
+				 selected_rows *rows)
 {
 	struct labelled_sums *sums = context;
 	const struct profile *profile = filter->profile;
@@ -22,7 +23,7 @@ static void take_file(void *context, const struct row_filter *filter, selected_r
 
 	for (uint32_t task = 0; task < dict_count(&profile->tasks); task++)
 		vec_push(&of_task, labels_of(sums, filter, profile_task(profile, task)));
-	vec_each(counter, &filter->summary->counters)
+	vec_each(counter, &filter->metadata->counters)
 		vec_push(&columns, dict_add_text(&sums->counter_names, counter->name));
 	vec_each(selected, rows) {
 		const struct row *row = selected->row;
@@ -42,10 +43,11 @@ static void take_file(void *context, const struct row_filter *filter, selected_r
 
 void labelled_sums_init(struct labelled_sums *sums)
 {
-	struct grain grain = { ANY_TIME, ALL_BUT(DETAIL_HOST | DETAIL_OWNER | DETAIL_PID |
-						 DETAIL_SITE | DETAIL_COUNTERS) };
+	struct aggregation aggregation = { ANY_TIME, DIM_HOST | DIM_OWNER | DIM_PID | DIM_SITE |
+							     DIM_COUNTERS };
 
-	*sums = (struct labelled_sums){ { take_file, sums, grain, .needs_owners = true } };
+	*sums = (struct labelled_sums){ { add_to_labelled_sums, sums, aggregation,
+					  .needs_owners = true } };
 	dict_add_text(&sums->strings, "");
 }
 

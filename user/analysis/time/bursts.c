@@ -152,23 +152,24 @@ static void add_to_functions(struct scanner *scanner, uint32_t number, int64_t s
 	}
 }
 
-static void take_file(void *context, const struct row_filter *filter, selected_rows *rows)
+static void add_to_function_seconds(void *context, const struct row_filter *filter,
+				    selected_rows *rows)
 {
 	struct scanner *scanner = context;
-	const struct summary *summary = filter->summary;
+	const struct metadata *metadata = filter->metadata;
 	struct amount run = {};
 
-	if (summary->minute != scanner->minute && scanner->active.len)
+	if (metadata->minute != scanner->minute && scanner->active.len)
 		finish_minute(scanner);
-	scanner->minute = summary->minute;
-	scanner->slice = MAX(scanner->slice, summary->slice_ns);
+	scanner->minute = metadata->minute;
+	scanner->slice = MAX(scanner->slice, metadata->slice_ns);
 	vec_each(selected, rows) {
 		const struct row *row = selected->row;
-		int64_t second = row->slice * summary->slice_ns / SECOND;
+		int64_t second = row->slice * metadata->slice_ns / SECOND;
 
 		amount_add(&run, selected->amount);
 		if (selected < &vec_last(rows) && selected[1].row->stack == row->stack &&
-		    selected[1].row->slice * summary->slice_ns / SECOND == second)
+		    selected[1].row->slice * metadata->slice_ns / SECOND == second)
 			continue;
 		add_to_functions(scanner, row->stack, second, run);
 		run = (struct amount){};
@@ -303,9 +304,9 @@ void bursts_compute(const struct totals_request *request, const struct totals *t
 	bursts->functions.of_frame.len = 0;
 	same_time.span.end = MIN(same_time.span.end, coverage->recorded.end);
 	second.selection = &same_time;
-	second.observer = &(struct row_observer){
-		take_file, &scanner, { SECOND, ALL_BUT(DETAIL_FILE), .vitals = OWNER_VITALS }
-	};
+	second.observer = &(struct row_observer){ add_to_function_seconds,
+						  &scanner,
+						  { SECOND, DIM_FILE, .vitals = OWNER_VITALS } };
 	totals_compute(&second, &again);
 	finish_minute(&scanner);
 	choose(&scanner, bursts);

@@ -33,7 +33,7 @@ static char *name_of_task(enum timeline_split split, const struct row_filter *fi
 	case SPLIT_VM:
 		return must_strdup(owner.of[ID_VM] ?: NO_OWNER);
 	default:
-		return must_strdup(filter->summary->host);
+		return must_strdup(filter->metadata->host);
 	}
 }
 
@@ -65,14 +65,14 @@ static uint32_t series_of(struct timeline_gatherer *gatherer, const struct row_f
 	return *known - 1;
 }
 
-static void take_file(void *context, const struct row_filter *filter, selected_rows *rows)
+static void add_to_timeline(void *context, const struct row_filter *filter, selected_rows *rows)
 {
 	struct timeline_gatherer *gatherer = context;
 	struct timeline *timeline = gatherer->timeline;
 	autovec u32_vec of_task = {};
 
-	if (timeline->interval % filter->summary->slice_ns)
-		timeline->unfit_slice = filter->summary->slice_ns;
+	if (timeline->interval % filter->metadata->slice_ns)
+		timeline->unfit_slice = filter->metadata->slice_ns;
 	if (gatherer->split == SPLIT_MODE && vitals_can_follow(filter->selection, BY_HOST))
 		steal_sums_add(&gatherer->steal, &filter->profile->vitals, filter->selection);
 	vec_each(selected, rows) {
@@ -89,22 +89,22 @@ static void take_file(void *context, const struct row_filter *filter, selected_r
 void timeline_gatherer_init(struct timeline_gatherer *gatherer, struct timeline *timeline,
 			    enum timeline_split split)
 {
-	static const unsigned details[SPLIT_COUNT] = {
-		[SPLIT_PROCESS] = DETAIL_OWNER | DETAIL_PID,
-		[SPLIT_CGROUP] = DETAIL_OWNER,
-		[SPLIT_CONTAINER] = DETAIL_OWNER,
-		[SPLIT_POD] = DETAIL_OWNER,
-		[SPLIT_VM] = DETAIL_OWNER,
-		[SPLIT_CPU] = DETAIL_CPU,
-		[SPLIT_HOST] = DETAIL_HOST,
+	static const unsigned dimensions[SPLIT_COUNT] = {
+		[SPLIT_PROCESS] = DIM_OWNER | DIM_PID,
+		[SPLIT_CGROUP] = DIM_OWNER,
+		[SPLIT_CONTAINER] = DIM_OWNER,
+		[SPLIT_POD] = DIM_OWNER,
+		[SPLIT_VM] = DIM_OWNER,
+		[SPLIT_CPU] = DIM_CPU,
+		[SPLIT_HOST] = DIM_HOST,
 	};
-	struct grain grain = { timeline->interval, ALL_BUT(details[split]), STACK_OUTLINES,
-			       split == SPLIT_MODE ? STEAL_VITAL : 0 };
+	struct aggregation aggregation = { timeline->interval, dimensions[split], COARSE_STACKS,
+					   split == SPLIT_MODE ? STEAL_VITAL : 0 };
 
 	*gatherer = (struct timeline_gatherer){
 		timeline,
 		split,
-		{ take_file, gatherer, grain,
+		{ add_to_timeline, gatherer, aggregation,
 		  split == SPLIT_MODE || (split >= SPLIT_CONTAINER && split <= SPLIT_VM) },
 		{ timeline->start, timeline->interval },
 	};

@@ -28,7 +28,7 @@ static void add_to_pod(struct health *health, struct cgroup_owner owner, struct 
 	pod->spin_ns += use.spin_ns;
 }
 
-static void take_file(void *context, const struct row_filter *filter, selected_rows *rows)
+static void add_to_health(void *context, const struct row_filter *filter, selected_rows *rows)
 {
 	struct gatherer *gatherer = context;
 	struct health *health = gatherer->health;
@@ -40,7 +40,7 @@ static void take_file(void *context, const struct row_filter *filter, selected_r
 		uint64_t time = selected->amount.weight;
 		struct pod_use *use = vec_grow_to(&of_task, selected->row->task);
 		bool spins = spin_kind_is_spinning(spin_kind_in(
-			filter->summary, anatomy_of(&gatherer->anatomist, profile, stack)));
+			filter->metadata, anatomy_of(&gatherer->anatomist, profile, stack)));
 
 		health->work_ns[work_of_stack(profile, stack, &gatherer->verdicts)] += time;
 		health->spin_ns += spins ? time : 0;
@@ -98,7 +98,8 @@ void health_compute(const struct selection *selection, struct health *health)
 	recent.hosts = (string_vec){ &host, 1 };
 	totals_compute(
 		&(struct totals_request){
-			&recent, .observer = &(struct row_observer){ take_file, &gatherer,
+			&recent, .observer = &(struct row_observer){ add_to_health, &gatherer,
+								     NO_AGGREGATION,
 								     .needs_owners = true } },
 		&health->totals);
 	health->recorded_ns = coverage_time_in(&health->totals.coverage, ALL_TIME);
@@ -109,7 +110,7 @@ void health_compute(const struct selection *selection, struct health *health)
 
 void health_free(struct health *health)
 {
-	summary_free(&health->newest);
+	metadata_free(&health->newest);
 	totals_free(&health->totals);
 	vec_free(&health->pods);
 	dict_free(&health->pod_names);

@@ -13,7 +13,7 @@ struct pod_use {
 };
 
 struct health {
-	struct summary newest; /* without a slice if there is no recording */
+	struct metadata newest; /* without a slice if there is no recording */
 	int64_t last_drain;
 	/* What follows is of the last drain's minute and the one before, unless that is long ago.
 	 */

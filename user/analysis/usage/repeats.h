@@ -1,8 +1,8 @@
 /* What several runs of one command measured: each figure's mean and spread. */
 #pragma once
 
+#include "model/metadata.h"
 #include "model/ratios.h"
-#include "model/summary.h"
 
 struct measure {
 	char name[EVENT_NAME_SIZE];

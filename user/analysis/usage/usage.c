@@ -53,12 +53,12 @@ void usage_set_owner(struct usage_gatherer *gatherer, uint32_t row, const char *
 		usage_set_label(gatherer, row, field, owner.of[field]);
 }
 
-static bool wants_file(const void *context, const struct summary *summary)
+static bool wants_file(const void *context, const struct metadata *metadata)
 {
-	return summary_is_primary(summary);
+	return metadata_is_primary(metadata);
 }
 
-static void take_file(void *context, const struct summary *summary)
+static void add_to_usage_table(void *context, const struct metadata *metadata)
 {
 	struct usage_gatherer *gatherer = context;
 	const struct table_request *request = gatherer->request;
@@ -66,13 +66,14 @@ static void take_file(void *context, const struct summary *summary)
 
 	if (table->periods.has_too_many_rows)
 		return;
-	periods_enter(&table->periods, request->selection, summary);
-	row_filter_enter(&gatherer->filter, summary);
-	counter_sums_enter(&table->counters, summary, true, false);
+	periods_enter(&table->periods, request->selection, metadata);
+	row_filter_enter(&gatherer->filter, metadata);
+	counter_sums_enter(&table->counters, metadata, true, false);
 	usage_sift_samples(gatherer);
 	usage_add_points(gatherer);
 	usage_add_samples(gatherer);
-	table->is_wider_than_scope |= *summary->scope && !streq(summary->scope, WHOLE_HOST_SCOPE) &&
+	table->is_wider_than_scope |= *metadata->scope &&
+				      !streq(metadata->scope, WHOLE_HOST_SCOPE) &&
 				      (request->by <= BY_CPU || request->by >= BY_CGROUP) &&
 				      !usage_is_of_some_samples(request);
 
@@ -216,21 +217,20 @@ static bool says_something(const struct usage_gatherer *gatherer, const struct u
 }
 
 /* A task's account is matched with its samples, slice by slice. A CPU's is only summed. */
-static struct grain grain_needed(const struct table_request *request)
+static struct aggregation aggregation_needed(const struct table_request *request)
 {
 	enum grouping by = request->by;
 	bool is_of_tasks = by == BY_PROCESS || by == BY_THREAD;
 
 	if (by <= BY_CPU)
-		return (struct grain){ request->interval ?: ANY_TIME,
-				       ALL_BUT(DETAIL_HOST | DETAIL_COUNTERS |
-					       (by == BY_CPU ? DETAIL_CPU : 0)),
-				       STACK_WORK, CPU_COUNT_VITALS };
-	return (struct grain){ 0,
-			       DETAIL_CPU | DETAIL_SITE |
-				       (is_of_tasks ? 0 : DETAIL_PID | DETAIL_TID),
-			       is_of_tasks ? STACK_OUTLINES : STACK_WORK, grouping_vitals(by),
-			       .keeps_unselected = is_of_tasks };
+		return (struct aggregation){ request->interval ?: ANY_TIME,
+					     DIM_HOST | DIM_COUNTERS | (by == BY_CPU ? DIM_CPU : 0),
+					     STACK_WORK, CPU_COUNT_VITALS };
+	return (struct aggregation){ 0,
+				     DIM_FILE | DIM_HOST | DIM_OWNER | DIM_COUNTERS |
+					     (is_of_tasks ? DIM_PID | DIM_TID : 0),
+				     is_of_tasks ? COARSE_STACKS : STACK_WORK, grouping_vitals(by),
+				     .keeps_unselected = is_of_tasks };
 }
 
 void usage_compute(const struct table_request *request, struct usage_table *table)
@@ -239,12 +239,12 @@ void usage_compute(const struct table_request *request, struct usage_table *tabl
 					   .filter = { request->selection, &gatherer.profile } };
 	bool needs_rows = request->by > BY_CPU || usage_is_of_some_samples(request);
 	struct source_reader reader = { &gatherer.profile,
-					needs_rows ? ALL_PARTS : PART_VITALS,
+					needs_rows ? ALL_SECTIONS : SECTION_VITALS,
 					wants_file,
-					take_file,
+					add_to_usage_table,
 					request->show_progress,
 					&gatherer,
-					.grain = grain_needed(request) };
+					.aggregation = aggregation_needed(request) };
 	size_t kept = 0;
 
 	*table = (struct usage_table){ request->by, .has_samples = needs_rows };

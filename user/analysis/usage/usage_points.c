@@ -13,11 +13,11 @@ struct series_plan {
 	bool is_selected; /* as a whole, so that its CPU time answers the question */
 };
 
-static int counter_number(const struct summary *summary, const char *name)
+static int counter_number(const struct metadata *metadata, const char *name)
 {
-	vec_each(counter, &summary->counters)
+	vec_each(counter, &metadata->counters)
 		if (streq(counter->name, name))
-			return (int)(counter - summary->counters.at);
+			return (int)(counter - metadata->counters.at);
 	return -1;
 }
 
@@ -29,7 +29,7 @@ static void plan_cpu(struct usage_gatherer *gatherer, struct series_plan *plan)
 
 	plan->counter = plan->vital == VITAL_CPU_COUNTER && text[digits] &&
 					!usage_is_of_some_samples(request)
-				? counter_number(gatherer->filter.summary, text + digits + 1)
+				? counter_number(gatherer->filter.metadata, text + digits + 1)
 				: -1;
 	plan->is_used = (plan->vital <= VITAL_CPU_IDLE || plan->counter >= 0) &&
 			selection_has_cpu(request->selection, strtoul(text, NULL, 10));
@@ -116,13 +116,13 @@ static int state_of(const struct series_plan *plan)
 static bool is_left_to_samples(const struct usage_gatherer *gatherer,
 			       const struct series_plan *plan, const struct point *point)
 {
-	const struct summary *summary = gatherer->filter.summary;
+	const struct metadata *metadata = gatherer->filter.metadata;
 	struct time_span part = periods_first_part(&gatherer->table->periods, point->span);
 
 	return !plan->is_selected ||
 	       (point->value && span_length(part) < span_length(point->span) &&
-		summary_samples_all_time(summary) &&
-		(plan->vital != VITAL_CGROUP_USAGE || streq(summary->scope, "host")));
+		metadata_samples_all_time(metadata) &&
+		(plan->vital != VITAL_CGROUP_USAGE || streq(metadata->scope, "host")));
 }
 
 static void add_throttling(struct usage_gatherer *gatherer, const struct series_plan *plan,
@@ -144,7 +144,7 @@ static void add_other_part(struct usage_gatherer *gatherer, const struct series_
 {
 	uint32_t row = usage_row_of(gatherer, plan->subject, part.start);
 	struct usage_sum *sum = &gatherer->sums.at[row];
-	uint64_t count = point_count_in(point, part), counters[SUMMARY_MAX_COUNTERS] = {};
+	uint64_t count = point_count_in(point, part), counters[METADATA_MAX_COUNTERS] = {};
 	enum vital vital = plan->vital;
 
 	if (vital <= VITAL_CPU_IDLE) {
@@ -185,7 +185,7 @@ static void add_cpu_time(struct usage_gatherer *gatherer, const struct series_pl
 		struct usage_sum *sum = &gatherer->sums.at[row];
 		uint64_t used = is_left ? 0 : point_count_in(point, part);
 
-		sum->has_time |= !is_left || summary_samples_all_time(gatherer->filter.summary);
+		sum->has_time |= !is_left || metadata_samples_all_time(gatherer->filter.metadata);
 		sum->accounted_ns[state] += used;
 		sum->watched_cpu_ns += used;
 		sum->watched_ns += state == VITAL_CPU_USR ? span_length(part) : 0;

@@ -146,7 +146,7 @@ static void add_sample(struct usage_gatherer *gatherer, uint32_t subject, const 
 		is_watched |= meets;
 		is_left |= meets && watched->is_left_to_samples;
 	}
-	if (!streq(gatherer->filter.summary->unit, UNIT_OF_TIME) || (is_watched && !is_left))
+	if (!streq(gatherer->filter.metadata->unit, UNIT_OF_TIME) || (is_watched && !is_left))
 		return;
 	sum->has_time = true;
 	sum->sampled_ns[states[stack_mode(profile, row->stack)]] += row->weight;

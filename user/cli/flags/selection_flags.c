@@ -6,7 +6,7 @@
 #include "cli/commands.h"
 #include "cli/flags/label_flags.h"
 #include "record/perf/events.h"
-#include "store/archive/part.h"
+#include "store/archive/chunk.h"
 #include "store/clickhouse/client.h"
 #include "view/core/bundle.h"
 
@@ -214,10 +214,10 @@ const char *default_archive_to_read(void)
 /* A bundle's baseline is read only if a time is given. */
 static void enter_bundle(struct selection *selection, bool has_time)
 {
-	CLEANUP(summary_free) struct summary first = {};
+	CLEANUP(metadata_free) struct metadata first = {};
 	struct bundle_times times;
 
-	if (selection->dirs.len != 1 || !part_peek(selection->dirs.at[0], &first) ||
+	if (selection->dirs.len != 1 || !chunk_peek(selection->dirs.at[0], &first) ||
 	    !bundle_times_from_json(first.bundle, &times))
 		return;
 
@@ -245,7 +245,7 @@ static int64_t fleet_default_start(int64_t end)
 {
 	int64_t start = MAX(MIN(end, clock_read(CLOCK_REALTIME)) - DAY, 0);
 
-	return start - start % part_lengths[1];
+	return start - start % upload_lengths[1];
 }
 
 void selection_flags_settle(struct selection_flags *given, const struct usage *usage)

@@ -14,19 +14,19 @@
 struct extractor {
 	const struct extract_request *request;
 	struct selection selection;
-	struct summary event; /* the one that the selection names */
+	struct metadata event; /* the one that the selection names */
 	struct profile profile;
 	struct row_filter filter;
 	struct buf *out;
 	int error;
 };
 
-static bool wants_file(const void *context, const struct summary *summary)
+static bool wants_file(const void *context, const struct metadata *metadata)
 {
 	const struct extractor *extractor = context;
 
-	return !extractor->selection.event || streq(summary->event, extractor->event.event) ||
-	       summary_is_primary(summary);
+	return !extractor->selection.event || streq(metadata->event, extractor->event.event) ||
+	       metadata_is_primary(metadata);
 }
 
 /* The subjects of the selected tasks' vitals. The cgroups above theirs name their owners. */
@@ -76,88 +76,89 @@ static void copy_vitals(const struct extractor *extractor, struct profile *to)
 	vec_free(&chosen.points);
 }
 
-static void copy_summary(const struct extractor *extractor, const struct summary *whole,
-			 struct part *part)
+static void copy_metadata(const struct extractor *extractor, const struct metadata *whole,
+			  struct chunk *chunk)
 {
-	struct summary *summary = &part->summary, bare = *whole;
+	struct metadata *metadata = &chunk->metadata, bare = *whole;
 	CLEANUP(dict_free) struct dict pids = {};
 
 	bare.spans.len = bare.notes.len = 0;
-	summary_merge(summary, &bare);
+	metadata_merge(metadata, &bare);
 	vec_each(span, &whole->spans)
 		if (span_length(span_overlap(*span, extractor->selection.span)))
-			vec_push(&summary->spans, span_overlap(*span, extractor->selection.span));
-	for (uint32_t i = 0; i < dict_count(&part->profile.tasks); i++)
-		profile_intern(&pids, profile_task(&part->profile, i)->pid);
+			vec_push(&metadata->spans, span_overlap(*span, extractor->selection.span));
+	for (uint32_t i = 0; i < dict_count(&chunk->profile.tasks); i++)
+		profile_intern(&pids, profile_task(&chunk->profile, i)->pid);
 	vec_each(note, &whole->notes)
 		if (!note->pid || dict_find(&pids, &note->pid, sizeof(note->pid)) != DICT_MISSING)
-			summary_add_note(summary, note->pid, note->text);
-	summary->stored = 0;
-	vec_each(row, &part->profile.rows)
-		summary->stored += row->samples;
-	summary->seen = summary->stored + summary_total_lost(summary);
-	if (!*summary->source_id)
-		memcpy(summary->source_id, whole->id, sizeof(summary->source_id));
+			metadata_add_note(metadata, note->pid, note->text);
+	metadata->stored = 0;
+	vec_each(row, &chunk->profile.rows)
+		metadata->stored += row->samples;
+	metadata->seen = metadata->stored + metadata_total_lost(metadata);
+	if (!*metadata->source_id)
+		memcpy(metadata->source_id, whole->id, sizeof(metadata->source_id));
 }
 
-static bool is_cut(const struct extractor *extractor, const struct summary *whole,
-		   const struct part *part)
+static bool is_cut(const struct extractor *extractor, const struct metadata *whole,
+		   const struct chunk *chunk)
 {
 	struct time_span wanted = extractor->selection.span;
 	bool is_short = false;
 
 	vec_each(span, &whole->spans)
 		is_short |= span->start < wanted.start || span->end > wanted.end;
-	return is_short || extractor->request->redactor || part->summary.stored != whole->stored ||
-	       part->profile.vitals.points.len != extractor->profile.vitals.points.len;
+	return is_short || extractor->request->redactor ||
+	       chunk->metadata.stored != whole->stored ||
+	       chunk->profile.vitals.points.len != extractor->profile.vitals.points.len;
 }
 
 /* Under the whole minute's ID, a part would pass for the whole. Equal parts get equal IDs. */
-static void name_cut(struct summary *summary, const struct segment_body *body)
+static void name_cut(struct metadata *metadata, const struct segment_body *body)
 {
 	autobuf struct buf identity = {};
 
-	buf_printf(&identity, "%s %lu", summary->source_id,
+	buf_printf(&identity, "%s %lu", metadata->source_id,
 		   XXH3_64bits(body->bytes.at, body->bytes.len));
-	vec_each(span, &summary->spans)
+	vec_each(span, &metadata->spans)
 		buf_printf(&identity, " %ld %ld", span->start, span->end);
 
 	XXH128_hash_t id = XXH3_128bits(identity.at, identity.len);
 
-	text_hex(summary->id, &id, sizeof(id));
+	text_hex(metadata->id, &id, sizeof(id));
 }
 
-static void take_file(void *context, const struct summary *summary)
+static void add_to_bundle(void *context, const struct metadata *metadata)
 {
 	struct extractor *extractor = context;
 	const struct extract_request *request = extractor->request;
-	CLEANUP(part_free) struct part part;
-	CLEANUP(profile_map_free) struct profile_map map = { &extractor->profile, &part.profile };
+	CLEANUP(chunk_free) struct chunk chunk;
+	CLEANUP(profile_map_free) struct profile_map map = { &extractor->profile, &chunk.profile };
 
-	part_init(&part);
-	row_filter_enter(&extractor->filter, summary);
+	chunk_init(&chunk);
+	row_filter_enter(&extractor->filter, metadata);
 	vec_each(row, &extractor->profile.rows)
 		if (row_filter_has_time(&extractor->filter, row) &&
 		    row_filter_has_sample(&extractor->filter, row))
-			profile_map_add_row(&map, row, summary->counters.len);
-	copy_vitals(extractor, &part.profile);
-	copy_summary(extractor, summary, &part);
-	if (extractor->error || (!part.summary.spans.len && !part.summary.stored))
+			profile_map_add_row(&map, row, metadata->counters.len);
+	copy_vitals(extractor, &chunk.profile);
+	copy_metadata(extractor, metadata, &chunk);
+	if (extractor->error || (!chunk.metadata.spans.len && !chunk.metadata.stored))
 		return;
 
 	CLEANUP(segment_body_free) struct segment_body body = {};
-	bool needs_name = is_cut(extractor, summary, &part);
+	bool needs_name = is_cut(extractor, metadata, &chunk);
 
 	if (request->redactor)
-		redact_part(request->redactor, &part);
+		redact_chunk(request->redactor, &chunk);
 	if (!extractor->out->len)
-		part.summary.bundle = bundle_times_to_json(&request->times);
-	extractor->error = segment_pack(&part.summary, &part.profile, ZSTD_LEVEL, &body);
+		chunk.metadata.bundle = bundle_times_to_json(&request->times);
+	extractor->error = segment_pack(&chunk.metadata, &chunk.profile, ZSTD_LEVEL, &body);
 	if (extractor->error)
 		return;
 	if (needs_name)
-		name_cut(&part.summary, &body);
-	extractor->error = segment_join(&part.summary, &body, ZSTD_LEVEL, extractor->out);
+		name_cut(&chunk.metadata, &body);
+	extractor->error = segment_join(&chunk.metadata, &body, ZSTD_LEVEL, extractor->out);
 	if (extractor->out->len > MAX_FRAME_BYTES)
 		extractor->error = -EFBIG;
 }
@@ -173,10 +174,11 @@ int extract_bundle(const struct extract_request *request, struct buf *out,
 	profile_init(&extractor.profile);
 	source_find_newest(request->selection, &extractor.event);
 	source_read(&extractor.selection,
-		    &(struct source_reader){ &extractor.profile, ALL_PARTS, wants_file, take_file,
-					     request->show_progress, &extractor },
+		    &(struct source_reader){ &extractor.profile, ALL_SECTIONS, wants_file,
+					     add_to_bundle, request->show_progress, &extractor,
+					     .aggregation = NO_AGGREGATION },
 		    outcome);
-	summary_free(&extractor.event);
+	metadata_free(&extractor.event);
 	row_filter_free(&extractor.filter);
 	profile_free(&extractor.profile);
 	return extractor.error;

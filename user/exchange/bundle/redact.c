@@ -265,41 +265,41 @@ static void hide_event(struct redactor *redactor, char name[EVENT_NAME_SIZE])
 		snprintf(name, EVENT_NAME_SIZE, "%.32s", hide(redactor, name).text);
 }
 
-static void hide_events(struct redactor *redactor, struct summary *summary)
+static void hide_events(struct redactor *redactor, struct metadata *metadata)
 {
-	hide_event(redactor, summary->event);
-	vec_each(event, &summary->events)
+	hide_event(redactor, metadata->event);
+	vec_each(event, &metadata->events)
 		hide_event(redactor, event->text);
-	vec_each(counter, &summary->counters)
+	vec_each(counter, &metadata->counters)
 		hide_event(redactor, counter->name);
-	vec_each(counter, &summary->uncounted)
+	vec_each(counter, &metadata->uncounted)
 		hide_event(redactor, counter->name);
 }
 
-void redact_part(struct redactor *redactor, struct part *part)
+void redact_chunk(struct redactor *redactor, struct chunk *chunk)
 {
-	struct summary *summary = &part->summary;
+	struct metadata *metadata = &chunk->metadata;
 	CLEANUP(profile_free) struct profile hidden;
-	CLEANUP(profile_map_free) struct profile_map map = { &part->profile, &hidden };
+	CLEANUP(profile_map_free) struct profile_map map = { &chunk->profile, &hidden };
 	autojson json_t *labels = json_object();
 	const char *key;
 	json_t *value;
 
 	profile_init(&hidden);
-	redactor->is_in_import = streq(summary->scope, "import");
+	redactor->is_in_import = streq(metadata->scope, "import");
 	hide_tables(redactor, &map);
-	vec_each(row, &part->profile.rows)
-		profile_map_add_row(&map, row, summary->counters.len);
-	hide_vitals(redactor, &part->profile.vitals, &hidden.vitals);
-	SWAP(part->profile, hidden);
+	vec_each(row, &chunk->profile.rows)
+		profile_map_add_row(&map, row, metadata->counters.len);
+	hide_vitals(redactor, &chunk->profile.vitals, &hidden.vitals);
+	SWAP(chunk->profile, hidden);
 
-	json_object_foreach(summary->labels, key, value)
+	json_object_foreach(metadata->labels, key, value)
 		json_object_set_new(
 			labels, hide(redactor, key).text,
 			json_string(hide(redactor, json_string_value(value) ?: "").text));
-	SWAP(summary->labels, labels);
-	snprintf(summary->host, sizeof(summary->host), "%s", hide(redactor, summary->host).text);
-	*strchrnul(summary->scope, ' ') = '\0';
-	summary->notes.len = 0;
-	hide_events(redactor, summary);
+	SWAP(metadata->labels, labels);
+	snprintf(metadata->host, sizeof(metadata->host), "%s", hide(redactor, metadata->host).text);
+	*strchrnul(metadata->scope, ' ') = '\0';
+	metadata->notes.len = 0;
+	hide_events(redactor, metadata);
 }

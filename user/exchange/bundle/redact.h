@@ -1,7 +1,7 @@
 /* Replaces tenants' names with numbered ones, such as name-7. A name always gets the same. */
 #pragma once
 
-#include "store/archive/part.h"
+#include "store/archive/chunk.h"
 
 /* All zeroes hides who ran the code, and keeps the names of functions. */
 struct redactor {
@@ -10,8 +10,8 @@ struct redactor {
 	bool is_in_import;
 };
 
-/* Rewrites the part's summary, rows and vitals. */
-void redact_part(struct redactor *redactor, struct part *part);
+/* Rewrites the chunk's metadata, rows and vitals. */
+void redact_chunk(struct redactor *redactor, struct chunk *chunk);
 
 static inline void redactor_free(struct redactor *redactor)
 {

@@ -37,8 +37,8 @@ static void print_row(const struct csv_printer *printer, const struct row_filter
 	FILE *out = printer->out;
 
 	fprintf(out, "%s.%03ldZ,%g", utc_text(time, "%FT%T").text, time % SECOND / MILLISECOND,
-		(double)filter->summary->slice_ns / SECOND);
-	print_text(filter->summary->host, out);
+		(double)filter->metadata->slice_ns / SECOND);
+	print_text(filter->metadata->host, out);
 	fprintf(out, ",%u,%u,%u", row->cpu, task->pid, task->tid);
 	print_text(profile_frame_text(profile, profile_stack(profile, row->stack).frames[0]), out);
 	print_text(profile_string(profile, task->cgroup), out);
@@ -61,17 +61,17 @@ static int compare_times(const void *a, const void *b, void *context)
 		       ((const struct selected_row *)b)->row->slice);
 }
 
-static void take_file(void *context, const struct row_filter *filter, selected_rows *rows)
+static void print_selected_rows(void *context, const struct row_filter *filter, selected_rows *rows)
 {
 	const struct csv_printer *printer = context;
-	const struct summary *summary = filter->summary;
+	const struct metadata *metadata = filter->metadata;
 	autovec u32_vec places = {};
 
 	for (uint32_t column = 0; column < dict_count(printer->counter_names); column++) {
 		vec_push(&places, 0);
-		vec_each(counter, &summary->counters)
+		vec_each(counter, &metadata->counters)
 			if (!strcmp(counter->name, dict_key(printer->counter_names, column)))
-				vec_last(&places) = 1 + counter - summary->counters.at;
+				vec_last(&places) = 1 + counter - metadata->counters.at;
 	}
 	vec_sort(rows, compare_times, NULL);
 	vec_each(selected, rows)
@@ -80,11 +80,12 @@ static void take_file(void *context, const struct row_filter *filter, selected_r
 
 void csv_start(struct csv_printer *printer, const struct dict *counter_names, FILE *out)
 {
-	*printer = (struct csv_printer){
-		{ take_file, printer, { .vitals = OWNER_VITALS }, .needs_owners = true },
-		counter_names,
-		out
-	};
+	*printer = (struct csv_printer){ { print_selected_rows,
+					   printer,
+					   { .group_by = ALL_DIMENSIONS, .vitals = OWNER_VITALS },
+					   .needs_owners = true },
+					 counter_names,
+					 out };
 	fputs("time,seconds,host,cpu,pid,tid,comm,cgroup", out);
 	for (size_t i = 0; i < ARRAY_SIZE(owner_columns); i++)
 		print_text(identity_field_name(owner_columns[i]), out);

@@ -101,26 +101,26 @@ struct import_placement import_place(const struct imported *imported,
 }
 
 static void describe(const struct imported *imported, const struct import_options *options,
-		     const struct imported_event *event, struct summary *summary)
+		     const struct imported_event *event, struct metadata *metadata)
 {
 	const char *host = options->host ?: *imported->host ? imported->host : "imported";
 	autofree char *labels = json_dumps(options->labels, JSON_SORT_KEYS);
 	autofree char *identity =
-		must_asprintf("%s %s %s %ld", host, labels ?: "", event->name, summary->minute);
+		must_asprintf("%s %s %s %ld", host, labels ?: "", event->name, metadata->minute);
 	XXH128_hash_t id = XXH3_128bits_withSeed(identity, strlen(identity), imported->hash);
 
-	text_hex(summary->id, &id, sizeof(id));
-	text_escape(summary->host, sizeof(summary->host), host, strlen(host));
-	snprintf(summary->scope, sizeof(summary->scope), "import");
-	memcpy(summary->event, event->name, sizeof(summary->event));
-	memcpy(summary->unit, event->unit, sizeof(summary->unit));
-	summary->labels = json_incref(options->labels);
-	summary->slice_ns = imported->slice;
-	summary->period = event->all.weight / event->all.samples;
+	text_hex(metadata->id, &id, sizeof(id));
+	text_escape(metadata->host, sizeof(metadata->host), host, strlen(host));
+	snprintf(metadata->scope, sizeof(metadata->scope), "import");
+	memcpy(metadata->event, event->name, sizeof(metadata->event));
+	memcpy(metadata->unit, event->unit, sizeof(metadata->unit));
+	metadata->labels = json_incref(options->labels);
+	metadata->slice_ns = imported->slice;
+	metadata->period = event->all.weight / event->all.samples;
 	/* Without periods, two events' counts give no ratio. */
 	vec_each(other, &imported->events)
 		if (imported->events.len > 1 && !streq(event->unit, UNIT_OF_SAMPLES))
-			memcpy(vec_grow_to(&summary->events, summary->events.len)->text,
+			memcpy(vec_grow_to(&metadata->events, metadata->events.len)->text,
 			       other->name, EVENT_NAME_SIZE);
 }
 
@@ -148,14 +148,14 @@ struct writer {
 static int store_minute(struct writer *writer, uint32_t event, int64_t minute)
 {
 	const struct imported *imported = writer->imported;
-	CLEANUP(summary_free) struct summary summary = { .minute = minute };
+	CLEANUP(metadata_free) struct metadata metadata = { .minute = minute };
 	CLEANUP(profile_free) struct profile profile;
 	CLEANUP(profile_map_free) struct profile_map map = { &imported->profile, &profile };
 
 	profile_init(&profile);
-	describe(imported, writer->options, &imported->events.at[event], &summary);
-	vec_push(&summary.spans, span_overlap(writer->placement->span,
-					      (struct time_span){ minute, minute + MINUTE }));
+	describe(imported, writer->options, &imported->events.at[event], &metadata);
+	vec_push(&metadata.spans, span_overlap(writer->placement->span,
+					       (struct time_span){ minute, minute + MINUTE }));
 	for (; writer->next < writer->end; writer->next++) {
 		const struct imported_key *key = key_at(imported, writer->next);
 		struct sample_sum sum = imported->sums.at[*writer->next];
@@ -176,9 +176,9 @@ static int store_minute(struct writer *writer, uint32_t event, int64_t minute)
 		};
 
 		profile_add_row(&profile, row, NULL, 0);
-		summary.seen = summary.stored += sum.samples;
+		metadata.seen = metadata.stored += sum.samples;
 	}
-	return store_add_finished(writer->store, &summary, &profile);
+	return store_add_finished(writer->store, &metadata, &profile);
 }
 
 int import_store(const struct imported *imported, const struct import_options *options,

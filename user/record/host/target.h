@@ -20,7 +20,7 @@ int target_open(struct target *target, const struct record_options *options,
 		struct sampler_config *config);
 void target_close(struct target *target);
 
-/* For the archive's summaries. It has none of a command's arguments. */
+/* For the archive's metadata. It has none of a command's arguments. */
 void target_describe(const struct target *target, char *out, size_t size);
 
 /* The cgroup below which everything is recorded, or NULL. */

@@ -2,7 +2,7 @@
 
 #include "base/io.h"
 #include "base/text.h"
-#include "model/summary.h"
+#include "model/metadata.h"
 
 #define DOCKER_ROOT "/var/lib/docker"
 #define CONTAINERD_TASKS "/io.containerd.runtime.v2.task"

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "model/summary.h"
+#include "model/metadata.h"
 
 struct bpf_symbols;
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/dict.h"
-#include "model/summary.h"
+#include "model/metadata.h"
 #include "record/kernel/sampler.h"
 
 struct remainders {

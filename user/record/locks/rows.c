@@ -52,17 +52,17 @@ static char *lock_frame(const struct kernel_names *kernel, const struct lock_key
 	return must_asprintf("[%s:%s+%#llx]", type, variable.name, key->lock - variable.start);
 }
 
-void lock_rows_describe(const struct summary *first, struct summary *settings)
+void lock_rows_describe(const struct metadata *first, struct metadata *settings)
 {
-	*settings = (struct summary){ .labels = json_incref(first->labels),
-				      .event = LOCK_WAIT_EVENT,
-				      .unit = LOCK_WAIT_UNIT,
-				      .slice_ns = first->slice_ns };
+	*settings = (struct metadata){ .labels = json_incref(first->labels),
+				       .event = LOCK_WAIT_EVENT,
+				       .unit = LOCK_WAIT_UNIT,
+				       .slice_ns = first->slice_ns };
 	memcpy(settings->host, first->host, sizeof(settings->host));
 	memcpy(settings->scope, first->scope, sizeof(settings->scope));
 	memcpy(vec_grow_to(&settings->events, 0)->text, first->event, sizeof(first->event));
 	vec_push(&settings->events, (struct event_name){ LOCK_WAIT_EVENT });
-	vec_push(&settings->counters, (struct counter_summary){ LOCK_WAIT_COUNTER });
+	vec_push(&settings->counters, (struct counter_metadata){ LOCK_WAIT_COUNTER });
 }
 
 static void add_row(const struct lock_harvest *harvest, const struct lock_sum *sum,
@@ -70,7 +70,7 @@ static void add_row(const struct lock_harvest *harvest, const struct lock_sum *s
 {
 	const struct lock_key *key = &sum->key;
 	struct profile *profile = namer->profile;
-	const struct summary *summary = namer->summary;
+	const struct metadata *metadata = namer->metadata;
 	autofree char *lock = lock_frame(namer->kernel, key);
 	struct sample_key waiter = { .slice = key->slice };
 	struct task task = { key->pid, key->tid,
@@ -84,7 +84,7 @@ static void add_row(const struct lock_harvest *harvest, const struct lock_sum *s
 
 	struct row row = {
 		.stack = stack_namer_name_wait(namer, &waiter, stack, key->has_user_stack, lock),
-		.slice = key->slice - summary->minute / summary->slice_ns,
+		.slice = key->slice - metadata->minute / metadata->slice_ns,
 		.task = profile_intern(&profile->tasks, task),
 		.site = profile_intern(&profile->sites, site),
 		.cpu = key->cpu,
@@ -97,8 +97,8 @@ static void add_row(const struct lock_harvest *harvest, const struct lock_sum *s
 
 void lock_rows_add(const struct lock_harvest *harvest, struct stack_namer *namer)
 {
-	struct summary *summary = namer->summary;
-	struct time_span minute = { summary->minute, summary->minute + MINUTE };
+	struct metadata *metadata = namer->metadata;
+	struct time_span minute = { metadata->minute, metadata->minute + MINUTE };
 	struct time_span traced = span_overlap(harvest->span, minute);
 	CLEANUP(idmap_free) struct idmap stacks = {};
 
@@ -107,15 +107,15 @@ void lock_rows_add(const struct lock_harvest *harvest, struct stack_namer *namer
 	vec_each(sum, &harvest->sums) {
 		const struct lock_stack *stack = idmap_get(&stacks, sum->key.stack);
 
-		if ((int64_t)sum->key.slice * summary->slice_ns / MINUTE != minute.start / MINUTE)
+		if ((int64_t)sum->key.slice * metadata->slice_ns / MINUTE != minute.start / MINUTE)
 			continue;
 		if (stack)
 			add_row(harvest, sum, stack, namer);
-		*(stack ? &summary->stored : &summary->lost[LOST_STACK_UNKNOWN]) += sum->traced;
+		*(stack ? &metadata->stored : &metadata->lost[LOST_STACK_UNKNOWN]) += sum->traced;
 	}
 	if (span_length(traced))
-		vec_push(&summary->spans, traced);
+		vec_push(&metadata->spans, traced);
 	if (span_length(traced) && traced.start == harvest->span.start)
-		summary->lost[LOST_MAP_FULL] = harvest->lost;
-	summary->seen = summary->stored + summary_total_lost(summary);
+		metadata->lost[LOST_MAP_FULL] = harvest->lost;
+	metadata->seen = metadata->stored + metadata_total_lost(metadata);
 }

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "record/locks/rows.h"
-#include "record/loop/batch_summary.h"
+#include "record/loop/batch_metadata.h"
 #include "record/objects/programs.h"
 
 /* With more, a single drain repeats enough of its own. */
@@ -99,14 +99,14 @@ static void add_row(struct row_maker *maker, const struct sample_key *key,
 	const cpu_readings_vec *all = &maker->batch->readings;
 	const struct cpu_readings *readings =
 		key->cpu < all->len ? &all->at[key->cpu] : &never_read;
-	struct summary *summary = maker->namer->summary;
+	struct metadata *metadata = maker->namer->metadata;
 	uint64_t counters[MAX_COUNTERS];
 	struct named_stack named;
 
 	if (!value->samples) {
 		named = stack_namer_name_remainder(maker->namer, key);
 	} else if (!stack_namer_name(maker->namer, key, &named)) {
-		summary->lost[LOST_STACK_UNKNOWN] += value->samples;
+		metadata->lost[LOST_STACK_UNKNOWN] += value->samples;
 		return;
 	}
 
@@ -118,10 +118,10 @@ static void add_row(struct row_maker *maker, const struct sample_key *key,
 			   .samples = value->samples,
 			   .weight = perf_scaled(value->weight, readings->events[key->event]) };
 
-	for (size_t i = 0; i < summary->counters.len; i++)
+	for (size_t i = 0; i < metadata->counters.len; i++)
 		counters[i] = perf_scaled(value->counters[i], readings->counters[i]);
-	profile_add_row(maker->namer->profile, row, counters, summary->counters.len);
-	summary->stored += value->samples;
+	profile_add_row(maker->namer->profile, row, counters, metadata->counters.len);
+	metadata->stored += value->samples;
 	maker->cut += named.is_cut ? value->samples : 0;
 }
 
@@ -129,14 +129,14 @@ static void add_row(struct row_maker *maker, const struct sample_key *key,
 static uint64_t add_rows(struct stack_namer *namer, const struct batch *batch, size_t event)
 {
 	struct row_maker maker = { batch, namer };
-	const struct summary *summary = namer->summary;
-	uint64_t first_slice = summary->minute / summary->slice_ns;
+	const struct metadata *metadata = namer->metadata;
+	uint64_t first_slice = metadata->minute / metadata->slice_ns;
 
 	for (size_t i = 0; i < batch->harvest.keys.len; i++) {
 		const struct sample_key *key = &batch->harvest.keys.at[i];
 
 		if (key->event == event &&
-		    key->slice - first_slice < (uint64_t)(MINUTE / summary->slice_ns))
+		    key->slice - first_slice < (uint64_t)(MINUTE / metadata->slice_ns))
 			add_row(&maker, key, harvest_value(&batch->harvest, i),
 				key->slice - first_slice);
 	}
@@ -146,29 +146,30 @@ static uint64_t add_rows(struct stack_namer *namer, const struct batch *batch, s
 }
 
 static void add_vitals(const struct batch_writer *writer, const struct batch *batch,
-		       const struct summary *summary, struct profile *profile)
+		       const struct metadata *metadata, struct profile *profile)
 {
-	struct time_span minute = { summary->minute, summary->minute + MINUTE };
+	struct time_span minute = { metadata->minute, metadata->minute + MINUTE };
 	struct time_span part = span_overlap(batch->span, minute);
 
-	if (summary_is_primary(summary))
+	if (metadata_is_primary(metadata))
 		vitals_copy_part(&profile->vitals, &batch->vitals, minute);
 	identities_describe(writer->identities, profile,
 			    span_length(part) < MILLISECOND ? minute : part);
 }
 
-static void append(struct batch_writer *writer, struct summary *summary, struct profile *profile,
+static void append(struct batch_writer *writer, struct metadata *metadata, struct profile *profile,
 		   uint64_t cut)
 {
 	/* Only a failed read of the maps could break this sum, and readers refuse a file without
 	 * it. */
-	if (summary->seen != summary->stored + summary_total_lost(summary)) {
+	if (metadata->seen != metadata->stored + metadata_total_lost(metadata)) {
 		log_warning("samples were lost on their way out of the kernel");
-		summary->seen = MAX(summary->seen, summary->stored + summary_total_lost(summary));
-		summary->lost[LOST_OTHER] =
-			summary->seen - summary->stored - summary_total_lost(summary);
+		metadata->seen =
+			MAX(metadata->seen, metadata->stored + metadata_total_lost(metadata));
+		metadata->lost[LOST_OTHER] =
+			metadata->seen - metadata->stored - metadata_total_lost(metadata);
 	}
-	write_queue_add(writer->queue, summary, profile, cut);
+	write_queue_add(writer->queue, metadata, profile, cut);
 }
 
 static void free_names(struct minute_names *names)
@@ -199,20 +200,20 @@ static void write_samples(struct batch_writer *writer, const struct batch *batch
 {
 	struct minute_names *names = names_for(writer, event, minute);
 	struct profile *profile = &names->profile;
-	CLEANUP(summary_free) struct summary summary = {};
+	CLEANUP(metadata_free) struct metadata metadata = {};
 
-	summary_merge(&summary, &writer->events[event]);
-	summary.minute = minute;
-	batch_summarize(batch, writer->plan, event, &summary);
-	names->namer.summary = &summary;
+	metadata_merge(&metadata, &writer->events[event]);
+	metadata.minute = minute;
+	batch_fill_metadata(batch, writer->plan, event, &metadata);
+	names->namer.metadata = &metadata;
 	names->namer.batch = batch->number;
 
 	uint64_t cut = add_rows(&names->namer, batch, event);
 
-	names->namer.summary = NULL;
-	add_vitals(writer, batch, &summary, profile);
-	writer->seen += summary.seen;
-	append(writer, &summary, profile, cut);
+	names->namer.metadata = NULL;
+	add_vitals(writer, batch, &metadata, profile);
+	writer->seen += metadata.seen;
+	append(writer, &metadata, profile, cut);
 	profile_clear_rows(profile);
 	dict_free(&profile->stacks);
 	if (names->namer.named.len > MAX_KEPT_ADDRESSES)
@@ -222,27 +223,27 @@ static void write_samples(struct batch_writer *writer, const struct batch *batch
 void batch_writer_free(struct batch_writer *writer)
 {
 	for (size_t i = 0; i < MAX_EVENTS; i++) {
-		summary_free(&writer->events[i]);
+		metadata_free(&writer->events[i]);
 		free_names(&writer->names[i]);
 	}
-	summary_free(&writer->locks);
+	metadata_free(&writer->locks);
 }
 
 static void write_waits(struct batch_writer *writer, const struct batch *batch, int64_t minute)
 {
-	CLEANUP(summary_free) struct summary summary = {};
+	CLEANUP(metadata_free) struct metadata metadata = {};
 	CLEANUP(profile_free) struct profile profile;
 	CLEANUP(stack_namer_free)
-	struct stack_namer namer = { writer->objects, writer->kernel, &profile, &summary,
+	struct stack_namer namer = { writer->objects, writer->kernel, &profile, &metadata,
 				     .is_tracepoint = true };
 
 	profile_init(&profile);
-	summary_merge(&summary, &writer->locks);
-	summary.minute = minute;
+	metadata_merge(&metadata, &writer->locks);
+	metadata.minute = minute;
 	lock_rows_add(&batch->locks, &namer);
-	add_vitals(writer, batch, &summary, &profile);
-	if (summary.seen || summary.spans.len)
-		append(writer, &summary, &profile, 0);
+	add_vitals(writer, batch, &metadata, &profile);
+	if (metadata.seen || metadata.spans.len)
+		append(writer, &metadata, &profile, 0);
 }
 
 static int compare_minutes(const void *a, const void *b, void *context)

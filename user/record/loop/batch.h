@@ -34,7 +34,7 @@ struct batch_writer {
 	const struct sampling_plan *plan;
 	struct identities *identities;
 	struct write_queue *queue;
-	struct summary events[MAX_EVENTS], locks; /* what all the summaries of each share */
+	struct metadata events[MAX_EVENTS], locks; /* what all the metadata of each share */
 	struct minute_names names[MAX_EVENTS];
 	uint64_t seen;
 };

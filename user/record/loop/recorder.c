@@ -146,14 +146,15 @@ static int load_sampler(struct recorder *recorder, struct sampler_config *config
 			     recorder->sampler->state);
 }
 
-static void describe_event(const struct recorder *recorder, size_t number, struct summary *settings)
+static void describe_event(const struct recorder *recorder, size_t number,
+			   struct metadata *settings)
 {
 	struct utsname names;
 
-	*settings = (struct summary){ .labels = json_incref(recorder->options->labels),
-				      .facts = number ? NULL : host_facts(),
-				      .slice_ns = recorder->options->slice,
-				      .period = cpu_events_period(recorder->cpus, number) };
+	*settings = (struct metadata){ .labels = json_incref(recorder->options->labels),
+				       .facts = number ? NULL : host_facts(),
+				       .slice_ns = recorder->options->slice,
+				       .period = cpu_events_period(recorder->cpus, number) };
 	uname(&names);
 
 	const char *host = recorder->options->host ?: names.nodename;
@@ -166,7 +167,7 @@ static void describe_event(const struct recorder *recorder, size_t number, struc
 static void describe_recording(struct recorder *recorder)
 {
 	const struct sampling_plan *plan = &recorder->plan;
-	const struct summary *first = &recorder->writer.events[0];
+	const struct metadata *first = &recorder->writer.events[0];
 	autobuf struct buf how = {};
 
 	for (size_t i = 0; i < plan->events.len; i++) {

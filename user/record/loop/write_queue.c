@@ -13,12 +13,12 @@
 #define RETRY_INTERVAL SECOND
 #define RETENTION_INTERVAL MINUTE
 #define STALL_TIME (10 * SECOND)
-/* A guess at a summary and its JSON, which are not packed yet. */
+/* A guess at a metadata and its JSON, which are not packed yet. */
 #define SEGMENT_OVERHEAD 8192
 
 struct waiting {
 	STAILQ_ENTRY(waiting) link;
-	struct summary summary;
+	struct metadata metadata;
 	struct segment_body body;
 	uint64_t cut;
 };
@@ -55,19 +55,19 @@ static uint64_t size_of(const struct waiting *segment)
 
 static void free_segment(struct waiting *segment)
 {
-	summary_free(&segment->summary);
+	metadata_free(&segment->metadata);
 	segment_body_free(&segment->body);
 	free(segment);
 }
 
-static uint64_t *dropped_of(struct write_queue *queue, const struct summary *summary)
+static uint64_t *dropped_of(struct write_queue *queue, const struct metadata *metadata)
 {
 	struct dropped added = {};
 
 	vec_each(known, &queue->dropped)
-		if (streq(known->event, summary->event))
+		if (streq(known->event, metadata->event))
 			return &known->samples;
-	memcpy(added.event, summary->event, sizeof(added.event));
+	memcpy(added.event, metadata->event, sizeof(added.event));
 	vec_push(&queue->dropped, added);
 	return &vec_last(&queue->dropped).samples;
 }
@@ -100,7 +100,7 @@ static int append(struct write_queue *queue, struct waiting *segment, const char
 		return -ENOSPC;
 	}
 
-	int error = store_append(queue->store, &segment->summary, &segment->body);
+	int error = store_append(queue->store, &segment->metadata, &segment->body);
 
 	*problem = error == -EBUSY || error == -ESTALE ? "its folder is gone" : strerror(-error);
 	/* Under systemd or in a container, only a new start brings the folder back. */
@@ -135,9 +135,9 @@ static bool write_first(struct write_queue *queue)
 	if (may_pass(error) && !is_last_try)
 		return false;
 	if (error) {
-		*dropped_of(queue, &segment->summary) += segment->summary.seen;
-	} else if (!streq(segment->summary.event, LOCK_WAIT_EVENT)) {
-		queue->totals.stored += segment->summary.stored;
+		*dropped_of(queue, &segment->metadata) += segment->metadata.seen;
+	} else if (!streq(segment->metadata.event, LOCK_WAIT_EVENT)) {
+		queue->totals.stored += segment->metadata.stored;
 		queue->totals.cut += segment->cut;
 	}
 	STAILQ_REMOVE_HEAD(&queue->segments, link);
@@ -199,26 +199,26 @@ int write_queue_start(struct store *store, const struct write_settings *settings
 	return fail(error, "cannot start the thread that writes: %s", strerror(error));
 }
 
-void write_queue_add(struct write_queue *queue, struct summary *summary, struct profile *profile,
+void write_queue_add(struct write_queue *queue, struct metadata *metadata, struct profile *profile,
 		     uint64_t cut)
 {
 	struct waiting *segment = must_calloc(1, sizeof(*segment));
-	int error = segment_pack(summary, profile, OPEN_LEVEL, &segment->body);
+	int error = segment_pack(metadata, profile, OPEN_LEVEL, &segment->body);
 
-	segment->summary = *summary;
+	segment->metadata = *metadata;
 	segment->cut = cut;
-	*summary = (struct summary){};
+	*metadata = (struct metadata){};
 
 	pthread_mutex_lock(&queue->lock);
 
-	uint64_t *dropped = dropped_of(queue, &segment->summary);
+	uint64_t *dropped = dropped_of(queue, &segment->metadata);
 	bool is_refused =
 		error || (queue->bytes && queue->bytes + size_of(segment) > queue->max_bytes);
 	bool is_news = is_refused && !queue->is_dropping;
 
-	segment->summary.seen += *dropped;
-	segment->summary.lost[LOST_WRITE_FAILED] += *dropped;
-	*dropped = is_refused ? segment->summary.seen : 0;
+	segment->metadata.seen += *dropped;
+	segment->metadata.lost[LOST_WRITE_FAILED] += *dropped;
+	*dropped = is_refused ? segment->metadata.seen : 0;
 	queue->is_dropping |= is_refused;
 	if (!is_refused) {
 		queue->bytes += size_of(segment);

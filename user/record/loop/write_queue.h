@@ -27,10 +27,10 @@ int write_queue_start(struct store *store, const struct write_settings *settings
 		      struct write_queue **started);
 
 /*
- * Takes the summary, of whose samples `cut` have incomplete stacks. What cannot be
+ * Takes the metadata, of whose samples `cut` have incomplete stacks. What cannot be
  * written is counted as lost in the next segment of its event.
  */
-void write_queue_add(struct write_queue *queue, struct summary *summary, struct profile *profile,
+void write_queue_add(struct write_queue *queue, struct metadata *metadata, struct profile *profile,
 		     uint64_t cut);
 
 /* The segments from here on are the last, so they may pass the buffer's limit. */

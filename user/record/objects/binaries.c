@@ -266,7 +266,7 @@ static void name_binary(struct entry *entry, uint64_t offset, bool is_leaf, stru
 
 		text_hex(build_id, header->links.build_id.bytes, header->links.build_id.size);
 		if (advice)
-			summary_add_note(naming->summary, 0, advice);
+			metadata_add_note(naming->metadata, 0, advice);
 	}
 	naming->site.module = profile_add_module(naming->profile, path, build_id);
 	naming->site.address = binary->index ? index_address(binary->index, offset) : offset;

@@ -31,7 +31,7 @@ struct objects {
 /* What one address is called: a function, and the calls inlined into it there. */
 struct naming {
 	struct profile *profile;
-	struct summary *summary;
+	struct metadata *metadata;
 	const struct sample_key *sample;
 
 	uint32_t frames[1 + MAX_INLINE_DEPTH]; /* innermost first */

@@ -70,7 +70,7 @@ static const struct named_address *name_address(struct stack_namer *namer, struc
 	if (is_known && named->renamed_at == renamed_at)
 		return named;
 
-	struct naming naming = { namer->profile, namer->summary, sample };
+	struct naming naming = { namer->profile, namer->metadata, sample };
 
 	if (object && object_type(object)->name)
 		object_type(object)->name(object, frame.offset, is_leaf, &naming);
@@ -116,7 +116,7 @@ static bool is_tracing_glue(const char *name)
 
 static bool add_kernel_frame(struct stack_namer *namer, struct ascent *ascent, uint64_t address)
 {
-	int64_t slice_ns = namer->summary->slice_ns,
+	int64_t slice_ns = namer->metadata->slice_ns,
 		start = (int64_t)ascent->sample->slice * slice_ns;
 	struct naming naming;
 

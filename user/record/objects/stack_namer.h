@@ -15,7 +15,7 @@ struct stack_namer {
 	const struct objects *objects;
 	const struct kernel_names *kernel;
 	struct profile *profile;
-	struct summary *summary;
+	struct metadata *metadata;
 	bool is_tracepoint;
 	uint64_t batch;
 

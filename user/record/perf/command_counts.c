@@ -29,7 +29,7 @@ static bool narrow_to_user_code(struct event *counter)
 	return true;
 }
 
-int command_counters_choose(const char *list, event_vec *counters, struct summary *summary)
+int command_counters_choose(const char *list, event_vec *counters, struct metadata *metadata)
 {
 	autovec event_vec wanted = {};
 	int error = counters_parse("-e", list ?: DEFAULT_COUNTERS, MAX_COMMAND_COUNTERS, &wanted);
@@ -45,7 +45,7 @@ int command_counters_choose(const char *list, event_vec *counters, struct summar
 		if (!why_not || (!needs_kernel && narrow_to_user_code(counter)))
 			vec_push(counters, *counter);
 		else
-			summary_add_uncounted(summary, counter->name, why_not);
+			metadata_add_uncounted(metadata, counter->name, why_not);
 	}
 	return 0;
 }

@@ -14,9 +14,9 @@ struct command_counts {
 
 /*
  * The counters of that list, or the defaults for NULL, less those that this host
- * cannot count. Those go into the summary with their reasons. Logs errors.
+ * cannot count. Those go into the metadata with their reasons. Logs errors.
  */
-int command_counters_choose(const char *list, event_vec *counters, struct summary *summary);
+int command_counters_choose(const char *list, event_vec *counters, struct metadata *metadata);
 
 /* Logs errors. The exit status is set either way. */
 int command_count(char **command, const event_vec *counters, struct command_counts *counts);

@@ -23,7 +23,8 @@ int counters_parse(const char *flag, const char *list, size_t limit, event_vec *
 				     : 0;
 }
 
-static int add_countable(const char *list, bool warns, event_vec *counters, struct summary *summary)
+static int add_countable(const char *list, bool warns, event_vec *counters,
+			 struct metadata *metadata)
 {
 	autovec event_vec wanted = {};
 	int error = counters_parse("--counters", list, MAX_COUNTERS, &wanted);
@@ -35,7 +36,7 @@ static int add_countable(const char *list, bool warns, event_vec *counters, stru
 			vec_push(counters, *counter);
 			continue;
 		}
-		summary_add_uncounted(summary, counter->name, why_not);
+		metadata_add_uncounted(metadata, counter->name, why_not);
 		if (warns)
 			log_warning("this host cannot count %s, so it is left out: %s",
 				    counter->name, why_not);
@@ -43,13 +44,13 @@ static int add_countable(const char *list, bool warns, event_vec *counters, stru
 	return error;
 }
 
-int counters_choose(const char *list, event_vec *counters, struct summary *summary)
+int counters_choose(const char *list, event_vec *counters, struct metadata *metadata)
 {
-	int error = add_countable(list ?: HARDWARE_DEFAULTS, list, counters, summary);
+	int error = add_countable(list ?: HARDWARE_DEFAULTS, list, counters, metadata);
 
 	return error || list || counters->len
 		       ? error
-		       : add_countable(SOFTWARE_DEFAULTS, false, counters, summary);
+		       : add_countable(SOFTWARE_DEFAULTS, false, counters, metadata);
 }
 
 uint8_t counter_source(const struct event *counter)

@@ -8,9 +8,9 @@ int counters_parse(const char *flag, const char *list, size_t limit, event_vec *
 
 /*
  * The counters of that list, or the defaults for NULL, less those that this host
- * cannot count. Those go into the summary with their reasons.
+ * cannot count. Those go into the metadata with their reasons.
  */
-int counters_choose(const char *list, event_vec *counters, struct summary *summary);
+int counters_choose(const char *list, event_vec *counters, struct metadata *metadata);
 
 /* A sum of enum counter_source, or 0 if the kernel keeps no such count for each thread. */
 uint8_t counter_source(const struct event *counter);

@@ -4,7 +4,7 @@
 #include <linux/perf_event.h>
 
 #include "base/io.h"
-#include "model/summary.h"
+#include "model/metadata.h"
 
 enum event_class {
 	CLASS_CLOCK,

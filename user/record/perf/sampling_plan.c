@@ -105,7 +105,7 @@ void sampling_plan_free(struct sampling_plan *plan)
 {
 	vec_free(&plan->events);
 	vec_free(&plan->counters);
-	summary_free(&plan->uncounted);
+	metadata_free(&plan->uncounted);
 }
 
 uint64_t sampling_plan_rate(const struct sampling_plan *plan)
@@ -167,22 +167,22 @@ uint64_t sampling_plan_configure(const struct sampling_plan *plan,
 }
 
 void sampling_plan_describe(const struct sampling_plan *plan, size_t number,
-			    struct summary *summary)
+			    struct metadata *metadata)
 {
 	const struct event *event = &plan->events.at[number].event;
 
-	memcpy(summary->event, event->name, sizeof(summary->event));
-	snprintf(summary->unit, sizeof(summary->unit),
+	memcpy(metadata->event, event->name, sizeof(metadata->event));
+	snprintf(metadata->unit, sizeof(metadata->unit),
 		 event->class == CLASS_CLOCK ? UNIT_OF_TIME : "events");
 	for (size_t i = 0; i < plan->events.len && plan->events.len > 1; i++)
-		memcpy(vec_grow_to(&summary->events, i)->text, plan->events.at[i].event.name,
+		memcpy(vec_grow_to(&metadata->events, i)->text, plan->events.at[i].event.name,
 		       EVENT_NAME_SIZE);
 	if (number)
 		return;
-	summary->exact_counters = plan->counters.len;
+	metadata->exact_counters = plan->counters.len;
 	for (size_t i = 0; i < plan->counters.len; i++)
-		memcpy(vec_grow_to(&summary->counters, i)->name, plan->counters.at[i].name,
+		memcpy(vec_grow_to(&metadata->counters, i)->name, plan->counters.at[i].name,
 		       EVENT_NAME_SIZE);
 	vec_each(counter, &plan->uncounted.uncounted)
-		vec_push(&summary->uncounted, *counter);
+		vec_push(&metadata->uncounted, *counter);
 }

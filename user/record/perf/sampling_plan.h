@@ -15,7 +15,7 @@ struct sampling_plan {
 	event_vec counters; /* read at the first event's samples */
 	unsigned frequency;
 	bool exact_counters;
-	struct summary uncounted; /* holds only that */
+	struct metadata uncounted; /* holds only that */
 };
 
 /* Checks the flags that need no look at the host. Logs errors. */
@@ -38,6 +38,6 @@ bool sampling_plan_can_slow(const struct sampling_plan *plan);
 uint64_t sampling_plan_configure(const struct sampling_plan *plan,
 				 struct sampler_settings *settings);
 
-/* Adds what the plan says of one event to that event's summary. */
+/* Adds what the plan says of one event to that event's metadata. */
 void sampling_plan_describe(const struct sampling_plan *plan, size_t number,
-			    struct summary *summary);
+			    struct metadata *metadata);

@@ -1,7 +1,7 @@
 #include "ship/clickhouse/bundles.h"
 
 #include "base/clock.h"
-#include "store/clickhouse/parts.h"
+#include "store/clickhouse/uploads.h"
 
 #define SETTING "holds_bundles"
 
@@ -31,16 +31,16 @@ void bundles_check_database(struct clickhouse *client, bool sends_bundles)
 
 static void add_listed(struct clickhouse *client, struct time_span span, struct claims *claims)
 {
-	CLEANUP(part_list_free) struct part_list list = {};
-	autofree char *time = parts_time_condition(span);
+	CLEANUP(upload_list_free) struct upload_list list = {};
+	autofree char *time = uploads_time_condition(span);
 	autofree char *condition = must_asprintf("seconds = 60 AND %s", time);
 
-	parts_list(client, condition, &list);
-	vec_each(part, &list.parts) {
-		struct summary summary;
+	uploads_list(client, condition, &list);
+	vec_each(upload, &list.uploads) {
+		struct metadata metadata;
 
-		part_read_summary(client, part, &summary);
-		claims_add_fixed(claims, "the database", summary);
+		upload_read_metadata(client, upload, &metadata);
+		claims_add_fixed(claims, "the database", metadata);
 	}
 }
 
@@ -52,8 +52,8 @@ void bundles_settle(struct clickhouse *client, const struct archive_file *files,
 	for (size_t i = 0; i < count; i++)
 		claims_add_file(claims, &files[i]);
 	vec_each(claim, &claims->all)
-		span = span_around(span, (struct time_span){ claim->summary.minute,
-							     claim->summary.minute + MINUTE });
+		span = span_around(span, (struct time_span){ claim->metadata.minute,
+							     claim->metadata.minute + MINUTE });
 	if (claims->all.len)
 		add_listed(client, span, claims);
 

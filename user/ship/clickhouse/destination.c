@@ -62,7 +62,7 @@ static bool prepare(struct destination *destination)
 	return is_well(shipper);
 }
 
-static void note_day(struct shipper *shipper, const struct part_key *key)
+static void note_day(struct shipper *shipper, const struct upload_key *key)
 {
 	struct recorder_day day = { key->recorder, key->start - key->start % DAY };
 
@@ -86,7 +86,7 @@ static bool is_present(const struct shipper *shipper, uint64_t id)
 static void ask_for(struct shipper *shipper, const u64_vec *recorders, struct time_span span)
 {
 	struct clickhouse *client = shipper->servers.used;
-	autofree char *time = parts_time_condition(span);
+	autofree char *time = uploads_time_condition(span);
 
 	clickhouse_attach(client, "recorders", recorders);
 
@@ -100,17 +100,18 @@ static void ask_for(struct shipper *shipper, const u64_vec *recorders, struct ti
 }
 
 /* Returns each file's ID, or 0 for one that must be read to know its parts. */
-static u64_vec survey(struct shipper *shipper, const struct consignment *consignment)
+static u64_vec survey(struct shipper *shipper, const struct file_batch *batch)
 {
 	struct time_span span = { INT64_MAX, 0 };
 	autovec u64_vec recorders = {};
 	u64_vec ids = {};
 
-	for (size_t i = 0; i < consignment->count; i++) {
-		CLEANUP(summary_free) struct summary summary = {};
-		bool is_minute = consignment->files[i].minute != MINUTE_UNKNOWN &&
-				 part_peek(consignment->files[i].path, &summary) && !summary.bundle;
-		struct part_key key = is_minute ? part_key_of(&summary) : (struct part_key){};
+	for (size_t i = 0; i < batch->count; i++) {
+		CLEANUP(metadata_free) struct metadata metadata = {};
+		bool is_minute = batch->files[i].minute != MINUTE_UNKNOWN &&
+				 chunk_peek(batch->files[i].path, &metadata) && !metadata.bundle;
+		struct upload_key key =
+			is_minute ? upload_key_of(&metadata) : (struct upload_key){};
 
 		vec_push(&ids, key.id);
 		if (!is_minute)
@@ -136,43 +137,42 @@ static void send_load(struct shipper *shipper)
 	shipper->destination.samples_sent += samples;
 }
 
-static void take_part(void *context, struct part *part)
+static void add_minute(void *context, struct chunk *chunk)
 {
 	struct shipper *shipper = context;
-	struct part_key key = part_key_of(&part->summary);
+	struct upload_key key = upload_key_of(&chunk->metadata);
 
-	if (claims_leave_out(&shipper->claims, shipper->path, &part->summary)) {
+	if (claims_leave_out(&shipper->claims, shipper->path, &chunk->metadata)) {
 		shipper->destination.minutes_skipped++;
 		note_day(shipper, &key);
-		part_free(part);
+		chunk_free(chunk);
 		return;
 	}
-	if (load_is_full(&shipper->load, &part->summary))
+	if (load_is_full(&shipper->load, &chunk->metadata))
 		send_load(shipper);
 	if (key.start / SECOND > UINT32_MAX - DAY / SECOND)
 		log_warning("the minute of %s is past ClickHouse's calendar, so it is not sent",
 			    time_text(key.start).text);
 	else if (!is_present(shipper, key.id))
-		load_add(&shipper->load, part);
+		load_add(&shipper->load, chunk);
 	profile_intern(&shipper->present, key.id);
 	note_day(shipper, &key);
-	part_free(part);
+	chunk_free(chunk);
 }
 
-static bool send_files(struct destination *destination, const struct consignment *consignment)
+static bool send_files(struct destination *destination, const struct file_batch *batch)
 {
 	struct shipper *shipper = (struct shipper *)destination;
-	autovec u64_vec ids = survey(shipper, consignment);
+	autovec u64_vec ids = survey(shipper, batch);
 
 	if (shipper->options->sends_bundles)
-		bundles_settle(shipper->servers.used, consignment->files, consignment->count,
-			       &shipper->claims);
+		bundles_settle(shipper->servers.used, batch->files, batch->count, &shipper->claims);
 	for (size_t i = 0; i < ids.len && !shipper->servers.used->problem; i++) {
-		shipper->path = consignment->files[i].path;
+		shipper->path = batch->files[i].path;
 		if (is_present(shipper, ids.at[i]))
 			destination->minutes_skipped++;
 		else
-			consignment_read(consignment, &consignment->files[i], take_part, shipper);
+			file_batch_read(batch, &batch->files[i], add_minute, shipper);
 	}
 	claims_free(&shipper->claims);
 	send_load(shipper);
@@ -184,7 +184,7 @@ static bool roll_up(struct destination *destination)
 	struct shipper *shipper = (struct shipper *)destination;
 	struct clickhouse *client = shipper->servers.used;
 	int64_t until =
-		(clock_read(CLOCK_REALTIME) - ROLLUP_DELAY) / part_lengths[1] * part_lengths[1];
+		(clock_read(CLOCK_REALTIME) - ROLLUP_DELAY) / upload_lengths[1] * upload_lengths[1];
 	size_t kept = 0;
 
 	vec_each(day, &shipper->days) {

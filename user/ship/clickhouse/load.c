@@ -10,7 +10,7 @@
 #define ROWS_IN_A_LOAD 250000
 
 struct stack_ids {
-	uint64_t comm, outline, work, leaf, stack;
+	uint64_t comm, coarse, work, leaf, stack;
 	bool waits_for_lock;
 };
 
@@ -20,25 +20,25 @@ struct task_ids {
 };
 
 /* What an outline keeps of a row. */
-struct outline_key {
-	uint64_t comm, outline, work, origin, marked, pid, mixed;
+struct coarse_key {
+	uint64_t comm, coarse, work, origin, marked, pid, mixed;
 };
 
-struct outline_sum {
-	uint64_t samples, weight, counters[SUMMARY_MAX_COUNTERS];
+struct coarse_sum {
+	uint64_t samples, weight, counters[METADATA_MAX_COUNTERS];
 };
 
 /* One minute on its way into a load. The vectors are by its profile's numbers. */
 struct converter {
 	struct load *load;
-	const struct summary *summary;
+	const struct metadata *metadata;
 	struct profile *profile;
-	struct part_key key;
+	struct upload_key key;
 	u64_vec frames, sources;
 	VEC(struct stack_ids) stacks;
 	VEC(struct task_ids) tasks;
-	struct dict outline_keys;
-	VEC(struct outline_sum) outlines;
+	struct dict coarse_keys;
+	VEC(struct coarse_sum) coarse_sums;
 };
 
 void load_init(struct load *load)
@@ -66,7 +66,7 @@ static size_t count_rows(const struct load *load)
 	return load->samples.row_count + load->vitals.row_count;
 }
 
-bool load_is_full(const struct load *load, const struct summary *next)
+bool load_is_full(const struct load *load, const struct metadata *next)
 {
 	return load->parts.row_count &&
 	       (next->minute / DAY != load->day || count_rows(load) >= load->max_rows);
@@ -124,11 +124,11 @@ static void number_stacks(struct converter *converter)
 					 .stack = stack_id(converter, stack),
 					 .waits_for_lock =
 						 anatomy_of(&anatomist, profile, number).spin };
-		uint32_t outline[OUTLINE_DEPTH],
-			depth = work_outline_start(profile, stack, outline);
+		uint32_t coarse[COARSE_DEPTH],
+			depth = work_start_coarse_stack(profile, stack, coarse);
 
-		outline[depth++] = leaves[ids.work];
-		ids.outline = stack_id(converter, (struct stack){ outline, depth });
+		coarse[depth++] = leaves[ids.work];
+		ids.coarse = stack_id(converter, (struct stack){ coarse, depth });
 		ids.comm = *vec_grow_to(&converter->frames, stack.frames[0]);
 		ids.leaf = *vec_grow_to(&converter->frames, stack.frames[stack.depth - 1]);
 		vec_push(&converter->stacks, ids);
@@ -153,30 +153,30 @@ static void number_tasks(struct converter *converter)
 		struct task_ids ids = { entries_add(&converter->load->origins, entry.at,
 						    entry.len) };
 
-		vec_each(note, &converter->summary->notes)
+		vec_each(note, &converter->metadata->notes)
 			ids.has_note |= note->pid == task->pid;
 		vec_push(&converter->tasks, ids);
 	}
 }
 
-static void add_to_outline(struct converter *converter, struct outline_key key,
-			   const struct row *row)
+static void add_to_coarse_sum(struct converter *converter, struct coarse_key key,
+			      const struct row *row)
 {
 	key.pid *= key.marked;
 
-	struct outline_sum *sum =
-		vec_grow_to(&converter->outlines, profile_intern(&converter->outline_keys, key));
+	struct coarse_sum *sum =
+		vec_grow_to(&converter->coarse_sums, profile_intern(&converter->coarse_keys, key));
 
 	sum->samples += row->samples;
 	sum->weight += row->weight;
-	for (size_t i = 0; i < converter->summary->counters.len; i++)
+	for (size_t i = 0; i < converter->metadata->counters.len; i++)
 		sum->counters[i] += profile_counters(converter->profile, row)[i];
 }
 
 static void add_row(struct converter *converter, const struct row *row)
 {
 	const struct profile *profile = converter->profile;
-	const struct summary *summary = converter->summary;
+	const struct metadata *metadata = converter->metadata;
 	const struct stack_ids *ids = vec_grow_to(&converter->stacks, row->stack);
 	const struct task_ids *task_ids = vec_grow_to(&converter->tasks, row->task);
 	const struct task *task = profile_task(profile, row->task);
@@ -186,60 +186,60 @@ static void add_row(struct converter *converter, const struct row *row)
 	bool is_marked = ids->waits_for_lock || task_ids->has_note;
 
 	*source = *source ?: name_id(converter, site->file, site->module);
-	part_key_add(&converter->key, block);
-	block_add(block, false, summary->minute + row->slice * summary->slice_ns, ids->comm,
-		  ids->outline, ids->work, ids->leaf, ids->stack, task_ids->origin, is_marked,
+	upload_key_add(&converter->key, block);
+	block_add(block, false, metadata->minute + row->slice * metadata->slice_ns, ids->comm,
+		  ids->coarse, ids->work, ids->leaf, ids->stack, task_ids->origin, is_marked,
 		  task->pid, task->tid, row->cpu, *source, site->line, site->address, row->mixed,
 		  row->samples, row->weight);
-	block_add_array(block, profile_counters(profile, row), summary->counters.len);
-	add_to_outline(converter,
-		       (struct outline_key){ ids->comm, ids->outline, ids->work, task_ids->origin,
-					     is_marked, task->pid, row->mixed },
-		       row);
+	block_add_array(block, profile_counters(profile, row), metadata->counters.len);
+	add_to_coarse_sum(converter,
+			  (struct coarse_key){ ids->comm, ids->coarse, ids->work, task_ids->origin,
+					       is_marked, task->pid, row->mixed },
+			  row);
 }
 
-static void add_outlines(const struct converter *converter)
+static void add_coarse_rows(const struct converter *converter)
 {
 	struct block *block = &converter->load->samples;
 
-	vec_each(sum, &converter->outlines) {
-		const struct outline_key *key =
-			dict_key(&converter->outline_keys, sum - converter->outlines.at);
+	vec_each(sum, &converter->coarse_sums) {
+		const struct coarse_key *key =
+			dict_key(&converter->coarse_keys, sum - converter->coarse_sums.at);
 
-		part_key_add(&converter->key, block);
-		block_add(block, true, converter->key.start, key->comm, key->outline, key->work, 0,
-			  key->outline, key->origin, key->marked, key->pid, 0, 0, 0, 0, 0,
+		upload_key_add(&converter->key, block);
+		block_add(block, true, converter->key.start, key->comm, key->coarse, key->work, 0,
+			  key->coarse, key->origin, key->marked, key->pid, 0, 0, 0, 0, 0,
 			  key->mixed, sum->samples, sum->weight);
-		block_add_array(block, sum->counters, converter->summary->counters.len);
+		block_add_array(block, sum->counters, converter->metadata->counters.len);
 	}
 }
 
-void load_add(struct load *load, struct part *minute)
+void load_add(struct load *load, struct chunk *minute)
 {
-	const struct summary *summary = &minute->summary;
-	struct converter converter = { load, summary, &minute->profile, part_key_of(summary) };
+	const struct metadata *metadata = &minute->metadata;
+	struct converter converter = { load, metadata, &minute->profile, upload_key_of(metadata) };
 
-	converter.key.copy = part_new_copy();
-	load->day = summary->minute / DAY;
-	load->sample_count += summary->stored;
-	entries_set_month(&load->names, month_of(summary->minute));
-	entries_set_month(&load->stacks, month_of(summary->minute));
-	entries_set_month(&load->origins, month_of(summary->minute));
+	converter.key.copy = upload_new_copy();
+	load->day = metadata->minute / DAY;
+	load->sample_count += metadata->stored;
+	entries_set_month(&load->names, month_of(metadata->minute));
+	entries_set_month(&load->stacks, month_of(metadata->minute));
+	entries_set_month(&load->origins, month_of(metadata->minute));
 	number_stacks(&converter);
 	number_tasks(&converter);
 	vec_each(row, &minute->profile.rows)
 		add_row(&converter, row);
-	add_outlines(&converter);
+	add_coarse_rows(&converter);
 	load_vitals(&converter.key, &minute->profile.vitals, &load->vitals);
-	part_add_row(&(struct listed_part){ converter.key, 1,
-					    .points = minute->profile.vitals.points.len },
-		     summary, &load->parts);
+	upload_add_row(
+		&(struct upload){ converter.key, 1, .points = minute->profile.vitals.points.len },
+		metadata, &load->parts);
 	vec_free(&converter.frames);
 	vec_free(&converter.sources);
 	vec_free(&converter.stacks);
 	vec_free(&converter.tasks);
-	vec_free(&converter.outlines);
-	dict_free(&converter.outline_keys);
+	vec_free(&converter.coarse_sums);
+	dict_free(&converter.coarse_keys);
 }
 
 void load_send(struct load *load, struct clickhouse *client)

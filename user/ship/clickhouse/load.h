@@ -2,8 +2,8 @@
 #pragma once
 
 #include "ship/clickhouse/entries.h"
-#include "store/archive/part.h"
-#include "store/clickhouse/parts.h"
+#include "store/archive/chunk.h"
+#include "store/clickhouse/uploads.h"
 
 struct load {
 	struct entries names, stacks, origins;
@@ -17,8 +17,8 @@ void load_init(struct load *load);
 void load_free(struct load *load);
 
 /* Whether it must be sent before that minute is added. */
-bool load_is_full(const struct load *load, const struct summary *next);
-void load_add(struct load *load, struct part *minute);
+bool load_is_full(const struct load *load, const struct metadata *next);
+void load_add(struct load *load, struct chunk *minute);
 
 /* Empties the load. If the client has not failed, readers now see its minutes. */
 void load_send(struct load *load, struct clickhouse *client);

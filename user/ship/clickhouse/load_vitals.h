@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/vitals.h"
-#include "store/clickhouse/parts.h"
+#include "store/clickhouse/uploads.h"
 
 /* Adds a row for each point, and an outline: the minute's counts, summed over its CPUs. */
-void load_vitals(const struct part_key *key, const struct vitals *vitals, struct block *block);
+void load_vitals(const struct upload_key *key, const struct vitals *vitals, struct block *block);

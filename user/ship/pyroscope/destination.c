@@ -77,12 +77,12 @@ static struct http_reply post(const struct pyroscope *pyroscope, const char *nam
 	return http_post(pyroscope->client, &request);
 }
 
-static char *mark_of(const struct pyroscope *pyroscope, const struct summary *summary,
-		     const char *name, size_t piece)
+static char *mark_of(const struct pyroscope *pyroscope, const struct metadata *metadata,
+		     const char *name, size_t request_number)
 {
 	autofree char *key =
 		must_asprintf("%s\n%s\n%s\n%s\n%zu", pyroscope->options->server.url,
-			      pyroscope->options->tenant ?: "", summary->id, name, piece);
+			      pyroscope->options->tenant ?: "", metadata->id, name, request_number);
 
 	return must_asprintf(MARK_PREFIX "%016lx", XXH3_64bits(key, strlen(key)));
 }
@@ -117,69 +117,69 @@ static void send_once(struct pyroscope *pyroscope, const char *mark, const char 
 	sigprocmask(SIG_SETMASK, &before, NULL);
 }
 
-static void send_service(struct pyroscope *pyroscope, const struct summary *summary,
+static void send_service(struct pyroscope *pyroscope, const struct metadata *metadata,
 			 const char *name, struct plain_profile rest)
 {
-	for (size_t piece = 0; rest.count && !pyroscope->problem; piece++) {
-		autofree char *mark = mark_of(pyroscope, summary, name, piece);
+	for (size_t request_number = 0; rest.count && !pyroscope->problem; request_number++) {
+		autofree char *mark = mark_of(pyroscope, metadata, name, request_number);
 		autobuf struct buf packed = {};
-		struct plain_profile part = rest;
+		struct plain_profile next = rest;
 
-		part.count = MIN(rest.count, MAX_STACKS);
-		while (pprof_pack_plain(&part, &packed) > MAX_BYTES && part.count > 1) {
+		next.count = MIN(rest.count, MAX_STACKS);
+		while (pprof_pack_plain(&next, &packed) > MAX_BYTES && next.count > 1) {
 			packed.len = 0;
-			part.count /= 2;
+			next.count /= 2;
 		}
-		send_once(pyroscope, mark, name, part.span, &packed);
-		rest.stacks += part.count;
-		rest.count -= part.count;
+		send_once(pyroscope, mark, name, next.span, &packed);
+		rest.stacks += next.count;
+		rest.count -= next.count;
 		/* Two profiles of one series and one millisecond would pass for replicas. */
 		rest.span.start += MILLISECOND;
 		rest.span.end = MAX(rest.span.end, rest.span.start);
 	}
 }
 
-static void send_minute(struct pyroscope *pyroscope, const struct part *part)
+static void send_minute(struct pyroscope *pyroscope, const struct chunk *chunk)
 {
-	const struct summary *summary = &part->summary;
+	const struct metadata *metadata = &chunk->metadata;
 	struct destination *destination = &pyroscope->destination;
-	struct time_span span = { summary->minute, summary->minute + MINUTE };
+	struct time_span span = { metadata->minute, metadata->minute + MINUTE };
 	CLEANUP(services_free) struct services services;
 
-	if (summary->spans.len)
-		span = (struct time_span){ summary->spans.at->start,
-					   vec_last(&summary->spans).end };
-	services_compute(part, &services);
+	if (metadata->spans.len)
+		span = (struct time_span){ metadata->spans.at->start,
+					   vec_last(&metadata->spans).end };
+	services_compute(chunk, &services);
 	pyroscope->profiles_sent = pyroscope->profiles_known = 0;
 	vec_each(stacks, &services.stacks)
-		send_service(pyroscope, summary,
+		send_service(pyroscope, metadata,
 			     dict_key(&services.names, stacks - services.stacks.at),
-			     (struct plain_profile){ &part->profile, stacks->at, stacks->len, span,
-						     summary->period });
+			     (struct plain_profile){ &chunk->profile, stacks->at, stacks->len, span,
+						     metadata->period });
 	if (pyroscope->problem)
 		return;
 	destination->minutes_sent += pyroscope->profiles_sent > 0;
-	destination->samples_sent += pyroscope->profiles_sent ? summary->stored : 0;
+	destination->samples_sent += pyroscope->profiles_sent ? metadata->stored : 0;
 	destination->minutes_skipped += !pyroscope->profiles_sent && pyroscope->profiles_known;
 }
 
-static void take_part(void *context, struct part *part)
+static void send_if_due(void *context, struct chunk *chunk)
 {
-	const struct summary *summary = &part->summary;
+	const struct metadata *metadata = &chunk->metadata;
 
-	if (summary_is_primary(summary) && streq(summary->unit, UNIT_OF_TIME) &&
-	    summary->minute >= clock_read(CLOCK_REALTIME) - MAX_AGE)
-		send_minute(context, part);
-	part_free(part);
+	if (metadata_is_primary(metadata) && streq(metadata->unit, UNIT_OF_TIME) &&
+	    metadata->minute >= clock_read(CLOCK_REALTIME) - MAX_AGE)
+		send_minute(context, chunk);
+	chunk_free(chunk);
 }
 
-static bool send_files(struct destination *destination, const struct consignment *consignment)
+static bool send_files(struct destination *destination, const struct file_batch *batch)
 {
 	struct pyroscope *pyroscope = (struct pyroscope *)destination;
 
-	for (size_t i = 0; i < consignment->count && !pyroscope->problem; i++)
-		if (!consignment->files[i].event_folder)
-			consignment_read(consignment, &consignment->files[i], take_part, pyroscope);
+	for (size_t i = 0; i < batch->count && !pyroscope->problem; i++)
+		if (!batch->files[i].event_folder)
+			file_batch_read(batch, &batch->files[i], send_if_due, pyroscope);
 	destination->problem = pyroscope->problem;
 	return !pyroscope->problem;
 }

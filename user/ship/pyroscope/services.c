@@ -44,7 +44,7 @@ static const char *service_of(const struct cgroup_owner *owner)
 	return unit && ends_with(unit, ".service") ? unit : NO_OWNER;
 }
 
-static char *name_of(const struct summary *summary, struct cgroup_owner owner)
+static char *name_of(const struct metadata *metadata, struct cgroup_owner owner)
 {
 	CLEANUP(dict_free) struct dict keys = {};
 	autobuf struct buf service = {};
@@ -55,16 +55,16 @@ static char *name_of(const struct summary *summary, struct cgroup_owner owner)
 	add_plain(&service, service_of(&owner), "-.");
 	buf_printf(&name, "%s.cpu", service.at);
 	add_label(&name, &keys, "service_name", service.at);
-	add_label(&name, &keys, "host", summary->host);
+	add_label(&name, &keys, "host", metadata->host);
 	add_label(&name, &keys, "namespace", owner.of[ID_NAMESPACE]);
-	json_object_foreach(summary->labels, key, value)
+	json_object_foreach(metadata->labels, key, value)
 		if (dict_count(&keys) < MAX_OWN_LABELS)
 			add_label(&name, &keys, key, json_string_value(value));
 	buf_add_char(&name, '}');
 	return name.at;
 }
 
-void services_compute(const struct part *minute, struct services *services)
+void services_compute(const struct chunk *minute, struct services *services)
 {
 	const struct profile *profile = &minute->profile;
 	CLEANUP(owners_free) struct owners owners = {};
@@ -74,7 +74,7 @@ void services_compute(const struct part *minute, struct services *services)
 	owners_load(&owners, &profile->vitals);
 	for (uint32_t task = 0; task < dict_count(&profile->tasks); task++) {
 		autofree char *name =
-			name_of(&minute->summary,
+			name_of(&minute->metadata,
 				owners_find_of_task(&owners, profile, profile_task(profile, task)));
 
 		vec_push(&of_task, dict_add_text(&services->names, name));

@@ -4,12 +4,12 @@
 #include "source/clickhouse/dictionary.h"
 #include "source/clickhouse/filters.h"
 #include "source/core/source_kinds.h"
-#include "store/clickhouse/parts.h"
+#include "store/clickhouse/uploads.h"
 
 /* What the reader gets as one file. */
 struct group {
 	uint64_t key; /* its value of the batch's column */
-	listed_parts parts;
+	upload_vec uploads;
 	int64_t slice_ns;
 	size_t counter_count;
 	u32_vec rows; /* in the batch's sums */
@@ -19,12 +19,12 @@ struct group {
 struct batch {
 	struct clickhouse *client;
 	const struct selection *selection;
-	const struct grain *grain;
+	const struct aggregation *aggregation;
 	const char *column; /* that tells the groups apart; NULL if there is one */
 	struct group *groups;
 	size_t group_count;
 	struct dict keys; /* the groups', in order */
-	listed_parts parts;
+	upload_vec uploads;
 	struct time_span summed_minutes; /* the time in which sums of whole minutes would do */
 };
 
@@ -59,7 +59,7 @@ enum sum_field {
 	SUM_SAMPLES,
 	SUM_WEIGHT,
 	SUM_FIRST_COUNTER,
-	SUM_FIELD_COUNT = SUM_FIRST_COUNTER + SUMMARY_MAX_COUNTERS,
+	SUM_FIELD_COUNT = SUM_FIRST_COUNTER + METADATA_MAX_COUNTERS,
 };
 
 /* Rows of numbers. Their IDs have been replaced by the dictionary's numbers. */
@@ -75,4 +75,4 @@ struct sums batch_fetch_sums(const struct batch *batch, const struct filters *fi
 
 /* Adds the group's rows to the dictionary's profile. */
 void batch_add_rows(const struct batch *batch, const struct group *group, const struct sums *sums,
-		    const struct summary *summary, struct dictionary *dictionary);
+		    const struct metadata *metadata, struct dictionary *dictionary);

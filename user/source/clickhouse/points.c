@@ -34,7 +34,7 @@ static int64_t latest_rounding(const struct batch *batch, int64_t time)
 static struct answer select_sums(const struct batch *batch, const char *condition)
 {
 	struct time_span span = batch->selection->span;
-	int64_t period = batch->grain->period ?: 1;
+	int64_t period = batch->aggregation->period ?: 1;
 	autofree char *is_cut =
 		must_asprintf("(" SINCE " < %ld OR " UNTIL " > %ld OR intDiv(" SINCE ", %ld) != "
 			      "intDiv(toUInt64(" UNTIL " - 1), %ld))",
@@ -55,12 +55,13 @@ static struct answer select_sums(const struct batch *batch, const char *conditio
 static struct answer select_points(const struct batch *batch)
 {
 	autovec u64_vec copies = {};
-	autofree char *parts = parts_row_condition(&batch->parts, batch->summed_minutes, &copies);
-	autofree char *names = name_condition(batch->grain->vitals);
-	autofree char *condition = must_asprintf("%s AND %s", parts, names);
+	autofree char *uploads =
+		uploads_row_condition(&batch->uploads, batch->summed_minutes, &copies);
+	autofree char *names = name_condition(batch->aggregation->vitals);
+	autofree char *condition = must_asprintf("%s AND %s", uploads, names);
 
 	clickhouse_attach(batch->client, "copies", &copies);
-	if (!grain_keeps(batch->grain, DETAIL_FILE))
+	if (!groups_by(batch->aggregation, DIM_FILE))
 		return select_sums(batch, condition);
 	return clickhouse_select(batch->client,
 				 POINT_HEAD SINCE ", " UNTIL
@@ -71,9 +72,9 @@ static struct answer select_points(const struct batch *batch)
 
 static bool lies_in(struct time_span span, const struct group *group)
 {
-	const struct part_key *last = &vec_last(&group->parts).key;
+	const struct upload_key *last = &vec_last(&group->uploads).key;
 
-	return group->parts.at->key.start <= span.start && span.start < span.end &&
+	return group->uploads.at->key.start <= span.start && span.start < span.end &&
 	       span.end <= last->start + last->length;
 }
 

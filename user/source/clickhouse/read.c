@@ -6,7 +6,7 @@
 /* These bound a batch's answer, and so the memory. */
 #define ROWS_IN_A_BATCH 500000
 #define ROWS_IN_A_ROLLUP 50000
-#define ROWS_IN_AN_OUTLINE 100
+#define COARSE_ROWS_IN_AN_UPLOAD 100
 
 struct recorder {
 	bool is_selected, is_wanted;
@@ -29,100 +29,102 @@ struct fleet_reader {
 	struct filters filters;
 };
 
-static struct recorder meet_recorder(struct fleet_reader *reader, const struct listed_part *part)
+static struct recorder meet_recorder(struct fleet_reader *reader, const struct upload *upload)
 {
 	const struct source_reader *taker = reader->taker;
-	CLEANUP(summary_free) struct summary summary;
+	CLEANUP(metadata_free) struct metadata metadata;
 
-	part_read_summary(reader->client, part, &summary);
-	if (reader->client->problem || !selection_has_file(reader->selection, &summary))
+	upload_read_metadata(reader->client, upload, &metadata);
+	if (reader->client->problem || !selection_has_file(reader->selection, &metadata))
 		return (struct recorder){};
 	return (struct recorder){ true,
-				  taker->wants_file(taker->context, &summary),
-				  recorder_number(&summary, false),
-				  .slice_ns = summary.slice_ns,
-				  .counter_count = summary.counters.len,
-				  .host = must_strdup(summary.host) };
+				  taker->wants_file(taker->context, &metadata),
+				  recorder_number(&metadata, false),
+				  .slice_ns = metadata.slice_ns,
+				  .counter_count = metadata.counters.len,
+				  .host = must_strdup(metadata.host) };
 }
 
-static int64_t recorded_end(const struct listed_part *part)
+static int64_t recorded_end(const struct upload *upload)
 {
-	struct cursor last = cursor_from(part->spans, part->spans.left - sizeof(int64_t));
+	struct cursor last = cursor_from(upload->spans, upload->spans.left - sizeof(int64_t));
 
 	return (int64_t)cursor_uint(&last, sizeof(int64_t));
 }
 
-static void pass_part(struct fleet_reader *reader, const struct listed_part *part)
+static void skip_upload(struct fleet_reader *reader, const struct upload *upload)
 {
-	CLEANUP(summary_free) struct summary summary;
+	CLEANUP(metadata_free) struct metadata metadata;
 
-	part_read_summary(reader->client, part, &summary);
-	reader->taker->pass_file(reader->taker->context, &summary);
+	upload_read_metadata(reader->client, upload, &metadata);
+	reader->taker->on_skipped_file(reader->taker->context, &metadata);
 }
 
-static const char *column_of_groups(const struct grain *grain)
+static const char *column_of_groups(const struct aggregation *aggregation)
 {
-	return grain_keeps(grain, DETAIL_FILE)	 ? "copy"
-	       : grain_keeps(grain, DETAIL_HOST) ? "recorder"
-						 : NULL;
+	return groups_by(aggregation, DIM_FILE)	  ? "copy"
+	       : groups_by(aggregation, DIM_HOST) ? "recorder"
+						  : NULL;
 }
 
-static void place_part(struct fleet_reader *reader, const struct listed_part *part)
+static void place_upload(struct fleet_reader *reader, const struct upload *upload)
 {
-	const struct grain *grain = &reader->taker->grain;
-	uint32_t number = profile_intern(&reader->recorder_numbers, part->key.recorder);
+	const struct aggregation *aggregation = &reader->taker->aggregation;
+	uint32_t number = profile_intern(&reader->recorder_numbers, upload->key.recorder);
 
 	if (number == reader->recorders.len)
-		vec_push(&reader->recorders, meet_recorder(reader, part));
+		vec_push(&reader->recorders, meet_recorder(reader, upload));
 
 	const struct recorder *recorder = vec_grow_to(&reader->recorders, number);
-	uint64_t key = grain_keeps(grain, DETAIL_FILE)	 ? part->key.copy
-		       : grain_keeps(grain, DETAIL_HOST) ? part->key.recorder
-							 : recorder->settings;
+	uint64_t key = groups_by(aggregation, DIM_FILE)	  ? upload->key.copy
+		       : groups_by(aggregation, DIM_HOST) ? upload->key.recorder
+							  : recorder->settings;
 
-	reader->outcome->files_read += part->files;
-	if (recorder->is_selected && !recorder->is_wanted && reader->taker->pass_file)
-		pass_part(reader, part);
+	reader->outcome->files_read += upload->files;
+	if (recorder->is_selected && !recorder->is_wanted && reader->taker->on_skipped_file)
+		skip_upload(reader, upload);
 	if (!recorder->is_wanted)
 		return;
-	source_outcome_add_host(reader->outcome, recorder->host, recorded_end(part));
+	source_outcome_add_host(reader->outcome, recorder->host, recorded_end(upload));
 
 	struct group *group =
 		vec_grow_to(&reader->groups, profile_intern(&reader->group_keys, key));
 
-	*group = (struct group){ key, group->parts, recorder->slice_ns, recorder->counter_count };
-	vec_push(&group->parts, *part);
-	reader->file_count += part->files;
+	*group = (struct group){ key, group->uploads, recorder->slice_ns, recorder->counter_count };
+	vec_push(&group->uploads, *upload);
+	reader->file_count += upload->files;
 }
 
 static uint64_t rows_expected(const struct fleet_reader *reader, const struct group *group)
 {
-	const struct grain *grain = &reader->taker->grain;
-	bool has_stacks = (reader->taker->parts & PART_ROWS) && grain->stacks < STACK_OUTLINES;
+	const struct aggregation *aggregation = &reader->taker->aggregation;
+	bool has_stacks =
+		(reader->taker->sections & SECTION_ROWS) && aggregation->stacks < COARSE_STACKS;
 	uint64_t rows = 0;
 
-	vec_each(part, &group->parts)
-		rows += grain_keeps(grain, DETAIL_FILE) ? part->samples + part->points
-			: has_stacks			? MIN(part->samples, ROWS_IN_A_ROLLUP)
-							: ROWS_IN_AN_OUTLINE;
+	vec_each(upload, &group->uploads)
+		rows += groups_by(aggregation, DIM_FILE) ? upload->samples + upload->points
+			: has_stacks			 ? MIN(upload->samples, ROWS_IN_A_ROLLUP)
+							 : COARSE_ROWS_IN_AN_UPLOAD;
 	return rows;
 }
 
 static struct batch make_batch(struct fleet_reader *reader, size_t first)
 {
-	const struct grain *grain = &reader->taker->grain;
-	struct batch batch = { reader->client, reader->selection, grain, column_of_groups(grain),
-			       reader->groups.at + first };
+	const struct aggregation *aggregation = &reader->taker->aggregation;
+	struct batch batch = { reader->client, reader->selection, aggregation,
+			       column_of_groups(aggregation), reader->groups.at + first };
 	uint64_t rows = 0;
 
-	if (source_can_use_rollups(reader->selection, grain) && grain->period % MINUTE == 0)
+	if (source_can_use_rollups(reader->selection, aggregation) &&
+	    aggregation->period % MINUTE == 0)
 		batch.summed_minutes = reader->selection->span;
 	do {
 		const struct group *group = &batch.groups[batch.group_count++];
 
 		profile_intern(&batch.keys, group->key);
-		vec_each(part, &group->parts)
-			vec_push(&batch.parts, *part);
+		vec_each(upload, &group->uploads)
+			vec_push(&batch.uploads, *upload);
 		rows += rows_expected(reader, group);
 	} while (batch.column && rows < ROWS_IN_A_BATCH &&
 		 first + batch.group_count < reader->groups.len);
@@ -133,11 +135,11 @@ static struct batch make_batch(struct fleet_reader *reader, size_t first)
 static void check_completeness(struct fleet_reader *reader, const struct batch *batch)
 {
 	autovec u64_vec copies = {};
-	autofree char *condition = parts_row_condition(&batch->parts, ALL_TIME, &copies);
+	autofree char *condition = uploads_row_condition(&batch->uploads, ALL_TIME, &copies);
 	uint64_t sent = 0;
 
-	vec_each(part, &batch->parts)
-		sent += part->samples;
+	vec_each(upload, &batch->uploads)
+		sent += upload->samples;
 	clickhouse_attach(reader->client, "copies", &copies);
 
 	uint64_t held = clickhouse_number(reader->client, "SELECT sum(hits) FROM samples WHERE %s",
@@ -147,28 +149,28 @@ static void check_completeness(struct fleet_reader *reader, const struct batch *
 		clickhouse_fail(reader->client,
 				"it holds %lu of the %lu samples that it was sent from %s on. A "
 				"server has lost data; select another time",
-				held, sent, time_text(batch->parts.at->key.start).text);
+				held, sent, time_text(batch->uploads.at->key.start).text);
 }
 
 static void hand_over(struct fleet_reader *reader, const struct batch *batch, struct group *group,
 		      const struct sums *sums)
 {
 	const struct source_reader *taker = reader->taker;
-	CLEANUP(summary_free) struct summary sum = {};
+	CLEANUP(metadata_free) struct metadata sum = {};
 
-	vec_each(part, &group->parts) {
-		CLEANUP(summary_free) struct summary summary;
+	vec_each(upload, &group->uploads) {
+		CLEANUP(metadata_free) struct metadata metadata;
 
-		part_read_summary(reader->client, part, &summary);
-		summary_merge(&sum, &summary);
+		upload_read_metadata(reader->client, upload, &metadata);
+		metadata_merge(&sum, &metadata);
 	}
 	if (reader->client->problem)
 		return;
-	sum.minute = group->parts.at->key.start;
+	sum.minute = group->uploads.at->key.start;
 	batch_add_rows(batch, group, sums, &sum, &reader->dictionary);
 	SWAP(taker->profile->vitals, group->vitals);
 	if (!reader->client->problem)
-		taker->take_file(taker->context, &sum);
+		taker->on_file(taker->context, &sum);
 	profile_clear_rows(taker->profile);
 	vec_free(&group->rows);
 }
@@ -180,29 +182,29 @@ static size_t read_batch(struct fleet_reader *reader, size_t first, size_t *file
 	struct batch batch = make_batch(reader, first);
 	struct sums sums = {};
 
-	if ((taker->parts & PART_ROWS) && !reader->filters.match_nothing) {
+	if ((taker->sections & SECTION_ROWS) && !reader->filters.match_nothing) {
 		sums = batch_fetch_sums(&batch, &reader->filters, &reader->dictionary);
 		check_completeness(reader, &batch);
 	}
-	if ((taker->parts & PART_VITALS) &&
-	    (grain_keeps(batch.grain, DETAIL_FILE) || batch.grain->vitals))
+	if ((taker->sections & SECTION_VITALS) &&
+	    (groups_by(batch.aggregation, DIM_FILE) || batch.aggregation->vitals))
 		batch_fetch_vitals(&batch);
 	for (size_t i = 0; i < batch.group_count; i++)
 		hand_over(reader, &batch, &batch.groups[i], &sums);
-	vec_each(part, &batch.parts)
-		*files_done += part->files;
+	vec_each(upload, &batch.uploads)
+		*files_done += upload->files;
 	if (taker->show_progress)
 		taker->show_progress(*files_done, reader->file_count);
 	free(sums.cells.at);
 	dict_free(&batch.keys);
-	vec_free(&batch.parts);
+	vec_free(&batch.uploads);
 	return batch.group_count;
 }
 
 static void free_reader(struct fleet_reader *reader)
 {
 	vec_each(group, &reader->groups) {
-		vec_free(&group->parts);
+		vec_free(&group->uploads);
 		vec_free(&group->rows);
 		vitals_free(&group->vitals);
 	}
@@ -221,22 +223,24 @@ void clickhouse_read(struct clickhouse *client, const struct selection *selectio
 {
 	CLEANUP(free_reader) struct fleet_reader reader = { client, selection, taker, outcome };
 	autofree char *hosts = filters_host_condition(selection);
-	int64_t period = source_can_use_rollups(selection, &taker->grain) ? taker->grain.period : 0;
-	CLEANUP(part_list_free)
-	struct part_list list =
-		parts_cover(client, &(struct part_search){ selection->span, period, hosts });
+	int64_t period = source_can_use_rollups(selection, &taker->aggregation)
+				 ? taker->aggregation.period
+				 : 0;
+	CLEANUP(upload_list_free)
+	struct upload_list list =
+		uploads_cover(client, &(struct upload_search){ selection->span, period, hosts });
 
-	vec_each(part, &list.parts)
-		place_part(&reader, part);
-	if (!list.parts.len || !reader.groups.len)
+	vec_each(upload, &list.uploads)
+		place_upload(&reader, upload);
+	if (!list.uploads.len || !reader.groups.len)
 		return;
 
 	autofree char *months =
-		must_asprintf("month BETWEEN %u AND %u", month_of(list.parts.at->key.start),
-			      month_of(vec_last(&list.parts).key.start));
+		must_asprintf("month BETWEEN %u AND %u", month_of(list.uploads.at->key.start),
+			      month_of(vec_last(&list.uploads).key.start));
 
 	reader.dictionary = (struct dictionary){ client, taker->profile, months };
-	if ((taker->parts & PART_ROWS) && !taker->grain.keeps_unselected)
+	if ((taker->sections & SECTION_ROWS) && !taker->aggregation.keeps_unselected)
 		filters_make(&reader.filters, client, selection, months);
 	for (size_t done = 0, files_done = 0; done < reader.groups.len && !client->problem;)
 		done += read_batch(&reader, done, &files_done);

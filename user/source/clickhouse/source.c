@@ -3,7 +3,7 @@
 #include "source/clickhouse/filters.h"
 #include "source/clickhouse/read.h"
 #include "source/core/source_kinds.h"
-#include "store/clickhouse/parts.h"
+#include "store/clickhouse/uploads.h"
 
 /* A minute is sent some time after its end. */
 #define GROWING_TIME (5 * MINUTE)
@@ -49,11 +49,11 @@ static void read_fleet(const struct selection *selection, const struct source_re
 
 /* Looks at the last minutes of those recorders, each of which is a number and a time. */
 static void look_for_event(struct clickhouse *client, const struct selection *selection,
-			   struct cursor recorders, struct summary *newest)
+			   struct cursor recorders, struct metadata *newest)
 {
 	autovec u64_vec numbers = {}, minutes = {};
-	CLEANUP(part_list_free) struct part_list list = {};
-	autofree char *time = parts_time_condition(selection->span);
+	CLEANUP(upload_list_free) struct upload_list list = {};
+	autofree char *time = uploads_time_condition(selection->span);
 	autofree char *condition =
 		must_asprintf("seconds = 60 AND %s AND recorder IN recorders AND "
 			      "recorder + toUInt64(start) IN minutes",
@@ -65,21 +65,21 @@ static void look_for_event(struct clickhouse *client, const struct selection *se
 	}
 	clickhouse_attach(client, "recorders", &numbers);
 	clickhouse_attach(client, "minutes", &minutes);
-	parts_list(client, condition, &list);
-	for (size_t i = list.parts.len; i-- && !newest->slice_ns;) {
-		CLEANUP(summary_free) struct summary summary;
+	uploads_list(client, condition, &list);
+	for (size_t i = list.uploads.len; i-- && !newest->slice_ns;) {
+		CLEANUP(metadata_free) struct metadata metadata;
 
-		part_read_summary(client, &list.parts.at[i], &summary);
-		if (selection_has_file(selection, &summary) &&
-		    selection_means_event(selection, &summary))
-			summary_merge(newest, &summary);
+		upload_read_metadata(client, &list.uploads.at[i], &metadata);
+		if (selection_has_file(selection, &metadata) &&
+		    selection_means_event(selection, &metadata))
+			metadata_merge(newest, &metadata);
 	}
 }
 
-static void find_newest(const struct selection *selection, struct summary *newest)
+static void find_newest(const struct selection *selection, struct metadata *newest)
 {
 	struct clickhouse *client = client_for(selection);
-	autofree char *time = parts_time_condition(selection->span);
+	autofree char *time = uploads_time_condition(selection->span);
 	autofree char *hosts = filters_host_condition(selection);
 	struct answer answer = clickhouse_select(
 		client,
@@ -98,7 +98,7 @@ static void find_newest(const struct selection *selection, struct summary *newes
 static struct time_span find_extent(const struct selection *selection, struct time_span near)
 {
 	struct clickhouse *client = client_for(selection);
-	autofree char *time = parts_time_condition(near);
+	autofree char *time = uploads_time_condition(near);
 	struct answer answer =
 		clickhouse_select(client,
 				  "SELECT min(moment), max(moment) FROM parts "

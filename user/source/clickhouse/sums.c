@@ -34,47 +34,48 @@ static void add_field(struct sum_query *query, enum sum_field field, const char 
 static void add_stack(struct sum_query *query, const struct batch *batch)
 {
 	static const char *const keys[] = { "stack", "leaf", "outline", "work" };
-	const struct grain *grain = batch->grain;
-	bool is_tested_whole = grain->keeps_unselected && batch->selection->has_pattern;
-	enum stack_grain stacks = is_tested_whole ? WHOLE_STACKS : grain->stacks;
+	const struct aggregation *aggregation = batch->aggregation;
+	bool is_tested_whole = aggregation->keeps_unselected && batch->selection->has_pattern;
+	enum stack_detail stacks = is_tested_whole ? WHOLE_STACKS : aggregation->stacks;
 
 	group_by(query, keys[stacks]);
 	select_field(query, SUM_STACK, stacks == WHOLE_STACKS ? "" : "min",
-		     source_can_use_outlines(batch->selection, grain) ? "outline" : "stack");
+		     source_can_use_coarse_stacks(batch->selection, aggregation) ? "outline"
+										 : "stack");
 }
 
 static void add_task(struct sum_query *query, const struct batch *batch)
 {
 	const struct selection *selection = batch->selection;
-	const struct grain *grain = batch->grain;
-	bool of_spinners = grain_keeps(grain, DETAIL_SPINNERS), has_notes = false;
+	const struct aggregation *aggregation = batch->aggregation;
+	bool of_spinners = groups_by(aggregation, DIM_SPINNERS), has_notes = false;
 
-	vec_each(part, &batch->parts)
-		has_notes |= part->has_notes;
-	if (of_spinners && !grain_keeps(grain, DETAIL_OWNER))
+	vec_each(upload, &batch->uploads)
+		has_notes |= upload->has_notes;
+	if (of_spinners && !groups_by(aggregation, DIM_OWNER))
 		group_by(query, "origin * marked");
-	if ((of_spinners || has_notes) && !grain_keeps(grain, DETAIL_PID))
+	if ((of_spinners || has_notes) && !groups_by(aggregation, DIM_PID))
 		group_by(query, "pid * marked");
-	add_field(query, SUM_ORIGIN, "origin", grain_keeps(grain, DETAIL_OWNER),
+	add_field(query, SUM_ORIGIN, "origin", groups_by(aggregation, DIM_OWNER),
 		  of_spinners || selection_picks_cgroups(selection) ||
 			  selection_picks_programs(selection));
-	add_field(query, SUM_PID, "pid", grain_keeps(grain, DETAIL_PID),
+	add_field(query, SUM_PID, "pid", groups_by(aggregation, DIM_PID),
 		  of_spinners || has_notes || selection->pids.len);
-	add_field(query, SUM_TID, "tid", grain_keeps(grain, DETAIL_TID), selection->tids.len);
+	add_field(query, SUM_TID, "tid", groups_by(aggregation, DIM_TID), selection->tids.len);
 	add_field(query, SUM_CPU, "cpu",
-		  grain_keeps(grain, DETAIL_CPU) ||
-			  (grain->keeps_unselected && selection->cpus.len),
+		  groups_by(aggregation, DIM_CPU) ||
+			  (aggregation->keeps_unselected && selection->cpus.len),
 		  selection->cpus.len);
 }
 
-static void add_time(struct sum_query *query, const struct grain *grain)
+static void add_time(struct sum_query *query, const struct aggregation *aggregation)
 {
-	autofree char *period = must_asprintf("intDiv(time, %ld)", grain->period ?: 1);
-	bool has_lifetime = grain->period && grain_keeps(grain, DETAIL_LIFETIME);
+	autofree char *period = must_asprintf("intDiv(time, %ld)", aggregation->period ?: 1);
+	bool has_lifetime = aggregation->period && groups_by(aggregation, DIM_LIFETIME);
 
-	if (grain->period != ANY_TIME)
+	if (aggregation->period != ANY_TIME)
 		group_by(query, period);
-	if (grain->period != ANY_TIME || has_lifetime)
+	if (aggregation->period != ANY_TIME || has_lifetime)
 		select_field(query, SUM_FIRST_TIME, "min", "time");
 	if (has_lifetime)
 		select_field(query, SUM_LAST_TIME, "max", "time");
@@ -86,7 +87,7 @@ static void add_amounts(struct sum_query *query, const struct batch *batch)
 
 	select_field(query, SUM_SAMPLES, "sum", "hits");
 	select_field(query, SUM_WEIGHT, "sum", "weight");
-	if (!grain_keeps(batch->grain, DETAIL_COUNTERS))
+	if (!groups_by(batch->aggregation, DIM_COUNTERS))
 		return;
 	add_field(query, SUM_MIXED, "mixed", true, false);
 	for (size_t i = 0; i < batch->group_count; i++)
@@ -102,21 +103,22 @@ static struct answer run(struct sum_query *query, const struct batch *batch,
 			 const struct filters *filters)
 {
 	struct time_span span = batch->selection->span;
-	bool has_outlines = source_can_use_outlines(batch->selection, batch->grain), is_cut = false;
+	bool uses_coarse_rows = source_can_use_coarse_stacks(batch->selection, batch->aggregation),
+	     is_cut = false;
 	autovec u64_vec copies = {};
-	autofree char *parts = parts_row_condition(
-		&batch->parts, has_outlines ? batch->summed_minutes : (struct time_span){},
+	autofree char *uploads = uploads_row_condition(
+		&batch->uploads, uses_coarse_rows ? batch->summed_minutes : (struct time_span){},
 		&copies);
 	autofree char *time =
 		must_asprintf(" AND time >= %ld AND time < %ld", MAX(span.start, 0), span.end);
 
-	vec_each(part, &batch->parts)
-		is_cut |= part->key.start < span.start ||
-			  part->key.start + part->key.length > span.end;
+	vec_each(upload, &batch->uploads)
+		is_cut |= upload->key.start < span.start ||
+			  upload->key.start + upload->key.length > span.end;
 	clickhouse_attach(batch->client, "copies", &copies);
 	filters_attach(filters, batch->client);
 	return clickhouse_select(batch->client, "SELECT %s FROM samples WHERE %s%s%s GROUP BY %s",
-				 query->selected.at, parts, is_cut ? time : "",
+				 query->selected.at, uploads, is_cut ? time : "",
 				 filters->sql.at ?: "", query->keys.at);
 }
 
@@ -143,7 +145,7 @@ struct sums batch_fetch_sums(const struct batch *batch, const struct filters *fi
 {
 	struct sum_query query = {};
 	struct sums *sums = &query.sums;
-	bool has_sites = grain_keeps(batch->grain, DETAIL_SITE);
+	bool has_sites = groups_by(batch->aggregation, DIM_SITE);
 
 	add_field(&query, SUM_GROUP, batch->column, batch->column, false);
 	add_stack(&query, batch);
@@ -151,7 +153,7 @@ struct sums batch_fetch_sums(const struct batch *batch, const struct filters *fi
 	add_field(&query, SUM_SOURCE, "source", has_sites, false);
 	add_field(&query, SUM_LINE, "line", has_sites, false);
 	add_field(&query, SUM_ADDRESS, "address", has_sites, false);
-	add_time(&query, batch->grain);
+	add_time(&query, batch->aggregation);
 	add_amounts(&query, batch);
 
 	autoanswer struct answer answer = run(&query, batch, filters);
@@ -178,20 +180,20 @@ struct sums batch_fetch_sums(const struct batch *batch, const struct filters *fi
 struct row_maker {
 	const struct batch *batch;
 	const struct sums *sums;
-	const struct summary *summary;
+	const struct metadata *metadata;
 	struct dictionary *dictionary;
 };
 
 /* A sum with no time of its own goes into the first slice that is selected. */
 static uint32_t slice_of(const struct row_maker *maker, const uint64_t *cells, enum sum_field field)
 {
-	const struct summary *summary = maker->summary;
-	int64_t first = MAX(summary->minute, maker->batch->selection->span.start);
-	int64_t time = MAX((int64_t)field_of(maker->sums, cells, field), first) - summary->minute;
+	const struct metadata *metadata = maker->metadata;
+	int64_t first = MAX(metadata->minute, maker->batch->selection->span.start);
+	int64_t time = MAX((int64_t)field_of(maker->sums, cells, field), first) - metadata->minute;
 
-	if (grain_keeps(maker->batch->grain, DETAIL_FILE) && time >= MINUTE)
+	if (groups_by(maker->batch->aggregation, DIM_FILE) && time >= MINUTE)
 		clickhouse_fail(maker->batch->client, "a row of samples lies outside its minute");
-	return time / summary->slice_ns + (time % summary->slice_ns != 0);
+	return time / metadata->slice_ns + (time % metadata->slice_ns != 0);
 }
 
 static uint32_t task_of(const struct row_maker *maker, const uint64_t *cells)
@@ -205,7 +207,7 @@ static uint32_t task_of(const struct row_maker *maker, const uint64_t *cells)
 	task.pid = field_of(sums, cells, SUM_PID);
 	task.tid = field_of(sums, cells, SUM_TID);
 	/* A single minute has its vitals to name the owner. */
-	if (grain_keeps(maker->batch->grain, DETAIL_FILE))
+	if (groups_by(maker->batch->aggregation, DIM_FILE))
 		task.owner = 0;
 	return profile_intern(&maker->dictionary->profile->tasks, task);
 }
@@ -227,8 +229,8 @@ static void add_row(const struct row_maker *maker, const uint64_t *cells)
 {
 	const struct sums *sums = maker->sums;
 	struct profile *profile = maker->dictionary->profile;
-	size_t counter_count = maker->summary->counters.len;
-	uint64_t counters[SUMMARY_MAX_COUNTERS] = {};
+	size_t counter_count = maker->metadata->counters.len;
+	uint64_t counters[METADATA_MAX_COUNTERS] = {};
 	struct row row = {
 		*vec_grow_to(&maker->dictionary->stacks, field_of(sums, cells, SUM_STACK)),
 		.task = task_of(maker, cells),
@@ -257,9 +259,9 @@ static int compare_rows(const void *a, const void *b, void *context)
 }
 
 void batch_add_rows(const struct batch *batch, const struct group *group, const struct sums *sums,
-		    const struct summary *summary, struct dictionary *dictionary)
+		    const struct metadata *metadata, struct dictionary *dictionary)
 {
-	const struct row_maker maker = { batch, sums, summary, dictionary };
+	const struct row_maker maker = { batch, sums, metadata, dictionary };
 
 	vec_each(row, &group->rows)
 		add_row(&maker, cells_of(sums, *row));

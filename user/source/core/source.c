@@ -13,11 +13,11 @@ void source_read(const struct selection *selection, const struct source_reader *
 	kind_of(selection)->read(selection, reader, outcome);
 }
 
-bool source_find_newest(const struct selection *selection, struct summary *summary)
+bool source_find_newest(const struct selection *selection, struct metadata *metadata)
 {
-	*summary = (struct summary){};
-	kind_of(selection)->find_newest(selection, summary);
-	return summary->slice_ns;
+	*metadata = (struct metadata){};
+	kind_of(selection)->find_newest(selection, metadata);
+	return metadata->slice_ns;
 }
 
 bool source_is_growing(const struct selection *selection)
@@ -51,15 +51,17 @@ void source_outcome_free(struct source_outcome *outcome)
 	vec_free(&outcome->host_ends);
 }
 
-bool source_can_use_rollups(const struct selection *selection, const struct grain *grain)
+bool source_can_use_rollups(const struct selection *selection,
+			    const struct aggregation *aggregation)
 {
-	return grain->period &&
-	       !grain_keeps(grain, DETAIL_FILE | DETAIL_PID | DETAIL_TID | DETAIL_CPU |
-					   DETAIL_SITE | DETAIL_LIFETIME) &&
+	return aggregation->period &&
+	       !groups_by(aggregation,
+			  DIM_FILE | DIM_PID | DIM_TID | DIM_CPU | DIM_SITE | DIM_LIFETIME) &&
 	       !selection->pids.len && !selection->tids.len && !selection->cpus.len;
 }
 
-bool source_can_use_outlines(const struct selection *selection, const struct grain *grain)
+bool source_can_use_coarse_stacks(const struct selection *selection,
+				  const struct aggregation *aggregation)
 {
-	return grain->stacks >= STACK_OUTLINES && !selection->has_pattern;
+	return aggregation->stacks >= COARSE_STACKS && !selection->has_pattern;
 }

@@ -7,22 +7,22 @@
 
 #include "base/io.h"
 #include "model/selection.h"
-#include "source/core/grain.h"
+#include "source/core/aggregation.h"
 #include "store/format/segment.h"
 
 struct source_reader {
 	/* Gets those parts of each file in turn. Its stacks keep their numbers throughout. */
 	struct profile *profile;
-	unsigned parts;
+	unsigned sections;
 	/* On any thread, so it must change nothing. */
-	bool (*wants_file)(const void *context, const struct summary *summary);
-	void (*take_file)(void *context, const struct summary *summary);
+	bool (*wants_file)(const void *context, const struct metadata *metadata);
+	void (*on_file)(void *context, const struct metadata *metadata);
 	/* Optional. */
 	void (*show_progress)(size_t done, size_t total);
 	void *context;
-	void (*pass_file)(void *context,
-			  const struct summary *summary); /* one that is not wanted */
-	struct grain grain;
+	void (*on_skipped_file)(void *context,
+				const struct metadata *metadata); /* one that is not wanted */
+	struct aggregation aggregation;
 };
 
 struct source_outcome {
@@ -42,7 +42,7 @@ void source_read(const struct selection *selection, const struct source_reader *
 		 struct source_outcome *outcome);
 
 /* The newest recording, in the selection's time, of the event that it means. Free it either way. */
-bool source_find_newest(const struct selection *selection, struct summary *summary);
+bool source_find_newest(const struct selection *selection, struct metadata *metadata);
 
 /* Whether a recorder seems to be writing to it. */
 bool source_is_growing(const struct selection *selection);

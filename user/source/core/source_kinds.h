@@ -6,7 +6,7 @@
 struct source_kind {
 	void (*read)(const struct selection *selection, const struct source_reader *reader,
 		     struct source_outcome *outcome);
-	void (*find_newest)(const struct selection *selection, struct summary *summary);
+	void (*find_newest)(const struct selection *selection, struct metadata *metadata);
 	bool (*is_growing)(const struct selection *selection);
 	struct time_span (*extent)(const struct selection *selection, struct time_span near);
 	int64_t lateness;
@@ -15,5 +15,7 @@ struct source_kind {
 extern const struct source_kind file_source, clickhouse_source;
 
 /* Whether sums over many minutes would do, and whether their outlines would. */
-bool source_can_use_rollups(const struct selection *selection, const struct grain *grain);
-bool source_can_use_outlines(const struct selection *selection, const struct grain *grain);
+bool source_can_use_rollups(const struct selection *selection,
+			    const struct aggregation *aggregation);
+bool source_can_use_coarse_stacks(const struct selection *selection,
+				  const struct aggregation *aggregation);

@@ -11,10 +11,10 @@ struct summed_key {
 /* One part on its way into a rollup. The vectors are by the part's own numbers. */
 struct adder {
 	const struct rollup *rollup;
-	const struct part *part;
-	struct part *sum;
+	const struct chunk *chunk;
+	struct chunk *sum;
 	struct profile_map map;
-	u32_vec tasks, outlines, verdicts;
+	u32_vec tasks, coarse_stacks, verdicts;
 	uint32_t leaves[WORK_KIND_COUNT];
 };
 
@@ -24,30 +24,30 @@ int64_t rollup_resolution(enum rollup_kind kind, int64_t block_length)
 }
 
 /* Slices that would straddle an outline's stay as they are. */
-static int64_t outline_slice(const struct rollup *rollup, const struct summary *summary)
+static int64_t coarse_slice(const struct rollup *rollup, const struct metadata *metadata)
 {
-	int64_t usual = rollup_resolution(ROLLUP_OUTLINE, span_length(rollup->block));
+	int64_t usual = rollup_resolution(ROLLUP_COARSE, span_length(rollup->block));
 
-	return usual % summary->slice_ns ? summary->slice_ns : usual;
+	return usual % metadata->slice_ns ? metadata->slice_ns : usual;
 }
 
 /* All that a selection, or the meaning of a row, depends on. */
-static uint32_t number_of_settings(struct rollup *rollup, const struct summary *summary)
+static uint32_t number_of_settings(struct rollup *rollup, const struct metadata *metadata)
 {
-	autofree char *labels = json_dumps(summary->labels, JSON_SORT_KEYS);
+	autofree char *labels = json_dumps(metadata->labels, JSON_SORT_KEYS);
 	autobuf struct buf key = {};
 
-	buf_printf(&key, "%s\n%s\n%s\n%s\n%d %ld\n", summary->host, labels ?: "", summary->event,
-		   summary->unit, summary->exact_counters, outline_slice(rollup, summary));
-	vec_each(event, &summary->events)
+	buf_printf(&key, "%s\n%s\n%s\n%s\n%d %ld\n", metadata->host, labels ?: "", metadata->event,
+		   metadata->unit, metadata->exact_counters, coarse_slice(rollup, metadata));
+	vec_each(event, &metadata->events)
 		buf_printf(&key, "%s\n", event->text);
-	vec_each(counter, &summary->counters)
+	vec_each(counter, &metadata->counters)
 		buf_printf(&key, "\n%s %d %d", counter->name, !counter->enabled_ns,
 			   !counter->running_ns);
 	return dict_add(&rollup->settings, key.at, key.len);
 }
 
-static uint32_t summed_task(struct profile_map *map, const struct summary *summary,
+static uint32_t summed_task(struct profile_map *map, const struct metadata *metadata,
 			    const struct owners *owners, const struct task *task)
 {
 	struct cgroup_owner owner = owners_find_of_task(owners, map->from, task);
@@ -55,20 +55,20 @@ static uint32_t summed_task(struct profile_map *map, const struct summary *summa
 
 	summed.program = profile_map_module(map, task->program);
 	summed.owner = owner_to_string(&owner, map->to);
-	vec_each(note, &summary->notes)
+	vec_each(note, &metadata->notes)
 		if (note->pid == task->pid)
 			summed.pid = task->pid;
 	return profile_intern(&map->to->tasks, summed);
 }
 
-static uint32_t outline_of_stack(struct adder *adder, uint32_t number)
+static uint32_t coarse_stack_of(struct adder *adder, uint32_t number)
 {
 	const struct profile *from = adder->map.from;
-	uint32_t *known = vec_grow_to(&adder->outlines, number);
+	uint32_t *known = vec_grow_to(&adder->coarse_stacks, number);
 
 	if (!*known) {
-		uint32_t frames[OUTLINE_DEPTH];
-		uint32_t depth = work_outline_start(from, profile_stack(from, number), frames);
+		uint32_t frames[COARSE_DEPTH];
+		uint32_t depth = work_start_coarse_stack(from, profile_stack(from, number), frames);
 
 		for (uint32_t i = 0; i < depth; i++)
 			frames[i] = profile_map_frame(&adder->map, frames[i]);
@@ -80,14 +80,14 @@ static uint32_t outline_of_stack(struct adder *adder, uint32_t number)
 
 static struct summed_key key_of_row(struct adder *adder, const struct row *row)
 {
-	const struct summary *from = &adder->part->summary, *to = &adder->sum->summary;
+	const struct metadata *from = &adder->chunk->metadata, *to = &adder->sum->metadata;
 	struct summed_key key = { .task = *vec_grow_to(&adder->tasks, row->task),
 				  .mixed = row->mixed };
 
 	if (adder->rollup->kind == ROLLUP_STACKS) {
 		key.stack = profile_map_stack(&adder->map, row->stack);
 	} else {
-		key.stack = outline_of_stack(adder, row->stack);
+		key.stack = coarse_stack_of(adder, row->stack);
 		key.slice =
 			(from->minute - to->minute + row->slice * from->slice_ns) / to->slice_ns;
 	}
@@ -98,7 +98,7 @@ static void add_rows(struct adder *adder, struct dict *keys)
 {
 	const struct profile *from = adder->map.from;
 	struct profile *sums = adder->map.to;
-	size_t counter_count = adder->part->summary.counters.len;
+	size_t counter_count = adder->chunk->metadata.counters.len;
 	uint32_t site = profile_intern(&sums->sites, (struct site){}), number = 0;
 	struct summed_key last = { DICT_MISSING };
 
@@ -112,7 +112,7 @@ static void add_rows(struct adder *adder, struct dict *keys)
 			profile_add_row(sums,
 					(struct row){ key.stack, key.slice, key.task, site,
 						      .mixed = key.mixed },
-					(uint64_t[SUMMARY_MAX_COUNTERS]){}, counter_count);
+					(uint64_t[METADATA_MAX_COUNTERS]){}, counter_count);
 
 		struct row *sum = &sums->rows.at[number];
 
@@ -124,47 +124,47 @@ static void add_rows(struct adder *adder, struct dict *keys)
 	}
 }
 
-static void start_outline(struct adder *adder, struct steal_sums *steal)
+static void start_coarse_rollup(struct adder *adder, struct steal_sums *steal)
 {
-	struct summary *summary = &adder->sum->summary;
+	struct metadata *metadata = &adder->sum->metadata;
 
-	summary->minute = steal->start = adder->rollup->block.start;
-	summary->slice_ns = steal->interval = outline_slice(adder->rollup, &adder->part->summary);
+	metadata->minute = steal->start = adder->rollup->block.start;
+	metadata->slice_ns = steal->interval = coarse_slice(adder->rollup, &adder->chunk->metadata);
 	for (enum work_kind kind = 0; kind < WORK_KIND_COUNT; kind++)
 		adder->leaves[kind] = work_add_frame(adder->map.to, kind);
 	steal_sums_add(steal, &adder->map.from->vitals,
 		       &(struct selection){ .span = adder->rollup->block });
 }
 
-void rollup_add(struct rollup *rollup, const struct part *part)
+void rollup_add(struct rollup *rollup, const struct chunk *chunk)
 {
 	uint32_t known = dict_count(&rollup->ids);
 
-	if (dict_add(&rollup->ids, part->ids.at, part->ids.len) < known)
+	if (dict_add(&rollup->ids, chunk->ids.at, chunk->ids.len) < known)
 		return;
 
-	uint32_t number = number_of_settings(rollup, &part->summary);
+	uint32_t number = number_of_settings(rollup, &chunk->metadata);
 
-	if (number == rollup->parts.len)
-		part_init(vec_grow_to(&rollup->parts, number));
+	if (number == rollup->chunks.len)
+		chunk_init(vec_grow_to(&rollup->chunks, number));
 
-	struct part *sum = &rollup->parts.at[number];
-	struct part_sums *sums = vec_grow_to(&rollup->sums, number);
-	struct adder adder = { rollup, part, sum, { &part->profile, &sum->profile } };
+	struct chunk *sum = &rollup->chunks.at[number];
+	struct chunk_sums *sums = vec_grow_to(&rollup->sums, number);
+	struct adder adder = { rollup, chunk, sum, { &chunk->profile, &sum->profile } };
 	CLEANUP(owners_free) struct owners owners = {};
 
-	summary_merge(&sum->summary, &part->summary);
-	buf_add(&sum->ids, part->ids.at, part->ids.len);
-	if (rollup->kind == ROLLUP_OUTLINE)
-		start_outline(&adder, &sums->steal);
-	owners_load(&owners, &part->profile.vitals);
-	for (uint32_t task = 0; task < dict_count(&part->profile.tasks); task++)
-		vec_push(&adder.tasks, summed_task(&adder.map, &part->summary, &owners,
-						   profile_task(&part->profile, task)));
+	metadata_merge(&sum->metadata, &chunk->metadata);
+	buf_add(&sum->ids, chunk->ids.at, chunk->ids.len);
+	if (rollup->kind == ROLLUP_COARSE)
+		start_coarse_rollup(&adder, &sums->steal);
+	owners_load(&owners, &chunk->profile.vitals);
+	for (uint32_t task = 0; task < dict_count(&chunk->profile.tasks); task++)
+		vec_push(&adder.tasks, summed_task(&adder.map, &chunk->metadata, &owners,
+						   profile_task(&chunk->profile, task)));
 	add_rows(&adder, &sums->row_keys);
 	profile_map_free(&adder.map);
 	vec_free(&adder.tasks);
-	vec_free(&adder.outlines);
+	vec_free(&adder.coarse_stacks);
 	vec_free(&adder.verdicts);
 }
 
@@ -180,12 +180,12 @@ static void add_steal_points(const struct steal_sums *steal, struct vitals *vita
 	}
 }
 
-part_vec rollup_finish(struct rollup *rollup)
+chunk_vec rollup_finish(struct rollup *rollup)
 {
-	part_vec parts = rollup->parts;
+	chunk_vec chunks = rollup->chunks;
 
 	vec_each(sums, &rollup->sums) {
-		add_steal_points(&sums->steal, &parts.at[sums - rollup->sums.at].profile.vitals);
+		add_steal_points(&sums->steal, &chunks.at[sums - rollup->sums.at].profile.vitals);
 		vec_free(&sums->steal.buckets);
 		dict_free(&sums->row_keys);
 	}
@@ -193,5 +193,5 @@ part_vec rollup_finish(struct rollup *rollup)
 	dict_free(&rollup->settings);
 	dict_free(&rollup->ids);
 	*rollup = (struct rollup){};
-	return parts;
+	return chunks;
 }

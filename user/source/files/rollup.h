@@ -12,7 +12,7 @@
 #include "model/work.h"
 #include "store/archive/rollup_cache.h"
 
-struct part_sums {
+struct chunk_sums {
 	struct dict row_keys;
 	struct steal_sums steal;
 };
@@ -21,8 +21,8 @@ struct part_sums {
 struct rollup {
 	enum rollup_kind kind;
 	struct time_span block;
-	part_vec parts; /* one for each way in which its minutes were recorded */
-	VEC(struct part_sums) sums;
+	chunk_vec chunks; /* one for each way in which its minutes were recorded */
+	VEC(struct chunk_sums) sums;
 	struct dict settings, ids;
 };
 
@@ -30,7 +30,7 @@ struct rollup {
 int64_t rollup_resolution(enum rollup_kind kind, int64_t block_length);
 
 /* Takes a minute with its rows and vitals, or a part of its own kind. A copy counts once. */
-void rollup_add(struct rollup *rollup, const struct part *part);
+void rollup_add(struct rollup *rollup, const struct chunk *chunk);
 
 /* Gives up the parts, and frees the rest. */
-part_vec rollup_finish(struct rollup *rollup);
+chunk_vec rollup_finish(struct rollup *rollup);

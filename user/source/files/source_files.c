@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/parallel.h"
-#include "source/files/pieces.h"
+#include "source/files/read_plan.h"
 #include "source/files/source_files.h"
 #include "store/archive/claims.h"
 #include "store/archive/rollup_sweep.h"
@@ -26,11 +26,11 @@ struct file_reader {
 /* Some pieces, on their way through the cores. */
 struct pass {
 	struct file_reader *reader;
-	piece_vec pieces;
+	read_plan steps;
 };
 
-struct loaded_piece {
-	part_vec parts;
+struct loaded_step {
+	chunk_vec chunks;
 	int error;
 	char *problem;
 };
@@ -56,83 +56,83 @@ void source_list_files(const struct selection *selection, struct time_span span,
 	catalog_sort(files);
 }
 
-static unsigned wanted_parts(const void *context, const struct summary *summary)
+static unsigned wanted_sections(const void *context, const struct metadata *metadata)
 {
 	const struct file_reader *reader = context;
 	const struct source_reader *taker = reader->reader;
 
-	return selection_has_file(reader->selection, summary) &&
-			       taker->wants_file(taker->context, summary)
-		       ? taker->parts
+	return selection_has_file(reader->selection, metadata) &&
+			       taker->wants_file(taker->context, metadata)
+		       ? taker->sections
 		       : 0;
 }
 
 /* A copy, or an open file whose finished form has been read, counts once. */
-static bool was_read(const struct file_reader *reader, const struct part *part)
+static bool was_read(const struct file_reader *reader, const struct chunk *chunk)
 {
-	for (size_t at = 0; at < part->ids.len; at += SUMMARY_ID_LENGTH)
-		if (dict_find(&reader->ids_read, part->ids.at + at, SUMMARY_ID_LENGTH) !=
+	for (size_t at = 0; at < chunk->ids.len; at += METADATA_ID_LENGTH)
+		if (dict_find(&reader->ids_read, chunk->ids.at + at, METADATA_ID_LENGTH) !=
 		    DICT_MISSING)
 			return true;
 	return false;
 }
 
-static void hand_over(void *context, struct part *part)
+static void hand_over(void *context, struct chunk *chunk)
 {
 	struct file_reader *reader = context;
 	const struct source_reader *taker = reader->reader;
-	bool is_wanted = wanted_parts(reader, &part->summary);
+	bool is_wanted = wanted_sections(reader, &chunk->metadata);
 
-	if (is_wanted && !was_read(reader, part)) {
-		for (size_t at = 0; at < part->ids.len; at += SUMMARY_ID_LENGTH)
-			dict_add(&reader->ids_read, part->ids.at + at, SUMMARY_ID_LENGTH);
-		source_outcome_add_host(reader->outcome, part->summary.host,
-					part->summary.spans.len ? vec_last(&part->summary.spans).end
-								: 0);
-		part_move_rows(part, taker->profile, &reader->stacks_read);
-		taker->take_file(taker->context, &part->summary);
+	if (is_wanted && !was_read(reader, chunk)) {
+		for (size_t at = 0; at < chunk->ids.len; at += METADATA_ID_LENGTH)
+			dict_add(&reader->ids_read, chunk->ids.at + at, METADATA_ID_LENGTH);
+		source_outcome_add_host(
+			reader->outcome, chunk->metadata.host,
+			chunk->metadata.spans.len ? vec_last(&chunk->metadata.spans).end : 0);
+		chunk_move_rows(chunk, taker->profile, &reader->stacks_read);
+		taker->on_file(taker->context, &chunk->metadata);
 		profile_clear_rows(taker->profile);
-	} else if (!is_wanted && taker->pass_file &&
-		   selection_has_file(reader->selection, &part->summary)) {
-		taker->pass_file(taker->context, &part->summary);
+	} else if (!is_wanted && taker->on_skipped_file &&
+		   selection_has_file(reader->selection, &chunk->metadata)) {
+		taker->on_skipped_file(taker->context, &chunk->metadata);
 	}
-	part_free(part);
+	chunk_free(chunk);
 }
 
-static void hand_over_streamed(void *context, struct part *part)
+static void hand_over_streamed(void *context, struct chunk *chunk)
 {
 	const struct file_reader *reader = context;
 
-	if (claims_leave_out(&reader->claims, reader->streamed_path, &part->summary))
-		part_free(part);
+	if (claims_leave_out(&reader->claims, reader->streamed_path, &chunk->metadata))
+		chunk_free(chunk);
 	else
-		hand_over(context, part);
+		hand_over(context, chunk);
 }
 
-static void keep_part(void *parts, struct part *part)
+static void keep_chunk(void *chunks, struct chunk *chunk)
 {
-	vec_push((part_vec *)parts, *part);
+	vec_push((chunk_vec *)chunks, *chunk);
 }
 
 /* A file with no minute in its name may be a bundle of any length, so it is not held whole. */
-static bool is_streamed(const struct piece *piece)
+static bool is_streamed(const struct read_step *step)
 {
-	return piece->files->minute == MINUTE_UNKNOWN;
+	return step->files->minute == MINUTE_UNKNOWN;
 }
 
-static void *load_piece(void *context, size_t number)
+static void *load_step(void *context, size_t number)
 {
 	const struct pass *pass = context;
-	const struct piece *piece = &pass->pieces.at[number];
-	struct loaded_piece *loaded = must_calloc(1, sizeof(*loaded));
-	const struct part_request request = { wanted_parts, pass->reader, keep_part,
-					      &loaded->parts };
+	const struct read_step *step = &pass->steps.at[number];
+	struct loaded_step *loaded = must_calloc(1, sizeof(*loaded));
+	const struct chunk_request request = { wanted_sections, pass->reader, keep_chunk,
+					       &loaded->chunks };
 
-	if (span_length(piece->block))
+	if (span_length(step->block))
 		loaded->error =
-			piece_load_rollup(piece, pass->reader->kind, &loaded->parts) ? 0 : -EINVAL;
-	else if (!is_streamed(piece))
-		loaded->error = parts_read(piece->files, &request, &loaded->problem);
+			step_load_rollup(step, pass->reader->kind, &loaded->chunks) ? 0 : -EINVAL;
+	else if (!is_streamed(step))
+		loaded->error = chunks_read(step->files, &request, &loaded->problem);
 	return loaded;
 }
 
@@ -161,54 +161,54 @@ static void count_files(void *context, size_t count)
 					      reader->file_count);
 }
 
-static void take_piece(void *context, size_t number, void *made)
+static void finish_step(void *context, size_t number, void *made)
 {
 	const struct pass *pass = context;
 	struct file_reader *reader = pass->reader;
-	const struct piece *piece = &pass->pieces.at[number];
-	autofree struct loaded_piece *loaded = made;
+	const struct read_step *step = &pass->steps.at[number];
+	autofree struct loaded_step *loaded = made;
 	bool is_usable = !loaded->error;
 
-	vec_each(part, &loaded->parts)
-		is_usable &= !was_read(reader, part);
-	if (span_length(piece->block) && !is_usable) {
-		part_vec_free(&loaded->parts);
-		read_files(reader, piece->files, piece->file_count, span_length(piece->block) - 1);
+	vec_each(chunk, &loaded->chunks)
+		is_usable &= !was_read(reader, chunk);
+	if (span_length(step->block) && !is_usable) {
+		chunk_vec_free(&loaded->chunks);
+		read_files(reader, step->files, step->file_count, span_length(step->block) - 1);
 		return;
 	}
-	reader->streamed_path = piece->files->path;
-	if (is_streamed(piece))
-		loaded->error = parts_read(
-			piece->files,
-			&(struct part_request){ wanted_parts, reader, hand_over_streamed, reader },
-			&loaded->problem);
-	vec_each(part, &loaded->parts)
-		hand_over(reader, part);
-	vec_free(&loaded->parts);
+	reader->streamed_path = step->files->path;
+	if (is_streamed(step))
+		loaded->error = chunks_read(step->files,
+					    &(struct chunk_request){ wanted_sections, reader,
+								     hand_over_streamed, reader },
+					    &loaded->problem);
+	vec_each(chunk, &loaded->chunks)
+		hand_over(reader, chunk);
+	vec_free(&loaded->chunks);
 	if (loaded->problem)
 		vec_push(&reader->outcome->problems, loaded->problem);
 	else if (loaded->error)
-		read_finished_form(reader, piece->files->minute);
+		read_finished_form(reader, step->files->minute);
 	else
-		reader->outcome->files_read += piece->file_count;
-	count_files(reader, piece->file_count);
+		reader->outcome->files_read += step->file_count;
+	count_files(reader, step->file_count);
 }
 
-static bool is_missing(const struct file_reader *reader, const struct piece *piece)
+static bool is_missing(const struct file_reader *reader, const struct read_step *step)
 {
-	return span_length(piece->block) && !rollup_cache_has(&piece->name, reader->kind);
+	return span_length(step->block) && !rollup_cache_has(&step->name, reader->kind);
 }
 
-static piece_vec plan(const struct file_reader *reader, const struct archive_file *files,
+static read_plan plan(const struct file_reader *reader, const struct archive_file *files,
 		      size_t count, int64_t longest_block)
 {
 	/* A block that has not ended would get a new rollup each minute. */
 	struct time_span past = span_overlap(reader->selection->span,
 					     (struct time_span){ 0, clock_read(CLOCK_REALTIME) });
 
-	return pieces_plan(
+	return plan_reads(
 		files, count,
-		(struct piece_rules){ past, reader->kind, reader->resolution, longest_block });
+		(struct plan_rules){ past, reader->kind, reader->resolution, longest_block });
 }
 
 /*
@@ -216,61 +216,63 @@ static piece_vec plan(const struct file_reader *reader, const struct archive_fil
  * to keep the cores busy. Single minutes get one only from a reader that goes through time,
  * which is likely to come back. False if the piece must be read in smaller ones.
  */
-static bool prepare_rollup(struct file_reader *reader, const struct piece *piece, size_t missing)
+static bool prepare_rollup(struct file_reader *reader, const struct read_step *step, size_t missing)
 {
 	size_t done = reader->files_done;
 
-	if ((span_length(piece->block) == MINUTE && reader->resolution >= DAY) ||
-	    !rollup_cache_can_save(&piece->name))
+	if ((span_length(step->block) == MINUTE && reader->resolution >= DAY) ||
+	    !rollup_cache_can_save(&step->name))
 		return false;
 	reader->has_made_rollups = true;
-	if (span_length(piece->block) == MINUTE ||
-	    (span_length(piece->block) <= HOUR && missing >= parallel_width()))
+	if (span_length(step->block) == MINUTE ||
+	    (span_length(step->block) <= HOUR && missing >= parallel_width()))
 		return true;
 
-	bool is_made = piece_make_large_rollups(piece, count_files, reader);
+	bool is_made = step_make_large_rollups(step, count_files, reader);
 
 	reader->files_done = is_made ? reader->files_done : done;
 	return is_made;
 }
 
-static void add_pieces(struct pass *pass, const piece_vec *planned)
+static void add_steps(struct pass *pass, const read_plan *planned)
 {
 	struct file_reader *reader = pass->reader;
 	size_t missing = 0;
 
-	vec_each(piece, planned)
-		missing += span_length(piece->block) > MINUTE && is_missing(reader, piece);
-	vec_each(piece, planned) {
-		if (!is_missing(reader, piece) || prepare_rollup(reader, piece, missing)) {
-			vec_push(&pass->pieces, *piece);
+	vec_each(step, planned)
+		missing += span_length(step->block) > MINUTE && is_missing(reader, step);
+	vec_each(step, planned) {
+		if (!is_missing(reader, step) || prepare_rollup(reader, step, missing)) {
+			vec_push(&pass->steps, *step);
 			continue;
 		}
 
-		autovec piece_vec smaller = plan(reader, piece->files, piece->file_count,
-						 span_length(piece->block) - 1);
+		autovec read_plan smaller =
+			plan(reader, step->files, step->file_count, span_length(step->block) - 1);
 
-		add_pieces(pass, &smaller);
+		add_steps(pass, &smaller);
 	}
 }
 
 static void read_files(struct file_reader *reader, const struct archive_file *files, size_t count,
 		       int64_t longest_block)
 {
-	autovec piece_vec planned = plan(reader, files, count, longest_block);
+	autovec read_plan planned = plan(reader, files, count, longest_block);
 	struct pass pass = { reader };
 
-	add_pieces(&pass, &planned);
-	parallel_run(&(struct parallel_work){ pass.pieces.len, load_piece, take_piece, &pass });
-	vec_free(&pass.pieces);
+	add_steps(&pass, &planned);
+	parallel_run(&(struct parallel_work){ pass.steps.len, load_step, finish_step, &pass });
+	vec_free(&pass.steps);
 }
 
-static bool can_use_rollups(const struct selection *selection, const struct grain *grain)
+static bool can_use_rollups(const struct selection *selection,
+			    const struct aggregation *aggregation)
 {
-	uint64_t vitals_kept = source_can_use_outlines(selection, grain) ? STEAL_VITAL : 0;
+	uint64_t vitals_kept =
+		source_can_use_coarse_stacks(selection, aggregation) ? STEAL_VITAL : 0;
 
-	return rollup_cache_is_on() && source_can_use_rollups(selection, grain) &&
-	       !(grain->vitals & ~vitals_kept) && !grain_keeps(grain, DETAIL_SPINNERS);
+	return rollup_cache_is_on() && source_can_use_rollups(selection, aggregation) &&
+	       !(aggregation->vitals & ~vitals_kept) && !groups_by(aggregation, DIM_SPINNERS);
 }
 
 static void keep_selected(const struct selection *selection, struct claims *claims)
@@ -278,10 +280,10 @@ static void keep_selected(const struct selection *selection, struct claims *clai
 	size_t kept = 0;
 
 	vec_each(claim, &claims->all) {
-		if (selection_has_file(selection, &claim->summary))
+		if (selection_has_file(selection, &claim->metadata))
 			claims->all.at[kept++] = *claim;
 		else
-			summary_free(&claim->summary);
+			metadata_free(&claim->metadata);
 	}
 	claims->all.len = kept;
 }
@@ -300,7 +302,7 @@ static void settle_bundles(struct file_reader *reader, const catalog *files)
 	for (size_t i = 0; i < unnamed; i++)
 		claims_add_file(&reader->claims, &files->at[i]);
 	vec_each(claim, &reader->claims.all)
-		profile_intern(&minutes, claim->summary.minute);
+		profile_intern(&minutes, claim->metadata.minute);
 	vec_each(file, files)
 		if (dict_find(&minutes, &file->minute, sizeof(file->minute)) != DICT_MISSING)
 			claims_add_file(&reader->claims, file);
@@ -317,13 +319,14 @@ static void settle_bundles(struct file_reader *reader, const catalog *files)
 static void read_archives(const struct selection *selection,
 			  const struct source_reader *source_reader, struct source_outcome *outcome)
 {
-	const struct grain *grain = &source_reader->grain;
+	const struct aggregation *aggregation = &source_reader->aggregation;
 	struct file_reader reader = {
 		selection,
 		source_reader,
 		outcome,
-		.kind = source_can_use_outlines(selection, grain) ? ROLLUP_OUTLINE : ROLLUP_STACKS,
-		.resolution = can_use_rollups(selection, grain) ? grain->period : 0,
+		.kind = source_can_use_coarse_stacks(selection, aggregation) ? ROLLUP_COARSE
+									     : ROLLUP_STACKS,
+		.resolution = can_use_rollups(selection, aggregation) ? aggregation->period : 0,
 	};
 	CLEANUP(catalog_free) catalog files = {};
 

@@ -8,6 +8,6 @@
 void source_list_files(const struct selection *selection, struct time_span span, catalog *files,
 		       name_vec *problems);
 
-void files_find_newest(const struct selection *selection, struct summary *summary);
+void files_find_newest(const struct selection *selection, struct metadata *metadata);
 bool files_are_growing(const struct selection *selection);
 struct time_span files_extent(const struct selection *selection, struct time_span near);

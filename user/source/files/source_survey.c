@@ -1,25 +1,25 @@
-/* What archives on disk hold, by their summaries alone. */
+/* What archives on disk hold, by their metadata alone. */
 #include "base/clock.h"
 #include "source/files/source_files.h"
-#include "store/archive/part.h"
+#include "store/archive/chunk.h"
 
-/* Reads summaries alone, and shows each to `look`. */
+/* Reads metadata alone, and shows each to `look`. */
 struct survey {
-	void (*look)(struct survey *survey, const struct summary *summary);
+	void (*look)(struct survey *survey, const struct metadata *metadata);
 	const struct selection *selection;
-	struct summary *newest;
+	struct metadata *newest;
 	struct time_span extent;
 };
 
-static unsigned want_nothing(const void *context, const struct summary *summary)
+static unsigned want_nothing(const void *context, const struct metadata *metadata)
 {
 	return 0;
 }
 
-static void show_summary(void *context, struct part *part)
+static void show_metadata(void *context, struct chunk *chunk)
 {
-	((struct survey *)context)->look(context, &part->summary);
-	part_free(part);
+	((struct survey *)context)->look(context, &chunk->metadata);
+	chunk_free(chunk);
 }
 
 /* False if the file has a problem. */
@@ -27,38 +27,38 @@ static bool survey_file(struct survey *survey, const struct archive_file *file)
 {
 	autofree char *problem_told = NULL;
 
-	parts_read(file, &(struct part_request){ want_nothing, NULL, show_summary, survey },
-		   &problem_told);
+	chunks_read(file, &(struct chunk_request){ want_nothing, NULL, show_metadata, survey },
+		    &problem_told);
 	return !problem_told;
 }
 
-static void look_for_event(struct survey *survey, const struct summary *summary)
+static void look_for_event(struct survey *survey, const struct metadata *metadata)
 {
 	const struct selection *selection = survey->selection;
 
-	if (!selection_has_file(selection, summary) ||
-	    (!selection_means_event(selection, summary) &&
+	if (!selection_has_file(selection, metadata) ||
+	    (!selection_means_event(selection, metadata) &&
 	     (selection->event || survey->newest->slice_ns)))
 		return;
-	summary_free(survey->newest);
-	summary_merge(survey->newest, summary);
+	metadata_free(survey->newest);
+	metadata_merge(survey->newest, metadata);
 }
 
-void files_find_newest(const struct selection *selection, struct summary *summary)
+void files_find_newest(const struct selection *selection, struct metadata *metadata)
 {
-	struct survey survey = { look_for_event, selection, summary };
+	struct survey survey = { look_for_event, selection, metadata };
 	CLEANUP(catalog_free) catalog files = {};
 	CLEANUP(name_vec_free) name_vec problems_told = {};
 
 	source_list_files(selection, selection->span, &files, &problems_told);
-	for (size_t i = files.len; i-- && !summary->slice_ns;)
+	for (size_t i = files.len; i-- && !metadata->slice_ns;)
 		if (selection->event || !files.at[i].event_folder)
 			survey_file(&survey, &files.at[i]);
 }
 
-static void widen_extent(struct survey *survey, const struct summary *summary)
+static void widen_extent(struct survey *survey, const struct metadata *metadata)
 {
-	vec_each(span, &summary->spans)
+	vec_each(span, &metadata->spans)
 		survey->extent = span_around(survey->extent, *span);
 }
 

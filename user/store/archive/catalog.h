@@ -1,7 +1,7 @@
 /* Finds an archive's files. Their names say which minute they hold, so none is opened. */
 #pragma once
 
-#include "model/summary.h"
+#include "model/metadata.h"
 
 #define MINUTE_UNKNOWN (-1)
 

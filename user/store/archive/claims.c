@@ -5,7 +5,7 @@
 
 struct claim_key {
 	const char *place;
-	char id[SUMMARY_ID_LENGTH];
+	char id[METADATA_ID_LENGTH];
 };
 
 struct gatherer {
@@ -17,41 +17,41 @@ struct gatherer {
 void claims_free(struct claims *claims)
 {
 	vec_each(claim, &claims->all)
-		summary_free(&claim->summary);
+		metadata_free(&claim->metadata);
 	vec_free(&claims->all);
 	dict_free(&claims->left_out);
 }
 
 bool file_is_bundle(const char *path)
 {
-	CLEANUP(summary_free) struct summary first = {};
+	CLEANUP(metadata_free) struct metadata first = {};
 
-	return part_peek(path, &first) && first.bundle;
+	return chunk_peek(path, &first) && first.bundle;
 }
 
-static struct claim claim_in_bundle(const char *place, struct summary summary)
+static struct claim claim_in_bundle(const char *place, struct metadata metadata)
 {
-	return (struct claim){ summary, place,
-			       streq(summary.id, summary.source_id) ? CLAIM_WHOLE : CLAIM_CUT,
-			       !*summary.source_id };
+	return (struct claim){ metadata, place,
+			       streq(metadata.id, metadata.source_id) ? CLAIM_WHOLE : CLAIM_CUT,
+			       !*metadata.source_id };
 }
 
-static unsigned want_nothing(const void *context, const struct summary *summary)
+static unsigned want_nothing(const void *context, const struct metadata *metadata)
 {
 	return 0;
 }
 
-static void take_summary(void *context, struct part *part)
+static void take_metadata(void *context, struct chunk *chunk)
 {
 	const struct gatherer *gatherer = context;
 	const struct archive_file *file = gatherer->file;
-	struct claim claim = { part->summary, file->path,
+	struct claim claim = { chunk->metadata, file->path,
 			       file->minute == MINUTE_UNKNOWN ? CLAIM_WHOLE : CLAIM_ARCHIVED };
 
 	vec_push(&gatherer->claims->all,
-		 gatherer->is_bundle ? claim_in_bundle(file->path, part->summary) : claim);
-	part->summary = (struct summary){};
-	part_free(part);
+		 gatherer->is_bundle ? claim_in_bundle(file->path, chunk->metadata) : claim);
+	chunk->metadata = (struct metadata){};
+	chunk_free(chunk);
 }
 
 void claims_add_file(struct claims *claims, const struct archive_file *file)
@@ -59,23 +59,24 @@ void claims_add_file(struct claims *claims, const struct archive_file *file)
 	struct gatherer gatherer = { claims, file, file_is_bundle(file->path) };
 	autofree char *problem = NULL;
 
-	parts_read(file, &(struct part_request){ want_nothing, NULL, take_summary, &gatherer },
-		   &problem);
+	chunks_read(file, &(struct chunk_request){ want_nothing, NULL, take_metadata, &gatherer },
+		    &problem);
 }
 
-void claims_add_fixed(struct claims *claims, const char *place, struct summary summary)
+void claims_add_fixed(struct claims *claims, const char *place, struct metadata metadata)
 {
-	vec_push(&claims->all, claim_in_bundle(place, summary));
+	vec_push(&claims->all, claim_in_bundle(place, metadata));
 	vec_last(&claims->all).is_fixed = true;
 }
 
 static struct time_span time_of(const struct claim *claim)
 {
-	const struct summary *summary = &claim->summary;
+	const struct metadata *metadata = &claim->metadata;
 
-	return summary->spans.len ? (struct time_span){ summary->spans.at->start,
-							vec_last(&summary->spans).end }
-				  : (struct time_span){ summary->minute, summary->minute + MINUTE };
+	return metadata->spans.len
+		       ? (struct time_span){ metadata->spans.at->start,
+					     vec_last(&metadata->spans).end }
+		       : (struct time_span){ metadata->minute, metadata->minute + MINUTE };
 }
 
 static bool overlap(const struct claim *a, const struct claim *b)
@@ -83,14 +84,14 @@ static bool overlap(const struct claim *a, const struct claim *b)
 	return span_length(span_overlap(time_of(a), time_of(b)));
 }
 
-static const char *source_of(const struct summary *summary)
+static const char *source_of(const struct metadata *metadata)
 {
-	return *summary->source_id ? summary->source_id : summary->id;
+	return *metadata->source_id ? metadata->source_id : metadata->id;
 }
 
 static bool are_versions(const struct claim *a, const struct claim *b)
 {
-	const struct summary *left = &a->summary, *right = &b->summary;
+	const struct metadata *left = &a->metadata, *right = &b->metadata;
 
 	if (a->place == b->place || !streq(left->event, right->event))
 		return false;
@@ -108,15 +109,15 @@ static bool holds_all_of(const struct claim *a, const struct claim *b)
 	if (a->kind < b->kind || b->kind == CLAIM_ARCHIVED)
 		return false;
 	return a->kind == CLAIM_ARCHIVED ||
-	       ((a->kind == CLAIM_WHOLE || streq(a->summary.id, b->summary.id)) &&
+	       ((a->kind == CLAIM_WHOLE || streq(a->metadata.id, b->metadata.id)) &&
 		time_of(a).start <= time_of(b).start && time_of(a).end >= time_of(b).end);
 }
 
-static struct claim_key key_of(const char *place, const struct summary *summary)
+static struct claim_key key_of(const char *place, const struct metadata *metadata)
 {
 	struct claim_key key = { place };
 
-	memcpy(key.id, summary->id, sizeof(key.id));
+	memcpy(key.id, metadata->id, sizeof(key.id));
 	return key;
 }
 
@@ -127,7 +128,7 @@ static void choose_in_minute(struct claims *claims, struct claim *first, struct 
 			claim->is_left_out |= !other->is_left_out && are_versions(other, claim) &&
 					      holds_all_of(other, claim);
 
-		struct claim_key key = key_of(claim->place, &claim->summary);
+		struct claim_key key = key_of(claim->place, &claim->metadata);
 
 		if (claim->is_left_out)
 			profile_intern(&claims->left_out, key);
@@ -143,14 +144,14 @@ static char *find_conflict(const struct claim *first, const struct claim *end)
 				return must_asprintf(
 					"%s and %s hold different parts of the minute "
 					"of %s, and their sum would count some of it twice",
-					a->place, b->place, time_text(a->summary.minute).text);
+					a->place, b->place, time_text(a->metadata.minute).text);
 	return NULL;
 }
 
 static int compare_minutes(const void *a, const void *b, void *context)
 {
-	return COMPARE(((const struct claim *)a)->summary.minute,
-		       ((const struct claim *)b)->summary.minute);
+	return COMPARE(((const struct claim *)a)->metadata.minute,
+		       ((const struct claim *)b)->metadata.minute);
 }
 
 char *claims_settle(struct claims *claims)
@@ -162,7 +163,7 @@ char *claims_settle(struct claims *claims)
 		struct claim *all = claims->all.at;
 
 		while (end < claims->all.len &&
-		       all[end].summary.minute == all[first].summary.minute)
+		       all[end].metadata.minute == all[first].metadata.minute)
 			end++;
 		choose_in_minute(claims, all + first, all + end);
 		conflict = find_conflict(all + first, all + end);
@@ -170,9 +171,10 @@ char *claims_settle(struct claims *claims)
 	return conflict;
 }
 
-bool claims_leave_out(const struct claims *claims, const char *place, const struct summary *summary)
+bool claims_leave_out(const struct claims *claims, const char *place,
+		      const struct metadata *metadata)
 {
-	struct claim_key key = key_of(place, summary);
+	struct claim_key key = key_of(place, metadata);
 
 	return dict_find(&claims->left_out, &key, sizeof(key)) != DICT_MISSING;
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "store/archive/part.h"
+#include "store/archive/chunk.h"
 
 enum claim_kind {
 	CLAIM_CUT,
@@ -14,7 +14,7 @@ enum claim_kind {
 
 /* One version of a minute. */
 struct claim {
-	struct summary summary;
+	struct metadata metadata;
 	const char *place; /* its file's path, or a server; compared by address */
 	enum claim_kind kind;
 	bool lacks_source; /* it is from a bundle that does not name its minutes' sources */
@@ -34,8 +34,8 @@ bool file_is_bundle(const char *path);
 /* Adds the parts of a file. One that cannot be read is left to its reader to tell of. */
 void claims_add_file(struct claims *claims, const struct archive_file *file);
 
-/* Takes the summary of a bundle's minute that a server already has. */
-void claims_add_fixed(struct claims *claims, const char *place, struct summary summary);
+/* Takes the metadata of a bundle's minute that a server already has. */
+void claims_add_fixed(struct claims *claims, const char *place, struct metadata metadata);
 
 /*
  * Leaves out each version that another holds all of. Returns NULL, or a sentence about two that
@@ -44,4 +44,4 @@ void claims_add_fixed(struct claims *claims, const char *place, struct summary s
 char *claims_settle(struct claims *claims);
 
 bool claims_leave_out(const struct claims *claims, const char *place,
-		      const struct summary *summary);
+		      const struct metadata *metadata);

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/clock.h"
-#include "model/summary.h"
+#include "model/metadata.h"
 
 /* A gap of this length always counts in full. */
 #define USUAL_GAP (2 * MINUTE)

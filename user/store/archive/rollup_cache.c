@@ -76,7 +76,7 @@ bool rollup_name_of(const struct archive_file *files, size_t count, struct time_
 static char *file_name(const struct rollup_name *name, enum rollup_kind kind)
 {
 	return must_asprintf("%s%s" ROLLUP_SUFFIX, name->text,
-			     kind == ROLLUP_OUTLINE ? ".outline" : "");
+			     kind == ROLLUP_COARSE ? ".outline" : "");
 }
 
 /* Returns a descriptor at the start of the frame, or -1. */
@@ -113,18 +113,18 @@ static bool unpack(int file, struct buf *bytes)
 	       ZSTD_decompress(buf_extend(bytes, size), size, packed.at, packed.len) == size;
 }
 
-bool rollup_cache_load(const struct rollup_name *name, enum rollup_kind kind, part_vec *parts)
+bool rollup_cache_load(const struct rollup_name *name, enum rollup_kind kind, chunk_vec *chunks)
 {
 	autoclose int file = open_current(name, kind);
 	autobuf struct buf bytes = {};
 
 	if (file < 0)
 		return false;
-	if (unpack(file, &bytes) && rollup_decode(cursor_over(bytes.at, bytes.len), parts)) {
+	if (unpack(file, &bytes) && rollup_decode(cursor_over(bytes.at, bytes.len), chunks)) {
 		futimens(file, NULL);
 		return true;
 	}
-	part_vec_free(parts);
+	chunk_vec_free(chunks);
 	return false;
 }
 
@@ -143,14 +143,14 @@ bool rollup_cache_can_save(const struct rollup_name *name)
 	return takes_rollups(day);
 }
 
-static bool pack(const part_vec *parts, struct buf *packed)
+static bool pack(const chunk_vec *chunks, struct buf *packed)
 {
 	autobuf struct buf bytes = {};
 	ZSTD_CCtx *compressor = ZSTD_createCCtx();
 
 	if (!compressor)
 		return false;
-	rollup_encode(parts, &bytes);
+	rollup_encode(chunks, &bytes);
 	buf_extend(packed, ZSTD_compressBound(bytes.len));
 	ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, ZSTD_LEVEL);
 	ZSTD_CCtx_setParameter(compressor, ZSTD_c_checksumFlag, 1);
@@ -164,7 +164,8 @@ static bool pack(const part_vec *parts, struct buf *packed)
 	return true;
 }
 
-void rollup_cache_save(const struct rollup_name *name, enum rollup_kind kind, const part_vec *parts)
+void rollup_cache_save(const struct rollup_name *name, enum rollup_kind kind,
+		       const chunk_vec *chunks)
 {
 	autofree char *path = file_name(name, kind);
 	/* One that a killed reader leaves behind is swept like a rollup. */
@@ -172,7 +173,7 @@ void rollup_cache_save(const struct rollup_name *name, enum rollup_kind kind, co
 	autoclose int day = open_day(name);
 	autobuf struct buf packed = {};
 
-	if (!takes_rollups(day) || !pack(parts, &packed))
+	if (!takes_rollups(day) || !pack(chunks, &packed))
 		return;
 
 	autoclose int file = openat(day, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);

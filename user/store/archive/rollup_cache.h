@@ -6,12 +6,12 @@
 
 #include <sys/stat.h>
 
-#include "store/archive/part.h"
+#include "store/archive/chunk.h"
 
 /* query/rollup.h says what each keeps. */
 enum rollup_kind {
 	ROLLUP_STACKS,
-	ROLLUP_OUTLINE,
+	ROLLUP_COARSE,
 	ROLLUP_KIND_COUNT,
 };
 
@@ -36,9 +36,9 @@ bool rollup_name_of(const struct archive_file *files, size_t count, struct time_
 bool rollup_cache_has(const struct rollup_name *name, enum rollup_kind kind);
 
 /* False, with no parts, if it is missing, outdated or damaged. */
-bool rollup_cache_load(const struct rollup_name *name, enum rollup_kind kind, part_vec *parts);
+bool rollup_cache_load(const struct rollup_name *name, enum rollup_kind kind, chunk_vec *chunks);
 
 /* Whether this user may write to the folder, and its disk has room. */
 bool rollup_cache_can_save(const struct rollup_name *name);
 void rollup_cache_save(const struct rollup_name *name, enum rollup_kind kind,
-		       const part_vec *parts);
+		       const chunk_vec *chunks);

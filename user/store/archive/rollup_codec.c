@@ -11,35 +11,35 @@ static struct cursor take_bytes(struct cursor *from)
 	return cursor_split(from, cursor_uleb(from));
 }
 
-/* A minute's summary cannot hold a longer span, so the spans follow it. */
-static void encode_summary(const struct summary *summary, struct buf *out)
+/* A minute's metadata cannot hold a longer span, so the spans follow it. */
+static void encode_metadata(const struct metadata *metadata, struct buf *out)
 {
-	struct summary without_spans = *summary;
+	struct metadata without_spans = *metadata;
 
 	without_spans.spans.len = 0;
 
-	autojson json_t *json = summary_to_json(&without_spans);
+	autojson json_t *json = metadata_to_json(&without_spans);
 	autofree char *text = json_dumps(json, JSON_COMPACT);
 
 	add_bytes(out, text, text ? strlen(text) : 0);
-	buf_add_uleb(out, summary->spans.len);
-	vec_each(span, &summary->spans) {
+	buf_add_uleb(out, metadata->spans.len);
+	vec_each(span, &metadata->spans) {
 		buf_add_uleb(out, span->start);
 		buf_add_uleb(out, span->end);
 	}
 }
 
-static bool decode_summary(struct cursor *from, struct summary *summary)
+static bool decode_metadata(struct cursor *from, struct metadata *metadata)
 {
 	struct cursor text = take_bytes(from);
 	autojson json_t *json = json_loadb((const char *)text.at, text.left, 0, NULL);
 
-	if (!summary_from_json(json, summary))
+	if (!metadata_from_json(json, metadata))
 		return false;
 	for (uint64_t count = cursor_uleb(from); count && !from->failed; count--) {
 		int64_t start = (int64_t)cursor_uleb(from);
 
-		vec_push(&summary->spans, (struct time_span){ start, (int64_t)cursor_uleb(from) });
+		vec_push(&metadata->spans, (struct time_span){ start, (int64_t)cursor_uleb(from) });
 	}
 	return true;
 }
@@ -86,9 +86,9 @@ static u32_vec place_stacks(const struct profile *profile)
 	return places;
 }
 
-static void encode_rows(const struct part *part, struct buf *out)
+static void encode_rows(const struct chunk *chunk, struct buf *out)
 {
-	const struct profile *profile = &part->profile;
+	const struct profile *profile = &chunk->profile;
 	autovec VEC(struct row) rows = {};
 	autovec u32_vec places = place_stacks(profile);
 	struct stack last = {};
@@ -108,18 +108,18 @@ static void encode_rows(const struct part *part, struct buf *out)
 		buf_add_uleb(out, (uint64_t)row->task << 1 | row->mixed);
 		buf_add_uleb(out, row->slice);
 		buf_add_uleb(out, row->samples);
-		buf_add_sleb(out, (int64_t)(row->weight - row->samples * part->summary.period));
-		for (size_t i = 0; i < part->summary.counters.len; i++)
+		buf_add_sleb(out, (int64_t)(row->weight - row->samples * chunk->metadata.period));
+		for (size_t i = 0; i < chunk->metadata.counters.len; i++)
 			buf_add_uleb(out, profile_counters(profile, row)[i]);
 		last = stack;
 	}
 }
 
 /* Lists the row's stack, unless it is the last row's, whose depth is given. */
-static bool decode_stack(struct cursor *from, struct part *part, uint64_t *depth)
+static bool decode_stack(struct cursor *from, struct chunk *chunk, uint64_t *depth)
 {
 	uint64_t shared = cursor_uleb(from), more = cursor_uleb(from);
-	u32_vec *frames = &part->listed.frames;
+	u32_vec *frames = &chunk->listed.frames;
 
 	if (shared > *depth || more > from->left || !(shared + more))
 		return false;
@@ -130,38 +130,38 @@ static bool decode_stack(struct cursor *from, struct part *part, uint64_t *depth
 	for (uint32_t *frame = frames->at + frames->len, *end = frame + more; frame < end;
 	     frame++) {
 		*frame = cursor_uleb(from);
-		if (*frame >= dict_count(&part->profile.frames))
+		if (*frame >= dict_count(&chunk->profile.frames))
 			return false;
 	}
 	frames->len += more;
-	stack_list_add(&part->listed, &part->profile, shared, more);
+	stack_list_add(&chunk->listed, &chunk->profile, shared, more);
 	return true;
 }
 
-static bool decode_rows(struct cursor *from, struct part *part)
+static bool decode_rows(struct cursor *from, struct chunk *chunk)
 {
-	struct profile *profile = &part->profile;
+	struct profile *profile = &chunk->profile;
 	struct row row = { .site = profile_intern(&profile->sites, (struct site){}) };
-	uint64_t counters[SUMMARY_MAX_COUNTERS], count = cursor_uleb(from), depth = 0;
+	uint64_t counters[METADATA_MAX_COUNTERS], count = cursor_uleb(from), depth = 0;
 
 	vec_reserve(&profile->rows, MIN(count, from->left));
 	for (; count; count--) {
-		if (!decode_stack(from, part, &depth))
+		if (!decode_stack(from, chunk, &depth))
 			return false;
 
 		uint64_t task = cursor_uleb(from);
 
-		row.stack = part->listed.stacks.len - 1;
+		row.stack = chunk->listed.stacks.len - 1;
 		row.task = task >> 1;
 		row.mixed = task & 1;
 		row.slice = cursor_uleb(from);
 		row.samples = cursor_uleb(from);
-		row.weight = row.samples * part->summary.period + cursor_sleb(from);
-		for (size_t i = 0; i < part->summary.counters.len; i++)
+		row.weight = row.samples * chunk->metadata.period + cursor_sleb(from);
+		for (size_t i = 0; i < chunk->metadata.counters.len; i++)
 			counters[i] = cursor_uleb(from);
 		if (row.task >= dict_count(&profile->tasks))
 			return false;
-		profile_add_row(profile, row, counters, part->summary.counters.len);
+		profile_add_row(profile, row, counters, chunk->metadata.counters.len);
 	}
 	return true;
 }
@@ -206,46 +206,46 @@ static bool has_only_known_numbers(const struct profile *profile)
 	return all;
 }
 
-void rollup_encode(const part_vec *parts, struct buf *out)
+void rollup_encode(const chunk_vec *chunks, struct buf *out)
 {
-	vec_each(part, parts) {
-		encode_summary(&part->summary, out);
-		add_bytes(out, part->ids.at, part->ids.len);
-		encode_dict(&part->profile.strings, out);
-		encode_dict(&part->profile.modules, out);
-		encode_dict(&part->profile.frames, out);
-		encode_dict(&part->profile.tasks, out);
-		encode_rows(part, out);
-		encode_steal(&part->profile.vitals, out);
+	vec_each(chunk, chunks) {
+		encode_metadata(&chunk->metadata, out);
+		add_bytes(out, chunk->ids.at, chunk->ids.len);
+		encode_dict(&chunk->profile.strings, out);
+		encode_dict(&chunk->profile.modules, out);
+		encode_dict(&chunk->profile.frames, out);
+		encode_dict(&chunk->profile.tasks, out);
+		encode_rows(chunk, out);
+		encode_steal(&chunk->profile.vitals, out);
 	}
 }
 
-static bool decode_part(struct cursor *from, struct part *part)
+static bool decode_chunk(struct cursor *from, struct chunk *chunk)
 {
-	struct profile *profile = &part->profile;
+	struct profile *profile = &chunk->profile;
 
-	if (!decode_summary(from, &part->summary))
+	if (!decode_metadata(from, &chunk->metadata))
 		return false;
 
 	struct cursor ids = take_bytes(from);
 
-	if (!ids.left || ids.left % SUMMARY_ID_LENGTH)
+	if (!ids.left || ids.left % METADATA_ID_LENGTH)
 		return false;
-	buf_add(&part->ids, ids.at, ids.left);
+	buf_add(&chunk->ids, ids.at, ids.left);
 	return decode_dict(from, 0, &profile->strings) &&
 	       decode_dict(from, sizeof(struct module), &profile->modules) &&
 	       decode_dict(from, sizeof(struct stack_frame), &profile->frames) &&
 	       decode_dict(from, sizeof(struct task), &profile->tasks) &&
-	       has_only_known_numbers(profile) && decode_rows(from, part) &&
+	       has_only_known_numbers(profile) && decode_rows(from, chunk) &&
 	       decode_steal(from, &profile->vitals);
 }
 
-bool rollup_decode(struct cursor bytes, part_vec *parts)
+bool rollup_decode(struct cursor bytes, chunk_vec *chunks)
 {
 	while (bytes.left) {
-		part_init(vec_grow_to(parts, parts->len));
-		if (!decode_part(&bytes, &vec_last(parts)))
+		chunk_init(vec_grow_to(chunks, chunks->len));
+		if (!decode_chunk(&bytes, &vec_last(chunks)))
 			return false;
 	}
-	return parts->len;
+	return chunks->len;
 }

@@ -4,13 +4,13 @@
  */
 #pragma once
 
-#include "store/archive/part.h"
+#include "store/archive/chunk.h"
 
 /* Raise it when the bytes, or what a rollup sums, change. */
 #define ROLLUP_VERSION 2
 
 /* The parts' rows must have no CPU or site, and their vitals only steal time. */
-void rollup_encode(const part_vec *parts, struct buf *out);
+void rollup_encode(const chunk_vec *chunks, struct buf *out);
 
 /* Free the parts either way. */
-bool rollup_decode(struct cursor bytes, part_vec *parts);
+bool rollup_decode(struct cursor bytes, chunk_vec *chunks);

@@ -26,9 +26,9 @@ struct stream {
 	char *file_name;
 	off_t file_size;
 	int64_t minute;
-	char id[SUMMARY_ID_LENGTH + 1];
+	char id[METADATA_ID_LENGTH + 1];
 	uint64_t seen, stored; /* by the file's segments, as they were written */
-	uint64_t destroyed;    /* samples that no summary has counted as lost yet */
+	uint64_t destroyed;    /* samples that no metadata has counted as lost yet */
 };
 
 struct store {
@@ -92,7 +92,7 @@ static bool file_has_id(int day, const char *name, const char *id)
 
 	struct cursor file = cursor_over(bytes.at, bytes.len);
 
-	return !segment_open(&file, &segment) && streq(segment.summary.id, id);
+	return !segment_open(&file, &segment) && streq(segment.metadata.id, id);
 }
 
 static int rename_without_replacing(int day, const char *from, const char *to)
@@ -103,7 +103,7 @@ static int rename_without_replacing(int day, const char *from, const char *to)
 	return errno == EINVAL && !linkat(day, from, day, to, 0) ? 0 : -errno;
 }
 
-static int publish(struct store *store, int day, const struct summary *summary,
+static int publish(struct store *store, int day, const struct metadata *metadata,
 		   const struct buf *bytes)
 {
 	unlinkat(day, MERGE_NAME, 0);
@@ -115,12 +115,12 @@ static int publish(struct store *store, int day, const struct summary *summary,
 		error = fsync(file) ? -errno : -EEXIST;
 	for (int i = 0; error == -EEXIST && i < MAX_FILES_PER_MINUTE; i++) {
 		autofree char *name = must_asprintf("%s%s%.0d" FINISHED_SUFFIX,
-						    utc_text(summary->minute, MINUTE_FORMAT).text,
+						    utc_text(metadata->minute, MINUTE_FORMAT).text,
 						    i ? "-" : "", i);
 
 		error = rename_without_replacing(day, MERGE_NAME, name);
 		/* A second import, or a crash came before the removal of the open file. */
-		if (error == -EEXIST && file_has_id(day, name, summary->id))
+		if (error == -EEXIST && file_has_id(day, name, metadata->id))
 			error = -EALREADY;
 	}
 	unlinkat(day, MERGE_NAME, 0);
@@ -131,7 +131,7 @@ static int publish(struct store *store, int day, const struct summary *summary,
 }
 
 /* Reads segments up to the first bad one. `rest` is left at that one. */
-static enum segment_status merge_segments(struct cursor *rest, struct summary *summary,
+static enum segment_status merge_segments(struct cursor *rest, struct metadata *metadata,
 					  struct profile *profile)
 {
 	while (rest->left) {
@@ -139,13 +139,14 @@ static enum segment_status merge_segments(struct cursor *rest, struct summary *s
 		struct cursor next = *rest;
 		enum segment_status status = segment_open(&next, &segment);
 
-		if (!status && summary->slice_ns && !summary_continues(summary, &segment.summary))
-			status = SEGMENT_BAD_SUMMARY;
-		if (status || (status = segment_read(&segment, ALL_PARTS, profile)))
+		if (!status && metadata->slice_ns &&
+		    !metadata_continues(metadata, &segment.metadata))
+			status = SEGMENT_BAD_METADATA;
+		if (status || (status = segment_read(&segment, ALL_SECTIONS, profile)))
 			return status;
-		summary_merge(summary, &segment.summary);
+		metadata_merge(metadata, &segment.metadata);
 		/* Where the rate changed, readers must allow for the heaviest samples. */
-		summary->period = MAX(summary->period, segment.summary.period);
+		metadata->period = MAX(metadata->period, segment.metadata.period);
 		*rest = next;
 	}
 	return SEGMENT_OK;
@@ -161,10 +162,10 @@ static void count_destroyed(struct store *store, struct stream *stream, uint64_t
 	stream->stored = stored;
 }
 
-static void add_loss(struct summary *summary, uint64_t samples)
+static void add_loss(struct metadata *metadata, uint64_t samples)
 {
-	summary->seen += samples;
-	summary->lost[LOST_WRITE_FAILED] += samples;
+	metadata->seen += samples;
+	metadata->lost[LOST_WRITE_FAILED] += samples;
 }
 
 /*
@@ -185,7 +186,7 @@ static int read_back(int file, struct buf *bytes)
 static int finish_file(struct store *store, int day, const char *name, int file,
 		       struct stream *stream)
 {
-	CLEANUP(summary_free) struct summary summary = {};
+	CLEANUP(metadata_free) struct metadata metadata = {};
 	CLEANUP(profile_free) struct profile profile;
 	autobuf struct buf bytes = {}, merged = {};
 	int error = stream ? read_back(file, &bytes) : read_all(file, MAX_FRAME_BYTES, &bytes);
@@ -193,7 +194,7 @@ static int finish_file(struct store *store, int day, const char *name, int file,
 
 	profile_init(&profile);
 
-	enum segment_status status = merge_segments(&rest, &summary, &profile);
+	enum segment_status status = merge_segments(&rest, &metadata, &profile);
 
 	if (status == SEGMENT_TOO_NEW || status == SEGMENT_BOMB) {
 		log_warning("%s in %s %s", name, store->home.path, segment_problem(status));
@@ -203,15 +204,15 @@ static int finish_file(struct store *store, int day, const char *name, int file,
 		log_warning("%s in %s %s: its last %zu bytes are dropped", name, store->home.path,
 			    segment_problem(status), rest.left);
 	if (stream && !error) {
-		count_destroyed(store, stream, summary.seen, summary.stored);
-		add_loss(&summary, stream->destroyed);
+		count_destroyed(store, stream, metadata.seen, metadata.stored);
+		add_loss(&metadata, stream->destroyed);
 	}
-	if (summary.slice_ns)
-		error = segment_write(&summary, &profile, FINISHED_LEVEL, &merged)
-				?: publish(store, day, &summary, &merged);
+	if (metadata.slice_ns)
+		error = segment_write(&metadata, &profile, FINISHED_LEVEL, &merged)
+				?: publish(store, day, &metadata, &merged);
 	if (error && error != -EALREADY)
 		return error;
-	if (stream && summary.slice_ns)
+	if (stream && metadata.slice_ns)
 		stream->destroyed = 0;
 	unlinkat(day, name, 0);
 	return 0;
@@ -276,12 +277,12 @@ static int save_if_disturbed(struct store *store, struct stream *stream)
 }
 
 /* NULL for a recording's first event. */
-static char *event_folder_of(const struct summary *summary)
+static char *event_folder_of(const struct metadata *metadata)
 {
-	if (summary_is_primary(summary))
+	if (metadata_is_primary(metadata))
 		return NULL;
 
-	char *name = must_asprintf(EVENT_FOLDER_PREFIX "%s", summary->event);
+	char *name = must_asprintf(EVENT_FOLDER_PREFIX "%s", metadata->event);
 
 	/* An imported event may be spelt as cpu/cycles/. */
 	for (char *slash = name; (slash = strchr(slash, '/'));)
@@ -290,21 +291,21 @@ static char *event_folder_of(const struct summary *summary)
 }
 
 static int start_minute(const struct store *store, struct stream *stream,
-			const struct summary *summary)
+			const struct metadata *metadata)
 {
-	uint8_t id[SUMMARY_ID_LENGTH / 2];
+	uint8_t id[METADATA_ID_LENGTH / 2];
 
 	if (getrandom(id, sizeof(id), GRND_INSECURE) != sizeof(id))
 		return -errno;
 	text_hex(stream->id, id, sizeof(id));
 	free(stream->file_name);
 	stream->file_name = must_asprintf(
-		"%s-%s" OPEN_SUFFIX, utc_text(summary->minute, MINUTE_FORMAT).text, stream->id);
-	stream->minute = summary->minute;
+		"%s-%s" OPEN_SUFFIX, utc_text(metadata->minute, MINUTE_FORMAT).text, stream->id);
+	stream->minute = metadata->minute;
 	stream->file_size = 0;
 	stream->seen = stream->stored = 0;
 	free(stream->event_folder);
-	stream->event_folder = event_folder_of(summary);
+	stream->event_folder = event_folder_of(metadata);
 
 	autoclose int day = open_day(store, stream->minute, stream->event_folder);
 
@@ -312,14 +313,14 @@ static int start_minute(const struct store *store, struct stream *stream,
 	return MIN(stream->file, 0);
 }
 
-static struct stream *stream_of(struct store *store, const struct summary *summary)
+static struct stream *stream_of(struct store *store, const struct metadata *metadata)
 {
 	struct stream added = { .file = -1 };
 
 	vec_each(stream, &store->streams)
-		if (streq(stream->event, summary->event))
+		if (streq(stream->event, metadata->event))
 			return stream;
-	memcpy(added.event, summary->event, sizeof(added.event));
+	memcpy(added.event, metadata->event, sizeof(added.event));
 	vec_push(&store->streams, added);
 	return &vec_last(&store->streams);
 }
@@ -354,24 +355,24 @@ static void recover(struct store *store)
 	}
 }
 
-int store_append(struct store *store, struct summary *summary, const struct segment_body *body)
+int store_append(struct store *store, struct metadata *metadata, const struct segment_body *body)
 {
-	struct stream *stream = stream_of(store, summary);
+	struct stream *stream = stream_of(store, metadata);
 	autobuf struct buf bytes = {};
 	int error = home_restore(&store->home);
 
 	vec_each(each, &store->streams) {
 		error = error ?: save_if_disturbed(store, each);
 		/* An event that has stopped does not wait for its next segment. */
-		if (!error && each->minute < summary->minute)
+		if (!error && each->minute < metadata->minute)
 			error = finish_minute(store, each);
 	}
-	if (!error && (stream->file < 0 || summary->minute != stream->minute))
-		error = finish_minute(store, stream) ?: start_minute(store, stream, summary);
-	add_loss(summary, stream->destroyed);
+	if (!error && (stream->file < 0 || metadata->minute != stream->minute))
+		error = finish_minute(store, stream) ?: start_minute(store, stream, metadata);
+	add_loss(metadata, stream->destroyed);
 	stream->destroyed = 0;
-	memcpy(summary->id, stream->id, sizeof(summary->id));
-	if (error || (error = segment_join(summary, body, OPEN_LEVEL, &bytes)))
+	memcpy(metadata->id, stream->id, sizeof(metadata->id));
+	if (error || (error = segment_join(metadata, body, OPEN_LEVEL, &bytes)))
 		return error;
 	error = write_all(stream->file, bytes.at, bytes.len);
 	if (error) {
@@ -383,19 +384,20 @@ int store_append(struct store *store, struct summary *summary, const struct segm
 	if (store->has_unfinished && !stream->file_size)
 		recover(store);
 	stream->file_size += (off_t)bytes.len;
-	stream->seen += summary->seen;
-	stream->stored += summary->stored;
+	stream->seen += metadata->seen;
+	stream->stored += metadata->stored;
 	return 0;
 }
 
-int store_add_finished(struct store *store, const struct summary *summary, struct profile *profile)
+int store_add_finished(struct store *store, const struct metadata *metadata,
+		       struct profile *profile)
 {
 	autobuf struct buf bytes = {};
-	int error = segment_write(summary, profile, FINISHED_LEVEL, &bytes);
-	autofree char *event_folder = event_folder_of(summary);
-	autoclose int day = error ?: open_day(store, summary->minute, event_folder);
+	int error = segment_write(metadata, profile, FINISHED_LEVEL, &bytes);
+	autofree char *event_folder = event_folder_of(metadata);
+	autoclose int day = error ?: open_day(store, metadata->minute, event_folder);
 
-	return day < 0 ? day : publish(store, day, summary, &bytes);
+	return day < 0 ? day : publish(store, day, metadata, &bytes);
 }
 
 int store_open(const char *path, const struct owner *owner, struct store **store)

@@ -25,13 +25,14 @@ int store_open(const char *path, const struct owner *owner, struct store **store
 int store_folder(const struct store *store);
 
 /*
- * Gives the summary its file's ID, and adds the samples that were destroyed to its losses. On
+ * Gives the metadata its file's ID, and adds the samples that were destroyed to its losses. On
  * failure nothing of this segment is in the archive. The errors include those of home_restore().
  */
-int store_append(struct store *store, struct summary *summary, const struct segment_body *body);
+int store_append(struct store *store, struct metadata *metadata, const struct segment_body *body);
 
-/* Adds a whole minute under the summary's own ID. -EALREADY if the archive has that one. */
-int store_add_finished(struct store *store, const struct summary *summary, struct profile *profile);
+/* Adds a whole minute under the metadata's own ID. -EALREADY if the archive has that one. */
+int store_add_finished(struct store *store, const struct metadata *metadata,
+		       struct profile *profile);
 
 /* Finishes the open file, and frees the store. */
 struct store_totals store_close(struct store *store);

@@ -5,7 +5,7 @@
 /* clang-format off */
 #define ID(name) { name, "UInt64" }
 #define TEXT(name) { name, "String" }
-#define OF_PART { "start", "DateTime" }, { "seconds", "UInt32" }, ID("recorder"), ID("copy")
+#define OF_UPLOAD { "start", "DateTime" }, { "seconds", "UInt32" }, ID("recorder"), ID("copy")
 #define OF_MONTH { "month", "UInt32" }, ID("id")
 #define BY_DAY "MergeTree() PARTITION BY intDiv(toUInt32(start), 86400) "
 /* IDs are looked up a few at a time, so their granules are small. */
@@ -13,13 +13,13 @@
 	"ReplacingMergeTree() PARTITION BY month ORDER BY id SETTINGS index_granularity = 256"
 
 static const struct fleet_column parts[] = {
-	OF_PART, ID("id"), TEXT("host"), { "files", "UInt32" }, { "hits", "UInt64" },
+	OF_UPLOAD, ID("id"), TEXT("host"), { "files", "UInt32" }, { "hits", "UInt64" },
 	{ "points", "UInt64" }, { "has_notes", "UInt8" }, { "spans", "Array(UInt64)" },
 	TEXT("summary"), {},
 };
 
 static const struct fleet_column samples[] = {
-	OF_PART, { "outlined", "UInt8" }, { "time", "UInt64" },
+	OF_UPLOAD, { "outlined", "UInt8" }, { "time", "UInt64" },
 	ID("comm"), ID("outline"), { "work", "UInt8" }, ID("leaf"), ID("stack"), ID("origin"),
 	{ "marked", "UInt8" }, { "pid", "UInt32" }, { "tid", "UInt32" }, { "cpu", "UInt32" },
 	ID("source"), { "line", "UInt32" }, { "address", "UInt64" },
@@ -28,7 +28,7 @@ static const struct fleet_column samples[] = {
 };
 
 static const struct fleet_column vitals[] = {
-	OF_PART, { "outlined", "UInt8" }, TEXT("name"), TEXT("subject"), { "kind", "UInt8" },
+	OF_UPLOAD, { "outlined", "UInt8" }, TEXT("name"), TEXT("subject"), { "kind", "UInt8" },
 	{ "since", "UInt32" }, { "until", "UInt32" }, { "value", "UInt64" }, TEXT("text"), {},
 };
 
@@ -63,7 +63,7 @@ const struct fleet_table fleet_tables[TABLE_COUNT] = {
 	{ "settings", settings, "ReplacingMergeTree(revision) ORDER BY name", "revision" },
 };
 
-const int64_t part_lengths[PART_LEVELS] = { MINUTE, 10 * MINUTE, HOUR, DAY };
+const int64_t upload_lengths[UPLOAD_LEVELS] = { MINUTE, 10 * MINUTE, HOUR, DAY };
 
 uint32_t month_of(int64_t time)
 {

@@ -31,9 +31,9 @@ enum fleet_table_number {
 extern const struct fleet_table fleet_tables[TABLE_COUNT];
 
 /* The lengths of parts, from a minute up. Each divides the next. */
-#define PART_LEVELS 4
+#define UPLOAD_LEVELS 4
 
-extern const int64_t part_lengths[PART_LEVELS];
+extern const int64_t upload_lengths[UPLOAD_LEVELS];
 
 /* 202612, in UTC. */
 uint32_t month_of(int64_t time);

@@ -1,7 +1,7 @@
-/* A bundle is segments in one file. Its first summary says which time it is about. */
+/* A bundle is segments in one file. Its first metadata says which time it is about. */
 #pragma once
 
-#include "model/summary.h"
+#include "model/metadata.h"
 
 struct bundle_times {
 	struct time_span selected;

@@ -16,7 +16,7 @@ struct placed_name {
 
 /* The vectors map the file's numbers to the profile's. */
 struct decoder {
-	const struct summary *summary;
+	const struct metadata *metadata;
 	struct profile *profile;
 	struct cursor *columns;
 	u32_vec strings, modules, sites, tasks;
@@ -179,17 +179,17 @@ static void read_task_and_site(struct decoder *decoder, struct row *row)
 /* Returns the total weight of the line's rows. */
 static uint64_t read_rows(struct decoder *decoder, uint32_t stack)
 {
-	const struct summary *summary = decoder->summary;
+	const struct metadata *metadata = decoder->metadata;
 	struct cursor *columns = decoder->columns;
 	uint64_t count = cursor_uleb(&columns[COLUMN_LINE_ROWS]), slice = 0, weight = 0;
 
 	decoder->failed |= count > columns[COLUMN_ROW_SLICE].left;
 	for (; count && !decoder->failed; count--) {
-		uint64_t counters[SUMMARY_MAX_COUNTERS];
+		uint64_t counters[METADATA_MAX_COUNTERS];
 		struct row row = { .stack = stack };
 
 		row.slice = slice += cursor_uleb(&columns[COLUMN_ROW_SLICE]);
-		decoder->failed |= slice >= (uint64_t)(MINUTE / summary->slice_ns);
+		decoder->failed |= slice >= (uint64_t)(MINUTE / metadata->slice_ns);
 		if (decoder->failed)
 			break;
 		read_task_and_site(decoder, &row);
@@ -197,10 +197,10 @@ static uint64_t read_rows(struct decoder *decoder, uint32_t stack)
 		row.mixed = cursor_uleb(&columns[COLUMN_ROW_MIXED]);
 		row.samples = cursor_uleb(&columns[COLUMN_ROW_SAMPLES]);
 		row.weight =
-			row.samples * summary->period + cursor_sleb(&columns[COLUMN_ROW_WEIGHT]);
-		for (size_t i = 0; i < summary->counters.len; i++)
+			row.samples * metadata->period + cursor_sleb(&columns[COLUMN_ROW_WEIGHT]);
+		for (size_t i = 0; i < metadata->counters.len; i++)
 			counters[i] = cursor_uleb(&columns[COLUMN_ROW_FIRST_COUNTER + i]);
-		profile_add_row(decoder->profile, row, counters, summary->counters.len);
+		profile_add_row(decoder->profile, row, counters, metadata->counters.len);
 		decoder->samples += row.samples;
 		weight += row.weight;
 	}
@@ -224,10 +224,10 @@ static bool read_line(struct decoder *decoder, struct cursor *text)
 	       !memcmp(expected, space, end - space);
 }
 
-bool columns_decode(const struct summary *summary, struct cursor text,
+bool columns_decode(const struct metadata *metadata, struct cursor text,
 		    struct cursor columns[COLUMN_COUNT], struct profile *profile)
 {
-	struct decoder decoder = { .summary = summary, .profile = profile, .columns = columns };
+	struct decoder decoder = { .metadata = metadata, .profile = profile, .columns = columns };
 	size_t rows_before = profile->rows.len;
 
 	vec_reserve(&profile->rows, MIN(columns[COLUMN_ROW_SLICE].left, MAX_ROWS_RESERVED));
@@ -239,7 +239,7 @@ bool columns_decode(const struct summary *summary, struct cursor text,
 			decoder.failed = true;
 	for (int i = 0; i < COLUMN_COUNT; i++)
 		decoder.failed |= columns[i].failed;
-	decoder.failed |= decoder.samples != summary->stored || columns[COLUMN_LINE_ROWS].left;
+	decoder.failed |= decoder.samples != metadata->stored || columns[COLUMN_LINE_ROWS].left;
 	if (decoder.failed)
 		profile->rows.len = rows_before;
 

@@ -1,7 +1,7 @@
 #include "store/format/columns.h"
 
 struct encoder {
-	const struct summary *summary;
+	const struct metadata *metadata;
 	struct profile *profile;
 	struct buf *text, *columns;
 	struct dict strings;
@@ -150,7 +150,7 @@ static void sort_and_join_rows(struct encoder *encoder)
 		}
 		last->samples += row->samples;
 		last->weight += row->weight;
-		for (size_t i = 0; i < encoder->summary->counters.len; i++)
+		for (size_t i = 0; i < encoder->metadata->counters.len; i++)
 			counters[last->first_counter + i] += counters[row->first_counter + i];
 	}
 	profile->rows.len = kept;
@@ -180,8 +180,8 @@ static void add_rows(struct encoder *encoder)
 		buf_add_uleb(&columns[COLUMN_ROW_MIXED], row->mixed);
 		buf_add_uleb(&columns[COLUMN_ROW_SAMPLES], row->samples);
 		buf_add_sleb(&columns[COLUMN_ROW_WEIGHT],
-			     (int64_t)(row->weight - row->samples * encoder->summary->period));
-		for (size_t i = 0; i < encoder->summary->counters.len; i++)
+			     (int64_t)(row->weight - row->samples * encoder->metadata->period));
+		for (size_t i = 0; i < encoder->metadata->counters.len; i++)
 			buf_add_uleb(&columns[COLUMN_ROW_FIRST_COUNTER + i],
 				     profile->counter_values.at[row->first_counter + i]);
 		*last_site = site;
@@ -202,11 +202,11 @@ static void add_rows(struct encoder *encoder)
 	}
 }
 
-void columns_encode(const struct summary *summary, struct profile *profile, struct buf *text,
+void columns_encode(const struct metadata *metadata, struct profile *profile, struct buf *text,
 		    struct buf columns[COLUMN_COUNT])
 {
 	struct encoder encoder = {
-		.summary = summary, .profile = profile, .text = text, .columns = columns
+		.metadata = metadata, .profile = profile, .text = text, .columns = columns
 	};
 
 	add_modules(&encoder);

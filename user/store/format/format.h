@@ -20,11 +20,11 @@
 
 /* No frame unpacks to more than this, and no file is larger. */
 #define MAX_FRAME_BYTES (512U << 20)
-#define MAX_SUMMARY_BYTES (16U << 20)
+#define MAX_METADATA_BYTES (16U << 20)
 #define MAX_VITALS_BYTES (64U << 20)
 
 enum frame_content {
-	CONTENT_SUMMARY = 1,
+	CONTENT_METADATA = 1,
 	CONTENT_COLUMNS = 2,
 	CONTENT_VITALS = 3,
 };

@@ -24,7 +24,7 @@ const char *segment_problem(enum segment_status status)
 			"unpacks to more than the format's limit of 512 MiB, or 64 MiB of vitals",
 		[SEGMENT_BOMB] = ("unpacks to hundreds of times its size, and to more than fits "
 				  "under this process's memory limit"),
-		[SEGMENT_BAD_SUMMARY] = "is damaged in its summary",
+		[SEGMENT_BAD_METADATA] = "is damaged in its summary",
 		[SEGMENT_BAD_TEXT] = "is damaged in its stacks",
 		[SEGMENT_BAD_COLUMNS] = "is damaged in its columns",
 		[SEGMENT_BAD_VITALS] = "is damaged in its vitals",
@@ -80,24 +80,24 @@ enum segment_status segment_open(struct cursor *file, struct segment *segment)
 	autobuf struct buf text = {};
 	struct frame_header header;
 	struct cursor packed;
-	enum segment_status status = take_skippable(file, SEGMENT_BAD_SUMMARY, &header, &packed);
+	enum segment_status status = take_skippable(file, SEGMENT_BAD_METADATA, &header, &packed);
 
 	*segment = (struct segment){};
 	if (status)
 		return status;
 	if (header.version > FORMAT_VERSION)
 		return SEGMENT_TOO_NEW;
-	if (header.content != CONTENT_SUMMARY ||
-	    unpack(packed, MAX_SUMMARY_BYTES, SEGMENT_BAD_SUMMARY, &text))
-		return SEGMENT_BAD_SUMMARY;
+	if (header.content != CONTENT_METADATA ||
+	    unpack(packed, MAX_METADATA_BYTES, SEGMENT_BAD_METADATA, &text))
+		return SEGMENT_BAD_METADATA;
 
 	autojson json_t *json = json_loadb(text.at, text.len, 0, NULL);
 	const char *checksum;
 	json_int_t body_bytes;
 
 	if (json_unpack(json, "{ss sI}", "text_checksum", &checksum, "body_bytes", &body_bytes) ||
-	    !summary_from_json(json, &segment->summary))
-		return SEGMENT_BAD_SUMMARY;
+	    !metadata_from_json(json, &segment->metadata))
+		return SEGMENT_BAD_METADATA;
 	segment->text_checksum = strtoull(checksum, NULL, 16);
 	segment->body = cursor_split(file, body_bytes);
 	return segment->body.failed ? SEGMENT_TRUNCATED : SEGMENT_OK;
@@ -153,7 +153,7 @@ static enum segment_status unpack_columns(struct cursor frame, size_t limit,
 	return rest.failed ? damaged : status;
 }
 
-static enum segment_status read_rows(const struct summary *summary, const struct frames *frames,
+static enum segment_status read_rows(const struct metadata *metadata, const struct frames *frames,
 				     struct profile *profile)
 {
 	autobuf struct buf text = {};
@@ -161,7 +161,7 @@ static enum segment_status read_rows(const struct summary *summary, const struct
 
 	return unpack(frames->text, MAX_FRAME_BYTES, SEGMENT_BAD_TEXT, &text) ?:
 	       unpack_columns(frames->columns, MAX_FRAME_BYTES, SEGMENT_BAD_COLUMNS, &set) ?:
-	       columns_decode(summary, cursor_over(text.at, text.len), set.columns, profile) ? SEGMENT_OK : SEGMENT_BAD_COLUMNS;
+	       columns_decode(metadata, cursor_over(text.at, text.len), set.columns, profile) ? SEGMENT_OK : SEGMENT_BAD_COLUMNS;
 }
 
 static enum segment_status read_vitals(int64_t minute, struct cursor frame, struct vitals *vitals)
@@ -173,17 +173,17 @@ static enum segment_status read_vitals(int64_t minute, struct cursor frame, stru
 								     : SEGMENT_BAD_VITALS;
 }
 
-enum segment_status segment_read(const struct segment *segment, unsigned parts,
+enum segment_status segment_read(const struct segment *segment, unsigned sections,
 				 struct profile *profile)
 {
 	size_t points_before = profile->vitals.points.len;
 	struct frames frames = {};
 	enum segment_status status = check_frames(segment, &frames);
 
-	if (!status && (parts & PART_VITALS) && frames.vitals.at)
-		status = read_vitals(segment->summary.minute, frames.vitals, &profile->vitals);
-	if (!status && (parts & PART_ROWS))
-		status = read_rows(&segment->summary, &frames, profile);
+	if (!status && (sections & SECTION_VITALS) && frames.vitals.at)
+		status = read_vitals(segment->metadata.minute, frames.vitals, &profile->vitals);
+	if (!status && (sections & SECTION_ROWS))
+		status = read_rows(&segment->metadata, &frames, profile);
 	if (status)
 		profile->vitals.points.len = points_before;
 	return status;

@@ -12,13 +12,13 @@ static void free_compressor(ZSTD_CCtx **compressor)
 }
 
 /* One zstd frame. Each part gets blocks of its own, since their statistics differ. */
-static int compress(const struct buf *parts, size_t count, int level, struct buf *out)
+static int compress(const struct buf *buffers, size_t count, int level, struct buf *out)
 {
 	CLEANUP(free_compressor) ZSTD_CCtx *compressor = ZSTD_createCCtx();
 	size_t size = 0, start = out->len;
 
 	for (size_t i = 0; i < count; i++)
-		size += parts[i].len;
+		size += buffers[i].len;
 	if (!compressor || size > MAX_FRAME_BYTES)
 		return compressor ? -EFBIG : -ENOMEM;
 	ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, level);
@@ -33,7 +33,7 @@ static int compress(const struct buf *parts, size_t count, int level, struct buf
 	ZSTD_CCtx_setPledgedSrcSize(compressor, size);
 
 	for (size_t i = 0; i < count; i++) {
-		ZSTD_inBuffer input = { parts[i].at, parts[i].len, 0 };
+		ZSTD_inBuffer input = { buffers[i].at, buffers[i].len, 0 };
 		size_t unflushed;
 
 		do {
@@ -52,14 +52,14 @@ static int compress(const struct buf *parts, size_t count, int level, struct buf
 	return 0;
 }
 
-static int add_skippable(enum frame_content content, const struct buf *parts, size_t count,
+static int add_skippable(enum frame_content content, const struct buf *buffers, size_t count,
 			 int level, struct buf *out)
 {
 	struct frame_header header = { .magic = SKIPPABLE_MAGIC,
 				       .version = FORMAT_VERSION,
 				       .content = content };
 	autobuf struct buf packed = {};
-	int error = compress(parts, count, level, &packed);
+	int error = compress(buffers, count, level, &packed);
 
 	memcpy(header.tag, FRAME_TAG, sizeof(header.tag));
 	header.size = sizeof(header) - SKIPPABLE_HEADER_SIZE + packed.len;
@@ -73,25 +73,25 @@ static int add_skippable(enum frame_content content, const struct buf *parts, si
 static int add_columns(enum frame_content content, struct buf columns[COLUMN_COUNT], int level,
 		       struct buf *out)
 {
-	struct buf parts[COLUMN_COUNT] = {};
+	struct buf buffers[COLUMN_COUNT] = {};
 	size_t count = 0, size = 0;
 
 	for (int column = 0; column < COLUMN_COUNT; column++) {
 		if (columns[column].len) {
-			buf_add_uleb(&parts[count], column);
-			buf_add_uleb(&parts[count], columns[column].len);
-			buf_add(&parts[count], columns[column].at, columns[column].len);
-			size += parts[count++].len;
+			buf_add_uleb(&buffers[count], column);
+			buf_add_uleb(&buffers[count], columns[column].len);
+			buf_add(&buffers[count], columns[column].at, columns[column].len);
+			size += buffers[count++].len;
 		}
 		free(columns[column].at);
 	}
 
 	int error = content == CONTENT_VITALS && size > MAX_VITALS_BYTES
 			    ? -EFBIG
-			    : add_skippable(content, parts, count, level, out);
+			    : add_skippable(content, buffers, count, level, out);
 
 	while (count)
-		free(parts[--count].at);
+		free(buffers[--count].at);
 	return error;
 }
 
@@ -131,18 +131,18 @@ static json_t *describe_body(const struct segment_body *body)
 			 (json_int_t)body->bytes.len);
 }
 
-int segment_pack(const struct summary *summary, struct profile *profile, int zstd_level,
+int segment_pack(const struct metadata *metadata, struct profile *profile, int zstd_level,
 		 struct segment_body *body)
 {
 	autobuf struct buf text = {}, bytes = {};
 	struct buf columns[COLUMN_COUNT] = {};
 
-	columns_encode(summary, profile, &text, columns);
+	columns_encode(metadata, profile, &text, columns);
 
 	int text_error = compress(&text, 1, zstd_level, &bytes);
 	uint64_t text_checksum = XXH3_64bits(bytes.at, bytes.len);
 	int error = add_columns(CONTENT_COLUMNS, columns, zstd_level, &bytes) ?: text_error ?:
- add_vitals(summary->minute, &profile->vitals, zstd_level, &bytes);
+ add_vitals(metadata->minute, &profile->vitals, zstd_level, &bytes);
 
 	/* A copy has none of the spare room that compressing asks for. */
 	*body = (struct segment_body){ .text_checksum = text_checksum };
@@ -157,10 +157,10 @@ void segment_body_free(struct segment_body *body)
 	vec_free(&body->slices);
 }
 
-int segment_join(const struct summary *summary, const struct segment_body *body, int zstd_level,
+int segment_join(const struct metadata *metadata, const struct segment_body *body, int zstd_level,
 		 struct buf *out)
 {
-	autojson json_t *json = summary_to_json(summary);
+	autojson json_t *json = metadata_to_json(metadata);
 
 	json_object_update_new(json, describe_body(body));
 
@@ -169,18 +169,18 @@ int segment_join(const struct summary *summary, const struct segment_body *body,
 	if (!text)
 		return -ENOMEM;
 
-	int error = add_skippable(CONTENT_SUMMARY, &(struct buf){ text, strlen(text) }, 1,
+	int error = add_skippable(CONTENT_METADATA, &(struct buf){ text, strlen(text) }, 1,
 				  zstd_level, out);
 
 	buf_add(out, body->bytes.at, body->bytes.len);
 	return error;
 }
 
-int segment_write(const struct summary *summary, struct profile *profile, int zstd_level,
+int segment_write(const struct metadata *metadata, struct profile *profile, int zstd_level,
 		  struct buf *out)
 {
 	CLEANUP(segment_body_free) struct segment_body body;
 
-	return segment_pack(summary, profile, zstd_level, &body)
-		       ?: segment_join(summary, &body, zstd_level, out);
+	return segment_pack(metadata, profile, zstd_level, &body)
+		       ?: segment_join(metadata, &body, zstd_level, out);
 }

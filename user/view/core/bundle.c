@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 
-char *bundle_description(const struct summary *first, const struct bundle_times *times)
+char *bundle_description(const struct metadata *first, const struct bundle_times *times)
 {
 	const char *kernel, *arch, *model;
 	json_int_t cpus, memory;

@@ -45,7 +45,7 @@ static void add_losses(const struct coverage *coverage, name_vec *caveats)
 		[LOST_NESTED] = "they came in the middle of another event's sample",
 		[LOST_OTHER] = "of other causes",
 	};
-	const struct summary *minutes = &coverage->minutes;
+	const struct metadata *minutes = &coverage->minutes;
 	double unsampled = coverage_unsampled_share(coverage);
 
 	for (int cause = 0; cause < LOSS_CAUSE_COUNT; cause++)

@@ -5,7 +5,7 @@
 
 #define MAX_NAMES_OF_A_KIND 1000
 
-void archive_print_json(struct time_span extent, const struct summary *newest, bool is_growing,
+void archive_print_json(struct time_span extent, const struct metadata *newest, bool is_growing,
 			int64_t lateness, FILE *out)
 {
 	json_t *json = span_json(extent), *counters = json_array();

@@ -6,7 +6,7 @@
 
 struct counter_view {
 	const struct counter_sums *sums;
-	const struct summary *minutes;
+	const struct metadata *minutes;
 	bool always_has_ipc; /* even where it is n/a throughout */
 };
 

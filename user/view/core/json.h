@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/io.h"
-#include "model/summary.h"
+#include "model/metadata.h"
 
 /* RFC 3339, in UTC. */
 json_t *time_json(int64_t time);

@@ -26,5 +26,5 @@ static inline double lock_report_rate(const struct lock_report *report, struct a
 
 static inline uint64_t waits_lost(const struct waits *waits)
 {
-	return summary_total_lost(&waits->totals.coverage.minutes);
+	return metadata_total_lost(&waits->totals.coverage.minutes);
 }

@@ -71,7 +71,7 @@ static void add_tree(const struct report *report, struct json_stream *rows)
 
 static json_t *quality_json(const struct totals *totals)
 {
-	const struct summary *minutes = &totals->coverage.minutes;
+	const struct metadata *minutes = &totals->coverage.minutes;
 	json_t *lost = json_object(), *incomplete = json_object();
 	autovec cut_vec cuts = totals_cuts(totals);
 

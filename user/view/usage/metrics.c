@@ -44,7 +44,7 @@ static void print_gauge(struct printer *printer, const char *name, double value,
 
 static void print_quality(struct printer *printer, const struct totals *totals)
 {
-	const struct summary *minutes = &totals->coverage.minutes;
+	const struct metadata *minutes = &totals->coverage.minutes;
 	autovec cut_vec cuts = totals_cuts(totals);
 	uint64_t cut = 0;
 
@@ -92,7 +92,7 @@ static void print_cpu_use(struct printer *printer, const struct health *health)
 
 void metrics_print(const struct health *health, FILE *out)
 {
-	const struct summary *newest = &health->newest;
+	const struct metadata *newest = &health->newest;
 	struct own_cost cost = health->totals.coverage.minutes.cost;
 	struct printer printer = { out };
 

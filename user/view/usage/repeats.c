@@ -52,7 +52,7 @@ static void add_measure(struct table *table, const struct measure *measure, bool
 		table_add_cell(table, "%s", "");
 }
 
-void repeats_print_text(const struct repeats *repeats, const struct summary *summary, FILE *out)
+void repeats_print_text(const struct repeats *repeats, const struct metadata *metadata, FILE *out)
 {
 	CLEANUP(table_free) struct table table = {};
 	bool has_spread = repeats->runs > 1;
@@ -72,7 +72,7 @@ void repeats_print_text(const struct repeats *repeats, const struct summary *sum
 		else
 			add_absent(&table, measure->name, NO_TURN);
 	}
-	vec_each(counter, &summary->uncounted)
+	vec_each(counter, &metadata->uncounted)
 		add_absent(&table, counter->name, counter->reason);
 	table_print(&table, out);
 }
@@ -90,7 +90,7 @@ static json_t *measure_json(const struct measure *measure)
 			 "counted_share", counted_share(measure), "values", values);
 }
 
-void repeats_print_json(const struct repeats *repeats, const struct summary *summary, FILE *out)
+void repeats_print_json(const struct repeats *repeats, const struct metadata *metadata, FILE *out)
 {
 	json_t *measures = json_object(), *unavailable = json_object();
 
@@ -100,7 +100,7 @@ void repeats_print_json(const struct repeats *repeats, const struct summary *sum
 		else
 			json_object_set_new(unavailable, measure->name, json_string(NO_TURN));
 	}
-	vec_each(counter, &summary->uncounted)
+	vec_each(counter, &metadata->uncounted)
 		json_object_set_new(unavailable, counter->name, json_string(counter->reason));
 	print_json(json_pack("{sI so so}", "runs", repeats->runs, "measures", measures,
 			     "unavailable", unavailable),

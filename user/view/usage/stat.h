@@ -12,6 +12,6 @@ void usage_print_json(const struct usage_table *usage, size_t limit, FILE *out);
 void vitals_print_text(const struct vital_totals *totals, FILE *out);
 void vitals_print_json(const struct vital_totals *totals, FILE *out);
 
-/* The summary has the counters that were wanted but could not be counted. */
-void repeats_print_text(const struct repeats *repeats, const struct summary *summary, FILE *out);
-void repeats_print_json(const struct repeats *repeats, const struct summary *summary, FILE *out);
+/* The metadata has the counters that were wanted but could not be counted. */
+void repeats_print_text(const struct repeats *repeats, const struct metadata *metadata, FILE *out);
+void repeats_print_json(const struct repeats *repeats, const struct metadata *metadata, FILE *out);

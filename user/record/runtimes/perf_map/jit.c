@@ -180,7 +180,7 @@ static const char *name_at_sample(const struct jit_process *process, uint64_t ad
 {
 	int64_t first_seen =
 		process->first_seen + process->objects->sampler->state->wall_clock_offset;
-	int64_t slice_start = (int64_t)naming->sample->slice * naming->summary->slice_ns;
+	int64_t slice_start = (int64_t)naming->sample->slice * naming->metadata->slice_ns;
 	const char *lasting = name_since(process, address, first_seen),
 		   *latest = name_since(process, address, INT64_MAX);
 
@@ -199,7 +199,7 @@ static void name_code(struct entry *entry, uint64_t address, bool is_leaf, struc
 	naming->hides_callers = !keeps_frame_pointers(&process->state);
 	naming_add(naming, name_at_sample(process, address, naming) ?: "[jit]", FRAME_JIT);
 	if (advice)
-		summary_add_note(naming->summary, process->sighting.pid, advice);
+		metadata_add_note(naming->metadata, process->sighting.pid, advice);
 }
 
 static const struct object_type jit_type = {

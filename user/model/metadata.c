@@ -1,4 +1,4 @@
-#include "model/summary.h"
+#include "model/metadata.h"
 
 #include "base/clock.h"
 #include "base/text.h"
@@ -9,58 +9,59 @@ const char *const loss_cause_names[LOSS_CAUSE_COUNT] = {
 	"map_full", "ring_full", "stack_unknown", "write_failed", "nested", "other",
 };
 
-void summary_free(struct summary *summary)
+void metadata_free(struct metadata *metadata)
 {
-	json_decref(summary->labels);
-	json_decref(summary->facts);
-	json_decref(summary->bundle);
-	vec_free(&summary->spans);
-	vec_free(&summary->events);
-	vec_free(&summary->counters);
-	vec_free(&summary->uncounted);
-	vec_free(&summary->notes);
-	*summary = (struct summary){};
+	json_decref(metadata->labels);
+	json_decref(metadata->facts);
+	json_decref(metadata->bundle);
+	vec_free(&metadata->spans);
+	vec_free(&metadata->events);
+	vec_free(&metadata->counters);
+	vec_free(&metadata->uncounted);
+	vec_free(&metadata->notes);
+	*metadata = (struct metadata){};
 }
 
 #define COPY_SAFELY(field, value) text_escape(field, sizeof(field), value, strlen(value))
 
-bool summary_is_primary(const struct summary *summary)
+bool metadata_is_primary(const struct metadata *metadata)
 {
-	return !summary->events.len || streq(summary->events.at[0].text, summary->event);
+	return !metadata->events.len || streq(metadata->events.at[0].text, metadata->event);
 }
 
-bool summary_samples_all_time(const struct summary *summary)
+bool metadata_samples_all_time(const struct metadata *metadata)
 {
-	return streq(summary->unit, UNIT_OF_TIME) && !strpbrk(strchrnul(summary->event, ':'), "uk");
+	return streq(metadata->unit, UNIT_OF_TIME) &&
+	       !strpbrk(strchrnul(metadata->event, ':'), "uk");
 }
 
-void summary_add_uncounted(struct summary *summary, const char *name, const char *reason)
+void metadata_add_uncounted(struct metadata *metadata, const char *name, const char *reason)
 {
 	struct uncounted uncounted;
 
 	COPY_SAFELY(uncounted.name, name);
 	COPY_SAFELY(uncounted.reason, reason);
-	vec_each(known, &summary->uncounted)
+	vec_each(known, &metadata->uncounted)
 		if (streq(known->name, uncounted.name))
 			return;
-	if (summary->uncounted.len < MAX_NOTES)
-		vec_push(&summary->uncounted, uncounted);
+	if (metadata->uncounted.len < MAX_NOTES)
+		vec_push(&metadata->uncounted, uncounted);
 }
 
-void summary_add_note(struct summary *summary, uint32_t pid, const char *text)
+void metadata_add_note(struct metadata *metadata, uint32_t pid, const char *text)
 {
 	struct note note = { .pid = pid };
 
 	COPY_SAFELY(note.text, text);
-	vec_each(known, &summary->notes)
+	vec_each(known, &metadata->notes)
 		if (known->pid == pid && streq(known->text, note.text))
 			return;
 	/* Notes on hundreds of processes must leave room for those on the host. */
-	if (summary->notes.len < (pid ? MAX_NOTES : 2 * MAX_NOTES))
-		vec_push(&summary->notes, note);
+	if (metadata->notes.len < (pid ? MAX_NOTES : 2 * MAX_NOTES))
+		vec_push(&metadata->notes, note);
 }
 
-static void take_settings(struct summary *into, const struct summary *from)
+static void take_settings(struct metadata *into, const struct metadata *from)
 {
 	memcpy(into->id, from->id, sizeof(into->id));
 	memcpy(into->source_id, from->source_id, sizeof(into->source_id));
@@ -82,13 +83,13 @@ static void take_settings(struct summary *into, const struct summary *from)
 	}
 }
 
-bool summary_continues(const struct summary *summary, const struct summary *next)
+bool metadata_continues(const struct metadata *metadata, const struct metadata *next)
 {
-	return streq(summary->id, next->id) && summary->minute == next->minute &&
-	       summary->slice_ns == next->slice_ns && summary->counters.len == next->counters.len;
+	return streq(metadata->id, next->id) && metadata->minute == next->minute &&
+	       metadata->slice_ns == next->slice_ns && metadata->counters.len == next->counters.len;
 }
 
-void summary_merge(struct summary *into, const struct summary *from)
+void metadata_merge(struct metadata *into, const struct metadata *from)
 {
 	if (!into->slice_ns)
 		take_settings(into, from);
@@ -111,17 +112,17 @@ void summary_merge(struct summary *into, const struct summary *from)
 		into->counters.at[i].running_ns += from->counters.at[i].running_ns;
 	}
 	vec_each(counter, &from->uncounted)
-		summary_add_uncounted(into, counter->name, counter->reason);
+		metadata_add_uncounted(into, counter->name, counter->reason);
 	vec_each(note, &from->notes)
-		summary_add_note(into, note->pid, note->text);
+		metadata_add_note(into, note->pid, note->text);
 }
 
-uint64_t summary_total_lost(const struct summary *summary)
+uint64_t metadata_total_lost(const struct metadata *metadata)
 {
 	uint64_t total = 0;
 
 	for (int cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
-		total += summary->lost[cause];
+		total += metadata->lost[cause];
 	return total;
 }
 
@@ -135,69 +136,69 @@ static void set_text(json_t *object, const char *key, const char *text)
 	json_object_set_new(object, key, json_string(text));
 }
 
-static void add_optional_fields(json_t *json, const struct summary *summary)
+static void add_optional_fields(json_t *json, const struct metadata *metadata)
 {
 	autojson json_t *events = json_array(), *uncounted = json_object();
 
-	vec_each(event, &summary->events)
+	vec_each(event, &metadata->events)
 		json_array_append_new(events, json_string(event->text));
-	vec_each(counter, &summary->uncounted)
+	vec_each(counter, &metadata->uncounted)
 		set_text(uncounted, counter->name, counter->reason);
-	if (summary->events.len)
+	if (metadata->events.len)
 		json_object_set(json, "events", events);
-	if (summary->uncounted.len)
+	if (metadata->uncounted.len)
 		json_object_set(json, "uncounted", uncounted);
-	json_object_set(json, "facts", summary->facts);
-	json_object_set(json, "bundle", summary->bundle);
-	if (*summary->source_id)
-		set_text(json, "source_id", summary->source_id);
-	if (summary->cost.resident_bytes) {
-		set_count(json, "own_cpu_ns", summary->cost.cpu_ns);
-		set_count(json, "own_resident_bytes", summary->cost.resident_bytes);
+	json_object_set(json, "facts", metadata->facts);
+	json_object_set(json, "bundle", metadata->bundle);
+	if (*metadata->source_id)
+		set_text(json, "source_id", metadata->source_id);
+	if (metadata->cost.resident_bytes) {
+		set_count(json, "own_cpu_ns", metadata->cost.cpu_ns);
+		set_count(json, "own_resident_bytes", metadata->cost.resident_bytes);
 	}
-	if (summary->exact_counters)
+	if (metadata->exact_counters)
 		json_object_set_new(json, "exact_counters", json_true());
 }
 
-json_t *summary_to_json(const struct summary *summary)
+json_t *metadata_to_json(const struct metadata *metadata)
 {
 	json_t *spans = json_array(), *lost = json_object();
 	json_t *counters = json_array(), *notes = json_array();
 
-	vec_each(span, &summary->spans)
-		json_array_append_new(spans, json_pack("[II]", span->start - summary->minute,
-						       span->end - summary->minute));
+	vec_each(span, &metadata->spans)
+		json_array_append_new(spans, json_pack("[II]", span->start - metadata->minute,
+						       span->end - metadata->minute));
 	for (int cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
-		if (summary->lost[cause])
-			set_count(lost, loss_cause_names[cause], summary->lost[cause]);
-	vec_each(counter, &summary->counters)
+		if (metadata->lost[cause])
+			set_count(lost, loss_cause_names[cause], metadata->lost[cause]);
+	vec_each(counter, &metadata->counters)
 		json_array_append_new(counters, json_pack("{ss sI sI}", "name", counter->name,
 							  "enabled_ns", counter->enabled_ns,
 							  "running_ns", counter->running_ns));
-	vec_each(note, &summary->notes)
+	vec_each(note, &metadata->notes)
 		json_array_append_new(notes,
 				      json_pack("{si ss}", "pid", note->pid, "text", note->text));
 
 	json_t *json = json_object();
 
-	set_text(json, "id", summary->id);
-	set_text(json, "host", summary->host);
-	set_text(json, "scope", summary->scope);
-	json_object_set(json, "labels", summary->labels);
-	set_text(json, "event", summary->event);
-	set_text(json, "unit", summary->unit);
-	set_count(json, "minute", summary->minute / SECOND);
-	set_count(json, "slice_ns", summary->slice_ns);
-	set_count(json, "period", summary->period);
+	set_text(json, "id", metadata->id);
+	set_text(json, "host", metadata->host);
+	set_text(json, "scope", metadata->scope);
+	json_object_set(json, "labels", metadata->labels);
+	set_text(json, "event", metadata->event);
+	set_text(json, "unit", metadata->unit);
+	set_count(json, "minute", metadata->minute / SECOND);
+	set_count(json, "slice_ns", metadata->slice_ns);
+	set_count(json, "period", metadata->period);
 	json_object_set_new(json, "spans", spans);
-	set_count(json, "seen", summary->seen);
-	set_count(json, "stored", summary->stored);
+	set_count(json, "seen", metadata->seen);
+	set_count(json, "stored", metadata->stored);
 	json_object_set_new(json, "lost", lost);
-	set_count(json, "busy_ns", summary->busy_ns);
-	set_count(json, "sampled_busy_ns", summary->sampled_busy_ns);
+	set_count(json, "busy_ns", metadata->busy_ns);
+	set_count(json, "sampled_busy_ns", metadata->sampled_busy_ns);
 	json_object_set_new(json, "counters", counters);
 	json_object_set_new(json, "notes", notes);
-	add_optional_fields(json, summary);
+	add_optional_fields(json, metadata);
 	return json;
 }
 
@@ -211,7 +212,7 @@ static const char *text_at(json_t *object, const char *key)
 	return json_string_value(json_object_get(object, key)) ?: "";
 }
 
-static void read_losses(json_t *lost, struct summary *summary)
+static void read_losses(json_t *lost, struct metadata *metadata)
 {
 	const char *name;
 	json_t *count;
@@ -221,11 +222,11 @@ static void read_losses(json_t *lost, struct summary *summary)
 
 		while (cause < LOST_OTHER && !streq(name, loss_cause_names[cause]))
 			cause++;
-		summary->lost[cause] += json_integer_value(count);
+		metadata->lost[cause] += json_integer_value(count);
 	}
 }
 
-static bool read_lists(json_t *json, struct summary *summary)
+static bool read_lists(json_t *json, struct metadata *metadata)
 {
 	json_int_t start, end;
 	const char *name;
@@ -236,32 +237,32 @@ static bool read_lists(json_t *json, struct summary *summary)
 		if (json_unpack(item, "[II]", &start, &end) || start < 0 || end < start ||
 		    end > MINUTE)
 			return false;
-		vec_push(&summary->spans,
-			 (struct time_span){ summary->minute + start, summary->minute + end });
+		vec_push(&metadata->spans,
+			 (struct time_span){ metadata->minute + start, metadata->minute + end });
 	}
 	json_array_foreach(json_object_get(json, "counters"), i, item) {
-		struct counter_summary counter = { .enabled_ns = count_at(item, "enabled_ns"),
-						   .running_ns = count_at(item, "running_ns") };
+		struct counter_metadata counter = { .enabled_ns = count_at(item, "enabled_ns"),
+						    .running_ns = count_at(item, "running_ns") };
 
 		COPY_SAFELY(counter.name, text_at(item, "name"));
-		vec_push(&summary->counters, counter);
+		vec_push(&metadata->counters, counter);
 	}
 	json_array_foreach(json_object_get(json, "events"), i, item) {
 		name = json_string_value(item) ?: "";
-		COPY_SAFELY(vec_grow_to(&summary->events, i)->text, name);
+		COPY_SAFELY(vec_grow_to(&metadata->events, i)->text, name);
 	}
 	json_object_foreach(json_object_get(json, "uncounted"), name, item)
-		summary_add_uncounted(summary, name, json_string_value(item) ?: "");
+		metadata_add_uncounted(metadata, name, json_string_value(item) ?: "");
 	json_array_foreach(json_object_get(json, "notes"), i, item)
-		summary_add_note(summary, count_at(item, "pid"), text_at(item, "text"));
-	return summary->counters.len <= SUMMARY_MAX_COUNTERS;
+		metadata_add_note(metadata, count_at(item, "pid"), text_at(item, "text"));
+	return metadata->counters.len <= METADATA_MAX_COUNTERS;
 }
 
-bool summary_from_json(json_t *json, struct summary *summary)
+bool metadata_from_json(json_t *json, struct metadata *metadata)
 {
 	uint64_t minute = count_at(json, "minute");
 
-	*summary = (struct summary){
+	*metadata = (struct metadata){
 		.labels = json_incref(json_object_get(json, "labels")),
 		.facts = json_incref(json_object_get(json, "facts")),
 		.bundle = json_incref(json_object_get(json, "bundle")),
@@ -276,15 +277,15 @@ bool summary_from_json(json_t *json, struct summary *summary)
 	};
 	if (minute % 60 || minute > (INT64_MAX - MINUTE) / SECOND)
 		return false;
-	summary->minute = (int64_t)minute * SECOND;
-	COPY_SAFELY(summary->id, text_at(json, "id"));
-	COPY_SAFELY(summary->source_id, text_at(json, "source_id"));
-	COPY_SAFELY(summary->host, text_at(json, "host"));
-	COPY_SAFELY(summary->scope, text_at(json, "scope"));
-	COPY_SAFELY(summary->event, text_at(json, "event"));
-	COPY_SAFELY(summary->unit, text_at(json, "unit"));
-	read_losses(json_object_get(json, "lost"), summary);
-	return read_lists(json, summary) && strlen(summary->id) == SUMMARY_ID_LENGTH &&
-	       summary->slice_ns >= MILLISECOND && MINUTE % summary->slice_ns == 0 &&
-	       summary->seen == summary->stored + summary_total_lost(summary);
+	metadata->minute = (int64_t)minute * SECOND;
+	COPY_SAFELY(metadata->id, text_at(json, "id"));
+	COPY_SAFELY(metadata->source_id, text_at(json, "source_id"));
+	COPY_SAFELY(metadata->host, text_at(json, "host"));
+	COPY_SAFELY(metadata->scope, text_at(json, "scope"));
+	COPY_SAFELY(metadata->event, text_at(json, "event"));
+	COPY_SAFELY(metadata->unit, text_at(json, "unit"));
+	read_losses(json_object_get(json, "lost"), metadata);
+	return read_lists(json, metadata) && strlen(metadata->id) == METADATA_ID_LENGTH &&
+	       metadata->slice_ns >= MILLISECOND && MINUTE % metadata->slice_ns == 0 &&
+	       metadata->seen == metadata->stored + metadata_total_lost(metadata);
 }

@@ -5,8 +5,8 @@
 
 #include "base/buf.h"
 
-#define SUMMARY_ID_LENGTH 32
-#define SUMMARY_MAX_COUNTERS 16
+#define METADATA_ID_LENGTH 32
+#define METADATA_MAX_COUNTERS 16
 #define EVENT_NAME_SIZE 64
 #define UNIT_NAME_SIZE 16
 #define UNIT_OF_TIME "nanoseconds"
@@ -59,7 +59,7 @@ struct uncounted {
 	char name[EVENT_NAME_SIZE], reason[128];
 };
 
-struct counter_summary {
+struct counter_metadata {
 	char name[EVENT_NAME_SIZE];
 	/* Less running than enabled means that the counter shared its hardware. */
 	uint64_t enabled_ns, running_ns;
@@ -77,9 +77,9 @@ struct own_cost {
 	uint64_t resident_bytes; /* the most at a drain */
 };
 
-struct summary {
-	char id[SUMMARY_ID_LENGTH + 1];
-	char source_id[SUMMARY_ID_LENGTH + 1]; /* in a bundle, the ID of the minute's own file */
+struct metadata {
+	char id[METADATA_ID_LENGTH + 1];
+	char source_id[METADATA_ID_LENGTH + 1]; /* in a bundle, the ID of the minute's own file */
 	char host[260], scope[260];
 	char event[EVENT_NAME_SIZE], unit[UNIT_NAME_SIZE];
 	VEC(struct event_name) events; /* all that were sampled together, if more than one */
@@ -94,31 +94,31 @@ struct summary {
 	/* All CPUs' busy time by the kernel's account, and how much of it the timer saw. */
 	uint64_t busy_ns, sampled_busy_ns;
 	struct own_cost cost;
-	VEC(struct counter_summary) counters;
+	VEC(struct counter_metadata) counters;
 	VEC(struct uncounted) uncounted;
 	bool exact_counters;
 	VEC(struct note) notes;
 };
 
-void summary_free(struct summary *summary);
+void metadata_free(struct metadata *metadata);
 
 /* Whether two segments are parts of one file's minute, and so can be merged. */
-bool summary_continues(const struct summary *summary, const struct summary *next);
+bool metadata_continues(const struct metadata *metadata, const struct metadata *next);
 
 /* Adds the counts, spans and notes of `from`. An empty `into` also takes its settings. */
-void summary_merge(struct summary *into, const struct summary *from);
+void metadata_merge(struct metadata *into, const struct metadata *from);
 
 /* Whether its event is its recording's first, whose files also hold the vitals. */
-bool summary_is_primary(const struct summary *summary);
+bool metadata_is_primary(const struct metadata *metadata);
 
 /* Whether its samples stand for all the CPU time in scope. */
-bool summary_samples_all_time(const struct summary *summary);
+bool metadata_samples_all_time(const struct metadata *metadata);
 
-void summary_add_uncounted(struct summary *summary, const char *name, const char *reason);
-void summary_add_note(struct summary *summary, uint32_t pid, const char *text);
-uint64_t summary_total_lost(const struct summary *summary);
+void metadata_add_uncounted(struct metadata *metadata, const char *name, const char *reason);
+void metadata_add_note(struct metadata *metadata, uint32_t pid, const char *text);
+uint64_t metadata_total_lost(const struct metadata *metadata);
 
-json_t *summary_to_json(const struct summary *summary);
+json_t *metadata_to_json(const struct metadata *metadata);
 
-/* False if a field is missing or out of range. Free the summary either way. */
-bool summary_from_json(json_t *json, struct summary *summary);
+/* False if a field is missing or out of range. Free the metadata either way. */
+bool metadata_from_json(json_t *json, struct metadata *metadata);
