@@ -17,7 +17,7 @@ $(BUILD)/flamelog.1: packaging/manual.sh $(BUILD)/flamelog
 install: $(BUILD)/flamelog $(BUILD)/flamelog.1
 	install -D -m 755 $< $(DESTDIR)$(PREFIX)/bin/flamelog
 	install -D -m 644 -t $(SHARE)/man/man1 $(BUILD)/flamelog.1
-	install -D -m 644 -t $(SHARE)/doc/flamelog README.md
+	install -D -m 644 -t $(SHARE)/doc/flamelog README.md CHANGELOG.md
 	install -D -m 644 -t $(SHARE)/doc/flamelog/docs docs/*
 	install -D -m 644 packaging/completion.bash $(SHARE)/bash-completion/completions/flamelog
 	install -D -m 644 packaging/completion.zsh $(SHARE)/zsh/$(or $(ZSH_FOLDER),site-functions)/_flamelog
