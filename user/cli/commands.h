@@ -1,13 +1,9 @@
 /* The commands. Each takes its own name and arguments, and returns the exit status. */
 #pragma once
 
-#define LOCAL_ARCHIVE "flamelog.data"
-#define SERVICE_ARCHIVE "/var/lib/flamelog"
-#define DEFAULT_FREQUENCY 99
+#include "cli/flags/default_archive.h"
 
-/* $FLAMELOG_DIR, if that is set. */
-const char *default_archive(const char *otherwise);
-const char *default_archive_to_read(void);
+#define DEFAULT_FREQUENCY 99
 
 int command_record(int argc, char **argv);
 int command_report(int argc, char **argv);
@@ -25,3 +21,6 @@ int command_import(int argc, char **argv);
 int command_bundle(int argc, char **argv);
 int command_stat(int argc, char **argv);
 int command_doctor(int argc, char **argv);
+
+/* Returns the titles of the export formats as "a, b or c". The caller frees the text. */
+char *export_format_titles(void);

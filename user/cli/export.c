@@ -1,53 +1,45 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/reading.h"
-#include "exchange/export/csv.h"
-#include "exchange/export/folded_text.h"
-#include "exchange/export/pprof.h"
+#include "exchange/export/table.h"
 
-enum export_format {
-	FORMAT_FOLDED,
-	FORMAT_PPROF,
-	FORMAT_CSV,
-};
-
-static const char *const formats[] = { "folded", "pprof", "csv" };
-
-static enum export_format format_of(const char *path)
+static const struct export_format *format_of_path(const char *path)
 {
-	if (output_has_extension(path, ".pb.gz") || output_has_extension(path, ".pprof"))
-		return FORMAT_PPROF;
-	return output_has_extension(path, ".csv") ? FORMAT_CSV : FORMAT_FOLDED;
+	for (size_t i = 0; i < export_format_count; i++) {
+		const char *const *extensions = export_formats[i]->extensions;
+
+		for (size_t j = 0; j < MAX_FORMAT_EXTENSIONS && extensions[j]; j++)
+			if (output_has_extension(path, extensions[j]))
+				return export_formats[i];
+	}
+	return export_formats[0];
 }
 
-static void write_folded(const struct reading *reading, FILE *out)
+char *export_format_titles(void)
 {
-	autovec folded_vec lines = folded_compute(&reading->totals);
+	autovec string_vec titles = {};
 
-	folded_print(&reading->totals.profile, &lines, out);
-}
-
-/* The first reading gave the columns. Rows can be too many to hold, so a second prints them. */
-static void write_csv(const struct reading *reading, FILE *out)
-{
-	CLEANUP(totals_free) struct totals again;
-	struct csv_printer printer;
-
-	csv_start(&printer, &reading->totals.counter_names, out);
-	totals_compute(&(struct totals_request){ &reading->given.selection, reading->weight,
-						 .observer = &printer.observer },
-		       &again);
+	for (size_t i = 0; i < export_format_count; i++)
+		vec_push(&titles, export_formats[i]->title);
+	return choices_text(titles.at, titles.len);
 }
 
 int command_export(int argc, char **argv)
 {
-	struct choice given = { formats, ARRAY_SIZE(formats) };
+	autofree const char **names = must_calloc(export_format_count, sizeof(*names));
+
+	for (size_t i = 0; i < export_format_count; i++)
+		names[i] = export_formats[i]->name;
+
+	struct choice given = { names, export_format_count };
+	autofree char *choices = choices_text(names, export_format_count);
+	autofree char *format_help =
+		must_asprintf("%s (default: by the file's name, else %s)", choices, names[0]);
 	const char *path = NULL;
 	const struct flag flags[] = {
 		{ "output", 'o', "FILE", flag_text, &path,
 		  "where to write (default: standard output)" },
-		{ "format", 0, "FORMAT", flag_choice, &given,
-		  "folded, pprof or csv (default: by the file's name, else folded)" },
+		{ "format", 0, "FORMAT", flag_choice, &given, format_help },
 		{},
 	};
 	struct usage usage = {
@@ -64,20 +56,24 @@ int command_export(int argc, char **argv)
 	reading_parse(&reading, &usage, argc, argv);
 	labelled_sums_init(&sums);
 
-	enum export_format format = given.was_given ? given.chosen : format_of(path);
+	const struct export_format *format =
+		given.was_given ? export_formats[given.chosen] : format_of_path(path);
 
-	if (format == FORMAT_PPROF && !path && isatty(STDOUT_FILENO))
-		usage_error(&usage, "pprof is not text: give -o FILE, or a pipe");
-	reading.observer = format == FORMAT_PPROF ? &sums.observer : NULL;
+	if (format->is_binary && !path && isatty(STDOUT_FILENO))
+		usage_error(&usage, "%s is not text: give -o FILE, or a pipe", format->name);
+	reading.observer = format->needs_labels ? &sums.observer : NULL;
 
 	FILE *out = reading_load(&reading) ? output_open(path) : NULL;
 
 	if (!out)
 		return EXIT_FAILURE;
-	if (format != FORMAT_PPROF) {
-		(format == FORMAT_CSV ? write_csv : write_folded)(&reading, out);
-	} else if (!pprof_write(&sums, &reading.totals, reading.weight, out)) {
-		log_error("the profile is too large for pprof. Select less");
+
+	const struct export_input input = { &reading.given.selection, reading.weight,
+					    &reading.totals, &sums };
+	const char *problem = format->write(&input, out);
+
+	if (problem) {
+		log_error("%s", problem);
 		return EXIT_FAILURE;
 	}
 	return output_close(out, path);

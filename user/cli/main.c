@@ -12,6 +12,7 @@ static const struct {
 	const char *name;
 	int (*run)(int argc, char **argv);
 	const char *help;
+	char *(*end_of_help)(void); /* Makes the rest of a help line that lists a table. */
 } commands[] = {
 	{ "record", command_record, "sample the CPUs into an archive" },
 	{ "report", command_report,
@@ -27,7 +28,7 @@ static const struct {
 	{ "explain", command_explain, "find what went wrong, when, and whose it was" },
 	{ "serve", command_serve, "serve a web page, a JSON API and Prometheus metrics" },
 	{ "ship", command_ship, "send an archive to a fleet's ClickHouse or Pyroscope" },
-	{ "export", command_export, "write folded stacks, pprof or CSV" },
+	{ "export", command_export, "write ", export_format_titles },
 	{ "import", command_import, "add perf script output or folded stacks to an archive" },
 	{ "bundle", command_bundle, "pack a selection and its context into one file" },
 	{ "doctor", command_doctor,
@@ -39,8 +40,11 @@ static void print_usage(FILE *out)
 	fputs("Usage: flamelog COMMAND [FLAGS]\n\nAn always-on CPU profiler for "
 	      "Linux.\n\nCommands:\n",
 	      out);
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		fprintf(out, "  %-8s %s\n", commands[i].name, commands[i].help);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		autofree char *end = commands[i].end_of_help ? commands[i].end_of_help() : NULL;
+
+		fprintf(out, "  %-8s %s%s\n", commands[i].name, commands[i].help, end ?: "");
+	}
 	fputs("\nEach command has --help.\n", out);
 }
 

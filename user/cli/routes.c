@@ -2,11 +2,11 @@
 
 #include "cli/commands.h"
 #include "cli/reading.h"
+#include "exchange/export/table.h"
 #include "view/core/contents.h"
 #include "view/core/json.h"
 #include "view/usage/metrics.h"
 
-#define TEXT "text/plain; charset=utf-8"
 #define SVG "image/svg+xml"
 #define SIDES "at base new normalize weight"
 
@@ -67,7 +67,7 @@ static int answer_metrics(int argc, char **argv)
 	return EXIT_SUCCESS;
 }
 
-const struct route routes[] = {
+static const struct route fixed_routes[] = {
 	{ "/api/archive", "serve", answer_archive, .takes_no_selection = true },
 	{ "/api/names", "serve", answer_names },
 	{ "/api/span", "report", answer_span, NULL, "since until around window",
@@ -89,12 +89,38 @@ const struct route routes[] = {
 	  "frames color weight title width", "reverse", SVG, "flame.svg" },
 	{ "/download/diff.svg", "diff", command_diff, "--output=- --format=svg",
 	  SIDES " frames title width", "reverse", SVG, "diff.svg" },
-	{ "/download/profile.folded", "export", command_export, "--format=folded", "weight", NULL,
-	  TEXT, "profile.folded" },
-	{ "/download/profile.pb.gz", "export", command_export, "--format=pprof", "weight", NULL,
-	  "application/gzip", "profile.pb.gz", .is_slow = true },
 	{ "/metrics", "serve", answer_metrics,
 	  .content_type = "text/plain; version=0.0.4; charset=utf-8", .is_shared = true,
 	  .takes_no_selection = true },
-	{},
 };
+
+static void add_download(struct routes *routes, const struct export_format *format)
+{
+	char *path = must_asprintf("/download/%s", format->download_name);
+	char *flag = must_asprintf("--format=%s", format->name);
+
+	vec_push(&routes->texts, path);
+	vec_push(&routes->texts, flag);
+	vec_push(&routes->all, (struct route){ path, "export", command_export, flag, "weight", NULL,
+					       format->content_type, format->download_name,
+					       .is_slow = format->needs_labels });
+}
+
+struct routes routes_make(void)
+{
+	struct routes routes = {};
+
+	for (size_t i = 0; i < ARRAY_SIZE(fixed_routes); i++)
+		vec_push(&routes.all, fixed_routes[i]);
+	for (size_t i = 0; i < export_format_count; i++)
+		if (export_formats[i]->download_name && export_formats[i]->content_type)
+			add_download(&routes, export_formats[i]);
+	vec_push(&routes.all, (struct route){});
+	return routes;
+}
+
+void routes_free(struct routes *routes)
+{
+	vec_free(&routes->all);
+	name_vec_free(&routes->texts);
+}

@@ -82,10 +82,11 @@ static void free_options(struct server_options *options)
 
 int command_serve(int argc, char **argv)
 {
+	CLEANUP(routes_free) struct routes routes = routes_make();
 	CLEANUP(free_options)
 	struct server_options options = { .limits = { DEFAULT_WORKERS, DEFAULT_TIME,
 						      DEFAULT_MEMORY },
-					  .routes = routes,
+					  .routes = routes.all.at,
 					  .was_empty = reading_was_empty };
 	CLEANUP(name_vec_free) name_vec source_flags = {};
 	CLEANUP(selection_free) struct selection source = {};

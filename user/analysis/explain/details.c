@@ -22,13 +22,13 @@ static struct time_span find_calm(const struct scan *scan, const struct episodes
 	struct time_span after = { window.end + SECOND,
 				   MIN(episode->alone.end, window.end + BESIDE_TIME) };
 
-	vec_each(stir, &all->stirs) {
-		if (stir->host != episode->host)
+	vec_each(anomaly, &all->anomalies) {
+		if (anomaly->host != episode->host)
 			continue;
-		if (stir->window.end <= window.start)
-			before.start = MAX(before.start, stir->window.end + SECOND);
-		if (stir->window.start >= window.end)
-			after.end = MIN(after.end, stir->window.start - SECOND);
+		if (anomaly->window.end <= window.start)
+			before.start = MAX(before.start, anomaly->window.end + SECOND);
+		if (anomaly->window.start >= window.end)
+			after.end = MIN(after.end, anomaly->window.start - SECOND);
 	}
 
 	bool has_before = 2 * host_seconds_recorded(scan, episode->host, before) >=
@@ -43,14 +43,14 @@ void details_init(struct details *details, const struct scan *scan, const struct
 	struct time_span near_peak = { episode->peak_at - NEAR_PEAK, episode->peak_at + NEAR_PEAK };
 
 	*details = (struct details){ *episode,
+				     rule_number(episode->rule),
 				     { span_overlap(episode->window, near_peak),
 				       find_calm(scan, all, episode) } };
 	for (enum side side = 0; side < SIDE_COUNT; side++)
 		details->seconds[side] =
 			host_seconds_recorded(scan, episode->host, details->spans[side]);
-	for (const struct clue *clue = clues; clue < clues + clue_count; clue++)
-		if (name_list_has(episode->rule->clues, clue->name))
-			vec_push(&details->clues, (struct clue_reading){ clue });
+	for (size_t i = 0; i < MAX_CLUES_OF_A_RULE && episode->rule->clues[i]; i++)
+		vec_push(&details->clues, (struct clue_reading){ episode->rule->clues[i] });
 }
 
 void details_free(struct details *details)
@@ -77,22 +77,23 @@ struct reader {
 	struct matcher matcher;
 };
 
-static bool counts_row(const struct episode *episode, struct reader *reader,
+static bool counts_row(const struct details *details, struct reader *reader,
 		       const struct profile *profile, const struct row *row)
 {
+	const struct episode *episode = &details->episode;
 	const struct rule *rule = episode->rule;
 
-	if (rule->method == VITAL_EACH)
+	if (rule->signal == SIGNAL_VITAL_BY_CGROUP)
 		return cgroup_name_is_within(
 			profile_string(profile, profile_task(profile, row->task)->cgroup),
 			episode->subject);
-	if (rule->method != OF_SAMPLES)
+	if (rule->signal != SIGNAL_SAMPLES)
 		return true;
 
 	struct match match = matcher_match(&reader->matcher, profile, row->stack);
 	const char *leaf = anatomy_name(&reader->matcher.anatomist, match.anatomy.leaf);
 
-	return match_has(match, rule) &&
+	return match_has(match, details->rule_number) &&
 	       (!rule->is_for_each_function || streq(leaf, episode->subject));
 }
 
@@ -105,7 +106,7 @@ static double factor_at(const struct details *details, struct time_span slice)
 		int64_t inside = span_length(span_overlap(details->spans[side], slice));
 
 		if (inside && details->seconds[side] > 0 &&
-		    (side == DURING || details->episode.rule->method == OF_SAMPLES))
+		    (side == DURING || details->episode.rule->signal == SIGNAL_SAMPLES))
 			factor += (side == DURING ? 1 : -1) * share_of(inside, span_length(slice)) /
 				  details->seconds[side] / SECOND;
 	}
@@ -207,7 +208,7 @@ static void add_rows(struct details *details, struct reader *reader,
 		double cores = (double)selected->amount.weight *
 			       factor_at(details, row_filter_slice(filter, row));
 
-		if (cores != 0 && counts_row(&details->episode, reader, profile, row)) {
+		if (cores != 0 && counts_row(details, reader, profile, row)) {
 			culprits_add(&details->culprits, profile, row, cores);
 			of_stack += cores;
 		}
@@ -244,7 +245,7 @@ static int64_t time_on_side(const struct details *details, enum side side,
 static void add_clue(const struct details *details, struct clue_reading *reading,
 		     const struct point *point, const char *subject)
 {
-	enum vital vital = reading->clue->of.vital;
+	enum vital vital = reading->clue->vital.vital;
 	bool is_level = vital_families[vital].kind == VITAL_IS_LEVEL;
 
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
@@ -265,7 +266,7 @@ static void add_clues(struct details *details, const struct vitals *vitals, u32_
 			vitals_string(vitals, vitals_series(vitals, point->series)->subject);
 
 		vec_each(reading, &details->clues)
-			if (vital_choice_has(reading->clue->of,
+			if (vital_choice_has(reading->clue->vital,
 					     *vec_grow_to(vital_of, point->series), subject))
 				add_clue(details, reading, point, subject);
 	}

@@ -18,6 +18,7 @@ struct clue_reading {
 /* Weights are cores. Those of a rule of samples are what was added to the time beside it. */
 struct details {
 	struct episode episode;
+	size_t rule_number;
 	struct time_span spans[SIDE_COUNT];
 	double seconds[SIDE_COUNT];
 

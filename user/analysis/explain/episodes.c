@@ -79,7 +79,7 @@ static bool find_baseline(const struct episode_search *search, const float *valu
 static double threshold_of(const struct host_signals *host, const struct rule *rule, double usual,
 			   double spread)
 {
-	double sample = rule->method == OF_SAMPLES ? host->cores_a_sample : 0;
+	double sample = rule->signal == SIGNAL_SAMPLES ? host->cores_a_sample : 0;
 	double sampling_noise = sqrt(fmax(usual, sample) * sample);
 
 	return fmax(fmax(signal_least_change(host, rule), SPREADS * fmax(spread, sampling_noise)),
@@ -209,7 +209,7 @@ static void choose_runs(const struct episode_search *search, const float *values
 		describe(search->scan, values, baseline.usual, run, &episode);
 		episode.alone = span_of(search->scan, run > runs.at ? run[-1].end : 0,
 					run < &vec_last(&runs) ? run[1].start : seconds);
-		vec_push(&found->stirs, (struct stir){ episode.host, episode.window });
+		vec_push(&found->anomalies, (struct anomaly){ episode.host, episode.window });
 		if (span_length(span_overlap(search->wanted, episode.window)))
 			vec_push(&chosen, episode);
 	}
@@ -250,7 +250,7 @@ void episodes_find(const struct episode_search *search, const struct host_signal
 void episodes_free(struct episodes *episodes)
 {
 	vec_free(&episodes->standing_out);
-	vec_free(&episodes->stirs);
+	vec_free(&episodes->anomalies);
 	vec_free(&episodes->routine);
 	vec_free(&episodes->always_high);
 }

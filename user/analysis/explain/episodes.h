@@ -21,13 +21,13 @@ struct episode {
 
 typedef VEC(struct episode) episode_vec;
 
-struct stir {
+struct anomaly {
 	const struct host_signals *host;
 	struct time_span window;
 };
 
 struct episodes {
-	VEC(struct stir) stirs; /* all that stood out, also outside the selected time */
+	VEC(struct anomaly) anomalies; /* all that stood out, also outside the selected time */
 	episode_vec standing_out;
 	/* These are signals, and have no window. */
 	episode_vec routine; /* it stands out again and again, all through the scan */

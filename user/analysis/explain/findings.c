@@ -76,7 +76,7 @@ static double shared_processes(const struct details *a, const struct details *b)
 /* The processes of steal or of a frequency drop are only those that ran at the time. */
 static bool is_of_processes(const struct rule *rule)
 {
-	return rule->method == OF_SAMPLES || rule->method == VITAL_EACH;
+	return rule->signal == SIGNAL_SAMPLES || rule->signal == SIGNAL_VITAL_BY_CGROUP;
 }
 
 /* The share of the effect's time that the cause could account for. */
@@ -101,7 +101,7 @@ static bool is_side_effect(const details_vec *all, const struct details *details
 	const struct episode *episode = &details->episode;
 
 	vec_each(other, all)
-		if (other->episode.rule->method == OF_SAMPLES &&
+		if (other->episode.rule->signal == SIGNAL_SAMPLES &&
 		    episode_change(episode) <
 			    episode->rule->least_share * episode_change(&other->episode) &&
 		    accounts_for(other, details) >= 0.5)
@@ -134,10 +134,10 @@ static void place(struct explanation *explanation, const struct details *details
 
 static int compare_precedence(const void *a, const void *b, void *context)
 {
-	const struct episode *left = &((const struct details *)a)->episode;
-	const struct episode *right = &((const struct details *)b)->episode;
+	const struct details *left = a, *right = b;
 
-	return COMPARE(left->rule, right->rule) ?: episodes_compare(left, right, NULL);
+	return COMPARE(left->rule_number, right->rule_number)
+		       ?: episodes_compare(&left->episode, &right->episode, NULL);
 }
 
 static int compare_findings(const void *a, const void *b, void *context)
@@ -191,7 +191,7 @@ static bool are_alike(const struct finding *a, const struct finding *b)
 
 	return left->rule == right->rule && left->host == right->host &&
 	       streq(left->subject, right->subject) &&
-	       (left->rule->method != OF_SAMPLES ||
+	       (left->rule->signal != SIGNAL_SAMPLES ||
 		(shared_processes(a->cause, b->cause) >= SHARED_PROCESSES &&
 		 run_the_same_code(a, b)));
 }
@@ -249,7 +249,7 @@ void explanation_compute(const struct explanation_request *request, struct expla
 	for (; explanation->findings.len > request->limit; explanation->unlisted++)
 		finding_free(&explanation->findings.at[--explanation->findings.len]);
 	vec_each(finding, &explanation->findings)
-		if (finding->cause->episode.rule->method == OF_SAMPLES &&
+		if (finding->cause->episode.rule->signal == SIGNAL_SAMPLES &&
 		    finding->cause->episode.rule->severity > 1)
 			read_waits(request, finding);
 }

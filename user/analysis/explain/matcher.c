@@ -2,17 +2,37 @@
 
 #include "model/name_list.h"
 
+/* The caches hold a set of rules, and these two flags above it. */
 #define IS_KNOWN (UINT64_C(1) << MAX_RULES)
 #define IS_OWN (IS_KNOWN << 1)
 
-static uint64_t rules_naming(struct matcher *matcher, const struct profile *profile, uint32_t frame)
+/* Returns the rules whose list of kernel functions, or of user functions, has the frame. */
+static uint64_t rules_naming(struct matcher *matcher, const struct profile *profile, uint32_t frame,
+			     bool is_kernel)
 {
-	uint64_t *bits = vec_grow_to(&matcher->of_frame, frame);
+	uint64_t *bits =
+		vec_grow_to(is_kernel ? &matcher->of_kernel_frame : &matcher->of_user_frame, frame);
 
 	for (size_t i = 0; i < rule_count && !(*bits & IS_KNOWN); i++)
-		if (name_list_has(rules[i].functions, profile_frame_text(profile, frame)))
+		if (name_list_has(is_kernel ? rules[i]->kernel_functions : rules[i]->user_functions,
+				  profile_frame_text(profile, frame)))
 			*bits |= UINT64_C(1) << i;
 	return *bits |= IS_KNOWN;
+}
+
+/* Returns the rules that name any of the stack's kernel frames, or any of its user frames. */
+static uint64_t rules_naming_any(struct matcher *matcher, const struct profile *profile,
+				 struct stack stack, struct anatomy anatomy, bool is_kernel)
+{
+	size_t end = is_kernel ? stack.depth : anatomy.kernel_from;
+	uint64_t named = 0;
+
+	/* The code that an interrupt lands on has no part in the interrupt's work. */
+	if (!is_kernel && !anatomy.user_code)
+		return 0;
+	for (size_t depth = is_kernel ? anatomy.kernel_from : 1; depth < end; depth++)
+		named |= rules_naming(matcher, profile, stack.frames[depth], is_kernel);
+	return named;
 }
 
 static uint64_t find_rules(struct matcher *matcher, const struct profile *profile, uint32_t number,
@@ -20,18 +40,21 @@ static uint64_t find_rules(struct matcher *matcher, const struct profile *profil
 {
 	struct stack stack = profile_stack(profile, number);
 	enum cpu_mode mode = stack_mode(profile, number);
-	uint64_t named = 0, bits = IS_KNOWN;
+	uint64_t bits = IS_KNOWN;
 
 	if (name_list_has("flamelog flamelog-helper", profile_frame_text(profile, stack.frames[0])))
 		return bits | IS_OWN;
-	for (size_t depth = anatomy.kernel_from; depth < stack.depth; depth++)
-		named |= rules_naming(matcher, profile, stack.frames[depth]);
-	for (size_t i = 0; i < rule_count; i++) {
-		const struct rule *rule = &rules[i];
 
-		if (rule->method == OF_SAMPLES && (!rule->mode || rule->mode == mode) &&
-		    (!rule->functions || named >> i & 1) &&
-		    (!rule->spin_kinds || rule->spin_kinds >> anatomy.spin & 1))
+	uint64_t named_in_kernel = rules_naming_any(matcher, profile, stack, anatomy, true);
+
+	for (size_t i = 0; i < rule_count; i++) {
+		const struct rule *rule = rules[i];
+
+		if (rule->signal == SIGNAL_SAMPLES && (!rule->mode || rule->mode == mode) &&
+		    (!rule->kernel_functions || named_in_kernel >> i & 1) &&
+		    (!rule->spin_kinds || rule->spin_kinds >> anatomy.spin & 1) &&
+		    (!rule->user_functions ||
+		     rules_naming_any(matcher, profile, stack, anatomy, false) >> i & 1))
 			bits |= UINT64_C(1) << i;
 	}
 	return bits;
@@ -43,12 +66,13 @@ struct match matcher_match(struct matcher *matcher, const struct profile *profil
 	uint64_t *bits = vec_grow_to(&matcher->of_stack, stack);
 
 	*bits = *bits ?: find_rules(matcher, profile, stack, anatomy);
-	return (struct match){ (uint32_t)*bits, anatomy, *bits & IS_OWN };
+	return (struct match){ *bits & (IS_KNOWN - 1), anatomy, *bits & IS_OWN };
 }
 
 void matcher_free(struct matcher *matcher)
 {
 	anatomist_free(&matcher->anatomist);
-	vec_free(&matcher->of_frame);
+	vec_free(&matcher->of_kernel_frame);
+	vec_free(&matcher->of_user_frame);
 	vec_free(&matcher->of_stack);
 }

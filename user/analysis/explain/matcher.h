@@ -1,26 +1,31 @@
-/* Which rules count a stack's samples. */
+/* Decides which rules count the samples of a stack, and remembers that for each stack. */
 #pragma once
 
 #include "analysis/core/anatomy.h"
 #include "analysis/core/row_filter.h"
-#include "analysis/explain/rules.h"
+#include "analysis/explain/rules/table.h"
 
 struct match {
-	uint32_t rules; /* bits */
+	uint64_t rules; /* Bit N is set if rules[N] counts the stack. */
 	struct anatomy anatomy;
-	bool is_own; /* flamelog's, whose indexing would be every new recording's first finding */
+	/*
+	 * The stack is flamelog's own. No rule counts it, because indexing the host's programs
+	 * would be the first finding of every new recording.
+	 */
+	bool is_own;
 };
 
-/* All zeroes is a new one. It serves one profile. */
+/* A zeroed matcher is ready for use. It must be used with one profile only. */
 struct matcher {
 	struct anatomist anatomist;
-	u64_vec of_frame, of_stack; /* bits of rules, and flags above those */
+	u64_vec of_kernel_frame, of_user_frame, of_stack;
 };
 
+/* Returns the rules that count the stack with that number, along with the stack's anatomy. */
 struct match matcher_match(struct matcher *matcher, const struct profile *profile, uint32_t stack);
 void matcher_free(struct matcher *matcher);
 
-static inline bool match_has(struct match match, const struct rule *rule)
+static inline bool match_has(struct match match, size_t rule_number)
 {
-	return match.rules >> (rule - rules) & 1;
+	return match.rules >> rule_number & 1;
 }

@@ -13,14 +13,14 @@ void minute_signals_free(struct minute_signals *minute)
 }
 
 /* `subject_number` tells the rule's subjects apart. */
-static struct minute_signal *signal_of(struct minute_signals *minute, const struct rule *rule,
+static struct minute_signal *signal_of(struct minute_signals *minute, uint32_t rule_number,
 				       uint32_t subject_number)
 {
-	uint32_t key[] = { rule - rules, subject_number };
+	uint32_t key[] = { rule_number, subject_number };
 	struct minute_signal *signal =
 		vec_grow_to(&minute->signals, profile_intern(&minute->keys, key));
 
-	signal->rule = rule;
+	signal->rule = rules[rule_number];
 	signal->subject = "";
 	return signal;
 }
@@ -45,6 +45,24 @@ static void add_row(minute_values values, const struct row_filter *filter,
 		      (double)selected->amount.weight / SECOND);
 }
 
+/* Lists the indexes of the signals to which the samples of a matched stack are added. */
+static void list_targets(struct minute_signals *minute, struct match match, u32_vec *targets)
+{
+	targets->len = 0;
+	for (uint64_t bits = match.rules; bits; bits &= bits - 1) {
+		uint32_t number = __builtin_ctzll(bits);
+		bool is_by_function = rules[number]->is_for_each_function;
+
+		if (is_by_function && !match.anatomy.leaf)
+			continue;
+
+		const struct minute_signal *signal =
+			signal_of(minute, number, is_by_function ? match.anatomy.leaf : 0);
+
+		vec_push(targets, signal - minute->signals.at);
+	}
+}
+
 void minute_add_samples(struct minute_signals *minute, struct matcher *matcher,
 			const struct row_filter *filter, const selected_rows *rows)
 {
@@ -56,17 +74,7 @@ void minute_add_samples(struct minute_signals *minute, struct matcher *matcher,
 
 		if (selected == rows->at || selected[-1].row->stack != stack) {
 			match = matcher_match(matcher, filter->profile, stack);
-			targets.len = 0;
-			for (uint32_t bits = match.rules; bits; bits &= bits - 1) {
-				const struct rule *rule = &rules[__builtin_ctz(bits)];
-
-				if (!rule->is_for_each_function || match.anatomy.leaf)
-					vec_push(&targets, signal_of(minute, rule,
-								     rule->is_for_each_function
-									     ? match.anatomy.leaf
-									     : 0) -
-								   minute->signals.at);
-			}
+			list_targets(minute, match, &targets);
 		}
 		minute->own_ns += match.is_own ? selected->amount.weight : 0;
 		vec_each(target, &targets)
@@ -156,26 +164,28 @@ static void add_level_while_busy(struct minute_signal *signal, const float *busy
 	}
 }
 
-static void add_point(struct vital_reader *reader, const struct rule *rule, enum vital vital,
+static void add_point(struct vital_reader *reader, uint32_t rule_number, enum vital vital,
 		      const struct point *point)
 {
+	const struct rule *rule = rules[rule_number];
 	const struct vitals *vitals = &reader->filter->profile->vitals;
 	uint32_t subject_number = vitals_series(vitals, point->series)->subject;
 	const char *subject = vitals_string(vitals, subject_number);
-	bool is_divisor = vital_choice_has(rule->per, vital, subject);
+	bool is_divisor = vital_choice_has(rule->divisor, vital, subject);
 
-	if (!point->value || (!is_divisor && !vital_choice_has(rule->of, vital, subject)))
+	if (!point->value || (!is_divisor && !vital_choice_has(rule->vital, vital, subject)))
 		return;
 
 	struct minute_signal *signal =
-		signal_of(reader->minute, rule, rule->method == VITAL_EACH ? subject_number : 0);
+		signal_of(reader->minute, rule_number,
+			  rule->signal == SIGNAL_VITAL_BY_CGROUP ? subject_number : 0);
 	struct time_span span = span_in_minute(reader, point);
 	double amount = (double)point->value / vital_scale(vital);
 
-	if (rule->method == VITAL_EACH) {
+	if (rule->signal == SIGNAL_VITAL_BY_CGROUP) {
 		signal->subject = subject;
 		spread_by_use(reader, signal, span, amount);
-	} else if (rule->method == VITAL_WHILE_BUSY) {
+	} else if (rule->signal == SIGNAL_VITAL_WHILE_BUSY) {
 		add_level_while_busy(signal, busy_seconds_of(reader, subject), span, amount);
 	} else {
 		minute_spread(is_divisor ? signal->per : signal->values, span, amount);
@@ -188,12 +198,25 @@ static bool is_busy_time(enum vital vital)
 	       vital != VITAL_CPU_STEAL;
 }
 
+static bool rule_reads(const struct rule *rule, enum vital vital)
+{
+	return rule->signal != SIGNAL_SAMPLES &&
+	       (rule->vital.vital == vital ||
+		(rule->divisor.subjects && rule->divisor.vital == vital));
+}
+
 void minute_add_vitals(struct minute_signals *minute, const struct row_filter *filter,
 		       const selected_rows *rows)
 {
 	const struct vitals *vitals = &filter->profile->vitals;
 	struct vital_reader reader = { minute, filter, rows };
 	autovec u32_vec vital_of = vitals_identify(vitals);
+	uint64_t rules_of_vital[VITAL_COUNT] = {};
+
+	for (enum vital vital = 0; vital < VITAL_COUNT; vital++)
+		for (size_t number = 0; number < rule_count; number++)
+			rules_of_vital[vital] |= (uint64_t)rule_reads(rules[number], vital)
+						 << number;
 
 	vec_each(point, &vitals->points) {
 		const char *cpu =
@@ -206,9 +229,8 @@ void minute_add_vitals(struct minute_signals *minute, const struct row_filter *f
 	vec_each(point, &vitals->points) {
 		enum vital vital = *vec_grow_to(&vital_of, point->series);
 
-		for (const struct rule *rule = rules; rule < rules + rule_count; rule++)
-			if (rule->method != OF_SAMPLES && rule->of.vital == vital)
-				add_point(&reader, rule, vital, point);
+		for (uint64_t bits = rules_of_vital[vital]; bits; bits &= bits - 1)
+			add_point(&reader, __builtin_ctzll(bits), vital, point);
 	}
 	vec_free(&reader.busy);
 	vec_free(&reader.used);

@@ -1,7 +1,10 @@
 /* The signals of one file, while they are being summed. */
 #pragma once
 
-#include "analysis/explain/signals.h"
+#include "analysis/core/totals.h"
+#include "analysis/explain/matcher.h"
+
+#define SECONDS_A_MINUTE 60
 
 typedef float minute_values[SECONDS_A_MINUTE];
 

@@ -10,8 +10,6 @@
 /* A function's seconds below this share of the least change are not kept, to bound the memory. */
 #define KEPT_SHARE 0.25
 #define LEAST_RECORDED 0.5
-/* Under half a core's worth, a ratio of cycles is mostly noise. */
-#define LEAST_CYCLES 5e8
 
 double signal_least_change(const struct host_signals *host, const struct rule *rule)
 {
@@ -122,15 +120,17 @@ void scan_free(struct scan *scan)
 void signal_spread(const struct scan *scan, const struct host_signals *host,
 		   const struct signal *signal, float *values)
 {
-	enum vital_method method = signal->rule->method;
-	bool is_quotient = method == VITAL_RATIO || method == VITAL_WHILE_BUSY;
+	enum signal_kind kind = signal->rule->signal;
+	bool is_quotient = kind == SIGNAL_VITAL_RATIO || kind == SIGNAL_VITAL_WHILE_BUSY;
+	double least_divisor =
+		kind == SIGNAL_VITAL_RATIO ? signal->rule->least_divisor : LEAST_RECORDED;
 
 	for (size_t second = 0; second < scan->seconds; second++)
 		values[second] = is_quotient || host->recorded[second] < LEAST_RECORDED ? NAN : 0;
 	vec_each(reading, &signal->readings) {
 		if (!is_quotient)
 			values[reading->second] += reading->value / host->recorded[reading->second];
-		else if (reading->per >= (method == VITAL_RATIO ? LEAST_CYCLES : LEAST_RECORDED))
+		else if (reading->per > 0 && reading->per >= least_divisor)
 			values[reading->second] = reading->value / reading->per;
 	}
 }

@@ -4,8 +4,6 @@
 #include "analysis/core/totals.h"
 #include "analysis/explain/matcher.h"
 
-#define SECONDS_A_MINUTE 60
-
 struct signal_reading {
 	uint32_t second; /* from the scan's start */
 	float value, per;

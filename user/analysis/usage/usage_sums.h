@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/core/row_filter.h"
-#include "analysis/usage/usage.h"
+#include "analysis/usage/usage_table.h"
 
 struct usage_sum {
 	uint32_t labels[LABEL_COUNT]; /* strings */

@@ -12,22 +12,29 @@
 #define MAX_RANGE 65536
 #define MAX_SIZE 0x1p50
 
+char *choices_text(const char *const *names, size_t count)
+{
+	struct buf text = {};
+
+	buf_add_text(&text, "");
+	for (size_t i = 0; i < count; i++)
+		buf_printf(&text, "%s%s", !i ? "" : i + 1 < count ? ", " : " or ", names[i]);
+	return text.at;
+}
+
 const char *flag_choice(const char *value, void *target)
 {
 	struct choice *choice = target;
 	autofree char *text = typed_tidy(value);
-	autobuf struct buf names = {};
 
 	choice->was_given = true;
-	for (choice->chosen = 0; choice->chosen < choice->count; choice->chosen++) {
-		const char *name = choice->names[choice->chosen];
-		const char *joint = choice->chosen + 1 < choice->count ? ", " : " or ";
-
-		if (!strcasecmp(text, name))
+	for (choice->chosen = 0; choice->chosen < choice->count; choice->chosen++)
+		if (!strcasecmp(text, choice->names[choice->chosen]))
 			return NULL;
-		buf_printf(&names, "%s%s", names.len ? joint : "", name);
-	}
-	snprintf(choice->expected, sizeof(choice->expected), "%s", names.at ?: "");
+
+	autofree char *names = choices_text(choice->names, choice->count);
+
+	snprintf(choice->expected, sizeof(choice->expected), "%s", names);
 	return choice->expected;
 }
 

@@ -1,36 +1,9 @@
 /* Command-line flags as tables, from which both the parser and --help are made. */
 #pragma once
 
-#include "base/vec.h"
+#include "cli/flags/usage.h"
 
 #define EXIT_USAGE 2
-
-/* Stores a flag's value in its target. Returns NULL, or what the value should have been. */
-typedef const char *flag_parser(const char *value, void *target);
-
-struct flag {
-	const char *name;
-	char letter;
-	const char *value_name; /* NULL if it takes no value; "[=X]" if the value is optional */
-	flag_parser *parse;
-	void *target;
-	const char *help; /* NULL hides it */
-};
-
-typedef VEC(const struct flag *) flag_vec;
-
-struct flag_group {
-	const char *title;
-	const struct flag *flags; /* ended by one without a name */
-};
-
-struct usage {
-	const char *command, *synopsis, *description;
-	struct flag_group groups[7];
-	bool takes_command;
-	bool takes_config;   /* --config FILE, for the flags that the command line leaves out */
-	bool takes_operands; /* before, between or after the flags */
-};
 
 void usage_add_group(struct usage *usage, const char *title, const struct flag *flags);
 
@@ -46,6 +19,9 @@ struct choice {
 	bool was_given;
 	char expected[160];
 };
+
+/* Returns the names as "a, b or c". The caller frees the text. */
+char *choices_text(const char *const *names, size_t count);
 
 flag_parser flag_choice;    /* struct choice */
 flag_parser flag_time;	    /* struct written_time */

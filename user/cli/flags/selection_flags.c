@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/dates/recurring_time.h"
 #include "base/log.h"
-#include "cli/commands.h"
+#include "cli/flags/default_archive.h"
 #include "cli/flags/label_flags.h"
 #include "record/perf/events.h"
 #include "store/archive/chunk.h"
@@ -197,18 +197,6 @@ bool selection_flags_filter(const string_vec *selectors)
 			return true;
 	}
 	return false;
-}
-
-const char *default_archive(const char *otherwise)
-{
-	const char *from_environment = getenv("FLAMELOG_DIR");
-
-	return from_environment && *from_environment ? from_environment : otherwise;
-}
-
-const char *default_archive_to_read(void)
-{
-	return default_archive(access(LOCAL_ARCHIVE, F_OK) ? SERVICE_ARCHIVE : LOCAL_ARCHIVE);
 }
 
 /* A bundle's baseline is read only if a time is given. */

@@ -1,6 +1,11 @@
-#include "exchange/export/csv.h"
-
+/* The archive's rows as CSV (RFC 4180), with one column for each counter that was recorded. */
 #include "base/clock.h"
+#include "exchange/export/format.h"
+
+struct csv_printer {
+	const struct dict *counter_names;
+	FILE *out;
+};
 
 static const enum identity_field owner_columns[] = { ID_UNIT, ID_NAMESPACE, ID_WORKLOAD,
 						     ID_POD,  ID_CONTAINER, ID_VM };
@@ -78,14 +83,8 @@ static void print_selected_rows(void *context, const struct row_filter *filter, 
 		print_row(printer, filter, selected, &places);
 }
 
-void csv_start(struct csv_printer *printer, const struct dict *counter_names, FILE *out)
+static void print_header(const struct dict *counter_names, FILE *out)
 {
-	*printer = (struct csv_printer){ { print_selected_rows,
-					   printer,
-					   { .group_by = ALL_DIMENSIONS, .vitals = OWNER_VITALS },
-					   .needs_owners = true },
-					 counter_names,
-					 out };
 	fputs("time,seconds,host,cpu,pid,tid,comm,cgroup", out);
 	for (size_t i = 0; i < ARRAY_SIZE(owner_columns); i++)
 		print_text(identity_field_name(owner_columns[i]), out);
@@ -94,3 +93,28 @@ void csv_start(struct csv_printer *printer, const struct dict *counter_names, FI
 		print_text(dict_key(counter_names, column), out);
 	fputs(",stack\r\n", out);
 }
+
+/* The first pass gave the columns. The rows may be too many to hold, so a second prints them. */
+static const char *write_csv(const struct export_input *input, FILE *out)
+{
+	struct csv_printer printer = { &input->totals->counter_names, out };
+	const struct row_observer observer = { print_selected_rows,
+					       &printer,
+					       { .group_by = ALL_DIMENSIONS,
+						 .vitals = OWNER_VITALS },
+					       .needs_owners = true };
+	CLEANUP(totals_free) struct totals again;
+
+	print_header(printer.counter_names, out);
+	totals_compute(
+		&(struct totals_request){ input->selection, input->weight, .observer = &observer },
+		&again);
+	return NULL;
+}
+
+const struct export_format csv_format = {
+	.name = "csv",
+	.title = "CSV",
+	.extensions = { ".csv" },
+	.write = write_csv,
+};

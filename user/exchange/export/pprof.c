@@ -4,6 +4,7 @@
 #include "analysis/core/functions.h"
 #include "base/gzip.h"
 #include "base/text.h"
+#include "exchange/export/format.h"
 
 #define WIRE_NUMBER 0
 #define WIRE_BYTES 2
@@ -287,22 +288,33 @@ static size_t finish(struct encoder *encoder, struct time_span span, uint64_t pe
 	return size;
 }
 
-bool pprof_write(const struct labelled_sums *sums, const struct totals *totals, const char *weight,
-		 FILE *out)
+static const char *write_pprof(const struct export_input *input, FILE *out)
 {
+	const struct totals *totals = input->totals;
 	const struct coverage *coverage = &totals->coverage;
-	struct encoder encoder = { sums, &totals->profile, { &totals->profile } };
+	struct encoder encoder = { input->labelled, &totals->profile, { &totals->profile } };
 	struct time_span span = coverage->recorded;
 	autobuf struct buf packed = {};
 
 	span.end = span.start + coverage_time_in(coverage, span);
 	dict_add_text(&encoder.strings, "");
-	add_samples(&encoder, totals, weight);
+	add_samples(&encoder, totals, input->weight);
 	if (finish(&encoder, span, coverage->minutes.period, &packed) == SIZE_MAX)
-		return false;
+		return "the profile is too large for pprof. Select less";
 	fwrite(packed.at, 1, packed.len, out);
-	return true;
+	return NULL;
 }
+
+const struct export_format pprof_format = {
+	.name = "pprof",
+	.title = "pprof",
+	.extensions = { ".pb.gz", ".pprof" },
+	.is_binary = true,
+	.needs_labels = true,
+	.download_name = "profile.pb.gz",
+	.content_type = "application/gzip",
+	.write = write_pprof,
+};
 
 size_t pprof_pack_plain(const struct plain_profile *plain, struct buf *out)
 {

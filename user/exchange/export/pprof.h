@@ -1,11 +1,10 @@
-/* Samples as pprof's gzipped profile.proto. */
+/*
+ * Writes samples as pprof's gzipped profile.proto. `export` reaches this through the table of
+ * formats. The call here is for the shipper, which sends profiles without labels to Pyroscope.
+ */
 #pragma once
 
-#include "analysis/stacks/labelled.h"
-
-/* False if it could not be compressed. */
-bool pprof_write(const struct labelled_sums *sums, const struct totals *totals, const char *weight,
-		 FILE *out);
+#include "analysis/core/totals.h"
 
 struct stack_amount {
 	uint32_t stack;

@@ -32,7 +32,7 @@ static void print_lines(const char *label, name_vec lines, FILE *out)
 /* Only the stacks' ends fit, so stacks that end alike share a line. */
 static void print_stacks(const struct details *details, FILE *out)
 {
-	const char *label = details->episode.rule->method == OF_SAMPLES ? "grew" : "ran";
+	const char *label = details->episode.rule->signal == SIGNAL_SAMPLES ? "grew" : "ran";
 	CLEANUP(shares_free) struct shares ends = {};
 
 	for (uint32_t i = 0; i < details->stacks.weights.len; i++) {

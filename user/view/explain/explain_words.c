@@ -63,7 +63,7 @@ name_vec finding_measured(const struct finding *finding)
 				      round_duration_text(span_length((*effect)->window)).text);
 
 		/* A mode's whole time only repeats the vitals below. */
-		if ((*effect)->rule->mode && !(*effect)->rule->is_for_each_function)
+		if (rule_counts_whole_mode((*effect)->rule))
 			continue;
 		vec_push(&lines, change_text(title, (*effect)->level, rule_unit((*effect)->rule),
 					     (*effect)->usual));
@@ -132,7 +132,7 @@ char *finding_command(const struct explain_report *report, const struct finding 
 	add_flag(&command, "--until", utc_text(episode->window.end, "%FT%TZ").text);
 	if (report->has_many_hosts)
 		add_flag(&command, "--host", episode->host->name);
-	if (episode->rule->method == VITAL_EACH)
+	if (episode->rule->signal == SIGNAL_VITAL_BY_CGROUP)
 		add_flag(&command, "--cgroup", episode->subject);
 	return command.at;
 }

@@ -1,0 +1,92 @@
+/*
+ * A rule describes one kind of trouble that `flamelog explain` can find: what to measure in each
+ * second, how large a change matters, and what to tell the user. It is data only. The code in the
+ * folder above finds the episodes, and view/explain prints them, in the same way for every rule.
+ *
+ * To add a rule:
+ *   1. Copy the most similar file from a folder here. cpu/fork_storm.c counts samples, and
+ *      virtualization/steal.c follows a vital. Name its variable NAME_rule.
+ *   2. Add the row RULE(NAME) to table.c.
+ *
+ * A name list is a string of words with spaces between them. A word may start or end with `*`.
+ */
+#pragma once
+
+#include "analysis/explain/rules/clues.h"
+#include "model/name_list.h"
+#include "model/selection.h"
+#include "model/spin_functions.h"
+
+#define MAX_CLUES_OF_A_RULE 12
+#define KERNEL_SPINLOCK_KINDS (1 << SPIN_SPINLOCK | 1 << SPIN_PARAVIRT | 1 << SPIN_RWLOCK)
+
+/* A rule's signal is the figure that it follows, with one value for each second. */
+enum signal_kind {
+	/* The CPU time of the matching samples, in cores. This is the default. */
+	SIGNAL_SAMPLES,
+	/* The sum of the chosen series of a vital that counts, per second. */
+	SIGNAL_VITAL_SUM,
+	/* The same for a vital of cgroups, with a separate signal for each cgroup. */
+	SIGNAL_VITAL_BY_CGROUP,
+	/* The sum of `vital` divided by the sum of `divisor`. */
+	SIGNAL_VITAL_RATIO,
+	/* The mean level of a vital of CPUs, over those CPUs that were busy. */
+	SIGNAL_VITAL_WHILE_BUSY,
+};
+
+/*
+ * Every rule must set cause, title, least_change, severity, inference, advice and command, and
+ * say what it measures. The other fields may be left out.
+ */
+struct rule {
+	const char *cause; /* The rule's name in JSON, such as "fork-storm". */
+	const char *title; /* The finding's headline, such as "Fork storm". */
+
+	enum signal_kind signal;
+
+	/* With SIGNAL_SAMPLES, a sample counts if it meets every condition that is set here. */
+	const char *kernel_functions; /* One of the stack's kernel frames is in this name list. */
+	const char *user_functions;   /* One of its user-space frames is in this name list. */
+	enum cpu_mode mode;	      /* The sample landed in user, kernel or guest code. */
+	unsigned spin_kinds;	      /* It waited for a lock in a way whose 1 << SPIN_* is set. */
+	bool is_for_each_function;    /* Each leaf function gets a separate signal. */
+
+	/* The other kinds of signal read these. model/vital_names.h lists the vitals. */
+	struct vital_choice vital, divisor;
+	double least_divisor; /* A second with a smaller divisor has no ratio. */
+	const char *unit;     /* The unit to print, or NULL for cores. */
+
+	/* The trouble is a fall of the signal, and not a rise. */
+	bool is_fall;
+	/* The smallest change that matters. One in cores is scaled up on hosts of over 8 CPUs. */
+	double least_change;
+	/* The change must last this long. The default is two seconds. */
+	unsigned least_seconds;
+	/* An episode under this share of another one in the same programs is only a side effect. */
+	double least_share;
+	/*
+	 * Ranks the findings, from 1 for mere load to 4 for failing hardware. Above 1, a finding of
+	 * samples also shows traced lock waits. From 3, a signal that is always high is mentioned.
+	 */
+	double severity;
+	/* A name list of earlier causes that explain this one even if their programs differ. */
+	const char *follows;
+
+	/* The vitals to show under "measured", in this order. */
+	const struct clue *clues[MAX_CLUES_OF_A_RULE];
+	const char *inference; /* What such an episode commonly means, shown under "inferred". */
+	const char *advice;    /* What commonly helps, shown under "usual fix". */
+	const char *command;   /* The command to look closer, without "flamelog" and the time. */
+};
+
+static inline const char *rule_unit(const struct rule *rule)
+{
+	return rule->unit ?: "cores";
+}
+
+/* Returns whether the rule counts all the time in one CPU mode, as "kernel-load" does. */
+static inline bool rule_counts_whole_mode(const struct rule *rule)
+{
+	return rule->mode && !rule->kernel_functions && !rule->user_functions &&
+	       !rule->spin_kinds && !rule->is_for_each_function;
+}

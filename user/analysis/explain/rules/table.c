@@ -1,0 +1,52 @@
+#include "analysis/explain/rules/table.h"
+
+/*
+ * Every rule has one row here. RULE(steal) stands for `const struct rule steal_rule`, which
+ * virtualization/steal.c defines. The order matters: when two rules describe the same episode,
+ * the earlier one is reported as its cause. So a specific rule goes above a general one.
+ */
+#define EACH_RULE(RULE)           \
+	RULE(cgroup_throttling)   \
+	RULE(huge_page_faults)    \
+	RULE(compaction)          \
+	RULE(reclaim)             \
+	RULE(nested_page_faults)  \
+	RULE(halt_polling)        \
+	RULE(fork_storm)          \
+	RULE(page_fault_storm)    \
+	RULE(futex_contention)    \
+	RULE(spinlock_contention) \
+	RULE(mutex_contention)    \
+	RULE(interrupts_off)      \
+	RULE(user_spinlock)       \
+	RULE(softirq_storm)       \
+	RULE(system_call_storm)   \
+	RULE(kernel_load)         \
+	RULE(guest_load)          \
+	RULE(user_hotspot)        \
+	RULE(user_load)           \
+	RULE(steal)               \
+	RULE(machine_checks)      \
+	RULE(memory_errors)       \
+	RULE(thermal_throttling)  \
+	RULE(frequency_drop)      \
+	RULE(ipc_fall)
+
+#define DECLARE(name) extern const struct rule name##_rule;
+#define POINT_AT(name) &name##_rule,
+
+EACH_RULE(DECLARE)
+
+const struct rule *const rules[] = { EACH_RULE(POINT_AT) };
+const size_t rule_count = ARRAY_SIZE(rules);
+
+_Static_assert(ARRAY_SIZE(rules) <= MAX_RULES, "a set of rules must fit in the bits of one word");
+
+size_t rule_number(const struct rule *rule)
+{
+	size_t number = 0;
+
+	while (rules[number] != rule)
+		number++;
+	return number;
+}
