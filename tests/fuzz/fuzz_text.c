@@ -2,6 +2,7 @@
 #include "fuzz.h"
 
 #include "base/dates/recurring_time.h"
+#include "base/dates/time_parser.h"
 #include "exchange/bundle/frame_file.h"
 #include "record/runtimes/python/python.h"
 

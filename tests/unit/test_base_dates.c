@@ -2,6 +2,7 @@
 
 #include "base/dates/duration.h"
 #include "base/dates/recurring_time.h"
+#include "base/dates/time_parser.h"
 
 /* Friday 2026-12-25 10:00:00 UTC, which is 11:00 in the zone below. */
 #define NOW (INT64_C(1798192800) * SECOND)

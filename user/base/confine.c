@@ -15,7 +15,7 @@ int drop_privileges(uid_t uid, gid_t gid)
 {
 	cap_t none = cap_init();
 
-	/* A recorder that is not root may have no right to change its user, and no need. */
+	/* Only root must succeed. Another user may lack the right to switch, and need not. */
 	if ((setgroups(0, NULL) || setresgid(gid, gid, gid) || setresuid(uid, uid, uid)) &&
 	    !geteuid() && uid)
 		return -EPERM;
@@ -23,7 +23,7 @@ int drop_privileges(uid_t uid, gid_t gid)
 	int error = cap_set_proc(none) ? -errno : 0;
 
 	cap_free(none);
-	/* A change of user clears the signal for the parent's death. */
+	/* Switching users clears the parent-death signal, so it is set again. */
 	if (error || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || prctl(PR_SET_DUMPABLE, 0) ||
 	    prctl(PR_SET_PDEATHSIG, SIGKILL))
 		return -EPERM;
@@ -65,7 +65,7 @@ void close_others(const int *keep, size_t keep_count)
 	}
 }
 
-/* Other calls fail rather than kill, since libdw looks for files that it can do without. */
+/* A forbidden call fails instead of killing, because libdw tries to open optional files. */
 static int filter_system_calls(void)
 {
 	static const int allowed[] = {
@@ -83,7 +83,10 @@ static int filter_system_calls(void)
 	return error;
 }
 
-/* The hard limit sends SIGKILL, as the OOM killer does. The soft one's signal tells them apart. */
+/*
+ * The hard limit sends SIGKILL, which the parent could not tell from the OOM killer. So the soft
+ * limit is set one second lower, and its SIGXCPU ends the process first.
+ */
 static void limit_cpu_time(unsigned seconds)
 {
 	struct rlimit limit;

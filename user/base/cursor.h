@@ -1,7 +1,7 @@
 /*
- * The one way to read untrusted binary input. A read past the end gives zeroes
- * and sets `failed` for good, so callers check once, after a run of reads.
- * Integers are little-endian, like both supported architectures.
+ * A bounds-checked reader, through which all untrusted binary input is parsed. A read past the end
+ * returns zero and sets `failed`, which stays set. So a caller can do many reads and check once.
+ * Integers are little-endian, as they are on both supported architectures.
  */
 #pragma once
 
@@ -18,13 +18,14 @@ static inline struct cursor cursor_over(const void *bytes, size_t size)
 	return (struct cursor){ .at = bytes, .left = size };
 }
 
+/* Marks the input as malformed. Every later read fails. */
 static inline void cursor_fail(struct cursor *cursor)
 {
 	cursor->failed = true;
 	cursor->left = 0;
 }
 
-/* Points at the next `size` bytes, or gives NULL. */
+/* Consumes `size` bytes and returns a pointer to them, or NULL if fewer are left. */
 static inline const void *cursor_take(struct cursor *cursor, uint64_t size)
 {
 	const uint8_t *taken = cursor->at;
@@ -38,7 +39,7 @@ static inline const void *cursor_take(struct cursor *cursor, uint64_t size)
 	return taken;
 }
 
-/* The next `size` bytes, as a cursor of their own. */
+/* Consumes `size` bytes and returns a cursor over them. If fewer are left, both cursors fail. */
 static inline struct cursor cursor_split(struct cursor *cursor, uint64_t size)
 {
 	const void *taken = cursor_take(cursor, size);
@@ -46,12 +47,14 @@ static inline struct cursor cursor_split(struct cursor *cursor, uint64_t size)
 	return taken ? cursor_over(taken, size) : (struct cursor){ .failed = true };
 }
 
+/* Returns a copy of the cursor that starts `offset` bytes later. */
 static inline struct cursor cursor_from(struct cursor cursor, uint64_t offset)
 {
 	cursor_take(&cursor, offset);
 	return cursor;
 }
 
+/* Consumes an unsigned integer of `size` bytes. `size` must be at most 8. */
 static inline uint64_t cursor_uint(struct cursor *cursor, size_t size)
 {
 	const void *taken = cursor_take(cursor, size);
@@ -62,12 +65,14 @@ static inline uint64_t cursor_uint(struct cursor *cursor, size_t size)
 	return value;
 }
 
+/* Returns the integer that lies `offset` bytes ahead, or 0. The caller's cursor is unchanged. */
 static inline uint64_t cursor_uint_at(struct cursor cursor, uint64_t offset, size_t size)
 {
 	cursor_take(&cursor, offset);
 	return cursor_uint(&cursor, size);
 }
 
+/* Consumes a LEB128 integer. cursor_uleb() and cursor_sleb() add fast paths for short ones. */
 static inline uint64_t cursor_leb(struct cursor *cursor, bool is_signed)
 {
 	uint64_t value = 0;
@@ -110,7 +115,7 @@ static inline int64_t cursor_sleb(struct cursor *cursor)
 	return (int64_t)cursor_leb(cursor, true);
 }
 
-/* The next NUL-terminated string, or "". */
+/* Consumes a NUL-terminated string. If there is no NUL, the cursor fails and "" is returned. */
 static inline const char *cursor_string(struct cursor *cursor)
 {
 	size_t length = cursor->left ? strnlen((const char *)cursor->at, cursor->left) : 0;

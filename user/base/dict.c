@@ -2,7 +2,7 @@
 
 #include <xxhash.h>
 
-/* Slots hold an entry's number plus one, and are probed linearly. */
+/* A slot holds a key's ID plus one, or 0 if it is free. Slots are probed linearly. */
 static uint32_t *find_slot(const struct dict *dict, const void *key, size_t size, uint32_t hash)
 {
 	for (size_t i = hash;; i++) {
@@ -19,6 +19,7 @@ static uint32_t *find_slot(const struct dict *dict, const void *key, size_t size
 	}
 }
 
+/* Indexes the keys from dict_append(), and grows the table if it is half full. */
 static void make_room(struct dict *dict)
 {
 	size_t first = dict->indexed_count;

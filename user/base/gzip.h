@@ -1,6 +1,10 @@
+/* Compression in the gzip format. */
 #pragma once
 
 #include "base/buf.h"
 
-/* Appends the bytes as one gzip member. False if there are 4 GiB of them or more. */
+/*
+ * Compresses `bytes` at one of zlib's levels, and appends the result to `out` as one gzip member.
+ * Returns false if zlib fails, or if the input is 4 GiB or more.
+ */
 bool gzip_pack(const struct buf *bytes, int level, struct buf *out);

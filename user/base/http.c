@@ -20,7 +20,7 @@
 	X(url_set) X(url_get) X(free)
 /* clang-format on */
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): `name` is a member's */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `name` is the name of a member */
 #define DECLARE(name) typeof(curl_##name) *name;
 #define LOOK_UP(name) curl.name = dlsym(library, "curl_" #name);
 /* NOLINTEND(bugprone-macro-parentheses) */
@@ -34,16 +34,18 @@ struct http_client {
 	char *url, *credentials;
 };
 
-/* It is loaded late, so that the recorder does not carry it and its thirty libraries. */
-static void load_curl(void)
+/*
+ * libcurl is loaded on first use, so that the recorder does not carry it and its thirty libraries.
+ * On failure, dlerror() says why.
+ */
+static bool load_curl(void)
 {
 	void *library = dlopen("libcurl.so.4", RTLD_NOW);
 
-	if (!library) {
-		log_error("reaching a server needs the package libcurl4: %s", dlerror());
-		exit(EXIT_FAILURE);
-	}
+	if (!library)
+		return false;
 	EACH_FUNCTION(LOOK_UP)
+	return true;
 }
 
 static void free_url(CURLU **url)
@@ -63,18 +65,21 @@ static char *url_part(CURLU *url, CURLUPart part)
 	return copy;
 }
 
-const char *http_url_problem(const char *text)
+static bool is_http_url(const char *text)
 {
-	load_curl();
-
 	CLEANUP(free_url) CURLU *url = curl.url();
 	bool is_valid = !curl.url_set(url, CURLUPART_URL, text, 0);
 	autofree char *scheme = url_part(url, CURLUPART_SCHEME);
 
+	return is_valid && (streq(scheme, "http") || streq(scheme, "https"));
+}
+
+const char *http_url_problem(const char *text)
+{
 	if (strchr(text, '@') || strcasestr(text, "password="))
 		return "the URL must hold no credentials, since any user can see a command line. "
 		       "Give --credentials FILE";
-	if (!is_valid || (!streq(scheme, "http") && !streq(scheme, "https")))
+	if (load_curl() && !is_http_url(text))
 		return "the URL must be like http://HOST:PORT or https://HOST:PORT";
 	return NULL;
 }
@@ -111,12 +116,16 @@ static char *credentials_in_environment(const char *prefix)
 
 struct http_client *http_open(struct http_server server, const char *prefix)
 {
+	if (!load_curl()) {
+		log_error("reaching a server needs the package libcurl4: %s", dlerror());
+		return NULL;
+	}
+
 	char *credentials = server.credentials_path ? read_credentials(server.credentials_path)
 						    : credentials_in_environment(prefix);
 
 	if (server.credentials_path && !credentials)
 		return NULL;
-	load_curl();
 
 	struct http_client *client = must_malloc(sizeof(*client));
 
@@ -186,7 +195,7 @@ static void set_options(const struct http_client *client, const struct http_requ
 	curl.easy_setopt(handle, CURLOPT_WRITEFUNCTION, keep_bytes);
 	curl.easy_setopt(handle, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)body->len);
 	curl.easy_setopt(handle, CURLOPT_POSTFIELDS, body->at ?: "");
-	/* libcurl repeats a request by itself when a connection that it has used before closes. */
+	/* libcurl resends a request by itself if a reused connection closes before the reply. */
 	curl.easy_setopt(handle, CURLOPT_FRESH_CONNECT, (long)request->must_not_repeat);
 	curl.easy_setopt(handle, CURLOPT_FORBID_REUSE, (long)request->must_not_repeat);
 	if (getenv("SSL_CERT_FILE"))

@@ -1,4 +1,7 @@
-/* POST requests over HTTP or HTTPS. Credentials go into a header, and into no URL or message. */
+/*
+ * A client for POST requests over HTTP or HTTPS, built on libcurl. Credentials are sent in a
+ * header, and never appear in a URL or a message.
+ */
 #pragma once
 
 #include "base/buf.h"
@@ -7,17 +10,21 @@
 
 struct http_server {
 	const char *url;
-	const char *credentials_path; /* of a file with USER:PASSWORD, or NULL */
+	const char *credentials_path; /* a file that holds USER:PASSWORD, or NULL */
 };
 
-/* NULL, or why the URL cannot be used. That never quotes it, since it may hold a password. */
+/*
+ * Returns why the URL cannot be used, or NULL. The message never quotes the URL, which may hold a
+ * password. Without libcurl the syntax is not checked, and http_open() will fail instead.
+ */
 const char *http_url_problem(const char *text);
 
 struct http_client;
 
 /*
- * Without a file, the credentials are $PREFIX_USER and $PREFIX_PASSWORD, if either is set.
- * NULL, after logging why, if they cannot be read.
+ * Makes a client for the server, without connecting yet. If the server has no credentials file,
+ * the variables PREFIX_USER and PREFIX_PASSWORD are used, if either is set. If libcurl or the
+ * credentials cannot be loaded, it logs why and returns NULL.
  */
 struct http_client *http_open(struct http_server server, const char *prefix);
 void http_close(struct http_client *client);
@@ -29,23 +36,28 @@ struct http_attachment {
 };
 
 struct http_request {
-	const char *path;      /* after the URL's own, or NULL */
-	string_vec parameters; /* KEY=VALUE, after the URL's own; the value is encoded here */
+	const char *path;      /* appended to the URL's path, or NULL */
+	string_vec parameters; /* KEY=VALUE for the query string, not yet URL-encoded */
 	string_vec headers;
 	const struct buf *body;
-	VEC(struct http_attachment) attachments; /* as a form, in place of a body */
-	long patience_seconds;			 /* for a server that has gone silent */
-	bool must_not_repeat;
+	VEC(struct http_attachment) attachments; /* sent as a multipart form, in place of `body` */
+	long patience_seconds;			 /* how long the server may stay silent */
+	bool must_not_repeat;			 /* stops libcurl from resending the request */
 };
 
 struct http_reply {
-	long status; /* 0 if no whole answer came */
+	long status; /* 0 if no complete response arrived */
 	struct buf body;
-	bool was_sent; /* whole, so that the server may have acted on it */
+	bool was_sent; /* the whole body was sent, so the server may have acted on it */
 };
 
-/* Unless the status is one of success, the body is a line on what went wrong. */
+/*
+ * Sends the request and waits for the reply, whose body the caller frees. If the request failed,
+ * that body is one line of printable text that says why.
+ */
 struct http_reply http_post(struct http_client *client, const struct http_request *request);
+
+/* Frees the request's arrays, but not the strings and bytes that they point to. */
 void http_request_free(struct http_request *request);
 
 static inline bool http_succeeded(const struct http_reply *reply)

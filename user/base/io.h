@@ -1,4 +1,7 @@
-/* Whole-file reads and writes, and messages that carry a descriptor. Errors are negative errno. */
+/*
+ * Reads and writes whole files, lists folders, and passes descriptors between processes.
+ * The functions that return an int return 0 or a negative errno.
+ */
 #pragma once
 
 #include <dirent.h>
@@ -6,34 +9,42 @@
 
 #include "base/buf.h"
 
-/* Appends all that is left to read. More than `limit` bytes is -EFBIG. */
+/* Appends the rest of the file to `out`. Returns -EFBIG if that is more than `limit` bytes. */
 int read_all(int fd, size_t limit, struct buf *out);
 
-/* The same for a path under `parent`, opened with `flags` added. */
+/* Opens `path` relative to the folder `parent`, with any extra `flags`, and calls read_all(). */
 int read_file(int parent, const char *path, int flags, size_t limit, struct buf *out);
 
-/* Reads until the size or the file's end is reached, and returns how much that was. */
+/* Reads `size` bytes at `offset`. Returns their count, which is lower at the end or on an error. */
 size_t read_at(int fd, void *bytes, size_t size, off_t offset);
 
+/* Writes all the bytes, continuing after short writes and signals. */
 int write_all(int fd, const void *bytes, size_t size);
 
-/* A small file, such as one in /proc, without its last newline. NULL sets errno. */
+/*
+ * Returns the text of a small file, such as one in /proc, without its last newline. The caller
+ * frees it. On failure it returns NULL and sets errno.
+ */
 char *read_text(const char *path_format, ...) PRINTF_LIKE(1);
 
-/* The number that a file starts with, or `fallback` if it cannot be read. */
+/* Returns the decimal number that a file starts with, or `fallback` if it cannot be read. */
 long read_number(const char *path, long fallback);
 
-/* Like mkdir -p. Missing parents get the usual mode. */
+/* Works like `mkdir -p`. The last folder gets `mode`, and any missing parents get 0755. */
 int make_directories(const char *path, mode_t mode);
 
+/* An array that owns its strings. name_vec_free() frees them too. */
 typedef VEC(char *) name_vec;
 
-/* The sorted names in a folder, less those that start with a dot. */
+/* Adds the names in a folder to `names` and sorts it. Names that start with a dot are left out. */
 int list_directory(int parent, const char *path, name_vec *names);
 void name_vec_free(name_vec *names);
 
-/* One message on a Unix socket, with a descriptor unless it is negative. */
+/* Sends one message on a Unix socket. Unless `fd` is negative, that descriptor is sent too. */
 int send_message(int socket, const void *message, size_t size, int fd);
 
-/* A message of another size is -EPIPE. `fd` is -1 if none came. */
+/*
+ * Receives one message, and sets `fd` to the descriptor that came with it, or to -1. Returns -EPIPE
+ * if fewer than `size` bytes came, as when the other end has closed.
+ */
 int receive_message(int socket, void *message, size_t size, int *fd);

@@ -30,9 +30,9 @@ static void emit(const char *prefix, const char *end, const char *format, va_lis
 		va_end(args);                    \
 	} while (0)
 
-void log_before_error(void (*give_back)(void))
+void log_before_error(void (*restore_terminal)(void))
 {
-	before_error = give_back;
+	before_error = restore_terminal;
 }
 
 void log_error(const char *format, ...)

@@ -1,7 +1,10 @@
-/* Messages for people, on standard error. Names in them cannot control a terminal. */
+/*
+ * Messages for people, written to standard error, one line for each call. Control characters are
+ * escaped, so a name from a profiled program cannot control the terminal. errno is preserved.
+ */
 #pragma once
 
-#include "base/mem.h"
+#include "base/common.h"
 
 #define LOG_ERROR_PREFIX "flamelog: error: "
 
@@ -9,16 +12,25 @@ void log_error(const char *format, ...) PRINTF_LIKE(1);
 void log_warning(const char *format, ...) PRINTF_LIKE(1);
 void log_info(const char *format, ...) PRINTF_LIKE(1);
 
-/* For a program that has taken over the screen, and must give it back for an error to show. */
-void log_before_error(void (*give_back)(void));
+/*
+ * Sets a function to call before each error is logged, or none if it is NULL. A full-screen
+ * program uses it to restore the terminal, so that the message can be seen.
+ */
+void log_before_error(void (*restore_terminal)(void));
 
-/* Shown only when FLAMELOG_DEBUG is set. */
+/* Logs only if the environment variable FLAMELOG_DEBUG is set. */
 void log_debug(const char *format, ...) PRINTF_LIKE(1);
 
-/* One line that is redrawn on a terminal and erased by the next message, or by "". */
+/*
+ * Shows a progress line, if standard error is a terminal. The next message replaces that line,
+ * and an empty progress line erases it.
+ */
 void log_progress(const char *format, ...) PRINTF_LIKE(1);
 
-/* Logs an error and evaluates to the negative errno, for `return fail(...)`. */
+/*
+ * Logs an error and evaluates to -error, as in `return fail(errno, "cannot open %s: %m", path)`.
+ * If `error` is not positive, the result is -1.
+ */
 #define fail(error, ...)                   \
 	({                                 \
 		int error_ = (error);      \

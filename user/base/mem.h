@@ -1,29 +1,18 @@
-/* Allocation that cannot fail, and cleanup at the end of a scope. */
+/*
+ * Allocation that cannot fail, and variables that release what they hold at the end of their scope.
+ *
+ * Running out of memory is the one failure that library code does not return to its caller.
+ */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/param.h>
-#include <unistd.h>
-
-#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-#define SWAP(a, b)                     \
-	do {                           \
-		typeof(a) kept_ = (a); \
-		(a) = (b);             \
-		(b) = kept_;           \
-	} while (0)
-#define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
+#include "base/common.h"
 
 #define OUT_OF_MEMORY "out of memory"
 
+/* Logs OUT_OF_MEMORY and ends the process. Call it when a library's own allocation fails. */
 _Noreturn void die_of_memory(void);
 
-/* These call that when memory runs out. */
+/* These work like their namesakes in the C library, but call die_of_memory() on failure. */
 void *must_malloc(size_t size) __attribute__((returns_nonnull));
 void *must_calloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *must_reallocarray(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
@@ -34,6 +23,7 @@ static inline char *must_strdup(const char *text)
 	return must_asprintf("%s", text);
 }
 
+/* These three take the address of a variable, as the cleanup attribute requires. */
 static inline void free_at(void *pointer)
 {
 	free(*(void **)pointer);
@@ -52,12 +42,16 @@ static inline void fclose_at(FILE **file)
 		fclose(*file);
 }
 
+/*
+ * After `autofree char *name = ...`, the name is freed when the variable goes out of scope.
+ * CLEANUP() does the same with any function. Such a variable must always be initialized.
+ */
 #define CLEANUP(function) __attribute__((cleanup(function), unused))
 #define autofree CLEANUP(free_at)
 #define autoclose CLEANUP(close_at)
 #define autofclose CLEANUP(fclose_at)
 
-/* Moves a descriptor out of a variable that would close it. */
+/* Returns the descriptor and sets the variable to -1, so that `autoclose` leaves it open. */
 static inline int take_fd(int *fd)
 {
 	int taken = *fd;

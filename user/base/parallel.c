@@ -3,16 +3,16 @@
 #include <pthread.h>
 #include <sched.h>
 
-/* One thread takes all results, and cannot keep up with more. */
+/* One thread consumes all the results, and it cannot keep up with more workers than this. */
 #define MAX_WORKERS 16
 
 struct pool {
 	const struct parallel_work *work;
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
-	size_t started, taken, window;
+	size_t started, consumed, window;
 	struct {
-		void *made;
+		void *result;
 		bool is_ready;
 	} slots[MAX_WORKERS + 1];
 };
@@ -23,7 +23,7 @@ static void *run_worker(void *argument)
 
 	pthread_mutex_lock(&pool->lock);
 	while (pool->started < pool->work->count) {
-		if (pool->started == pool->taken + pool->window) {
+		if (pool->started == pool->consumed + pool->window) {
 			pthread_cond_wait(&pool->changed, &pool->lock);
 			continue;
 		}
@@ -32,10 +32,10 @@ static void *run_worker(void *argument)
 
 		pthread_mutex_unlock(&pool->lock);
 
-		void *made = pool->work->make(pool->work->context, number);
+		void *result = pool->work->produce(pool->work->context, number);
 
 		pthread_mutex_lock(&pool->lock);
-		pool->slots[number % pool->window].made = made;
+		pool->slots[number % pool->window].result = result;
 		pool->slots[number % pool->window].is_ready = true;
 		pthread_cond_broadcast(&pool->changed);
 	}
@@ -45,19 +45,19 @@ static void *run_worker(void *argument)
 
 static void *wait_for_next(struct pool *pool)
 {
-	size_t slot = pool->taken % pool->window;
+	size_t slot = pool->consumed % pool->window;
 
 	pthread_mutex_lock(&pool->lock);
 	while (!pool->slots[slot].is_ready)
 		pthread_cond_wait(&pool->changed, &pool->lock);
 
-	void *made = pool->slots[slot].made;
+	void *result = pool->slots[slot].result;
 
 	pool->slots[slot].is_ready = false;
-	pool->taken++;
+	pool->consumed++;
 	pthread_cond_broadcast(&pool->changed);
 	pthread_mutex_unlock(&pool->lock);
-	return made;
+	return result;
 }
 
 size_t parallel_width(void)
@@ -79,8 +79,9 @@ void parallel_run(const struct parallel_work *work)
 	       !pthread_create(&threads[workers], NULL, run_worker, &pool))
 		workers++;
 	for (size_t number = 0; number < work->count; number++)
-		work->take(work->context, number,
-			   workers ? wait_for_next(&pool) : work->make(work->context, number));
+		work->consume(work->context, number,
+			      workers ? wait_for_next(&pool)
+				      : work->produce(work->context, number));
 	while (workers)
 		pthread_join(threads[--workers], NULL);
 }

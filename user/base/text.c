@@ -11,7 +11,7 @@ void text_init(void)
 	setlocale(LC_CTYPE, "C.UTF-8");
 }
 
-/* The length of the printable character at the start of the text, or 0. */
+/* Returns the length in bytes of the first character, or 0 if it is not printable. */
 static size_t printable_length(const char *text, size_t size)
 {
 	mbstate_t state = {};
@@ -24,7 +24,7 @@ static size_t printable_length(const char *text, size_t size)
 
 	if (!length || length > size || !iswprint(c))
 		return 0;
-	/* These are "printable", but reorder the text that follows them. */
+	/* The bidirectional controls count as printable, but reorder the text after them. */
 	if ((c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069))
 		return 0;
 	return length;

@@ -1,21 +1,21 @@
 /* Small text helpers, and the escaping that makes any bytes safe to show. */
 #pragma once
 
-#include "base/mem.h"
+#include "base/common.h"
 
-/* Makes the C library read text as UTF-8, whatever the user's locale. Call it first. */
+/* Makes the C library read text as UTF-8, whatever the locale. Call it at start-up. */
 void text_init(void);
 
 /*
- * Copies text, writing \xNN for each byte that is not part of a printable UTF-8
- * character. The result is cut to fit `room` with its NUL. Returns its length.
+ * Copies `size` bytes of text to `out`, writing \xNN for each byte that is not part of a printable
+ * UTF-8 character. The copy and its NUL are cut to fit in `room` bytes. Returns the copy's length.
  */
 size_t text_escape(char *out, size_t room, const char *text, size_t size);
 
-/* A whole decimal number of at most `max`, with nothing around it. */
+/* Parses a decimal integer. Returns false if the text holds anything else, or it exceeds `max`. */
 bool text_to_uint(const char *text, uint64_t max, uint64_t *value);
 
-/* Writes 2 * size hex digits and a NUL. */
+/* Writes the bytes in lower-case hexadecimal. `out` needs room for 2 * size digits and a NUL. */
 void text_hex(char *out, const void *bytes, size_t size);
 
 static inline bool streq(const char *a, const char *b)
@@ -35,6 +35,7 @@ static inline bool ends_with(const char *text, const char *suffix)
 	return length >= suffix_length && streq(text + length - suffix_length, suffix);
 }
 
+/* Returns the ending of an English noun that follows this count: "s", or nothing. */
 static inline const char *plural(uint64_t count)
 {
 	return count == 1 ? "" : "s";

@@ -9,7 +9,7 @@ static const struct quotes {
 
 size_t typed_space_length(const char *text)
 {
-	/* Wikis, chats and browsers' dates have the last seven, which iswspace() mostly denies. */
+	/* The last seven come from wikis, chats and browsers. iswspace() rejects most of them. */
 	static const char *const spaces[] = { " ",	"\t",	  "\r",	    "\n",
 					      "\u00a0", "\u2007", "\u2009", "\u200b",
 					      "\u200e", "\u202f", "\ufeff" };

@@ -1,4 +1,7 @@
-/* Growable arrays of any type. All zeroes is an empty one. */
+/*
+ * Growable arrays of any type, declared as in `VEC(int) numbers = {}`. A zeroed struct is an empty
+ * array. Growing an array may move its items. The macros evaluate `vec` more than once.
+ */
 #pragma once
 
 #include "base/mem.h"
@@ -9,6 +12,7 @@
 		size_t len, cap; \
 	}
 
+/* Makes room for `extra` more items, without changing the length. */
 #define vec_reserve(vec, extra)                                                    \
 	do {                                                                       \
 		size_t need_ = (vec)->len + (extra);                               \
@@ -26,7 +30,7 @@
 		(vec)->at[(vec)->len++] = item_;        \
 	} while (0)
 
-/* Grows the array with zeroes until the index exists, and points at that item. */
+/* Appends zeroed items until the index exists, and evaluates to a pointer to that item. */
 #define vec_grow_to(vec, index)                                                          \
 	({                                                                               \
 		size_t index_ = (index);                                                 \
@@ -37,6 +41,7 @@
 		&(vec)->at[index_];                                                      \
 	})
 
+/* Loops over the array, declaring `item` as a pointer to each item. The array must not grow. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): `item` is a name to declare */
 #define vec_each(item, vec) \
 	for (__auto_type item = (vec)->at; item && item < (vec)->at + (vec)->len; item++)
@@ -44,6 +49,7 @@
 
 #define vec_last(vec) ((vec)->at[(vec)->len - 1])
 
+/* Sorts the array. `compare` and `context` are those of qsort_r(). */
 #define vec_sort(vec, compare, context)                                                     \
 	do {                                                                                \
 		if ((vec)->len)                                                             \
@@ -57,7 +63,7 @@
 		memset(vec, 0, sizeof(*(vec))); \
 	} while (0)
 
-/* The items are the first member, so this frees any VEC at the end of its scope. */
+/* Frees a VEC at the end of its scope. It suits any VEC, because `at` is the first member. */
 #define autovec CLEANUP(free_at)
 
 typedef VEC(uint32_t) u32_vec;

@@ -62,7 +62,7 @@ int64_t duration_take_fraction(const char **text)
 	return fraction;
 }
 
-/* A decimal number times 10^9, which is exact where a double is not. */
+/* Parses a decimal number into billionths, which are exact where a double would not be. */
 static bool take_decimal(const char **text, int64_t *billionths)
 {
 	char *end;

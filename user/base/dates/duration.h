@@ -1,13 +1,19 @@
-/* Lengths of time, as people write them. */
+/* Parses durations as people write them. The results are in nanoseconds. */
 #pragma once
 
 #include "base/clock.h"
 
-/* "250ms", "1.5s", "1h30m", "10 minutes". A bare number is seconds. */
+/*
+ * Parses text such as "250ms", "1.5s", "1h30m" or "10 minutes". A bare number means seconds.
+ * Returns false unless the whole text is a duration.
+ */
 bool duration_parse(const char *text, int64_t *duration);
 
-/* Steps over one that has its units, and the spaces after it. */
+/*
+ * Parses the duration at the start of `*text`, which must have units, and advances `*text` past it
+ * and any spaces. Returns false if there is none, though `*text` may have advanced.
+ */
 bool duration_take(const char **text, int64_t *duration);
 
-/* Steps over the digits that follow a decimal point, and returns them as nanoseconds. */
+/* Advances past the digits after a decimal point. Returns them in nanoseconds: "5" is 0.5 s. */
 int64_t duration_take_fraction(const char **text);

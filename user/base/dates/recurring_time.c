@@ -1,39 +1,12 @@
 #include "base/dates/recurring_time.h"
 
-/* From one 29 February to the next can take this long. */
+/* As many as eight years can pass from one 29 February to the next. */
 #define MAX_STEPS 8
 
-struct tm written_time_fields_at(const struct written_time *time, int64_t moment)
-{
-	time_t second = moment / SECOND + time->zone_offset;
-	struct tm fields;
-
-	(time->has_zone ? gmtime_r : localtime_r)(&second, &fields);
-	return fields;
-}
-
-bool written_time_moments(const struct written_time *time, struct tm fields, int64_t moments[2])
-{
-	time_t on_the_wall = timegm(&fields), seconds[2];
-	bool holds[2];
-
-	/* A local time has the offset of the day before, or that of the day after. */
-	for (int i = 0; i < 2; i++) {
-		time_t nearby = on_the_wall + (i ? DAY : -DAY) / SECOND;
-		long offset = time->has_zone ? time->zone_offset
-					     : localtime_r(&nearby, &fields)->tm_gmtoff;
-
-		seconds[i] = on_the_wall - offset;
-		if (seconds[i] < 0 || seconds[i] > LATEST_SECOND)
-			return false;
-		holds[i] = localtime_r(&seconds[i], &fields)->tm_gmtoff == offset;
-	}
-	moments[0] = seconds[holds[1] && !holds[0]] * SECOND + time->fraction;
-	moments[1] = seconds[holds[1]] * SECOND + time->fraction;
-	return true;
-}
-
-/* Its moments so many days or years after those in the day or year of `anchor`. */
+/*
+ * Finds the moments of a daily time on the day that is `steps` days after that of `anchor`, or
+ * those of a yearly time in the year `steps` years after. Returns false if there are none.
+ */
 static bool moments_from(const struct written_time *time, int64_t anchor, int steps,
 			 int64_t moments[2])
 {
@@ -75,7 +48,11 @@ int64_t written_time_latest(const struct written_time *time, int64_t limit)
 	return -1;
 }
 
-/* Two times in the wrong order are left so, and not taken for a range of nearly a day or a year. */
+/*
+ * Returns the first moment of a recurring time after `start`. If that lies in the future and more
+ * than half a day (or year) after `start`, the user has probably swapped the ends of the range.
+ * The time then keeps its moment, so that the mistake is reported.
+ */
 static int64_t first_after(const struct written_time *time, int64_t start)
 {
 	int64_t moments[2], half_cycle = time->recurrence == HAPPENS_DAILY ? DAY / 2 : 183 * DAY;
@@ -92,7 +69,10 @@ static int64_t first_after(const struct written_time *time, int64_t start)
 	return time->moment;
 }
 
-/* "yesterday 03:12" lends its day to the other end of a range, but "2d" and "yesterday" do not. */
+/*
+ * Returns whether `time` can supply the day or year that `other` lacks. "yesterday 03:12" supplies
+ * its day to "03:20", but "2d" and "yesterday" do not.
+ */
 static bool can_complete(const struct written_time *time, const struct written_time *other)
 {
 	return time->has_clock || (other->recurrence == HAPPENS_YEARLY && time->fields.tm_mday);

@@ -3,17 +3,18 @@
 
 #include "base/dates/written_time.h"
 
-/* The end of a range may lie this far ahead, and still mean today. */
+/* The end of a range may lie this far in the future, and still mean today and not yesterday. */
 #define NEAR_FUTURE HOUR
 
-/* When the fields' date and time of day came first and last. They differ where clocks go back. */
-bool written_time_moments(const struct written_time *time, struct tm fields, int64_t moments[2]);
-
-/* The date and time of day at that moment, in the time's own zone. */
-struct tm written_time_fields_at(const struct written_time *time, int64_t moment);
-
-/* Its latest moment up to the limit, or for a date its latest day up to the limit's. Else -1. */
+/*
+ * Returns the latest moment of a recurring time that is not after `limit`, or -1 if there is none.
+ * A yearly time may also fall later on the day of `limit`. For a time that happens once, it returns
+ * that time's moment.
+ */
 int64_t written_time_latest(const struct written_time *time, int64_t limit);
 
-/* Moves a time that recurs so that it makes a range with the other. Either may be missing. */
+/*
+ * Chooses the moments of the two ends of a range so that they belong together. For example, after
+ * "yesterday 23:50", "00:10" means 20 minutes later. Either end may be a time that was not given.
+ */
 void written_times_pair(struct written_time *since, struct written_time *until);

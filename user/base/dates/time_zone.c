@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 
-/* The nearest use counts, since a zone can change its offset and keep its name. */
+/* Searches outward from `around`, because a zone can change its offset and keep its name. */
 static bool find_local(const char *name, time_t around, long *offset)
 {
 	for (int days = 0; days <= 366; days = days > 0 ? -days : 1 - days) {

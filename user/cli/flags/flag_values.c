@@ -4,7 +4,7 @@
 
 #include "base/buf.h"
 #include "base/dates/duration.h"
-#include "base/dates/written_time.h"
+#include "base/dates/time_parser.h"
 #include "base/text.h"
 #include "base/typed.h"
 #include "cli/flags/flags.h"
