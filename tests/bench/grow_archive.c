@@ -268,12 +268,12 @@ int main(int argc, char **argv)
 			      .first = strtol(argv[3], NULL, 10) * SECOND,
 			      .cpus = strtol(argv[5], NULL, 10) };
 	profile_init(&seed.real);
-	source_read(&all,
-		    &(struct source_reader){ &seed.real, SECTION_ROWS, wants_file,
-					     collect_seed_samples, .context = &seed,
-					     .aggregation = NO_AGGREGATION },
-		    &outcome);
-	if (!seed.samples.len)
+	if (source_read(&all,
+			&(struct source_reader){ &seed.real, SECTION_ROWS, wants_file,
+						 collect_seed_samples, .context = &seed,
+						 .aggregation = NO_AGGREGATION },
+			&outcome) ||
+	    !seed.samples.len)
 		return EXIT_FAILURE;
 	list_passages(&seed);
 	parallel_run(&(struct parallel_work){ strtoul(argv[4], NULL, 10), make_minute, write_minute,

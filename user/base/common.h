@@ -23,3 +23,6 @@
 
 /* Has the compiler check the format string, which is argument number `at`, counting from 1. */
 #define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
+
+/* Has the compiler refuse a call that ignores the function's result. */
+#define MUST_CHECK __attribute__((warn_unused_result))

@@ -85,6 +85,8 @@ int command_bundle(int argc, char **argv)
 					   reading_show_progress },
 		&bytes, &outcome);
 
+	if (error == SOURCE_FAILED)
+		return EXIT_FAILURE;
 	warn_of_baseline(&outcome, &reading.totals.coverage.source);
 	if (error) {
 		log_error("cannot make the bundle: %s",

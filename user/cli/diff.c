@@ -193,17 +193,20 @@ static bool load(struct reading *reading, const struct diff_flags *flags, enum s
 {
 	reading->can_be_idle = flags->normalization.chosen == NORMALIZE_BY_TIME &&
 			       !flags->rest_is_of_hosts && !has_own_filter(flags, side);
-	return reading_load(reading) || complain_of(side);
+	return reading_load(reading) || (!reading->source_failed && complain_of(side));
 }
 
 /* The rest of a build is the other builds of its program. `names` holds the selection's. */
-static void choose_programs(const struct selection *new, struct lifetimes *names,
-			    struct selection *base)
+static int choose_programs(const struct selection *new, struct lifetimes *names,
+			   struct selection *base)
 {
-	lifetimes_compute(&(struct totals_request){ new, .show_progress = reading_show_progress },
-			  true, names);
+	int error = lifetimes_compute(
+		&(struct totals_request){ new, .show_progress = reading_show_progress }, true,
+		names);
+
 	for (uint32_t i = 0; i < dict_count(&names->programs); i++)
 		vec_push(&base->programs, dict_key(&names->programs, i));
+	return error;
 }
 
 static int draw(const struct diff_view *view, const struct flame_output *output)
@@ -250,7 +253,8 @@ static int show(const struct diff_side sides[SIDE_COUNT], const char *weight,
 	diff_compute(sides, flags->by_total, &diff);
 	if (flags->output.path)
 		return draw(&view, &flags->output);
-	diff_count_hosts(&diff, flags->by_total, view.limit);
+	if (diff_count_hosts(&diff, flags->by_total, view.limit))
+		return EXIT_FAILURE;
 	log_progress("%s", "");
 	(flags->json ? diff_print_json : diff_print_text)(&view, stdout);
 	return EXIT_SUCCESS;
@@ -273,9 +277,9 @@ static int compare(struct reading readings[SIDE_COUNT], const struct diff_flags 
 							  .show_progress = reading_show_progress };
 		sides[side] = (struct diff_side){ &requests[side], &readings[side].totals,
 						  flags->normalization.chosen };
-		diff_side_measure(&sides[side], has_own_filter(flags, side),
-				  has_hosts && !flags->output.path);
-		has_divisors = sides[side].divisor || complain_of(side);
+		has_divisors = !diff_side_measure(&sides[side], has_own_filter(flags, side),
+						  has_hosts && !flags->output.path) &&
+			       (sides[side].divisor || complain_of(side));
 	}
 
 	int status = has_divisors ? show(sides, readings->weight, flags) : EXIT_FAILURE;
@@ -293,11 +297,12 @@ int command_diff(int argc, char **argv)
 
 	parse(&given, readings, SIDE_NEW, argc, argv);
 	parse(&given, readings, SIDE_BASE, argc, argv);
-	if (given.rest_is_of_builds)
-		choose_programs(&readings[SIDE_NEW].given.selection, &of_build,
-				&readings[SIDE_BASE].given.selection);
 
-	int status = compare(readings, &given);
+	int error = given.rest_is_of_builds
+			    ? choose_programs(&readings[SIDE_NEW].given.selection, &of_build,
+					      &readings[SIDE_BASE].given.selection)
+			    : 0;
+	int status = error ? EXIT_FAILURE : compare(readings, &given);
 
 	reading_free(&readings[SIDE_BASE]);
 	reading_free(&readings[SIDE_NEW]);

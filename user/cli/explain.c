@@ -32,8 +32,9 @@ static bool choose_scan(struct selection *selection, bool is_last_day)
 {
 	struct time_span wanted = explanation_scan_span(selection->span), held;
 
-	if (!source_extent(selection, wanted, &held) ||
-	    !span_length(span_overlap(held, selection->span))) {
+	if (source_extent(selection, wanted, &held))
+		return false;
+	if (!span_length(span_overlap(held, selection->span))) {
 		say_nothing_was_recorded(selection, is_last_day);
 		return false;
 	}
@@ -103,10 +104,11 @@ static int scan_and_print(struct explainer *explainer)
 
 	CLEANUP(explanation_free) struct explanation explanation;
 
-	explanation_compute(&(struct explanation_request){ &request, &reading->totals, &scan,
-							   explainer->selected,
-							   explainer->limit ?: SIZE_MAX },
-			    &explanation);
+	if (explanation_compute(&(struct explanation_request){ &request, &reading->totals, &scan,
+							       explainer->selected,
+							       explainer->limit ?: SIZE_MAX },
+				&explanation))
+		return EXIT_FAILURE;
 	if (!explanation.has_baseline) {
 		reading_tell_problems(&reading->totals.coverage);
 		log_error("less than %d s were recorded, which is too short to tell what is usual. "
@@ -114,8 +116,9 @@ static int scan_and_print(struct explainer *explainer)
 			  LEAST_BASELINE_SECONDS);
 		return EXIT_FAILURE;
 	}
-	if (scan.hosts.len > 1 && !dict_count(&explainer->standouts.hosts))
-		standouts_compute(&request, explainer->selected, &explainer->standouts);
+	if (scan.hosts.len > 1 && !dict_count(&explainer->standouts.hosts) &&
+	    standouts_compute(&request, explainer->selected, &explainer->standouts))
+		return EXIT_FAILURE;
 	return print(explainer, &explanation, &reading->totals, scan.hosts.len);
 }
 
@@ -127,9 +130,10 @@ static int explain_fleet(struct explainer *explainer)
 	const struct totals *totals = &standouts->totals;
 	uint64_t room = FLEET_SCAN_SAMPLES;
 
-	standouts_compute(
-		&(struct totals_request){ selection, .show_progress = reading_show_progress },
-		explainer->selected, standouts);
+	if (standouts_compute(
+		    &(struct totals_request){ selection, .show_progress = reading_show_progress },
+		    explainer->selected, standouts))
+		return EXIT_FAILURE;
 	if (dict_count(&standouts->hosts) < 2 || standouts->samples <= room)
 		return scan_and_print(explainer);
 	if (!can_explain(selection, totals, explainer->selected))

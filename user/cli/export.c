@@ -70,11 +70,8 @@ int command_export(int argc, char **argv)
 
 	const struct export_input input = { &reading.given.selection, reading.weight,
 					    &reading.totals, &sums };
-	const char *problem = format->write(&input, out);
 
-	if (problem) {
-		log_error("%s", problem);
+	if (format->write(&input, out))
 		return EXIT_FAILURE;
-	}
 	return output_close(out, path);
 }

@@ -43,8 +43,10 @@ int command_locks(int argc, char **argv)
 
 	CLEANUP(waits_free) struct waits waits;
 
-	waits_compute(&(struct totals_request){ selection, .show_progress = reading_show_progress },
-		      &reading.totals, by.chosen, &waits);
+	if (waits_compute(
+		    &(struct totals_request){ selection, .show_progress = reading_show_progress },
+		    &reading.totals, by.chosen, &waits))
+		return EXIT_FAILURE;
 	log_progress("%s", "");
 
 	CLEANUP(name_vec_free) name_vec caveats = caveats_list(&reading.totals, reading.weight);

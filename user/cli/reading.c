@@ -99,9 +99,11 @@ void reading_explain_emptiness(const struct selection *selection, const struct c
 	autofree char *source = source_text(selection);
 	struct time_span extent;
 
-	was_empty = !coverage->source.problems.len;
 	reading_tell_problems(coverage);
-	if (source_extent(selection, ALL_TIME, &extent)) {
+	if (source_extent(selection, ALL_TIME, &extent))
+		return;
+	was_empty = !coverage->source.problems.len;
+	if (span_length(extent)) {
 		autofree char *held = span_text(extent);
 
 		log_error("%s. %s holds %s", finding, source, held);
@@ -149,10 +151,13 @@ bool reading_load(struct reading *reading)
 	const struct totals *totals = &reading->totals;
 
 	totals_free(&reading->totals);
-	totals_compute(&(struct totals_request){ selection, reading->weight, reading->by_line,
-						 reading->with_counters, reading_show_progress,
-						 reading->observer },
-		       &reading->totals);
+	reading->source_failed =
+		totals_compute(&(struct totals_request){ selection, reading->weight,
+							 reading->by_line, reading->with_counters,
+							 reading_show_progress, reading->observer },
+			       &reading->totals);
+	if (reading->source_failed)
+		return false;
 	log_progress("%s", "");
 
 	const char *own_weight = totals_own_weight(totals);

@@ -10,6 +10,7 @@ struct reading {
 	bool by_line, with_counters;
 	bool can_be_idle; /* a recorded time without samples is an answer */
 	bool is_quiet;
+	bool source_failed; /* in the last reading_load() */
 	const struct row_observer *observer;
 	struct flag flags[2];
 	struct totals totals;
@@ -21,7 +22,7 @@ char **reading_parse(struct reading *reading, struct usage *usage, int argc, cha
 /* The first step of that alone. */
 void reading_add_flags(struct reading *reading, struct usage *usage);
 
-/* Sums the selection, and tells what was read. False, after saying why, if it is empty. */
+/* Sums the selection, and tells what was read. False, after saying why, if it has no answer. */
 bool reading_load(struct reading *reading);
 
 void reading_free(struct reading *reading);

@@ -15,18 +15,23 @@ static int answer_archive(int argc, char **argv)
 	CLEANUP(reading_free) struct reading reading;
 	CLEANUP(metadata_free) struct metadata newest;
 	const struct selection *selection = &reading.given.selection;
-	struct time_span extent;
+	struct time_span extent = {};
+	bool is_growing;
 
 	reading_parse(&reading, &(struct usage){ argv[0] }, argc, argv);
 	if (selection->clickhouse.url)
 		reading.given.selection.span = ALL_TIME;
-	if (!source_find_newest(selection, &newest) ||
-	    !source_extent(selection, selection->span, &extent)) {
+	if (source_find_newest(selection, &newest) ||
+	    (newest.slice_ns && source_extent(selection, selection->span, &extent)))
+		return EXIT_FAILURE;
+	if (!span_length(extent)) {
 		reading_load(&reading); /* to say what is wrong with the source */
 		return EXIT_FAILURE;
 	}
-	archive_print_json(span_overlap(extent, selection->span), &newest,
-			   source_is_growing(selection), source_lateness(selection), stdout);
+	if (source_is_growing(selection, &is_growing))
+		return EXIT_FAILURE;
+	archive_print_json(span_overlap(extent, selection->span), &newest, is_growing,
+			   source_lateness(selection), stdout);
 	return EXIT_SUCCESS;
 }
 
@@ -62,7 +67,8 @@ static int answer_metrics(int argc, char **argv)
 	CLEANUP(health_free) struct health health;
 
 	selection_flags_parse(&given, &(struct usage){ argv[0] }, argc, argv);
-	health_compute(&given.selection, &health);
+	if (health_compute(&given.selection, &health))
+		return EXIT_FAILURE;
 	metrics_print(&health, stdout);
 	return EXIT_SUCCESS;
 }

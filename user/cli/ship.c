@@ -4,7 +4,8 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/flags/flags.h"
-#include "ship/destinations.h"
+#include "ship/clickhouse/destination.h"
+#include "ship/pyroscope/destination.h"
 #include "store/archive/claims.h"
 
 #define DEFAULT_INTERVAL (30 * SECOND)

@@ -66,7 +66,8 @@ static int show_vitals(const struct table_request *request, const struct stat_fl
 {
 	CLEANUP(vital_totals_free) struct vital_totals totals;
 
-	vital_totals_compute(request, &totals);
+	if (vital_totals_compute(request, &totals))
+		return EXIT_FAILURE;
 
 	FILE *out = introduce(request, &totals.periods, totals.rows.len,
 			      caveats_of_source(&totals.periods.coverage))
@@ -84,7 +85,8 @@ static int show_usage(const struct table_request *request, const struct stat_fla
 	CLEANUP(usage_free) struct usage_table table;
 	size_t usual_limit = flags->json || request->by <= BY_CPU ? 0 : DEFAULT_ROWS;
 
-	usage_compute(request, &table);
+	if (usage_compute(request, &table))
+		return EXIT_FAILURE;
 
 	FILE *out = introduce(request, &table.periods, table.rows.len, caveats_of_usage(&table))
 			    ? output_open(flags->path)

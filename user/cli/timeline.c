@@ -41,14 +41,21 @@ static unsigned terminal_width(void)
 		       : MAX(size.ws_col, MIN_WIDTH);
 }
 
-/* Where the user gave a time, a gap at that end is part of the answer. */
-static bool find_span(struct selection *selection, struct timeline_flags *flags)
+/*
+ * Where the user gave a time, a gap at that end is part of the answer. Returns 0, SOURCE_FAILED, or
+ * -ENODATA if no slice is selected.
+ */
+static int find_span(struct selection *selection, struct timeline_flags *flags)
 {
 	CLEANUP(metadata_free) struct metadata newest;
 	struct time_span *span = &selection->span, extent;
+	int error = source_find_newest(selection, &newest);
 
-	if (!source_find_newest(selection, &newest) || !source_extent(selection, *span, &extent))
-		return false;
+	if (error || !newest.slice_ns)
+		return error ?: -ENODATA;
+	error = source_extent(selection, *span, &extent);
+	if (error || !span_length(extent))
+		return error ?: -ENODATA;
 	flags->slice = newest.slice_ns;
 	flags->span = (struct time_span){
 		span->start ?: extent.start - extent.start % flags->slice,
@@ -60,9 +67,9 @@ static bool find_span(struct selection *selection, struct timeline_flags *flags)
 	flags->span.start += (flags->slice - flags->span.start % flags->slice) % flags->slice;
 	flags->span.end += (flags->slice - flags->span.end % flags->slice) % flags->slice;
 	if (flags->span.start >= flags->span.end)
-		return false;
+		return -ENODATA;
 	*span = flags->span;
-	return true;
+	return 0;
 }
 
 static bool start_timeline(struct timeline *timeline, struct time_span span, int64_t interval)
@@ -217,7 +224,8 @@ static int show_vital(const struct usage *usage, const struct selection *selecti
 
 	CLEANUP(vital_totals_free) struct vital_totals totals;
 
-	vital_totals_compute(&request, &totals);
+	if (vital_totals_compute(&request, &totals))
+		return EXIT_FAILURE;
 	timeline_of_vital(&timeline, &totals, subjects, series_limit(flags));
 	if (totals.periods.has_too_many_rows || !timeline.series.len) {
 		reading_tell_problems(&totals.periods.coverage);
@@ -246,9 +254,10 @@ static int show_bursts(struct reading *reading, const struct timeline_flags *fla
 	CLEANUP(bursts_free) struct bursts bursts;
 	size_t limit = flags->limit != UNSET ? flags->limit : flags->json ? 0 : DEFAULT_BURSTS;
 
-	bursts_compute(&(struct totals_request){ &reading->given.selection, reading->weight,
-						 .show_progress = reading_show_progress },
-		       &reading->totals, &bursts);
+	if (bursts_compute(&(struct totals_request){ &reading->given.selection, reading->weight,
+						     .show_progress = reading_show_progress },
+			   &reading->totals, &bursts))
+		return EXIT_FAILURE;
 	log_progress("%s", "");
 
 	size_t count = MIN(bursts.rows.len, limit ?: SIZE_MAX);
@@ -297,8 +306,11 @@ int command_timeline(int argc, char **argv)
 		usage_error(&usage, "--width must be at least %d", MIN_WIDTH);
 	if (given.bursts)
 		return show_bursts(&reading, &given);
-	if (!find_span(&reading.given.selection, &given)) {
-		if (reading_load(&reading))
+
+	int error = find_span(&reading.given.selection, &given);
+
+	if (error) {
+		if (error == -ENODATA && reading_load(&reading))
 			log_error("that time is shorter than the recording's slice");
 		return EXIT_FAILURE;
 	}

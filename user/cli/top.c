@@ -29,12 +29,14 @@ static bool goes_on(void *context)
 	return !was_signalled && !watched->recorder.status;
 }
 
-static bool is_recording(void *context)
+static int check_recording(void *context, bool *is_recording)
 {
 	struct watched *watched = context;
 
-	return watched->recorder.folder ? watched->recorder.pid
-					: source_is_growing(watched->selection);
+	if (!watched->recorder.folder)
+		return source_is_growing(watched->selection, is_recording);
+	*is_recording = watched->recorder.pid;
+	return 0;
 }
 
 /* With no recorder at the usual places, and nothing else asked for, `top` is its own. */
@@ -42,10 +44,15 @@ static bool choose_source(struct selection_flags *given, struct own_recorder *re
 {
 	struct selection *selection = &given->selection;
 	struct time_span extent;
+	bool is_default = !given->has_source && !given->has_time, is_growing = false;
 
-	if (!given->has_source && !given->has_time && !source_is_growing(selection)) {
+	if (is_default && source_is_growing(selection, &is_growing))
+		return false;
+	if (is_default && !is_growing) {
 		selection->dirs.at[0] = default_archive(SERVICE_ARCHIVE);
-		if (source_is_growing(selection))
+		if (source_is_growing(selection, &is_growing))
+			return false;
+		if (is_growing)
 			return true;
 		if (!own_recorder_start(recorder, selection))
 			return false;
@@ -55,8 +62,9 @@ static bool choose_source(struct selection_flags *given, struct own_recorder *re
 			selection->cgroups.len = 0;
 		return true;
 	}
-	if (source_extent(selection, selection->span, &extent) &&
-	    span_length(span_overlap(extent, selection->span)))
+	if (source_extent(selection, selection->span, &extent))
+		return false;
+	if (span_length(span_overlap(extent, selection->span)))
 		return true;
 	reading_explain_emptiness(selection, &NO_COVERAGE, "nothing was recorded in that time");
 	return false;
@@ -97,7 +105,7 @@ int command_top(int argc, char **argv)
 
 	struct watched watched = { &reading.given.selection };
 	struct browser_options options = { watched.selection, reading.weight, .goes_on = goes_on,
-					   .is_recording = is_recording, .context = &watched };
+					   .is_recording = check_recording, .context = &watched };
 
 	signal(SIGINT, note_signal);
 	signal(SIGTERM, note_signal);
@@ -105,10 +113,11 @@ int command_top(int argc, char **argv)
 	choose_window(watched.selection->span, interval, &options);
 
 	bool has_run = choose_source(&reading.given, &watched.recorder);
+	int error = has_run ? browser_run(&options) : 0;
 
-	if (has_run && !(has_run = browser_run(&options)))
+	if (error == -ENOTTY)
 		log_error("the terminal type '%s' is not known. Try TERM=xterm",
 			  getenv("TERM") ?: "");
 	own_recorder_stop(&watched.recorder);
-	return has_run && !watched.recorder.status ? EXIT_SUCCESS : EXIT_FAILURE;
+	return has_run && !error && !watched.recorder.status ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -16,24 +16,32 @@ struct browser {
 	VEC(struct visit) visits; /* the last is shown */
 	struct time_span held;	  /* by the archive, in whole seconds */
 	int64_t window, end;
-	bool follows, is_stale, is_new_page;
+	bool is_recording, follows, is_stale, is_new_page;
 	struct page page;
 };
 
-static void look_at_archive(struct browser *browser)
+static int check_recording(struct browser *browser)
+{
+	return browser->options->is_recording(browser->options->context, &browser->is_recording);
+}
+
+static int look_at_archive(struct browser *browser)
 {
 	/* Listing a long archive takes a while, so it is done once. */
 	struct time_span unseen = { MAX(browser->held.end - MINUTE, 0), INT64_MAX }, extent;
-	bool is_recording = browser->options->is_recording(browser->options->context);
+	int error = check_recording(browser);
 
+	if (error)
+		return error;
 	/* Minutes from a clock that was far ahead are not the ones to follow. */
-	if (is_recording)
+	if (browser->is_recording)
 		unseen.end = clock_read(CLOCK_REALTIME) + HOUR;
-	if (!source_extent(browser->options->selection, unseen, &extent))
-		return;
+	error = source_extent(browser->options->selection, unseen, &extent);
+	if (error || !span_length(extent))
+		return error;
 
 	/* A second that is still being recorded would change under the user's eyes. */
-	int64_t rest = is_recording ? 0 : SECOND - 1;
+	int64_t rest = browser->is_recording ? 0 : SECOND - 1;
 
 	browser->held = (struct time_span){ browser->held.start ?: extent.start / SECOND * SECOND,
 					    (extent.end + rest) / SECOND * SECOND };
@@ -41,17 +49,20 @@ static void look_at_archive(struct browser *browser)
 		browser->end = browser->held.end;
 		browser->is_stale = true;
 	}
+	return 0;
 }
 
-static void refresh_page(struct browser *browser)
+static int refresh_page(struct browser *browser)
 {
 	struct selection selection = *browser->options->selection;
 	struct visit *visit = &vec_last(&browser->visits);
+	int error = 0;
 
 	selection.span = (struct time_span){ browser->end - browser->window, browser->end };
 	page_free(&browser->page);
 	if (browser->end)
-		page_compute(&selection, browser->options->weight, &visit->place, &browser->page);
+		error = page_compute(&selection, browser->options->weight, &visit->place,
+				     &browser->page);
 	else
 		browser->page.notice = must_strdup("Waiting for the first samples.");
 	if (browser->is_new_page) {
@@ -61,13 +72,18 @@ static void refresh_page(struct browser *browser)
 			(struct position){ line, line - MIN(line, screen_line_count() / 2) };
 	}
 	browser->is_stale = browser->is_new_page = false;
+	return error;
 }
 
-static void draw(struct browser *browser)
+static int draw(struct browser *browser)
 {
 	struct visit *visit = &vec_last(&browser->visits);
-	bool is_live =
-		browser->follows && browser->options->is_recording(browser->options->context);
+	int error = browser->follows ? check_recording(browser) : 0;
+
+	if (error)
+		return error;
+
+	bool is_live = browser->follows && browser->is_recording;
 	autofree char *title =
 		browser->end ? must_asprintf("%s  %s to %s  %s", is_live ? "live" : "past",
 					     time_text(browser->end - browser->window).text,
@@ -76,6 +92,7 @@ static void draw(struct browser *browser)
 			     : must_strdup("live");
 
 	screen_draw(title, &visit->place, &browser->page, &visit->position);
+	return 0;
 }
 
 static void go_to_time(struct browser *browser, int64_t end)
@@ -163,28 +180,37 @@ static void act(struct browser *browser, enum action action)
 	}
 }
 
-bool browser_run(const struct browser_options *options)
+static int update(struct browser *browser, enum action action)
+{
+	int error = 0;
+
+	/* Instructions take long to list, so they stand still until a key asks for more. */
+	if (action == ACTION_NONE && vec_last(&browser->visits).place.kind != PAGE_INSTRUCTIONS)
+		error = look_at_archive(browser);
+	act(browser, action);
+	if (!error && browser->is_stale)
+		error = refresh_page(browser);
+	return error ?: draw(browser);
+}
+
+int browser_run(const struct browser_options *options)
 {
 	struct browser browser = { options, .window = options->window, .end = options->end,
 				   .follows = !options->end, .is_stale = true };
 	enum action action = ACTION_NONE;
+	int error = 0;
 
 	if (!screen_open())
-		return false;
+		return -ENOTTY;
 	vec_push(&browser.visits, (struct visit){});
 	while (action != ACTION_QUIT && options->goes_on(options->context)) {
-		/* Instructions take long to list, so they stand still until a key asks for more. */
-		if (action == ACTION_NONE &&
-		    vec_last(&browser.visits).place.kind != PAGE_INSTRUCTIONS)
-			look_at_archive(&browser);
-		act(&browser, action);
-		if (browser.is_stale)
-			refresh_page(&browser);
-		draw(&browser);
+		error = update(&browser, action);
+		if (error)
+			break;
 		action = screen_wait(POLL_MILLISECONDS);
 	}
 	screen_close();
 	page_free(&browser.page);
 	vec_free(&browser.visits);
-	return true;
+	return error;
 }

@@ -10,9 +10,10 @@ struct browser_options {
 	int64_t end; /* of the first window; 0 to follow the latest samples */
 	/* Whether to go on. It is asked a few times a second. */
 	bool (*goes_on)(void *context);
-	bool (*is_recording)(void *context);
+	/* Returns 0 or SOURCE_FAILED. */
+	int (*is_recording)(void *context, bool *is_recording);
 	void *context;
 };
 
-/* Runs until the user quits. False if the terminal cannot be used. */
-bool browser_run(const struct browser_options *options);
+/* Runs until the user quits. Returns 0, -ENOTTY for an unknown terminal, or SOURCE_FAILED. */
+MUST_CHECK int browser_run(const struct browser_options *options);

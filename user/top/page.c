@@ -144,18 +144,22 @@ static void notice_problem(const struct coverage *coverage, struct page *page)
 		SWAP(page->notice, caveats.at[0]);
 }
 
-static void compute_from_samples(const struct selection *selection, const char *weight,
-				 const struct place *place, struct page *page)
+static int compute_from_samples(const struct selection *selection, const char *weight,
+				const struct place *place, struct page *page)
 {
 	CLEANUP(totals_free) struct totals totals;
 	CLEANUP(hot_code_free) struct hot_code code;
 
 	hot_code_init(&code, place->function);
-	totals_compute(&(struct totals_request){ selection, weight, .with_counters = true,
-						 .observer = place->kind == PAGE_INSTRUCTIONS
-								     ? &code.observer
-								     : NULL },
-		       &totals);
+
+	int error = totals_compute(
+		&(struct totals_request){
+			selection, weight, .with_counters = true,
+			.observer = place->kind == PAGE_INSTRUCTIONS ? &code.observer : NULL },
+		&totals);
+
+	if (error)
+		return error;
 	weight = weight ?: totals_own_weight(&totals);
 
 	CLEANUP(name_vec_free) name_vec caveats = caveats_list(&totals, weight);
@@ -177,6 +181,7 @@ static void compute_from_samples(const struct selection *selection, const char *
 	if (!page->notice && (!page->lines.len || caveats.len))
 		page->notice = must_strdup(page->lines.len ? caveats.at[0] : NO_SAMPLES);
 	notice_problem(&totals.coverage, page);
+	return 0;
 }
 
 static struct short_text cell(double value, double unit, int decimals, const char *suffix)
@@ -222,15 +227,18 @@ static struct page_line pod_line(const struct usage_table *table, const struct u
 				   .pod = must_strdup(row->labels[ID_POD_UID]) };
 }
 
-static void compute_from_usage(const struct selection *selection, enum page_kind kind,
-			       struct page *page)
+static int compute_from_usage(const struct selection *selection, enum page_kind kind,
+			      struct page *page)
 {
 	enum grouping by = kind == PAGE_PODS	  ? BY_POD
 			   : kind == PAGE_THREADS ? BY_THREAD
 						  : BY_PROCESS;
 	CLEANUP(usage_free) struct usage_table table;
 
-	usage_compute(&(struct table_request){ selection, by }, &table);
+	int error = usage_compute(&(struct table_request){ selection, by }, &table);
+
+	if (error)
+		return error;
 	page->facts = must_asprintf("%zu in all", table.rows.len);
 	page->heading = by == BY_POD
 				? must_asprintf("    CPU   Limit %%throt   Memory%s  Pod",
@@ -246,10 +254,11 @@ static void compute_from_usage(const struct selection *selection, enum page_kind
 		page->notice =
 			must_asprintf("No %s was recorded in this window.", grouping_names[by]);
 	notice_problem(&table.periods.coverage, page);
+	return 0;
 }
 
-void page_compute(const struct selection *selection, const char *weight, const struct place *place,
-		  struct page *page)
+int page_compute(const struct selection *selection, const char *weight, const struct place *place,
+		 struct page *page)
 {
 	struct selection narrowed = *selection;
 	uint32_t pid = place->pid, tid = place->tid;
@@ -263,7 +272,6 @@ void page_compute(const struct selection *selection, const char *weight, const s
 	if (*pod)
 		narrowed.owners[ID_POD_UID] = (string_vec){ &pod, 1 };
 	if (place->kind >= PAGE_PROCESSES && place->kind <= PAGE_PODS)
-		compute_from_usage(&narrowed, place->kind, page);
-	else
-		compute_from_samples(&narrowed, weight, place, page);
+		return compute_from_usage(&narrowed, place->kind, page);
+	return compute_from_samples(&narrowed, weight, place, page);
 }

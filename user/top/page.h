@@ -38,6 +38,6 @@ struct page {
 	char *notice; /* why there are no lines, or a warning; or NULL */
 };
 
-void page_compute(const struct selection *selection, const char *weight, const struct place *place,
-		  struct page *page);
+MUST_CHECK int page_compute(const struct selection *selection, const char *weight,
+			    const struct place *place, struct page *page);
 void page_free(struct page *page);

@@ -35,7 +35,9 @@ bool screen_open(void)
 void screen_close(void)
 {
 	log_before_error(NULL);
-	endwin();
+	/* Logging an error has closed it already, and a second time would move the cursor. */
+	if (!isendwin())
+		endwin();
 }
 
 size_t screen_line_count(void)

@@ -178,7 +178,7 @@ static struct aggregation aggregation_needed(const struct totals_request *reques
 	return aggregation;
 }
 
-void totals_compute(const struct totals_request *request, struct totals *totals)
+int totals_compute(const struct totals_request *request, struct totals *totals)
 {
 	struct summer summer = { request, totals, { request->selection, &totals->profile } };
 	bool needs_owners = selection_picks_owners(request->selection) ||
@@ -198,13 +198,17 @@ void totals_compute(const struct totals_request *request, struct totals *totals)
 	*totals =
 		(struct totals){ .has_counters = request->with_counters, .coverage = NO_COVERAGE };
 	profile_init(&totals->profile);
-	snprintf(totals->event, sizeof(totals->event), "%s",
-		 source_find_newest(request->selection, &newest) ? newest.event
-								 : request->selection->event ?: "");
+
+	int error = source_find_newest(request->selection, &newest);
+
+	if (error)
+		return error;
+	snprintf(totals->event, sizeof(totals->event), "%s", newest.slice_ns ? newest.event : request->selection->event ?: "");
 	memcpy(totals->unit, newest.unit, sizeof(totals->unit));
-	source_read(request->selection, &reader, &totals->coverage.source);
+	error = source_read(request->selection, &reader, &totals->coverage.source);
 	row_filter_free(&summer.filter);
 	vec_free(&summer.place_of_stack);
+	return error;
 }
 
 void totals_free(struct totals *totals)

@@ -82,7 +82,7 @@ struct totals {
 	uint64_t mixed_weight, samples_in_other_unit;
 };
 
-void totals_compute(const struct totals_request *request, struct totals *totals);
+MUST_CHECK int totals_compute(const struct totals_request *request, struct totals *totals);
 void totals_free(struct totals *totals);
 
 /* The name of the event's own weight. */

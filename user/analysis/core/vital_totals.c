@@ -185,7 +185,7 @@ static uint64_t vitals_listed(const struct table_request *request)
 	return by == BY_HOST ? 0 : grouping_vitals(by);
 }
 
-void vital_totals_compute(const struct table_request *request, struct vital_totals *totals)
+int vital_totals_compute(const struct table_request *request, struct vital_totals *totals)
 {
 	struct lister lister = { request, totals };
 	struct periods *periods = &totals->periods;
@@ -201,7 +201,9 @@ void vital_totals_compute(const struct table_request *request, struct vital_tota
 	*totals = (struct vital_totals){};
 	periods_init(periods, request);
 	profile_init(&lister.profile);
-	source_read(request->selection, &reader, &periods->coverage.source);
+
+	int error = source_read(request->selection, &reader, &periods->coverage.source);
+
 	periods_finish(periods);
 	vec_each(row, &totals->rows) {
 		const struct row_key *key = periods_row_key(periods, row - totals->rows.at);
@@ -218,6 +220,7 @@ void vital_totals_compute(const struct table_request *request, struct vital_tota
 			vec_push(&totals->absent, vital);
 	profile_free(&lister.profile);
 	owners_free(&lister.owners);
+	return error;
 }
 
 void vital_totals_free(struct vital_totals *totals)

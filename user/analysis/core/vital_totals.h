@@ -28,5 +28,6 @@ struct vital_totals {
 bool vitals_can_follow(const struct selection *selection, enum grouping by);
 
 /* By host, each CPU's vitals are taken together. */
-void vital_totals_compute(const struct table_request *request, struct vital_totals *totals);
+MUST_CHECK int vital_totals_compute(const struct table_request *request,
+				    struct vital_totals *totals);
 void vital_totals_free(struct vital_totals *totals);

@@ -79,7 +79,7 @@ static void add_to_host_sums(void *context, const struct row_filter *filter, sel
 	}
 }
 
-static void gather(struct host_sums *sums)
+static int gather(struct host_sums *sums)
 {
 	const struct selection *selection = sums->side->request->selection;
 	struct aggregation aggregation = { ANY_TIME, DIM_HOST,
@@ -87,18 +87,21 @@ static void gather(struct host_sums *sums)
 	CLEANUP(totals_free) struct totals totals;
 
 	sums->functions.joins_unnamed = true;
-	totals_compute(
+
+	int error = totals_compute(
 		&(struct totals_request){
 			selection, sums->side->request->weight,
 			.show_progress = sums->side->request->show_progress,
 			.observer = &(struct row_observer){ add_to_host_sums, sums, aggregation } },
 		&totals);
+
 	function_table_free(&sums->functions);
 	vec_free(&sums->row_of_function);
 	vec_each(host, &sums->side->lifetimes.hosts) {
 		sums->pooled.divisor += diff_side_host_divisor(sums->side, host);
 		amount_add(&sums->pooled.all, host->amount);
 	}
+	return error;
 }
 
 /* The host's number on that side, or POOLED if it has no samples there. */
@@ -152,11 +155,11 @@ static string_vec hosts_with_samples(const struct diff_side *side)
 	return hosts;
 }
 
-static void count_rows(struct diff *diff, const u32_vec *chosen, const string_vec *hosts,
-		       struct host_sums sums[SIDE_COUNT])
+static int count_rows(struct diff *diff, const u32_vec *chosen, const string_vec *hosts,
+		      struct host_sums sums[SIDE_COUNT])
 {
-	for (int side = 0; side < SIDE_COUNT; side++)
-		gather(&sums[side]);
+	int error = gather(&sums[SIDE_BASE]) ?: gather(&sums[SIDE_NEW]);
+
 	vec_each(number, chosen) {
 		struct diff_row *row = &diff->rows.at[*number];
 
@@ -170,9 +173,10 @@ static void count_rows(struct diff *diff, const u32_vec *chosen, const string_ve
 		dict_free(&sums[side].keys);
 		vec_free(&sums[side].cells);
 	}
+	return error;
 }
 
-void diff_count_hosts(struct diff *diff, bool by_total, size_t limit)
+int diff_count_hosts(struct diff *diff, bool by_total, size_t limit)
 {
 	autovec string_vec base = hosts_with_samples(&diff->sides[SIDE_BASE]),
 			   new = hosts_with_samples(&diff->sides[SIDE_NEW]);
@@ -182,7 +186,7 @@ void diff_count_hosts(struct diff *diff, bool by_total, size_t limit)
 	autovec u32_vec chosen = {};
 
 	if (!base.len || !new.len || hosts->len < 2)
-		return;
+		return 0;
 	diff->host_count = hosts->len;
 	vec_each(row, &diff->rows) {
 		autofree char *name = row_name(row->kind, row->symbol);
@@ -192,8 +196,9 @@ void diff_count_hosts(struct diff *diff, bool by_total, size_t limit)
 		    dict_add_text(&rows, name) == chosen.len)
 			vec_push(&chosen, row - diff->rows.at);
 	}
-	if (chosen.len)
-		count_rows(diff, &chosen, hosts,
-			   (struct host_sums[]){ { &diff->sides[SIDE_BASE], &rows, by_total },
-						 { &diff->sides[SIDE_NEW], &rows, by_total } });
+	if (!chosen.len)
+		return 0;
+	return count_rows(diff, &chosen, hosts,
+			  (struct host_sums[]){ { &diff->sides[SIDE_BASE], &rows, by_total },
+						{ &diff->sides[SIDE_NEW], &rows, by_total } });
 }

@@ -7,4 +7,4 @@
 #include "analysis/diff/diff.h"
 
 /* Fills in the diff's host count, and those of its first rows that are beyond noise. */
-void diff_count_hosts(struct diff *diff, bool by_total, size_t limit);
+MUST_CHECK int diff_count_hosts(struct diff *diff, bool by_total, size_t limit);

@@ -10,15 +10,19 @@ double diff_side_host_divisor(const struct diff_side *side, const struct host_li
 		       : lifetimes_of_host(&side->lifetimes, host);
 }
 
-void diff_side_measure(struct diff_side *side, bool has_own_filter, bool by_host)
+int diff_side_measure(struct diff_side *side, bool has_own_filter, bool by_host)
 {
 	enum normalization by = side->normalization;
 	const struct coverage *coverage = &side->totals->coverage;
 	bool needs_lives =
 		by == NORMALIZE_BY_REPLICA || (has_own_filter && by != NORMALIZE_BY_SHARE);
 
-	if (needs_lives || by_host || by == NORMALIZE_BY_HOST)
-		lifetimes_compute(side->request, needs_lives, &side->lifetimes);
+	if (needs_lives || by_host || by == NORMALIZE_BY_HOST) {
+		int error = lifetimes_compute(side->request, needs_lives, &side->lifetimes);
+
+		if (error)
+			return error;
+	}
 	if (by == NORMALIZE_BY_SHARE)
 		side->divisor = (double)side->totals->all.weight;
 	else if (by == NORMALIZE_BY_TIME)
@@ -28,6 +32,7 @@ void diff_side_measure(struct diff_side *side, bool has_own_filter, bool by_host
 	else
 		vec_each(host, &side->lifetimes.hosts)
 			side->divisor += diff_side_host_divisor(side, host);
+	return 0;
 }
 
 void diff_side_free(struct diff_side *side)

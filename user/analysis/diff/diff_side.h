@@ -25,7 +25,7 @@ struct diff_side {
  * Fills in the last two fields. A side with a filter of its own may have been there for only a
  * part of its time. With `by_host`, the hosts' divisors are known too.
  */
-void diff_side_measure(struct diff_side *side, bool has_own_filter, bool by_host);
+MUST_CHECK int diff_side_measure(struct diff_side *side, bool has_own_filter, bool by_host);
 void diff_side_free(struct diff_side *side);
 
 double diff_side_host_divisor(const struct diff_side *side, const struct host_life *host);

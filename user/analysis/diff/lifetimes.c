@@ -50,8 +50,8 @@ static void extend_lifetimes(void *context, const struct row_filter *filter, sel
 	}
 }
 
-void lifetimes_compute(const struct totals_request *request, bool with_lives,
-		       struct lifetimes *lifetimes)
+int lifetimes_compute(const struct totals_request *request, bool with_lives,
+		      struct lifetimes *lifetimes)
 {
 	unsigned dimensions = DIM_HOST | (with_lives ? DIM_OWNER | DIM_PID | DIM_LIFETIME : 0);
 	const struct row_observer observer = { extend_lifetimes,
@@ -62,10 +62,13 @@ void lifetimes_compute(const struct totals_request *request, bool with_lives,
 
 	*lifetimes = (struct lifetimes){ with_lives };
 	own.observer = &observer;
-	totals_compute(&own, &lifetimes->totals);
+
+	int error = totals_compute(&own, &lifetimes->totals);
+
 	vec_each(replica, &lifetimes->replicas)
 		vec_grow_to(&lifetimes->hosts, replica->host)->replica_ns +=
 			(double)coverage_time_in(&lifetimes->totals.coverage, replica->life);
+	return error;
 }
 
 void lifetimes_free(struct lifetimes *lifetimes)

@@ -25,8 +25,8 @@ struct lifetimes {
 };
 
 /* Reads the selection once more. */
-void lifetimes_compute(const struct totals_request *request, bool with_lives,
-		       struct lifetimes *lifetimes);
+MUST_CHECK int lifetimes_compute(const struct totals_request *request, bool with_lives,
+				 struct lifetimes *lifetimes);
 void lifetimes_free(struct lifetimes *lifetimes);
 
 /* These count only time that was recorded. A host without a selected sample has none. */

@@ -299,21 +299,24 @@ static void add_to_episodes(void *context, const struct row_filter *filter, sele
 	}
 }
 
-static void read_span(details_vec *all, const struct totals_request *request, struct time_span span)
+static int read_span(details_vec *all, const struct totals_request *request, struct time_span span)
 {
 	struct selection selection = *request->selection;
 	struct reader reader = { all };
 	CLEANUP(totals_free) struct totals totals;
 
 	selection.span = span;
-	totals_compute(
+
+	int error = totals_compute(
 		&(struct totals_request){
 			&selection, WEIGHT_CPU, .show_progress = request->show_progress,
 			.observer =
 				&(struct row_observer){ add_to_episodes, &reader, NO_AGGREGATION,
 							.needs_owners = true } },
 		&totals);
+
 	matcher_free(&reader.matcher);
+	return error;
 }
 
 static int compare_spans(const void *a, const void *b, void *context)
@@ -321,7 +324,7 @@ static int compare_spans(const void *a, const void *b, void *context)
 	return COMPARE(((const struct time_span *)a)->start, ((const struct time_span *)b)->start);
 }
 
-void details_read(details_vec *all, const struct totals_request *request)
+int details_read(details_vec *all, const struct totals_request *request)
 {
 	autovec VEC(struct time_span) spans = {};
 
@@ -335,13 +338,19 @@ void details_read(details_vec *all, const struct totals_request *request)
 							 MINUTE });
 	vec_sort(&spans, compare_spans, NULL);
 	vec_each(span, &spans) {
-		if (span < &vec_last(&spans) && span[1].start <= span->end)
+		if (span < &vec_last(&spans) && span[1].start <= span->end) {
 			span[1] = span_around(span[0], span[1]);
-		else
-			read_span(all, request, *span);
+			continue;
+		}
+
+		int error = read_span(all, request, *span);
+
+		if (error)
+			return error;
 	}
 	vec_each(details, all)
 		details->hot_function = details->episode.rule->is_for_each_function
 						? must_strdup(details->episode.subject)
 						: find_hot_function(details);
+	return 0;
 }

@@ -39,7 +39,7 @@ void details_init(struct details *details, const struct scan *scan, const struct
 void details_free(struct details *details);
 
 /* Fills them all, and reads each minute once. */
-void details_read(details_vec *all, const struct totals_request *request);
+MUST_CHECK int details_read(details_vec *all, const struct totals_request *request);
 
 /* NAN if the vital was not read on that side. */
 double clue_reading_value(const struct clue_reading *reading, enum side side);

@@ -216,18 +216,18 @@ static void join_repeats(struct explanation *explanation)
 	explanation->findings.len = kept - explanation->findings.at;
 }
 
-static void read_waits(const struct explanation_request *request, struct finding *finding)
+static int read_waits(const struct explanation_request *request, struct finding *finding)
 {
 	struct selection selection = *request->reading->selection;
 	const char *host = finding->cause->episode.host->name;
 
 	selection.span = finding->cause->spans[DURING];
 	selection.hosts = (string_vec){ &host, 1 };
-	waits_compute(&(struct totals_request){ &selection }, request->totals, WAITS_BY_CALLER,
-		      &finding->waits);
+	return waits_compute(&(struct totals_request){ &selection }, request->totals,
+			     WAITS_BY_CALLER, &finding->waits);
 }
 
-void explanation_compute(const struct explanation_request *request, struct explanation *explanation)
+int explanation_compute(const struct explanation_request *request, struct explanation *explanation)
 {
 	const episode_vec *episodes = &explanation->episodes.standing_out;
 	size_t most = MAX(MIN(request->limit, MAX_EPISODES / EPISODES_FOR_A_FINDING) *
@@ -242,16 +242,21 @@ void explanation_compute(const struct explanation_request *request, struct expla
 	for (size_t i = 0; i < MIN(episodes->len, most); i++)
 		details_init(vec_grow_to(&explanation->details, i), request->scan,
 			     &explanation->episodes, &episodes->at[i]);
-	details_read(&explanation->details, request->reading);
+
+	int error = details_read(&explanation->details, request->reading);
+
+	if (error)
+		return error;
 	join_episodes(explanation);
 	drop_unselected(explanation);
 	join_repeats(explanation);
 	for (; explanation->findings.len > request->limit; explanation->unlisted++)
 		finding_free(&explanation->findings.at[--explanation->findings.len]);
 	vec_each(finding, &explanation->findings)
-		if (finding->cause->episode.rule->signal == SIGNAL_SAMPLES &&
+		if (!error && finding->cause->episode.rule->signal == SIGNAL_SAMPLES &&
 		    finding->cause->episode.rule->severity > 1)
-			read_waits(request, finding);
+			error = read_waits(request, finding);
+	return error;
 }
 
 void explanation_free(struct explanation *explanation)

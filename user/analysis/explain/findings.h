@@ -33,8 +33,8 @@ struct explanation_request {
 	size_t limit;
 };
 
-void explanation_compute(const struct explanation_request *request,
-			 struct explanation *explanation);
+MUST_CHECK int explanation_compute(const struct explanation_request *request,
+				   struct explanation *explanation);
 void explanation_free(struct explanation *explanation);
 
 /* The heaviest function that wanted a lock in that way, and all that was spent so. */

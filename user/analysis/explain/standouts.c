@@ -85,8 +85,8 @@ static void add_to_grid(void *context, const struct row_filter *filter, selected
 	}
 }
 
-static void fill_grid(struct grid *grid, const struct totals_request *request,
-		      struct time_span span, struct totals *totals)
+static int fill_grid(struct grid *grid, const struct totals_request *request, struct time_span span,
+		     struct totals *totals)
 {
 	struct selection selection = *request->selection;
 	struct aggregation aggregation = { grid->period, DIM_HOST,
@@ -95,15 +95,18 @@ static void fill_grid(struct grid *grid, const struct totals_request *request,
 
 	selection.span = span;
 	grid->start = span.start - span.start % grid->period;
-	totals_compute(
+
+	int error = totals_compute(
 		&(struct totals_request){ &selection, WEIGHT_CPU,
 					  .show_progress = request->show_progress,
 					  .observer = &(struct row_observer){ add_to_grid, grid,
 									      aggregation, true } },
 		totals);
+
 	vec_each(host, &grid->hosts)
 		for (size_t i = 0; i < MIN(host->steal.buckets.len, host->cells.len); i++)
 			host->cells.at[i].ns[STEAL] = (double)host->steal.buckets.at[i].stolen_ns;
+	return error;
 }
 
 static double percent_of(const struct host_cells *host, const struct cell *cell, int measure)
@@ -217,19 +220,25 @@ static int compare_standouts(const void *a, const void *b, void *context)
 	return COMPARE(excess_of(right), excess_of(left)) ?: strverscmp(left->host, right->host);
 }
 
-void standouts_compute(const struct totals_request *request, struct time_span selected,
-		       struct standouts *standouts)
+int standouts_compute(const struct totals_request *request, struct time_span selected,
+		      struct standouts *standouts)
 {
 	struct time_span scanned = request->selection->span;
 	CLEANUP(free_grid)
 	struct grid peers = { &standouts->hosts, .period = ANY_TIME }, past = { &standouts->hosts };
-	CLEANUP(totals_free) struct totals of_past;
+	CLEANUP(totals_free) struct totals of_past = {};
 	size_t kept = 0;
 
 	*standouts = (struct standouts){};
-	fill_grid(&peers, request, span_overlap(selected, scanned), &standouts->totals);
+
+	int error = fill_grid(&peers, request, span_overlap(selected, scanned), &standouts->totals);
+
+	if (error)
+		return error;
 	past.period = choose_period(scanned, peers.hosts.len);
-	fill_grid(&past, request, scanned, &of_past);
+	error = fill_grid(&past, request, scanned, &of_past);
+	if (error)
+		return error;
 	standouts->samples = of_past.all.samples;
 	for (int measure = 0; measure < MEASURE_COUNT; measure++)
 		compare_with_peers(&peers, measure, standouts);
@@ -247,6 +256,7 @@ void standouts_compute(const struct totals_request *request, struct time_span se
 			standouts->list.at[kept++] = *standout;
 	standouts->list.len = kept;
 	vec_sort(&standouts->list, compare_standouts, NULL);
+	return 0;
 }
 
 void standouts_free(struct standouts *standouts)

@@ -19,6 +19,6 @@ struct standouts {
 };
 
 /* The request's time is the scanned one, which holds the selected time and its baseline. */
-void standouts_compute(const struct totals_request *request, struct time_span selected,
-		       struct standouts *standouts);
+MUST_CHECK int standouts_compute(const struct totals_request *request, struct time_span selected,
+				 struct standouts *standouts);
 void standouts_free(struct standouts *standouts);

@@ -107,8 +107,8 @@ static int compare_groups(const void *a, const void *b, void *context)
 		       ?: strcmp(shares_heaviest(&left->locks).name, shares_heaviest(&right->locks).name);
 }
 
-void waits_compute(const struct totals_request *request, const struct totals *samples,
-		   enum wait_grouping by, struct waits *waits)
+int waits_compute(const struct totals_request *request, const struct totals *samples,
+		  enum wait_grouping by, struct waits *waits)
 {
 	struct selection selection = *request->selection;
 	struct aggregation aggregation = { ANY_TIME,
@@ -116,15 +116,18 @@ void waits_compute(const struct totals_request *request, const struct totals *sa
 
 	*waits = (struct waits){ by };
 	if (dict_find_text(&samples->other_events, LOCK_WAIT_EVENT) == DICT_MISSING)
-		return;
+		return 0;
 	selection.event = LOCK_WAIT_EVENT;
-	totals_compute(
+
+	int error = totals_compute(
 		&(struct totals_request){
 			&selection, .show_progress = request->show_progress,
 			.observer = &(struct row_observer){ add_to_wait_groups, waits, aggregation,
 							    .needs_owners = true } },
 		&waits->totals);
+
 	vec_sort(&waits->groups, compare_groups, NULL);
+	return error;
 }
 
 void waits_free(struct waits *waits)

@@ -37,8 +37,8 @@ struct waits {
 };
 
 /* `samples` are the selection's, and tell whether there is anything to read. */
-void waits_compute(const struct totals_request *request, const struct totals *samples,
-		   enum wait_grouping by, struct waits *waits);
+MUST_CHECK int waits_compute(const struct totals_request *request, const struct totals *samples,
+			     enum wait_grouping by, struct waits *waits);
 void waits_free(struct waits *waits);
 
 static inline bool waits_were_traced(const struct waits *waits)

@@ -287,8 +287,8 @@ static void choose(struct scanner *scanner, struct bursts *bursts)
 		vec_push(&bursts->rows, describe(scanner, *function));
 }
 
-void bursts_compute(const struct totals_request *request, const struct totals *totals,
-		    struct bursts *bursts)
+int bursts_compute(const struct totals_request *request, const struct totals *totals,
+		   struct bursts *bursts)
 {
 	const struct coverage *coverage = &totals->coverage;
 	struct scanner scanner = { totals, &bursts->functions,
@@ -307,12 +307,15 @@ void bursts_compute(const struct totals_request *request, const struct totals *t
 	second.observer = &(struct row_observer){ add_to_function_seconds,
 						  &scanner,
 						  { SECOND, DIM_FILE, .vitals = OWNER_VITALS } };
-	totals_compute(&second, &again);
+
+	int error = totals_compute(&second, &again);
+
 	finish_minute(&scanner);
 	choose(&scanner, bursts);
 	bursts->functions.profile = NULL;
 	vec_free(&scanner.tracked);
 	vec_free(&scanner.active);
+	return error;
 }
 
 void bursts_free(struct bursts *bursts)

@@ -20,6 +20,6 @@ struct bursts {
 };
 
 /* `totals` are those of the request, which is read a second time. */
-void bursts_compute(const struct totals_request *request, const struct totals *totals,
-		    struct bursts *bursts);
+MUST_CHECK int bursts_compute(const struct totals_request *request, const struct totals *totals,
+			      struct bursts *bursts);
 void bursts_free(struct bursts *bursts);

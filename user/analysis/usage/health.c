@@ -79,7 +79,7 @@ static void keep_busiest_pods(struct health *health)
 	vec_push(&health->pods, others);
 }
 
-void health_compute(const struct selection *selection, struct health *health)
+int health_compute(const struct selection *selection, struct health *health)
 {
 	struct gatherer gatherer = { health };
 	/* Minutes from a clock that was far ahead would pass for the newest ever after. */
@@ -89,14 +89,17 @@ void health_compute(const struct selection *selection, struct health *health)
 	const char *host = health->newest.host;
 
 	*health = (struct health){};
-	if (!source_find_newest(&recent, &health->newest) || !health->newest.spans.len)
-		return;
+
+	int error = source_find_newest(&recent, &health->newest);
+
+	if (error || !health->newest.spans.len)
+		return error;
 	health->last_drain = vec_last(&health->newest.spans).end;
 	if (clock_read(CLOCK_REALTIME) - health->last_drain > STALE_AFTER)
-		return;
+		return 0;
 	recent.span.start = health->newest.minute - MINUTE;
 	recent.hosts = (string_vec){ &host, 1 };
-	totals_compute(
+	error = totals_compute(
 		&(struct totals_request){
 			&recent, .observer = &(struct row_observer){ add_to_health, &gatherer,
 								     NO_AGGREGATION,
@@ -106,6 +109,7 @@ void health_compute(const struct selection *selection, struct health *health)
 	keep_busiest_pods(health);
 	anatomist_free(&gatherer.anatomist);
 	vec_free(&gatherer.verdicts);
+	return error;
 }
 
 void health_free(struct health *health)

@@ -24,5 +24,5 @@ struct health {
 	struct dict pod_names;
 };
 
-void health_compute(const struct selection *selection, struct health *health);
+MUST_CHECK int health_compute(const struct selection *selection, struct health *health);
 void health_free(struct health *health);

@@ -188,7 +188,7 @@ static struct aggregation aggregation_needed(const struct table_request *request
 				     .keeps_unselected = is_of_tasks };
 }
 
-void usage_compute(const struct table_request *request, struct usage_table *table)
+int usage_compute(const struct table_request *request, struct usage_table *table)
 {
 	struct usage_gatherer gatherer = { request, table,
 					   .filter = { request->selection, &gatherer.profile } };
@@ -205,7 +205,9 @@ void usage_compute(const struct table_request *request, struct usage_table *tabl
 	*table = (struct usage_table){ request->by, .has_samples = needs_rows };
 	periods_init(&table->periods, request);
 	profile_init(&gatherer.profile);
-	source_read(request->selection, &reader, &table->periods.coverage.source);
+
+	int error = source_read(request->selection, &reader, &table->periods.coverage.source);
+
 	periods_finish(&table->periods);
 
 	for (uint32_t number = 0; number < gatherer.sums.len; number++)
@@ -222,6 +224,7 @@ void usage_compute(const struct table_request *request, struct usage_table *tabl
 	vec_free(&gatherer.sums);
 	dict_free(&gatherer.throttling_keys);
 	vec_free(&gatherer.throttlings);
+	return error;
 }
 
 void usage_free(struct usage_table *table)

@@ -6,5 +6,5 @@
 
 #include "analysis/usage/usage_table.h"
 
-void usage_compute(const struct table_request *request, struct usage_table *table);
+MUST_CHECK int usage_compute(const struct table_request *request, struct usage_table *table);
 void usage_free(struct usage_table *table);

@@ -172,14 +172,18 @@ int extract_bundle(const struct extract_request *request, struct buf *out,
 		(struct time_span){ request->times.baseline_start, request->times.selected.end };
 	extractor.filter = (struct row_filter){ &extractor.selection, &extractor.profile };
 	profile_init(&extractor.profile);
-	source_find_newest(request->selection, &extractor.event);
-	source_read(&extractor.selection,
-		    &(struct source_reader){ &extractor.profile, ALL_SECTIONS, wants_file,
-					     add_to_bundle, request->show_progress, &extractor,
-					     .aggregation = NO_AGGREGATION },
-		    outcome);
+
+	int error = source_find_newest(request->selection, &extractor.event);
+
+	if (!error)
+		error = source_read(&extractor.selection,
+				    &(struct source_reader){ &extractor.profile, ALL_SECTIONS,
+							     wants_file, add_to_bundle,
+							     request->show_progress, &extractor,
+							     .aggregation = NO_AGGREGATION },
+				    outcome);
 	metadata_free(&extractor.event);
 	row_filter_free(&extractor.filter);
 	profile_free(&extractor.profile);
-	return extractor.error;
+	return error ?: extractor.error;
 }

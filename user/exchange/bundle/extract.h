@@ -12,6 +12,9 @@ struct extract_request {
 	void (*show_progress)(size_t done, size_t total);
 };
 
-/* Every event is taken, unless the selection names one. -EFBIG past the size of a file. */
-int extract_bundle(const struct extract_request *request, struct buf *out,
-		   struct source_outcome *outcome);
+/*
+ * Every event is taken, unless the selection names one. Returns -EFBIG past the size of a file, and
+ * SOURCE_FAILED if the samples cannot be read.
+ */
+MUST_CHECK int extract_bundle(const struct extract_request *request, struct buf *out,
+			      struct source_outcome *outcome);

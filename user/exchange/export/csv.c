@@ -95,7 +95,7 @@ static void print_header(const struct dict *counter_names, FILE *out)
 }
 
 /* The first pass gave the columns. The rows may be too many to hold, so a second prints them. */
-static const char *write_csv(const struct export_input *input, FILE *out)
+static int write_csv(const struct export_input *input, FILE *out)
 {
 	struct csv_printer printer = { &input->totals->counter_names, out };
 	const struct row_observer observer = { print_selected_rows,
@@ -106,10 +106,9 @@ static const char *write_csv(const struct export_input *input, FILE *out)
 	CLEANUP(totals_free) struct totals again;
 
 	print_header(printer.counter_names, out);
-	totals_compute(
+	return totals_compute(
 		&(struct totals_request){ input->selection, input->weight, .observer = &observer },
 		&again);
-	return NULL;
 }
 
 const struct export_format csv_format = {

@@ -2,7 +2,7 @@
 #include "analysis/stacks/folded.h"
 #include "exchange/export/format.h"
 
-static const char *write_folded(const struct export_input *input, FILE *out)
+static int write_folded(const struct export_input *input, FILE *out)
 {
 	autovec folded_vec lines = folded_compute(input->totals);
 	autobuf struct buf text = {};
@@ -12,7 +12,7 @@ static const char *write_folded(const struct export_input *input, FILE *out)
 		profile_fold_stack(&input->totals->profile, line->stack, &text);
 		fprintf(out, "%s %lu\n", text.at, line->weight);
 	}
-	return NULL;
+	return 0;
 }
 
 const struct export_format folded_format = {

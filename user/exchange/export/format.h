@@ -30,7 +30,6 @@ struct export_format {
 	bool needs_labels; /* It needs sums by host, process and owner, which take longer. */
 	/* If both of these are set, `flamelog serve` offers it as /download/DOWNLOAD_NAME. */
 	const char *download_name, *content_type;
-	/* Returns NULL, or a sentence that says why it failed. The caller checks `out` for errors.
-	 */
-	const char *(*write)(const struct export_input *input, FILE *out);
+	/* Returns 0, or a negative errno after logging why. The caller checks `out` for errors. */
+	int (*write)(const struct export_input *input, FILE *out);
 };

@@ -3,6 +3,7 @@
 
 #include "analysis/core/functions.h"
 #include "base/gzip.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "exchange/export/format.h"
 
@@ -288,7 +289,7 @@ static size_t finish(struct encoder *encoder, struct time_span span, uint64_t pe
 	return size;
 }
 
-static const char *write_pprof(const struct export_input *input, FILE *out)
+static int write_pprof(const struct export_input *input, FILE *out)
 {
 	const struct totals *totals = input->totals;
 	const struct coverage *coverage = &totals->coverage;
@@ -300,9 +301,9 @@ static const char *write_pprof(const struct export_input *input, FILE *out)
 	dict_add_text(&encoder.strings, "");
 	add_samples(&encoder, totals, input->weight);
 	if (finish(&encoder, span, coverage->minutes.period, &packed) == SIZE_MAX)
-		return "the profile is too large for pprof. Select less";
+		return fail(EFBIG, "the profile is too large for pprof. Select less");
 	fwrite(packed.at, 1, packed.len, out);
-	return NULL;
+	return 0;
 }
 
 const struct export_format pprof_format = {

@@ -1,10 +1,10 @@
 /* ClickHouse itself says which minutes it has, so the shipper keeps nothing on disk. */
+#include "ship/clickhouse/destination.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "ship/clickhouse/bundles.h"
 #include "ship/clickhouse/load.h"
 #include "ship/clickhouse/rollups.h"
-#include "ship/destinations.h"
 
 #define UPKEEP_INTERVAL HOUR
 /* For a block's last minute to be finished and sent. */

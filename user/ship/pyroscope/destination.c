@@ -9,7 +9,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "ship/destinations.h"
+#include "ship/pyroscope/destination.h"
 #include "ship/pyroscope/services.h"
 #include "store/archive/expiry.h"
 

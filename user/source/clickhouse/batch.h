@@ -3,7 +3,7 @@
 
 #include "source/clickhouse/dictionary.h"
 #include "source/clickhouse/filters.h"
-#include "source/core/source_kinds.h"
+#include "source/core/source.h"
 #include "store/clickhouse/uploads.h"
 
 /* What the reader gets as one file. */

@@ -2,7 +2,7 @@
 #include "base/log.h"
 #include "source/clickhouse/filters.h"
 #include "source/clickhouse/read.h"
-#include "source/core/source_kinds.h"
+#include "source/core/kind.h"
 #include "store/clickhouse/uploads.h"
 
 /* A minute is sent some time after its end. */
@@ -10,41 +10,55 @@
 /* Twice the longest `ship --interval` that the manual advises. */
 #define LATENESS (30 * MINUTE)
 
-static void exit_on_failure(struct clickhouse *client)
+/* A process keeps its connection for as long as it asks the same server, and nothing fails. */
+static struct {
+	struct clickhouse client;
+	const char *url; /* compared by address; NULL if there is no connection */
+} connection;
+
+static void disconnect(void)
 {
+	clickhouse_close(&connection.client);
+	connection.url = NULL;
+}
+
+/* Returns NULL, after logging why, if the client cannot be set up. */
+static struct clickhouse *client_for(const struct selection *selection)
+{
+	if (connection.url == selection->clickhouse.url)
+		return &connection.client;
+	disconnect();
+	if (!clickhouse_open(&connection.client, selection->clickhouse))
+		return NULL;
+	connection.url = selection->clickhouse.url;
+	clickhouse_check_version(&connection.client);
+	return &connection.client;
+}
+
+/* Returns 0 if every query has succeeded. Otherwise it logs the failure and disconnects. */
+static int finish_queries(const struct clickhouse *client)
+{
+	if (!client->problem)
+		return 0;
 	if (clickhouse_lacks_tables(client))
 		log_error("ClickHouse at %s lacks the tables of the database '%s'. `flamelog ship` "
 			  "makes them. It says: %s",
 			  client->url, client->database, client->problem);
-	else if (client->problem)
+	else
 		log_error("ClickHouse at %s: %s", client->url, client->problem);
-	if (client->problem)
-		exit(EXIT_FAILURE);
+	disconnect();
+	return SOURCE_FAILED;
 }
 
-/* A process keeps its connection, as long as it asks the same server. */
-static struct clickhouse *client_for(const struct selection *selection)
-{
-	static struct clickhouse client;
-	static struct http_server connected;
-
-	if (connected.url == selection->clickhouse.url)
-		return &client;
-	connected = selection->clickhouse;
-	clickhouse_close(&client);
-	if (!clickhouse_open(&client, connected))
-		exit(EXIT_FAILURE);
-	clickhouse_check_version(&client);
-	return &client;
-}
-
-static void read_fleet(const struct selection *selection, const struct source_reader *reader,
-		       struct source_outcome *outcome)
+static int read_fleet(const struct selection *selection, const struct source_reader *reader,
+		      struct source_outcome *outcome)
 {
 	struct clickhouse *client = client_for(selection);
 
+	if (!client)
+		return SOURCE_FAILED;
 	clickhouse_read(client, selection, reader, outcome);
-	exit_on_failure(client);
+	return finish_queries(client);
 }
 
 /* Looks at the last minutes of those recorders, each of which is a number and a time. */
@@ -76,9 +90,13 @@ static void look_for_event(struct clickhouse *client, const struct selection *se
 	}
 }
 
-static void find_newest(const struct selection *selection, struct metadata *newest)
+static int find_newest(const struct selection *selection, struct metadata *newest)
 {
 	struct clickhouse *client = client_for(selection);
+
+	if (!client)
+		return SOURCE_FAILED;
+
 	autofree char *time = uploads_time_condition(selection->span);
 	autofree char *hosts = filters_host_condition(selection);
 	struct answer answer = clickhouse_select(
@@ -92,35 +110,41 @@ static void find_newest(const struct selection *selection, struct metadata *newe
 		look_for_event(client, selection,
 			       cursor_split(&answer.rest, MIN(size, answer.rest.left)), newest);
 	answer_free(&answer);
-	exit_on_failure(client);
+	return finish_queries(client);
 }
 
-static struct time_span find_extent(const struct selection *selection, struct time_span near)
+static int find_extent(const struct selection *selection, struct time_span near,
+		       struct time_span *extent)
 {
 	struct clickhouse *client = client_for(selection);
+
+	if (!client)
+		return SOURCE_FAILED;
+
 	autofree char *time = uploads_time_condition(near);
 	struct answer answer =
 		clickhouse_select(client,
 				  "SELECT min(moment), max(moment) FROM parts "
 				  "ARRAY JOIN spans AS moment WHERE seconds = 60 AND %s",
 				  time);
-	struct time_span extent = {};
 
 	if (answer.rest.left) {
-		extent.start = (int64_t)answer_number(&answer);
-		extent.end = (int64_t)answer_number(&answer);
+		extent->start = (int64_t)answer_number(&answer);
+		extent->end = (int64_t)answer_number(&answer);
 	}
 	answer_free(&answer);
-	exit_on_failure(client);
-	return extent.start < extent.end ? extent : (struct time_span){ INT64_MAX, 0 };
+	return finish_queries(client);
 }
 
-static bool is_growing(const struct selection *selection)
+static int check_growth(const struct selection *selection, bool *is_growing)
 {
 	int64_t now = clock_read(CLOCK_REALTIME);
+	struct time_span recent = {};
+	int error = find_extent(selection, (struct time_span){ now - GROWING_TIME, now }, &recent);
 
-	return find_extent(selection, (struct time_span){ now - GROWING_TIME, now }).end;
+	*is_growing = !error && recent.start < recent.end;
+	return error;
 }
 
-const struct source_kind clickhouse_source = { read_fleet, find_newest, is_growing, find_extent,
+const struct source_kind clickhouse_source = { read_fleet, find_newest, check_growth, find_extent,
 					       LATENESS };

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "base/clock.h"
-#include "model/vital_names.h"
+#include "model/selection.h"
 
 /* What a query can group by, besides time and the stack. */
 enum dimension {
@@ -69,3 +69,11 @@ static inline bool groups_by(const struct aggregation *aggregation, unsigned dim
 {
 	return aggregation->group_by & dimensions;
 }
+
+/* Returns whether the query needs nothing that a rollup loses, to group by or to filter by. */
+bool source_can_use_rollups(const struct selection *selection,
+			    const struct aggregation *aggregation);
+
+/* Returns whether coarse stacks are enough for the query and for the selection's filters. */
+bool source_can_use_coarse_stacks(const struct selection *selection,
+				  const struct aggregation *aggregation);

@@ -1,55 +1,75 @@
 /*
- * Where samples come from: archives on disk, or ClickHouse. An analysis sees what one file, or a
- * sum of files, holds at a time. If ClickHouse fails, or two bundles overlap, the process logs why
- * and exits, so that no wrong answer can pass for the right one.
+ * One way to read samples, whether they are in archives on disk or in ClickHouse. The caller
+ * describes what it needs in a source_reader, and is called back with one file at a time. Where its
+ * aggregation allows, a "file" is the sum of many real ones.
+ *
+ * A file that cannot be read is only listed in the outcome, since the others still make an answer.
+ * If no right answer is possible, because ClickHouse fails or two bundles overlap, a call logs why
+ * and returns SOURCE_FAILED. So does every analysis that is built on these calls. Its result must
+ * then be freed as usual, but never shown.
  */
 #pragma once
+
+#include <errno.h>
 
 #include "base/io.h"
 #include "model/selection.h"
 #include "source/core/aggregation.h"
 #include "store/format/segment.h"
 
+#define SOURCE_FAILED (-ECANCELED)
+
 struct source_reader {
-	/* Gets those parts of each file in turn. Its stacks keep their numbers throughout. */
+	/* Holds each file's rows and vitals during on_file(). A stack keeps its number throughout.
+	 */
 	struct profile *profile;
-	unsigned sections;
-	/* On any thread, so it must change nothing. */
+	unsigned sections; /* which of them to load: a set of enum segment_section */
+	/* Says whether to load a file. It may run on any thread, so it must change nothing. */
 	bool (*wants_file)(const void *context, const struct metadata *metadata);
+	/* Runs on the caller's thread, once for each file that was loaded. */
 	void (*on_file)(void *context, const struct metadata *metadata);
-	/* Optional. */
-	void (*show_progress)(size_t done, size_t total);
+	void (*show_progress)(size_t done, size_t total); /* may be NULL */
 	void *context;
-	void (*on_skipped_file)(void *context,
-				const struct metadata *metadata); /* one that is not wanted */
+	/* Runs for each file that is in the selection but is not wanted. It may be NULL. */
+	void (*on_skipped_file)(void *context, const struct metadata *metadata);
 	struct aggregation aggregation;
 };
 
+/* What a read found besides samples. Start with all zeroes. */
 struct source_outcome {
 	size_t files_read;
-	name_vec problems; /* a sentence for each file or folder that could not be read */
-	struct dict hosts; /* of the files that were taken */
-	VEC(int64_t) host_ends;
+	name_vec problems;	/* a sentence for each file or folder that could not be read */
+	struct dict hosts;	/* the hosts of the files that were loaded */
+	VEC(int64_t) host_ends; /* for each of those hosts, when its last recording ends */
 };
 
-/* Notes that the host has a recording up to that time. */
+/* Notes that the host has a recording up to the time `end`. */
 void source_outcome_add_host(struct source_outcome *outcome, const char *host, int64_t end);
 
 void source_outcome_free(struct source_outcome *outcome);
 
-/* Reads the files that the selection's time, hosts and labels allow. */
-void source_read(const struct selection *selection, const struct source_reader *reader,
-		 struct source_outcome *outcome);
+/*
+ * Reads the files that match the selection's time, hosts and labels. The reader must still apply
+ * the selection's other filters to each row. Returns 0 or SOURCE_FAILED.
+ */
+MUST_CHECK int source_read(const struct selection *selection, const struct source_reader *reader,
+			   struct source_outcome *outcome);
 
-/* The newest recording, in the selection's time, of the event that it means. Free it either way. */
-bool source_find_newest(const struct selection *selection, struct metadata *metadata);
+/*
+ * Finds the metadata of the newest recording of the selection's event, within its time. If there
+ * is none, `newest->slice_ns` is 0. Returns 0 or SOURCE_FAILED. Free `newest` either way.
+ */
+MUST_CHECK int source_find_newest(const struct selection *selection, struct metadata *newest);
 
-/* Whether a recorder seems to be writing to it. */
-bool source_is_growing(const struct selection *selection);
+/* Finds out whether a recorder seems to be adding to the source. Returns 0 or SOURCE_FAILED. */
+MUST_CHECK int source_is_growing(const struct selection *selection, bool *is_growing);
 
-/* For how long a time that it has samples of may still get more. */
+/* Returns for how long a time that already has samples may still get more, from a late host. */
 int64_t source_lateness(const struct selection *selection);
 
-/* The first and last moment of the files that touch that time, damaged or not. False if none do. */
-bool source_extent(const struct selection *selection, struct time_span near,
-		   struct time_span *extent);
+/*
+ * Finds the first and last moment of the files that touch the time `near`, damaged files included.
+ * If there are none, the extent has a length of 0. Returns 0 or SOURCE_FAILED.
+ */
+MUST_CHECK int source_extent(const struct selection *selection, struct time_span near,
+			     struct time_span *extent);

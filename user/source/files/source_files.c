@@ -289,7 +289,7 @@ static void keep_selected(const struct selection *selection, struct claims *clai
 }
 
 /* Files without a minute in their names come first. */
-static void settle_bundles(struct file_reader *reader, const catalog *files)
+static int settle_bundles(struct file_reader *reader, const catalog *files)
 {
 	CLEANUP(dict_free) struct dict minutes = {};
 	size_t unnamed = 0;
@@ -298,7 +298,7 @@ static void settle_bundles(struct file_reader *reader, const catalog *files)
 	for (; unnamed < files->len && files->at[unnamed].minute == MINUTE_UNKNOWN; unnamed++)
 		has_bundle = has_bundle || file_is_bundle(files->at[unnamed].path);
 	if (!has_bundle || files->len == 1)
-		return;
+		return 0;
 	for (size_t i = 0; i < unnamed; i++)
 		claims_add_file(&reader->claims, &files->at[i]);
 	vec_each(claim, &reader->claims.all)
@@ -311,13 +311,13 @@ static void settle_bundles(struct file_reader *reader, const catalog *files)
 	autofree char *conflict = claims_settle(&reader->claims);
 
 	if (!conflict)
-		return;
+		return 0;
 	log_error("%s. Read one at a time, or make one bundle of both selections", conflict);
-	exit(EXIT_FAILURE);
+	return SOURCE_FAILED;
 }
 
-static void read_archives(const struct selection *selection,
-			  const struct source_reader *source_reader, struct source_outcome *outcome)
+static int read_archives(const struct selection *selection,
+			 const struct source_reader *source_reader, struct source_outcome *outcome)
 {
 	const struct aggregation *aggregation = &source_reader->aggregation;
 	struct file_reader reader = {
@@ -331,9 +331,12 @@ static void read_archives(const struct selection *selection,
 	CLEANUP(catalog_free) catalog files = {};
 
 	source_list_files(selection, selection->span, &files, &outcome->problems);
-	settle_bundles(&reader, &files);
 	reader.file_count = files.len;
-	read_files(&reader, files.at, files.len, DAY);
+
+	int error = settle_bundles(&reader, &files);
+
+	if (!error)
+		read_files(&reader, files.at, files.len, DAY);
 	if (reader.has_made_rollups)
 		vec_each(dir, &selection->dirs)
 			rollups_prune(*dir);
@@ -341,6 +344,7 @@ static void read_archives(const struct selection *selection,
 	claims_free(&reader.claims);
 	dict_free(&reader.ids_read);
 	idmap_free(&reader.stacks_read);
+	return error;
 }
 
 const struct source_kind file_source = { read_archives, files_find_newest, files_are_growing,

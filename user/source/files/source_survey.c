@@ -44,7 +44,7 @@ static void look_for_event(struct survey *survey, const struct metadata *metadat
 	metadata_merge(survey->newest, metadata);
 }
 
-void files_find_newest(const struct selection *selection, struct metadata *metadata)
+int files_find_newest(const struct selection *selection, struct metadata *metadata)
 {
 	struct survey survey = { look_for_event, selection, metadata };
 	CLEANUP(catalog_free) catalog files = {};
@@ -54,6 +54,7 @@ void files_find_newest(const struct selection *selection, struct metadata *metad
 	for (size_t i = files.len; i-- && !metadata->slice_ns;)
 		if (selection->event || !files.at[i].event_folder)
 			survey_file(&survey, &files.at[i]);
+	return 0;
 }
 
 static void widen_extent(struct survey *survey, const struct metadata *metadata)
@@ -70,7 +71,7 @@ static void add_to_extent(struct survey *survey, const struct archive_file *file
 			survey->extent, (struct time_span){ file->minute, file->minute + MINUTE });
 }
 
-struct time_span files_extent(const struct selection *selection, struct time_span near)
+int files_extent(const struct selection *selection, struct time_span near, struct time_span *extent)
 {
 	struct survey survey = { widen_extent, .extent = { INT64_MAX, 0 } };
 	CLEANUP(catalog_free) catalog files = {};
@@ -85,11 +86,12 @@ struct time_span files_extent(const struct selection *selection, struct time_spa
 	if (problems_told.len)
 		vec_each(dir, &selection->dirs)
 			survey.extent = span_around(survey.extent, catalog_closed_days(*dir, near));
-	return survey.extent;
+	*extent = survey.extent;
+	return 0;
 }
 
 /* Trying the folder's lock would tell for sure, but could keep a recorder from starting. */
-bool files_are_growing(const struct selection *selection)
+int files_are_growing(const struct selection *selection, bool *is_growing)
 {
 	int64_t now = clock_read(CLOCK_REALTIME);
 	CLEANUP(catalog_free) catalog files = {};
@@ -97,8 +99,8 @@ bool files_are_growing(const struct selection *selection)
 
 	source_list_files(selection, (struct time_span){ now - 2 * MINUTE, now + MINUTE }, &files,
 			  &problems_told);
+	*is_growing = false;
 	vec_each(file, &files)
-		if (file->is_open)
-			return true;
-	return false;
+		*is_growing |= file->is_open;
+	return 0;
 }

@@ -1,0 +1,39 @@
+/* Passes each call of source.h on to the kind of source that the selection names. */
+#include "source/core/kind.h"
+
+static const struct source_kind *kind_of(const struct selection *selection)
+{
+	return selection->clickhouse.url ? &clickhouse_source : &file_source;
+}
+
+int source_read(const struct selection *selection, const struct source_reader *reader,
+		struct source_outcome *outcome)
+{
+	return kind_of(selection)->read(selection, reader, outcome);
+}
+
+int source_find_newest(const struct selection *selection, struct metadata *newest)
+{
+	*newest = (struct metadata){};
+	return kind_of(selection)->find_newest(selection, newest);
+}
+
+int source_is_growing(const struct selection *selection, bool *is_growing)
+{
+	return kind_of(selection)->is_growing(selection, is_growing);
+}
+
+int64_t source_lateness(const struct selection *selection)
+{
+	return kind_of(selection)->lateness;
+}
+
+int source_extent(const struct selection *selection, struct time_span near,
+		  struct time_span *extent)
+{
+	struct time_span found = {};
+	int error = kind_of(selection)->extent(selection, near, &found);
+
+	*extent = !error && found.start < found.end ? found : (struct time_span){};
+	return error;
+}
