@@ -203,7 +203,10 @@ int totals_compute(const struct totals_request *request, struct totals *totals)
 
 	if (error)
 		return error;
-	snprintf(totals->event, sizeof(totals->event), "%s", newest.slice_ns ? newest.event : request->selection->event ?: "");
+
+	const char *event = newest.slice_ns ? newest.event : request->selection->event;
+
+	snprintf(totals->event, sizeof(totals->event), "%s", event ?: "");
 	memcpy(totals->unit, newest.unit, sizeof(totals->unit));
 	error = source_read(request->selection, &reader, &totals->coverage.source);
 	row_filter_free(&summer.filter);

@@ -7,7 +7,7 @@
 #include "store/archive/chunk.h"
 
 /* Raise it when the bytes, or what a rollup sums, change. */
-#define ROLLUP_VERSION 2
+#define ROLLUP_VERSION 3
 
 /* The parts' rows must have no CPU or site, and their vitals only steal time. */
 void rollup_encode(const chunk_vec *chunks, struct buf *out);
