@@ -7,6 +7,7 @@
 
 #include "base/mem.h"
 #include "bpf/abi/sampler.h"
+#include "record/options.h"
 #include "symbolizer/index/format.h"
 
 enum job_kind {
@@ -70,10 +71,4 @@ struct job_reply {
 	bool is_shared; /* the debug information holds in every root */
 	bool is_whole;	/* the perf map's index replaces the earlier ones */
 	struct jit_state jit;
-};
-
-struct helper_settings {
-	const char *cache_path;
-	uint64_t cache_bytes;
-	const char *debuginfod_urls; /* or NULL */
 };

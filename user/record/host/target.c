@@ -9,6 +9,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "model/summary.h"
 
 #define FINISH_MILLISECONDS 5000
 /* As in a shell. */

@@ -3,6 +3,7 @@
 
 #include <signal.h>
 
+#include "bpf/abi/sampler.h"
 #include "record/host/cgroups.h"
 #include "record/options.h"
 

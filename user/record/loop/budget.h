@@ -1,17 +1,11 @@
 /* Holds the recorder to --max-cpu and --max-memory, by its rate and the room for its caches. */
 #pragma once
 
-#include "base/mem.h"
+#include "record/options.h"
 
 #define MIN_BUDGET_RATE 5
 /* With less, not even libc's unwind table would fit. */
 #define MIN_CACHE_BYTES (UINT64_C(4) << 20)
-
-/* 0 is no limit. */
-struct budget_limits {
-	double cpu_share; /* of all CPUs */
-	uint64_t memory_bytes;
-};
 
 /* Of one drain. */
 struct spending {

@@ -4,15 +4,8 @@
  */
 #pragma once
 
-#include "store/archive/retention.h"
+#include "record/options.h"
 #include "store/archive/store.h"
-
-struct write_settings {
-	struct retention_limits retention;
-	uint64_t buffer_bytes; /* for segments that wait */
-	/* If the archive's folder is gone for good, the recording ends as after SIGTERM. */
-	bool may_end_recording;
-};
 
 /* Counts are of samples, and leave out lock waits. */
 struct write_totals {
