@@ -31,7 +31,8 @@ $(BUILD)/%.o: %.c | check-packages
 	@mkdir -p $(@D)
 	$(call say,CC,$<)$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c $< -o $@
 
-$(BUILD)/user/record/kernel/sampler.o $(BUILD)/user/record/locks/tracer.o: $(SKELETONS)
+# After the first build, the compiler's own lists say which objects need which skeleton.
+$(filter $(BUILD)/user/record/%,$(OBJECTS)): | $(SKELETONS)
 $(BUILD)/user/view/flame/flame_svg.o: user/view/flame/flame.js
 
 # All but main(), for tests to link with.

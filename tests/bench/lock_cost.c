@@ -10,7 +10,7 @@
 #include <sys/file.h>
 
 #include "base/clock.h"
-#include "record/locks/tracer.h"
+#include "record/sources/locks/tracer.h"
 
 #define THREADS 2
 #define ARMED_TURN (1100 * MILLISECOND)
@@ -71,7 +71,7 @@ int main(int argc, char **argv)
 		pthread_create(&thread, NULL, storm, &workers[i]);
 	}
 	for (long round = strtol(argv[1], NULL, 10); round--;) {
-		CLEANUP(lock_harvest_free) struct lock_harvest harvest;
+		CLEANUP(drained_waits_free) struct drained_waits waits;
 		double before = take_turn(tracer, TURN);
 
 		if (lock_tracer_arm(tracer))
@@ -82,8 +82,8 @@ int main(int argc, char **argv)
 		lock_tracer_disarm(tracer);
 		printf("%.0f %.0f %.0f\n", armed, before, take_turn(tracer, TURN));
 		lock_tracer_switch_tables(tracer);
-		lock_tracer_drain(tracer, ALL_TIME, &harvest);
-		traced += harvest.sums.len;
+		lock_tracer_collect(tracer, ALL_TIME, &waits);
+		traced += waits.sums.len;
 	}
 	if (!traced)
 		errx(1, "no wait was traced");

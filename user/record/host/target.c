@@ -9,7 +9,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "model/summary.h"
+#include "model/metadata.h"
 
 #define FINISH_MILLISECONDS 5000
 /* As in a shell. */

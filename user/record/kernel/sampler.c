@@ -239,30 +239,30 @@ void sampler_free(struct sampler *sampler)
 	free(sampler);
 }
 
-static int take_samples(int map, struct harvest *harvest)
+static int move_samples(int map, struct drained_samples *samples)
 {
 	for (__u64 position, *from = NULL;; from = &position) {
 		__u32 count = BATCH_ENTRIES;
 
-		vec_reserve(&harvest->keys, count);
-		vec_reserve(&harvest->values, count * harvest->value_words);
+		vec_reserve(&samples->keys, count);
+		vec_reserve(&samples->values, count * samples->value_words);
 
 		int error = bpf_map_lookup_and_delete_batch(
-			map, from, &position, harvest->keys.at + harvest->keys.len,
-			harvest->values.at + harvest->values.len, &count, NULL);
+			map, from, &position, samples->keys.at + samples->keys.len,
+			samples->values.at + samples->values.len, &count, NULL);
 
 		if (error && error != -ENOENT)
 			return error;
-		harvest->keys.len += count;
-		harvest->values.len += count * harvest->value_words;
+		samples->keys.len += count;
+		samples->values.len += count * samples->value_words;
 		if (error)
 			return 0;
 	}
 }
 
-static void add_tally(struct harvest *harvest, uint32_t event, const struct tally *tally)
+static void add_tally(struct drained_samples *samples, uint32_t event, const struct tally *tally)
 {
-	vec_each(known, &harvest->tallies) {
+	vec_each(known, &samples->tallies) {
 		struct tally *total = &known->of_all_cpus;
 
 		if (known->event != event || total->minute != tally->minute)
@@ -274,10 +274,10 @@ static void add_tally(struct harvest *harvest, uint32_t event, const struct tall
 			total->lost[loss] += tally->lost[loss];
 		return;
 	}
-	vec_push(&harvest->tallies, (struct event_tally){ event, *tally });
+	vec_push(&samples->tallies, (struct event_tally){ event, *tally });
 }
 
-static int take_tallies(const struct sampler *sampler, __u32 idle, struct harvest *harvest)
+static int move_tallies(const struct sampler *sampler, __u32 idle, struct drained_samples *samples)
 {
 	int map = bpf_map__fd(sampler->skeleton->maps.tallies);
 	__u32 count = sampler->event_count * TALLY_MINUTES, first = idle * count;
@@ -290,7 +290,7 @@ static int take_tallies(const struct sampler *sampler, __u32 idle, struct harves
 
 		for (size_t cpu = 0; cpu < cpus && !error; cpu++) {
 			if (tallies[cpu].minute)
-				add_tally(harvest, (number - first) / TALLY_MINUTES, &tallies[cpu]);
+				add_tally(samples, (number - first) / TALLY_MINUTES, &tallies[cpu]);
 			was_used |= tallies[cpu].minute != 0;
 			tallies[cpu] = (struct tally){};
 		}
@@ -301,24 +301,31 @@ static int take_tallies(const struct sampler *sampler, __u32 idle, struct harves
 	return 0;
 }
 
-int sampler_drain(struct sampler *sampler, struct harvest *harvest)
+struct drained_samples sampler_switch_maps(struct sampler *sampler)
 {
-	__u32 idle = sampler->state->active_map;
-
-	__atomic_store_n(&sampler->state->active_map, !idle, __ATOMIC_SEQ_CST);
-	*harvest = (struct harvest){ .value_words = value_size(sampler) / sizeof(__u64) };
-
-	int error =
-		put_sample_map(sampler, idle) ?: take_samples(sampler->sample_maps[idle], harvest);
-
-	harvest->has_lost_counts =
-		__atomic_exchange_n(&sampler->state->has_lost_counts, 0, __ATOMIC_RELAXED);
-	return error ?: take_tallies(sampler, idle, harvest);
+	__atomic_store_n(&sampler->state->active_map, !sampler->state->active_map,
+			 __ATOMIC_SEQ_CST);
+	return (struct drained_samples){ .value_words = value_size(sampler) / sizeof(__u64) };
 }
 
-void harvest_free(struct harvest *harvest)
+int sampler_wait_for_programs(const struct sampler *sampler)
 {
-	vec_free(&harvest->keys);
-	vec_free(&harvest->values);
-	vec_free(&harvest->tallies);
+	return put_sample_map(sampler, !sampler->state->active_map);
+}
+
+int sampler_collect(struct sampler *sampler, struct drained_samples *samples)
+{
+	__u32 idle = !sampler->state->active_map;
+	int error = move_samples(sampler->sample_maps[idle], samples);
+
+	samples->has_lost_counts =
+		__atomic_exchange_n(&sampler->state->has_lost_counts, 0, __ATOMIC_RELAXED);
+	return error ?: move_tallies(sampler, idle, samples);
+}
+
+void drained_samples_free(struct drained_samples *samples)
+{
+	vec_free(&samples->keys);
+	vec_free(&samples->values);
+	vec_free(&samples->tallies);
 }

@@ -34,27 +34,39 @@ void sampler_free(struct sampler *sampler);
 /* A new arena for unwind tables, as the map of arenas accepts it. */
 int sampler_create_arena(uint32_t cells);
 
+/* How many samples BPF saw and lost, for one event in one minute. */
 struct event_tally {
 	uint32_t event;
 	struct tally of_all_cpus;
 };
 
-/* What BPF gathered between two drains. */
-struct harvest {
+/* The samples that BPF gathered between two drains. Those with the same key are summed. */
+struct drained_samples {
 	VEC(struct sample_key) keys;
-	u64_vec values; /* for each key, the start of a struct sample_value */
+	/* For each key, the first value_words of a struct sample_value. See drained_value(). */
+	u64_vec values;
 	size_t value_words;
-	VEC(struct event_tally) tallies; /* one for each event and minute */
-	bool has_lost_counts;
+	VEC(struct event_tally) tallies;
+	bool has_lost_counts; /* BPF had no room for some threads' counters */
 };
 
-/* Switches BPF to the other map, waits until it has left this one, and empties it. */
-int sampler_drain(struct sampler *sampler, struct harvest *harvest);
-void harvest_free(struct harvest *harvest);
+/*
+ * A drain takes these three steps. The first makes BPF write to the other of its two sample maps,
+ * and returns an empty set of samples. The second waits for an RCU grace period, after which every
+ * BPF program that was running, and cannot sleep, has ended. The third moves the old map's entries
+ * and tallies into the set. The last two return 0 or a negative errno.
+ */
+struct drained_samples sampler_switch_maps(struct sampler *sampler);
+int sampler_wait_for_programs(const struct sampler *sampler);
+int sampler_collect(struct sampler *sampler, struct drained_samples *samples);
 
-static inline const struct sample_value *harvest_value(const struct harvest *harvest, size_t number)
+void drained_samples_free(struct drained_samples *samples);
+
+/* The value of the key with that number. It has only as many counters as the sampler reads. */
+static inline struct sample_value *drained_value(const struct drained_samples *samples,
+						 size_t number)
 {
-	return (const struct sample_value *)&harvest->values.at[number * harvest->value_words];
+	return (struct sample_value *)&samples->values.at[number * samples->value_words];
 }
 
 /* Each has BPF send that again when it next sees it. */

@@ -2,11 +2,9 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "record/locks/rows.h"
-#include "record/loop/batch_metadata.h"
 #include "record/objects/programs.h"
 
-/* With more, a single drain repeats enough of its own. */
+/* Past this many addresses the kept names are dropped, which bounds their memory. */
 #define MAX_KEPT_ADDRESSES 32768
 
 static struct entry *use(const struct batch *batch, struct registry *registry, uint64_t key)
@@ -14,7 +12,7 @@ static struct entry *use(const struct batch *batch, struct registry *registry, u
 	struct entry *entry = registry_get(registry, key);
 
 	if (entry)
-		entry->used_in = MAX(entry->used_in, batch->number);
+		entry->used_in = MAX(entry->used_in, batch->drain.number);
 	return entry;
 }
 
@@ -47,34 +45,25 @@ void batch_prepare(const struct batch_writer *writer, struct batch *batch, struc
 {
 	CLEANUP(dict_free) struct dict cgroups = {};
 
-	vec_each(sample, &batch->harvest.keys) {
-		uint32_t known = dict_count(&cgroups);
+	vec_each(gathered, &batch->of_sources) {
+		vec_each(sample, &gathered->samples.keys) {
+			uint32_t known = dict_count(&cgroups);
 
-		prepare_sample(batch, writer->objects, sample);
-		monitor_note_sample(monitor, sample->pid);
-		if (profile_intern(&cgroups, sample->cgroup) == known)
-			monitor_meet_cgroup(monitor,
-					    objects_cgroup_path(writer->objects, sample->cgroup));
+			prepare_sample(batch, writer->objects, sample);
+			monitor_note_sample(monitor, sample->pid);
+			if (profile_intern(&cgroups, sample->cgroup) == known)
+				monitor_meet_cgroup(monitor, objects_cgroup_path(writer->objects,
+										 sample->cgroup));
+		}
 	}
-	vec_each(sum, &batch->locks.sums)
-		use(batch, &writer->objects->all, sum->key.cgroup);
-	batch->vitals = monitor_take(monitor);
-	batch_add_cpu_counts(batch, writer->plan);
-}
-
-void batch_free(struct batch *batch)
-{
-	harvest_free(&batch->harvest);
-	lock_harvest_free(&batch->locks);
-	vitals_free(&batch->vitals);
-	vec_free(&batch->readings);
+	batch->drain.vitals = monitor_take(monitor);
 }
 
 struct row_maker {
-	const struct batch *batch;
 	struct stack_namer *namer;
 	struct dict pids;
-	u32_vec programs; /* of those PIDs, for the remainders, which come after the samples */
+	/* The program of each of those PIDs. A remainder has none, so it takes the samples' one. */
+	u32_vec programs;
 	uint64_t cut;
 };
 
@@ -95,12 +84,7 @@ static uint32_t add_task(struct row_maker *maker, const struct sample_key *key, 
 static void add_row(struct row_maker *maker, const struct sample_key *key,
 		    const struct sample_value *value, uint32_t slice)
 {
-	static const struct cpu_readings never_read;
-	const cpu_readings_vec *all = &maker->batch->readings;
-	const struct cpu_readings *readings =
-		key->cpu < all->len ? &all->at[key->cpu] : &never_read;
 	struct metadata *metadata = maker->namer->metadata;
-	uint64_t counters[MAX_COUNTERS];
 	struct named_stack named;
 
 	if (!value->samples) {
@@ -116,29 +100,28 @@ static void add_row(struct row_maker *maker, const struct sample_key *key,
 			   .site = named.site,
 			   .cpu = key->cpu,
 			   .samples = value->samples,
-			   .weight = perf_scaled(value->weight, readings->events[key->event]) };
+			   .weight = value->weight };
 
-	for (size_t i = 0; i < metadata->counters.len; i++)
-		counters[i] = perf_scaled(value->counters[i], readings->counters[i]);
-	profile_add_row(maker->namer->profile, row, counters, metadata->counters.len);
+	profile_add_row(maker->namer->profile, row, (const uint64_t *)value->counters,
+			metadata->counters.len);
 	metadata->stored += value->samples;
 	maker->cut += named.is_cut ? value->samples : 0;
 }
 
-/* Returns how many of the samples have a cut stack. */
-static uint64_t add_rows(struct stack_namer *namer, const struct batch *batch, size_t event)
+/* Adds the samples of one event and of the namer's minute. Returns how many have a cut stack. */
+static uint64_t add_rows(struct stack_namer *namer, const struct drained_samples *samples,
+			 size_t event)
 {
-	struct row_maker maker = { batch, namer };
+	struct row_maker maker = { namer };
 	const struct metadata *metadata = namer->metadata;
 	uint64_t first_slice = metadata->minute / metadata->slice_ns;
 
-	for (size_t i = 0; i < batch->harvest.keys.len; i++) {
-		const struct sample_key *key = &batch->harvest.keys.at[i];
+	for (size_t i = 0; i < samples->keys.len; i++) {
+		const struct sample_key *key = &samples->keys.at[i];
 
 		if (key->event == event &&
 		    key->slice - first_slice < (uint64_t)(MINUTE / metadata->slice_ns))
-			add_row(&maker, key, harvest_value(&batch->harvest, i),
-				key->slice - first_slice);
+			add_row(&maker, key, drained_value(samples, i), key->slice - first_slice);
 	}
 	dict_free(&maker.pids);
 	vec_free(&maker.programs);
@@ -149,19 +132,20 @@ static void add_vitals(const struct batch_writer *writer, const struct batch *ba
 		       const struct metadata *metadata, struct profile *profile)
 {
 	struct time_span minute = { metadata->minute, metadata->minute + MINUTE };
-	struct time_span part = span_overlap(batch->span, minute);
+	struct time_span covered = span_overlap(batch->drain.span, minute);
 
 	if (metadata_is_primary(metadata))
-		vitals_copy_part(&profile->vitals, &batch->vitals, minute);
+		vitals_copy_part(&profile->vitals, &batch->drain.vitals, minute);
 	identities_describe(writer->identities, profile,
-			    span_length(part) < MILLISECOND ? minute : part);
+			    span_length(covered) < MILLISECOND ? minute : covered);
 }
 
-static void append(struct batch_writer *writer, struct metadata *metadata, struct profile *profile,
-		   uint64_t cut)
+/*
+ * Readers refuse a file in which a sample that was seen is neither stored nor lost. Only a failed
+ * read of the maps can leave one so.
+ */
+static void balance_counts(struct metadata *metadata)
 {
-	/* Only a failed read of the maps could break this sum, and readers refuse a file without
-	 * it. */
 	if (metadata->seen != metadata->stored + metadata_total_lost(metadata)) {
 		log_warning("samples were lost on their way out of the kernel");
 		metadata->seen =
@@ -169,7 +153,6 @@ static void append(struct batch_writer *writer, struct metadata *metadata, struc
 		metadata->lost[LOST_OTHER] =
 			metadata->seen - metadata->stored - metadata_total_lost(metadata);
 	}
-	write_queue_add(writer->queue, metadata, profile, cut);
 }
 
 static void free_names(struct minute_names *names)
@@ -190,60 +173,46 @@ static struct minute_names *names_for(struct batch_writer *writer, size_t event,
 	names->minute = minute;
 	names->namer =
 		(struct stack_namer){ writer->objects, writer->kernel, &names->profile,
-				      .is_tracepoint = writer->plan->events.at[event].event.class ==
-						       CLASS_TRACEPOINT };
+				      .is_tracepoint =
+					      writer->sources->events.at[event].is_tracepoint };
 	return names;
 }
 
-static void write_samples(struct batch_writer *writer, const struct batch *batch, size_t event,
-			  int64_t minute)
+/* `event` is a number within the source. */
+static void write_segment(struct batch_writer *writer, const struct batch *batch,
+			  const struct open_source *source, size_t event, int64_t minute)
 {
-	struct minute_names *names = names_for(writer, event, minute);
+	const struct sources *sources = writer->sources;
+	const struct sample_source *type = source->type;
+	const struct source_batch *gathered = sources_batch_of(sources, source, batch);
+	struct minute_names *names = names_for(writer, source->first_event + event, minute);
 	struct profile *profile = &names->profile;
 	CLEANUP(metadata_free) struct metadata metadata = {};
 
-	metadata_merge(&metadata, &writer->events[event]);
+	metadata_merge(&metadata, &sources->events.at[source->first_event + event].metadata);
 	metadata.minute = minute;
-	batch_fill_metadata(batch, writer->plan, event, &metadata);
 	names->namer.metadata = &metadata;
-	names->namer.batch = batch->number;
+	names->namer.batch = batch->drain.number;
+	if (type->fill_segment(source->self, &batch->drain, gathered, event, &names->namer)) {
+		uint64_t cut = add_rows(&names->namer, &gathered->samples, event);
 
-	uint64_t cut = add_rows(&names->namer, batch, event);
-
+		add_vitals(writer, batch, &metadata, profile);
+		writer->seen += type->is_in_totals ? metadata.seen : 0;
+		balance_counts(&metadata);
+		write_queue_add(writer->queue, &metadata, profile, cut, type->is_in_totals);
+	}
 	names->namer.metadata = NULL;
-	add_vitals(writer, batch, &metadata, profile);
-	writer->seen += metadata.seen;
-	append(writer, &metadata, profile, cut);
 	profile_clear_rows(profile);
 	dict_free(&profile->stacks);
-	if (names->namer.named.len > MAX_KEPT_ADDRESSES)
+	if (!type->keeps_names || names->namer.named.len > MAX_KEPT_ADDRESSES)
 		free_names(names);
 }
 
 void batch_writer_free(struct batch_writer *writer)
 {
-	for (size_t i = 0; i < MAX_EVENTS; i++) {
-		metadata_free(&writer->events[i]);
+	for (size_t i = 0; writer->names && i < writer->sources->events.len; i++)
 		free_names(&writer->names[i]);
-	}
-	metadata_free(&writer->locks);
-}
-
-static void write_waits(struct batch_writer *writer, const struct batch *batch, int64_t minute)
-{
-	CLEANUP(metadata_free) struct metadata metadata = {};
-	CLEANUP(profile_free) struct profile profile;
-	CLEANUP(stack_namer_free)
-	struct stack_namer namer = { writer->objects, writer->kernel, &profile, &metadata,
-				     .is_tracepoint = true };
-
-	profile_init(&profile);
-	metadata_merge(&metadata, &writer->locks);
-	metadata.minute = minute;
-	lock_rows_add(&batch->locks, &namer);
-	add_vitals(writer, batch, &metadata, &profile);
-	if (metadata.seen || metadata.spans.len)
-		append(writer, &metadata, &profile, 0);
+	free(writer->names);
 }
 
 static int compare_minutes(const void *a, const void *b, void *context)
@@ -253,23 +222,22 @@ static int compare_minutes(const void *a, const void *b, void *context)
 
 void batch_write(struct batch_writer *writer, const struct batch *batch)
 {
+	struct time_span span = batch->drain.span;
 	autovec u64_vec minutes = {};
 
-	for (int64_t minute = batch->span.start / MINUTE; minute * MINUTE < batch->span.end;
-	     minute++)
+	if (!writer->names)
+		writer->names = must_calloc(writer->sources->events.len, sizeof(*writer->names));
+	for (int64_t minute = span.start / MINUTE; minute * MINUTE < span.end; minute++)
 		vec_push(&minutes, minute);
-	vec_each(tally, &batch->harvest.tallies)
-		if (tally->of_all_cpus.seen)
-			vec_push(&minutes, tally->of_all_cpus.minute);
-	vec_each(sum, &batch->locks.sums)
-		vec_push(&minutes, sum->key.slice * writer->locks.slice_ns / MINUTE);
+	vec_each(minute, &batch->drain.minutes)
+		vec_push(&minutes, *minute);
 	vec_sort(&minutes, compare_minutes, NULL);
 	vec_each(minute, &minutes) {
 		if (minute != minutes.at && *minute == minute[-1])
 			continue;
-		for (size_t event = 0; event < writer->plan->events.len; event++)
-			write_samples(writer, batch, event, (int64_t)*minute * MINUTE);
-		if (span_length(batch->locks.span))
-			write_waits(writer, batch, (int64_t)*minute * MINUTE);
+		vec_each(source, &writer->sources->open)
+			for (size_t event = 0; event < source->event_count; event++)
+				write_segment(writer, batch, source, event,
+					      (int64_t)*minute * MINUTE);
 	}
 }

@@ -1,25 +1,12 @@
-/* The samples of one drain, and their way from keys and offsets to names in the archive. */
+/*
+ * Turns a batch, which is what one drain took out of the kernel, into segments of the archive.
+ * A sample comes as keys and offsets, and gets its names here.
+ */
 #pragma once
 
-#include "record/locks/tracer.h"
 #include "record/loop/write_queue.h"
-#include "record/objects/stack_namer.h"
-#include "record/perf/cpu_events.h"
+#include "record/sources/sources.h"
 #include "record/vitals/monitor.h"
-
-struct batch {
-	uint64_t number;
-	struct harvest harvest;
-	struct lock_harvest locks;
-	struct vitals vitals;
-	cpu_readings_vec readings;
-	struct time_span span; /* by the wall clock */
-	int64_t drained_at;    /* by the monotonic clock */
-	uint64_t busy_ns;
-	uint64_t periods[MAX_EVENTS];
-	struct own_cost cost;
-	const char *notes[2]; /* on the rate and on memory, or NULL */
-};
 
 /* Most of a drain's addresses were in the drains before it, so their names last for a minute. */
 struct minute_names {
@@ -31,19 +18,23 @@ struct minute_names {
 struct batch_writer {
 	struct objects *objects;
 	const struct kernel_names *kernel;
-	const struct sampling_plan *plan;
+	const struct sources *sources;
 	struct identities *identities;
 	struct write_queue *queue;
-	struct metadata events[MAX_EVENTS], locks; /* what all the metadata of each share */
-	struct minute_names names[MAX_EVENTS];
-	uint64_t seen;
+	struct minute_names
+		*names; /* one for each of the sources' events, from the first write on */
+	uint64_t seen; /* the samples of the sources that count in the totals, lost ones included */
 };
 
-/* Marks what the batch refers to as used, and asks the helper for what its names need. */
+/*
+ * Call it right after a drain. It keeps the stacks and objects of the batch's samples from being
+ * evicted, asks the helper for the indexes that will name them, and moves the vitals that the
+ * monitor has gathered into the batch.
+ */
 void batch_prepare(const struct batch_writer *writer, struct batch *batch, struct monitor *monitor);
 
-/* Queues one segment for each event and each minute that the batch touches. */
+/* Names the samples, and queues one segment for each event and each minute that they touch. */
 void batch_write(struct batch_writer *writer, const struct batch *batch);
 
+/* Frees the names that it has kept, but not the queue. */
 void batch_writer_free(struct batch_writer *writer);
-void batch_free(struct batch *batch);

@@ -10,13 +10,13 @@
 #define WORKING_BYTES (UINT64_C(8) << 20)
 
 int governor_init(struct governor *governor, struct objects *objects,
-		  const struct kernel_names *kernel, const struct sampling_plan *plan)
+		  const struct kernel_names *kernel, const struct source_needs *needs)
 {
 	struct budget_limits limits = objects->options->budget;
 
 	*governor = (struct governor){ objects, kernel, .map_bytes = own_bpf_bytes() };
-	budget_init(&governor->budget, limits, sampling_plan_rate(plan));
-	if (!sampling_plan_can_slow(plan))
+	budget_init(&governor->budget, limits, needs->rate);
+	if (!needs->can_slow)
 		governor->budget.least_rate = governor->budget.wanted_rate;
 	if (!limits.memory_bytes)
 		return 0;
@@ -61,8 +61,8 @@ static struct spending measure(struct governor *governor, struct batch *batch)
 		last.helper_ns = 0;
 
 	struct spending spent = {
-		.length_ns = span_length(batch->span),
-		.all_cpus_ns = span_length(batch->span) * sysconf(_SC_NPROCESSORS_ONLN),
+		.length_ns = span_length(batch->drain.span),
+		.all_cpus_ns = span_length(batch->drain.span) * sysconf(_SC_NPROCESSORS_ONLN),
 		.cpu_ns = now.recorder_ns - last.recorder_ns,
 		.helper_cpu_ns = now.helper_ns - MIN(now.helper_ns, last.helper_ns),
 		.cache_bytes = objects->tables.bytes + objects->stacks.bytes,
@@ -70,11 +70,13 @@ static struct spending measure(struct governor *governor, struct batch *batch)
 
 	governor->last_cpu = (struct cpu_cost){ now.recorder_ns,
 						last.helper_ns + spent.helper_cpu_ns, now.helper };
-	batch->cost = (struct own_cost){ spent.cpu_ns + spent.helper_cpu_ns, own_resident_bytes() };
+	batch->drain.cost =
+		(struct own_cost){ spent.cpu_ns + spent.helper_cpu_ns, own_resident_bytes() };
 	spent.memory_bytes =
-		batch->cost.resident_bytes + governor->map_bytes + objects->tables.bytes;
-	vec_each(tally, &batch->harvest.tallies)
-		spent.cpu_ns += tally->of_all_cpus.spent_ns;
+		batch->drain.cost.resident_bytes + governor->map_bytes + objects->tables.bytes;
+	vec_each(gathered, &batch->of_sources)
+		vec_each(tally, &gathered->samples.tallies)
+			spent.cpu_ns += tally->of_all_cpus.spent_ns;
 	return spent;
 }
 
@@ -84,11 +86,12 @@ void governor_account(struct governor *governor, struct batch *batch)
 	bool was_lowered = budget_note(budget);
 	struct spending spent = measure(governor, batch);
 
-	batch->notes[0] = governor->rate_note;
+	batch->drain.budget_notes[0] = governor->rate_note;
 	governor->rate_note = budget_note(budget);
 	if (objects_take_shortage(governor->objects) && budget->limits.memory_bytes)
-		batch->notes[1] = "unwind tables or stacks were evicted or left out to keep within "
-				  "--max-memory";
+		batch->drain.budget_notes[1] =
+			"unwind tables or stacks were evicted or left out to keep within "
+			"--max-memory";
 	budget_charge(budget, &spent);
 	objects_set_room(governor->objects, MAX(budget->cache_room, MIN_CACHE_BYTES));
 	if (budget_note(budget) && !was_lowered)

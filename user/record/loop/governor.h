@@ -2,9 +2,8 @@
 #pragma once
 
 #include "record/host/own_cost.h"
-#include "record/loop/batch.h"
 #include "record/loop/budget.h"
-#include "record/perf/sampling_plan.h"
+#include "record/sources/sources.h"
 
 struct governor {
 	struct objects *objects;
@@ -18,7 +17,7 @@ struct governor {
 
 /* Call it when BPF is loaded. A memory budget that is too small is logged, and is -ERANGE. */
 int governor_init(struct governor *governor, struct objects *objects,
-		  const struct kernel_names *kernel, const struct sampling_plan *plan);
+		  const struct kernel_names *kernel, const struct source_needs *needs);
 
 /* Sampling starts now: what came before is not charged. */
 void governor_start(struct governor *governor);

@@ -19,9 +19,6 @@
 #include "base/text.h"
 #include "record/host/host.h"
 #include "record/host/target.h"
-#include "record/kernel/remainders.h"
-#include "record/locks/rows.h"
-#include "record/locks/trigger.h"
 #include "record/loop/batch.h"
 #include "record/loop/checks.h"
 #include "record/loop/governor.h"
@@ -39,11 +36,8 @@ struct recorder {
 	struct helper *helper;
 	struct sampler *sampler;
 	struct ring_buffer *ring;
-	struct cpu_events *cpus;
-	struct lock_tracer *locks; /* NULL if tracing is off */
-	struct lock_trigger trigger;
-	struct sampling_plan plan;
-	struct remainders remainders;
+	struct source_needs needs;
+	struct sources sources;
 	struct identities identities;
 	struct monitor *monitor;
 	struct objects objects;
@@ -58,7 +52,6 @@ struct recorder {
 	bool command_got_signal;
 
 	int64_t drained_at; /* monotonic */
-	uint64_t busy_ns;
 	struct time_span span;
 };
 
@@ -105,32 +98,33 @@ static int take_signals(struct recorder *recorder)
 static int take_event(void *context, void *event, size_t size)
 {
 	struct recorder *recorder = context;
-	const struct remainder_event *exit = event;
 
-	if (exit->header.kind == EVENT_REMAINDER)
-		remainders_take_exit(&recorder->remainders, &exit->remainder);
-	else
+	if (!sources_handle_event(&recorder->sources, event))
 		objects_take_event(&recorder->objects, event);
 	return 0;
 }
 
-static int load_sampler(struct recorder *recorder, struct sampler_config *config)
+/* The maps have room for one drain and a second more, even if no two samples share a key. */
+static uint32_t choose_map_entries(const struct recorder *recorder)
+{
+	uint64_t per_drain = libbpf_num_possible_cpus() * recorder->needs.samples_per_second *
+			     ((recorder->options->drain + SECOND) / MILLISECOND) /
+			     (SECOND / MILLISECOND);
+
+	return MIN(MAX(per_drain, MIN_MAP_ENTRIES), MAX_MAP_ENTRIES);
+}
+
+static int load_programs(struct recorder *recorder)
 {
 	const struct record_options *options = recorder->options;
+	struct sampler_settings *settings = &recorder->needs.sampler;
 
-	config->slice_ns = options->slice;
-	config->is_timed = options->budget.cpu_share > 0;
-	config->frame_pointers_only = options->frame_pointers_only || host_can_deadlock();
+	settings->config.is_timed = options->budget.cpu_share > 0;
+	settings->config.frame_pointers_only = options->frame_pointers_only || host_can_deadlock();
+	settings->ring_bytes = options->ring_bytes;
+	settings->map_entries = options->map_entries ?: choose_map_entries(recorder);
 
-	struct sampler_settings settings = { *config, .ring_bytes = options->ring_bytes };
-	uint64_t per_drain = libbpf_num_possible_cpus() *
-			     sampling_plan_configure(&recorder->plan, &settings) *
-			     ((options->drain + SECOND) / MILLISECOND) / (SECOND / MILLISECOND);
-
-	settings.map_entries =
-		options->map_entries ?: MIN(MAX(per_drain, MIN_MAP_ENTRIES), MAX_MAP_ENTRIES);
-
-	int error = sampler_load(&settings, &recorder->sampler);
+	int error = sampler_load(settings, &recorder->sampler);
 
 	if (error)
 		return fail(-error, "the kernel refuses the BPF programs: %s. %s", strerror(-error),
@@ -139,53 +133,37 @@ static int load_sampler(struct recorder *recorder, struct sampler_config *config
 	recorder->ring = ring_buffer__new(recorder->sampler->events, take_event, recorder, NULL);
 	if (!recorder->ring)
 		return fail(errno, "cannot map the ring buffer: %m. %s", sampler_advice(-ENOMEM));
-	if (options->locks.mode &&
-	    lock_tracer_load(options, config, recorder->sampler->state, &recorder->locks))
+	if (sources_load(&recorder->sources,
+			 &(struct source_context){ &settings->config, recorder->sampler,
+						   &recorder->objects, &recorder->kernel }))
 		return -1;
 	return helper_attach(recorder->helper, recorder->sampler->identify,
 			     recorder->sampler->state);
 }
 
-static void describe_event(const struct recorder *recorder, size_t number,
-			   struct metadata *settings)
-{
-	struct utsname names;
-
-	*settings = (struct metadata){ .labels = json_incref(recorder->options->labels),
-				       .facts = number ? NULL : host_facts(),
-				       .slice_ns = recorder->options->slice,
-				       .period = cpu_events_period(recorder->cpus, number) };
-	uname(&names);
-
-	const char *host = recorder->options->host ?: names.nodename;
-
-	text_escape(settings->host, sizeof(settings->host), host, strlen(host));
-	target_describe(&recorder->target, settings->scope, sizeof(settings->scope));
-	sampling_plan_describe(&recorder->plan, number, settings);
-}
-
+/* Completes the metadata that the segments of each event share, and announces the recording. */
 static void describe_recording(struct recorder *recorder)
 {
-	const struct sampling_plan *plan = &recorder->plan;
-	const struct metadata *first = &recorder->writer.events[0];
+	const struct record_options *options = recorder->options;
 	autobuf struct buf how = {};
+	struct utsname names;
 
-	for (size_t i = 0; i < plan->events.len; i++) {
-		describe_event(recorder, i, &recorder->writer.events[i]);
-		if (recorder->options->events.len)
-			buf_printf(&how, "%s%s", i ? ", " : " on ", plan->events.at[i].event.name);
+	uname(&names);
+	sources_describe(&recorder->sources, &how);
+
+	const char *host = options->host ?: names.nodename;
+	struct metadata *primary = &recorder->sources.events.at->metadata;
+
+	vec_each(event, &recorder->sources.events) {
+		struct metadata *metadata = &event->metadata;
+
+		metadata->labels = json_incref(options->labels);
+		metadata->slice_ns = options->slice;
+		text_escape(metadata->host, sizeof(metadata->host), host, strlen(host));
+		target_describe(&recorder->target, metadata->scope, sizeof(metadata->scope));
 	}
-	if (recorder->locks)
-		lock_rows_describe(first, &recorder->writer.locks);
-	if (recorder->options->period)
-		buf_printf(&how, " with a period of %lu", recorder->options->period);
-	else
-		buf_printf(&how, " at %lu Hz",
-			   first->period ? (SECOND + first->period / 2) / first->period
-					 : plan->frequency);
-	if (recorder->options->locks.mode == LOCKS_ON)
-		buf_printf(&how, ", with lock waits,");
-	log_info("recording %s%s into %s", first->scope, how.at, recorder->options->dir);
+	primary->facts = host_facts();
+	log_info("recording %s%s into %s", primary->scope, how.at, options->dir);
 }
 
 /* Sleeps until something happens or the deadline comes, and deals with what did. */
@@ -254,71 +232,34 @@ static void read_vitals(struct recorder *recorder, bool is_last)
 		     is_last);
 }
 
-/* Tracing starts and stops at drains, so a batch's waits are of all its time or of none. */
-static int empty_maps(struct recorder *recorder, struct batch *batch, bool is_last)
-{
-	const struct lock_options *locks = &recorder->options->locks;
-	bool is_auto = locks->mode == LOCKS_AUTO;
-
-	if (is_last ||
-	    (is_auto && lock_trigger_has_expired(&recorder->trigger, recorder->drained_at)))
-		lock_tracer_disarm(recorder->locks);
-	lock_tracer_switch_tables(recorder->locks);
-
-	int error = sampler_drain(recorder->sampler, &batch->harvest);
-
-	lock_tracer_drain(recorder->locks, batch->span, &batch->locks);
-	if (is_auto && !is_last &&
-	    lock_trigger_fires(
-		    &recorder->trigger, locks,
-		    kernel_load_of(&batch->harvest, span_length(batch->span), &recorder->kernel),
-		    recorder->drained_at))
-		lock_tracer_arm(recorder->locks);
-	return error;
-}
-
+/* Takes a batch out of the kernel, and leaves it to wait for its names. */
 static void drain(struct recorder *recorder, bool is_last)
 {
 	struct sampler_state *state = recorder->sampler->state;
-	struct batch batch = { .number = objects_next_batch(&recorder->objects) };
+	uint64_t number = objects_next_batch(&recorder->objects);
 
 	read_vitals(recorder, is_last);
 
-	uint64_t busy_ns = host_busy_ns();
-
-	for (size_t i = 0; i < recorder->plan.events.len; i++)
-		batch.periods[i] = cpu_events_period(recorder->cpus, i);
-	batch.readings =
-		cpu_events_refresh(recorder->cpus, budget_rate(&recorder->governor.budget));
-
 	int64_t now = monotonic_now();
+	struct batch batch = { .drain = {
+				       .number = number,
+				       .span = { recorder->drained_at + state->wall_clock_offset,
+						 now + state->wall_clock_offset },
+				       .time = now,
+				       .is_last = is_last,
+				       .max_rate = budget_rate(&recorder->governor.budget),
+			       } };
 
-	if (is_last) {
-		cpu_events_stop(recorder->cpus);
-		recorder->cpus = NULL;
-	}
-	batch.span = (struct time_span){ recorder->drained_at + state->wall_clock_offset,
-					 now + state->wall_clock_offset };
-	batch.busy_ns = busy_ns - recorder->busy_ns;
-	recorder->busy_ns = busy_ns;
 	recorder->drained_at = now;
-	recorder->span.end = batch.span.end;
+	recorder->span.end = batch.drain.span.end;
 	follow_wall_clock(state);
-
-	int error = empty_maps(recorder, &batch, is_last);
-
-	if (error)
-		log_warning("cannot empty the sample map: %s", strerror(-error));
+	sources_drain(&recorder->sources, &batch);
 	governor_account(&recorder->governor, &batch);
 	ring_buffer__consume(recorder->ring);
 	batch_prepare(&recorder->writer, &batch, recorder->monitor);
-	/* At each drain, a host's many quiet threads would take as much disk as its samples. */
-	if (is_last || batch.span.start / MINUTE != batch.span.end / MINUTE)
-		remainders_settle(&recorder->remainders, is_last);
-	remainders_move(&recorder->remainders, batch.span, recorder->options->slice,
-			&batch.harvest);
+	sources_complete(&recorder->sources, &batch);
 	kernel_names_refresh(&recorder->kernel);
-	batch.drained_at = monotonic_now();
+	batch.prepared_at = monotonic_now();
 	vec_push(&recorder->pending, batch);
 	sd_notify(false, is_last ? "STOPPING=1" : "WATCHDOG=1");
 }
@@ -328,13 +269,13 @@ static void write_pending(struct recorder *recorder, bool even_if_unnamed)
 	while (recorder->pending.len) {
 		struct batch *batch = recorder->pending.at;
 
-		if (!even_if_unnamed && helper_is_busy(recorder->helper, batch->drained_at))
+		if (!even_if_unnamed && helper_is_busy(recorder->helper, batch->prepared_at))
 			return;
-		snapshots_finish(&recorder->objects, batch->number);
+		snapshots_finish(&recorder->objects, batch->drain.number);
 		batch_write(&recorder->writer, batch);
-		objects_sweep(&recorder->objects, batch->number);
+		objects_sweep(&recorder->objects, batch->drain.number);
 		identities_sweep(&recorder->identities);
-		batch_free(batch);
+		sources_free_batch(&recorder->sources, batch);
 		memmove(batch, batch + 1, --recorder->pending.len * sizeof(*batch));
 		governor_tidy(&recorder->governor);
 	}
@@ -357,10 +298,10 @@ static void sample_until_done(struct recorder *recorder)
 
 	sd_notify(false, "READY=1");
 	while (!recorder->stop_signal && !recorder->target.has_ended && monotonic_now() < end) {
-		int64_t locks_due = lock_tracer_poll(recorder->locks);
+		int64_t sources_due = sources_poll(&recorder->sources);
 		int64_t deadline =
 			MIN(MIN(next_drain(recorder), monitor_deadline(recorder->monitor)),
-			    MIN(locks_due, end));
+			    MIN(sources_due, end));
 
 		serve(recorder, recorder->pending.len
 					? MIN(deadline, monotonic_now() + PATIENCE_CHECK)
@@ -404,7 +345,6 @@ static int start_sampling(struct recorder *recorder)
 		return -EINTR;
 
 	follow_wall_clock(recorder->sampler->state);
-	recorder->busy_ns = host_busy_ns();
 	governor_start(&recorder->governor);
 	recorder->drained_at = monotonic_now();
 	recorder->objects.monitor = recorder->monitor =
@@ -413,12 +353,8 @@ static int start_sampling(struct recorder *recorder)
 							  target_cgroup_root(&recorder->target) },
 			      recorder->sampler->state->wall_clock_offset);
 
-	int error =
-		remainders_start(&recorder->remainders, recorder->sampler)
-			?: cpu_events_start(recorder->sampler, &recorder->plan, &recorder->cpus);
+	int error = sources_start(&recorder->sources);
 
-	if (!error && recorder->options->locks.mode == LOCKS_ON)
-		error = lock_tracer_arm(recorder->locks);
 	if (error)
 		return error;
 	describe_recording(recorder);
@@ -433,9 +369,8 @@ static int start_sampling(struct recorder *recorder)
 
 static void shut_down(struct recorder *recorder)
 {
-	cpu_events_stop(recorder->cpus);
-	remainders_free(&recorder->remainders);
-	lock_tracer_free(recorder->locks);
+	batch_writer_free(&recorder->writer);
+	sources_close(&recorder->sources);
 	helper_stop(recorder->helper);
 	ring_buffer__free(recorder->ring);
 	kernel_names_free(&recorder->kernel);
@@ -443,8 +378,6 @@ static void shut_down(struct recorder *recorder)
 	sampler_free(recorder->sampler);
 	monitor_stop(recorder->monitor);
 	identities_free(&recorder->identities);
-	batch_writer_free(&recorder->writer);
-	sampling_plan_free(&recorder->plan);
 	vec_free(&recorder->pending);
 	close_at(&recorder->signals);
 	target_close(&recorder->target);
@@ -453,18 +386,19 @@ static void shut_down(struct recorder *recorder)
 static int set_up(struct recorder *recorder)
 {
 	const struct record_options *options = recorder->options;
-	struct sampler_config config = {};
+	struct sampler_config *config = &recorder->needs.sampler.config;
 	struct store *store;
 
 	recorder->writer = (struct batch_writer){ &recorder->objects, &recorder->kernel,
-						  &recorder->plan, &recorder->identities };
+						  &recorder->sources, &recorder->identities };
 	if (check_host(options) || helper_start(&options->helper, &recorder->helper))
 		return -1;
 	recorder->identities.helper = recorder->helper;
 	/* A target that does not exist should leave no archive behind. */
-	if (target_open(&recorder->target, options, &config))
+	if (target_open(&recorder->target, options, config))
 		return -1;
-	if (sampling_plan_make(options, &recorder->plan))
+	config->slice_ns = options->slice;
+	if (sources_open(&recorder->sources, options, &recorder->needs))
 		return -1;
 	if (store_open(options->dir, options->owner, &store))
 		return -1;
@@ -474,11 +408,11 @@ static int set_up(struct recorder *recorder)
 	int error = take_signals(recorder);
 
 	if (write_queue_start(store, &options->writing, &recorder->writer.queue) || error ||
-	    load_sampler(recorder, &config))
+	    load_programs(recorder))
 		return -1;
 	malloc_trim(0);
 	return governor_init(&recorder->governor, &recorder->objects, &recorder->kernel,
-			     &recorder->plan);
+			     &recorder->needs);
 }
 
 /* Returns the status to exit with. */

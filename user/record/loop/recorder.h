@@ -1,7 +1,7 @@
 /* Records until the target ends, the time is up or a signal comes. */
 #pragma once
 
-#include "model/summary.h"
+#include "model/metadata.h"
 #include "record/options.h"
 
 struct record_result {

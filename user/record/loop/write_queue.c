@@ -8,7 +8,6 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "model/lock_waits.h"
 
 #define RETRY_INTERVAL SECOND
 #define RETENTION_INTERVAL MINUTE
@@ -21,6 +20,7 @@ struct waiting {
 	struct metadata metadata;
 	struct segment_body body;
 	uint64_t cut;
+	bool is_in_totals;
 };
 
 /* Samples of one event that were dropped, and that no segment has counted yet. */
@@ -136,7 +136,7 @@ static bool write_first(struct write_queue *queue)
 		return false;
 	if (error) {
 		*dropped_of(queue, &segment->metadata) += segment->metadata.seen;
-	} else if (!streq(segment->metadata.event, LOCK_WAIT_EVENT)) {
+	} else if (segment->is_in_totals) {
 		queue->totals.stored += segment->metadata.stored;
 		queue->totals.cut += segment->cut;
 	}
@@ -200,13 +200,14 @@ int write_queue_start(struct store *store, const struct write_settings *settings
 }
 
 void write_queue_add(struct write_queue *queue, struct metadata *metadata, struct profile *profile,
-		     uint64_t cut)
+		     uint64_t cut, bool is_in_totals)
 {
 	struct waiting *segment = must_calloc(1, sizeof(*segment));
 	int error = segment_pack(metadata, profile, OPEN_LEVEL, &segment->body);
 
 	segment->metadata = *metadata;
 	segment->cut = cut;
+	segment->is_in_totals = is_in_totals;
 	*metadata = (struct metadata){};
 
 	pthread_mutex_lock(&queue->lock);

@@ -24,7 +24,7 @@ int write_queue_start(struct store *store, const struct write_settings *settings
  * written is counted as lost in the next segment of its event.
  */
 void write_queue_add(struct write_queue *queue, struct metadata *metadata, struct profile *profile,
-		     uint64_t cut);
+		     uint64_t cut, bool is_in_totals);
 
 /* The segments from here on are the last, so they may pass the buffer's limit. */
 void write_queue_expect_end(struct write_queue *queue);

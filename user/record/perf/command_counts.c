@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
+#include "base/dict.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "record/host/target.h"

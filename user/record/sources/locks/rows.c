@@ -1,4 +1,4 @@
-#include "record/locks/rows.h"
+#include "record/sources/locks/rows.h"
 
 #include <xxhash.h>
 
@@ -52,20 +52,7 @@ static char *lock_frame(const struct kernel_names *kernel, const struct lock_key
 	return must_asprintf("[%s:%s+%#llx]", type, variable.name, key->lock - variable.start);
 }
 
-void lock_rows_describe(const struct metadata *first, struct metadata *settings)
-{
-	*settings = (struct metadata){ .labels = json_incref(first->labels),
-				       .event = LOCK_WAIT_EVENT,
-				       .unit = LOCK_WAIT_UNIT,
-				       .slice_ns = first->slice_ns };
-	memcpy(settings->host, first->host, sizeof(settings->host));
-	memcpy(settings->scope, first->scope, sizeof(settings->scope));
-	memcpy(vec_grow_to(&settings->events, 0)->text, first->event, sizeof(first->event));
-	vec_push(&settings->events, (struct event_name){ LOCK_WAIT_EVENT });
-	vec_push(&settings->counters, (struct counter_metadata){ LOCK_WAIT_COUNTER });
-}
-
-static void add_row(const struct lock_harvest *harvest, const struct lock_sum *sum,
+static void add_row(const struct drained_waits *waits, const struct lock_sum *sum,
 		    const struct lock_stack *stack, struct stack_namer *namer)
 {
 	const struct lock_key *key = &sum->key;
@@ -76,7 +63,7 @@ static void add_row(const struct lock_harvest *harvest, const struct lock_sum *s
 	struct task task = { key->pid, key->tid,
 			     profile_add_string(profile,
 						objects_cgroup_path(namer->objects, key->cgroup)) };
-	uint64_t number = XXH3_64bits_withSeed(&key->lock, sizeof(key->lock), harvest->secret);
+	uint64_t number = XXH3_64bits_withSeed(&key->lock, sizeof(key->lock), waits->secret);
 	struct site site = { wait_site_address(number, sum->longest_ns),
 			     profile_add_module(profile, "[kernel]", "") };
 
@@ -95,27 +82,27 @@ static void add_row(const struct lock_harvest *harvest, const struct lock_sum *s
 	profile_add_row(profile, row, &(uint64_t){ sum->waits }, 1);
 }
 
-void lock_rows_add(const struct lock_harvest *harvest, struct stack_namer *namer)
+void lock_rows_add(const struct drained_waits *waits, struct stack_namer *namer)
 {
 	struct metadata *metadata = namer->metadata;
 	struct time_span minute = { metadata->minute, metadata->minute + MINUTE };
-	struct time_span traced = span_overlap(harvest->span, minute);
+	struct time_span traced = span_overlap(waits->span, minute);
 	CLEANUP(idmap_free) struct idmap stacks = {};
 
-	vec_each(stack, &harvest->stacks)
+	vec_each(stack, &waits->stacks)
 		idmap_put(&stacks, stack->hash, stack);
-	vec_each(sum, &harvest->sums) {
+	vec_each(sum, &waits->sums) {
 		const struct lock_stack *stack = idmap_get(&stacks, sum->key.stack);
 
 		if ((int64_t)sum->key.slice * metadata->slice_ns / MINUTE != minute.start / MINUTE)
 			continue;
 		if (stack)
-			add_row(harvest, sum, stack, namer);
+			add_row(waits, sum, stack, namer);
 		*(stack ? &metadata->stored : &metadata->lost[LOST_STACK_UNKNOWN]) += sum->traced;
 	}
 	if (span_length(traced))
 		vec_push(&metadata->spans, traced);
-	if (span_length(traced) && traced.start == harvest->span.start)
-		metadata->lost[LOST_MAP_FULL] = harvest->lost;
+	if (span_length(traced) && traced.start == waits->span.start)
+		metadata->lost[LOST_MAP_FULL] = waits->lost;
 	metadata->seen = metadata->stored + metadata_total_lost(metadata);
 }

@@ -16,11 +16,11 @@ struct remainders {
 int remainders_start(struct remainders *remainders, const struct sampler *sampler);
 void remainders_free(struct remainders *remainders);
 
-void remainders_take_exit(struct remainders *remainders, const struct remainder *remainder);
+void remainders_add_exit(struct remainders *remainders, const struct remainder *remainder);
 
 /* Takes what living threads have left. Before the end, those that are being sampled keep theirs. */
 void remainders_settle(struct remainders *remainders, bool is_last);
 
 /* Adds them all to the samples of that time, as sums without samples. */
 void remainders_move(struct remainders *remainders, struct time_span span, int64_t slice_ns,
-		     struct harvest *harvest);
+		     struct drained_samples *samples);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bpf/abi/locks.h"
+#include "model/metadata.h"
 #include "record/options.h"
 
 struct lock_tracer;
@@ -18,7 +19,7 @@ int64_t lock_tracer_poll(struct lock_tracer *tracer);
 void lock_tracer_disarm(struct lock_tracer *tracer);
 void lock_tracer_free(struct lock_tracer *tracer);
 
-struct lock_harvest {
+struct drained_waits {
 	struct time_span span; /* of no length if nothing was traced */
 	VEC(struct lock_sum) sums;
 	VEC(struct lock_stack) stacks;
@@ -28,7 +29,7 @@ struct lock_harvest {
 
 /* Running programs must end between these two, as they do in sampler_drain(). */
 void lock_tracer_switch_tables(struct lock_tracer *tracer);
-void lock_tracer_drain(struct lock_tracer *tracer, struct time_span since_last,
-		       struct lock_harvest *harvest);
+void lock_tracer_collect(struct lock_tracer *tracer, struct time_span since_last,
+			 struct drained_waits *waits);
 
-void lock_harvest_free(struct lock_harvest *harvest);
+void drained_waits_free(struct drained_waits *waits);

@@ -8,7 +8,7 @@
 #include "base/vec.h"
 #include "bpf/abi/locks.h"
 
-struct pacer {
+struct duty_cycle {
 	int begin_program, end_program, gates;
 	struct lock_window *window; /* these two are shared with the programs */
 	__u64 *waiters;
@@ -22,8 +22,8 @@ struct pacer {
 };
 
 /* Logs its errors. */
-int pacer_arm(struct pacer *pacer);
-void pacer_disarm(struct pacer *pacer);
+int duty_cycle_arm(struct duty_cycle *cycle);
+void duty_cycle_disarm(struct duty_cycle *cycle);
 
 /* Opens or closes a window if that is due. Returns when to call it next, on the monotonic clock. */
-int64_t pacer_poll(struct pacer *pacer);
+int64_t duty_cycle_poll(struct duty_cycle *cycle);

@@ -1,4 +1,4 @@
-#include "record/kernel/remainders.h"
+#include "record/sources/cpu/remainders.h"
 
 #include <bpf/bpf.h>
 
@@ -21,7 +21,7 @@ static void add(struct remainders *remainders, const struct remainder *remainder
 		sum->counters[i] += remainder->value.counters[i];
 }
 
-void remainders_take_exit(struct remainders *remainders, const struct remainder *remainder)
+void remainders_add_exit(struct remainders *remainders, const struct remainder *remainder)
 {
 	struct remainder summed = *remainder;
 
@@ -75,7 +75,7 @@ int remainders_start(struct remainders *remainders, const struct sampler *sample
 }
 
 void remainders_move(struct remainders *remainders, struct time_span span, int64_t slice_ns,
-		     struct harvest *harvest)
+		     struct drained_samples *samples)
 {
 	/* A drain comes just after its minute has ended, and settles that minute's counts. */
 	int64_t end =
@@ -87,9 +87,9 @@ void remainders_move(struct remainders *remainders, struct time_span span, int64
 		const uint64_t *words = (const uint64_t *)&remainders->values.at[i];
 
 		key.slice = MIN(MAX(key.slice, first), last);
-		vec_push(&harvest->keys, key);
-		for (size_t word = 0; word < harvest->value_words; word++)
-			vec_push(&harvest->values, words[word]);
+		vec_push(&samples->keys, key);
+		for (size_t word = 0; word < samples->value_words; word++)
+			vec_push(&samples->values, words[word]);
 	}
 	dict_free(&remainders->keys);
 	vec_free(&remainders->values);

@@ -1,4 +1,4 @@
-#include "record/locks/trigger.h"
+#include "record/sources/locks/trigger.h"
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -9,17 +9,17 @@
 #define MIN_SYSTEM_JUMP 0.5
 #define MIN_SPINNING_JUMP 0.1
 
-struct kernel_load kernel_load_of(const struct harvest *harvest, int64_t measured_for,
+struct kernel_load kernel_load_of(const struct drained_samples *samples, int64_t measured_for,
 				  const struct kernel_names *names)
 {
 	struct kernel_load load = { .measured_for = MAX(measured_for, SECOND) };
 
-	vec_each(key, &harvest->keys) {
+	vec_each(key, &samples->keys) {
 		if (key->event || key->leaf.object != OBJECT_KERNEL)
 			continue;
 
 		const char *name = kernel_names_function(names, key->leaf.offset).name;
-		double cores = (double)harvest_value(harvest, key - harvest->keys.at)->weight /
+		double cores = (double)drained_value(samples, key - samples->keys.at)->weight /
 			       (double)load.measured_for;
 
 		load.system += cores;

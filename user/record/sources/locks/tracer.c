@@ -1,4 +1,4 @@
-#include "record/locks/tracer.h"
+#include "record/sources/locks/tracer.h"
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
@@ -10,7 +10,7 @@
 #include "base/log.h"
 #include "locks.skel.h"
 #include "record/kernel/sampler.h"
-#include "record/locks/pacer.h"
+#include "record/sources/locks/duty_cycle.h"
 
 #define MIN_BUDGET 10
 #define MIN_SUM_SLOTS 4096
@@ -23,7 +23,7 @@ struct lock_tracer {
 	struct lock_config config;
 	struct lock_sum *sums;
 	struct lock_stack *stacks;
-	struct pacer pacer;
+	struct duty_cycle cycle;
 	bool was_armed; /* since the last drain */
 	uint64_t secret;
 };
@@ -72,14 +72,14 @@ static int load(struct lock_tracer *tracer, const struct sampler_config *config)
 
 	if (error)
 		return error;
-	tracer->pacer = (struct pacer){ bpf_program__fd(skeleton->progs.wait_begins),
-					bpf_program__fd(skeleton->progs.wait_ends),
-					bpf_map__fd(skeleton->maps.lock_gate_map),
-					&skeleton->bss->window,
-					skeleton->bss->waiters,
-					.thins_storms = tracer->config.budget,
-					.begin_link = -1,
-					.end_link = -1 };
+	tracer->cycle = (struct duty_cycle){ bpf_program__fd(skeleton->progs.wait_begins),
+					     bpf_program__fd(skeleton->progs.wait_ends),
+					     bpf_map__fd(skeleton->maps.lock_gate_map),
+					     &skeleton->bss->window,
+					     skeleton->bss->waiters,
+					     .thins_storms = tracer->config.budget,
+					     .begin_link = -1,
+					     .end_link = -1 };
 	tracer->sums = map_table(skeleton->maps.lock_sums);
 	tracer->stacks = map_table(skeleton->maps.lock_stacks);
 	if (!tracer->sums || !tracer->stacks)
@@ -119,7 +119,7 @@ int lock_tracer_arm(struct lock_tracer *tracer)
 {
 	follow_sampler(tracer);
 
-	int error = pacer_arm(&tracer->pacer);
+	int error = duty_cycle_arm(&tracer->cycle);
 
 	tracer->was_armed |= !error;
 	return error;
@@ -127,13 +127,13 @@ int lock_tracer_arm(struct lock_tracer *tracer)
 
 int64_t lock_tracer_poll(struct lock_tracer *tracer)
 {
-	return tracer ? pacer_poll(&tracer->pacer) : INT64_MAX;
+	return duty_cycle_poll(&tracer->cycle);
 }
 
 void lock_tracer_disarm(struct lock_tracer *tracer)
 {
-	if (tracer && tracer->pacer.is_armed)
-		pacer_disarm(&tracer->pacer);
+	if (tracer->cycle.is_armed)
+		duty_cycle_disarm(&tracer->cycle);
 }
 
 void lock_tracer_free(struct lock_tracer *tracer)
@@ -151,17 +151,15 @@ void lock_tracer_free(struct lock_tracer *tracer)
 
 void lock_tracer_switch_tables(struct lock_tracer *tracer)
 {
-	if (!tracer)
-		return;
 	follow_sampler(tracer);
 	__atomic_fetch_xor(&tracer->skeleton->bss->state.active_map, 1, __ATOMIC_SEQ_CST);
 }
 
-void lock_tracer_drain(struct lock_tracer *tracer, struct time_span since_last,
-		       struct lock_harvest *harvest)
+void lock_tracer_collect(struct lock_tracer *tracer, struct time_span since_last,
+			 struct drained_waits *waits)
 {
-	*harvest = (struct lock_harvest){};
-	if (!tracer || !tracer->was_armed)
+	*waits = (struct drained_waits){};
+	if (!tracer->was_armed)
 		return;
 
 	size_t half = !tracer->skeleton->bss->state.active_map;
@@ -170,25 +168,24 @@ void lock_tracer_drain(struct lock_tracer *tracer, struct time_span since_last,
 
 	for (size_t i = 0; i < tracer->config.sum_slots; i++) {
 		if (sums[i].hash) {
-			vec_push(&harvest->sums, sums[i]);
+			vec_push(&waits->sums, sums[i]);
 			sums[i] = (struct lock_sum){};
 		}
 	}
 	for (size_t i = 0; i < LOCK_STACK_SLOTS; i++) {
 		if (stacks[i].hash) {
-			vec_push(&harvest->stacks, stacks[i]);
+			vec_push(&waits->stacks, stacks[i]);
 			stacks[i].hash = 0;
 		}
 	}
-	harvest->span = since_last;
-	harvest->lost =
-		__atomic_exchange_n(&tracer->skeleton->bss->lost_waits, 0, __ATOMIC_RELAXED);
-	harvest->secret = tracer->secret;
-	tracer->was_armed = tracer->pacer.is_armed;
+	waits->span = since_last;
+	waits->lost = __atomic_exchange_n(&tracer->skeleton->bss->lost_waits, 0, __ATOMIC_RELAXED);
+	waits->secret = tracer->secret;
+	tracer->was_armed = tracer->cycle.is_armed;
 }
 
-void lock_harvest_free(struct lock_harvest *harvest)
+void drained_waits_free(struct drained_waits *waits)
 {
-	vec_free(&harvest->sums);
-	vec_free(&harvest->stacks);
+	vec_free(&waits->sums);
+	vec_free(&waits->stacks);
 }

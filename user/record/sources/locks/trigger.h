@@ -9,7 +9,7 @@ struct kernel_load {
 	int64_t measured_for;
 };
 
-struct kernel_load kernel_load_of(const struct harvest *harvest, int64_t measured_for,
+struct kernel_load kernel_load_of(const struct drained_samples *samples, int64_t measured_for,
 				  const struct kernel_names *names);
 
 /* All zeroes is one that has seen nothing yet. */
