@@ -110,6 +110,7 @@ tidy/%.c: $(SKELETONS)
 	$(call say,TIDY,$*.c)clang-tidy --quiet $*.c -- $(LANGUAGE) 2>/dev/null
 
 lint: install-lint-packages
+	python3 tests/check_layers.py
 	@$(MAKE) $(JOBS) $(VENV)/installed node_modules/.package-lock.json
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck .ci/run tests/vm/init $(wildcard tests/*/*.sh packaging/*.sh packaging/*.bash packaging/debian/p*)

@@ -32,7 +32,7 @@ WHOLE = rf"^[^;]*(?!;\[incomplete)((;[^;]*_\[k\])*$|(;[^;]*){{0,2}};({ROOTS}|{GO
 UNNAMED = re.compile(r"\[(unknown|jit|kernel|[^\]]*\+0x\w+)\]")
 
 
-def run(*command):
+def run(*command: object) -> str:
     result = subprocess.run(list(map(str, command)), capture_output=True, text=True)
     if result.returncode:
         sys.exit(f"{command} failed:\n{result.stderr}")
@@ -40,13 +40,13 @@ def run(*command):
 
 
 class Bench:
-    def __init__(self, folder):
+    def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def workload(self, name, seconds=SECONDS):
+    def workload(self, name: str, seconds: int = SECONDS) -> list[object]:
         return [PROJECT / "tests/bench/workload.sh", name, seconds, self.folder]
 
-    def recorder(self, cold=False):
+    def recorder(self, cold: bool = False) -> tuple[list[object], Archive]:
         """The command line up to the workload, and the archive that it will write."""
         if cold:
             shutil.rmtree(self.folder / "cache", ignore_errors=True)
@@ -60,12 +60,12 @@ class Bench:
             self.folder / "cache",
         ], archive
 
-    def with_flamelog(self, name, cold):
+    def with_flamelog(self, name: str, cold: bool) -> Archive:
         command, archive = self.recorder(cold)
         run(*command, "--java-maps", "--", *self.workload(name))
         return archive
 
-    def with_perf(self, name):
+    def with_perf(self, name: str) -> Profile:
         data = self.folder / "perf.data"
         options = ["-N", "-e", "cpu-clock", "-F", "99", "--call-graph", "dwarf", "-o", data]
         run("perf", "record", *options, "--", *self.workload(name))
@@ -80,7 +80,7 @@ class Bench:
             lines[line] = lines.get(line, 0) + 1
         return Profile(lines)
 
-    def costs(self, wanted):
+    def costs(self, wanted: list[str]) -> None:
         if "mix" in wanted:
             cost.the_mix(self.folder, WHOLE)
         if "deep" in wanted:
@@ -95,7 +95,7 @@ class Bench:
         if "start" in wanted:
             cost.first_sample(self.folder)
 
-    def indexing(self):
+    def indexing(self) -> None:
         print("\nlibLLVM, first seen while clang runs, with a cold cache\n")
         if time.time() % 60 > 45:
             time.sleep(60 - time.time() % 60)
@@ -115,7 +115,7 @@ class Bench:
         print(f"  left without a table   {cut} of {sum(row.samples for row in rows)} samples")
         print(f"  longest 100 ms drain   {longest / 1e6:.0f} ms")
 
-    def switches(self):
+    def switches(self) -> None:
         print("\nOne context switch between two processes on one CPU, the best of 7 runs\n")
         program = self.folder / "ping_pong"
         run("gcc", "-O2", WORKLOADS / "ping_pong.c", "-o", program)
@@ -138,7 +138,7 @@ class Bench:
             best, worst = min(all_runs), max(all_runs)
             print(f"  {name:22} {best} ns, {best / alone:.2f} times; the worst run {worst} ns")
 
-    def locks(self):
+    def locks(self) -> None:
         for holders in (0, 128):
             print(f"\nA storm of flock() calls from two threads, past {holders} other holders\n")
             lines = run(BUILD / "tests/bench/lock_cost", 80, holders).splitlines()
@@ -152,7 +152,7 @@ class Bench:
         run("gcc", "-O2", "-pthread", WORKLOADS / "incidents.c", "-o", program)
         ratios = []
 
-        def calls(*prefix):
+        def calls(*prefix: object) -> int:
             return int(run(*prefix, program, "flock", 1).split()[2])
 
         before = calls()
@@ -162,7 +162,7 @@ class Bench:
             before = after
         print(f"  tracing off            {median_with_range(ratios)}")
 
-    def generated(self, wanted):
+    def generated(self, wanted: list[str]) -> None:
         command, real = self.recorder()
         for name in DAY_WORKLOADS:
             run(*command, "--", *self.workload(name))
@@ -171,7 +171,7 @@ class Bench:
         if "day" in wanted or "page" in wanted:
             self.day(real, wanted)
 
-    def day(self, real, wanted):
+    def day(self, real: Archive, wanted: list[str]) -> None:
         day = self.folder / "day"
         long_ranges.grow(real.path, day, long_ranges.FIRST, 1440, 64)
         if "page" in wanted:
@@ -180,7 +180,7 @@ class Bench:
             long_ranges.run(real.path, day, self.folder)
         shutil.rmtree(day)
 
-    def stacks(self, names):
+    def stacks(self, names: list[str]) -> None:
         print(f"\nWhole stacks and named frames, {SECONDS} s at 99 Hz\n")
         print("| workload | samples | whole | cold | named | perf whole | perf named | cut by |")
         print("|---|--:|--:|--:|--:|--:|--:|---|")
@@ -201,14 +201,14 @@ class Bench:
             print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
-def median_with_range(ratios):
+def median_with_range(ratios: list[float]) -> str:
     """The range holds the true median with a chance of 95%."""
     ranked, middle, reach = sorted(ratios), len(ratios) // 2, round(len(ratios) ** 0.5)
     low, high = ranked[middle - reach], ranked[middle + reach]
     return f"{statistics.median(ranked):.3f} of the throughput ({low:.3f} to {high:.3f})"
 
 
-def named(profile):
+def named(profile: Profile) -> float:
     """Inlined frames always have names, and perf is run without them, so they are left out."""
     frames = [
         (not UNNAMED.match(frame), weight)
@@ -221,7 +221,7 @@ def named(profile):
     )
 
 
-def main(wanted):
+def main(wanted: list[str]) -> None:
     if os.geteuid():
         sys.exit("The benchmarks load BPF programs. Run them with sudo.")
     workloads = [name for name in STACK_WORKLOADS if name in wanted or "stacks" in wanted]

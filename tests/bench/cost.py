@@ -6,9 +6,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from itertools import pairwise
 from pathlib import Path
+from subprocess import Popen
 
 import format_spec
 import gauges
@@ -21,7 +23,7 @@ CPUS = os.cpu_count()
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
 
-def show(name, values, unit="", digits=2):
+def show(name: str, values: Sequence[float], unit: str = "", digits: int = 2) -> None:
     """The median, and the range."""
     low, middle, high = (f"{f(values):.{digits}f}" for f in (min, statistics.median, max))
     spread = f" ({low} to {high})" if len(values) > 1 else ""
@@ -29,8 +31,8 @@ def show(name, values, unit="", digits=2):
 
 
 @contextmanager
-def running(command, **options):
-    process = subprocess.Popen(list(map(str, command)), **{**QUIET, **options})
+def running(command: Sequence[object], **options: object) -> Iterator[Popen]:
+    process = Popen(list(map(str, command)), **{**QUIET, **options})
     try:
         yield process
         if process.poll():
@@ -41,7 +43,7 @@ def running(command, **options):
 
 
 @contextmanager
-def recorder(folder, *flags):
+def recorder(folder: Path, *flags: object) -> Iterator[Popen]:
     archive = Archive(Path(tempfile.mkdtemp(dir=folder)))
     command = [FLAMELOG, "record", "--dir", archive.path, "--cache", folder / "cache", *flags]
     with running(command, stderr=subprocess.PIPE, text=True) as process:
@@ -51,18 +53,18 @@ def recorder(folder, *flags):
         yield process
 
 
-def baseline(group):
+def baseline(group: Path) -> AbstractContextManager[Popen]:
     tools = BUILD / "tests/bench"
     return running([tools / "baseline", tools / "stackid.bpf.o", group.stat().st_ino])
 
 
-def bpftrace(group):
+def bpftrace(group: Path) -> AbstractContextManager[Popen]:
     count = "@[kstack, ustack, comm] = count();"
     script = f"profile:hz:101 /cgroup == {group.stat().st_ino}/ {{ {count} }}"
     return running(["bpftrace", "-e", script], env={**os.environ, "BPFTRACE_MAP_KEYS_MAX": "40960"})
 
 
-def other_memory(tool):
+def other_memory(tool: Popen) -> int:
     """Its maps, and those of its helper's pages that are not the recorder's too."""
     children = gauges.children(tool.pid)[:1]
     own = sum(gauges.resident_bytes(child, "RssAnon") for child in children)
@@ -72,7 +74,7 @@ def other_memory(tool):
 class Watch:
     """Reads each tool's gauges once in each window, and the peak of its memory in it."""
 
-    def __init__(self, tools, seconds):
+    def __init__(self, tools: dict[str, Popen], seconds: int) -> None:
         self.readings = {name: [] for name in tools}
         start = time.monotonic()
         for window in range(seconds // WINDOW_SECONDS + 1):
@@ -88,18 +90,18 @@ class Watch:
                 totals = gauges.bpf_totals(tool.pid)
                 self.readings[name].append((*totals, gauges.cpu_seconds(tool.pid), memory))
 
-    def bpf_us(self, name):
+    def bpf_us(self, name: str) -> list[float]:
         return [(b[0] - a[0]) / (b[1] - a[1]) / 1000 for a, b in pairwise(self.readings[name])]
 
-    def cpu_percent(self, name):
+    def cpu_percent(self, name: str) -> list[float]:
         """Of one core, in each whole minute."""
         minutes = self.readings[name][:: 60 // WINDOW_SECONDS]
         return [100 * (b[2] - a[2]) / 60 for a, b in pairwise(minutes)]
 
-    def memory_mb(self, name):
+    def memory_mb(self, name: str) -> list[float]:
         return [reading[3] for reading in self.readings[name]]
 
-    def show_bpf(self):
+    def show_bpf(self) -> None:
         names = [name for name, readings in self.readings.items() if readings[-1][1]]
         for name in names:
             show(f"BPF time a sample, {name}", self.bpf_us(name), " us", 1)
@@ -107,27 +109,27 @@ class Watch:
         show("flamelog against stackid", [ours / theirs for ours, theirs in pairs])
 
 
-def whole_minutes(archive):
+def whole_minutes(archive: Archive) -> Iterator[tuple[Path, dict]]:
     for file in archive.files():
         (segment,) = format_spec.read(file.read_bytes())
         if sum(end - start for start, end in segment.summary["spans"]) > 59e9:
             yield file, segment.summary
 
 
-def bytes_a_sample(archive):
+def bytes_a_sample(archive: Archive) -> list[float]:
     return [file.stat().st_size / summary["stored"] for file, summary in whole_minutes(archive)]
 
 
-def perf_script(data):
+def perf_script(data: Path) -> tuple[float, int]:
     """Its CPU seconds, and the number of samples."""
     command = ["perf", "script", "-i", data, "--no-inline", "-Fcomm,ip,sym,dso"]
-    script = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    script = Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
     samples = sum(line == b"\n" for line in script.stdout)
     usage = os.wait4(script.pid, 0)[2]
     return usage.ru_utime + usage.ru_stime, samples
 
 
-def the_mix(folder, whole):
+def the_mix(folder: Path, whole: str) -> None:
     print(f"\nThe mix of Redis and gcc at 99 Hz, for {MINUTES} minutes after a warm-up\n")
     perfs = {"perf -g": "fp", "perf dwarf": "dwarf"}
     with ExitStack() as stack:
@@ -171,7 +173,9 @@ def the_mix(folder, whole):
 
 
 @contextmanager
-def beside_baseline(folder, commands, *flags):
+def beside_baseline(
+    folder: Path, commands: list[list[object]], *flags: object
+) -> Iterator[dict[str, Popen]]:
     with ExitStack() as stack:
         group = stack.enter_context(gauges.own_cgroup())
         tools = {
@@ -185,7 +189,7 @@ def beside_baseline(folder, commands, *flags):
         yield tools
 
 
-def deep_stacks(folder):
+def deep_stacks(folder: Path) -> None:
     print("\nStacks of 36 frames, with frame pointers for the baseline to follow\n")
     flags = ["-O2", "-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer"]
     subprocess.run(["gcc", *flags, WORKLOADS / "deep.c", "-o", folder / "deep"], check=True)
@@ -195,7 +199,7 @@ def deep_stacks(folder):
     show("frames", [max(lines, key=lines.get).count(";")], digits=0)
 
 
-def many_samples(folder):
+def many_samples(folder: Path) -> None:
     print("\nThe mix at 25,000 samples a second, for a minute\n")
     mix = [WORKLOADS / "mix.sh", 9999]
     with beside_baseline(folder, [mix], "-F", 25_000 // CPUS) as tools:
@@ -209,7 +213,7 @@ def many_samples(folder):
     show("memory and maps", watch.memory_mb("flamelog"), " MB", 1)
 
 
-def idle(folder):
+def idle(folder: Path) -> None:
     print("\nIdle CPUs, for a minute\n")
     with beside_baseline(folder, [["sleep", 9999]]) as tools:
         watch = Watch(tools, 60)
@@ -219,7 +223,7 @@ def idle(folder):
     show("memory and maps", watch.memory_mb("flamelog"), " MB", 1)
 
 
-def redis_ratios(folder):
+def redis_ratios(folder: Path) -> Iterator[float]:
     """Redis's throughput in a recorded turn, against the turns before and after it."""
     socket = folder / "redis.socket"
     server = ["redis-server", "--port", 0, "--unixsocket", socket, "--dir", folder, "--save", ""]
@@ -228,7 +232,7 @@ def redis_ratios(folder):
     server, client = ["taskset", "-c", 0, *server], ["taskset", "-c", CPUS - 1, *client]
     with gauges.own_cgroup() as group, running(gauges.inside(group, *server)):
 
-        def rate():
+        def rate() -> float:
             return float(subprocess.check_output(gauges.inside(group, *client)).split(b'"')[19])
 
         time.sleep(0.5)
@@ -243,7 +247,7 @@ def redis_ratios(folder):
             before = after
 
 
-def first_sample(folder):
+def first_sample(folder: Path) -> None:
     print("\nFrom the command to the first sample of a busy process, in 5 runs\n")
     subprocess.run(["gcc", "-O2", WORKLOADS / "spinner.c", "-o", folder / "spinner"], check=True)
     waits = {"the first sample": [], "the first whole stack": []}

@@ -31,20 +31,20 @@ QUESTIONS = {
 }
 
 
-def loopback_bytes():
+def loopback_bytes() -> int:
     return int(Path("/sys/class/net/lo/statistics/tx_bytes").read_text())
 
 
-def children_seconds():
+def children_seconds() -> float:
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
-def load(server, archives):
-    def ship(archive):
+def load(server: ClickHouse, archives: list[Path]) -> None:
+    def ship(archive: Path) -> float:
         flags = ["--once", "--keep=none", "--dir", archive, "--clickhouse", server.url]
         return measure([FLAMELOG, "ship", *flags])[1]
 
-    def is_at_rest():
+    def is_at_rest() -> bool:
         return not any(time.sleep(0.5) or server.sql("SELECT 1 FROM system.merges") for _ in "1234")
 
     start, sent, spent = time.monotonic(), loopback_bytes(), children_seconds()
@@ -69,7 +69,7 @@ def load(server, archives):
     show("in the archives", [files / samples], " bytes a sample")
 
 
-def ask(server, archives):
+def ask(server: ClickHouse, archives: list[Path]) -> None:
     answers = {}
     for name, question in QUESTIONS.items():
         runs = [
@@ -83,7 +83,7 @@ def ask(server, archives):
     assert picture == answers["flame"], "ClickHouse has changed the picture"
 
 
-def run(real, folder):
+def run(real: Path, folder: Path) -> None:
     print(f"\nAn hour of {HOSTS} hosts, each with {CPUS} CPUs that are 80% busy\n", flush=True)
     archives = [folder / "fleet" / f"host-{number}" for number in range(HOSTS)]
     for archive in archives:

@@ -4,6 +4,7 @@ import os
 import statistics
 import subprocess
 import time
+from pathlib import Path
 
 from machines import BUILD, FLAMELOG
 
@@ -12,7 +13,9 @@ FIRST = 1767225600  # 2026-01-01
 AWK_SUM = "{ sums[substr($0, 1, length($0) - length($NF))] += $NF } END { print length(sums) }"
 
 
-def measure(command, rollups=False, shell=False):
+def measure(
+    command: str | list[object], rollups: bool = False, shell: bool = False
+) -> tuple[float, float, bytes]:
     """Returns the seconds, the peak megabytes, and the output."""
     words = ["sh", "-c", command] if shell else list(map(str, command))
     start = time.monotonic()
@@ -26,11 +29,11 @@ def measure(command, rollups=False, shell=False):
     return time.monotonic() - start, int(result.stderr.split()[-1]) / 1024, result.stdout
 
 
-def grow(real, archive, first, minutes, cpus, *host):
+def grow(real: Path, archive: Path, first: int, minutes: int, cpus: int, *host: str) -> None:
     measure([BUILD / "tests/bench/grow_archive", real, archive, first, minutes, cpus, *host])
 
 
-def whole_day(day):
+def whole_day(day: Path) -> None:
     for made_before in day.glob("*/*.rollup"):
         made_before.unlink()
     files = sorted(day.glob("*/*.folded.zst"))
@@ -52,7 +55,7 @@ def whole_day(day):
     print(f"  rollups                {size / 1e6:.0f} MB")
 
 
-def explain(day):
+def explain(day: Path) -> None:
     selection = ["--dir", day, "--since", f"@{FIRST}", "--until", f"@{FIRST + DAY}"]
     seconds, megabytes, _ = measure([FLAMELOG, "explain", *selection])
     print(f"  explain                {seconds:.1f} s, {megabytes:.0f} MB")
@@ -60,7 +63,7 @@ def explain(day):
     print(f"  explain --around       {seconds:.1f} s")
 
 
-def memory_by_span(day):
+def memory_by_span(day: Path) -> None:
     for hours in (1, 6, 24):
         selection = ["--dir", day, "--until", f"@{FIRST + 3600 * hours}"]
         megabytes = measure([FLAMELOG, "flame", *selection], True)[1]
@@ -70,7 +73,7 @@ def memory_by_span(day):
         print(f"  {hours:2} h                   {megabytes:.0f} MB for {stacks} stacks")
 
 
-def one_minute(real, day, folder):
+def one_minute(real: Path, day: Path, folder: Path) -> None:
     """The month's other days are idle, since a query never opens their files."""
     hour = folder / "hour/2026-01-01"
     hour.mkdir(parents=True)
@@ -87,7 +90,7 @@ def one_minute(real, day, folder):
     print(f"  one minute of 30 days  {in_month:.0f} ms, {in_month / in_hour:.2f} times")
 
 
-def run(real, day, folder):
+def run(real: Path, day: Path, folder: Path) -> None:
     print("\nA day of a 64-CPU host that is 80% busy\n", flush=True)
     whole_day(day)
     explain(day)

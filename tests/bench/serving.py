@@ -1,7 +1,6 @@
 """`flamelog serve` on the generated day: in Chromium, and with twenty clients."""
 
 import json
-import os
 import random
 import re
 import statistics
@@ -14,6 +13,7 @@ import format_spec
 from browsers import ROW_HEIGHT, Viewer, chromium, watched_page
 from long_ranges import DAY, FIRST, measure
 from machines import FLAMELOG
+from playwright.sync_api import Page
 from servers import Server
 
 VIEWS = {"a day": DAY, "6 hours": 6 * 3600, "an hour": 3600, "5 minutes": 300}
@@ -37,17 +37,17 @@ WATCH_FRAMES = """() => {
 }"""
 
 
-def percentile(values, share):
+def percentile(values: list[float], share: float) -> float:
     return sorted(values)[int(share * (len(values) - 1))]
 
 
-def spread(milliseconds):
+def spread(milliseconds: list[float]) -> str:
     return (
         f"{statistics.median(milliseconds):.0f} ms, 90% within {percentile(milliseconds, 0.9):.0f}"
     )
 
 
-def open_view(page, server, since, length):
+def open_view(page: Page, server: Server, since: int, length: int) -> tuple[Viewer, float]:
     """Returns the viewer, and the seconds until its timeline and its graph were whole."""
     start = time.monotonic()
     page.goto("about:blank")
@@ -59,7 +59,7 @@ def open_view(page, server, since, length):
     return Viewer(page), seconds
 
 
-def selections(page, server, day):
+def selections(page: Page, server: Server, day: Path) -> None:
     chance, every, ratios = random.Random(1), [], []
     for name, length in VIEWS.items():
         since = FIRST + chance.randrange(DAY // length) * length
@@ -86,7 +86,7 @@ def selections(page, server, day):
     )
 
 
-def large_graph(page, server):
+def large_graph(page: Page, server: Server) -> None:
     """Zooms, points and scrolls, while the browser notes when it draws."""
     open_view(page, server, FIRST, DAY)
     box, chance = page.locator("#flame-scroller").bounding_box(), random.Random(2)
@@ -113,7 +113,7 @@ def large_graph(page, server):
     )
 
 
-def megabytes_of(server):
+def megabytes_of(server: Server) -> float:
     """Shared pages are counted once."""
     kilobytes = 0
     for pid in (server.process.pid, *server.queries()):
@@ -124,17 +124,17 @@ def megabytes_of(server):
     return kilobytes / 1024
 
 
-def stored_samples(file):
+def stored_samples(file: Path) -> int:
     with file.open("rb") as head:
         return json.loads(format_spec.take_skippable(head.read(1 << 16))[1])["stored"]
 
 
-def many_clients(server, day):
+def many_clients(server: Server, day: Path) -> None:
     """An answer is right if it has the samples that the files say, and is the same when alone."""
     stored = [stored_samples(file) for file in sorted(day.glob("*/*.folded.zst"))]
     chance, before = random.Random(3), megabytes_of(server)
 
-    def ask(question):
+    def ask(question: tuple[int, int]) -> bytes:
         first, length = question
         query = {"since": f"@{FIRST + 60 * first}", "until": f"@{FIRST + 60 * (first + length)}"}
         answer = server.get("/api/flame", {**query, "frames": 10_000}).body
@@ -156,10 +156,9 @@ def many_clients(server, day):
     print(f"  their memory           {peak:.0f} MB at most; {before:.0f} before, {after:.0f} after")
 
 
-def run(day):
+def run(day: Path) -> None:
     print("\nThe page of `flamelog serve`, on a day of a 64-CPU host\n", flush=True)
-    environment = {**os.environ, "FLAMELOG_ROLLUPS": "on"}
-    with closing(Server(day, env=environment)) as server:
+    with closing(Server(day)) as server:
         with chromium() as browser, watched_page(browser) as page:
             selections(page, server, day)
             large_graph(page, server)

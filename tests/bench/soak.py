@@ -21,13 +21,13 @@ done"""
 SLACK = {"memory and maps, MB": 2, "descriptors": 4, "mappings": 200}
 
 
-def read(pid):
+def read(pid: int) -> tuple[float, int, int]:
     memory = gauges.resident_bytes(pid) + gauges.map_bytes(pid)
     mappings = Path(f"/proc/{pid}/maps").read_text().count("\n")
     return memory / 1e6, len(os.listdir(f"/proc/{pid}/fd")), mappings
 
 
-def main(minutes):
+def main(minutes: int) -> None:
     readings = []
     with tempfile.TemporaryDirectory(prefix="flamelog-soak-") as name, gauges.own_cgroup() as group:
         folder = Path(name)
