@@ -21,7 +21,9 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
-    os.environ["FLAMELOG_ROLLUPS"] = ""
+    # The commands run with their defaults, whatever the developer's shell has set.
+    for name in ("FLAMELOG_DIR", "FLAMELOG_ROLLUPS", "FLAMELOG_DEBUG"):
+        os.environ.pop(name, None)
     config.guest = config.getoption("machine")
     config.fallback_reason = None if config.guest else why_host_cannot_record()
     if config.fallback_reason:

@@ -3,6 +3,7 @@
 import json
 import struct
 import uuid
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 import xxhash
@@ -10,6 +11,7 @@ import zstandard
 
 HEADER = struct.Struct("<II4sHHQ")
 MAGIC = 0x184D2A5C
+VERSION = 2
 SUMMARY, COLUMNS, VITALS = 1, 2, 3
 COUNT, LEVEL, TEXT = 0, 1, 2
 SIGNED = {6, 9, 11, 14, 16, 19, 21, 22}
@@ -79,7 +81,7 @@ def take_skippable(data):
     return content, zstandard.decompress(packed), data[8 + size :]
 
 
-def skippable(content, payload=b"", version=1, packed=None):
+def skippable(content, payload=b"", version=VERSION, packed=None):
     packed = packed or zstandard.compress(payload)
     checksum = xxhash.xxh3_64_intdigest(packed, seed=version << 16 | content)
     return HEADER.pack(MAGIC, 16 + len(packed), b"FLOG", version, content, checksum) + packed
@@ -115,7 +117,7 @@ def read_rows(summary, text, raw):
         switches[position] = next(column[4])
 
     rows, module_of, position, task, site = [], {}, 0, 0, 0
-    task_of, site_of = {}, {}
+    last_task, last_site = {}, {}
     for folded in text.split("\n")[:-1]:
         frames, slice_number = [], 0
         for name in folded.rpartition(" ")[0].split(";"):
@@ -130,8 +132,8 @@ def read_rows(summary, text, raw):
                 task += next(column[14])
                 site += next(column[16])
             else:
-                task = task_of[slice_number] = task_of.get(slice_number, 0) + next(column[21])
-                site = site_of[name] = site_of.get(name, 0) + next(column[22])
+                task = last_task[slice_number] = last_task.get(slice_number, 0) + next(column[21])
+                site = last_site[name] = last_site.get(name, 0) + next(column[22])
             samples = next(column[18])
             weight = samples * summary["period"] + next(column[19])
             counters = [next(column[FIRST_COUNTER + i]) for i in range(len(summary["counters"]))]
@@ -161,57 +163,109 @@ def read(data):
     return segments
 
 
-def write_columns(rows):
-    """The simplest valid encoding, that of version 1: a line, a task and a site for each row."""
-    column = {n: [] for n in range(2, 48)}
-    strings, modules, module_of = {"": 0}, {("", ""): 0}, {}
-    text, position, last_switch, last = "", 0, 0, Row([], pid=0)
+def number_in(table, key):
+    """Its place in the table, to which a new key is added."""
+    return table.setdefault(key, len(table))
 
-    def string(value):
-        return strings.setdefault(value, len(strings))
 
-    for index, row in enumerate(sorted(rows, key=lambda row: row.pid)):
-        weight = row.weight or row.samples * PERIOD
-        text += f"{';'.join(name for name, _ in row.frames)} {weight}\n"
-        for name, path in row.frames:
-            module = modules.setdefault((path, ""), len(modules))
-            if name not in module_of:
-                column[3].append(module)
-            elif module_of[name] != module:
-                column[4] += [position - last_switch, module]
-                last_switch = position
-            module_of[name] = module
-            position += 1
-        step = min(index, 1)
-        values = [row.pid - last.pid, row.tid - row.pid, string(row.cgroup)]
-        values += [
-            0,
-            row.address - last.address,
-            string(row.source[0]),
-            row.source[1] - last.source[1],
-        ]
-        values += [1, row.slice, step, row.cpu, step, row.mixed, row.samples]
-        for number, value in enumerate([*values, weight - row.samples * PERIOD], 5):
-            column[number].append(value)
-        for number, value in enumerate(row.counters, FIRST_COUNTER):
-            column[number].append(value)
-        column[20].append(modules.setdefault(row.program, len(modules)))
-        last = row
-    column[2] = [string(text) for module in modules for text in module]
-    return text, join_columns(strings, column, SIGNED)
+def task_of(row):
+    return row.pid, row.tid, row.cgroup, row.program
+
+
+def site_of(row):
+    return row.address, *row.source
+
+
+def write_tasks(rows, column, strings, modules):
+    """Returns the number of each task."""
+    tasks, last_pid = sorted(set(map(task_of, rows))), 0
+    for pid, tid, cgroup, program in tasks:
+        column[5].append(pid - last_pid)
+        column[6].append(tid - pid)
+        column[7].append(number_in(strings, cgroup))
+        column[20].append(number_in(modules, program))
+        last_pid = pid
+    return {task: number for number, task in enumerate(tasks)}
+
+
+def write_sites(rows, column, strings):
+    """Returns the number of each site."""
+    sites, last_address, last_line = sorted(set(map(site_of, rows))), 0, 0
+    for address, file, line in sites:
+        column[8].append(0)
+        column[9].append(address - last_address)
+        column[10].append(number_in(strings, file))
+        column[11].append(line - last_line)
+        last_address, last_line = address, line
+    return {site: number for number, site in enumerate(sites)}
+
+
+def write_frame_modules(stacks, column, modules):
+    module_of, last_switch = {}, 0
+    for position, (name, path) in enumerate(frame for stack in stacks for frame in stack):
+        module = number_in(modules, (path, ""))
+        if name not in module_of:
+            column[3].append(module)
+        elif module_of[name] != module:
+            column[4] += [position - last_switch, module]
+            last_switch = position
+        module_of[name] = module
+
+
+def write_columns(rows, version):
+    """As the recorder does, it writes each stack, task and site once. Returns text and columns."""
+    column, strings, modules = defaultdict(list), {"": 0}, {("", ""): 0}
+    tasks, sites = write_tasks(rows, column, strings, modules), write_sites(rows, column, strings)
+    rows_of = defaultdict(list)
+    for row in sorted(rows, key=lambda row: row.slice):
+        rows_of[tuple(row.frames)].append(row)
+    stacks = sorted(rows_of)
+    write_frame_modules(stacks, column, modules)
+
+    task_steps, site_steps = (column[14], column[16]) if version == 1 else (column[21], column[22])
+    lines, last_task, last_site = [], {}, {}
+    for stack in stacks:
+        last_slice = line_weight = 0
+        for row in rows_of[stack]:
+            # Version 1 steps from the row before, whatever its slice and its leaf are.
+            slice_number, leaf = (None, None) if version == 1 else (row.slice, stack[-1][0])
+            task, site = tasks[task_of(row)], sites[site_of(row)]
+            weight = row.weight or row.samples * PERIOD
+            column[13].append(row.slice - last_slice)
+            task_steps.append(task - last_task.get(slice_number, 0))
+            site_steps.append(site - last_site.get(leaf, 0))
+            column[15].append(row.cpu)
+            column[17].append(row.mixed)
+            column[18].append(row.samples)
+            column[19].append(weight - row.samples * PERIOD)
+            for number, value in enumerate(row.counters, FIRST_COUNTER):
+                column[number].append(value)
+            last_slice, last_task[slice_number], last_site[leaf] = row.slice, task, site
+            line_weight += weight
+        column[12].append(len(rows_of[stack]))
+        lines.append(f"{';'.join(name for name, _ in stack)} {line_weight}\n")
+    column[2] = [number_in(strings, text) for module in modules for text in module]
+    return "".join(lines), join_columns(strings, column, SIGNED)
+
+
+def column_bytes(values, signed):
+    # Most columns hold only numbers that are their own encoding, and this is much faster for them.
+    if min(values, default=0) >= 0 and max(values, default=0) < 0x40:
+        return bytes(values)
+    return b"".join(number_bytes(value, signed) for value in values)
 
 
 def join_columns(strings, column, signed):
-    raw = {n: b"".join(number_bytes(v, n in signed) for v in column[n]) for n in column}
+    raw = {number: column_bytes(values, number in signed) for number, values in column.items()}
     raw[1] = "".join(f"{value}\0" for value in strings).encode()
-    return b"".join(number_bytes(n) + number_bytes(len(raw[n])) + raw[n] for n in raw)
+    return b"".join(number_bytes(n) + number_bytes(len(raw[n])) + raw[n] for n in sorted(raw))
 
 
-def vitals_frame(all_series):
+def vitals_frame(all_series, version=VERSION):
     column, strings = {n: [] for n in range(2, 10)}, {"": 0}
 
     def string(value):
-        return strings.setdefault(value, len(strings))
+        return number_in(strings, value)
 
     for series in all_series:
         head = [string(series.name), string(series.subject), series.kind, 1, len(series.points)]
@@ -223,13 +277,13 @@ def vitals_frame(all_series):
             column[8].append(end - start)
             column[9].append(string(value) if series.kind == TEXT else value - last_value)
             last_end, last_value = end, value if series.kind == LEVEL else 0
-    return skippable(VITALS, join_columns(strings, column, {7, 9}))
+    return skippable(VITALS, join_columns(strings, column, {7, 9}), version)
 
 
-def write(minute, rows, version=1, extra_frames=b"", **fields):
-    text, columns = write_columns(rows)
+def write(minute, rows, version=VERSION, extra_frames=b"", **fields):
+    text, columns = write_columns(rows, version)
     packed_text = zstandard.compress(text.encode(errors="surrogateescape"))
-    body = packed_text + skippable(COLUMNS, columns) + extra_frames
+    body = packed_text + skippable(COLUMNS, columns, version) + extra_frames
     stored = sum(row.samples for row in rows)
     summary = {
         **{"id": uuid.uuid4().hex, "host": "web-1", "event": "cpu-clock", "unit": "nanoseconds"},

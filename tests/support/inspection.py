@@ -1,9 +1,10 @@
 import json
 import subprocess
 
-from machines import BUILD
+from machines import FLAMELOG
 
-INSPECT = BUILD / "tests/tools/inspect"
+# It comes from the same build as the program under test.
+INSPECT = FLAMELOG.parent / "tests/tools/inspect"
 
 
 def output(*command, **options):

@@ -50,7 +50,7 @@ def whole_minute(name, subject, kind, value):
 def add_minute(archive, rows=(), vitals=(), counters=(), running_ns=100, number=0, **fields):
     minute = FIRST_MINUTE + 60 * number
     counted = [{"name": name, "enabled_ns": 100, "running_ns": running_ns} for name in counters]
-    frame = format_spec.vitals_frame(vitals)
+    frame = format_spec.vitals_frame(vitals, fields.get("version", format_spec.VERSION))
     content = format_spec.write(minute, rows, extra_frames=frame, counters=counted, **fields)
     return add_file(archive, minute, content)
 

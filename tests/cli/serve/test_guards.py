@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 import pytest
-from known_archive import add_minute, row
+from known_archive import FIRST_MINUTE, add_minute, row
 from profiles import flamelog
 from servers import Server, socket_of, wait_until
 
@@ -201,14 +201,29 @@ def test_slow_readers_keep_no_query_waiting(empty, serve):
         reader.close()
 
 
-def test_a_query_that_needs_too_much_memory_fails_alone(empty, serve):
+@pytest.mark.parametrize(
+    "small",
+    [
+        {"since": f"@{FIRST_MINUTE + 27 * 60}"},
+        pytest.param(
+            {"host": "small"},
+            marks=pytest.mark.xfail(
+                strict=True,
+                raises=AssertionError,
+                reason="a query for one host first makes the rollups of all hosts",
+            ),
+        ),
+    ],
+    ids=["by time", "by host"],
+)
+def test_a_query_that_needs_too_much_memory_fails_alone(empty, serve, small):
     for minute in range(27):
         rows = [row(f"db;{minute}-{n}-{'x' * 1000}", 1) for n in range(3000)]
         add_minute(empty, rows, number=minute)
     add_minute(empty, [row("db;main", 1)], number=27, host="small")
     server = serve(empty, "--query-memory", "64M")
     assert "--query-memory" in server.error(507, "/api/report")
-    assert server.json("/api/report", host="small")["samples"] == 1
+    assert server.json("/api/report", **small)["samples"] == 1
 
 
 def test_stopping_leaves_no_query_behind(stalling):

@@ -5,6 +5,7 @@ import random
 import shutil
 import subprocess
 from collections import Counter
+from unittest.mock import patch
 
 import pytest
 from known_archive import FIRST_MINUTE, add_minute, each_second, pod_vitals, row
@@ -83,21 +84,13 @@ def rollups_in(archive):
     return sorted(archive.path.glob("*/*.rollup"))
 
 
-@pytest.fixture
-def rollups(tmp_path, monkeypatch):
-    """Calling it turns them on or off."""
-    folder = tmp_path / "rollups"
-
-    def use(is_on=True):
-        monkeypatch.setenv("FLAMELOG_ROLLUPS", str(folder) if is_on else "")
-        return folder
-
-    return use
+def answers_without_rollups(archive, selection=()):
+    with patch.dict(os.environ, FLAMELOG_ROLLUPS=""):
+        return answers(archive, selection)
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_slices_add_up_to_the_whole(tmp_path, rollups, seed):
-    rollups()
+def test_slices_add_up_to_the_whole(tmp_path, seed):
     archive = random_archive(tmp_path / "archive", seed)
     chance = random.Random(seed)
     cuts = [*chance.sample(range(1, 2 * 86400), 4), *chance.sample(range(85500, 86600), 4)]
@@ -115,29 +108,23 @@ def test_slices_add_up_to_the_whole(tmp_path, rollups, seed):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_rollups_change_no_answer(tmp_path, rollups, seed):
+def test_rollups_change_no_answer(tmp_path, seed):
     archive = random_archive(tmp_path / "archive", seed)
     first = random.Random(seed).randrange(86000)
     for selection in ((), between(first, first + 86400)):
-        rollups(False)
-        expected = answers(archive, selection)
+        expected = answers_without_rollups(archive, selection)
         assert not expected[0][0]
-        rollups()
         assert answers(archive, selection) == expected
         assert answers(archive, selection) == expected
     assert len(rollups_in(archive)) > 5
 
 
-def test_a_rollup_is_used_and_gives_way_to_any_change(tmp_path, rollups):
+def test_a_rollup_is_used_and_gives_way_to_any_change(tmp_path):
     archive = random_archive(tmp_path / "archive", 0)
-    rollups()
     archive.profile()
 
     def expect_the_same_without():
-        with_rollups = answers(archive)
-        rollups(False)
-        assert answers(archive) == with_rollups
-        rollups()
+        assert answers(archive) == answers_without_rollups(archive)
 
     opened = tmp_path / "opened"
     command = ["strace", "-fo", opened, "-e", "openat", FLAMELOG, "export", "--dir", archive.path]
@@ -154,8 +141,9 @@ def test_a_rollup_is_used_and_gives_way_to_any_change(tmp_path, rollups):
     expect_the_same_without()
 
 
-def test_what_an_earlier_release_has_cached_is_removed(tmp_path, rollups):
-    folder = rollups()
+def test_what_an_earlier_release_has_cached_is_removed(tmp_path, monkeypatch):
+    folder = tmp_path / "rollups"
+    monkeypatch.setenv("FLAMELOG_ROLLUPS", str(folder))
     folder.mkdir()
     for name in (f"60m-{'0' * 32}.rollup", "notes.txt"):
         (folder / name).touch()
@@ -163,8 +151,7 @@ def test_what_an_earlier_release_has_cached_is_removed(tmp_path, rollups):
     assert [file.name for file in folder.iterdir()] == ["notes.txt"]
 
 
-def test_no_rollup_holds_minutes_of_two_archives(tmp_path, rollups):
-    rollups()
+def test_no_rollup_holds_minutes_of_two_archives(tmp_path):
     ours, theirs = (random_archive(tmp_path / name, 0) for name in "ab")
     alone = ours.profile().total
     for file in rollups_in(ours):
@@ -174,8 +161,7 @@ def test_no_rollup_holds_minutes_of_two_archives(tmp_path, rollups):
 
 
 @pytest.mark.skipif(os.geteuid(), reason="only root can give files to other users")
-def test_root_s_rollups_are_for_those_who_can_read_the_minutes(scratch, rollups):
-    rollups()
+def test_root_s_rollups_are_for_those_who_can_read_the_minutes(scratch):
     archive = random_archive(scratch / "shared-archive", 0)
     for path in [archive.path, *archive.path.rglob("*")]:
         os.chown(path, 12, 34)

@@ -1,11 +1,13 @@
 """A damaged or forged file gets a message that names the cause, and costs nothing else."""
 
+import random
 import resource
 
 import format_spec
 import pytest
 import zstandard
-from known_archive import FIRST_MINUTE, ROWS, add_file, row
+from fleets import random_rows, random_vitals
+from known_archive import FIRST_MINUTE, ROWS, add_file, add_minute, row
 from machines import PROJECT
 from profiles import Archive, flamelog, parse_folded
 
@@ -87,11 +89,15 @@ def test_a_forged_archive_cannot_reach_the_terminal(empty, command):
     assert not set("\x1b\x07") & set(result.stdout + result.stderr)
 
 
+def version_of(file):
+    return format_spec.HEADER.unpack_from(file.read_bytes())[3]
+
+
 @pytest.mark.parametrize("version", [1, 2])
 def test_each_format_version_still_opens(version):
     fixture = Archive(PROJECT / f"tests/fixtures/version-{version}")
     (file,) = fixture.path.glob("*.zst")
-    assert format_spec.HEADER.unpack_from(file.read_bytes())[3] == version
+    assert version_of(file) == version
     expected = (fixture.path / "expected.folded").read_text()
     assert fixture.read("export").stdout == expected
 
@@ -103,3 +109,27 @@ def test_both_fixtures_hold_the_same_rows():
     assert as_csv(1).stdout == as_csv(2).stdout
     old, new = (format_spec.read(f.read_bytes()) for f in PROJECT.glob("tests/fixtures/*/*.zst"))
     assert sorted(map(repr, old[0].rows)) == sorted(map(repr, new[0].rows))
+
+
+def random_archive(path, versions):
+    """The same three minutes each time, in these versions of the format."""
+    path.mkdir()
+    archive, chance, counters = Archive(path), random.Random(1), ["cycles", "instructions"]
+    for number, version in enumerate(versions):
+        rows = [row for _ in range(9) for row in random_rows(chance, 60, counters)]
+        vitals = random_vitals(chance, counters, 60_000)
+        add_minute(archive, rows, vitals, counters, number=number, version=version)
+    return archive
+
+
+@pytest.mark.parametrize("versions", [(1, 1, 1), (1, 2, 1)])
+def test_version_1_answers_as_version_2_does(tmp_path, versions):
+    old, new = random_archive(tmp_path / "old", versions), random_archive(tmp_path / "new", [2] * 3)
+    assert tuple(map(version_of, old.files())) == versions
+    for question in ("export --format csv", "report --lines", "stat --by thread", "timeline"):
+        assert old.read(*question.split()).stdout == new.read(*question.split()).stdout != ""
+
+
+def test_generated_archives_have_the_recorder_s_version(archive):
+    archive.read("bundle", "-o", archive.path / "written")
+    assert set(map(version_of, archive.files())) == {version_of(archive.path / "written")}

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from incidents import INCIDENTS, LIMITED_CGROUP, expect_first_finding, script_for, windows_in
-from machines import BUILD
+from machines import FLAMELOG
 
 STAGED = [name for name in INCIDENTS if name != "huge"]
 
@@ -32,7 +32,7 @@ def test_the_whole_recording_has_each_incident_and_a_command_that_runs(module_bo
         subprocess.run(
             shlex.split(finding["command"]),
             cwd=module_box.path,
-            env={**os.environ, "PATH": str(BUILD)},
+            env={**os.environ, "PATH": str(FLAMELOG.parent)},
             capture_output=True,
             check=True,
         )
