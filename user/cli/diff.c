@@ -15,7 +15,7 @@
 
 struct diff_flags {
 	struct written_time at;
-	string_vec selectors[SIDE_COUNT];
+	string_vec overrides[SIDE_COUNT];
 	struct choice normalization;
 	struct flame_output output;
 	uint32_t limit;
@@ -25,26 +25,27 @@ struct diff_flags {
 
 static void free_flags(struct diff_flags *flags)
 {
-	vec_free(&flags->selectors[SIDE_BASE]);
-	vec_free(&flags->selectors[SIDE_NEW]);
+	vec_free(&flags->overrides[SIDE_BASE]);
+	vec_free(&flags->overrides[SIDE_NEW]);
 }
 
-static bool take_rest(string_vec *selectors)
+static bool take_rest(string_vec *overrides)
 {
-	size_t kept = 0, count = selectors->len;
+	size_t kept = 0, count = overrides->len;
 
-	vec_each(selector, selectors)
-		if (strcasecmp(*selector, THE_REST) != 0)
-			selectors->at[kept++] = *selector;
-	selectors->len = kept;
+	vec_each(override, overrides)
+		if (strcasecmp(*override, THE_REST) != 0)
+			overrides->at[kept++] = *override;
+	overrides->len = kept;
 	return kept < count;
 }
 
 /* The base is then what the command line selects, less the new side's hosts or builds. */
-static void settle_rest(struct diff_flags *given, const struct usage *usage, struct selection *base)
+static void resolve_rest(struct diff_flags *given, const struct usage *usage,
+			 struct selection *base)
 {
-	string_vec hosts = selectors_values(&given->selectors[SIDE_NEW], "host");
-	string_vec builds = selectors_values(&given->selectors[SIDE_NEW], "build");
+	string_vec hosts = override_values(&given->overrides[SIDE_NEW], "host");
+	string_vec builds = override_values(&given->overrides[SIDE_NEW], "build");
 
 	given->rest_is_of_hosts = hosts.len;
 	given->rest_is_of_builds = builds.len;
@@ -61,8 +62,8 @@ static void settle_rest(struct diff_flags *given, const struct usage *usage, str
 
 static bool sides_differ_in(const struct diff_flags *given, const char *key)
 {
-	autovec string_vec base = selectors_values(&given->selectors[SIDE_BASE], key);
-	autovec string_vec new = selectors_values(&given->selectors[SIDE_NEW], key);
+	autovec string_vec base = override_values(&given->overrides[SIDE_BASE], key);
+	autovec string_vec new = override_values(&given->overrides[SIDE_NEW], key);
 	bool differ = base.len != new.len;
 
 	for (size_t i = 0; i < base.len && !differ; i++)
@@ -82,9 +83,9 @@ static enum normalization usual_normalization(const struct diff_flags *given)
 }
 
 /* --since and --until, where they are given, are the outer ends. */
-static void split_at(struct written_time at, enum side side, struct selection_flags *selected)
+static void split_at(struct written_time at, enum side side, struct selection_flags *common)
 {
-	struct written_time *since = &selected->since, *until = &selected->until;
+	struct written_time *since = &common->since, *until = &common->until;
 	struct written_time *outer = side == SIDE_BASE ? since : until;
 
 	/* A time without a day takes it from an end that has one. Both sides must agree on it. */
@@ -95,18 +96,18 @@ static void split_at(struct written_time at, enum side side, struct selection_fl
 	at.recurrence = HAPPENS_ONCE;
 	at.is_whole_day = false;
 
-	int64_t window = MIN(selected->window ?: DEFAULT_WINDOW, at.moment);
+	int64_t window = MIN(common->window ?: DEFAULT_WINDOW, at.moment);
 
 	if (!outer->was_given)
 		*outer = (struct written_time){ true, side == SIDE_BASE ? at.moment - window
 									: at.moment + window };
 	*(side == SIDE_BASE ? until : since) = at;
-	selected->window = 0;
+	common->window = 0;
 }
 
-static struct written_time *start_of(struct selection_flags *selected)
+static struct written_time *start_of(struct selection_flags *common)
 {
-	return selected->around.was_given ? &selected->around : &selected->since;
+	return common->around.was_given ? &common->around : &common->since;
 }
 
 /* At 17:12, a new side from 17:15 is yesterday's, and so then is a base from 17:00. */
@@ -125,9 +126,9 @@ static void parse(struct diff_flags *given, struct reading readings[SIDE_COUNT],
 	const struct flag flags[] = {
 		{ "at", 0, "TIME", flag_time, &given->at,
 		  "compare the --window before this time with the one after (default 10m)" },
-		{ "base", 0, "KEY=VALUE", flag_text_list, &given->selectors[SIDE_BASE],
+		{ "base", 0, "KEY=VALUE", flag_text_list, &given->overrides[SIDE_BASE],
 		  "a flag of the selection for the first side, or `rest`; may be repeated" },
-		{ "new", 0, "KEY=VALUE", flag_text_list, &given->selectors[SIDE_NEW],
+		{ "new", 0, "KEY=VALUE", flag_text_list, &given->overrides[SIDE_NEW],
 		  "the same for the second side" },
 		{ "normalize", 0, "BY", flag_choice, &given->normalization,
 		  "time, replica, host or share (default: what suits the sides)" },
@@ -148,7 +149,7 @@ static void parse(struct diff_flags *given, struct reading readings[SIDE_COUNT],
 			       "the other.",
 			       { { "Flags", flags }, { "Picture", given->output.flags } } };
 	struct reading *reading = &readings[side];
-	struct selection_flags *selected = &reading->given;
+	struct selection_flags *common = &reading->given;
 
 	free_flags(given);
 	*given = (struct diff_flags){ .normalization = { normalization_names, NORMALIZATION_COUNT },
@@ -157,29 +158,29 @@ static void parse(struct diff_flags *given, struct reading readings[SIDE_COUNT],
 	reading_add_flags(reading, &usage);
 	flags_parse(&usage, argc, argv);
 	flame_output_check(&given->output, &usage);
-	if (!given->at.was_given && !given->selectors[SIDE_BASE].len &&
-	    !given->selectors[SIDE_NEW].len)
+	if (!given->at.was_given && !given->overrides[SIDE_BASE].len &&
+	    !given->overrides[SIDE_NEW].len)
 		usage_error(&usage, "give --at TIME, or two sides such as --base build=1f3a --new "
 				    "build=9c04");
 	if (given->json && given->output.path)
 		usage_error(&usage, "--json does not go with --output");
-	if (take_rest(&given->selectors[SIDE_BASE]))
-		settle_rest(given, &usage, side == SIDE_BASE ? &selected->selection : NULL);
+	if (take_rest(&given->overrides[SIDE_BASE]))
+		resolve_rest(given, &usage, side == SIDE_BASE ? &common->selection : NULL);
 	if (!given->normalization.was_given)
 		given->normalization.chosen = usual_normalization(given);
 	if (given->at.was_given)
-		split_at(given->at, side, selected);
-	selection_flags_override(selected, &usage, side ? "--new" : "--base",
-				 &given->selectors[side]);
+		split_at(given->at, side, common);
+	selection_flags_override(common, &usage, side ? "--new" : "--base",
+				 &given->overrides[side]);
 	if (side == SIDE_BASE)
-		keep_near(start_of(selected), start_of(&readings[SIDE_NEW].given));
-	selection_flags_settle(selected, &usage);
+		keep_near(start_of(common), start_of(&readings[SIDE_NEW].given));
+	selection_flags_resolve(common, &usage);
 }
 
 static bool has_own_filter(const struct diff_flags *flags, enum side side)
 {
 	return !flags->rest_is_of_hosts &&
-	       (flags->rest_is_of_builds || selection_flags_filter(&flags->selectors[side]));
+	       (flags->rest_is_of_builds || overrides_filter_samples(&flags->overrides[side]));
 }
 
 static bool complain_of(enum side side)

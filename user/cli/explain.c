@@ -12,8 +12,8 @@
 
 struct explainer {
 	struct reading reading;
-	struct time_span selected;
-	struct standouts standouts;
+	struct time_span asked;
+	struct outliers outliers;
 	uint32_t limit;
 	bool json;
 };
@@ -48,9 +48,9 @@ static bool choose_scan(struct selection *selection, bool is_last_day)
 }
 
 static bool can_explain(const struct selection *selection, const struct totals *totals,
-			struct time_span selected)
+			struct time_span asked)
 {
-	if (!coverage_time_in(&totals->coverage, selected)) {
+	if (!coverage_time_in(&totals->coverage, asked)) {
 		reading_explain_emptiness(selection, &totals->coverage,
 					  "nothing was recorded in that time");
 		return false;
@@ -67,12 +67,12 @@ static int print(const struct explainer *explainer, const struct explanation *ex
 		 const struct totals *totals, size_t hosts_scanned)
 {
 	const struct selection_flags *given = &explainer->reading.given;
-	const struct standouts *standouts = &explainer->standouts;
+	const struct outliers *outliers = &explainer->outliers;
 	CLEANUP(name_vec_free) name_vec caveats = caveats_list(totals, WEIGHT_CPU);
 	autofree char *baseline = span_text(totals->coverage.recorded);
 
 	log_progress("%s", "");
-	reading_announce(&given->selection, &(struct coverage){ .recorded = explanation->selected },
+	reading_announce(&given->selection, &(struct coverage){ .recorded = explanation->asked },
 			 &caveats);
 	if (explanation->baseline_is_outside)
 		log_info("the baseline is the rest of %s", baseline);
@@ -80,8 +80,8 @@ static int print(const struct explainer *explainer, const struct explanation *ex
 		&(struct explain_report){
 			explanation, totals,
 			given->has_source ? &given->selection : &(struct selection){},
-			dict_count(&standouts->hosts) > 1, standouts,
-			MIN(standouts->list.len, explainer->limit ?: SIZE_MAX), hosts_scanned },
+			dict_count(&outliers->hosts) > 1, outliers,
+			MIN(outliers->list.len, explainer->limit ?: SIZE_MAX), hosts_scanned },
 		stdout);
 	return EXIT_SUCCESS;
 }
@@ -99,13 +99,13 @@ static int scan_and_print(struct explainer *explainer)
 	bool is_loaded = reading_load(reading);
 
 	reading->observer = NULL;
-	if (!is_loaded || !can_explain(request.selection, &reading->totals, explainer->selected))
+	if (!is_loaded || !can_explain(request.selection, &reading->totals, explainer->asked))
 		return EXIT_FAILURE;
 
 	CLEANUP(explanation_free) struct explanation explanation;
 
 	if (explanation_compute(&(struct explanation_request){ &request, &reading->totals, &scan,
-							       explainer->selected,
+							       explainer->asked,
 							       explainer->limit ?: SIZE_MAX },
 				&explanation))
 		return EXIT_FAILURE;
@@ -116,8 +116,8 @@ static int scan_and_print(struct explainer *explainer)
 			  LEAST_BASELINE_SECONDS);
 		return EXIT_FAILURE;
 	}
-	if (scan.hosts.len > 1 && !dict_count(&explainer->standouts.hosts) &&
-	    standouts_compute(&request, explainer->selected, &explainer->standouts))
+	if (scan.hosts.len > 1 && !dict_count(&explainer->outliers.hosts) &&
+	    outliers_compute(&request, explainer->asked, &explainer->outliers))
 		return EXIT_FAILURE;
 	return print(explainer, &explanation, &reading->totals, scan.hosts.len);
 }
@@ -126,25 +126,25 @@ static int scan_and_print(struct explainer *explainer)
 static int explain_fleet(struct explainer *explainer)
 {
 	struct selection *selection = &explainer->reading.given.selection;
-	struct standouts *standouts = &explainer->standouts;
-	const struct totals *totals = &standouts->totals;
+	struct outliers *outliers = &explainer->outliers;
+	const struct totals *totals = &outliers->totals;
 	uint64_t room = FLEET_SCAN_SAMPLES;
 
-	if (standouts_compute(
+	if (outliers_compute(
 		    &(struct totals_request){ selection, .show_progress = reading_show_progress },
-		    explainer->selected, standouts))
+		    explainer->asked, outliers))
 		return EXIT_FAILURE;
-	if (dict_count(&standouts->hosts) < 2 || standouts->samples <= room)
+	if (dict_count(&outliers->hosts) < 2 || outliers->samples <= room)
 		return scan_and_print(explainer);
-	if (!can_explain(selection, totals, explainer->selected))
+	if (!can_explain(selection, totals, explainer->asked))
 		return EXIT_FAILURE;
 	selection->hosts.len = 0;
-	vec_each(standout, &standouts->list) {
-		if (standout->samples > room ||
+	vec_each(outlier, &outliers->list) {
+		if (outlier->samples > room ||
 		    selection->hosts.len == (explainer->limit ?: UINT32_MAX))
 			break;
-		room -= standout->samples;
-		vec_push(&selection->hosts, standout->host);
+		room -= outlier->samples;
+		vec_push(&selection->hosts, outlier->host);
 	}
 	if (selection->hosts.len)
 		return scan_and_print(explainer);
@@ -154,7 +154,7 @@ static int explain_fleet(struct explainer *explainer)
 static void free_explainer(struct explainer *explainer)
 {
 	reading_free(&explainer->reading);
-	standouts_free(&explainer->standouts);
+	outliers_free(&explainer->outliers);
 }
 
 int command_explain(int argc, char **argv)
@@ -185,7 +185,7 @@ int command_explain(int argc, char **argv)
 		selection->span.start = MAX(MIN(selection->span.end, now) - DAY, 0);
 	if (selection->span.end == INT64_MAX && selection->span.start < now)
 		selection->span.end = now;
-	explainer.selected = selection->span;
+	explainer.asked = selection->span;
 	if (!choose_scan(selection, !explainer.reading.given.has_time))
 		return EXIT_FAILURE;
 	return selection->clickhouse.url ? explain_fleet(&explainer) : scan_and_print(&explainer);

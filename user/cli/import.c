@@ -15,13 +15,13 @@
 static const char *const formats[] = { "auto", "perf", "folded" };
 static const char *const columns[] = { "before", "after", "only" };
 
-struct input {
+struct input_file {
 	const char *name;
 	struct imported imported;
 	struct import_placement placement;
 };
 
-typedef VEC(struct input) input_vec;
+typedef VEC(struct input_file) input_vec;
 
 static void free_inputs(input_vec *inputs)
 {
@@ -30,7 +30,8 @@ static void free_inputs(input_vec *inputs)
 	vec_free(inputs);
 }
 
-static bool read_input(const char *path, const struct import_options *options, struct input *input)
+static bool read_input(const char *path, const struct import_options *options,
+		       struct input_file *input)
 {
 	bool is_standard = streq(path, "-");
 	int fd = is_standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
@@ -49,7 +50,7 @@ static bool read_input(const char *path, const struct import_options *options, s
 	return true;
 }
 
-static void tell(const struct input *input)
+static void tell(const struct input_file *input)
 {
 	autofree char *span = span_text(input->placement.span);
 
@@ -130,7 +131,7 @@ int command_import(int argc, char **argv)
 	options.column = column.was_given ? COLUMN_BEFORE + column.chosen : COLUMN_UNSTATED;
 	options.start = start.moment;
 	for (paths = *paths ? paths : standard_input; *paths; paths++) {
-		struct input *input = vec_grow_to(&inputs, inputs.len);
+		struct input_file *input = vec_grow_to(&inputs, inputs.len);
 
 		imported_init(&input->imported, slice);
 		if (!read_input(*paths, &options, input))

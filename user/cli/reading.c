@@ -32,7 +32,7 @@ char **reading_parse(struct reading *reading, struct usage *usage, int argc, cha
 
 	char **operands = flags_parse(usage, argc, argv);
 
-	selection_flags_settle(&reading->given, usage);
+	selection_flags_resolve(&reading->given, usage);
 	return operands;
 }
 

@@ -126,7 +126,7 @@ static const char *flag_free_floor(const char *value, void *target)
 		       : "a size with its unit or a share of the disk, such as 10G or 5%";
 }
 
-static void settle_lock_options(const struct usage *usage, struct record_options *options)
+static void resolve_lock_options(const struct usage *usage, struct record_options *options)
 {
 	struct lock_options *locks = &options->locks;
 
@@ -309,7 +309,7 @@ int command_record(int argc, char **argv)
 	char **command = flags_parse(&usage, argc, argv);
 
 	check_options(&usage, &options, all_cpus);
-	settle_lock_options(&usage, &options);
+	resolve_lock_options(&usage, &options);
 	if (ring_bytes > MAX_RING_BYTES)
 		usage_error(&usage, "--ring-size must be at most 1G");
 	options.ring_bytes = ring_bytes;

@@ -128,12 +128,12 @@ int command_stat(int argc, char **argv)
 		{ { "Flags", flags } },
 		.takes_command = true
 	};
-	CLEANUP(selection_flags_free) struct selection_flags selected;
-	const struct selection *selection = &selected.selection;
-	char **command = selection_flags_parse(&selected, &usage, argc, argv);
+	CLEANUP(selection_flags_free) struct selection_flags common;
+	const struct selection *selection = &common.selection;
+	char **command = selection_flags_parse(&common, &usage, argc, argv);
 
 	if (*command &&
-	    (selected.has_source || selected.has_time || selection_has_filters(selection) ||
+	    (common.has_source || common.has_time || selection_has_filters(selection) ||
 	     given.by.was_given || given.interval || given.vitals || given.limit != UNSET))
 		usage_error(&usage,
 			    "a command ('%s') goes only with -e, --repeat, --output and --json",

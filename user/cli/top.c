@@ -4,8 +4,8 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/reading.h"
+#include "cli/top_recorder.h"
 #include "top/browser.h"
-#include "top/own_recorder.h"
 
 #define DEFAULT_WINDOW (10 * SECOND)
 
@@ -13,7 +13,7 @@ static volatile sig_atomic_t was_signalled;
 
 struct watched {
 	const struct selection *selection;
-	struct own_recorder recorder;
+	struct top_recorder recorder;
 };
 
 static void note_signal(int number)
@@ -25,7 +25,7 @@ static bool goes_on(void *context)
 {
 	struct watched *watched = context;
 
-	own_recorder_runs(&watched->recorder);
+	top_recorder_runs(&watched->recorder);
 	return !was_signalled && !watched->recorder.status;
 }
 
@@ -40,7 +40,7 @@ static int check_recording(void *context, bool *is_recording)
 }
 
 /* With no recorder at the usual places, and nothing else asked for, `top` is its own. */
-static bool choose_source(struct selection_flags *given, struct own_recorder *recorder)
+static bool choose_source(struct selection_flags *given, struct top_recorder *recorder)
 {
 	struct selection *selection = &given->selection;
 	struct time_span extent;
@@ -54,11 +54,11 @@ static bool choose_source(struct selection_flags *given, struct own_recorder *re
 			return false;
 		if (is_growing)
 			return true;
-		if (!own_recorder_start(recorder, selection))
+		if (!top_recorder_start(recorder, selection))
 			return false;
 		selection->dirs.at[0] = recorder->folder;
 		/* A recorder also takes the cgroup's folder, which a selection would not match. */
-		if (own_recorder_cgroup(selection))
+		if (top_recorder_cgroup(selection))
 			selection->cgroups.len = 0;
 		return true;
 	}
@@ -118,6 +118,6 @@ int command_top(int argc, char **argv)
 	if (error == -ENOTTY)
 		log_error("the terminal type '%s' is not known. Try TERM=xterm",
 			  getenv("TERM") ?: "");
-	own_recorder_stop(&watched.recorder);
+	top_recorder_stop(&watched.recorder);
 	return has_run && !error && !watched.recorder.status ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -7,7 +7,7 @@
 #define POLL_MILLISECONDS 500
 
 struct visit {
-	struct place place;
+	struct page_request request;
 	struct position position;
 };
 
@@ -61,7 +61,7 @@ static int refresh_page(struct browser *browser)
 	selection.span = (struct time_span){ browser->end - browser->window, browser->end };
 	page_free(&browser->page);
 	if (browser->end)
-		error = page_compute(&selection, browser->options->weight, &visit->place,
+		error = page_compute(&selection, browser->options->weight, &visit->request,
 				     &browser->page);
 	else
 		browser->page.notice = must_strdup("Waiting for the first samples.");
@@ -91,7 +91,7 @@ static int draw(struct browser *browser)
 					     round_duration_text(browser->window).text)
 			     : must_strdup("live");
 
-	screen_draw(title, &visit->place, &browser->page, &visit->position);
+	screen_draw(title, &visit->request, &browser->page, &visit->position);
 	return 0;
 }
 
@@ -128,14 +128,15 @@ static void go_into(struct browser *browser, bool annotates)
 	const struct page_line *line = &browser->page.lines.at[next.position.cursor];
 
 	if (line->function) {
-		next.place.kind = annotates ? PAGE_INSTRUCTIONS : PAGE_CALLERS;
-		snprintf(next.place.function, sizeof(next.place.function), "%s", line->function);
+		next.request.kind = annotates ? PAGE_INSTRUCTIONS : PAGE_CALLERS;
+		snprintf(next.request.function, sizeof(next.request.function), "%s",
+			 line->function);
 	} else if (!annotates && (line->pid || line->pod)) {
-		next.place.kind = PAGE_FUNCTIONS;
-		next.place.pid = line->pid ?: next.place.pid;
-		next.place.tid = line->tid;
+		next.request.kind = PAGE_FUNCTIONS;
+		next.request.pid = line->pid ?: next.request.pid;
+		next.request.tid = line->tid;
 		if (line->pod)
-			snprintf(next.place.pod, sizeof(next.place.pod), "%s", line->pod);
+			snprintf(next.request.pod, sizeof(next.request.pod), "%s", line->pod);
 	} else {
 		return;
 	}
@@ -145,9 +146,9 @@ static void go_into(struct browser *browser, bool annotates)
 
 static void show_list(struct browser *browser, enum page_kind kind)
 {
-	while (vec_last(&browser->visits).place.kind >= LIST_PAGE_COUNT)
+	while (vec_last(&browser->visits).request.kind >= LIST_PAGE_COUNT)
 		browser->visits.len--;
-	vec_last(&browser->visits).place.kind = kind;
+	vec_last(&browser->visits).request.kind = kind;
 	browser->is_stale = browser->is_new_page = true;
 }
 
@@ -174,7 +175,7 @@ static void act(struct browser *browser, enum action action)
 		browser->visits.len--;
 		browser->is_stale = true;
 	} else if (action == ACTION_NEXT_LIST) {
-		show_list(browser, (MIN(visit->place.kind, PAGE_PODS) + 1) % LIST_PAGE_COUNT);
+		show_list(browser, (MIN(visit->request.kind, PAGE_PODS) + 1) % LIST_PAGE_COUNT);
 	} else if (action >= ACTION_LIST) {
 		show_list(browser, action - ACTION_LIST);
 	}
@@ -185,7 +186,7 @@ static int update(struct browser *browser, enum action action)
 	int error = 0;
 
 	/* Instructions take long to list, so they stand still until a key asks for more. */
-	if (action == ACTION_NONE && vec_last(&browser->visits).place.kind != PAGE_INSTRUCTIONS)
+	if (action == ACTION_NONE && vec_last(&browser->visits).request.kind != PAGE_INSTRUCTIONS)
 		error = look_at_archive(browser);
 	act(browser, action);
 	if (!error && browser->is_stale)

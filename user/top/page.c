@@ -145,17 +145,17 @@ static void notice_problem(const struct coverage *coverage, struct page *page)
 }
 
 static int compute_from_samples(const struct selection *selection, const char *weight,
-				const struct place *place, struct page *page)
+				const struct page_request *request, struct page *page)
 {
 	CLEANUP(totals_free) struct totals totals;
 	CLEANUP(hot_code_free) struct hot_code code;
 
-	hot_code_init(&code, place->function);
+	hot_code_init(&code, request->function);
 
 	int error = totals_compute(
 		&(struct totals_request){
 			selection, weight, .with_counters = true,
-			.observer = place->kind == PAGE_INSTRUCTIONS ? &code.observer : NULL },
+			.observer = request->kind == PAGE_INSTRUCTIONS ? &code.observer : NULL },
 		&totals);
 
 	if (error)
@@ -172,10 +172,10 @@ static int compute_from_samples(const struct selection *selection, const char *w
 		unit.name);
 	if (!totals.all.samples)
 		page->notice = must_strdup(recorded ? NO_SAMPLES : "This time was not recorded.");
-	else if (place->kind == PAGE_FUNCTIONS)
+	else if (request->kind == PAGE_FUNCTIONS)
 		list_functions(&totals, page);
-	else if (place->kind == PAGE_CALLERS)
-		list_callers(&totals, place->function, page);
+	else if (request->kind == PAGE_CALLERS)
+		list_callers(&totals, request->function, page);
 	else
 		list_instructions(&code, &totals, page);
 	if (!page->notice && (!page->lines.len || caveats.len))
@@ -257,12 +257,12 @@ static int compute_from_usage(const struct selection *selection, enum page_kind 
 	return 0;
 }
 
-int page_compute(const struct selection *selection, const char *weight, const struct place *place,
-		 struct page *page)
+int page_compute(const struct selection *selection, const char *weight,
+		 const struct page_request *request, struct page *page)
 {
 	struct selection narrowed = *selection;
-	uint32_t pid = place->pid, tid = place->tid;
-	const char *pod = place->pod;
+	uint32_t pid = request->pid, tid = request->tid;
+	const char *pod = request->pod;
 
 	*page = (struct page){};
 	if (pid)
@@ -271,7 +271,7 @@ int page_compute(const struct selection *selection, const char *weight, const st
 		narrowed.tids = (u32_vec){ &tid, 1 };
 	if (*pod)
 		narrowed.owners[ID_POD_UID] = (string_vec){ &pod, 1 };
-	if (place->kind >= PAGE_PROCESSES && place->kind <= PAGE_PODS)
-		return compute_from_usage(&narrowed, place->kind, page);
-	return compute_from_samples(&narrowed, weight, place, page);
+	if (request->kind >= PAGE_PROCESSES && request->kind <= PAGE_PODS)
+		return compute_from_usage(&narrowed, request->kind, page);
+	return compute_from_samples(&narrowed, weight, request, page);
 }

@@ -14,13 +14,13 @@ enum page_kind {
 };
 
 #define LIST_PAGE_COUNT (PAGE_PODS + 1)
-#define PLACE_NAME_SIZE FRAME_NAME_SIZE
+#define PAGE_NAME_SIZE FRAME_NAME_SIZE
 
 /* A page, and what it is narrowed to. */
-struct place {
+struct page_request {
 	enum page_kind kind;
 	uint32_t pid, tid;
-	char pod[PLACE_NAME_SIZE], function[PLACE_NAME_SIZE];
+	char pod[PAGE_NAME_SIZE], function[PAGE_NAME_SIZE];
 };
 
 struct page_line {
@@ -39,5 +39,5 @@ struct page {
 };
 
 MUST_CHECK int page_compute(const struct selection *selection, const char *weight,
-			    const struct place *place, struct page *page);
+			    const struct page_request *request, struct page *page);
 void page_free(struct page *page);

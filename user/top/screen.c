@@ -66,28 +66,28 @@ static void draw_bar(int row, attr_t look, const char *text)
 	draw_text(row, 0, look, text);
 }
 
-static void draw_tabs(const struct place *place)
+static void draw_tabs(const struct page_request *request)
 {
 	autobuf struct buf path = {};
 	int column = 0;
 
-	for (enum page_kind kind = 0; kind < LIST_PAGE_COUNT && place->kind < LIST_PAGE_COUNT;
+	for (enum page_kind kind = 0; kind < LIST_PAGE_COUNT && request->kind < LIST_PAGE_COUNT;
 	     kind++) {
 		autofree char *tab = must_asprintf(" %d %s ", kind + 1, page_names[kind]);
 
-		column = draw_text(1, column, kind == place->kind ? A_REVERSE : A_NORMAL, tab);
+		column = draw_text(1, column, kind == request->kind ? A_REVERSE : A_NORMAL, tab);
 	}
-	if (place->kind >= LIST_PAGE_COUNT)
-		buf_printf(&path, "%s %s", page_names[place->kind], place->function);
-	if (place->pid)
-		buf_printf(&path, " in %s %u", place->tid ? "thread" : "process",
-			   place->tid ?: place->pid);
-	if (*place->pod)
-		buf_printf(&path, " in pod %.8s", place->pod);
+	if (request->kind >= LIST_PAGE_COUNT)
+		buf_printf(&path, "%s %s", page_names[request->kind], request->function);
+	if (request->pid)
+		buf_printf(&path, " in %s %u", request->tid ? "thread" : "process",
+			   request->tid ?: request->pid);
+	if (*request->pod)
+		buf_printf(&path, " in pod %.8s", request->pod);
 	draw_text(1, column, A_BOLD, path.at ?: "");
 }
 
-void screen_draw(const char *title, const struct place *place, const struct page *page,
+void screen_draw(const char *title, const struct page_request *request, const struct page *page,
 		 struct position *position)
 {
 	size_t room = screen_line_count(), count = page->lines.len;
@@ -99,7 +99,7 @@ void screen_draw(const char *title, const struct place *place, const struct page
 
 	erase();
 	draw_text(0, 0, A_BOLD, top);
-	draw_tabs(place);
+	draw_tabs(request);
 	draw_bar(2, A_UNDERLINE, page->heading ?: "");
 	for (size_t i = position->first; i < MIN(count, position->first + room); i++)
 		draw_bar(HEADER_LINES + (int)(i - position->first),

@@ -35,7 +35,7 @@ void screen_close(void);
 size_t screen_line_count(void);
 
 /* Moves the position so that its cursor is on a line, and in sight. */
-void screen_draw(const char *title, const struct place *place, const struct page *page,
+void screen_draw(const char *title, const struct page_request *request, const struct page *page,
 		 struct position *position);
 
 /* ACTION_NONE after that time, and for a change of size. */

@@ -5,7 +5,7 @@
 
 #define NO_COUNTER SIZE_MAX
 
-struct summer {
+struct totals_builder {
 	const struct totals_request *request;
 	struct totals *totals;
 	struct row_filter filter;
@@ -25,29 +25,29 @@ struct rate_unit rate_unit_of(const char *weight)
 	return unit;
 }
 
-static size_t find_counter(struct summer *summer, const struct metadata *metadata)
+static size_t find_counter(struct totals_builder *builder, const struct metadata *metadata)
 {
 	size_t found = NO_COUNTER;
 
 	vec_each(counter, &metadata->counters) {
-		dict_add_text(&summer->totals->counter_names, counter->name);
-		if (!strcasecmp(counter->name, summer->request->weight ?: "") &&
+		dict_add_text(&builder->totals->counter_names, counter->name);
+		if (!strcasecmp(counter->name, builder->request->weight ?: "") &&
 		    (counter->running_ns || !counter->enabled_ns))
 			found = counter - metadata->counters.at;
 	}
 	return found;
 }
 
-static struct amount weigh(struct summer *summer, const struct row *row, size_t counter)
+static struct amount weigh(struct totals_builder *builder, const struct row *row, size_t counter)
 {
-	const char *weight = summer->request->weight;
-	struct totals *totals = summer->totals;
+	const char *weight = builder->request->weight;
+	struct totals *totals = builder->totals;
 	struct amount amount = { row->samples };
 
 	if (counter != NO_COUNTER)
 		amount.weight = totals->profile.counter_values.at[row->first_counter + counter];
 	else if (!weight || !strcasecmp(weight, totals->event) ||
-		 (streq(weight, WEIGHT_CPU) && streq(summer->filter.metadata->unit, UNIT_OF_TIME)))
+		 (streq(weight, WEIGHT_CPU) && streq(builder->filter.metadata->unit, UNIT_OF_TIME)))
 		amount.weight = row->weight;
 	else if (streq(weight, WEIGHT_SAMPLES))
 		amount.weight = row->samples;
@@ -57,12 +57,12 @@ static struct amount weigh(struct summer *summer, const struct row *row, size_t 
 	return amount;
 }
 
-static uint32_t place_of(struct summer *summer, const struct row *row)
+static uint32_t place_of(struct totals_builder *builder, const struct row *row)
 {
-	struct totals *totals = summer->totals;
+	struct totals *totals = builder->totals;
 	struct place_key key = { row->stack };
 
-	if (summer->request->by_line) {
+	if (builder->request->by_line) {
 		const struct site *site = profile_site(&totals->profile, row->site);
 
 		key.file = site->file;
@@ -70,17 +70,17 @@ static uint32_t place_of(struct summer *summer, const struct row *row)
 		return profile_intern(&totals->place_keys, key);
 	}
 
-	uint32_t *known = vec_grow_to(&summer->place_of_stack, row->stack);
+	uint32_t *known = vec_grow_to(&builder->place_of_stack, row->stack);
 
 	if (!*known)
 		*known = 1 + dict_append(&totals->place_keys, &key, sizeof(key));
 	return *known - 1;
 }
 
-static void add_row(struct summer *summer, const struct row *row, struct amount amount)
+static void add_row(struct totals_builder *builder, const struct row *row, struct amount amount)
 {
-	struct totals *totals = summer->totals;
-	uint32_t place = place_of(summer, row);
+	struct totals *totals = builder->totals;
+	uint32_t place = place_of(builder, row);
 
 	amount_add(&totals->all, amount);
 	amount_add(vec_grow_to(&totals->by_place, place), amount);
@@ -106,50 +106,50 @@ static bool is_of_own_event(const struct totals *totals, const struct metadata *
 /* Those of the event itself, and those that give a ratio with one that was sampled beside it. */
 static bool wants_file(const void *context, const struct metadata *metadata)
 {
-	const struct summer *summer = context;
+	const struct totals_builder *builder = context;
 
-	return is_of_own_event(summer->totals, metadata) ||
-	       (summer->request->with_counters && has_event(metadata, summer->totals->event) &&
+	return is_of_own_event(builder->totals, metadata) ||
+	       (builder->request->with_counters && has_event(metadata, builder->totals->event) &&
 		sampled_event_has_ratio(metadata));
 }
 
 static void note_other_event(void *context, const struct metadata *metadata)
 {
-	const struct summer *summer = context;
-	struct totals *totals = summer->totals;
+	const struct totals_builder *builder = context;
+	struct totals *totals = builder->totals;
 
 	if (streq(metadata->event, totals->event)) {
 		totals->samples_in_other_unit += metadata->stored;
 		return;
 	}
 	dict_add_text(&totals->other_events, metadata->event);
-	if (!summer->request->selection->event)
+	if (!builder->request->selection->event)
 		dict_add_text(&totals->hosts_of_other_events, metadata->host);
 }
 
 static void add_to_totals(void *context, const struct metadata *metadata)
 {
-	struct summer *summer = context;
-	struct totals *totals = summer->totals;
-	const struct row_observer *observer = summer->request->observer;
+	struct totals_builder *builder = context;
+	struct totals *totals = builder->totals;
+	const struct row_observer *observer = builder->request->observer;
 	bool is_own = is_of_own_event(totals, metadata),
-	     with_counters = summer->request->with_counters;
-	size_t counter = is_own ? find_counter(summer, metadata) : NO_COUNTER;
+	     with_counters = builder->request->with_counters;
+	size_t counter = is_own ? find_counter(builder, metadata) : NO_COUNTER;
 	CLEANUP(dict_free) struct dict selected_pids = {};
 	autovec selected_rows selected = {};
 
-	row_filter_enter(&summer->filter, metadata);
+	row_filter_enter(&builder->filter, metadata);
 	counter_sums_enter(&totals->counters, metadata, is_own, with_counters);
 	if (!with_counters)
 		totals->counters.feeds.len = 0;
 	vec_each(row, &totals->profile.rows) {
-		if (!row_filter_has_time(&summer->filter, row) ||
-		    !row_filter_has_sample(&summer->filter, row))
+		if (!row_filter_has_time(&builder->filter, row) ||
+		    !row_filter_has_sample(&builder->filter, row))
 			continue;
 
-		struct amount amount = is_own ? weigh(summer, row, counter) : (struct amount){};
+		struct amount amount = is_own ? weigh(builder, row, counter) : (struct amount){};
 
-		add_row(summer, row, amount);
+		add_row(builder, row, amount);
 		if (observer)
 			vec_push(&selected, (struct selected_row){ row, amount });
 		if (metadata->notes.len)
@@ -157,12 +157,12 @@ static void add_to_totals(void *context, const struct metadata *metadata)
 				       profile_task(&totals->profile, row->task)->pid);
 	}
 	if (!is_own) {
-		note_other_event(summer, metadata);
+		note_other_event(builder, metadata);
 		return;
 	}
-	coverage_add(&totals->coverage, summer->request->selection, metadata, &selected_pids);
+	coverage_add(&totals->coverage, builder->request->selection, metadata, &selected_pids);
 	if (observer)
-		observer->on_rows(observer->context, &summer->filter, &selected);
+		observer->on_rows(observer->context, &builder->filter, &selected);
 }
 
 static struct aggregation aggregation_needed(const struct totals_request *request)
@@ -180,7 +180,9 @@ static struct aggregation aggregation_needed(const struct totals_request *reques
 
 int totals_compute(const struct totals_request *request, struct totals *totals)
 {
-	struct summer summer = { request, totals, { request->selection, &totals->profile } };
+	struct totals_builder builder = { request,
+					  totals,
+					  { request->selection, &totals->profile } };
 	bool needs_owners = selection_picks_owners(request->selection) ||
 			    (request->observer && request->observer->needs_owners);
 	struct source_reader reader = {
@@ -190,7 +192,7 @@ int totals_compute(const struct totals_request *request, struct totals *totals)
 		.on_file = add_to_totals,
 		.on_skipped_file = note_other_event,
 		.show_progress = request->show_progress,
-		.context = &summer,
+		.context = &builder,
 		.aggregation = aggregation_needed(request),
 	};
 	CLEANUP(metadata_free) struct metadata newest;
@@ -209,8 +211,8 @@ int totals_compute(const struct totals_request *request, struct totals *totals)
 	snprintf(totals->event, sizeof(totals->event), "%s", event ?: "");
 	memcpy(totals->unit, newest.unit, sizeof(totals->unit));
 	error = source_read(request->selection, &reader, &totals->coverage.source);
-	row_filter_free(&summer.filter);
-	vec_free(&summer.place_of_stack);
+	row_filter_free(&builder.filter);
+	vec_free(&builder.place_of_stack);
 	return error;
 }
 
@@ -226,16 +228,16 @@ void totals_free(struct totals *totals)
 	dict_free(&totals->hosts_of_other_events);
 }
 
-static int compare_cuts(const void *a, const void *b, void *context)
+static int compare_incomplete_counts(const void *a, const void *b, void *context)
 {
-	return COMPARE(((const struct cut_count *)b)->samples,
-		       ((const struct cut_count *)a)->samples);
+	return COMPARE(((const struct incomplete_count *)b)->samples,
+		       ((const struct incomplete_count *)a)->samples);
 }
 
-cut_vec totals_cuts(const struct totals *totals)
+incomplete_count_vec totals_incomplete_stacks(const struct totals *totals)
 {
 	CLEANUP(dict_free) struct dict markers = {};
-	cut_vec cuts = {};
+	incomplete_count_vec counts = {};
 
 	vec_each(amount, &totals->by_place) {
 		struct stack stack = totals_stack(totals, amount - totals->by_place.at);
@@ -246,10 +248,11 @@ cut_vec totals_cuts(const struct totals *totals)
 		if (!amount->samples || !starts_with(marker, INCOMPLETE_PREFIX))
 			continue;
 
-		struct cut_count *cut = vec_grow_to(&cuts, dict_add_text(&markers, marker));
+		struct incomplete_count *count =
+			vec_grow_to(&counts, dict_add_text(&markers, marker));
 
-		*cut = (struct cut_count){ marker, cut->samples + amount->samples };
+		*count = (struct incomplete_count){ marker, count->samples + amount->samples };
 	}
-	vec_sort(&cuts, compare_cuts, NULL);
-	return cuts;
+	vec_sort(&counts, compare_incomplete_counts, NULL);
+	return counts;
 }

@@ -101,12 +101,12 @@ static inline struct stack totals_stack(const struct totals *totals, uint32_t pl
 	return profile_stack(&totals->profile, totals_place(totals, place)->stack);
 }
 
-struct cut_count {
+struct incomplete_count {
 	const char *marker;
 	uint64_t samples;
 };
 
-typedef VEC(struct cut_count) cut_vec;
+typedef VEC(struct incomplete_count) incomplete_count_vec;
 
 /* The samples whose stacks are incomplete, by cause, most first. */
-cut_vec totals_cuts(const struct totals *totals);
+incomplete_count_vec totals_incomplete_stacks(const struct totals *totals);

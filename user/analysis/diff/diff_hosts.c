@@ -124,7 +124,7 @@ static struct exposure exposure_of(const struct host_sums *sums, struct cell_key
 	if (key.host == POOLED)
 		return sums->pooled;
 
-	const struct host_life *host = &sums->side->lifetimes.hosts.at[key.host];
+	const struct host_lifetime *host = &sums->side->lifetimes.hosts.at[key.host];
 
 	return (struct exposure){ diff_side_host_divisor(sums->side, host), host->amount };
 }

@@ -2,7 +2,7 @@
 
 const char *const normalization_names[NORMALIZATION_COUNT] = { "time", "replica", "share", "host" };
 
-double diff_side_host_divisor(const struct diff_side *side, const struct host_life *host)
+double diff_side_host_divisor(const struct diff_side *side, const struct host_lifetime *host)
 {
 	return side->normalization == NORMALIZE_BY_SHARE ? (double)host->amount.weight
 	       : side->normalization == NORMALIZE_BY_REPLICA
@@ -14,11 +14,11 @@ int diff_side_measure(struct diff_side *side, bool has_own_filter, bool by_host)
 {
 	enum normalization by = side->normalization;
 	const struct coverage *coverage = &side->totals->coverage;
-	bool needs_lives =
+	bool needs_spans =
 		by == NORMALIZE_BY_REPLICA || (has_own_filter && by != NORMALIZE_BY_SHARE);
 
-	if (needs_lives || by_host || by == NORMALIZE_BY_HOST) {
-		int error = lifetimes_compute(side->request, needs_lives, &side->lifetimes);
+	if (needs_spans || by_host || by == NORMALIZE_BY_HOST) {
+		int error = lifetimes_compute(side->request, needs_spans, &side->lifetimes);
 
 		if (error)
 			return error;
@@ -26,7 +26,7 @@ int diff_side_measure(struct diff_side *side, bool has_own_filter, bool by_host)
 	if (by == NORMALIZE_BY_SHARE)
 		side->divisor = (double)side->totals->all.weight;
 	else if (by == NORMALIZE_BY_TIME)
-		side->divisor = needs_lives
+		side->divisor = needs_spans
 					? lifetimes_of_selection(&side->lifetimes)
 					: (double)coverage_time_in(coverage, coverage->recorded);
 	else

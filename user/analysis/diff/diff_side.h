@@ -28,4 +28,4 @@ struct diff_side {
 MUST_CHECK int diff_side_measure(struct diff_side *side, bool has_own_filter, bool by_host);
 void diff_side_free(struct diff_side *side);
 
-double diff_side_host_divisor(const struct diff_side *side, const struct host_life *host);
+double diff_side_host_divisor(const struct diff_side *side, const struct host_lifetime *host);

@@ -1,8 +1,8 @@
 #include "analysis/diff/lifetimes.h"
 
-static struct time_span lengthen(struct time_span life, struct time_span more)
+static struct time_span lengthen(struct time_span lifetime, struct time_span more)
 {
-	return life.end ? span_around(life, more) : more;
+	return lifetime.end ? span_around(lifetime, more) : more;
 }
 
 static uint32_t replica_of(struct lifetimes *lifetimes, const struct row_filter *filter,
@@ -27,7 +27,7 @@ static void extend_lifetimes(void *context, const struct row_filter *filter, sel
 {
 	struct lifetimes *lifetimes = context;
 	uint32_t number = dict_add_text(&lifetimes->host_names, filter->metadata->host);
-	struct host_life *host = vec_grow_to(&lifetimes->hosts, number);
+	struct host_lifetime *host = vec_grow_to(&lifetimes->hosts, number);
 	autovec u32_vec of_task = {}; /* plus one */
 
 	vec_each(span, &filter->metadata->spans)
@@ -37,37 +37,37 @@ static void extend_lifetimes(void *context, const struct row_filter *filter, sel
 		struct time_span slice = row_filter_slice(filter, selected->row);
 
 		amount_add(&host->amount, selected->amount);
-		if (!lifetimes->has_lives)
+		if (!lifetimes->has_spans)
 			continue;
 		if (!*known)
 			*known = 1 +
 				 replica_of(lifetimes, filter, profile_task(filter->profile, task));
 
-		struct replica_life *replica = vec_grow_to(&lifetimes->replicas, *known - 1);
+		struct replica_lifetime *replica = vec_grow_to(&lifetimes->replicas, *known - 1);
 
-		*replica = (struct replica_life){ number, lengthen(replica->life, slice) };
-		host->life = lengthen(host->life, slice);
+		*replica = (struct replica_lifetime){ number, lengthen(replica->lifetime, slice) };
+		host->lifetime = lengthen(host->lifetime, slice);
 	}
 }
 
-int lifetimes_compute(const struct totals_request *request, bool with_lives,
+int lifetimes_compute(const struct totals_request *request, bool with_spans,
 		      struct lifetimes *lifetimes)
 {
-	unsigned dimensions = DIM_HOST | (with_lives ? DIM_OWNER | DIM_PID | DIM_LIFETIME : 0);
+	unsigned dimensions = DIM_HOST | (with_spans ? DIM_OWNER | DIM_PID | DIM_LIFETIME : 0);
 	const struct row_observer observer = { extend_lifetimes,
 					       lifetimes,
 					       { ANY_TIME, dimensions, STACK_WORK },
-					       .needs_owners = with_lives };
+					       .needs_owners = with_spans };
 	struct totals_request own = *request;
 
-	*lifetimes = (struct lifetimes){ with_lives };
+	*lifetimes = (struct lifetimes){ with_spans };
 	own.observer = &observer;
 
 	int error = totals_compute(&own, &lifetimes->totals);
 
 	vec_each(replica, &lifetimes->replicas)
 		vec_grow_to(&lifetimes->hosts, replica->host)->replica_ns +=
-			(double)coverage_time_in(&lifetimes->totals.coverage, replica->life);
+			(double)coverage_time_in(&lifetimes->totals.coverage, replica->lifetime);
 	return error;
 }
 
@@ -86,15 +86,15 @@ double lifetimes_of_selection(const struct lifetimes *lifetimes)
 	struct time_span whole = { INT64_MAX, 0 };
 
 	vec_each(replica, &lifetimes->replicas)
-		whole = span_around(whole, replica->life);
+		whole = span_around(whole, replica->lifetime);
 	return (double)coverage_time_in(&lifetimes->totals.coverage, whole);
 }
 
-double lifetimes_of_host(const struct lifetimes *lifetimes, const struct host_life *host)
+double lifetimes_of_host(const struct lifetimes *lifetimes, const struct host_lifetime *host)
 {
-	int64_t life = lifetimes->has_lives
-			       ? coverage_time_in(&lifetimes->totals.coverage, host->life)
-			       : INT64_MAX;
+	int64_t lifetime = lifetimes->has_spans
+				   ? coverage_time_in(&lifetimes->totals.coverage, host->lifetime)
+				   : INT64_MAX;
 
-	return host->amount.samples ? (double)MIN(host->recorded_ns, life) : 0;
+	return host->amount.samples ? (double)MIN(host->recorded_ns, lifetime) : 0;
 }

@@ -4,31 +4,31 @@
 #include "analysis/core/totals.h"
 
 /* A replica is a pod; else a container or a virtual machine; else a process. */
-struct replica_life {
+struct replica_lifetime {
 	uint32_t host;
-	struct time_span life; /* from its first sample to its last */
+	struct time_span lifetime; /* from its first sample to its last */
 };
 
-struct host_life {
+struct host_lifetime {
 	struct amount amount;
 	int64_t recorded_ns;
-	struct time_span life;
+	struct time_span lifetime;
 	double replica_ns;
 };
 
 struct lifetimes {
-	bool has_lives; /* else only the hosts' amounts and recorded times are known */
+	bool has_spans; /* else only the hosts' amounts and recorded times are known */
 	struct dict replica_names, host_names, programs;
-	VEC(struct replica_life) replicas;
-	VEC(struct host_life) hosts;
+	VEC(struct replica_lifetime) replicas;
+	VEC(struct host_lifetime) hosts;
 	struct totals totals;
 };
 
 /* Reads the selection once more. */
-MUST_CHECK int lifetimes_compute(const struct totals_request *request, bool with_lives,
+MUST_CHECK int lifetimes_compute(const struct totals_request *request, bool with_spans,
 				 struct lifetimes *lifetimes);
 void lifetimes_free(struct lifetimes *lifetimes);
 
 /* These count only time that was recorded. A host without a selected sample has none. */
 double lifetimes_of_selection(const struct lifetimes *lifetimes);
-double lifetimes_of_host(const struct lifetimes *lifetimes, const struct host_life *host);
+double lifetimes_of_host(const struct lifetimes *lifetimes, const struct host_lifetime *host);

@@ -46,27 +46,27 @@ void details_init(struct details *details, const struct scan *scan, const struct
 				     rule_number(episode->rule),
 				     { span_overlap(episode->window, near_peak),
 				       find_calm(scan, all, episode) } };
-	for (enum side side = 0; side < SIDE_COUNT; side++)
-		details->seconds[side] =
-			host_seconds_recorded(scan, episode->host, details->spans[side]);
+	for (enum phase phase = 0; phase < PHASE_COUNT; phase++)
+		details->seconds[phase] =
+			host_seconds_recorded(scan, episode->host, details->spans[phase]);
 	for (size_t i = 0; i < MAX_CLUES_OF_A_RULE && episode->rule->clues[i]; i++)
 		vec_push(&details->clues, (struct clue_reading){ episode->rule->clues[i] });
 }
 
 void details_free(struct details *details)
 {
-	culprits_free(&details->culprits);
+	attribution_free(&details->attribution);
 	shares_free(&details->stacks);
 	shares_free(&details->paths);
 	free(details->hot_function);
 	shares_free(&details->entries);
 	shares_free(&details->user_code);
 	for (int kind = 0; kind < SPIN_KIND_COUNT; kind++)
-		shares_free(&details->wanters[kind]);
+		shares_free(&details->lock_callers[kind]);
 	vec_each(reading, &details->clues) {
-		for (enum side side = 0; side < SIDE_COUNT; side++) {
-			shares_free(&reading->sums[side]);
-			shares_free(&reading->seconds[side]);
+		for (enum phase phase = 0; phase < PHASE_COUNT; phase++) {
+			shares_free(&reading->sums[phase]);
+			shares_free(&reading->seconds[phase]);
 		}
 	}
 	vec_free(&details->clues);
@@ -91,7 +91,7 @@ static bool counts_row(const struct details *details, struct reader *reader,
 		return true;
 
 	struct match match = matcher_match(&reader->matcher, profile, row->stack);
-	const char *leaf = anatomy_name(&reader->matcher.anatomist, match.anatomy.leaf);
+	const char *leaf = stack_trait_name(&reader->matcher.classifier, match.traits.leaf);
 
 	return match_has(match, details->rule_number) &&
 	       (!rule->is_for_each_function || streq(leaf, episode->subject));
@@ -102,13 +102,14 @@ static double factor_at(const struct details *details, struct time_span slice)
 {
 	double factor = 0;
 
-	for (enum side side = 0; side < SIDE_COUNT; side++) {
-		int64_t inside = span_length(span_overlap(details->spans[side], slice));
+	for (enum phase phase = 0; phase < PHASE_COUNT; phase++) {
+		int64_t inside = span_length(span_overlap(details->spans[phase], slice));
 
-		if (inside && details->seconds[side] > 0 &&
-		    (side == DURING || details->episode.rule->signal == SIGNAL_SAMPLES))
-			factor += (side == DURING ? 1 : -1) * share_of(inside, span_length(slice)) /
-				  details->seconds[side] / SECOND;
+		if (inside && details->seconds[phase] > 0 &&
+		    (phase == DURING || details->episode.rule->signal == SIGNAL_SAMPLES))
+			factor += (phase == DURING ? 1 : -1) *
+				  share_of(inside, span_length(slice)) / details->seconds[phase] /
+				  SECOND;
 	}
 	return factor;
 }
@@ -125,13 +126,13 @@ static void fold_without_inlined(const struct profile *profile, uint32_t number,
 	}
 }
 
-static void fold_path(const struct profile *profile, uint32_t number, struct anatomy anatomy,
+static void fold_path(const struct profile *profile, uint32_t number, struct stack_traits traits,
 		      struct buf *out)
 {
 	struct stack stack = profile_stack(profile, number);
 
 	buf_add_text(out, "");
-	for (size_t depth = anatomy.kernel_from < stack.depth ? anatomy.kernel_from : 1;
+	for (size_t depth = traits.kernel_from < stack.depth ? traits.kernel_from : 1;
 	     depth < stack.depth; depth++) {
 		const char *text = profile_frame_text(profile, stack.frames[depth]);
 		size_t length;
@@ -180,20 +181,21 @@ static char *find_hot_function(const struct details *details)
 static void add_stack(struct details *details, struct reader *reader, const struct profile *profile,
 		      uint32_t stack, double cores)
 {
-	const struct anatomist *names = &reader->matcher.anatomist;
-	struct anatomy anatomy = matcher_match(&reader->matcher, profile, stack).anatomy;
+	const struct stack_classifier *names = &reader->matcher.classifier;
+	struct stack_traits traits = matcher_match(&reader->matcher, profile, stack).traits;
 	autobuf struct buf folded = {}, path = {};
 
-	fold_path(profile, stack, anatomy, &path);
+	fold_path(profile, stack, traits, &path);
 	fold_without_inlined(profile, stack, &folded);
 	details->cores += cores;
 	shares_add(&details->stacks, folded.at, cores);
 	shares_add(&details->paths, path.at, cores);
-	shares_add(&details->entries, anatomy_name(names, anatomy.entry), cores);
-	shares_add(&details->user_code, anatomy_name(names, anatomy.user_code), cores);
-	if (anatomy.spin)
-		shares_add(&details->wanters[anatomy.spin],
-			   anatomy.wanter ? anatomy_name(names, anatomy.wanter) : "[unknown]",
+	shares_add(&details->entries, stack_trait_name(names, traits.entry), cores);
+	shares_add(&details->user_code, stack_trait_name(names, traits.user_code), cores);
+	if (traits.spin)
+		shares_add(&details->lock_callers[traits.spin],
+			   traits.lock_caller ? stack_trait_name(names, traits.lock_caller)
+					      : "[unknown]",
 			   cores);
 }
 
@@ -209,7 +211,7 @@ static void add_rows(struct details *details, struct reader *reader,
 			       factor_at(details, row_filter_slice(filter, row));
 
 		if (cores != 0 && counts_row(details, reader, profile, row)) {
-			culprits_add(&details->culprits, profile, row, cores);
+			attribution_add(&details->attribution, profile, row, cores);
 			of_stack += cores;
 		}
 		if (of_stack != 0 &&
@@ -218,26 +220,26 @@ static void add_rows(struct details *details, struct reader *reader,
 			of_stack = 0;
 		}
 	}
-	culprits_end_file(&details->culprits, filter);
+	attribution_end_file(&details->attribution, filter);
 }
 
 /*
  * For how long a point speaks for that side. A level is of the moment when it was read. A count
  * that touches the episode is all the episode's, unless it is 0, which holds for any part of it.
  */
-static int64_t time_on_side(const struct details *details, enum side side,
-			    const struct point *point, bool is_level)
+static int64_t time_in_phase(const struct details *details, enum phase phase,
+			     const struct point *point, bool is_level)
 {
 	struct time_span span = point->span;
 
 	if (is_level)
 		span.start = span.end - 1;
 
-	int64_t inside = span_length(span_overlap(span, details->spans[side]));
+	int64_t inside = span_length(span_overlap(span, details->spans[phase]));
 
 	if (!inside || (!is_level && !point->value))
 		return inside;
-	return side == BESIDE && span_length(span_overlap(span, details->episode.window))
+	return phase == BESIDE && span_length(span_overlap(span, details->episode.window))
 		       ? 0
 		       : span_length(point->span);
 }
@@ -248,13 +250,13 @@ static void add_clue(const struct details *details, struct clue_reading *reading
 	enum vital vital = reading->clue->vital.vital;
 	bool is_level = vital_families[vital].kind == VITAL_IS_LEVEL;
 
-	for (enum side side = 0; side < SIDE_COUNT; side++) {
-		double seconds = (double)time_on_side(details, side, point, is_level) / SECOND;
+	for (enum phase phase = 0; phase < PHASE_COUNT; phase++) {
+		double seconds = (double)time_in_phase(details, phase, point, is_level) / SECOND;
 
 		if (seconds <= 0)
 			continue;
-		shares_add(&reading->seconds[side], subject, seconds);
-		shares_add(&reading->sums[side], subject,
+		shares_add(&reading->seconds[phase], subject, seconds);
+		shares_add(&reading->sums[phase], subject,
 			   (double)point->value / vital_scale(vital) * (is_level ? seconds : 1));
 	}
 }
@@ -272,13 +274,13 @@ static void add_clues(struct details *details, const struct vitals *vitals, u32_
 	}
 }
 
-double clue_reading_value(const struct clue_reading *reading, enum side side)
+double clue_reading_value(const struct clue_reading *reading, enum phase phase)
 {
-	const struct shares *sums = &reading->sums[side];
+	const struct shares *sums = &reading->sums[phase];
 	double value = sums->weights.len ? 0 : NAN;
 
 	for (size_t i = 0; i < sums->weights.len; i++)
-		value += sums->weights.at[i] / reading->seconds[side].weights.at[i];
+		value += sums->weights.at[i] / reading->seconds[phase].weights.at[i];
 	return value;
 }
 
@@ -329,12 +331,12 @@ int details_read(details_vec *all, const struct totals_request *request)
 	autovec VEC(struct time_span) spans = {};
 
 	vec_each(details, all)
-		for (enum side side = 0; side < SIDE_COUNT; side++)
-			if (span_length(details->spans[side]))
+		for (enum phase phase = 0; phase < PHASE_COUNT; phase++)
+			if (span_length(details->spans[phase]))
 				vec_push(&spans,
 					 (struct time_span){
-						 details->spans[side].start / MINUTE * MINUTE,
-						 (details->spans[side].end + MINUTE - 1) / MINUTE *
+						 details->spans[phase].start / MINUTE * MINUTE,
+						 (details->spans[phase].end + MINUTE - 1) / MINUTE *
 							 MINUTE });
 	vec_sort(&spans, compare_spans, NULL);
 	vec_each(span, &spans) {

@@ -45,19 +45,19 @@ static struct time_span span_of(const struct scan *scan, size_t start, size_t en
 				   scan->start + (int64_t)end * SECOND };
 }
 
-static bool is_selected(const struct episode_search *search, size_t start, size_t end)
+static bool is_in_asked_time(const struct episode_search *search, size_t start, size_t end)
 {
-	return span_length(span_overlap(search->selected, span_of(search->scan, start, end)));
+	return span_length(span_overlap(search->asked, span_of(search->scan, start, end)));
 }
 
 static bool find_baseline(const struct episode_search *search, const float *values,
-			  bool excludes_selected, double *usual, double *spread)
+			  bool excludes_asked, double *usual, double *spread)
 {
 	autovec VEC(float) all = {};
 
 	for (size_t second = 0; second < search->scan->seconds; second++)
 		if (!isnan(values[second]) &&
-		    !(excludes_selected && is_selected(search, second, second + 1)))
+		    !(excludes_asked && is_in_asked_time(search, second, second + 1)))
 			vec_push(&all, values[second]);
 	if (all.len < LEAST_BASELINE_SECONDS)
 		return false;
@@ -233,7 +233,7 @@ void episodes_find(const struct episode_search *search, const struct host_signal
 	signal_spread(search->scan, host, signal, values);
 	for (size_t second = 0; second < seconds && rule->is_fall; second++)
 		values[second] = -values[second];
-	if (!find_baseline(search, values, search->excludes_selected, &usual, &spread) &&
+	if (!find_baseline(search, values, search->excludes_asked, &usual, &spread) &&
 	    !find_baseline(search, values, false, &usual, &spread))
 		return;
 

@@ -36,9 +36,9 @@ struct episodes {
 
 struct episode_search {
 	const struct scan *scan;
-	struct time_span selected;
+	struct time_span asked;
 	struct time_span wanted; /* the time that an episode must touch */
-	bool excludes_selected;	 /* from the baseline, if enough was recorded outside */
+	bool excludes_asked;	 /* from the baseline, if enough was recorded outside */
 };
 
 /* Adds the signal's strongest few episodes that are wanted. */

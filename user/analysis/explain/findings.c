@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "model/name_list.h"
 
-#define NARROW_SELECTION HOUR
+#define SHORT_ASKED_TIME HOUR
 #define CONTEXT (30 * MINUTE)
 /* An incident has a few episodes, and only the strongest are read again. */
 #define EPISODES_FOR_A_FINDING 12
@@ -15,12 +15,12 @@
 #define SHARED_PROCESSES 0.3
 #define MUCH_SPINNING 0.25
 
-struct time_span explanation_scan_span(struct time_span selected)
+struct time_span explanation_scan_span(struct time_span asked)
 {
-	if (span_length(selected) >= NARROW_SELECTION)
-		return selected;
-	return (struct time_span){ MAX(selected.start - CONTEXT, 0),
-				   selected.end + MIN(CONTEXT, INT64_MAX - selected.end) };
+	if (span_length(asked) >= SHORT_ASKED_TIME)
+		return asked;
+	return (struct time_span){ MAX(asked.start - CONTEXT, 0),
+				   asked.end + MIN(CONTEXT, INT64_MAX - asked.end) };
 }
 
 static void search_signals(const struct episode_search *search, struct episodes *episodes)
@@ -35,13 +35,13 @@ static void search_signals(const struct episode_search *search, struct episodes 
 /* An episode that reaches out of the selection may have its cause out there. */
 static void find_episodes(const struct explanation_request *request, struct episodes *episodes)
 {
-	struct episode_search search = { request->scan, request->selected, request->selected,
-					 span_length(request->selected) < NARROW_SELECTION };
+	struct episode_search search = { request->scan, request->asked, request->asked,
+					 span_length(request->asked) < SHORT_ASKED_TIME };
 
 	search_signals(&search, episodes);
 	vec_each(episode, &episodes->standing_out)
 		search.wanted = span_around(search.wanted, episode->window);
-	if (search.excludes_selected && span_length(search.wanted) > span_length(search.selected))
+	if (search.excludes_asked && span_length(search.wanted) > span_length(search.asked))
 		search_signals(&search, episodes);
 }
 
@@ -50,8 +50,7 @@ static void describe_baseline(const struct explanation_request *request,
 {
 	vec_each(host, &request->scan->hosts) {
 		double all = host_seconds_recorded(request->scan, host, ALL_TIME);
-		double outside =
-			all - host_seconds_recorded(request->scan, host, request->selected);
+		double outside = all - host_seconds_recorded(request->scan, host, request->asked);
 
 		explanation->has_baseline |= all >= LEAST_BASELINE_SECONDS;
 		explanation->baseline_is_outside |= outside >= LEAST_BASELINE_SECONDS;
@@ -60,7 +59,7 @@ static void describe_baseline(const struct explanation_request *request,
 
 static double shared_processes(const struct details *a, const struct details *b)
 {
-	autovec weighed_names programs = shares_rank(&a->culprits.programs, 0, SIZE_MAX);
+	autovec weighed_names programs = shares_rank(&a->attribution.programs, 0, SIZE_MAX);
 	double shared = 0;
 
 	if (a->cores <= 0 || b->cores <= 0)
@@ -68,7 +67,7 @@ static double shared_processes(const struct details *a, const struct details *b)
 	vec_each(program, &programs)
 		shared += fmax(
 			fmin(program->weight / a->cores,
-			     shares_weight_of(&b->culprits.programs, program->name) / b->cores),
+			     shares_weight_of(&b->attribution.programs, program->name) / b->cores),
 			0);
 	return shared;
 }
@@ -110,7 +109,7 @@ static bool is_side_effect(const details_vec *all, const struct details *details
 }
 
 /* A general signal can run through two incidents, so their parts of it are added up. */
-static void place(struct explanation *explanation, const struct details *details)
+static void assign_to_finding(struct explanation *explanation, const struct details *details)
 {
 	struct finding *best = NULL;
 	double most = 0, accounted = 0;
@@ -153,7 +152,7 @@ static void join_episodes(struct explanation *explanation)
 	for (int side_effects = false; side_effects <= true; side_effects++)
 		vec_each(details, all)
 			if (is_side_effect(all, details) == side_effects)
-				place(explanation, details);
+				assign_to_finding(explanation, details);
 	vec_sort(&explanation->findings, compare_findings, NULL);
 }
 
@@ -163,13 +162,12 @@ static void finding_free(struct finding *finding)
 	waits_free(&finding->waits);
 }
 
-static void drop_unselected(struct explanation *explanation)
+static void drop_outside_asked_time(struct explanation *explanation)
 {
 	size_t kept = 0;
 
 	vec_each(finding, &explanation->findings) {
-		if (span_length(
-			    span_overlap(finding->cause->episode.window, explanation->selected)))
+		if (span_length(span_overlap(finding->cause->episode.window, explanation->asked)))
 			explanation->findings.at[kept++] = *finding;
 		else
 			finding_free(finding);
@@ -234,7 +232,7 @@ int explanation_compute(const struct explanation_request *request, struct explan
 				  EPISODES_FOR_A_FINDING,
 			  MIN_EPISODES);
 
-	*explanation = (struct explanation){ span_overlap(request->selected,
+	*explanation = (struct explanation){ span_overlap(request->asked,
 							  request->totals->coverage.recorded) };
 	explanation->own_ns = request->scan->own_ns;
 	describe_baseline(request, explanation);
@@ -248,7 +246,7 @@ int explanation_compute(const struct explanation_request *request, struct explan
 	if (error)
 		return error;
 	join_episodes(explanation);
-	drop_unselected(explanation);
+	drop_outside_asked_time(explanation);
 	join_repeats(explanation);
 	for (; explanation->findings.len > request->limit; explanation->unlisted++)
 		finding_free(&explanation->findings.at[--explanation->findings.len]);
@@ -272,17 +270,17 @@ void explanation_free(struct explanation *explanation)
 
 static struct spin_evidence evidence_of(const struct finding *finding, enum spin_kind kind)
 {
-	const struct shares *wanters = &finding->cause->wanters[kind];
-	struct spin_evidence evidence = { kind, shares_heaviest(wanters).name };
+	const struct shares *lock_callers = &finding->cause->lock_callers[kind];
+	struct spin_evidence evidence = { kind, shares_heaviest(lock_callers).name };
 
-	vec_each(cores, &wanters->weights)
+	vec_each(cores, &lock_callers->weights)
 		evidence.cores += *cores;
 	return evidence;
 }
 
 struct spin_evidence finding_spinning(const struct finding *finding)
 {
-	struct spin_evidence most = { .wanter = "" };
+	struct spin_evidence most = { .lock_caller = "" };
 
 	for (enum spin_kind kind = SPIN_SPINLOCK; spin_kind_is_spinning(kind); kind++)
 		if (evidence_of(finding, kind).cores > most.cores)
@@ -302,7 +300,7 @@ const char *finding_function(const struct finding *finding)
 	struct spin_evidence most = spinning.cores >= off.cores ? spinning : off;
 
 	return most.cores > 0 && most.cores >= MUCH_SPINNING * finding->cause->cores
-		       ? most.wanter
+		       ? most.lock_caller
 		       : finding->cause->hot_function;
 }
 

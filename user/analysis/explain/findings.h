@@ -13,7 +13,7 @@ struct finding {
 };
 
 struct explanation {
-	struct time_span selected; /* the recorded part of the time that was asked about */
+	struct time_span asked; /* the recorded part of the time that was asked about */
 	bool has_baseline, baseline_is_outside;
 	details_vec details;
 	VEC(struct finding) findings; /* the strongest first */
@@ -23,13 +23,13 @@ struct explanation {
 };
 
 /* A selection that is this short gets its baseline from the time around it. */
-struct time_span explanation_scan_span(struct time_span selected);
+struct time_span explanation_scan_span(struct time_span asked);
 
 struct explanation_request {
 	const struct totals_request *reading;
 	const struct totals *totals; /* from the reading that filled the scan */
 	const struct scan *scan;
-	struct time_span selected;
+	struct time_span asked;
 	size_t limit;
 };
 
@@ -40,7 +40,7 @@ void explanation_free(struct explanation *explanation);
 /* The heaviest function that wanted a lock in that way, and all that was spent so. */
 struct spin_evidence {
 	enum spin_kind kind;
-	const char *wanter;
+	const char *lock_caller;
 	double cores;
 };
 

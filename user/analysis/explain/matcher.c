@@ -22,21 +22,21 @@ static uint64_t rules_naming(struct matcher *matcher, const struct profile *prof
 
 /* Returns the rules that name any of the stack's kernel frames, or any of its user frames. */
 static uint64_t rules_naming_any(struct matcher *matcher, const struct profile *profile,
-				 struct stack stack, struct anatomy anatomy, bool is_kernel)
+				 struct stack stack, struct stack_traits traits, bool is_kernel)
 {
-	size_t end = is_kernel ? stack.depth : anatomy.kernel_from;
+	size_t end = is_kernel ? stack.depth : traits.kernel_from;
 	uint64_t named = 0;
 
 	/* The code that an interrupt lands on has no part in the interrupt's work. */
-	if (!is_kernel && !anatomy.user_code)
+	if (!is_kernel && !traits.user_code)
 		return 0;
-	for (size_t depth = is_kernel ? anatomy.kernel_from : 1; depth < end; depth++)
+	for (size_t depth = is_kernel ? traits.kernel_from : 1; depth < end; depth++)
 		named |= rules_naming(matcher, profile, stack.frames[depth], is_kernel);
 	return named;
 }
 
 static uint64_t find_rules(struct matcher *matcher, const struct profile *profile, uint32_t number,
-			   struct anatomy anatomy)
+			   struct stack_traits traits)
 {
 	struct stack stack = profile_stack(profile, number);
 	enum cpu_mode mode = stack_mode(profile, number);
@@ -45,16 +45,16 @@ static uint64_t find_rules(struct matcher *matcher, const struct profile *profil
 	if (name_list_has("flamelog flamelog-helper", profile_frame_text(profile, stack.frames[0])))
 		return bits | IS_OWN;
 
-	uint64_t named_in_kernel = rules_naming_any(matcher, profile, stack, anatomy, true);
+	uint64_t named_in_kernel = rules_naming_any(matcher, profile, stack, traits, true);
 
 	for (size_t i = 0; i < rule_count; i++) {
 		const struct rule *rule = rules[i];
 
 		if (rule->signal == SIGNAL_SAMPLES && (!rule->mode || rule->mode == mode) &&
 		    (!rule->kernel_functions || named_in_kernel >> i & 1) &&
-		    (!rule->spin_kinds || rule->spin_kinds >> anatomy.spin & 1) &&
+		    (!rule->spin_kinds || rule->spin_kinds >> traits.spin & 1) &&
 		    (!rule->user_functions ||
-		     rules_naming_any(matcher, profile, stack, anatomy, false) >> i & 1))
+		     rules_naming_any(matcher, profile, stack, traits, false) >> i & 1))
 			bits |= UINT64_C(1) << i;
 	}
 	return bits;
@@ -62,16 +62,16 @@ static uint64_t find_rules(struct matcher *matcher, const struct profile *profil
 
 struct match matcher_match(struct matcher *matcher, const struct profile *profile, uint32_t stack)
 {
-	struct anatomy anatomy = anatomy_of(&matcher->anatomist, profile, stack);
+	struct stack_traits traits = stack_traits_of(&matcher->classifier, profile, stack);
 	uint64_t *bits = vec_grow_to(&matcher->of_stack, stack);
 
-	*bits = *bits ?: find_rules(matcher, profile, stack, anatomy);
-	return (struct match){ *bits & (IS_KNOWN - 1), anatomy, *bits & IS_OWN };
+	*bits = *bits ?: find_rules(matcher, profile, stack, traits);
+	return (struct match){ *bits & (IS_KNOWN - 1), traits, *bits & IS_OWN };
 }
 
 void matcher_free(struct matcher *matcher)
 {
-	anatomist_free(&matcher->anatomist);
+	stack_classifier_free(&matcher->classifier);
 	vec_free(&matcher->of_kernel_frame);
 	vec_free(&matcher->of_user_frame);
 	vec_free(&matcher->of_stack);

@@ -1,13 +1,13 @@
 /* Decides which rules count the samples of a stack, and remembers that for each stack. */
 #pragma once
 
-#include "analysis/core/anatomy.h"
 #include "analysis/core/row_filter.h"
+#include "analysis/core/stack_traits.h"
 #include "analysis/explain/rules/table.h"
 
 struct match {
 	uint64_t rules; /* Bit N is set if rules[N] counts the stack. */
-	struct anatomy anatomy;
+	struct stack_traits traits;
 	/*
 	 * The stack is flamelog's own. No rule counts it, because indexing the host's programs
 	 * would be the first finding of every new recording.
@@ -17,7 +17,7 @@ struct match {
 
 /* A zeroed matcher is ready for use. It must be used with one profile only. */
 struct matcher {
-	struct anatomist anatomist;
+	struct stack_classifier classifier;
 	u64_vec of_kernel_frame, of_user_frame, of_stack;
 };
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "analysis/explain/minute.h"
+#include "analysis/explain/minute_signals.h"
 #include "base/clock.h"
 #include "base/text.h"
 

@@ -4,28 +4,29 @@
 #include "base/text.h"
 
 struct group_key {
-	uint32_t kind, wanter;
+	uint32_t kind, lock_caller;
 };
 
 /* x86's PMU interrupts with an NMI, so its samples land where the time was spent. */
-enum spin_kind spin_kind_in(const struct metadata *metadata, struct anatomy anatomy)
+enum spin_kind spin_kind_in(const struct metadata *metadata, struct stack_traits traits)
 {
-	if (anatomy.spin != SPIN_INTERRUPTS_OFF || streq(metadata->unit, UNIT_OF_TIME))
-		return anatomy.spin;
+	if (traits.spin != SPIN_INTERRUPTS_OFF || streq(metadata->unit, UNIT_OF_TIME))
+		return traits.spin;
 	return streq(json_string_value(json_object_get(metadata->facts, "arch")) ?: "", "aarch64")
-		       ? anatomy.spin
+		       ? traits.spin
 		       : SPIN_NONE;
 }
 
 static void add_to_spin_groups(void *context, const struct row_filter *filter, selected_rows *rows)
 {
 	struct spinning *spinning = context;
-	struct anatomist *anatomist = &spinning->anatomist;
+	struct stack_classifier *classifier = &spinning->classifier;
 
 	vec_each(selected, rows) {
-		struct anatomy anatomy =
-			anatomy_of(anatomist, filter->profile, selected->row->stack);
-		struct group_key key = { spin_kind_in(filter->metadata, anatomy), anatomy.wanter };
+		struct stack_traits traits =
+			stack_traits_of(classifier, filter->profile, selected->row->stack);
+		struct group_key key = { spin_kind_in(filter->metadata, traits),
+					 traits.lock_caller };
 		double weight = (double)selected->amount.weight;
 
 		if (!key.kind)
@@ -35,14 +36,14 @@ static void add_to_spin_groups(void *context, const struct row_filter *filter, s
 			vec_grow_to(&spinning->groups, profile_intern(&spinning->keys, key));
 
 		amount_add(&group->amount, selected->amount);
-		shares_add(&group->entries, anatomy_name(anatomist, anatomy.entry), weight);
-		if (anatomy.user_code != anatomy.wanter)
-			shares_add(&group->user_code, anatomy_name(anatomist, anatomy.user_code),
-				   weight);
-		culprits_add(&group->culprits, filter->profile, selected->row, weight);
+		shares_add(&group->entries, stack_trait_name(classifier, traits.entry), weight);
+		if (traits.user_code != traits.lock_caller)
+			shares_add(&group->user_code,
+				   stack_trait_name(classifier, traits.user_code), weight);
+		attribution_add(&group->attribution, filter->profile, selected->row, weight);
 	}
 	vec_each(group, &spinning->groups)
-		culprits_end_file(&group->culprits, filter);
+		attribution_end_file(&group->attribution, filter);
 }
 
 void spinning_init(struct spinning *spinning)
@@ -58,7 +59,7 @@ static int compare_groups(const void *a, const void *b, void *context)
 	const struct spin_group *left = a, *right = b;
 
 	return COMPARE(right->amount.weight, left->amount.weight)
-		       ?: strcmp(left->wanter, right->wanter);
+		       ?: strcmp(left->lock_caller, right->lock_caller);
 }
 
 void spinning_finish(struct spinning *spinning)
@@ -68,8 +69,8 @@ void spinning_finish(struct spinning *spinning)
 			dict_key(&spinning->keys, group - spinning->groups.at);
 
 		group->kind = key->kind;
-		group->wanter = anatomy_name(&spinning->anatomist, key->wanter);
-		group->likely_lock = lock_likely_wanted_by(group->kind, group->wanter);
+		group->lock_caller = stack_trait_name(&spinning->classifier, key->lock_caller);
+		group->likely_lock = lock_likely_wanted_by(group->kind, group->lock_caller);
 		amount_add(&spinning->by_kind[group->kind], group->amount);
 		if (spin_kind_is_spinning(group->kind))
 			amount_add(&spinning->spun, group->amount);
@@ -82,9 +83,9 @@ void spinning_free(struct spinning *spinning)
 	vec_each(group, &spinning->groups) {
 		shares_free(&group->entries);
 		shares_free(&group->user_code);
-		culprits_free(&group->culprits);
+		attribution_free(&group->attribution);
 	}
 	vec_free(&spinning->groups);
 	dict_free(&spinning->keys);
-	anatomist_free(&spinning->anatomist);
+	stack_classifier_free(&spinning->classifier);
 }

@@ -44,14 +44,14 @@ static void fold_kernel_frames(const struct profile *profile, struct stack stack
 static void add_row(struct waits *waits, const struct profile *profile, const struct row *row,
 		    const char *folded)
 {
-	struct anatomist *anatomist = &waits->anatomist;
-	struct anatomy anatomy = anatomy_of(anatomist, profile, row->stack);
+	struct stack_classifier *classifier = &waits->classifier;
+	struct stack_traits traits = stack_traits_of(classifier, profile, row->stack);
 	uint64_t site = profile_site(profile, row->site)->address;
 	struct group_key key = {
-		anatomy.leaf,
+		traits.leaf,
 		waits->by == WAITS_BY_CALLER ? 0 : wait_site_lock(site),
-		waits->by == WAITS_BY_LOCK ? 0 : anatomy.wanter,
-		waits->by == WAITS_BY_STACK ? dict_add_text(&anatomist->functions.strings, folded)
+		waits->by == WAITS_BY_LOCK ? 0 : traits.lock_caller,
+		waits->by == WAITS_BY_STACK ? dict_add_text(&classifier->functions.strings, folded)
 					    : 0,
 	};
 	struct wait_group *group = vec_grow_to(&waits->groups, profile_intern(&waits->keys, key));
@@ -62,7 +62,7 @@ static void add_row(struct waits *waits, const struct profile *profile, const st
 	struct short_text number;
 
 	if (!group->type)
-		name_lock(group, anatomy_name(anatomist, anatomy.leaf));
+		name_lock(group, stack_trait_name(classifier, traits.leaf));
 	group->waits += count;
 	group->traced += row->samples;
 	group->total_ns += row->weight;
@@ -71,10 +71,10 @@ static void add_row(struct waits *waits, const struct profile *profile, const st
 	class->total_ns += row->weight;
 	snprintf(number.text, sizeof(number.text), "%06x", wait_site_lock(site));
 	shares_add(&group->locks, number.text, weight);
-	shares_add(&group->callers, anatomy_name(anatomist, anatomy.wanter), weight);
-	shares_add(&group->entries, anatomy_name(anatomist, anatomy.entry), weight);
+	shares_add(&group->callers, stack_trait_name(classifier, traits.lock_caller), weight);
+	shares_add(&group->entries, stack_trait_name(classifier, traits.entry), weight);
 	shares_add(&group->stacks, folded, weight);
-	culprits_add(&group->culprits, profile, row, weight);
+	attribution_add(&group->attribution, profile, row, weight);
 }
 
 static void add_to_wait_groups(void *context, const struct row_filter *filter, selected_rows *rows)
@@ -95,7 +95,7 @@ static void add_to_wait_groups(void *context, const struct row_filter *filter, s
 		add_row(waits, filter->profile, row, folded.at);
 	}
 	vec_each(group, &waits->groups)
-		culprits_end_file(&group->culprits, filter);
+		attribution_end_file(&group->attribution, filter);
 }
 
 static int compare_groups(const void *a, const void *b, void *context)
@@ -140,11 +140,11 @@ void waits_free(struct waits *waits)
 		shares_free(&group->callers);
 		shares_free(&group->entries);
 		shares_free(&group->stacks);
-		culprits_free(&group->culprits);
+		attribution_free(&group->attribution);
 	}
 	vec_free(&waits->groups);
 	dict_free(&waits->keys);
-	anatomist_free(&waits->anatomist);
+	stack_classifier_free(&waits->classifier);
 	totals_free(&waits->totals);
 }
 

@@ -1,8 +1,8 @@
 /* The waits that `record --locks` traced, by lock and by who asked for it. */
 #pragma once
 
-#include "analysis/core/anatomy.h"
-#include "analysis/core/culprits.h"
+#include "analysis/core/attribution.h"
+#include "analysis/core/stack_traits.h"
 #include "analysis/core/totals.h"
 
 enum wait_grouping {
@@ -25,13 +25,13 @@ struct wait_group {
 	struct shares locks; /* by number */
 	struct shares callers, entries;
 	struct shares stacks; /* kernel frames, folded */
-	struct culprits culprits;
+	struct attribution attribution;
 };
 
 struct waits {
 	enum wait_grouping by;
 	struct totals totals;
-	struct anatomist anatomist;
+	struct stack_classifier classifier;
 	struct dict keys;
 	VEC(struct wait_group) groups; /* the longest in total first */
 };

@@ -24,7 +24,7 @@ struct node {
 	bool ends_a_stack;
 };
 
-struct grower {
+struct tree_builder {
 	const struct tree_request *request;
 	const struct totals *totals;
 	struct function_table *functions;
@@ -34,66 +34,66 @@ struct grower {
 	u32_vec child_of_walker, child_of_function;
 	u32_vec is_wanted; /* by function */
 	u32_vec to_grow[MAGNITUDES], grown;
-	u32_vec next_in_line; /* a heap, in the order of compare_weights() */
+	u32_vec heap; /* a heap, in the order of compare_weights() */
 };
 
 /* Callers are those of the innermost call, and callees those of the outermost. */
-static ssize_t find_start(struct grower *grower, struct stack stack)
+static ssize_t find_start(struct tree_builder *builder, struct stack stack)
 {
 	ssize_t start = -1;
 
 	for (size_t depth = 0; depth < stack.depth; depth++) {
-		uint32_t function = function_of(grower->functions, stack, depth);
+		uint32_t function = function_of(builder->functions, stack, depth);
 
-		while (grower->is_wanted.len <= function)
-			vec_push(&grower->is_wanted,
-				 function_is_called(grower->functions, grower->is_wanted.len,
-						    grower->request->function));
-		if (grower->is_wanted.at[function] &&
-		    (start < 0 || grower->request->towards_callers))
+		while (builder->is_wanted.len <= function)
+			vec_push(&builder->is_wanted,
+				 function_is_called(builder->functions, builder->is_wanted.len,
+						    builder->request->function));
+		if (builder->is_wanted.at[function] &&
+		    (start < 0 || builder->request->towards_callers))
 			start = (ssize_t)depth;
 	}
 	return start;
 }
 
-static void start_walker(struct grower *grower, uint32_t place)
+static void start_walker(struct tree_builder *builder, uint32_t place)
 {
-	const struct tree_request *request = grower->request;
-	struct stack stack = totals_stack(grower->totals, place);
-	struct amount amount = grower->totals->by_place.at[place];
+	const struct tree_request *request = builder->request;
+	struct stack stack = totals_stack(builder->totals, place);
+	struct amount amount = builder->totals->by_place.at[place];
 	bool is_reversed = request->towards_callers;
 	ssize_t leaf = (ssize_t)stack.depth - 1;
-	ssize_t start = request->function ? find_start(grower, stack) : is_reversed ? leaf : 0;
+	ssize_t start = request->function ? find_start(builder, stack) : is_reversed ? leaf : 0;
 
 	if (start < 0)
 		return;
-	amount_add(&grower->nodes.at[ROOT].total, amount);
-	vec_push(&grower->walkers, (struct walker){ stack.frames + start, place,
-						    is_reversed ? start + 1 : leaf - start + 1,
-						    start == leaf, amount });
+	amount_add(&builder->nodes.at[ROOT].total, amount);
+	vec_push(&builder->walkers, (struct walker){ stack.frames + start, place,
+						     is_reversed ? start + 1 : leaf - start + 1,
+						     start == leaf, amount });
 }
 
 /* A node's children are made together, so a known child that is older is another's. */
-static uint32_t child_of(struct grower *grower, uint32_t parent, uint32_t function,
+static uint32_t child_of(struct tree_builder *builder, uint32_t parent, uint32_t function,
 			 uint32_t first_child)
 {
-	uint32_t *known = vec_grow_to(&grower->child_of_function, function);
+	uint32_t *known = vec_grow_to(&builder->child_of_function, function);
 
 	if (*known < first_child) {
-		*known = grower->nodes.len;
-		vec_push(&grower->nodes,
+		*known = builder->nodes.len;
+		vec_push(&builder->nodes,
 			 (struct node){ parent, function,
-					.depth = grower->nodes.at[parent].depth +
-						 grower->nodes.at[parent].further_count + 1 });
+					.depth = builder->nodes.at[parent].depth +
+						 builder->nodes.at[parent].further_count + 1 });
 	}
 	return *known;
 }
 
 /* Moves the walker on by one frame, and adds it to that frame's node. */
-static void step(struct grower *grower, struct walker *walker, uint32_t number)
+static void step(struct tree_builder *builder, struct walker *walker, uint32_t number)
 {
-	bool is_reversed = grower->request->towards_callers;
-	struct node *node = &grower->nodes.at[number];
+	bool is_reversed = builder->request->towards_callers;
+	struct node *node = &builder->nodes.at[number];
 
 	walker->frames_left--;
 	if (walker->frames_left)
@@ -104,30 +104,30 @@ static void step(struct grower *grower, struct walker *walker, uint32_t number)
 	/* Among callers, self is the time in the function itself by way of that caller. */
 	if (is_reversed ? walker->starts_at_leaf : !walker->frames_left)
 		amount_add(&node->self, walker->amount);
-	if (grower->totals->has_counters)
-		counter_sums_fold(grower->counters, number, &grower->totals->counters,
+	if (builder->totals->has_counters)
+		counter_sums_fold(builder->counters, number, &builder->totals->counters,
 				  walker->place);
 }
 
 /* Gives each child a run of its parent's walkers. */
-static void hand_down(struct grower *grower, const struct node *parent, uint32_t first_child)
+static void hand_down(struct tree_builder *builder, const struct node *parent, uint32_t first_child)
 {
-	struct walker *walkers = grower->walkers.at + parent->first_walker;
-	struct node *nodes = grower->nodes.at;
+	struct walker *walkers = builder->walkers.at + parent->first_walker;
+	struct node *nodes = builder->nodes.at;
 	uint32_t end = parent->first_walker;
 
-	for (uint32_t child = first_child; child < grower->nodes.len; child++)
+	for (uint32_t child = first_child; child < builder->nodes.len; child++)
 		nodes[child].first_walker = end += nodes[child].walker_count;
 	if (nodes[first_child].walker_count == parent->walker_count) {
 		nodes[first_child].first_walker = parent->first_walker;
 		return;
 	}
-	vec_reserve(&grower->moved, parent->walker_count);
-	memcpy(grower->moved.at, walkers, parent->walker_count * sizeof(*walkers));
+	vec_reserve(&builder->moved, parent->walker_count);
+	memcpy(builder->moved.at, walkers, parent->walker_count * sizeof(*walkers));
 	for (uint32_t i = parent->walker_count; i--;)
-		if (grower->moved.at[i].frames_left)
-			grower->walkers.at[--nodes[grower->child_of_walker.at[i]].first_walker] =
-				grower->moved.at[i];
+		if (builder->moved.at[i].frames_left)
+			builder->walkers.at[--nodes[builder->child_of_walker.at[i]].first_walker] =
+				builder->moved.at[i];
 }
 
 static bool has_level(const struct tree_request *request, uint32_t depth)
@@ -135,16 +135,16 @@ static bool has_level(const struct tree_request *request, uint32_t depth)
 	return !request->max_levels || depth <= request->max_levels;
 }
 
-static void grow_children(struct grower *grower, uint32_t number)
+static void grow_children(struct tree_builder *builder, uint32_t number)
 {
-	const struct tree_request *request = grower->request;
-	const struct node parent = grower->nodes.at[number];
-	uint32_t first_child = grower->nodes.len, child = ROOT, last_frame = 0;
+	const struct tree_request *request = builder->request;
+	const struct node parent = builder->nodes.at[number];
+	uint32_t first_child = builder->nodes.len, child = ROOT, last_frame = 0;
 	bool last_was_thread = false;
 
-	vec_reserve(&grower->child_of_walker, parent.walker_count);
+	vec_reserve(&builder->child_of_walker, parent.walker_count);
 	for (uint32_t i = 0; i < parent.walker_count; i++) {
-		struct walker *walker = &grower->walkers.at[parent.first_walker + i];
+		struct walker *walker = &builder->walkers.at[parent.first_walker + i];
 		bool is_thread = request->towards_callers ? walker->frames_left == 1
 							  : number == ROOT && !request->function;
 
@@ -152,49 +152,50 @@ static void grow_children(struct grower *grower, uint32_t number)
 			__builtin_prefetch(walker[LOOKAHEAD].frame);
 		if (!i || *walker->frame != last_frame || is_thread != last_was_thread)
 			child = child_of(
-				grower, number,
-				function_of_frame(grower->functions, *walker->frame, is_thread),
+				builder, number,
+				function_of_frame(builder->functions, *walker->frame, is_thread),
 				first_child);
 		last_frame = *walker->frame;
 		last_was_thread = is_thread;
-		grower->child_of_walker.at[i] = child;
-		step(grower, walker, child);
+		builder->child_of_walker.at[i] = child;
+		step(builder, walker, child);
 	}
 	if (parent.walker_count)
-		hand_down(grower, &parent, first_child);
-	for (child = first_child; child < grower->nodes.len; child++) {
-		uint64_t weight = grower->nodes.at[child].total.weight;
+		hand_down(builder, &parent, first_child);
+	for (child = first_child; child < builder->nodes.len; child++) {
+		uint64_t weight = builder->nodes.at[child].total.weight;
 
-		if (weight && has_level(request, grower->nodes.at[child].depth) &&
-		    share_of(weight, grower->nodes.at[ROOT].total.weight) >= request->min_share)
-			vec_push(&grower->to_grow[MAGNITUDES - 1 - __builtin_clzll(weight)], child);
+		if (weight && has_level(request, builder->nodes.at[child].depth) &&
+		    share_of(weight, builder->nodes.at[ROOT].total.weight) >= request->min_share)
+			vec_push(&builder->to_grow[MAGNITUDES - 1 - __builtin_clzll(weight)],
+				 child);
 	}
 }
 
-static const char *name_of(const struct grower *grower, uint32_t node)
+static const char *name_of(const struct tree_builder *builder, uint32_t node)
 {
 	return function_string(
-		grower->functions,
-		function_at(grower->functions, grower->nodes.at[node].function)->name);
+		builder->functions,
+		function_at(builder->functions, builder->nodes.at[node].function)->name);
 }
 
-static enum frame_kind kind_of(const struct grower *grower, uint32_t node)
+static enum frame_kind kind_of(const struct tree_builder *builder, uint32_t node)
 {
-	return function_at(grower->functions, grower->nodes.at[node].function)->kind;
+	return function_at(builder->functions, builder->nodes.at[node].function)->kind;
 }
 
 /* An order of all nodes that does not depend on how the stacks came, with parents first. */
-static int compare_paths(const struct grower *grower, uint32_t left, uint32_t right)
+static int compare_paths(const struct tree_builder *builder, uint32_t left, uint32_t right)
 {
 	for (; left != right;
-	     left = grower->nodes.at[left].parent, right = grower->nodes.at[right].parent) {
+	     left = builder->nodes.at[left].parent, right = builder->nodes.at[right].parent) {
 		if (left == ROOT || right == ROOT)
 			return left == ROOT ? -1 : 1;
-		if (grower->nodes.at[left].function == grower->nodes.at[right].function)
+		if (builder->nodes.at[left].function == builder->nodes.at[right].function)
 			continue;
 
-		int order = strcmp(name_of(grower, left), name_of(grower, right))
-				    ?: COMPARE(kind_of(grower, left), kind_of(grower, right));
+		int order = strcmp(name_of(builder, left), name_of(builder, right))
+				    ?: COMPARE(kind_of(builder, left), kind_of(builder, right));
 
 		if (order)
 			return order;
@@ -204,46 +205,47 @@ static int compare_paths(const struct grower *grower, uint32_t left, uint32_t ri
 
 static int compare_weights(const void *a, const void *b, void *context)
 {
-	const struct grower *grower = context;
+	const struct tree_builder *builder = context;
 	uint32_t left = *(const uint32_t *)a, right = *(const uint32_t *)b;
-	const struct node *nodes = grower->nodes.at;
+	const struct node *nodes = builder->nodes.at;
 	int order = COMPARE(nodes[right].total.weight, nodes[left].total.weight);
 
 	order = order ?: COMPARE(nodes[left].depth, nodes[right].depth);
-	return order ?: compare_paths(grower, left, right);
+	return order ?: compare_paths(builder, left, right);
 }
 
 static int compare_siblings(const void *a, const void *b, void *context)
 {
-	const struct grower *grower = context;
+	const struct tree_builder *builder = context;
 	uint32_t left = *(const uint32_t *)a, right = *(const uint32_t *)b;
 
-	return COMPARE(grower->nodes.at[left].parent, grower->nodes.at[right].parent)
-		       ?: (grower->request->by_name ? strcmp(name_of(grower, left), name_of(grower, right)) : 0)
+	return COMPARE(builder->nodes.at[left].parent, builder->nodes.at[right].parent)
+		       ?: (builder->request->by_name ? strcmp(name_of(builder, left), name_of(builder, right)) : 0)
 		       ?: compare_weights(a, b, context);
 }
 
-static void join_line(struct grower *grower, uint32_t node)
+static void heap_push(struct tree_builder *builder, uint32_t node)
 {
-	u32_vec *heap = &grower->next_in_line;
+	u32_vec *heap = &builder->heap;
 	size_t at = heap->len;
 
 	vec_push(heap, node);
-	for (; at && compare_weights(&node, &heap->at[(at - 1) / 2], grower) < 0; at = (at - 1) / 2)
+	for (; at && compare_weights(&node, &heap->at[(at - 1) / 2], builder) < 0;
+	     at = (at - 1) / 2)
 		SWAP(heap->at[at], heap->at[(at - 1) / 2]);
 }
 
-static uint32_t leave_line(struct grower *grower)
+static uint32_t heap_pop(struct tree_builder *builder)
 {
-	u32_vec *heap = &grower->next_in_line;
+	u32_vec *heap = &builder->heap;
 	uint32_t first = heap->at[0];
 
 	heap->at[0] = heap->at[--heap->len];
 	for (size_t at = 0, below; (below = 2 * at + 1) < heap->len; at = below) {
 		if (below + 1 < heap->len &&
-		    compare_weights(&heap->at[below + 1], &heap->at[below], grower) < 0)
+		    compare_weights(&heap->at[below + 1], &heap->at[below], builder) < 0)
 			below++;
-		if (compare_weights(&heap->at[at], &heap->at[below], grower) < 0)
+		if (compare_weights(&heap->at[at], &heap->at[below], builder) < 0)
 			break;
 		SWAP(heap->at[at], heap->at[below]);
 	}
@@ -254,71 +256,72 @@ static uint32_t leave_line(struct grower *grower)
  * A child never comes before its parent in the order of weights, so growing in that order makes
  * only the nodes that are kept, and their children. Returns whether any were left out.
  */
-static bool grow_heaviest(struct grower *grower, size_t limit)
+static bool grow_heaviest(struct tree_builder *builder, size_t limit)
 {
 	for (int magnitude = MAGNITUDES - 1; magnitude >= 0; magnitude--) {
-		u32_vec *waiting = &grower->to_grow[magnitude];
+		u32_vec *waiting = &builder->to_grow[magnitude];
 
-		while (waiting->len || grower->next_in_line.len) {
-			if (grower->grown.len == limit)
+		while (waiting->len || builder->heap.len) {
+			if (builder->grown.len == limit)
 				return true;
 			while (waiting->len)
-				join_line(grower, waiting->at[--waiting->len]);
-			vec_push(&grower->grown, leave_line(grower));
-			grow_children(grower, vec_last(&grower->grown));
+				heap_push(builder, waiting->at[--waiting->len]);
+			vec_push(&builder->grown, heap_pop(builder));
+			grow_children(builder, vec_last(&builder->grown));
 		}
 	}
 	return false;
 }
 
 /* A stack's last frame is left to a node of its own: it has self time, or is the thread. */
-static bool go_on_together(struct grower *grower, const struct walker *walkers, uint32_t count)
+static bool go_on_together(struct tree_builder *builder, const struct walker *walkers,
+			   uint32_t count)
 {
 	for (uint32_t i = 0; i < count; i++)
 		if (walkers[i].frames_left == 1 ||
-		    function_of_frame(grower->functions, *walkers[i].frame, false) !=
-			    function_of_frame(grower->functions, *walkers->frame, false))
+		    function_of_frame(builder->functions, *walkers[i].frame, false) !=
+			    function_of_frame(builder->functions, *walkers->frame, false))
 			return false;
 	return true;
 }
 
-static void lengthen_run(struct grower *grower, struct node *node)
+static void lengthen_run(struct tree_builder *builder, struct node *node)
 {
-	struct walker *walkers = grower->walkers.at + node->first_walker;
+	struct walker *walkers = builder->walkers.at + node->first_walker;
 
 	if (node->ends_a_stack)
 		return;
 	node->further_frames = walkers->frame;
-	while (has_level(grower->request, node->depth + node->further_count + 1) &&
-	       go_on_together(grower, walkers, node->walker_count)) {
+	while (has_level(builder->request, node->depth + node->further_count + 1) &&
+	       go_on_together(builder, walkers, node->walker_count)) {
 		node->further_count++;
 		for (uint32_t i = 0; i < node->walker_count; i++) {
-			walkers[i].frame += grower->request->towards_callers ? -1 : 1;
+			walkers[i].frame += builder->request->towards_callers ? -1 : 1;
 			walkers[i].frames_left--;
 		}
 	}
 }
 
 /* Makes nodes only where stacks part or end. */
-static void grow_all(struct grower *grower)
+static void grow_all(struct tree_builder *builder)
 {
 	for (int magnitude = MAGNITUDES - 1; magnitude >= 0; magnitude--) {
-		for (u32_vec *waiting = &grower->to_grow[magnitude]; waiting->len;) {
+		for (u32_vec *waiting = &builder->to_grow[magnitude]; waiting->len;) {
 			uint32_t node = waiting->at[--waiting->len];
 
-			vec_push(&grower->grown, node);
-			lengthen_run(grower, &grower->nodes.at[node]);
-			grow_children(grower, node);
+			vec_push(&builder->grown, node);
+			lengthen_run(builder, &builder->nodes.at[node]);
+			grow_children(builder, node);
 		}
 	}
 }
 
-static void link_nodes(struct grower *grower)
+static void link_nodes(struct tree_builder *builder)
 {
-	struct node *nodes = grower->nodes.at;
-	u32_vec *kept = &grower->grown;
+	struct node *nodes = builder->nodes.at;
+	u32_vec *kept = &builder->grown;
 
-	vec_sort(kept, compare_siblings, grower);
+	vec_sort(kept, compare_siblings, builder);
 	while (kept->len) {
 		uint32_t node = kept->at[--kept->len];
 		struct node *parent = &nodes[nodes[node].parent];
@@ -328,20 +331,20 @@ static void link_nodes(struct grower *grower)
 	}
 }
 
-static void add_rows(struct grower *grower, struct call_tree *tree)
+static void add_rows(struct tree_builder *builder, struct call_tree *tree)
 {
-	struct node *nodes = grower->nodes.at;
+	struct node *nodes = builder->nodes.at;
 
 	for (uint32_t number = nodes[ROOT].first_child; number != ROOT;) {
 		struct node *node = &nodes[number],
-			    *parent = &nodes[grower->nodes.at[number].parent];
+			    *parent = &nodes[builder->nodes.at[number].parent];
 
 		node->next_offset = parent->next_offset;
 		parent->next_offset += node->total.weight;
 		tree->depth_count = MAX(tree->depth_count, node->depth + node->further_count);
 		tree->row_count += 1 + node->further_count;
 		vec_push(&tree->runs,
-			 (struct tree_run){ { name_of(grower, number), kind_of(grower, number),
+			 (struct tree_run){ { name_of(builder, number), kind_of(builder, number),
 					      node->depth - 1, node->self, node->total,
 					      node->next_offset, number, node->function,
 					      tree->runs.len },
@@ -352,7 +355,7 @@ static void add_rows(struct grower *grower, struct call_tree *tree)
 			continue;
 		}
 		while (number != ROOT && !nodes[number].next_sibling)
-			number = grower->nodes.at[number].parent;
+			number = builder->nodes.at[number].parent;
 		number = nodes[number].next_sibling;
 	}
 }
@@ -360,33 +363,33 @@ static void add_rows(struct grower *grower, struct call_tree *tree)
 void call_tree_compute(const struct totals *totals, const struct tree_request *request,
 		       struct call_tree *tree)
 {
-	struct grower grower = { request, totals, &tree->functions, &tree->counters };
+	struct tree_builder builder = { request, totals, &tree->functions, &tree->counters };
 
 	*tree = (struct call_tree){ .functions = { &totals->profile,
 						   .joins_unnamed = request->joins_unnamed },
 				    .towards_callers = request->towards_callers };
-	vec_grow_to(&grower.nodes, ROOT);
-	vec_reserve(&grower.walkers, totals->by_place.len);
+	vec_grow_to(&builder.nodes, ROOT);
+	vec_reserve(&builder.walkers, totals->by_place.len);
 	for (uint32_t place = 0; place < totals->by_place.len; place++)
-		start_walker(&grower, place);
-	grower.nodes.at[ROOT].walker_count = grower.walkers.len;
-	grow_children(&grower, ROOT);
+		start_walker(&builder, place);
+	builder.nodes.at[ROOT].walker_count = builder.walkers.len;
+	grow_children(&builder, ROOT);
 	if (request->max_rows)
-		tree->is_cut = grow_heaviest(&grower, request->max_rows);
+		tree->is_cut = grow_heaviest(&builder, request->max_rows);
 	else
-		grow_all(&grower);
-	link_nodes(&grower);
-	add_rows(&grower, tree);
-	vec_free(&grower.nodes);
-	vec_free(&grower.walkers);
-	vec_free(&grower.moved);
-	vec_free(&grower.child_of_walker);
-	vec_free(&grower.child_of_function);
-	vec_free(&grower.grown);
-	vec_free(&grower.is_wanted);
-	vec_free(&grower.next_in_line);
+		grow_all(&builder);
+	link_nodes(&builder);
+	add_rows(&builder, tree);
+	vec_free(&builder.nodes);
+	vec_free(&builder.walkers);
+	vec_free(&builder.moved);
+	vec_free(&builder.child_of_walker);
+	vec_free(&builder.child_of_function);
+	vec_free(&builder.grown);
+	vec_free(&builder.is_wanted);
+	vec_free(&builder.heap);
 	for (int magnitude = 0; magnitude < MAGNITUDES; magnitude++)
-		vec_free(&grower.to_grow[magnitude]);
+		vec_free(&builder.to_grow[magnitude]);
 }
 
 bool call_tree_next(const struct call_tree *tree, struct tree_row *row)

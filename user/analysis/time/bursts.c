@@ -18,7 +18,7 @@
 #define SAME_BURST_RATIO 1.3
 #define MAX_CANDIDATES 2000
 
-struct tick {
+struct tally {
 	struct amount total;
 	uint64_t self_samples, heaviest_samples;
 	uint32_t heaviest_stack;
@@ -32,14 +32,14 @@ struct progress {
 
 struct window {
 	struct progress start, end;
-	struct tick sum;
+	struct tally sum;
 	double evidence;
 };
 
 struct tracked {
 	struct amount usual;
 	struct window open, best;
-	struct tick *ticks; /* of the current minute, or NULL */
+	struct tally *seconds; /* of the current minute, or NULL */
 	uint64_t last_counted;
 };
 
@@ -72,7 +72,7 @@ static void weigh_window(const struct scanner *scanner, const struct tracked *tr
 				   : 0;
 }
 
-static void add_tick(struct tick *to, const struct tick *more)
+static void add_tally(struct tally *to, const struct tally *more)
 {
 	amount_add(&to->total, more->total);
 	to->self_samples += more->self_samples;
@@ -87,7 +87,7 @@ static void advance(const struct scanner *scanner, struct tracked *tracked, stru
 	struct window longer = tracked->open;
 
 	longer.end = alone.end;
-	add_tick(&longer.sum, &alone.sum);
+	add_tally(&longer.sum, &alone.sum);
 	weigh_window(scanner, tracked, &longer);
 	weigh_window(scanner, tracked, &alone);
 	tracked->open = tracked->open.evidence && longer.evidence > alone.evidence ? longer : alone;
@@ -114,14 +114,14 @@ static void finish_minute(struct scanner *scanner)
 		struct tracked *tracked = &scanner->tracked.at[*function];
 
 		for (int64_t second = 0; second < SECONDS; second++)
-			if (tracked->ticks[second].total.samples)
+			if (tracked->seconds[second].total.samples)
 				advance(scanner, tracked,
 					(struct window){
 						edges[second],
 						edges[MIN(second + step / SECOND, SECONDS)],
-						tracked->ticks[second] });
-		free(tracked->ticks);
-		tracked->ticks = NULL;
+						tracked->seconds[second] });
+		free(tracked->seconds);
+		tracked->seconds = NULL;
 	}
 	scanner->active.len = 0;
 	scanner->slice = 0;
@@ -142,13 +142,13 @@ static void add_to_functions(struct scanner *scanner, uint32_t number, int64_t s
 		if (tracked->last_counted == scanner->stacks_counted)
 			continue;
 		tracked->last_counted = scanner->stacks_counted;
-		if (!tracked->ticks) {
-			tracked->ticks = must_calloc(SECONDS, sizeof(struct tick));
+		if (!tracked->seconds) {
+			tracked->seconds = must_calloc(SECONDS, sizeof(struct tally));
 			vec_push(&scanner->active, function);
 		}
-		add_tick(&tracked->ticks[second],
-			 &(struct tick){ amount, depth + 1 == stack.depth ? amount.samples : 0,
-					 amount.samples, number });
+		add_tally(&tracked->seconds[second],
+			  &(struct tally){ amount, depth + 1 == stack.depth ? amount.samples : 0,
+					   amount.samples, number });
 	}
 }
 

@@ -8,7 +8,7 @@
 
 struct gatherer {
 	struct health *health;
-	struct anatomist anatomist;
+	struct stack_classifier classifier;
 	u32_vec verdicts;
 };
 
@@ -40,7 +40,7 @@ static void add_to_health(void *context, const struct row_filter *filter, select
 		uint64_t time = selected->amount.weight;
 		struct pod_use *use = vec_grow_to(&of_task, selected->row->task);
 		bool spins = spin_kind_is_spinning(spin_kind_in(
-			filter->metadata, anatomy_of(&gatherer->anatomist, profile, stack)));
+			filter->metadata, stack_traits_of(&gatherer->classifier, profile, stack)));
 
 		health->work_ns[work_of_stack(profile, stack, &gatherer->verdicts)] += time;
 		health->spin_ns += spins ? time : 0;
@@ -107,7 +107,7 @@ int health_compute(const struct selection *selection, struct health *health)
 		&health->totals);
 	health->recorded_ns = coverage_time_in(&health->totals.coverage, ALL_TIME);
 	keep_busiest_pods(health);
-	anatomist_free(&gatherer.anatomist);
+	stack_classifier_free(&gatherer.classifier);
 	vec_free(&gatherer.verdicts);
 	return error;
 }

@@ -1,7 +1,7 @@
 /* How the newest recording is doing, and what it has lately seen of each pod. */
 #pragma once
 
-#include "analysis/core/anatomy.h"
+#include "analysis/core/stack_traits.h"
 #include "analysis/core/totals.h"
 #include "model/work.h"
 

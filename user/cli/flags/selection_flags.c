@@ -89,7 +89,7 @@ static void add_flags(struct selection_flags *given)
 	memcpy(given->flags, flags, sizeof(flags));
 }
 
-static void settle_span(struct selection_flags *given, const struct usage *usage)
+static void resolve_span(struct selection_flags *given, const struct usage *usage)
 {
 	struct time_span *span = &given->selection.span;
 	int64_t window = given->window ?: DEFAULT_WINDOW;
@@ -123,19 +123,19 @@ void selection_flags_add(struct selection_flags *given, struct usage *usage)
 	usage_add_group(usage, "Selection", given->flags);
 }
 
-static bool selector_is_for(const char *selector, const char *name)
+static bool override_is_for(const char *override, const char *name)
 {
-	selector += strspn(selector, "-");
-	return !strncasecmp(selector, name, strlen(name)) && selector[strlen(name)] == '=';
+	override += strspn(override, "-");
+	return !strncasecmp(override, name, strlen(name)) && override[strlen(name)] == '=';
 }
 
-string_vec selectors_values(const string_vec *selectors, const char *key)
+string_vec override_values(const string_vec *overrides, const char *key)
 {
 	string_vec values = {};
 
-	vec_each(selector, selectors)
-		if (selector_is_for(*selector, key))
-			vec_push(&values, strchr(*selector, '=') + 1);
+	vec_each(override, overrides)
+		if (override_is_for(*override, key))
+			vec_push(&values, strchr(*override, '=') + 1);
 	return values;
 }
 
@@ -156,25 +156,25 @@ static void forget(struct selection_flags *given, const struct flag *flag)
 }
 
 void selection_flags_override(struct selection_flags *given, const struct usage *usage,
-			      const char *source, const string_vec *selectors)
+			      const char *source, const string_vec *overrides)
 {
 	bool is_overridden[SELECTION_FLAG_COUNT] = {};
 
-	vec_each(selector, selectors) {
+	vec_each(override, overrides) {
 		const struct flag *flag = given->flags;
 
-		while (flag->name && !selector_is_for(*selector, flag->name))
+		while (flag->name && !override_is_for(*override, flag->name))
 			flag++;
 		if (!flag->name)
 			usage_error(usage,
 				    "%s: '%s' is not KEY=VALUE with a flag of the selection as its "
 				    "key, such as build=1f3a, pod=web-0 or since=14:00",
-				    source, *selector);
+				    source, *override);
 		if (!is_overridden[flag - given->flags])
 			forget(given, flag);
 		is_overridden[flag - given->flags] = true;
 
-		const char *value = strchr(*selector, '=') + 1;
+		const char *value = strchr(*override, '=') + 1;
 		const char *expected = flag->parse(value, flag->target);
 
 		if (expected)
@@ -183,16 +183,16 @@ void selection_flags_override(struct selection_flags *given, const struct usage 
 	}
 }
 
-bool selection_flags_filter(const string_vec *selectors)
+bool overrides_filter_samples(const string_vec *overrides)
 {
 	static const char *const others[] = { "dir",   "clickhouse", "credentials", "since",
 					      "until", "around",     "window",	    "event" };
 
-	vec_each(selector, selectors) {
+	vec_each(override, overrides) {
 		bool is_other = false;
 
 		for (size_t i = 0; i < ARRAY_SIZE(others); i++)
-			is_other |= selector_is_for(*selector, others[i]);
+			is_other |= override_is_for(*override, others[i]);
 		if (!is_other)
 			return true;
 	}
@@ -236,11 +236,11 @@ static int64_t fleet_default_start(int64_t end)
 	return start - start % upload_lengths[1];
 }
 
-void selection_flags_settle(struct selection_flags *given, const struct usage *usage)
+void selection_flags_resolve(struct selection_flags *given, const struct usage *usage)
 {
 	struct selection *selection = &given->selection;
 
-	settle_span(given, usage);
+	resolve_span(given, usage);
 	given->has_time = selection->span.start || selection->span.end != INT64_MAX;
 	given->has_source = selection->dirs.len || selection->clickhouse.url;
 	source_flags_check(selection, usage);
@@ -258,6 +258,6 @@ char **selection_flags_parse(struct selection_flags *given, struct usage *usage,
 
 	char **rest = flags_parse(usage, argc, argv);
 
-	selection_flags_settle(given, usage);
+	selection_flags_resolve(given, usage);
 	return rest;
 }

@@ -24,17 +24,17 @@ void selection_flags_add(struct selection_flags *given, struct usage *usage);
 
 /* Each selector is KEY=VALUE, and replaces what the flag of that name gave. */
 void selection_flags_override(struct selection_flags *given, const struct usage *usage,
-			      const char *source, const string_vec *selectors);
-void selection_flags_settle(struct selection_flags *given, const struct usage *usage);
+			      const char *source, const string_vec *overrides);
+void selection_flags_resolve(struct selection_flags *given, const struct usage *usage);
 
 /* The part of that which checks --dir, --clickhouse and --credentials. */
 void source_flags_check(const struct selection *selection, const struct usage *usage);
 
 /* The values of those that have this key. */
-string_vec selectors_values(const string_vec *selectors, const char *key);
+string_vec override_values(const string_vec *overrides, const char *key);
 
 /* Whether any of the selectors picks among the samples of an archive and a time. */
-bool selection_flags_filter(const string_vec *selectors);
+bool overrides_filter_samples(const string_vec *overrides);
 
 /* Like flags_parse(), with these after the command's own. */
 char **selection_flags_parse(struct selection_flags *given, struct usage *usage, int argc,

@@ -1,6 +1,6 @@
 #include "ship/clickhouse/load.h"
 
-#include "analysis/core/anatomy.h"
+#include "analysis/core/stack_traits.h"
 #include "base/clock.h"
 #include "model/owners.h"
 #include "model/work.h"
@@ -112,7 +112,7 @@ static uint64_t stack_id(struct converter *converter, struct stack stack)
 static void number_stacks(struct converter *converter)
 {
 	struct profile *profile = converter->profile;
-	CLEANUP(anatomist_free) struct anatomist anatomist = {};
+	CLEANUP(stack_classifier_free) struct stack_classifier classifier = {};
 	autovec u32_vec verdicts = {};
 	uint32_t leaves[WORK_KIND_COUNT];
 
@@ -120,10 +120,11 @@ static void number_stacks(struct converter *converter)
 		leaves[kind] = work_add_frame(profile, kind);
 	for (uint32_t number = 0; number < dict_count(&profile->stacks); number++) {
 		struct stack stack = profile_stack(profile, number);
-		struct stack_ids ids = { .work = work_of_stack(profile, number, &verdicts),
-					 .stack = stack_id(converter, stack),
-					 .waits_for_lock =
-						 anatomy_of(&anatomist, profile, number).spin };
+		struct stack_ids ids = {
+			.work = work_of_stack(profile, number, &verdicts),
+			.stack = stack_id(converter, stack),
+			.waits_for_lock = stack_traits_of(&classifier, profile, number).spin
+		};
 		uint32_t coarse[COARSE_DEPTH],
 			depth = work_start_coarse_stack(profile, stack, coarse);
 

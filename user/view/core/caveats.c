@@ -63,25 +63,26 @@ static void add_losses(const struct coverage *coverage, name_vec *caveats)
 						100 * unsampled));
 }
 
-static void add_cuts(const struct totals *totals, name_vec *caveats)
+static void add_incomplete_stacks(const struct totals *totals, name_vec *caveats)
 {
-	autovec cut_vec cuts = totals_cuts(totals);
+	autovec incomplete_count_vec incomplete_stacks = totals_incomplete_stacks(totals);
 	autobuf struct buf causes = {};
-	uint64_t cut = 0;
+	uint64_t incomplete_count = 0;
 
-	vec_each(cause, &cuts) {
+	vec_each(cause, &incomplete_stacks) {
 		const char *name = cause->marker + strlen(INCOMPLETE_PREFIX);
 
-		buf_printf(&causes, "%s%lu %.*s", cut ? ", " : "", cause->samples,
+		buf_printf(&causes, "%s%lu %.*s", incomplete_count ? ", " : "", cause->samples,
 			   (int)strcspn(name, "]"), name);
-		cut += cause->samples;
+		incomplete_count += cause->samples;
 	}
-	if (cut)
+	if (incomplete_count)
 		vec_push(caveats,
 			 must_asprintf("%lu of %lu samples (%.1f%%) have incomplete stacks, which "
 				       "are marked: %s",
-				       cut, totals->all.samples,
-				       100 * share_of(cut, totals->all.samples), causes.at));
+				       incomplete_count, totals->all.samples,
+				       100 * share_of(incomplete_count, totals->all.samples),
+				       causes.at));
 }
 
 static void add_weight(const struct totals *totals, const char *weight, name_vec *caveats)
@@ -177,7 +178,7 @@ name_vec caveats_list(const struct totals *totals, const char *weight)
 
 	add_hosts_without_event(totals, &caveats);
 	add_losses(&totals->coverage, &caveats);
-	add_cuts(totals, &caveats);
+	add_incomplete_stacks(totals, &caveats);
 	add_weight(totals, weight, &caveats);
 	add_scaled_counters(&totals->counters, &caveats);
 	vec_each(note, &totals->coverage.minutes.notes)

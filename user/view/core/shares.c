@@ -26,10 +26,10 @@ void shares_print_line(const char *label, const struct shares *shares, double wh
 			part == &vec_last(&parts) ? "\n" : ", ");
 }
 
-void culprits_print_lines(const struct culprits *culprits, double whole, FILE *out)
+void attribution_print_lines(const struct attribution *attribution, double whole, FILE *out)
 {
 	autovec program_shares programs =
-		culprits_rank_programs(culprits, LEAST_SHARE * whole, MOST_IN_TEXT);
+		attribution_rank_programs(attribution, LEAST_SHARE * whole, MOST_IN_TEXT);
 
 	if (programs.len)
 		print_label("process", out);
@@ -41,7 +41,7 @@ void culprits_print_lines(const struct culprits *culprits, double whole, FILE *o
 			program == &vec_last(&programs) ? "\n" : ", ");
 	}
 	for (int kind = 0; kind < OWNER_KIND_COUNT; kind++)
-		shares_print_line(owner_kind_names[kind], &culprits->owners[kind], whole, out);
+		shares_print_line(owner_kind_names[kind], &attribution->owners[kind], whole, out);
 }
 
 json_t *shares_json(const struct shares *shares, double whole)
@@ -55,10 +55,10 @@ json_t *shares_json(const struct shares *shares, double whole)
 	return list;
 }
 
-void culprits_add_to_json(const struct culprits *culprits, double whole, json_t *object)
+void attribution_add_to_json(const struct attribution *attribution, double whole, json_t *object)
 {
 	autovec program_shares programs =
-		culprits_rank_programs(culprits, LEAST_SHARE * whole, MOST_IN_JSON);
+		attribution_rank_programs(attribution, LEAST_SHARE * whole, MOST_IN_JSON);
 	json_t *list = json_array();
 
 	vec_each(program, &programs)
@@ -70,6 +70,6 @@ void culprits_add_to_json(const struct culprits *culprits, double whole, json_t 
 	for (int kind = 0; kind < OWNER_KIND_COUNT; kind++) {
 		autofree char *key = must_asprintf("%ss", owner_kind_names[kind]);
 
-		json_object_set_new(object, key, shares_json(&culprits->owners[kind], whole));
+		json_object_set_new(object, key, shares_json(&attribution->owners[kind], whole));
 	}
 }

@@ -2,15 +2,15 @@
 #pragma once
 
 #include "analysis/explain/findings.h"
-#include "analysis/explain/standouts.h"
+#include "analysis/explain/outliers.h"
 
 struct explain_report {
 	const struct explanation *explanation;
 	const struct totals *totals;
 	const struct selection *source; /* to repeat in the commands; empty for the default */
 	bool has_many_hosts;
-	const struct standouts *standouts;
-	size_t standout_count, hosts_scanned;
+	const struct outliers *outliers;
+	size_t outlier_count, hosts_scanned;
 };
 
 void explain_print_text(const struct explain_report *report, FILE *out);
@@ -20,7 +20,7 @@ void explain_print_json(const struct explain_report *report, FILE *out);
 name_vec finding_measured(const struct finding *finding);
 name_vec finding_inferred(const struct finding *finding);
 char *finding_command(const struct explain_report *report, const struct finding *finding);
-char *standout_command(const struct explain_report *report, const struct standout *standout);
+char *outlier_command(const struct explain_report *report, const struct outlier *outlier);
 
 /* "Spinlock contention", "User-space hotspot in parse". */
 char *episode_title(const struct episode *episode);

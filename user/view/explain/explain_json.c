@@ -78,7 +78,7 @@ static json_t *finding_json(const struct explain_report *report, const struct fi
 				sentences_json(finding_measured(finding)), "inferred",
 				sentences_json(finding_inferred(finding)), "advice",
 				details->episode.rule->advice, "command", command));
-	culprits_add_to_json(&details->culprits, details->cores, json);
+	attribution_add_to_json(&details->attribution, details->cores, json);
 	add_evidence(finding, json);
 	return json;
 }
@@ -87,21 +87,20 @@ static json_t *hosts_json(const struct explain_report *report)
 {
 	json_t *list = json_array();
 
-	for (size_t i = 0; i < report->standout_count; i++) {
-		const struct standout *standout = &report->standouts->list.at[i];
-		autofree char *command = standout_command(report, standout);
-		bool is_jump = span_length(standout->window);
-		json_t *json =
-			span_json(is_jump ? standout->window : report->explanation->selected);
+	for (size_t i = 0; i < report->outlier_count; i++) {
+		const struct outlier *outlier = &report->outliers->list.at[i];
+		autofree char *command = outlier_command(report, outlier);
+		bool is_jump = span_length(outlier->window);
+		json_t *json = span_json(is_jump ? outlier->window : report->explanation->asked);
 
-		json_object_update_new(
-			json, json_pack("{ss ss sf sf ss ss}", "host", standout->host, "measure",
-					standout->measure, "percent", standout->percent, "usual",
-					standout->usual, "against", is_jump ? "itself" : "others",
-					"command", command));
+		json_object_update_new(json, json_pack("{ss ss sf sf ss ss}", "host", outlier->host,
+						       "measure", outlier->measure, "percent",
+						       outlier->percent, "usual", outlier->usual,
+						       "against", is_jump ? "itself" : "others",
+						       "command", command));
 		json_array_append_new(list, json);
 	}
-	return json_pack("{sI sI so}", "count", (json_int_t)dict_count(&report->standouts->hosts),
+	return json_pack("{sI sI so}", "count", (json_int_t)dict_count(&report->outliers->hosts),
 			 "scanned", (json_int_t)report->hosts_scanned, "standing_out", list);
 }
 
@@ -109,7 +108,7 @@ void explain_print_json(const struct explain_report *report, FILE *out)
 {
 	const struct explanation *explanation = report->explanation;
 	CLEANUP(name_vec_free) name_vec caveats = caveats_list(report->totals, WEIGHT_CPU);
-	json_t *json = span_json(explanation->selected), *findings = json_array();
+	json_t *json = span_json(explanation->asked), *findings = json_array();
 	json_t *baseline = span_json(report->totals->coverage.recorded);
 
 	json_object_set_new(baseline, "excludes_selection",
@@ -123,7 +122,7 @@ void explain_print_json(const struct explain_report *report, FILE *out)
 					 "routine", signals_json(&explanation->episodes.routine)));
 	json_object_set_new(json, "own_cpu_seconds",
 			    json_real(share_of(explanation->own_ns, SECOND)));
-	if (dict_count(&report->standouts->hosts) > 1)
+	if (dict_count(&report->outliers->hosts) > 1)
 		json_object_set_new(json, "hosts", hosts_json(report));
 	print_json(json, out);
 }

@@ -87,7 +87,7 @@ static void print_finding(const struct explain_report *report, const struct find
 	autofree char *command = finding_command(report, finding);
 
 	print_headline(report, finding, out);
-	culprits_print_lines(&details->culprits, details->cores, out);
+	attribution_print_lines(&details->attribution, details->cores, out);
 	print_wrapped(&(const char *){ "function" }, finding_function(finding), out);
 	shares_print_line("through", &details->entries, details->cores, out);
 	if (!rule->is_for_each_function)
@@ -114,24 +114,24 @@ static void print_unlisted(const struct explain_report *report, const episode_ve
 	}
 }
 
-static void print_standouts(const struct explain_report *report, FILE *out)
+static void print_outliers(const struct explain_report *report, FILE *out)
 {
-	const struct standouts *standouts = report->standouts;
+	const struct outliers *outliers = report->outliers;
 
-	if (!standouts->list.len)
-		fprintf(out, "None of the %u hosts stands out.\n\n", dict_count(&standouts->hosts));
+	if (!outliers->list.len)
+		fprintf(out, "None of the %u hosts stands out.\n\n", dict_count(&outliers->hosts));
 	else
-		fprintf(out, "%zu of %u hosts stand%s out.\n\n", standouts->list.len,
-			dict_count(&standouts->hosts), standouts->list.len == 1 ? "s" : "");
-	for (size_t i = 0; i < report->standout_count; i++) {
-		const struct standout *standout = &standouts->list.at[i];
-		autofree char *command = standout_command(report, standout),
-			      *when = span_text(standout->window);
+		fprintf(out, "%zu of %u hosts stand%s out.\n\n", outliers->list.len,
+			dict_count(&outliers->hosts), outliers->list.len == 1 ? "s" : "");
+	for (size_t i = 0; i < report->outlier_count; i++) {
+		const struct outlier *outlier = &outliers->list.at[i];
+		autofree char *command = outlier_command(report, outlier),
+			      *when = span_text(outlier->window);
 
 		fprintf(out, "%s: %s time is %.0f%% of its CPUs, against %.0f%% %s\n",
-			standout->host, standout->measure, standout->percent, standout->usual,
-			span_length(standout->window) ? "usually" : "on the median host");
-		if (span_length(standout->window))
+			outlier->host, outlier->measure, outlier->percent, outlier->usual,
+			span_length(outlier->window) ? "usually" : "on the median host");
+		if (span_length(outlier->window))
 			print_wrapped(&(const char *){ "when" }, when, out);
 		print_label("look", out);
 		fprintf(out, "%s\n\n", command);
@@ -141,18 +141,18 @@ static void print_standouts(const struct explain_report *report, FILE *out)
 void explain_print_text(const struct explain_report *report, FILE *out)
 {
 	const struct explanation *explanation = report->explanation;
-	autofree char *when = span_text(explanation->selected);
+	autofree char *when = span_text(explanation->asked);
 
-	if (dict_count(&report->standouts->hosts) > 1)
-		print_standouts(report, out);
+	if (dict_count(&report->outliers->hosts) > 1)
+		print_outliers(report, out);
 	vec_each(finding, &explanation->findings)
 		print_finding(report, finding, out);
-	if (report->hosts_scanned < dict_count(&report->standouts->hosts))
+	if (report->hosts_scanned < dict_count(&report->outliers->hosts))
 		fprintf(out,
 			"# Causes were looked for on %zu of the hosts. For others, select fewer "
 			"hosts or less time.\n",
 			report->hosts_scanned);
-	else if (!explanation->findings.len && report->standouts->list.len)
+	else if (!explanation->findings.len && report->outliers->list.len)
 		fputs("# No host has an episode of a known cause.\n", out);
 	else if (!explanation->findings.len)
 		fprintf(out, "Nothing stands out from %s.\n", when);

@@ -31,12 +31,13 @@ static void add_spinning(const struct finding *finding, name_vec *lines)
 			     off = finding_interrupts_off(finding);
 
 	if (is_worth_a_line(finding, spinning))
-		vec_push(lines, must_asprintf("spinning (%s): %s cores, most in %s",
-					      spin_kind_names[spinning.kind],
-					      figure_text(spinning.cores).text, spinning.wanter));
+		vec_push(lines,
+			 must_asprintf("spinning (%s): %s cores, most in %s",
+				       spin_kind_names[spinning.kind],
+				       figure_text(spinning.cores).text, spinning.lock_caller));
 	if (is_worth_a_line(finding, off))
 		vec_push(lines, must_asprintf("interrupts off: %s cores, most in %s",
-					      figure_text(off.cores).text, off.wanter));
+					      figure_text(off.cores).text, off.lock_caller));
 
 	const struct wait_group *longest = finding->waits.groups.at;
 
@@ -82,7 +83,7 @@ name_vec finding_measured(const struct finding *finding)
 name_vec finding_inferred(const struct finding *finding)
 {
 	struct spin_evidence spinning = finding_spinning(finding);
-	const char *lock = lock_likely_wanted_by(spinning.kind, spinning.wanter);
+	const char *lock = lock_likely_wanted_by(spinning.kind, spinning.lock_caller);
 	name_vec lines = {};
 
 	vec_push(&lines, must_strdup(finding->cause->episode.rule->inference));
@@ -137,11 +138,11 @@ char *finding_command(const struct explain_report *report, const struct finding 
 	return command.at;
 }
 
-char *standout_command(const struct explain_report *report, const struct standout *standout)
+char *outlier_command(const struct explain_report *report, const struct outlier *outlier)
 {
-	bool is_jump = span_length(standout->window), is_stolen = streq(standout->measure, "steal");
-	struct time_span span = is_jump ? standout->window : report->explanation->selected;
-	autofree char *selector = must_asprintf("host=%s", standout->host);
+	bool is_jump = span_length(outlier->window), is_stolen = streq(outlier->measure, "steal");
+	struct time_span span = is_jump ? outlier->window : report->explanation->asked;
+	autofree char *selector = must_asprintf("host=%s", outlier->host);
 	struct buf command = {};
 
 	buf_printf(&command, "flamelog %s",
@@ -152,7 +153,7 @@ char *standout_command(const struct explain_report *report, const struct standou
 	add_flag(&command, "--since", utc_text(span.start, "%FT%TZ").text);
 	add_flag(&command, "--until", utc_text(span.end + SECOND - 1, "%FT%TZ").text);
 	if (is_jump || is_stolen)
-		add_flag(&command, "--host", standout->host);
+		add_flag(&command, "--host", outlier->host);
 	else
 		add_flag(&command, "--new", selector);
 	return command.at;

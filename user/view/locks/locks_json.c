@@ -14,12 +14,12 @@ static json_t *spin_group_json(const struct lock_report *report, const struct sp
 {
 	double whole = (double)group->amount.weight;
 	json_t *json = json_pack("{ss so ss? so so}", "kind", spin_kind_names[group->kind],
-				 "function", text_json(group->wanter), "likely_lock",
+				 "function", text_json(group->lock_caller), "likely_lock",
 				 group->likely_lock, "through", shares_json(&group->entries, whole),
 				 "user_code", shares_json(&group->user_code, whole));
 
 	json_object_update_new(json, amount_json(report, group->amount));
-	culprits_add_to_json(&group->culprits, whole, json);
+	attribution_add_to_json(&group->attribution, whole, json);
 	return json;
 }
 
@@ -37,7 +37,7 @@ static json_t *wait_group_json(const struct wait_group *group)
 		"through", shares_json(&group->entries, whole), "stacks",
 		shares_json(&group->stacks, whole));
 
-	culprits_add_to_json(&group->culprits, whole, json);
+	attribution_add_to_json(&group->attribution, whole, json);
 	return json;
 }
 

@@ -26,15 +26,15 @@ static void print_group(const struct lock_report *report, const struct spin_grou
 	fputc('\n', out);
 	print_amount(report, group->amount, out);
 	fprintf(out, " %s, in %s; %lu sample%s\n", kind_phrases[group->kind],
-		*group->wanter ? group->wanter : "an unknown caller", group->amount.samples,
-		plural(group->amount.samples));
+		*group->lock_caller ? group->lock_caller : "an unknown caller",
+		group->amount.samples, plural(group->amount.samples));
 	if (group->likely_lock) {
 		print_label("probably", out);
 		fprintf(out, "%s\n", group->likely_lock);
 	}
 	shares_print_line("through", &group->entries, whole, out);
 	shares_print_line("user code", &group->user_code, whole, out);
-	culprits_print_lines(&group->culprits, whole, out);
+	attribution_print_lines(&group->attribution, whole, out);
 }
 
 static void print_spinning(const struct lock_report *report, FILE *out)
@@ -88,7 +88,7 @@ static void add_wait_row(struct table *table, enum wait_grouping by, const struc
 		table_add_cell(table, "%s%s#%s", group->name, *group->name ? " " : "",
 			       (const char *)dict_key(&group->locks.names, 0));
 	table_add_cell(table, "%s", shares_heaviest(&group->entries).name);
-	table_add_cell(table, "%s", shares_heaviest(&group->culprits.programs).name);
+	table_add_cell(table, "%s", shares_heaviest(&group->attribution.programs).name);
 	table_add_cell(
 		table, "%s",
 		shares_heaviest(by == WAITS_BY_STACK ? &group->stacks : &group->callers).name);

@@ -73,16 +73,16 @@ static json_t *quality_json(const struct totals *totals)
 {
 	const struct metadata *minutes = &totals->coverage.minutes;
 	json_t *lost = json_object(), *incomplete = json_object();
-	autovec cut_vec cuts = totals_cuts(totals);
+	autovec incomplete_count_vec incomplete_stacks = totals_incomplete_stacks(totals);
 
 	for (int cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
 		json_object_set_new(lost, loss_cause_names[cause],
 				    json_integer((json_int_t)minutes->lost[cause]));
-	vec_each(cut, &cuts) {
-		const char *cause = cut->marker + strlen(INCOMPLETE_PREFIX);
+	vec_each(incomplete_count, &incomplete_stacks) {
+		const char *cause = incomplete_count->marker + strlen(INCOMPLETE_PREFIX);
 
 		json_object_setn_new(incomplete, cause, strcspn(cause, "]"),
-				     json_integer((json_int_t)cut->samples));
+				     json_integer((json_int_t)incomplete_count->samples));
 	}
 	return json_pack("{sI sI so so sI}", "seen", minutes->seen, "stored", minutes->stored,
 			 "lost", lost, "incomplete", incomplete, "unreadable_files",

@@ -45,8 +45,8 @@ static void print_gauge(struct printer *printer, const char *name, double value,
 static void print_quality(struct printer *printer, const struct totals *totals)
 {
 	const struct metadata *minutes = &totals->coverage.minutes;
-	autovec cut_vec cuts = totals_cuts(totals);
-	uint64_t cut = 0;
+	autovec incomplete_count_vec incomplete_stacks = totals_incomplete_stacks(totals);
+	uint64_t incomplete_count = 0;
 
 	print_gauge(printer, "window_samples", (double)minutes->seen,
 		    "Samples taken in the window, stored or lost.");
@@ -55,15 +55,15 @@ static void print_quality(struct printer *printer, const struct totals *totals)
 		SERIES(printer, (double)minutes->lost[cause], "cause", loss_cause_names[cause]);
 	start_gauge(printer, "window_incomplete_samples",
 		    "Samples in the window whose stacks were cut, by cause.");
-	vec_each(each, &cuts) {
+	vec_each(each, &incomplete_stacks) {
 		const char *name = each->marker + strlen(INCOMPLETE_PREFIX);
 		autofree char *cause = must_asprintf("%.*s", (int)strcspn(name, "]"), name);
 
-		if (each - cuts.at < MAX_CAUSES)
+		if (each - incomplete_stacks.at < MAX_CAUSES)
 			SERIES(printer, (double)each->samples, "cause", cause);
-		cut += each->samples;
+		incomplete_count += each->samples;
 	}
-	print_gauge(printer, "incomplete_ratio", share_of(cut, totals->all.samples),
+	print_gauge(printer, "incomplete_ratio", share_of(incomplete_count, totals->all.samples),
 		    "Share of the window's stacks that were cut.");
 	print_gauge(printer, "unreadable_files", (double)totals->coverage.source.problems.len,
 		    "Files of the window that could not be read.");

@@ -1,4 +1,4 @@
-/* A program spun for a lock of its own. anatomy.c lists the functions that do so. */
+/* A program spun for a lock of its own. core/stack_traits.c lists the functions that do so. */
 #include "analysis/explain/rules/rule.h"
 
 const struct rule user_spinlock_rule = {

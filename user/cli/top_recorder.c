@@ -1,4 +1,4 @@
-#include "top/own_recorder.h"
+#include "cli/top_recorder.h"
 
 #include <errno.h>
 #include <ftw.h>
@@ -12,7 +12,7 @@
 #define LOG_NAME "messages"
 #define MAX_OPEN_FOLDERS 8
 
-const char *own_recorder_cgroup(const struct selection *selection)
+const char *top_recorder_cgroup(const struct selection *selection)
 {
 	const char *first = selection->cgroups.len == 1 ? selection->cgroups.at[0] : NULL;
 
@@ -26,7 +26,7 @@ static void add_scope(const struct selection *selection, struct buf *pids, strin
 	if (pids->len) {
 		vec_push(arguments, "--pid");
 		vec_push(arguments, pids->at);
-	} else if (own_recorder_cgroup(selection)) {
+	} else if (top_recorder_cgroup(selection)) {
 		vec_push(arguments, "--cgroup");
 		vec_push(arguments, selection->cgroups.at[0]);
 	}
@@ -55,7 +55,7 @@ static _Noreturn void become_recorder(const char *folder, const struct selection
 	_exit(EXIT_FAILURE);
 }
 
-bool own_recorder_start(struct own_recorder *recorder, const struct selection *selection)
+bool top_recorder_start(struct top_recorder *recorder, const struct selection *selection)
 {
 	autofree char *folder = must_asprintf("%s/flamelog-top-XXXXXX", getenv("TMPDIR") ?: "/tmp");
 
@@ -75,7 +75,7 @@ bool own_recorder_start(struct own_recorder *recorder, const struct selection *s
 	return child > 0;
 }
 
-bool own_recorder_runs(struct own_recorder *recorder)
+bool top_recorder_runs(struct top_recorder *recorder)
 {
 	if (recorder->pid && waitpid(recorder->pid, &recorder->status, WNOHANG))
 		recorder->pid = 0;
@@ -87,7 +87,7 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 	return remove(path);
 }
 
-void own_recorder_stop(struct own_recorder *recorder)
+void top_recorder_stop(struct top_recorder *recorder)
 {
 	if (!recorder->folder)
 		return;

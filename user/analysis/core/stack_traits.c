@@ -1,4 +1,4 @@
-#include "analysis/core/anatomy.h"
+#include "analysis/core/stack_traits.h"
 
 #include "base/text.h"
 #include "model/name_list.h"
@@ -82,26 +82,26 @@ static uint32_t find_roles(const struct profile *profile, uint32_t frame)
 	return roles | (kind == FRAME_INLINED ? IS_INLINED : 0);
 }
 
-struct dissection {
-	struct anatomist *anatomist;
+struct classification {
+	struct stack_classifier *classifier;
 	struct stack stack;
-	struct anatomy found;
+	struct stack_traits found;
 };
 
-static bool has_role(const struct dissection *work, size_t depth, uint32_t roles)
+static bool has_role(const struct classification *work, size_t depth, uint32_t roles)
 {
 	if (!depth || depth >= work->stack.depth)
 		return false;
 
 	uint32_t frame = work->stack.frames[depth];
-	uint32_t *known = vec_grow_to(&work->anatomist->roles, frame);
+	uint32_t *known = vec_grow_to(&work->classifier->roles, frame);
 
-	*known = *known ?: find_roles(work->anatomist->functions.profile, frame);
+	*known = *known ?: find_roles(work->classifier->functions.profile, frame);
 	return *known & roles;
 }
 
 /* The innermost kernel frame with one of the roles, or 0. */
-static size_t find_in_kernel(const struct dissection *work, uint32_t roles)
+static size_t find_in_kernel(const struct classification *work, uint32_t roles)
 {
 	for (size_t depth = work->stack.depth; depth-- > work->found.kernel_from;)
 		if (has_role(work, depth, roles))
@@ -109,9 +109,9 @@ static size_t find_in_kernel(const struct dissection *work, uint32_t roles)
 	return 0;
 }
 
-static uint32_t name_at(const struct dissection *work, size_t depth)
+static uint32_t name_at(const struct classification *work, size_t depth)
 {
-	struct function_table *functions = &work->anatomist->functions;
+	struct function_table *functions = &work->classifier->functions;
 
 	return depth && !has_role(work, depth, IS_MARKER)
 		       ? function_at(functions, function_of(functions, work->stack, depth))->name
@@ -119,14 +119,14 @@ static uint32_t name_at(const struct dissection *work, size_t depth)
 }
 
 /* The first frame from there towards the root that has none of the roles, or 0. */
-static size_t skip(const struct dissection *work, size_t depth, uint32_t roles)
+static size_t skip(const struct classification *work, size_t depth, uint32_t roles)
 {
 	while (has_role(work, depth, roles))
 		depth--;
 	return depth;
 }
 
-static uint32_t find_entry(const struct dissection *work)
+static uint32_t find_entry(const struct classification *work)
 {
 	static const struct {
 		enum role role;
@@ -139,7 +139,7 @@ static uint32_t find_entry(const struct dissection *work)
 			{ MAPS_MEMORY, "mmap()" },
 			{ ENTERS_SYSTEM_CALL, "system call" },
 			{ ENTERS_KERNEL_THREAD, "kernel thread" } };
-	struct dict *strings = &work->anatomist->functions.strings;
+	struct dict *strings = &work->classifier->functions.strings;
 
 	for (size_t i = 0; i < ARRAY_SIZE(entries); i++) {
 		size_t depth = find_in_kernel(work, entries[i].role);
@@ -150,7 +150,7 @@ static uint32_t find_entry(const struct dissection *work)
 			return dict_add_text(strings, entries[i].name);
 
 		const char *name =
-			strstr(anatomy_name(work->anatomist, name_at(work, depth)), "sys_");
+			strstr(stack_trait_name(work->classifier, name_at(work, depth)), "sys_");
 
 		name += strlen("sys_");
 
@@ -161,35 +161,36 @@ static uint32_t find_entry(const struct dissection *work)
 	return 0;
 }
 
-static void find_kernel_spin(struct dissection *work)
+static void find_kernel_spin(struct classification *work)
 {
-	const struct profile *profile = work->anatomist->functions.profile;
-	struct anatomy *found = &work->found;
+	const struct profile *profile = work->classifier->functions.profile;
+	struct stack_traits *found = &work->found;
 	size_t leaf = work->stack.depth - 1, spins_at = find_in_kernel(work, SPINS);
-	size_t wanter = skip(work, spins_at ?: leaf, IS_LOCK_CODE);
+	size_t lock_caller = skip(work, spins_at ?: leaf, IS_LOCK_CODE);
 
 	if (spins_at) {
 		/* An rwlock's waiters queue on a spinlock inside it. */
-		for (size_t depth = spins_at; depth > wanter; depth--) {
+		for (size_t depth = spins_at; depth > lock_caller; depth--) {
 			enum spin_kind kind = spin_kind_of_function(
 				profile_frame_text(profile, work->stack.frames[depth]));
 
 			found->spin = kind ?: found->spin;
 		}
-		if (found->spin == SPIN_MUTEX && has_role(work, wanter + 1, IS_RWSEM_CODE))
+		if (found->spin == SPIN_MUTEX && has_role(work, lock_caller + 1, IS_RWSEM_CODE))
 			found->spin = SPIN_RWSEM;
 	} else if (has_role(work, leaf, ENDS_INTERRUPTS_OFF)) {
 		found->spin = SPIN_INTERRUPTS_OFF;
 	} else if (find_in_kernel(work, IS_FUTEX_CALL)) {
 		found->spin = SPIN_FUTEX;
-		found->wanter = found->user_code;
+		found->lock_caller = found->user_code;
 		return;
 	}
-	found->wanter = has_role(work, wanter, IN_KERNEL) ? name_at(work, wanter) : 0;
+	found->lock_caller =
+		has_role(work, lock_caller, IN_KERNEL) ? name_at(work, lock_caller) : 0;
 }
 
 /* A spinlock's own work is in itself, in what is inlined into it, or in the C library. */
-static void find_user_spin(struct dissection *work, size_t user_leaf)
+static void find_user_spin(struct classification *work, size_t user_leaf)
 {
 	size_t depth = user_leaf;
 
@@ -198,12 +199,12 @@ static void find_user_spin(struct dissection *work, size_t user_leaf)
 	if (!has_role(work, depth, SPINS))
 		return;
 	work->found.spin = SPIN_USER;
-	work->found.wanter = work->found.user_code = name_at(work, skip(work, depth, SPINS));
+	work->found.lock_caller = work->found.user_code = name_at(work, skip(work, depth, SPINS));
 }
 
-static void dissect(struct dissection *work)
+static void classify(struct classification *work)
 {
-	struct anatomy *found = &work->found;
+	struct stack_traits *found = &work->found;
 	size_t leaf = work->stack.depth - 1, user_leaf = skip(work, leaf, IN_KERNEL);
 
 	found->kernel_from = user_leaf + 1;
@@ -227,27 +228,27 @@ static void dissect(struct dissection *work)
 		find_user_spin(work, user_leaf);
 }
 
-struct anatomy anatomy_of(struct anatomist *anatomist, const struct profile *profile,
-			  uint32_t stack)
+struct stack_traits stack_traits_of(struct stack_classifier *classifier,
+				    const struct profile *profile, uint32_t stack)
 {
-	struct anatomy *known = vec_grow_to(&anatomist->stacks, stack);
+	struct stack_traits *known = vec_grow_to(&classifier->stacks, stack);
 
 	if (!known->is_known) {
-		struct dissection work = { anatomist,
-					   profile_stack(profile, stack),
-					   { .is_known = true } };
+		struct classification work = { classifier,
+					       profile_stack(profile, stack),
+					       { .is_known = true } };
 
-		anatomist->functions.profile = profile;
-		dict_add_text(&anatomist->functions.strings, "");
-		dissect(&work);
+		classifier->functions.profile = profile;
+		dict_add_text(&classifier->functions.strings, "");
+		classify(&work);
 		*known = work.found;
 	}
 	return *known;
 }
 
-void anatomist_free(struct anatomist *anatomist)
+void stack_classifier_free(struct stack_classifier *classifier)
 {
-	function_table_free(&anatomist->functions);
-	vec_free(&anatomist->roles);
-	vec_free(&anatomist->stacks);
+	function_table_free(&classifier->functions);
+	vec_free(&classifier->roles);
+	vec_free(&classifier->stacks);
 }

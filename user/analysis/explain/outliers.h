@@ -3,7 +3,7 @@
 
 #include "analysis/core/totals.h"
 
-struct standout {
+struct outlier {
 	const char *host;
 	const char *measure;	 /* "user", "kernel", "irq", "guest" or "steal" */
 	double percent, usual;	 /* of its CPUs */
@@ -11,14 +11,14 @@ struct standout {
 	uint64_t samples;	 /* that the host has in the scanned time */
 };
 
-struct standouts {
+struct outliers {
 	struct totals totals; /* of the selected time, with coarse stacks */
 	struct dict hosts;
-	uint64_t samples;	   /* in the scanned time */
-	VEC(struct standout) list; /* each host once, the largest excess first */
+	uint64_t samples;	  /* in the scanned time */
+	VEC(struct outlier) list; /* each host once, the largest excess first */
 };
 
 /* The request's time is the scanned one, which holds the selected time and its baseline. */
-MUST_CHECK int standouts_compute(const struct totals_request *request, struct time_span selected,
-				 struct standouts *standouts);
-void standouts_free(struct standouts *standouts);
+MUST_CHECK int outliers_compute(const struct totals_request *request, struct time_span asked,
+				struct outliers *outliers);
+void outliers_free(struct outliers *outliers);

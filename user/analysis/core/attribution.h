@@ -15,7 +15,7 @@ enum owner_kind {
 extern const char *const owner_kind_names[OWNER_KIND_COUNT];
 
 /* All zeroes is an empty set. */
-struct culprits {
+struct attribution {
 	struct shares programs, owners[OWNER_KIND_COUNT];
 	VEC(struct shares) pids; /* of each program */
 
@@ -23,12 +23,12 @@ struct culprits {
 	VEC(double) file_weights;
 };
 
-void culprits_add(struct culprits *culprits, const struct profile *profile, const struct row *row,
-		  double weight);
+void attribution_add(struct attribution *attribution, const struct profile *profile,
+		     const struct row *row, double weight);
 
 /* Names what was added, while the filter still has that file. */
-void culprits_end_file(struct culprits *culprits, const struct row_filter *filter);
-void culprits_free(struct culprits *culprits);
+void attribution_end_file(struct attribution *attribution, const struct row_filter *filter);
+void attribution_free(struct attribution *attribution);
 
 /* The processes of one program are taken together, or a storm of forks would be nobody's. */
 struct program_share {
@@ -40,4 +40,5 @@ struct program_share {
 
 typedef VEC(struct program_share) program_shares;
 
-program_shares culprits_rank_programs(const struct culprits *culprits, double least, size_t limit);
+program_shares attribution_rank_programs(const struct attribution *attribution, double least,
+					 size_t limit);

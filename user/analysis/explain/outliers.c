@@ -1,4 +1,4 @@
-#include "analysis/explain/standouts.h"
+#include "analysis/explain/outliers.h"
 
 #include <math.h>
 
@@ -139,19 +139,19 @@ static struct norm norm_of(figures *values)
 	return (struct norm){ median, SIGMAS_A_DEVIATION * median_of(values) };
 }
 
-static double excess_of(const struct standout *standout)
+static double excess_of(const struct outlier *outlier)
 {
-	return standout->percent - standout->usual;
+	return outlier->percent - outlier->usual;
 }
 
 /* Keeps the host's largest excess that neither the usual spread nor sampling noise explains. */
-static void consider(struct standout *best, const struct host_cells *host, const struct cell *cell,
+static void consider(struct outlier *best, const struct host_cells *host, const struct cell *cell,
 		     int measure, struct norm norm, struct time_span window)
 {
-	struct standout candidate = { .measure = measure == STEAL ? "steal" : work_names[measure],
-				      .percent = percent_of(host, cell, measure),
-				      .usual = norm.median,
-				      .window = window };
+	struct outlier candidate = { .measure = measure == STEAL ? "steal" : work_names[measure],
+				     .percent = percent_of(host, cell, measure),
+				     .usual = norm.median,
+				     .window = window };
 	double noise =
 		candidate.percent / sqrt(fmax(cell->ns[measure] / fmax(host->sample_ns, 1), 1));
 	double least = fmax(fmax(LEAST_PERCENT, LEAST_RISE * norm.median),
@@ -166,7 +166,7 @@ static bool was_recorded(const struct host_cells *host)
 	return host->cells.len && host->cells.at->recorded_ns;
 }
 
-static void compare_with_peers(const struct grid *grid, int measure, struct standouts *standouts)
+static void compare_with_peers(const struct grid *grid, int measure, struct outliers *outliers)
 {
 	autovec figures values = {};
 
@@ -178,12 +178,12 @@ static void compare_with_peers(const struct grid *grid, int measure, struct stan
 
 	vec_each(host, &grid->hosts)
 		if (was_recorded(host) && values.len >= LEAST_HOSTS)
-			consider(vec_grow_to(&standouts->list, host - grid->hosts.at), host,
+			consider(vec_grow_to(&outliers->list, host - grid->hosts.at), host,
 				 host->cells.at, measure, norm, (struct time_span){});
 }
 
 static void compare_with_past(const struct grid *grid, const struct host_cells *host, int measure,
-			      struct time_span selected, struct standout *best)
+			      struct time_span asked, struct outlier *best)
 {
 	autovec figures values = {};
 
@@ -198,7 +198,7 @@ static void compare_with_past(const struct grid *grid, const struct host_cells *
 		struct time_span window = { start, start + grid->period };
 
 		if (values.len >= LEAST_PERIODS && cell->recorded_ns >= grid->period / 2 &&
-		    span_length(span_overlap(window, selected)))
+		    span_length(span_overlap(window, asked)))
 			consider(best, host, cell, measure, norm, window);
 	}
 }
@@ -213,25 +213,25 @@ static int64_t choose_period(struct time_span span, size_t hosts)
 	return DAY;
 }
 
-static int compare_standouts(const void *a, const void *b, void *context)
+static int compare_outliers(const void *a, const void *b, void *context)
 {
-	const struct standout *left = a, *right = b;
+	const struct outlier *left = a, *right = b;
 
 	return COMPARE(excess_of(right), excess_of(left)) ?: strverscmp(left->host, right->host);
 }
 
-int standouts_compute(const struct totals_request *request, struct time_span selected,
-		      struct standouts *standouts)
+int outliers_compute(const struct totals_request *request, struct time_span asked,
+		     struct outliers *outliers)
 {
 	struct time_span scanned = request->selection->span;
 	CLEANUP(free_grid)
-	struct grid peers = { &standouts->hosts, .period = ANY_TIME }, past = { &standouts->hosts };
+	struct grid peers = { &outliers->hosts, .period = ANY_TIME }, past = { &outliers->hosts };
 	CLEANUP(totals_free) struct totals of_past = {};
 	size_t kept = 0;
 
-	*standouts = (struct standouts){};
+	*outliers = (struct outliers){};
 
-	int error = fill_grid(&peers, request, span_overlap(selected, scanned), &standouts->totals);
+	int error = fill_grid(&peers, request, span_overlap(asked, scanned), &outliers->totals);
 
 	if (error)
 		return error;
@@ -239,29 +239,29 @@ int standouts_compute(const struct totals_request *request, struct time_span sel
 	error = fill_grid(&past, request, scanned, &of_past);
 	if (error)
 		return error;
-	standouts->samples = of_past.all.samples;
+	outliers->samples = of_past.all.samples;
 	for (int measure = 0; measure < MEASURE_COUNT; measure++)
-		compare_with_peers(&peers, measure, standouts);
+		compare_with_peers(&peers, measure, outliers);
 	vec_each(host, &past.hosts) {
 		size_t number = host - past.hosts.at;
-		struct standout *best = vec_grow_to(&standouts->list, number);
+		struct outlier *best = vec_grow_to(&outliers->list, number);
 
 		for (int measure = 0; measure < MEASURE_COUNT; measure++)
-			compare_with_past(&past, host, measure, selected, best);
-		best->host = dict_key(&standouts->hosts, number);
+			compare_with_past(&past, host, measure, asked, best);
+		best->host = dict_key(&outliers->hosts, number);
 		best->samples = host->samples;
 	}
-	vec_each(standout, &standouts->list)
-		if (standout->measure && standout->host)
-			standouts->list.at[kept++] = *standout;
-	standouts->list.len = kept;
-	vec_sort(&standouts->list, compare_standouts, NULL);
+	vec_each(outlier, &outliers->list)
+		if (outlier->measure && outlier->host)
+			outliers->list.at[kept++] = *outlier;
+	outliers->list.len = kept;
+	vec_sort(&outliers->list, compare_outliers, NULL);
 	return 0;
 }
 
-void standouts_free(struct standouts *standouts)
+void outliers_free(struct outliers *outliers)
 {
-	totals_free(&standouts->totals);
-	dict_free(&standouts->hosts);
-	vec_free(&standouts->list);
+	totals_free(&outliers->totals);
+	dict_free(&outliers->hosts);
+	vec_free(&outliers->list);
 }

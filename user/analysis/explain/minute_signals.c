@@ -1,4 +1,4 @@
-#include "analysis/explain/minute.h"
+#include "analysis/explain/minute_signals.h"
 
 #include "base/clock.h"
 #include "model/cgroup_name.h"
@@ -53,11 +53,11 @@ static void list_targets(struct minute_signals *minute, struct match match, u32_
 		uint32_t number = __builtin_ctzll(bits);
 		bool is_by_function = rules[number]->is_for_each_function;
 
-		if (is_by_function && !match.anatomy.leaf)
+		if (is_by_function && !match.traits.leaf)
 			continue;
 
 		const struct minute_signal *signal =
-			signal_of(minute, number, is_by_function ? match.anatomy.leaf : 0);
+			signal_of(minute, number, is_by_function ? match.traits.leaf : 0);
 
 		vec_push(targets, signal - minute->signals.at);
 	}
@@ -82,8 +82,8 @@ void minute_add_samples(struct minute_signals *minute, struct matcher *matcher,
 	}
 	/* Only now do the names stay where they are. */
 	for (uint32_t i = 0; i < minute->signals.len; i++)
-		minute->signals.at[i].subject = anatomy_name(
-			&matcher->anatomist, ((uint32_t *)dict_key(&minute->keys, i))[1]);
+		minute->signals.at[i].subject = stack_trait_name(
+			&matcher->classifier, ((uint32_t *)dict_key(&minute->keys, i))[1]);
 }
 
 struct seconds {
