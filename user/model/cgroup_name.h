@@ -1,9 +1,9 @@
-/* Cgroup paths, such as /system.slice/cron.service. */
+/* Text operations on cgroup paths, such as /system.slice/cron.service. */
 #pragma once
 
 #include "base/mem.h"
 
-/* Cuts the path to its parent's. False if it has none. */
+/* Shortens the path in place to that of its parent. Returns false if it has no parent. */
 static inline bool cgroup_name_ascend(char *path)
 {
 	char *slash = strrchr(path, '/');
@@ -14,6 +14,7 @@ static inline bool cgroup_name_ascend(char *path)
 	return true;
 }
 
+/* Returns whether `path` is the cgroup `top` or lies below it. */
 static inline bool cgroup_name_is_within(const char *path, const char *top)
 {
 	size_t length = strcmp(top, "/") ? strlen(top) : 0;

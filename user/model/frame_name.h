@@ -1,4 +1,7 @@
-/* The text of one frame in a folded line: a safe name, and a suffix for its kind. */
+/*
+ * The text of one frame in a folded stack: a name that is safe to show, and a suffix for its kind.
+ * For example, the kernel's function schedule() is "schedule_[k]".
+ */
 #pragma once
 
 #include "base/mem.h"
@@ -19,10 +22,17 @@ enum frame_kind {
 	FRAME_KIND_COUNT,
 };
 
-/* Makes any name one frame, of this kind and no other. Long names are cut. */
+/*
+ * Writes the frame's text to `out` and returns its length. The name may come from any program, so
+ * it is changed where it could pass for several frames or for another kind. A long name is cut.
+ */
 size_t frame_name_make(char out[FRAME_NAME_SIZE], const char *name, enum frame_kind kind);
 
-/* The kind of a frame that is not first in its line, and its length without the suffix. */
+/*
+ * Returns the kind of a frame, and sets `name_length` to its length without the suffix. Do not pass
+ * the first frame of a stack, which is the thread's name.
+ */
 enum frame_kind frame_name_kind(const char *text, size_t *name_length);
 
+/* Returns the kind as one word, such as "kernel". */
 const char *frame_kind_word(enum frame_kind kind);

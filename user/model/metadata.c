@@ -56,7 +56,10 @@ void metadata_add_note(struct metadata *metadata, uint32_t pid, const char *text
 	vec_each(known, &metadata->notes)
 		if (known->pid == pid && streq(known->text, note.text))
 			return;
-	/* Notes on hundreds of processes must leave room for those on the host. */
+	/*
+	 * Notes about the host have a higher limit, so that those about processes cannot crowd them
+	 * out.
+	 */
 	if (metadata->notes.len < (pid ? MAX_NOTES : 2 * MAX_NOTES))
 		vec_push(&metadata->notes, note);
 }

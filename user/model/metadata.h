@@ -1,9 +1,14 @@
-/* What an archive file says of itself: who recorded it, when, how, and what was lost. */
+/*
+ * What an archive file says about itself: who recorded it, when and how, and how many samples were
+ * lost. It is stored as JSON at the start of each segment, and docs/format.md describes the fields.
+ * Stored names and messages, such as ClickHouse's column `summary`, call it the summary.
+ */
 #pragma once
 
 #include <jansson.h>
 
 #include "base/buf.h"
+#include "model/time_span.h"
 
 #define METADATA_ID_LENGTH 32
 #define METADATA_MAX_COUNTERS 16
@@ -14,41 +19,18 @@
 
 #define autojson CLEANUP(json_decrefp)
 
+/* Why a sample that the kernel took is not in the archive. */
 enum loss_cause {
 	LOST_MAP_FULL,
 	LOST_RING_FULL,
 	LOST_STACK_UNKNOWN,
 	LOST_WRITE_FAILED,
 	LOST_NESTED,
-	LOST_OTHER, /* a cause that a later release names */
+	LOST_OTHER, /* a cause that only a later release knows */
 	LOSS_CAUSE_COUNT,
 };
 
 extern const char *const loss_cause_names[LOSS_CAUSE_COUNT];
-
-struct time_span {
-	int64_t start, end;
-};
-
-#define ALL_TIME ((struct time_span){ 0, INT64_MAX })
-
-/* Of no length if they do not meet. */
-static inline struct time_span span_overlap(struct time_span a, struct time_span b)
-{
-	int64_t start = MAX(a.start, b.start);
-
-	return (struct time_span){ start, MAX(start, MIN(a.end, b.end)) };
-}
-
-static inline struct time_span span_around(struct time_span a, struct time_span b)
-{
-	return (struct time_span){ MIN(a.start, b.start), MAX(a.end, b.end) };
-}
-
-static inline int64_t span_length(struct time_span span)
-{
-	return span.end - span.start;
-}
 
 struct event_name {
 	char text[EVENT_NAME_SIZE];
@@ -61,37 +43,41 @@ struct uncounted {
 
 struct counter_metadata {
 	char name[EVENT_NAME_SIZE];
-	/* Less running than enabled means that the counter shared its hardware. */
+	/* If it ran for less time than it was enabled, it shared its hardware with others. */
 	uint64_t enabled_ns, running_ns;
 };
 
-/* Advice from the recorder, about one process or, with PID 0, about all. */
+/* Advice from the recorder about one process or, if the PID is 0, about all of them. */
 struct note {
 	uint32_t pid;
 	char text[252];
 };
 
-/* Of the recorder and its helpers, outside BPF. All 0 in an import. */
+/* What the recorder and its helpers used, not counting BPF programs. An import has zeroes. */
 struct own_cost {
 	uint64_t cpu_ns;
-	uint64_t resident_bytes; /* the most at a drain */
+	uint64_t resident_bytes; /* the highest value that was seen at a drain */
 };
 
 struct metadata {
 	char id[METADATA_ID_LENGTH + 1];
-	char source_id[METADATA_ID_LENGTH + 1]; /* in a bundle, the ID of the minute's own file */
+	/* In a bundle, this is the ID of the file that the minute was copied from. */
+	char source_id[METADATA_ID_LENGTH + 1];
 	char host[260], scope[260];
 	char event[EVENT_NAME_SIZE], unit[UNIT_NAME_SIZE];
-	VEC(struct event_name) events; /* all that were sampled together, if more than one */
+	/* All events that were sampled together, or none if this event was sampled alone. */
+	VEC(struct event_name) events;
 	json_t *labels;
-	json_t *facts;	/* about the host, or NULL */
-	json_t *bundle; /* what a bundle is of, in its first segment; else NULL */
-	int64_t minute; /* its start */
+	json_t *facts; /* about the host, or NULL */
+	/* The time that a bundle covers. It is NULL except in a bundle's first segment. */
+	json_t *bundle;
+	int64_t minute; /* when the minute starts */
 	int64_t slice_ns;
 	uint64_t period;	     /* the usual weight of a sample */
 	VEC(struct time_span) spans; /* when the recorder was running */
+	/* These count samples. `seen` is always `stored` plus all that were lost. */
 	uint64_t seen, stored, lost[LOSS_CAUSE_COUNT];
-	/* All CPUs' busy time by the kernel's account, and how much of it the timer saw. */
+	/* How long all CPUs were busy according to the kernel, and how much of that was sampled. */
 	uint64_t busy_ns, sampled_busy_ns;
 	struct own_cost cost;
 	VEC(struct counter_metadata) counters;
@@ -102,23 +88,30 @@ struct metadata {
 
 void metadata_free(struct metadata *metadata);
 
-/* Whether two segments are parts of one file's minute, and so can be merged. */
+/* Returns whether two segments belong to the same minute of one file, and so can be merged. */
 bool metadata_continues(const struct metadata *metadata, const struct metadata *next);
 
-/* Adds the counts, spans and notes of `from`. An empty `into` also takes its settings. */
+/*
+ * Adds the counts, spans and notes of `from` to `into`. If `into` is all zeroes, it also gets the
+ * ID, the host, the event and the other settings.
+ */
 void metadata_merge(struct metadata *into, const struct metadata *from);
 
-/* Whether its event is its recording's first, whose files also hold the vitals. */
+/* Returns whether the event is its recording's first. Only that event's files hold vitals. */
 bool metadata_is_primary(const struct metadata *metadata);
 
-/* Whether its samples stand for all the CPU time in scope. */
+/* Returns whether the samples measure CPU time, in both user and kernel mode. */
 bool metadata_samples_all_time(const struct metadata *metadata);
 
+/* These two escape the text. They ignore a duplicate, and any entry beyond a fixed limit. */
 void metadata_add_uncounted(struct metadata *metadata, const char *name, const char *reason);
 void metadata_add_note(struct metadata *metadata, uint32_t pid, const char *text);
+
+/* Returns the number of samples that were lost for any cause. */
 uint64_t metadata_total_lost(const struct metadata *metadata);
 
+/* Returns a new reference to the stored form. */
 json_t *metadata_to_json(const struct metadata *metadata);
 
-/* False if a field is missing or out of range. Free the metadata either way. */
+/* Returns false if a field is missing or out of range. Free the metadata either way. */
 bool metadata_from_json(json_t *json, struct metadata *metadata);

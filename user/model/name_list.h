@@ -1,15 +1,19 @@
-/* Lists of functions, as the tables that recognize stacks spell them. */
+/* Lists of function names, by which analyses recognize what a stack is doing. */
 #pragma once
 
 #include <stdbool.h>
 
 /*
- * The list is words with spaces between them. A word may start or end with `*`. It also
- * matches with a frame's suffix, or a compiler's such as ".part.0". A NULL list is empty.
+ * Returns whether the name is in the list, which is words with spaces between them. A word may
+ * start or end with the wildcard `*`. The name may carry a frame's suffix, or a compiler's such as
+ * ".part.0". A NULL list is empty.
  */
 bool name_list_has(const char *list, const char *name);
 
-/* With FRED, interrupts, faults and system calls share their outermost frames. */
+/*
+ * On CPUs with FRED, interrupts, faults and system calls all enter the kernel through the same
+ * outermost functions. So these lists name the functions one level further in.
+ */
 #define INTERRUPT_FUNCTIONS                                                                    \
 	"asm_sysvec_* asm_common_interrupt asm_fred_entry_from_kvm fred_extint fred_sysvec_* " \
 	"common_interrupt el0_interrupt el1_interrupt"

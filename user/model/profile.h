@@ -1,27 +1,30 @@
 /*
- * Samples in memory, as the archive's writers build them and its reader gives
- * them back. Strings, frames, stacks and the rest are interned, so that a row is
- * a few numbers. All strings are safe to show.
+ * Samples in memory, in the form that writers build and readers get back.
+ *
+ * Strings, modules, frames, stacks, sites and tasks are interned: each distinct one is stored once
+ * and is known by its number. A row of samples is then only a few numbers. All strings have been
+ * escaped, so they are safe to show.
  */
 #pragma once
 
 #include "model/frame_name.h"
 #include "model/vitals.h"
 
-/* Past this a stack is cut, so that no program can swell a file. */
+/* A stack whose text is longer than this is cut, so that no program can bloat a file. */
 #define MAX_LINE_BYTES (256UL << 10)
 
-/* An executable, a library, the kernel. Number 0 is none. */
+/* An executable, a library or the kernel. Both fields are strings. Module 0 means none. */
 struct module {
 	uint32_t path, build_id;
 };
 
+/* A function in a stack. The text is a string, in the form that model/frame_name.h describes. */
 struct stack_frame {
 	uint32_t text;
 	uint32_t module;
 };
 
-/* Where a sample landed. */
+/* The instruction that a sample interrupted, with its source file and line if they are known. */
 struct site {
 	uint64_t address;
 	uint32_t module;
@@ -29,17 +32,25 @@ struct site {
 	uint32_t unused;
 };
 
+/* The thread that was running. The cgroup is a string. */
 struct task {
 	uint32_t pid, tid;
 	uint32_t cgroup;
 	uint32_t program; /* a module */
-	uint32_t owner;	  /* a string; only in rollups, which have no vitals to name it */
+	/*
+	 * The owner's names as a string, or 0. Only sums of minutes set it, since they lack vitals.
+	 */
+	uint32_t owner;
 };
 
+/*
+ * The sum of the samples that share a stack, a slice of time, a task, a site and a CPU. Slices are
+ * numbered from the start of the metadata's minute.
+ */
 struct row {
 	uint32_t stack, slice, task, site;
 	uint32_t cpu : 31, mixed : 1;
-	uint32_t first_counter; /* in the profile's counter_values */
+	uint32_t first_counter; /* an index into the profile's counter_values */
 	uint64_t samples, weight;
 };
 
@@ -56,17 +67,25 @@ struct profile {
 void profile_init(struct profile *profile);
 void profile_free(struct profile *profile);
 
-/* Drops the vitals, the rows and what only they refer to. Stacks keep their numbers. */
+/*
+ * Removes the rows, sites, tasks and vitals. Strings, modules, frames and stacks keep their
+ * numbers.
+ */
 void profile_clear_rows(struct profile *profile);
 
-/* Escapes the text. */
+/* These three escape the text, and return the number of the new or the existing entry. */
 uint32_t profile_add_string(struct profile *profile, const char *text);
 uint32_t profile_add_module(struct profile *profile, const char *path, const char *build_id);
 uint32_t profile_add_frame(struct profile *profile, const char *name, enum frame_kind kind,
 			   uint32_t module);
+
+/* Appends a row, with a copy of its counters' values. */
 void profile_add_row(struct profile *profile, struct row row, const uint64_t *counters,
 		     size_t counter_count);
 
+/*
+ * Returns the number of a value in a dictionary, and adds it if it is new. Padding is compared too.
+ */
 #define profile_intern(dict, ...) dict_add(dict, &(__VA_ARGS__), sizeof(__VA_ARGS__))
 
 static inline const char *profile_string(const struct profile *profile, uint32_t number)
@@ -100,6 +119,7 @@ static inline const struct site *profile_site(const struct profile *profile, uin
 	return dict_key(&profile->sites, number);
 }
 
+/* Returns a row's values, in the order of the metadata's counters. */
 static inline const uint64_t *profile_counters(const struct profile *profile, const struct row *row)
 {
 	return profile->counter_values.at ? profile->counter_values.at + row->first_counter : NULL;
@@ -116,6 +136,7 @@ static inline struct stack profile_stack(const struct profile *profile, uint32_t
 			       dict_key_size(&profile->stacks, number) / sizeof(uint32_t) };
 }
 
+/* Returns how many frames two stacks have in common, counted from the root. */
 static inline size_t stack_shared_depth(struct stack a, struct stack b)
 {
 	size_t depth = 0;
@@ -125,8 +146,8 @@ static inline size_t stack_shared_depth(struct stack a, struct stack b)
 	return depth;
 }
 
-/* Appends the frames with `;` between them. */
+/* Appends the stack's frames to `out`, with `;` between them. */
 void profile_fold_stack(const struct profile *profile, uint32_t number, struct buf *out);
 
-/* Sorts stack numbers by their frames' text, so that like lines are neighbours. */
+/* Sorts stack numbers by the text of their frames, so that similar stacks become neighbours. */
 void profile_sort_stacks(const struct profile *profile, u32_vec *stacks);

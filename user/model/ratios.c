@@ -15,7 +15,10 @@ const struct ratio ratios[RATIO_COUNT] = {
 	{ "branch_mpki", "Branch-MPKI", "branch-misses", "instructions", 1000 },
 };
 
-/* 'u', 'k' or 0 for both, if the event is the named one. Otherwise -1. */
+/*
+ * Returns -1 unless the event has that name. Otherwise it returns which code the event counts: 'u'
+ * for user, 'k' for kernel, or 0 for both.
+ */
 static int code_counted(const char *event, const char *name)
 {
 	if (!starts_with(event, name))

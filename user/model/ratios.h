@@ -1,4 +1,7 @@
-/* The figures that are one counter over another. The recorder keeps such pairs together. */
+/*
+ * Metrics that divide one counter by another, such as instructions per cycle. The recorder
+ * schedules the two counters of a ratio together, so that they measure the same time.
+ */
 #pragma once
 
 #include "base/mem.h"
@@ -14,8 +17,11 @@ struct ratio {
 	double factor; /* 100 for a percentage */
 };
 
-/* Where two have the same top, the first is the better. */
+/* If two ratios have the same numerator, the earlier one is preferred. */
 extern const struct ratio ratios[RATIO_COUNT];
 
-/* Whether two events are its top and its bottom, over the same code: both `:u`, or neither. */
+/*
+ * Returns whether two events are the ratio's numerator and denominator. They must also count the
+ * same code, so "instructions:u" goes with "cycles:u" but not with "cycles".
+ */
 bool ratio_is_of(const struct ratio *ratio, const char *top, const char *bottom);

@@ -73,7 +73,7 @@ bool selection_has_number(const u32_vec *numbers, uint32_t wanted)
 	return !numbers->len;
 }
 
-/* A name such as "kworker[1]" is also taken as it stands. */
+/* A name such as "kworker[1]" looks like a glob, so it is also compared literally. */
 static bool glob_matches(const char *glob, const char *text, int flags)
 {
 	return streq(glob, text) || !fnmatch(glob, text, flags);
@@ -87,7 +87,7 @@ static bool has_text(const string_vec *globs, const char *text)
 	return !globs->len;
 }
 
-/* A file can hold a label with the spaces and quotes that were typed around its parts. */
+/* A stored label may still have the spaces and quotes that were typed around its key and value. */
 static bool has_label(json_t *labels, const char *wanted)
 {
 	size_t key_length = strcspn(wanted, "=");
@@ -126,7 +126,7 @@ static bool event_is_called(const char *event, const char *typed)
 		!strncasecmp(event, typed, strlen(typed)));
 }
 
-/* Of "cycles:u" and "cycles", which were sampled together, "cycles" means the second. */
+/* An exact name wins: if "cycles:u" and "cycles" were both sampled, "cycles" means the second. */
 bool selection_means_event(const struct selection *selection, const struct metadata *metadata)
 {
 	const char *typed = selection->event;
@@ -139,7 +139,7 @@ bool selection_means_event(const struct selection *selection, const struct metad
 	return event_is_called(metadata->event, typed);
 }
 
-/* A cgroup stands for those below it too. The slashes at either end may be left out. */
+/* A cgroup also selects those below it. The slashes at either end may be left out. */
 static bool has_cgroup(const string_vec *globs, const char *path)
 {
 	vec_each(given, globs) {
@@ -153,7 +153,7 @@ static bool has_cgroup(const string_vec *globs, const char *path)
 	return !globs->len;
 }
 
-/* People give a hash by its first characters, in either case. */
+/* An ID may be abbreviated to its first characters, in upper or lower case. */
 static bool id_matches(const char *given, const char *id)
 {
 	return id && *id &&

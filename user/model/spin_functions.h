@@ -1,4 +1,4 @@
-/* The kernel's functions that spin for a lock. The recorder and the readers both look for them. */
+/* Recognizes the kernel functions that spin for a lock, for both the recorder and the readers. */
 #pragma once
 
 enum spin_kind {
@@ -9,7 +9,7 @@ enum spin_kind {
 	SPIN_MUTEX,
 	SPIN_RWSEM,
 
-	/* These are told from a whole stack. */
+	/* No single function shows these kinds. They are recognized from a whole stack. */
 	SPIN_USER,
 	SPIN_FUTEX,
 	SPIN_INTERRUPTS_OFF,
@@ -18,5 +18,8 @@ enum spin_kind {
 
 extern const char *const spin_kind_names[SPIN_KIND_COUNT];
 
-/* The name may have a suffix. The queue that mutexes share with rwsems counts as a mutex's. */
+/*
+ * Returns SPIN_NONE for a function that does not spin. The name may have a suffix. Mutexes and
+ * rwsems share the function osq_lock(), which counts as a mutex's.
+ */
 enum spin_kind spin_kind_of_function(const char *name);

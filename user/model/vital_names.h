@@ -1,14 +1,17 @@
-/* The vitals that this release knows, and what each means. docs/vitals.md lists them too. */
+/*
+ * The vitals that this release knows. A vital is a figure that the recorder reads beside the
+ * samples, such as a CPU's steal time or a cgroup's throttling. docs/vitals.md describes each.
+ */
 #pragma once
 
 enum vital_kind {
-	VITAL_IS_COUNT, /* what was added in the span */
-	VITAL_IS_LEVEL, /* as it stood at the span's end */
+	VITAL_IS_COUNT, /* an amount that accrued during the point's span */
+	VITAL_IS_LEVEL, /* a gauge, as it was read at the end of the span */
 	VITAL_IS_TEXT,
 	VITAL_KIND_COUNT,
 };
 
-/* What a series' subject names. */
+/* What a vital is measured for, and so what the subject of its series looks like. */
 enum vital_scope {
 	OF_HOST,    /* nothing, or a part such as a NUMA node */
 	OF_CPU,	    /* "3", or "3/DETAIL" */
@@ -64,7 +67,7 @@ enum vital {
 	VITAL_CGROUP_THROTTLED_TIME,
 	VITAL_CGROUP_WORKING_SET,
 
-	/* In the order of enum identity_field. */
+	/* These are in the order of enum identity_field. */
 	VITAL_ID_UNIT,
 	VITAL_ID_NAMESPACE,
 	VITAL_ID_WORKLOAD,
@@ -76,7 +79,9 @@ enum vital {
 	VITAL_ID_VM,
 	VITAL_ID_VM_ID,
 
-	/* Both of these are in the order of enum task_figure. */
+	/*
+	 * The vitals of a process, and those of a thread, start in the order of enum task_figure.
+	 */
 	VITAL_PROCESS_USR,
 	VITAL_PROCESS_SYS,
 	VITAL_PROCESS_GUEST,
@@ -91,12 +96,13 @@ enum vital {
 	VITAL_THREAD_MIGRATIONS,
 	VITAL_THREAD_NAME,
 
-	VITAL_UNKNOWN, /* one that a later release stores */
+	VITAL_UNKNOWN, /* one that only a later release knows */
 	VITAL_COUNT,
 };
 
 #define CPU_STATE_COUNT (VITAL_CPU_IDLE + 1)
 
+/* The names that a cgroup's owner can have. */
 enum identity_field {
 	ID_UNIT,
 	ID_NAMESPACE,
@@ -125,12 +131,13 @@ struct vital_family {
 	enum vital_kind kind;
 	enum vital_scope scope;
 	enum vital_unit unit;
-	const char *why_absent; /* NULL if that needs no word */
+	const char *why_absent; /* why a host may lack it, or NULL */
 };
 
 extern const struct vital_family vital_families[VITAL_COUNT];
 
+/* Returns the vital with that stored name, such as "cpu.steal", or VITAL_UNKNOWN. */
 enum vital vital_find(const char *name);
 
-/* "pod", "container_id". */
+/* Returns the field's name, such as "pod" or "container_id". */
 const char *identity_field_name(enum identity_field field);

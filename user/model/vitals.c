@@ -59,7 +59,7 @@ uint64_t point_count_in(const struct point *point, struct time_span part)
 
 void vitals_copy_part(struct vitals *to, const struct vitals *from, struct time_span span)
 {
-	autovec u32_vec copies = {}; /* of each series, plus one */
+	autovec u32_vec copies = {}; /* each series' number in `to`, plus one */
 
 	vec_each(point, &from->points) {
 		const struct series *series = vitals_series(from, point->series);
@@ -84,7 +84,7 @@ void vitals_copy_part(struct vitals *to, const struct vitals *from, struct time_
 
 u32_vec vitals_identify(const struct vitals *vitals)
 {
-	autovec u32_vec of_name = {}; /* plus one */
+	autovec u32_vec of_name = {}; /* each name's vital plus one, or 0 until looked up */
 	u32_vec of_series = {};
 
 	for (uint32_t number = 0; number < dict_count(&vitals->series); number++) {

@@ -1,4 +1,11 @@
-/* What kind of work a stack's samples were, and the time that a hypervisor took from all of it. */
+/*
+ * Classifies CPU time as user, kernel, interrupt or guest work, and sums the steal time that a
+ * hypervisor took away from all of them.
+ *
+ * A query about time seldom needs whole stacks, so rollups and ClickHouse also keep coarse stacks.
+ * A coarse stack has only the thread's name, the mark of an incomplete stack if there is one, and a
+ * leaf that stands for the kind of work.
+ */
 #pragma once
 
 #include "model/selection.h"
@@ -13,19 +20,25 @@ enum work_kind {
 
 extern const char *const work_names[WORK_KIND_COUNT];
 
-/* `verdicts` remembers what each frame is, from call to call. */
+/*
+ * Returns a stack's kind of work. `verdicts` caches the result for each frame. Start it empty, and
+ * use it with one profile only.
+ */
 enum work_kind work_of_stack(const struct profile *profile, uint32_t number, u32_vec *verdicts);
 
-/* Adds a frame that makes a stack that kind of work, as its leaf. */
+/*
+ * Adds the leaf frame that stands for this kind of work in a coarse stack, and returns its number.
+ */
 uint32_t work_add_frame(struct profile *profile, enum work_kind kind);
 
+/* The most frames that a coarse stack has. */
 #define COARSE_DEPTH 3
 
-/* An outline up to that leaf: the thread's name, and the mark of an incomplete stack. */
+/* Fills in the frames of a stack's coarse form, all but the leaf. Returns how many there are. */
 uint32_t work_start_coarse_stack(const struct profile *profile, struct stack stack,
 				 uint32_t frames[COARSE_DEPTH]);
 
-/* Steal time in buckets of equal length. The first is that of `start`. */
+/* Steal time in buckets of the length `interval`. The first bucket begins at `start`. */
 struct steal_sums {
 	int64_t start, interval;
 	VEC(struct steal_bucket {
@@ -34,6 +47,6 @@ struct steal_sums {
 	}) buckets;
 };
 
-/* Adds what the selection's CPUs lost in its time. */
+/* Adds the time that was stolen from the selection's CPUs during the selection's time. */
 void steal_sums_add(struct steal_sums *sums, const struct vitals *vitals,
 		    const struct selection *selection);

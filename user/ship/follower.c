@@ -8,7 +8,10 @@
 #include "base/text.h"
 #include "store/archive/claims.h"
 
-/* Listing a month takes a while, and only an import or a clock step adds an old minute. */
+/*
+ * Most rounds list only recent files. Listing a month takes a while, and only an import or a step
+ * of the clock adds an old minute.
+ */
 #define FULL_LISTING_INTERVAL (10 * MINUTE)
 #define RECENT_TIME HOUR
 #define FIRST_BACKOFF SECOND
@@ -18,10 +21,10 @@
 struct follower {
 	const struct follow_options *options;
 	struct destination *destination;
-	struct dict done;	/* versions of files */
-	struct dict unreadable; /* paths */
+	struct dict done;	/* the version of each file that was sent */
+	struct dict unreadable; /* the paths of the files that could not be read */
 	int64_t next_full_listing;
-	uint64_t too_old; /* files that were not sent, and that the log has not told of */
+	uint64_t too_old; /* files skipped for their age, and not yet logged */
 	int64_t too_old_until;
 	bool has_unlisted_folder;
 };
@@ -31,7 +34,10 @@ static bool has_path(const struct dict *paths, const char *path)
 	return dict_find_text(paths, path) != DICT_MISSING;
 }
 
-/* After its folder has been emptied, a recorder gives the rest of that minute the same name. */
+/*
+ * Identifies a file by its path and mtime. The path alone is not enough: if the archive is emptied,
+ * the recorder gives the rest of that minute the same name again.
+ */
 static char *version_of(const struct archive_file *file)
 {
 	struct stat status = {};
@@ -151,7 +157,7 @@ static bool run_round(struct follower *follower)
 	return true;
 }
 
-/* From half of it to all, so that a fleet does not come back at one moment. */
+/* Returns from half of the time to all of it, so that a fleet's hosts do not all send at once. */
 static int64_t with_jitter(int64_t time)
 {
 	return time / 2 + (int64_t)arc4random_uniform(time / 2 / MILLISECOND + 1) * MILLISECOND;

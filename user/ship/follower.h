@@ -1,10 +1,14 @@
-/* Follows an archive, and gives each finished file to a destination until that has taken it. */
+/*
+ * Follows an archive as it grows, and sends each finished file to a destination. It works in
+ * rounds: it lists the files, and passes the new ones on, a day at a time. After a failure it waits
+ * and tries again, so a destination may get a file more than once.
+ */
 #pragma once
 
 #include "base/dict.h"
 #include "store/archive/chunk.h"
 
-/* Some files of one day. The destination gets them again until it says that it has them. */
+/* Finished files of one day that the destination has not yet confirmed. */
 struct file_batch {
 	const struct archive_file *files;
 	size_t count;
@@ -13,17 +17,20 @@ struct file_batch {
 
 struct destination {
 	const char *name, *url;
-	/* Both return false after a failure, which `problem` then names. */
+	/* These three return false after a failure, and describe it in `problem`. */
 	bool (*prepare)(struct destination *destination); /* at the start of each round */
 	bool (*send)(struct destination *destination, const struct file_batch *batch);
-	bool (*finish)(struct destination *destination); /* optional; at its end */
+	bool (*finish)(struct destination *destination); /* at the end of each round; may be NULL */
 	void (*close)(struct destination *destination);
 	const char *problem;
-	int64_t max_age; /* of the minutes that it takes, or 0 */
+	int64_t max_age; /* older minutes are not sent; 0 for no limit */
 	uint64_t minutes_sent, samples_sent, minutes_skipped;
 };
 
-/* Reads one of its files, whole. The follower tells of one that cannot be read, and tries later. */
+/*
+ * Reads one of the batch's files, and passes each chunk to `take`, which must free it. If the file
+ * cannot be read, the follower logs a warning and offers it again later.
+ */
 void file_batch_read(const struct file_batch *batch, const struct archive_file *file,
 		     void (*take)(void *context, struct chunk *chunk), void *context);
 
@@ -31,8 +38,9 @@ struct follow_options {
 	string_vec dirs;
 	int64_t interval;
 	bool once;
-	bool are_bundles; /* the dirs; else any bundle among their files is left out */
+	/* Whether `dirs` are bundles. If not, any bundle among their files is left out. */
+	bool are_bundles;
 };
 
-/* Returns only with `once`, and then whether all was sent. */
+/* With `once`, returns whether everything was sent. Otherwise it never returns. */
 bool follow(const struct follow_options *options, struct destination *destination);

@@ -1,4 +1,4 @@
-/* ClickHouse itself says which minutes it has, so the shipper keeps nothing on disk. */
+/* ClickHouse itself can say which minutes it has, so this destination keeps no state on disk. */
 #include "ship/clickhouse/destination.h"
 #include "base/clock.h"
 #include "base/log.h"
@@ -7,7 +7,7 @@
 #include "ship/clickhouse/rollups.h"
 
 #define UPKEEP_INTERVAL HOUR
-/* For a block's last minute to be finished and sent. */
+/* A rollup waits this long after its end, for its last minute to be finished and sent. */
 #define ROLLUP_DELAY (30 * SECOND)
 
 struct recorder_day {
@@ -21,15 +21,18 @@ struct shipper {
 	const struct clickhouse_options *options;
 	struct servers servers;
 	struct load load;
-	struct dict present; /* of the consignment's parts, the IDs that the server lists */
-	VEC(struct recorder_day) days; /* that may lack rollups */
-	struct claims claims;	       /* of the consignment, if it is of bundles */
+	struct dict present;	       /* the IDs of the batch's minutes that the server has */
+	VEC(struct recorder_day) days; /* the days that may still lack rollups */
+	struct claims claims;	       /* for the batch, if it is of bundles */
 	const char *path;	       /* of the file that is being read */
 	int64_t next_upkeep;
 	char *problem;
 };
 
-/* After a failure the next server is tried, and nothing that was learnt is trusted. */
+/*
+ * Returns whether the server in use has had no problem. Otherwise it switches to the next server,
+ * and forgets what it had learnt about the tables' contents.
+ */
 static bool is_well(struct shipper *shipper)
 {
 	struct servers *servers = &shipper->servers;
@@ -99,7 +102,10 @@ static void ask_for(struct shipper *shipper, const u64_vec *recorders, struct ti
 			 sizeof(uint64_t));
 }
 
-/* Returns each file's ID, or 0 for one that must be read to know its parts. */
+/*
+ * Asks the server which of the batch's minutes it has. Returns each file's upload ID, or 0 for a
+ * file such as a bundle, whose minutes are known only once it is read.
+ */
 static u64_vec survey(struct shipper *shipper, const struct file_batch *batch)
 {
 	struct time_span span = { INT64_MAX, 0 };

@@ -2,7 +2,7 @@
 
 #include <xxhash.h>
 
-/* It bounds the memory. Forgetting costs only some questions. */
+/* This bounds the memory. Forgetting the known IDs only costs some more queries. */
 #define MAX_KNOWN 200000
 
 static bool is_known(const struct entries *entries, uint64_t id)

@@ -19,7 +19,7 @@ struct task_ids {
 	bool has_note;
 };
 
-/* What an outline keeps of a row. */
+/* The columns that a coarse row keeps. */
 struct coarse_key {
 	uint64_t comm, coarse, work, origin, marked, pid, mixed;
 };
@@ -28,7 +28,9 @@ struct coarse_sum {
 	uint64_t samples, weight, counters[METADATA_MAX_COUNTERS];
 };
 
-/* One minute on its way into a load. The vectors are by its profile's numbers. */
+/*
+ * The state while one minute is added to a load. The vectors are indexed by its profile's numbers.
+ */
 struct converter {
 	struct load *load;
 	const struct metadata *metadata;
@@ -254,7 +256,7 @@ void load_send(struct load *load, struct clickhouse *client)
 	clickhouse_insert(client, &load->vitals);
 	clickhouse_insert(client, &load->parts);
 	load->sample_count = 0;
-	/* Else a proxy would refuse the same backlog for ever. */
+	/* Send less at a time from now on, or a proxy would refuse the same backlog for ever. */
 	if (rows && clickhouse_refuses_size(client))
 		load->max_rows = rows / 8;
 }

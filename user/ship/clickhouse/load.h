@@ -1,4 +1,7 @@
-/* Some minutes, as the rows that one insert into each table will send. */
+/*
+ * A load collects the rows of several minutes, so that they can be sent with one INSERT for each
+ * table. ClickHouse copes much better with a few large inserts than with many small ones.
+ */
 #pragma once
 
 #include "ship/clickhouse/entries.h"
@@ -14,11 +17,15 @@ struct load {
 };
 
 void load_init(struct load *load);
+
+/* Empties the load, and forgets what the server is known to have. The load can be used again. */
 void load_free(struct load *load);
 
-/* Whether it must be sent before that minute is added. */
+/* Returns whether the load must be sent before the minute `next` is added. */
 bool load_is_full(const struct load *load, const struct metadata *next);
+
+/* Adds the minute's rows. It may add frames to the chunk's profile, which stays the caller's. */
 void load_add(struct load *load, struct chunk *minute);
 
-/* Empties the load. If the client has not failed, readers now see its minutes. */
+/* Sends and empties the load. Unless the client then has a problem, readers can see its minutes. */
 void load_send(struct load *load, struct clickhouse *client);

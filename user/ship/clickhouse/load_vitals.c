@@ -2,10 +2,10 @@
 
 #include "source/core/aggregation.h"
 
-/* An outline's series is named as CPU 0's. */
+/* The counts summed over all CPUs. Each sum is stored under the subject of CPU 0. */
 struct coarse_vitals {
 	struct vitals sums;
-	u32_vec of_series; /* plus one */
+	u32_vec of_series; /* for each series, the number of its sum plus one */
 };
 
 static void add_row(const struct upload_key *key, bool is_coarse, const struct vitals *vitals,

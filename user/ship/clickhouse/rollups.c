@@ -8,8 +8,8 @@
 
 /* What the server has of one recorder's day. */
 struct day {
-	struct dict ids;	      /* of parts of any length */
-	uint64_t sums[MINUTES_A_DAY]; /* of each minute's IDs */
+	struct dict ids;	      /* the length and ID of each upload */
+	uint64_t sums[MINUTES_A_DAY]; /* for each minute, the sum of its IDs */
 };
 
 static void survey(struct clickhouse *client, const char *condition, int64_t start, struct day *day)
@@ -30,7 +30,10 @@ static void survey(struct clickhouse *client, const char *condition, int64_t sta
 	}
 }
 
-/* With a single block of the level below, that block is as quick to read. */
+/*
+ * Returns whether a rollup is missing and worth making. If only one block of the level below has
+ * data, that block is just as quick to read.
+ */
 static bool is_wanted(const struct day *day, int level, int64_t offset)
 {
 	uint64_t key[] = { upload_lengths[level] / SECOND, 0 };

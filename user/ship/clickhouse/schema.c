@@ -7,7 +7,7 @@
 #define DEFAULT_KEEP (30 * DAY)
 #define SHARD_SUFFIX "_shard"
 
-/* " ON CLUSTER name" where the servers have ZooKeeper or Keeper to spread DDL; else "". */
+/* Returns " ON CLUSTER name" if ZooKeeper or Keeper can distribute statements, and else "". */
 static char *spreading(const struct servers *servers)
 {
 	return servers->cluster &&
@@ -83,7 +83,10 @@ static void pass_problem(struct clickhouse *from, struct clickhouse *to)
 	}
 }
 
-/* `settings` is made last, and asking it asks every shard. */
+/*
+ * The table `settings` is created last, and a query of it goes to every shard. So if that query
+ * works, all tables exist everywhere.
+ */
 static void create_if_missing(struct servers *servers)
 {
 	struct clickhouse *used = servers->used;
@@ -108,7 +111,10 @@ static void create_if_missing(struct servers *servers)
 			      "spread them. Give --clickhouse once for each shard");
 }
 
-/* Returns the value that holds. `wanted` is negative to leave a stored one as it is. */
+/*
+ * Stores a setting, and returns the value that is now in force. If `wanted` is negative, a stored
+ * value is kept, and a missing one becomes `usual`.
+ */
 static int64_t settle_setting(struct clickhouse *client, const char *name, int64_t wanted,
 			      int64_t usual)
 {
@@ -126,7 +132,9 @@ static int64_t settle_setting(struct clickhouse *client, const char *name, int64
 		return stored;
 	block_init(&block, TABLE_SETTINGS);
 	block_add_text(&block, name);
-	/* A default must lose to a choice that is made at the same moment. */
+	/*
+	 * A chosen value gets a higher revision, to win over a default stored at the same moment.
+	 */
 	block_add(&block, revision + 1 + (wanted >= 0), wanted < 0 ? usual : wanted);
 	clickhouse_insert(client, &block);
 	return wanted < 0 ? usual : wanted;
@@ -182,7 +190,10 @@ static void expire_table(struct servers *servers, enum fleet_table_number number
 	}
 }
 
-/* Reading every part's time is left for when the clocks alone would drop a day. */
+/*
+ * Returns the time before which days are dropped. Reading the time of every upload is slow, so that
+ * is done only if the clock alone would drop a day.
+ */
 static int64_t find_expiry_limit(struct clickhouse *client, int64_t now, int64_t keep)
 {
 	int64_t by_clock = (now - keep) / DAY * DAY;
@@ -230,7 +241,7 @@ int64_t schema_expire(struct servers *servers, int64_t keep)
 
 	int64_t oldest = find_expiry_limit(used, now, keep);
 
-	/* In this order, no shard still lists a part when its rows and their names go. */
+	/* The listing goes first, so that no upload is still listed when its rows and names go. */
 	for (enum fleet_table_number number = 0; number < TABLE_SETTINGS; number++)
 		expire_table(servers, number, oldest, spread);
 	if (used->problem)

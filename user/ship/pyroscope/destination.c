@@ -13,7 +13,7 @@
 #include "ship/pyroscope/services.h"
 #include "store/archive/expiry.h"
 
-/* Pyroscope's default limits. The age leaves it some time to take a minute in. */
+/* These follow Pyroscope's default limits. The age leaves a margin for it to ingest a minute. */
 #define MAX_STACKS 16000
 #define MAX_BYTES (4 << 20)
 #define MAX_AGE (58 * MINUTE)
@@ -35,7 +35,7 @@ struct pyroscope {
 	uint64_t profiles_sent, profiles_known;
 };
 
-/* Whether it is done with, one way or another. */
+/* Returns false if the profile must be sent again, and true if it was taken or must be skipped. */
 static bool judge(struct pyroscope *pyroscope, const char *name, const struct http_reply *reply)
 {
 	long status = reply->status;
@@ -133,7 +133,10 @@ static void send_service(struct pyroscope *pyroscope, const struct metadata *met
 		send_once(pyroscope, mark, name, next.span, &packed);
 		rest.stacks += next.count;
 		rest.count -= next.count;
-		/* Two profiles of one series and one millisecond would pass for replicas. */
+		/*
+		 * Pyroscope would take two profiles with the same series and millisecond for
+		 * duplicates.
+		 */
 		rest.span.start += MILLISECOND;
 		rest.span.end = MAX(rest.span.end, rest.span.start);
 	}
@@ -184,7 +187,7 @@ static bool send_files(struct destination *destination, const struct file_batch 
 	return !pyroscope->problem;
 }
 
-/* A mark that went too early would let its profile be sent twice. */
+/* Removes the marks of profiles too old to send. Removing one early would let it be sent twice. */
 static void remove_old_marks(int folder)
 {
 	CLEANUP(name_vec_free) name_vec names = {};

@@ -5,11 +5,11 @@
 #include "base/text.h"
 
 #define MAX_VALUE_LENGTH 200
-/* Pyroscope refuses a series with more than 30, and adds some of its own. */
+/* Pyroscope refuses a series with more than 30 labels, and it adds some of its own. */
 #define MAX_OWN_LABELS 16
 #define NO_OWNER "other"
 
-/* Letters, digits and those others stay. */
+/* Appends the text, replacing all but letters, digits and the characters in `others`. */
 static void add_plain(struct buf *name, const char *text, const char *others)
 {
 	for (size_t i = 0; text[i] && i < MAX_VALUE_LENGTH; i++)
@@ -40,7 +40,10 @@ static const char *service_of(const struct cgroup_owner *owner)
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
 		if (owner->of[fields[i]] && *owner->of[fields[i]])
 			return owner->of[fields[i]];
-	/* A scope is named after a login or a process, and each would be a series. */
+	/*
+	 * A systemd scope is named after a login or a process, so scopes would make too many
+	 * series.
+	 */
 	return unit && ends_with(unit, ".service") ? unit : NO_OWNER;
 }
 
@@ -79,7 +82,7 @@ void services_compute(const struct chunk *minute, struct services *services)
 
 		vec_push(&of_task, dict_add_text(&services->names, name));
 	}
-	/* A stack's rows lie together. */
+	/* The rows of one stack are adjacent. */
 	vec_each(row, &profile->rows) {
 		uint32_t service = *vec_grow_to(&of_task, row->task);
 		__auto_type stacks = vec_grow_to(&services->stacks, service);

@@ -1,4 +1,4 @@
-/* One minute's samples, summed by service and stack, under the names that Pyroscope takes. */
+/* Sums one minute's samples by service and stack, and names each series as Pyroscope expects. */
 #pragma once
 
 #include "exchange/export/pprof.h"
@@ -9,5 +9,6 @@ struct services {
 	VEC(VEC(struct stack_amount)) stacks;
 };
 
+/* Fills `services`. Its stack numbers are those of the minute's profile. */
 void services_compute(const struct chunk *minute, struct services *services);
 void services_free(struct services *services);

@@ -1,4 +1,8 @@
-/* What one query of samples, and one of vitals, fetch: some groups of parts. */
+/*
+ * A batch is the uploads that are fetched together, with one query for samples and one for vitals.
+ * Reading in batches limits the size of each answer. Within a batch, the uploads that the reader
+ * does not tell apart form a group.
+ */
 #pragma once
 
 #include "source/clickhouse/dictionary.h"
@@ -6,13 +10,13 @@
 #include "source/core/source.h"
 #include "store/clickhouse/uploads.h"
 
-/* What the reader gets as one file. */
+/* Some uploads, whose sum the reader gets as one file. */
 struct group {
 	uint64_t key; /* its value of the batch's column */
 	upload_vec uploads;
 	int64_t slice_ns;
 	size_t counter_count;
-	u32_vec rows; /* in the batch's sums */
+	u32_vec rows; /* indexes into the batch's sums */
 	struct vitals vitals;
 };
 
@@ -20,15 +24,18 @@ struct batch {
 	struct clickhouse *client;
 	const struct selection *selection;
 	const struct aggregation *aggregation;
-	const char *column; /* that tells the groups apart; NULL if there is one */
+	const char *column; /* the column that tells groups apart; NULL for a single group */
 	struct group *groups;
 	size_t group_count;
-	struct dict keys; /* the groups', in order */
+	struct dict keys; /* the groups' keys, in the groups' order */
 	upload_vec uploads;
-	struct time_span summed_minutes; /* the time in which sums of whole minutes would do */
+	/* Uploads within this time may be read from their coarse rows. */
+	struct time_span summed_minutes;
 };
 
-/* Of a row that starts with the column, if there is one. NULL, and the answer fails, for none. */
+/*
+ * Returns the group with that key. If there is none, it marks the answer as bad and returns NULL.
+ */
 static inline struct group *batch_group_of(const struct batch *batch, uint64_t key,
 					   struct answer *answer)
 {
@@ -62,14 +69,20 @@ enum sum_field {
 	SUM_FIELD_COUNT = SUM_FIRST_COUNTER + METADATA_MAX_COUNTERS,
 };
 
-/* Rows of numbers. Their IDs have been replaced by the dictionary's numbers. */
+/*
+ * The rows that the query for samples returned, each of `width` 64-bit cells. Their IDs have been
+ * replaced with the dictionary's indexes.
+ */
 struct sums {
 	struct buf cells;
 	size_t width;
-	uint8_t places[SUM_FIELD_COUNT]; /* plus one; 0 if it was not fetched */
+	uint8_t places[SUM_FIELD_COUNT]; /* each field's position in a row plus one, or 0 */
 };
 
-/* Fills each group's list of rows, and the dictionary. */
+/*
+ * Runs the query for samples, lists each row in its group, and loads the dictionary entries that
+ * the rows need. The caller frees the result's cells.
+ */
 struct sums batch_fetch_sums(const struct batch *batch, const struct filters *filters,
 			     struct dictionary *dictionary);
 

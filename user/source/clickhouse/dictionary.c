@@ -1,9 +1,9 @@
-/* Any host of the fleet can write these tables, so their text is made safe again. */
+/* Any host of the fleet can write to these tables, so their text is escaped again as it is read. */
 #include "source/clickhouse/dictionary.h"
 
 #include "base/text.h"
 
-/* One fetch of the IDs that were wanted since the last. */
+/* One query, for the IDs that have been wanted since the last one. */
 struct fetch {
 	struct wanted_ids *wanted;
 	const char *table;
@@ -40,7 +40,7 @@ static struct fetch start_fetch(struct dictionary *dictionary, struct wanted_ids
 	return fetch;
 }
 
-/* The number of the row's ID, or DICT_MISSING for a second row of it. */
+/* Reads a row's ID and returns its number, or DICT_MISSING if the row is a duplicate. */
 static uint32_t take_id(struct fetch *fetch)
 {
 	uint64_t id = answer_number(&fetch->answer);
@@ -138,7 +138,7 @@ static void load_origins(struct dictionary *dictionary)
 	}
 }
 
-/* For each stack: its number, its depth, and the numbers of its names. */
+/* Returns a flat list that has each stack's number, its depth, and the numbers of its names. */
 static u32_vec fetch_stacks(struct dictionary *dictionary)
 {
 	CLEANUP(finish_fetch)
@@ -175,7 +175,8 @@ static uint32_t frame_of(struct dictionary *dictionary, uint32_t name)
 
 void dictionary_load(struct dictionary *dictionary)
 {
-	autovec u32_vec listed = fetch_stacks(dictionary), of_name = {}; /* plus one */
+	autovec u32_vec listed = fetch_stacks(dictionary),
+			of_name = {}; /* `of_name` has frames plus one */
 
 	load_names(dictionary);
 	load_origins(dictionary);

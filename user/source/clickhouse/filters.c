@@ -79,7 +79,7 @@ static u64_vec find_origins(const struct search *search)
 	return ids;
 }
 
-/* Takes the set. */
+/* Requires the column's value to be among the IDs. It takes over the vector. */
 static void require(struct filters *filters, const char *column, enum filter_set set, u64_vec ids)
 {
 	filters->sets[set] = ids;

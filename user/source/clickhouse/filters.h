@@ -1,4 +1,7 @@
-/* A selection's filters, as a condition on `samples` and the sets of numbers that it names. */
+/*
+ * Translates a selection's filters into an SQL condition on the table `samples`. Names are first
+ * resolved to sets of IDs, which are attached to the query.
+ */
 #pragma once
 
 #include "model/selection.h"
@@ -21,11 +24,19 @@ struct filters {
 	bool match_nothing;
 };
 
-/* `months` is the SQL condition for the dictionaries. */
+/*
+ * Fills in filters that are all zeroes, which may take some queries. `months` is the SQL condition
+ * for the months in which to look names up.
+ */
 void filters_make(struct filters *filters, struct clickhouse *client,
 		  const struct selection *selection, const char *months);
+
+/* Attaches the sets to the client's next query. */
 void filters_attach(const struct filters *filters, struct clickhouse *client);
 void filters_free(struct filters *filters);
 
-/* A condition on `parts` that holds for the selection's hosts and labels, and maybe for others. */
+/*
+ * Returns an SQL condition on the table `parts`, which the caller frees. It holds for the
+ * selection's hosts and labels but may hold for others too, so check each upload's metadata.
+ */
 char *filters_host_condition(const struct selection *selection);

@@ -3,7 +3,7 @@
 #include "base/text.h"
 
 #define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
-/* What follows one of these may be no part of a match. */
+/* Text after one of these characters need not appear in a match, so the needle ends before it. */
 #define INTRICATE "([{\\"
 #define REPEATS "?*+{"
 #define MAX_NEEDLES 8

@@ -1,4 +1,4 @@
-/* Fetches vitals: a minute's as they are, or CPUs' counts as sums over each period. */
+/* Fetches vitals: either each minute's points as recorded, or the CPUs' counts summed by period. */
 #include "source/clickhouse/batch.h"
 
 #define SINCE "(toUInt64(start) * 1000000000 + toUInt64(since) * 1000000)"
@@ -17,7 +17,7 @@ static char *name_condition(uint64_t vitals)
 	return sql.at;
 }
 
-/* Tables round a selection's ends up to whole slices. */
+/* Readers round a selection's ends up to whole slices. Returns the latest time that this gives. */
 static int64_t latest_rounding(const struct batch *batch, int64_t time)
 {
 	int64_t latest = MAX(time, 0);
@@ -30,7 +30,11 @@ static int64_t latest_rounding(const struct batch *batch, int64_t time)
 	return latest;
 }
 
-/* A point that an edge cuts through is shared out by the reader, so it is only counted here. */
+/*
+ * Sums the points within each period. A point that crosses the edge of a period or of the selection
+ * cannot be summed, since the reader splits it by time. Equal points of that sort come back once,
+ * with a count.
+ */
 static struct answer select_sums(const struct batch *batch, const char *condition)
 {
 	struct time_span span = batch->selection->span;

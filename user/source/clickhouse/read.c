@@ -1,9 +1,12 @@
-/* Chooses the parts, groups those that the reader does not tell apart, and fetches the groups. */
+/*
+ * Lists the uploads that cover the selection, groups those that the reader does not tell apart, and
+ * fetches the groups in batches.
+ */
 #include "source/clickhouse/read.h"
 
 #include "source/clickhouse/batch.h"
 
-/* These bound a batch's answer, and so the memory. */
+/* The limit on a batch's rows, which bounds the memory, and estimates of an upload's rows. */
 #define ROWS_IN_A_BATCH 500000
 #define ROWS_IN_A_ROLLUP 50000
 #define COARSE_ROWS_IN_AN_UPLOAD 100
@@ -131,7 +134,10 @@ static struct batch make_batch(struct fleet_reader *reader, size_t first)
 	return batch;
 }
 
-/* ClickHouse does not sync its files, so a power cut can take rows and leave their listing. */
+/*
+ * Checks that the server has every sample that the uploads list. ClickHouse does not sync its
+ * files, so a power cut can lose rows and leave their listing.
+ */
 static void check_completeness(struct fleet_reader *reader, const struct batch *batch)
 {
 	autovec u64_vec copies = {};

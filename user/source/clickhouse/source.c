@@ -1,13 +1,13 @@
-/* A fleet's ClickHouse as a source. */
+/* Implements the calls of source/core/source.h for a fleet's ClickHouse. */
 #include "base/log.h"
 #include "source/clickhouse/filters.h"
 #include "source/clickhouse/read.h"
 #include "source/core/kind.h"
 #include "store/clickhouse/uploads.h"
 
-/* A minute is sent some time after its end. */
+/* A minute arrives some time after its end, so one this recent shows that hosts still send. */
 #define GROWING_TIME (5 * MINUTE)
-/* Twice the longest `ship --interval` that the manual advises. */
+/* This is twice the longest `ship --interval` that the manual advises. */
 #define LATENESS (30 * MINUTE)
 
 /* A process keeps its connection for as long as it asks the same server, and nothing fails. */
@@ -61,7 +61,10 @@ static int read_fleet(const struct selection *selection, const struct source_rea
 	return finish_queries(client);
 }
 
-/* Looks at the last minutes of those recorders, each of which is a number and a time. */
+/*
+ * Searches the last minute of some recorders for the selection's event. `recorders` holds pairs of
+ * a recorder's number and the start of its last minute.
+ */
 static void look_for_event(struct clickhouse *client, const struct selection *selection,
 			   struct cursor recorders, struct metadata *newest)
 {
@@ -105,7 +108,7 @@ static int find_newest(const struct selection *selection, struct metadata *newes
 		"GROUP BY recorder ORDER BY max(start) DESC, max(host) DESC",
 		time, hosts);
 
-	/* The first few nearly always have it. */
+	/* One of the newest recorders nearly always has the event, so start with a few. */
 	for (size_t size = 256; answer.rest.left && !newest->slice_ns; size *= 16)
 		look_for_event(client, selection,
 			       cursor_split(&answer.rest, MIN(size, answer.rest.left)), newest);

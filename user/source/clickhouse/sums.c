@@ -1,6 +1,8 @@
 /*
- * Has ClickHouse filter and sum the samples. A column that a filter tests but the reader does not
- * need comes as any one of its values, so that the rows pass the reader's own filter too.
+ * Builds the query that has ClickHouse filter and sum the samples, and turns its answer into rows.
+ *
+ * The reader applies the selection's filters once more. So if a filter tests a column that the
+ * reader does not group by, the query returns one of that column's values, which passes the filter.
  */
 #include "source/clickhouse/batch.h"
 

@@ -4,11 +4,11 @@
 #include "base/parallel.h"
 #include "source/files/rollup.h"
 
-/* With less than both of these, the files are as quick to read as their rollup. */
+/* Below both of these limits, the files are as quick to read as their rollup. */
 #define MIN_FILES_IN_ROLLUP 5
 #define MIN_BYTES_IN_ROLLUP (100 << 10)
 
-/* How many of the first files a rollup of that block would cover, or 0 if there can be none. */
+/* Returns how many of the first files lie in the block, or 0 if one of them is still open. */
 static size_t count_in_block(const struct archive_file *files, size_t count, struct time_span block)
 {
 	size_t inside = 0;
@@ -52,14 +52,14 @@ read_plan plan_reads(const struct archive_file *files, size_t count, struct plan
 	return steps;
 }
 
-/* A file is read once for both kinds. */
+/* Builds both kinds of rollup together, so that each file is read only once. */
 struct builder {
 	struct rollup rollups[ROLLUP_KIND_COUNT];
 	bool failed;
 };
 
 struct built {
-	chunk_vec chunks[ROLLUP_KIND_COUNT]; /* none if it failed */
+	chunk_vec chunks[ROLLUP_KIND_COUNT]; /* empty if a file could not be read */
 };
 
 static void built_free(struct built *built)
@@ -73,7 +73,7 @@ static struct builder start_building(struct time_span block)
 	return (struct builder){ { { ROLLUP_STACKS, block }, { ROLLUP_COARSE, block } } };
 }
 
-/* It is saved if it has a name. */
+/* Returns the finished rollups, and saves them unless `name` is NULL. */
 static struct built finish_building(struct builder *builder, const struct rollup_name *name)
 {
 	struct built built;
@@ -93,7 +93,7 @@ static unsigned want_all(const void *context, const struct metadata *metadata)
 	return ALL_SECTIONS;
 }
 
-/* A file that was renamed into the block may hold any other time. */
+/* A renamed file may hold another time than its name says. Then the block gets no rollup. */
 static void add_minute(void *context, struct chunk *chunk)
 {
 	struct builder *builder = context;
@@ -152,7 +152,10 @@ static bool load_both(const struct read_step *step, struct built *built)
 
 static struct built make_both(const struct read_step *step);
 
-/* Rollups of single minutes are large, so they are not made merely in passing. */
+/*
+ * Adds a shorter block or a file. A missing rollup of the shorter block is made on the way, unless
+ * it would cover a single minute, since those take much room.
+ */
 static void add_step(struct builder *builder, const struct read_step *step)
 {
 	struct built built;

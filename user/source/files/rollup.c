@@ -8,7 +8,9 @@ struct summed_key {
 	uint32_t stack, task, slice, mixed;
 };
 
-/* One part on its way into a rollup. The vectors are by the part's own numbers. */
+/*
+ * The state while one chunk is added to a rollup. The vectors are indexed by the chunk's numbers.
+ */
 struct adder {
 	const struct rollup *rollup;
 	const struct chunk *chunk;
@@ -23,7 +25,7 @@ int64_t rollup_resolution(enum rollup_kind kind, int64_t block_length)
 	return kind == ROLLUP_STACKS ? block_length : block_length > MINUTE ? MINUTE : SECOND;
 }
 
-/* Slices that would straddle an outline's stay as they are. */
+/* Returns a coarse rollup's slice. Recorded slices that do not divide the usual one are kept. */
 static int64_t coarse_slice(const struct rollup *rollup, const struct metadata *metadata)
 {
 	int64_t usual = rollup_resolution(ROLLUP_COARSE, span_length(rollup->block));
@@ -31,7 +33,10 @@ static int64_t coarse_slice(const struct rollup *rollup, const struct metadata *
 	return usual % metadata->slice_ns ? metadata->slice_ns : usual;
 }
 
-/* All that a selection, or the meaning of a row, depends on. */
+/*
+ * Returns the number of the rollup's chunk for these settings. Minutes share a chunk only if they
+ * agree in all that a selection tests, and in all that gives a row its meaning.
+ */
 static uint32_t number_of_settings(struct rollup *rollup, const struct metadata *metadata)
 {
 	autofree char *labels = json_dumps(metadata->labels, JSON_SORT_KEYS);

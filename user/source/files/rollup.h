@@ -1,11 +1,11 @@
 /*
- * Sums many minutes into parts that read like one. Their rows keep the cgroup, its
- * owner and the program. They lose the CPU, thread and site, and the PID unless a
- * note is about it.
+ * Sums many minutes into a rollup, whose chunks can be read like those of a single minute. The rows
+ * keep the cgroup, its owner and the program. They lose the CPU, the thread and the site, and also
+ * the PID unless a note is about that process.
  *
- * A rollup of stacks also loses the time. An outline keeps it, by the second for one
- * minute and else by the minute, and keeps steal time. Of a stack it has only the
- * thread's name, the mark of an incomplete one, and the kind of work.
+ * There are two kinds. A rollup of stacks keeps whole stacks, but not when they were sampled. A
+ * coarse rollup keeps only the coarse stacks of model/work.h, but it has steal time and keeps time:
+ * by the second if it covers one minute, and by the minute if it covers more.
  */
 #pragma once
 
@@ -17,20 +17,23 @@ struct chunk_sums {
 	struct steal_sums steal;
 };
 
-/* With its kind and block, all else zeroes is empty. */
+/* To start a rollup, set its kind and its block of time, and zero the rest. */
 struct rollup {
 	enum rollup_kind kind;
 	struct time_span block;
-	chunk_vec chunks; /* one for each way in which its minutes were recorded */
+	chunk_vec chunks; /* one for each combination of host and recording settings */
 	VEC(struct chunk_sums) sums;
 	struct dict settings, ids;
 };
 
-/* The shortest time that a rollup of so long a block tells apart. */
+/* Returns the shortest time that a rollup of this kind and length can tell apart. */
 int64_t rollup_resolution(enum rollup_kind kind, int64_t block_length);
 
-/* Takes a minute with its rows and vitals, or a part of its own kind. A copy counts once. */
+/*
+ * Adds a minute with its rows and vitals, or a chunk of a shorter rollup of the same kind. A second
+ * copy of the same chunk is ignored.
+ */
 void rollup_add(struct rollup *rollup, const struct chunk *chunk);
 
-/* Gives up the parts, and frees the rest. */
+/* Returns the chunks, which the caller frees, and frees the rest of the rollup. */
 chunk_vec rollup_finish(struct rollup *rollup);

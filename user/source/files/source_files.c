@@ -1,4 +1,7 @@
-/* Archives on disk as a source. */
+/*
+ * Reads samples from archives on disk. It lists the files, plans which rollups can stand in for
+ * them, loads the plan's steps on all cores, and hands the chunks to the reader in order.
+ */
 #include <errno.h>
 
 #include "base/clock.h"
@@ -18,12 +21,12 @@ struct file_reader {
 	const char *streamed_path;
 	struct idmap stacks_read;
 	enum rollup_kind kind;
-	int64_t resolution; /* 0 if rollups would not do */
+	int64_t resolution; /* the query's period, or 0 if it cannot use rollups */
 	bool has_made_rollups;
 	size_t files_done, file_count;
 };
 
-/* Some pieces, on their way through the cores. */
+/* The steps of one parallel run. */
 struct pass {
 	struct file_reader *reader;
 	read_plan steps;
@@ -67,7 +70,7 @@ static unsigned wanted_sections(const void *context, const struct metadata *meta
 		       : 0;
 }
 
-/* A copy, or an open file whose finished form has been read, counts once. */
+/* A file's ID is the same in its copies, and in its open and finished forms. Each counts once. */
 static bool was_read(const struct file_reader *reader, const struct chunk *chunk)
 {
 	for (size_t at = 0; at < chunk->ids.len; at += METADATA_ID_LENGTH)
@@ -114,7 +117,7 @@ static void keep_chunk(void *chunks, struct chunk *chunk)
 	vec_push((chunk_vec *)chunks, *chunk);
 }
 
-/* A file with no minute in its name may be a bundle of any length, so it is not held whole. */
+/* A file with no minute in its name may be a long bundle, so it is decoded a chunk at a time. */
 static bool is_streamed(const struct read_step *step)
 {
 	return step->files->minute == MINUTE_UNKNOWN;
@@ -202,7 +205,7 @@ static bool is_missing(const struct file_reader *reader, const struct read_step 
 static read_plan plan(const struct file_reader *reader, const struct archive_file *files,
 		      size_t count, int64_t longest_block)
 {
-	/* A block that has not ended would get a new rollup each minute. */
+	/* A block that has not ended would need a new rollup each minute, so it gets none. */
 	struct time_span past = span_overlap(reader->selection->span,
 					     (struct time_span){ 0, clock_read(CLOCK_REALTIME) });
 
@@ -212,9 +215,12 @@ static read_plan plan(const struct file_reader *reader, const struct archive_fil
 }
 
 /*
- * Makes a missing rollup at once, on all cores, if it is of hours or if too few are missing
- * to keep the cores busy. Single minutes get one only from a reader that goes through time,
- * which is likely to come back. False if the piece must be read in smaller ones.
+ * Decides what to do about a missing rollup. Returns false if its files must be read in shorter
+ * steps instead.
+ *
+ * A short rollup is left to the thread that loads its step. One of several hours is made here, on
+ * all cores, and so is a shorter one if too few are missing to keep the cores busy. A single minute
+ * gets a rollup only for a query with short periods, since that is likely to be repeated.
  */
 static bool prepare_rollup(struct file_reader *reader, const struct read_step *step, size_t missing)
 {
@@ -288,7 +294,10 @@ static void keep_selected(const struct selection *selection, struct claims *clai
 	claims->all.len = kept;
 }
 
-/* Files without a minute in their names come first. */
+/*
+ * Decides which version of each minute to read, if there are bundles among the files. Bundles have
+ * no minute in their names, so they sort first. Returns 0 or SOURCE_FAILED.
+ */
 static int settle_bundles(struct file_reader *reader, const catalog *files)
 {
 	CLEANUP(dict_free) struct dict minutes = {};

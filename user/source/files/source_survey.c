@@ -1,9 +1,9 @@
-/* What archives on disk hold, by their metadata alone. */
+/* Finds out what archives on disk hold, from the files' names and metadata alone. */
 #include "base/clock.h"
 #include "source/files/source_files.h"
 #include "store/archive/chunk.h"
 
-/* Reads metadata alone, and shows each to `look`. */
+/* Passes the metadata of each file that is surveyed to `look`. */
 struct survey {
 	void (*look)(struct survey *survey, const struct metadata *metadata);
 	const struct selection *selection;
@@ -22,7 +22,7 @@ static void show_metadata(void *context, struct chunk *chunk)
 	chunk_free(chunk);
 }
 
-/* False if the file has a problem. */
+/* Returns false if the file cannot be read or is damaged. */
 static bool survey_file(struct survey *survey, const struct archive_file *file)
 {
 	autofree char *problem_told = NULL;
@@ -63,7 +63,7 @@ static void widen_extent(struct survey *survey, const struct metadata *metadata)
 		survey->extent = span_around(survey->extent, *span);
 }
 
-/* What cannot be read stays inside the extent, so that a reader of the extent warns of it. */
+/* An unreadable file still widens the extent, so that whoever reads that time is warned of it. */
 static void add_to_extent(struct survey *survey, const struct archive_file *file)
 {
 	if (!survey_file(survey, file) && file->minute != MINUTE_UNKNOWN)
@@ -90,7 +90,10 @@ int files_extent(const struct selection *selection, struct time_span near, struc
 	return 0;
 }
 
-/* Trying the folder's lock would tell for sure, but could keep a recorder from starting. */
+/*
+ * This looks for a recent open file. Trying the folder's lock would tell for sure, but could keep a
+ * recorder from starting.
+ */
 int files_are_growing(const struct selection *selection, bool *is_growing)
 {
 	int64_t now = clock_read(CLOCK_REALTIME);

@@ -83,7 +83,7 @@ struct time_span catalog_closed_days(const char *path, struct time_span span)
 	return closed;
 }
 
-/* Shorter first, so that a minute's "-1" and "-10" come after its first file. */
+/* Shorter names sort first, so that a minute's files "-1" and "-10" come after its first one. */
 static int compare_names(const char *a, const char *b)
 {
 	return COMPARE(strlen(a), strlen(b)) ?: strcmp(a, b);

@@ -1,28 +1,33 @@
-/* Finds an archive's files. Their names say which minute they hold, so none is opened. */
+/* Lists the files of an archive. A file's name says which minute it holds, so none is opened. */
 #pragma once
 
-#include "model/metadata.h"
+#include "base/buf.h"
+#include "model/time_span.h"
 
 #define MINUTE_UNKNOWN (-1)
 
 struct archive_file {
 	char *path;
-	int64_t minute; /* MINUTE_UNKNOWN if the file was renamed */
+	int64_t minute; /* MINUTE_UNKNOWN for a bundle or a renamed file */
 	bool is_open;
-	char *event_folder; /* its name; NULL for the files of a recording's first event */
+	/* The name of the event's folder, or NULL for a file of a recording's first event. */
+	char *event_folder;
 };
 
 typedef VEC(struct archive_file) catalog;
 
 /*
- * Appends the files that may hold part of `span`. The path is an archive, one of
- * its days, or one file. Returns the first error, after listing all that it can.
+ * Appends the files that may hold samples from `span`. The path can be an archive, one of its days,
+ * or a single file. It lists all that it can, and then returns 0 or the first negative errno.
  */
 int catalog_list(const char *path, struct time_span span, catalog *files);
 
-/* From the first to the last of the archive's days in `span` that cannot be listed. */
+/*
+ * Returns the time from the first to the last day in `span` whose folder cannot be listed. If there
+ * is no such day, the result starts after it ends.
+ */
 struct time_span catalog_closed_days(const char *path, struct time_span span);
 
-/* By minute, and finished files before open ones. */
+/* Sorts by minute, with MINUTE_UNKNOWN first. Within a minute, finished files precede open ones. */
 void catalog_sort(catalog *files);
 void catalog_free(catalog *files);

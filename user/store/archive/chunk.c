@@ -52,7 +52,7 @@ static void hand_over(const struct chunk_request *request, struct chunk *chunk)
 	request->take(request->context, chunk);
 }
 
-/* An open file's segments are handed over as one, since a point may span several drains. */
+/* An open file's segments become one chunk, since a point of a vital may span several drains. */
 static enum segment_status read_segments(const struct chunk_request *request, struct cursor rest)
 {
 	enum segment_status status;

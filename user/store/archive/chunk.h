@@ -1,4 +1,10 @@
-/* Reads a file as parts: runs of segments that have one ID. */
+/*
+ * Reads an archive file into chunks. A chunk is a profile together with its metadata.
+ *
+ * Consecutive segments with the same ID become one chunk. So a minute's file gives one chunk,
+ * whether it is open or finished, and a bundle gives one for each minute and event. Rollups are
+ * made of chunks too, each of which is the sum of many minutes.
+ */
 #pragma once
 
 #include "store/archive/catalog.h"
@@ -8,8 +14,10 @@
 struct chunk {
 	struct metadata metadata;
 	struct profile profile;
-	struct buf ids;		  /* of the files that it holds, one after another */
-	struct stack_list listed; /* a loaded rollup has these in place of its profile's stacks */
+	/* The IDs of the files whose samples it holds, each of METADATA_ID_LENGTH bytes. */
+	struct buf ids;
+	/* A rollup that was loaded from disk has its stacks here, and none in its profile. */
+	struct stack_list listed;
 };
 
 typedef VEC(struct chunk) chunk_vec;
@@ -18,24 +26,30 @@ void chunk_init(struct chunk *chunk);
 void chunk_free(struct chunk *chunk);
 void chunk_vec_free(chunk_vec *chunks);
 
-/* Gives the rows and vitals to a profile that has none. The part can then only be freed. */
+/*
+ * Moves the rows and vitals to a profile that has none. Afterwards only the chunk's metadata and
+ * IDs may be used. `known_stacks` is the cache of stack_list_map().
+ */
 void chunk_move_rows(struct chunk *chunk, struct profile *to, struct idmap *known_stacks);
 
 struct chunk_request {
-	/* The segment's parts to read, or 0 for none. */
+	/* Returns the set of sections to decode, or 0 to read only the metadata. */
 	unsigned (*wants)(const void *context, const struct metadata *metadata);
 	const void *wants_context;
-	/* It owns the part. One that was not wanted has only its metadata. */
+	/* Receives each chunk, and must free it. An unwanted chunk has an empty profile. */
 	void (*take)(void *context, struct chunk *chunk);
 	void *context;
 };
 
 /*
- * Returns -ENOENT, and no problem, for a file that has been finished or deleted
- * since it was listed. `problem` is a sentence, which the caller frees.
+ * Passes each chunk of the file to the request. Returns 0 or a negative errno. On failure it sets
+ * `problem` to a sentence, which the caller frees, and the chunks before the damage have been
+ * passed on.
+ *
+ * A file that was finished or deleted since it was listed gives -ENOENT and no problem.
  */
 int chunks_read(const struct archive_file *file, const struct chunk_request *request,
 		char **problem);
 
-/* The metadata of the file's first segment. Free it either way. */
+/* Reads only the first segment's metadata. Returns false if it cannot. Free it either way. */
 bool chunk_peek(const char *path, struct metadata *metadata);

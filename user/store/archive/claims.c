@@ -99,7 +99,10 @@ static bool are_versions(const struct claim *a, const struct claim *b)
 		return true;
 	if ((!a->lacks_source && !b->lacks_source) || !overlap(a, b))
 		return false;
-	/* Redaction hides the host, and leaves the recorder's own CPU time to the nanosecond. */
+	/*
+	 * Without source IDs, two copies of a minute are recognized by their host. Redaction hides
+	 * the host, but it keeps the recorder's own CPU time, which is exact to the nanosecond.
+	 */
 	return (streq(left->host, right->host) && streq(left->scope, right->scope)) ||
 	       (left->cost.cpu_ns && left->cost.cpu_ns == right->cost.cpu_ns);
 }

@@ -14,7 +14,7 @@ static bool is_locked_by_another(int folder)
 	return flock(folder, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK;
 }
 
-/* The length of the path up to the end of the step that follows `length`. */
+/* Returns where the next component of the path ends, given where the last one ended. */
 static size_t next_step(const char *path, size_t length)
 {
 	return strchrnul(path + length + 1, '/') - path;
@@ -105,7 +105,7 @@ static int make_again(struct home *home)
 
 	if (folder < 0 || fstat(folder, &status) || faccessat(folder, ".", W_OK, AT_EACCESS))
 		return -errno;
-	/* A mount goes on showing its deleted folder. */
+	/* If the folder was a mount point, the mount still shows the deleted folder. */
 	if (!status.st_nlink)
 		return -EROFS;
 	if (is_locked_by_another(folder))

@@ -1,6 +1,7 @@
 /*
- * The folder that a writer holds, locked. If it is deleted or moved away, it is made again as it
- * was. The writer may be root, so a link or a stranger's folder in its place is never entered.
+ * The archive's top folder, which a writer keeps open and locked. If someone deletes the folder or
+ * moves it away, it is made again with the same owner and mode. The writer may be root, so it never
+ * enters a link or another user's folder that has appeared in its place.
  */
 #pragma once
 
@@ -15,18 +16,22 @@ struct owner {
 
 struct home {
 	char *path;		/* absolute, and without links */
-	int folder;		/* it keeps its number when the folder is made again */
-	VEC(struct stat) steps; /* of each folder on the path, as it was */
+	int folder;		/* a descriptor, whose number survives home_restore() */
+	VEC(struct stat) steps; /* the last known status of each folder on the path */
 	int last_error;
 };
 
-/* A missing folder is made, for `owner` unless that is NULL. Logs its errors. */
+/*
+ * Opens and locks the folder. A missing one is created, and given to `owner` unless that is NULL.
+ * Returns 0, or a negative errno after logging why.
+ */
 int home_open(const char *path, const struct owner *owner, struct home *home);
 void home_close(struct home *home);
 
 /*
- * Sees to it that the descriptor is of a folder that exists, at the path if it can be. -EBUSY if
- * the folder is gone and its place is taken. -ESTALE if this process can never make another.
+ * Makes sure that the descriptor refers to a folder that exists, at the original path if possible.
+ * Returns 0 or a negative errno: -EBUSY if the folder is gone and something else is in its place,
+ * and -ESTALE if this process will never be able to create another.
  */
 int home_restore(struct home *home);
 

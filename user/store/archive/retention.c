@@ -11,30 +11,33 @@
 #include "store/archive/rollup_sweep.h"
 #include "store/format/format.h"
 
-/* The archive's last hour may show who filled the disk. */
+/* A full disk never costs the archive its last hour, which may show who filled the disk. */
 #define SPARED_TIME HOUR
 #define LONGEST_PATIENCE HOUR
-/* In a day that lies in the future. Its time is when the recorder first saw that day so. */
+/* An empty file in a day that lies in the future. Its mtime is when the recorder noticed that. */
 #define NOTICE_NAME ".noticed"
-/* An archive at its limit loses a file each minute. The log has their sum less often. */
+/*
+ * An archive at its limit loses a file each minute, so deletions are logged as occasional totals.
+ */
 #define LOG_INTERVAL HOUR
 #define FILES_TOLD_AT_ONCE 500
 
-/* So that a day which has not changed is not listed again. */
+/* What is known about one day. It is cached, so that an unchanged day is not listed again. */
 struct day_total {
 	int64_t day;
 	struct timespec changed;
 	int64_t noticed; /* 0 unless the day lies in the future */
 	uint64_t bytes, rollup_bytes;
 	int64_t newest;
-	span_vec written; /* the times that its files age from, the oldest first */
+	span_vec written; /* its files' `aged_from` times, the oldest first */
 };
 
 struct minute_file {
 	int folder;
 	char *name;
 	int64_t minute;
-	int64_t aged_from; /* an import of old samples starts young */
+	/* When its age starts. For an import of old samples, that is the time of the import. */
+	int64_t aged_from;
 	uint64_t bytes;
 };
 
@@ -47,7 +50,7 @@ struct day_listing {
 /* What is still to be deleted. */
 struct excess {
 	int64_t older_than;
-	struct time_span young; /* whatever the clock says now */
+	struct time_span young; /* files of this time are young, whatever the clock says now */
 	uint64_t of_size, of_floor;
 	int64_t spared_from, future_spared_from;
 };
@@ -207,7 +210,7 @@ static void free_days(struct retention *retention)
 	vec_free(&retention->days);
 }
 
-/* A day of the future goes before the day on which it was noticed. */
+/* A day in the future is deleted just before the day on which it was noticed. */
 static int64_t place_in_order(const struct day_total *total)
 {
 	return total->noticed ? total->noticed / DAY * DAY - 1 : total->day;
@@ -221,7 +224,7 @@ static int compare_days(const void *a, const void *b, void *context)
 		       ?: COMPARE(left->day, right->day);
 }
 
-/* Returns the archive's size. */
+/* Brings the days' totals up to date, and returns the archive's size in bytes. */
 static uint64_t survey(struct retention *retention, int64_t now)
 {
 	CLEANUP(name_vec_free) name_vec names = {};
@@ -268,7 +271,7 @@ static int64_t spared_from(const struct excess *excess, const struct day_total *
 	return total->noticed ? excess->future_spared_from : excess->spared_from;
 }
 
-/* DELETION_CAUSE_COUNT if the file stays. */
+/* Returns why the file must be deleted, or DELETION_CAUSE_COUNT if it stays. */
 static enum deletion_cause cause_to_delete(const struct minute_file *file,
 					   const struct day_total *total,
 					   const struct excess *excess)
@@ -350,7 +353,7 @@ static void trim_day(struct retention *retention, struct day_total *total, struc
 	unlinkat(retention->folder, utc_text(total->day, DAY_FORMAT).text, AT_REMOVEDIR);
 }
 
-/* Readers can make rollups again, so none may cost a minute its room. */
+/* On a full disk rollups are deleted before any minute, since readers can make them again. */
 static void clear_rollups(struct retention *retention, struct excess *excess)
 {
 	vec_each(total, &retention->days) {
@@ -442,7 +445,10 @@ bool retention_is_below_floor(struct retention *retention)
 	return missing;
 }
 
-/* Some file systems free space late, and a snapshot keeps it. More deleting would not help then. */
+/*
+ * Pauses deleting until the space shows up as free. Some file systems free it late, and a snapshot
+ * may hold it for good. Deleting more would not help in either case.
+ */
 static void await_freeing(struct freeing *freeing, uint64_t missing, uint64_t deleted)
 {
 	freeing->missing_when_done = missing - deleted / 2;
@@ -463,7 +469,10 @@ void retention_enforce(struct retention *retention)
 	uint64_t missing = monotonic_now() < retention->freeing.awaited_until
 				   ? 0
 				   : bytes_below_floor(retention);
-	/* The last hour is not by the clock, which runs on while a full disk takes no minutes. */
+	/*
+	 * The spared hour ends at the newest minute, since the clock runs on while the disk is
+	 * full.
+	 */
 	struct excess excess = {
 		.of_size = limits->max_bytes ? bytes - MIN(bytes, limits->max_bytes) : 0,
 		.of_floor = missing,

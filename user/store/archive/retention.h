@@ -1,23 +1,28 @@
-/* Deletes an archive's oldest minutes, with their rollups, and nothing that flamelog did not write.
+/*
+ * Keeps an archive within its limits of age, size and free disk space. It deletes the oldest
+ * minutes first, along with their rollups, and never a file that flamelog did not write.
  */
 #pragma once
 
 #include "base/vec.h"
 
-/* 0 is no limit. */
+/* A limit of 0 is turned off. */
 struct retention_limits {
 	int64_t max_age;
 	uint64_t max_bytes;
 	uint64_t min_free_bytes;
-	double min_free_share; /* of the file system's size, in place of min_free_bytes */
+	/* A share of the file system's size. If it is set, min_free_bytes is ignored. */
+	double min_free_share;
 };
 
-/* For min_free_bytes: 1 GiB, or a twentieth of a smaller file system. */
+/* As min_free_bytes, this stands for the default of store/archive/free_space.h. */
 #define DEFAULT_FREE_BYTES UINT64_MAX
 
 struct day_total;
 
-/* What was last deleted for the floor, until free space shows it. */
+/*
+ * Tracks the last deletion for lack of free space, until the file system shows the space as free.
+ */
 struct freeing {
 	uint64_t missing_when_done;
 	int64_t patience, awaited_until;
@@ -30,10 +35,10 @@ enum deletion_cause {
 	DELETION_CAUSE_COUNT,
 };
 
-/* Those that the log has not told of yet. */
+/* The deletions that have not been logged yet. */
 struct deletions {
 	uint64_t files;
-	int64_t first, last; /* minutes */
+	int64_t first, last; /* the oldest and the newest minute among them */
 	int64_t quiet_until;
 };
 
@@ -47,12 +52,15 @@ struct retention {
 	bool doubts_ages, has_future;
 };
 
-/* The folder stays the caller's. */
+/* `folder` is a descriptor of the archive. The caller keeps it open, and closes it later. */
 void retention_init(struct retention *retention, int folder, struct retention_limits limits);
 void retention_free(struct retention *retention);
 
-/* Brings the archive within its limits, as far as its own finished files allow. */
+/* Deletes finished files until the archive is within its limits, or none is left that may go. */
 void retention_enforce(struct retention *retention);
 
-/* Ask it after each enforcing, so that it sees whether the deleting has freed space. */
+/*
+ * Returns whether the disk has less free space than the limit. Call it after each
+ * retention_enforce(), since it also notices whether the deletions have freed any space.
+ */
 bool retention_is_below_floor(struct retention *retention);

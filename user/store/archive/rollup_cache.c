@@ -1,4 +1,4 @@
-/* A rollup's file is the identity of what it sums, and then one zstd frame. */
+/* A rollup's file holds the identity of the files that it sums, followed by one zstd frame. */
 #include "store/archive/rollup_cache.h"
 
 #include <xxhash.h>
@@ -19,7 +19,7 @@ bool rollup_cache_is_on(void)
 	return !setting || *setting;
 }
 
-/* Of the path to the folder above the file, or above its event's folder. */
+/* Returns the length of the start of the file's path that names its day's folder. */
 static size_t day_path_length(const struct archive_file *file)
 {
 	size_t rest = strlen(basename(file->path)) + 1 +
@@ -79,7 +79,7 @@ static char *file_name(const struct rollup_name *name, enum rollup_kind kind)
 			     kind == ROLLUP_COARSE ? ".outline" : "");
 }
 
-/* Returns a descriptor at the start of the frame, or -1. */
+/* Returns a descriptor positioned at the zstd frame, or -1 if the rollup is missing or outdated. */
 static int open_current(const struct rollup_name *name, enum rollup_kind kind)
 {
 	autofree char *path = file_name(name, kind);
@@ -168,7 +168,7 @@ void rollup_cache_save(const struct rollup_name *name, enum rollup_kind kind,
 		       const chunk_vec *chunks)
 {
 	autofree char *path = file_name(name, kind);
-	/* One that a killed reader leaves behind is swept like a rollup. */
+	/* The draft is named like a rollup, so that it is swept too if this process is killed. */
 	autofree char *draft = must_asprintf("%s.%08x" ROLLUP_SUFFIX, name->text, arc4random());
 	autoclose int day = open_day(name);
 	autobuf struct buf packed = {};

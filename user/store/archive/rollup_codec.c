@@ -11,7 +11,7 @@ static struct cursor take_bytes(struct cursor *from)
 	return cursor_split(from, cursor_uleb(from));
 }
 
-/* A minute's metadata cannot hold a longer span, so the spans follow it. */
+/* The metadata's JSON allows only spans within one minute, so the spans are stored after it. */
 static void encode_metadata(const struct metadata *metadata, struct buf *out)
 {
 	struct metadata without_spans = *metadata;
@@ -72,7 +72,7 @@ static int compare_rows(const void *a, const void *b, void *places)
 	return COMPARE(place_of_stack[left->stack], place_of_stack[right->stack]) ?: COMPARE(left->task, right->task) ?: COMPARE(left->slice, right->slice);
 }
 
-/* All rollups have their stacks in one order, so that merging them goes through memory in order. */
+/* Every rollup sorts its stacks the same way, so that merging rollups reads memory in order. */
 static u32_vec place_stacks(const struct profile *profile)
 {
 	autovec u32_vec order = {};
@@ -115,7 +115,10 @@ static void encode_rows(const struct chunk *chunk, struct buf *out)
 	}
 }
 
-/* Lists the row's stack, unless it is the last row's, whose depth is given. */
+/*
+ * Adds a row's stack to the list, unless it is the previous row's. `depth` is that of the previous
+ * stack, and is updated.
+ */
 static bool decode_stack(struct cursor *from, struct chunk *chunk, uint64_t *depth)
 {
 	uint64_t shared = cursor_uleb(from), more = cursor_uleb(from);

@@ -1,16 +1,24 @@
-/* Deletes rollups. A name says how many files were summed, so none has to be opened. */
+/*
+ * Deletes rollups that are outdated or take too much room. A rollup's name says how many files it
+ * sums, so none has to be opened. Each `day` is a descriptor of a day's folder.
+ */
 #pragma once
 
 #include "base/mem.h"
 
-/* Removes those that have lost or gained a file. Returns the bytes of the others. */
+/*
+ * Deletes the rollups whose time has lost or gained a file. Returns the size of the rest, in bytes.
+ */
 uint64_t rollups_sweep_day(int day);
 
-/* Returns the bytes that it has freed. */
+/* Deletes all of the day's rollups. Returns the size of those that were up to date, in bytes. */
 uint64_t rollups_clear_day(int day);
 
-/* Sweeps each day. Past a limit on size, single minutes go first, and then the least used. */
+/*
+ * Sweeps each day, and then keeps the archive's rollups under a limit on their total size. Those of
+ * single minutes are deleted first, and then the least recently used.
+ */
 void rollups_prune(const char *archive);
 
-/* Earlier releases kept rollups in a cache of each user, where no retention finds them. */
+/* Deletes the per-user cache in which earlier releases kept rollups, out of retention's reach. */
 void rollups_remove_user_cache(void);

@@ -18,27 +18,27 @@
 #define FINISHED_LEVEL 9
 #define MAX_FILES_PER_MINUTE 10000
 
-/* One event's files. */
+/* The state of one event's open file. */
 struct stream {
 	char event[EVENT_NAME_SIZE];
-	int file;	    /* of the open minute, or -1 */
+	int file;	    /* the descriptor of the open file, or -1 */
 	char *event_folder; /* or NULL */
 	char *file_name;
 	off_t file_size;
 	int64_t minute;
 	char id[METADATA_ID_LENGTH + 1];
-	uint64_t seen, stored; /* by the file's segments, as they were written */
+	uint64_t seen, stored; /* the totals of the segments that were written to it */
 	uint64_t destroyed;    /* samples that no metadata has counted as lost yet */
 };
 
 struct store {
 	struct home home;
 	struct store_totals totals;
-	bool has_unfinished; /* open files that could not be merged */
+	bool has_unfinished; /* whether some open file could not be merged */
 	VEC(struct stream) streams;
 };
 
-/* Whoever owns the archive owns what is in it. A recorder that may not chown keeps them. */
+/* New files belong to the archive's owner. A recorder that may not chown keeps them as its own. */
 static void give_to_owner(const struct store *store, int fd)
 {
 	struct owner owner = home_owner(&store->home);
@@ -63,7 +63,9 @@ static int open_folder(const struct store *store, int parent, const char *name)
 	return folder;
 }
 
-/* The minute's day, or the named folder in it. */
+/*
+ * Opens the folder of the minute's day, or the event's folder within it, and creates it if needed.
+ */
 static int open_day(const struct store *store, int64_t minute, const char *event_folder)
 {
 	autoclose int day =
@@ -99,7 +101,7 @@ static int rename_without_replacing(int day, const char *from, const char *to)
 {
 	if (!renameat2(day, from, day, to, RENAME_NOREPLACE))
 		return 0;
-	/* NFS and some others know no such rename. */
+	/* NFS and some other file systems do not support RENAME_NOREPLACE. */
 	return errno == EINVAL && !linkat(day, from, day, to, 0) ? 0 : -errno;
 }
 
@@ -119,7 +121,10 @@ static int publish(struct store *store, int day, const struct metadata *metadata
 						    i ? "-" : "", i);
 
 		error = rename_without_replacing(day, MERGE_NAME, name);
-		/* A second import, or a crash came before the removal of the open file. */
+		/*
+		 * The same minute was imported before, or a crash kept its open file from being
+		 * removed.
+		 */
 		if (error == -EEXIST && file_has_id(day, name, metadata->id))
 			error = -EALREADY;
 	}
@@ -145,7 +150,7 @@ static enum segment_status merge_segments(struct cursor *rest, struct metadata *
 		if (status || (status = segment_read(&segment, ALL_SECTIONS, profile)))
 			return status;
 		metadata_merge(metadata, &segment.metadata);
-		/* Where the rate changed, readers must allow for the heaviest samples. */
+		/* If the sampling rate changed, readers must allow for the heaviest samples. */
 		metadata->period = MAX(metadata->period, segment.metadata.period);
 		*rest = next;
 	}
@@ -169,8 +174,9 @@ static void add_loss(struct metadata *metadata, uint64_t samples)
 }
 
 /*
- * Not through the writer's descriptor: on 9p, Linux 6.12 garbles appends to a file that is open for
- * reading too. Where a network file system has dropped a deleted file, that reads as empty.
+ * Reads an open file through a new descriptor. The writer's own is write-only, because on 9p, Linux
+ * 6.12 garbles appends to a file that is open for reading too. A deleted file that a network file
+ * system has already dropped reads as empty.
  */
 static int read_back(int file, struct buf *bytes)
 {
@@ -182,7 +188,10 @@ static int read_back(int file, struct buf *bytes)
 	return is_deleted && (error == -ENOENT || error == -ESTALE) ? 0 : error;
 }
 
-/* `stream` is NULL for a file that is not being written. On failure the open file stays. */
+/*
+ * Merges an open file into a finished one, and removes it. `stream` is NULL for a file that is no
+ * longer being written. On failure the open file stays.
+ */
 static int finish_file(struct store *store, int day, const char *name, int file,
 		       struct stream *stream)
 {
@@ -226,7 +235,7 @@ static void finish_later(struct store *store, const char *name, int error)
 	store->has_unfinished = true;
 }
 
-/* Whether readers find the open file under its name. `held` gets its status. */
+/* Returns whether the open file is still at its path. `held` gets the file's status. */
 static bool is_in_place(const struct store *store, const struct stream *stream, struct stat *held)
 {
 	autofree char *path = must_asprintf("%s/%s/%s", utc_text(stream->minute, DAY_FORMAT).text,
@@ -238,7 +247,10 @@ static bool is_in_place(const struct store *store, const struct stream *stream, 
 	       is_same_file(held, &named);
 }
 
-/* It fails only if the descriptor is all that is left of the minute, and then keeps that. */
+/*
+ * Finishes and closes the stream's open file. If the merge fails but the file is still in place, it
+ * is tried again later. If the descriptor is all that is left, it stays open, and this fails.
+ */
 static int finish_minute(struct store *store, struct stream *stream)
 {
 	if (stream->file < 0)
@@ -257,7 +269,7 @@ static int finish_minute(struct store *store, struct stream *stream)
 	return 0;
 }
 
-/* Finishes the open file early if someone has touched it. The minute then goes on in another. */
+/* Finishes the open file early if someone has changed it. The minute continues in a new file. */
 static int save_if_disturbed(struct store *store, struct stream *stream)
 {
 	struct stat status;
@@ -276,7 +288,7 @@ static int save_if_disturbed(struct store *store, struct stream *stream)
 	return error;
 }
 
-/* NULL for a recording's first event. */
+/* Returns the name of the event's folder, or NULL for a recording's first event. */
 static char *event_folder_of(const struct metadata *metadata)
 {
 	if (metadata_is_primary(metadata))
@@ -363,7 +375,10 @@ int store_append(struct store *store, struct metadata *metadata, const struct se
 
 	vec_each(each, &store->streams) {
 		error = error ?: save_if_disturbed(store, each);
-		/* An event that has stopped does not wait for its next segment. */
+		/*
+		 * Finish other events' old minutes too, since an event may never get another
+		 * segment.
+		 */
 		if (!error && each->minute < metadata->minute)
 			error = finish_minute(store, each);
 	}
@@ -380,7 +395,7 @@ int store_append(struct store *store, struct metadata *metadata, const struct se
 			finish_minute(store, stream); /* nothing may follow a torn segment */
 		return error;
 	}
-	/* The disk works, so once a minute is the time to catch up. */
+	/* The disk works again. Retry the unfinished files, but only once a minute. */
 	if (store->has_unfinished && !stream->file_size)
 		recover(store);
 	stream->file_size += (off_t)bytes.len;

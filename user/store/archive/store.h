@@ -1,8 +1,9 @@
 /*
- * Writes an archive. Each drain is appended to its minute's open file. When the
- * next minute starts, the open file is merged into a finished one. Recovery after
- * a crash is that same merge, so it is exercised once a minute. It also saves an
- * open file that someone has deleted or moved, since it reads by descriptor.
+ * Writes an archive. Each drain is appended to its minute's open file, as one segment. When the
+ * next minute starts, the open file's segments are merged into a finished file.
+ *
+ * Recovery after a crash is that same merge, so it is exercised once a minute. The merge reads
+ * through a descriptor, so it also rescues an open file that someone has deleted or moved.
  */
 #pragma once
 
@@ -13,26 +14,32 @@ struct store;
 
 struct store_totals {
 	uint64_t finished_bytes;
-	uint64_t destroyed; /* samples that were appended, and then cut out of their open file */
+	/* The samples that were appended, but that someone then removed from the open file. */
+	uint64_t destroyed;
 };
 
 /*
- * Locks the folder and finishes what a crash left open. A missing folder is
- * made, for `owner` unless that is NULL. Logs its errors.
+ * Locks the folder, and finishes the files that a crash left open. A missing folder is created, and
+ * given to `owner` unless that is NULL. Returns 0, or a negative errno after logging why.
  */
 int store_open(const char *path, const struct owner *owner, struct store **store);
 
+/* Returns a descriptor of the archive's folder, which stays the store's. */
 int store_folder(const struct store *store);
 
 /*
- * Gives the metadata its file's ID, and adds the samples that were destroyed to its losses. On
- * failure nothing of this segment is in the archive. The errors include those of home_restore().
+ * Appends one segment. It sets the metadata's ID to that of the open file, and adds any destroyed
+ * samples to the metadata's losses. Returns 0 or a negative errno, which may be one of
+ * home_restore(). On failure nothing of this segment is in the archive.
  */
 int store_append(struct store *store, struct metadata *metadata, const struct segment_body *body);
 
-/* Adds a whole minute under the metadata's own ID. -EALREADY if the archive has that one. */
+/*
+ * Adds a whole minute as a finished file, under the metadata's own ID. Returns 0 or a negative
+ * errno, which is -EALREADY if the archive already has that file.
+ */
 int store_add_finished(struct store *store, const struct metadata *metadata,
 		       struct profile *profile);
 
-/* Finishes the open file, and frees the store. */
+/* Finishes the open files, frees the store, and returns its totals. */
 struct store_totals store_close(struct store *store);

@@ -41,7 +41,10 @@ void block_add_numbers(struct block *block, const uint64_t *cells, size_t count)
 	for (size_t i = 0; i < count; i++) {
 		struct block_column *column = next_column(block);
 
-		/* A copy of a fixed size is one instruction. The low bytes come first. */
+		/*
+		 * Copying all 8 bytes is one instruction. The low bytes come first, so cut off the
+		 * rest.
+		 */
 		buf_add(&column->cells, &cells[i], sizeof(*cells));
 		column->cells.len -= sizeof(*cells) - column->width;
 	}

@@ -146,7 +146,7 @@ static struct buf run(struct clickhouse *client, const char *sql, bool in_databa
 	describe_attachments(&request, &parameters);
 	vec_each(parameter, &parameters)
 		vec_push(&request.parameters, *parameter);
-	/* Else an error in the middle of an answer would come after the status 200. */
+	/* Without these, an error in the middle of an answer would come after the status 200. */
 	vec_push(&request.parameters, "wait_end_of_query=1");
 	vec_push(&request.parameters, "buffer_size=67108864");
 	vec_push(&request.parameters, "skip_unavailable_shards=0");
@@ -164,7 +164,7 @@ static struct buf run(struct clickhouse *client, const char *sql, bool in_databa
 	return (struct buf){};
 }
 
-/* Frees the query. */
+/* Runs the query, and frees its text. */
 static struct answer select_rows(struct clickhouse *client, char *query, bool in_database)
 {
 	autofree char *sql = must_asprintf("%s FORMAT RowBinary", query);

@@ -1,7 +1,9 @@
 /*
- * SQL over ClickHouse's HTTP interface. The text of a query holds numbers, never names.
- * After a failure a client sends nothing more and gives empty answers, so callers check
- * `problem` once, after a run of calls.
+ * Runs SQL over ClickHouse's HTTP interface. Names from profiled programs are untrusted, so they
+ * never appear in the text of a query.
+ *
+ * The first failure sets the client's `problem`. From then on the client sends nothing and returns
+ * empty answers, so a caller can make a series of calls and check `problem` once at the end.
  */
 #pragma once
 
@@ -17,36 +19,51 @@ struct clickhouse {
 	char *problem;
 };
 
-/* As http_url_problem(). A URL may name its database with ?database=NAME. */
+/* Returns NULL, or what is wrong with the URL. It may name a database with ?database=NAME. */
 const char *clickhouse_url_problem(const char *url);
 
-/* Letters, digits and those other characters. */
+/* Returns whether the name is short and has only letters, digits and the characters in `others`. */
 bool clickhouse_name_is_plain(const char *name, const char *others);
 
-/* False, after logging why, if the credentials cannot be read. Close it either way. */
+/*
+ * Sets up a client, without contacting the server. Returns false, after logging why, if it cannot,
+ * as when the credentials are unreadable. Close the client either way.
+ */
 bool clickhouse_open(struct clickhouse *client, struct http_server server);
 void clickhouse_close(struct clickhouse *client);
 
+/* Sets the client's problem, unless it already has one. */
 void clickhouse_fail(struct clickhouse *client, const char *format, ...) PRINTF_LIKE(2);
 
-/* Whether it failed for want of a table or a database. */
+/* Returns whether the problem is a missing table or database. */
 bool clickhouse_lacks_tables(const struct clickhouse *client);
+
+/* Returns whether the problem is a request that was too large for the server or a proxy. */
 bool clickhouse_refuses_size(const struct clickhouse *client);
+
+/* Clears the problem, so that the client sends queries again. */
 void clickhouse_forget_problem(struct clickhouse *client);
 
-/* The next query can say `x IN name`. The numbers must stay until then. */
+/*
+ * Sends a set of numbers along with the next query, which can then say `x IN name`. The name and
+ * the numbers must stay valid until that query has run.
+ */
 void clickhouse_attach(struct clickhouse *client, const char *name, const u64_vec *numbers);
 
-/* Rows in RowBinary. Select numbers as UInt64, and read them with the calls below. */
+/*
+ * The rows that a query returned, in the format RowBinary. Select every number as UInt64, and read
+ * the cells in order with the calls below, for as long as `rest.left` is not 0.
+ */
 struct answer {
 	struct buf bytes;
 	struct cursor rest;
 	struct clickhouse *client;
 };
 
+/* Runs a query in the client's database. Free the answer even if the query has failed. */
 struct answer clickhouse_select(struct clickhouse *client, const char *format, ...) PRINTF_LIKE(2);
 
-/* The client fails if a row was cut short. */
+/* Frees the answer. If a row was cut short or malformed, it also sets the client's problem. */
 void answer_free(struct answer *answer);
 
 #define autoanswer CLEANUP(answer_free)
@@ -56,7 +73,7 @@ static inline uint64_t answer_number(struct answer *answer)
 	return cursor_uint(&answer->rest, sizeof(uint64_t));
 }
 
-/* A string, or with a width of 8 an array of numbers. */
+/* Returns the bytes of a string if `width` is 1, or those of an array of numbers if it is 8. */
 static inline struct cursor answer_run(struct answer *answer, size_t width)
 {
 	uint64_t count = cursor_uleb(&answer->rest);
@@ -64,20 +81,26 @@ static inline struct cursor answer_run(struct answer *answer, size_t width)
 	return cursor_split(&answer->rest, MIN(count, UINT32_MAX) * width);
 }
 
-/* The text is kept in `room`. */
+/* Reads a string into `room`, and returns it with a NUL at its end. */
 const char *answer_text(struct answer *answer, struct buf *room);
 
-/* The one number that is selected, or 0 if there is no row. */
+/*
+ * Runs a query that selects one number. Returns that, or 0 if there is no row or the query fails.
+ */
 uint64_t clickhouse_number(struct clickhouse *client, const char *format, ...) PRINTF_LIKE(2);
 
-/* These run outside the database, which may not be there yet. The second is for DDL. */
+/* Does the same outside the client's database, which may not exist yet. */
 uint64_t clickhouse_system_number(struct clickhouse *client, const char *format, ...)
 	PRINTF_LIKE(2);
+
+/* Runs a statement such as CREATE or ALTER, also outside the client's database. */
 void clickhouse_define(struct clickhouse *client, const char *format, ...) PRINTF_LIKE(2);
 
-/* These return when every shard has the rows. The second empties the block. */
+/* Runs an INSERT, and waits until every shard has its rows. */
 void clickhouse_insert_select(struct clickhouse *client, const char *format, ...) PRINTF_LIKE(2);
+
+/* Inserts the block's rows in the same way, and empties the block. */
 void clickhouse_insert(struct clickhouse *client, struct block *block);
 
-/* Fails if the tables are of a later release. */
+/* Sets the client's problem if the tables are missing, or were made by a later release. */
 void clickhouse_check_version(struct clickhouse *client);

@@ -1,4 +1,11 @@
-/* The fleet's tables. docs/fleet.md says what their rows mean. */
+/*
+ * The definitions of the fleet's tables. docs/fleet.md says what their rows mean.
+ *
+ * Some stored names differ from the code's. The table `parts` lists the uploads of uploads.h, and
+ * its column `summary` is their metadata. In `samples`, the column `outline` is the ID of the
+ * coarse stack. `outlined` marks the coarse rows of `samples` and `vitals`, which repeat an
+ * upload's amounts with less detail, so a query must read either those or the others.
+ */
 #pragma once
 
 #include "base/mem.h"
@@ -12,11 +19,11 @@ struct fleet_column {
 struct fleet_table {
 	const char *name;
 	const struct fleet_column *columns; /* ended by one without a name */
-	const char *engine;		    /* with its keys */
+	const char *engine;		    /* with its partition and sorting keys */
 	const char *shard_key;
 };
 
-/* The first three are cut into days, and the next three into months. */
+/* The first three tables are partitioned by day, and the next three by month. */
 enum fleet_table_number {
 	TABLE_PARTS,
 	TABLE_SAMPLES,
@@ -30,10 +37,10 @@ enum fleet_table_number {
 
 extern const struct fleet_table fleet_tables[TABLE_COUNT];
 
-/* The lengths of parts, from a minute up. Each divides the next. */
+/* The lengths that an upload can have, from a minute up. Each divides the next. */
 #define UPLOAD_LEVELS 4
 
 extern const int64_t upload_lengths[UPLOAD_LEVELS];
 
-/* 202612, in UTC. */
+/* Returns the month in UTC, as a number such as 202612. */
 uint32_t month_of(int64_t time);

@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/dict.h"
 
-/* More would make the query too long for a URL. */
+/* More ranges of time in one condition would make the query too long for a URL. */
 #define MAX_RANGES 12
 
 static void add_json(struct buf *key, json_t *json)
@@ -61,7 +61,7 @@ void upload_add_row(const struct upload *upload, const struct metadata *metadata
 	autojson json_t *json = metadata_to_json(metadata);
 	bool has_notes = false;
 
-	/* A rollup's spans are not of one minute, as that field's must be. */
+	/* Spans have a column of their own, since the JSON allows only those within one minute. */
 	json_object_del(json, "spans");
 	json_object_del(json, "bundle");
 
@@ -163,13 +163,13 @@ static int compare_starts(const void *a, const void *b, void *context)
 		       ((const struct upload *)b)->key.start);
 }
 
-/* A block of one recorder's time, as one number. SQL's arithmetic wraps as C's does. */
+/* Identifies a recorder and a start as one number. The sum wraps the same way in SQL and in C. */
 static uint64_t block_number(const struct upload_key *key)
 {
 	return key->recorder + key->start / SECOND;
 }
 
-/* The condition for parts of that level, which no longer part that was taken covers. */
+/* Returns the SQL condition for this level's uploads that lie in no longer one already taken. */
 static char *uncovered(struct clickhouse *client, const struct upload_search *search, int level,
 		       const u64_vec taken[UPLOAD_LEVELS])
 {
@@ -230,7 +230,7 @@ struct upload_list uploads_cover(struct clickhouse *client, const struct upload_
 	return list;
 }
 
-/* The front of the tables' key. */
+/* The first columns of the tables' sorting key, by which ClickHouse finds an upload's rows. */
 struct place {
 	bool is_coarse;
 	int64_t length, start;

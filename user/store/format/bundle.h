@@ -1,4 +1,7 @@
-/* A bundle is segments in one file. Its first metadata says which time it is about. */
+/*
+ * A bundle is one file that holds the segments of many minutes, so that it can be handed to someone
+ * else. The metadata of its first segment says which time it is about.
+ */
 #pragma once
 
 #include "model/metadata.h"
@@ -14,6 +17,7 @@ static inline json_t *bundle_times_to_json(const struct bundle_times *times)
 			 times->selected.start, "until", times->selected.end);
 }
 
+/* Returns false if a time is missing or the times are out of order. */
 static inline bool bundle_times_from_json(json_t *json, struct bundle_times *times)
 {
 	json_int_t baseline, since, until;

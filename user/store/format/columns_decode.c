@@ -7,11 +7,11 @@
 
 struct name_state {
 	uint32_t string, frame;
-	uint64_t site; /* of the last row whose leaf it was */
+	uint64_t site; /* the site of the last row that had this name as its leaf */
 };
 
 struct placed_name {
-	uint32_t name, end; /* in its line */
+	uint32_t name, end; /* `end` is the offset at which the name ends in its line */
 };
 
 /* The vectors map the file's numbers to the profile's. */
@@ -27,7 +27,7 @@ struct decoder {
 	u32_vec stack;
 	uint64_t frames_read, next_switch;
 	u64_vec task_of_slice;
-	uint64_t site, task; /* of the last row, in version 1 */
+	uint64_t site, task; /* those of the previous row; only version 1 needs them */
 	uint64_t samples;
 	bool is_version_1;
 	bool failed;
@@ -122,7 +122,7 @@ static size_t shared_length(struct cursor a, struct cursor b)
 	return length;
 }
 
-/* Lines are sorted, so most of a line's names are the last one's, and need no lookup. */
+/* Lines are sorted, so a line mostly starts like the one before. Those names need no lookup. */
 static void read_names(struct decoder *decoder, const char *text, const char *end)
 {
 	struct cursor line = cursor_over(text, end - text);

@@ -47,7 +47,7 @@ static int compare_tasks(const void *a, const void *b, void *tasks)
 	return COMPARE(left->pid, right->pid) ?: COMPARE(left->tid, right->tid);
 }
 
-/* The dictionary's numbers in sorted order. `places` gets the inverse. */
+/* Returns the dictionary's numbers in sorted order. `places` gets each number's position in it. */
 static u32_vec sorted_numbers(const struct dict *dict, __compar_d_fn_t compare, u32_vec *places)
 {
 	u32_vec order = {};
@@ -96,7 +96,7 @@ static void add_tasks(struct encoder *encoder)
 	}
 }
 
-/* A name nearly always stays in one module, so only its first and any change are written. */
+/* A name nearly always stays in one module, so only its first module and any change are written. */
 static void add_frame_modules(struct encoder *encoder, struct stack stack)
 {
 	for (size_t i = 0; i < stack.depth; i++, encoder->frames_written++) {

@@ -1,4 +1,4 @@
-/* The numbers of the file format. docs/format.md is its specification. */
+/* The constants of the archive's file format. docs/format.md is its specification. */
 #pragma once
 
 #include <stdint.h>
@@ -10,10 +10,10 @@
 #define OPEN_SUFFIX ".open"
 #define DAY_FORMAT "%Y-%m-%d"
 #define MINUTE_FORMAT "%Y%m%dT%H%M%SZ"
-/* Starts the name of a day's folder for an event other than the recording's first. */
+/* Each event but the recording's first has a folder within the day, whose name starts with this. */
 #define EVENT_FOLDER_PREFIX "event="
 #define ROLLUP_SUFFIX ".rollup"
-/* A minute on its way from open to finished. */
+/* The temporary name of a finished file while it is being written. */
 #define MERGE_NAME ".merging"
 #define FOLDER_MODE 0750
 #define FILE_MODE 0640
@@ -29,10 +29,13 @@ enum frame_content {
 	CONTENT_VITALS = 3,
 };
 
-/* A zstd frame follows it, inside the skippable one. */
+/*
+ * The start of a skippable zstd frame, which `zstd -d` ignores. An ordinary zstd frame with the
+ * content follows this header, inside the skippable one.
+ */
 struct frame_header {
 	uint32_t magic;
-	uint32_t size; /* of all that follows this field */
+	uint32_t size; /* the number of bytes that follow this field */
 	char tag[4];
 	uint16_t version;
 	uint16_t content;
@@ -46,6 +49,7 @@ static inline uint64_t checksum_seed(const struct frame_header *header)
 	return (uint64_t)header->version << 16 | header->content;
 }
 
+/* These numbers are stored in files, so they must never change. */
 enum column {
 	COLUMN_STRINGS = 1,
 	COLUMN_MODULES,

@@ -1,6 +1,9 @@
 /*
- * A segment is a metadata, folded text, columns and vitals, as a run of zstd frames.
- * A finished file is one segment. An open file has one for each drain.
+ * Writes and reads segments, which archive files are made of. A segment is a run of zstd frames:
+ * the metadata, the folded text, the columns and the vitals.
+ *
+ * The recorder appends one segment to the open file at each drain. When the minute ends, it merges
+ * them into a finished file of a single segment.
  */
 #pragma once
 
@@ -8,31 +11,37 @@
 #include "model/profile.h"
 #include "store/format/format.h"
 
-/* An open file is read once more and then deleted, so speed counts for more than size. */
+/* The zstd level for open files. They live for a minute, so speed matters more than size. */
 #define OPEN_LEVEL 1
 
 struct slice_samples {
 	uint64_t user, kernel;
 };
 
-/* All of a segment but its metadata, whose ID and losses may still change. */
+/*
+ * A segment without its metadata. The body can be compressed early, while the ID and the count of
+ * losses in the metadata may change until the segment is written.
+ */
 struct segment_body {
 	struct buf bytes;
 	uint64_t text_checksum;
-	/* The samples in each slice, so that a timeline needs no more than the metadata. */
+	/* The samples in each slice. They go into the metadata, where they are cheap to read. */
 	VEC(struct slice_samples) slices;
 };
 
-/* -EFBIG if it would pass the format's limits. Free the body either way. */
+/*
+ * Compresses the profile into `body`, and reorders the profile's rows on the way. Returns 0 or a
+ * negative errno, which is -EFBIG if it exceeds the format's limits. Free the body either way.
+ */
 int segment_pack(const struct metadata *metadata, struct profile *profile, int zstd_level,
 		 struct segment_body *body);
 void segment_body_free(struct segment_body *body);
 
-/* Appends the segment to `out`. */
+/* Appends the metadata and the body to `out`, as one segment. Returns 0 or a negative errno. */
 int segment_join(const struct metadata *metadata, const struct segment_body *body, int zstd_level,
 		 struct buf *out);
 
-/* Both steps at once. */
+/* Does segment_pack() and segment_join() in one call. */
 int segment_write(const struct metadata *metadata, struct profile *profile, int zstd_level,
 		  struct buf *out);
 
@@ -49,7 +58,7 @@ enum segment_status {
 	SEGMENT_BAD_VITALS,
 };
 
-/* Finishes the sentence "The file ...". */
+/* Returns words that complete the sentence "The file ...", such as "is damaged in its summary". */
 const char *segment_problem(enum segment_status status);
 
 struct segment {
@@ -58,7 +67,10 @@ struct segment {
 	uint64_t text_checksum;
 };
 
-/* Reads the next segment's metadata and steps over the rest. Free the segment either way. */
+/*
+ * Parses the next segment's metadata, and moves the cursor past the whole segment. The body stays
+ * compressed, and points into the file's bytes. Free the segment either way.
+ */
 enum segment_status segment_open(struct cursor *file, struct segment *segment);
 
 static inline void segment_free(struct segment *segment)
@@ -66,12 +78,16 @@ static inline void segment_free(struct segment *segment)
 	metadata_free(&segment->metadata);
 }
 
+/* The sections of a segment that can be decoded separately. */
 enum segment_section {
 	SECTION_ROWS = 1,
 	SECTION_VITALS = 2,
 	ALL_SECTIONS = SECTION_ROWS | SECTION_VITALS,
 };
 
-/* Checks every frame, and adds those parts to the profile. On failure it adds none. */
+/*
+ * Checks all frames of the segment, and adds the requested sections to the profile. On failure it
+ * adds no rows and no vitals.
+ */
 enum segment_status segment_read(const struct segment *segment, unsigned sections,
 				 struct profile *profile);

@@ -7,7 +7,10 @@
 #include "store/format/segment.h"
 #include "store/format/vitals_columns.h"
 
-/* Real minutes unpack to some tens of times their size, and only deep recursion to more. */
+/*
+ * A real minute unpacks to some tens of times its size, and to more only if it has deep recursion.
+ * A frame beyond both of these limits is refused if it would not fit in memory.
+ */
 #define SUSPECT_RATIO 200
 #define SUSPECT_BYTES (1U << 20)
 /* Decoded rows take several times the room of their columns. */
@@ -33,7 +36,7 @@ const char *segment_problem(enum segment_status status)
 	return problems[status];
 }
 
-/* Appends the frame's content. */
+/* Decompresses a frame, and appends its content to `out`. */
 static enum segment_status unpack(struct cursor frame, size_t limit, enum segment_status damaged,
 				  struct buf *out)
 {
@@ -103,7 +106,7 @@ enum segment_status segment_open(struct cursor *file, struct segment *segment)
 	return segment->body.failed ? SEGMENT_TRUNCATED : SEGMENT_OK;
 }
 
-/* A segment's frames, still packed. */
+/* A segment's frames, still compressed. */
 struct frames {
 	struct cursor text, columns, vitals;
 };

@@ -11,7 +11,10 @@ static void free_compressor(ZSTD_CCtx **compressor)
 	ZSTD_freeCCtx(*compressor);
 }
 
-/* One zstd frame. Each part gets blocks of its own, since their statistics differ. */
+/*
+ * Compresses the buffers into one zstd frame. Each buffer gets zstd blocks of its own, since their
+ * statistics differ.
+ */
 static int compress(const struct buf *buffers, size_t count, int level, struct buf *out)
 {
 	CLEANUP(free_compressor) ZSTD_CCtx *compressor = ZSTD_createCCtx();
@@ -23,7 +26,7 @@ static int compress(const struct buf *buffers, size_t count, int level, struct b
 		return compressor ? -EFBIG : -ENOMEM;
 	ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, level);
 	ZSTD_CCtx_setParameter(compressor, ZSTD_c_checksumFlag, 1);
-	/* A level's own tables would take 10 MB and more, for about 1% in size. */
+	/* The level's default tables would take over 10 MB of memory, and save only about 1%. */
 	if (level > OPEN_LEVEL) {
 		ZSTD_CCtx_setParameter(compressor, ZSTD_c_hashLog, 17);
 		ZSTD_CCtx_setParameter(compressor, ZSTD_c_windowLog, 21);
@@ -144,7 +147,7 @@ int segment_pack(const struct metadata *metadata, struct profile *profile, int z
 	int error = add_columns(CONTENT_COLUMNS, columns, zstd_level, &bytes) ?: text_error ?:
  add_vitals(metadata->minute, &profile->vitals, zstd_level, &bytes);
 
-	/* A copy has none of the spare room that compressing asks for. */
+	/* The compressor's buffer has much spare room, so the body gets a tight copy. */
 	*body = (struct segment_body){ .text_checksum = text_checksum };
 	buf_add(&body->bytes, bytes.at, bytes.len);
 	count_slices(body, profile);

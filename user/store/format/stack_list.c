@@ -3,7 +3,7 @@
 #include <sys/auxv.h>
 #include <xxhash.h>
 
-/* Far enough for a slot to come from memory before it is needed. */
+/* How many stacks ahead to prefetch, so that a hash slot is in the cache when it is needed. */
 #define LOOKAHEAD 16
 
 /* The seed is random for each process, so that no program can pick names that collide. */
@@ -70,7 +70,10 @@ void stack_list_map(const struct stack_list *list, struct profile_map *map, stru
 {
 	autofree uint32_t *frames = must_calloc(list->start_prints.len, sizeof(*frames));
 	const uint32_t *own = list->frames.at;
-	/* A minute's file brings stacks that have no fingerprints. */
+	/*
+	 * Stacks from a minute's own file have no fingerprints. If there are none of those, a new
+	 * fingerprint means a new stack, which can be appended without a lookup.
+	 */
 	bool knows_all = known->count == dict_count(&map->to->stacks);
 
 	for (uint32_t frame = 0; frame < list->frame_prints.len; frame++)

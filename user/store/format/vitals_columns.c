@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 
-/* Series of one name lie together, since their values compress alike. */
+/* Sorts series of the same name together, since similar values compress better that way. */
 static int compare_points(const void *a, const void *b, void *vitals)
 {
 	const struct point *left = a, *right = b;

@@ -1,12 +1,15 @@
-/* Turns one minute's vitals into columns, and back. */
+/* Converts between one minute's vitals and the binary columns in which they are stored. */
 #pragma once
 
 #include "base/cursor.h"
 #include "model/vitals.h"
 #include "store/format/format.h"
 
-/* Sorts the points, and joins neighbours that say the same. The caller frees the buffers. */
+/*
+ * Fills `columns`, which the caller frees. As a side effect it sorts the points, and merges
+ * neighbouring points that say the same.
+ */
 void vitals_encode(int64_t minute, struct vitals *vitals, struct buf columns[COLUMN_COUNT]);
 
-/* Adds the points to the set. False, with no point added, if anything fails to add up. */
+/* Adds the stored points to `vitals`. Returns false, and adds no point, if the input is damaged. */
 bool vitals_decode(int64_t minute, struct cursor columns[COLUMN_COUNT], struct vitals *vitals);

@@ -1,0 +1,29 @@
+/* A stretch of time, in nanoseconds since 1970. It includes its start and excludes its end. */
+#pragma once
+
+#include "base/common.h"
+
+struct time_span {
+	int64_t start, end;
+};
+
+#define ALL_TIME ((struct time_span){ 0, INT64_MAX })
+
+/* Returns the time that lies in both. Its length is 0 if they do not overlap. */
+static inline struct time_span span_overlap(struct time_span a, struct time_span b)
+{
+	int64_t start = MAX(a.start, b.start);
+
+	return (struct time_span){ start, MAX(start, MIN(a.end, b.end)) };
+}
+
+/* Returns the shortest span that covers both. */
+static inline struct time_span span_around(struct time_span a, struct time_span b)
+{
+	return (struct time_span){ MIN(a.start, b.start), MAX(a.end, b.end) };
+}
+
+static inline int64_t span_length(struct time_span span)
+{
+	return span.end - span.start;
+}
