@@ -3,12 +3,9 @@
 #include "base/dates/duration.h"
 #include "base/log.h"
 #include "cli/commands.h"
+#include "cli/output.h"
 #include "cli/reading.h"
 #include "exchange/bundle/extract.h"
-
-#define MIN_BASELINE (10 * MINUTE)
-#define MAX_BASELINE HOUR
-#define UNSET (-1)
 
 static const char *const redactions[] = { "names", "all" };
 
@@ -20,21 +17,6 @@ static const char *flag_redact(const char *value, void *target)
 static const char *flag_baseline(const char *value, void *target)
 {
 	return duration_parse(value, target) ? NULL : "a duration, such as 10m, or 0 for none";
-}
-
-static struct bundle_times times_of(const struct reading *reading, int64_t baseline)
-{
-	struct time_span wanted = reading->given.selection.span;
-	struct time_span recorded = reading->totals.coverage.recorded;
-	/* The first slice may start before the recorder did. */
-	struct time_span selected = { MAX(wanted.start, recorded.start / MINUTE * MINUTE),
-				      recorded.end };
-
-	if (baseline == UNSET)
-		baseline = MIN(MAX(span_length(selected), MIN_BASELINE), MAX_BASELINE);
-	return (struct bundle_times){
-		selected, selected.start - (wanted.start ? MIN(baseline, selected.start) : 0)
-	};
 }
 
 static void warn_of_baseline(const struct source_outcome *all, const struct source_outcome *told)
@@ -51,7 +33,7 @@ static void warn_of_baseline(const struct source_outcome *all, const struct sour
 int command_bundle(int argc, char **argv)
 {
 	struct choice redaction = { redactions, ARRAY_SIZE(redactions) };
-	int64_t baseline = UNSET;
+	int64_t baseline = DEFAULT_BASELINE;
 	const char *path = NULL;
 	const struct flag flags[] = {
 		{ "output", 'o', "FILE", flag_text, &path, "where to write" },
@@ -79,11 +61,13 @@ int command_bundle(int argc, char **argv)
 		return EXIT_FAILURE;
 	redactor.hides_functions = redaction.chosen;
 
-	int error = extract_bundle(
-		&(struct extract_request){ &reading.given.selection, times_of(&reading, baseline),
-					   redaction.was_given ? &redactor : NULL,
-					   reading_show_progress },
-		&bytes, &outcome);
+	struct bundle_times times = extract_choose_times(
+		reading.given.selection.span, reading.totals.coverage.recorded, baseline);
+	int error =
+		extract_bundle(&(struct extract_request){ &reading.given.selection, times,
+							  redaction.was_given ? &redactor : NULL,
+							  reading_show_progress },
+			       &bytes, &outcome);
 
 	if (error == SOURCE_FAILED)
 		return EXIT_FAILURE;

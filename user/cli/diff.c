@@ -234,23 +234,12 @@ static bool can_compare(const struct reading readings[SIDE_COUNT])
 static int show(const struct diff_side sides[SIDE_COUNT], const char *weight,
 		const struct diff_flags *flags)
 {
-	enum normalization by = flags->normalization.chosen;
 	CLEANUP(diff_free) struct diff diff;
-	struct rate_unit rate = rate_unit_of(weight);
-	bool is_per_one = by == NORMALIZE_BY_REPLICA || by == NORMALIZE_BY_HOST;
-	autofree char *unit =
-		must_asprintf("%s%s%s", by == NORMALIZE_BY_SHARE ? "percent" : rate.name,
-			      is_per_one ? " per " : "", is_per_one ? normalization_names[by] : "");
 	size_t limit = flags->limit != UNSET ? flags->limit : flags->json ? 0 : DEFAULT_ROWS;
-	const struct diff_view view = { &diff,
-					weight,
-					normalization_names[by],
-					unit,
-					by == NORMALIZE_BY_SHARE ? 100 : rate.per_nanoseconds,
-					flags->by_total,
-					flags->shows_noise,
-					limit ?: SIZE_MAX };
+	struct diff_view view = { &diff, weight, .by_total = flags->by_total,
+				  .shows_noise = flags->shows_noise, .limit = limit ?: SIZE_MAX };
 
+	diff_view_set_unit(&view, flags->normalization.chosen);
 	diff_compute(sides, flags->by_total, &diff);
 	if (flags->output.path)
 		return draw(&view, &flags->output);

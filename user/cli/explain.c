@@ -7,8 +7,6 @@
 
 #define DEFAULT_FINDINGS 5
 #define MAX_DAYS 8
-/* A scan brings every second's stacks from ClickHouse. This many take about half a minute. */
-#define FLEET_SCAN_SAMPLES 20000000
 
 struct explainer {
 	struct reading reading;
@@ -30,17 +28,15 @@ static void say_nothing_was_recorded(const struct selection *selection, bool is_
 /* Widens the selection's time to its baseline's, within what the archive holds. */
 static bool choose_scan(struct selection *selection, bool is_last_day)
 {
-	struct time_span wanted = explanation_scan_span(selection->span), held;
+	struct time_span scanned;
 
-	if (source_extent(selection, wanted, &held))
+	if (explanation_find_scan_span(selection, &scanned))
 		return false;
-	if (!span_length(span_overlap(held, selection->span))) {
+	if (!span_length(scanned)) {
 		say_nothing_was_recorded(selection, is_last_day);
 		return false;
 	}
-	selection->span = span_overlap(wanted, held);
-	/* A slice is selected if its start is. */
-	selection->span.start -= selection->span.start % MINUTE * (held.start > wanted.start);
+	selection->span = scanned;
 	if (span_length(selection->span) <= MAX_DAYS * DAY)
 		return true;
 	log_error("explain scans at most %d days. Choose fewer with --since and --until", MAX_DAYS);
@@ -79,8 +75,8 @@ static int print(const struct explainer *explainer, const struct explanation *ex
 	(explainer->json ? explain_print_json : explain_print_text)(
 		&(struct explain_report){
 			explanation, totals,
-			given->has_source ? &given->selection : &(struct selection){},
-			dict_count(&outliers->hosts) > 1, outliers,
+			given->has_source ? given->selection.dirs : (string_vec){},
+			given->selection.clickhouse, dict_count(&outliers->hosts) > 1, outliers,
 			MIN(outliers->list.len, explainer->limit ?: SIZE_MAX), hosts_scanned },
 		stdout);
 	return EXIT_SUCCESS;
@@ -128,24 +124,16 @@ static int explain_fleet(struct explainer *explainer)
 	struct selection *selection = &explainer->reading.given.selection;
 	struct outliers *outliers = &explainer->outliers;
 	const struct totals *totals = &outliers->totals;
-	uint64_t room = FLEET_SCAN_SAMPLES;
 
 	if (outliers_compute(
 		    &(struct totals_request){ selection, .show_progress = reading_show_progress },
 		    explainer->asked, outliers))
 		return EXIT_FAILURE;
-	if (dict_count(&outliers->hosts) < 2 || outliers->samples <= room)
+	if (outliers_can_scan_all(outliers))
 		return scan_and_print(explainer);
 	if (!can_explain(selection, totals, explainer->asked))
 		return EXIT_FAILURE;
-	selection->hosts.len = 0;
-	vec_each(outlier, &outliers->list) {
-		if (outlier->samples > room ||
-		    selection->hosts.len == (explainer->limit ?: UINT32_MAX))
-			break;
-		room -= outlier->samples;
-		vec_push(&selection->hosts, outlier->host);
-	}
+	outliers_choose_hosts(outliers, explainer->limit ?: SIZE_MAX, &selection->hosts);
 	if (selection->hosts.len)
 		return scan_and_print(explainer);
 	return print(explainer, &(struct explanation){ totals->coverage.recorded }, totals, 0);

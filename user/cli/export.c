@@ -1,5 +1,6 @@
 #include "base/log.h"
 #include "cli/commands.h"
+#include "cli/output.h"
 #include "cli/reading.h"
 #include "exchange/export/table.h"
 

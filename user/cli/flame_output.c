@@ -1,7 +1,7 @@
 #include "cli/flame_output.h"
 
 #include "analysis/stacks/search.h"
-#include "cli/reading.h"
+#include "cli/output.h"
 
 /* Browsers grow slow past this many boxes. The narrowest are left out. */
 #define DEFAULT_FRAMES 30000

@@ -1,12 +1,8 @@
 #include "cli/reading.h"
 
-#include <errno.h>
-
 #include "base/log.h"
-#include "base/text.h"
 #include "view/core/caveats.h"
-
-#define PRIVATE_MODE 0600
+#include "view/core/messages.h"
 
 static const char *flag_weight(const char *value, void *target)
 {
@@ -45,25 +41,6 @@ void reading_show_progress(size_t done, size_t total)
 		log_progress("flamelog: reading file %zu of %zu", done, total);
 	if (now >= next)
 		next = now + (next ? 100 * MILLISECOND : SECOND);
-}
-
-static char *source_text(const struct selection *selection)
-{
-	struct buf text = {};
-
-	buf_add_text(&text, selection->clickhouse.url ?: "");
-	vec_each(dir, &selection->dirs)
-		buf_printf(&text, "%s%s", text.len ? ", " : "", *dir);
-	return text.at;
-}
-
-static char *list_text(const struct dict *names)
-{
-	struct buf text = {};
-
-	for (uint32_t i = 0; i < dict_count(names); i++)
-		buf_printf(&text, "%s%s", i ? ", " : "", (const char *)dict_key(names, i));
-	return text.at;
 }
 
 void reading_announce(const struct selection *selection, const struct coverage *coverage,
@@ -116,35 +93,6 @@ void reading_explain_emptiness(const struct selection *selection, const struct c
 	}
 }
 
-static char *why_no_samples(const struct selection *selection, const struct totals *totals)
-{
-	const struct coverage *coverage = &totals->coverage;
-	autofree char *others = list_text(&totals->other_events);
-
-	if (others && !coverage->minutes.slice_ns)
-		return must_asprintf("'%s' was not sampled in that time; --event can be %s",
-				     totals->event, others);
-	if (selection_has_filters(selection) && coverage->source.files_read)
-		return must_strdup("no samples match the selection");
-	if (coverage_has_time(coverage) && !streq(coverage->minutes.unit, UNIT_OF_TIME))
-		return must_asprintf("no samples of %s in that time", totals->event);
-	return must_asprintf("no samples in that time%s",
-			     coverage_has_time(coverage) ? ": what was recorded used no CPU" : "");
-}
-
-static void explain_weight(const struct reading *reading, const char *own_weight)
-{
-	const struct totals *totals = &reading->totals;
-	autofree char *counters = list_text(&totals->counter_names);
-	const char *reason = "it was not recorded";
-
-	vec_each(counter, &totals->coverage.minutes.uncounted)
-		if (!strcasecmp(counter->name, reading->weight))
-			reason = counter->reason;
-	log_error("%s is n/a: %s. --weight can be %s, " WEIGHT_SAMPLES "%s%s", reading->weight,
-		  reason, own_weight, counters ? ", " : "", counters ?: "");
-}
-
 bool reading_load(struct reading *reading)
 {
 	const struct selection *selection = &reading->given.selection;
@@ -160,10 +108,9 @@ bool reading_load(struct reading *reading)
 		return false;
 	log_progress("%s", "");
 
-	const char *own_weight = totals_own_weight(totals);
-	autofree char *others = list_text(&totals->other_events);
+	autofree char *others = name_set_text(&totals->other_events);
 
-	reading->weight = reading->weight ?: own_weight;
+	reading->weight = reading->weight ?: totals_own_weight(totals);
 	if (!totals->all.samples && !totals->all.weight &&
 	    !(reading->can_be_idle && coverage_has_time(&totals->coverage))) {
 		autofree char *finding = why_no_samples(selection, totals);
@@ -173,8 +120,10 @@ bool reading_load(struct reading *reading)
 	}
 	if (totals->uncounted_samples && totals->uncounted_samples == totals->all.samples &&
 	    !totals->all.weight) {
+		autofree char *why = why_no_weight(totals, reading->weight);
+
 		reading_tell_problems(&totals->coverage);
-		explain_weight(reading, own_weight);
+		log_error("%s", why);
 		return false;
 	}
 	if (reading->is_quiet)
@@ -193,49 +142,4 @@ void reading_free(struct reading *reading)
 {
 	selection_flags_free(&reading->given);
 	totals_free(&reading->totals);
-}
-
-bool output_has_extension(const char *path, const char *extension)
-{
-	return path && strlen(path) >= strlen(extension) &&
-	       !strcasecmp(path + strlen(path) - strlen(extension), extension);
-}
-
-/* It holds what the archive keeps from other users. Under sudo, it is for the one who asked. */
-static FILE *create_private(const char *path)
-{
-	int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, PRIVATE_MODE);
-	uint64_t user;
-
-	if (file < 0 && errno == EEXIST)
-		file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, PRIVATE_MODE);
-	else if (file >= 0 && !geteuid() &&
-		 text_to_uint(getenv("SUDO_UID") ?: "", UINT32_MAX, &user) &&
-		 fchown(file, user, -1))
-		log_warning("%s stays root's: %m", path);
-	return file < 0 ? NULL : fdopen(file, "w");
-}
-
-FILE *output_open(const char *path)
-{
-	FILE *out = !path || streq(path, "-") ? stdout : create_private(path);
-
-	if (!out)
-		log_error("cannot write %s: %m", path);
-	return out;
-}
-
-int output_close(FILE *out, const char *path)
-{
-	if (out == stdout)
-		return EXIT_SUCCESS;
-
-	bool failed = ferror(out);
-
-	if (fclose(out) || failed) {
-		log_error("cannot write %s: %m", path);
-		return EXIT_FAILURE;
-	}
-	log_info("wrote %s", path);
-	return EXIT_SUCCESS;
 }

@@ -40,9 +40,3 @@ void reading_explain_emptiness(const struct selection *selection, const struct c
 
 /* Whether a command that failed did so because its selection was empty, and for nothing else. */
 bool reading_was_empty(void);
-
-bool output_has_extension(const char *path, const char *extension);
-
-/* Standard output for NULL or "-". These log their errors. */
-FILE *output_open(const char *path);
-int output_close(FILE *out, const char *path);

@@ -52,18 +52,12 @@ static int show_ranking(const struct reading *reading, const struct report_flags
 	CLEANUP(ranking_free) struct ranking ranking;
 	struct report report = { &reading->totals, reading->weight, &ranking, &flags->keys };
 	size_t limit = flags->limit != UNSET ? flags->limit : flags->json ? 0 : DEFAULT_ROWS;
-	bool has_lines = false;
 
 	ranking_compute(&reading->totals, &flags->keys, flags->by_total, &ranking);
-	vec_each(row, &ranking.rows) {
-		struct amount ranked = flags->by_total ? row->total : row->self;
-
-		has_lines |= row->line != 0;
-		if ((!limit || report.row_count < limit) &&
-		    share_of(ranked.weight, reading->totals.all.weight) >= flags->min_share)
-			report.row_count++;
-	}
-	if (rank_keys_have(&flags->keys, RANK_BY_LINE) && !has_lines)
+	report.row_count = MIN(
+		ranking_count_above(&ranking, &reading->totals, flags->by_total, flags->min_share),
+		limit ?: SIZE_MAX);
+	if (rank_keys_have(&flags->keys, RANK_BY_LINE) && !ranking_has_lines(&ranking))
 		log_warning("no source lines were recorded. Build with -g, install debug symbols, "
 			    "or record with --debuginfod");
 	print(&report, flags);

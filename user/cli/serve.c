@@ -89,16 +89,17 @@ int command_serve(int argc, char **argv)
 					  .routes = routes.all.at,
 					  .was_empty = reading_was_empty };
 	CLEANUP(name_vec_free) name_vec source_flags = {};
-	CLEANUP(selection_free) struct selection source = {};
+	autovec string_vec dirs = {};
+	struct http_server clickhouse = {};
 	autofree char *token = NULL;
 	const char *token_path = NULL;
 	const struct link_token link_token = link_token_make();
 	const struct flag flags[] = {
-		{ "dir", 0, "DIR", flag_text_list, &source.dirs,
+		{ "dir", 0, "DIR", flag_text_list, &dirs,
 		  "an archive, one of its files, or a bundle; may be repeated" },
-		{ "clickhouse", 0, "URL", flag_text, &source.clickhouse.url,
+		{ "clickhouse", 0, "URL", flag_text, &clickhouse.url,
 		  "a fleet's server, in place of --dir" },
-		{ "credentials", 0, "FILE", flag_text, &source.clickhouse.credentials_path,
+		{ "credentials", 0, "FILE", flag_text, &clickhouse.credentials_path,
 		  "its USER:PASSWORD (default: $CLICKHOUSE_USER, $CLICKHOUSE_PASSWORD)" },
 		{ "listen", 0, "ADDRESS", flag_address, &options.address,
 		  "where to listen (default " DEFAULT_ADDRESS ")" },
@@ -132,14 +133,14 @@ int command_serve(int argc, char **argv)
 	options.access.token_is_required = token;
 	check_access(&usage, &options);
 	check_limits(&usage, &options.limits);
-	source_flags_check(&source, &usage);
-	if (source.clickhouse.url)
-		add_fleet(source.clickhouse, &source_flags);
-	else if (!source.dirs.len)
-		vec_push(&source.dirs, default_archive_to_read());
-	vec_each(dir, &source.dirs)
+	source_flags_check(&dirs, clickhouse, &usage);
+	if (clickhouse.url)
+		add_fleet(clickhouse, &source_flags);
+	else if (!dirs.len)
+		vec_push(&dirs, default_archive_to_read());
+	vec_each(dir, &dirs)
 		add_archive(*dir, &source_flags);
-	options.access.archives = source.dirs;
+	options.access.archives = dirs;
 	vec_each(flag, &source_flags)
 		vec_push(&options.source_flags, *flag);
 	return server_run(&options) ? EXIT_FAILURE : EXIT_SUCCESS;

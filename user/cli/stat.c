@@ -1,6 +1,7 @@
 #include "view/usage/stat.h"
 #include "base/log.h"
 #include "cli/commands.h"
+#include "cli/output.h"
 #include "cli/reading.h"
 #include "cli/stat_command.h"
 #include "view/core/caveats.h"

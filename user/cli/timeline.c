@@ -17,8 +17,6 @@
 #define DEFAULT_BURSTS 20
 #define MAX_SERIES 1000
 #define JSON_BUCKETS 600
-#define MAX_HEAT_MAP_ROWS 20
-#define MIN_HEAT_MAP_ROWS 4
 #define UNSET UINT32_MAX
 
 struct timeline_flags {
@@ -41,35 +39,14 @@ static unsigned terminal_width(void)
 		       : MAX(size.ws_col, MIN_WIDTH);
 }
 
-/*
- * Where the user gave a time, a gap at that end is part of the answer. Returns 0, SOURCE_FAILED, or
- * -ENODATA if no slice is selected.
- */
+/* Sets the flags' slice and span, and narrows the selection to that span. */
 static int find_span(struct selection *selection, struct timeline_flags *flags)
 {
-	CLEANUP(metadata_free) struct metadata newest;
-	struct time_span *span = &selection->span, extent;
-	int error = source_find_newest(selection, &newest);
+	int error = timeline_find_span(selection, &flags->span, &flags->slice);
 
-	if (error || !newest.slice_ns)
-		return error ?: -ENODATA;
-	error = source_extent(selection, *span, &extent);
-	if (error || !span_length(extent))
-		return error ?: -ENODATA;
-	flags->slice = newest.slice_ns;
-	flags->span = (struct time_span){
-		span->start ?: extent.start - extent.start % flags->slice,
-		MIN(span->end, span->end == INT64_MAX
-				       ? extent.end
-				       : MAX(extent.end, clock_read(CLOCK_REALTIME))),
-	};
-	/* A slice is selected whole or not at all, and so must its recorded time be. */
-	flags->span.start += (flags->slice - flags->span.start % flags->slice) % flags->slice;
-	flags->span.end += (flags->slice - flags->span.end % flags->slice) % flags->slice;
-	if (flags->span.start >= flags->span.end)
-		return -ENODATA;
-	*span = flags->span;
-	return 0;
+	if (!error)
+		selection->span = flags->span;
+	return error;
 }
 
 static bool start_timeline(struct timeline *timeline, struct time_span span, int64_t interval)
@@ -88,15 +65,6 @@ static int64_t chart_interval(const struct timeline_flags *flags)
 	size_t columns = flags->json ? JSON_BUCKETS : flags->width - CHART_MARGIN;
 
 	return flags->interval ?: timeline_round_interval(flags->span, flags->slice, columns);
-}
-
-/* 0 if the slices are too coarse. */
-static int64_t heat_map_interval(int64_t slice)
-{
-	for (int rows = MAX_HEAT_MAP_ROWS; rows >= MIN_HEAT_MAP_ROWS; rows--)
-		if (SECOND % rows == 0 && SECOND / rows % slice == 0)
-			return SECOND / rows;
-	return 0;
 }
 
 static bool fits_slices(const struct timeline *timeline)
@@ -188,28 +156,16 @@ static int show_samples(struct reading *reading, struct timeline_flags flags, bo
 	return show_heat_map(reading, flags, false);
 }
 
-static enum grouping grouping_of(enum vital vital, const struct selection *selection,
-				 enum timeline_split split)
-{
-	static const enum grouping of_scope[] = { [OF_HOST] = BY_HOST,
-						  [OF_CPU] = BY_HOST,
-						  [OF_CGROUP] = BY_CGROUP,
-						  [OF_PROCESS] = BY_PROCESS,
-						  [OF_THREAD] = BY_THREAD };
-	enum vital_scope scope = vital_families[vital].scope;
-
-	return scope == OF_CPU && split == SPLIT_CPU ? BY_CPU : of_scope[scope];
-}
-
 static int show_vital(const struct usage *usage, const struct selection *selection,
 		      const struct timeline_flags *flags)
 {
 	autofree char *name = must_strdup(flags->metric);
 	char *subjects = name;
 	enum vital vital = vital_find(strsep(&subjects, "="));
-	struct table_request request = { selection,
-					 grouping_of(vital, selection, flags->split.chosen),
-					 chart_interval(flags), reading_show_progress, name };
+	struct table_request request = {
+		selection, timeline_vital_grouping(vital, flags->split.chosen == SPLIT_CPU),
+		chart_interval(flags), reading_show_progress, name
+	};
 	CLEANUP(timeline_free) struct timeline timeline = {};
 
 	if (vital == VITAL_UNKNOWN || vital_families[vital].kind == VITAL_IS_TEXT)

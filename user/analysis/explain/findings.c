@@ -15,12 +15,28 @@
 #define SHARED_PROCESSES 0.3
 #define MUCH_SPINNING 0.25
 
-struct time_span explanation_scan_span(struct time_span asked)
+static struct time_span with_context(struct time_span asked)
 {
 	if (span_length(asked) >= SHORT_ASKED_TIME)
 		return asked;
 	return (struct time_span){ MAX(asked.start - CONTEXT, 0),
 				   asked.end + MIN(CONTEXT, INT64_MAX - asked.end) };
+}
+
+int explanation_find_scan_span(const struct selection *selection, struct time_span *scanned)
+{
+	struct time_span wanted = with_context(selection->span), held;
+	int error = source_extent(selection, wanted, &held);
+
+	*scanned = (struct time_span){};
+	if (error || !span_length(span_overlap(held, selection->span)))
+		return error;
+	*scanned = span_overlap(wanted, held);
+	/* A slice is selected only if its start is, and the first may start before the recorder
+	 * did. */
+	if (held.start > wanted.start)
+		scanned->start -= scanned->start % MINUTE;
+	return 0;
 }
 
 static void search_signals(const struct episode_search *search, struct episodes *episodes)

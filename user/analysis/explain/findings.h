@@ -22,8 +22,13 @@ struct explanation {
 	struct episodes episodes;
 };
 
-/* A selection that is this short gets its baseline from the time around it. */
-struct time_span explanation_scan_span(struct time_span asked);
+/*
+ * Finds the time to scan. That is the selection's time, within what the source holds. A time of
+ * under an hour is widened on both sides, to give it a baseline. The span is empty if nothing was
+ * recorded in the selection's time. Returns 0 or SOURCE_FAILED.
+ */
+MUST_CHECK int explanation_find_scan_span(const struct selection *selection,
+					  struct time_span *scanned);
 
 struct explanation_request {
 	const struct totals_request *reading;

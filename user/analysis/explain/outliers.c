@@ -8,6 +8,8 @@
 #define MEASURE_COUNT (STEAL + 1)
 /* Hosts times periods. It bounds the answer's size. */
 #define MAX_CELLS 500000
+/* A scan fetches every second's stacks from ClickHouse. This many take about half a minute. */
+#define MAX_SCANNED_SAMPLES 20000000
 #define LEAST_HOSTS 3
 #define LEAST_PERIODS 5
 #define LEAST_PERCENT 2
@@ -264,4 +266,22 @@ void outliers_free(struct outliers *outliers)
 	totals_free(&outliers->totals);
 	dict_free(&outliers->hosts);
 	vec_free(&outliers->list);
+}
+
+bool outliers_can_scan_all(const struct outliers *outliers)
+{
+	return dict_count(&outliers->hosts) < 2 || outliers->samples <= MAX_SCANNED_SAMPLES;
+}
+
+void outliers_choose_hosts(const struct outliers *outliers, size_t limit, string_vec *hosts)
+{
+	uint64_t room = MAX_SCANNED_SAMPLES;
+
+	hosts->len = 0;
+	vec_each(outlier, &outliers->list) {
+		if (outlier->samples > room || hosts->len == limit)
+			break;
+		room -= outlier->samples;
+		vec_push(hosts, outlier->host);
+	}
 }

@@ -22,3 +22,9 @@ struct outliers {
 MUST_CHECK int outliers_compute(const struct totals_request *request, struct time_span asked,
 				struct outliers *outliers);
 void outliers_free(struct outliers *outliers);
+
+/* Returns whether there is only one host, or so few samples that every host can be scanned. */
+bool outliers_can_scan_all(const struct outliers *outliers);
+
+/* Replaces `hosts` with the largest outliers that fit in one scan, at most `limit` of them. */
+void outliers_choose_hosts(const struct outliers *outliers, size_t limit, string_vec *hosts);

@@ -141,3 +141,22 @@ void ranking_free(struct ranking *ranking)
 	counter_sums_free(&ranking->counters);
 	vec_free(&ranking->rows);
 }
+
+size_t ranking_count_above(const struct ranking *ranking, const struct totals *totals,
+			   bool by_total, double min_share)
+{
+	size_t count = 0;
+
+	vec_each(row, &ranking->rows)
+		count += share_of((by_total ? row->total : row->self).weight, totals->all.weight) >=
+			 min_share;
+	return count;
+}
+
+bool ranking_has_lines(const struct ranking *ranking)
+{
+	vec_each(row, &ranking->rows)
+		if (row->line)
+			return true;
+	return false;
+}

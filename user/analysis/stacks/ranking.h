@@ -38,3 +38,10 @@ bool rank_keys_have(const struct rank_keys *keys, enum rank_key key);
 void ranking_compute(const struct totals *totals, const struct rank_keys *keys, bool by_total,
 		     struct ranking *ranking);
 void ranking_free(struct ranking *ranking);
+
+/* Returns how many rows have at least that share of the totals, in total or in self time. */
+size_t ranking_count_above(const struct ranking *ranking, const struct totals *totals,
+			   bool by_total, double min_share);
+
+/* Returns whether any row has a source line. */
+bool ranking_has_lines(const struct ranking *ranking);

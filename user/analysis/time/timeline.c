@@ -2,6 +2,35 @@
 
 #include "base/clock.h"
 
+int timeline_find_span(const struct selection *selection, struct time_span *span, int64_t *slice)
+{
+	CLEANUP(metadata_free) struct metadata newest;
+	struct time_span asked = selection->span, extent;
+	int error = source_find_newest(selection, &newest);
+
+	if (error || !newest.slice_ns)
+		return error ?: -ENODATA;
+	error = source_extent(selection, asked, &extent);
+	if (error || !span_length(extent))
+		return error ?: -ENODATA;
+
+	int64_t step = newest.slice_ns;
+	int64_t start = asked.start ?: extent.start - extent.start % step;
+	int64_t end = asked.end == INT64_MAX
+			      ? extent.end
+			      : MIN(asked.end, MAX(extent.end, clock_read(CLOCK_REALTIME)));
+
+	/* A slice is selected whole or not at all, so both ends are rounded up to a slice's edge.
+	 */
+	start += (step - start % step) % step;
+	end += (step - end % step) % step;
+	if (start >= end)
+		return -ENODATA;
+	*span = (struct time_span){ start, end };
+	*slice = step;
+	return 0;
+}
+
 size_t timeline_count_buckets(struct time_span span, int64_t interval)
 {
 	return (span.end - 1) / interval - span.start / interval + 1;

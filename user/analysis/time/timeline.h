@@ -25,6 +25,14 @@ struct timeline {
 	int64_t unfit_slice; /* that the interval is no multiple of, or 0 */
 };
 
+/*
+ * Finds the time that a timeline of the selection covers, and the newest recording's slice. An end
+ * that the user gave is kept even if nothing was recorded there, because that gap is part of the
+ * answer. Returns 0, SOURCE_FAILED, or -ENODATA if no slice is selected.
+ */
+MUST_CHECK int timeline_find_span(const struct selection *selection, struct time_span *span,
+				  int64_t *slice);
+
 /* The shortest round interval that is a multiple of the slice, and gives at most so many buckets.
  */
 int64_t timeline_round_interval(struct time_span span, int64_t slice, size_t buckets);

@@ -88,3 +88,15 @@ void timeline_of_vital(struct timeline *timeline, const struct vital_totals *tot
 		series->mean += (series->values[bucket] - series->mean) * more / *time;
 	}
 }
+
+enum grouping timeline_vital_grouping(enum vital vital, bool splits_cpus)
+{
+	static const enum grouping of_scope[] = { [OF_HOST] = BY_HOST,
+						  [OF_CPU] = BY_HOST,
+						  [OF_CGROUP] = BY_CGROUP,
+						  [OF_PROCESS] = BY_PROCESS,
+						  [OF_THREAD] = BY_THREAD };
+	enum vital_scope scope = vital_families[vital].scope;
+
+	return scope == OF_CPU && splits_cpus ? BY_CPU : of_scope[scope];
+}

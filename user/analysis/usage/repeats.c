@@ -4,7 +4,8 @@
 
 #include "base/text.h"
 
-struct measure *repeats_measure(struct repeats *repeats, const char *name)
+/* Finds or adds the measure. The pointer is valid until the next call. */
+static struct measure *repeats_measure(struct repeats *repeats, const char *name)
 {
 	vec_each(measure, &repeats->measures)
 		if (streq(measure->name, name))
@@ -28,7 +29,7 @@ static double latest_ratio(const struct repeats *repeats, const struct ratio *ra
 	return NAN;
 }
 
-void repeats_end_run(struct repeats *repeats)
+static void end_run(struct repeats *repeats)
 {
 	repeats->runs++;
 	for (const struct ratio *ratio = ratios; ratio < ratios + RATIO_COUNT; ratio++) {
@@ -42,6 +43,33 @@ void repeats_end_run(struct repeats *repeats)
 		measure->ratio = ratio;
 		vec_push(&measure->values, value);
 	}
+}
+
+static void add_time(struct repeats *repeats, const char *name, int64_t nanoseconds)
+{
+	struct measure *measure = repeats_measure(repeats, name);
+
+	measure->is_time = true;
+	vec_push(&measure->values, (double)nanoseconds);
+}
+
+void repeats_add_run(struct repeats *repeats, const event_vec *counters,
+		     const struct command_counts *counts)
+{
+	add_time(repeats, "elapsed", counts->elapsed_ns);
+	add_time(repeats, "user", counts->user_ns);
+	add_time(repeats, "sys", counts->system_ns);
+	vec_each(counter, counters) {
+		struct perf_reading reading = counts->counters[counter - counters->at];
+		struct measure *measure = repeats_measure(repeats, counter->name);
+
+		measure->is_time = counter->class == CLASS_CLOCK;
+		measure->enabled_ns += reading.enabled_ns;
+		measure->running_ns += reading.running_ns;
+		if (reading.running_ns)
+			vec_push(&measure->values, (double)perf_scaled(reading.count, reading));
+	}
+	end_run(repeats);
 }
 
 void repeats_free(struct repeats *repeats)

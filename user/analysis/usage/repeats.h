@@ -3,6 +3,7 @@
 
 #include "model/metadata.h"
 #include "model/ratios.h"
+#include "record/perf/command_counts.h"
 
 struct measure {
 	char name[EVENT_NAME_SIZE];
@@ -22,11 +23,9 @@ struct spread {
 	double mean, deviation, least, most; /* NAN where there are too few values */
 };
 
-/* Finds or adds it. The pointer holds until the next call. */
-struct measure *repeats_measure(struct repeats *repeats, const char *name);
-
-/* Ends a run, and adds the ratios that its values give. */
-void repeats_end_run(struct repeats *repeats);
+/* Adds one run's times and counts, and the ratios that they give. */
+void repeats_add_run(struct repeats *repeats, const event_vec *counters,
+		     const struct command_counts *counts);
 void repeats_free(struct repeats *repeats);
 
 struct spread measure_spread(const struct measure *measure);

@@ -216,15 +216,16 @@ static void enter_bundle(struct selection *selection, bool has_time)
 		selection->span = times.selected;
 }
 
-void source_flags_check(const struct selection *selection, const struct usage *usage)
+void source_flags_check(const string_vec *dirs, struct http_server clickhouse,
+			const struct usage *usage)
 {
-	const char *url = selection->clickhouse.url;
+	const char *url = clickhouse.url;
 
-	if (url && selection->dirs.len)
+	if (url && dirs->len)
 		usage_error(usage, "--clickhouse does not go with --dir");
 	if (url && clickhouse_url_problem(url))
 		usage_error(usage, "--clickhouse: %s", clickhouse_url_problem(url));
-	if (!url && selection->clickhouse.credentials_path)
+	if (!url && clickhouse.credentials_path)
 		usage_error(usage, "--credentials goes with --clickhouse");
 }
 
@@ -243,7 +244,7 @@ void selection_flags_resolve(struct selection_flags *given, const struct usage *
 	resolve_span(given, usage);
 	given->has_time = selection->span.start || selection->span.end != INT64_MAX;
 	given->has_source = selection->dirs.len || selection->clickhouse.url;
-	source_flags_check(selection, usage);
+	source_flags_check(&selection->dirs, selection->clickhouse, usage);
 	if (selection->clickhouse.url && !selection->span.start)
 		selection->span.start = fleet_default_start(selection->span.end);
 	if (!given->has_source)

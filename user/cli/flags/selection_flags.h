@@ -28,7 +28,8 @@ void selection_flags_override(struct selection_flags *given, const struct usage 
 void selection_flags_resolve(struct selection_flags *given, const struct usage *usage);
 
 /* The part of that which checks --dir, --clickhouse and --credentials. */
-void source_flags_check(const struct selection *selection, const struct usage *usage);
+void source_flags_check(const string_vec *dirs, struct http_server clickhouse,
+			const struct usage *usage);
 
 /* The values of those that have this key. */
 string_vec override_values(const string_vec *overrides, const char *key);

@@ -10,6 +10,8 @@
 #include "model/profile_map.h"
 
 #define ZSTD_LEVEL 9
+#define MIN_BASELINE (10 * MINUTE)
+#define MAX_BASELINE HOUR
 
 struct extractor {
 	const struct extract_request *request;
@@ -161,6 +163,19 @@ static void add_to_bundle(void *context, const struct metadata *metadata)
 	extractor->error = segment_join(&chunk.metadata, &body, ZSTD_LEVEL, extractor->out);
 	if (extractor->out->len > MAX_FRAME_BYTES)
 		extractor->error = -EFBIG;
+}
+
+struct bundle_times extract_choose_times(struct time_span asked, struct time_span recorded,
+					 int64_t baseline)
+{
+	/* The first slice may start before the recorder did. */
+	struct time_span span = { MAX(asked.start, recorded.start / MINUTE * MINUTE),
+				  recorded.end };
+
+	if (baseline == DEFAULT_BASELINE)
+		baseline = MIN(MAX(span_length(span), MIN_BASELINE), MAX_BASELINE);
+	return (struct bundle_times){ span,
+				      span.start - (asked.start ? MIN(baseline, span.start) : 0) };
 }
 
 int extract_bundle(const struct extract_request *request, struct buf *out,

@@ -5,6 +5,16 @@
 #include "exchange/bundle/redact.h"
 #include "store/format/bundle.h"
 
+/* Asks for a baseline as long as the bundle's own time, but from ten minutes to an hour. */
+#define DEFAULT_BASELINE (-1)
+
+/*
+ * Returns a bundle's times, given the time that was asked for, the part of it that was recorded,
+ * and the length of the baseline. There is no baseline if no start was asked for.
+ */
+struct bundle_times extract_choose_times(struct time_span asked, struct time_span recorded,
+					 int64_t baseline);
+
 struct extract_request {
 	const struct selection *selection; /* its time is taken from `times` */
 	struct bundle_times times;

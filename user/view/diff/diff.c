@@ -7,6 +7,18 @@
 
 static const char *const side_names[SIDE_COUNT] = { "base", "new" };
 
+void diff_view_set_unit(struct diff_view *view, enum normalization by)
+{
+	struct rate_unit rate = rate_unit_of(view->weight);
+	bool is_per_one = by == NORMALIZE_BY_REPLICA || by == NORMALIZE_BY_HOST;
+
+	view->normalized_by = normalization_names[by];
+	view->scale = by == NORMALIZE_BY_SHARE ? 100 : rate.per_nanoseconds;
+	snprintf(view->unit, sizeof(view->unit), "%s%s%s",
+		 by == NORMALIZE_BY_SHARE ? "percent" : rate.name, is_per_one ? " per " : "",
+		 is_per_one ? view->normalized_by : "");
+}
+
 char *diff_side_text(const struct diff_view *view, enum side side)
 {
 	const struct totals *totals = view->diff->sides[side].totals;

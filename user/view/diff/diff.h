@@ -8,11 +8,14 @@ struct diff_view {
 	const struct diff *diff;
 	const char *weight;
 	const char *normalized_by;
-	const char *unit;
+	char unit[EVENT_NAME_SIZE + 32];
 	double scale; /* from a change's values to the unit */
 	bool by_total, shows_noise;
 	size_t limit;
 };
+
+/* Sets `normalized_by`, `unit` and `scale`. The view must have its weight. */
+void diff_view_set_unit(struct diff_view *view, enum normalization by);
 
 /* "base: 2026-12-25 03:12:00 to 03:13:00 (UTC +0000), 512 samples, 1.25 cores". */
 char *diff_side_text(const struct diff_view *view, enum side side);

@@ -7,7 +7,9 @@
 struct explain_report {
 	const struct explanation *explanation;
 	const struct totals *totals;
-	const struct selection *source; /* to repeat in the commands; empty for the default */
+	/* The source to repeat in the suggested commands. Both are empty for the default one. */
+	string_vec dirs;
+	struct http_server clickhouse;
 	bool has_many_hosts;
 	const struct outliers *outliers;
 	size_t outlier_count, hosts_scanned;

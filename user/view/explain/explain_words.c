@@ -112,14 +112,14 @@ static void add_flag(struct buf *command, const char *flag, const char *value)
 	buf_add_char(command, '\'');
 }
 
-static void add_source(struct buf *command, const struct selection *source)
+static void add_source(struct buf *command, const struct explain_report *report)
 {
-	vec_each(dir, &source->dirs)
+	vec_each(dir, &report->dirs)
 		add_flag(command, "--dir", *dir);
-	if (source->clickhouse.url)
-		add_flag(command, "--clickhouse", source->clickhouse.url);
-	if (source->clickhouse.credentials_path)
-		add_flag(command, "--credentials", source->clickhouse.credentials_path);
+	if (report->clickhouse.url)
+		add_flag(command, "--clickhouse", report->clickhouse.url);
+	if (report->clickhouse.credentials_path)
+		add_flag(command, "--credentials", report->clickhouse.credentials_path);
 }
 
 char *finding_command(const struct explain_report *report, const struct finding *finding)
@@ -128,7 +128,7 @@ char *finding_command(const struct explain_report *report, const struct finding 
 	struct buf command = {};
 
 	buf_printf(&command, "flamelog %s", episode->rule->command);
-	add_source(&command, report->source);
+	add_source(&command, report);
 	add_flag(&command, "--since", utc_text(episode->window.start, "%FT%TZ").text);
 	add_flag(&command, "--until", utc_text(episode->window.end, "%FT%TZ").text);
 	if (report->has_many_hosts)
@@ -149,7 +149,7 @@ char *outlier_command(const struct explain_report *report, const struct outlier 
 		   is_jump     ? "explain"
 		   : is_stolen ? "stat --by cpu"
 			       : "diff --base rest");
-	add_source(&command, report->source);
+	add_source(&command, report);
 	add_flag(&command, "--since", utc_text(span.start, "%FT%TZ").text);
 	add_flag(&command, "--until", utc_text(span.end + SECOND - 1, "%FT%TZ").text);
 	if (is_jump || is_stolen)

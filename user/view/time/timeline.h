@@ -11,6 +11,9 @@
 /* A chart with more buckets than `width` allows goes on below. */
 void timeline_print_chart(const struct timeline *timeline, unsigned width, FILE *out);
 
+/* Returns the time of one heat map cell for this slice, or 0 if the slice is too coarse. */
+int64_t heat_map_interval(int64_t slice);
+
 /* A column for each second. The interval must divide one, and the start be a whole one. */
 void timeline_print_heat_map(const struct timeline *timeline, unsigned width, FILE *out);
 

@@ -5,6 +5,8 @@
 #include "view/core/figures.h"
 #include "view/time/timeline.h"
 
+#define MAX_HEAT_MAP_ROWS 20
+#define MIN_HEAT_MAP_ROWS 4
 #define NAME_WIDTH 18
 #define CHART_ROWS 8
 #define EIGHTHS 8
@@ -179,4 +181,12 @@ void timeline_print_heat_map(const struct timeline *timeline, unsigned width, FI
 			   end - first, out);
 	}
 	print_gap_note(timeline, &timeline->total, out);
+}
+
+int64_t heat_map_interval(int64_t slice)
+{
+	for (int rows = MAX_HEAT_MAP_ROWS; rows >= MIN_HEAT_MAP_ROWS; rows--)
+		if (SECOND % rows == 0 && SECOND / rows % slice == 0)
+			return SECOND / rows;
+	return 0;
 }
