@@ -1,4 +1,7 @@
-/* Names a lock by what it is part of. It follows no pointer that it finds near the lock. */
+/*
+ * Recognizes the kernel's best-known locks by the structure that holds them. What it reads near a
+ * lock may belong to anything, so it only compares those values, and never follows them.
+ */
 #pragma once
 
 #include "bpf/abi/locks.h"
@@ -12,14 +15,14 @@ static __always_inline bool is_run_queue_lock(__u64 lock)
 {
 	struct rq *queue = NULL;
 
-	/* Only with group scheduling does a run queue point at itself. */
+	/* A run queue is known by its pointer to itself, which only group scheduling gives it. */
 	if (!bpf_core_field_exists(queue->cfs.rq))
 		return false;
 	queue = (void *)(lock - bpf_core_field_offset(queue->__lock));
 	return BPF_CORE_READ(queue, cfs.rq) == queue;
 }
 
-/* A zone points at its node, which starts with its zones. */
+/* A zone is known by its pointer to its node, since it must lie in that node's array of zones. */
 static __always_inline bool is_zone_lock(__u64 lock)
 {
 	struct zone *zone = (void *)(lock - bpf_core_field_offset(struct zone, lock));
@@ -30,7 +33,8 @@ static __always_inline bool is_zone_lock(__u64 lock)
 	return place < MAX_ZONES * zone_size && place % zone_size == 0;
 }
 
-static __always_inline enum known_lock know_lock(struct task_struct *task, __u64 lock, __u32 flags)
+static __always_inline enum known_lock recognize_lock(struct task_struct *task, __u64 lock,
+						      __u32 flags)
 {
 	struct mm_struct *mm = BPF_CORE_READ(task, mm);
 	struct sighand_struct *signals = BPF_CORE_READ(task, sighand);

@@ -1,16 +1,21 @@
 /*
- * The lock tracer. It runs inside the slow path of every kernel lock, so it takes
- * none itself: no hash map, no ring buffer, only arrays whose slots are claimed by
- * compare-and-swap. The costly part, the stack, is taken as a wait begins, before
- * the task joins the lock's queue. At the end the task holds the lock, and a wait
- * that was not picked costs it one read of one cache line.
+ * The lock tracer measures waits for kernel locks, between the tracepoints contention_begin and
+ * contention_end.
+ *
+ * It runs inside the slow path of every kernel lock, so it must take none itself. That rules out
+ * hash maps and the ring buffer. It uses only arrays, whose slots it claims by compare-and-swap.
+ *
+ * The costly step is reading the stack. That is done when a wait begins, before the task joins the
+ * lock's queue. When the wait ends the task holds the lock, and any delay holds up the others too.
+ * There, a wait that is not being traced costs one read of one cache line.
  */
 #include "bpf/kernel/task.h"
 #include "bpf/kernel/thinning.h"
 #include "bpf/programs/known_lock.h"
 
-/* The slots that one wait can have lie in one cache line. */
+/* An open wait can be in one of this many slots, which lie in one cache line. */
 #define WAYS 4
+/* A sum or a stack is lost if this many slots in a row belong to others. */
 #define PROBES 8
 #define NOT_OPEN (-1)
 
@@ -19,9 +24,10 @@ const volatile struct lock_config lock_config;
 struct lock_window window;
 __u64 lost_waits;
 
-/* Whose wait each open slot holds. */
+/* For each slot of open_waits, the waiter_of() that has it, or 0 if it is free. */
 __u64 waiters[OPEN_WAIT_SLOTS] __attribute__((aligned(64)));
 
+/* A traced wait that has begun and has not ended yet. */
 struct open_wait {
 	__u64 since, weight;
 	struct lock_key key;
@@ -50,26 +56,29 @@ struct {
 	__type(value, struct lock_stack);
 } lock_stacks SEC(".maps");
 
-PER_CPU(struct lock_gate, lock_gate)
+PER_CPU(struct lock_sampling, lock_sampling)
 
 /* Returns how many waits this one stands for, or 0 if it is not traced. */
 static __always_inline __u64 pick(void)
 {
-	struct lock_gate *gate = lock_gate();
+	struct lock_sampling *sampling = lock_sampling();
 	__u64 jiffies = bpf_jiffies64();
 
-	if (!lock_config.budget || !gate)
+	if (!lock_config.budget || !sampling)
 		return 1;
-	gate->hits++;
+	sampling->hits++;
 	/* Reading the clock would double the cost of a wait that is not picked. */
-	if (jiffies != gate->jiffies) {
-		gate->jiffies = jiffies;
-		gate->second = bpf_ktime_get_ns() / NS_PER_SECOND;
+	if (jiffies != sampling->jiffies) {
+		sampling->jiffies = jiffies;
+		sampling->second = bpf_ktime_get_ns() / NS_PER_SECOND;
 	}
-	return thin(&gate->thinning, lock_config.budget, gate->second);
+	return thin(&sampling->thinning, lock_config.budget, sampling->second);
 }
 
-/* An interrupt can wait for another lock in the middle of its task's wait. */
+/*
+ * Identifies a wait by its task and its lock, and is never 0. The task alone would not do, since an
+ * interrupt can wait for another lock in the middle of the task's own wait.
+ */
 static __always_inline __u64 waiter_of(__u64 lock)
 {
 	return (bpf_get_current_task() + lock * 0xd6e8feb86659fd93) * 0x9e3779b97f4a7c15 | 1;
@@ -90,7 +99,10 @@ static __always_inline long find_open_wait(__u64 waiter)
 	return NOT_OPEN;
 }
 
-/* Finds the slot that has the hash, or claims a free one. Every slot starts with its hash. */
+/*
+ * Returns the slot that has the hash, or claims a free one, or returns NULL if there is no room.
+ * The hash must be the first field of the table's slots.
+ */
 static __always_inline void *claim(void *table, __u32 slots, __u32 half, __u64 hash, bool *is_new)
 {
 	for (__u32 probe = 0; probe < PROBES; probe++) {
@@ -121,17 +133,18 @@ static __always_inline bool store_stack(__u32 half, const struct lock_stack *sta
 	return slot;
 }
 
-__noinline int length_class_of(__u64 length)
+/* The bucket is given by the position of the highest bit, and the value of the bit after it. */
+__noinline int length_bucket_of(__u64 length)
 {
-	__u32 class = 0;
+	__u32 bucket = 0;
 
 	for (__u32 step = 32; step; step /= 2) {
 		if (length >> step > 1) {
 			length >>= step;
-			class += 2 * step;
+			bucket += 2 * step;
 		}
 	}
-	return (int)(class + length);
+	return (int)(bucket + length);
 }
 
 static __always_inline __u64 hash_key(const struct lock_key *key)
@@ -143,7 +156,7 @@ static __always_inline __u64 hash_key(const struct lock_key *key)
 	return hash | 1;
 }
 
-/* The CPU and the thread are part of the key, so nothing else writes the same sum. */
+/* Adds an ended wait to its sum. The key has the CPU and the thread, so no one else writes it. */
 static __always_inline bool store_wait(struct open_wait *wait)
 {
 	__u64 now = bpf_ktime_get_ns(), length = now - wait->since;
@@ -152,7 +165,7 @@ static __always_inline bool store_wait(struct open_wait *wait)
 
 	wait->key.slice = (now + state.wall_clock_offset) / config.slice_ns;
 	wait->key.cpu = bpf_get_smp_processor_id();
-	wait->key.length_class = length_class_of(length);
+	wait->key.length_bucket = length_bucket_of(length);
 	if (!store_stack(half, &wait->stack))
 		return false;
 
@@ -172,8 +185,9 @@ static __always_inline bool store_wait(struct open_wait *wait)
 }
 
 /*
- * A mutex begins again each time it changes between spinning and sleeping, which ends
- * the wait before. Any other second beginning means that the kernel skipped an end.
+ * Frees the slot of an open wait, at the wait's end or when it begins a second time. A mutex begins
+ * again whenever it changes between spinning and sleeping, and that ends the wait before. Any other
+ * second beginning means that the kernel skipped an end, so the wait is counted as lost.
  */
 __noinline int close_wait(__u32 slot, bool is_ended, __u32 next_flags)
 {
@@ -184,7 +198,7 @@ __noinline int close_wait(__u32 slot, bool is_ended, __u32 next_flags)
 	is_ended |= (next_flags & WAIT_MUTEX) && (next_flags ^ wait->key.flags) == WAIT_SPINS;
 	if (!is_ended || !store_wait(wait))
 		__sync_fetch_and_add(&lost_waits, 1);
-	/* An exchange, so that the next owner's writes come after these reads. */
+	/* An atomic exchange keeps the reads above ahead of the writes of the slot's next owner. */
 	__sync_lock_test_and_set(&waiters[slot % OPEN_WAIT_SLOTS], 0);
 	return 0;
 }
@@ -220,7 +234,7 @@ __noinline int describe_waiter(struct lock_key *key)
 
 	if (!key)
 		return 0;
-	key->known = know_lock(task, key->lock, key->flags);
+	key->known = recognize_lock(task, key->lock_address, key->flags);
 	key->pid = local_pid(task);
 	key->tid = local_tid(task);
 	key->cgroup = cgroup_key(task_cgroup(task));
@@ -255,7 +269,9 @@ int wait_begins(struct bpf_raw_tracepoint_args *context)
 
 	wait->stack.depth = size > 0 ? (__u64)size / sizeof(__u64) : 0;
 	hash_stack(&wait->stack);
-	wait->key = (struct lock_key){ .lock = lock, .stack = wait->stack.hash, .flags = flags };
+	wait->key = (struct lock_key){ .lock_address = lock,
+				       .stack = wait->stack.hash,
+				       .flags = flags };
 	describe_waiter(&wait->key);
 	wait->weight = weight * window.scale;
 	wait->since = bpf_ktime_get_ns();

@@ -13,13 +13,17 @@
 struct cgroup_mount {
 	char path[PATH_MAX];
 	dev_t device;
-	bool shows_root; /* not so in a cgroup namespace, where paths differ from the samples' */
+	/* False in a cgroup namespace, whose paths differ from those that the samples have. */
+	bool shows_root;
 	uint32_t hierarchy;
 };
 
 typedef VEC(struct cgroup_mount) mount_vec;
 
-/* Lines are "NUMBER:CONTROLLER,...:PATH". Gives the first whose controller is an option. */
+/*
+ * Returns the first hierarchy that has a controller among the mount's options, or 0. The lines of
+ * /proc/self/cgroup are "NUMBER:CONTROLLER,...:PATH".
+ */
 static uint32_t hierarchy_of(const struct mntent *mount)
 {
 	autofree char *lines = read_text("/proc/self/cgroup");

@@ -1,4 +1,7 @@
-/* Cgroup hierarchies, v1 and v2. A hierarchy is known by its number in /proc/self/cgroup. */
+/*
+ * Finds this host's cgroup hierarchies, v1 and v2. A hierarchy is identified by its number in
+ * /proc/self/cgroup, where 0 is v2.
+ */
 #pragma once
 
 #include "base/mem.h"
@@ -6,29 +9,33 @@
 enum cgroup_mode {
 	CGROUP_NONE,
 	CGROUP_V1,
-	CGROUP_HYBRID,
+	CGROUP_HYBRID, /* v1 and v2 are both mounted */
 	CGROUP_V2,
 };
 
+/* Which versions are mounted. */
 enum cgroup_mode cgroup_mode(void);
 
-/* The hierarchy that has the cpu controller, which is the one that containers are limited by. */
+/* Returns the hierarchy that has the cpu controller, and so sets containers' CPU limits. */
 uint32_t cgroup_cpu_hierarchy(void);
 
 /* Where a controller's files are. */
 struct cgroup_controller {
-	char mount[PATH_MAX]; /* "" unless the whole hierarchy can be seen */
+	char mount[PATH_MAX]; /* "" unless a mount shows the whole hierarchy */
 	bool is_v1;
 };
 
-/* On its v1 hierarchy if it has one, else on v2. */
+/* Finds a controller, such as "memory", on its v1 hierarchy if it has one, and otherwise on v2. */
 struct cgroup_controller cgroup_controller_find(const char *name);
 
 struct cgroup_place {
 	uint32_t hierarchy;
-	uint64_t id;
-	char path[PATH_MAX]; /* below the mount */
+	uint64_t id;	     /* the inode of its folder, which is the ID that BPF sees */
+	char path[PATH_MAX]; /* from the mount, starting with a slash */
 };
 
-/* Takes a folder in a cgroup file system, or a path as /proc/PID/cgroup shows it. Logs errors. */
+/*
+ * Finds a cgroup, given its folder in a cgroup file system or its path as /proc/PID/cgroup shows
+ * it. Returns 0, or logs an error and returns -ENOENT.
+ */
 int cgroup_resolve(const char *path, struct cgroup_place *place);

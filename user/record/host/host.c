@@ -32,7 +32,7 @@ uint32_t kernel_release_parse(const char *release, const char *version, const ch
 			: ubuntu ? parse_numbers(ubuntu + 1)
 				 : 0;
 
-	/* Both keep the patch level at 0 in `uname -r`. */
+	/* Debian and Ubuntu both keep the patch level at 0 in `uname -r`. */
 	return real >> 16 == stated >> 16 ? real : stated;
 }
 
@@ -45,7 +45,7 @@ uint32_t host_kernel_release(void)
 	return kernel_release_parse(names.release, names.version, signature);
 }
 
-/* The last releases of 6.3 have the fix too, but a mistake here would hang a host. */
+/* The last releases of 6.3 have the fix, but none is trusted, since a mistake would hang a host. */
 bool kernel_release_lacks_nofault_fix(uint32_t release)
 {
 	return release < RELEASE(6, 1, 36) ||
@@ -57,7 +57,7 @@ bool host_can_deadlock(void)
 	if (!kernel_release_lacks_nofault_fix(host_kernel_release()))
 		return false;
 
-	/* Only hardened usercopy takes the lock, and only it has this function. */
+	/* The deadlock needs CONFIG_HARDENED_USERCOPY, and only such kernels have this function. */
 	struct btf *btf = btf__load_vmlinux_btf();
 	bool is_hardened =
 		!btf || btf__find_by_name_kind(btf, "__check_object_size", BTF_KIND_FUNC) > 0;
@@ -100,7 +100,7 @@ u32_vec host_online_cpus(void)
 
 uint64_t host_busy_ns(void)
 {
-	/* user, nice, system, idle, iowait, irq, softirq */
+	/* The fields are user, nice, system, idle, iowait, irq and softirq. */
 	static const bool is_busy[] = { true, true, true, false, false, true, true };
 	autofclose FILE *file = fopen("/proc/stat", "re");
 	char line[256], *field = line + strlen("cpu");

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/io.h"
 
-/* Counted from the field after the name in /proc/PID/stat. */
+/* The place of cutime in /proc/PID/stat, where the field after the process's name is 0. */
 #define CHILDREN_USER_FIELD 13
 
 static uint64_t field_of(const char *text, int number)

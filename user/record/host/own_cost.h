@@ -1,16 +1,20 @@
-/* What the recorder itself takes from the host. CPU times are those since the start. */
+/* Measures the CPU time and the memory that the recorder itself takes from the host. */
 #pragma once
 
 #include "base/mem.h"
 
+/* The CPU time that each process has used since it started. */
 struct cpu_cost {
 	uint64_t recorder_ns;
-	uint64_t helper_ns; /* with its jobs */
+	uint64_t helper_ns; /* includes the jobs that have ended */
 	pid_t helper;
 };
 
+/* `helper` is the helper's PID, or 0 if it is not running. */
 struct cpu_cost own_cpu_time(pid_t helper);
+
+/* Returns this process's resident set size. */
 uint64_t own_resident_bytes(void);
 
-/* The kernel's memory for the BPF maps and programs that this process has open. */
+/* Returns the kernel's memory for the BPF maps and programs that this process has open. */
 uint64_t own_bpf_bytes(void);

@@ -12,7 +12,7 @@
 #include "model/metadata.h"
 
 #define FINISH_MILLISECONDS 5000
-/* As in a shell. */
+/* These are the statuses that a shell uses. */
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
 #define EXIT_SIGNALLED 128

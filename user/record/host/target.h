@@ -9,33 +9,45 @@
 
 struct target {
 	const struct record_options *options;
-	VEC(int) processes; /* a pidfd for each --pid that still runs */
-	pid_t command;	    /* 0 unless it is running */
-	int exit_status;
-	bool has_ended;
-	struct cgroup_place cgroup;
+	VEC(int) processes;	    /* a pidfd for each --pid that still runs */
+	pid_t command;		    /* 0 unless it is running */
+	int exit_status;	    /* the command's, as a shell would give it */
+	bool has_ended;		    /* the command has exited, or every --pid has */
+	struct cgroup_place cgroup; /* only with --cgroup */
 };
 
-/* Checks that the target exists, and sets the sampler's scope. Logs its errors. */
+/*
+ * Checks that the target exists, and sets the scope in the sampler's config. It starts nothing.
+ * Returns 0, or logs an error and returns a negative errno. Close the target either way.
+ */
 int target_open(struct target *target, const struct record_options *options,
 		struct sampler_config *config);
 void target_close(struct target *target);
 
-/* For the archive's metadata. It has none of a command's arguments. */
+/*
+ * Writes the scope as the archive's metadata has it, such as "pid 12,34" or "command make". A
+ * command's arguments are left out, since they may hold secrets.
+ */
 void target_describe(const struct target *target, char *out, size_t size);
 
-/* The cgroup below which everything is recorded, or NULL. */
+/* Returns the cgroup below which every task is recorded, or NULL for a command or PIDs. */
 const char *target_cgroup_root(const struct target *target);
 
-/* As a shell would give them, from wait()'s status and from the errno of an exec. */
+/* These return the status that a shell would give, after wait() or after an exec that failed. */
 int exit_status_of(int wait_status);
 int exit_status_of_failed_start(int error);
 
-/* Starts the command, if there is one. */
+/*
+ * Starts the command, if there is one, with that signal mask. Returns 0, or logs an error, sets the
+ * exit status and returns a negative errno.
+ */
 int target_start(struct target *target, const sigset_t *signal_mask);
 
-/* Reaps children, and notes whether the target has ended. */
+/* Reaps this process's children, and notes whether the target has ended. It never waits. */
 void target_update(struct target *target);
 
-/* Sends a command that still runs the signal, unless that is 0, and gives it a moment to end. */
+/*
+ * If the command still runs, this sends it the signal, unless that is 0, and waits a few seconds
+ * for it to end. A command that outlasts the wait is left running, with a warning.
+ */
 void target_finish(struct target *target, int signal);

@@ -22,11 +22,11 @@ struct bpf_symbols {
 	int map;
 	/* A program that is loaded again and again at the same place is one symbol. */
 	struct dict symbols;
-	VEC(struct time_span) loads; /* each symbol's first and last */
+	VEC(struct time_span) loads; /* when each symbol was first and last loaded */
 	bool has_lost;
 };
 
-static enum bpf_perf_event_ret take_record(void *context, int cpu, struct perf_event_header *header)
+static enum bpf_perf_event_ret add_record(void *context, int cpu, struct perf_event_header *header)
 {
 	struct bpf_symbols *symbols = context;
 	struct cursor record = cursor_from(cursor_over(header, header->size), sizeof(*header));
@@ -69,7 +69,7 @@ struct bpf_symbols *bpf_symbols_start(void)
 	/* libbpf wants a map to put the events in, though no program writes to them. */
 	symbols->map = bpf_map_create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, "ksymbols", sizeof(int),
 				      sizeof(int), libbpf_num_possible_cpus(), NULL);
-	symbols->rings = perf_buffer__new_raw(symbols->map, RING_PAGES, &attributes, take_record,
+	symbols->rings = perf_buffer__new_raw(symbols->map, RING_PAGES, &attributes, add_record,
 					      symbols, NULL);
 	if (symbols->rings)
 		return symbols;

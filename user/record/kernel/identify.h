@@ -5,7 +5,10 @@
 
 #include "bpf/abi/sampler.h"
 
-/* All zeroes if the program cannot run. `mapped` is an address in a mapped file, or NULL. */
+/*
+ * `mapped` is an address in a mapped file whose key is wanted, or NULL. Nothing is filled in if the
+ * program cannot run.
+ */
 static inline struct identity identify_self(int program, const void *mapped)
 {
 	struct identity identity = { .address = (__u64)mapped };

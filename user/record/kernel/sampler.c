@@ -70,7 +70,7 @@ static uint32_t thread_entries(const struct sampler *sampler)
 		       : 1;
 }
 
-/* The ring holds a few seconds of stacks that are all new. */
+/* The ring buffer has room for a few seconds of samples, even if every stack is new. */
 static uint32_t ring_size(const struct sampler_settings *settings)
 {
 	uint64_t wanted =
@@ -160,7 +160,7 @@ void sampler_ask_for_stack(void *context, uint64_t hash)
 	struct sampler *sampler = context;
 	__u64 *keys = sampler->marks[hash & (sampler->mark_sets - 1)].keys;
 
-	/* Two CPUs may have marked it at once. */
+	/* Every way is checked, since two CPUs may have marked the same key at once. */
 	for (int way = 0; way < MARK_WAYS; way++)
 		if (__atomic_load_n(&keys[way], __ATOMIC_RELAXED) == hash)
 			__atomic_store_n(&keys[way], 0, __ATOMIC_RELAXED);
@@ -183,8 +183,10 @@ static int put_sample_map(const struct sampler *sampler, __u32 number)
 
 int sampler_load(const struct sampler_settings *settings, struct sampler **loaded)
 {
-	/* Otherwise libbpf searches modules for a type that the kernel lacks, which takes
-	 * CAP_SYS_ADMIN. */
+	/*
+	 * With this path libbpf does not search the modules for a type that the kernel lacks. That
+	 * search would need CAP_SYS_ADMIN.
+	 */
 	struct bpf_object_open_opts options = { .sz = sizeof(options),
 						.btf_custom_path = KERNEL_BTF_PATH };
 	struct sampler *sampler = must_calloc(1, sizeof(*sampler));
@@ -200,7 +202,7 @@ int sampler_load(const struct sampler_settings *settings, struct sampler **loade
 			MIN(MAX(settings->map_entries, MIN_STACK_ENTRIES), MAX_STACK_ENTRIES),
 	};
 
-	/* Sets are then half full at most, and seldom overflow. */
+	/* Twice the room keeps the sets of marks at most half full, so they seldom overflow. */
 	sampler->mark_sets =
 		power_of_two_from(2ULL * (sampler->stack_entries + MAX_OBJECTS)) / MARK_WAYS;
 

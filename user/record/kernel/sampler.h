@@ -1,4 +1,7 @@
-/* The BPF side of the recorder: loads the programs, and empties their maps. */
+/*
+ * Loads the sampler, which is the BPF object in bpf/programs/sample.bpf.c, and empties its maps.
+ * The modules that use its programs attach them.
+ */
 #pragma once
 
 #include "base/vec.h"
@@ -10,7 +13,9 @@
 
 struct sampler_settings {
 	struct sampler_config config;
-	uint32_t map_entries, ring_bytes;
+	uint32_t map_entries; /* in each of the two sample maps */
+	uint32_t ring_bytes;  /* 0 works it out from map_entries */
+	/* Only the programs that these two call for are loaded. */
 	uint32_t tracepoint_count;
 	bool has_perf_events;
 };
@@ -18,20 +23,28 @@ struct sampler_settings {
 struct sampler {
 	struct sample_bpf *skeleton;
 	struct sampler_state *state; /* shared with the running programs */
-	int sample, tracepoints[MAX_TRACEPOINTS], list_tasks, identify; /* programs */
+	/* The programs' descriptors. That of a program which is not loaded is negative. */
+	int sample, tracepoints[MAX_TRACEPOINTS], list_tasks, identify;
 	int switch_stint, settle_exit, settle_tasks;
+	/* The keys of the stacks and objects that BPF has sent already. It is shared too. */
 	struct mark_set *marks;
+	/* The maps' descriptors. */
 	int files, arenas, counters, events;
 	int sample_maps[SAMPLE_MAP_COUNT];
 	uint32_t event_count, counter_count, map_entries, stack_entries, mark_sets;
 };
 
-/* Logs nothing but under FLAMELOG_DEBUG. sampler_advice() explains an error. */
+/*
+ * Loads the programs and makes their maps. Returns 0 or a negative errno. It logs nothing, except
+ * for libbpf's messages when FLAMELOG_DEBUG is set.
+ */
 int sampler_load(const struct sampler_settings *settings, struct sampler **loaded);
-const char *sampler_advice(int error);
 void sampler_free(struct sampler *sampler);
 
-/* A new arena for unwind tables, as the map of arenas accepts it. */
+/* Returns a sentence on what to do about a negative errno from loading or attaching BPF. */
+const char *sampler_advice(int error);
+
+/* Makes an array map that can hold unwind tables. Returns its descriptor or a negative errno. */
 int sampler_create_arena(uint32_t cells);
 
 /* How many samples BPF saw and lost, for one event in one minute. */
@@ -69,6 +82,6 @@ static inline struct sample_value *drained_value(const struct drained_samples *s
 	return (struct sample_value *)&samples->values.at[number * samples->value_words];
 }
 
-/* Each has BPF send that again when it next sees it. */
+/* These make BPF send a stack or an object again when it next sees it. `context` is the sampler. */
 void sampler_ask_for_stack(void *context, uint64_t hash);
 void sampler_ask_for_object(void *context, uint64_t key);

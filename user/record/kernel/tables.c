@@ -7,7 +7,7 @@
 #define CELL_SIZE sizeof(union unwind_cell)
 #define SHARED_ARENA_CELLS ((1U << 20) / CELL_SIZE)
 
-/* Finds the first gap that is large enough, and which table follows it. */
+/* Finds the first gap with room for place->cells, and the position of the table that follows it. */
 static bool find_gap(const struct arena *arena, struct table_place *place, size_t *position)
 {
 	place->first_cell = 0;

@@ -4,10 +4,15 @@
 
 #include "base/clock.h"
 
-/* Each change of rate costs half a sample on each CPU, and one drain's cost says little. */
+/*
+ * The rate is set only after this many drains and this much time. One drain's cost says little, and
+ * each change loses half a sample on each CPU.
+ */
 #define WINDOW_DRAINS 3
 #define WINDOW_TIME SECOND
-/* A new rate aims at this part of the budget, and is raised only from well below it. */
+/*
+ * A new rate aims to use AIM of the budget. It is raised only when less than RAISE_BELOW is used.
+ */
 #define AIM 0.8
 #define RAISE_BELOW 0.6
 /* Indexing comes in bursts that a lower rate would not shorten, so this much a day is free. */
@@ -29,6 +34,7 @@ static uint64_t scaled_rate(const struct budget *budget, uint64_t rate, double f
 	return MIN(MAX((uint64_t)((double)rate * factor), budget->least_rate), budget->wanted_rate);
 }
 
+/* Returns the part of the helper's CPU time that its credit does not cover. */
 static uint64_t charge_helper(struct budget *budget, const struct spending *spent)
 {
 	double earned = HELPER_CREDIT * (double)spent->length_ns / DAY;
@@ -54,7 +60,7 @@ static void set_rates(struct budget *budget)
 			budget->cpu_rate = MAX(budget->cpu_rate,
 					       scaled_rate(budget, rate, fmin(AIM / used, 2)));
 	}
-	/* What is not cache is mostly samples on their way to the disk. */
+	/* Memory that is not cache is mostly samples, so a lower rate makes room for caches. */
 	if (budget->cache_room < MIN_CACHE_BYTES)
 		budget->memory_rate = scaled_rate(budget, rate, 0.5);
 	else if (budget->cache_room > 2 * MIN_CACHE_BYTES)

@@ -1,13 +1,17 @@
-/* Holds the recorder to --max-cpu and --max-memory, by its rate and the room for its caches. */
+/*
+ * The arithmetic behind --max-cpu and --max-memory. From what each drain has cost, it works out the
+ * sample rate and the room for caches that keep within the limits. The governor does the measuring.
+ */
 #pragma once
 
 #include "record/options.h"
 
+/* The budget never lowers the rate below this, in Hz. */
 #define MIN_BUDGET_RATE 5
-/* With less, not even libc's unwind table would fit. */
+/* With less room for caches, not even libc's unwind table would fit. */
 #define MIN_CACHE_BYTES (UINT64_C(4) << 20)
 
-/* Of one drain. */
+/* What the recorder used between two drains. */
 struct spending {
 	int64_t all_cpus_ns; /* the drain's length, times the number of CPUs */
 	int64_t length_ns;
@@ -19,23 +23,28 @@ struct spending {
 
 struct budget {
 	struct budget_limits limits;
-	uint64_t wanted_rate, least_rate, cpu_rate, memory_rate;
-	uint64_t cache_room;
-	double helper_credit_ns;
+	uint64_t wanted_rate, least_rate;
+	uint64_t cpu_rate, memory_rate; /* the rate that each limit allows */
+	uint64_t cache_room;		/* in bytes */
+	double helper_credit_ns;	/* CPU time that the helper may still use without charge */
 
-	/* Since the rates were last set. */
+	/* The drains since the rates were last set, and the sum of their spending. */
 	bool has_just_changed;
 	unsigned drains;
 	struct spending window;
 };
 
+/* Starts at the wanted rate, with no limit on the caches. */
 void budget_init(struct budget *budget, struct budget_limits limits, uint64_t wanted_rate);
+
+/* Call it at each drain. It updates the room for caches, and every few drains the rate. */
 void budget_charge(struct budget *budget, const struct spending *spent);
 
+/* Returns the rate that both limits allow, in Hz. */
 static inline uint64_t budget_rate(const struct budget *budget)
 {
 	return MIN(budget->cpu_rate, budget->memory_rate);
 }
 
-/* Why the rate is below the wanted one, or NULL. */
+/* Returns a note on why the rate is below the wanted one, or NULL if it is not. */
 const char *budget_note(const struct budget *budget);

@@ -19,10 +19,14 @@ struct check {
 
 typedef VEC(struct check) check_vec;
 
-/* The quick checks, which `record` makes before it starts. */
+/* Appends the quick checks, which `record` makes before it starts sampling at that frequency. */
 void checks_add_host(check_vec *checks, unsigned frequency);
 
-/* Loads the BPF programs without attaching them, and looks at the PMU, cgroups and runtimes. */
+/*
+ * Appends the slower checks, which only `doctor` makes. They look at the PMU, cgroups and runtimes,
+ * and load the BPF programs without attaching them, unless an earlier check has failed.
+ */
 void checks_add_thorough(check_vec *checks);
 
+/* Whether any check has the status CHECK_FAILED. */
 bool checks_have_failure(const check_vec *checks);

@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 
-/* For naming a drain's samples and merging a minute. */
+/* The memory that is set aside for naming a drain's samples and merging a minute. */
 #define WORKING_BYTES (UINT64_C(8) << 20)
 
 int governor_init(struct governor *governor, struct objects *objects,
@@ -40,10 +40,12 @@ void governor_start(struct governor *governor)
 
 void governor_tidy(struct governor *governor)
 {
-	/* The pages of mapped indexes would add up for ever. */
+	/* Otherwise every page of a mapped index that was ever read would stay resident. */
 	objects_release_indexes(governor->objects);
 	index_release_memory(governor->kernel->index);
-	/* The next drain needs the heap again, and each page would cost it a fault. */
+	/*
+	 * Without a limit the heap is trimmed seldom, since the next drain would fault it back in.
+	 */
 	if (!governor->budget.limits.memory_bytes &&
 	    monotonic_now() - governor->trimmed_at < MINUTE)
 		return;

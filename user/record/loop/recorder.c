@@ -1,7 +1,11 @@
 /*
- * The main loop. A drain takes the samples out of the kernel on time,
- * whatever the helper is doing. They then wait, for seconds at most, until the
- * indexes that name them are there, and go in order to the thread that writes.
+ * The recorder's main loop. Samples pass through three stages, so that a slow one never holds up
+ * the one before it.
+ *
+ * 1. drain() takes a batch out of the kernel, on time, from every source of samples.
+ * 2. The batch waits, for some seconds at most, until the helper has made the indexes that name its
+ *    frames. write_pending() then names the batches, oldest first.
+ * 3. The write queue's thread appends their segments to the archive.
  */
 #include "record/loop/recorder.h"
 
@@ -27,7 +31,8 @@
 
 #define MIN_MAP_ENTRIES 1024
 #define MAX_MAP_ENTRIES (1U << 20)
-#define PATIENCE_CHECK (100 * MILLISECOND)
+/* While it waits for the helper, the loop checks this often whether to give up. */
+#define HELPER_CHECK_INTERVAL (100 * MILLISECOND)
 #define MAX_PRELOAD_TIME (30 * SECOND)
 
 struct recorder {
@@ -44,14 +49,14 @@ struct recorder {
 	struct kernel_names kernel;
 	struct batch_writer writer;
 	struct governor governor;
-	VEC(struct batch) pending;
+	VEC(struct batch) pending; /* drained but not yet named, oldest first */
 
 	int signals;
 	sigset_t original_mask;
 	int stop_signal;
 	bool command_got_signal;
 
-	int64_t drained_at; /* monotonic */
+	int64_t drained_at; /* the time of the last drain, on the monotonic clock */
 	struct time_span span;
 };
 
@@ -197,7 +202,7 @@ static void serve(struct recorder *recorder, int64_t deadline)
 	snapshots_finish(&recorder->objects, 0);
 }
 
-/* A signal that comes during the wait ends it. */
+/* Serves until the helper is idle, the time limit has passed or a new signal comes. */
 static void wait_for_helper(struct recorder *recorder, int64_t limit)
 {
 	int64_t start = monotonic_now();
@@ -208,13 +213,16 @@ static void wait_for_helper(struct recorder *recorder, int64_t limit)
 	       monotonic_now() - start < limit) {
 		if (monotonic_now() - start > SECOND)
 			log_progress("flamelog: indexing programs and libraries...");
-		serve(recorder, monotonic_now() + PATIENCE_CHECK);
+		serve(recorder, monotonic_now() + HELPER_CHECK_INTERVAL);
 	}
 	log_progress("%s", "");
 	recorder->stop_signal = recorder->stop_signal ?: earlier_signal;
 }
 
-/* The two clocks drift together, so this moves only when the wall clock is set. */
+/*
+ * Updates the offset with which BPF turns monotonic time into wall-clock time. NTP slews both
+ * clocks alike, so the offset moves only when the wall clock is stepped.
+ */
 static void follow_wall_clock(struct sampler_state *state)
 {
 	int64_t before = monotonic_now(), wall = clock_read(CLOCK_REALTIME),
@@ -304,7 +312,7 @@ static void sample_until_done(struct recorder *recorder)
 			    MIN(sources_due, end));
 
 		serve(recorder, recorder->pending.len
-					? MIN(deadline, monotonic_now() + PATIENCE_CHECK)
+					? MIN(deadline, monotonic_now() + HELPER_CHECK_INTERVAL)
 					: deadline);
 		if (monotonic_now() >= next_drain(recorder))
 			drain(recorder, false);
@@ -332,7 +340,10 @@ static void preload(struct recorder *recorder)
 		wait_for_helper(recorder, MAX_PRELOAD_TIME);
 }
 
-/* Each CPU takes several descriptors. The command gets the limit that it would have had. */
+/*
+ * Each CPU takes several descriptors, so this raises the limit on open files. The command is
+ * started with the original limit.
+ */
 static int start_sampling(struct recorder *recorder)
 {
 	struct rlimit original, raised;

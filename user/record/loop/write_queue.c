@@ -12,11 +12,11 @@
 #define RETRY_INTERVAL SECOND
 #define RETENTION_INTERVAL MINUTE
 #define STALL_TIME (10 * SECOND)
-/* A guess at a metadata and its JSON, which are not packed yet. */
+/* A guess at the size of a segment's metadata and its JSON, which are packed only when written. */
 #define SEGMENT_OVERHEAD 8192
 
-struct waiting {
-	STAILQ_ENTRY(waiting) link;
+struct queued_segment {
+	STAILQ_ENTRY(queued_segment) link;
 	struct metadata metadata;
 	struct segment_body body;
 	uint64_t cut;
@@ -30,7 +30,7 @@ struct dropped {
 };
 
 struct write_queue {
-	/* The thread's own. */
+	/* Only the writing thread uses these, once it runs. */
 	pthread_t thread;
 	struct store *store;
 	struct retention retention;
@@ -38,22 +38,23 @@ struct write_queue {
 	int last_error;
 	bool may_end_recording;
 
+	/* The lock guards the rest. */
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
-	STAILQ_HEAD(, waiting) segments;
+	STAILQ_HEAD(, queued_segment) segments;
 	uint64_t bytes, max_bytes;
 	VEC(struct dropped) dropped;
 	struct write_totals totals;
 	bool is_dropping, is_closing, has_ended;
 };
 
-static uint64_t size_of(const struct waiting *segment)
+static uint64_t size_of(const struct queued_segment *segment)
 {
 	return segment->body.bytes.cap + segment->body.slices.cap * sizeof(struct slice_samples) +
 	       SEGMENT_OVERHEAD;
 }
 
-static void free_segment(struct waiting *segment)
+static void free_segment(struct queued_segment *segment)
 {
 	metadata_free(&segment->metadata);
 	segment_body_free(&segment->body);
@@ -72,7 +73,7 @@ static uint64_t *dropped_of(struct write_queue *queue, const struct metadata *me
 	return &vec_last(&queue->dropped).samples;
 }
 
-/* False at the deadline. */
+/* Waits for a change, with the lock held. Returns false if the deadline comes first. */
 static bool wait_until(struct write_queue *queue, int64_t deadline)
 {
 	return pthread_cond_clockwait(&queue->changed, &queue->lock, CLOCK_MONOTONIC,
@@ -80,15 +81,18 @@ static bool wait_until(struct write_queue *queue, int64_t deadline)
 	       ETIMEDOUT;
 }
 
-/* Any other error may be this segment's alone, and must not block those behind it. */
-static bool may_pass(int error)
+/*
+ * Whether the error may go away, so that the segment should be tried again. Any other error may be
+ * this segment's alone, and must not block those behind it.
+ */
+static bool is_transient(int error)
 {
 	return error == -ENOSPC || error == -EDQUOT || error == -EROFS || error == -EIO ||
 	       error == -EMFILE || error == -ENFILE || error == -ENOMEM || error == -ENOENT ||
 	       error == -EBUSY || error == -ESTALE;
 }
 
-static int append(struct write_queue *queue, struct waiting *segment, const char **problem)
+static int append(struct write_queue *queue, struct queued_segment *segment, const char **problem)
 {
 	if (monotonic_now() >= queue->next_retention ||
 	    retention_is_below_floor(&queue->retention)) {
@@ -113,10 +117,13 @@ static int append(struct write_queue *queue, struct waiting *segment, const char
 	return error;
 }
 
-/* Holds the lock, but never while it uses the disk. Returns whether the segment is done with. */
+/*
+ * Tries to write the oldest segment. The caller holds the lock, which is released while the disk is
+ * in use. Returns false if the segment stays in the queue for another try.
+ */
 static bool write_first(struct write_queue *queue)
 {
-	struct waiting *segment = STAILQ_FIRST(&queue->segments);
+	struct queued_segment *segment = STAILQ_FIRST(&queue->segments);
 	bool is_last_try = queue->is_closing;
 	const char *problem;
 
@@ -132,7 +139,7 @@ static bool write_first(struct write_queue *queue)
 	pthread_mutex_lock(&queue->lock);
 	queue->totals.is_failing = error;
 	pthread_cond_broadcast(&queue->changed);
-	if (may_pass(error) && !is_last_try)
+	if (is_transient(error) && !is_last_try)
 		return false;
 	if (error) {
 		*dropped_of(queue, &segment->metadata) += segment->metadata.seen;
@@ -202,7 +209,7 @@ int write_queue_start(struct store *store, const struct write_settings *settings
 void write_queue_add(struct write_queue *queue, struct metadata *metadata, struct profile *profile,
 		     uint64_t cut, bool is_in_totals)
 {
-	struct waiting *segment = must_calloc(1, sizeof(*segment));
+	struct queued_segment *segment = must_calloc(1, sizeof(*segment));
 	int error = segment_pack(metadata, profile, OPEN_LEVEL, &segment->body);
 
 	segment->metadata = *metadata;

@@ -17,7 +17,7 @@
 	"task-clock,context-switches,cpu-migrations,page-faults,cycles,instructions,branches," \
 	"branch-misses,cache-references,cache-misses"
 
-/* A user without privileges may often still count its own code. */
+/* A user who may not count in the kernel may often still count in user space, as with :u. */
 static bool narrow_to_user_code(struct event *counter)
 {
 	autofree char *name = must_asprintf("%s:u", counter->name);
@@ -39,7 +39,7 @@ int command_counters_choose(const char *list, event_vec *counters, struct metada
 		return error;
 	vec_each(counter, &wanted) {
 		const char *why_not = pmu_why_not_counted(counter);
-		/* These happen only in the kernel, so they would read 0. */
+		/* These happen only in the kernel, so with :u they would read 0. */
 		bool needs_kernel = streq(counter->name, "context-switches") ||
 				    streq(counter->name, "cpu-migrations");
 
@@ -58,8 +58,8 @@ struct open_counters {
 typedef VEC(struct open_counters) open_counters_vec;
 
 /*
- * They are opened on this process, switched off. The command inherits them, and its
- * exec switches them on. A hybrid CPU takes one set for each kind of core.
+ * Opens the counters on this process, disabled. The command inherits them, and its exec enables
+ * them. A hybrid CPU needs one set for each kind of core.
  */
 static open_counters_vec open_sets(const event_vec *counters)
 {
@@ -82,7 +82,7 @@ static open_counters_vec open_sets(const event_vec *counters)
 	return sets;
 }
 
-/* Each kind of core runs its own set for a part of the same time. */
+/* All sets are enabled for the same time, but each runs only while on its own kind of core. */
 static void read_and_close(const event_vec *counters, open_counters_vec *sets,
 			   struct perf_reading *totals)
 {
@@ -107,7 +107,10 @@ static int64_t nanoseconds(struct timeval time)
 
 static volatile sig_atomic_t was_interrupted;
 
-/* The terminal sends the command the same signal. A handler, unlike SIG_IGN, is not inherited. */
+/*
+ * Ctrl-C should end the command, and leave this process to print the counts. SIG_IGN would not do,
+ * since the command would inherit it.
+ */
 static void note_interrupt(int signal)
 {
 	was_interrupted = true;

@@ -1,4 +1,4 @@
-/* Runs a command once, with counters on it and its descendants. It needs no BPF. */
+/* Runs a command with counters on it and its descendants, as `perf stat` does. It needs no BPF. */
 #pragma once
 
 #include "record/perf/pmu.h"
@@ -13,10 +13,14 @@ struct command_counts {
 };
 
 /*
- * The counters of that list, or the defaults for NULL, less those that this host
- * cannot count. Those go into the metadata with their reasons. Logs errors.
+ * Appends the counters in the list, or the default ones for NULL. Those that this host cannot count
+ * go into metadata->uncounted instead, with the reason. Returns 0, or logs what is wrong with the
+ * list and returns a negative errno.
  */
 int command_counters_choose(const char *list, event_vec *counters, struct metadata *metadata);
 
-/* Logs errors. The exit status is set either way. */
+/*
+ * Runs the command to its end, and fills in *counts. If it cannot be started, this logs an error
+ * and returns a negative errno, and the exit status is the one that a shell would give.
+ */
 int command_count(char **command, const event_vec *counters, struct command_counts *counts);

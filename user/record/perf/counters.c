@@ -79,7 +79,7 @@ static bool form_a_ratio(const struct event *a, const struct event *b)
 }
 
 /*
- * When counters take turns on the PMU, a group's all run or all wait. Only pairs
+ * When counters are multiplexed on the PMU, those of a group run together or not at all. Only pairs
  * are grouped, since a group that is too large for the PMU never runs.
  */
 void counters_open(const event_vec *counters, const struct perf_event_attr *settings,

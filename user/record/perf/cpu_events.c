@@ -19,8 +19,8 @@ struct cpu {
 struct cpu_events {
 	const struct sampler *sampler;
 	const struct sampling_plan *plan;
-	uint64_t allowed_rate; /* the kernel's limit, if it is below what any event asks for */
-	uint64_t max_rate;     /* that, or the budget's */
+	uint64_t allowed_rate; /* the plan's rate, or the kernel's limit if that is lower */
+	uint64_t max_rate;     /* that, or the budget's rate if that is lower still */
 	u32_vec pmu_types;
 	VEC(struct cpu) cpus;
 	VEC(int) tracepoint_links;
@@ -34,7 +34,7 @@ uint64_t cpu_events_period(const struct cpu_events *events, size_t number)
 
 	if (sampled->event.class != CLASS_CLOCK || sampled->period >= shortest)
 		return sampled->period;
-	/* At a round period it would always, or never, meet work that a timer drives. */
+	/* A round period would be in step with timers, and see their work always or never. */
 	return shortest + shortest / 99;
 }
 
@@ -134,7 +134,7 @@ static int open_online_cpus(struct cpu_events *events)
 
 		int error = open_cpu(events, number, cpu);
 
-		/* ENODEV: it went offline just now. */
+		/* ENODEV means that the CPU has just gone offline. */
 		if (!first_error && error != -ENODEV)
 			first_error = error;
 	}
@@ -234,7 +234,7 @@ static struct perf_reading read_since(int fd, struct perf_reading *last)
 				      now.running_ns - before.running_ns };
 }
 
-/* False if the events are dead: they die when their CPU goes offline, and stay so. */
+/* Returns false if the events have stopped, as they do for good when their CPU goes offline. */
 static bool read_cpu(const struct sampling_plan *plan, struct cpu *cpu, struct cpu_readings *since)
 {
 	uint64_t enabled_ns = 0;

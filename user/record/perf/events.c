@@ -89,7 +89,7 @@ event_vec events_generic(void)
 	return events;
 }
 
-/* "r01c2": a PMU's own event code. */
+/* A raw event, such as "r01c2", is the PMU's own code in hexadecimal. */
 static bool find_raw(const char *name, struct event *event)
 {
 	size_t digits = *name ? strspn(name + 1, "0123456789abcdefABCDEF") : 0;
@@ -103,8 +103,8 @@ static bool find_raw(const char *name, struct event *event)
 	return true;
 }
 
-/* These return NULL, or what is wrong. */
-static const char *take_modifiers(const char *modifiers, struct event *event)
+/* This, find_tracepoint() and parse_event() return NULL, or else say what is wrong. */
+static const char *parse_modifiers(const char *modifiers, struct event *event)
 {
 	bool user = false, kernel = false;
 
@@ -130,7 +130,7 @@ static const char *take_modifiers(const char *modifiers, struct event *event)
 	return NULL;
 }
 
-/* These fire inside the locks that the sampler itself takes. */
+/* These tracepoints fire inside the locks that the sampler itself takes. */
 static bool could_deadlock(const char *tracepoint)
 {
 	static const char *const prefixes[] = {
@@ -185,7 +185,7 @@ static const char *parse_event(const char *text, struct event *event)
 	const char *name = strsep(&rest, ":");
 
 	if (find_generic(name, event) || find_raw(name, event))
-		return rest ? take_modifiers(rest, event) : NULL;
+		return rest ? parse_modifiers(rest, event) : NULL;
 	if (rest && strspn(rest, "ukp") < strlen(rest))
 		return find_tracepoint(name, rest, event);
 	return "there is no such event. `flamelog doctor --events` lists them";

@@ -45,7 +45,9 @@ int perf_open(struct perf_event_attr attributes, struct perf_target target)
 
 	int fd = open_as_given(&on_pmu, target);
 
-	/* Before Linux 6.6 arm64 takes no PMU there, but finds the CPU's own by itself. */
+	/*
+	 * Before Linux 6.6, arm64 refuses a PMU type in `config`, but finds the CPU's PMU itself.
+	 */
 	return fd < 0 && target.cpu >= 0 ? open_as_given(&attributes, target) : fd;
 }
 
@@ -57,7 +59,7 @@ struct perf_reading perf_read(int fd)
 								      : (struct perf_reading){};
 }
 
-/* A PMU of cores lists them in `cpus`. Those of other parts have a `cpumask` instead. */
+/* A core PMU lists its CPUs in the file `cpus`. An uncore PMU has `cpumask` instead. */
 u32_vec pmu_core_types(const char *root)
 {
 	autofree char *folder = must_asprintf(PMU_FOLDER, root);

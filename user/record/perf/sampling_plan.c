@@ -6,9 +6,9 @@
 #include "base/log.h"
 #include "record/perf/counters.h"
 
-/* With -c, past this many samples a second on one CPU BPF takes fewer, which weigh more. */
+/* With -c, BPF takes about this many samples a second on a CPU at most, and weighs them up. */
 #define MAX_THINNED_RATE 10000
-/* For the maps' size, where -c leaves the rate open. Samples of one place share an entry. */
+/* With -c the rate is unknown, so the maps are sized for this one. Like samples share an entry. */
 #define ASSUMED_RATE 2000
 /* Thinning can overshoot its budget this many times in the second of a burst. */
 #define BURST_FACTOR 4
@@ -30,6 +30,7 @@ static int parse_events(const struct record_options *options, event_vec *events)
 	return 0;
 }
 
+/* These events run the sampler at every hit, and it picks the hits that become samples. */
 static bool is_thinned(const struct event *event)
 {
 	return event->class == CLASS_SOFTWARE || event->class == CLASS_TRACEPOINT;
@@ -77,8 +78,9 @@ int sampling_plan_make(const struct record_options *options, struct sampling_pla
 		const char *why_not = event->class == CLASS_HARDWARE || event->precision
 					      ? pmu_why_not_sampled(event)
 					      : NULL;
-		/* One period cannot suit both a clock and a count, so beside others a clock keeps
-		 * -F. */
+		/*
+		 * One -c cannot suit a clock and a count, so beside other events a clock keeps -F.
+		 */
 		bool follows_frequency =
 			event->class == CLASS_CLOCK && (events.len > 1 || !options->period);
 

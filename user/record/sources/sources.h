@@ -24,8 +24,8 @@ struct sources {
 struct batch {
 	struct drain drain;
 	VEC(struct source_batch) of_sources; /* in the order of the open sources */
-	int64_t prepared_at; /* when the helper had been asked for its names, on the monotonic clock
-			      */
+	/* When the helper was asked for its names, on the monotonic clock. The loop sets it. */
+	int64_t prepared_at;
 };
 
 static inline struct source_batch *sources_batch_of(const struct sources *sources,

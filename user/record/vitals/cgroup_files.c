@@ -71,7 +71,7 @@ static uint64_t read_limit(const char *folder, bool is_v1)
 	return period ? (quota * MILLICORES_PER_CPU + period / 2) / period : 0;
 }
 
-/* As the kubelet has it: all that is charged, less the file pages that reclaim would take first. */
+/* The kubelet defines this as all memory that is charged, less the inactive file pages. */
 static uint64_t read_working_set(const char *folder, bool is_v1)
 {
 	uint64_t charged, inactive = 0;
@@ -118,7 +118,7 @@ static uint64_t least_request_of(uint64_t weight)
 		MIN_SHARES + divide_up((weight - 1) * (MAX_SHARES - MIN_SHARES), MAX_WEIGHT - 1));
 }
 
-/* One weight stands for about 26 millicores. People ask for the roundest of them. */
+/* Each weight covers about 26 millicores of requests. The roundest of them is the likeliest. */
 uint64_t request_of_weight(uint64_t weight)
 {
 	static const uint64_t steps[] = { 500, 100, 50, 10 };

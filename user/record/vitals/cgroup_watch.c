@@ -10,7 +10,7 @@
 /* A search stops early, so that there is always room for cgroups that use the CPUs. */
 #define MAX_SEARCHED 2048
 #define MAX_WATCHED 4096
-#define NEWCOMER_TIME (10 * SECOND)
+#define NEW_CGROUP_TIME (10 * SECOND)
 
 struct watched {
 	int64_t read_at, is_new_until;
@@ -65,11 +65,11 @@ void cgroup_watch_meet(struct cgroup_watch *watch, const char *path)
 	autofree char *at = must_strdup(path);
 
 	do
-		follow(watch, at, MAX_WATCHED, monotonic_now(), NEWCOMER_TIME);
+		follow(watch, at, MAX_WATCHED, monotonic_now(), NEW_CGROUP_TIME);
 	while (cgroup_name_ascend(at));
 }
 
-/* It stays out of containers, whose own programs may make any number of cgroups. */
+/* The search stays out of containers, whose own programs may make any number of cgroups. */
 static void search(struct cgroup_watch *watch, int64_t now)
 {
 	const char *mount = watch->controllers.usage.mount;
@@ -97,7 +97,10 @@ static void search(struct cgroup_watch *watch, int64_t now)
 		fts_close(tree);
 }
 
-/* Runtimes differ in how they turn shares into a weight, so only a pod's can be turned back. */
+/*
+ * Returns the Kubernetes CPU request, or LEVEL_UNKNOWN. Container runtimes differ in how they turn
+ * shares into a weight, so only a pod's weight, which the kubelet sets, can be turned back.
+ */
 static uint64_t request_of(const struct cgroup_watch *watch, const struct watched *cgroup)
 {
 	const struct cgroup_identity *identity = identities_find(watch->identities, cgroup->path);
@@ -112,7 +115,10 @@ static uint64_t request_of(const struct cgroup_watch *watch, const struct watche
 		       : LEVEL_UNKNOWN;
 }
 
-/* Whole units of the totals, so that no rounding adds up. A finer one would only swell the file. */
+/*
+ * Returns the growth in whole units, since finer figures would only swell the file. The totals are
+ * rounded rather than their difference, so that the errors do not add up.
+ */
 static uint64_t growth(uint64_t total, uint64_t last, uint64_t unit)
 {
 	return total < last ? 0 : (total / unit - last / unit) * unit;
@@ -147,7 +153,7 @@ static void add_points(const struct cgroup_watch *watch, const struct watched *c
 				   points[i].value);
 }
 
-/* True if the cgroup is gone. */
+/* Returns true if the cgroup is gone, which removes it from the map. */
 static bool read_or_drop(void *value, void *context)
 {
 	const struct round *round = context;
@@ -157,14 +163,16 @@ static bool read_or_drop(void *value, void *context)
 	struct cgroup_counts counts;
 
 	if (time.at - cgroup->read_at < MILLISECOND ||
-	    (round->kind == ROUND_NEWCOMERS && time.at > cgroup->is_new_until))
+	    (round->kind == ROUND_NEW && time.at > cgroup->is_new_until))
 		return false;
 	if (!cgroup_read_counts(&watch->controllers, cgroup->path, &counts)) {
 		free(cgroup);
 		return true;
 	}
 	identities_want(watch->identities, cgroup->path);
-	/* memory.stat makes the kernel add up every CPU's share, so an idle cgroup is spared it. */
+	/*
+	 * Reading memory.stat makes the kernel sum over all CPUs, so idle cgroups mostly skip it.
+	 */
 	if (!cgroup->has_levels || round->kind == ROUND_SEARCH ||
 	    counts.usage_ns != cgroup->counts.usage_ns || counts.periods != cgroup->counts.periods)
 		cgroup->levels = cgroup_read_levels(&watch->controllers, cgroup->path);

@@ -6,7 +6,7 @@
 #include "base/io.h"
 #include "model/cgroup_name.h"
 
-/* A runtime may write its files just after it has made the cgroup. */
+/* The first retry comes soon, since a runtime may write its files just after making the cgroup. */
 #define FIRST_RETRY SECOND
 #define REFRESH_INTERVAL (15 * MINUTE)
 #define IDLE_LIMIT (5 * MINUTE)
@@ -59,8 +59,8 @@ static void name_pod_above(struct identities *identities, const char *container_
 	}
 }
 
-static void take_names(void *context, const struct job_request *request,
-		       const struct job_reply *reply, int fd)
+static void store_names(void *context, const struct job_request *request,
+			const struct job_reply *reply, int fd)
 {
 	struct identities *identities = context;
 	struct known_cgroup *known = idmap_get(&identities->known, request->key);
@@ -69,7 +69,7 @@ static void take_names(void *context, const struct job_request *request,
 	identities->asked--;
 	if (!known)
 		return;
-	/* A name that was found outlives the files that gave it. */
+	/* A name that was found is kept, even after the files that gave it are gone. */
 	if (!reply->error && read_at(fd, &found, sizeof(found), 0) == sizeof(found) &&
 	    (found.is_named || !known->identity.is_named)) {
 		known->identity = found;
@@ -101,7 +101,7 @@ static void want_one(struct identities *identities, const char *path, int64_t no
 	known->ask_at = INT64_MAX;
 	identities->asked++;
 	snprintf(request.path, sizeof(request.path), "%s", path);
-	helper_submit(identities->helper, &request, take_names, identities);
+	helper_submit(identities->helper, &request, store_names, identities);
 }
 
 void identities_want(struct identities *identities, const char *path)

@@ -1,4 +1,7 @@
-/* Who owns each cgroup that the recording meets. The helper looks the names up. */
+/*
+ * A cache of who owns each cgroup: its systemd unit, container or pod. Where the path does not
+ * tell, the helper looks the names up in the container runtime's files.
+ */
 #pragma once
 
 #include "base/idmap.h"
@@ -9,19 +12,19 @@
 struct identities {
 	struct helper *helper;
 	struct idmap known; /* by the hash of the path */
-	size_t asked;
+	size_t asked;	    /* lookups that have not been answered yet */
 };
 
 void identities_free(struct identities *identities);
 
-/* Asks for the names of the cgroup and those above it, unless they are known. */
+/* Keeps the cgroup and those above it in the cache, and asks for names that are missing or old. */
 void identities_want(struct identities *identities, const char *path);
 
-/* NULL if it has not been wanted lately. */
+/* Returns what is known so far, or NULL if the cgroup is not in the cache. */
 const struct cgroup_identity *identities_find(const struct identities *identities,
 					      const char *path);
 
-/* Adds, as vitals over that span, the owners of all cgroups that the profile has. */
+/* Adds the owners of the profile's cgroups, and of those above them, as vitals over that span. */
 void identities_describe(struct identities *identities, struct profile *profile,
 			 struct time_span span);
 

@@ -1,4 +1,7 @@
-/* Turns readings of the kernel's files into points. A total becomes its growth. */
+/*
+ * Turns readings of the kernel's files into points of vitals. A level is stored as it is. A running
+ * total is stored as its growth since the last reading, so a meter remembers the totals.
+ */
 #pragma once
 
 #include "base/io.h"
@@ -9,31 +12,36 @@ struct meter_totals {
 	u64_vec values;
 };
 
+/* The caller sets `root` and `out`, and leaves the rest zero. */
 struct meter {
-	const char *root; /* goes before each path; "" but in tests */
+	const char *root; /* goes before each path, and is "" except in tests */
 	struct vitals *out;
-	struct time_span span; /* since the last reading; of no length at the first */
+	struct time_span span; /* since the last reading, and empty at the first */
 	struct meter_totals last, current;
 };
 
+/* A gauge reads some files, and passes each figure to one of the three calls below. */
 typedef void gauge(struct meter *meter);
 
-/* Makes one reading. What is missing from it is forgotten. */
+/* Makes one reading with the gauge. Totals that it no longer reports are forgotten. */
 void meter_read(struct meter *meter, gauge *read, struct time_span span);
 void meter_free(struct meter *meter);
 
-/* A total that went down was reset, and gives no point. */
+/* Reports a total. One that is new, or that went down because it was reset, gives no point. */
 void meter_count(struct meter *meter, enum vital vital, uint64_t total, const char *subject, ...)
 	PRINTF_LIKE(4);
 
-/* A total that is never reset, but may dip for a moment. */
+/* Reports a total that is never reset but may dip for a moment. A dip counts as no growth. */
 void meter_steady_count(struct meter *meter, enum vital vital, uint64_t total, const char *subject);
 
+/* Reports a level. */
 void meter_level(struct meter *meter, enum vital vital, uint64_t value, const char *subject, ...)
 	PRINTF_LIKE(4);
 
-/* The number in a folder's file. */
+/* Reads a file that holds one number. Returns false if it is missing or holds something else. */
 bool read_uint(const char *folder, const char *file, uint64_t *value);
 
-/* The number after `key` and a space, at the start of a line. The text may be NULL. */
+/*
+ * Finds the number in a line "KEY NUMBER". Returns false if there is none, or if the text is NULL.
+ */
 bool find_field(const char *text, const char *key, uint64_t *value);

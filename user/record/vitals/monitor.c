@@ -11,29 +11,30 @@
 
 /* A reading that is at most this late counts as made on time. */
 #define PUNCTUALITY (30 * MILLISECOND)
-/* A source rests for this many times the CPU time that it took, but not past a minute's end. */
+/* A group waits this many times the CPU time of its last reading, but not past a minute's end. */
 #define REST_FACTOR 100
 
 static gauge *const gauges[] = { gauge_cpu_time, gauge_load,	  gauge_machine_checks,
 				 gauge_memory,	 gauge_frequency, gauge_idle_states,
 				 gauge_thermal,	 gauge_edac };
 
-enum source_number {
-	SOURCE_CPU_TIME,
-	SOURCE_TASKS = ARRAY_SIZE(gauges),
-	SOURCE_CGROUPS,
-	SOURCE_NEW_CGROUPS,
-	SOURCE_COUNT,
+/* The groups of vitals that are read together. Each gauge is one, under its number in the table. */
+enum group_number {
+	GROUP_CPU_TIME, /* the first gauge */
+	GROUP_TASKS = ARRAY_SIZE(gauges),
+	GROUP_CGROUPS,
+	GROUP_NEW_CGROUPS,
+	GROUP_COUNT,
 };
 
-struct source {
+struct schedule {
 	int64_t interval;
 	int64_t read_at, due_at;
 };
 
 struct monitor {
 	struct vitals gathered;
-	struct source sources[SOURCE_COUNT];
+	struct schedule schedules[GROUP_COUNT];
 	struct meter meters[ARRAY_SIZE(gauges)];
 	struct task_watch tasks;
 	struct cgroup_watch cgroups;
@@ -44,33 +45,32 @@ static int64_t next_multiple(int64_t after, int64_t interval, int64_t wall_offse
 	return after + interval - (after + wall_offset) % interval;
 }
 
-static void read_source(struct monitor *monitor, enum source_number number,
-			struct reading_time time)
+static void read_group(struct monitor *monitor, enum group_number number, struct reading_time time)
 {
-	struct source *source = &monitor->sources[number];
+	struct schedule *schedule = &monitor->schedules[number];
 	int64_t cpu_before = clock_read(CLOCK_THREAD_CPUTIME_ID);
-	struct time_span span = { (source->read_at ?: time.at) + time.wall_offset,
+	struct time_span span = { (schedule->read_at ?: time.at) + time.wall_offset,
 				  time.at + time.wall_offset };
-	bool starts_minute = !source->read_at || span.start / MINUTE != span.end / MINUTE;
+	bool starts_minute = !schedule->read_at || span.start / MINUTE != span.end / MINUTE;
 
 	if (number < ARRAY_SIZE(gauges))
 		meter_read(&monitor->meters[number], gauges[number], span);
-	else if (number == SOURCE_TASKS)
+	else if (number == GROUP_TASKS)
 		task_watch_read(&monitor->tasks, span);
-	else if (number == SOURCE_CGROUPS)
+	else if (number == GROUP_CGROUPS)
 		cgroup_watch_read(&monitor->cgroups, starts_minute ? ROUND_SEARCH : ROUND_ALL,
 				  time);
 	else
-		cgroup_watch_read(&monitor->cgroups, ROUND_NEWCOMERS, time);
-	if (number == SOURCE_TASKS && starts_minute)
+		cgroup_watch_read(&monitor->cgroups, ROUND_NEW, time);
+	if (number == GROUP_TASKS && starts_minute)
 		task_watch_end_minute(&monitor->tasks);
 
 	int64_t rest = (clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_before) * REST_FACTOR;
 
-	source->read_at = time.at;
-	source->due_at = MIN(next_multiple(time.at + (rest > source->interval ? rest : 0),
-					   source->interval, time.wall_offset),
-			     next_multiple(time.at, MINUTE, time.wall_offset));
+	schedule->read_at = time.at;
+	schedule->due_at = MIN(next_multiple(time.at + (rest > schedule->interval ? rest : 0),
+					     schedule->interval, time.wall_offset),
+			       next_multiple(time.at, MINUTE, time.wall_offset));
 }
 
 struct monitor *monitor_start(const struct monitor_settings *settings, int64_t wall_offset)
@@ -87,12 +87,12 @@ struct monitor *monitor_start(const struct monitor_settings *settings, int64_t w
 	cgroup_watch_start(&monitor->cgroups);
 	for (size_t i = 0; i < ARRAY_SIZE(gauges); i++)
 		monitor->meters[i] = (struct meter){ "", &monitor->gathered };
-	for (enum source_number number = 0; number < SOURCE_COUNT; number++) {
-		monitor->sources[number].interval =
-			number == SOURCE_CPU_TIME      ? SECOND
-			: number == SOURCE_NEW_CGROUPS ? unit
-						       : (options->drain + unit - 1) / unit * unit;
-		read_source(monitor, number, (struct reading_time){ monotonic_now(), wall_offset });
+	for (enum group_number number = 0; number < GROUP_COUNT; number++) {
+		monitor->schedules[number].interval =
+			number == GROUP_CPU_TIME      ? SECOND
+			: number == GROUP_NEW_CGROUPS ? unit
+						      : (options->drain + unit - 1) / unit * unit;
+		read_group(monitor, number, (struct reading_time){ monotonic_now(), wall_offset });
 	}
 	return monitor;
 }
@@ -113,22 +113,22 @@ int64_t monitor_deadline(const struct monitor *monitor)
 {
 	int64_t deadline = INT64_MAX;
 
-	for (size_t i = 0; i < SOURCE_COUNT; i++)
-		deadline = MIN(deadline, monitor->sources[i].due_at);
+	for (size_t i = 0; i < GROUP_COUNT; i++)
+		deadline = MIN(deadline, monitor->schedules[i].due_at);
 	return deadline;
 }
 
 void monitor_poll(struct monitor *monitor, struct reading_time now, bool is_last)
 {
-	for (enum source_number number = 0; number < SOURCE_COUNT; number++) {
-		int64_t due_at = monitor->sources[number].due_at;
+	for (enum group_number number = 0; number < GROUP_COUNT; number++) {
+		int64_t due_at = monitor->schedules[number].due_at;
 		bool is_on_time = now.at >= due_at && monotonic_now() - due_at <= PUNCTUALITY;
 
 		if (now.at >= due_at || is_last)
-			read_source(monitor, number,
-				    (struct reading_time){ is_on_time && !is_last ? due_at
-										  : monotonic_now(),
-							   now.wall_offset });
+			read_group(monitor, number,
+				   (struct reading_time){ is_on_time && !is_last ? due_at
+										 : monotonic_now(),
+							  now.wall_offset });
 	}
 }
 

@@ -82,7 +82,7 @@ void gauge_load(struct meter *meter)
 
 	for (size_t i = 0; i < ARRAY_SIZE(minutes) && text; i++)
 		meter_level(meter, VITAL_LOAD, llround(100 * strtod(at, &at)), "%dm", minutes[i]);
-	/* The recorder, which is reading the file, is one of them. */
+	/* One of the runnable tasks is the recorder, which is reading the file. */
 	if (text)
 		meter_level(meter, VITAL_RUNNABLE, MAX(strtoull(at, NULL, 10), 1) - 1, "%s", "");
 	for (size_t i = 0; i < ARRAY_SIZE(resources); i++)

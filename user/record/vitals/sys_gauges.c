@@ -25,7 +25,7 @@ static void for_each_folder(struct meter *meter, const char *pattern, folder_gau
 	globfree(&found);
 }
 
-/* cpuinfo_cur_freq would interrupt the CPU that it asks about. */
+/* This reads scaling_cur_freq, since cpuinfo_cur_freq would interrupt the CPU in question. */
 static void read_frequency(struct meter *meter, const char *folder, unsigned long cpu)
 {
 	autofree char *governor = read_text("%s/scaling_governor", folder);

@@ -5,9 +5,9 @@
 #include "base/clock.h"
 #include "base/io.h"
 
-/* Tasks that ran and waited for less of the time than one part in these are left to the samples. */
-#define THREAD_PART 100
-#define PROCESS_PART 1000
+/* A thread gets points if it was runnable over 1/100 of the time, and a process over 1/1000. */
+#define THREAD_DIVISOR 100
+#define PROCESS_DIVISOR 1000
 #define MAX_LISTING_BYTES (64U << 20)
 
 int task_watch_start(struct task_watch *watch, int program, struct vitals *out)
@@ -48,7 +48,10 @@ static struct task_times *entry_for(struct task_list *list, uint32_t id)
 	return vec_grow_to(&list->times, dict_add(&list->ids, &id, sizeof(id)));
 }
 
-/* All zeroes for a task born since the last listing. NULL for one that was out of scope then. */
+/*
+ * Returns the task's times in the last listing. They are all zeroes for a task that has started
+ * since, and NULL for an older one that was not listed, whose growth is unknown.
+ */
 static const struct task_times *find_earlier(const struct task_watch *watch,
 					     const struct task_list *list,
 					     const struct task_times *now)
@@ -69,7 +72,10 @@ static void add_times(struct cpu_times *to, const struct cpu_times *more)
 	to->guest += more->guest;
 }
 
-/* A thread that exits during a listing is missing from it, and is back in the next one's sum. */
+/*
+ * Returns how much a total has grown, and keeps it from falling. A process's total dips when one of
+ * its threads exits during a listing, and recovers in the next.
+ */
 static uint64_t growth(__u64 *total, uint64_t earlier)
 {
 	*total = MAX(*total, earlier);
@@ -81,7 +87,10 @@ static uint64_t round_to_ms(double nanoseconds)
 	return (uint64_t)(nanoseconds / MILLISECOND + 0.5) * MILLISECOND;
 }
 
-/* As the kernel does, this shares the exact running time out by where the ticks landed. */
+/*
+ * Splits the exact running time into user, system and guest by the timer's ticks, as the kernel
+ * does.
+ */
 static void split_time(struct cpu_times *now, const struct cpu_times *earlier, uint64_t *figures)
 {
 	double run = (double)growth(&now->run, earlier->run);
@@ -119,9 +128,12 @@ static void add_points(const struct task_watch *watch, enum vital first, const c
 	vitals_add_text(watch->out, first + TASK_FIGURE_COUNT, subject, span, name);
 }
 
-/* The kernel keeps no sum of a process's waits or migrations, so its entry has their growth. */
-static void take_thread(const struct task_watch *watch, struct task_times *thread,
-			struct task_times *process, struct time_span span)
+/*
+ * Adds a thread's points, and adds the thread to its process. The kernel keeps no total of a
+ * process's waits or migrations, so for those the process's entry sums the threads' growth.
+ */
+static void add_thread(const struct task_watch *watch, struct task_times *thread,
+		       struct task_times *process, struct time_span span)
 {
 	const struct task_times *earlier = find_earlier(watch, &watch->threads, thread);
 	uint64_t figures[TASK_FIGURE_COUNT];
@@ -144,7 +156,7 @@ static void take_thread(const struct task_watch *watch, struct task_times *threa
 	figures[TASK_MIGRATIONS] = growth(&thread->migrations, earlier->migrations);
 	process->wait = has_wait ? process->wait + wait : WAIT_UNKNOWN;
 	process->migrations += figures[TASK_MIGRATIONS];
-	if (busy_time(figures) * THREAD_PART > (uint64_t)span_length(span)) {
+	if (busy_time(figures) * THREAD_DIVISOR > (uint64_t)span_length(span)) {
 		autofree char *subject = must_asprintf("%u/%u", thread->pid, thread->tid);
 
 		add_points(watch, VITAL_THREAD_USR, subject, thread, figures, span);
@@ -157,8 +169,8 @@ static bool was_sampled(const struct task_watch *watch, uint32_t pid)
 	       dict_find(&watch->sampled_before, &pid, sizeof(pid)) != DICT_MISSING;
 }
 
-static void take_process(const struct task_watch *watch, struct task_times *process,
-			 struct time_span span)
+static void add_process(const struct task_watch *watch, struct task_times *process,
+			struct time_span span)
 {
 	const struct task_times *earlier = find_earlier(watch, &watch->processes, process);
 	uint64_t figures[TASK_FIGURE_COUNT];
@@ -169,7 +181,7 @@ static void take_process(const struct task_watch *watch, struct task_times *proc
 	figures[TASK_WAIT] =
 		process->wait == WAIT_UNKNOWN ? WAIT_UNKNOWN : round_to_ms((double)process->wait);
 	figures[TASK_MIGRATIONS] = process->migrations;
-	if (busy_time(figures) * PROCESS_PART <= (uint64_t)span_length(span) &&
+	if (busy_time(figures) * PROCESS_DIVISOR <= (uint64_t)span_length(span) &&
 	    !was_sampled(watch, process->pid))
 		return;
 
@@ -196,10 +208,10 @@ void task_watch_read(struct task_watch *watch, struct time_span span)
 		struct task_times *thread = entry_for(&threads, listed->tid);
 
 		*thread = *listed;
-		take_thread(watch, thread, entry_for(&processes, thread->pid), span);
+		add_thread(watch, thread, entry_for(&processes, thread->pid), span);
 	}
 	vec_each(process, &processes.times)
-		take_process(watch, process, span);
+		add_process(watch, process, span);
 	free_list(&watch->threads);
 	free_list(&watch->processes);
 	watch->threads = threads;

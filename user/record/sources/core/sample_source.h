@@ -75,7 +75,8 @@ struct drain {
 struct source_batch {
 	/*
 	 * Samples whose stacks the sampler's unwinder has walked. The loop names their frames and
-	 * makes their rows. A key's `event` is the event's number within this source.
+	 * makes their rows. A key's `event` is the event's number within this source. Each value
+	 * must have room for the counters that the event's metadata lists.
 	 */
 	struct drained_samples samples;
 	/* batch_size bytes, for anything else that fill_segment() needs. */

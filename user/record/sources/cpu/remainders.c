@@ -6,10 +6,16 @@
 #include "base/io.h"
 #include "base/log.h"
 
-/* In one drain. Further threads that exit are summed by name, cgroup and CPU, and then dropped. */
+/*
+ * In each drain, the first threads that exit keep their IDs. Later ones are summed by name, cgroup
+ * and CPU. Once there are too many sums, new ones are dropped, and the metadata gets a note.
+ */
 #define MAX_NAMED_EXITS 1024
 #define MAX_EXIT_SUMS 4096
-/* The kernel runs the program again for a task whose record overflows its buffer of one page. */
+/*
+ * A read stays well within the iterator's buffer. If a task's record overflowed it, the kernel
+ * would run the program for that task again, and the counts that the first run took would be lost.
+ */
 #define RECORDS_PER_READ 12
 
 static void add(struct remainders *remainders, const struct remainder *remainder)
@@ -77,7 +83,7 @@ int remainders_start(struct remainders *remainders, const struct sampler *sample
 void remainders_move(struct remainders *remainders, struct time_span span, int64_t slice_ns,
 		     struct drained_samples *samples)
 {
-	/* A drain comes just after its minute has ended, and settles that minute's counts. */
+	/* A drain that comes just after the end of a minute gives its counts to that minute. */
 	int64_t end =
 		span.end / MINUTE > span.start / MINUTE ? span.end / MINUTE * MINUTE : span.end;
 	uint64_t first = span.start / slice_ns, last = MAX(end - 1, span.start) / slice_ns;

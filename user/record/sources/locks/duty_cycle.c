@@ -6,22 +6,23 @@
 #include "base/clock.h"
 #include "base/log.h"
 
-/* Waits a second, on all CPUs, at which the tracepoints cost one hot lock about 1%. */
+/* At this many waits a second, over all CPUs, the tracepoints slow one hot lock by about 1%. */
 #define CALM_RATE 30000
 #define MAX_SCALE 10
 #define PERIOD (500 * MILLISECOND)
+/* Below CALM_RATE one window follows another without a gap, and each is this long. */
 #define CALM_CHECK (100 * MILLISECOND)
 #define OPEN_WAITS_CHECK (10 * MILLISECOND)
 
 static uint64_t count_hits(const struct duty_cycle *cycle)
 {
 	size_t cpus = libbpf_num_possible_cpus();
-	autofree struct lock_gate *gates = must_calloc(cpus, sizeof(*gates));
+	autofree struct lock_sampling *of_cpus = must_calloc(cpus, sizeof(*of_cpus));
 	uint64_t hits = 0;
 
-	bpf_map_lookup_elem(cycle->gates, &(__u32){ 0 }, gates);
+	bpf_map_lookup_elem(cycle->sampling_map, &(__u32){ 0 }, of_cpus);
 	while (cpus--)
-		hits += gates[cpus].hits;
+		hits += of_cpus[cpus].hits;
 	return hits;
 }
 
@@ -40,7 +41,7 @@ static void detach(struct duty_cycle *cycle)
 
 static int open_window(struct duty_cycle *cycle)
 {
-	/* The ends of the waits that were open when it was last detached were never seen. */
+	/* Waits that were open when the programs were detached would keep their slots for ever. */
 	if (cycle->end_link < 0)
 		memset(cycle->waiters, 0, OPEN_WAIT_SLOTS * sizeof(*cycle->waiters));
 
@@ -82,6 +83,7 @@ void duty_cycle_disarm(struct duty_cycle *cycle)
 	detach(cycle);
 }
 
+/* Plans the next window from the rate of waits in this one. */
 static void close_window(struct duty_cycle *cycle, int64_t now)
 {
 	uint64_t rate = (count_hits(cycle) - cycle->hits_before) * (SECOND / MILLISECOND) /
@@ -109,7 +111,7 @@ static bool has_open_waits(const struct duty_cycle *cycle)
 
 int64_t duty_cycle_poll(struct duty_cycle *cycle)
 {
-	if (!cycle->is_armed || !cycle->thins_storms)
+	if (!cycle->is_armed || !cycle->is_limited)
 		return INT64_MAX;
 	if (cycle->is_open && monotonic_now() >= cycle->opens_at + cycle->length)
 		close_window(cycle, monotonic_now());
@@ -117,8 +119,7 @@ int64_t duty_cycle_poll(struct duty_cycle *cycle)
 		return INT64_MAX;
 	if (cycle->is_open)
 		return cycle->opens_at + cycle->length;
-	/* Waits that began in the window are seen to their end, or the long ones would be missed.
-	 */
+	/* The programs stay until the open waits have ended, or long waits would be missed. */
 	if (cycle->end_link >= 0 && has_open_waits(cycle))
 		return MIN(cycle->opens_at, monotonic_now() + OPEN_WAITS_CHECK);
 	detach(cycle);

@@ -1,55 +1,26 @@
 #include "record/sources/locks/rows.h"
 
-#include <xxhash.h>
-
 #include "base/clock.h"
 #include "model/lock_waits.h"
+#include "record/sources/locks/lock_names.h"
 
-static const char *const known_names[KNOWN_LOCK_COUNT] = {
-	[KNOWN_MMAP] = "mm->mmap_lock",	      [KNOWN_PAGE_TABLE] = "mm->page_table_lock",
-	[KNOWN_SIGNALS] = "sighand->siglock", [KNOWN_FILES] = "files->file_lock",
-	[KNOWN_RUN_QUEUE] = "rq->__lock",     [KNOWN_ZONE] = "zone->lock",
-};
-
-static const char *type_name(unsigned flags)
+/* The lock is the leaf frame of the wait's stack. The caller frees the text. */
+static char *frame_of(const struct named_lock *lock)
 {
-	static const struct {
-		unsigned flags;
-		const char *name;
-	} types[] = {
-		{ 0, "semaphore" },
-		{ WAIT_SPINS, "spinlock" },
-		{ WAIT_SPINS | WAIT_READ, "rwlock-read" },
-		{ WAIT_SPINS | WAIT_WRITE, "rwlock-write" },
-		{ WAIT_READ, "rwsem-read" },
-		{ WAIT_WRITE, "rwsem-write" },
-		{ WAIT_MUTEX | WAIT_SPINS, "mutex-spin" },
-		{ WAIT_MUTEX, "mutex-sleep" },
-		{ WAIT_RT, "rt-mutex" },
-		{ WAIT_RT | WAIT_READ, "rt-rwlock-read" },
-		{ WAIT_RT | WAIT_WRITE, "rt-rwlock-write" },
-		{ WAIT_PER_CPU | WAIT_READ, "percpu-rwsem-read" },
-		{ WAIT_PER_CPU | WAIT_WRITE, "percpu-rwsem-write" },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
-		if (types[i].flags == flags)
-			return types[i].name;
-	return "lock";
+	if (!lock->name)
+		return must_asprintf("[%s]", lock->type);
+	if (!lock->offset)
+		return must_asprintf("[%s:%s]", lock->type, lock->name);
+	return must_asprintf("[%s:%s+%#lx]", lock->type, lock->name, lock->offset);
 }
 
-static char *lock_frame(const struct kernel_names *kernel, const struct lock_key *key)
+/* The archive has no columns for these two values, so it keeps them in the site's address. */
+static uint32_t add_site(struct profile *profile, uint32_t lock_number, uint64_t longest_ns)
 {
-	const char *type = type_name(key->flags);
-	struct symbol variable = kernel_names_variable(kernel, key->lock);
+	struct site site = { wait_site_address(lock_number, longest_ns),
+			     profile_add_module(profile, "[kernel]", "") };
 
-	if (key->known && key->known < KNOWN_LOCK_COUNT)
-		return must_asprintf("[%s:%s]", type, known_names[key->known]);
-	if (!variable.name)
-		return must_asprintf("[%s]", type);
-	if (variable.start == key->lock)
-		return must_asprintf("[%s:%s]", type, variable.name);
-	return must_asprintf("[%s:%s+%#llx]", type, variable.name, key->lock - variable.start);
+	return profile_intern(&profile->sites, site);
 }
 
 static void add_row(const struct drained_waits *waits, const struct lock_sum *sum,
@@ -58,22 +29,21 @@ static void add_row(const struct drained_waits *waits, const struct lock_sum *su
 	const struct lock_key *key = &sum->key;
 	struct profile *profile = namer->profile;
 	const struct metadata *metadata = namer->metadata;
-	autofree char *lock = lock_frame(namer->kernel, key);
+	struct named_lock lock = lock_name(namer->kernel, key, waits->secret);
+	autofree char *leaf = frame_of(&lock);
 	struct sample_key waiter = { .slice = key->slice };
 	struct task task = { key->pid, key->tid,
 			     profile_add_string(profile,
 						objects_cgroup_path(namer->objects, key->cgroup)) };
-	uint64_t number = XXH3_64bits_withSeed(&key->lock, sizeof(key->lock), waits->secret);
-	struct site site = { wait_site_address(number, sum->longest_ns),
-			     profile_add_module(profile, "[kernel]", "") };
+	uint32_t site = add_site(profile, lock.number, sum->longest_ns);
 
 	memcpy(waiter.comm, key->comm, sizeof(waiter.comm));
 
 	struct row row = {
-		.stack = stack_namer_name_wait(namer, &waiter, stack, key->has_user_stack, lock),
+		.stack = stack_namer_name_wait(namer, &waiter, stack, key->has_user_stack, leaf),
 		.slice = key->slice - metadata->minute / metadata->slice_ns,
 		.task = profile_intern(&profile->tasks, task),
-		.site = profile_intern(&profile->sites, site),
+		.site = site,
 		.cpu = key->cpu,
 		.samples = sum->traced,
 		.weight = sum->total_ns,

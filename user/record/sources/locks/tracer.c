@@ -24,11 +24,11 @@ struct lock_tracer {
 	struct lock_sum *sums;
 	struct lock_stack *stacks;
 	struct duty_cycle cycle;
-	bool was_armed; /* since the last drain */
+	bool was_armed; /* at any time since the last drain */
 	uint64_t secret;
 };
 
-/* The table stays under half full even if no two traced waits share a sum. */
+/* Sizes the table of sums to stay under half full, even if no two traced waits share a sum. */
 static struct lock_config choose_sizes(const struct record_options *options)
 {
 	uint64_t budget = options->locks.budget;
@@ -74,10 +74,10 @@ static int load(struct lock_tracer *tracer, const struct sampler_config *config)
 		return error;
 	tracer->cycle = (struct duty_cycle){ bpf_program__fd(skeleton->progs.wait_begins),
 					     bpf_program__fd(skeleton->progs.wait_ends),
-					     bpf_map__fd(skeleton->maps.lock_gate_map),
+					     bpf_map__fd(skeleton->maps.lock_sampling_map),
 					     &skeleton->bss->window,
 					     skeleton->bss->waiters,
-					     .thins_storms = tracer->config.budget,
+					     .is_limited = tracer->config.budget,
 					     .begin_link = -1,
 					     .end_link = -1 };
 	tracer->sums = map_table(skeleton->maps.lock_sums);
@@ -105,6 +105,7 @@ int lock_tracer_load(const struct record_options *options, const struct sampler_
 	return 0;
 }
 
+/* The tracer is a BPF object of its own, so it needs a copy of what the recorder keeps changing. */
 static void follow_sampler(struct lock_tracer *tracer)
 {
 	struct sampler_state *state = &tracer->skeleton->bss->state;

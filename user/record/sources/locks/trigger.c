@@ -4,7 +4,9 @@
 #include "base/log.h"
 #include "model/spin_functions.h"
 
+/* The usual load is a moving average over about this long. */
 #define MEMORY (10 * MINUTE)
+/* A jump is a load above this multiple of the usual one, by at least so many cores. */
 #define JUMP_FACTOR 2
 #define MIN_SYSTEM_JUMP 0.5
 #define MIN_SPINNING_JUMP 0.1
@@ -28,7 +30,7 @@ struct kernel_load kernel_load_of(const struct drained_samples *samples, int64_t
 	return load;
 }
 
-/* Spinning starts from nothing, so that a recorder that starts in a storm traces it. */
+/* The usual spinning starts at 0, so that contention which began before the recorder is traced. */
 static void learn(struct kernel_load *usual, struct kernel_load load)
 {
 	usual->measured_for = MIN(usual->measured_for + load.measured_for, MEMORY);
