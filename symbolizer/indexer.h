@@ -1,29 +1,29 @@
 /*
- * The symbolizer's parsers, as functions from bytes to an index. Their input
- * may be hostile, so the recorder calls them only in a confined process.
- * Each writes the index to `out`, and returns 0 or a negative errno.
+ * The symbolizer's entry points. Each parses one kind of input into an index (see index/format.h),
+ * writes that to the descriptor `out`, and returns 0 or a negative errno.
+ *
+ * The input may be hostile, so call these only in a confined child process (see base/confine.h).
  */
 #pragma once
 
 #include "base/buf.h"
 #include "symbolizer/index/format.h"
+#include "symbolizer/input.h"
 
-/* Bytes that a parser may change. */
-struct input {
-	char *bytes;
-	size_t size;
-};
-
-/* Unwind rules and symbols of an executable or library. -ENOEXEC if it is not ELF. */
+/* Indexes the unwind rules and symbols of a program or library. -ENOEXEC means it is not ELF. */
 int index_binary(struct input binary, int out);
 
-/* Lines, inlined calls and symbols of a debug file, or of a binary that has its own. */
+/*
+ * Indexes the lines, inlined calls and symbols of a debug file, or of a binary that holds its own
+ * debug information. `dwz_file` holds the DWARF that it shares with other files, or is empty.
+ */
 int index_debug_info(struct input debug_file, struct input dwz_file, int out);
 
+/* Reads only an ELF file's links to other files, and writes no index. */
 int index_read_links(struct input binary, struct elf_links *links);
 
-/* Lines of `START SIZE NAME`. Where entries overlap, the later one wins. */
+/* Indexes a perf map, whose lines are `START SIZE NAME`. Of two that overlap, the later wins. */
 int index_perf_map(struct input text, int out);
 
-/* The text of /proc/kallsyms. -EPERM if its addresses are hidden. */
+/* Indexes the text of /proc/kallsyms. Returns -EPERM if the kernel has hidden the addresses. */
 int index_kallsyms(struct input text, int out);

@@ -100,12 +100,40 @@ static void add_spans(struct builder *builder, struct buf *out, enum index_secti
 	add_section(builder, out, section, spans.at, spans.len * sizeof(*spans.at));
 }
 
+/* Converts the rules' addresses to file offsets, which the kernel can get from a mapping. */
+static span_vec rules_by_offset(struct builder *builder)
+{
+	autovec claim_vec moved = {};
+
+	vec_each(segment, &builder->segments) {
+		uint64_t shift = segment->offset - segment->address;
+
+		vec_each(claim, &builder->rule_claims) {
+			uint64_t start = MAX(claim->start, segment->address);
+			uint64_t end = MIN(claim->end, segment->address + segment->size);
+
+			if (start < end)
+				claims_add(&moved, start + shift, end + shift, claim->value,
+					   claim->rank);
+		}
+	}
+	vec_free(&builder->rule_claims);
+	return claims_resolve(&moved);
+}
+
+static void encode_rules(struct builder *builder, struct buf *table)
+{
+	autovec span_vec spans = rules_by_offset(builder);
+
+	unwind_table_encode(&builder->rules, &spans, table, &builder->header.unwind);
+}
+
 int builder_write(struct builder *builder, int fd)
 {
 	autobuf struct buf out = {}, lines = {}, unwind = {};
 	size_t checked_from = offsetof(struct index_header, version);
 
-	unwind_table_encode(builder, &unwind, &builder->header.unwind);
+	encode_rules(builder, &unwind);
 	for (uint32_t i = 0; i < dict_count(&builder->lines); i++)
 		buf_add(&lines, dict_key(&builder->lines, i), sizeof(struct index_line));
 

@@ -1,7 +1,7 @@
 /*
- * An index is all that the recorder knows of a binary, a debug file, a perf map
- * or the kernel: a header, then sorted arrays that are searched where they lie.
- * It is a cache, in the host's byte order, and any change needs a new version.
+ * The format of an index, which holds all that flamelog knows about one binary, debug file, perf
+ * map or kernel. A header is followed by sorted arrays, which are searched in place once mapped.
+ * An index is only a cache, so it is in the host's byte order and old versions are never read.
  */
 #pragma once
 
@@ -10,14 +10,14 @@
 #include "bpf/abi/unwind_table.h"
 
 #define INDEX_MAGIC "flameidx"
-/* Raise it also when the same input gives another index. */
+/* Raise this when the format changes, and when the same input would give a different index. */
 #define INDEX_VERSION 3
 #define INDEX_MAX_BUILD_ID 64
 
 enum index_section {
 	INDEX_STRINGS,	    /* NUL-terminated; offset 0 is the empty string */
 	INDEX_SEGMENTS,	    /* struct index_segment */
-	INDEX_SYMBOLS,	    /* spans; the value is a string, empty if only the extent is known */
+	INDEX_SYMBOLS,	    /* spans; the value is a name's offset, or 0 if it has none */
 	INDEX_SHARED_SPANS, /* spans that have several names, at once or one after another */
 	INDEX_LINE_SPANS,   /* spans; the value is a number in INDEX_LINES */
 	INDEX_LINES,	    /* struct index_line */
@@ -34,17 +34,20 @@ struct index_span {
 	uint32_t value;
 };
 
+/* An executable segment, which maps file offsets to link-time addresses. */
 struct index_segment {
 	uint64_t offset, size, address;
 };
 
+/* `file` is an offset in INDEX_STRINGS. */
 struct index_line {
 	uint32_t file, line;
 };
 
-/* In place of the number of a line or an inlined call. */
+/* Stands in for the number of a line or of an inlined call, where there is none. */
 #define INDEX_NONE UINT32_MAX
 
+/* An inlined call: the callee's name, the inlined call that encloses it, and the call's line. */
 struct index_inline {
 	uint32_t name;
 	uint32_t parent;
@@ -56,7 +59,7 @@ struct build_id {
 	uint8_t bytes[INDEX_MAX_BUILD_ID];
 };
 
-/* How an ELF file refers to others. */
+/* An ELF file's build ID, and its references to its debug file, dwz file and dynamic linker. */
 struct elf_links {
 	struct build_id build_id;
 	struct build_id alt_build_id; /* of the dwz file */
@@ -74,7 +77,7 @@ enum index_runtime {
 	INDEX_RUNTIME_GREENLET,
 };
 
-/* The kernel's variables are listed apart, so that no code is ever named after one. */
+/* A kernel variable is indexed with its top bit flipped, so that no code is named after it. */
 static inline uint64_t kernel_variable_address(uint64_t address)
 {
 	return address ^ UINT64_C(1) << 63;

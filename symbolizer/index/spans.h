@@ -1,6 +1,7 @@
 /*
- * Claims on address ranges, which may overlap, and their resolution into spans
- * that do not. Symbols, lines, inlined calls and unwind rules all go this way.
+ * Resolves overlapping address ranges. A parser makes a claim, which says that a range has some
+ * value, such as a name or an unwind rule. Claims may overlap, since a binary describes its code in
+ * several ways. They are resolved into spans, which are sorted and do not overlap.
  */
 #pragma once
 
@@ -16,16 +17,19 @@ struct claim {
 typedef VEC(struct claim) claim_vec;
 typedef VEC(struct index_span) span_vec;
 
-/* Empty and absurdly long ranges are dropped. */
+/* Adds a claim, unless its range is empty or too long for a span. */
 void claims_add(claim_vec *claims, uint64_t start, uint64_t end, uint32_t value, uint32_t rank);
 
-/* Where claims overlap, the highest rank wins, then the latest start. Sorts the claims. */
+/*
+ * Sorts the claims and returns their spans, which the caller frees. Where claims overlap, the
+ * highest rank wins, and then the latest start.
+ */
 span_vec claims_resolve(claim_vec *claims);
 
-/* Claims for where two with different values overlap. Sorts the claims. */
+/* Sorts the claims, and returns new ones for the ranges where different values overlap. */
 claim_vec claims_find_conflicts(claim_vec *claims);
 
-/* The number of the first span that ends after the address; spans->len if none does. */
+/* Returns the position of the first span that ends after the address, or spans->len. */
 size_t spans_search(const span_vec *spans, uint64_t address);
 
 static inline uint64_t span_end(const struct index_span *span)

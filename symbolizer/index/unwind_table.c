@@ -1,7 +1,7 @@
 #include "symbolizer/index/unwind_table.h"
 
 #define PAGE_SIZE_BYTES (1U << UNWIND_PAGE_BITS)
-/* 2 GiB of code. Past that, a table's page numbers alone would cost megabytes. */
+/* This covers 2 GiB of code. Beyond that, the list of pages alone would take megabytes. */
 #define MAX_PAGES (1U << 19)
 #define NO_RULE 0
 
@@ -11,7 +11,7 @@ struct encoder {
 	uint32_t rule;
 };
 
-/* Opens each page up to the one that holds the offset, with the rule in force. */
+/* Starts every page up to the one that holds the offset, each with a row for the current rule. */
 static void open_pages(struct encoder *encoder, uint64_t offset)
 {
 	while (encoder->first_page + encoder->pages.len <= offset >> UNWIND_PAGE_BITS) {
@@ -33,27 +33,6 @@ static void set_rule(struct encoder *encoder, uint64_t offset, uint32_t rule)
 	encoder->rule = rule;
 }
 
-/* The rules by file offset, which is all that a mapping tells of an address. */
-static span_vec rules_by_offset(struct builder *builder)
-{
-	autovec claim_vec moved = {};
-
-	vec_each(segment, &builder->segments) {
-		uint64_t shift = segment->offset - segment->address;
-
-		vec_each(claim, &builder->rule_claims) {
-			uint64_t start = MAX(claim->start, segment->address);
-			uint64_t end = MIN(claim->end, segment->address + segment->size);
-
-			if (start < end)
-				claims_add(&moved, start + shift, end + shift, claim->value,
-					   claim->rank);
-		}
-	}
-	vec_free(&builder->rule_claims);
-	return claims_resolve(&moved);
-}
-
 static uint32_t add_cells(struct buf *table, const u32_vec *words)
 {
 	uint32_t first_cell = table->len / sizeof(union unwind_cell);
@@ -64,27 +43,27 @@ static uint32_t add_cells(struct buf *table, const u32_vec *words)
 	return first_cell;
 }
 
-void unwind_table_encode(struct builder *builder, struct buf *table, struct unwind_layout *layout)
+void unwind_table_encode(const struct dict *rules, const span_vec *spans, struct buf *table,
+			 struct unwind_layout *layout)
 {
-	autovec span_vec spans = rules_by_offset(builder);
 	struct encoder encoder = { .first_page =
-					   spans.len ? spans.at->start >> UNWIND_PAGE_BITS : 0 };
+					   spans->len ? spans->at->start >> UNWIND_PAGE_BITS : 0 };
 
-	for (size_t i = 0; i < spans.len; i++) {
-		uint64_t end = span_end(&spans.at[i]);
+	for (size_t i = 0; i < spans->len; i++) {
+		uint64_t end = span_end(&spans->at[i]);
 
 		if ((end >> UNWIND_PAGE_BITS) - encoder.first_page >= MAX_PAGES)
 			break;
-		set_rule(&encoder, spans.at[i].start, spans.at[i].value);
-		if (i + 1 == spans.len || spans.at[i + 1].start != end)
+		set_rule(&encoder, spans->at[i].start, spans->at[i].value);
+		if (i + 1 == spans->len || spans->at[i + 1].start != end)
 			set_rule(&encoder, end, NO_RULE);
 	}
 	layout->first_page = encoder.first_page;
 	layout->page_count = encoder.pages.len;
 	vec_push(&encoder.pages, encoder.rows.len);
 
-	for (uint32_t i = 0; i < MIN(dict_count(&builder->rules), 1U << UNWIND_RULE_BITS); i++)
-		buf_add(table, dict_key(&builder->rules, i), sizeof(struct unwind_rule));
+	for (uint32_t i = 0; i < MIN(dict_count(rules), 1U << UNWIND_RULE_BITS); i++)
+		buf_add(table, dict_key(rules, i), sizeof(struct unwind_rule));
 	layout->pages_cell = add_cells(table, &encoder.pages);
 	layout->rows_cell = add_cells(table, &encoder.rows);
 	vec_free(&encoder.pages);

@@ -1,11 +1,39 @@
 #include "base/io.h"
 
 #include <errno.h>
+#include <linux/openat2.h>
 #include <stdarg.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #define SMALL_FILE_LIMIT (16 << 20)
+
+int open_path(int root, const char *path, int flags)
+{
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC | flags,
+				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
+
+	if (root == AT_FDCWD)
+		return open(path, O_PATH | O_CLOEXEC | flags);
+	return (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
+}
+
+int open_regular(int root, const char *path, int flags)
+{
+	autoclose int found = open_path(root, path, flags);
+	struct stat status;
+
+	if (found < 0 || fstat(found, &status))
+		return -errno;
+	if (!S_ISREG(status.st_mode))
+		return -EINVAL;
+
+	autofree char *link = must_asprintf("/proc/self/fd/%d", found);
+	int file = open(link, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+
+	return file < 0 ? -errno : file;
+}
 
 int read_all(int fd, size_t limit, struct buf *out)
 {

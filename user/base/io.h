@@ -1,6 +1,6 @@
 /*
- * Reads and writes whole files, lists folders, and passes descriptors between processes.
- * The functions that return an int return 0 or a negative errno.
+ * Opens, reads and writes files, lists folders, and passes descriptors between processes.
+ * Unless its comment says otherwise, a function that returns an int returns 0 or a negative errno.
  */
 #pragma once
 
@@ -8,6 +8,21 @@
 #include <fcntl.h>
 
 #include "base/buf.h"
+
+/*
+ * Resolves a path that someone untrusted chose, without opening the file. `root` is a descriptor of
+ * the folder that counts as "/", such as a container's root, and neither ".." nor a symbolic link
+ * can lead out of it. With AT_FDCWD, the path is resolved as usual. `flags` are those of open().
+ * Returns an O_PATH descriptor, or -1 with errno set.
+ */
+int open_path(int root, const char *path, int flags);
+
+/*
+ * Resolves a path as open_path() does, and opens the file for reading. Returns a descriptor or a
+ * negative errno. Anything but a regular file gives -EINVAL, because opening a device can have side
+ * effects and opening a FIFO can block.
+ */
+int open_regular(int root, const char *path, int flags);
 
 /* Appends the rest of the file to `out`. Returns -EFBIG if that is more than `limit` bytes. */
 int read_all(int fd, size_t limit, struct buf *out);

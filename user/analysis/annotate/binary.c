@@ -1,13 +1,14 @@
 #include "analysis/annotate/binary.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/confine.h"
+#include "base/io.h"
 #include "base/text.h"
+#include "symbolizer/locate/debug_files.h"
 
 #define CPU_SECONDS 120
 
@@ -18,27 +19,15 @@ static void unmap(struct input *input)
 	*input = (struct input){};
 }
 
-static int map_file(const char *path, struct input *input, int64_t *changed_at)
+static int map_file(int file, struct input *input, int64_t *changed_at)
 {
 	struct stat status;
 
-	/* Opening a device can have effects, and the path is whatever a process had mapped. */
-	if (stat(path, &status))
+	if (fstat(file, &status))
 		return -errno;
-	if (!S_ISREG(status.st_mode) || !status.st_size)
-		return -ENOEXEC;
-
-	autoclose int file = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-	void *bytes =
-		file < 0 || fstat(file, &status)
-			? MAP_FAILED
-			: mmap(NULL, status.st_size, PROT_READ | PROT_WRITE, MAP_PRIVATE, file, 0);
-
-	if (bytes == MAP_FAILED)
-		return -errno;
-	*input = (struct input){ bytes, status.st_size };
-	*changed_at = status.st_ctim.tv_sec * SECOND + status.st_ctim.tv_nsec;
-	return 0;
+	if (changed_at)
+		*changed_at = status.st_ctim.tv_sec * SECOND + status.st_ctim.tv_nsec;
+	return status.st_size ? input_map(file, status.st_size, input) : -ENOEXEC;
 }
 
 /* With `dwz`, which may be empty, it indexes debug information. */
@@ -56,9 +45,13 @@ static struct index *index_in_child(struct input file, const struct input *dwz)
 
 int binary_open(const char *path, struct binary_file *binary)
 {
-	*binary = (struct binary_file){};
+	autoclose int file = open_regular(AT_FDCWD, path, 0);
 
-	int error = map_file(path, &binary->bytes, &binary->changed_at);
+	*binary = (struct binary_file){};
+	if (file < 0)
+		return file == -EINVAL ? -ENOEXEC : file;
+
+	int error = map_file(file, &binary->bytes, &binary->changed_at);
 
 	if (error || !(binary->index = index_in_child(binary->bytes, NULL)))
 		return error ?: -ENOEXEC;
@@ -79,28 +72,18 @@ void binary_close(struct binary_file *binary)
 	*binary = (struct binary_file){};
 }
 
-void binary_load_debug_info(struct binary_file *binary)
+void binary_load_debug_info(struct binary_file *binary, const char *path)
 {
-	CLEANUP(binary_close) struct binary_file separate = {};
-	CLEANUP(unmap) struct input dwz = {};
-	const struct binary_file *holder = binary;
-	int64_t changed_at;
+	struct debug_search search = { path, &index_header(binary->index)->links, NO_PROCESS_ROOT };
+	CLEANUP(debug_files_close) struct debug_files files;
+	CLEANUP(unmap) struct input separate = {}, dwz = {};
 
-	if (!index_header(binary->index)->links.has_debug_info) {
-		autofree char *path =
-			must_asprintf("/usr/lib/debug/.build-id/%.2s/%s.debug", binary->build_id,
-				      binary->build_id + strnlen(binary->build_id, 2));
-
-		if (binary_open(path, &separate) || !streq(separate.build_id, binary->build_id))
-			return;
-		holder = &separate;
-	}
-
-	const char *shared = index_header(holder->index)->links.altlink;
-
-	if (starts_with(shared, "/usr/lib/debug/"))
-		map_file(shared, &dwz, &changed_at);
-	binary->debug = index_in_child(holder->bytes, &dwz);
+	if (debug_files_find(&search, &files) ||
+	    (files.debug >= 0 && map_file(files.debug, &separate, NULL)))
+		return;
+	if (files.dwz >= 0)
+		map_file(files.dwz, &dwz, NULL);
+	binary->debug = index_in_child(files.debug < 0 ? binary->bytes : separate, &dwz);
 }
 
 bool binary_find_symbol(const struct binary_file *binary, uint64_t address, struct symbol *symbol)

@@ -17,7 +17,7 @@ int binary_open(const char *path, struct binary_file *binary);
 void binary_close(struct binary_file *binary);
 
 /* From the file itself, or from /usr/lib/debug. */
-void binary_load_debug_info(struct binary_file *binary);
+void binary_load_debug_info(struct binary_file *binary, const char *path);
 
 bool binary_find_symbol(const struct binary_file *binary, uint64_t address, struct symbol *symbol);
 bool binary_find_line(const struct binary_file *binary, uint64_t address, struct source_line *line);

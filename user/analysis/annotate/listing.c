@@ -212,7 +212,7 @@ void listing_compute(const struct hot_code *code, const char *path, struct listi
 	}
 	listing->problem = open_recorded(&lister, path ?: code->path, code->first_sampled);
 	if (!listing->problem) {
-		binary_load_debug_info(&lister.binary);
+		binary_load_debug_info(&lister.binary, path ?: code->path);
 		disassemble(&lister);
 		add_sources(listing, lister.binary.changed_at);
 	}

@@ -1,15 +1,11 @@
 #include "record/helper/inputs.h"
 
 #include <errno.h>
-#include <sys/mman.h>
 
-#include "base/confine.h"
 #include "base/io.h"
-#include "symbolizer/index/index.h"
 
 #define MAX_INPUT_BYTES (INT64_C(4) << 30)
 #define CHUNK_SIZE (128U << 10)
-#define LINKS_CPU_SECONDS 5
 
 static void free_state(XXH3_state_t **state)
 {
@@ -45,51 +41,15 @@ int input_hash(struct input_file *file, uint64_t seed)
 	return 0;
 }
 
-static int map_file(int fd, size_t size, struct input *input)
-{
-	void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, fd, 0);
-
-	*input = (struct input){ bytes, size };
-	return bytes == MAP_FAILED ? -ENOEXEC : 0;
-}
-
 int input_load(const struct input_file *file, uint64_t seed, struct input *input)
 {
 	size_t size = file->status.st_size;
 
 	if (size > MAX_COPIED_INPUT)
-		return map_file(file->fd, size, input);
+		return input_map(file->fd, size, input) ? -ENOEXEC : 0;
 	*input = (struct input){ must_calloc(size, 1), size };
 	if (read_at(file->fd, input->bytes, size, 0) != size ||
 	    !XXH128_isEqual(XXH3_128bits_withSeed(input->bytes, size, seed), file->hash))
 		return -ESTALE;
-	return 0;
-}
-
-int input_read_links(int fd, struct elf_links *links)
-{
-	autoclose int answer = memfd_create("links", MFD_CLOEXEC);
-	struct stat status;
-
-	if (answer < 0 || fstat(fd, &status))
-		return -errno;
-
-	pid_t child = fork_child();
-
-	if (!child) {
-		struct input input;
-
-		exit_child(confine((int[]){ fd, answer }, 2, LINKS_CPU_SECONDS) ?:
-			   map_file(fd, status.st_size, &input) ?: index_read_links(input, links) ?:
-			   write_all(answer, links, sizeof(*links)));
-	}
-
-	int error = wait_for_child(child);
-
-	if (error == -EINTR || error == -EAGAIN)
-		return error;
-	if (error || pread(answer, links, sizeof(*links), 0) != sizeof(*links))
-		return -ENOEXEC;
-	elf_links_check(links);
 	return 0;
 }

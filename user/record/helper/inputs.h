@@ -24,6 +24,3 @@ int input_hash(struct input_file *file, uint64_t seed);
  * has another hash. A mapped file's hash covers its identity, and is not shared.
  */
 int input_load(const struct input_file *file, uint64_t seed, struct input *input);
-
-/* Has a confined child read the file's links. -ENOEXEC if that is the file's fault. */
-int input_read_links(int fd, struct elf_links *links);

@@ -13,7 +13,6 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "record/helper/jit_process.h"
-#include "record/helper/open_files.h"
 
 #define LISTEN_WAIT (3 * SECOND)
 #define POLL_MICROSECONDS 10000

@@ -9,7 +9,7 @@
 #include "base/io.h"
 #include "base/text.h"
 #include "record/helper/jobs.h"
-#include "record/helper/open_files.h"
+#include "symbolizer/locate/links.h"
 
 #define MAX_SCRIPT_DEPTH 4
 
@@ -75,7 +75,7 @@ static void list_program(const char *name, int depth, int out)
 	if (words > 0) {
 		list_program(words == 2 && ends_with(first, "/env") ? second : first, depth + 1,
 			     out);
-	} else if (!input_read_links(file, &links)) {
+	} else if (!links_read(file, &links)) {
 		dprintf(out, "%s\n", path);
 		if (*links.interpreter)
 			list_libraries(links.interpreter, path, out);

@@ -2,11 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
 
+#include "base/io.h"
 #include "record/kernel/identify.h"
 
 /* Two mappings, four roots, and the recorder's own root. */
@@ -27,32 +25,6 @@ int open_lasting_root(int identify, uint32_t root)
 	if (root == self.root)
 		return open_process_root(getpid());
 	return root && root == self.init_root ? open_process_root(1) : -ESRCH;
-}
-
-int open_path(int root, const char *path, int flags)
-{
-	struct open_how how = { .flags = O_PATH | O_CLOEXEC | flags,
-				.resolve = root == AT_FDCWD
-						   ? 0
-						   : RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
-
-	return (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
-}
-
-int open_regular(int root, const char *path, int flags)
-{
-	autoclose int found = open_path(root, path, flags);
-	struct stat status;
-
-	if (found < 0 || fstat(found, &status))
-		return -errno;
-	if (!S_ISREG(status.st_mode))
-		return -EINVAL;
-
-	autofree char *link = must_asprintf("/proc/self/fd/%d", found);
-	int file = open(link, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-
-	return file < 0 ? -errno : file;
 }
 
 /* Only a mapping shows the inode that the sampler sees, under overlayfs. */

@@ -9,11 +9,5 @@ int open_process_root(uint32_t pid);
 /* The root with that key, if it outlives its processes: the recorder's own, or the host's. */
 int open_lasting_root(int identify, uint32_t root);
 
-/* An O_PATH descriptor, or -1. Links cannot lead out of `root`, unless that is AT_FDCWD. */
-int open_path(int root, const char *path, int flags);
-
-/* Opens it for reading, if it is a regular file: a device may act, and a FIFO blocks. */
-int open_regular(int root, const char *path, int flags);
-
 /* Finds the file that a request's sighting was of, and proves it by its key. */
 int open_sampled_file(int identify, const struct job_request *request, uint64_t *key);

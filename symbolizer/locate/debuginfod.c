@@ -1,9 +1,10 @@
-#include "record/helper/debuginfod.h"
+#include "symbolizer/locate/debuginfod.h"
 
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
 #include <errno.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 #include "base/confine.h"
 #include "base/io.h"
@@ -34,7 +35,7 @@ static int download(const char *urls, const struct build_id *id)
 	return client ? find(client, id->bytes, (int)id->size, NULL) : -ENOMEM;
 }
 
-/* The child works inside this folder, since it may not pass through the cache. */
+/* The child enters its folder first, because without privileges it cannot search the cache. */
 static int enter_download_folder(int cache)
 {
 	mkdirat(cache, DOWNLOAD_FOLDER, 0700);
@@ -46,7 +47,7 @@ static int enter_download_folder(int cache)
 		       : 0;
 }
 
-int debuginfod_fetch(const struct job_context *context, const struct build_id *id)
+int debuginfod_fetch(const struct debuginfod *servers, const struct build_id *id)
 {
 	int sockets[2], file, error;
 
@@ -57,9 +58,9 @@ int debuginfod_fetch(const struct job_context *context, const struct build_id *i
 	pid_t child = fork_child();
 
 	if (!child) {
-		error = enter_download_folder(context->cache.folder);
+		error = enter_download_folder(servers->cache);
 		close_others((int[]){ STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, theirs }, 4);
-		file = error ?: drop_privileges(NOBODY, NOBODY) ?: download(context->settings->debuginfod_urls, id);
+		file = error ?: drop_privileges(NOBODY, NOBODY) ?: download(servers->urls, id);
 		exit_child(send_message(theirs, "", 1, file));
 	}
 	close_at(&theirs);
