@@ -37,9 +37,7 @@ struct task {
 	uint32_t pid, tid;
 	uint32_t cgroup;
 	uint32_t program; /* a module */
-	/*
-	 * The owner's names as a string, or 0. Only sums of minutes set it, since they lack vitals.
-	 */
+	/* The owner's names as a string, or 0. Only sums set it, since they lack vitals. */
 	uint32_t owner;
 };
 
@@ -49,6 +47,7 @@ struct task {
  */
 struct row {
 	uint32_t stack, slice, task, site;
+	/* `mixed` is set if the row's counters also include other threads' work. */
 	uint32_t cpu : 31, mixed : 1;
 	uint32_t first_counter; /* an index into the profile's counter_values */
 	uint64_t samples, weight;
@@ -67,10 +66,7 @@ struct profile {
 void profile_init(struct profile *profile);
 void profile_free(struct profile *profile);
 
-/*
- * Removes the rows, sites, tasks and vitals. Strings, modules, frames and stacks keep their
- * numbers.
- */
+/* Removes the rows, sites, tasks and vitals. Everything else keeps its number. */
 void profile_clear_rows(struct profile *profile);
 
 /* These three escape the text, and return the number of the new or the existing entry. */
@@ -83,9 +79,7 @@ uint32_t profile_add_frame(struct profile *profile, const char *name, enum frame
 void profile_add_row(struct profile *profile, struct row row, const uint64_t *counters,
 		     size_t counter_count);
 
-/*
- * Returns the number of a value in a dictionary, and adds it if it is new. Padding is compared too.
- */
+/* Returns a value's number in a dictionary, adding it if it is new. It must have no padding. */
 #define profile_intern(dict, ...) dict_add(dict, &(__VA_ARGS__), sizeof(__VA_ARGS__))
 
 static inline const char *profile_string(const struct profile *profile, uint32_t number)

@@ -22,9 +22,7 @@ struct selection {
 	/* A slice of samples is selected if its start lies in this span. */
 	struct time_span span;
 	string_vec comms, cgroups, hosts; /* globs */
-	/*
-	 * Globs. For a pod, a container or a virtual machine, its ID matches as well as its name.
-	 */
+	/* Globs. A pod, a container or a virtual machine also matches by its ID. */
 	string_vec owners[ID_FIELD_COUNT];
 	string_vec builds; /* prefixes of build IDs, or globs */
 	const char *event; /* NULL for the newest recording's first event */
