@@ -11,6 +11,10 @@ BPF_FLAGS := -target bpf -mcpu=v3 -std=gnu11 -O2 -g -Wall -Werror -iquote . \
 # Named here so that make keeps them between runs.
 .SECONDARY: $(BPF_SOURCES:bpf/programs/%.c=$(SKEL)/%.o)
 
+# Each runtime's program is part of the sampler.
+$(SKEL)/sample.bpf.o tidy/bpf/programs/sample.bpf.c: \
+	BPF_FLAGS += $(addprefix -include ,$(wildcard bpf/runtimes/*/unwinder.h))
+
 $(SKEL)/%.bpf.o: bpf/programs/%.bpf.c | check-packages
 	@mkdir -p $(@D)
 	$(call say,BPF,$<)$(CLANG) $(BPF_FLAGS) -MMD -MP -c $< -o $@

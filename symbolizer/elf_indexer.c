@@ -5,11 +5,11 @@
 #include "symbolizer/elf/elf_symbols.h"
 #include "symbolizer/indexer.h"
 #include "symbolizer/runtimes/golang.h"
-#include "symbolizer/runtimes/runtimes.h"
 #include "symbolizer/unwind/cfi.h"
 #include "symbolizer/unwind/code_flow.h"
+#include "symbolizer/unwind/trampolines.h"
 
-int index_binary(struct input binary, int out)
+int index_binary(struct input binary, index_detector *detect, int out)
 {
 	CLEANUP(elf_file_close) struct elf_file file;
 	CLEANUP(builder_free) struct builder builder;
@@ -33,7 +33,8 @@ int index_binary(struct input binary, int out)
 	elf_add_symbols(&file, &builder, &function_starts, &folding);
 	if (elf_can_unwind(&file)) {
 		elf_add_plt_symbols(&file, &builder, &function_starts);
-		runtimes_add(&file, &builder);
+		trampolines_add(&file, &builder);
+		detect(&file, &builder);
 		code_flow_add_rules(&file, &builder, &function_starts);
 	}
 	folding_add_claims(&folding, &builder);

@@ -10,8 +10,14 @@
 #include "symbolizer/index/format.h"
 #include "symbolizer/input.h"
 
+struct builder;
+struct elf_file;
+
+/* Looks for a language runtime in a file whose CFI and symbols have been read. */
+typedef void index_detector(const struct elf_file *file, struct builder *builder);
+
 /* Indexes the unwind rules and symbols of a program or library. -ENOEXEC means it is not ELF. */
-int index_binary(struct input binary, int out);
+int index_binary(struct input binary, index_detector *detect, int out);
 
 /*
  * Indexes the lines, inlined calls and symbols of a debug file, or of a binary that holds its own

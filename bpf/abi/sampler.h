@@ -1,6 +1,7 @@
 /* The types that the BPF programs and the recorder both use. */
 #pragma once
 
+#include "bpf/abi/runtimes.h"
 #include "bpf/abi/unwind_table.h"
 
 #define MAX_USER_FRAMES 1024
@@ -181,45 +182,20 @@ struct sampler_state {
 	__u8 settles_all, has_lost_counts, takes_snapshots;
 };
 
-enum runtime_kind {
-	RUNTIME_NONE,
-	RUNTIME_PYTHON,
-	RUNTIME_GREENLET,
-};
-
-/* Offsets into CPython's structures. A layout has 0 where its version lacks a field. */
-struct python_layout {
-	__u16 runtime_interpreters, interpreter_next, interpreter_threads;
-	__u8 thread_next, thread_id, thread_cframe, thread_frame;
-	__u8 cframe_frame, cframe_previous;
-	__u8 frame_code, frame_previous, frame_instruction, frame_is_entry, frame_owner;
-	__u8 code_first_line, code_version, code_file, code_name, code_lines, code_bytecode;
-	__u8 code_beginning;
-	__u8 ascii_data, compact_data;
-};
-
+/* Where a file's unwind table lies, and whose file it is. */
 struct table_info {
 	__u32 arena;
 	__u32 first_cell;
-	__u32 runtime;
-	__u32 is_missing; /* and not worth waiting for */
+	__u16 runtime, role;
+	__u32 is_missing; /* no table will come soon, so none is worth waiting for */
 	struct unwind_layout layout;
-};
-
-#define MAX_RUNTIME_SEGMENTS 4
-
-/* The code segments of one file need not lie as far apart in memory as in the file. */
-struct runtime_segment {
-	__u64 start;	      /* in the file */
-	__s64 runtime_offset; /* from where the file would start to the runtime's state */
 };
 
 /* What the recorder has told BPF of a file. */
 struct file_info {
 	struct table_info table;
-	struct runtime_segment segments[MAX_RUNTIME_SEGMENTS]; /* in order */
 	union {
-		struct python_layout python;
+		struct runtime_info runtime;
 		__u64 copied_from; /* under the key of a copy: its offset in the file */
 	};
 };
@@ -229,12 +205,12 @@ enum event_kind {
 	EVENT_FILE,
 	EVENT_JIT_PROCESS,
 	EVENT_CGROUP,
-	EVENT_PYTHON_CODE,
 	EVENT_PROGRAM,
 	EVENT_REMAINDER,
 	EVENT_COPY,
 	EVENT_STACK_PAGE,
 	EVENT_SNAPSHOT,
+	EVENT_OF_RUNTIME, /* plus its runtime_id. Only that runtime knows what follows the header */
 };
 
 struct event_header {
@@ -313,22 +289,6 @@ struct remainder {
 struct remainder_event {
 	struct event_header header;
 	struct remainder remainder;
-};
-
-#define PYTHON_TEXT_SIZE 512
-#define PYTHON_LINES_SIZE 16384
-#define PYTHON_CODE_UNIT 2
-
-struct python_text {
-	__u16 size, character_size;
-};
-
-struct python_code_event {
-	struct event_header header;
-	struct python_text name, file;
-	__s32 first_line;
-	__u32 unused;
-	__u8 data[2 * PYTHON_TEXT_SIZE + PYTHON_LINES_SIZE]; /* the name, the file, the lines */
 };
 
 struct cpu_times {

@@ -44,6 +44,11 @@ struct {
 	__uint(value_size, sizeof(__u32));
 } counters SEC(".maps");
 
+static __always_inline struct tally *find_tally(__u32 number)
+{
+	return bpf_map_lookup_elem(&tallies, &number);
+}
+
 static __always_inline bool ring_is_fuller_than(__u64 one_in)
 {
 	return bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA) >

@@ -1,14 +1,16 @@
 /*
- * The sampler: runs on each CPU's events, walks the stack, and adds the sample
- * to a hash map that the recorder drains. A stack's frames go to the recorder
- * only the first time that their hash is seen.
+ * The sampler. Its programs run on each CPU's events. They take the thread, the counters and the
+ * kernel stack, and hand the user stack to the unwinders. The sample then goes into a hash map that
+ * the recorder drains. A stack's frames are sent only the first time that their hash is seen.
+ *
+ * skel/rules.mk adds each runtime's unwinder.h to this file.
  */
 #include "bpf/kernel/thinning.h"
+#include "bpf/programs/finish.h"
 #include "bpf/programs/identify.h"
 #include "bpf/programs/settle.h"
-#include "bpf/programs/store.h"
 #include "bpf/programs/task_times.h"
-#include "bpf/programs/unwind.h"
+#include "bpf/programs/user_stack.h"
 
 #define NS_PER_MINUTE 60000000000ULL
 #define MAX_ENTRY_FRAMES 2
@@ -87,8 +89,8 @@ static __always_inline void add_precise_leaf(const struct hit *hit, struct task_
 		add_frame(walk, OBJECT_UNKNOWN, 0);
 }
 
-static __always_inline void walk_stacks(const struct hit *hit, struct task_struct *task,
-					struct known_thread *thread, struct walk *walk)
+static __always_inline void begin_stacks(const struct hit *hit, struct task_struct *task,
+					 struct known_thread *thread, struct walk *walk)
 {
 	bool in_kernel = hit->is_tracepoint || (__s64)hit->pc < 0;
 
@@ -98,10 +100,13 @@ static __always_inline void walk_stacks(const struct hit *hit, struct task_struc
 	walk->snapshot = walk->frame_count = 0;
 	walk->frame_limit = MAX_KERNEL_FRAMES - 1; /* and one for a gap */
 	walk->end = STACK_WHOLE;
+	walk->is_unwinding = walk->awaits_table = walk->after_jit_frame = false;
+	walk->hand_overs = walk->listed_runtimes = walk->chain_count = 0;
+	walk->interpreted_count = walk->interpreted_left = walk->interpreted_cut = 0;
 	/* An interrupt of a guest is taken just after the exit, before KVM clears this flag. */
 	if (hit->on_task_stack && (task->flags & PF_VCPU)) {
 		add_frame(walk, OBJECT_GUEST, 0);
-		walk_user_stack(hit->context, task, thread, walk);
+		begin_user_stack(hit->context, task, thread, walk);
 		return;
 	}
 	if (config.has_precise && event_of(hit)->is_precise)
@@ -113,59 +118,34 @@ static __always_inline void walk_stacks(const struct hit *hit, struct task_struc
 	    walk->frame_count <= MAX_ENTRY_FRAMES + event_of(hit)->is_precise)
 		walk->end = STACK_KERNEL_ENTRY;
 	else
-		walk_user_stack(hit->context, task, thread, walk);
+		begin_user_stack(hit->context, task, thread, walk);
 }
 
-static __always_inline bool send_stack(struct walk *walk)
-{
-	__u64 callers = walk->frame_count ? walk->frame_count - 1 : 0;
-
-	walk->key.stack = walk->snapshot ?: hash_add(walk->hash, walk->end);
-
-	if (was_sent(walk->key.stack))
-		return true;
-	walk->stack.header = (struct event_header){ walk->key.stack, EVENT_STACK, callers };
-	walk->stack.end = walk->end;
-	OPAQUE(callers);
-	return callers <= MAX_KERNEL_FRAMES + MAX_USER_FRAMES &&
-	       send_once(&walk->stack.header,
-			 offsetof(struct stack_event, frames) + callers * sizeof(struct frame),
-			 false);
-}
-
-static __always_inline struct tally *find_tally(__u32 active, __u32 event, __u64 minute)
-{
-	__u32 place = minute % TALLY_MINUTES;
-	__u32 number = (active * config.event_count + event) * TALLY_MINUTES + place;
-	struct tally *tally = bpf_map_lookup_elem(&tallies, &number);
-
-	if (tally && !tally->minute)
-		tally->minute = minute;
-	return tally;
-}
-
-/* Without a walk, the hit came in the middle of another event's, and can only be counted. */
-static __always_inline void take_hit_into(const struct hit *hit, struct walk *walk, __u64 now,
-					  __u32 active, struct tally *tally)
+/*
+ * Returns whether the hit has become a sample, which the unwinders must finish. Without a walk, the
+ * hit came in the middle of another event's, and can only be counted.
+ */
+static __always_inline bool begin_sample(const struct hit *hit, struct walk *walk, __u64 now,
+					 struct tally *tally)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct known_thread *thread = known_thread(task);
 	__u64 weight = hit->weight;
 
 	if (!thread)
-		return;
+		return false;
 	tally->weight += weight;
 	if (walk)
 		walk->ring_was_full = !refresh_thread(task, now, thread);
 	if (walk ? !thread->in_scope : !current_is_in_scope())
-		return;
+		return false;
 	if (config.has_thinning && event_of(hit)->budget && !(weight = thin_hit(hit, now)))
-		return;
+		return false;
 	tally->seen++;
 	/* A tally of another minute: the recorder has not drained for many. */
 	if (!walk || tally->minute != now / NS_PER_MINUTE) {
 		tally->lost[walk ? LOSS_MAP_FULL : LOSS_NESTED]++;
-		return;
+		return false;
 	}
 
 	if (config.counter_count && !hit->event)
@@ -180,24 +160,29 @@ static __always_inline void take_hit_into(const struct hit *hit, struct walk *wa
 	walk->key.cgroup = thread->cgroup;
 	walk->key.root = thread->root;
 	copy_comm(task, walk->key.comm);
-	walk_stacks(hit, task, thread, walk);
+	begin_stacks(hit, task, thread, walk);
 	walk->key.program = thread->program;
-
-	if (walk->ring_was_full || !send_stack(walk))
-		tally->lost[LOSS_RING_FULL]++;
-	else if (!store(active, &walk->key, &walk->value))
-		tally->lost[LOSS_MAP_FULL]++;
+	return true;
 }
 
-static __always_inline void take_hit(const struct hit *hit, struct walk *walk)
+/* If the hit becomes a sample, this does not return. `unwinders` suit the caller's type. */
+static __always_inline void take_hit(const struct hit *hit, struct walk *walk, void *unwinders)
 {
-	__u64 now = hit->time + state.wall_clock_offset;
-	__u32 active = *(volatile __u32 *)&state.active_map;
-	struct tally *tally = find_tally(active, hit->event, now / NS_PER_MINUTE);
+	__u64 now = hit->time + state.wall_clock_offset, minute = now / NS_PER_MINUTE;
+	__u32 active = *(volatile __u32 *)&state.active_map, place = minute % TALLY_MINUTES;
+	__u32 number = (active * config.event_count + hit->event) * TALLY_MINUTES + place;
+	struct tally *tally = find_tally(number);
 
 	if (!tally)
 		return;
-	take_hit_into(hit, walk, now, active, tally);
+	if (!tally->minute)
+		tally->minute = minute;
+	if (begin_sample(hit, walk, now, tally)) {
+		walk->started_at = hit->time;
+		walk->sample_map = active;
+		walk->tally = number;
+		hand_to_native(hit->context, unwinders, walk);
+	}
 	if (config.is_timed)
 		tally->spent_ns += bpf_ktime_get_ns() - hit->time;
 }
@@ -213,12 +198,6 @@ static __always_inline struct walk *claim_walk(void)
 	FOR_EACH_COUNTER(i)
 		walk->value.counters[i] = 0;
 	return walk;
-}
-
-static __always_inline void release_walk(struct walk *walk)
-{
-	if (walk)
-		walk->is_claimed = 0;
 }
 
 /* Every sample starts with cold caches. Misses that start together take the time of one. */
@@ -269,7 +248,7 @@ int sample(struct sample_context *context)
 		stint->second = hit.time / NS_PER_SECOND;
 	/* Interrupt and softirq work on an idle CPU runs on another stack than the idle task's. */
 	if (task->pid || !hit.on_task_stack)
-		take_hit(&hit, walk);
+		take_hit(&hit, walk, &event_unwinders);
 	release_walk(walk);
 	return 0;
 }
@@ -284,7 +263,7 @@ static __always_inline int sample_tracepoint(struct bpf_raw_tracepoint_args *con
 	struct walk *walk = claim_walk();
 
 	hit.time = bpf_ktime_get_ns();
-	take_hit(&hit, walk);
+	take_hit(&hit, walk, &tracepoint_unwinders);
 	release_walk(walk);
 	return 0;
 }

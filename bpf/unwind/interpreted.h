@@ -1,5 +1,5 @@
 /*
- * Frames of an interpreted language. A runtime's reader lists them, innermost
+ * Frames of an interpreted language. A runtime's program lists them, innermost
  * first, each with an anchor: an address in the native frame of the interpreter
  * call that runs it. The unwinder places them as it passes each anchor.
  */
@@ -15,6 +15,13 @@ struct interpreted_frames {
 
 PER_CPU(struct interpreted_frames, interpreted)
 
+/* Whether walk->runtime has had its turn to list frames for this sample. */
+static __always_inline bool has_listed_frames(const struct walk *walk)
+{
+	return walk->listed_runtimes >> walk->runtime % 32 & 1;
+}
+
+/* Adds the next frame towards the root to the list. False if the list is full. */
 static __always_inline bool list_interpreted(struct walk *walk, __u64 object, __u64 offset)
 {
 	struct interpreted_frames *list = interpreted();
@@ -63,13 +70,14 @@ static long spread_anchor(__u32 step, __u64 *anchor)
 /* Makes a chain of the frames that were listed since the last one. */
 static __always_inline void end_chain(struct walk *walk)
 {
-	__u32 first = walk->interpreted_left;
+	__u32 first =
+		walk->chain_count ? walk->chains[(walk->chain_count - 1) % MAX_CHAINS].end : 0;
 	__u64 anchor = 0;
 
 	bpf_loop(walk->interpreted_count - first, spread_anchor, &anchor, 0);
 	walk->chains[walk->chain_count++ % MAX_CHAINS] =
 		(struct chain){ first, walk->interpreted_count };
-	walk->interpreted_left = walk->interpreted_count;
+	walk->interpreted_left += walk->interpreted_count - first;
 }
 
 struct stack_range {

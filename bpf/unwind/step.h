@@ -218,12 +218,25 @@ UNWIND_INLINE enum stack_end unwind_signal(struct unwind_memory *memory,
 	return STACK_GOES_ON;
 }
 
+/* The rule of a frame that starts by saving the frame pointer. `base` points at the saved one. */
+UNWIND_INLINE struct unwind_rule frame_pointer_rule(__u8 base)
+{
+	return (struct unwind_rule){
+		.kind = UNWIND_REGISTER,
+		.cfa_register = base,
+		.cfa_offset = 16,
+		.saved_offset = { -8, -16 },
+		.saved_places = UNWIND_AT_CFA | UNWIND_AT_CFA << 4 | UNWIND_LOST << 8,
+	};
+}
+
 /*
- * Greenlets take turns on one stack, so above a greenlet's entry lies what others left there. A
- * frame of theirs below all Python frames may be a switch, in which no frame is to be trusted.
+ * How a walk goes on after a frame of a file with ROLE_SWITCHES_STACKS, such as Python's greenlet.
+ * Its coroutines take turns on one stack, so above one's entry lies what others left there. If no
+ * interpreted frame came before, the frame may be a switch, in which no caller is to be trusted.
  */
-UNWIND_INLINE enum stack_end end_at_greenlet(bool has_placed_frames, bool has_more_frames,
-					     enum stack_end end)
+UNWIND_INLINE enum stack_end end_at_stack_switcher(bool has_placed_frames, bool has_more_frames,
+						   enum stack_end end)
 {
 	if (!has_placed_frames)
 		return STACK_INTERPRETER;

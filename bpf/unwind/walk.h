@@ -1,4 +1,7 @@
-/* The state of one sample's stack walk, in per-CPU memory, and its view of user memory. */
+/*
+ * The state of one sample's stack walk, and its view of user memory. The state is in per-CPU
+ * memory, so that it lasts from one program to the next when they hand the walk over.
+ */
 #pragma once
 
 #include "bpf/kernel/known_thread.h"
@@ -33,17 +36,24 @@ struct walk {
 	__u64 is_claimed;
 	__u64 hash;
 	__u64 snapshot;	   /* its key, which is then the stack's too */
+	__u64 started_at;  /* on the monotonic clock */
+	__u32 tally;	   /* its number in the map of tallies */
+	__u32 sample_map;  /* the one that was active when the sample began */
 	__u32 frame_count; /* with the leaf */
 	__u32 frame_limit;
 	__u32 end;
-	__u32 ring_was_full;
-	__u32 after_jit_frame;
-	__u64 doubted_return;	  /* where JIT code goes on if it has no frame after all */
+	__u8 ring_was_full;
+	__u8 is_unwinding; /* the walk follows unwind rules, and its end is not yet dealt with */
+	__u8 awaits_table; /* it stopped at a file whose table is being made */
+	__u8 after_jit_frame;
 	struct code_mapping code; /* that holds the pc */
 	struct unwind_rule rule;
 
+	__u16 runtime, role;   /* of the code that holds the pc */
+	__u32 hand_overs;      /* to the programs of runtimes, so far */
+	__u32 listed_runtimes; /* a bit for each that has listed its interpreted frames */
+
 	/* An interpreter's frames wait for the native frame that runs them. */
-	__u32 runtime, runtime_checked;
 	__u32 interpreted_count, interpreted_left;
 	__u32 interpreted_cut, chain_count;
 	struct chain chains[MAX_CHAINS];
@@ -59,6 +69,21 @@ struct walk {
 };
 
 PER_CPU(struct walk, this_walk)
+
+/* Lets the next sample on this CPU use the walk. */
+static __always_inline void release_walk(struct walk *walk)
+{
+	if (walk)
+		walk->is_claimed = 0;
+}
+
+static __always_inline void count_loss(const struct walk *walk, enum sample_loss loss)
+{
+	struct tally *tally = find_tally(walk->tally);
+
+	if (tally)
+		tally->lost[loss]++;
+}
 
 /* The only reads of user memory. Where they could deadlock, the verifier removes them. */
 static __always_inline long read_user(void *to, __u64 size, const void *from)

@@ -11,7 +11,7 @@
 
 #define INDEX_MAGIC "flameidx"
 /* Raise this when the format changes, and when the same input would give a different index. */
-#define INDEX_VERSION 3
+#define INDEX_VERSION 4
 #define INDEX_MAX_BUILD_ID 64
 
 enum index_section {
@@ -70,11 +70,12 @@ struct elf_links {
 	char interpreter[256];
 };
 
-enum index_runtime {
-	INDEX_RUNTIME_NONE,
-	INDEX_RUNTIME_PYTHON,
-	INDEX_RUNTIME_PYTHON_FREE_THREADED,
-	INDEX_RUNTIME_GREENLET,
+/* What a runtime has found out about one of its own files. All 0 for any other file. */
+struct index_runtime {
+	uint32_t id;		/* enum runtime_id */
+	uint32_t role;		/* enum file_role */
+	uint64_t version;	/* only the runtime knows what this means */
+	uint64_t state_address; /* of its global state */
 };
 
 /* A kernel variable is indexed with its top bit flipped, so that no code is named after it. */
@@ -87,9 +88,8 @@ struct index_header {
 	char magic[8];
 	uint64_t checksum; /* of all that follows */
 	uint32_t version;
-	uint32_t runtime;
-	uint64_t runtime_version;
-	uint64_t runtime_address;	   /* of its state */
+	uint32_t unused;
+	struct index_runtime runtime;
 	uint64_t kernel_start, kernel_end; /* of its own code, without modules */
 	struct elf_links links;
 	struct unwind_layout unwind;

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "record/runtimes/python/python.h"
+#include "record/runtimes/runtimes.h"
 #include "tests/tools/host_unwind.h"
 
 static json_t *rule_json(const struct index *index, uint64_t address)
@@ -73,7 +74,7 @@ int main(int argc, char **argv)
 	if (streq(argv[1], "--index"))
 		return !index_from_file(print_index, argv[2]);
 
-	struct index *index = index_from_file(index_binary, argv[1]);
+	struct index *index = index_from_file(runtimes_index_binary, argv[1]);
 	struct index *debug = index_from_file(index_own_debug_info, argv[argc - 1]);
 
 	for (char line[64]; index && debug && fgets(line, sizeof(line), stdin);) {

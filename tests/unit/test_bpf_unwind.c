@@ -1,4 +1,5 @@
 /* Runs the BPF unwinder's steps on this process, and compares them with libgcc's unwinder. */
+#include "record/runtimes/runtimes.h"
 #include "unit.h"
 
 #include <link.h>
@@ -6,7 +7,7 @@
 #include <ucontext.h>
 #include <unwind.h>
 
-#include "bpf/unwind/jit_frames.h"
+#include "bpf/runtimes/perf_map/instructions.h"
 #include "tests/tools/host_unwind.h"
 
 #define MAX_DEPTH 64
@@ -36,8 +37,9 @@ static int search_object(struct dl_phdr_info *object, size_t size, void *context
 			continue;
 
 		CLEANUP(close_index)
-		struct index *index = index_from_file(
-			index_binary, *object->dlpi_name ? object->dlpi_name : "/proc/self/exe");
+		struct index *index =
+			index_from_file(runtimes_index_binary,
+					*object->dlpi_name ? object->dlpi_name : "/proc/self/exe");
 
 		if (index)
 			search->rule = rule_for_offset(index, segment->p_offset + inside);

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/flags/flags.h"
 #include "record/helper/process.h"
+#include "record/runtimes/runtimes.h"
 
 #define VERSION "0.1.0"
 
@@ -77,7 +78,7 @@ int main(int argc, char **argv)
 	/* Otherwise jansson leaves out what it has no room for. */
 	json_set_alloc_funcs(must_malloc, free);
 	if (argc == 1 && streq(argv[0], HELPER_NAME))
-		helper_main();
+		helper_main(&runtime_calls);
 	if (argc < 2) {
 		print_usage(stderr);
 		return EXIT_USAGE;

@@ -4,8 +4,10 @@
  */
 #pragma once
 
+#include "bpf/runtimes/python/abi.h"
 #include "bpf/unwind/walk.h"
 
+#define EVENT_PYTHON_CODE (EVENT_OF_RUNTIME + RUNTIME_PYTHON)
 #define PYTHON_OBJECT_SIZE 16
 #define PYTHON_TEXT_STATE 32
 #define PYTHON_BYTES_DATA 32

@@ -8,6 +8,7 @@
 #include "base/confine.h"
 #include "base/io.h"
 #include "base/text.h"
+#include "record/runtimes/runtimes.h"
 #include "symbolizer/locate/debug_files.h"
 
 #define CPU_SECONDS 120
@@ -39,7 +40,7 @@ static struct index *index_in_child(struct input file, const struct input *dwz)
 	if (!child)
 		exit_child(confine(&out, 1, CPU_SECONDS)
 				   ?: (dwz ? index_debug_info(file, *dwz, out)
-					   : index_binary(file, out)));
+					   : runtimes_index_binary(file, out)));
 	return wait_for_child(child) ? NULL : index_open(out);
 }
 

@@ -30,7 +30,7 @@ static const struct {
 	[JOB_VDSO] = { "vdso", 1, 10 * SECOND },
 	[JOB_KERNEL] = { "kallsyms", 1, 30 * SECOND },
 	[JOB_LIBRARIES] = { "libraries", 1, 10 * SECOND },
-	[JOB_PERF_MAP] = { "perf map", 2, 5 * SECOND },
+	[JOB_RUNTIME] = { "runtime", 2, 5 * SECOND },
 	[JOB_DEBUG_INFO] = { "debug info", 2, 3 * SECOND },
 	[JOB_DEBUG_WATCH] = { "debug watch", 1, 0 },
 	[JOB_IDENTITY] = { "identity", 2, 3 * SECOND },
@@ -72,12 +72,13 @@ static void close_watched(struct helper *helper, int *fd)
 	close_at(fd);
 }
 
-int helper_start(const struct helper_settings *settings, struct helper **started)
+int helper_start(const struct helper_settings *settings, const struct runtime_calls *runtimes,
+		 struct helper **started)
 {
 	struct helper *helper = *started = must_calloc(1, sizeof(*helper));
 
 	helper->settings = settings;
-	helper->socket = helper_process_fork(&helper->pid);
+	helper->socket = helper_process_fork(runtimes, &helper->pid);
 	helper->epoll = epoll_create1(EPOLL_CLOEXEC);
 	helper->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
 	if (helper->socket < 0 || helper->epoll < 0 || helper->timer < 0)
@@ -255,7 +256,7 @@ static bool collect(struct helper *helper, struct job *job)
 		reply = (struct job_reply){ .error = error != -EAGAIN && is_blameless ? -EINTR
 										      : -ETIMEDOUT,
 					    .key = job->request.key,
-					    .jit = job->request.jit };
+					    .data = job->request.data };
 	log_debug("job %s %s took %ld ms: %s", limits[job->request.kind].name, job->request.path,
 		  age / MILLISECOND, strerror(-reply.error));
 	close_watched(helper, &job->socket);

@@ -10,13 +10,15 @@
 #include "record/helper/protocol.h"
 
 struct helper;
+struct runtime_calls;
 
 /* `fd` is the job's result, or -1. It is closed after the call. */
 typedef void job_done(void *context, const struct job_request *request,
 		      const struct job_reply *reply, int fd);
 
 /* Call it before anything is loaded, so that the helper inherits nothing of value. */
-int helper_start(const struct helper_settings *settings, struct helper **started);
+int helper_start(const struct helper_settings *settings, const struct runtime_calls *runtimes,
+		 struct helper **started);
 void helper_stop(struct helper *helper);
 
 /* Call it before the first job. From then on, the state has the helper's PID. */

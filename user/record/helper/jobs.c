@@ -10,19 +10,19 @@
 #include "base/io.h"
 #include "record/helper/open_files.h"
 
-static int parse_binary(const struct input *inputs, int out)
-{
-	return index_binary(inputs[0], out);
-}
-
 static int parse_kallsyms(const struct input *inputs, int out)
 {
 	return index_kallsyms(inputs[0], out);
 }
 
-static const struct parser binary_parser = { .name = "code",
-					     .parse = parse_binary,
-					     .cpu_seconds = 30 };
+static int index_code(const struct job_context *context, int file, uint64_t identity)
+{
+	struct parser parser = { .name = "code",
+				 .parse = context->runtimes->parse_binary,
+				 .cpu_seconds = 30 };
+
+	return index_cache_get(&context->cache, &parser, &file, 1, identity);
+}
 
 static int job_binary(const struct job_context *context, const struct job_request *request,
 		      struct job_reply *reply)
@@ -31,8 +31,7 @@ static int job_binary(const struct job_context *context, const struct job_reques
 	autoclose int file = open_sampled_file(context->identify, request, &reply->key);
 
 	alarm(remaining);
-	return file < 0 ? file
-			: index_cache_get(&context->cache, &binary_parser, &file, 1, reply->key);
+	return file < 0 ? file : index_code(context, file, reply->key);
 }
 
 /* Every 64-bit process has the same vDSO as this one. */
@@ -45,7 +44,7 @@ static int job_vdso(const struct job_context *context, const struct job_request 
 	if (!vdso || copy < 0)
 		return -ENOENT;
 	return write_all(copy, vdso, vdso->e_shoff + (size_t)vdso->e_shnum * vdso->e_shentsize)
-		       ?: index_cache_get(&context->cache, &binary_parser, &copy, 1, 0);
+		       ?: index_code(context, copy, 0);
 }
 
 /* Never cached: the addresses are secret, and change with each boot. */
@@ -61,6 +60,12 @@ static int job_kernel(const struct job_context *context, const struct job_reques
 					     (struct input){ text.at, text.len });
 }
 
+static int job_runtime(const struct job_context *context, const struct job_request *request,
+		       struct job_reply *reply)
+{
+	return context->runtimes->run_job(context, request, reply);
+}
+
 static const struct {
 	job_function *run;
 	int seconds;
@@ -69,7 +74,7 @@ static const struct {
 	[JOB_VDSO] = { job_vdso, 60 },
 	[JOB_KERNEL] = { job_kernel, 120 },
 	[JOB_LIBRARIES] = { job_libraries, 30 },
-	[JOB_PERF_MAP] = { job_perf_map, 30 },
+	[JOB_RUNTIME] = { job_runtime, 30 },
 	[JOB_DEBUG_INFO] = { job_debug_info, 900 },
 	[JOB_DEBUG_WATCH] = { job_debug_watch, 10 },
 	[JOB_IDENTITY] = { job_identity, 10 },
@@ -84,7 +89,7 @@ int job_seconds(enum job_kind kind)
 
 void job_main(struct job_context *context, const struct job_request *request, int reply_socket)
 {
-	struct job_reply reply = { .key = request->key, .jit = request->jit };
+	struct job_reply reply = { .key = request->key, .data = request->data };
 	autoclose int oom_score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
 
 	/* If memory runs out, the kernel should end this process before any other. */

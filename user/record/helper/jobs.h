@@ -9,6 +9,7 @@
 
 struct job_context {
 	const struct helper_settings *settings;
+	const struct runtime_calls *runtimes;
 	struct index_cache cache;
 	int identify; /* the BPF program */
 	int list;     /* of a request that has one */
@@ -23,5 +24,11 @@ _Noreturn void job_main(struct job_context *context, const struct job_request *r
 typedef int job_function(const struct job_context *context, const struct job_request *request,
 			 struct job_reply *reply);
 
-job_function job_copy, job_debug_info, job_debug_watch, job_identity, job_libraries, job_perf_map,
+/* The helper knows no runtime. Whoever starts it passes these in. */
+struct runtime_calls {
+	int (*parse_binary)(const struct input inputs[MAX_PARSER_INPUTS], int out);
+	job_function *run_job;
+};
+
+job_function job_copy, job_debug_info, job_debug_watch, job_identity, job_libraries,
 	job_program_link;

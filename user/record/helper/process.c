@@ -9,7 +9,6 @@
 
 #include "base/confine.h"
 #include "base/io.h"
-#include "record/helper/jobs.h"
 #include "record/kernel/identify.h"
 
 #define HELPER_SOCKET 3
@@ -68,10 +67,10 @@ static void set_signals(void)
 }
 
 /* It ends when the recorder closes the socket, or dies. */
-static _Noreturn void serve(int socket)
+static _Noreturn void serve(const struct runtime_calls *runtimes, int socket)
 {
 	struct helper_settings settings;
-	struct job_context context = { .settings = &settings };
+	struct job_context context = { .settings = &settings, .runtimes = runtimes };
 	struct greeting greeting;
 	struct job_request request;
 	int reply_socket;
@@ -96,9 +95,9 @@ static _Noreturn void serve(int socket)
 	_exit(EXIT_SUCCESS);
 }
 
-void helper_main(void)
+void helper_main(const struct runtime_calls *runtimes)
 {
-	serve(HELPER_SOCKET);
+	serve(runtimes, HELPER_SOCKET);
 }
 
 /* A helper that hangs must not hold up a drain, so the recorder's end never blocks. */
@@ -113,7 +112,7 @@ static int open_sockets(int *ours, int *theirs)
 	return fcntl(*ours, F_SETFL, O_NONBLOCK) ? -errno : 0;
 }
 
-int helper_process_fork(pid_t *pid)
+int helper_process_fork(const struct runtime_calls *runtimes, pid_t *pid)
 {
 	autoclose int ours = -1, theirs = -1;
 	int error = open_sockets(&ours, &theirs);
@@ -123,7 +122,7 @@ int helper_process_fork(pid_t *pid)
 	*pid = fork();
 	if (!*pid) {
 		close(ours);
-		serve(theirs);
+		serve(runtimes, theirs);
 	}
 	return *pid < 0 ? -errno : take_fd(&ours);
 }

@@ -1,13 +1,13 @@
 /* The helper's own process: how it is started, and its loop, which forks a job for each request. */
 #pragma once
 
-#include "record/helper/protocol.h"
+#include "record/helper/jobs.h"
 
 /* Its name, and the argv[0] by which main() knows to run helper_main(). */
 #define HELPER_NAME "flamelog-helper"
 
 /* For a recorder that has no thread yet and has loaded nothing. Returns the socket to it. */
-int helper_process_fork(pid_t *pid);
+int helper_process_fork(const struct runtime_calls *runtimes, pid_t *pid);
 
 /*
  * For a recorder at work. The program is executed anew, so the helper inherits nothing
@@ -18,4 +18,4 @@ int helper_process_spawn(pid_t *pid);
 /* The helper needs its settings and the `identify` program before its first job. */
 int helper_process_greet(int socket, const struct helper_settings *settings, int identify);
 
-_Noreturn void helper_main(void);
+_Noreturn void helper_main(const struct runtime_calls *runtimes);

@@ -8,6 +8,7 @@
 
 #include "base/io.h"
 #include "record/kernel/identify.h"
+#include "record/kernel/unwinders.h"
 #include "sample.skel.h"
 
 #define MIN_STACK_ENTRIES 16384
@@ -95,8 +96,9 @@ static int load_programs(const struct sampler_settings *settings, struct sampler
 	bpf_program__set_autoload(skeleton->progs.settle_tasks, sampler->counter_count);
 	for (uint32_t i = 0; i < MAX_TRACEPOINTS; i++)
 		bpf_program__set_autoload(tracepoints[i], i < settings->tracepoint_count);
+	unwinders_choose(skeleton->obj, settings->has_perf_events, settings->tracepoint_count);
 
-	int error = sample_bpf__load(skeleton);
+	int error = sample_bpf__load(skeleton) ?: unwinders_connect(skeleton->obj);
 
 	for (uint32_t i = 0; i < MAX_TRACEPOINTS; i++)
 		sampler->tracepoints[i] = bpf_program__fd(tracepoints[i]);

@@ -8,12 +8,11 @@
 
 #include "base/io.h"
 #include "base/text.h"
-#include "record/helper/jit_process.h"
-#include "record/helper/open_files.h"
 #include "record/host/cgroups.h"
 #include "record/host/host.h"
 #include "record/kernel/sampler.h"
 #include "record/perf/pmu.h"
+#include "record/runtimes/runtimes.h"
 
 /* The inode of the first user namespace. Capabilities in any other do not count for BPF. */
 #define FIRST_USER_NAMESPACE 0xeffffffd
@@ -201,7 +200,6 @@ static void check_cgroups(check_vec *checks)
 				  : "");
 }
 
-/* Only processes called java or node are looked at, since reading mappings takes their lock. */
 static void check_runtimes(check_vec *checks)
 {
 	CLEANUP(name_vec_free) name_vec names = {};
@@ -213,23 +211,10 @@ static void check_runtimes(check_vec *checks)
 		autofree char *comm = text_to_uint(*name, INT32_MAX, &pid)
 					      ? read_text("/proc/%lu/comm", pid)
 					      : NULL;
+		const char *advice = comm ? runtimes_advise_on_process(pid, comm) : NULL;
 
-		if (!comm ||
-		    !(streq(comm, "java") || streq(comm, "node") || streq(comm, "MainThread")))
-			continue;
-
-		autoclose int root = open_process_root(pid);
-		struct jit_state state = {};
-
-		jit_process_inspect(&(struct sighting){ .pid = pid }, root, &state);
-
-		autofree char *path = must_asprintf("/tmp/perf-%u.map", state.inner_pid);
-		autoclose int map = open_path(root, path, O_NOFOLLOW);
-
-		state.has_map = map >= 0;
-		if (root >= 0 && state.runtime != JIT_OTHER && jit_advice(&state) &&
-		    listed++ < MAX_LISTED_PROCESSES)
-			add(checks, "runtimes", CHECK_NOTE, jit_advice(&state),
+		if (advice && listed++ < MAX_LISTED_PROCESSES)
+			add(checks, "runtimes", CHECK_NOTE, advice,
 			    "%s (PID %lu) cannot be fully profiled", comm, pid);
 	}
 	if (!listed)

@@ -27,7 +27,9 @@
 #include "record/loop/checks.h"
 #include "record/loop/governor.h"
 #include "record/objects/binaries.h"
+#include "record/objects/intake.h"
 #include "record/objects/preload.h"
+#include "record/runtimes/runtimes.h"
 
 #define MIN_MAP_ENTRIES 1024
 #define MAX_MAP_ENTRIES (1U << 20)
@@ -46,6 +48,7 @@ struct recorder {
 	struct identities identities;
 	struct monitor *monitor;
 	struct objects objects;
+	struct snapshots snapshots;
 	struct kernel_names kernel;
 	struct batch_writer writer;
 	struct governor governor;
@@ -105,7 +108,7 @@ static int take_event(void *context, void *event, size_t size)
 	struct recorder *recorder = context;
 
 	if (!sources_handle_event(&recorder->sources, event))
-		objects_take_event(&recorder->objects, event);
+		intake_take_event(&recorder->objects, &recorder->snapshots, event);
 	return 0;
 }
 
@@ -134,7 +137,9 @@ static int load_programs(struct recorder *recorder)
 	if (error)
 		return fail(-error, "the kernel refuses the BPF programs: %s. %s", strerror(-error),
 			    sampler_advice(error));
-	objects_init(&recorder->objects, options, recorder->sampler, recorder->helper);
+	objects_init(&recorder->objects, options, all_runtimes, recorder->sampler,
+		     recorder->helper);
+	snapshots_init(&recorder->snapshots, &recorder->objects);
 	recorder->ring = ring_buffer__new(recorder->sampler->events, take_event, recorder, NULL);
 	if (!recorder->ring)
 		return fail(errno, "cannot map the ring buffer: %m. %s", sampler_advice(-ENOMEM));
@@ -199,7 +204,7 @@ static void serve(struct recorder *recorder, int64_t deadline)
 	bpf_symbols_poll(recorder->kernel.bpf);
 	ring_buffer__consume(recorder->ring);
 	helper_poll(recorder->helper);
-	snapshots_finish(&recorder->objects, 0);
+	snapshots_finish(&recorder->snapshots, 0);
 }
 
 /* Serves until the helper is idle, the time limit has passed or a new signal comes. */
@@ -279,7 +284,7 @@ static void write_pending(struct recorder *recorder, bool even_if_unnamed)
 
 		if (!even_if_unnamed && helper_is_busy(recorder->helper, batch->prepared_at))
 			return;
-		snapshots_finish(&recorder->objects, batch->drain.number);
+		snapshots_finish(&recorder->snapshots, batch->drain.number);
 		batch_write(&recorder->writer, batch);
 		objects_sweep(&recorder->objects, batch->drain.number);
 		identities_sweep(&recorder->identities);
@@ -385,6 +390,7 @@ static void shut_down(struct recorder *recorder)
 	helper_stop(recorder->helper);
 	ring_buffer__free(recorder->ring);
 	kernel_names_free(&recorder->kernel);
+	snapshots_free(&recorder->snapshots);
 	objects_free(&recorder->objects);
 	sampler_free(recorder->sampler);
 	monitor_stop(recorder->monitor);
@@ -402,7 +408,7 @@ static int set_up(struct recorder *recorder)
 
 	recorder->writer = (struct batch_writer){ &recorder->objects, &recorder->kernel,
 						  &recorder->sources, &recorder->identities };
-	if (check_host(options) || helper_start(&options->helper, &recorder->helper))
+	if (check_host(options) || helper_start(&options->helper, &runtime_calls, &recorder->helper))
 		return -1;
 	recorder->identities.helper = recorder->helper;
 	/* A target that does not exist should leave no archive behind. */

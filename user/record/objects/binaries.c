@@ -7,7 +7,6 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "record/objects/programs.h"
-#include "record/runtimes/python/python.h"
 
 /* A file whose processes keep dying before it is opened is tried this often, then once a minute. */
 #define QUICK_RETRIES 16
@@ -95,6 +94,32 @@ static void give_up_waiting(const struct binary *binary)
 				    BPF_ANY);
 }
 
+static const struct runtime *runtime_of(const struct binary *binary)
+{
+	return runtime_by_id(binary->objects->runtimes, index_header(binary->index)->runtime.id);
+}
+
+/* If a runtime has detected the file as its own, this tells BPF when to hand over to it. */
+static void attach_runtime(const struct binary *binary, struct file_info *file)
+{
+	const struct index_runtime *detected = &index_header(binary->index)->runtime;
+	const struct runtime *runtime = runtime_of(binary);
+	struct cursor segments = index_section(binary->index, INDEX_SEGMENTS);
+	const struct index_segment *segment;
+
+	if (!runtime || !runtime->attach_file ||
+	    !runtime->attach_file(detected, file->runtime.data))
+		return;
+	file->table.runtime = detected->id;
+	file->table.role = detected->role;
+	for (int i = 0;
+	     i < MAX_RUNTIME_SEGMENTS && (segment = cursor_take(&segments, sizeof(*segment))); i++)
+		file->runtime.segments[i] = (struct runtime_segment){
+			segment->offset,
+			(int64_t)(detected->state_address - (segment->address - segment->offset))
+		};
+}
+
 static void load_table(struct binary *binary)
 {
 	const struct index_header *header = index_header(binary->index);
@@ -109,7 +134,7 @@ static void load_table(struct binary *binary)
 					     .first_cell = binary->table.first_cell,
 					     .layout = header->unwind } };
 
-	python_describe(binary->index, &file);
+	attach_runtime(binary, &file);
 	index_release_memory(binary->index);
 	binary->entry.bytes = MAX(binary->table.cells * sizeof(union unwind_cell), MIN_FILE_BYTES);
 	error = error
@@ -234,19 +259,33 @@ static void prepare_binary(struct entry *entry, const struct sample_key *sample)
 	want_debug_info(binary, entry->key == OBJECT_VDSO ? binary->sighting : sighting);
 }
 
-static void name_function(const struct binary *binary, const char *path, const struct index *debug,
+static void name_function(const struct binary *binary, const struct index *debug,
 			  struct naming *naming)
 {
-	uint64_t address = naming->site.address;
-	struct symbol symbol = { .start = address };
-	char nameless[NAME_MAX + 32];
+	struct symbol symbol = { .start = naming->address };
 
-	index_find_function(binary->index, debug, address, &symbol);
+	index_find_function(binary->index, debug, naming->address, &symbol);
 	if (!symbol.name)
-		snprintf(nameless, sizeof(nameless), "[%.255s+0x%lx]",
-			 binary->entry.key == OBJECT_VDSO ? "vdso" : basename(path), symbol.start);
-	naming->runs_script = symbol.name && python_runs_script(symbol.name);
-	naming_add(naming, symbol.name ?: nameless, FRAME_USER);
+		snprintf(naming->made_up_name, sizeof(naming->made_up_name), "[%.255s+0x%lx]",
+			 binary->entry.key == OBJECT_VDSO ? "vdso" : basename(naming->module),
+			 symbol.start);
+	runtime_each(runtime, binary->objects->runtimes)
+		naming->runs_script |=
+			symbol.name && runtime->runs_script && runtime->runs_script(symbol.name);
+	naming_add(naming, (struct named_frame){ symbol.name ?: naming->made_up_name, FRAME_USER });
+}
+
+static void describe_file(const struct binary *binary, struct naming *naming)
+{
+	const struct index_header *header = index_header(binary->index);
+	const struct runtime *runtime = runtime_of(binary);
+	const char *advice = runtime && runtime->advise_on_file
+				     ? runtime->advise_on_file(&header->runtime)
+				     : NULL;
+
+	text_hex(naming->build_id, header->links.build_id.bytes, header->links.build_id.size);
+	if (advice)
+		metadata_add_note(naming->metadata, 0, advice);
 }
 
 static void name_binary(struct entry *entry, uint64_t offset, bool is_leaf, struct naming *naming)
@@ -254,31 +293,23 @@ static void name_binary(struct entry *entry, uint64_t offset, bool is_leaf, stru
 	const struct binary *binary = (struct binary *)entry;
 	const struct index *debug =
 		debug_views_find(&binary->objects->debug_views, entry->key, naming->sample->root);
-	const char *path =
-		programs_path(binary->objects, naming->sample->program, entry->key) ?: binary->path;
-	char build_id[2 * INDEX_MAX_BUILD_ID + 1] = "";
 	struct inlined_call calls[MAX_INLINE_DEPTH];
 	struct source_line line;
 
-	if (binary->index) {
-		const struct index_header *header = index_header(binary->index);
-		const char *advice = python_advice(header);
+	naming->module =
+		programs_path(binary->objects, naming->sample->program, entry->key) ?: binary->path;
+	naming->address = binary->index ? index_address(binary->index, offset) : offset;
+	if (binary->index)
+		describe_file(binary, naming);
 
-		text_hex(build_id, header->links.build_id.bytes, header->links.build_id.size);
-		if (advice)
-			metadata_add_note(naming->metadata, 0, advice);
-	}
-	naming->site.module = profile_add_module(naming->profile, path, build_id);
-	naming->site.address = binary->index ? index_address(binary->index, offset) : offset;
-
-	size_t count = debug ? index_find_inlines(debug, naming->site.address, calls) : 0;
+	size_t count = debug ? index_find_inlines(debug, naming->address, calls) : 0;
 
 	for (size_t i = 0; i < count; i++)
-		naming_add(naming, calls[i].name, FRAME_INLINED);
-	name_function(binary, path, debug, naming);
-	if (is_leaf && debug && index_find_line(debug, naming->site.address, &line)) {
-		naming->site.file = profile_add_string(naming->profile, line.file);
-		naming->site.line = line.line;
+		naming_add(naming, (struct named_frame){ calls[i].name, FRAME_INLINED });
+	name_function(binary, debug, naming);
+	if (is_leaf && debug && index_find_line(debug, naming->address, &line)) {
+		naming->frames[0].file = line.file;
+		naming->frames[0].line = line.line;
 	}
 }
 

@@ -170,14 +170,14 @@ const char *kernel_names_name(const struct kernel_names *names, uint64_t address
 
 		index_find_symbol(names->index, address - !was_interrupted, &symbol);
 		/* The offset in the function gives nothing away of where the kernel lies. */
-		naming->site.address = symbol.name ? address - symbol.start : 0;
+		naming->address = symbol.name ? address - symbol.start : 0;
 		if (address < header->kernel_start || address >= header->kernel_end) {
 			symbol.name = name_loaded_code(names, address, slice, symbol.name, &module);
-			naming->site.address = 0;
+			naming->address = 0;
 		}
 	}
 	naming->is_in_loaded_code = !streq(module, "[kernel]");
-	naming->site.module = profile_add_module(naming->profile, module, "");
-	naming_add(naming, symbol.name ?: module, FRAME_KERNEL);
+	naming->module = module;
+	naming_add(naming, (struct named_frame){ symbol.name ?: module, FRAME_KERNEL });
 	return symbol.name ?: module;
 }

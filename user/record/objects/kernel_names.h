@@ -1,8 +1,9 @@
 /* Names of kernel code: kallsyms, kept right as modules and BPF programs come and go. */
 #pragma once
 
+#include "record/helper/helper.h"
 #include "record/kernel/bpf_symbols.h"
-#include "record/objects/objects.h"
+#include "record/objects/object.h"
 
 struct kernel_module {
 	char name[64];

@@ -1,14 +1,5 @@
 #include "record/objects/objects.h"
 
-#include <stddef.h>
-
-#include "base/clock.h"
-#include "record/objects/binaries.h"
-#include "record/objects/copies.h"
-#include "record/objects/programs.h"
-#include "record/runtimes/perf_map/jit.h"
-#include "record/runtimes/python/python.h"
-
 #define MAX_STACK_BYTES (8U << 20)
 /* Mostly unwind tables. Arenas may take twice as much, since eviction takes a drain or two. */
 #define MAX_OBJECT_BYTES (96U << 20)
@@ -27,10 +18,12 @@ static const struct entry_type stack_type = { .destroy = destroy_stack, .idle_li
 static const struct object_type cgroup_type = { { .idle_limit_ns = 5 * MINUTE } };
 
 void objects_init(struct objects *objects, const struct record_options *options,
-		  struct sampler *sampler, struct helper *helper)
+		  const struct runtime *const *runtimes, struct sampler *sampler,
+		  struct helper *helper)
 {
 	*objects = (struct objects){
 		.options = options,
+		.runtimes = runtimes,
 		.sampler = sampler,
 		.helper = helper,
 		.stacks = { .remove_mark = sampler_ask_for_stack,
@@ -44,7 +37,6 @@ void objects_init(struct objects *objects, const struct record_options *options,
 	objects->all.remove_mark = sampler_ask_for_object;
 	objects->all.max_entries = MAX_OBJECTS;
 	objects_set_room(objects, UINT64_MAX);
-	sampler->state->takes_snapshots = true;
 	debug_views_init(&objects->debug_views, helper, &objects->all,
 			 options->helper.debuginfod_urls);
 }
@@ -82,13 +74,12 @@ void objects_free(struct objects *objects)
 {
 	/* The arenas go first, as a whole, which saves a grace period for each. */
 	tables_free(&objects->tables);
-	snapshots_free(&objects->snapshots);
 	registry_free(&objects->stacks);
 	registry_free(&objects->all);
 	debug_views_free(&objects->debug_views);
 }
 
-static void take_stack(struct objects *objects, const struct stack_event *event)
+void objects_add_stack(struct objects *objects, const struct stack_event *event)
 {
 	size_t size = event->header.size * sizeof(struct frame);
 
@@ -122,23 +113,7 @@ void objects_finish_stack(struct recorded_stack *stack, const struct frame *fram
 	stack->entry.bytes = 2 * sizeof(*stack) + stack->depth * sizeof(*frames) + size;
 }
 
-/* The event has the path's names last first. */
-static char *join_path(const struct object_event *event)
-{
-	struct buf path = {};
-
-	for (size_t end = event->header.size; end;) {
-		size_t start = end - 1;
-
-		while (start && event->names[start - 1])
-			start--;
-		buf_printf(&path, "/%.*s", (int)(end - start), event->names + start);
-		end = start;
-	}
-	return path.at ?: must_strdup("/");
-}
-
-static void take_cgroup(struct objects *objects, uint64_t key, const char *path)
+void objects_add_cgroup(struct objects *objects, uint64_t key, const char *path)
 {
 	if (objects->monitor)
 		monitor_meet_cgroup(objects->monitor, path);
@@ -150,34 +125,6 @@ static void take_cgroup(struct objects *objects, uint64_t key, const char *path)
 		registry_add(&objects->all, key, &cgroup_type.entry, sizeof(*cgroup) + size);
 
 	memcpy(cgroup->path, path, size);
-}
-
-void objects_take_event(struct objects *objects, const void *event)
-{
-	const struct event_header *header = event;
-	const struct object_event *object = event;
-	bool has_path = header->kind == EVENT_FILE || header->kind == EVENT_CGROUP ||
-			header->kind == EVENT_PROGRAM || header->kind == EVENT_COPY;
-	autofree char *path = has_path ? join_path(object) : NULL;
-
-	if (header->kind == EVENT_STACK)
-		take_stack(objects, event);
-	else if (header->kind == EVENT_FILE)
-		binaries_sighted(objects, header->key, &object->sighting, path);
-	else if (header->kind == EVENT_PROGRAM)
-		programs_sighted(objects, object, path);
-	else if (header->kind == EVENT_CGROUP)
-		take_cgroup(objects, header->key, path);
-	else if (header->kind == EVENT_JIT_PROCESS)
-		jit_sighted(objects, header->key, &object->sighting);
-	else if (header->kind == EVENT_PYTHON_CODE)
-		python_take_code(objects, event);
-	else if (header->kind == EVENT_COPY)
-		copies_sighted(objects, object, path);
-	else if (header->kind == EVENT_STACK_PAGE)
-		snapshots_take_page(objects, event);
-	else if (header->kind == EVENT_SNAPSHOT)
-		snapshots_take(objects, event);
 }
 
 uint64_t objects_next_batch(struct objects *objects)

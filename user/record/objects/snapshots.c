@@ -64,9 +64,9 @@ static inline const union unwind_cell *unwind_cell_at(void *arena, __u32 index)
 	return cursor_take(&rest, sizeof(union unwind_cell));
 }
 
-static void update_room(struct objects *objects)
+static void update_room(const struct snapshots *snapshots)
 {
-	const struct snapshots *snapshots = &objects->snapshots;
+	const struct objects *objects = snapshots->objects;
 
 	objects->sampler->state->takes_snapshots =
 		snapshots->pages.keys.len +
@@ -74,35 +74,40 @@ static void update_room(struct objects *objects)
 		objects->stacks.max_bytes;
 }
 
-static struct snapshot *find_or_add(struct objects *objects, uint64_t key)
+void snapshots_init(struct snapshots *snapshots, struct objects *objects)
 {
-	struct snapshot *snapshot = idmap_get(&objects->snapshots.waiting, key);
+	*snapshots = (struct snapshots){ objects };
+	update_room(snapshots);
+}
+
+static struct snapshot *find_or_add(struct snapshots *snapshots, uint64_t key)
+{
+	struct snapshot *snapshot = idmap_get(&snapshots->waiting, key);
 
 	if (!snapshot) {
 		snapshot = must_calloc(1, sizeof(*snapshot));
-		*snapshot = (struct snapshot){ key, objects->stacks.batch,
-					       .stack.contents = &objects->snapshots.pages };
-		idmap_put(&objects->snapshots.waiting, key, snapshot);
+		*snapshot = (struct snapshot){ key, snapshots->objects->stacks.batch,
+					       .stack.contents = &snapshots->pages };
+		idmap_put(&snapshots->waiting, key, snapshot);
 	}
-	update_room(objects);
+	update_room(snapshots);
 	return snapshot;
 }
 
-void snapshots_take_page(struct objects *objects, const struct stack_page_event *event)
+void snapshots_take_page(struct snapshots *snapshots, const struct stack_page_event *event)
 {
-	struct unwind_memory *stack = &find_or_add(objects, event->header.key)->stack;
+	struct unwind_memory *stack = &find_or_add(snapshots, event->header.key)->stack;
 
 	if (!stack->pages.len)
 		stack->start = event->address;
-	vec_push(&stack->pages,
-		 dict_add(&objects->snapshots.pages, event->words, event->header.size));
+	vec_push(&stack->pages, dict_add(&snapshots->pages, event->words, event->header.size));
 }
 
-void snapshots_take(struct objects *objects, const struct snapshot_event *event)
+void snapshots_take(struct snapshots *snapshots, const struct snapshot_event *event)
 {
 	size_t size = offsetof(struct snapshot_event, anchors) + event->header.size * sizeof(__u64);
 
-	find_or_add(objects, event->header.key)->event =
+	find_or_add(snapshots, event->header.key)->event =
 		memcpy(must_calloc(1, sizeof(*event)), event, size);
 }
 
@@ -158,14 +163,14 @@ static enum stack_end unwind_frame(struct resumed_walk *walk)
 	struct frame frame = { code->object, address - code->base };
 	const struct index *index = binaries_use_index(walk->objects, code->object);
 	enum stack_end end = index ? step(walk, index, &frame) : STACK_NO_TABLE;
-	uint32_t runtime = index ? index_header(index)->runtime : INDEX_RUNTIME_NONE;
+	uint32_t role = index ? index_header(index)->runtime.role : ROLE_NONE;
 
 	walk->snapshot->awaited_file = index ? 0 : code->object;
-	if (runtime == INDEX_RUNTIME_GREENLET)
-		end = end_at_greenlet(event->has_placed_frames || walk->placed,
-				      walk->placed < event->header.size, end);
-	while (runtime == INDEX_RUNTIME_PYTHON && walk->frames.len &&
-	       walk->placed < event->header.size && event->anchors[walk->placed] >= sp &&
+	if (role == ROLE_SWITCHES_STACKS)
+		end = end_at_stack_switcher(event->has_placed_frames || walk->placed,
+					    walk->placed < event->header.size, end);
+	while (role == ROLE_INTERPRETER && walk->frames.len && walk->placed < event->header.size &&
+	       event->anchors[walk->placed] >= sp &&
 	       event->anchors[walk->placed] < walk->registers.value[REGISTER_SP])
 		vec_push(&walk->frames, walk->interpreted[walk->placed++]);
 	vec_push(&walk->frames, frame);
@@ -227,12 +232,12 @@ static bool finish(void *value, void *context)
 	return free_snapshot(snapshot, NULL);
 }
 
-void snapshots_finish(struct objects *objects, uint64_t due)
+void snapshots_finish(struct snapshots *snapshots, uint64_t due)
 {
-	idmap_sweep(&objects->snapshots.waiting, finish, &(struct finishing){ objects, due });
-	if (!objects->snapshots.waiting.count)
-		snapshots_free(&objects->snapshots);
-	update_room(objects);
+	idmap_sweep(&snapshots->waiting, finish, &(struct finishing){ snapshots->objects, due });
+	if (!snapshots->waiting.count)
+		snapshots_free(snapshots);
+	update_room(snapshots);
 }
 
 void snapshots_free(struct snapshots *snapshots)

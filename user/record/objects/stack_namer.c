@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "record/objects/programs.h"
 
+#define MAX_FUNCTION_BEFORE_FILE 400
+
 static const char *const cut_causes[STACK_END_COUNT] = {
 	[STACK_NO_TABLE] = "no-table",
 	[STACK_NO_CFI] = "no-cfi",
@@ -51,6 +53,34 @@ static bool is_interpreted(const struct entry *object)
 	return object && object_type(object)->is_interpreted;
 }
 
+static struct site write_site(struct profile *profile, const struct naming *naming)
+{
+	const struct named_frame *innermost = &naming->frames[0];
+
+	return (struct site){
+		.address = naming->address,
+		.module = naming->module
+				  ? profile_add_module(profile, naming->module, naming->build_id)
+				  : 0,
+		.file = innermost->file ? profile_add_string(profile, innermost->file) : 0,
+		.line = innermost->line,
+	};
+}
+
+/* Here a frame's fields become its text. A runtime's frame shows its file and line, if it has any.
+ */
+static uint32_t write_frame(struct profile *profile, const struct named_frame *frame,
+			    uint32_t module)
+{
+	autofree char *with_source =
+		frame->kind == FRAME_JIT && frame->file
+			? must_asprintf("%.*s (%s:%u)", MAX_FUNCTION_BEFORE_FILE, frame->function,
+					frame->file, frame->line)
+			: NULL;
+
+	return profile_add_frame(profile, with_source ?: frame->function, frame->kind, module);
+}
+
 static const struct named_address *name_address(struct stack_namer *namer, struct frame frame,
 						const struct sample_key *sample, bool is_leaf)
 {
@@ -70,16 +100,17 @@ static const struct named_address *name_address(struct stack_namer *namer, struc
 	if (is_known && named->renamed_at == renamed_at)
 		return named;
 
-	struct naming naming = { namer->profile, namer->metadata, sample };
+	struct naming naming = { sample, namer->metadata };
 
 	if (object && object_type(object)->name)
 		object_type(object)->name(object, frame.offset, is_leaf, &naming);
 	else
-		naming_add(&naming, "[unknown]",
-			   frame.object == OBJECT_GUEST ? FRAME_GUEST : FRAME_USER);
+		naming_add(&naming, (struct named_frame){ "[unknown]", frame.object == OBJECT_GUEST
+									       ? FRAME_GUEST
+									       : FRAME_USER });
 	*named = (struct named_address){ .first_frame = namer->frames.len,
 					 .frame_count = naming.frame_count,
-					 .site = naming.site,
+					 .site = write_site(namer->profile, &naming),
 					 .checked_in = namer->batch,
 					 .renamed_at = renamed_at,
 					 .is_interpreted = is_interpreted(object),
@@ -87,7 +118,8 @@ static const struct named_address *name_address(struct stack_namer *namer, struc
 					 .hides_callers = naming.hides_callers,
 					 .depends_on_time = naming.depends_on_time };
 	for (size_t i = 0; i < naming.frame_count; i++)
-		vec_push(&namer->frames, naming.frames[i]);
+		vec_push(&namer->frames,
+			 write_frame(namer->profile, &naming.frames[i], named->site.module));
 	return named;
 }
 
@@ -120,18 +152,21 @@ static bool add_kernel_frame(struct stack_namer *namer, struct ascent *ascent, u
 		start = (int64_t)ascent->sample->slice * slice_ns;
 	struct naming naming;
 
-	naming.profile = namer->profile;
-	naming.frame_count = 0;
-	naming.site = (struct site){};
+	/* This runs for every kernel frame of every sample, so the rest is not cleared. */
+	naming.frame_count = naming.address = 0;
+	naming.build_id[0] = '\0';
 	ascent->kernel_callee =
 		kernel_names_name(namer->kernel, address, ascent->kernel_callee,
 				  (struct time_span){ start, start + slice_ns }, &naming);
 	ascent->is_in_loaded_code = naming.is_in_loaded_code;
 	if (!namer->stack.len && namer->is_tracepoint && is_tracing_glue(ascent->kernel_callee))
 		return true;
+
+	struct site site = write_site(namer->profile, &naming);
+
 	if (!namer->stack.len)
-		ascent->site = naming.site;
-	return push(namer, ascent, naming.frames[0]);
+		ascent->site = site;
+	return push(namer, ascent, write_frame(namer->profile, &naming.frames[0], site.module));
 }
 
 static void mark_if_whole(struct ascent *ascent, enum stack_end cause)

@@ -3,6 +3,7 @@
 
 #include "bpf/abi/locks.h"
 #include "record/objects/kernel_names.h"
+#include "record/objects/objects.h"
 
 struct named_address {
 	uint32_t first_frame, frame_count; /* in the namer's frames */

@@ -1,11 +1,16 @@
+/* The runtime for CPython: tells BPF where a release keeps its frames, and names the code found. */
 #include "record/runtimes/python/python.h"
 
 #include <uchar.h>
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "record/objects/objects.h"
+#include "symbolizer/elf/elf_symbols.h"
+#include "symbolizer/index/builder.h"
 
-#define MAX_PYTHON_NAME 400
+/* Marks the version of a build without the GIL, whose objects have another layout. */
+#define FREE_THREADED (UINT64_C(1) << 32)
 
 /* The kinds of entry in a line table that move the line. */
 enum {
@@ -44,6 +49,8 @@ struct python_code {
 	uint8_t lines[];
 };
 
+extern const struct runtime python_runtime;
+
 const struct python_layout *python_layout_of(uint64_t version)
 {
 	uint64_t major = version >> 24, minor = version >> 16 & 0xff;
@@ -53,45 +60,46 @@ const struct python_layout *python_layout_of(uint64_t version)
 		       : NULL;
 }
 
-static const struct python_layout *layout_for(const struct index_header *header)
+/* Py_Version exists from 3.11, the first release whose frames can be read. */
+static void detect(const struct elf_file *file, struct builder *builder)
 {
-	return header->runtime == INDEX_RUNTIME_PYTHON ? python_layout_of(header->runtime_version)
-						       : NULL;
-}
+	struct index_runtime *detected = &builder->header.runtime;
+	uint64_t state = elf_symbol_address(file, "_PyRuntime");
 
-void python_describe(const struct index *index, struct file_info *file)
-{
-	const struct index_header *header = index_header(index);
-	struct cursor segments = index_section(index, INDEX_SEGMENTS);
-	const struct index_segment *segment;
-
-	if (header->runtime == INDEX_RUNTIME_GREENLET)
-		file->table.runtime = RUNTIME_GREENLET;
-	if (!layout_for(header))
+	if (elf_symbol_address(file, "PyInit__greenlet"))
+		*detected = (struct index_runtime){ RUNTIME_PYTHON, ROLE_SWITCHES_STACKS };
+	if (!state)
 		return;
-	file->table.runtime = RUNTIME_PYTHON;
-	file->python = *layout_for(header);
-	for (int i = 0;
-	     i < MAX_RUNTIME_SEGMENTS && (segment = cursor_take(&segments, sizeof(*segment))); i++)
-		file->segments[i] = (struct runtime_segment){
-			segment->offset,
-			(int64_t)(header->runtime_address - (segment->address - segment->offset))
-		};
+
+	uint64_t version = elf_symbol_address(file, "Py_Version");
+
+	*detected =
+		(struct index_runtime){ RUNTIME_PYTHON, ROLE_INTERPRETER, .state_address = state };
+	detected->version = version ? cursor_uint_at(elf_bytes_at(file, version), 0, 4) : 0;
+	if (elf_symbol_address(file, "_Py_DecRefShared"))
+		detected->version |= FREE_THREADED;
 }
 
-bool python_runs_script(const char *function)
+static bool attach_file(const struct index_runtime *detected, void *data)
+{
+	const struct python_layout *layout = python_layout_of(detected->version);
+
+	if (layout)
+		memcpy(data, layout, sizeof(*layout));
+	return layout || detected->role != ROLE_INTERPRETER;
+}
+
+static bool runs_script(const char *function)
 {
 	return starts_with(function, "_PyEval_EvalFrameDefault");
 }
 
-const char *python_advice(const struct index_header *header)
+static const char *advise_on_file(const struct index_runtime *detected)
 {
-	bool is_python = header->runtime == INDEX_RUNTIME_PYTHON ||
-			 header->runtime == INDEX_RUNTIME_PYTHON_FREE_THREADED;
-
-	return is_python && !layout_for(header) ? "A Python that is not CPython 3.11 to 3.13 with "
-						  "the GIL ran, and shows only native frames."
-						: NULL;
+	if (detected->role != ROLE_INTERPRETER || python_layout_of(detected->version))
+		return NULL;
+	return "A Python that is not CPython 3.11 to 3.13 with the GIL ran, and shows only native "
+	       "frames.";
 }
 
 static int64_t take_line_change(struct cursor *table)
@@ -159,29 +167,22 @@ static void name_code(struct entry *entry, uint64_t offset, bool is_leaf, struct
 	int64_t line = MAX(python_line_at(cursor_over(code->lines, code->lines_size),
 					  code->first_line, offset),
 			   0);
-	autofree char *name =
-		must_asprintf("%.*s (%s:%ld)", MAX_PYTHON_NAME, code->name, code->file, line);
 
-	naming->site = (struct site){ .module = profile_add_module(naming->profile, "[python]", ""),
-				      .file = profile_add_string(naming->profile, code->file),
-				      .line = line };
-	naming_add(naming, name, FRAME_JIT);
+	naming->module = "[python]";
+	naming_add(naming, (struct named_frame){ code->name, FRAME_JIT, code->file, line });
 }
 
-static const struct object_type code_type = {
-	{ .destroy = destroy_code, .idle_limit_ns = 5 * MINUTE },
-	.name = name_code,
-	.is_interpreted = true,
-};
-
-void python_take_code(struct objects *objects, const struct python_code_event *event)
+static void take_code(struct objects *objects, const struct event_header *header)
 {
+	const struct python_code_event *event = (const struct python_code_event *)header;
+
 	if (registry_revive(&objects->all, event->header.key))
 		return;
 
 	size_t text_size = event->name.size + event->file.size;
-	struct python_code *code = registry_add(&objects->all, event->header.key, &code_type.entry,
-						sizeof(*code) + event->header.size - text_size);
+	struct python_code *code =
+		registry_add(&objects->all, event->header.key, &python_runtime.code.entry,
+			     sizeof(*code) + event->header.size - text_size);
 
 	code->entry.bytes += text_size;
 	code->name = to_utf8(event->data, &event->name);
@@ -190,3 +191,14 @@ void python_take_code(struct objects *objects, const struct python_code_event *e
 	code->lines_size = event->header.size - text_size;
 	memcpy(code->lines, event->data + text_size, code->lines_size);
 }
+
+const struct runtime python_runtime = {
+	.detect = detect,
+	.attach_file = attach_file,
+	.take_event = take_code,
+	.code = { { .destroy = destroy_code, .idle_limit_ns = 5 * MINUTE },
+		  .name = name_code,
+		  .is_interpreted = true },
+	.runs_script = runs_script,
+	.advise_on_file = advise_on_file,
+};

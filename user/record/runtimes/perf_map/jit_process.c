@@ -1,4 +1,4 @@
-#include "record/helper/jit_process.h"
+#include "record/runtimes/perf_map/jit_process.h"
 
 #include "base/clock.h"
 #include "base/io.h"
@@ -120,4 +120,22 @@ const char *jit_advice(const struct jit_state *state)
 	return state->refuses_attach ? "This JVM gives no method names. That takes Java 17 or "
 				       "later, without -XX:+DisableAttachMechanism."
 				     : "Record with --java-maps for Java method names.";
+}
+
+/* Only processes with these names are looked at, since reading mappings takes their lock. */
+const char *jit_advice_on_process(uint32_t pid, const char *comm)
+{
+	if (!streq(comm, "java") && !streq(comm, "node") && !streq(comm, "MainThread"))
+		return NULL;
+
+	autoclose int root = open_process_root(pid);
+	struct jit_state state = {};
+
+	jit_process_inspect(&(struct sighting){ .pid = pid }, root, &state);
+
+	autofree char *path = must_asprintf("/tmp/perf-%u.map", state.inner_pid);
+	autoclose int map = open_path(root, path, O_NOFOLLOW);
+
+	state.has_map = map >= 0;
+	return root >= 0 && state.runtime != JIT_OTHER ? jit_advice(&state) : NULL;
 }

@@ -1,7 +1,5 @@
-/*
- * Indexes what a process has added to /tmp/perf-PID.map since the last job. The
- * file is opened with no more rights than the process's own user has.
- */
+#include "record/runtimes/perf_map/map_job.h"
+
 #include <errno.h>
 #include <sys/capability.h>
 #include <sys/fsuid.h>
@@ -9,8 +7,6 @@
 #include "base/clock.h"
 #include "base/confine.h"
 #include "base/io.h"
-#include "record/helper/jit_process.h"
-#include "record/helper/jobs.h"
 #include "record/helper/open_files.h"
 
 /* Of a map that has grown past this, only the newest entries are read. */
@@ -87,15 +83,15 @@ static uint64_t hash_before(int map, uint64_t offset)
 }
 
 static int index_new_lines(const struct job_context *context, int map, const struct stat *status,
-			   bool joins_parts, struct job_reply *reply)
+			   union map_job *job)
 {
 	static const struct parser parser = { .parse = parse_perf_map, .cpu_seconds = 10 };
-	struct jit_state *state = &reply->jit;
+	struct jit_state *state = &job->state;
 	int64_t modified = status->st_mtim.tv_sec * SECOND + status->st_mtim.tv_nsec;
 	uint64_t size = status->st_size;
 	bool is_same_file = state->read_to && state->inode == status->st_ino;
 
-	if (joins_parts && is_same_file && size >= state->read_to &&
+	if (job->starts_over && is_same_file && size >= state->read_to &&
 	    hash_before(map, state->read_to) == state->tail_hash) {
 		size = state->read_to;
 		modified = state->modified;
@@ -103,10 +99,10 @@ static int index_new_lines(const struct job_context *context, int map, const str
 		return -EALREADY;
 	}
 	/* Node appends to its map, but a JVM writes its map anew each time. */
-	reply->is_whole = !is_same_file || size <= state->read_to || jit_is_java(state) ||
-			  hash_before(map, state->read_to) != state->tail_hash;
+	job->is_whole = !is_same_file || size <= state->read_to || jit_is_java(state) ||
+			hash_before(map, state->read_to) != state->tail_hash;
 
-	uint64_t wanted_start = reply->is_whole ? 0 : state->read_to;
+	uint64_t wanted_start = job->is_whole ? 0 : state->read_to;
 	uint64_t start = size - MIN(size - wanted_start, MAX_MAP_BYTES);
 	autofree char *text = must_calloc(size - start, 1);
 	size_t got = read_at(map, text, size - start, (off_t)start);
@@ -122,7 +118,7 @@ static int index_new_lines(const struct job_context *context, int map, const str
 	if (index < 0)
 		return index;
 	/* Entries that were skipped may have replaced those read before. */
-	reply->is_whole |= start != wanted_start;
+	job->is_whole |= start != wanted_start;
 	state->inode = status->st_ino;
 	state->modified = modified;
 	state->read_to = start + (last_newline + 1 - text);
@@ -130,11 +126,10 @@ static int index_new_lines(const struct job_context *context, int map, const str
 	return index;
 }
 
-int job_perf_map(const struct job_context *context, const struct job_request *request,
-		 struct job_reply *reply)
+static int read_map(const struct job_context *context, const struct sighting *seen,
+		    union map_job *job)
 {
-	const struct sighting *seen = &request->sighting;
-	struct jit_state *state = &reply->jit;
+	struct jit_state *state = &job->state;
 	autoclose int root = open_process_root(seen->pid);
 	bool is_alive = root >= 0 && jit_process_is_alive(seen);
 	struct stat status;
@@ -148,11 +143,21 @@ int job_perf_map(const struct job_context *context, const struct job_request *re
 		if (state->runtime == JIT_UNCHECKED || root < 0)
 			return -ESRCH;
 	}
-	if (is_alive && request->ask_jvm && jit_is_java(state) && !state->refuses_attach)
+	if (is_alive && job->asks_jvm && jit_is_java(state) && !state->refuses_attach)
 		state->refuses_attach = !ask_jvm(seen, root, state);
 
 	autoclose int map = open_map(seen, root, state, &status);
 
 	state->has_map |= map >= 0;
-	return map < 0 ? map : index_new_lines(context, map, &status, request->joins_parts, reply);
+	return map < 0 ? map : index_new_lines(context, map, &status, job);
+}
+
+int run_map_job(const struct job_context *context, const struct job_request *request,
+		struct job_reply *reply)
+{
+	union map_job job = { request->data };
+	int index = read_map(context, &request->sighting, &job);
+
+	reply->data = job.data;
+	return index;
 }

@@ -1,9 +1,4 @@
-#include "symbolizer/runtimes/runtimes.h"
-
-#include "symbolizer/elf/elf_symbols.h"
-
-/* No other code in a V8 binary goes on for this long without CFI. */
-#define V8_BUILTINS_MIN_SIZE (256U << 10)
+#include "symbolizer/unwind/trampolines.h"
 
 /* Code that is returned to without having made a call, and so is looked up one byte early. */
 static const struct trampoline {
@@ -43,43 +38,7 @@ static void add_trampolines(const struct trampoline *trampoline, struct cursor c
 	}
 }
 
-/* V8's built-ins are made by its own compiler, and keep frame pointers as its JIT code does. */
-static void add_v8_builtins(const struct elf_file *file, const span_vec *described,
-			    struct builder *builder)
-{
-	for (size_t i = 1; i < described->len; i++) {
-		uint64_t start = span_end(&described->at[i - 1]), end = described->at[i].start;
-
-		if (end - start < V8_BUILTINS_MIN_SIZE)
-			continue;
-		if (!elf_symbol_address(file, "_ZN2v87Isolate10GetCurrentEv"))
-			return;
-		builder_add_kind(builder, start, end, UNWIND_JIT_FRAME, RULE_FROM_RUNTIME);
-		claims_add(&builder->described, start, end, 0, 0);
-	}
-}
-
-/* Py_Version exists from 3.11, the first release whose frames can be read. */
-static void detect_python(const struct elf_file *file, struct builder *builder)
-{
-	uint64_t runtime = elf_symbol_address(file, "_PyRuntime");
-	struct index_header *header = &builder->header;
-
-	if (elf_symbol_address(file, "PyInit__greenlet"))
-		header->runtime = INDEX_RUNTIME_GREENLET;
-	if (!runtime)
-		return;
-
-	uint64_t version = elf_symbol_address(file, "Py_Version");
-
-	header->runtime = elf_symbol_address(file, "_Py_DecRefShared")
-				  ? INDEX_RUNTIME_PYTHON_FREE_THREADED
-				  : INDEX_RUNTIME_PYTHON;
-	header->runtime_version = version ? cursor_uint_at(elf_bytes_at(file, version), 0, 4) : 0;
-	header->runtime_address = runtime;
-}
-
-void runtimes_add(struct elf_file *file, struct builder *builder)
+void trampolines_add(const struct elf_file *file, struct builder *builder)
 {
 	autovec span_vec described = claims_resolve(&builder->described);
 
@@ -90,6 +49,4 @@ void runtimes_add(struct elf_file *file, struct builder *builder)
 			add_trampolines(&trampolines[i], elf_bytes_at(file, segment->address),
 					segment->address, &described, builder);
 	}
-	add_v8_builtins(file, &described, builder);
-	detect_python(file, builder);
 }

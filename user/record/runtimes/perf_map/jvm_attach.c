@@ -12,7 +12,7 @@
 
 #include "base/clock.h"
 #include "base/io.h"
-#include "record/helper/jit_process.h"
+#include "record/runtimes/perf_map/jit_process.h"
 
 #define LISTEN_WAIT (3 * SECOND)
 #define POLL_MICROSECONDS 10000

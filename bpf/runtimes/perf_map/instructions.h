@@ -1,8 +1,7 @@
 /*
- * Rules for code that has no table: what a JIT compiler writes. Such code keeps
- * a frame pointer, except in its prologue and epilogue, where the pointer still
- * belongs to the caller and following it would skip a frame. Those places are
- * recognized by the instructions that are about to run.
+ * Tells from its instructions whether JIT code has made its frame. Such code keeps a frame pointer,
+ * except in its prologue and epilogue. There the pointer still belongs to the caller, and following
+ * it would skip a frame. This is plain C, so that unit tests run it on the host.
  */
 #pragma once
 
@@ -63,13 +62,7 @@ UNWIND_INLINE bool ends_in_call(__u64 code)
 
 UNWIND_INLINE void jit_rule(enum jit_position position, struct unwind_rule *rule)
 {
-	*rule = (struct unwind_rule){
-		.kind = UNWIND_REGISTER,
-		.cfa_register = position == JIT_IN_FRAME ? REGISTER_FP : REGISTER_SP,
-		.cfa_offset = 16,
-		.saved_offset = { -8, -16 },
-		.saved_places = UNWIND_AT_CFA | UNWIND_AT_CFA << 4 | UNWIND_LOST << 8,
-	};
+	*rule = frame_pointer_rule(position == JIT_IN_FRAME ? REGISTER_FP : REGISTER_SP);
 	if (position == JIT_NO_FRAME) {
 		rule->cfa_offset = UNWIND_ARM64 ? 0 : 8;
 		rule->saved_places = UNWIND_ARM64 ? UNWIND_SAME : UNWIND_AT_CFA;

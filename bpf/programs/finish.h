@@ -1,0 +1,87 @@
+/*
+ * The native unwinder's program, which every sample ends in. It unwinds, hands the walk to a
+ * runtime's program where needed, and gets it back. When the stack has ended, it stores the sample.
+ */
+#pragma once
+
+#include "bpf/programs/store.h"
+#include "bpf/unwind/hand_over.h"
+#include "bpf/unwind/interpreter_file.h"
+#include "bpf/unwind/native.h"
+#include "bpf/unwind/snapshot.h"
+
+/* Sends the frames to the recorder, unless it has them. False if the ring has no room. */
+static __always_inline bool send_stack(struct walk *walk)
+{
+	__u64 callers = walk->frame_count ? walk->frame_count - 1 : 0;
+
+	walk->key.stack = walk->snapshot ?: hash_add(walk->hash, walk->end);
+
+	if (was_sent(walk->key.stack))
+		return true;
+	walk->stack.header = (struct event_header){ walk->key.stack, EVENT_STACK, callers };
+	walk->stack.end = walk->end;
+	OPAQUE(callers);
+	return callers <= MAX_KERNEL_FRAMES + MAX_USER_FRAMES &&
+	       send_once(&walk->stack.header,
+			 offsetof(struct stack_event, frames) + callers * sizeof(struct frame),
+			 false);
+}
+
+static __always_inline bool has_failed(const struct walk *walk)
+{
+	return walk->end != STACK_WHOLE && walk->end != STACK_INTERPRETER;
+}
+
+static __always_inline bool stopped_for_table(const struct walk *walk)
+{
+	if (walk->end != STACK_NO_TABLE)
+		return false;
+
+	const struct file_info *file = find_file(walk->code.object);
+
+	return !(file && file->table.is_missing);
+}
+
+static __always_inline void finish_sample(struct walk *walk)
+{
+	if (walk->end == STACK_WHOLE && (walk->interpreted_cut || walk->interpreted_left))
+		walk->end = STACK_INTERPRETER;
+	if (walk->awaits_table)
+		take_snapshot(walk);
+	if (has_failed(walk))
+		place_after_gap(walk);
+
+	if (walk->ring_was_full || !send_stack(walk))
+		count_loss(walk, LOSS_RING_FULL);
+	else if (!store(walk->sample_map, &walk->key, &walk->value))
+		count_loss(walk, LOSS_MAP_FULL);
+
+	struct tally *tally = config.is_timed ? find_tally(walk->tally) : NULL;
+
+	if (tally)
+		tally->spent_ns += bpf_ktime_get_ns() - walk->started_at;
+	release_walk(walk);
+}
+
+static __always_inline void continue_walk(void *context, void *unwinders, struct walk *walk)
+{
+	if (walk->end == STACK_GOES_ON)
+		unwind_native_frames(walk);
+	if (walk->end == STACK_MEETS_RUNTIME) {
+		walk->end = STACK_GOES_ON;
+		hand_over(context, unwinders, walk);
+		walk->end = STACK_TOO_DEEP;
+	}
+	if (walk->is_unwinding) {
+		walk->is_unwinding = false;
+		walk->awaits_table = stopped_for_table(walk);
+		keep_recent_rules(walk);
+		/* An interpreter that the walk did not reach still knows who called. */
+		if (has_failed(walk) && recall_interpreter(walk) && !has_listed_frames(walk))
+			hand_over(context, unwinders, walk);
+	}
+	finish_sample(walk);
+}
+
+UNWINDER_PROGRAMS(native, continue_walk)

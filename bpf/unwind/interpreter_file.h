@@ -1,0 +1,82 @@
+/*
+ * Finds the file of the interpreter that the current process runs, and the interpreter's global
+ * state. The file is remembered, so that a walk that fails early still gets its interpreted frames.
+ */
+#pragma once
+
+#include "bpf/unwind/code.h"
+
+#define RUNTIME_HINTS 1024
+
+/* Where a process has its interpreter's code, for the walks that fail before they get there. */
+struct runtime_hint {
+	__u64 start_stack; /* tells processes apart, and is the same in their forks */
+	__u64 address;
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, RUNTIME_HINTS);
+	__type(key, __u32);
+	__type(value, struct runtime_hint);
+} runtime_hints SEC(".maps");
+
+static __always_inline struct runtime_hint *runtime_hint(__u64 start_stack)
+{
+	__u32 slot = hash_add(0, start_stack) % RUNTIME_HINTS;
+
+	return bpf_map_lookup_elem(&runtime_hints, &slot);
+}
+
+/* Returns the file of walk->code if that is an interpreter, and else NULL. */
+static __always_inline struct file_info *remember_interpreter(struct walk *walk)
+{
+	__u64 start_stack = bpf_get_current_task_btf()->mm->start_stack;
+	struct file_info *file = find_file(walk->code.object);
+	struct runtime_hint *hint = runtime_hint(start_stack);
+
+	if (!file || !hint || file->table.role != ROLE_INTERPRETER)
+		return NULL;
+	if (hint->start_stack != start_stack)
+		*hint = (struct runtime_hint){ start_stack, walk->code.start };
+	return file;
+}
+
+/* Points walk->code and walk->runtime at the process's interpreter. False if none is known. */
+static __always_inline bool recall_interpreter(struct walk *walk)
+{
+	__u64 start_stack = bpf_get_current_task_btf()->mm->start_stack;
+	struct runtime_hint *hint = runtime_hint(start_stack);
+
+	if (!hint || hint->start_stack != start_stack || !find_code(walk, hint->address))
+		return false;
+
+	const struct file_info *file = find_file(walk->code.object);
+
+	if (!file || file->table.role != ROLE_INTERPRETER)
+		return false;
+	walk->runtime = file->table.runtime;
+	return true;
+}
+
+/*
+ * An interpreter's program starts with this. It returns what the recorder told of the file that
+ * the walk has met, or NULL, and sets `state_address` to where the interpreter keeps its state.
+ */
+static __always_inline const struct runtime_info *begin_listing(struct walk *walk,
+								__u64 *state_address)
+{
+	const struct file_info *file = remember_interpreter(walk);
+	__u64 last_offset = walk->code.start + walk->code.size - 1 - walk->code.base;
+
+	walk->listed_runtimes |= 1U << walk->runtime % 32;
+	if (!file)
+		return NULL;
+	for (int i = 0; i < MAX_RUNTIME_SEGMENTS; i++) {
+		const struct runtime_segment *segment = &file->runtime.segments[i];
+
+		if (segment->state_offset && segment->start <= last_offset)
+			*state_address = walk->code.base + segment->state_offset;
+	}
+	return &file->runtime;
+}

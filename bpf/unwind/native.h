@@ -1,0 +1,143 @@
+/*
+ * The native unwinder. For each frame it finds the mapping of the pc, finds the rule in that file's
+ * table, and steps to the caller. It stops where a runtime's program must take over. A stack that
+ * cannot be followed to its root says why, and never gets a guessed frame.
+ */
+#pragma once
+
+#include "bpf/unwind/interpreted.h"
+#include "bpf/unwind/rules.h"
+
+__noinline enum stack_end step_call(struct walk *walk)
+{
+	return walk ? unwind_call(&walk->memory, &walk->registers, &walk->rule) : STACK_BAD_CFI;
+}
+
+__noinline enum stack_end step_signal(struct walk *walk)
+{
+	return walk ? unwind_signal(&walk->memory, &walk->registers) : STACK_BAD_CFI;
+}
+
+/* Applies walk->rule, which assumes that JIT code keeps a frame pointer, and checks the result. */
+static __always_inline enum stack_end step_without_table(struct walk *walk)
+{
+	__u64 sp = walk->registers.value[REGISTER_SP];
+
+	walk->after_jit_frame = true;
+	/* A register that holds anything but a frame pointer seldom points up the stack. */
+	if (step_call(walk) != STACK_GOES_ON || walk->registers.value[REGISTER_SP] < sp ||
+	    walk->registers.value[REGISTER_SP] % 8)
+		return STACK_JIT;
+	return STACK_GOES_ON;
+}
+
+/* A caller has made its frame. Only its runtime can tell whether interrupted code has. */
+static __always_inline enum stack_end step_jit(struct walk *walk)
+{
+	if (walk->registers.interrupted) {
+		walk->runtime = RUNTIME_PERF_MAP;
+		return STACK_MEETS_RUNTIME;
+	}
+	walk->rule = frame_pointer_rule(REGISTER_FP);
+	return step_without_table(walk);
+}
+
+static __always_inline enum stack_end step(struct walk *walk, __u64 *offset)
+{
+	walk->after_jit_frame = false;
+	walk->role = ROLE_NONE;
+	if (walk->code.is_jit)
+		return step_jit(walk);
+	if (!find_rule(walk, *offset))
+		return STACK_NO_TABLE;
+	if (walk->role == ROLE_INTERPRETER && !has_listed_frames(walk))
+		return STACK_MEETS_RUNTIME;
+	switch (walk->rule.kind & UNWIND_KIND_MASK) {
+	case UNWIND_REGISTER:
+	case UNWIND_MEMORY:
+		return step_call(walk);
+	case UNWIND_ROOT:
+		return STACK_WHOLE;
+	case UNWIND_JIT_FRAME:
+		return step_jit(walk);
+	case UNWIND_SIGNAL:
+		/* A handler returns to the trampoline's first byte, which no call precedes. */
+		*offset = walk->registers.pc - walk->code.base;
+		return step_signal(walk);
+	case UNWIND_NO_INFO:
+		return STACK_NO_CFI;
+	default:
+		return STACK_BAD_CFI;
+	}
+}
+
+/* Adds the frame at the pc and moves to its caller. */
+__noinline enum stack_end unwind_frame(struct walk *walk)
+{
+	if (!walk)
+		return STACK_BAD_CFI;
+
+	__u64 address = walk->registers.pc - !walk->registers.interrupted;
+	__u64 sp = walk->registers.value[REGISTER_SP];
+
+	if (address - walk->code.start >= walk->code.size && !find_code(walk, address))
+		return walk->after_jit_frame ? STACK_JIT : STACK_BAD_ADDRESS;
+
+	__u64 offset = address - walk->code.base;
+	enum stack_end end = step(walk, &offset);
+
+	if (end == STACK_MEETS_RUNTIME)
+		return end;
+	if (walk->role == ROLE_SWITCHES_STACKS)
+		end = end_at_stack_switcher(walk->interpreted_left < walk->interpreted_count,
+					    walk->interpreted_left, end);
+	if (walk->role == ROLE_INTERPRETER && walk->interpreted_left)
+		place_interpreted(sp, walk->registers.value[REGISTER_SP] - 1);
+	return add_frame(walk, walk->code.object, offset) ? end : STACK_TOO_DEEP;
+}
+
+/*
+ * The fast path of unwind_frame(), which serves nearly every caller: one in the same file as its
+ * callee, with a cached rule of the plainest kind, whose frame has been copied already. For any
+ * other it returns false, and the walk has not moved.
+ */
+static __always_inline bool unwind_plain_frame(struct walk *walk, struct rule_cache *cache)
+{
+	struct unwind_registers *registers = &walk->registers;
+	__u64 address = registers->pc - 1, offset = address - walk->code.base;
+	__u64 tag = rule_tag(walk, offset), slot = rule_slot(tag);
+	const struct cached_rule *cached = &cache->entries[slot];
+
+	walk->rule_slots[walk->frame_count % RECENT_RULES] = slot;
+	if (cached->tag != tag || address - walk->code.start >= walk->code.size ||
+	    !cached->is_plain || registers->interrupted || walk->frame_count >= walk->frame_limit ||
+	    !unwind_plain_call(&walk->memory, registers, &cached->rule))
+		return false;
+	walk->after_jit_frame = false;
+	add_frame(walk, walk->code.object, offset);
+	return true;
+}
+
+struct walker {
+	struct walk *walk;
+	struct rule_cache *cache;
+};
+
+static long unwind_next(__u32 depth, struct walker *walker)
+{
+	if (unwind_plain_frame(walker->walk, walker->cache))
+		return 0;
+	walker->walk->end = unwind_frame(walker->walk);
+	return walker->walk->end != STACK_GOES_ON;
+}
+
+/* Unwinds until the stack ends or meets a runtime. walk->end says which. */
+static __always_inline void unwind_native_frames(struct walk *walk)
+{
+	struct walker walker = { walk, rule_cache() };
+
+	if (walker.cache)
+		bpf_loop(MAX_USER_FRAMES + 1, unwind_next, &walker, 0);
+	else
+		walk->end = STACK_NO_TABLE;
+}
