@@ -34,6 +34,16 @@ def pytest_terminal_summary(terminalreporter, config):
     where = f"the guest {config.guest}" if config.guest else "this host"
     reason = f", since this host cannot: {config.fallback_reason}" if config.fallback_reason else ""
     terminalreporter.write_line(f"Live tests record on {where}{reason}")
+    for passed in terminalreporter.stats.get("passed", []):
+        for name, line in passed.user_properties:
+            if name == "figure":
+                terminalreporter.write_line(line)
+
+
+@pytest.fixture
+def report(record_property):
+    """Adds a line to the end of the run's output."""
+    return lambda line: record_property("figure", line)
 
 
 def pytest_runtest_setup(item):

@@ -1,0 +1,54 @@
+"""How much of the verifier's limits each BPF program uses. The run prints the figures."""
+
+import re
+from bisect import bisect_right
+
+import pytest
+from gauges import fields
+
+MAX_INSTRUCTIONS = 1_000_000
+MAX_CALL_FRAMES = 8
+UNWINDERS = {"native_on_event", "python_on_event", "perf_map_on_eve", "python_on_trace"}
+
+
+def deepest_calls(listing):
+    """The longest chain of functions in what `bpftool prog dump xlated` prints."""
+    calls = [
+        (int(at), int(at) + 1 + int(distance))
+        for at, distance in re.findall(r"(\d+): .*(?:call pc|subprog\[)([-+]\d+)", listing)
+    ]
+    starts = sorted({0, *(target for _, target in calls)})
+
+    def depth(start):
+        own = [target for at, target in calls if starts[bisect_right(starts, at) - 1] == start]
+        return 1 + max(map(depth, set(own)), default=0)
+
+    return depth(0)
+
+
+@pytest.mark.portable
+def test_every_program_has_room_to_grow(box, report):
+    host = not box.machine.is_guest
+    box.run(f"""
+        start -e cpu-clock -e sched:sched_switch -- sleep 60
+        for info in $(grep -l verified_insns /proc/$recorder/fdinfo/*); do
+            id=$(sed -n 's/^prog_id:\\s*//p' $info)
+            cat $info >$id.info
+            {"bpftool prog show id $id >$id.name; bpftool prog dump xlated id $id >$id.code" * host}
+        done
+        kill -INT $recorder; wait $recorder || true
+    """)
+    depths = {}
+    for info in sorted(box.path.glob("*.info"), key=lambda path: int(path.stem)):
+        used = int(fields(info.read_text())["verified_insns"]) / MAX_INSTRUCTIONS
+        name, calls = f"program {info.stem}", ""
+        if host:
+            name = re.search(r"name (\S+)", info.with_suffix(".name").read_text())[1]
+            depths[name] = deepest_calls(info.with_suffix(".code").read_text())
+            calls = f", {depths[name]} of {MAX_CALL_FRAMES} call frames"
+        report(f"BPF {name:24} {used:5.1%} of the verifier's instructions{calls}")
+        assert used < 0.5, name
+    assert len(list(box.path.glob("*.info"))) > len(UNWINDERS)
+    if host:
+        assert {name[:15] for name in depths} >= UNWINDERS
+        assert 1 < max(depths.values()) < MAX_CALL_FRAMES
