@@ -64,6 +64,7 @@ enum sample_flag {
 	SAMPLE_PRECISE = 1,
 };
 
+/* Samples that agree in all of this are summed in the kernel. */
 struct sample_key {
 	__u64 slice; /* slices since 1970 */
 	__u64 stack; /* a hash of the frames above the leaf, and of how they end */
@@ -76,17 +77,23 @@ struct sample_key {
 	char comm[COMM_SIZE];
 };
 
-/* The maps hold only as many counters as are open. A remainder has no samples. */
+/*
+ * The sums for one key. The maps have room only for the counters that are open. A remainder has
+ * counts but no samples.
+ */
 struct sample_value {
 	__u64 samples;
 	__u64 weight;
 	__u64 counters[MAX_COUNTERS];
 };
 
-/* They take turns. */
+/* BPF fills one sample map while the recorder empties the other. */
 #define SAMPLE_MAP_COUNT 2
 
-/* A counter is the sum of some of the counts that the kernel keeps for each thread, or of none. */
+/*
+ * The counts that the kernel keeps for each thread. A counter is either the sum of some of these,
+ * or has none and is read from a perf event.
+ */
 enum counter_source {
 	KEPT_MINOR_FAULTS = 1,
 	KEPT_MAJOR_FAULTS = 2,
@@ -105,6 +112,7 @@ struct thread_counts {
 
 #define MARK_WAYS 4
 
+/* One cache line's worth of the keys that BPF has sent. See bpf/kernel/marks.h. */
 struct mark_set {
 	__u64 keys[MARK_WAYS];
 };
@@ -119,6 +127,7 @@ enum sample_loss {
 /* Each CPU has this many tallies for each event and sample map, chosen by minute. */
 #define TALLY_MINUTES 16
 
+/* What one CPU saw and lost of one event in one minute. */
 struct tally {
 	__u64 minute;
 	__u64 seen;
@@ -134,14 +143,14 @@ enum scope_kind {
 	SCOPE_DESCENDANTS,
 };
 
+/* The state with which bpf/kernel/thinning.h picks samples from a flood of hits. */
 struct thinning {
 	__u64 second, hits, taken;
 	__u64 stride;
 };
 
 struct event_config {
-	/* If there is a budget, BPF takes every period-th hit, and about that many a second at
-	 * most. */
+	/* With a budget, BPF takes every period-th hit, and about `budget` a second. */
 	__u64 period;
 	__u32 budget;
 	__u32 syscall;
@@ -213,6 +222,7 @@ enum event_kind {
 	EVENT_OF_RUNTIME, /* plus its runtime_id. Only that runtime knows what follows the header */
 };
 
+/* Everything in the ring buffer starts with this. */
 struct event_header {
 	__u64 key;
 	__u32 kind;
@@ -253,6 +263,7 @@ struct unwind_registers {
 	__u32 interrupted; /* pc is the next instruction to run, not a return address */
 };
 
+/* One executable mapping of a process. */
 struct code_mapping {
 	__u64 start, size;
 	__u64 base; /* an address less this is a frame's offset */

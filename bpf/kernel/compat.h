@@ -24,7 +24,10 @@ static __always_inline __u64 inode_ctime_ns(struct inode *inode)
 	return seconds * 1000000000 + (nanoseconds & 0x7fffffff);
 }
 
-/* A number that moves whenever the mappings are locked for writing. False before 6.4. */
+/*
+ * Reads a number that changes whenever the mappings are locked for writing. False before Linux 6.4,
+ * which has none.
+ */
 static __always_inline bool mapping_changes(struct mm_struct *mm, __u64 *changes)
 {
 	struct mm_struct___6_4 *mm_6_4 = (void *)mm;

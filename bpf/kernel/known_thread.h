@@ -21,8 +21,8 @@ struct known_thread {
 	__u32 mappings_found;
 	__u64 mappings_stamp;
 	struct code_mapping mappings[RECENT_MAPPINGS];
-	__u16 recent_rules[RECENT_RULES] __attribute__((
-		aligned(8))); /* their places in the cache, which are fetched ahead */
+	__u16 recent_rules[RECENT_RULES]
+		__attribute__((aligned(8))); /* their slots in the rule cache */
 };
 
 struct {

@@ -9,7 +9,7 @@
 
 #define NS_PER_SECOND 1000000000ULL
 
-/* Returns the hit's weight, or 0 if it is no sample. About `budget` a second are. */
+/* Returns the hit's weight, or 0 if it is skipped. About `budget` hits a second are taken. */
 static __always_inline __u64 thin(struct thinning *thinning, __u64 budget, __u64 second)
 {
 	if (second != thinning->second) {

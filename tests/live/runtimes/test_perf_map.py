@@ -48,7 +48,7 @@ def test_perf_map_as_runtimes_really_write_it(with_map):
 def test_entries_added_later_replace_earlier_ones(with_map):
     profile = with_map(
         f"echo '{CODE:x} 10 early' >$map; (sleep 0.9; echo '{CODE:x} 10 late' >>$map) &",
-        "--drain 100ms",
+        "--drain 100ms --slice 100ms",
     )
     profile.expect("early", 0.1)
     profile.expect("late", 0.1)

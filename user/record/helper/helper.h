@@ -24,7 +24,7 @@ void helper_stop(struct helper *helper);
 /* Call it before the first job. From then on, the state has the helper's PID. */
 int helper_attach(struct helper *helper, int identify_fd, struct sampler_state *state);
 
-/* 0 between a helper's death and its successor. */
+/* Returns the helper's PID, or 0 between one's death and the start of the next. */
 pid_t helper_pid(const struct helper *helper);
 
 /* Readable when helper_poll() has something to do. */
@@ -38,7 +38,7 @@ void helper_submit_list(struct helper *helper, const struct job_request *request
 			job_done *done, void *context);
 void helper_poll(struct helper *helper);
 
-/* The jobs of a kind that wait or run. */
+/* Returns how many jobs of a kind wait or run. */
 size_t helper_backlog(const struct helper *helper, enum job_kind kind);
 
 /* Whether a job submitted by then, on the monotonic clock, is still worth waiting for. */
@@ -50,7 +50,10 @@ static inline bool job_refused_input(int error)
 	return error == -ENOEXEC || error == -EFBIG;
 }
 
-/* The wait after any other failure. It doubles with each, from two seconds to nine hours. */
+/*
+ * Returns how long to wait after any other failure. It doubles with each, from two seconds to nine
+ * hours.
+ */
 static inline int64_t job_retry_delay(unsigned earlier_failures)
 {
 	return 2 * SECOND << MIN(earlier_failures, 14);

@@ -6,7 +6,10 @@
 /* The root folder of a process, as an O_PATH descriptor. */
 int open_process_root(uint32_t pid);
 
-/* The root with that key, if it outlives its processes: the recorder's own, or the host's. */
+/*
+ * Opens the root folder that has this key, if it is one that outlives its processes: the recorder's
+ * own, or the host's.
+ */
 int open_lasting_root(int identify, uint32_t root);
 
 /* Finds the file that a request's sighting was of, and proves it by its key. */

@@ -17,7 +17,7 @@ enum job_kind {
 	JOB_LIBRARIES, /* replies with a list of paths, one to a line */
 	JOB_RUNTIME,
 	JOB_DEBUG_INFO,
-	JOB_DEBUG_WATCH, /* appends to a list of JOB_DEBUG_INFO requests the stamp of each */
+	JOB_DEBUG_WATCH, /* appends a debug_stamp to each listed JOB_DEBUG_INFO request */
 	JOB_IDENTITY,
 	JOB_PROGRAM_LINK,
 	JOB_COPY,

@@ -408,7 +408,8 @@ static int set_up(struct recorder *recorder)
 
 	recorder->writer = (struct batch_writer){ &recorder->objects, &recorder->kernel,
 						  &recorder->sources, &recorder->identities };
-	if (check_host(options) || helper_start(&options->helper, &runtime_calls, &recorder->helper))
+	if (check_host(options) ||
+	    helper_start(&options->helper, &runtime_calls, &recorder->helper))
 		return -1;
 	recorder->identities.helper = recorder->helper;
 	/* A target that does not exist should leave no archive behind. */

@@ -3,5 +3,8 @@
 
 #include "record/objects/objects.h"
 
-/* Has the helper compare the memory with the file. If they agree, BPF takes one for the other. */
+/*
+ * Has the helper compare the memory with the file at `path`. If they agree, BPF unwinds and names
+ * the copy as that file.
+ */
 void copies_sighted(struct objects *objects, const struct object_event *event, const char *path);

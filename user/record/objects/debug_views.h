@@ -1,7 +1,7 @@
 /*
- * The debug information of binaries, as each file system root sees it. This has the
- * helper find and index it, looks again while a binary without any is in use, and
- * forgets the views of roots that have gone.
+ * Debug information for binaries. Each container has its own debug files, so there is one view for
+ * each binary and file system root. This module has the helper find and index the debug file, looks
+ * again while a binary without one is in use, and forgets the views of roots that have gone.
  */
 #pragma once
 
@@ -15,9 +15,9 @@ struct debug_views {
 	const struct registry *binaries; /* one is renamed when its debug information comes */
 	bool has_servers;
 	struct registry views;
-	u64_vec due;	 /* the views that wait for a look at their places */
-	u64_vec watched; /* those of the look that is running */
-	int list;	 /* its requests and answers */
+	u64_vec due;	 /* the views whose folders are to be checked for new files */
+	u64_vec watched; /* the views that the running check covers */
+	int list;	 /* a file with that check's requests and answers */
 };
 
 void debug_views_init(struct debug_views *views, struct helper *helper,
@@ -35,7 +35,9 @@ struct debug_subject {
 /* Call it for each sample of the binary. It asks the helper for whatever is due. */
 void debug_views_want(struct debug_views *views, const struct debug_subject *subject);
 
-/* NULL while it is looked for, or if there is none. */
+/*
+ * Returns the binary's debug index in that root. NULL while the search runs, or if it found none.
+ */
 const struct index *debug_views_find(const struct debug_views *views, uint64_t binary,
 				     uint32_t root);
 

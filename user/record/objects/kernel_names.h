@@ -28,13 +28,16 @@ void kernel_names_free(struct kernel_names *names);
 /* Call it after each drain. It has kallsyms read again if that is needed, but seldom. */
 void kernel_names_refresh(struct kernel_names *names);
 
-/* The kernel's own function or static variable that holds the address. No name if none does. */
+/*
+ * These return the function or the static variable that holds an address of the kernel itself. The
+ * symbol's name is NULL if there is none.
+ */
 struct symbol kernel_names_function(const struct kernel_names *names, uint64_t address);
 struct symbol kernel_names_variable(const struct kernel_names *names, uint64_t address);
 
 /*
- * `callee` is the name of the frame below, or NULL for a leaf: it tells whether
- * the address is a return address. Returns the name, to be the next `callee`.
+ * Adds the frame at the address to `naming`, and returns its name. `callee` is what the call for
+ * the frame below returned, or NULL for a leaf. It tells whether the address is a return address.
  */
 const char *kernel_names_name(const struct kernel_names *names, uint64_t address,
 			      const char *callee, struct time_span slice, struct naming *naming);

@@ -21,7 +21,7 @@ struct objects {
 	struct registry stacks, all;
 	struct tables tables;
 	struct debug_views debug_views;
-	uint64_t written, released_in; /* batches */
+	uint64_t written, released_in; /* the last batch written, and that of the last release */
 };
 
 struct recorded_stack {
@@ -32,11 +32,13 @@ struct recorded_stack {
 	struct frame frames[];		 /* from the leaf's caller to the root */
 };
 
-/* NULL if it is not known. */
+/* Returns the stack that has this key, or NULL if BPF has not sent it or it was evicted. */
 const struct recorded_stack *objects_stack(const struct objects *objects, uint64_t key);
+/* Gives a stack the frames that were unwound from its snapshot, in place of BPF's. */
 void objects_finish_stack(struct recorded_stack *stack, const struct frame *frames, size_t depth,
 			  enum stack_end end);
 
+/* `runtimes` ends in NULL. All the arguments must outlive the store. */
 void objects_init(struct objects *objects, const struct record_options *options,
 		  const struct runtime *const *runtimes, struct sampler *sampler,
 		  struct helper *helper);
@@ -48,14 +50,17 @@ void objects_set_room(struct objects *objects, uint64_t bytes);
 /* Whether anything was evicted or left out for want of room, since the last call. */
 bool objects_take_shortage(struct objects *objects);
 
+/* Gives back the mapped pages of indexes that were read since the last call. */
 void objects_release_indexes(struct objects *objects);
 
+/* These two keep a copy of what BPF has sent. */
 void objects_add_stack(struct objects *objects, const struct stack_event *event);
 void objects_add_cgroup(struct objects *objects, uint64_t key, const char *path);
 
 /* BPF has started on the next batch. Returns the number of the one that it left. */
 uint64_t objects_next_batch(struct objects *objects);
+/* Evicts what is idle or over the limits. Batches up to `written_batch` need nothing any more. */
 void objects_sweep(struct objects *objects, uint64_t written_batch);
 
-/* "" if it is not known. */
+/* Returns the path of the cgroup that has this key, or "" if it is not known. */
 const char *objects_cgroup_path(const struct objects *objects, uint64_t key);

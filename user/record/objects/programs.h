@@ -7,10 +7,13 @@
 
 #include "record/objects/objects.h"
 
-/* `path` is the file's, as the process has it mapped. */
+/*
+ * BPF has met this program. `path` is its file's, as the process has it mapped. If the process has
+ * another name, the helper looks for the link that gave it.
+ */
 void programs_sighted(struct objects *objects, const struct object_event *event, const char *path);
 
-/* The key of a program's file. */
+/* Returns the key of the program's file. */
 uint64_t programs_file(const struct objects *objects, uint64_t key);
 
 /* The path that the program knows the file by, or NULL if that is not the program's file. */

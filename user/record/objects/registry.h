@@ -17,8 +17,7 @@ struct entry_type {
 	/* Frees what the entry holds, but not the entry. */
 	void (*destroy)(struct entry *entry);
 	int64_t idle_limit_ns;
-	/* Its memory has a hard limit elsewhere, and evicting it in use would only load it again.
-	 */
+	/* It is never evicted while in use, since it would only be loaded again. */
 	bool stays_while_used;
 };
 
@@ -28,8 +27,8 @@ struct entry {
 	const struct entry_type *type;
 	uint64_t bytes;
 	uint64_t used_in;      /* the last batch that had it */
-	uint64_t forgotten_in; /* or 0 */
-	uint64_t renamed_at;   /* moves when its frames may get other names */
+	uint64_t forgotten_in; /* the batch in which it was evicted, or 0 */
+	uint64_t renamed_at;   /* changes when its frames may get other names */
 	bool is_pinned;
 };
 
@@ -38,7 +37,7 @@ struct registry {
 	void (*remove_mark)(void *marks, uint64_t key);
 	void *marks;
 	size_t max_entries;
-	uint64_t max_bytes, bytes; /* the latter as of the last sweep */
+	uint64_t max_bytes, bytes; /* `bytes` is as of the last sweep */
 	bool was_short;		   /* it has evicted for want of bytes */
 	int64_t batch_ns;
 	uint64_t batch; /* the one that BPF is filling, from 1 */
@@ -48,7 +47,10 @@ struct registry {
 void *registry_add(struct registry *registry, uint64_t key, const struct entry_type *type,
 		   size_t size);
 
-/* For an entry that BPF has just sent: the one that is there already, or NULL. */
+/*
+ * Call it when BPF sends a key. It returns the entry that has the key already, and undoes its
+ * eviction. NULL means that the key is new.
+ */
 void *registry_revive(struct registry *registry, uint64_t key);
 
 static inline struct entry *registry_get(const struct registry *registry, uint64_t key)

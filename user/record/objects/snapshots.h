@@ -1,4 +1,7 @@
-/* Finishes the walks that BPF could not, since a file's unwind table was still being made. */
+/*
+ * Finishes the walks that BPF could not, since a file's unwind table was still being made. BPF
+ * sends a snapshot of the registers and the stack's memory, which waits here for the table.
+ */
 #pragma once
 
 #include "base/dict.h"

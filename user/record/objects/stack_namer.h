@@ -31,11 +31,11 @@ struct named_stack {
 	bool is_cut;
 };
 
-/* False if the sample's stack is not known. */
+/* Adds the sample's stack to the profile, and fills in `named`. False if the stack is not known. */
 bool stack_namer_name(struct stack_namer *namer, const struct sample_key *sample,
 		      struct named_stack *named);
 
-/* For counts that no sample took, which have no stack. */
+/* Makes the stack `[unsampled]`, for the counts of a thread that no sample took. */
 struct named_stack stack_namer_name_remainder(struct stack_namer *namer,
 					      const struct sample_key *remainder);
 

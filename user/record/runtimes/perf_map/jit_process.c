@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/text.h"
+#include "record/helper/open_files.h"
 
 #define START_TIME_FIELD 22
 #define MAX_ARGUMENT_BYTES (4U << 20)

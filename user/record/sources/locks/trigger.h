@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/clock.h"
+#include "record/kernel/sampler.h"
 #include "record/objects/kernel_names.h"
 
 /* The CPU time in the kernel, in cores, over a length of time. */
