@@ -1,3 +1,4 @@
+/* `flamelog annotate` shows the samples on each instruction of a function. */
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/reading.h"

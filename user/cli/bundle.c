@@ -1,3 +1,4 @@
+/* `flamelog bundle` packs a selection and its baseline into one file. */
 #include <errno.h>
 
 #include "base/dates/duration.h"

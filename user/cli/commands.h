@@ -1,4 +1,7 @@
-/* The commands. Each takes its own name and arguments, and returns the exit status. */
+/*
+ * The commands, one in each file of this folder. Each takes its own name in argv[0], followed by
+ * its arguments, and returns the exit status. For --help or bad usage it exits instead.
+ */
 #pragma once
 
 #include "cli/flags/default_archive.h"

@@ -1,3 +1,4 @@
+/* `flamelog diff` builds two selections from one command line, and compares them. */
 #include "view/diff/diff.h"
 
 #include "analysis/diff/diff_hosts.h"
@@ -40,7 +41,7 @@ static bool take_rest(string_vec *overrides)
 	return kept < count;
 }
 
-/* The base is then what the command line selects, less the new side's hosts or builds. */
+/* Handles `--base rest`: the base is the whole selection, less the new side's hosts or builds. */
 static void resolve_rest(struct diff_flags *given, const struct usage *usage,
 			 struct selection *base)
 {
@@ -71,7 +72,7 @@ static bool sides_differ_in(const struct diff_flags *given, const char *key)
 	return base.len && new.len &&differ;
 }
 
-/* One canary beside nine old pods would read as a saving of 89%. */
+/* Builds and pods go by replica, or one canary beside nine old pods would show an 89% saving. */
 static enum normalization usual_normalization(const struct diff_flags *given)
 {
 	if (given->rest_is_of_hosts)
@@ -82,13 +83,13 @@ static enum normalization usual_normalization(const struct diff_flags *given)
 	return sides_differ_in(given, "host") ? NORMALIZE_BY_HOST : NORMALIZE_BY_TIME;
 }
 
-/* --since and --until, where they are given, are the outer ends. */
+/* Sets one side's time for --at. --since and --until, if they are given, are the outer ends. */
 static void split_at(struct written_time at, enum side side, struct selection_flags *common)
 {
 	struct written_time *since = &common->since, *until = &common->until;
 	struct written_time *outer = side == SIDE_BASE ? since : until;
 
-	/* A time without a day takes it from an end that has one. Both sides must agree on it. */
+	/* A time without a day borrows it from an end that has one, alike for both sides. */
 	if (since->has_clock && !since->recurrence)
 		written_times_pair(since, &at);
 	else
@@ -110,7 +111,10 @@ static struct written_time *start_of(struct selection_flags *common)
 	return common->around.was_given ? &common->around : &common->since;
 }
 
-/* At 17:12, a new side from 17:15 is yesterday's, and so then is a base from 17:00. */
+/*
+ * Keeps both sides on the same day. At 17:12, a new side from 17:15 means yesterday, so a base from
+ * 17:00 must mean yesterday too.
+ */
 static void keep_near(struct written_time *base, const struct written_time *new)
 {
 	if (base->recurrence != HAPPENS_DAILY || new->recurrence != HAPPENS_DAILY)
@@ -119,7 +123,7 @@ static void keep_near(struct written_time *base, const struct written_time *new)
 	base->moment = written_time_latest(base, base->now);
 }
 
-/* Each side parses the whole command line, and then its own selectors. The new one goes first. */
+/* Parses the whole command line for one side, and then its overrides. Do the new side first. */
 static void parse(struct diff_flags *given, struct reading readings[SIDE_COUNT], enum side side,
 		  int argc, char **argv)
 {
@@ -189,7 +193,7 @@ static bool complain_of(enum side side)
 	return false;
 }
 
-/* One side of a moment may well have no samples of what is selected, if the other has. */
+/* With --at, one side may have no matching samples, as long as the other has some. */
 static bool load(struct reading *reading, const struct diff_flags *flags, enum side side)
 {
 	reading->can_be_idle = flags->normalization.chosen == NORMALIZE_BY_TIME &&
@@ -197,7 +201,10 @@ static bool load(struct reading *reading, const struct diff_flags *flags, enum s
 	return reading_load(reading) || (!reading->source_failed && complain_of(side));
 }
 
-/* The rest of a build is the other builds of its program. `names` holds the selection's. */
+/*
+ * Limits the base to the programs that the new side runs, since the rest of a build means the other
+ * builds of the same program. The base points into `names`.
+ */
 static int choose_programs(const struct selection *new, struct lifetimes *names,
 			   struct selection *base)
 {

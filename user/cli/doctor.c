@@ -1,3 +1,4 @@
+/* `flamelog doctor` checks whether this host can record. */
 #include "view/doctor/doctor.h"
 #include "cli/commands.h"
 #include "cli/flags/flags.h"

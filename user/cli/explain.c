@@ -1,3 +1,4 @@
+/* `flamelog explain` finds what went wrong. analysis/explain/findings.h describes the steps. */
 #include "view/explain/explain.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -25,7 +26,7 @@ static void say_nothing_was_recorded(const struct selection *selection, bool is_
 					  : "nothing was recorded in that time");
 }
 
-/* Widens the selection's time to its baseline's, within what the archive holds. */
+/* Widens the selection's time to include its baseline. Returns false after logging why. */
 static bool choose_scan(struct selection *selection, bool is_last_day)
 {
 	struct time_span scanned;
@@ -118,7 +119,7 @@ static int scan_and_print(struct explainer *explainer)
 	return print(explainer, &explanation, &reading->totals, scan.hosts.len);
 }
 
-/* A fleet is too large to scan, so the hosts that stand out come first. */
+/* A fleet may be too large to scan, so first find the hosts that stand out, and scan those. */
 static int explain_fleet(struct explainer *explainer)
 {
 	struct selection *selection = &explainer->reading.given.selection;

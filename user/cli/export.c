@@ -1,3 +1,4 @@
+/* `flamelog export` writes a selection in one of the formats of exchange/export. */
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/output.h"

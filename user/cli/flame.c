@@ -1,3 +1,4 @@
+/* `flamelog flame` draws a flame graph. */
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/flame_output.h"

@@ -1,4 +1,4 @@
-/* The flags and the file of a command that draws a flame graph. */
+/* The flags and the output step that `flame` and `diff -o` share. */
 #pragma once
 
 #include "cli/flags/flags.h"
@@ -12,10 +12,11 @@ struct flame_output {
 	struct flag flags[7];
 };
 
+/* Sets the defaults, and fills in `flags` for the command to add to its usage. */
 void flame_output_init(struct flame_output *output, const char *title);
 
-/* For bad usage it exits. */
+/* Exits if the parsed flags are out of range or do not go together. */
 void flame_output_check(const struct flame_output *output, const struct usage *usage);
 
-/* Fills in the flame's tree and looks. Returns the exit status. */
+/* Builds the call tree of the flame's totals, and writes the picture. Returns the exit status. */
 int flame_output_write(const struct flame_output *output, struct flame *flame);

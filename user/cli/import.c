@@ -1,3 +1,4 @@
+/* `flamelog import` adds other profilers' text to an archive. */
 #include "exchange/import/import.h"
 
 #include <errno.h>
@@ -136,7 +137,10 @@ int command_import(int argc, char **argv)
 		imported_init(&input->imported, slice);
 		if (!read_input(*paths, &options, input))
 			return EXIT_FAILURE;
-		/* Two files that read the same are still two files. */
+		/*
+		 * Two files with the same content must both be stored, so their hashes are made to
+		 * differ.
+		 */
 		vec_each(earlier, &inputs)
 			if (earlier < input && earlier->imported.hash == input->imported.hash)
 				input->imported.hash++;

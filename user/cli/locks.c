@@ -1,3 +1,4 @@
+/* `flamelog locks` shows who spun for which lock, and who waited. */
 #include "view/locks/locks.h"
 #include "base/log.h"
 #include "cli/commands.h"

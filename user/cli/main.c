@@ -1,3 +1,4 @@
+/* The program's entry point, and the table of its commands. */
 #include <jansson.h>
 
 #include "base/log.h"
@@ -75,7 +76,7 @@ static int run(int argc, char **argv)
 int main(int argc, char **argv)
 {
 	text_init();
-	/* Otherwise jansson leaves out what it has no room for. */
+	/* Without this, jansson would silently drop values when memory runs out. */
 	json_set_alloc_funcs(must_malloc, free);
 	if (argc == 1 && streq(argv[0], HELPER_NAME))
 		helper_main(&runtime_calls);

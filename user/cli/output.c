@@ -14,7 +14,10 @@ bool output_has_extension(const char *path, const char *extension)
 	       !strcasecmp(path + strlen(path) - strlen(extension), extension);
 }
 
-/* It holds what the archive keeps from other users. Under sudo, it is for the one who asked. */
+/*
+ * The output holds what the archive hides from other users, so a new file is private. Under sudo,
+ * it is given to the user who ran sudo.
+ */
 static FILE *create_private(const char *path)
 {
 	int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, PRIVATE_MODE);

@@ -1,4 +1,8 @@
-/* What reading commands share: summing a selection, saying what was read, and the output file. */
+/*
+ * The steps that the commands which read samples share: parse the selection, sum it, and say what
+ * was read or why there is nothing. A command calls reading_parse(), sets the options that it
+ * needs, calls reading_load(), and passes the totals to an analysis and a view.
+ */
 #pragma once
 
 #include "analysis/core/totals.h"
@@ -6,37 +10,46 @@
 
 struct reading {
 	struct selection_flags given;
-	const char *weight; /* after loading, a name that views can show */
+	const char *weight; /* After loading, it is never NULL. */
 	bool by_line, with_counters;
-	bool can_be_idle; /* a recorded time without samples is an answer */
-	bool is_quiet;
-	bool source_failed; /* in the last reading_load() */
+	bool can_be_idle;   /* A recorded time without samples is an answer, and no error. */
+	bool is_quiet;	    /* Do not log what was read. */
+	bool source_failed; /* The last reading_load() could not read the source. */
 	const struct row_observer *observer;
 	struct flag flags[2];
 	struct totals totals;
 };
 
-/* Parses the command's own flags, --weight, and the selection's. For bad usage it exits. */
+/*
+ * Initializes the reading, and parses the command's own flags, --weight and the selection. Returns
+ * the remaining arguments, or exits on bad usage.
+ */
 char **reading_parse(struct reading *reading, struct usage *usage, int argc, char **argv);
 
-/* The first step of that alone. */
+/* Initializes the reading and adds its flags, for a command that does the parsing itself. */
 void reading_add_flags(struct reading *reading, struct usage *usage);
 
-/* Sums the selection, and tells what was read. False, after saying why, if it has no answer. */
+/*
+ * Sums the selection, and logs what was read. Returns false, after logging why, if there is no
+ * answer.
+ */
 bool reading_load(struct reading *reading);
 
 void reading_free(struct reading *reading);
 
+/* The progress callback for analyses. It stays silent for the first second. */
 void reading_show_progress(size_t done, size_t total);
+
+/* Logs the source and the time that were read, and then each caveat as a warning. */
 void reading_announce(const struct selection *selection, const struct coverage *coverage,
 		      const name_vec *caveats);
 
-/* For a command that ends without an answer, since what it could not read may be why. */
+/* Logs the files that could not be read. Call it before failing, since they may be the cause. */
 void reading_tell_problems(const struct coverage *coverage);
 
-/* Logs the finding, with the times that the source does hold. */
+/* Logs that there is no answer, in the words of `finding`, with the times that the source holds. */
 void reading_explain_emptiness(const struct selection *selection, const struct coverage *coverage,
 			       const char *finding);
 
-/* Whether a command that failed did so because its selection was empty, and for nothing else. */
+/* Returns whether a command failed only because its selection was empty. */
 bool reading_was_empty(void);

@@ -1,3 +1,4 @@
+/* `flamelog record` turns its flags into the options of the recorder in record/loop. */
 #include <ctype.h>
 
 #include "base/clock.h"

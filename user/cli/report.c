@@ -1,3 +1,4 @@
+/* `flamelog report` lists the hottest functions, or shows a call tree. */
 #include "view/stacks/report.h"
 #include "base/log.h"
 #include "cli/commands.h"

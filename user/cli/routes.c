@@ -25,7 +25,7 @@ static int answer_archive(int argc, char **argv)
 	    (newest.slice_ns && source_extent(selection, selection->span, &extent)))
 		return EXIT_FAILURE;
 	if (!span_length(extent)) {
-		reading_load(&reading); /* to say what is wrong with the source */
+		reading_load(&reading); /* This logs what is wrong with the source. */
 		return EXIT_FAILURE;
 	}
 	if (source_is_growing(selection, &is_growing))

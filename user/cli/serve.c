@@ -1,3 +1,4 @@
+/* `flamelog serve` checks its flags, and starts the server with the routes of routes.c. */
 #include <ctype.h>
 
 #include "base/clock.h"
@@ -22,7 +23,7 @@ static const char *flag_address(const char *value, void *target)
 		       : "an address, such as 8099, 127.0.0.1:8099 or [::1]:8099";
 }
 
-/* Returns its start in the text, whose end is cut too. */
+/* Cuts white space from the end of the text, and returns its first other character's address. */
 static const char *trim(char *text)
 {
 	for (size_t length = strlen(text); length && isspace((unsigned char)text[length - 1]);)

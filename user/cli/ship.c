@@ -1,3 +1,4 @@
+/* `flamelog ship` sends an archive to ClickHouse or Pyroscope. */
 #include <signal.h>
 
 #include "base/clock.h"
@@ -87,7 +88,9 @@ static char *default_state_folder(void)
 		       : must_asprintf("%s/.local/state/flamelog", getenv("HOME") ?: "");
 }
 
-/* It may stop at any moment. As a container's first process it would ignore the signal. */
+/*
+ * Shipping is safe to stop at any moment. Without a handler, a container's PID 1 ignores signals.
+ */
 static void stop(int signal)
 {
 	_exit(EXIT_SUCCESS);

@@ -1,3 +1,4 @@
+/* `flamelog stat` shows CPU usage or vitals. With a command to run, stat_command.c takes over. */
 #include "view/usage/stat.h"
 #include "base/log.h"
 #include "cli/commands.h"
@@ -17,7 +18,7 @@ struct stat_flags {
 	const char *path;
 };
 
-/* Who selects a pod wants to see pods. */
+/* The default grouping follows the filter: someone who selects a pod wants to see pods. */
 static enum grouping usual_grouping(const struct selection *selection)
 {
 	const string_vec *owners = selection->owners;
@@ -37,7 +38,7 @@ static enum grouping usual_grouping(const struct selection *selection)
 						  : BY_HOST;
 }
 
-/* False, after saying why, if there is no table to show. Takes the caveats. */
+/* Logs what was read, and frees the caveats. Returns false, after logging why, for no table. */
 static bool introduce(const struct table_request *request, const struct periods *periods,
 		      size_t row_count, name_vec caveats)
 {

@@ -22,7 +22,7 @@ int stat_command(const struct stat_command *request)
 		return EXIT_FAILURE;
 	while (repeats.runs < request->runs && !counts.exit_status && !counts.was_interrupted &&
 	       !command_count(request->command, &counters, &counts)) {
-		/* A run that was cut short would spoil the whole ones' mean. */
+		/* A run that was cut short would distort the mean of the complete ones. */
 		if (!repeats.runs || (!counts.exit_status && !counts.was_interrupted))
 			repeats_add_run(&repeats, &counters, &counts);
 	}

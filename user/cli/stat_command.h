@@ -1,15 +1,15 @@
-/* `stat -- COMMAND`: runs it, and prints its counts. */
+/* Implements `stat -- COMMAND`, which runs a command and prints its perf counters. */
 #pragma once
 
 #include "base/mem.h"
 
 struct stat_command {
 	char **command;
-	const char *events; /* NULL for the usual ones */
+	const char *events; /* NULL chooses the default counters. */
 	uint32_t runs;
 	bool json;
 	const char *path;
 };
 
-/* Returns the command's exit status. The first run that fails is the last. */
+/* Runs the command until `runs` are done or one fails, and returns its last exit status. */
 int stat_command(const struct stat_command *request);

@@ -1,3 +1,4 @@
+/* `flamelog timeline` draws a chart or a heat map over time, or lists bursts. */
 #include "view/time/timeline.h"
 
 #include <sys/ioctl.h>
@@ -81,7 +82,7 @@ static size_t series_limit(const struct timeline_flags *flags)
 	return flags->limit == UNSET ? DEFAULT_SERIES : MIN(flags->limit ?: MAX_SERIES, MAX_SERIES);
 }
 
-/* A selection without samples is a flat line, as long as its time was recorded. */
+/* Reads the samples into the timeline. An idle time with no filters is drawn as a flat line. */
 static bool gather(struct reading *reading, const struct timeline_flags *flags, bool is_announced,
 		   struct timeline *timeline)
 {
@@ -141,7 +142,7 @@ static int show_samples(struct reading *reading, struct timeline_flags flags, bo
 	if (!start_timeline(&timeline, flags.span, chart_interval(&flags)) ||
 	    !gather(reading, &flags, is_announced, &timeline))
 		return EXIT_FAILURE;
-	/* Older files have coarser slices than the newest. A minute fits them all. */
+	/* Some older files have coarser slices, so try again. Every slice divides a minute. */
 	if (timeline.unfit_slice && !flags.interval) {
 		flags.slice = timeline.unfit_slice % flags.slice ? MINUTE : timeline.unfit_slice;
 		return show_samples(reading, flags, false);

@@ -1,3 +1,4 @@
+/* `flamelog top` chooses what to watch, and hands the terminal to top/browser.c. */
 #include <signal.h>
 
 #include "base/clock.h"
@@ -39,7 +40,7 @@ static int check_recording(void *context, bool *is_recording)
 	return 0;
 }
 
-/* With no recorder at the usual places, and nothing else asked for, `top` is its own. */
+/* If no source or time was given and no recorder is running, `top` starts one of its own. */
 static bool choose_source(struct selection_flags *given, struct top_recorder *recorder)
 {
 	struct selection *selection = &given->selection;
@@ -57,7 +58,10 @@ static bool choose_source(struct selection_flags *given, struct top_recorder *re
 		if (!top_recorder_start(recorder, selection))
 			return false;
 		selection->dirs.at[0] = recorder->folder;
-		/* A recorder also takes the cgroup's folder, which a selection would not match. */
+		/*
+		 * The recorder has applied this filter, and a /sys/fs/cgroup path would match no
+		 * sample.
+		 */
 		if (top_recorder_cgroup(selection))
 			selection->cgroups.len = 0;
 		return true;
@@ -70,7 +74,7 @@ static bool choose_source(struct selection_flags *given, struct top_recorder *re
 	return false;
 }
 
-/* The selection's time is the first window, or its start or its end. */
+/* Sets the first window from the selection's time, or from whichever end of it was given. */
 static void choose_window(struct time_span span, int64_t interval, struct browser_options *options)
 {
 	bool has_end = span.end != INT64_MAX;

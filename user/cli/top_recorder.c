@@ -32,6 +32,7 @@ static void add_scope(const struct selection *selection, struct buf *pids, strin
 	}
 }
 
+/* This is the whole of the child process. It exits only if the exec fails. */
 static _Noreturn void become_recorder(const char *folder, const struct selection *selection)
 {
 	const char *const fixed[] = { "flamelog", "record", "--drain", "1s", "--dir", folder };
@@ -47,7 +48,7 @@ static _Noreturn void become_recorder(const char *folder, const struct selection
 		vec_push(&arguments, selection->event);
 	}
 	vec_push(&arguments, NULL);
-	/* Ctrl-C is for `top`, which then ends this. */
+	/* A new session keeps Ctrl-C away from the recorder, which `top` stops itself. */
 	setsid();
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	dup2(open(log_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600), STDERR_FILENO);

@@ -13,8 +13,8 @@ struct visit {
 
 struct browser {
 	const struct browser_options *options;
-	VEC(struct visit) visits; /* the last is shown */
-	struct time_span held;	  /* by the archive, in whole seconds */
+	VEC(struct visit) visits; /* The last one is on the screen. */
+	struct time_span held;	  /* The time that the archive holds, in whole seconds. */
 	int64_t window, end;
 	bool is_recording, follows, is_stale, is_new_page;
 	struct page page;
@@ -27,13 +27,16 @@ static int check_recording(struct browser *browser)
 
 static int look_at_archive(struct browser *browser)
 {
-	/* Listing a long archive takes a while, so it is done once. */
+	/*
+	 * Listing a long archive is slow, so only the time that is new since the last look is
+	 * listed.
+	 */
 	struct time_span unseen = { MAX(browser->held.end - MINUTE, 0), INT64_MAX }, extent;
 	int error = check_recording(browser);
 
 	if (error)
 		return error;
-	/* Minutes from a clock that was far ahead are not the ones to follow. */
+	/* Do not follow minutes from a clock that was far ahead. */
 	if (browser->is_recording)
 		unseen.end = clock_read(CLOCK_REALTIME) + HOUR;
 	error = source_extent(browser->options->selection, unseen, &extent);
@@ -117,7 +120,7 @@ static void change_window(struct browser *browser, int direction)
 	browser->is_stale = true;
 }
 
-/* Into the line under the cursor. */
+/* Opens the page for the line under the cursor. */
 static void go_into(struct browser *browser, bool annotates)
 {
 	struct visit next = vec_last(&browser->visits);
@@ -185,7 +188,7 @@ static int update(struct browser *browser, enum action action)
 {
 	int error = 0;
 
-	/* Instructions take long to list, so they stand still until a key asks for more. */
+	/* Disassembling is slow, so that page is refreshed only when a key is pressed. */
 	if (action == ACTION_NONE && vec_last(&browser->visits).request.kind != PAGE_INSTRUCTIONS)
 		error = look_at_archive(browser);
 	act(browser, action);

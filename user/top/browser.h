@@ -1,4 +1,7 @@
-/* Where `top` is, in time and among its pages, and what each key does to that. */
+/*
+ * The main loop of `top`. It keeps track of the time window and the page that are shown, and
+ * changes them as keys are pressed.
+ */
 #pragma once
 
 #include "model/selection.h"
@@ -7,10 +10,10 @@ struct browser_options {
 	const struct selection *selection;
 	const char *weight;
 	int64_t window;
-	int64_t end; /* of the first window; 0 to follow the latest samples */
-	/* Whether to go on. It is asked a few times a second. */
+	int64_t end; /* The end of the first window, or 0 to follow the latest samples. */
+	/* Returns false to end the loop. It is called a few times a second. */
 	bool (*goes_on)(void *context);
-	/* Returns 0 or SOURCE_FAILED. */
+	/* Finds out whether samples are still arriving. Returns 0 or SOURCE_FAILED. */
 	int (*is_recording)(void *context, bool *is_recording);
 	void *context;
 };

@@ -29,7 +29,7 @@ void page_free(struct page *page)
 	*page = (struct page){};
 }
 
-/* Nothing at all where the recording has no IPC. */
+/* Returns a row's IPC cell, which is empty if the recording has no IPC. */
 static struct short_text ipc_text(const struct counter_sums *sums, uint32_t number)
 {
 	const struct counter_column *column = counter_sums_ipc(sums);
@@ -97,7 +97,7 @@ static void list_callers(const struct totals *totals, const char *function, stru
 								      : must_strdup(row->name) });
 }
 
-/* The listing's first line says what it is of, and its second is the heading. */
+/* Reuses the text of `annotate`, whose first line is a title and whose second is the heading. */
 static void list_instructions(struct hot_code *code, const struct totals *totals, struct page *page)
 {
 	CLEANUP(listing_free) struct listing listing = {};
@@ -135,7 +135,7 @@ static void list_instructions(struct hot_code *code, const struct totals *totals
 	}
 }
 
-/* A file that could not be read comes before any other notice, since it may be their cause. */
+/* An unreadable file replaces any other notice, since it may be the reason for that one. */
 static void notice_problem(const struct coverage *coverage, struct page *page)
 {
 	CLEANUP(name_vec_free) name_vec caveats = caveats_of_source(coverage);

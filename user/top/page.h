@@ -1,4 +1,4 @@
-/* What `top` shows: one list, for one window of time, as lines of text. */
+/* Computes a page of `top`, which is one list for one window of time, as lines of text. */
 #pragma once
 
 #include "analysis/core/totals.h"
@@ -16,7 +16,7 @@ enum page_kind {
 #define LIST_PAGE_COUNT (PAGE_PODS + 1)
 #define PAGE_NAME_SIZE FRAME_NAME_SIZE
 
-/* A page, and what it is narrowed to. */
+/* Says which page to compute, and which process, pod or function to narrow it to. */
 struct page_request {
 	enum page_kind kind;
 	uint32_t pid, tid;
@@ -25,7 +25,10 @@ struct page_request {
 
 struct page_line {
 	char *text;
-	/* What it is about, where that is known. */
+	/*
+	 * These say what the line is about, so that Enter can open it. They are 0 or NULL if
+	 * unknown.
+	 */
 	uint32_t pid, tid;
 	char *pod, *function;
 };
@@ -34,10 +37,11 @@ struct page {
 	char *facts;
 	char *heading;
 	VEC(struct page_line) lines;
-	size_t first_of_interest;
-	char *notice; /* why there are no lines, or a warning; or NULL */
+	size_t first_of_interest; /* The line on which the cursor starts. */
+	char *notice;		  /* A warning, or the reason why there are no lines, or NULL. */
 };
 
+/* Reads the selection into a page. Returns 0 or SOURCE_FAILED. Free the page either way. */
 MUST_CHECK int page_compute(const struct selection *selection, const char *weight,
 			    const struct page_request *request, struct page *page);
 void page_free(struct page *page);

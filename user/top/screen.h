@@ -1,4 +1,4 @@
-/* The terminal: draws a page, and reads keys as actions. */
+/* The terminal side of `top`. It draws pages with curses, and turns keys into actions. */
 #pragma once
 
 #include "top/page.h"
@@ -20,23 +20,24 @@ enum action {
 	ACTION_BACK,
 	ACTION_ANNOTATE,
 	ACTION_NEXT_LIST,
-	ACTION_LIST, /* plus a page_kind */
+	ACTION_LIST, /* ACTION_LIST plus a page_kind shows that list. */
 };
 
+/* The line under the cursor, and the first line on the screen. */
 struct position {
 	size_t cursor, first;
 };
 
-/* False if the terminal cannot be used. */
+/* Takes over the terminal. Returns false if its type is unknown. */
 bool screen_open(void);
 void screen_close(void);
 
-/* How many of a page's lines fit. */
+/* Returns how many of a page's lines fit on the screen. */
 size_t screen_line_count(void);
 
-/* Moves the position so that its cursor is on a line, and in sight. */
+/* Draws the page. It first corrects the position, so that the cursor is on a visible line. */
 void screen_draw(const char *title, const struct page_request *request, const struct page *page,
 		 struct position *position);
 
-/* ACTION_NONE after that time, and for a change of size. */
+/* Waits for a key. Returns ACTION_NONE if the time runs out or the terminal is resized. */
 enum action screen_wait(int milliseconds);

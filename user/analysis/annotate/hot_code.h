@@ -1,4 +1,7 @@
-/* The addresses at which one function's samples landed. */
+/*
+ * Collects the addresses at which one function's samples landed, for `annotate` and `top`. Call
+ * hot_code_init(), pass the observer to totals_compute(), and then call hot_code_finish().
+ */
 #pragma once
 
 #include "analysis/core/functions.h"
@@ -7,7 +10,7 @@
 struct hot_address {
 	uint64_t address;
 	struct amount amount;
-	const char *file; /* as it was recorded, or "" */
+	const char *file; /* The recorded source file, or "". */
 	uint32_t line;
 };
 
@@ -20,22 +23,26 @@ struct hot_code {
 	struct row_observer observer;
 	const char *wanted;
 	struct function_table functions;
-	u32_vec function_of_stack; /* plus two; 1 for a stack that is not wanted */
+	/* Caches a function's number plus two, or 1 for a stack that does not match. */
+	u32_vec function_of_stack;
 	struct dict keys;
 	VEC(struct amount) amounts;
-	int64_t first_sampled; /* the end of the first slice with a match */
+	int64_t first_sampled; /* The end of the first slice with a match. */
 
-	/* The heaviest function that matches, in one build of one file. */
+	/*
+	 * hot_code_finish() sets the rest. They describe the heaviest match, in one build of one
+	 * file.
+	 */
 	const char *symbol, *path, *build_id;
 	enum frame_kind kind;
 	struct amount all;
-	VEC(struct hot_address) addresses; /* in order */
-	uint64_t other_samples;		   /* of the other matches */
+	VEC(struct hot_address) addresses; /* The lowest address comes first. */
+	uint64_t other_samples;		   /* The samples in all the other matches. */
 };
 
-/* An inlined function stands for the one that it was inlined into. */
+/* Prepares to look for a name or glob. An inlined function stands for the one that it is in. */
 void hot_code_init(struct hot_code *code, const char *wanted);
 void hot_code_free(struct hot_code *code);
 
-/* Call it after the totals are computed with the observer. False if no sample landed there. */
+/* Chooses the heaviest matching function. Returns false if no sample landed in any. */
 bool hot_code_finish(struct hot_code *code, const struct totals *totals);

@@ -29,7 +29,7 @@ static uint32_t add_text(struct listing *listing, const char *text, size_t lengt
 	return dict_add(&listing->strings, safe, text_escape(safe, sizeof(safe), text, length));
 }
 
-/* It gets the samples at its address. */
+/* Appends an instruction, along with the samples and the source line at its address. */
 static void add_instruction(struct lister *lister, uint64_t address, const char *text)
 {
 	struct instruction added = { address,
@@ -75,8 +75,8 @@ static bool is_in_function(const struct lister *lister, uint64_t address, uint64
 }
 
 /*
- * Lists the function around the next sample. After bytes that Capstone does not know,
- * only a sample is sure to be at the start of an instruction, so it goes on from there.
+ * Lists the function that contains the next sample. After bytes that Capstone cannot decode, it
+ * resumes at the following sample, because only that is sure to be the start of an instruction.
  */
 static void add_function(struct lister *lister, cs_insn *decoded)
 {
@@ -137,7 +137,7 @@ static void disassemble(struct lister *lister)
 	cs_close(&lister->capstone);
 }
 
-/* A source that changed after the binary was made has other lines now. */
+/* Quotes a source file's lines, unless it changed after the build and so may not match. */
 static void add_source_of(struct listing *listing, uint32_t file, int64_t built_at)
 {
 	const char *path = listing_string(listing, file);
@@ -169,7 +169,7 @@ static void add_sources(struct listing *listing, int64_t built_at)
 			add_source_of(listing, instruction->file, built_at);
 }
 
-/* NULL if it is the binary that was recorded. */
+/* Opens the binary. Returns NULL if it is the one that was recorded, or else what is wrong. */
 static char *open_recorded(struct lister *lister, const char *path, int64_t recorded_at)
 {
 	const struct binary_file *binary = &lister->binary;

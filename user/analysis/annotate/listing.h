@@ -1,23 +1,26 @@
-/* A function's instructions, with the samples that landed on each. */
+/* Disassembles a function, and puts its samples and its source lines beside the instructions. */
 #pragma once
 
 #include "analysis/annotate/hot_code.h"
 
 struct instruction {
-	uint64_t address; /* in the kernel, the offset in the function */
+	uint64_t address; /* For kernel code, this is the offset in the function. */
 	struct amount amount;
-	/* Strings of the listing's own; 0 for none. */
+	/* These are numbers for listing_string(), and 0 means none. */
 	uint32_t text, file, source;
 	uint32_t line;
 };
 
 struct listing {
-	struct dict strings; /* safe to show */
+	struct dict strings; /* They are escaped, and so safe to print. */
 	VEC(struct instruction) instructions;
-	char *problem; /* a sentence, if there is no listing */
+	char *problem; /* Says why there is no listing, or is NULL. */
 };
 
-/* `path` is the binary to read, or NULL for the one where it was recorded. */
+/*
+ * Lists the function that hot_code_finish() chose. `path` is the binary to read, or NULL for the
+ * path that was recorded. Check `problem` afterwards, and free the listing either way.
+ */
 void listing_compute(const struct hot_code *code, const char *path, struct listing *listing);
 void listing_free(struct listing *listing);
 

@@ -10,7 +10,7 @@
 
 #define MIN_CLEAN_SHARE 0.8
 #define ENOUGH_CLEAN_SAMPLES 5
-/* Two events' samples fall apart from each other, so a ratio of a few is mostly chance. */
+/* Two events are sampled at different moments, so a ratio of a few samples is mostly chance. */
 #define ENOUGH_SAMPLES 10
 
 void counter_sums_free(struct counter_sums *sums)
@@ -198,7 +198,7 @@ static double clean_share(uint64_t clean, uint64_t all)
 	return all ? (double)clean / (double)all : 1;
 }
 
-/* Mixed intervals stand in, and say so, only where too few are clean. */
+/* Uses the clean intervals. If there are too few, it uses all and marks the figure as mixed. */
 static struct counter_figure ratio_figure(const struct counter_column *column,
 					  struct counter_cell cell)
 {

@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 
-/* Files come nearly in order, so the search starts at the end. */
+/* Merges a span into the sorted list. Files come nearly in order, so it searches from the end. */
 static void add_span(struct coverage *coverage, struct time_span span)
 {
 	size_t after = coverage->spans.len, first;
@@ -72,7 +72,7 @@ double coverage_unsampled_share(const struct coverage *coverage)
 {
 	const struct metadata *minutes = &coverage->minutes;
 	double busy = (double)minutes->busy_ns, missing = busy - (double)minutes->sampled_busy_ns;
-	/* Both figures are counts of ticks, so each has the noise of a count. */
+	/* Both figures count ticks, so they have Poisson noise. Allow four standard deviations. */
 	double noise = 4 * sqrt(busy * (double)MAX(minutes->period, 10 * MILLISECOND));
 
 	return missing > 0.05 * busy + noise ? missing / busy : 0;

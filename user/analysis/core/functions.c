@@ -58,11 +58,11 @@ bool function_is_called(const struct function_table *table, uint32_t number, con
 
 	if (function->kind == FRAME_THREAD)
 		return false;
-	/* As in a folded line, with its suffix. */
+	/* The user may have copied the name from a folded line, with its suffix such as "_[k]". */
 	if (wanted[length])
 		return kind == function->kind && strlen(name) == length &&
 		       !strncmp(name, wanted, length);
-	/* An interpreted function, without its file. */
+	/* An interpreted function may be named without the file that follows it. */
 	if (function->kind == FRAME_JIT && starts_with(name, wanted) &&
 	    starts_with(name + length, " ("))
 		return true;

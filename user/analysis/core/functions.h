@@ -1,31 +1,39 @@
-/* Frames as the functions that people ask about: a name, a kind, and the file that it is in. */
+/*
+ * Maps frames to numbered functions. Several frames can be one function: the lines of a Python
+ * function are, and so is the same name in two files unless the caller wants those apart.
+ */
 #pragma once
 
 #include "model/profile.h"
 
-/* The name and the DSO are strings of the table's own. */
+/* The name and the DSO are numbers for function_string(). */
 struct function {
 	uint32_t name, dso;
 	uint32_t kind;
 };
 
+/* To make a table, set `profile` and the two options, and zero the rest. */
 struct function_table {
 	const struct profile *profile;
-	bool by_dso;	    /* whether the same name in two files is two functions */
-	bool joins_unnamed; /* a file's functions without names are one, since builds move them */
+	bool by_dso; /* The same name in two files is two functions. */
+	/*
+	 * All unnamed code of a file is one function, because its addresses change with each build.
+	 */
+	bool joins_unnamed;
 	struct dict strings, functions;
-	u32_vec of_frame; /* plus one */
+	u32_vec of_frame; /* Caches each frame's function number plus one. */
 };
 
 void function_table_free(struct function_table *table);
 
+/* This is the uncached part of function_of_frame(), which callers should use instead. */
 uint32_t function_table_add(struct function_table *table, uint32_t frame, bool is_thread);
 
-/* The lines of one Python function are one function. */
+/* Returns the number of the frame's function. `is_thread` is true for a stack's first frame. */
 static inline uint32_t function_of_frame(struct function_table *table, uint32_t frame,
 					 bool is_thread)
 {
-	/* A thread and a function of the same name may be the same frame. */
+	/* A thread and a function of the same name can share a frame, so each has two slots. */
 	uint32_t *known = vec_grow_to(&table->of_frame, 2 * (size_t)frame + is_thread);
 
 	if (!*known)
@@ -33,12 +41,13 @@ static inline uint32_t function_of_frame(struct function_table *table, uint32_t 
 	return *known - 1;
 }
 
-/* For a frame that is no thread's, and that the table has seen. */
+/* The same for a frame that the table has already seen, and not as a thread's name. */
 static inline uint32_t function_of_known_frame(const struct function_table *table, uint32_t frame)
 {
 	return table->of_frame.at[2 * (size_t)frame] - 1;
 }
 
+/* Returns the number of the function at that depth of the stack, where 0 is the thread. */
 static inline uint32_t function_of(struct function_table *table, struct stack stack, size_t depth)
 {
 	return function_of_frame(table, stack.frames[depth], !depth);
@@ -55,8 +64,8 @@ static inline const char *function_string(const struct function_table *table, ui
 	return dict_key(&table->strings, string);
 }
 
-/* The "0x1a40]" of "[libfoo.so+0x1a40]", or NULL for a function that has a name. */
+/* Returns the "0x1a40]" of "[libfoo.so+0x1a40]", or NULL for a function that has a name. */
 const char *function_name_offset(const char *name);
 
-/* Whether a name or glob that a user typed means this function. */
+/* Returns whether a name or glob that the user typed means this function. */
 bool function_is_called(const struct function_table *table, uint32_t number, const char *wanted);

@@ -1,4 +1,4 @@
-/* How far a share that was measured by sampling may be from the true one. */
+/* Estimates how far a share that was measured by sampling may be from the true share. */
 #pragma once
 
 #include <math.h>
@@ -9,7 +9,7 @@ struct interval {
 	double low, high;
 };
 
-/* Wilson's 95% score interval, which stays honest for few samples and for shares near 0 or 1. */
+/* Returns Wilson's 95% score interval, which also holds for few samples and extreme shares. */
 static inline struct interval share_interval(struct amount part, struct amount whole)
 {
 	const double z = 1.959964;

@@ -1,4 +1,7 @@
-/* Cuts a selection's time into the periods of --interval, and numbers the rows of a table. */
+/*
+ * Cuts a selection's time into the periods of --interval, one series of them for each host, and
+ * numbers the rows of a table over those periods. `stat` and its --vitals share this.
+ */
 #pragma once
 
 #include "analysis/core/coverage.h"
@@ -19,28 +22,28 @@ enum grouping {
 
 extern const char *const grouping_names[GROUPING_COUNT];
 
-/* The identity that makes a cgroup a container, a pod or a virtual machine. */
+/* Returns the identity field that marks a cgroup as a container, a pod or a virtual machine. */
 enum identity_field grouping_owner_field(enum grouping by);
 
-/* Those of the things that it groups by, as a set for struct aggregation. */
+/* Returns the set of vitals that a table with this grouping reads, for struct aggregation. */
 uint64_t grouping_vitals(enum grouping by);
 
 struct table_request {
 	const struct selection *selection;
 	enum grouping by;
-	int64_t interval; /* 0 for one period */
+	int64_t interval; /* 0 makes the whole time one period. */
 	void (*show_progress)(size_t done, size_t total);
-	const char *only_vital; /* or NULL */
+	const char *only_vital; /* The one vital to read, or NULL for all. */
 };
 
 struct period {
-	struct time_span recorded; /* its first and last moment */
+	struct time_span recorded; /* From its first recorded moment to its last. */
 	int64_t recorded_ns;
 	const char *host;
 };
 
 struct row_key {
-	uint32_t period, name, subject; /* the last two are strings */
+	uint32_t period, name, subject; /* The last two are numbers for periods_string(). */
 };
 
 struct periods {
@@ -49,21 +52,22 @@ struct periods {
 	struct dict strings, hosts, period_keys, row_keys;
 	VEC(struct period) all;
 	bool has_too_many_rows;
-	int64_t unfit_slice; /* that the interval is no multiple of, or 0 */
+	/* The length of a slice that does not divide the interval, or 0 if all do. */
+	int64_t unfit_slice;
 
-	/* Of the current file. */
-	struct time_span wanted; /* the selection's time, in whole slices */
+	/* These two describe the current file. */
+	struct time_span wanted; /* The selection's time, rounded to whole slices. */
 	uint32_t host;
 };
 
 void periods_init(struct periods *periods, const struct table_request *request);
 void periods_free(struct periods *periods);
 
-/* What follows is this file's. */
+/* Starts a file. The calls that follow are about its host, and its recorded time is counted. */
 void periods_enter(struct periods *periods, const struct selection *selection,
 		   const struct metadata *metadata);
 
-/* The part of the span that is wanted and lies in one period, from its start on. */
+/* Returns the first stretch of the span that is selected and lies within one period. */
 struct time_span periods_first_part(const struct periods *periods, struct time_span span);
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `part` is a name to declare */
@@ -72,7 +76,10 @@ struct time_span periods_first_part(const struct periods *periods, struct time_s
 	     part = periods_first_part(periods, (struct time_span){ part.end, (span).end }))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* The number of the row for that moment, counting from 0 as they appear. */
+/*
+ * Returns the number of the row for that moment, name and subject. Rows are numbered from 0 as they
+ * appear. Past MAX_TABLE_ROWS it sets `has_too_many_rows` and returns 0.
+ */
 uint32_t periods_row(struct periods *periods, int64_t time, uint32_t name, uint32_t subject);
 
 static inline const struct row_key *periods_row_key(const struct periods *periods, uint32_t row)
@@ -85,21 +92,23 @@ static inline const char *periods_string(const struct periods *periods, uint32_t
 	return dict_key(&periods->strings, number);
 }
 
-/* Call it after the last file. The periods' hosts are set then. */
+/* Sets each period's `host`. Call it after the last file. */
 void periods_finish(struct periods *periods);
 
-/* By time, then by host. */
+/* Orders periods by time, and then by host. */
 int periods_compare(const struct periods *periods, const struct period *a, const struct period *b);
 
-/* A figure that stands at a level, over time. */
+/* Summarizes a gauge, such as memory in use, over time. A zeroed struct is empty. */
 struct level {
 	double weighted_sum;
 	int64_t time, latest_time;
 	uint64_t least, most, latest;
 };
 
+/* Notes that the gauge had this value for the whole span. */
 void level_add(struct level *level, uint64_t value, struct time_span span);
 
+/* Returns the mean, weighted by time. */
 static inline double level_mean(const struct level *level)
 {
 	return level->weighted_sum / (double)level->time;

@@ -1,3 +1,7 @@
+/*
+ * Each frame is given a set of roles by its name, once. A stack's traits then follow from where
+ * those roles appear in it.
+ */
 #include "analysis/core/stack_traits.h"
 
 #include "base/text.h"
@@ -21,7 +25,7 @@ enum role {
 	ENTERS_SYSTEM_CALL = 1 << 14,
 	NAMES_SYSTEM_CALL = 1 << 15,
 	ENTERS_KERNEL_THREAD = 1 << 16,
-	MAPS_MEMORY = 1 << 17, /* the functions of mmap() itself can be tail calls */
+	MAPS_MEMORY = 1 << 17, /* mmap()'s own frames can vanish in tail calls. */
 };
 
 static const struct {
@@ -49,7 +53,7 @@ static const struct {
 	{ MAPS_MEMORY, "vm_mmap_pgoff" },
 };
 
-/* A function that merely has "spinlock" in its name may be the one that holds it. */
+/* The list is strict, because a function that only mentions a spinlock may be its holder. */
 static const char user_spin_functions[] =
 	"*spin_lock *spin_lock_slow* *spinlock_lock *spinlock_acquire *spin_acquire ngx_spinlock "
 	"*SpinLock::lock* *SpinLock::Lock* *SpinLock::SlowLock* *SpinLock::SpinLoop* "
@@ -100,7 +104,7 @@ static bool has_role(const struct classification *work, size_t depth, uint32_t r
 	return *known & roles;
 }
 
-/* The innermost kernel frame with one of the roles, or 0. */
+/* Returns the depth of the innermost kernel frame with one of the roles, or 0. */
 static size_t find_in_kernel(const struct classification *work, uint32_t roles)
 {
 	for (size_t depth = work->stack.depth; depth-- > work->found.kernel_from;)
@@ -118,7 +122,7 @@ static uint32_t name_at(const struct classification *work, size_t depth)
 		       : 0;
 }
 
-/* The first frame from there towards the root that has none of the roles, or 0. */
+/* Goes towards the root, and returns the first depth that has none of the roles, or 0. */
 static size_t skip(const struct classification *work, size_t depth, uint32_t roles)
 {
 	while (has_role(work, depth, roles))
@@ -189,7 +193,7 @@ static void find_kernel_spin(struct classification *work)
 		has_role(work, lock_caller, IN_KERNEL) ? name_at(work, lock_caller) : 0;
 }
 
-/* A spinlock's own work is in itself, in what is inlined into it, or in the C library. */
+/* A sample spins if it is in the lock function, in code inlined there, or in libc below it. */
 static void find_user_spin(struct classification *work, size_t user_leaf)
 {
 	size_t depth = user_leaf;
@@ -214,7 +218,7 @@ static void classify(struct classification *work)
 	found->kernel_from = interrupt ?: found->kernel_from;
 	found->leaf = name_at(work, skip(work, leaf, IS_INLINED));
 	found->entry = find_entry(work);
-	/* The code that an interrupt lands on has no part in it. */
+	/* The code that an interrupt lands on has no part in the interrupt's work. */
 	if (!interrupt) {
 		size_t own_code = skip(work, user_leaf - has_role(work, user_leaf, IS_MARKER),
 				       IN_C_LIBRARY | IS_INLINED);

@@ -1,38 +1,50 @@
-/* What a stack's names say that it was doing: how it entered the kernel, and whether it spun. */
+/*
+ * Works out from a stack's function names what it was doing: how it entered the kernel, which of
+ * the program's functions it ran for, and whether it was spinning for a lock.
+ */
 #pragma once
 
 #include "analysis/core/functions.h"
 #include "model/spin_functions.h"
 
-/* The names are strings of the anatomist's, and 0 where the stack has none. */
+/* The names are numbers for stack_trait_name(). They are 0, meaning "", where there is none. */
 struct stack_traits {
 	enum spin_kind spin;
-	uint32_t lock_caller; /* the function that asked for the lock */
-	uint32_t entry;	      /* "flock()", "page fault", "softirq" */
-	uint32_t user_code;   /* the innermost function outside the C library */
-	uint32_t leaf;	      /* never an inlined call, since those appear only after a while */
-	/* The depth of the first kernel frame of the work that was sampled. An interrupt's work
-	 * starts at the interrupt. It is the stack's depth if there is none. */
+	uint32_t lock_caller; /* The function that asked for the lock. */
+	uint32_t entry;	      /* The way into the kernel, such as "flock()" or "page fault". */
+	uint32_t user_code;   /* The innermost user function outside the C library. */
+	/*
+	 * The innermost function that is not inlined. Inlined frames appear only once debug
+	 * information is loaded, so they would make one function look like two.
+	 */
+	uint32_t leaf;
+	/*
+	 * The depth of the first kernel frame of the sampled work, or the stack's depth if there is
+	 * none. In an interrupt, the work starts at the interrupt.
+	 */
 	uint32_t kernel_from;
 	bool is_known;
 };
 
-/* All zeroes is a new one. It serves one profile. */
+/* Caches the traits of one profile's stacks. A zeroed classifier is ready for use. */
 struct stack_classifier {
 	struct function_table functions;
 	u32_vec roles;
 	VEC(struct stack_traits) stacks;
 };
 
+/* Returns the traits of the stack with that number. */
 struct stack_traits stack_traits_of(struct stack_classifier *classifier,
 				    const struct profile *profile, uint32_t stack);
 void stack_classifier_free(struct stack_classifier *classifier);
 
+/* Returns the text of a name. It is valid until the next stack is classified. */
 static inline const char *stack_trait_name(const struct stack_classifier *classifier, uint32_t name)
 {
 	return function_string(&classifier->functions, name);
 }
 
+/* Returns false for futex calls and time with interrupts off, which need not be spinning. */
 static inline bool spin_kind_is_spinning(enum spin_kind kind)
 {
 	return kind != SPIN_NONE && kind <= SPIN_USER;

@@ -9,7 +9,7 @@ struct totals_builder {
 	const struct totals_request *request;
 	struct totals *totals;
 	struct row_filter filter;
-	u32_vec place_of_stack; /* plus one */
+	u32_vec place_of_stack; /* Caches each stack's place plus one. */
 };
 
 struct rate_unit rate_unit_of(const char *weight)
@@ -97,13 +97,13 @@ static bool has_event(const struct metadata *metadata, const char *name)
 	return false;
 }
 
-/* An import may have the name of a recording's event, and weights of another kind. */
+/* The unit must match too, because an import may use an event's name with other weights. */
 static bool is_of_own_event(const struct totals *totals, const struct metadata *metadata)
 {
 	return streq(metadata->event, totals->event) && streq(metadata->unit, totals->unit);
 }
 
-/* Those of the event itself, and those that give a ratio with one that was sampled beside it. */
+/* Wants the files of the event itself, and of any event that forms a ratio with it. */
 static bool wants_file(const void *context, const struct metadata *metadata)
 {
 	const struct totals_builder *builder = context;

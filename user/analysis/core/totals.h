@@ -1,4 +1,10 @@
-/* Sums a selection by stack and by source line, and says how far the sums can be trusted. */
+/*
+ * Reads a selection and sums its samples by stack. Nearly every analysis starts here: it either
+ * works on the finished totals, or passes in an observer to see the rows as they are read.
+ *
+ * The sums are kept by "place". A place is a stack, or a stack with the source line of its leaf if
+ * lines were asked for. Places are numbered from 0.
+ */
 #pragma once
 
 #include "analysis/core/counter_sums.h"
@@ -9,6 +15,7 @@
 #define WEIGHT_CPU "cpu"
 #define WEIGHT_SAMPLES "samples"
 
+/* A number of samples, and what they stand for, such as nanoseconds of CPU time. */
 struct amount {
 	uint64_t samples, weight;
 };
@@ -24,12 +31,16 @@ static inline double share_of(uint64_t part, uint64_t whole)
 	return whole ? (double)part / (double)whole : 0;
 }
 
+/* Returns whether the weight with that name is in nanoseconds. */
 static inline bool weight_is_time(const char *weight)
 {
 	return !strcmp(weight, WEIGHT_CPU) || !strcmp(weight, LOCK_WAIT_EVENT);
 }
 
-/* How a weight over time is told: its rate is the weight in so many nanoseconds. */
+/*
+ * The unit for a weight over time, such as "cores" or "page-faults/s". Multiply the weight per
+ * nanosecond by `per_nanoseconds` to get a figure in it.
+ */
 struct rate_unit {
 	char name[EVENT_NAME_SIZE + 4];
 	double per_nanoseconds;
@@ -37,7 +48,7 @@ struct rate_unit {
 
 struct rate_unit rate_unit_of(const char *weight);
 
-/* A stack, and the source line of its leaf if lines were asked for. `file` is 0 for none. */
+/* Identifies a place. `file` is a string of the profile, and 0 if there is no source line. */
 struct place_key {
 	uint32_t stack, file, line;
 };
@@ -49,43 +60,49 @@ struct selected_row {
 
 typedef VEC(struct selected_row) selected_rows;
 
-/* Sees the rows that are summed, a file at a time. A stack's rows lie together. */
+/* Receives the selected rows of one file at a time. The rows of each stack are adjacent. */
 struct row_observer {
 	void (*on_rows)(void *context, const struct row_filter *filter, selected_rows *rows);
 	void *context;
-	struct aggregation aggregation; /* its stacks are also all that is needed of the totals' */
-	bool needs_owners;		/* which come with the vitals */
+	/* The detail that the observer needs. The totals' stacks may be just as coarse. */
+	struct aggregation aggregation;
+	/* It needs the vitals, or the owners of cgroups, which are stored as vitals. */
+	bool needs_owners;
 };
 
 struct totals_request {
 	const struct selection *selection;
-	/* WEIGHT_CPU, WEIGHT_SAMPLES, a counter's name, or NULL for the event's own. */
+	/* WEIGHT_CPU, WEIGHT_SAMPLES, a counter's name, or NULL for the event's own weight. */
 	const char *weight;
 	bool by_line, with_counters;
 	void (*show_progress)(size_t done, size_t total);
-	const struct row_observer *observer; /* or NULL */
+	const struct row_observer *observer; /* May be NULL. */
 };
 
 struct totals {
 	char event[EVENT_NAME_SIZE], unit[UNIT_NAME_SIZE];
 	struct profile profile;
 	struct dict place_keys;
-	VEC(struct amount) by_place;  /* 0 where only another event's samples landed */
-	struct counter_sums counters; /* by place */
-	bool has_counters;	      /* else their columns tell only how long each was counted */
+	VEC(struct amount) by_place;  /* It is 0 where only another event's samples landed. */
+	struct counter_sums counters; /* They are numbered by place too. */
+	/* If this is false, the columns only say for how long each counter ran. */
+	bool has_counters;
 	struct amount all;
 	struct coverage coverage;
 
-	struct dict counter_names, other_events; /* that the files have */
-	struct dict hosts_of_other_events;	 /* if no event was chosen */
-	uint64_t uncounted_samples;		 /* from files that lack the weight's counter */
+	struct dict counter_names, other_events; /* The names of those that the files have. */
+	/* It is filled only if the selection names no event. */
+	struct dict hosts_of_other_events;
+	/* The samples in files that lack the counter chosen as the weight. */
+	uint64_t uncounted_samples;
 	uint64_t mixed_weight, samples_in_other_unit;
 };
 
+/* Reads and sums the selection. Returns 0 or SOURCE_FAILED. Free the totals either way. */
 MUST_CHECK int totals_compute(const struct totals_request *request, struct totals *totals);
 void totals_free(struct totals *totals);
 
-/* The name of the event's own weight. */
+/* Returns the name of the event's own weight, which is WEIGHT_CPU for a clock. */
 static inline const char *totals_own_weight(const struct totals *totals)
 {
 	return strcmp(totals->unit, UNIT_OF_TIME) ? totals->event : WEIGHT_CPU;
@@ -108,5 +125,5 @@ struct incomplete_count {
 
 typedef VEC(struct incomplete_count) incomplete_count_vec;
 
-/* The samples whose stacks are incomplete, by cause, most first. */
+/* Counts the samples with incomplete stacks by cause, most first. The caller frees the array. */
 incomplete_count_vec totals_incomplete_stacks(const struct totals *totals);

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 
-/* For how long each series of the current file has added to each row. */
+/* The time that each series of the current file has contributed to each row. */
 struct readings {
 	struct dict keys;
 	VEC(int64_t) times;
@@ -31,7 +31,7 @@ static bool has_cgroup(const struct lister *lister, const char *path)
 	       selection_has_cgroup(lister->request->selection, &lister->owners, path);
 }
 
-/* What a series is listed under, or NULL if it is not. */
+/* Returns the subject to list a series under, or NULL if the series is left out. */
 static const char *listed_subject(const struct lister *lister, enum vital vital,
 				  const char *subject)
 {
@@ -95,7 +95,7 @@ static void add_point(struct lister *lister, const struct point *point, enum vit
 	}
 }
 
-/* The CPUs of a row are read side by side, so the longest of their times is the clock's. */
+/* A row's CPUs are measured in parallel, so its wall-clock time is the longest of theirs. */
 static void add_clock_times(struct lister *lister)
 {
 	struct readings *readings = &lister->readings;
@@ -137,7 +137,7 @@ static void add_vitals_to_periods(void *context, const struct metadata *metadata
 	const struct vitals *vitals = &lister->profile.vitals;
 	const char *only = lister->request->only_vital;
 	autovec u32_vec vital_of_series = vitals_identify(vitals);
-	/* Of each series; without a name if it is not listed. */
+	/* This has one key for each series. A series that is left out has no name. */
 	autovec VEC(struct row_key) keys = {};
 
 	if (periods->has_too_many_rows)
@@ -164,7 +164,7 @@ static void add_vitals_to_periods(void *context, const struct metadata *metadata
 	add_clock_times(lister);
 }
 
-/* The host's go by vital. The others go by what they are of. */
+/* Sorts the rows of hosts and CPUs by vital first, and all others by subject first. */
 static int compare_rows(const void *a, const void *b, void *context)
 {
 	const struct lister *lister = context;

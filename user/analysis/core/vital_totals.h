@@ -1,4 +1,4 @@
-/* Every vital of a selection, summed or averaged over each period. */
+/* Sums or averages every vital of a selection over each period, for `stat --vitals`. */
 #pragma once
 
 #include "analysis/core/periods.h"
@@ -10,24 +10,32 @@ struct vital_total {
 	const char *name, *subject;
 
 	uint64_t count;
-	int64_t time; /* by the clock, over which that was counted */
+	int64_t time; /* The wall-clock time that the count covers. */
 	double per_second;
-	double percent; /* of that time; the mean of the CPUs, if several are summed */
+	/* The count as a share of that time, averaged over the CPUs if it sums several. */
+	double percent;
 	bool sums_cpus;
-	struct level level; /* a count has only its time, over all the CPUs that it is summed for */
-	struct buf texts;   /* each once, with commas between them */
+	/* For a count, only `level.time` is used. It is the time summed over all the CPUs. */
+	struct level level;
+	struct buf texts; /* The distinct values of a text vital, with commas between them. */
 };
 
 struct vital_totals {
 	struct periods periods;
 	VEC(struct vital_total) rows;
-	VEC(enum vital) absent; /* the host's vitals that no file has */
+	VEC(enum vital) absent; /* The host's vitals that no file has. */
 };
 
-/* Vitals have no stacks and no threads' names, and each is of one kind of thing. */
+/*
+ * Returns whether vitals can obey the selection's filters in this grouping. They have no stacks or
+ * thread names, and a vital of CPUs, for example, cannot be narrowed to a process.
+ */
 bool vitals_can_follow(const struct selection *selection, enum grouping by);
 
-/* By host, each CPU's vitals are taken together. */
+/*
+ * Reads the vitals. With BY_HOST, the series of all CPUs are combined. Returns 0 or SOURCE_FAILED.
+ * Free the totals either way.
+ */
 MUST_CHECK int vital_totals_compute(const struct table_request *request,
 				    struct vital_totals *totals);
 void vital_totals_free(struct vital_totals *totals);

@@ -5,7 +5,7 @@
 #include "model/profile_map.h"
 
 #define FALSE_ALARM_CHANCE 0.01
-/* With millions of samples, the drift of any real workload is beyond chance. */
+/* With millions of samples even a steady workload's drift is significant, so ignore small ones. */
 #define MIN_RELATIVE_CHANGE 0.02
 #define JOINED_WEIGHT 1e15
 
@@ -25,8 +25,9 @@ static double log_term(double seen, double expected)
 }
 
 /*
- * If nothing changed, each sample falls to a side in proportion to how many samples
- * that side takes for a unit of value. This is the likelihood-ratio test of that.
+ * This is a likelihood-ratio test. If nothing changed, the samples split between the sides in
+ * proportion to their exposures. A side's exposure is the number of samples that it takes for one
+ * unit of value.
  */
 struct change change_between(const struct exposure sides[SIDE_COUNT],
 			     const struct amount amounts[SIDE_COUNT], size_t trials)
@@ -65,7 +66,7 @@ static struct change compare(const struct diff *diff, struct both amounts, size_
 	return change_between(sides, amounts.of, trials);
 }
 
-/* The joined totals have a counter for each side, so that trees carry both. */
+/* The joined totals keep each side's amounts as a counter, so that a call tree carries both. */
 static struct both amounts_in(const struct counter_sums *sums, uint32_t number)
 {
 	struct both amounts = {};

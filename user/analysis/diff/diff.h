@@ -1,4 +1,4 @@
-/* What changed between two selections, beyond sampling noise. */
+/* Compares two selections function by function, and tests each change against sampling noise. */
 #pragma once
 
 #include "analysis/diff/diff_side.h"
@@ -11,7 +11,7 @@ enum side {
 };
 
 struct change {
-	double values[SIDE_COUNT]; /* weights over their divisors */
+	double values[SIDE_COUNT]; /* Each side's weight, divided by that side's divisor. */
 	uint64_t samples[SIDE_COUNT];
 	bool is_beyond_noise;
 };
@@ -26,28 +26,32 @@ struct diff_row {
 
 struct diff {
 	const struct diff_side *sides;
-	/* Both sides' stacks, each side weighing as its values do. */
+	/* The stacks of both sides, with weights scaled so that the sides can be added. */
 	struct totals joined;
 	struct function_table functions;
 	struct change all;
-	VEC(struct diff_row) rows; /* the largest change first */
-	size_t host_count;	   /* that rows' changes were looked for on, or 0 */
+	VEC(struct diff_row) rows; /* The largest change comes first. */
+	size_t host_count;	   /* The number of hosts that diff_count_hosts() examined, or 0. */
 };
 
-/* All that some part of a side has, and what that is divided by. */
+/* All the samples of a side, or of one of its hosts, and the divisor for their weights. */
 struct exposure {
 	double divisor;
 	struct amount all;
 };
 
+/*
+ * Compares one function's amounts on the two sides. `trials` is the number of such comparisons that
+ * the caller makes: the more there are, the stronger a change must be to count.
+ */
 struct change change_between(const struct exposure sides[SIDE_COUNT],
 			     const struct amount amounts[SIDE_COUNT], size_t trials);
 
-/* The sides must outlive the diff. */
+/* Compares two sides that diff_side_measure() has prepared. They must outlive the diff. */
 void diff_compute(const struct diff_side sides[SIDE_COUNT], bool by_total, struct diff *diff);
 void diff_free(struct diff *diff);
 
-/* For a row of a tree that was computed from `joined`. */
+/* Returns the change in a row of a call tree that was computed from `diff->joined`. */
 struct change diff_change_of(const struct diff *diff, const struct call_tree *tree,
 			     const struct tree_row *row);
 

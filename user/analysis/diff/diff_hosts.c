@@ -1,6 +1,6 @@
 #include "analysis/diff/diff_hosts.h"
 
-/* It bounds the memory, at one cell for each host and row. */
+/* This bounds the memory, since there is one cell for each host and row. */
 #define MAX_ROWS_COUNTED 1000
 
 struct cell_key {
@@ -12,15 +12,16 @@ struct cell {
 	uint64_t last_counted;
 };
 
-/* One side's amounts by host and by row. The host POOLED has all hosts'. */
+/* The sums of all hosts together are kept under this host number. */
 #define POOLED DICT_MISSING
 
 struct host_sums {
 	const struct diff_side *side;
-	const struct dict *rows; /* by kind and name */
+	const struct dict *rows; /* They are keyed by kind and name. */
 	bool by_total;
 	struct function_table functions;
-	u32_vec row_of_function; /* plus two, which makes DICT_MISSING one */
+	/* Caches the row plus two, so that 0 is unknown and 1 is DICT_MISSING. */
+	u32_vec row_of_function;
 	struct dict keys;
 	VEC(struct cell) cells;
 	uint64_t rows_counted;
@@ -104,7 +105,7 @@ static int gather(struct host_sums *sums)
 	return error;
 }
 
-/* The host's number on that side, or POOLED if it has no samples there. */
+/* Returns the host's number on that side, or POOLED if it has no samples there. */
 static uint32_t find_host(const struct diff_side *side, const char *name)
 {
 	uint32_t host = dict_find_text(&side->lifetimes.host_names, name);

@@ -28,7 +28,7 @@ static void extend_lifetimes(void *context, const struct row_filter *filter, sel
 	struct lifetimes *lifetimes = context;
 	uint32_t number = dict_add_text(&lifetimes->host_names, filter->metadata->host);
 	struct host_lifetime *host = vec_grow_to(&lifetimes->hosts, number);
-	autovec u32_vec of_task = {}; /* plus one */
+	autovec u32_vec of_task = {}; /* Caches each task's replica plus one. */
 
 	vec_each(span, &filter->metadata->spans)
 		host->recorded_ns += span_length(span_overlap(*span, filter->selection->span));

@@ -1,12 +1,12 @@
-/* For how long a selection, and each host and replica in it, was there. */
+/* Measures for how long a selection, and each host and replica in it, was running. */
 #pragma once
 
 #include "analysis/core/totals.h"
 
-/* A replica is a pod; else a container or a virtual machine; else a process. */
+/* A replica is a pod. Outside pods it is a container or a virtual machine, or else a process. */
 struct replica_lifetime {
 	uint32_t host;
-	struct time_span lifetime; /* from its first sample to its last */
+	struct time_span lifetime; /* From its first sample to its last. */
 };
 
 struct host_lifetime {
@@ -17,18 +17,19 @@ struct host_lifetime {
 };
 
 struct lifetimes {
-	bool has_spans; /* else only the hosts' amounts and recorded times are known */
+	/* If this is false, only the hosts' amounts and recorded times are known. */
+	bool has_spans;
 	struct dict replica_names, host_names, programs;
 	VEC(struct replica_lifetime) replicas;
 	VEC(struct host_lifetime) hosts;
 	struct totals totals;
 };
 
-/* Reads the selection once more. */
+/* Reads the selection once more. Returns 0 or SOURCE_FAILED. Free the result either way. */
 MUST_CHECK int lifetimes_compute(const struct totals_request *request, bool with_spans,
 				 struct lifetimes *lifetimes);
 void lifetimes_free(struct lifetimes *lifetimes);
 
-/* These count only time that was recorded. A host without a selected sample has none. */
+/* These return nanoseconds of recorded time. A host with no selected sample has none. */
 double lifetimes_of_selection(const struct lifetimes *lifetimes);
 double lifetimes_of_host(const struct lifetimes *lifetimes, const struct host_lifetime *host);

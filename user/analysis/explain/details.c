@@ -7,12 +7,12 @@
 #include "model/cgroup_name.h"
 #include "model/name_list.h"
 
-/* Of a long episode, this much on each side of its peak is read. */
+/* Only this much time on each side of a long episode's peak is read. */
 #define NEAR_PEAK MINUTE
 #define HOT_SHARE 0.33
 #define BESIDE_TIME (30 * SECOND)
 
-/* The nearest time that is clear of other episodes, with a second to spare at each end. */
+/* Returns the nearest time that is clear of other episodes, with a second to spare at each end. */
 static struct time_span find_calm(const struct scan *scan, const struct episodes *all,
 				  const struct episode *episode)
 {
@@ -97,7 +97,10 @@ static bool counts_row(const struct details *details, struct reader *reader,
 	       (!rule->is_for_each_function || streq(leaf, episode->subject));
 }
 
-/* What a nanosecond of a row in that slice adds, in cores. */
+/*
+ * Returns the factor that turns a row's nanoseconds in that slice into cores of growth. It is
+ * positive during the episode, and negative in the calm time that is subtracted.
+ */
 static double factor_at(const struct details *details, struct time_span slice)
 {
 	double factor = 0;
@@ -143,7 +146,7 @@ static void fold_path(const struct profile *profile, uint32_t number, struct sta
 	}
 }
 
-/* Follows the heaviest callee from the root, for as long as it has much of the whole. */
+/* Follows the heaviest callee from the root, for as long as it has HOT_SHARE of the episode. */
 static char *find_hot_function(const struct details *details)
 {
 	const struct shares *paths = &details->paths;
@@ -224,8 +227,9 @@ static void add_rows(struct details *details, struct reader *reader,
 }
 
 /*
- * For how long a point speaks for that side. A level is of the moment when it was read. A count
- * that touches the episode is all the episode's, unless it is 0, which holds for any part of it.
+ * Returns how much time a point counts for in that phase. A level belongs to the moment when it was
+ * read. A count that overlaps the episode is credited to the episode in full. A count of 0 is true
+ * of every part of its span, so it can count for both phases.
  */
 static int64_t time_in_phase(const struct details *details, enum phase phase,
 			     const struct point *point, bool is_level)

@@ -1,4 +1,7 @@
-/* The second reading: who and what grew in an episode, against the time beside it. */
+/*
+ * The second pass of `explain`. It reads the minutes around each episode in full, and finds which
+ * processes and stacks grew, compared with a calm time beside the episode.
+ */
 #pragma once
 
 #include "analysis/core/attribution.h"
@@ -12,10 +15,14 @@ enum phase {
 
 struct clue_reading {
 	const struct clue *clue;
-	struct shares sums[PHASE_COUNT], seconds[PHASE_COUNT]; /* by subject */
+	/* Both are keyed by the vital's subject. */
+	struct shares sums[PHASE_COUNT], seconds[PHASE_COUNT];
 };
 
-/* Weights are cores. Those of a rule of samples are what was added to the time beside it. */
+/*
+ * What is known about one episode. All weights are in cores. For a rule that counts samples, they
+ * are the growth over the calm time. For other rules, they are all that ran.
+ */
 struct details {
 	struct episode episode;
 	size_t rule_number;
@@ -25,21 +32,22 @@ struct details {
 	double cores;
 	struct attribution attribution;
 	struct shares stacks, entries, user_code;
-	struct shares
-		paths; /* the stacks' kernel functions, or else their user ones, each ended by ; */
-	char *hot_function;
+	/* Each stack's kernel functions, or else its user functions, each followed by `;`. */
+	struct shares paths;
+	char *hot_function; /* The end of the hottest call path. */
 	struct shares lock_callers[SPIN_KIND_COUNT];
 	VEC(struct clue_reading) clues;
 };
 
 typedef VEC(struct details) details_vec;
 
+/* Chooses the two spans to compare. `all` is needed to keep the calm one clear of trouble. */
 void details_init(struct details *details, const struct scan *scan, const struct episodes *all,
 		  const struct episode *episode);
 void details_free(struct details *details);
 
-/* Fills them all, and reads each minute once. */
+/* Fills in all the details, reading each minute once. Returns 0 or SOURCE_FAILED. */
 MUST_CHECK int details_read(details_vec *all, const struct totals_request *request);
 
-/* NAN if the vital was not read on that side. */
+/* Returns the clue's rate or mean level in that phase, or NAN if it was not recorded then. */
 double clue_reading_value(const struct clue_reading *reading, enum phase phase);

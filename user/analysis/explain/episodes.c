@@ -1,6 +1,6 @@
 /*
- * The baseline is a quantile of the signal's seconds, and its spread is taken from
- * the quantiles below that, so that the episodes themselves move neither.
+ * The baseline is a quantile of the signal's values, and its spread comes from the quantiles below
+ * that. Episodes lie above both, so they distort neither.
  */
 #include "analysis/explain/episodes.h"
 
@@ -23,7 +23,8 @@
 #define SEVERE 3
 
 struct baseline {
-	double usual, threshold; /* a fall is turned into a rise of the negated values */
+	/* For a fall, the values are negated so that it looks like a rise. */
+	double usual, threshold;
 	unsigned least_seconds;
 };
 
@@ -62,7 +63,10 @@ static bool find_baseline(const struct episode_search *search, const float *valu
 	if (all.len < LEAST_BASELINE_SECONDS)
 		return false;
 
-	/* The distances between the two quantiles are those of a normal distribution. */
+	/*
+	 * `distance` is how many standard deviations lie between this quantile and the one 0.2
+	 * below it, in a normal distribution.
+	 */
 	double quantile = all.len < SHORT_BASELINE ? 0.3 : 0.5;
 	double distance = all.len < SHORT_BASELINE ? 0.757 : 0.524;
 	size_t count = MIN(all.len, MAX_BASELINE_VALUES);
@@ -86,13 +90,13 @@ static double threshold_of(const struct host_signals *host, const struct rule *r
 		    fabs(usual) * (rule->is_fall ? LEAST_FALL : LEAST_RISE));
 }
 
-/* A dip that is short beside the run so far does not end it. */
+/* Returns the longest dip that does not end a run. It grows with the run's length. */
 static size_t pause_allowed(struct run run)
 {
 	return run.end > run.start ? MIN(1 + (run.end - run.start) / 10, LONGEST_PAUSE) : 0;
 }
 
-/* Seconds at its ends that are small beside the rest are background, not its start or end. */
+/* Sums a run, after trimming weak seconds from its ends because those are only background. */
 static void measure_run(const float *values, double usual, struct run *run)
 {
 	for (int round = 0; round < 2; round++) {
@@ -111,8 +115,9 @@ static void measure_run(const float *values, double usual, struct run *run)
 }
 
 /*
- * A run is of seconds that exceed the usual by `least`, and counts if enough of them pass the
- * threshold. One that is weak on average is searched again, for its high seconds alone.
+ * Finds the runs of seconds that exceed the usual level by `least`. A run counts if enough of its
+ * seconds also pass the threshold. A run that is weak on average is searched again for its high
+ * seconds alone.
  */
 static void find_runs(const float *values, struct run within, struct baseline baseline,
 		      double least, run_vec *runs)
@@ -142,7 +147,7 @@ static void find_runs(const float *values, struct run within, struct baseline ba
 	}
 }
 
-/* The median run's excess, if runs recur with no long gap. Else 0. */
+/* Returns the median run's excess if runs recur with no long gap, and 0 otherwise. */
 static double routine_excess(const float *values, size_t count, const run_vec *runs)
 {
 	size_t recorded = 0, gap = 0, longest_gap = 0, next = 0;

@@ -8,7 +8,7 @@
 
 #define SHORT_ASKED_TIME HOUR
 #define CONTEXT (30 * MINUTE)
-/* An incident has a few episodes, and only the strongest are read again. */
+/* The second pass is costly, so it reads only this many episodes for each finding asked for. */
 #define EPISODES_FOR_A_FINDING 12
 #define MIN_EPISODES 60
 #define MAX_EPISODES 600
@@ -48,7 +48,7 @@ static void search_signals(const struct episode_search *search, struct episodes 
 	vec_sort(&episodes->standing_out, episodes_compare, NULL);
 }
 
-/* An episode that reaches out of the selection may have its cause out there. */
+/* An episode that extends past the asked time may have its cause there, so the search widens. */
 static void find_episodes(const struct explanation_request *request, struct episodes *episodes)
 {
 	struct episode_search search = { request->scan, request->asked, request->asked,
@@ -88,20 +88,20 @@ static double shared_processes(const struct details *a, const struct details *b)
 	return shared;
 }
 
-/* The processes of steal or of a frequency drop are only those that ran at the time. */
+/* Returns whether the processes that ran are to blame. For steal, for example, they are not. */
 static bool is_of_processes(const struct rule *rule)
 {
 	return rule->signal == SIGNAL_SAMPLES || rule->signal == SIGNAL_VITAL_BY_CGROUP;
 }
 
-/* The share of the effect's time that the cause could account for. */
+/* Returns the share of the effect's time that the cause could account for. */
 static double accounts_for(const struct details *cause, const struct details *effect)
 {
 	const struct episode *a = &cause->episode, *b = &effect->episode;
 	bool is_related = name_list_has(b->rule->follows, a->rule->cause) ||
 			  (is_of_processes(a->rule) && is_of_processes(b->rule) &&
 			   shared_processes(cause, effect) >= SHARED_PROCESSES);
-	/* Grave trouble of a minute is not explained by a state that lasted for hours. */
+	/* A short and severe episode is not explained by a state that lasted ten times as long. */
 	bool is_apart = b->rule->severity >= fmax(a->rule->severity, 2) &&
 			span_length(b->window) < span_length(a->window) / 10;
 
@@ -124,7 +124,10 @@ static bool is_side_effect(const details_vec *all, const struct details *details
 	return false;
 }
 
-/* A general signal can run through two incidents, so their parts of it are added up. */
+/*
+ * Adds an episode to the finding that best accounts for it, or makes it a new finding. A general
+ * signal can span two incidents, so the shares that they account for are added up.
+ */
 static void assign_to_finding(struct explanation *explanation, const struct details *details)
 {
 	struct finding *best = NULL;
@@ -210,7 +213,7 @@ static bool are_alike(const struct finding *a, const struct finding *b)
 		 run_the_same_code(a, b)));
 }
 
-/* Of the same trouble in the same programs, the worst time stands for all. */
+/* Merges findings of the same trouble in the same programs, and keeps the worst one. */
 static void join_repeats(struct explanation *explanation)
 {
 	struct finding *kept = explanation->findings.at;

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "model/cgroup_name.h"
 
-/* An idle CPU's frequency says nothing. */
+/* A CPU counts as busy from this share of a second. An idle CPU's frequency means nothing. */
 #define BUSY_SHARE 0.5
 
 void minute_signals_free(struct minute_signals *minute)
@@ -12,7 +12,7 @@ void minute_signals_free(struct minute_signals *minute)
 	vec_free(&minute->signals);
 }
 
-/* `subject_number` tells the rule's subjects apart. */
+/* Finds or adds a signal. `subject_number` tells apart the signals of one rule. */
 static struct minute_signal *signal_of(struct minute_signals *minute, uint32_t rule_number,
 				       uint32_t subject_number)
 {
@@ -80,7 +80,7 @@ void minute_add_samples(struct minute_signals *minute, struct matcher *matcher,
 		vec_each(target, &targets)
 			add_row(minute->signals.at[*target].values, filter, selected);
 	}
-	/* Only now do the names stay where they are. */
+	/* Classifying a stack can move the names in memory, so point at them only at the end. */
 	for (uint32_t i = 0; i < minute->signals.len; i++)
 		minute->signals.at[i].subject = stack_trait_name(
 			&matcher->classifier, ((uint32_t *)dict_key(&minute->keys, i))[1]);
@@ -94,9 +94,9 @@ struct vital_reader {
 	struct minute_signals *minute;
 	const struct row_filter *filter;
 	const selected_rows *rows;
-	VEC(struct seconds) busy; /* by CPU */
+	VEC(struct seconds) busy; /* Each CPU's busy time in each second. */
 	struct dict cgroups;
-	VEC(struct seconds) used; /* by the samples of those */
+	VEC(struct seconds) used; /* Each of those cgroups' sampled time in each second. */
 };
 
 static struct time_span span_in_minute(const struct vital_reader *reader, const struct point *point)
@@ -133,7 +133,7 @@ static const float *use_of_cgroup(struct vital_reader *reader, const char *path)
 	return used;
 }
 
-/* A cgroup is read only at each drain, but its samples tell in which seconds it ran. */
+/* A cgroup's vitals are read only at each drain, but its samples tell in which seconds it ran. */
 static void spread_by_use(struct vital_reader *reader, struct minute_signal *signal,
 			  struct time_span span, double amount)
 {

@@ -1,4 +1,4 @@
-/* The signals of one file, while they are being summed. */
+/* Sums each rule's signal over the seconds of one minute file. signals.c keeps the results. */
 #pragma once
 
 #include "analysis/core/totals.h"
@@ -14,7 +14,7 @@ struct minute_signal {
 	minute_values values, per;
 };
 
-/* All zeroes is empty. */
+/* A zeroed struct is empty and ready for use. */
 struct minute_signals {
 	struct dict keys;
 	VEC(struct minute_signal) signals;
@@ -23,10 +23,13 @@ struct minute_signals {
 
 void minute_signals_free(struct minute_signals *minute);
 
+/* Adds the rows to the signals of the rules that count samples. */
 void minute_add_samples(struct minute_signals *minute, struct matcher *matcher,
 			const struct row_filter *filter, const selected_rows *rows);
+
+/* Adds the file's vitals to the signals of the other rules. */
 void minute_add_vitals(struct minute_signals *minute, const struct row_filter *filter,
 		       const selected_rows *rows);
 
-/* Adds to each second the part of the amount that falls in it. The span starts from the minute. */
+/* Spreads an amount evenly over the span, whose times count from the start of the minute. */
 void minute_spread(minute_values values, struct time_span span, double amount);

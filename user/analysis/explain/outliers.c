@@ -6,7 +6,7 @@
 
 #define STEAL WORK_KIND_COUNT
 #define MEASURE_COUNT (STEAL + 1)
-/* Hosts times periods. It bounds the answer's size. */
+/* This limits hosts times periods, and with that the size of the source's answer. */
 #define MAX_CELLS 500000
 /* A scan fetches every second's stacks from ClickHouse. This many take about half a minute. */
 #define MAX_SCANNED_SAMPLES 20000000
@@ -131,7 +131,7 @@ struct norm {
 	double median, sigma;
 };
 
-/* It spoils the values. */
+/* Returns the median and a robust standard deviation. It overwrites the values. */
 static struct norm norm_of(figures *values)
 {
 	double median = median_of(values);

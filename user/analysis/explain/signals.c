@@ -7,7 +7,7 @@
 #include "base/text.h"
 
 #define SMALL_HOST_CPUS 8
-/* A function's seconds below this share of the least change are not kept, to bound the memory. */
+/* To bound the memory, a function's second is dropped if below this share of the least change. */
 #define KEPT_SHARE 0.25
 #define LEAST_RECORDED 0.5
 
@@ -45,7 +45,7 @@ static struct signal *signal_for(struct host_signals *host, const struct minute_
 	return signal;
 }
 
-/* `first` is the number of the minute's first second, which may lie before the scan. */
+/* Stores a minute's values. `first` is its first second in the scan, and may be negative. */
 static void keep(const struct scan *scan, struct host_signals *host, int64_t first,
 		 const struct minute_signal *summed)
 {

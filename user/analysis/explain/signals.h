@@ -1,25 +1,31 @@
-/* The first reading: each rule's figure, for each second and each host. */
+/*
+ * The first pass of `explain`, called the scan. It measures each rule's signal for every second and
+ * every host.
+ */
 #pragma once
 
 #include "analysis/core/totals.h"
 #include "analysis/explain/matcher.h"
 
 struct signal_reading {
-	uint32_t second; /* from the scan's start */
+	uint32_t second; /* It counts from the scan's start. */
 	float value, per;
 };
 
+/* One rule's figures over time. Only seconds with a value are stored. */
 struct signal {
 	const struct rule *rule;
-	char *subject; /* a function, a cgroup, or "" */
+	char *subject; /* A function, a cgroup, or "". */
 	VEC(struct signal_reading) readings;
 };
 
 struct host_signals {
 	char *name;
-	float *recorded;       /* how much of each second was */
-	double cores_a_sample; /* at the lowest sample rate */
-	double size_factor;    /* by which a change must be larger on this host, to matter */
+	float *recorded; /* The share of each second that was recorded. */
+	/* The weight of one sample a second, at the lowest sample rate. */
+	double cores_a_sample;
+	/* A change must be this many times larger to matter on this host. */
+	double size_factor;
 	struct dict keys;
 	VEC(struct signal) signals;
 };
@@ -28,20 +34,23 @@ struct scan {
 	struct row_observer observer;
 	int64_t start;
 	size_t seconds;
-	uint64_t own_ns; /* flamelog's CPU time, which is in no signal */
+	uint64_t own_ns; /* flamelog's own CPU time, which no signal counts. */
 	struct matcher matcher;
 	struct dict host_names;
 	VEC(struct host_signals) hosts;
 };
 
-/* Give its observer to totals_compute(), for no more than that span. */
+/* Prepares a scan of the span. To fill it, pass its observer to totals_compute(). */
 void scan_init(struct scan *scan, struct time_span span);
 void scan_free(struct scan *scan);
 
-/* One value for each second of the scan, NAN where there is none. */
+/* Writes one value for each second of the scan. A second without enough data gets NAN. */
 void signal_spread(const struct scan *scan, const struct host_signals *host,
 		   const struct signal *signal, float *values);
 
+/* Returns the smallest change that matters for this rule on this host. */
 double signal_least_change(const struct host_signals *host, const struct rule *rule);
+
+/* Returns how many seconds of the span the host recorded. */
 double host_seconds_recorded(const struct scan *scan, const struct host_signals *host,
 			     struct time_span span);

@@ -1,7 +1,10 @@
-/* A sample does not say which lock it spun on, but many kernel functions want only one. */
+/*
+ * Guesses a lock from its caller. A sample does not say which lock it was spinning for, but many
+ * kernel functions take only one.
+ */
 #pragma once
 
 #include "model/spin_functions.h"
 
-/* NULL if the function is not known to wait for one lock in that way. */
+/* Returns the lock's name, or NULL if the function is not known to take one of that kind. */
 const char *lock_likely_wanted_by(enum spin_kind kind, const char *function);

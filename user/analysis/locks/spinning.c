@@ -7,7 +7,7 @@ struct group_key {
 	uint32_t kind, lock_caller;
 };
 
-/* x86's PMU interrupts with an NMI, so its samples land where the time was spent. */
+/* On x86 the PMU samples with an NMI, so it sees into code that has interrupts off. */
 enum spin_kind spin_kind_in(const struct metadata *metadata, struct stack_traits traits)
 {
 	if (traits.spin != SPIN_INTERRUPTS_OFF || streq(metadata->unit, UNIT_OF_TIME))

@@ -1,4 +1,4 @@
-/* The CPU time that ordinary samples show was spent on locks, by the function that wanted one. */
+/* Sums the CPU time that ordinary samples show was spent on locks, by the lock's caller. */
 #pragma once
 
 #include "analysis/core/attribution.h"
@@ -7,8 +7,8 @@
 
 struct spin_group {
 	enum spin_kind kind;
-	const char *lock_caller; /* "" if the stack does not reach it */
-	const char *likely_lock; /* or NULL */
+	const char *lock_caller; /* It is "" if the stack does not reach the caller. */
+	const char *likely_lock; /* NULL if there is no guess. */
 	struct amount amount;
 	struct shares entries, user_code;
 	struct attribution attribution;
@@ -22,10 +22,12 @@ struct spinning {
 	struct amount spun, by_kind[SPIN_KIND_COUNT];
 };
 
-/* Give its observer to totals_compute(), and then finish it, which puts the heaviest first. */
+/* Call this, pass the observer to totals_compute(), and then call spinning_finish(). */
 void spinning_init(struct spinning *spinning);
+
+/* Names the groups, and puts the heaviest first. */
 void spinning_finish(struct spinning *spinning);
 void spinning_free(struct spinning *spinning);
 
-/* How the stack's samples of that file's event were spent on a lock. */
+/* Returns the kind of lock time that a stack stands for, given the event that sampled it. */
 enum spin_kind spin_kind_in(const struct metadata *metadata, struct stack_traits traits);

@@ -9,7 +9,7 @@ struct group_key {
 	uint32_t frame, lock, caller, stack;
 };
 
-/* As the tracer has them. */
+/* Returns the histogram bucket of a wait. The buckets must match those of the lock tracer. */
 static size_t length_class_of(uint64_t length)
 {
 	int shift = length < 4 ? 0 : 62 - __builtin_clzll(length);

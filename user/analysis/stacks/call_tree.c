@@ -1,3 +1,8 @@
+/*
+ * The tree is built from the top down. Each stack has a walker, which starts at the root. Growing a
+ * node moves its walkers on by one frame, and sorts them into its children. Nodes that are too
+ * light to be shown are never grown, which keeps large trees cheap.
+ */
 #include "analysis/stacks/call_tree.h"
 
 #define ROOT 0
@@ -5,9 +10,9 @@
 #define LOOKAHEAD 16
 #define MAX_SIMILAR_NAMES 5
 
-/* A stack on its way down the tree. */
+/* The position of one stack on its way down the tree. */
 struct walker {
-	const uint32_t *frame; /* the next one */
+	const uint32_t *frame; /* The next frame to visit. */
 	uint32_t place, frames_left : 31, starts_at_leaf : 1;
 	struct amount amount;
 };
@@ -15,11 +20,12 @@ struct walker {
 struct node {
 	uint32_t parent, function;
 	struct amount self, total;
-	uint32_t first_child, next_sibling; /* ROOT for none */
+	uint32_t first_child, next_sibling; /* ROOT means that there is none. */
 	uint32_t depth;
-	uint32_t first_walker, walker_count; /* of the stacks that go on below it */
+	/* The range of walkers whose stacks go on below this node. */
+	uint32_t first_walker, walker_count;
 	uint64_t next_offset;
-	const uint32_t *further_frames; /* as in struct tree_run */
+	const uint32_t *further_frames; /* See struct tree_run. */
 	uint32_t further_count;
 	bool ends_a_stack;
 };
@@ -32,12 +38,12 @@ struct tree_builder {
 	VEC(struct node) nodes;
 	VEC(struct walker) walkers, moved;
 	u32_vec child_of_walker, child_of_function;
-	u32_vec is_wanted; /* by function */
+	u32_vec is_wanted; /* It is indexed by function. */
 	u32_vec to_grow[MAGNITUDES], grown;
-	u32_vec heap; /* a heap, in the order of compare_weights() */
+	u32_vec heap; /* The nodes to grow next, ordered by compare_weights(). */
 };
 
-/* Callers are those of the innermost call, and callees those of the outermost. */
+/* In a recursive stack, callers start from the innermost call, and callees from the outermost. */
 static ssize_t find_start(struct tree_builder *builder, struct stack stack)
 {
 	ssize_t start = -1;
@@ -73,7 +79,9 @@ static void start_walker(struct tree_builder *builder, uint32_t place)
 						     start == leaf, amount });
 }
 
-/* A node's children are made together, so a known child that is older is another's. */
+/*
+ * A node's children are made together, so a cached child before `first_child` has another parent.
+ */
 static uint32_t child_of(struct tree_builder *builder, uint32_t parent, uint32_t function,
 			 uint32_t first_child)
 {
@@ -101,7 +109,7 @@ static void step(struct tree_builder *builder, struct walker *walker, uint32_t n
 	node->walker_count += walker->frames_left > 0;
 	node->ends_a_stack |= !walker->frames_left;
 	amount_add(&node->total, walker->amount);
-	/* Among callers, self is the time in the function itself by way of that caller. */
+	/* In a tree of callers, self is the function's own time when reached by that caller. */
 	if (is_reversed ? walker->starts_at_leaf : !walker->frames_left)
 		amount_add(&node->self, walker->amount);
 	if (builder->totals->has_counters)
@@ -109,7 +117,7 @@ static void step(struct tree_builder *builder, struct walker *walker, uint32_t n
 				  walker->place);
 }
 
-/* Gives each child a run of its parent's walkers. */
+/* Reorders the parent's walkers, so that those of each child are adjacent. */
 static void hand_down(struct tree_builder *builder, const struct node *parent, uint32_t first_child)
 {
 	struct walker *walkers = builder->walkers.at + parent->first_walker;
@@ -184,7 +192,7 @@ static enum frame_kind kind_of(const struct tree_builder *builder, uint32_t node
 	return function_at(builder->functions, builder->nodes.at[node].function)->kind;
 }
 
-/* An order of all nodes that does not depend on how the stacks came, with parents first. */
+/* Orders nodes by their paths, so that ties do not depend on the order of the input. */
 static int compare_paths(const struct tree_builder *builder, uint32_t left, uint32_t right)
 {
 	for (; left != right;
@@ -253,8 +261,8 @@ static uint32_t heap_pop(struct tree_builder *builder)
 }
 
 /*
- * A child never comes before its parent in the order of weights, so growing in that order makes
- * only the nodes that are kept, and their children. Returns whether any were left out.
+ * Grows the heaviest nodes first, up to the limit. A child never outweighs its parent, so only the
+ * kept nodes and their children are made. Returns whether any were left out.
  */
 static bool grow_heaviest(struct tree_builder *builder, size_t limit)
 {
@@ -273,7 +281,10 @@ static bool grow_heaviest(struct tree_builder *builder, size_t limit)
 	return false;
 }
 
-/* A stack's last frame is left to a node of its own: it has self time, or is the thread. */
+/*
+ * Returns whether all walkers go on to the same function, and none ends there. A stack's last frame
+ * needs a node of its own, because it has self time or is the thread.
+ */
 static bool go_on_together(struct tree_builder *builder, const struct walker *walkers,
 			   uint32_t count)
 {
@@ -302,7 +313,7 @@ static void lengthen_run(struct tree_builder *builder, struct node *node)
 	}
 }
 
-/* Makes nodes only where stacks part or end. */
+/* Grows the whole tree, with nodes only where stacks branch or end. */
 static void grow_all(struct tree_builder *builder)
 {
 	for (int magnitude = MAGNITUDES - 1; magnitude >= 0; magnitude--) {

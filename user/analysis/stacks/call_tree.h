@@ -1,18 +1,22 @@
-/* Stacks merged into a tree, given as rows in the order in which they are read or drawn. */
+/*
+ * Merges stacks into a call tree, for reports and flame graphs. The tree is read as rows in
+ * depth-first order, with call_tree_each().
+ */
 #pragma once
 
 #include "analysis/core/functions.h"
 #include "analysis/core/totals.h"
 
 struct tree_request {
-	/* NULL for the whole tree. Otherwise it starts at this function. */
+	/* The name or glob of the function at the root, or NULL for the whole tree. */
 	const char *function;
-	bool towards_callers; /* without a function, from each leaf */
-	bool joins_unnamed;   /* as in struct function_table */
-	bool by_name;	      /* siblings in the order of their names, not hottest first */
-	double min_share;     /* of the tree's own total */
-	size_t max_rows;      /* the smallest go first; 0 for no limit */
-	uint32_t max_levels;  /* 0 for no limit */
+	/* Children are callers. Without a function, the tree starts at the leaves. */
+	bool towards_callers;
+	bool joins_unnamed;  /* See struct function_table. */
+	bool by_name;	     /* Sort siblings by name instead of by weight. */
+	double min_share;    /* Omit rows below this share of the tree's total. */
+	size_t max_rows;     /* Keep only this many of the heaviest rows, or all for 0. */
+	uint32_t max_levels; /* 0 means no limit. */
 };
 
 struct tree_row {
@@ -20,34 +24,39 @@ struct tree_row {
 	enum frame_kind kind;
 	uint32_t depth;
 	struct amount self, total;
-	uint64_t offset; /* the weight of all that lies to its left */
-	uint32_t number; /* in the counters */
+	uint64_t offset; /* The weight to its left in a flame graph. */
+	uint32_t number; /* The row's number in the tree's counters. */
 	uint32_t function;
-	uint32_t run, step; /* where it is in the tree */
+	uint32_t run, step; /* The position from which call_tree_next() goes on. */
 };
 
-/* Frames that follow each other and have the same figures. A deep stack is mostly one run. */
+/*
+ * A chain of frames without a branch, which all have the same figures. It is stored once, which
+ * keeps deep stacks cheap.
+ */
 struct tree_run {
 	struct tree_row first;
-	const uint32_t *further_frames; /* in the profile; backwards if towards the callers */
+	/* They point into the profile, and run backwards in a tree of callers. */
+	const uint32_t *further_frames;
 	uint32_t further_count;
 };
 
 struct call_tree {
 	struct function_table functions;
-	struct counter_sums counters; /* of each row with all below it */
+	struct counter_sums counters; /* A row's cell includes all the rows below it. */
 	VEC(struct tree_run) runs;
 	size_t row_count;
 	uint32_t depth_count;
 	bool towards_callers;
-	bool is_cut; /* by max_rows */
+	bool is_cut; /* `max_rows` left some rows out. */
 };
 
+/* Builds the tree. It points into the totals, which must outlive it. */
 void call_tree_compute(const struct totals *totals, const struct tree_request *request,
 		       struct call_tree *tree);
 void call_tree_free(struct call_tree *tree);
 
-/* Turns `row` into the next one, or into the first if it is all zeroes. False after the last. */
+/* Advances `row`, or sets a zeroed one to the first row. Returns false after the last. */
 bool call_tree_next(const struct call_tree *tree, struct tree_row *row);
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `row` is a name to declare */
@@ -55,5 +64,8 @@ bool call_tree_next(const struct call_tree *tree, struct tree_row *row);
 	for (struct tree_row *row = &(struct tree_row){}; call_tree_next(tree, row);)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* A few names from the tree's stacks that hold the text, in any letter case. */
+/*
+ * Returns a few function names that contain the text in any letter case, to suggest after a typing
+ * mistake. The caller frees the array.
+ */
 string_vec call_tree_similar_names(const struct call_tree *tree, const char *text);

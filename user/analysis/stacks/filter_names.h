@@ -1,4 +1,4 @@
-/* The names that a selection's samples go by, for those who choose a filter. */
+/* Lists the threads, pods, hosts and so on in a selection, for the web page to offer as filters. */
 #pragma once
 
 #include "analysis/core/shares.h"
@@ -18,7 +18,7 @@ enum name_kind {
 	NAME_KIND_COUNT,
 };
 
-/* As the selection's flags are called. */
+/* The flag that filters by each kind of name. */
 extern const char *const name_kind_flags[NAME_KIND_COUNT];
 
 struct filter_names {
@@ -26,7 +26,7 @@ struct filter_names {
 	struct shares of[NAME_KIND_COUNT];
 };
 
-/* Give its observer to totals_compute(), and then finish it. */
+/* Call this, pass the observer to totals_compute(), and then call filter_names_finish(). */
 void filter_names_init(struct filter_names *names);
 void filter_names_finish(struct filter_names *names, const struct totals *totals);
 void filter_names_free(struct filter_names *names);

@@ -1,6 +1,6 @@
 #include "analysis/stacks/folded.h"
 
-/* Stacks that differ only in their frames' files read the same. */
+/* Stacks that differ only in their frames' files have the same folded text. */
 static bool read_the_same(const struct profile *profile, uint32_t a, uint32_t b)
 {
 	struct stack left = profile_stack(profile, a), right = profile_stack(profile, b);

@@ -1,4 +1,4 @@
-/* A selection as folded lines: one for each distinct text, in order. */
+/* Lists a selection's stacks as the lines of a folded file. */
 #pragma once
 
 #include "analysis/core/totals.h"
@@ -10,4 +10,5 @@ struct folded_line {
 
 typedef VEC(struct folded_line) folded_vec;
 
+/* Returns one line for each distinct stack text, in sorted order. The caller frees the array. */
 folded_vec folded_compute(const struct totals *totals);

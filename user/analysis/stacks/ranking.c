@@ -6,11 +6,12 @@ struct group_key {
 
 struct group {
 	struct amount self, total;
-	uint64_t last_counted; /* the number of the stack, plus one */
+	/* The last stack that was added, so that recursion counts once. */
+	uint64_t last_counted;
 };
 
 struct last_group {
-	uint32_t number; /* plus one */
+	uint32_t number; /* The group's number plus one. */
 	uint32_t comm;
 };
 

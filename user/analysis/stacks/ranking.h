@@ -1,4 +1,4 @@
-/* The hottest threads, files, functions or source lines, with self and total time. */
+/* Ranks threads, files, functions or source lines by their self time or their total time. */
 #pragma once
 
 #include "analysis/core/functions.h"
@@ -17,24 +17,28 @@ struct rank_keys {
 	size_t len;
 };
 
-/* The fields that are no key are "" or 0. */
+/* One row of a ranking. The fields that it is not grouped by are "" or 0. */
 struct ranked {
 	const char *comm, *dso, *symbol, *file;
 	enum frame_kind kind;
 	uint32_t line;
-	struct amount self, total; /* a stack counts once in a total, however often it recurses */
-	uint32_t number;	   /* in the counters */
+	/* A stack counts once in a total, however often it recurses. */
+	struct amount self, total;
+	uint32_t number; /* The row's number in the ranking's counters. */
 };
 
 struct ranking {
 	struct function_table functions;
-	struct counter_sums counters; /* of what landed in each row itself */
+	struct counter_sums counters; /* They cover each row's self time only. */
 	VEC(struct ranked) rows;
 };
 
 bool rank_keys_have(const struct rank_keys *keys, enum rank_key key);
 
-/* RANK_BY_LINE needs totals by line. Only leaves have lines, so total is self then. */
+/*
+ * Groups the totals by the keys, heaviest first. RANK_BY_LINE needs totals that were computed
+ * `by_line`. Only leaves have lines, so a line's total time is its self time.
+ */
 void ranking_compute(const struct totals *totals, const struct rank_keys *keys, bool by_total,
 		     struct ranking *ranking);
 void ranking_free(struct ranking *ranking);

@@ -1,8 +1,8 @@
 /*
- * A steady function's samples in a window are no more spread than a Poisson count.
- * Each function keeps one open window, which grows for as long as that explains its
- * samples better than starting over. The best is then tested against all that were
- * tried: every function, from every second.
+ * The samples of a steady function vary no more than a Poisson count does, so a burst is a window
+ * with far more samples than that allows. Each function keeps one open window, which grows for as
+ * long as that fits its samples better than starting a new one. Its best window must then pass a
+ * test that allows for the number of tries: every function, from every second.
  */
 #include "analysis/time/bursts.h"
 
@@ -14,7 +14,7 @@
 #define MIN_RATIO 3.0
 #define MIN_SAMPLES 10
 #define FALSE_ALARM_CHANCE 0.002
-/* A caller that grew by less than this over its callee says nothing new. */
+/* A caller is listed beside its callee only if its burst is this many times larger. */
 #define SAME_BURST_RATIO 1.3
 #define MAX_CANDIDATES 2000
 
@@ -39,7 +39,7 @@ struct window {
 struct tracked {
 	struct amount usual;
 	struct window open, best;
-	struct tally *seconds; /* of the current minute, or NULL */
+	struct tally *seconds; /* The current minute's tallies, or NULL. */
 	uint64_t last_counted;
 };
 
@@ -195,7 +195,7 @@ static void sum_usual(struct scanner *scanner)
 	}
 }
 
-/* Of a chain of calls that all burst alike, the one that the samples landed in says most. */
+/* When a whole chain of calls bursts together, this favours the one with the self time. */
 static double strength(const struct window *window)
 {
 	return window->evidence *
@@ -207,7 +207,7 @@ static int compare_candidates(const void *a, const void *b, void *context)
 	const struct scanner *scanner = context;
 	uint32_t left = *(const uint32_t *)a, right = *(const uint32_t *)b;
 
-	/* A callee has a later number than its callers, where they tie. */
+	/* A tie goes to the later number, which is that of the callee. */
 	return COMPARE(strength(&scanner->tracked.at[right].best),
 		       strength(&scanner->tracked.at[left].best))
 		       ?: COMPARE(right, left);
@@ -299,7 +299,7 @@ int bursts_compute(const struct totals_request *request, const struct totals *to
 
 	*bursts = (struct bursts){ { &totals->profile, .by_dso = true } };
 	sum_usual(&scanner);
-	/* The functions keep their numbers, but the second reading has its own frames. */
+	/* The functions keep their numbers, but the second pass numbers its frames afresh. */
 	bursts->functions.profile = &again.profile;
 	bursts->functions.of_frame.len = 0;
 	same_time.span.end = MIN(same_time.span.end, coverage->recorded.end);

@@ -8,18 +8,21 @@ struct burst {
 	const char *symbol, *dso;
 	enum frame_kind kind;
 	struct time_span window;
-	struct amount amount;	   /* in the window, with what the function calls */
-	double rate, usual_rate;   /* of weight in a nanosecond */
-	double share, usual_share; /* of the selection */
-	double evidence;	   /* the log of the likelihood ratio */
+	struct amount amount;	   /* It covers the window, and includes the function's callees. */
+	double rate, usual_rate;   /* These are in weight per nanosecond. */
+	double share, usual_share; /* These are shares of the whole selection. */
+	double evidence;	   /* The logarithm of the likelihood ratio. */
 };
 
 struct bursts {
 	struct function_table functions;
-	VEC(struct burst) rows; /* the strongest first */
+	VEC(struct burst) rows; /* The strongest comes first. */
 };
 
-/* `totals` are those of the request, which is read a second time. */
+/*
+ * Reads the request a second time to find its bursts. `totals` must be from the first time. Returns
+ * 0 or SOURCE_FAILED. Free the result either way.
+ */
 MUST_CHECK int bursts_compute(const struct totals_request *request, const struct totals *totals,
 			      struct bursts *bursts);
 void bursts_free(struct bursts *bursts);

@@ -1,4 +1,7 @@
-/* Figures over time: CPU use from the samples, or a vital, in buckets of equal length. */
+/*
+ * A timeline holds series of figures in time buckets of equal length. timeline_samples.h fills one
+ * with CPU use, and timeline_vital.h with a vital.
+ */
 #pragma once
 
 #include "analysis/core/coverage.h"
@@ -8,7 +11,7 @@
 
 struct timeline_series {
 	char *name;
-	double *values; /* NAN where nothing was recorded */
+	double *values; /* One for each bucket, and NAN where nothing was recorded. */
 	double mean;
 };
 
@@ -18,11 +21,13 @@ struct timeline {
 	size_t bucket_count;
 	int64_t *recorded_ns;
 	char unit[EVENT_NAME_SIZE + 16];
-	const char *vital;	      /* or NULL */
-	struct timeline_series total; /* without values for a vital */
-	struct timeline_series steal; /* in cores, and no part of the total; or without values */
+	const char *vital;	      /* The vital's name, or NULL for samples. */
+	struct timeline_series total; /* A timeline of a vital has no values here. */
+	/* It is in cores, and not part of the total. Its values are NULL if steal was not read. */
+	struct timeline_series steal;
 	VEC(struct timeline_series) series;
-	int64_t unfit_slice; /* that the interval is no multiple of, or 0 */
+	/* The length of a slice that does not divide the interval, or 0 if all do. */
+	int64_t unfit_slice;
 };
 
 /*
@@ -33,14 +38,17 @@ struct timeline {
 MUST_CHECK int timeline_find_span(const struct selection *selection, struct time_span *span,
 				  int64_t *slice);
 
-/* The shortest round interval that is a multiple of the slice, and gives at most so many buckets.
- */
+/* Returns the shortest round multiple of the slice that gives at most that many buckets. */
 int64_t timeline_round_interval(struct time_span span, int64_t slice, size_t buckets);
 
 size_t timeline_count_buckets(struct time_span span, int64_t interval);
+
+/* Makes an empty timeline. The span must have at most MAX_BUCKETS intervals. */
 void timeline_init(struct timeline *timeline, struct time_span span, int64_t interval);
 void timeline_free(struct timeline *timeline);
 
-/* For those who fill it. */
+/* Returns a series of zeroes, for the code that fills a timeline. */
 struct timeline_series timeline_new_series(const struct timeline *timeline, const char *name);
+
+/* Sets `recorded_ns` for each bucket. */
 void timeline_measure_recorded_time(struct timeline *timeline, const struct coverage *coverage);

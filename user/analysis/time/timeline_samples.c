@@ -37,7 +37,7 @@ static char *name_of_task(enum timeline_split split, const struct row_filter *fi
 	}
 }
 
-/* `of_task` remembers the series of the current file's tasks, plus one. */
+/* Returns the row's series. `of_task` caches the series of this file's tasks, plus one. */
 static uint32_t series_of(struct timeline_gatherer *gatherer, const struct row_filter *filter,
 			  const struct row *row, u32_vec *of_task)
 {
@@ -137,7 +137,7 @@ static void turn_into_rates(const struct timeline *timeline, struct timeline_ser
 	series->mean = weight * per / time;
 }
 
-/* Returns the place in the timeline's series of each of the gatherer's. */
+/* Adds the timeline's series, and returns which of them each gathered series goes into. */
 static u32_vec choose_series(const struct timeline_gatherer *gatherer, size_t limit)
 {
 	struct timeline *timeline = gatherer->timeline;

@@ -1,4 +1,4 @@
-/* Fills a timeline from the samples. */
+/* Fills a timeline with CPU use, split into series by mode, process, pod or the like. */
 #pragma once
 
 #include "analysis/core/totals.h"
@@ -24,7 +24,7 @@ struct timeline_cell {
 	uint32_t series, bucket;
 };
 
-/* Gathers the samples that totals_compute() sums. */
+/* Initialize this, pass its observer to totals_compute(), and then call timeline_finish(). */
 struct timeline_gatherer {
 	struct timeline *timeline;
 	enum timeline_split split;
@@ -32,7 +32,7 @@ struct timeline_gatherer {
 	struct steal_sums steal;
 	struct dict names, cells;
 	u64_vec weights;
-	u32_vec series_of_stack; /* plus one */
+	u32_vec series_of_stack; /* Caches each stack's series number plus one. */
 	u32_vec verdicts;
 };
 
@@ -40,6 +40,8 @@ void timeline_gatherer_init(struct timeline_gatherer *gatherer, struct timeline 
 			    enum timeline_split split);
 void timeline_gatherer_free(struct timeline_gatherer *gatherer);
 
-/* Fills the timeline. Series past the heaviest `limit` become one. */
+/*
+ * Turns the sums into rates, and fills the timeline. Series past the heaviest `limit` are merged.
+ */
 void timeline_finish(struct timeline_gatherer *gatherer, const struct totals *totals,
 		     const char *weight, size_t limit);

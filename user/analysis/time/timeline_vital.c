@@ -27,7 +27,7 @@ static const char *unit_of_vital(const struct vital_family *family)
 	return family->kind == VITAL_IS_COUNT && !family->unit ? "events/s" : units[family->unit];
 }
 
-/* NULL if the row is not wanted. */
+/* Returns the name of the row's series, or NULL if its subject does not match. */
 static char *name_of_vital(const struct vital_totals *totals, const struct vital_total *row,
 			   const char *subjects)
 {

@@ -3,7 +3,7 @@
 #include "analysis/locks/spinning.h"
 #include "base/clock.h"
 
-/* Old figures would read as if they were of now. */
+/* Figures older than this are not reported, because a scraper would take them for current. */
 #define STALE_AFTER (3 * MINUTE)
 
 struct gatherer {
@@ -82,7 +82,7 @@ static void keep_busiest_pods(struct health *health)
 int health_compute(const struct selection *selection, struct health *health)
 {
 	struct gatherer gatherer = { health };
-	/* Minutes from a clock that was far ahead would pass for the newest ever after. */
+	/* Ignore minutes from the future, or one wrong clock would stay the newest for ever. */
 	struct selection recent = { selection->dirs,
 				    { 0, clock_read(CLOCK_REALTIME) + HOUR },
 				    .clickhouse = selection->clickhouse };

@@ -1,4 +1,4 @@
-/* How the newest recording is doing, and what it has lately seen of each pod. */
+/* Collects the figures for /metrics: how the newest recording is doing, and each pod's CPU use. */
 #pragma once
 
 #include "analysis/core/stack_traits.h"
@@ -8,21 +8,26 @@
 #define MAX_PODS_IN_HEALTH 100
 
 struct pod_use {
-	const char *namespace, *name; /* both "" for all those past the limit */
+	/* Both are "" in the entry that sums the pods past the limit. */
+	const char *namespace, *name;
 	uint64_t cpu_ns, spin_ns;
 };
 
 struct health {
-	struct metadata newest; /* without a slice if there is no recording */
+	struct metadata newest; /* Its `slice_ns` is 0 if there is no recording. */
 	int64_t last_drain;
-	/* What follows is of the last drain's minute and the one before, unless that is long ago.
-	 */
-	int64_t recorded_ns; /* 0 if it is */
+	/* The rest covers the minute of the last drain, and the minute before it. */
+	/* It is 0, and the rest is empty, if the last drain was long ago. */
+	int64_t recorded_ns;
 	struct totals totals;
 	uint64_t work_ns[WORK_KIND_COUNT], spin_ns;
-	VEC(struct pod_use) pods; /* the busiest first */
+	VEC(struct pod_use) pods; /* The busiest comes first. */
 	struct dict pod_names;
 };
 
+/*
+ * Reads the selection's source, and ignores its time and filters. Returns 0 or SOURCE_FAILED. Free
+ * the result either way.
+ */
 MUST_CHECK int health_compute(const struct selection *selection, struct health *health);
 void health_free(struct health *health);

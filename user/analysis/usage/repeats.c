@@ -17,7 +17,7 @@ static struct measure *repeats_measure(struct repeats *repeats, const char *name
 	return added;
 }
 
-/* NAN unless both were counted in every run so far. */
+/* Returns the last run's ratio, or NAN unless both counters ran in every run so far. */
 static double latest_ratio(const struct repeats *repeats, const struct ratio *ratio)
 {
 	vec_each(top, &repeats->measures)

@@ -74,7 +74,7 @@ static void figure_cpus(const struct usage_sum *sum, bool is_of_samples, double 
 	figures[USAGE_ESTIMATED_PERCENT] = is_of_samples ? 100 : 0;
 }
 
-/* A task's shares are of all the recorded time. A cgroup's rate is over its own life. */
+/* A task's percentages are of all the recorded time. A cgroup's rate is over its own lifetime. */
 static void figure_cpu_time(const struct usage_sum *sum, const struct period *period,
 			    double *figures)
 {
@@ -159,7 +159,7 @@ static int compare_rows(const void *a, const void *b, void *context)
 	return order ?: strverscmp(left->subject, right->subject);
 }
 
-/* The moment between a recording's last whole second and its end is too short for a share. */
+/* Returns whether a row has anything to show. A recording's last moment may be too short to. */
 static bool says_something(const struct usage_gatherer *gatherer, const struct usage_row *row)
 {
 	if (gatherer->request->by <= BY_CPU)
@@ -171,7 +171,7 @@ static bool says_something(const struct usage_gatherer *gatherer, const struct u
 		row->figures[USAGE_WAIT_PERCENT] > 0);
 }
 
-/* A task's account is matched with its samples, slice by slice. A CPU's is only summed. */
+/* A task's accounting is matched with its samples slice by slice, but a CPU's is only summed. */
 static struct aggregation aggregation_needed(const struct table_request *request)
 {
 	enum grouping by = request->by;

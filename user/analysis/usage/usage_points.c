@@ -1,16 +1,17 @@
-/* Adds the kernel's account to the usage sums. */
+/* Adds the kernel's accounting, which is stored as vitals, to the usage sums. */
 #include "analysis/usage/usage_sums.h"
 #include "base/text.h"
 
-/* What becomes of one series' points. */
+/* Says how the points of one series are used. It is decided once for each file. */
 struct series_plan {
 	bool is_used;
 	enum vital vital;
 	const char *subject_text;
 	uint32_t subject;
 	int counter;
-	bool is_owner;	  /* and not a cgroup below the row's own */
-	bool is_selected; /* as a whole, so that its CPU time answers the question */
+	bool is_owner; /* The series is of the row's own cgroup, and not of one below it. */
+	/* All of the subject is selected, so its accounted time is the answer. */
+	bool is_selected;
 };
 
 static int counter_number(const struct metadata *metadata, const char *name)
@@ -98,7 +99,7 @@ static struct series_plan plan_series(struct usage_gatherer *gatherer, enum vita
 	return plan;
 }
 
-/* The state that a series of a task's or a cgroup's CPU time is of, or -1 for any other series. */
+/* Returns the CPU state that a task's or a cgroup's series measures, or -1 if it is not time. */
 static int state_of(const struct series_plan *plan)
 {
 	if (plan->vital == VITAL_PROCESS_USR ||
@@ -110,8 +111,9 @@ static int state_of(const struct series_plan *plan)
 }
 
 /*
- * Where a period's edge cuts through a point, the samples know on which side the
- * time was spent. That holds if they are of time, and of all that the point is of.
+ * Returns whether to use the samples instead of this point. If a period's edge cuts through the
+ * point, only the samples know on which side the time was spent. They must be samples of time, and
+ * cover all that the point covers.
  */
 static bool is_left_to_samples(const struct usage_gatherer *gatherer,
 			       const struct series_plan *plan, const struct point *point)

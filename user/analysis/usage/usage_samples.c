@@ -12,7 +12,7 @@ static void free_lists(subject_lists *lists)
 	vec_free(lists);
 }
 
-/* A task counts for its cgroup and for those above it, as the kernel's account has it. */
+/* A task counts for its cgroup and for those above it, as in the kernel's accounting. */
 static void list_cgroups(struct usage_gatherer *gatherer, const char *path, u32_vec *subjects)
 {
 	autofree char *at = must_strdup(path);
@@ -84,7 +84,7 @@ static void free_votes(struct label_votes *votes)
 	vec_free(&votes->samples);
 }
 
-/* A process can make an exec, so it goes by the name and program that most samples had. */
+/* A process can call exec, so it is labelled with the name and program of most of its samples. */
 static void vote_for_labels(struct usage_gatherer *gatherer, uint32_t number, const struct row *row,
 			    struct label_votes *votes)
 {
@@ -165,7 +165,9 @@ void usage_add_samples(struct usage_gatherer *gatherer)
 		if (!row_filter_has_time(&gatherer->filter, row) ||
 		    !row_filter_has_sample(&gatherer->filter, row))
 			continue;
-		/* The counts of many threads that exited, summed, are no one process's. */
+		/*
+		 * This row sums the counts of many threads that have exited, so it is no process.
+		 */
 		if ((by == BY_PROCESS || by == BY_THREAD) && !row->samples &&
 		    !profile_task(&gatherer->profile, row->task)->pid)
 			continue;

@@ -1,40 +1,48 @@
-/* The state in which usage_compute() gathers. Only usage*.c include this. */
+/*
+ * The working state of usage_compute(), which only the usage*.c files share. A "subject" is what a
+ * row is about: a host, a CPU, a process, a thread or a cgroup.
+ */
 #pragma once
 
 #include "analysis/core/row_filter.h"
 #include "analysis/usage/usage_table.h"
 
+/* The running sums of one row of the table. */
 struct usage_sum {
-	uint32_t labels[LABEL_COUNT]; /* strings */
+	uint32_t labels[LABEL_COUNT]; /* These are numbers for periods_string(). */
 	uint64_t samples, label_samples;
-	uint32_t label_tie; /* a string */
-	/* The name that the kernel listed serves unless the labels are of the main thread. */
+	uint32_t label_tie; /* A string that breaks ties between equally common labels. */
+	/*
+	 * The name that the kernel listed. It is used unless the labels came from the main thread.
+	 */
 	uint32_t listed_name;
 	bool has_own_name;
-	bool has_rows; /* of samples, or of counts alone */
-	/* By state. Of a cgroup the kernel gives no states, so all counts as the first. */
+	bool has_rows; /* It has rows, which may have counts and no samples. */
+	/*
+	 * These are indexed by CPU state. A cgroup's time has no states, and counts as the first.
+	 */
 	uint64_t accounted_ns[CPU_STATE_COUNT], sampled_ns[CPU_STATE_COUNT];
 	bool has_time;
-	/* The time for which the kernel's account was read, and the CPU time used in it. */
+	/* The time that the kernel's accounting covers, and the CPU time that was used in it. */
 	uint64_t watched_ns, watched_cpu_ns;
 	bool has_wait;
 	uint64_t wait_ns, migrations;
 	struct level memory, request, limit;
 };
 
-/* One cgroup's throttling, in the row of the pod or other owner that it is part of. */
+/* The throttling of one cgroup. `row` is that of the pod or other owner that it belongs to. */
 struct throttling {
 	uint32_t row;
 	uint64_t periods, throttled_periods, throttled_ns;
 };
 
-/* A time for which the current file has the kernel's account of a subject. */
+/* A time for which the current file has the kernel's accounting of a subject. */
 struct watched_span {
 	struct time_span span;
 	bool is_left_to_samples;
 };
 
-/* What the current file has of one process, thread or cgroup. */
+/* What the current file holds about one subject. */
 struct subject {
 	uint32_t string;
 	bool has_selected_sample, has_other_sample;
@@ -54,16 +62,25 @@ struct usage_gatherer {
 	VEC(struct subject) subjects;
 };
 
-/* Whether a host's or a CPU's row is of some of its samples, and not of all its time. */
+/* Returns whether filters narrow a host's or a CPU's row, so that only samples can fill it. */
 bool usage_is_of_some_samples(const struct table_request *request);
 
-/* The subject's number in the current file. */
+/* Returns the subject's number in the current file, and adds it if it is new. */
 uint32_t usage_subject(struct usage_gatherer *gatherer, const char *name, size_t length);
+
+/* Returns the number of the subject's row at that time, and adds it if it is new. */
 uint32_t usage_row_of(struct usage_gatherer *gatherer, uint32_t subject, int64_t time);
+
+/* Sets one of a row's labels, unless the text is NULL or empty. */
 void usage_set_label(struct usage_gatherer *gatherer, uint32_t row, int label, const char *text);
+
+/* Labels a row with the cgroup, and with the unit, pod and so on that own it. */
 void usage_set_owner(struct usage_gatherer *gatherer, uint32_t row, const char *cgroup);
 
-/* For each file, in this order. */
+/*
+ * Call these in order for each file. The first notes which subjects have selected samples, the
+ * second adds the kernel's accounting, and the third adds the samples where that is missing.
+ */
 void usage_sift_samples(struct usage_gatherer *gatherer);
 void usage_add_points(struct usage_gatherer *gatherer);
 void usage_add_samples(struct usage_gatherer *gatherer);

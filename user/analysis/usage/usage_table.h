@@ -4,7 +4,7 @@
 #include "analysis/core/counter_sums.h"
 #include "analysis/core/periods.h"
 
-/* The first CPU_STATE_COUNT are percentages, in the order of their vitals. */
+/* The figures before these are the percentages of the CPU states, in the order of their vitals. */
 enum usage_figure {
 	USAGE_CPU_PERCENT = CPU_STATE_COUNT,
 	USAGE_WAIT_PERCENT,
@@ -17,11 +17,12 @@ enum usage_figure {
 	USAGE_MEMORY,
 	USAGE_MEMORY_MAX,
 	USAGE_MIGRATIONS,
-	USAGE_ESTIMATED_PERCENT, /* of the CPU time: the part that rests on samples */
+	/* The share of the CPU time that is estimated from samples. */
+	USAGE_ESTIMATED_PERCENT,
 	USAGE_FIGURE_COUNT,
 };
 
-/* The first ID_FIELD_COUNT are the owner's. */
+/* The labels before these are the values of enum identity_field. */
 enum usage_label {
 	LABEL_NAME = ID_FIELD_COUNT,
 	LABEL_CGROUP,
@@ -32,10 +33,10 @@ enum usage_label {
 
 struct usage_row {
 	const struct period *period;
-	const char *subject;		    /* as in a vital's series */
-	const char *labels[LABEL_COUNT];    /* "" where there is none */
-	double figures[USAGE_FIGURE_COUNT]; /* NAN where there is none */
-	uint32_t number;		    /* in the counters */
+	const char *subject;		    /* It is spelled like the subject of a vital. */
+	const char *labels[LABEL_COUNT];    /* A missing label is "". */
+	double figures[USAGE_FIGURE_COUNT]; /* A missing figure is NAN. */
+	uint32_t number;		    /* The row's number in the table's counters. */
 	uint64_t samples;
 };
 
@@ -43,7 +44,11 @@ struct usage_table {
 	enum grouping by;
 	struct periods periods;
 	struct counter_sums counters;
-	VEC(struct usage_row) rows; /* by period, then CPUs in order and the others busiest first */
-	bool has_samples;	    /* they were read, and not only the kernel's account */
-	bool is_wider_than_scope;   /* some figures are of more than the recording sampled */
+	/*
+	 * They are sorted by period. Within one, CPUs are in order, and the others busiest first.
+	 */
+	VEC(struct usage_row) rows;
+	bool has_samples; /* Samples were read, and not only the kernel's accounting. */
+	/* Some figures cover tasks that the recording did not sample. */
+	bool is_wider_than_scope;
 };

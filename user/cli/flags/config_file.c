@@ -94,7 +94,7 @@ static int take_line(void *context, const char *section, const char *name, const
 	return !expected;
 }
 
-/* The library knows no quotes, so it gets each line without its comment, and with plain spaces. */
+/* inih does not understand quotes, so comments are removed and spaces made plain for it here. */
 static void add_bare_line(struct buf *out, const char *line)
 {
 	char before = ' ', last_mark = 0;
@@ -103,7 +103,7 @@ static void add_bare_line(struct buf *out, const char *line)
 		size_t space = typed_space_length(line);
 		const char *quoted_end = strchr(" =:,{", before) ? typed_skip_quoted(line) : NULL;
 		const char *end = quoted_end ?: line + (space ?: 1);
-		/* As in "label = color = #f00". */
+		/* A # that starts a value is no comment, as in "label = color = #f00". */
 		bool starts_value = last_mark == '=' && *end && !typed_space_length(end);
 
 		if (strchr("#;", *line) && before == ' ' && !starts_value)
@@ -129,7 +129,7 @@ int config_file_apply(const char *path, const struct usage *usage, const flag_ve
 	buf_add_text(&text, "");
 	if (strlen(text.at) != text.len)
 		return fail(EINVAL, "%s has NUL bytes, as UTF-16 does. Save it as UTF-8", path);
-	/* Else the library takes a file with the line ends of classic Mac OS for one comment. */
+	/* inih would read such a file as one line, which is most often a comment. */
 	if (strchr(text.at, '\r') && !strchr(text.at, '\n'))
 		return fail(EINVAL, "%s ends its lines with CR alone. Save it with LF or CRLF",
 			    path);

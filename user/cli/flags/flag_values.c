@@ -1,4 +1,4 @@
-/* The kinds of value that flags take. */
+/* The parsers for the kinds of value that flags take. flags.h lists them. */
 #include <ctype.h>
 #include <math.h>
 
@@ -79,7 +79,7 @@ const char *flag_numbers(const char *value, void *target)
 	u32_vec *numbers = target;
 	size_t before = numbers->len;
 
-	/* Spaces too, as pidof and pgrep print them. */
+	/* Spaces also separate numbers, because pidof and pgrep print them so. */
 	for (char *rest = copy, *range; (range = strsep(&rest, ", "));) {
 		uint64_t first, last;
 
@@ -106,7 +106,7 @@ const char *flag_duration(const char *value, void *target)
 		       : "a duration, such as 500ms, 10s or 1h30m";
 }
 
-/* A decimal number, and what follows it and any spaces. NULL if there is no number. */
+/* Parses a decimal number. Returns the text after it and any spaces, or NULL if there is none. */
 static const char *take_number(const char *text, double *number)
 {
 	char *end;
@@ -157,7 +157,7 @@ const char *flag_frequency(const char *value, void *target)
 	bool is_kilo = unit && tolower((unsigned char)*unit) == 'k';
 	double hertz = is_kilo ? round(count * 1000) : count;
 
-	/* "1.000" may be meant as a thousand. */
+	/* A point is refused without "k", because "1.000" may be meant as a thousand. */
 	if (!unit || (unit[is_kilo] && strcasecmp(unit + is_kilo, "Hz") != 0) || hertz < 0 ||
 	    hertz > INT32_MAX || hertz != floor(hertz) || (!is_kilo && strchr(text, '.')))
 		return "a whole number of samples a second, such as 49 or 49Hz";

@@ -1,18 +1,25 @@
-/* Command-line flags as tables, from which both the parser and --help are made. */
+/* Parses a command line by the tables of usage.h, and provides the parsers for flags' values. */
 #pragma once
 
 #include "cli/flags/usage.h"
 
 #define EXIT_USAGE 2
 
+/* Appends a group of flags. `usage->groups` must have room for it and an empty one after it. */
 void usage_add_group(struct usage *usage, const char *title, const struct flag *flags);
 
-/* Returns the arguments after the flags. For --help or bad usage it prints and exits. */
+/*
+ * Stores each flag's value, and returns the remaining arguments. For --help or bad usage, it prints
+ * and exits.
+ */
 char **flags_parse(const struct usage *usage, int argc, char **argv);
 
+/* Logs the message with a pointer to --help, and exits with EXIT_USAGE. */
 _Noreturn void usage_error(const struct usage *usage, const char *format, ...) PRINTF_LIKE(2);
 
-/* One of some names, in any letter case. The first is the default. */
+/*
+ * The target of flag_choice: one of a list of names, in any letter case. The first is the default.
+ */
 struct choice {
 	const char *const *names;
 	unsigned count, chosen;

@@ -16,7 +16,7 @@ static const char *skip(const char *text, const char *bytes)
 	return text + strspn(text, bytes);
 }
 
-/* Whether a comma or a space comes next, and then another KEY=. */
+/* Returns whether a comma or a space comes next, and then another KEY=. */
 static bool is_before_label(const char *text)
 {
 	const char *key = skip(text, ", "), *end = typed_skip_quoted(key) ?: skip(key, KEY_LETTERS);

@@ -99,7 +99,7 @@ static void resolve_span(struct selection_flags *given, const struct usage *usag
 	if (given->around.was_given && (given->since.was_given || given->until.was_given))
 		usage_error(usage, "--around does not go with --since or --until");
 	if (given->around.was_given) {
-		/* It is today's as soon as its window has begun. */
+		/* A time of day means today as soon as its window has begun. */
 		int64_t middle = written_time_latest(&given->around,
 						     given->around.now + MIN(window, NEAR_FUTURE));
 
@@ -199,7 +199,9 @@ bool overrides_filter_samples(const string_vec *overrides)
 	return false;
 }
 
-/* A bundle's baseline is read only if a time is given. */
+/*
+ * Announces a bundle. Unless a time was given, it selects the bundle's time without its baseline.
+ */
 static void enter_bundle(struct selection *selection, bool has_time)
 {
 	CLEANUP(metadata_free) struct metadata first = {};
@@ -229,7 +231,7 @@ void source_flags_check(const string_vec *dirs, struct http_server clickhouse,
 		usage_error(usage, "--credentials goes with --clickhouse");
 }
 
-/* From a whole ten minutes, since shorter parts are the slowest to read. */
+/* The default starts on a whole ten minutes, because single minutes are the slowest to read. */
 static int64_t fleet_default_start(int64_t end)
 {
 	int64_t start = MAX(MIN(end, clock_read(CLOCK_REALTIME)) - DAY, 0);

@@ -9,7 +9,7 @@
 
 struct selection_flags {
 	struct selection selection;
-	bool has_source, has_time; /* were given */
+	bool has_source, has_time; /* The user gave these, so they are not defaults. */
 	struct written_time since, until, around;
 	int64_t window;
 	struct flag flags[SELECTION_FLAG_COUNT];
@@ -19,25 +19,33 @@ struct selection_flags {
 	"vitals are not samples: %s takes --cpu for CPUs, --pid and --tid for tasks, and cgroups " \
 	"or their owners for those, but no other filter"
 
-/* These three go around flags_parse(), in this order. For bad usage they exit. */
+/*
+ * Most commands only need selection_flags_parse(). To override flags, as each side of a diff does,
+ * call this one, flags_parse(), and then the next two. All of them exit on bad usage.
+ */
 void selection_flags_add(struct selection_flags *given, struct usage *usage);
 
-/* Each selector is KEY=VALUE, and replaces what the flag of that name gave. */
+/*
+ * Applies overrides such as "pod=web-0", each of which replaces the flag of that name. `source`
+ * names the flag that they came from, for messages.
+ */
 void selection_flags_override(struct selection_flags *given, const struct usage *usage,
 			      const char *source, const string_vec *overrides);
+
+/* Turns the time flags into a span, and fills in the default source. */
 void selection_flags_resolve(struct selection_flags *given, const struct usage *usage);
 
-/* The part of that which checks --dir, --clickhouse and --credentials. */
+/* Exits unless --dir, --clickhouse and --credentials go together. */
 void source_flags_check(const string_vec *dirs, struct http_server clickhouse,
 			const struct usage *usage);
 
-/* The values of those that have this key. */
+/* Returns the values of the overrides that have this key. The caller frees the array. */
 string_vec override_values(const string_vec *overrides, const char *key);
 
-/* Whether any of the selectors picks among the samples of an archive and a time. */
+/* Returns whether any override is a filter, and not just a source, a time or an event. */
 bool overrides_filter_samples(const string_vec *overrides);
 
-/* Like flags_parse(), with these after the command's own. */
+/* Like flags_parse(), but adds the selection's flags after the command's own, and resolves them. */
 char **selection_flags_parse(struct selection_flags *given, struct usage *usage, int argc,
 			     char **argv);
 

@@ -16,7 +16,7 @@
 struct extractor {
 	const struct extract_request *request;
 	struct selection selection;
-	struct metadata event; /* the one that the selection names */
+	struct metadata event; /* It has the name of the selection's event. */
 	struct profile profile;
 	struct row_filter filter;
 	struct buf *out;
@@ -31,7 +31,9 @@ static bool wants_file(const void *context, const struct metadata *metadata)
 	       metadata_is_primary(metadata);
 }
 
-/* The subjects of the selected tasks' vitals. The cgroups above theirs name their owners. */
+/*
+ * Lists the vitals' subjects for the selected tasks. Parent cgroups count, since they name owners.
+ */
 static void list_subjects(const struct profile *profile, struct dict *subjects)
 {
 	for (uint32_t i = 0; i < dict_count(&profile->tasks); i++) {
@@ -115,7 +117,7 @@ static bool is_cut(const struct extractor *extractor, const struct metadata *who
 	       chunk->profile.vitals.points.len != extractor->profile.vitals.points.len;
 }
 
-/* Under the whole minute's ID, a part would pass for the whole. Equal parts get equal IDs. */
+/* Gives a cut minute its own ID, so that it cannot pass for the whole. Equal cuts get equal IDs. */
 static void name_cut(struct metadata *metadata, const struct segment_body *body)
 {
 	autobuf struct buf identity = {};

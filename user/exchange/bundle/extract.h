@@ -1,4 +1,4 @@
-/* Copies a selection out of its source, as a bundle's segments. */
+/* Copies a selection and its baseline out of a source, as the bytes of a bundle. */
 #pragma once
 
 #include "analysis/core/coverage.h"
@@ -16,15 +16,15 @@ struct bundle_times extract_choose_times(struct time_span asked, struct time_spa
 					 int64_t baseline);
 
 struct extract_request {
-	const struct selection *selection; /* its time is taken from `times` */
+	const struct selection *selection; /* Its own time is ignored in favour of `times`. */
 	struct bundle_times times;
-	struct redactor *redactor; /* or NULL */
+	struct redactor *redactor; /* NULL keeps all names. */
 	void (*show_progress)(size_t done, size_t total);
 };
 
 /*
- * Every event is taken, unless the selection names one. Returns -EFBIG past the size of a file, and
- * SOURCE_FAILED if the samples cannot be read.
+ * Appends the bundle to `out`. It has every event, unless the selection names one. Returns 0,
+ * SOURCE_FAILED, -EFBIG if it is too large for one file, or another negative errno.
  */
 MUST_CHECK int extract_bundle(const struct extract_request *request, struct buf *out,
 			      struct source_outcome *outcome);

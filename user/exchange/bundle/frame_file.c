@@ -37,7 +37,7 @@ static bool has_extension(const char *start, const char *end)
 		"py pyc pyx pxd ipynb js mjs cjs jsx ts tsx vue rb erb rake php "
 		"phtml lua pl pm jl java kt scala clj groovy erl exs cpp cxx hpp "
 		"rs so dll exe dylib jar wasm";
-	/* These are also likely names of functions, as in "main.c" and "Response.json". */
+	/* These can also end a function's name, as in "main.c" and "Response.json". */
 	static const char maybe_files[] = "c cc h hh cs ex go sh sql html json yaml tmpl j2 node";
 	bool has_folder = memchr(start, '/', end - start);
 
@@ -46,7 +46,9 @@ static bool has_extension(const char *start, const char *end)
 
 		while (is_name_byte(*dot))
 			dot++;
-		/* Packages are called "nats.go" and "java.lang", but more of a name follows those.
+		/*
+		 * A package can look like a file, as "nats.go" does, but more of the name follows
+		 * it.
 		 */
 		if (dot < end && (*dot == '/' || (*dot == '.' && !isdigit((unsigned char)dot[1]))))
 			continue;
@@ -67,7 +69,10 @@ static bool is_absolute(const char *name, const char *start)
 		slash[1] != 'x');
 }
 
-/* "net/http.Get", "java/util/Map", "Foo$$Lambda$1/0x1a.run", "lists:map/2" and "operator/". */
+/*
+ * Returns whether the slashes are part of a function's name, as in "net/http.Get", "java/util/Map",
+ * "Foo$$Lambda$1/0x1a.run", "lists:map/2" and "operator/".
+ */
 static bool has_slashes_of_a_function(const char *name, const char *start, const char *end)
 {
 	const char *last = (const char *)memrchr(start, '/', end - start) + 1;
@@ -80,21 +85,23 @@ static bool has_slashes_of_a_function(const char *name, const char *start, const
 	if (isdigit((unsigned char)*last) && memchr(start, '/', end - start) == last - 1 &&
 	    (memchr(name, '$', start - name) || !last[strspn(last, DIGITS)]))
 		return true;
-	/* Only the types in a generic function's brackets have packages after a space. */
+	/* A package follows a space only among the types in a generic function's brackets. */
 	for (const char *at = name; at < start; at++) {
 		depth += !!strchr("[{", *at) - !!strchr("]}", *at);
 		is_first_word &= depth > 0 || !strchr(" @", *at);
 	}
 	if (!is_first_word || isupper((unsigned char)*last) || starts_with(end, "::"))
 		return is_first_word;
-	/* What is left is Go's "PACKAGE.NAME", unless it stands where "f(dir/a.tpl:3)" has its
-	 * file. */
+	/*
+	 * What is left is Go's "PACKAGE.NAME", unless it stands where "f(dir/a.tpl:3)" has its
+	 * file.
+	 */
 	return memchr(last, '.', end - last) && !is_line_number(end) &&
 	       (start == name || depth > 0 || starts_with(start - 1, ").") ||
 		starts_with(name, "type:") || starts_with(name, "go:"));
 }
 
-/* The first run of bytes that is a path, or a part of one. */
+/* Returns the first run of bytes that is a path or a part of one, or NULL. */
 static const char *find_path(const char *name)
 {
 	for (const char *start = name, *end; *start; start = end + (end == start)) {
@@ -110,7 +117,7 @@ static const char *find_path(const char *name)
 		     !has_slashes_of_a_function(name, start, end)))
 			return start;
 	}
-	/* As in "f (<string>:1)". */
+	/* A file can also be in angle brackets, as in "f (<string>:1)". */
 	return strstr(name, ">:") && is_line_number(strstr(name, ">:") + 1) ? strstr(name, ">:")
 									    : NULL;
 }
@@ -139,7 +146,7 @@ static const char *end_of_function(const char *name, const char *path, bool star
 		end = joint && joint < (end ?: path) ? joint : end;
 	}
 	if (!end && is_absolute(name, path) && (path == name || strchr(" :=$([{\"'", path[-1]))) {
-		/* Back over "C:" or "file:". */
+		/* Step back over a drive or a scheme, such as "C:" or "file:". */
 		bool has_scheme =
 			path > name && path[-1] == ':' && (*path == '\\' || path[1] == '/');
 
@@ -154,7 +161,7 @@ static const char *end_of_function(const char *name, const char *path, bool star
 		else if (strchr(" :", *at) || (*at == '(' && at > name && at[-1] != '.'))
 			end = at;
 	}
-	/* In "Acme Corp/a.js", the first word is a folder's. */
+	/* In "Acme Corp/a.js", the first word is part of a folder's name. */
 	if (end && *end == ' ' && !strchr("(-", end[1]) && !starts_with_function &&
 	    strchr(end, '/') && name + strcspn(name, ".:") > end)
 		return name;

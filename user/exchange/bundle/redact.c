@@ -1,4 +1,4 @@
-/* Numbers, unlike hashes, cannot be turned back by trying likely names. */
+/* Names become numbers and not hashes, because a hash can be reversed by trying likely names. */
 #include "exchange/bundle/redact.h"
 
 #include <fnmatch.h>
@@ -26,7 +26,7 @@ static struct short_text hide(struct redactor *redactor, const char *name)
 	return out;
 }
 
-/* Each step by itself, so that what lies below what still shows. */
+/* Hides each component separately, so that the hierarchy stays visible. */
 static char *hide_path(struct redactor *redactor, const char *path)
 {
 	autofree char *copy = must_strdup(path);
@@ -48,7 +48,7 @@ static bool is_common_library(const char *name)
 	return starts_with_any(name, libraries);
 }
 
-/* Other names in brackets may be files, or what a program called its memory. */
+/* Only these are safe. Another name in brackets may be a file, or a name that a program chose. */
 static bool is_marker(const char *name)
 {
 	static const char *const markers[] = { "[kernel]", "[bpf]",	  "[vdso]",    "[vsyscall]",
@@ -62,7 +62,9 @@ static char *hide_file(struct redactor *redactor, const char *path)
 {
 	const char *name = basename(path);
 
-	/* A recording has the kernel's modules in brackets. */
+	/*
+	 * In a recording, a path in brackets is a kernel module or the like, and no tenant's file.
+	 */
 	bool is_no_file = redactor->is_in_import ? is_marker(path) : *path == '[';
 
 	return must_strdup(is_no_file || is_common_library(name) ? name
@@ -103,7 +105,7 @@ static struct short_text cut_line_number(char *file)
 	return out;
 }
 
-/* "f (name-7:12)". The number keeps the functions of different files apart. */
+/* Returns a name like "f (name-7:12)". The number keeps functions of different files apart. */
 static char *hide_file_in(struct redactor *redactor, const char *name)
 {
 	const char *start = frame_file_start(name);
@@ -174,7 +176,7 @@ static uint32_t hidden_frame(struct redactor *redactor, struct profile_map *map,
 
 	const char *path =
 		profile_string(map->from, profile_module(map->from, frame->module)->path);
-	/* What the recorder puts in brackets, and in no file, is a mark of its own. */
+	/* A lowercase name in brackets with no file is one of the recorder's own markers. */
 	bool is_own_mark = !redactor->is_in_import && !*path && *name == '[' &&
 			   !name[strspn(name, "[abcdefghijklmnopqrstuvwxyz-]")];
 
@@ -187,7 +189,7 @@ static uint32_t hidden_frame(struct redactor *redactor, struct profile_map *map,
 	return profile_add_frame(map->to, hidden, kind, profile_map_module(map, frame->module));
 }
 
-/* Once the map knows every copy, it adds rows without copying any name. */
+/* Fills the map with hidden copies of everything, so that copying rows copies no real name. */
 static void hide_tables(struct redactor *redactor, struct profile_map *map)
 {
 	const struct profile *from = map->from;

@@ -10,7 +10,7 @@ struct csv_printer {
 static const enum identity_field owner_columns[] = { ID_UNIT, ID_NAMESPACE, ID_WORKLOAD,
 						     ID_POD,  ID_CONTAINER, ID_VM };
 
-/* After a comma. An apostrophe keeps a spreadsheet from running a name as a formula. */
+/* Prints a comma and a field. An apostrophe stops a spreadsheet from running it as a formula. */
 static void print_text(const char *text, FILE *out)
 {
 	bool is_formula = *text && strchr("=+-@", text[strspn(text, " ")]);
@@ -29,7 +29,7 @@ static void print_text(const char *text, FILE *out)
 	fputc('"', out);
 }
 
-/* `places` has each counter column's place in the row's counters, plus one. */
+/* `places` has each counter column's index in the row's counters plus one, or 0 if it has none. */
 static void print_row(const struct csv_printer *printer, const struct row_filter *filter,
 		      const struct selected_row *selected, const u32_vec *places)
 {

@@ -99,7 +99,7 @@ static void add_text(struct encoder *encoder, struct buf *message, unsigned fiel
 	add_number(message, field, dict_add_text(&encoder->strings, text));
 }
 
-/* `id` gets the key's number either way, counting from 1. */
+/* Interns the key, and returns whether it is new. `id` gets its number, counting from 1. */
 static bool is_new(struct dict *dict, const void *key, size_t size, uint32_t *id)
 {
 	uint32_t known = dict_count(dict);
@@ -215,7 +215,7 @@ static void add_locations(struct encoder *encoder, struct buf *sample,
 	add_message(sample, SAMPLE_LOCATIONS, &locations);
 }
 
-/* `values` are the sample's, already packed. */
+/* `values` holds the sample's values, already encoded. */
 static void add_sample(struct encoder *encoder, const struct labelled_key *key, struct buf *values)
 {
 	const struct profile *profile = encoder->profile;

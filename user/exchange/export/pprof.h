@@ -11,7 +11,7 @@ struct stack_amount {
 	struct amount amount;
 };
 
-/* CPU time with no labels. A thread's name is its stacks' root. */
+/* A profile of CPU time with no labels. Each stack's root is its thread's name. */
 struct plain_profile {
 	const struct profile *profile;
 	const struct stack_amount *stacks;
@@ -20,5 +20,5 @@ struct plain_profile {
 	uint64_t period;
 };
 
-/* Returns its size before compression. */
+/* Appends the gzipped profile. Returns its size before compression, or SIZE_MAX if too large. */
 size_t pprof_pack_plain(const struct plain_profile *plain, struct buf *out);

@@ -5,7 +5,7 @@
 #include "exchange/import/java_chain.h"
 
 #define DIGITS "0123456789"
-/* Folded time does not say how many samples it rests on. This is one at 99 Hz. */
+/* A folded file of time does not say how many samples it had, so assume 99 Hz. */
 #define USUAL_PERIOD (SECOND / 99)
 
 static const char *last_field(const char *line)
@@ -56,7 +56,7 @@ static void add_frame(struct imported *imported, struct lines *lines, char *text
 					    : 0);
 }
 
-/* Cuts the line's last number from it. */
+/* Parses the line's last number, and cuts it from the line. */
 static bool take_count(struct lines *lines, char *line, const char *expected, uint64_t *count)
 {
 	char *field = line + (last_field(line) - line), *end = field;
@@ -122,7 +122,7 @@ void folded_parse(struct lines *lines, char *line, const char *event, enum folde
 		with_two_numbers += folded_has_weight(line);
 		add_stack(lines, line, weight, number, imported);
 	}
-	/* Some names end in a number, such as "worker 2", but hardly most of a file's. */
+	/* Some names end in a number, such as "worker 2", but rarely most of those in a file. */
 	if (column == COLUMN_UNSTATED && with_two_numbers > count / 2)
 		lines_fail(
 			lines,

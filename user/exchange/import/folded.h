@@ -1,9 +1,9 @@
-/* Folded stacks: frames with `;` between them, then a weight. */
+/* Parses folded stacks. Each line has frames with `;` between them, and then a weight. */
 #pragma once
 
 #include "exchange/import/imported.h"
 
-/* The lines of a differential file end in two counts. */
+/* Says which count to use when lines end in two, as those of a differential file do. */
 enum folded_column {
 	COLUMN_UNSTATED,
 	COLUMN_BEFORE,
@@ -11,9 +11,12 @@ enum folded_column {
 	COLUMN_ONLY,
 };
 
-/* Whether it ends in a number, after white space. */
+/* Returns whether the line ends in white space and a number. */
 bool folded_has_weight(const char *line);
 
-/* `line` is the first, and has been read. The weights are of `event`, or samples if it is NULL. */
+/*
+ * Parses `line`, which the caller has read, and all the lines after it. The weights count `event`,
+ * or samples if that is NULL. Errors are reported through lines_fail().
+ */
 void folded_parse(struct lines *lines, char *line, const char *event, enum folded_column column,
 		  struct imported *imported);

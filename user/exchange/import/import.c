@@ -19,7 +19,7 @@ static bool looks_folded(struct lines *lines, const char *line)
 	struct perf_header header;
 	bool is_header = perf_header_parse(line, &header);
 
-	/* perf pads what it prints, and a folded line ends at its wide number. */
+	/* perf pads its fields with spaces, and a folded line has no such padding. */
 	bool is_padded =
 		!strchr(line, ';') && (*line == ' ' || (header.frame && strchr(header.frame, ' ')));
 
@@ -55,7 +55,7 @@ bool import_read(int fd, const char *name, const struct import_options *options,
 		folded_parse(lines, line, options->event, options->column, imported);
 	else
 		perf_script_parse(lines, line, options->event, imported);
-	/* The two counts of a differential file are two profiles. */
+	/* The two columns of a differential file are different profiles, and need different IDs. */
 	imported->hash = lines_hash(lines) ^ (uint64_t)(options->column % COLUMN_ONLY) << 32;
 	if (!imported->has_times)
 		imported->slice = SECOND;
@@ -79,7 +79,7 @@ struct import_placement import_place(const struct imported *imported,
 				     const struct import_options *options, int64_t changed_at)
 {
 	struct time_span own = span_in_file(imported);
-	/* Whole seconds, so that the fractions stay as the file has them. */
+	/* Shift by whole seconds, so that the fractions stay as the file has them. */
 	int64_t unit =
 		imported->slice > SECOND || SECOND % imported->slice ? imported->slice : SECOND;
 	int64_t first = round_down(own.start, unit), last = round_down(own.end - 1, unit);
@@ -117,7 +117,7 @@ static void describe(const struct imported *imported, const struct import_option
 	metadata->labels = json_incref(options->labels);
 	metadata->slice_ns = imported->slice;
 	metadata->period = event->all.weight / event->all.samples;
-	/* Without periods, two events' counts give no ratio. */
+	/* Events are listed together to give ratios, which bare sample counts cannot give. */
 	vec_each(other, &imported->events)
 		if (imported->events.len > 1 && !streq(event->unit, UNIT_OF_SAMPLES))
 			memcpy(vec_grow_to(&metadata->events, metadata->events.len)->text,

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-/* Sums of such totals over many files still fit a signed number in JSON. */
+/* This leaves room for sums over many files to fit a signed integer in JSON. */
 #define MAX_TOTAL_WEIGHT (UINT64_C(1) << 60)
 
 void imported_init(struct imported *imported, int64_t slice)

@@ -5,8 +5,8 @@
 #define ARROW "->"
 
 /*
- * A method comes with its class. That tells it from the halves of "Ptr::operator->()",
- * "decltype(a.b->c.d)", PHP's "Cart->total" and Scheme's "string->list".
+ * A Java method is written with its class. That tells it apart from the two halves of
+ * "Ptr::operator->()", "decltype(a.b->c.d)", PHP's "Cart->total" and Scheme's "string->list".
  */
 static bool is_method(const char *name, const char *end)
 {

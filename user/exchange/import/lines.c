@@ -16,13 +16,13 @@
 struct lines {
 	const char *name;
 	gzFile file;
-	ZSTD_DCtx *zstd; /* NULL unless the file starts as zstd does */
+	ZSTD_DCtx *zstd; /* NULL unless the file is in zstd. */
 	ZSTD_inBuffer packed;
 	bool is_inside_frame, has_started, has_peeked, failed;
 	size_t number, at, end;
 	uint64_t hash;
 	struct buf line, other_line;
-	char *peeked; /* in other_line, or NULL at the end */
+	char *peeked; /* It points into other_line, and is NULL at the end. */
 	char raw[CHUNK_SIZE], text[CHUNK_SIZE];
 };
 
@@ -161,7 +161,7 @@ static char *read_line(struct lines *lines)
 		buf_truncate(line, line->len - 1);
 	check_is_text(lines);
 
-	/* Files that were joined with cat can have one at the start of any line. */
+	/* Files that were joined with cat can have a byte order mark at the start of any line. */
 	char *text =
 		line->at + (starts_with(line->at, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
 

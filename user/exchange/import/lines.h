@@ -1,4 +1,4 @@
-/* The lines of a file that is plain, gzip or zstd. */
+/* Reads the lines of a text file that may be compressed with gzip or zstd. */
 #pragma once
 
 #include "base/buf.h"
@@ -7,19 +7,22 @@
 
 struct lines;
 
-/* Takes the descriptor. `name` is for messages, and must outlive it. */
+/* Takes over the descriptor. `name` is used in messages, and must outlive the reader. */
 struct lines *lines_open(int fd, const char *name);
 void lines_close(struct lines **lines);
 
-/* The next line, without the white space at its end. It may be changed. NULL at the end. */
+/*
+ * Returns the next line without trailing white space, or NULL at the end or after an error. The
+ * caller may change the line, which is valid until the next call.
+ */
 char *lines_next(struct lines *lines);
 
-/* The line after that one, or "". */
+/* Returns the line that lines_next() will give next, or "" if there is none. */
 const char *lines_peek(struct lines *lines);
 
-/* Logs an error at the current line. No more lines follow. */
+/* Logs an error with the current line's number. No more lines are returned after it. */
 void lines_fail(struct lines *lines, const char *format, ...) PRINTF_LIKE(2);
 bool lines_failed(const struct lines *lines);
 
-/* Of the lines so far, whatever their endings. */
+/* Returns a hash of the lines so far, which does not depend on their line endings. */
 uint64_t lines_hash(const struct lines *lines);

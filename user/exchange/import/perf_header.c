@@ -8,7 +8,7 @@
 #define DIGITS "0123456789"
 #define HEX_DIGITS DIGITS "abcdef"
 #define MAX_WORDS 32
-/* perf pads these fields, which is all that tells one bare number from another. */
+/* perf pads these fields to fixed widths, and only the width tells one bare number from another. */
 #define PID_WIDTH 5
 #define PERIOD_WIDTH 10
 #define ADDRESS_WIDTH 16
@@ -18,11 +18,11 @@
 struct word {
 	char text[256];
 	const char *start;
-	size_t width; /* with its padding */
+	size_t width; /* It includes the padding. */
 };
 
 struct words {
-	struct word at[MAX_WORDS + 1]; /* the one after the last is empty */
+	struct word at[MAX_WORDS + 1]; /* An empty word follows the last. */
 	int count;
 };
 
@@ -169,7 +169,7 @@ static int64_t nanoseconds_of(const char *seconds)
 	return time;
 }
 
-/* Returns the place of the event's word, or of the first word that is no part of the header. */
+/* Returns the index of the event's word, or of the first word that is no part of the header. */
 static int find_end_without_time(const struct words *words)
 {
 	for (int i = 0; i < words->count; i++) {
@@ -179,7 +179,9 @@ static int find_end_without_time(const struct words *words)
 			return i;
 		if (!is_event(word->text))
 			continue;
-		/* "tmux: server" is a thread. Only a tracepoint, "GROUP:NAME:", has words after it.
+		/*
+		 * "tmux: server" is a thread's name. Only a tracepoint, "GROUP:NAME:", has words
+		 * after it.
 		 */
 		if ((i && (is_task(word[-1].text) || is_cpu(word[-1].text))) || !*word[1].text ||
 		    is_address(&word[1]) || strchr(word->text, ':')[1])
@@ -188,7 +190,7 @@ static int find_end_without_time(const struct words *words)
 	return words->count;
 }
 
-/* -F +tod gives "2026-12-25 03:12:00.123456", in local time. Returns the words before it. */
+/* Parses -F +tod's local "2026-12-25 03:12:00.123456". Returns the number of words before it. */
 static int take_time_of_day(const struct words *words, int end, struct perf_header *header)
 {
 	struct tm date = { .tm_isdst = -1 };

@@ -9,9 +9,9 @@
 
 #define HEX_DIGITS "0123456789abcdef"
 #define FIRST_KERNEL_ADDRESS 0xffff000000000000
-/* perf lists the boundaries between kernel and user frames as such addresses. */
+/* perf marks the boundary between kernel and user frames with an address from here up. */
 #define FIRST_CONTEXT_MARKER (UINT64_MAX - 4095)
-/* The default of kernel.perf_event_max_stack, at which perf drops the callers without a word. */
+/* This is the default of kernel.perf_event_max_stack, at which perf silently drops callers. */
 #define PERF_MAX_STACK 127
 #define TASK_COMM_SIZE 16
 
@@ -87,7 +87,7 @@ static void reverse_from(u32_vec *frames, size_t first)
 		SWAP(frames->at[first], frames->at[last - 1]);
 }
 
-/* "ADDRESS NAME+0xOFFSET (FILE)", of which the name, the offset and the file may be missing. */
+/* Parses "ADDRESS NAME+0xOFFSET (FILE)", where the name, the offset and the file are optional. */
 static void add_frame(struct parser *parser, char *text)
 {
 	uint64_t address = strtoull(text, &text, 16);
@@ -119,7 +119,7 @@ static void add_frame(struct parser *parser, char *text)
 	parser->follows_frame = parser->imported->frames.len > first;
 }
 
-/* Times that count from the first sample, or that are dates already, stay as they are. */
+/* Converts to wall-clock time. Times that are relative, or dates already, stay as they are. */
 static int64_t time_of_day(const struct imported *imported, int64_t time)
 {
 	int64_t passed = time - imported->clock_at_start;
@@ -178,7 +178,7 @@ static void start_sample(struct parser *parser, char *line, const struct perf_he
 
 static void add_chain_frame(struct parser *parser, char *text)
 {
-	/* With no field but the frames', a sample starts with an empty line. */
+	/* If -F asks only for the frames, samples have no header, and an empty line starts one. */
 	if (!parser->has_sample && parser->has_headers)
 		lines_fail(parser->lines, "an empty line parts this frame from its sample");
 	if (!parser->has_sample)
@@ -202,7 +202,7 @@ static bool is_source_line(const char *line)
 	return starts_with(line, "  ") && line[2] != ' ' && strpbrk(line, ":[");
 }
 
-/* With source lines, perf says on those that a frame is inlined. */
+/* When it prints source lines, perf marks an inlined frame on the source line instead. */
 static void take_source_line(struct parser *parser, const char *line)
 {
 	struct imported *imported = parser->imported;
@@ -221,7 +221,7 @@ static void take_source_line(struct parser *parser, const char *line)
 	imported_add_frame(imported, parser->lines, name, FRAME_INLINED, 0);
 }
 
-/* False if the line is no part of the sample that is being read. */
+/* Returns false if the line is no part of the sample that is being read. */
 static bool continue_sample(struct parser *parser, char *line, const struct perf_header *header,
 			    bool follows_frame)
 {

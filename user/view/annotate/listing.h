@@ -1,4 +1,4 @@
-/* A function's instructions as text and as JSON. */
+/* Prints a function's instructions and their samples, as text or as JSON. */
 #pragma once
 
 #include "analysis/annotate/listing.h"

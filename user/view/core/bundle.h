@@ -1,7 +1,7 @@
-/* What a reader is told about a bundle. */
+/* Describes a bundle to the person who opens it. */
 #pragma once
 
 #include "store/format/bundle.h"
 
-/* Its host, the host's facts, and its baseline. The caller frees it. */
+/* Returns a line with the bundle's host, facts and baseline. The caller frees it. */
 char *bundle_description(const struct metadata *first, const struct bundle_times *times);

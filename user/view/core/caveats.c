@@ -3,12 +3,12 @@
 #include "base/text.h"
 
 #define MAX_PROBLEMS_LISTED 10
-/* Hosts drain at different moments. */
+/* Hosts drain at different moments, so an end that is less early than this is normal. */
 #define EARLY_END (30 * SECOND)
 
 char *span_text(struct time_span span)
 {
-	/* Whole seconds, rounded outwards, unless the span is short. */
+	/* Round outwards to whole seconds, unless the span is short. */
 	if (span.end - span.start >= 2 * SECOND)
 		span = (struct time_span){ span.start / SECOND * SECOND,
 					   (span.end + SECOND - 1) / SECOND * SECOND };
@@ -119,7 +119,7 @@ static void add_scaled_counters(const struct counter_sums *sums, name_vec *cavea
 	}
 }
 
-/* A time counts as recorded when any host has it. */
+/* A time counts as recorded if any host has it, so hosts that end early make it read low. */
 static void add_early_ends(const struct coverage *coverage, name_vec *caveats)
 {
 	int64_t first = INT64_MAX;

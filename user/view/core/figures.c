@@ -36,7 +36,7 @@ struct short_text round_duration_text(int64_t duration)
 	return out;
 }
 
-/* As in perf, with two more kinds. */
+/* The tags are those of perf, with two more kinds. */
 const char *kind_tag(enum frame_kind kind)
 {
 	static const char *const tags[FRAME_KIND_COUNT] = { "[.] ", "[k] ", "[i] ", "[j] " };

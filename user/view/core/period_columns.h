@@ -1,4 +1,4 @@
-/* The time and the host with which the rows of `stat` begin, where there is more than one. */
+/* Adds the time and host columns that start a table of `stat`, if it has several of either. */
 #pragma once
 
 #include "analysis/core/periods.h"
@@ -8,5 +8,5 @@ void period_columns_add(const struct periods *periods, bool always_has_host, str
 void period_cells_add(const struct periods *periods, bool always_has_host,
 		      const struct period *period, struct table *table);
 
-/* A new object with the period's span, the seconds of it that were recorded, and its host. */
+/* Returns a new object with the period's span, its recorded seconds and its host. */
 json_t *period_json(const struct period *period);

@@ -4,7 +4,7 @@
 #define MOST_IN_TEXT 3
 #define MOST_IN_JSON 20
 
-/* Where a baseline was taken off, one part can have grown by more than the whole. */
+/* After a baseline is subtracted, one part can have grown by more than the whole. */
 static double share(double part, double whole)
 {
 	return whole > part ? part / whole : 1;

@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <wchar.h>
 
-/* A longer cell pushes the rest of its own row aside, and no other. */
+/* A wider cell pushes the rest of its own row aside, instead of widening the whole column. */
 #define MAX_COLUMN_WIDTH 56
 #define GAP 2
 #define CELL_SIZE (2 * PATH_MAX)
@@ -61,7 +61,7 @@ void table_drop_rows(struct table *table)
 static void print_cells(const struct table *table, FILE *out)
 {
 	const char *text = table->cells.at;
-	int spaces = 0; /* held back, so that no line ends in any */
+	int spaces = 0; /* They are held back, so that no line ends in spaces. */
 
 	for (size_t cell = 0; cell < table->cell_count; cell++, text += strlen(text) + 1) {
 		const struct table_column *column = &table->columns.at[cell % table->columns.len];

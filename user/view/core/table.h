@@ -1,4 +1,4 @@
-/* A text table whose columns are as wide as their cells. All zeroes is an empty one. */
+/* A text table whose columns are as wide as their cells. A zeroed table is empty. */
 #pragma once
 
 #include "base/dict.h"
@@ -17,26 +17,28 @@ struct table_column {
 
 struct table {
 	VEC(struct table_column) columns;
-	struct buf cells; /* the titles and then row after row, each with a NUL */
+	struct buf cells; /* The titles and then each row's cells, each ending in a NUL. */
 	size_t cell_count;
 	struct dict notes;
 };
 
-/* All columns come before the first cell. */
+/* Adds a column. All columns must be added before the first cell. */
 void table_add_column(struct table *table, const char *title, enum alignment alignment);
 
-/* The text must be safe to show. */
+/* Adds the next cell, going from left to right and row by row. The text must be escaped already. */
 void table_add_cell(struct table *table, const char *format, ...) PRINTF_LIKE(2);
 
-/* A line to go below the table, once however often it is added. */
+/* Adds a line to print below the table. A repeated note is printed once. */
 void table_add_note(struct table *table, const char *format, ...) PRINTF_LIKE(2);
 
 /*
- * For more rows than are worth holding, add them twice. The first time, drop each after it has
- * widened the columns. The second time, flush each.
+ * To print a table that is too large to hold, add its rows twice. The first time, call
+ * table_drop_rows() after each row, which keeps only the widths. The second time, call
+ * table_flush().
  */
 void table_drop_rows(struct table *table);
 void table_flush(struct table *table, FILE *out);
 
+/* Prints the rows that the table holds, and then its notes. */
 void table_print(const struct table *table, FILE *out);
 void table_free(struct table *table);

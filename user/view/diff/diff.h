@@ -1,4 +1,4 @@
-/* A diff as a table and as JSON. */
+/* Prints a diff as a table or as JSON. The flame graph of a diff uses the same texts. */
 #pragma once
 
 #include "analysis/diff/diff.h"
@@ -9,7 +9,7 @@ struct diff_view {
 	const char *weight;
 	const char *normalized_by;
 	char unit[EVENT_NAME_SIZE + 32];
-	double scale; /* from a change's values to the unit */
+	double scale; /* Multiplying by this turns a change's values into the unit. */
 	bool by_total, shows_noise;
 	size_t limit;
 };
@@ -17,16 +17,19 @@ struct diff_view {
 /* Sets `normalized_by`, `unit` and `scale`. The view must have its weight. */
 void diff_view_set_unit(struct diff_view *view, enum normalization by);
 
-/* "base: 2026-12-25 03:12:00 to 03:13:00 (UTC +0000), 512 samples, 1.25 cores". */
+/*
+ * Returns a text like "base: 2026-12-25 03:12:00 to 03:13:00 (UTC +0000), 512 samples, 1.25 cores".
+ * The caller frees it.
+ */
 char *diff_side_text(const struct diff_view *view, enum side side);
 
-/* "+1.25". */
+/* Returns the size of a change with its sign, such as "+1.25". */
 struct short_text diff_change_text(const struct diff_view *view, const struct change *change);
 
-/* Both sides' caveats, each with its side's name. */
+/* Lists the caveats of both sides, each starting with its side's name. The caller frees them. */
 name_vec diff_caveats(const struct diff_view *view);
 
-/* A new object with all but the rows. */
+/* Returns a new object with all of the diff's JSON except its rows. */
 json_t *diff_head_json(const struct diff_view *view);
 
 void diff_print_text(const struct diff_view *view, FILE *out);

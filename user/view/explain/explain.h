@@ -1,4 +1,7 @@
-/* What `flamelog explain` prints. */
+/*
+ * Prints the findings of `flamelog explain`, as text or as JSON. Nothing here is specific to one
+ * rule: the rules' own sentences are in analysis/explain/rules.
+ */
 #pragma once
 
 #include "analysis/explain/findings.h"
@@ -18,11 +21,16 @@ struct explain_report {
 void explain_print_text(const struct explain_report *report, FILE *out);
 void explain_print_json(const struct explain_report *report, FILE *out);
 
-/* The parts of a finding that both of those tell in words. The caller frees them. */
+/*
+ * The text and the JSON share the calls below, and the caller frees what they return. These two
+ * give the lines under "measured" and "inferred".
+ */
 name_vec finding_measured(const struct finding *finding);
 name_vec finding_inferred(const struct finding *finding);
+
+/* These return a shell command that looks closer at a finding or at a host. */
 char *finding_command(const struct explain_report *report, const struct finding *finding);
 char *outlier_command(const struct explain_report *report, const struct outlier *outlier);
 
-/* "Spinlock contention", "User-space hotspot in parse". */
+/* Returns a title like "Spinlock contention" or "User-space hotspot in parse". */
 char *episode_title(const struct episode *episode);

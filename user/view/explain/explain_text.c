@@ -29,7 +29,7 @@ static void print_lines(const char *label, name_vec lines, FILE *out)
 	name_vec_free(&lines);
 }
 
-/* Only the stacks' ends fit, so stacks that end alike share a line. */
+/* Only the last frames of a stack fit, so stacks that end alike share a line. */
 static void print_stacks(const struct details *details, FILE *out)
 {
 	const char *label = details->episode.rule->signal == SIGNAL_SAMPLES ? "grew" : "ran";

@@ -1,3 +1,4 @@
+/* The sentences and commands of a finding, which the text and the JSON share. */
 #include <math.h>
 
 #include "analysis/locks/likely_locks.h"
@@ -63,7 +64,7 @@ name_vec finding_measured(const struct finding *finding)
 			must_asprintf("%s, for %s", name,
 				      round_duration_text(span_length((*effect)->window)).text);
 
-		/* A mode's whole time only repeats the vitals below. */
+		/* The total time in a mode would only repeat the vitals below. */
 		if (rule_counts_whole_mode((*effect)->rule))
 			continue;
 		vec_push(&lines, change_text(title, (*effect)->level, rule_unit((*effect)->rule),

@@ -1,4 +1,4 @@
-/* What `flamelog locks` prints. */
+/* Prints the spinning and the traced waits of `flamelog locks`, as text or as JSON. */
 #pragma once
 
 #include "analysis/locks/spinning.h"
@@ -9,13 +9,13 @@ struct lock_report {
 	const char *weight;
 	const struct spinning *spinning;
 	const struct waits *waits;
-	size_t limit; /* of each list */
+	size_t limit; /* The most rows to print in each list. */
 };
 
 void locks_print_text(const struct lock_report *report, FILE *out);
 void locks_print_json(const struct lock_report *report, FILE *out);
 
-/* A weight over the time that was recorded, in rate_unit_of() the report's weight. */
+/* Returns the amount's rate over the recorded time, in the unit that rate_unit_of() names. */
 static inline double lock_report_rate(const struct lock_report *report, struct amount amount)
 {
 	const struct coverage *coverage = &report->totals->coverage;

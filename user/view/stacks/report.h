@@ -1,4 +1,4 @@
-/* Rankings and call trees, as text tables and as JSON. */
+/* Prints the rankings and call trees of `flamelog report`, as text or as JSON. */
 #pragma once
 
 #include "analysis/stacks/call_tree.h"
@@ -8,14 +8,14 @@
 struct report {
 	const struct totals *totals;
 	const char *weight;
-	/* Either the first rows of a ranking, or a tree. */
+	/* Set either `ranking`, with its keys and the number of rows to print, or `tree`. */
 	const struct ranking *ranking;
 	const struct rank_keys *keys;
 	size_t row_count;
 	const struct call_tree *tree;
 };
 
-/* Of CPU time: how many CPUs that kept busy, on average over the recorded time. */
+/* Returns how many cores an amount of CPU time kept busy, on average over the recorded time. */
 static inline double report_cores(const struct report *report, struct amount amount)
 {
 	return share_of(amount.weight, coverage_time_in(&report->totals->coverage, ALL_TIME));

@@ -9,7 +9,7 @@
 static const char *const titles[RANK_KEY_COUNT] = { "Command", "Shared object", "Symbol",
 						    "Source line" };
 
-/* Of one host a share says enough. Of a fleet, cores are what it costs. */
+/* For one host a percentage is enough. For a fleet, cores show what a function costs. */
 static bool shows_cores(const struct report *report)
 {
 	return dict_count(&report->totals->coverage.source.hosts) > 1 &&
@@ -108,7 +108,7 @@ static void print_tree_rows(const struct report *report, struct table *table, FI
 	table_add_column(table, "Self", ALIGN_RIGHT);
 	counter_columns_add(&counters, table);
 	table_add_column(table, "Symbol", ALIGN_LEFT);
-	/* A run's rows differ only in the last column, whose width moves nothing. */
+	/* A run's rows differ only in the last column, so its first row sets all the widths. */
 	vec_each(run, &report->tree->runs) {
 		add_tree_row(report, &run->first, table);
 		table_drop_rows(table);

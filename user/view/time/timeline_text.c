@@ -24,7 +24,7 @@ struct panel {
 	FILE *out;
 };
 
-/* A bucket that was recorded for a moment only has a noisy rate, and should not set the scale. */
+/* A bucket that was recorded only briefly has a noisy rate, so it must not set the scale. */
 static double highest(const struct timeline *timeline, const struct timeline_series *series)
 {
 	int64_t longest = 0;

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 
-/* An archive from elsewhere may name any number of causes. */
+/* This bounds the number of series, since a foreign archive may name any number of causes. */
 #define MAX_CAUSES 20
 
 struct printer {

@@ -1,4 +1,4 @@
-/* A recording's health, in Prometheus's text format. */
+/* Prints a recording's health in Prometheus's text format, for /metrics. */
 #pragma once
 
 #include "analysis/usage/health.h"

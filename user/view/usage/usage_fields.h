@@ -1,4 +1,4 @@
-/* The figures of a usage table: their names, and the groupings that have each. */
+/* Describes the columns of a usage table, so that its text and its JSON agree. */
 #pragma once
 
 #include "analysis/usage/usage.h"
@@ -14,17 +14,18 @@ enum figure_style {
 struct usage_field {
 	int figure;
 	const char *name;
-	const char *title; /* NULL if only JSON has it */
+	const char *title; /* NULL if only the JSON has this field. */
 	enum figure_style style;
-	unsigned groupings;	/* a bit for each */
-	const char *why_absent; /* NULL if it is absent only where nothing is set */
+	unsigned groupings; /* The groupings that have it, with one bit for each. */
+	/* Says why it may be missing. It is NULL if a missing value just means that none is set. */
+	const char *why_absent;
 };
 
 typedef VEC(struct usage_field) usage_field_vec;
 
-/* In the order of their columns. */
+/* Returns a grouping's fields in the order of their columns. The caller frees the array. */
 usage_field_vec usage_fields(enum grouping by);
 
-/* Whether the row is among the first `limit` of its period. */
+/* Returns whether the row is among the first `limit` of its period. */
 bool usage_row_is_within(const struct usage_table *usage, const struct usage_row *row,
 			 size_t limit);

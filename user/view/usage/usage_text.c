@@ -1,4 +1,4 @@
-/* Hosts and CPUs read as in mpstat, processes and threads as in pidstat, and pods as in kubectl. */
+/* Hosts and CPUs are laid out as in mpstat, tasks as in pidstat, and pods as in kubectl top. */
 #include <math.h>
 
 #include "view/core/counter_columns.h"
