@@ -31,7 +31,7 @@ static int map_file(int file, struct input *input, int64_t *changed_at)
 	return status.st_size ? input_map(file, status.st_size, input) : -ENOEXEC;
 }
 
-/* With `dwz`, which may be empty, it indexes debug information. */
+/* Indexes the binary, or its debug information if `dwz` is given, even as an empty input. */
 static struct index *index_in_child(struct input file, const struct input *dwz)
 {
 	autoclose int out = memfd_create("index", MFD_CLOEXEC);

@@ -32,8 +32,7 @@ int explanation_find_scan_span(const struct selection *selection, struct time_sp
 	if (error || !span_length(span_overlap(held, selection->span)))
 		return error;
 	*scanned = span_overlap(wanted, held);
-	/* A slice is selected only if its start is, and the first may start before the recorder
-	 * did. */
+	/* The first slice may start before the recorder did, and must still be selected. */
 	if (held.start > wanted.start)
 		scanned->start -= scanned->start % MINUTE;
 	return 0;

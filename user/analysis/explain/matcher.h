@@ -21,7 +21,7 @@ struct matcher {
 	u64_vec of_kernel_frame, of_user_frame, of_stack;
 };
 
-/* Returns the rules that count the stack with that number, along with the stack's anatomy. */
+/* Returns the rules that count the stack with that number, along with the stack's traits. */
 struct match matcher_match(struct matcher *matcher, const struct profile *profile, uint32_t stack);
 void matcher_free(struct matcher *matcher);
 

@@ -20,8 +20,7 @@ int timeline_find_span(const struct selection *selection, struct time_span *span
 			      ? extent.end
 			      : MIN(asked.end, MAX(extent.end, clock_read(CLOCK_REALTIME)));
 
-	/* A slice is selected whole or not at all, so both ends are rounded up to a slice's edge.
-	 */
+	/* A slice is selected whole or not at all, so round both ends up to a slice's edge. */
 	start += (step - start % step) % step;
 	end += (step - end % step) % step;
 	if (start >= end)

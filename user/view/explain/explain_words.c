@@ -143,7 +143,7 @@ char *outlier_command(const struct explain_report *report, const struct outlier 
 {
 	bool is_jump = span_length(outlier->window), is_stolen = streq(outlier->measure, "steal");
 	struct time_span span = is_jump ? outlier->window : report->explanation->asked;
-	autofree char *selector = must_asprintf("host=%s", outlier->host);
+	autofree char *new_side = must_asprintf("host=%s", outlier->host);
 	struct buf command = {};
 
 	buf_printf(&command, "flamelog %s",
@@ -156,6 +156,6 @@ char *outlier_command(const struct explain_report *report, const struct outlier 
 	if (is_jump || is_stolen)
 		add_flag(&command, "--host", outlier->host);
 	else
-		add_flag(&command, "--new", selector);
+		add_flag(&command, "--new", new_side);
 	return command.at;
 }
