@@ -198,7 +198,7 @@ static double clean_share(uint64_t clean, uint64_t all)
 	return all ? (double)clean / (double)all : 1;
 }
 
-/* Uses the clean intervals. If there are too few, it uses all and marks the figure as mixed. */
+/* Uses the clean rows. If there are too few, it uses all and marks the figure as mixed. */
 static struct counter_figure ratio_figure(const struct counter_column *column,
 					  struct counter_cell cell)
 {

@@ -3,8 +3,8 @@
  * There is a column for each counter, and one for each ratio, such as IPC, that two counters or two
  * sampled events give.
  *
- * A counter is read at intervals. An interval is "clean" if only the sampled thread ran in it, and
- * "mixed" if other threads ran too. A ratio comes from the clean ones where there are enough.
+ * Older recorders wrote "mixed" rows, whose counts include those of other threads. All other rows
+ * are "clean". A ratio comes from the clean ones where there are enough of them.
  */
 #pragma once
 
@@ -66,7 +66,7 @@ bool sampled_event_has_ratio(const struct metadata *metadata);
 
 struct counter_figure {
 	double value; /* NAN if it is unknown. */
-	/* The share of the count, or of a ratio's samples, that is from clean intervals. */
+	/* The share of the count, or of a ratio's samples, that is from clean rows. */
 	double clean;
 	bool is_mixed;
 };

@@ -28,7 +28,7 @@ enum signal_kind {
 	SIGNAL_VITAL_SUM,
 	/* The same for a vital of cgroups, with a separate signal for each cgroup. */
 	SIGNAL_VITAL_BY_CGROUP,
-	/* The sum of `vital` divided by the sum of `divisor`. */
+	/* `vital` divided by `divisor`. A second in which either is 0 has no value. */
 	SIGNAL_VITAL_RATIO,
 	/* The mean level of a vital of CPUs, over those CPUs that were busy. */
 	SIGNAL_VITAL_WHILE_BUSY,
