@@ -12,7 +12,7 @@ WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototy
 	-Wno-unused-parameter -Wno-missing-field-initializers
 LANGUAGE = -std=gnu11 -D_GNU_SOURCE -iquote . -iquote user -isystem $(SKEL)
 LDLIBS := -lbpf -ldw -lelf -lzstd -llzma -lz -lxxhash -liberty -lcapstone -lseccomp -lcap -ljansson \
-	-lmicrohttpd -linih -lsystemd -lncursesw -ltinfo -lm
+	-lmicrohttpd -linih -lncursesw -ltinfo -lm -ldl -pthread
 
 # `make V=1` shows the commands.
 say = $(if $(V),,@printf '  %-5s %s\n' $(1) $(2); )

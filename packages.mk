@@ -8,7 +8,7 @@ BUILD_NEEDS := gcc:gcc clang:$(CLANG) bpftool:$(BPFTOOL) libc6-dev:stdio.h \
 	zlib1g-dev:zlib.h libxxhash-dev:xxhash.h libiberty-dev:libiberty/demangle.h \
 	libcapstone-dev:capstone/capstone.h libseccomp-dev:seccomp.h \
 	libcap-dev:sys/capability.h libjansson-dev:jansson.h libncurses-dev:curses.h \
-	libcurl4-openssl-dev:curl/curl.h libmicrohttpd-dev:microhttpd.h libinih-dev:ini.h libsystemd-dev:systemd/sd-daemon.h
+	libcurl4-openssl-dev:curl/curl.h libmicrohttpd-dev:microhttpd.h libinih-dev:ini.h
 # A Node from elsewhere will do.
 ifneq ($(WEB),0)
 BUILD_NEEDS += $(if $(shell command -v npm),,npm:npm)

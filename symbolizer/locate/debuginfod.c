@@ -1,6 +1,5 @@
 #include "symbolizer/locate/debuginfod.h"
 
-#include <dlfcn.h>
 #include <elfutils/debuginfod.h>
 #include <errno.h>
 #include <sys/socket.h>
@@ -8,6 +7,7 @@
 
 #include "base/confine.h"
 #include "base/io.h"
+#include "base/library.h"
 #include "base/log.h"
 
 #define DOWNLOAD_FOLDER "debuginfod"
@@ -16,15 +16,16 @@
 /* The library is loaded here, so that the recorder carries no HTTP or TLS code. */
 static int download(const char *urls, const struct build_id *id)
 {
-	void *library = dlopen("libdebuginfod.so.1", RTLD_NOW);
+	void *library = library_load("libdebuginfod.so.1");
 
 	if (!library) {
-		log_warning("--debuginfod needs the package libdebuginfod1: %s", dlerror());
+		log_warning("--debuginfod needs the package libdebuginfod1: %s", library_problem());
 		return -ENOENT;
 	}
 
-	typeof(debuginfod_begin) *begin = dlsym(library, "debuginfod_begin");
-	typeof(debuginfod_find_debuginfo) *find = dlsym(library, "debuginfod_find_debuginfo");
+	typeof(debuginfod_begin) *begin = library_function(library, debuginfod_begin);
+	typeof(debuginfod_find_debuginfo) *find =
+		library_function(library, debuginfod_find_debuginfo);
 
 	setenv("DEBUGINFOD_URLS", urls, true);
 	setenv("DEBUGINFOD_CACHE_PATH", ".", true);

@@ -2,9 +2,9 @@
 
 #define CURL_DISABLE_TYPECHECK
 #include <curl/curl.h>
-#include <dlfcn.h>
 
 #include "base/io.h"
+#include "base/library.h"
 #include "base/log.h"
 #include "base/text.h"
 
@@ -22,7 +22,7 @@
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `name` is the name of a member */
 #define DECLARE(name) typeof(curl_##name) *name;
-#define LOOK_UP(name) curl.name = dlsym(library, "curl_" #name);
+#define LOOK_UP(name) curl.name = library_function(library, curl_##name);
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 static struct {
@@ -36,11 +36,11 @@ struct http_client {
 
 /*
  * libcurl is loaded on first use, so that the recorder does not carry it and its thirty libraries.
- * On failure, dlerror() says why.
+ * On failure, library_problem() says why.
  */
 static bool load_curl(void)
 {
-	void *library = dlopen("libcurl.so.4", RTLD_NOW);
+	void *library = library_load("libcurl.so.4");
 
 	if (!library)
 		return false;
@@ -117,7 +117,7 @@ static char *credentials_in_environment(const char *prefix)
 struct http_client *http_open(struct http_server server, const char *prefix)
 {
 	if (!load_curl()) {
-		log_error("reaching a server needs the package libcurl4: %s", dlerror());
+		log_error("reaching a server needs the package libcurl4: %s", library_problem());
 		return NULL;
 	}
 

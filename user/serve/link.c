@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/log.h"
+#include "base/random.h"
 #include "base/text.h"
 
 struct link_token link_token_make(void)
@@ -11,7 +12,7 @@ struct link_token link_token_make(void)
 	uint8_t bytes[LINK_TOKEN_BYTES];
 	struct link_token token;
 
-	arc4random_buf(bytes, sizeof(bytes));
+	random_bytes(bytes, sizeof(bytes));
 	text_hex(token.text, bytes, sizeof(bytes));
 	return token;
 }

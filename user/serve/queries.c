@@ -4,13 +4,13 @@
 #include <malloc.h>
 #include <signal.h>
 #include <sys/mman.h>
-#include <sys/pidfd.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
 #include "base/clock.h"
 #include "base/confine.h"
 #include "base/log.h"
+#include "base/pidfd.h"
 #include "base/text.h"
 
 #define EXIT_EMPTY 3
@@ -117,7 +117,7 @@ static void start(struct queries *queries, struct query *query)
 	query->pid = query->answer < 0 || query->messages < 0 ? -1 : fork_child();
 	if (!query->pid)
 		run(queries, query);
-	if (query->pid < 0 || (query->ended = pidfd_open(query->pid, 0)) < 0)
+	if (query->pid < 0 || (query->ended = pidfd_of(query->pid)) < 0)
 		end(queries, query, QUERY_FAILED, must_asprintf("cannot start a query: %m"));
 }
 

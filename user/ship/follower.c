@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/log.h"
+#include "base/random.h"
 #include "base/text.h"
 #include "store/archive/claims.h"
 
@@ -160,7 +161,7 @@ static bool run_round(struct follower *follower)
 /* Returns from half of the time to all of it, so that a fleet's hosts do not all send at once. */
 static int64_t with_jitter(int64_t time)
 {
-	return time / 2 + (int64_t)arc4random_uniform(time / 2 / MILLISECOND + 1) * MILLISECOND;
+	return time / 2 + (int64_t)(random_number() % (time / 2 / MILLISECOND + 1)) * MILLISECOND;
 }
 
 static void pause_for(int64_t time)

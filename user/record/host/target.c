@@ -3,11 +3,11 @@
 #include <errno.h>
 #include <poll.h>
 #include <spawn.h>
-#include <sys/pidfd.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include "base/log.h"
+#include "base/pidfd.h"
 #include "base/text.h"
 #include "model/metadata.h"
 
@@ -22,7 +22,7 @@ static int open_processes(struct target *target, struct sampler_config *config)
 	const u32_vec *pids = &target->options->pids;
 
 	for (size_t i = 0; i < pids->len; i++) {
-		int process = pidfd_open((pid_t)pids->at[i], 0);
+		int process = pidfd_of((pid_t)pids->at[i]);
 
 		if (process < 0)
 			return fail(errno,
@@ -156,7 +156,7 @@ void target_finish(struct target *target, int signal)
 	if (!target->command)
 		return;
 
-	autoclose int process = pidfd_open(target->command, 0);
+	autoclose int process = pidfd_of(target->command);
 
 	if (signal)
 		kill(target->command, signal);

@@ -16,12 +16,12 @@
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/utsname.h>
-#include <systemd/sd-daemon.h>
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "record/host/host.h"
+#include "record/host/service.h"
 #include "record/host/target.h"
 #include "record/loop/batch.h"
 #include "record/loop/checks.h"
@@ -274,7 +274,7 @@ static void drain(struct recorder *recorder, bool is_last)
 	kernel_names_refresh(&recorder->kernel);
 	batch.prepared_at = monotonic_now();
 	vec_push(&recorder->pending, batch);
-	sd_notify(false, is_last ? "STOPPING=1" : "WATCHDOG=1");
+	service_notify(is_last ? "STOPPING=1" : "WATCHDOG=1");
 }
 
 static void write_pending(struct recorder *recorder, bool even_if_unnamed)
@@ -309,7 +309,7 @@ static void sample_until_done(struct recorder *recorder)
 			      ? recorder->drained_at + recorder->options->duration
 			      : INT64_MAX;
 
-	sd_notify(false, "READY=1");
+	service_notify("READY=1");
 	while (!recorder->stop_signal && !recorder->target.has_ended && monotonic_now() < end) {
 		int64_t sources_due = sources_poll(&recorder->sources);
 		int64_t deadline =

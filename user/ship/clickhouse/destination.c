@@ -2,6 +2,7 @@
 #include "ship/clickhouse/destination.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/random.h"
 #include "ship/clickhouse/bundles.h"
 #include "ship/clickhouse/load.h"
 #include "ship/clickhouse/rollups.h"
@@ -236,6 +237,6 @@ struct destination *clickhouse_destination(const struct clickhouse_options *opti
 			return NULL;
 		}
 	}
-	servers->used = servers->all.at + arc4random_uniform(servers->all.len);
+	servers->used = servers->all.at + random_number() % servers->all.len;
 	return &shipper->destination;
 }

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/io.h"
+#include "base/random.h"
 #include "base/text.h"
 #include "store/archive/free_space.h"
 #include "store/archive/rollup_codec.h"
@@ -169,7 +170,8 @@ void rollup_cache_save(const struct rollup_name *name, enum rollup_kind kind,
 {
 	autofree char *path = file_name(name, kind);
 	/* The draft is named like a rollup, so that it is swept too if this process is killed. */
-	autofree char *draft = must_asprintf("%s.%08x" ROLLUP_SUFFIX, name->text, arc4random());
+	autofree char *draft =
+		must_asprintf("%s.%08x" ROLLUP_SUFFIX, name->text, (uint32_t)random_number());
 	autoclose int day = open_day(name);
 	autobuf struct buf packed = {};
 

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/dict.h"
+#include "base/random.h"
 
 /* More ranges of time in one condition would make the query too long for a URL. */
 #define MAX_RANGES 12
@@ -46,7 +47,7 @@ uint64_t upload_new_copy(void)
 {
 	uint64_t copy;
 
-	arc4random_buf(&copy, sizeof(copy));
+	random_bytes(&copy, sizeof(copy));
 	return copy;
 }
 

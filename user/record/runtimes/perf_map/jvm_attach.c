@@ -5,13 +5,13 @@
  */
 #include <errno.h>
 #include <signal.h>
-#include <sys/pidfd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 
 #include "base/clock.h"
 #include "base/io.h"
+#include "base/pidfd.h"
 #include "record/runtimes/perf_map/jit_process.h"
 
 #define LISTEN_WAIT (3 * SECOND)
@@ -35,7 +35,7 @@ static int wake_listener(const struct sighting *seen, int folder, uint32_t inner
 			 const char *socket_name)
 {
 	autofree char *trigger = must_asprintf(".attach_pid%u", inner_pid);
-	autoclose int process = pidfd_open((pid_t)seen->pid, 0);
+	autoclose int process = pidfd_of((pid_t)seen->pid);
 	int connection = -ETIMEDOUT;
 
 	if (process < 0 || !jit_process_is_alive(seen) ||
@@ -44,7 +44,7 @@ static int wake_listener(const struct sighting *seen, int folder, uint32_t inner
 		return -EAGAIN;
 	if (mknodat(folder, trigger, S_IFREG | 0600, 0))
 		return -errno;
-	if (!pidfd_send_signal(process, SIGQUIT, NULL, 0)) {
+	if (!pidfd_kill(process, SIGQUIT)) {
 		for (int64_t end = monotonic_now() + LISTEN_WAIT;
 		     connection < 0 && monotonic_now() < end;) {
 			usleep(POLL_MICROSECONDS);
