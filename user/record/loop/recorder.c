@@ -265,6 +265,8 @@ static void drain(struct recorder *recorder, bool is_last)
 
 	recorder->drained_at = now;
 	recorder->span.end = batch.drain.span.end;
+	sources_end_span(&recorder->sources, &batch);
+	/* Nothing slow may come between these two, or one batch would mix the old and new time. */
 	follow_wall_clock(state);
 	sources_drain(&recorder->sources, &batch);
 	governor_account(&recorder->governor, &batch);

@@ -83,14 +83,23 @@ bool sources_handle_event(struct sources *sources, const struct event_header *ev
 	return false;
 }
 
+void sources_end_span(struct sources *sources, struct batch *batch)
+{
+	vec_grow_to(&batch->of_sources, sources->open.len - 1);
+	batch->drain.cpu_samples = &batch->of_sources.at->samples;
+	vec_each(source, &sources->open) {
+		struct source_batch *gathered = sources_batch_of(sources, source, batch);
+
+		gathered->own = must_calloc(1, source->type->batch_size);
+		if (source->type->end_span)
+			source->type->end_span(source->self, &batch->drain, gathered);
+	}
+}
+
 void sources_drain(struct sources *sources, struct batch *batch)
 {
 	vec_each(source, &sources->open)
-		vec_push(&batch->of_sources,
-			 (struct source_batch){ .own = must_calloc(1, source->type->batch_size) });
-	batch->drain.cpu_samples = &batch->of_sources.at->samples;
-	vec_each(source, &sources->open)
-		source->type->switch_buffers(source->self, &batch->drain,
+		source->type->switch_buffers(source->self,
 					     sources_batch_of(sources, source, batch));
 
 	int error = sampler_wait_for_programs(sources->sampler);

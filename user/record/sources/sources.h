@@ -53,10 +53,12 @@ int64_t sources_poll(struct sources *sources);
 bool sources_handle_event(struct sources *sources, const struct event_header *event);
 
 /*
- * Has every source switch buffers, waits once for the running BPF programs, and then has every
- * source collect. The caller has filled in batch->drain as far as max_rate, and frees the batch
- * with sources_free_batch().
+ * Starts a batch, whose drain the caller has filled in as far as max_rate. The caller frees it with
+ * sources_free_batch().
  */
+void sources_end_span(struct sources *sources, struct batch *batch);
+
+/* Has every source switch buffers, waits once for running BPF programs, and has each collect. */
 void sources_drain(struct sources *sources, struct batch *batch);
 
 void sources_complete(struct sources *sources, struct batch *batch);

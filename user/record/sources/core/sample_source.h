@@ -9,7 +9,7 @@
  *
  *	open, load, start, describe
  *	poll and handle_event, at any time
- *	at each drain: switch_buffers, collect, complete
+ *	at each drain: end_span, switch_buffers, collect, complete
  *	once that drain's stacks can be named: fill_segment for each event and minute, free_batch
  *	close
  *
@@ -120,10 +120,17 @@ struct sample_source {
 	bool (*handle_event)(void *self, const struct event_header *event);
 
 	/*
-	 * Ends the batch, by making BPF write to its other buffers. At the last drain it also stops
-	 * sampling. Programs that are running may still write to the old buffers.
+	 * Optional: the drain's span has just ended. This is the time to take measurements, to
+	 * apply drain->max_rate, and at the last drain to stop sampling.
 	 */
-	void (*switch_buffers)(void *self, const struct drain *drain, struct source_batch *batch);
+	void (*end_span)(void *self, const struct drain *drain, struct source_batch *batch);
+
+	/*
+	 * Makes BPF write to its other buffers, and does nothing slow. If the wall clock was
+	 * stepped, BPF has just been given the new time, and samples with that time belong in the
+	 * next batch.
+	 */
+	void (*switch_buffers)(void *self, struct source_batch *batch);
 
 	/*
 	 * Moves what the old buffers hold into the batch. Every program that was running has ended,

@@ -89,7 +89,7 @@ static bool cpu_handle_event(void *self, const struct event_header *event)
 	return true;
 }
 
-static void cpu_switch_buffers(void *self, const struct drain *drain, struct source_batch *batch)
+static void cpu_end_span(void *self, const struct drain *drain, struct source_batch *batch)
 {
 	struct cpu_sampling *cpu = self;
 	struct cpu_measurements *measured = batch->own;
@@ -105,6 +105,12 @@ static void cpu_switch_buffers(void *self, const struct drain *drain, struct sou
 		cpu_events_stop(cpu->events);
 		cpu->events = NULL;
 	}
+}
+
+static void cpu_switch_buffers(void *self, struct source_batch *batch)
+{
+	struct cpu_sampling *cpu = self;
+
 	batch->samples = sampler_switch_maps(cpu->sampler);
 }
 
@@ -199,6 +205,7 @@ const struct sample_source cpu_source = {
 	.start = cpu_start,
 	.describe = cpu_describe,
 	.handle_event = cpu_handle_event,
+	.end_span = cpu_end_span,
 	.switch_buffers = cpu_switch_buffers,
 	.collect = cpu_collect,
 	.complete = cpu_complete,

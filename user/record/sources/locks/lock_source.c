@@ -77,13 +77,19 @@ static int64_t locks_poll(void *self)
 	return lock_tracer_poll(locks->tracer);
 }
 
-static void locks_switch_buffers(void *self, const struct drain *drain, struct source_batch *batch)
+static void locks_end_span(void *self, const struct drain *drain, struct source_batch *batch)
 {
 	struct lock_tracing *locks = self;
 
 	if (drain->is_last ||
 	    (is_auto(locks) && lock_trigger_has_expired(&locks->trigger, drain->time)))
 		lock_tracer_disarm(locks->tracer);
+}
+
+static void locks_switch_buffers(void *self, struct source_batch *batch)
+{
+	struct lock_tracing *locks = self;
+
 	lock_tracer_switch_tables(locks->tracer);
 }
 
@@ -143,6 +149,7 @@ const struct sample_source lock_source = {
 	.start = locks_start,
 	.describe = locks_describe,
 	.poll = locks_poll,
+	.end_span = locks_end_span,
 	.switch_buffers = locks_switch_buffers,
 	.collect = locks_collect,
 	.complete = locks_complete,
