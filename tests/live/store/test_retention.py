@@ -56,8 +56,9 @@ def test_starts_under_a_clock_that_is_ahead_delete_nothing(box, ahead):
     paths = add_history(box.archive, 29 * DAY, shift=ahead)
     paths.append(add_old_minute(box.archive, 30 * DAY - HOUR + ahead))
     for _ in range(3):
-        assert "may come from a wrong clock" in box.run("$RECORD --keep 30d -- true").stderr
-    assert all(which_exist(paths))
+        messages = box.run("$RECORD --keep 30d -- true").stderr
+        assert all(which_exist(paths))
+        assert "may come from a wrong clock" in messages
 
 
 def test_a_long_pause_counts_as_the_recording_goes_on(box):
