@@ -153,6 +153,14 @@ def module_box(machine, scratch):
     return Box(machine, scratch)
 
 
+@pytest.fixture(scope="session")
+def burst(machine, scratch):
+    """An archive of ten busy seconds, and the start of the two of them that `spike` takes."""
+    box = Box(machine, scratch)
+    box.compile("timing.c")
+    return box.archive, int(box.run("$RECORD -- ./timing burst 10").stdout.split()[0])
+
+
 @pytest.fixture
 def new_guest(pytestconfig, scratch):
     """Boots a guest for this test alone, and gives a box on it."""

@@ -21,7 +21,8 @@ ARM64_BUILD := BUILD=build/arm64 MACHINE=aarch64 SYSROOT=$(ARM64_ROOT) LDFLAGS=-
 	CC='$(CLANG) --target=aarch64-linux-gnu --sysroot=$(ARM64_ROOT)'
 
 .PHONY: sanitized-programs test test-unit test-fuzz test-cli test-oracles test-fleet test-vm \
-	guest-amd64 guest-arm64 lint bench soak tools
+	test-live-beside-others guest-amd64 guest-arm64 lint lint-shape lint-scripts lint-page \
+	lint-workloads bench soak tools
 
 $(BUILD)/tests/unit/%: LDLIBS += -lcmocka
 $(BUILD)/tests/fuzz/%: LDLIBS += -fsanitize=fuzzer
@@ -36,27 +37,36 @@ $(VENV)/installed: tests/requirements.txt
 	$(call say,PIP,$<)/usr/bin/python3 -m venv --system-site-packages $(VENV) && \
 		$(VENV)/bin/pip install -q -r $< && touch $@
 
-# Installing these programs' packages would also start their servers.
+# Copies the program from the folder $(2) of the package $(1). Installing a server would start it.
 take_program = mkdir -p $@.d && (cd $@.d && apt-get download -qq -o APT::Sandbox::User=root $(1) && \
-	dpkg -x *.deb .) && cp $@.d/usr/*bin/$(@F) $@ && rm -r $@.d
+	dpkg -x *.deb .) && cp $@.d/$(2)/$(@F) $@ && rm -r $@.d
 
 build/promtool:
-	$(call say,FETCH,$@)apt-get update -qq && $(call take_program,prometheus)
+	$(call say,FETCH,$@)apt-get update -qq && $(call take_program,prometheus,usr/bin)
 
 build/clickhouse-server: | build/promtool
-	$(call say,FETCH,$@)$(call take_program,clickhouse-server)
+	$(call say,FETCH,$@)$(call take_program,clickhouse-server,usr/*bin)
+
+build/pprof: | build/promtool
+	$(call say,FETCH,$@)$(call take_program,golang-1.19-go,usr/lib/go-1.19/pkg/tool/*)
 
 tools: all $(TOOLS) $(BUILD)/tests/bench/stackid.bpf.o $(VENV)/installed build/promtool \
-	build/clickhouse-server
+	build/clickhouse-server build/pprof
 
-# The slowest goes first, so that no CPU is left idle at the end.
+# Most live tests leave a CPU free and often sleep, so the other kinds run beside them, with one
+# job more than there are CPUs. The slowest goes first, so that no CPU is left idle at the end.
 test: install-test-packages
 	@$(MAKE) $(JOBS) tools
-	@$(MAKE) $(JOBS) --output-sync test-fleet test-cli test-unit test-fuzz test-oracles
-	$(PYTEST) tests/live
+	@$(MAKE) $(JOBS) -j$$(($$(nproc) + 1)) --output-sync test-live-beside-others test-fleet test-cli \
+		test-unit test-fuzz test-oracles
+	$(PYTEST) -m alone tests/live
+
+# It does not wait for `tools` again, so that it starts first.
+test-live-beside-others:
+	MAKEFLAGS= $(PYTEST) -m 'not alone' tests/live
 
 test-cli test-oracles test-fleet: tools
-	MAKEFLAGS= $(PYTEST) tests/$(@:test-%=%)
+	MAKEFLAGS= nice $(PYTEST) tests/$(@:test-%=%)
 
 # The DWARF of Debian's Go 1.19 contradicts that Go's own line table, so it is no oracle.
 ifneq ($(filter go1.19%,$(shell go env GOVERSION 2>/dev/null)),)
@@ -68,13 +78,13 @@ build/go:
 	$(call say,FETCH,$@)tests/oracles/fetch-go.sh $@
 
 sanitized-programs: $(SKELETONS)
-	@$(MAKE) --no-print-directory $(SANITIZED_BUILD) $(addprefix $(SANITIZED)/,$(UNIT_TESTS) $(FUZZERS))
+	@nice $(MAKE) --no-print-directory $(SANITIZED_BUILD) $(addprefix $(SANITIZED)/,$(UNIT_TESTS) $(FUZZERS))
 
 test-unit: sanitized-programs
 	@set -e; for test in $(UNIT_TESTS); do $(SANITIZED)/$$test; done
 
 test-fuzz: sanitized-programs tools
-	@tests/fuzz/run.sh $(SANITIZED) $(FUZZ_SCALE)
+	@nice tests/fuzz/run.sh $(SANITIZED) $(FUZZ_SCALE)
 
 build/guests/%/fetched: tests/vm/fetch-guests.sh tests/vm/init packages.mk
 	$(call say,FETCH,$*)$< $* $(@D) "$(if $(filter arm64,$*),$(ARM64_ROOT_PACKAGES))" && touch $@
@@ -109,21 +119,29 @@ tidy/%.cc:
 tidy/%.c: $(SKELETONS)
 	$(call say,TIDY,$*.c)clang-tidy --quiet $*.c -- $(LANGUAGE) 2>/dev/null
 
+# The quickest to fail go first.
 lint: install-lint-packages
+	@$(MAKE) $(JOBS) --output-sync lint-shape lint-scripts lint-page lint-workloads $(TIDY_TARGETS)
+
+lint-shape:
 	python3 tests/check_layers.py
-	@$(MAKE) $(JOBS) $(VENV)/installed node_modules/.package-lock.json
-	clang-format --dry-run --Werror $(C_FILES)
+	@clang-format --dry-run --Werror $(C_FILES)
+
+lint-scripts: $(VENV)/installed
 	shellcheck .ci/run tests/vm/init $(wildcard tests/*/*.sh packaging/*.sh packaging/*.bash packaging/debian/p*)
 	$(VENV)/bin/ruff check --no-cache tests
 	$(VENV)/bin/ruff format --no-cache --check tests
+
+lint-page: node_modules/.package-lock.json
 	npx prettier --log-level warn --check user/web
 	npx eslint .
 	npx tsc
 	npx tsc --project user/web
+
+lint-workloads:
 	cd tests/workloads/go && go vet . && test -z "$$(gofmt -l .)"
 	rustfmt --check tests/workloads/spinner.rs
 	clippy-driver -D warnings --emit metadata --out-dir build/lint tests/workloads/spinner.rs
 	javac -Xlint:all -Werror -d build/lint tests/workloads/Spinner.java
-	@$(MAKE) $(JOBS) $(TIDY_TARGETS)
 
 -include $(wildcard $(BUILD)/tests/*/*.d)

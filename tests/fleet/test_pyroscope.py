@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 from format_spec import TEXT
 from known_archive import FIRST_MINUTE, add_minute, pod_vitals, row, whole_minute
-from profiles import Archive, flamelog
+from profiles import PPROF, Archive, flamelog
 from stand_ins import HANG_UP
 
 OK = (200, b"")
@@ -36,9 +36,7 @@ def ship(archive, server, *flags, **options):
 
 def pprof(request, tmp_path, *flags):
     (tmp_path / "sent.pb.gz").write_bytes(request.body)
-    return subprocess.check_output(
-        ["go", "tool", "pprof", *flags, tmp_path / "sent.pb.gz"], text=True
-    )
+    return subprocess.check_output([*PPROF, *flags, tmp_path / "sent.pb.gz"], text=True)
 
 
 def traces(request, tmp_path):

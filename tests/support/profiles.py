@@ -4,7 +4,10 @@ import json
 import re
 import subprocess
 
-from machines import FLAMELOG
+from machines import BUILD, FLAMELOG
+
+# Without the one that `make tools` fetches, a recent Go first takes a minute to compile its own.
+PPROF = [BUILD / "pprof"] if (BUILD / "pprof").exists() else ["go", "tool", "pprof"]
 
 
 def flamelog(*arguments, status=0, **options):

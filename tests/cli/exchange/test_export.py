@@ -8,13 +8,13 @@ import subprocess
 
 import pytest
 from known_archive import add_minute, row
-from profiles import flamelog
+from profiles import PPROF, flamelog
 
 
 def pprof(archive, *flags, selection=()):
     path = archive.path / "profile.pb.gz"
     archive.read("export", "-o", path, *selection)
-    return subprocess.check_output(["go", "tool", "pprof", *flags, path], text=True)
+    return subprocess.check_output([*PPROF, *flags, path], text=True)
 
 
 def top_of(archive, *flags):

@@ -8,6 +8,8 @@ import pytest
 from incidents import INCIDENTS, LIMITED_CGROUP, expect_first_finding, script_for, windows_in
 from machines import FLAMELOG
 
+pytestmark = pytest.mark.alone
+
 STAGED = [name for name in INCIDENTS if name != "huge"]
 
 

@@ -1,13 +1,12 @@
 """`timeline` on a real recording."""
 
+import pytest
 
-def test_a_real_spike_tops_the_bursts(box):
-    box.compile("timing.c")
-    start = int(box.run("$RECORD -- ./timing burst 10").stdout.split()[0])
-    burst = box.archive.json("timeline", "--bursts")["rows"][0]
-    window = box.archive.report("--since", f"@{start}", "--until", f"@{start + 2}")
-    assert (burst["symbol"], burst["since"], burst["until"]) == (
-        "spike",
-        window["since"],
-        window["until"],
-    )
+
+@pytest.mark.alone
+def test_a_real_spike_tops_the_bursts(burst):
+    archive, start = burst
+    found = archive.json("timeline", "--bursts")["rows"][0]
+    window = archive.report("--since", f"@{start}", "--until", f"@{start + 2}")
+    assert found["symbol"] == "spike"
+    assert (found["since"], found["until"]) == (window["since"], window["until"])

@@ -4,6 +4,8 @@ import format_spec
 import pytest
 from profiles import Archive
 
+pytestmark = pytest.mark.alone
+
 
 def waits_in(archive, *flags):
     return archive.json("locks", *flags)["waits"]

@@ -1,6 +1,7 @@
 """The recorder's main promises: right shares, right times, and every sample accounted for."""
 
 import math
+import re
 import subprocess
 
 import format_spec
@@ -30,24 +31,24 @@ def test_a_three_to_one_split_under_whole_stacks(box):
     assert box.archive.profile(weight="cpu").total / SECOND == pytest.approx(used, rel=tolerance)
 
 
-def test_a_two_second_spike_is_found_to_the_second(box):
-    box.compile("timing.c")
-    start = int(box.run("$RECORD -F 99 -- ./timing burst 10").stdout.split()[0])
-
+@pytest.mark.alone
+def test_a_two_second_spike_is_found_to_the_second(burst):
+    archive, start = burst
     for second in (start, start + 1):
-        box.archive.profile(f"--since=@{second}", f"--until=@{second + 1}").expect("spike")
+        archive.profile(f"--since=@{second}", f"--until=@{second + 1}").expect("spike")
     # The workload looks at the clock every 50 microseconds, so one sample may fall over the edge.
-    assert box.archive.profile(f"--until=@{start}").only("spike").total == 0
-    assert box.archive.profile(f"--since=@{start + 2}").only("spike").total <= 1
+    assert archive.profile(f"--until=@{start}").only("spike").total == 0
+    assert archive.profile(f"--since=@{start + 2}").only("spike").total <= 1
 
 
 def test_a_run_across_a_minute_gives_two_files_that_add_up(box):
     box.compile("timing.c")
+    box.compile("shifted_clock.c", "-shared -fPIC", "clock.so")
+    # The recorder starts three seconds before the end of a minute, by its own clock.
     box.run(
         """
-        until [ $(($(date +%s) % 60)) = $((58 - 10 * (${T%.*} > 0))) ]; do sleep 0.2; done
-        $RECORD --slice 100ms -- bash -c 'while [ $(($(date +%s) % 60)) -gt 30 ]; do
-            ./timing split 0.2; done; ./timing split 1'
+        CLOCK_SHIFT=$((-3 - EPOCHSECONDS % 60)) LD_PRELOAD=$PWD/clock.so $RECORD --slice 100ms -- \\
+            bash -c 'until ls archive/*/*.zst; do ./timing split 0.2; done; ./timing split 1'
         """
     )
     first, second = box.archive.files()
@@ -57,8 +58,10 @@ def test_a_run_across_a_minute_gives_two_files_that_add_up(box):
 
     for file, part in ((first, before), (second, after)):
         subprocess.run(["zstd", "-qt", file], check=True)
-        assert parse_folded(subprocess.check_output(["zstdcat", file], text=True)) == part.lines
-    assert before.total + after.total == box.archive.profile(weight="cpu").total
+        text = subprocess.check_output(["zstdcat", file], text=True)
+        # Counts that no sample took have a line with no CPU time, which `export` leaves out.
+        assert parse_folded(re.sub(r".*;\[unsampled\] 0\n", "", text)) == part.lines
+    assert after.total and before.total + after.total == box.archive.profile(weight="cpu").total
 
 
 def test_a_reader_written_from_the_specification_agrees(box):
@@ -78,6 +81,7 @@ def test_a_reader_written_from_the_specification_agrees(box):
     assert all(module == "[kernel]" for name, module in homes if name.endswith("_[k]"))
 
 
+@pytest.mark.alone
 @pytest.mark.portable
 @pytest.mark.parametrize(
     "flags, cause", [("--map-entries 16", "map_full"), ("--ring-size 1", "ring_full")]

@@ -42,6 +42,7 @@ def test_page_faults_on_a_shared_cpu_are_each_process_s_own(box):
         assert not counters["page-faults"]["mixed"]
 
 
+@pytest.mark.alone
 @pytest.mark.portable
 @pytest.mark.parametrize(("flags", "error"), [("", 0.3), ("--exact-counters", 0.03)])
 def test_a_cpu_s_counter_is_shared_out_by_who_ran(box, flags, error):
@@ -54,6 +55,7 @@ def test_a_cpu_s_counter_is_shared_out_by_who_ran(box, flags, error):
         assert 1 - error < counters["cpu-clock"]["value"] / 1e9 / seconds < 1.5, name
 
 
+@pytest.mark.alone
 def test_counts_of_threads_that_switch_very_often_are_estimated_well(box):
     box.compile("ping_pong.c")
     box.compile("timing.c")
@@ -104,6 +106,7 @@ def test_a_storm_of_short_processes_keeps_its_total(box):
     assert 0 not in box.archive.rows("process", "pid")
 
 
+@pytest.mark.alone
 def test_a_loop_that_waits_for_memory_has_a_low_ipc(box):
     reason = why_no_ipc(box)
     if reason or box.machine.is_guest:
@@ -138,6 +141,7 @@ def test_a_pmu_that_opens_and_never_counts_is_not_believed(box):
     assert "opens but never counts" in box.run(f"{record} -e cycles -- true", status=1).stderr
 
 
+@pytest.mark.alone
 def test_stat_of_a_command_counts_as_getrusage_and_perf_do(box):
     box.compile("timing.c")
     box.compile("ping_pong.c")

@@ -5,6 +5,8 @@ import json
 import pytest
 from pytest import approx
 
+pytestmark = pytest.mark.alone
+
 SECONDS = 8
 
 

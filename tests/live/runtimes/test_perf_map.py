@@ -104,6 +104,7 @@ def test_nothing_is_read_that_the_owner_could_not_or_did_not_write(box, with_map
     assert "writes no /tmp/perf-PID.map" in box.archive.read("report").stderr
 
 
+@pytest.mark.alone
 def test_two_nodes_that_are_each_pid_1_have_their_own_names(box):
     box.prepare("cp $WORKLOADS/spinner.js .; ln -s $(command -v node) node")
     box.record("./node -e 0")

@@ -7,7 +7,8 @@ import time
 from collections import Counter
 
 import format_spec
-from old_minutes import add_old_minute
+import pytest
+from old_minutes import add_history, add_old_minute
 
 CRASHES = int(os.environ.get("CRASHES", "24"))
 DRAIN_MS = 100
@@ -23,9 +24,12 @@ def samples_in(segments):
     return samples
 
 
+@pytest.mark.alone
 def test_kill_9_loses_at_most_a_drain_and_doubles_nothing(box):
     box.compile("spinner.c")
     box.prepare("$CC -D_GNU_SOURCE -shared -fPIC $WORKLOADS/crash.c -o crash.so")
+    # Without these, the age of the old minutes would pass for a wrong clock, and none would go.
+    history = set(add_history(box.archive, 20 * 3600))
     seeded, first = random.Random(9), int(time.time()) // 60 * 60
     calls = [*range(1, CALLS + 1)] * (CRASHES // CALLS + 1)
     seeded.shuffle(calls)
@@ -52,7 +56,8 @@ def test_kill_9_loses_at_most_a_drain_and_doubles_nothing(box):
 
     left = [path for path in box.archive.path.rglob("*") if path.is_file()]
     assert sorted(left) == box.archive.files()
-    stored = [each for path in left for each in format_spec.read(path.read_bytes())]
+    assert history <= set(left)
+    stored = [each for path in set(left) - history for each in format_spec.read(path.read_bytes())]
     stored = [each for each in stored if each.summary.get("scope") != "command true"]
     assert len({each.summary["id"] for each in stored}) == len(stored)
     assert min(each.summary["minute"] for each in stored) >= first

@@ -34,6 +34,7 @@ def as_flags(since, until):
     return "--since", f"@{since / 1000:.3f}", "--until", f"@{until / 1000:.3f}"
 
 
+@pytest.mark.alone
 def test_a_spike_is_found_explained_compared_and_shared(spike, serve, page):
     archive, start = spike
     viewer = Viewer(page, serve(archive))
@@ -83,6 +84,7 @@ def percent(share):
     return f"{share + 1e-12:.2%}"
 
 
+@pytest.mark.alone
 def test_the_threads_name_is_text(spike, serve, page):
     viewer = Viewer(page, serve(spike[0]))
     assert viewer.point_at_frame(1)["name"] == THREAD
@@ -96,6 +98,7 @@ def test_the_threads_name_is_text(spike, serve, page):
     expect(page.locator("img:not(h1 img)")).to_have_count(0)
 
 
+@pytest.mark.alone
 def test_the_heat_map_selects_within_a_second(spike, serve, page):
     archive, start = spike
     viewer = Viewer(page, serve(archive))
