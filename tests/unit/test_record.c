@@ -1,36 +1,54 @@
 #include "unit.h"
 
+#include <sys/mman.h>
+
 #include "base/clock.h"
-#include "record/host/host.h"
+#include "base/io.h"
+#include "record/host/deadlock.h"
 #include "record/objects/registry.h"
 #include "record/runtimes/python/python.h"
+
+#define PLAIN_SYMBOLS "0000000000000000 T copy_from_user_nofault\n"
+#define HARDENED_SYMBOLS PLAIN_SYMBOLS "0000000000000000 T __check_object_size\n"
+#define OLD_SYMBOLS HARDENED_SYMBOLS "0000000000000000 t find_vmap_area\n"
+#define NEW_SYMBOLS HARDENED_SYMBOLS "0000000000000000 T find_vmap_area\n"
 
 TEST(kernels_that_can_deadlock_are_told_from_those_that_cannot)
 {
 	static const struct {
-		const char *release, *version, *signature;
-		bool lacks_fix;
+		bool can_deadlock;
+		const char *symbols, *release, *version, *signature;
 	} cases[] = {
-		{ "6.1.0-9-amd64", "#1 SMP PREEMPT_DYNAMIC Debian 6.1.27-1 (2023-05-08)", NULL,
-		  true },
-		{ "6.1.0-10-amd64", "#1 SMP PREEMPT_DYNAMIC Debian 6.1.37-1 (2023-07-03)", NULL,
-		  false },
-		{ "6.1.35", "#1 SMP", NULL, true },
-		{ "6.1.36-custom", "#1 SMP", NULL, false },
-		{ "6.1.300", "#1 SMP", NULL, false },
-		{ "6.1.0-1036-oem", "#36-Ubuntu SMP", "Ubuntu 6.1.0-1036.36-oem 6.1.79", false },
-		{ "6.2.0-39-generic", "#40-Ubuntu SMP", "Ubuntu 6.2.0-39.40-generic 6.2.16", true },
-		{ "6.3.5-200.fc38.x86_64", "#1 SMP", NULL, true },
-		{ "6.4-rc7", "#1 SMP", NULL, false },
-		{ "6.12.48+deb13-amd64", "#1 SMP Debian 6.12.48-1", NULL, false },
+		{ false, OLD_SYMBOLS, "5.10.0-32-amd64", "#1 SMP Debian 5.10.223-1 (2024-08-10)" },
+		{ false, HARDENED_SYMBOLS, "5.15.0-91-generic" },
+		{ false, OLD_SYMBOLS, "5.14.0-70.13.1.el9_0.x86_64" },
+		{ true, NEW_SYMBOLS, "5.14.0-362.8.1.el9_3.x86_64" },
+		{ true, "", "5.10.223" },
+		{ true, HARDENED_SYMBOLS, "5.19.0" },
+		{ false, PLAIN_SYMBOLS "0000000000000000 T find_vmap_area\n", "5.19.0" },
+		{ true, NEW_SYMBOLS, "6.1.0-9-amd64", "#1 SMP Debian 6.1.27-1 (2023-05-08)" },
+		{ false, NEW_SYMBOLS, "6.1.0-10-amd64", "#1 SMP Debian 6.1.37-1 (2023-07-03)" },
+		{ true, NEW_SYMBOLS, "6.1.35" },
+		{ false, NEW_SYMBOLS, "6.1.36-custom" },
+		{ false, NEW_SYMBOLS, "6.1.300" },
+		{ false, NEW_SYMBOLS, "6.1.0-1036-oem", NULL, "Ubuntu 6.1.0-1036.36-oem 6.1.79" },
+		{ true, NEW_SYMBOLS, "6.2.0-39-generic", NULL,
+		  "Ubuntu 6.2.0-39.40-generic 6.2.16" },
+		{ true, NEW_SYMBOLS, "6.3.5-200.fc38.x86_64" },
+		{ false, NEW_SYMBOLS, "6.4-rc7" },
+		{ false, "", "6.12.48+deb13-amd64", "#1 SMP Debian 6.12.48-1" },
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
-		if (kernel_release_lacks_nofault_fix(kernel_release_parse(
-			    cases[i].release, cases[i].version, cases[i].signature)) !=
-		    cases[i].lacks_fix)
-			fail_msg("wrong for %s", cases[i].release);
-	assert_true(kernel_release_parse("5.15.0-91-generic", "", NULL) < RELEASE(6, 1, 0));
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		autoclose int symbols = memfd_create("kallsyms", 0);
+		autofree char *path = must_asprintf("/proc/self/fd/%d", symbols);
+		struct kernel_evidence kernel = { cases[i].release, cases[i].version ?: "#1 SMP",
+						  cases[i].signature, path };
+
+		dprintf(symbols, "%s", cases[i].symbols);
+		if (kernel_can_deadlock(&kernel) != cases[i].can_deadlock)
+			fail_msg("wrong for case %zu, %s", i, cases[i].release);
+	}
 }
 
 TEST(python_line_tables_of_every_form)

@@ -1,6 +1,5 @@
 #include "record/host/host.h"
 
-#include <bpf/btf.h>
 #include <sys/capability.h>
 #include <sys/utsname.h>
 
@@ -8,63 +7,6 @@
 #include "base/io.h"
 
 #define MAX_CPUS 65536
-
-static uint32_t parse_numbers(const char *text)
-{
-	uint32_t release = 0;
-	char *end;
-
-	for (int shift = 24; shift >= 0; shift -= shift == 24 ? 8 : 16) {
-		release |= strtoul(text, &end, 10) << shift;
-		if (*end != '.')
-			break;
-		text = end + 1;
-	}
-	return release;
-}
-
-uint32_t kernel_release_parse(const char *release, const char *version, const char *signature)
-{
-	const char *debian = strstr(version, "Debian "),
-		   *ubuntu = signature ? strrchr(signature, ' ') : NULL;
-	uint32_t stated = parse_numbers(release);
-	uint32_t real = debian	 ? parse_numbers(debian + strlen("Debian "))
-			: ubuntu ? parse_numbers(ubuntu + 1)
-				 : 0;
-
-	/* Debian and Ubuntu both keep the patch level at 0 in `uname -r`. */
-	return real >> 16 == stated >> 16 ? real : stated;
-}
-
-uint32_t host_kernel_release(void)
-{
-	autofree char *signature = read_text("/proc/version_signature");
-	struct utsname names;
-
-	uname(&names);
-	return kernel_release_parse(names.release, names.version, signature);
-}
-
-/* The last releases of 6.3 have the fix, but none is trusted, since a mistake would hang a host. */
-bool kernel_release_lacks_nofault_fix(uint32_t release)
-{
-	return release < RELEASE(6, 1, 36) ||
-	       (release >= RELEASE(6, 2, 0) && release < RELEASE(6, 4, 0));
-}
-
-bool host_can_deadlock(void)
-{
-	if (!kernel_release_lacks_nofault_fix(host_kernel_release()))
-		return false;
-
-	/* The deadlock needs CONFIG_HARDENED_USERCOPY, and only such kernels have this function. */
-	struct btf *btf = btf__load_vmlinux_btf();
-	bool is_hardened =
-		!btf || btf__find_by_name_kind(btf, "__check_object_size", BTF_KIND_FUNC) > 0;
-
-	btf__free(btf);
-	return is_hardened;
-}
 
 bool host_has_capability(int capability)
 {

@@ -9,6 +9,7 @@
 #include "base/io.h"
 #include "base/text.h"
 #include "record/host/cgroups.h"
+#include "record/host/deadlock.h"
 #include "record/host/host.h"
 #include "record/kernel/sampler.h"
 #include "record/perf/pmu.h"
@@ -37,12 +38,10 @@ static void check_kernel(check_vec *checks)
 	struct utsname names;
 
 	uname(&names);
-	if (host_kernel_release() < RELEASE(6, 1, 0))
-		add(checks, "kernel", CHECK_FAILED, "Upgrade to Linux 6.1.36 or later.",
-		    "Linux %s is older than 6.1", names.release);
-	else if (host_can_deadlock())
+	if (host_can_deadlock())
 		add(checks, "kernel", CHECK_WARNING,
-		    "Upgrade to Linux 6.4 or later, or to 6.1.36 or a later 6.1.",
+		    "Upgrade to a kernel that is known to have the fix: Linux 6.4 or later, or "
+		    "6.1.36 or a later 6.1.",
 		    "Linux %s can deadlock when BPF reads user memory, so user stacks follow frame "
 		    "pointers only",
 		    names.release);

@@ -20,6 +20,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "record/host/deadlock.h"
 #include "record/host/host.h"
 #include "record/host/service.h"
 #include "record/host/target.h"
