@@ -125,6 +125,7 @@ lint: install-lint-packages
 
 lint-shape:
 	python3 tests/check_layers.py
+	python3 tests/check_exits.py
 	@clang-format --dry-run --Werror $(C_FILES)
 
 lint-scripts: $(VENV)/installed
