@@ -1,4 +1,4 @@
-/** Joins the page's parts: the state and the archive make a scene, and every part draws it. */
+/** The page's entry point. It makes a scene from the state and the archive, and each component draws that scene. */
 import "./style/base.css";
 import "./style/controls.css";
 import "./style/timeline.css";
@@ -35,7 +35,7 @@ function scene(): Scene {
   return shown;
 }
 
-const parts = [
+const components = [
   header(scene),
   filters(scene),
   heatMap(scene),
@@ -72,9 +72,9 @@ function render(): void {
   document.body.classList.add("has-archive");
   fill(byId("notices"), warningList([...linkProblems, ...(trouble ? [trouble.message] : [])]));
   shown = sceneOf(current(), archive);
-  // The link then shows the same time tomorrow.
+  // Putting the view in the address makes a copied link show the same time tomorrow.
   amend({ view: shown.view });
-  for (const part of parts) part();
+  for (const draw of components) draw();
 }
 
 async function readArchive(): Promise<void> {
@@ -85,7 +85,10 @@ async function readArchive(): Promise<void> {
   if (JSON.stringify([archive, trouble?.message]) !== before) render();
 }
 
-/** A new drain would replace a query that is still running, and a slow one would never end. */
+/**
+ * Polls for new samples. It waits while the tab is loading, because new samples restart the tab's
+ * query, and a slow query would then never finish.
+ */
 async function followArchive(): Promise<never> {
   for (;;) {
     const isBusy = document.querySelector(`#${current().tab} [data-state=loading]`);

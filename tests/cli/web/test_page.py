@@ -83,10 +83,10 @@ def test_the_table_sorts_and_shows_callers_and_callees(viewer, page):
 
 def test_ranges_are_moved_resized_swapped_and_cleared(viewer, page):
     assert viewer.drag(START + 10_000, START + 40_000).span() == (START + 10_000, START + 40_000)
-    expect(page.locator("#flame-summary")).to_contain_text("8 samples")
+    expect(page.locator("#flame-totals")).to_contain_text("8 samples")
     assert viewer.drag(START + 20_000, START + 70_000).span() == (START + 60_000, START + 90_000)
     assert viewer.drag(START + 90_000, START + 63_000).span() == (START + 60_000, START + 63_000)
-    expect(page.locator("#flame-summary")).to_contain_text("16 samples")
+    expect(page.locator("#flame-totals")).to_contain_text("16 samples")
     viewer.click("Compare with before").click("Swap")
     assert viewer.span() == (START + 57_000, START + 60_000)
     page.click("#brush", position={"x": 5, "y": 20})
@@ -118,7 +118,7 @@ def test_the_view_zooms_from_weeks_to_seconds(empty, serve, page):
         add_minute(empty, [row("db;main", 100, slice=s) for s in range(60)], number=1440 * day)
     viewer = Viewer(page, serve(empty)).click("All")
     expect(page.locator("#chart-note")).to_have_text("20 days in steps of 1 h")
-    expect(page.locator("#flame-summary")).to_contain_text("18,000 samples")
+    expect(page.locator("#flame-totals")).to_contain_text("18,000 samples")
     expect(page.locator("#heat")).to_be_hidden()
     page.fill("#from", "2026-12-25T03:00")
     page.press("#from", "Enter")
@@ -126,7 +126,7 @@ def test_the_view_zooms_from_weeks_to_seconds(empty, serve, page):
         viewer.wait().x_of(START + 30_000), page.locator("#brush").bounding_box()["y"] + 9
     )
     page.mouse.wheel(0, -5000)
-    expect(page.locator("#flame-summary")).to_contain_text("1,000 samples")
+    expect(page.locator("#flame-totals")).to_contain_text("1,000 samples")
     expect(page.locator("#legend")).to_contain_text("user1.000")
     expect(page.locator("#heat-rows")).to_have_text("CPU 0")
 

@@ -120,7 +120,7 @@ def test_live_follows_the_recorder(box, serve, page):
     expect(page.locator("#welcome")).to_contain_text("no archive")
     recording.start()
     try:
-        expect(page.locator("#flame-summary")).to_contain_text("samples")
+        expect(page.locator("#flame-totals")).to_contain_text("samples")
         first = page.input_value("#to")
         expect(page.locator("#to")).not_to_have_value(first)
         assert page.evaluate("history.length") == 2

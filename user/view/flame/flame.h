@@ -1,4 +1,4 @@
-/* A flame graph as one SVG or HTML file with its script inside, or as JSON. */
+/* Prints a call tree as a flame graph. style.h decides how each frame looks. */
 #pragma once
 
 #include "view/diff/diff.h"
@@ -8,12 +8,17 @@ struct flame {
 	const struct call_tree *tree;
 	const char *title, *weight;
 	unsigned width;
-	bool by_ipc; /* the tree must have it */
-	bool hangs_down;
-	const struct diff_view *diff; /* or NULL; the totals are then its joined ones */
-	const struct amount *matched; /* by a search, or NULL */
+	bool by_ipc;		      /* colour by IPC; the tree must have the counters for it */
+	bool hangs_down;	      /* put the roots at the top */
+	const struct diff_view *diff; /* or NULL; in a diff, `totals` covers both sides */
+	const struct amount *matched; /* what a search matched, or NULL */
 };
 
+/* Prints a self-contained SVG file, with a script for zooming and searching. */
 void flame_print_svg(const struct flame *flame, FILE *out);
+
+/* Prints the frames as JSON, from which the page of `flamelog serve` draws its own graph. */
 void flame_print_json(const struct flame *flame, FILE *out);
+
+/* Prints the same SVG inside an HTML page, where it scales to the window's width. */
 void flame_print_html(const struct flame *flame, FILE *out);

@@ -1,4 +1,6 @@
-/* The frames go in columns, written as they are read: a tree of objects would be ten times slower.
+/*
+ * Writes a flame graph as JSON. The frames are written straight to the output, as one array for
+ * each field, because building a JSON object for each frame would be ten times slower.
  */
 #include <math.h>
 
@@ -42,7 +44,7 @@ static double clean_ipc(const struct flame *flame, const struct tree_row *row)
 	return ipc.is_mixed ? NAN : ipc.value;
 }
 
-/* `numbers` gives each of the tree's functions its place in the list, plus one. */
+/* `numbers` maps each function of the tree to its position in "functions", plus one. */
 static void print_frames(const struct flame *flame, const u32_vec *numbers, FILE *out)
 {
 	const struct diff_view *view = flame->diff;

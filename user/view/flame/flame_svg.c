@@ -1,27 +1,26 @@
 /*
- * The picture is complete without its script, so it also works where scripts
- * don't run. Names appear only as XML text, and the script reads them as that.
+ * Writes a flame graph as SVG. The picture is complete without its script, so it also works where
+ * scripts do not run. Names are written only as XML text, and the script reads them only as text.
  */
 #include "view/flame/flame.h"
 
 #include <math.h>
-#include <xxhash.h>
 
 #include "base/text.h"
 #include "view/core/caveats.h"
 #include "view/core/figures.h"
+#include "view/flame/style.h"
 
 #define MARGIN 10
+#define PADDING 3
 #define ROW_HEIGHT 17
 #define LINE_HEIGHT 16
 #define HEADER_HEIGHT 76
 #define FOOTER_HEIGHT 32
 #define CHARACTER_WIDTH 7.3
 #define LEGEND_WIDTH 83
-#define STALLED_IPC 0.25
-#define IPC_DOUBLINGS 4
 
-/* As "%.2f", which would take a third of the time for a large graph. */
+/* These replace "%.2f", which would take a third of the time for a large graph. */
 #define TWO_PLACES "%ld.%02ld"
 #define IN_TWO_PLACES(value) lround(100 * (value)) / 100, lround(100 * (value)) % 100
 
@@ -31,41 +30,10 @@ __asm__(".pushsection .rodata\n"
 	".byte 0\n"
 	".popsection");
 
-struct colour {
+struct legend_entry {
 	const char *label;
-	int hue, saturation, lightness;
+	struct colour colour;
 };
-
-static const struct colour colours[FRAME_KIND_COUNT] = {
-	[FRAME_USER] = { "user", 26, 90, 66 },
-	[FRAME_KERNEL] = { "kernel", 205, 70, 68 },
-	[FRAME_INLINED] = { "inlined", 46, 85, 72 },
-	[FRAME_JIT] = { "JIT, Python", 120, 45, 64 },
-	[FRAME_INCOMPLETE] = { "incomplete", 0, 0, 62 },
-	[FRAME_THREAD] = { "thread", 30, 12, 82 },
-	[FRAME_GUEST] = { "guest", 275, 55, 74 },
-};
-
-/* From red through a pale 1 to blue, which the colour-blind can tell apart too. */
-static struct colour ipc_colour(const char *label, double ipc)
-{
-	double place = fmin(fmax(log2(ipc / STALLED_IPC) / IPC_DOUBLINGS, 0), 1);
-
-	if (isnan(ipc))
-		return (struct colour){ label, 0, 0, 70 };
-	return (struct colour){ label, place < 0.5 ? 5 : 212, 85,
-				92 - (int)(66 * fabs(place - 0.5)) };
-}
-
-static struct colour kind_colour(const struct tree_row *row)
-{
-	uint64_t shade = XXH3_64bits(row->name, strlen(row->name));
-	struct colour colour = colours[row->kind];
-
-	colour.hue += (int)(shade % 17) - 8;
-	colour.lightness += (int)((shade >> 8) % 11) - 5;
-	return colour;
-}
 
 static void print_xml(const char *text, size_t length, FILE *out)
 {
@@ -86,40 +54,15 @@ static void print_text(const char *class, unsigned y, const char *text, FILE *ou
 	fputs("</text>\n", out);
 }
 
-/* The bytes of as many characters as fit. One outside ASCII may be twice as wide. */
-static size_t fitting_length(const char *name, double columns)
-{
-	size_t length = 0;
-
-	for (; name[length]; length++) {
-		unsigned char byte = name[length];
-
-		if ((byte & 0xc0) != 0x80 && (columns -= byte < 0x80 ? 1 : 2) < 0)
-			break;
-	}
-	return length;
-}
-
 static void print_label(const char *name, double width, FILE *out)
 {
-	double columns = (width - 6) / CHARACTER_WIDTH;
-	bool is_cut = name[fitting_length(name, columns)];
+	struct frame_label label = frame_label_fit(name, (width - 2 * PADDING) / CHARACTER_WIDTH);
 
-	if (is_cut && columns < 3)
-		return;
-	print_xml(name, fitting_length(name, is_cut ? columns - 1 : columns), out);
-	fputs(is_cut ? "…" : "", out);
+	print_xml(name, label.length, out);
+	fputs(label.has_ellipsis ? "…" : "", out);
 }
 
-/* Full colour is a doubling or a halving. */
-static struct colour change_colour(const char *label, double ratio)
-{
-	if (ratio == 1)
-		return (struct colour){ label, 0, 0, 88 };
-	return (struct colour){ label, ratio > 1 ? 5 : 212, 85,
-				86 - (int)(26 * fmin(fabs(log2(ratio)), 1)) };
-}
-
+/* This and print_figures() write the figures of a frame's tooltip, and return its colour. */
 static struct colour print_change(const struct flame *flame, const struct tree_row *row, FILE *out)
 {
 	const struct diff_view *view = flame->diff;
@@ -130,9 +73,8 @@ static struct colour print_change(const struct flame *flame, const struct tree_r
 	print_xml(view->unit, strlen(view->unit), out);
 	fprintf(out, " (%s%s)", diff_change_text(view, &change).text,
 		change.is_beyond_noise ? "" : ", within noise");
-	return change_colour("", change.is_beyond_noise
-					 ? change.values[SIDE_NEW] / change.values[SIDE_BASE]
-					 : 1);
+	return change_colour(
+		change.is_beyond_noise ? change.values[SIDE_NEW] / change.values[SIDE_BASE] : 1);
 }
 
 static struct colour print_figures(const struct flame *flame, const struct tree_row *row, FILE *out)
@@ -157,7 +99,8 @@ static struct colour print_figures(const struct flame *flame, const struct tree_
 	if (!flame->hangs_down)
 		fprintf(out, ", self " TWO_PLACES "%%",
 			IN_TWO_PLACES(100 * share_of(row->self.weight, all)));
-	return flame->by_ipc ? ipc_colour("", ipc.is_mixed ? NAN : ipc.value) : kind_colour(row);
+	return flame->by_ipc ? ipc_colour(ipc.is_mixed ? NAN : ipc.value)
+			     : function_colour(row->kind, row->name);
 }
 
 static void print_frame(const struct flame *flame, const struct tree_row *row, unsigned y,
@@ -179,20 +122,24 @@ static void print_frame(const struct flame *flame, const struct tree_row *row, u
 		"<rect x=\"" TWO_PLACES "\" y=\"%u\" width=\"" TWO_PLACES "\" height=\"%d\" "
 		"fill=\"hsl(%d,%d%%,%d%%)\"/><text x=\"" TWO_PLACES "\" y=\"%u\">",
 		IN_TWO_PLACES(x), y, IN_TWO_PLACES(scale * share), ROW_HEIGHT - 1, colour.hue,
-		colour.saturation, colour.lightness, IN_TWO_PLACES(x + 3), y + 12);
+		colour.saturation, colour.lightness, IN_TWO_PLACES(x + PADDING), y + 12);
 	print_label(row->name, scale * share, out);
 	fputs("</text></g>\n", out);
 }
 
-static void print_legend(const struct colour *entries, size_t count, FILE *out)
+static void print_legend(const struct legend_entry *entries, size_t count, FILE *out)
 {
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
+		struct colour colour = entries[i].colour;
+		size_t x = MARGIN + i * LEGEND_WIDTH;
+
 		fprintf(out,
 			"<rect x=\"%zu\" y=\"51\" width=\"10\" height=\"10\" "
 			"fill=\"hsl(%d,%d%%,%d%%)\"/><text class=\"facts\" x=\"%zu\" "
 			"y=\"60\">%s</text>\n",
-			MARGIN + i * LEGEND_WIDTH, entries[i].hue, entries[i].saturation,
-			entries[i].lightness, MARGIN + i * LEGEND_WIDTH + 14, entries[i].label);
+			x, colour.hue, colour.saturation, colour.lightness, x + 14,
+			entries[i].label);
+	}
 }
 
 static void print_diff_facts(const struct flame *flame, FILE *out)
@@ -200,10 +147,11 @@ static void print_diff_facts(const struct flame *flame, FILE *out)
 	autofree char *base = diff_side_text(flame->diff, SIDE_BASE);
 	autofree char *new = diff_side_text(flame->diff, SIDE_NEW);
 	autofree char *facts = must_asprintf("%s; %s", base, new);
-	const struct colour changes[] = { change_colour("halved", 0.5), change_colour("less", 0.8),
-					  change_colour("no change", 1),
-					  change_colour("more", 1.25),
-					  change_colour("doubled", 2) };
+	const struct legend_entry changes[] = {
+		{ "halved", change_colour(0.5) },  { "less", change_colour(0.8) },
+		{ "no change", change_colour(1) }, { "more", change_colour(1.25) },
+		{ "doubled", change_colour(2) },
+	};
 
 	print_text("facts", 42, facts, out);
 	print_legend(changes, ARRAY_SIZE(changes), out);
@@ -215,15 +163,20 @@ static void print_facts(const struct flame *flame, FILE *out)
 	autofree char *span = span_text(totals->coverage.recorded);
 	autofree char *facts = must_asprintf("%s, %lu samples, %s", span, totals->all.samples,
 					     weight_text(totals->all.weight, flame->weight).text);
-	const struct colour ipcs[] = {
-		ipc_colour("IPC 0.25", 0.25), ipc_colour("0.5", 0.5),
-		ipc_colour("1", 1),	      ipc_colour("2", 2),
-		ipc_colour("4", 4),	      ipc_colour("n/a or mixed", NAN)
+	const struct legend_entry ipcs[] = {
+		{ "IPC 0.25", ipc_colour(0.25) }, { "0.5", ipc_colour(0.5) },
+		{ "1", ipc_colour(1) },		  { "2", ipc_colour(2) },
+		{ "4", ipc_colour(4) },		  { "n/a or mixed", ipc_colour(NAN) },
 	};
+	struct legend_entry kinds[FRAME_KIND_COUNT];
 
+	for (int kind = 0; kind < FRAME_KIND_COUNT; kind++)
+		kinds[kind] = (struct legend_entry){ kind == FRAME_JIT ? "JIT, Python"
+								       : frame_kind_word(kind),
+						     kind_colour(kind) };
 	print_text("facts", 42, facts, out);
-	print_legend(flame->by_ipc ? ipcs : colours,
-		     flame->by_ipc ? ARRAY_SIZE(ipcs) : ARRAY_SIZE(colours), out);
+	print_legend(flame->by_ipc ? ipcs : kinds,
+		     flame->by_ipc ? ARRAY_SIZE(ipcs) : ARRAY_SIZE(kinds), out);
 }
 
 static void print_header(const struct flame *flame, const name_vec *caveats, FILE *out)

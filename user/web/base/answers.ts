@@ -1,4 +1,4 @@
-/** The parts of the API's answers that the page reads. docs/api.md has them all. */
+/** The fields of the API's answers that the page reads. docs/api.md describes them all. */
 import type { Owner } from "./state";
 
 export type Kind = "user" | "kernel" | "inlined" | "jit" | "incomplete" | "thread" | "guest";
@@ -57,7 +57,7 @@ export interface Flame extends Warned {
   cut: boolean;
   matched?: { samples: number; share: number };
   recorded_seconds?: number;
-  /** In a diff. */
+  /** The change of the whole profile. Only a diff has it. */
   all?: Change;
   functions: Func[];
   frames: {

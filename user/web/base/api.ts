@@ -1,3 +1,4 @@
+/** Builds the addresses of requests to the server, and sends them. */
 import type { Span } from "./span";
 import { tokenHeaders } from "./token";
 
@@ -32,7 +33,10 @@ export const spanQuery = (span: Span): Query => [
 export const sideQuery = (side: "base" | "new", span: Span): Query =>
   spanQuery(span).map(([key, value]) => [side, `${key}=${value}`]);
 
-/** Options that are false or empty are left out. The address is relative, to work behind a proxy. */
+/**
+ * Builds a request's address, leaving out options that are false or empty. The address is relative,
+ * so that it works behind a proxy.
+ */
 export function address(
   path: string,
   query: Query,
@@ -54,14 +58,14 @@ function request<Answer>(
   read: (response: Response) => Promise<Answer>,
   signal?: AbortSignal,
 ): Promise<Answer | ApiError> {
-  // A browser refuses to fetch from an address that has a password in it, as the page's may.
+  // The page's own address may hold a password, and fetch() refuses such an address.
   const absolute = new URL(url, location.origin + location.pathname);
   return fetch(absolute, { signal, headers: tokenHeaders() })
     .then(async (response) => (response.ok ? read(response) : refusalOf(response)))
     .catch(() => new ApiError("the server cannot be reached. Is `flamelog serve` running?", 0));
 }
 
-/** Returns null if the request was aborted. */
+/** Fetches a JSON answer. Returns an ApiError on failure, and null if it was aborted. */
 export async function ask<Answer>(
   url: string,
   signal?: AbortSignal,

@@ -1,4 +1,7 @@
-/** Strings only ever become text nodes, so no name from a profile can turn into markup. */
+/**
+ * Helpers that build elements. A string only ever becomes a text node, so a name from a profile
+ * cannot turn into markup.
+ */
 export type Child = Node | string | null | undefined | false;
 
 const isShown = (child: Child): child is Node | string => Boolean(child);
@@ -44,7 +47,7 @@ export function onClick(id: string, act: () => void): HTMLElement {
   return element;
 }
 
-/** Makes buttons of which one is pressed. Returns what shows the choice. */
+/** Makes a group of buttons of which one is pressed. Returns a function that sets which. */
 export function choices<Value extends string>(
   group: HTMLElement,
   labels: Record<Value, string>,
@@ -58,7 +61,7 @@ export function choices<Value extends string>(
   };
 }
 
-/** Runs the action for a key, unless the browser's own shortcuts are meant. */
+/** Binds actions to keys. Key combinations that belong to the browser are left to it. */
 export function onKeys(
   element: HTMLElement,
   actions: Record<string, (event: KeyboardEvent) => void>,
@@ -71,7 +74,7 @@ export function onKeys(
   });
 }
 
-/** Clears the canvas, and gives it a pixel for each of the screen's. */
+/** Clears the canvas, and scales it to the screen's pixel density. */
 export function freshContext(canvas: HTMLCanvasElement): CanvasRenderingContext2D {
   const context = canvas.getContext("2d");
   if (!context) throw new Error("This browser cannot draw on a canvas");

@@ -1,3 +1,4 @@
+/** Formats numbers, durations and times for people to read. */
 import { DAY, HOUR, MINUTE, SECOND, type Span } from "./span";
 
 const MEBIBYTE = 2 ** 20;
@@ -21,7 +22,7 @@ export const bytes = (number: number): string =>
     ? `${figure(number / MEBIBYTE)} MiB`
     : `${figure(number / MEBIBYTE / 1024)} GiB`;
 
-/** As `3 min 38 s`, or `3 min` when the rest rounds to nothing. */
+/** Formats as `3 min 38 s`, or as `3 min` when the remainder rounds to zero. */
 function inTwoUnits(smalls: number, perLarge: number, large: string, small: string): string {
   const rest = Math.round(smalls) % perLarge;
   return `${count((Math.round(smalls) - rest) / perLarge)} ${large}${rest ? ` ${rest} ${small}` : ""}`;
@@ -43,7 +44,7 @@ export const weight = (number: number, unit: string): string =>
 
 export const sentence = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
-/** As 2026-12-25T03:12:00.000, on the chosen clock. */
+/** Formats as 2026-12-25T03:12:00.000, in UTC or in the browser's time zone. */
 export function wallTime(time: number, utc: boolean): string {
   const offset = utc ? 0 : new Date(time).getTimezoneOffset() * MINUTE;
   return new Date(time - offset).toISOString().slice(0, -1);

@@ -1,12 +1,15 @@
-/** A link may spell its times in any way that the commands take, so the server reads them. */
+/** A link may spell its times in any way that the commands accept, so the server parses them. */
 import { ApiError, address, ask } from "./api";
 import { parseSpan } from "./span";
 import { SPANS } from "./state";
 
-/** Ten digits are seconds, and more than 13 are micro- or nanoseconds. */
+/** A Unix time of ten digits is in seconds, and one of more than 13 is in micro- or nanoseconds. */
 const MILLISECONDS = /^(\d{1,9}|\d{11,13})$/;
 
-/** The link with its times in milliseconds. A range that has no meaning is left out. */
+/**
+ * Returns the fragment with its times in milliseconds. An invalid range is left out, and adds a
+ * message to `problems`.
+ */
 export async function withPlainTimes(hash: string, problems: string[]): Promise<string> {
   const given = new URLSearchParams(hash.slice(1));
   for (const [first, last] of Object.values(SPANS)) {

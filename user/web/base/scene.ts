@@ -1,4 +1,7 @@
-/** The state, resolved against what the archive holds. Every part of the page draws from this. */
+/**
+ * A scene is the state with its defaults filled in from what the archive holds. Every component of
+ * the page draws from the scene.
+ */
 import type { Archive } from "./answers";
 import { sideQuery, spanQuery, type Query } from "./api";
 import { DAY, HOUR, SECOND, clamp, contains, lengthOf, parseSpan, widenTo } from "./span";
@@ -11,11 +14,12 @@ const SLICES_IN_SHORTEST_VIEW = 10;
 export interface Scene {
   readonly state: State;
   readonly archive: Archive;
-  /** From the first recorded moment to the last. */
+  /** The time from the archive's first recorded moment to its last. */
   readonly extent: Span;
+  /** The archive's time resolution, in milliseconds. */
   readonly slice: number;
   readonly view: Span;
-  /** What the views below the timeline are of. */
+  /** The time that the tabs describe: the selection, or without one the whole view. */
   readonly range: Span;
 }
 
@@ -34,7 +38,7 @@ function viewOf({ view, selection, live }: State, extent: Span, slice: number): 
   return view && !live ? { since: view.until - length, until: view.until } : latest(extent, length);
 }
 
-/** A view with the span in its middle, and room for another like it on each side. */
+/** Returns a view that is centred on the span, and three times as long. */
 export function around(span: Span, slice: number): Span {
   const length = viewLength(3 * lengthOf(span), slice);
   const since = Math.max(span.since - Math.round((length - lengthOf(span)) / 2), 0);
@@ -46,7 +50,8 @@ export function sceneOf(state: State, archive: Archive): Scene {
   const slice = Math.round(archive.slice_seconds * SECOND) || SECOND;
   const view = viewOf(state, extent, slice);
   const { since, until } = state.selection ?? view;
-  // A range that reaches past the last drain becomes a new question with each drain.
+  // A range is cut at the newest sample, so that its address changes, and it is fetched again, when
+  // more samples arrive.
   const isOpen = archive.growing && contains({ since, until }, extent.until);
   const range = { since, until: isOpen && since < extent.until ? extent.until : until };
   return { state, archive, extent, slice, view, range };
@@ -57,7 +62,7 @@ export const rangeQuery = ({ range, state }: Scene): Query => [
   ...state.filters,
 ];
 
-/** Null unless two ranges are being compared. */
+/** Returns the query for a diff, or null if there is no baseline. */
 export const diffQuery = ({ range, state }: Scene): Query | null =>
   state.baseline && [
     ...sideQuery("base", state.baseline),

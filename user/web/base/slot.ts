@@ -1,4 +1,4 @@
-/** A part of the page that shows the answer to one request, or why there is none. */
+/** A slot is an element that shows the answer to one request, a spinner, or an error. */
 import { ApiError, ask } from "./api";
 import { button, el, fill, type Child } from "./dom";
 import { sentence } from "./format";
@@ -11,7 +11,7 @@ type Condition = "idle" | "loading" | "ready" | "empty" | "error";
 export const message = (title: string, detail: string, ...actions: Child[]): HTMLElement =>
   el("div", "message", el("strong", "", title), el("p", "", sentence(detail)), ...actions);
 
-/** The page calls the sides of a diff by what was done to make them. */
+/** The server calls a diff's sides "new" and "base". The page has its own words for them. */
 const inPageWords = (warning: string): string =>
   sentence(warning.replace(/^new: /, "selection: ").replace(/^base: /, "baseline: "));
 
@@ -24,7 +24,7 @@ export class Slot<Answer> {
   #abort = new AbortController();
   readonly #status = el("div", "status");
 
-  /** `show` gets null when there is no answer to show any more. */
+  /** `show` is called with each answer, and with null after a request has failed. */
   constructor(
     private readonly root: HTMLElement,
     private readonly show: (answer: Answer | null) => void,
@@ -35,7 +35,7 @@ export class Slot<Answer> {
     root.append(this.#status);
   }
 
-  /** The newest request wins. Asking for what is shown already does nothing. */
+  /** Fetches the address, cancelling any earlier request. Repeating an address does nothing. */
   load(url: string): void {
     if (url === this.#url) return;
     this.#url = url;
@@ -45,7 +45,7 @@ export class Slot<Answer> {
     void this.#fetch(url, this.#abort.signal);
   }
 
-  /** Stops the server's work on an answer that nobody is waiting for. */
+  /** Cancels an unfinished request, which stops the server's work on it. */
   rest(): void {
     if (this.root.dataset.state === "ready") return;
     this.#url = null;

@@ -1,4 +1,4 @@
-/** Times are whole milliseconds since 1970. A span has its first one, and not its last. */
+/** A range of time, in whole milliseconds since 1970. It includes `since` but not `until`. */
 export interface Span {
   readonly since: number;
   readonly until: number;
@@ -38,7 +38,7 @@ export const overlaps = (a: Span, b: Span): boolean => lengthOf(overlap(a, b)) >
 export const contains = (span: Span, time: number): boolean =>
   span.since <= time && time < span.until;
 
-/** 0 at the span's start and 1 at its end. */
+/** Returns how far into the span a time lies: 0 at its start, and 1 at its end. */
 export const placeIn = (span: Span, time: number): number => (time - span.since) / lengthOf(span);
 
 export const parseSpan = (texts: { since: string; until: string }): Span => ({

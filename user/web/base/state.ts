@@ -1,4 +1,7 @@
-/** All that the page shows follows from the state, and all of the state is in the address. */
+/**
+ * The page's state, and how it is written in the address. Everything that the page shows follows
+ * from the state, so a link reproduces it.
+ */
 import type { Query } from "./api";
 import type { Span } from "./span";
 
@@ -30,25 +33,27 @@ export type Owner = (typeof OWNERS)[number];
 export type Filter = keyof typeof FILTERS;
 
 export interface State {
-  /** What the timeline shows. */
+  /** The time that the timeline shows. */
   view: Span | null;
+  /** The time that the user has selected on the timeline. */
   selection: Span | null;
+  /** The time that the selection is compared with. */
   baseline: Span | null;
   filters: Query;
   tab: Tab;
   by: Owner;
   color: (typeof COLORS)[number];
-  /** The names on the way to the frame that fills the flame graph. */
+  /** The frame that fills the flame graph, as a path from `Frames.pathOf`. */
   zoom: string;
   search: string;
-  /** A column's name, after a minus if the order is falling. */
+  /** The column that tables are sorted by. A minus before it means descending order. */
   sort: string;
   /** The function whose callers and callees are shown. */
   fn: string;
   reverse: boolean;
   live: boolean;
   utc: boolean;
-  /** Findings are wanted even for a long view. */
+  /** Whether to look for findings even though the view is long. */
   explain: boolean;
 }
 
@@ -61,7 +66,10 @@ const WORDS = ["tab", "by", "color", "zoom", "search", "sort", "fn"] as const;
 const SWITCHES = ["reverse", "live", "utc", "explain"] as const;
 const YEAR_2200 = 7258118400000;
 
-/** What cannot be understood is named in `problems`, and left at its default. */
+/**
+ * Reads the state from an address's fragment. An invalid value keeps its default, and adds a
+ * message to `problems`.
+ */
 export function parseState(hash: string, problems: string[] = []): State {
   const given = new URLSearchParams(hash.slice(1));
   const text = (key: string): string => given.get(key) ?? "";
@@ -104,15 +112,15 @@ export function parseState(hash: string, problems: string[] = []): State {
 
 export function stateHash(state: State): string {
   const defaults = parseState("");
-  const parts = new URLSearchParams();
+  const parameters = new URLSearchParams();
   for (const [name, [first, last]] of Object.entries(SPANS)) {
     const span = state[name as keyof typeof SPANS];
     if (!span) continue;
-    parts.set(first, String(span.since));
-    parts.set(last, String(span.until));
+    parameters.set(first, String(span.since));
+    parameters.set(last, String(span.until));
   }
-  for (const [key, value] of state.filters) parts.append(key, value);
-  for (const key of WORDS) if (state[key] !== defaults[key]) parts.set(key, state[key]);
-  for (const key of SWITCHES) if (state[key]) parts.set(key, "1");
-  return `#${parts.toString()}`;
+  for (const [key, value] of state.filters) parameters.append(key, value);
+  for (const key of WORDS) if (state[key] !== defaults[key]) parameters.set(key, state[key]);
+  for (const key of SWITCHES) if (state[key]) parameters.set(key, "1");
+  return `#${parameters.toString()}`;
 }

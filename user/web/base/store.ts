@@ -13,7 +13,7 @@ let listener: () => void = () => undefined;
 
 export const current = (): State => state;
 
-/** False in the middle of a gesture, when the state is about to change again. */
+/** Returns false in the middle of a gesture, when the state is about to change again. */
 export const isSettled = (): boolean => settled;
 
 function change(patch: Partial<State>, isFinal: boolean): void {
@@ -22,7 +22,7 @@ function change(patch: Partial<State>, isFinal: boolean): void {
   settled = isFinal;
 }
 
-/** A step that Back undoes. */
+/** Changes the state, and adds an entry to the history so that Back undoes the change. */
 export function update(patch: Partial<State>): void {
   change(patch, true);
   linkProblems.length = 0;
@@ -30,19 +30,19 @@ export function update(patch: Partial<State>): void {
   listener();
 }
 
-/** A change that the page makes by itself, which is no step in the history. */
+/** Changes the state without redrawing, and without adding an entry to the history. */
 export function amend(patch: Partial<State>): void {
   state = { ...state, ...patch };
   if (settled) history.replaceState(null, "", stateHash(state));
 }
 
-/** Part of a drag, which an update ends. */
+/** Changes the state during a drag. The caller ends the drag by calling `update`. */
 export function preview(patch: Partial<State>): void {
   change(patch, false);
   listener();
 }
 
-/** Part of typing or of turning the wheel, which a pause ends. */
+/** Changes the state during typing or scrolling. A pause adds the entry to the history. */
 export function glide(patch: Partial<State>): void {
   preview(patch);
   glideTimer = setTimeout(() => update({}), GLIDE_ENDS_AFTER_MS);
@@ -62,7 +62,7 @@ async function followLink(): Promise<void> {
   listener();
 }
 
-/** Resolves once the state is that of the address. */
+/** Calls `onChange` after each change. It resolves once the address has first been read. */
 export function watchState(onChange: () => void): Promise<void> {
   listener = onChange;
   addEventListener("popstate", () => void followLink());

@@ -1,4 +1,4 @@
-/** The theme is the reader's own, so it stays in the browser and out of links. */
+/** The light and dark themes. The choice is personal, so the browser stores it and links do not. */
 const KEY = "flamelog-theme";
 const system = matchMedia("(prefers-color-scheme: dark)");
 
@@ -7,7 +7,7 @@ export const isDark = (): boolean => document.documentElement.dataset.theme === 
 export const themeColor = (name: string): string =>
   getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 
-/** Returns what switches to the other theme. */
+/** Applies the theme, now and on each change. Returns a function that toggles it. */
 export function watchTheme(onChange: () => void): () => void {
   const systemTheme = (): string => (system.matches ? "dark" : "light");
   const apply = (): void => {

@@ -1,6 +1,7 @@
 /**
- * The token of the link that `serve` printed. It leaves the address at once, so that a link to a
- * view gives no access. A cookie would be sent to every other port of the host, and storage is not.
+ * Keeps the token from the link that `serve` printed. The token is removed from the address at
+ * once, so that sharing a link does not give access. It is kept in the browser's storage, because a
+ * cookie would also be sent to every other port of the host.
  */
 const KEY = `flamelog-token:${location.pathname}`;
 

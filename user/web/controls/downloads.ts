@@ -1,3 +1,4 @@
+/** The menu that downloads what the page shows, in other formats. */
 import { ApiError, address, askForFile } from "../base/api";
 import { byId, el, fill } from "../base/dom";
 import { diffQuery, rangeQuery, type Scene } from "../base/scene";

@@ -1,4 +1,4 @@
-/** The filters in force, and the form that adds one with completion. */
+/** Shows the active filters, and the form that adds one and suggests its values. */
 import type { Named } from "../base/answers";
 import { ApiError, address, ask, spanQuery } from "../base/api";
 import { button, byId, el, fill } from "../base/dom";
@@ -53,7 +53,8 @@ export function filters(scene: () => Scene): () => void {
 
   async function readNames(): Promise<void> {
     const { range, state } = scene();
-    // A second filter of a kind adds to the first, so its names are not narrowed by that one.
+    // Two filters of one kind match either value, so the suggestions ignore the filters of the kind
+    // that is being added.
     const others = state.filters.filter(([key]) => key !== kind.value);
     const url = address("api/names", [...spanQuery(range), ...others]);
     if (url === asked) return;

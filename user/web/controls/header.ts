@@ -1,4 +1,4 @@
-/** What is being looked at, and the controls that choose the view. */
+/** The header, which names the archive and has the controls that choose the view. */
 import { byId, choices, onClick } from "../base/dom";
 import { wallTime } from "../base/format";
 import { latest, type Scene } from "../base/scene";

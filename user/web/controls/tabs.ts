@@ -1,4 +1,4 @@
-/** Shows one view below the timeline, and the search that two of them share. */
+/** The tabs below the timeline, and the search box that two of them share. */
 import { byId, onClick, onKeys } from "../base/dom";
 import { TABS, type Tab } from "../base/state";
 import { current, glide, update } from "../base/store";

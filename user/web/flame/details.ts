@@ -1,4 +1,4 @@
-/** One frame's figures in words. */
+/** Builds the tooltip with one frame's figures. */
 import { el } from "../base/dom";
 import { count, percent, rate, signed, weight } from "../base/format";
 import { ROOT, type Frames } from "./frames";
@@ -8,8 +8,8 @@ type Line = [label: string, text: string];
 function linesOf(frames: Frames, frame: number): Line[] {
   const { unit } = frames.answer;
   const { samples, self, ipc, change } = frames.figuresOf(frame);
-  const amount = (part: number): string =>
-    `${percent(part / frames.totalOf(ROOT))}, ${weight(part, unit)}`;
+  const amount = (value: number): string =>
+    `${percent(value / frames.totalOf(ROOT))}, ${weight(value, unit)}`;
   if (change) {
     const verdict = change.beyond_noise ? "" : ", within noise";
     return [

@@ -1,10 +1,14 @@
-/** A flame graph's frames, parents first, under one root that stands for all. */
+/**
+ * The tree of a flame graph. Frames are numbered with parents first, under an added root that
+ * stands for all samples. As in the SVG, a frame starts where its previous sibling ends, or where
+ * its parent starts.
+ */
 import type { Flame, Func } from "../base/answers";
 
 export const ROOT = 0;
 const ALL: Func = { symbol: "all", kind: "thread" };
 
-/** Names in an archive have neither. */
+/** These separate the steps of a path. No name in an archive contains either. */
 const BETWEEN_NAMES = ";";
 const BEFORE_ORDINAL = "\t";
 
@@ -21,7 +25,7 @@ export class Frames {
   readonly total: Float64Array;
   readonly depth: Uint32Array;
   readonly parent: Uint32Array;
-  /** The first frame after all that are below this one. */
+  /** For each frame, the number that follows those of all its descendants. */
   readonly end: Uint32Array;
 
   constructor(readonly answer: Flame) {
@@ -83,14 +87,14 @@ export class Frames {
     return children;
   }
 
-  /** From the root down to the frame. */
+  /** Returns the frames from the root down to this one. */
   lineOf(frame: number): number[] {
     const line = [frame];
     for (let at = frame; at !== ROOT; at = this.parentOf(at)) line.push(this.parentOf(at));
     return line.reverse();
   }
 
-  /** Names the frame in a way that finds it again in the graph of another time. */
+  /** Returns a path of names, by which `find` finds the frame in the graph of another time. */
   pathOf(frame: number): string {
     const names = this.lineOf(frame).map((each) => {
       const { symbol } = this.functionOf(each);
@@ -100,7 +104,7 @@ export class Frames {
     return names.slice(1).join(BETWEEN_NAMES);
   }
 
-  /** Follows the path as far as this graph has it. */
+  /** Returns the frame at the path, or its deepest ancestor that this graph has. */
   find(path: string): number {
     let frame = ROOT;
     for (const step of path.split(BETWEEN_NAMES)) {
@@ -112,7 +116,10 @@ export class Frames {
     return frame;
   }
 
-  /** For each frame, how many of the frames before it have the text in their names. */
+  /**
+   * Returns, for each frame, how many of the frames before it have the text in their names. A run
+   * of frames holds a match if the counts at its two ends differ.
+   */
   matchesBefore(text: string): Uint32Array {
     const wanted = text.toLowerCase();
     const matching = this.answer.functions.map(({ symbol }) =>

@@ -18,7 +18,7 @@ export class Graph {
   readonly #scroller = byId("flame-scroller");
   readonly #sheet = byId("flame-sheet");
   readonly #canvas = byId("flame-canvas", HTMLCanvasElement);
-  readonly #outline = byId("flame-outline");
+  readonly #highlight = byId("flame-highlight");
   readonly #tip = byId("flame-tip");
   #picture: Picture | null = null;
   #cursor = ROOT;
@@ -107,10 +107,10 @@ export class Graph {
 
   #point(box: Box | undefined, at = { clientX: 0, clientY: 0 }): void {
     const tip = this.#tip;
-    this.#outline.hidden = tip.hidden = !box;
+    this.#highlight.hidden = tip.hidden = !box;
     if (!box || !this.#picture) return;
     const { frames } = this.#picture;
-    Object.assign(this.#outline.style, {
+    Object.assign(this.#highlight.style, {
       left: `${box.x}px`,
       top: `${frames.depthOf(box.frame) * ROW_HEIGHT}px`,
       width: `${box.width}px`,

@@ -1,22 +1,22 @@
 /**
- * Which boxes a graph has at one zoom. Frames under a pixel wide are joined into slivers, and what
- * they call is never visited, so the work depends on the screen and not on the graph's size.
+ * Turns frames into boxes, at one zoom. Frames narrower than a pixel are joined into slivers, and
+ * their callees are never visited. So the work depends on the screen's size, not the graph's.
  */
 import type { Frames } from "./frames";
 
 const NARROWEST = 1;
 
 export interface Box {
-  /** The first of them, for a sliver. */
+  /** The frame that the box shows. For a sliver, it is the first of several. */
   readonly frame: number;
-  /** The frames from `frame` up to this one are drawn by this box alone. */
+  /** The box stands for the frames from `frame` up to, but not including, this one. */
   end: number;
   readonly x: number;
   width: number;
   readonly isSliver: boolean;
 }
 
-/** A row of boxes for each depth, from left to right. */
+/** Returns a row of boxes for each depth, with the frame `zoom` filling the whole width. */
 export function layOut(frames: Frames, zoom: number, width: number): Box[][] {
   const scale = width / frames.totalOf(zoom);
   const rows = frames

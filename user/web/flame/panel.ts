@@ -11,7 +11,7 @@ import { colorKey } from "./colors";
 import { Frames, ROOT } from "./frames";
 import { Graph } from "./graph";
 
-/** The first is more than a screen can show. The second is asked for on zooming in. */
+/** The first limit is more than a screen can show. The second is requested on zooming in. */
 const FRAMES_AT_FIRST = 10_000;
 const FRAMES_IN_DETAIL = 100_000;
 
@@ -31,7 +31,7 @@ function flameAddress(scene: Scene, frames: number, search = ""): string {
       });
 }
 
-function summaryOf({ all, unit, samples, weight: total }: Flame): string {
+function totalsText({ all, unit, samples, weight: total }: Flame): string {
   if (!all) return `${count(samples)} samples, ${weight(total, unit)}`;
   return `${rate(all.base)} → ${rate(all.new)} ${unit} (${signed(all.new - all.base)})`;
 }
@@ -75,7 +75,7 @@ export function flamePanel(scene: () => Scene): View {
       frames = answer && new Frames(answer);
       if (answer?.cut && asked === flameAddress(scene(), FRAMES_AT_FIRST)) cutOverview = asked;
       fill(byId("flame-warnings"), answer && warningList(answer.warnings));
-      byId("flame-summary").textContent = answer && summaryOf(answer);
+      byId("flame-totals").textContent = answer && totalsText(answer);
       render();
     },
     "No samples here",

@@ -1,4 +1,7 @@
-/** Dragging over time. The first drag selects, and one beside the selection makes the baseline. */
+/**
+ * Handles drags over time. The first drag makes the selection, and one that starts outside the
+ * selection makes the baseline.
+ */
 import type { Scene } from "../base/scene";
 import { contains, lengthOf, type Span } from "../base/span";
 import { preview, update } from "../base/store";
@@ -10,7 +13,7 @@ const LEAST_DRAG_PIXELS = 4;
 export interface Surface {
   readonly element: HTMLElement;
   timeAt(event: PointerEvent): number;
-  /** On a surface that has this, a drag always makes a new range. */
+  /** If a surface defines this, a drag on it always makes a new range and never moves one. */
   rangeBetween?(one: number, other: number): Span;
 }
 

@@ -11,7 +11,7 @@ const STEPS = [
 ];
 
 export enum Fill {
-  /** Not read yet, or no sample matched in the whole tile. */
+  /** The bucket's tile has not been read yet, or no sample in that tile matched. */
   Unknown,
   Unrecorded,
   Recorded,
@@ -42,7 +42,10 @@ export class Buckets {
     return Math.floor((time - this.span.since) / this.step);
   }
 
-  /** A coarser timeline, or a stand-in of any step, gives the value at each bucket's middle. */
+  /**
+   * Fills the buckets that are still unknown. The timeline may have another step, so each bucket
+   * takes the value at its own middle.
+   */
   add(timeline: Timeline): void {
     const since = Date.parse(timeline.since);
     const step = Math.round(timeline.interval_seconds * SECOND);

@@ -7,10 +7,10 @@ import { DAY, MINUTE, SECOND, type Span } from "../base/span";
 import { isDark, themeColor } from "../base/theme";
 import { Fill, type Buckets } from "./buckets";
 
-/** From the bottom of the stack up. */
+/** The modes, in the order in which they are stacked from the bottom. */
 export const MODES = ["user", "kernel", "irq", "guest", "steal"];
 
-/** The style sheet has the same margins, for what lies over the chart and under it. */
+/** style/timeline.css repeats these margins, to align other elements with the chart. */
 const MARGIN = { top: 8, right: 16, bottom: 26, left: 56 };
 const FONT = "11px system-ui, sans-serif";
 const HATCH_GAP = 8;

@@ -1,6 +1,7 @@
 /**
- * The fine end of the timeline. With short slices each second is a column, so that work which comes
- * at the same moment of every second is a stripe. Otherwise each CPU is a row.
+ * The heat map, which shows short times in more detail than the chart. If the recording has short
+ * slices, each second is a column, so work that comes at the same moment of every second shows as a
+ * stripe. Otherwise each CPU is a row.
  */
 import { byId, el, fill, freshContext } from "../base/dom";
 import { clockOf, rate } from "../base/format";
@@ -18,7 +19,7 @@ const UNSELECTED_STRENGTH = 0.45;
 
 interface Cell {
   readonly time: number;
-  /** When its column starts. */
+  /** The time at which the cell's column starts. */
   readonly column: number;
   readonly row: number;
   readonly value: number;

@@ -1,4 +1,4 @@
-/** The modes' colours, with their figures at the pointer. */
+/** The timeline's legend: each mode's colour, and its value under the pointer. */
 import { el, fill } from "../base/dom";
 import { rate } from "../base/format";
 import { Fill, type Buckets } from "./buckets";

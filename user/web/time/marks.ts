@@ -20,7 +20,7 @@ export function markOf(finding: Finding, rank: number, select: () => void): Mark
   return { span: parseSpan(finding), element };
 }
 
-/** A mark whose label would run into that of a higher one shows only its number. */
+/** Places the marks. If two labels would overlap, the lower-ranked shows only its number. */
 export function placeMarks(view: Span, marks: Mark[]): void {
   const width = byId("marks").clientWidth;
   const labelStarts: number[] = [];

@@ -7,7 +7,7 @@ import { stepFor } from "./buckets";
 
 type Patch = Partial<State>;
 
-/** Some of the archive always stays in sight. */
+/** Shifts a view as needed to keep some of the archive in sight. */
 function keptNear(extent: Span, view: Span): Span {
   const length = lengthOf(view);
   const earliest = Math.max(extent.since - 0.9 * length, 0);
@@ -15,7 +15,7 @@ function keptNear(extent: Span, view: Span): Span {
   return { since, until: since + length };
 }
 
-/** The moment `fixed` stays where it is. A live view keeps its end. */
+/** Scales the view by `factor` around the time `fixed`. A live view keeps its end. */
 export function zoomed(
   { view, extent, slice, state }: Scene,
   factor: number,
@@ -46,8 +46,8 @@ export const cleared = ({ state }: Scene): Patch =>
   state.baseline ? { baseline: null } : { selection: null };
 
 /**
- * What the ends of a range of this length snap to. A long range takes round ends, which the server
- * has sums for, and which the pointer could hardly tell from their neighbours.
+ * Returns the step to which the ends of a range of this length snap. A long range gets round ends,
+ * because the server has sums for those, and the pointer is no more precise than that anyway.
  */
 export function snapFor({ view, slice }: Scene, length: number): number {
   const step = stepFor(view, slice);
@@ -66,7 +66,7 @@ export function movedBy(scene: Scene, span: Span, distance: number): Span {
   return shift(span, roundTo(distance, snapFor(scene, lengthOf(span))));
 }
 
-/** Moves the selection by one step, or only its end. The first such key makes a selection. */
+/** Moves the selection, or only its end, by one step. If there is no selection, it makes one. */
 export function nudged(scene: Scene, direction: number, onlyEnd: boolean): Patch {
   const { view, state } = scene;
   const length = lengthOf(view);

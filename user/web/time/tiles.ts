@@ -18,7 +18,7 @@ interface Tile {
   readonly step: number;
   readonly query: Query;
   answer?: Timeline | ApiError;
-  /** Where the archive ended when it was read. */
+  /** The archive's end at the time when this tile was read. */
   readUpTo: number;
   abort?: AbortController;
 }
@@ -40,7 +40,7 @@ async function read(tile: Tile, signal: AbortSignal): Promise<Timeline | ApiErro
   const askFor = (step: number): Promise<Timeline | ApiError | null> =>
     ask(address("api/timeline", query, { interval: `${step}ms` }), signal);
   const answer = await askFor(tile.step);
-  // An older recording may have longer slices. A minute is a multiple of any.
+  // An older recording may have slices longer than the step. Any slice divides a minute.
   const isTooFine = answer instanceof ApiError && answer.status === UNANSWERABLE;
   return isTooFine && tile.step < MINUTE ? askFor(MINUTE) : answer;
 }
@@ -48,7 +48,7 @@ async function read(tile: Tile, signal: AbortSignal): Promise<Timeline | ApiErro
 export class Tiles {
   readonly #kept = new Map<string, Tile>();
   #wanted: Tile[] = [];
-  /** The last whole view's tiles, shown until those of this one have come. */
+  /** The tiles of the last view that loaded fully. They are shown until the new ones arrive. */
   #standIns: Tile[] = [];
   #archiveEnd = 0;
   #lateness = 0;

@@ -1,4 +1,4 @@
-/** Shows an answer as elements, and makes them again only when something that they show changed. */
+/** Shows an answer as elements, and rebuilds them only when something in them changes. */
 import type { Warned } from "../base/answers";
 import { el, fill, type Child } from "../base/dom";
 import { Slot, warningList } from "../base/slot";
@@ -10,7 +10,7 @@ export class AnswerView<Answer extends Warned> {
   readonly #slot: Slot<Answer>;
   #answer: Answer | null = null;
   #look = "";
-  /** Gets each new answer, and null when there is none. */
+  /** Is called with each new answer, and with null when there is none. */
   onAnswer?: (answer: Answer | null) => void;
 
   constructor(

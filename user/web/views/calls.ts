@@ -1,4 +1,4 @@
-/** What calls one function, and what it calls. */
+/** The panel that shows one function's callers and callees. */
 import type { Report } from "../base/answers";
 import { address } from "../base/api";
 import { byId, el, onClick, type Child } from "../base/dom";
@@ -12,7 +12,10 @@ import type { View } from "./view";
 
 const LEAST_PERCENT = 0.01;
 const DEEPEST = 3;
-/** Of the function's own total. Its nearest callers and callees are shown whatever they have. */
+/**
+ * An indirect caller or callee is shown only if it has this share of the function's total. The
+ * direct ones are always shown.
+ */
 const LEAST_SHARE_FURTHER_OUT = 0.05;
 
 function treeOf({ rows }: Report): Child[] {

@@ -12,7 +12,7 @@ import { markOf, placeMarks, type Mark } from "../time/marks";
 import { AnswerView } from "./answer_view";
 import { culpritsText } from "./names";
 
-/** `explain` reads every file, which a longer view should not set off by itself. */
+/** `explain` reads every file, so for a view longer than this it runs only when asked. */
 const LONGEST_UNASKED = 6 * HOUR;
 const LONGEST = 8 * DAY;
 const REFRESH = 2 * MINUTE;
@@ -23,11 +23,11 @@ const titleOf = ({ title, subject }: Signal): string =>
 
 const hostsOf = ({ state }: Scene): Query => state.filters.filter(([key]) => key === "host");
 
-/** Whole hours, so that the findings stay as they are while the view moves within them. */
+/** Returns the time to search: whole hours, so that small moves do not change the findings. */
 function scanOf({ view, extent, archive }: Scene): Span {
   const hours = widenTo(overlap(view, extent), HOUR);
   if (!archive.growing || hours.until <= extent.until) return hours;
-  // The end moves now and then, which makes it a new question.
+  // Moving the end every few minutes changes the address, which refreshes the findings.
   return { since: hours.since, until: floorTo(extent.until, REFRESH) + REFRESH };
 }
 
@@ -74,7 +74,10 @@ function cardOf(scene: () => Scene, finding: Finding, index: number): HTMLElemen
 
 export function findings(scene: () => Scene): () => void {
   let marks: Mark[] = [];
-  /** Marks stay through a view that is too long to scan, but only over their own hosts. */
+  /**
+   * The marks stay while a view is too long to search, but are hidden if the host filter differs
+   * from the one that they were found with.
+   */
   let askedHosts = "";
   let markedHosts = "";
   const scan = onClick("scan", () => update({ explain: true }));

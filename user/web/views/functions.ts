@@ -12,7 +12,7 @@ import { functionLink } from "./names";
 import { numberColumn, table, textColumn, withBar, type Column } from "./table";
 import type { View } from "./view";
 
-/** Sorting the heaviest by what they are heaviest in needs no more than these. */
+/** When the table is sorted by weight and not searched, only this many rows are fetched. */
 const HEAVIEST = 501;
 
 const nameColumns = <Row extends Func & { dso?: string }>(): Column<Row>[] => [
@@ -31,7 +31,7 @@ function reportColumns({ unit, rows }: Report): Column<ReportRow>[] {
   const ipc = (value: number, row: ReportRow): string =>
     (row.counters?.ipc?.mixed ? "~" : "") + value.toFixed(2);
   const total = (share: number): Child => withBar(percent(share), share);
-  const amount = (part: number): string => weight(part, unit);
+  const amount = (value: number): string => weight(value, unit);
   const amountTitle = unit === "nanoseconds" ? "Self time" : unit;
   const columns: Column<ReportRow>[] = [
     ...nameColumns<ReportRow>(),

@@ -82,8 +82,8 @@ function build(locks: Locks): Child[] {
   const spinning = rows.length
     ? table(spinColumns(unit), rows, "-rate")
     : el("p", "hint", "No sample was on a lock in this time.");
-  const parts = [el("div", "tiles", ...tiles), el("h2", "", "CPU time on locks"), spinning];
-  return [el("div", "scroller", ...parts, ...waitsOf(locks))];
+  const sections = [el("div", "tiles", ...tiles), el("h2", "", "CPU time on locks"), spinning];
+  return [el("div", "scroller", ...sections, ...waitsOf(locks))];
 }
 
 export function locksView(scene: () => Scene): View {

@@ -21,9 +21,9 @@ export const searchLink = (symbol: string): HTMLElement =>
     ),
   );
 
-export const sharesText = (parts: Named[]): string =>
-  parts.map(({ name, share }) => `${name} ${Math.round(100 * (share ?? 0))}%`).join(", ") || "–";
+export const sharesText = (owners: Named[]): string =>
+  owners.map(({ name, share }) => `${name} ${Math.round(100 * (share ?? 0))}%`).join(", ") || "–";
 
-/** The owners that say most about who it was. */
+/** Names who caused a finding: its pods if any, or else its VMs, containers or processes. */
 export const culpritsText = ({ pods, vms, containers, processes }: Culprits): string =>
   sharesText([pods, vms, containers, processes].find((owners) => owners.length) ?? []);

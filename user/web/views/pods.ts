@@ -1,4 +1,4 @@
-/** Who used the CPUs: pods, containers, virtual machines, cgroups or processes. */
+/** The table of CPU use by pod, container, virtual machine, cgroup or process. */
 import type { Stat, StatRow } from "../base/answers";
 import { address } from "../base/api";
 import { button, byId, choices, el, titled, type Child } from "../base/dom";

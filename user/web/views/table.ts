@@ -1,11 +1,11 @@
-/** A table whose order is part of the state. */
+/** A sortable table. The sort order is kept in the state, and so in links. */
 import { button, el, titled, type Child } from "../base/dom";
 import { current, update } from "../base/store";
 
 const MOST_ROWS = 500;
 
 export interface Column<Row> {
-  /** Its name in a link. */
+  /** The name by which a link refers to this column. */
   readonly key: string;
   readonly title: string;
   readonly hint?: string;
@@ -37,7 +37,7 @@ export function numberColumn<Row>(
   return { key, title, value, cell, hint };
 }
 
-/** The text, beside a bar as long as the share. */
+/** Shows the text beside a bar whose length is the share. */
 export function withBar(text: string, share: number, tone = ""): HTMLElement {
   const bar = el("i", tone);
   bar.style.width = `${100 * Math.min(Math.abs(share), 1)}%`;
@@ -59,7 +59,7 @@ function headOf<Row>(column: Column<Row>, order: string): HTMLElement {
   const [first, second] = column.isText ? [rising, falling] : [falling, rising];
   const sort = button(column.title, () => {
     update({ sort: order === first ? second : first });
-    // The table has been made again, and the keyboard should not lose its place.
+    // Sorting has rebuilt the table, so the keyboard's focus must be put back.
     document
       .querySelector<HTMLElement>(`section:not([hidden]) [data-key="${column.key}"]`)
       ?.focus();
@@ -71,7 +71,7 @@ function headOf<Row>(column: Column<Row>, order: string): HTMLElement {
   return head;
 }
 
-/** `usualOrder` holds unless the state names one of these columns. */
+/** Builds a table. It is sorted by `usualOrder` unless the state names one of its columns. */
 export function table<Row>(columns: Column<Row>[], rows: Row[], usualOrder: string): HTMLElement {
   const columnOf = (order: string): Column<Row> | undefined =>
     columns.find(({ key }) => key === order.replace(/^-/, ""));

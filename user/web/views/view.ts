@@ -1,6 +1,6 @@
 /** One tab below the timeline. */
 export interface View {
   render(): void;
-  /** Another tab is shown. */
+  /** Is called when another tab is shown, to cancel this one's requests. */
   rest(): void;
 }

@@ -1,0 +1,76 @@
+#include "view/flame/style.h"
+
+#include <math.h>
+#include <xxhash.h>
+
+/* People who are colour-blind can tell these two hues apart too. */
+#define RED 5
+#define BLUE 212
+
+#define STALLED_IPC 0.25
+#define IPC_DOUBLINGS 4
+#define FEWEST_COLUMNS_TO_CUT 3
+
+struct colour kind_colour(enum frame_kind kind)
+{
+	static const struct colour colours[FRAME_KIND_COUNT] = {
+		[FRAME_USER] = { 26, 90, 66 },	   [FRAME_KERNEL] = { 205, 70, 68 },
+		[FRAME_INLINED] = { 46, 85, 72 },  [FRAME_JIT] = { 120, 45, 64 },
+		[FRAME_INCOMPLETE] = { 0, 0, 62 }, [FRAME_THREAD] = { 30, 12, 82 },
+		[FRAME_GUEST] = { 275, 55, 74 },
+	};
+
+	return colours[kind];
+}
+
+struct colour function_colour(enum frame_kind kind, const char *name)
+{
+	uint64_t shade = XXH3_64bits(name, strlen(name));
+	struct colour colour = kind_colour(kind);
+
+	colour.hue += (int)(shade % 17) - 8;
+	colour.lightness += (int)((shade >> 8) % 11) - 5;
+	return colour;
+}
+
+struct colour ipc_colour(double ipc)
+{
+	double place = fmin(fmax(log2(ipc / STALLED_IPC) / IPC_DOUBLINGS, 0), 1);
+
+	if (isnan(ipc))
+		return (struct colour){ 0, 0, 70 };
+	return (struct colour){ place < 0.5 ? RED : BLUE, 85, 92 - (int)(66 * fabs(place - 0.5)) };
+}
+
+struct colour change_colour(double ratio)
+{
+	if (ratio == 1)
+		return (struct colour){ 0, 0, 88 };
+	return (struct colour){ ratio > 1 ? RED : BLUE, 85,
+				86 - (int)(26 * fmin(fabs(log2(ratio)), 1)) };
+}
+
+/* Returns how many bytes of the name fit. A character outside ASCII may take two columns. */
+static size_t fitting_length(const char *name, double columns)
+{
+	size_t length = 0;
+
+	for (; name[length]; length++) {
+		unsigned char byte = name[length];
+
+		if ((byte & 0xc0) != 0x80 && (columns -= byte < 0x80 ? 1 : 2) < 0)
+			break;
+	}
+	return length;
+}
+
+struct frame_label frame_label_fit(const char *name, double columns)
+{
+	size_t length = fitting_length(name, columns);
+
+	if (!name[length])
+		return (struct frame_label){ length };
+	if (columns < FEWEST_COLUMNS_TO_CUT)
+		return (struct frame_label){};
+	return (struct frame_label){ fitting_length(name, columns - 1), true };
+}

@@ -1,0 +1,42 @@
+/*
+ * The rule for how a frame looks: its colour, and how much of its name fits in its box. Where the
+ * box lies is not decided here. The call tree gives each frame its depth, its weight, and the
+ * weight of everything to its left.
+ *
+ * The page of `flamelog serve` follows the same rule, in user/web/flame/style.ts. Change the two
+ * together: tests/cli/web/test_flame_style.py compares what they draw.
+ */
+#pragma once
+
+#include "analysis/stacks/call_tree.h"
+
+/* The hue is in degrees, and the other two are percentages. */
+struct colour {
+	int hue, saturation, lightness;
+};
+
+/* Returns the colour that stands for a kind of frame in a legend. */
+struct colour kind_colour(enum frame_kind kind);
+
+/*
+ * Returns a shade of the kind's colour. The name alone picks the shade, so that neighbours differ
+ * and a function looks the same in every graph.
+ */
+struct colour function_colour(enum frame_kind kind, const char *name);
+
+/* Returns red for an IPC of 0.25 or less, a pale colour for 1, blue for 4 or more, grey for NAN. */
+struct colour ipc_colour(double ipc);
+
+/*
+ * Returns red for growth and blue for shrinkage, at full strength for a doubling or a halving.
+ * `ratio` is the new value divided by the old one, and exactly 1 gives grey.
+ */
+struct colour change_colour(double ratio);
+
+struct frame_label {
+	size_t length; /* how many bytes of the name to show */
+	bool has_ellipsis;
+};
+
+/* Fits a UTF-8 name into a box that is `columns` ASCII characters wide. */
+struct frame_label frame_label_fit(const char *name, double columns);

@@ -1,0 +1,58 @@
+/**
+ * How a frame looks: its colour, and how much of its name fits. This is the rule of
+ * user/view/flame/style.h, function for function, and that header explains it. Change the two
+ * together: tests/cli/web/test_flame_style.py compares what they draw.
+ */
+import type { Kind } from "../base/answers";
+import { clamp } from "../base/span";
+import { xxh3 } from "./xxh3";
+
+export type Hsl = readonly [hue: number, saturation: number, lightness: number];
+
+export const KIND_HSL: Record<Kind, Hsl> = {
+  user: [26, 90, 66],
+  kernel: [205, 70, 68],
+  inlined: [46, 85, 72],
+  jit: [120, 45, 64],
+  guest: [275, 55, 74],
+  incomplete: [0, 0, 62],
+  thread: [30, 12, 82],
+};
+const [RED, BLUE] = [5, 212];
+const STALLED_IPC = 0.25;
+const IPC_DOUBLINGS = 4;
+const FEWEST_COLUMNS_TO_CUT = 3;
+
+export function functionHsl(kind: Kind, name: string): Hsl {
+  const [hue, saturation, lightness] = KIND_HSL[kind];
+  const shade = xxh3(name);
+  return [hue + Number(shade % 17n) - 8, saturation, lightness + Number((shade >> 8n) % 11n) - 5];
+}
+
+export function ipcHsl(ipc: number): Hsl {
+  if (Number.isNaN(ipc)) return [0, 0, 70];
+  const place = clamp(Math.log2(ipc / STALLED_IPC) / IPC_DOUBLINGS, 0, 1);
+  return [place < 0.5 ? RED : BLUE, 85, 92 - Math.trunc(66 * Math.abs(place - 0.5))];
+}
+
+export function changeHsl(ratio: number): Hsl {
+  if (ratio === 1) return [0, 0, 88];
+  const doublings = Math.min(Math.abs(Math.log2(ratio)), 1);
+  return [ratio > 1 ? RED : BLUE, 85, 86 - Math.trunc(26 * doublings)];
+}
+
+function fittingLength(name: string, columns: number): number {
+  let length = 0;
+  for (const character of name) {
+    columns -= character < "\x80" ? 1 : 2;
+    if (columns < 0) break;
+    length += character.length;
+  }
+  return length;
+}
+
+export function fitLabel(name: string, columns: number): string {
+  if (fittingLength(name, columns) === name.length) return name;
+  if (columns < FEWEST_COLUMNS_TO_CUT) return "";
+  return `${name.slice(0, fittingLength(name, columns - 1))}…`;
+}
