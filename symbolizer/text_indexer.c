@@ -1,4 +1,6 @@
-/* The two symbol tables that are text: a JIT runtime's perf map, and the kernel's kallsyms. */
+/*
+ * Indexes the two symbol tables that are text: a JIT runtime's perf map, and the kernel's kallsyms.
+ */
 #include <ctype.h>
 #include <errno.h>
 
@@ -9,7 +11,7 @@
 /* The last symbol of a module has nothing after it to mark its end. */
 #define MAX_KERNEL_SYMBOL_SIZE (64U << 10)
 
-/* Cuts off the next line. A last line with no newline is still being written, and is left. */
+/* Consumes the next line. A last line without a newline is still being written, and is ignored. */
 static char *take_line(struct input *text)
 {
 	char *line = text->bytes, *end = text->size ? memchr(line, '\n', text->size) : NULL;
@@ -24,7 +26,7 @@ static char *take_line(struct input *text)
 	return line;
 }
 
-/* A hexadecimal number, with or without 0x, and the blanks after it. */
+/* Consumes a hexadecimal number, with or without 0x, and the blanks that must follow it. */
 static bool take_hex(char **text, uint64_t *value)
 {
 	if (!isxdigit((unsigned char)**text))
@@ -89,7 +91,7 @@ int index_kallsyms(struct input text, int out)
 			builder.header.kernel_start = address;
 		if (streq(name, "_etext"))
 			builder.header.kernel_end = address;
-		/* Other symbols and the end of the kernel's text only end the function before. */
+		/* Data and end-of-text symbols name nothing, but end the function before them. */
 		if (!is_code || streq(name, "_etext") || streq(name, "_einittext"))
 			name[0] = '\0';
 		has_addresses = true;

@@ -8,7 +8,7 @@
 #define MAX_NESTING 256
 
 /* One range of a function's code. */
-struct function_part {
+struct function_range {
 	uint64_t start, end;
 	Dwarf_Die die;
 	bool is_assembly;
@@ -19,7 +19,7 @@ struct unit_reader {
 	struct folding *folding;
 	struct dwarf_names names;
 	struct idmap paths;
-	VEC(struct function_part) parts;
+	VEC(struct function_range) ranges;
 	const char *directory;
 	Dwarf_Files *files;
 	size_t file_count;
@@ -36,7 +36,7 @@ static uint32_t add_path(struct unit_reader *reader, const char *path)
 	return builder_string(reader->builder, whole);
 }
 
-/* libdw gives the same pointer for the same string, so each is looked at once. */
+/* libdw returns the same pointer for the same path, so the pointer serves as a cache's key. */
 static uint32_t path_string(struct unit_reader *reader, const char *path)
 {
 	uintptr_t offset_plus_one =
@@ -124,7 +124,10 @@ static const char *symbol_of(Dwarf_Die *function)
 	return dwarf_linkage_name(function) ?: dwarf_text(function, DW_AT_name) ?: "";
 }
 
-/* A header's `extern inline` function says nothing of the symbol that has its name. */
+/*
+ * Notes a function that DWARF defines without code, as it does one that was folded away. A header's
+ * `extern inline` function is skipped, since it says nothing about the symbol of that name.
+ */
 static void add_codeless(struct unit_reader *reader, Dwarf_Die *function)
 {
 	if (dwarf_hasattr(function, DW_AT_inline) &&
@@ -138,23 +141,23 @@ static void add_codeless(struct unit_reader *reader, Dwarf_Die *function)
 }
 
 /*
- * Returns whether the function has code. A linker leaves one that it discarded at address 0
- * or 1, on top of real code. Only the ranges tell: BOLT sets every DW_AT_low_pc to 0.
+ * Returns whether the function has code. A linker leaves a discarded function at address 0 or 1, on
+ * top of real code. The ranges are used to tell, because BOLT sets every DW_AT_low_pc to 0.
  */
 static bool add_function(struct unit_reader *reader, Dwarf_Die *function)
 {
-	size_t count = reader->parts.len;
+	size_t count = reader->ranges.len;
 	Dwarf_Addr base, start, end;
 
 	if (dwarf_hasattr(function, DW_AT_declaration))
 		return false;
 	for (ptrdiff_t next = 0; (next = dwarf_ranges(function, next, &base, &start, &end)) > 0;)
 		if (start > 1 && start < end)
-			vec_push(&reader->parts, (struct function_part){ start, end, *function,
-									 reader->is_assembly });
-	if (reader->parts.len == count)
+			vec_push(&reader->ranges, (struct function_range){ start, end, *function,
+									   reader->is_assembly });
+	if (reader->ranges.len == count)
 		add_codeless(reader, function);
-	return reader->parts.len > count;
+	return reader->ranges.len > count;
 }
 
 /* A function without code can still hold a class whose methods have some. */
@@ -182,24 +185,24 @@ static void add_children(struct unit_reader *reader, Dwarf_Die *die, uint32_t pa
 
 static int compare_starts(const void *a, const void *b, void *context)
 {
-	return COMPARE(((const struct function_part *)a)->start,
-		       ((const struct function_part *)b)->start);
+	return COMPARE(((const struct function_range *)a)->start,
+		       ((const struct function_range *)b)->start);
 }
 
 static void describe_functions(struct unit_reader *reader)
 {
-	vec_sort(&reader->parts, compare_starts, NULL);
-	vec_each(part, &reader->parts) {
-		struct function function = { part->start, part->end,
-					     .is_assembly = part->is_assembly };
+	vec_sort(&reader->ranges, compare_starts, NULL);
+	vec_each(range, &reader->ranges) {
+		struct function function = { range->start, range->end,
+					     .is_assembly = range->is_assembly };
 		int line = 0;
 
-		function.symbol = folding_keep_symbol(reader->folding, symbol_of(&part->die));
-		if ((part > reader->parts.at && part[-1].start == part->start) ||
-		    (part < &vec_last(&reader->parts) && part[1].start == part->start)) {
-			function.name = dwarf_function_name(&reader->names, &part->die);
-			dwarf_decl_line(&part->die, &line);
-			if (!dwarf_hasattr_integrate(&part->die, DW_AT_external))
+		function.symbol = folding_keep_symbol(reader->folding, symbol_of(&range->die));
+		if ((range > reader->ranges.at && range[-1].start == range->start) ||
+		    (range < &vec_last(&reader->ranges) && range[1].start == range->start)) {
+			function.name = dwarf_function_name(&reader->names, &range->die);
+			dwarf_decl_line(&range->die, &line);
+			if (!dwarf_hasattr_integrate(&range->die, DW_AT_external))
 				function.line = MAX(line, 1);
 		}
 		vec_push(&reader->folding->described, function);
@@ -210,7 +213,7 @@ static Dwarf *open_dwarf(struct elf_file *file)
 {
 	if (!file)
 		return NULL;
-	/* This decompresses the sections, in the formats that libdw cannot too. */
+	/* Decompress the sections first, since libdw may not support their format. */
 	vec_each(section, &file->sections)
 		if (starts_with(section->name, ".debug_"))
 			elf_section_bytes(file, section);
@@ -239,7 +242,7 @@ void dwarf_add_lines(struct elf_file *file, struct elf_file *alt, bool skip_go,
 		add_children(&reader, &unit, INDEX_NONE, false, 0);
 	}
 	describe_functions(&reader);
-	vec_free(&reader.parts);
+	vec_free(&reader.ranges);
 	idmap_free(&reader.paths);
 	dwarf_names_free(&reader.names);
 	dwarf_end(dwarf);

@@ -7,7 +7,7 @@
 #define MAX_REFERENCES 16
 #define MAX_SCOPES 64
 
-/* A member that has members itself, in bytes from its scope's entry. */
+/* The bytes that a member and its children take up, counted from the entry of its scope. */
 struct extent {
 	uint32_t start, end;
 };
@@ -39,7 +39,7 @@ const char *dwarf_linkage_name(Dwarf_Die *function)
 		       ?: dwarf_text(function, DW_AT_MIPS_linkage_name);
 }
 
-/* Only the first declaration lies inside its scope. */
+/* Follows references back to the first declaration, which is the only one inside its scope. */
 static Dwarf_Die declaration_of(Dwarf_Die die)
 {
 	for (int i = 0; i < MAX_REFERENCES; i++) {
@@ -97,7 +97,10 @@ static bool is_scope(int tag)
 	       tag == DW_TAG_inlined_subroutine;
 }
 
-/* Entries have no link to their parents, and dwarf_getscopes_die() reads the whole unit. */
+/*
+ * Finds the innermost scope around an entry. Entries have no links to their parents, and
+ * dwarf_getscopes_die() is too slow because it reads the whole unit.
+ */
 static bool find_scope(struct dwarf_names *names, Dwarf_Die *die, Dwarf_Die *scope)
 {
 	bool is_found = false;
@@ -140,7 +143,7 @@ static bool is_closure(Dwarf_Die *type)
 	return false;
 }
 
-/* A symbol tells lambdas apart by a number, which DWARF lacks. Their places do as well. */
+/* A symbol tells lambdas apart by a number, which DWARF lacks. Line and column serve instead. */
 static void append_own_name(struct buf *text, Dwarf_Die *die)
 {
 	const char *name = dwarf_diename(die);
@@ -158,7 +161,10 @@ static void append_own_name(struct buf *text, Dwarf_Die *die)
 	}
 }
 
-/* The symbols of C's nested functions and of `extern "C"` ones have no scope either. */
+/*
+ * The symbols of C's nested functions and of `extern "C"` functions name no scope, so neither do
+ * the names that are built here.
+ */
 static bool ignores_scope(Dwarf_Die *die, Dwarf_Die *scope)
 {
 	return is_function(die) && (is_function(scope) || (dwarf_tag(scope) == DW_TAG_namespace &&
@@ -187,7 +193,7 @@ static void append_name(struct dwarf_names *names, struct buf *text, Dwarf_Die *
 
 uint32_t dwarf_function_name(struct dwarf_names *names, Dwarf_Die *function)
 {
-	/* Many units share a linkage name's string, and many calls a declaration. */
+	/* Many units share one linkage name, and many calls share one declaration. */
 	uintptr_t key = (uintptr_t)dwarf_linkage_name(function)
 				?: (uintptr_t)declaration_of(*function).addr;
 	uintptr_t offset_plus_one = (uintptr_t)idmap_get(&names->known, key);

@@ -1,6 +1,6 @@
 /*
- * The whole name of a function in DWARF. GCC gives no linkage name to one that other files
- * cannot see, so its namespaces and classes are read from the entries around it.
+ * Works out a function's qualified name from DWARF. GCC gives no linkage name to a function that
+ * other files cannot see, so its namespaces and classes are read from the entries that enclose it.
  */
 #pragma once
 
@@ -9,20 +9,20 @@
 #include "base/idmap.h"
 #include "symbolizer/index/builder.h"
 
-/* Both maps are keyed by where libdw holds an entry or a string. */
+/* Two caches, keyed by the address at which libdw holds an entry or a string. */
 struct dwarf_names {
 	struct builder *builder;
-	struct idmap known;  /* the offset in the index, plus one */
+	struct idmap known;  /* a name's offset in the index, plus one */
 	struct idmap scopes; /* the extents of a scope's members */
 };
 
 void dwarf_names_free(struct dwarf_names *names);
 
-/* The name of a function or an inlined call, as a string of the index. */
+/* Adds the name of a function or an inlined call to the index, and returns its offset there. */
 uint32_t dwarf_function_name(struct dwarf_names *names, Dwarf_Die *function);
 
-/* The function's linkage name, or NULL. */
+/* Returns the function's linkage name, which is its mangled symbol, or NULL. */
 const char *dwarf_linkage_name(Dwarf_Die *function);
 
-/* NULL if neither the entry nor those that it completes have the attribute. */
+/* Returns a string attribute of the entry, or of its declaration or abstract origin, or NULL. */
 const char *dwarf_text(Dwarf_Die *die, unsigned attribute);

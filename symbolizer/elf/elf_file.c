@@ -59,7 +59,7 @@ struct elf_section *elf_section_named(const struct elf_file *file, const char *n
 	return NULL;
 }
 
-/* libelf learnt zstd in 0.189, and Debian 12 has 0.188. */
+/* libelf supports zstd only from version 0.189, and Debian 12 has 0.188. */
 static void unpack_zstd(struct elf_file *file, struct elf_section *section)
 {
 	size_t header_size = gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT);

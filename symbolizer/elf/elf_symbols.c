@@ -57,7 +57,7 @@ static int compare_addresses(const void *a, const void *b, void *context)
 	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-/* A symbol without a size reaches the next place where anything starts or ends, and no further. */
+/* A symbol without a size extends to the next address where any other symbol starts or ends. */
 static void add_unsized(struct builder *builder, const claim_vec *unsized)
 {
 	autovec u64_vec edges = {};
@@ -121,7 +121,9 @@ static void add_tables(const struct elf_file *file, struct builder *builder, u64
 		uint32_t rank = alias_rank(symbol, reader.name);
 		uint64_t start = symbol->st_value;
 
-		/* Without a size, only a full symbol table proves that no other function follows.
+		/*
+		 * A symbol without a size is used only if it is in .symtab. .dynsym leaves
+		 * functions out, so the symbol could seem to cover its neighbours.
 		 */
 		if (symbol->st_size)
 			claims_add(&builder->symbols, start, start + symbol->st_size, name,
@@ -158,7 +160,7 @@ static void add_mini_debug_info(struct elf_file *file, struct builder *builder, 
 		add_tables(&inner, builder, starts, folding);
 }
 
-/* Of the linkers, only GNU ld never folds functions, and only it leaves no mark. */
+/* GNU ld is the only linker that never folds functions, and the only one that leaves no mark. */
 static bool can_linker_fold(struct elf_file *file)
 {
 	struct cursor comments = elf_section_bytes(file, elf_section_named(file, ".comment"));
@@ -176,7 +178,7 @@ static bool can_linker_fold(struct elf_file *file)
 void elf_add_symbols(struct elf_file *file, struct builder *builder, u64_vec *function_starts,
 		     struct folding *folding)
 {
-	folding->is_linker_able = can_linker_fold(file);
+	folding->linker_can_fold = can_linker_fold(file);
 	add_tables(file, builder, function_starts, folding);
 	add_mini_debug_info(file, builder, function_starts, folding);
 }

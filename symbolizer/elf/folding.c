@@ -49,7 +49,7 @@ static const char *name_of(const struct judge *judge, const struct function *fun
 	return judge->builder->strings.keys.at + function->name;
 }
 
-/* Without a version, or the suffix of a part or a clone such as `.cold`. */
+/* Returns a symbol's length without its version, or a compiler's suffix such as `.cold`. */
 static size_t stem_length(const char *symbol)
 {
 	return strcspn(symbol, ".@");
@@ -60,7 +60,10 @@ static bool have_same_stem(const char *a, const char *b)
 	return stem_length(a) == stem_length(b) && !memcmp(a, b, stem_length(a));
 }
 
-/* Allocators make `operator new` and `operator delete` aliases, as they do `malloc`. */
+/*
+ * Returns whether the symbol is mangled, which suggests that it is no alias. `operator new` and
+ * `operator delete` do not count, because allocators make them aliases, as they do `malloc`.
+ */
 static bool is_mangled(const struct judge *judge, const struct function *function)
 {
 	const char *symbol = symbol_of(judge, function), *name = name_of(judge, function);
@@ -85,7 +88,7 @@ static bool are_one_function(const struct judge *judge, const struct function *a
 {
 	const char *first = symbol_of(judge, a), *second = symbol_of(judge, b);
 
-	/* Two files have a static function of this name. */
+	/* These are static functions from two files, even if they have the same name. */
 	if (a->line != b->line || (a->is_local && b->is_local && streq(first, second)))
 		return false;
 	if (!is_mangled(judge, a) && !is_mangled(judge, b) && !a->line)
@@ -101,11 +104,11 @@ static bool seems_defined(const struct judge *judge, const struct function *func
 	const char *symbol = symbol_of(judge, function);
 
 	return is_mangled(judge, function) ||
-	       ((function->is_local || judge->folding->is_linker_able) && !function->is_weak &&
+	       ((function->is_local || judge->folding->linker_can_fold) && !function->is_weak &&
 		!starts_with(symbol, "__") && !starts_with(symbol, "_IO_"));
 }
 
-/* An alias has no definition in DWARF. */
+/* Tells a function from an alias, which has no definition in DWARF. */
 static bool is_defined(const struct judge *judge, const struct function *function)
 {
 	const char *symbol = symbol_of(judge, function);
@@ -118,7 +121,7 @@ static bool is_defined(const struct judge *judge, const struct function *functio
 	if (!strchr(symbol, '@') &&
 	    dict_find(&judge->folding->codeless, symbol, stem_length(symbol)) != DICT_MISSING)
 		return true;
-	return judge->folding->is_linker_able && judge->lacks_some_dwarf &&
+	return judge->folding->linker_can_fold && judge->lacks_some_dwarf &&
 	       seems_defined(judge, function);
 }
 
@@ -221,7 +224,7 @@ static bool is_in_every_program(const char *symbol)
 	       streq(symbol, "frame_dummy") || streq(symbol, "atexit");
 }
 
-/* Whether files without DWARF were linked in. */
+/* Returns whether any object files without DWARF were linked in. */
 static bool lacks_some_dwarf(const struct folding *folding)
 {
 	size_t next = 0;

@@ -1,7 +1,8 @@
 /*
- * Linkers and compilers fold functions with the same code into one copy. Which of them ran
- * cannot be told, so the copy is named `one | other`, and has no lines or inlined calls.
- * Aliases, which are several names for one function, keep their best name.
+ * Handles identical code folding, by which a linker or compiler keeps one copy of several functions
+ * that have the same code. There is no telling which of them ran, so the copy is named `one |
+ * other`, and gets no lines or inlined calls. Aliases are different: they are several names for one
+ * function, which keeps the best of them.
  */
 #pragma once
 
@@ -10,26 +11,27 @@
 /* A function's symbol, or its entry in DWARF. */
 struct function {
 	uint64_t start, end;
-	uint32_t name;	 /* a string of the index */
-	uint32_t symbol; /* in `symbols`, before it was demangled */
+	uint32_t name;	 /* an offset in the index's strings */
+	uint32_t symbol; /* the mangled name, as an offset in `symbols` */
 	uint32_t line;	 /* only from DWARF, and only if other files cannot see the function */
 	bool is_local, is_weak, is_assembly;
 };
 
 typedef VEC(struct function) function_vec;
 
+/* The parsers fill this in, starting from a zeroed struct. */
 struct folding {
-	bool is_linker_able;
+	bool linker_can_fold;
 	struct buf symbols;
-	function_vec listed;	/* by symbol tables */
-	function_vec described; /* by DWARF; only those that share an address need names */
-	struct dict codeless;	/* the symbols of those that DWARF defines, but gives no code */
+	function_vec listed;	/* from the symbol tables */
+	function_vec described; /* from DWARF; named only if they share an address */
+	struct dict codeless;	/* the symbols of functions that DWARF defines without code */
 };
 
 void folding_free(struct folding *folding);
 
-/* The value for a function's `symbol`. */
+/* Stores a mangled name, and returns the value for the `symbol` of a struct function. */
 uint32_t folding_keep_symbol(struct folding *folding, const char *symbol);
 
-/* Names the code that is shared, and hides its lines and inlined calls. */
+/* Names the folded code, and hides its lines and inlined calls. Call it after all the parsers. */
 void folding_add_claims(struct folding *folding, struct builder *builder);

@@ -16,7 +16,7 @@ static int compare_starts(const void *a, const void *b, void *context)
 claim_vec claims_find_conflicts(claim_vec *claims)
 {
 	struct claim longest = {};
-	uint64_t rival_end = 0; /* of the claims so far whose value is not the longest one's */
+	uint64_t rival_end = 0; /* the furthest end among claims whose value differs from it */
 	claim_vec conflicts = {};
 
 	vec_sort(claims, compare_starts, NULL);

@@ -23,7 +23,7 @@ struct cfi_section {
 	bool is_eh_frame;
 };
 
-/* What a CIE says of the functions that use it. */
+/* A common information entry (CIE), which holds what several functions' CFI has in common. */
 struct common {
 	Dwarf_Off offset;
 	struct cfi_target target;
@@ -106,7 +106,7 @@ static struct cursor take_block(struct cursor *program)
 	return cursor_split(program, cursor_uleb(program));
 }
 
-/* The instructions whose first operand is a register, and that give it a rule. */
+/* Runs an instruction that sets the rule for the register in its first operand. */
 static bool run_column_instruction(struct machine *machine, uint8_t opcode)
 {
 	struct cursor *program = &machine->program;
@@ -209,7 +209,10 @@ static bool run_extended_instruction(struct machine *machine, uint8_t opcode)
 	}
 }
 
-/* False if an instruction is unknown or cut short. The rows before it stand. */
+/*
+ * Runs a CFI program. Returns false at an unknown or truncated instruction. The rows that came
+ * before it remain valid.
+ */
 static bool run(struct machine *machine)
 {
 	struct cfi_row remembered[MAX_REMEMBERED_ROWS];
@@ -357,7 +360,7 @@ static void add_section(struct cfi_section *section, struct cursor bytes)
 	}
 }
 
-/* A file may have no section headers. The run-time unwinder finds .eh_frame this way. */
+/* Finds .eh_frame as the run-time unwinder does, for a file that has no section headers. */
 static uint64_t eh_frame_from_segments(const struct elf_file *file)
 {
 	vec_each(segment, &file->segments) {

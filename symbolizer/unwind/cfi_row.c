@@ -1,6 +1,7 @@
 /*
- * A rule cannot hold a DWARF expression, but compilers, linkers and OpenSSL use
- * only a few shapes of one. Those are recognized; any other gives a marked stack.
+ * An unwind rule cannot hold a DWARF expression, but compilers, linkers and OpenSSL use only a few
+ * forms of expression. Those are recognized here. With any other, the stack is marked as
+ * incomplete.
  */
 #include "symbolizer/unwind/cfi_row.h"
 
@@ -111,7 +112,7 @@ static void add_plain_row(const struct cfi_target *target, const struct cfi_row 
 	builder_add_rule(target->builder, start, end, &rule, target->rank);
 }
 
-/* The x86-64 PLT has `rsp + 8 + (rip % 16 >= N ? 8 : 0)`. Gives N, or 0 for anything else. */
+/* The x86-64 PLT's CFA is `rsp + 8 + (rip % 16 >= N ? 8 : 0)`. Returns N, or 0 if no match. */
 static unsigned plt_push_end(struct cursor expression)
 {
 	static const uint8_t before[] = { DW_OP_breg7, 8, DW_OP_breg16, 0, DW_OP_lit15, DW_OP_and };
@@ -136,14 +137,14 @@ void cfi_row_add(const struct cfi_target *target, const struct cfi_row *row, uin
 		return;
 	}
 
-	struct cfi_row part = *row;
+	struct cfi_row stub_row = *row;
 
-	part.cfa_expression = (struct cursor){};
-	part.cfa_register = DWARF_X86_RSP;
+	stub_row.cfa_expression = (struct cursor){};
+	stub_row.cfa_register = DWARF_X86_RSP;
 	for (uint64_t stub = start; stub - start < end - start; stub += PLT_STUB_SIZE) {
-		part.cfa_offset = 8;
-		add_plain_row(target, &part, stub, MIN(stub + push_end, end));
-		part.cfa_offset = 16;
-		add_plain_row(target, &part, stub + push_end, MIN(stub + PLT_STUB_SIZE, end));
+		stub_row.cfa_offset = 8;
+		add_plain_row(target, &stub_row, stub, MIN(stub + push_end, end));
+		stub_row.cfa_offset = 16;
+		add_plain_row(target, &stub_row, stub + push_end, MIN(stub + PLT_STUB_SIZE, end));
 	}
 }

@@ -1,4 +1,8 @@
-/* One row of a function's CFI, and its translation into unwind rules. */
+/*
+ * Translates one row of a function's CFI into unwind rules. A row applies to a range of addresses.
+ * It says how to compute the canonical frame address (CFA), which is the caller's stack pointer,
+ * and has a column for each register that says where the caller's value was saved.
+ */
 #pragma once
 
 #include "base/cursor.h"
@@ -26,7 +30,7 @@ struct cfi_row {
 	struct cfi_column columns[UNWIND_SAVED_COUNT];
 };
 
-/* What is the same for all rows of a function. */
+/* Where a function's rules go, and the facts that hold for all its rows. */
 struct cfi_target {
 	struct builder *builder;
 	enum rule_rank rank;
@@ -34,6 +38,9 @@ struct cfi_target {
 	bool is_signal_frame;
 };
 
+/* Recognizes an expression of the form `register + offset`. Any other gives CFI_OTHER. */
 struct cfi_column cfi_column_from_expression(struct cursor expression);
+
+/* Adds the row's rules for the addresses from `start` up to `end` to the target's builder. */
 void cfi_row_add(const struct cfi_target *target, const struct cfi_row *row, uint64_t start,
 		 uint64_t end);

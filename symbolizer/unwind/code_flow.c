@@ -18,7 +18,7 @@ enum frame_state {
 	FRAME_UNKNOWN,
 	FRAME_NONE,   /* as at the entry */
 	FRAME_PUSHED, /* the frame record is at the stack pointer */
-	FRAME_SET,    /* the frame pointer points at it */
+	FRAME_SET,    /* the frame pointer points at the frame record */
 	FRAME_ROOT,   /* the program's entry point, which has no caller */
 };
 
@@ -57,7 +57,7 @@ static bool is_code(const struct flow *flow, const char *bytes)
 				  bytes, strlen(bytes));
 }
 
-/* Whether the instruction changes a register that the rule of this state relies on. */
+/* Returns whether the instruction changes a register that this state's rule relies on. */
 static bool breaks_rule(const struct flow *flow, enum frame_state state)
 {
 	static const uint16_t x86[] = { X86_REG_RBP, X86_REG_EBP, X86_REG_RSP, X86_REG_ESP, 0 };
@@ -172,7 +172,7 @@ static void go_to(struct flow *flow, struct position from, uint64_t address)
 	vec_push(&flow->pending, from);
 }
 
-/* False if the code contradicts what was assumed of it. */
+/* Steps through one instruction. Returns false if it contradicts the assumed frame state. */
 static bool visit(struct flow *flow, struct position position)
 {
 	uintptr_t seen = (uintptr_t)idmap_get(&flow->states, position.address);

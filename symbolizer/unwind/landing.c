@@ -1,13 +1,13 @@
 /*
- * libgcc leaves for a handler in three steps. One call overwrites the registers that its caller
- * saved with the handler's, a second tells debuggers, and the epilogue moves the stack pointer. The
- * CFI is unchanged all through, and so leads to callers that are not there.
+ * libgcc jumps to a handler in three steps. One call overwrites the registers that its caller saved
+ * with the handler's, a second call notifies debuggers, and the epilogue moves the stack pointer.
+ * The CFI describes none of this.
  */
 #include "symbolizer/unwind/landing.h"
 
 #define CALLS_BEFORE_JUMP 2
 #define X86_CALL_SIZE 5
-/* From the instruction that moves the stack pointer to the end of the jump. */
+/* The bytes from the instruction that moves the stack pointer to the end of the jump. */
 #define X86_JUMP_SIZE 6
 #define ARM64_JUMP_SIZE 8
 

@@ -7,7 +7,10 @@
 
 #define LOOPBACK "127.0.0.1"
 
-/* Cuts the text in two, and returns the host without brackets. `port` is NULL if there is none. */
+/*
+ * Splits the text in place, and returns the host without brackets. `port` is set to NULL if the
+ * text has none.
+ */
 static char *split_address(char *text, char **port)
 {
 	char *end = *text == '[' ? strchr(text, ']') : NULL;
@@ -71,7 +74,7 @@ bool access_allows_host(const struct access *access, const char *host_header)
 	       inet_pton(AF_INET, host, &address) > 0 || inet_pton(AF_INET6, host, &address) > 0;
 }
 
-/* The time that it takes does not tell how much of a guess was right. */
+/* The comparison does not stop at a difference, so its timing cannot guide a guesser. */
 bool access_has_token(const struct access *access, const char *given)
 {
 	size_t length = strlen(access->token), given_length = strlen(given);

@@ -4,10 +4,10 @@
 
 #define TIME_FOR_FIRST_REQUEST (10 * SECOND)
 #define MIN_BYTES_A_SECOND (64 << 10)
-/* What a client is given when others are waiting for its connection, or its answer's memory. */
+/* The shorter deadlines that apply when others are waiting for a connection or for memory. */
 #define CROWDED_TIME_TO_ASK SECOND
 #define CROWDED_TIME_TO_READ (5 * SECOND)
-/* A stranger who holds more connections than this is given no time at all. */
+/* A peer that was never let in, and holds more connections than this, gets no time at all. */
 #define MAX_OF_A_STRANGER 32
 
 struct connection *connections_add(connection_vec *all, int socket, struct peer peer, int64_t now)
@@ -37,7 +37,7 @@ void connection_await_client(struct connection *connection, uint64_t answer_byte
 		now + (IDLE_SECONDS + (int64_t)answer_bytes / MIN_BYTES_A_SECOND) * SECOND;
 }
 
-/* The library then finds it closed. Without lingering, the kernel drops what is unsent too. */
+/* The HTTP library will notice and close it. A linger time of 0 also drops the unsent bytes. */
 static void cut(struct connection *connection)
 {
 	if (connection->answer_bytes)
@@ -49,7 +49,7 @@ static void cut(struct connection *connection)
 
 struct candidate {
 	struct connection *connection;
-	size_t held; /* by its peer */
+	size_t held; /* how many connections its peer has */
 	bool is_known;
 };
 
@@ -76,7 +76,10 @@ static int64_t spared_until(struct candidate candidate)
 	       (connection->answer_bytes ? CROWDED_TIME_TO_READ : CROWDED_TIME_TO_ASK);
 }
 
-/* Of the peer who holds the most, the connection whose time is up first. */
+/*
+ * Makes room for a new connection. It picks the peer that holds the most, and cuts that peer's idle
+ * connection whose time is up first. If that time is still to come, it returns it instead.
+ */
 static int64_t free_a_connection(connection_vec *all, int64_t now)
 {
 	struct candidate worst = {};
@@ -98,7 +101,7 @@ static int64_t free_a_connection(connection_vec *all, int64_t now)
 	return INT64_MAX;
 }
 
-/* The largest answer whose time is up. */
+/* Frees memory by cutting off the largest overdue answer. Returns when the next one is due. */
 static int64_t free_an_answer(connection_vec *all, int64_t now)
 {
 	struct connection *largest = NULL;

@@ -31,7 +31,7 @@ static bool has_token(const struct access *access, struct MHD_Connection *connec
 	return is_right;
 }
 
-/* The socket is then a proxy's, whose rights are not those of its clients. */
+/* A forwarded request arrives on a proxy's socket, whose owner says nothing about the client. */
 static bool was_forwarded(struct MHD_Connection *connection)
 {
 	static const char *const marks[] = { "Forwarded",	  "Via",

@@ -17,7 +17,10 @@ struct link_token link_token_make(void)
 	return token;
 }
 
-/* A file that was emptied for this server is its own to close. One that is added to is not. */
+/*
+ * Returns whether the token may be written to standard error. If that is a file which others can
+ * read, its mode is tightened first. A file opened for appending is not ours, so it is left alone.
+ */
 static bool make_log_private(void)
 {
 	struct stat log;
@@ -37,7 +40,7 @@ static bool make_log_private(void)
 
 void link_announce(const char *address, const char *token)
 {
-	/* A browser sends what is after the # to no server or proxy, and in no Referer. */
+	/* A browser never sends the text after the # to a server or proxy, nor in a Referer. */
 	if (token && make_log_private()) {
 		log_info("serving http://%s/#token=%s", address, token);
 		return;

@@ -1,4 +1,7 @@
-/* The link that the server prints, with a token for those whom the files' modes do not let in. */
+/*
+ * The link that the server prints when it starts. Its token lets in people who could not read the
+ * archive's files themselves.
+ */
 #pragma once
 
 #include "base/mem.h"
@@ -9,7 +12,8 @@ struct link_token {
 	char text[2 * LINK_TOKEN_BYTES + 1];
 };
 
+/* Returns a random token, in hexadecimal. */
 struct link_token link_token_make(void);
 
-/* Logs the link. Without a token, or to a log that others read, that is the plain address. */
+/* Logs the link. It leaves the token out if that is NULL, or if others could read the log. */
 void link_announce(const char *address, const char *token);

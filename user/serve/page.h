@@ -8,7 +8,7 @@ struct page_file {
 	const char *start, *end;
 };
 
-/* NULL if there is none at that path, or if the program was built without the page. */
+/* Returns the file for a URL's path, or NULL if there is none or the build left the page out. */
 const struct page_file *page_find(const char *path);
 
 extern const bool page_is_built;

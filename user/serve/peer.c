@@ -11,7 +11,7 @@ union endpoint {
 	struct sockaddr_in6 six;
 };
 
-/* Returns the port. */
+/* Copies the endpoint's IP address, and returns its port. */
 static in_port_t copy_address(void *to, const union endpoint *end)
 {
 	if (end->any.sa_family == AF_INET6) {
@@ -42,7 +42,10 @@ static uid_t user_of_socket(const union endpoint *from, const union endpoint *to
 	    recv(kernel, &answer, sizeof(answer), MSG_DONTWAIT) != sizeof(answer) ||
 	    answer.header.nlmsg_type != SOCK_DIAG_BY_FAMILY)
 		return NO_USER;
-	/* A closed socket reads as root's, and for one that is gone the kernel gives a listener. */
+	/*
+	 * The kernel reports a closed socket as root's, and if the socket is gone it describes a
+	 * listener instead. So only an established socket counts.
+	 */
 	return answer.body.idiag_state == TCP_ESTABLISHED && answer.body.idiag_inode
 		       ? answer.body.idiag_uid
 		       : NO_USER;

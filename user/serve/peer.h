@@ -8,19 +8,22 @@
 #define NO_USER ((uid_t)-1)
 
 struct peer {
-	struct in6_addr address; /* of IPv4, the first four bytes */
+	struct in6_addr address; /* an IPv4 address fills the first four bytes */
 	uid_t user;		 /* NO_USER unless its socket is open on this host */
 };
 
+/* Looks up the peer of an accepted socket. What cannot be found out is left as 0 or NO_USER. */
 struct peer peer_of(int connection);
 
-/* Root, and whoever runs this process, could read its memory. */
+/*
+ * Returns whether the peer is root or the server's own user. Either could read its memory anyway.
+ */
 static inline bool peer_is_owner(const struct peer *peer)
 {
 	return !peer->user || peer->user == geteuid();
 }
 
-/* A local user has all of loopback's addresses to choose from. */
+/* Compares local peers by user, because a user can connect from any loopback address. */
 static inline bool peer_is_same(const struct peer *a, const struct peer *b)
 {
 	return a->user == b->user &&

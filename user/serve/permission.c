@@ -29,7 +29,7 @@ static bool has_group(const u32_vec *groups, gid_t wanted)
 	return false;
 }
 
-/* The numbers on one line of a process's status. */
+/* Returns the numbers that follow a title, such as "Uid:", in the text of /proc/PID/status. */
 static u32_vec numbers_after(const char *status, const char *title)
 {
 	const char *line = strstr(status, title);
@@ -98,7 +98,7 @@ struct acl {
 	struct posix_acl_xattr_entry entries[MAX_ACL_ENTRIES];
 };
 
-/* For all but the owner. The mode's bits for the group are the list's mask. */
+/* Checks an ACL for a user who is not the owner. The mode's group bits hold the ACL's mask. */
 static bool acl_grants(const struct acl *acl, size_t count, const struct stat *status,
 		       const struct user *user, unsigned wanted)
 {
@@ -138,7 +138,7 @@ static bool grants(const char *path, const struct stat *status, const struct use
 	       !(wanted & ~(status->st_mode >> (has_group(&user->groups, status->st_gid) ? 3 : 0)));
 }
 
-/* With the way to it from the root. */
+/* Checks the file itself, and every folder between it and the root. */
 static bool could_open(const struct user *user, const char *path)
 {
 	autofree char *real = realpath(path, NULL);
@@ -155,7 +155,7 @@ static bool could_open(const struct user *user, const char *path)
 	return true;
 }
 
-/* Files of one folder follow each other, so the way to them is checked once. */
+/* The files of one folder are listed together, so the folders above them are checked once. */
 static bool could_read_files(const struct user *user, const catalog *files)
 {
 	autofree char *reached = NULL;

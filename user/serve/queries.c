@@ -19,7 +19,7 @@
 #define MAX_MESSAGE_BYTES 16384
 #define LARGEST_HEAP_BLOCK (32 << 20)
 
-/* Of those that have no worker of their own. */
+/* Shared routes have workers of their own, so their queries are not counted. */
 static size_t count_in_state(const struct queries *queries, enum query_state state, bool only_slow)
 {
 	size_t count = 0;
@@ -62,6 +62,7 @@ void queries_remove(struct queries *queries, struct query *query)
 	free(query);
 }
 
+/* The main function of a query's process. */
 static _Noreturn void run(const struct queries *queries, struct query *query)
 {
 	int argc = (int)query->arguments.len;
@@ -78,7 +79,7 @@ static _Noreturn void run(const struct queries *queries, struct query *query)
 	lower_limit(RLIMIT_FSIZE, MAX_ANSWER_BYTES);
 	lower_limit(RLIMIT_CORE, 0);
 	setpriority(PRIO_PROCESS, 0, query->route->is_slow ? SLOW_NICENESS : USUAL_NICENESS);
-	/* Memory that one file's rows gave back is needed again for the next one's. */
+	/* Keep freed memory in the heap, since the next file's rows will need it again. */
 	mallopt(M_MMAP_THRESHOLD, LARGEST_HEAP_BLOCK);
 	mallopt(M_TRIM_THRESHOLD, 2 * LARGEST_HEAP_BLOCK);
 	vec_push(&query->arguments, NULL);
@@ -92,7 +93,7 @@ static _Noreturn void run(const struct queries *queries, struct query *query)
 	_exit(status == EXIT_FAILURE && queries->was_empty() ? EXIT_EMPTY : status);
 }
 
-/* Takes the sentence. */
+/* Ends a query, killing its process if it has one. The query takes ownership of `error`. */
 static void end(struct queries *queries, struct query *query, enum query_state state, char *error)
 {
 	if (query->pid > 0) {
@@ -190,7 +191,9 @@ static bool ask_the_same(const struct query *a, const struct query *b)
 	return are_same;
 }
 
-/* Those that came while it ran wait for the next run, so that no answer is older than its question.
+/*
+ * Gives a shared query's outcome to the identical ones that were waiting when it started. Later
+ * arrivals wait for the next run, so that no answer is older than its request.
  */
 static void share_outcome(struct queries *queries, const struct query *ended)
 {
@@ -248,7 +251,7 @@ static bool is_running(const struct queries *queries, const struct route *route)
 	return false;
 }
 
-/* Slow routes get half of the workers. */
+/* Slow routes may use only half of the workers. */
 static bool has_room_for(const struct queries *queries, const struct query *query)
 {
 	uint32_t workers = queries->limits.workers;

@@ -75,7 +75,7 @@ enum MHD_Result respond_with_challenge(struct MHD_Connection *connection, bool w
 	MHD_add_response_header(response, "WWW-Authenticate",
 				wants_password ? "Basic realm=\"flamelog\""
 					       : "Bearer realm=\"flamelog\"");
-	/* Or a stranger could keep the connection busy for good, with one request after another. */
+	/* Otherwise a stranger could hold the connection forever, by repeating the request. */
 	MHD_add_response_header(response, "Connection", "close");
 	return send_response(connection, MHD_HTTP_UNAUTHORIZED, JSON_TYPE, response);
 }

@@ -1,4 +1,7 @@
-/* What the server sends, each with the headers that keep a browser from misusing it. */
+/*
+ * Sends the server's responses, each with the headers that keep a browser from misusing it. Each
+ * function returns what the HTTP library's request handler should return.
+ */
 #pragma once
 
 #include <microhttpd.h>
@@ -6,15 +9,15 @@
 #include "serve/page.h"
 #include "serve/queries.h"
 
-/* As JSON: {"error": SENTENCE}. */
+/* Responds with the JSON object {"error": MESSAGE}. */
 enum MHD_Result respond_with_error(struct MHD_Connection *connection, unsigned status,
 				   const char *format, ...) PRINTF_LIKE(3);
 
-/* A 401. A browser asks its user for a password if `wants_password`. */
+/* Responds with 401. With `wants_password`, a browser then asks its user for a password. */
 enum MHD_Result respond_with_challenge(struct MHD_Connection *connection, bool wants_password,
 				       const char *sentence);
 
 enum MHD_Result respond_with_file(struct MHD_Connection *connection, const struct page_file *file);
 
-/* For a query that has ended. */
+/* Responds with the answer, or the error, of a query that has ended. */
 enum MHD_Result respond_with_query(struct MHD_Connection *connection, struct query *query);

@@ -4,7 +4,10 @@
 
 #include "base/text.h"
 
-/* All of the selection but its source: a request must not choose what is read. */
+/*
+ * Every flag that selects samples, except those that name a source: a request must not choose which
+ * files or servers are read.
+ */
 #define SELECTION_KEYS                                                                   \
 	"since until around window comm pid tid cpu cgroup unit namespace workload pod " \
 	"container vm build host label mode match event"
@@ -37,7 +40,7 @@ static char *add_switch(const char *key, const char *value, name_vec *arguments)
 	return NULL;
 }
 
-/* In an address, a plus stands for a space. One that was pasted in "03:12:00+01:00" does not. */
+/* URL decoding turns a plus into a space. This undoes that in a pasted "03:12:00+01:00". */
 static void restore_plus(char *argument)
 {
 	regex_t pattern;

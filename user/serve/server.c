@@ -15,7 +15,7 @@
 
 #define MAX_URL_BYTES 8192
 #define MAX_REQUEST_BYTES 32768
-/* How long a connection goes on without a new look at the files, of which there are many. */
+/* How long a connection's permission holds before the archive's many files are checked again. */
 #define PERMISSION_LASTS MINUTE
 
 struct server {
@@ -41,7 +41,7 @@ static enum MHD_Result check_headers(const struct access *access, struct MHD_Con
 				     const char *path, const char *method, struct request *request)
 {
 	const char *host = gate_header(connection, "Host");
-	/* The page holds nothing of the archive, and it is what reads the link's token. */
+	/* The page is public: it holds no samples, and must load to read the link's token. */
 	bool is_public = !access->token_is_required && page_find(path);
 
 	if (request->url_length > MAX_URL_BYTES)
@@ -84,7 +84,7 @@ static enum MHD_Result read_parameter(void *context, enum MHD_ValueKind kind, co
 	return reader->problem ? MHD_NO : MHD_YES;
 }
 
-/* Takes the arguments. */
+/* Queues a query, which takes the arguments, and suspends the connection until it ends. */
 static enum MHD_Result wait_for_query(struct server *server, struct MHD_Connection *connection,
 				      const struct route *route, name_vec *arguments,
 				      struct request *request)
@@ -117,7 +117,7 @@ static enum MHD_Result start_query(struct server *server, struct MHD_Connection 
 	return wait_for_query(server, connection, route, &arguments, request);
 }
 
-/* For a client that may have it. */
+/* Answers a client that has been let in: first by starting its query, and later with the result. */
 static enum MHD_Result answer(struct server *server, struct MHD_Connection *connection,
 			      const char *path, struct request *request)
 {
@@ -132,7 +132,7 @@ static enum MHD_Result answer(struct server *server, struct MHD_Connection *conn
 						: ". This flamelog was built without its page");
 }
 
-/* Called to start the look at the user's permission, and again when that has ended. */
+/* Is called once to start the check of the user's permission, and again when that has ended. */
 static enum MHD_Result answer_local_user(struct server *server, struct MHD_Connection *connection,
 					 const char *path, struct request *request)
 {
@@ -157,7 +157,10 @@ static enum MHD_Result answer_local_user(struct server *server, struct MHD_Conne
 	return answer(server, connection, path, request);
 }
 
-/* Called when the headers have come, when the request has ended, and when a query for it has. */
+/*
+ * The HTTP library calls this when the headers have arrived, when the request is complete, and
+ * again each time that a query for it ends.
+ */
 static enum MHD_Result handle(void *context, struct MHD_Connection *connection, const char *path,
 			      const char *method, const char *version, const char *body,
 			      size_t *body_size, void **state)
@@ -220,7 +223,9 @@ static void resume(struct query *query)
 	MHD_resume_connection(query->context);
 }
 
-/* `address` gets the port that the kernel chose for 0. */
+/*
+ * Returns a listening socket or a negative errno. A port of 0 is replaced by the kernel's choice.
+ */
 static int listen_at(struct listen_address *address)
 {
 	autoclose int listener =
@@ -246,8 +251,8 @@ static void serve_until_signal(struct server *server, struct MHD_Daemon *daemon,
 		MHD_UNSIGNED_LONG_LONG idle_ms = INT_MAX;
 
 		/*
-		 * A connection that was resumed shows no event until the daemon has run again. Nor
-		 * does the listener, after there was no room for a connection.
+		 * A resumed connection raises no event until the daemon has run again. Nor does the
+		 * listener, once the server has been full. In both cases the loop must not sleep.
 		 */
 		bool was_full = server->connections.len >= MAX_CONNECTIONS;
 
