@@ -1,4 +1,7 @@
-/** The page's entry point. It makes a scene from the state and the archive, and each component draws that scene. */
+/**
+ * The page's entry point. It makes a scene from the state and the archive, and each component draws
+ * that scene.
+ */
 import "./style/base.css";
 import "./style/controls.css";
 import "./style/timeline.css";
