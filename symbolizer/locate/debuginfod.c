@@ -7,8 +7,8 @@
 
 #include "base/confine.h"
 #include "base/io.h"
-#include "base/library.h"
 #include "base/log.h"
+#include "base/system/library.h"
 
 #define DOWNLOAD_FOLDER "debuginfod"
 #define MAX_DOWNLOAD_BYTES "2147483648"

@@ -4,8 +4,8 @@
 #include <curl/curl.h>
 
 #include "base/io.h"
-#include "base/library.h"
 #include "base/log.h"
+#include "base/system/library.h"
 #include "base/text.h"
 
 #define CONNECT_SECONDS 10L

@@ -94,7 +94,7 @@ int command_serve(int argc, char **argv)
 	struct http_server clickhouse = {};
 	autofree char *token = NULL;
 	const char *token_path = NULL;
-	const struct link_token link_token = link_token_make();
+	struct link_token link_token;
 	const struct flag flags[] = {
 		{ "dir", 0, "DIR", flag_text_list, &dirs,
 		  "an archive, one of its files, or a bundle; may be repeated" },
@@ -130,6 +130,8 @@ int command_serve(int argc, char **argv)
 		log_error("cannot read %s: %m", token_path);
 		return EXIT_FAILURE;
 	}
+	if (link_token_make(&link_token))
+		return EXIT_FAILURE;
 	options.access.token = token ? trim(token) : link_token.text;
 	options.access.token_is_required = token;
 	check_access(&usage, &options);

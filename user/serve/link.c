@@ -1,20 +1,21 @@
 #include "serve/link.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
 #include "base/log.h"
-#include "base/random.h"
+#include "base/system/random.h"
 #include "base/text.h"
 
-struct link_token link_token_make(void)
+int link_token_make(struct link_token *token)
 {
 	uint8_t bytes[LINK_TOKEN_BYTES];
-	struct link_token token;
 
-	random_bytes(bytes, sizeof(bytes));
-	text_hex(token.text, bytes, sizeof(bytes));
-	return token;
+	if (!random_bytes(bytes, sizeof(bytes)))
+		return fail(errno, "cannot get random bytes for the link's token: %m");
+	text_hex(token->text, bytes, sizeof(bytes));
+	return 0;
 }
 
 /*

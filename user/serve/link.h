@@ -12,8 +12,8 @@ struct link_token {
 	char text[2 * LINK_TOKEN_BYTES + 1];
 };
 
-/* Returns a random token, in hexadecimal. */
-struct link_token link_token_make(void);
+/* Makes a random token, in hexadecimal. Returns 0, or logs why not and returns -errno. */
+int link_token_make(struct link_token *token);
 
 /* Logs the link. It leaves the token out if that is NULL, or if others could read the log. */
 void link_announce(const char *address, const char *token);

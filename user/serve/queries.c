@@ -10,7 +10,7 @@
 #include "base/clock.h"
 #include "base/confine.h"
 #include "base/log.h"
-#include "base/pidfd.h"
+#include "base/system/pidfd.h"
 #include "base/text.h"
 
 #define EXIT_EMPTY 3

@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/log.h"
-#include "base/random.h"
+#include "base/system/random.h"
 #include "base/text.h"
 #include "store/archive/claims.h"
 

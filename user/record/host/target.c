@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 
 #include "base/log.h"
-#include "base/pidfd.h"
+#include "base/system/pidfd.h"
 #include "base/text.h"
 #include "model/metadata.h"
 

@@ -2,7 +2,7 @@
 #include "ship/clickhouse/destination.h"
 #include "base/clock.h"
 #include "base/log.h"
-#include "base/random.h"
+#include "base/system/random.h"
 #include "ship/clickhouse/bundles.h"
 #include "ship/clickhouse/load.h"
 #include "ship/clickhouse/rollups.h"

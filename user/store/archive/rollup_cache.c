@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/io.h"
-#include "base/random.h"
+#include "base/system/random.h"
 #include "base/text.h"
 #include "store/archive/free_space.h"
 #include "store/archive/rollup_codec.h"

@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "base/dict.h"
-#include "base/random.h"
+#include "base/system/random.h"
 
 /* More ranges of time in one condition would make the query too long for a URL. */
 #define MAX_RANGES 12
@@ -45,10 +45,7 @@ struct upload_key upload_key_of(const struct metadata *metadata)
 
 uint64_t upload_new_copy(void)
 {
-	uint64_t copy;
-
-	random_bytes(&copy, sizeof(copy));
-	return copy;
+	return random_number();
 }
 
 void upload_key_add(const struct upload_key *key, struct block *block)

@@ -11,7 +11,7 @@
 
 #include "base/clock.h"
 #include "base/io.h"
-#include "base/pidfd.h"
+#include "base/system/pidfd.h"
 #include "record/runtimes/perf_map/jit_process.h"
 
 #define LISTEN_WAIT (3 * SECOND)
