@@ -114,12 +114,18 @@ static char *credentials_in_environment(const char *prefix)
 	return user || password ? must_asprintf("%s:%s", user ?: "default", password ?: "") : NULL;
 }
 
+bool http_init(void)
+{
+	if (load_curl())
+		return true;
+	log_error("reaching a server needs the package libcurl4: %s", library_problem());
+	return false;
+}
+
 struct http_client *http_open(struct http_server server, const char *prefix)
 {
-	if (!load_curl()) {
-		log_error("reaching a server needs the package libcurl4: %s", library_problem());
+	if (!http_init())
 		return NULL;
-	}
 
 	char *credentials = server.credentials_path ? read_credentials(server.credentials_path)
 						    : credentials_in_environment(prefix);

@@ -19,6 +19,9 @@ struct http_server {
  */
 const char *http_url_problem(const char *text);
 
+/* Loads libcurl, or logs why not and returns false. Optional, since http_open() calls it too. */
+bool http_init(void);
+
 struct http_client;
 
 /*

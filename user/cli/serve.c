@@ -137,6 +137,8 @@ int command_serve(int argc, char **argv)
 	check_access(&usage, &options);
 	check_limits(&usage, &options.limits);
 	source_flags_check(&dirs, clickhouse, &usage);
+	if (clickhouse.url && !http_init())
+		return EXIT_FAILURE;
 	if (clickhouse.url)
 		add_fleet(clickhouse, &source_flags);
 	else if (!dirs.len)
