@@ -1,4 +1,4 @@
-# `make` builds build/flamelog, and installs nothing. The README lists the other targets.
+# `make` builds build/flamelog, and installs nothing. docs/development.md lists the other targets.
 
 PREFIX ?= /usr/local
 BUILD ?= build
