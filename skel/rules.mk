@@ -2,22 +2,27 @@
 
 SKEL := skel/$(MACHINE)
 BPF_SOURCES := $(wildcard bpf/programs/*.bpf.c)
-SKELETONS := $(BPF_SOURCES:bpf/programs/%.bpf.c=$(SKEL)/%.skel.h)
+SKELETONS := $(BPF_SOURCES:bpf/programs/%.bpf.c=$(SKEL)/%.skel.h) $(SKEL)/sample_basic.skel.h
 
 BPF_ARCH := $(if $(filter aarch64,$(MACHINE)),arm64,x86)
 BPF_FLAGS := -target bpf -mcpu=v3 -std=gnu11 -O2 -g -Wall -Werror -iquote . \
 	-D__TARGET_ARCH_$(BPF_ARCH) -idirafter $(SYSROOT)/usr/include/$(MACHINE)-linux-gnu
 
 # Named here so that make keeps them between runs.
-.SECONDARY: $(BPF_SOURCES:bpf/programs/%.c=$(SKEL)/%.o)
+.SECONDARY: $(BPF_SOURCES:bpf/programs/%.c=$(SKEL)/%.o) $(SKEL)/sample_basic.bpf.o
 
 # Each runtime's program is part of the sampler.
-$(SKEL)/sample.bpf.o tidy/bpf/programs/sample.bpf.c: \
+$(SKEL)/sample.bpf.o $(SKEL)/sample_basic.bpf.o tidy/bpf/programs/sample.bpf.c: \
 	BPF_FLAGS += $(addprefix -include ,$(wildcard bpf/runtimes/*/unwinder.h))
 
 $(SKEL)/%.bpf.o: bpf/programs/%.bpf.c | check-packages
 	@mkdir -p $(@D)
 	$(call say,BPF,$<)$(CLANG) $(BPF_FLAGS) -MMD -MP -c $< -o $@
+
+# The sampler once more, with only what Linux 5.10 has. See bpf/kernel/features.h.
+$(SKEL)/sample_basic.bpf.o: bpf/programs/sample.bpf.c | check-packages
+	@mkdir -p $(@D)
+	$(call say,BPF,$@)$(CLANG) $(BPF_FLAGS) -DBASIC_BPF=1 -MMD -MP -c $< -o $@
 
 # Linking drops the DWARF, which only the build needs.
 $(SKEL)/%.skel.h: $(SKEL)/%.bpf.o

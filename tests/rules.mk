@@ -4,7 +4,7 @@
 VENV := build/venv
 PYTHON := $(VENV)/bin/python -B
 PYTEST := $(PYTHON) -m pytest
-GUESTS := amd64-6.1 amd64-6.12 arm64-6.1 arm64-6.12
+GUESTS := amd64-5.10 amd64-6.1 amd64-6.12 arm64-5.10 arm64-6.1 arm64-6.12
 
 UNIT_TESTS := $(basename $(wildcard tests/unit/*.c))
 FUZZERS := $(basename $(wildcard tests/fuzz/*.c))

@@ -11,4 +11,4 @@ struct thread_struct {
 	} uw;
 };
 
-#define THREAD_POINTER(task) ((task)->thread.uw.tp_value)
+#define THREAD_POINTER thread.uw.tp_value

@@ -161,6 +161,41 @@ struct vm_area_struct {
 	struct file *vm_file;
 };
 
+struct rb_node {
+	struct rb_node *rb_right;
+	struct rb_node *rb_left;
+};
+
+struct rb_root {
+	struct rb_node *rb_node;
+};
+
+struct mm_struct___5_10 {
+	struct rb_root mm_rb;
+};
+
+struct vm_area_struct___5_10 {
+	unsigned long vm_start;
+	unsigned long vm_end;
+	struct rb_node vm_rb;
+};
+
+struct pt_regs {
+	char unread;
+};
+
+struct perf_event_attr {
+	__u32 wakeup_events;
+};
+
+struct perf_event {
+	struct perf_event_attr attr;
+};
+
+struct bpf_perf_event_data_kern {
+	struct perf_event *event;
+};
+
 struct kernfs_node {
 	const char *name;
 	__u64 id;

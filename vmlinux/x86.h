@@ -9,4 +9,4 @@ struct thread_struct {
 	unsigned long fsbase;
 };
 
-#define THREAD_POINTER(task) ((task)->thread.fsbase)
+#define THREAD_POINTER thread.fsbase

@@ -183,6 +183,7 @@ struct sampler_state {
 	__s64 wall_clock_offset;
 	__u64 pid_namespace; /* the recorder's */
 	__u32 pid_level;
+	__u32 user_registers_offset; /* in a kernel stack */
 	__u32 active_map;
 	__u32 table_generation;	 /* moves when a table is evicted, which voids the cached rules */
 	__u32 object_generation; /* moves when an object must be announced again */
@@ -319,13 +320,18 @@ struct task_times {
 	char comm[COMM_SIZE];
 };
 
-/* The argument of the `identify` program, which describes its caller. */
-struct identity {
-	__u64 address;	/* in: an address in a mapped file, or 0 */
-	__u64 file_key; /* out: that file's key */
-	__u64 pid_namespace;
-	__u32 pid_level;
-	__u32 root;
-	__u32 init_root; /* that of PID 1, or 0 if it is no near ancestor */
-	__u32 unused;
+/* What the `identify` program can tell of its caller. */
+enum identity_topic {
+	ASK_FILE_KEY, /* of the file that is mapped at the address */
+	ASK_PID_NAMESPACE,
+	ASK_PID_LEVEL,
+	ASK_ROOT,
+	ASK_ROOT_OF_INIT,   /* 0 if PID 1 is no near ancestor */
+	ASK_USER_REGISTERS, /* their offset in a kernel stack; the address is on the caller's stack
+			     */
+};
+
+/* The program returns 32 bits of the answer, from bit `shift` on. */
+struct identity_question {
+	__u64 topic, address, shift;
 };

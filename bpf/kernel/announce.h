@@ -33,7 +33,7 @@ static __always_inline bool add_name(struct object_event *event, const void *nam
 	return size > 0;
 }
 
-static long add_file_name(__u32 step, void *unused)
+LOOP_STEP(add_file_name)
 {
 	struct announcement *news = announcement();
 
@@ -54,7 +54,7 @@ static long add_file_name(__u32 step, void *unused)
 	       news->at.dentry == dentry;
 }
 
-static long add_cgroup_name(__u32 step, void *unused)
+LOOP_STEP(add_cgroup_name)
 {
 	struct announcement *news = announcement();
 
@@ -88,10 +88,10 @@ __noinline int announce(__u64 key, __u32 kind, __u64 subject, __u64 start, __u64
 		news->at = visible_place((struct file *)subject);
 		news->root.mount = mount_of(BPF_CORE_READ(task, fs, root.mnt));
 		news->root.dentry = BPF_CORE_READ(task, fs, root.dentry);
-		bpf_loop(MAX_PATH_STEPS, add_file_name, NULL, 0);
+		LOOP(MAX_PATH_STEPS, MAX_PATH_STEPS, add_file_name, NULL);
 	} else if (kind == EVENT_CGROUP) {
 		news->cgroup = (struct cgroup *)subject;
-		bpf_loop(MAX_PATH_STEPS, add_cgroup_name, NULL, 0);
+		LOOP(MAX_PATH_STEPS, MAX_PATH_STEPS, add_cgroup_name, NULL);
 	}
 
 	__u64 size = news->event.header.size;

@@ -33,9 +33,9 @@ static __always_inline bool mapping_changes(struct mm_struct *mm, __u64 *changes
 	struct mm_struct___6_4 *mm_6_4 = (void *)mm;
 
 	if (bpf_core_field_exists(mm->mm_lock_seq.sequence))
-		*changes = mm->mm_lock_seq.sequence;
+		*changes = TASK_FIELD(mm, mm_lock_seq.sequence);
 	else if (bpf_core_field_exists(mm_6_4->mm_lock_seq))
-		*changes = (__u32)mm_6_4->mm_lock_seq;
+		*changes = (__u32)TASK_FIELD(mm_6_4, mm_lock_seq);
 	else
 		return false;
 	return true;

@@ -34,21 +34,19 @@ struct {
 
 static __always_inline struct known_thread *known_thread(struct task_struct *task)
 {
-	__u32 slot = (__u32)task->pid % KNOWN_THREADS;
+	__u32 slot = (__u32)TASK_FIELD(task, pid) % KNOWN_THREADS;
 
 	return bpf_map_lookup_elem(&known_threads, &slot);
 }
 
 /* Returns whether the thread's cgroup has been announced. */
-__noinline int learn_thread(struct known_thread *thread)
+static __always_inline bool learn_thread(struct known_thread *thread)
 {
 	struct task_struct *task = current_task();
 
-	if (!thread)
-		return false;
 	thread->pid = local_pid(task);
 	thread->tid = local_tid(task);
-	thread->in_scope = in_scope(task, thread->pid);
+	thread->in_scope = in_scope((__u64)task, thread->pid);
 	thread->mappings_found = thread->program = 0;
 	if (!thread->in_scope)
 		return true;
@@ -61,22 +59,25 @@ __noinline int learn_thread(struct known_thread *thread)
 }
 
 /* Makes the entry describe the current thread. False if the ring had no room for its cgroup. */
-static __always_inline bool refresh_thread(struct task_struct *task, __u64 now,
-					   struct known_thread *thread)
+__noinline int refresh_thread(__u64 now)
 {
-	__u64 stamp = hash_add(hash_add(task->pid, task->start_boottime), task->self_exec_id);
+	struct task_struct *task = typed_task();
+	struct known_thread *thread = known_thread(task);
+	__u64 stamp = hash_add(hash_add(TASK_FIELD(task, pid), TASK_FIELD(task, start_boottime)),
+			       TASK_FIELD(task, self_exec_id));
+	struct fs_struct *fs = TASK_FIELD(task, fs);
 	__u64 root[2] = {};
 
 	/* The address of a freed set of cgroups can come back, so a stamp also lasts a second at
 	 * most. */
 	stamp = hash_add(stamp + state.object_generation,
 			 (__u64)BPF_CORE_READ(task, cgroups) + (now >> 30));
-	bpf_core_read(root, sizeof(root), &task->fs->root);
+	bpf_core_read(root, sizeof(root), &fs->root);
 	stamp = hash_add(stamp + root[0], root[1]);
-	if (stamp == thread->stamp)
-		return true;
+	if (!thread || stamp == thread->stamp)
+		return thread != NULL;
 	thread->stamp = learn_thread(thread) ? stamp : 0;
-	return thread->stamp;
+	return thread->stamp != 0;
 }
 
 /* Drops the thread's mappings if any of its process's may have changed. */
@@ -84,7 +85,7 @@ static __always_inline void refresh_mappings(struct task_struct *task, struct kn
 {
 	__u64 changes = 0;
 
-	if (!mapping_changes(task->mm, &changes) || changes != thread->mappings_stamp)
+	if (!mapping_changes(TASK_FIELD(task, mm), &changes) || changes != thread->mappings_stamp)
 		thread->mappings_found = 0;
 	thread->mappings_stamp = changes;
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "bpf/kernel/common.h"
+#include "bpf/kernel/features.h"
 
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);

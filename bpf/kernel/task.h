@@ -1,7 +1,7 @@
 /* Who a task is: its PIDs as the recorder sees them, its cgroup, and whether it is in scope. */
 #pragma once
 
-#include "bpf/kernel/common.h"
+#include "bpf/kernel/features.h"
 
 #define MAX_ANCESTORS 256
 #define MAX_HIERARCHIES 32
@@ -12,12 +12,12 @@ static __always_inline struct task_struct *current_task(void)
 	return (void *)bpf_get_current_task();
 }
 
-static __always_inline struct task_struct *untyped(struct task_struct *typed)
+static __always_inline void *untyped(void *typed)
 {
-	struct task_struct *task;
+	void *address;
 
-	bpf_probe_read_kernel(&task, sizeof(void *), &typed);
-	return task;
+	bpf_probe_read_kernel(&address, sizeof(address), &typed);
+	return address;
 }
 
 static __always_inline struct upid *upid_at(struct pid *pid, __u32 level)
@@ -50,16 +50,17 @@ static __always_inline __u32 local_pid(struct task_struct *task)
 /* Differs after a fork or an exec, and when a PID is used again. */
 static __always_inline __u64 process_key(struct task_struct *task)
 {
-	__u64 key = hash_add(EVENT_JIT_PROCESS, task->tgid);
+	__u64 key = hash_add(EVENT_JIT_PROCESS, TASK_FIELD(task, tgid));
 
-	return hash_add(hash_add(key, task->group_leader->start_boottime), task->self_exec_id);
+	return hash_add(hash_add(key, TASK_FIELD(task, group_leader, start_boottime)),
+			TASK_FIELD(task, self_exec_id));
 }
 
 static __always_inline bool is_in_exec(struct task_struct *task)
 {
 	/* libbpf's macro has a switch without a default. */
 	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign) */
-	return BPF_CORE_READ_BITFIELD(task, in_execve);
+	return TASK_BITFIELD(task, in_execve);
 }
 
 /* A mount's address is used again after it is freed, but these numbers never are. */
@@ -85,7 +86,9 @@ static __always_inline __u32 root_key(struct task_struct *task)
 /* The kernel pads a name with zeroes. */
 static __always_inline void copy_comm(struct task_struct *task, char comm[COMM_SIZE])
 {
-	for (int i = 0; i < COMM_SIZE - 1; i++)
+	if (BASIC_BPF)
+		bpf_core_read(comm, COMM_SIZE - 1, &task->comm);
+	for (int i = 0; !BASIC_BPF && i < COMM_SIZE - 1; i++)
 		comm[i] = task->comm[i];
 }
 
@@ -122,34 +125,36 @@ static __always_inline struct cgroup *cgroup_parent(struct cgroup *cgroup)
 	return BPF_CORE_READ(cgroup, self.parent, cgroup);
 }
 
-struct ascent {
-	void *at;
-	bool found;
+/* Each step up a chain of ancestors returns the next one's address, or one of these. */
+enum {
+	OUT_OF_SCOPE,
+	IN_SCOPE,
 };
 
-static long ascend_cgroups(__u32 step, struct ascent *ascent)
+__noinline __u64 ascend_cgroups(__u64 address)
 {
-	struct cgroup *cgroup = ascent->at;
+	struct cgroup *cgroup = (void *)address;
 
-	ascent->found = BPF_CORE_READ(cgroup, kn, id) == config.scope_cgroup;
-	ascent->at = cgroup_parent(cgroup);
-	return ascent->found || !ascent->at;
+	return BPF_CORE_READ(cgroup, kn, id) == config.scope_cgroup ? IN_SCOPE
+								    : (__u64)cgroup_parent(cgroup);
 }
 
 /* The recorder adopts its command's orphans, so their ancestry still leads to it. */
-static long ascend_parents(__u32 step, struct ascent *ascent)
+__noinline __u64 ascend_parents(__u64 address, int is_ancestor)
 {
-	struct task_struct *task = ascent->at;
+	struct task_struct *task = (void *)address;
 	__u32 pid = local_pid(task);
 
-	ascent->found = step && pid == config.recorder_pid;
-	ascent->at = BPF_CORE_READ(task, real_parent);
-	return !pid || pid == config.recorder_pid || pid == (__u32)state.helper_pid;
+	if (pid == config.recorder_pid)
+		return is_ancestor ? IN_SCOPE : OUT_OF_SCOPE;
+	if (!pid || pid == (__u32)state.helper_pid)
+		return OUT_OF_SCOPE;
+	return (__u64)BPF_CORE_READ(task, real_parent);
 }
 
-static __always_inline bool in_scope(struct task_struct *task, __u32 pid)
+__noinline int in_scope(__u64 task, __u32 pid)
 {
-	struct ascent ascent = {};
+	__u64 at = task;
 
 	switch (config.scope) {
 	case SCOPE_PIDS:
@@ -158,13 +163,14 @@ static __always_inline bool in_scope(struct task_struct *task, __u32 pid)
 				return true;
 		return false;
 	case SCOPE_CGROUP:
-		ascent.at = task_cgroup(task);
-		bpf_loop(MAX_ANCESTORS, ascend_cgroups, &ascent, 0);
-		return ascent.found;
+		at = (__u64)task_cgroup((void *)task);
+		for (int i = 0; i < MAX_ANCESTORS && at > IN_SCOPE; i++)
+			at = ascend_cgroups(at);
+		return at == IN_SCOPE;
 	case SCOPE_DESCENDANTS:
-		ascent.at = task;
-		bpf_loop(MAX_ANCESTORS, ascend_parents, &ascent, 0);
-		return ascent.found;
+		for (int i = 0; i < MAX_ANCESTORS && at > IN_SCOPE; i++)
+			at = ascend_parents(at, i);
+		return at == IN_SCOPE;
 	default:
 		return true;
 	}
@@ -174,5 +180,5 @@ __noinline int current_is_in_scope(void)
 {
 	struct task_struct *task = current_task();
 
-	return in_scope(task, local_pid(task));
+	return in_scope((__u64)task, local_pid(task));
 }

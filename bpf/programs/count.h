@@ -76,7 +76,7 @@ __noinline int counts_slot(__u64 address, int may_add)
 		    (i == COUNTS_PROBES && (!may_add || (BPF_CORE_READ(task, flags) & PF_EXITING))))
 			return NO_SLOT;
 		if (i >= COUNTS_PROBES && !own->task)
-			__sync_val_compare_and_swap(&own->task, 0, address);
+			compare_and_swap(&own->task, 0, address);
 		if (*(volatile __u64 *)&own->task != address)
 			continue;
 		if (own->born != (__u32)born)
@@ -102,8 +102,7 @@ static __always_inline bool take_counts(struct task_struct *task, struct thread_
 		__u64 after = source ? kept_count(task, source) : 0;
 		__s64 more = (__s64)(source ? after - before : before);
 
-		if (more > 0 &&
-		    __sync_val_compare_and_swap(&own->counts[i], before, after) == before)
+		if (more > 0 && compare_and_swap(&own->counts[i], before, after))
 			value->counters[i] += more;
 		moved |= value->counters[i];
 	}
@@ -146,13 +145,13 @@ static __always_inline void take_stint(struct stint *stint, struct sample_value 
 }
 
 /* Gives a sample what its thread has counted since its last one. The idle task gets nothing. */
-__noinline int count_for_sample(struct sample_value *value, __u64 second)
+static __always_inline void count_for_sample(struct sample_value *value, __u64 second)
 {
 	struct task_struct *task = current_task();
 	struct stint *stint = this_stint();
 
-	if (!value || !stint || stint->is_busy || !(__u32)bpf_get_current_pid_tgid())
-		return 0;
+	if (!stint || stint->is_busy || !(__u32)bpf_get_current_pid_tgid())
+		return;
 	if (config.measures_stints)
 		take_stint(stint, value);
 
@@ -162,5 +161,4 @@ __noinline int count_for_sample(struct sample_value *value, __u64 second)
 		own->sampled_in = second;
 		take_counts(task, own, value);
 	}
-	return 0;
 }

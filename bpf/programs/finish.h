@@ -61,27 +61,29 @@ static __always_inline void finish_sample(struct walk *walk)
 
 	if (tally)
 		tally->spent_ns += bpf_ktime_get_ns() - walk->started_at;
-	release_walk(walk);
 }
 
-static __always_inline void continue_walk(void *context, void *unwinders, struct walk *walk)
+/* Returns the runtime whose turn it is, or RUNTIME_NATIVE once the sample is stored. */
+static __always_inline enum runtime_id continue_walk(struct walk *walk)
 {
 	if (walk->end == STACK_GOES_ON)
 		unwind_native_frames(walk);
 	if (walk->end == STACK_MEETS_RUNTIME) {
-		walk->end = STACK_GOES_ON;
-		hand_over(context, unwinders, walk);
-		walk->end = STACK_TOO_DEEP;
+		walk->end = take_hand_over(walk) ? STACK_GOES_ON : STACK_TOO_DEEP;
+		if (walk->end == STACK_GOES_ON)
+			return walk->runtime;
 	}
 	if (walk->is_unwinding) {
 		walk->is_unwinding = false;
 		walk->awaits_table = stopped_for_table(walk);
 		keep_recent_rules(walk);
 		/* An interpreter that the walk did not reach still knows who called. */
-		if (has_failed(walk) && recall_interpreter(walk) && !has_listed_frames(walk))
-			hand_over(context, unwinders, walk);
+		if (has_failed(walk) && recall_interpreter(walk) && !has_listed_frames(walk) &&
+		    take_hand_over(walk))
+			return walk->runtime;
 	}
 	finish_sample(walk);
+	return RUNTIME_NATIVE;
 }
 
-UNWINDER_PROGRAMS(native, continue_walk)
+NATIVE_PROGRAMS(continue_walk)

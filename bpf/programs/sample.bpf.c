@@ -55,9 +55,11 @@ static __always_inline __u64 thin_hit(const struct hit *hit, __u64 now)
 	return event->period * thin(&own->thinning, event->budget, now / NS_PER_SECOND);
 }
 
-static long add_kernel_frame(__u32 depth, struct walk **walk)
+LOOP_STEP(add_kernel_frame)
 {
-	return !add_frame(*walk, OBJECT_KERNEL, (*walk)->addresses[depth % MAX_KERNEL_FRAMES]);
+	struct walk *walk = walk_of(context);
+
+	return !walk || !add_frame(walk, OBJECT_KERNEL, walk->addresses[step % MAX_KERNEL_FRAMES]);
 }
 
 static __always_inline void walk_kernel_stack(const struct hit *hit, struct walk *walk)
@@ -65,7 +67,7 @@ static __always_inline void walk_kernel_stack(const struct hit *hit, struct walk
 	long size = bpf_get_stack(hit->context, walk->addresses, sizeof(walk->addresses), 0);
 
 	if (size > 0)
-		bpf_loop((__u64)size / 8, add_kernel_frame, &walk, 0);
+		LOOP((__u64)size / 8, MAX_KERNEL_FRAMES, add_kernel_frame, &walk);
 	else if (!walk->frame_count && !hit->is_tracepoint)
 		add_frame(walk, OBJECT_KERNEL, hit->pc);
 	/* The kernel does not say that it has cut a stack at its limit. */
@@ -85,7 +87,7 @@ static __always_inline void add_precise_leaf(const struct hit *hit, struct task_
 		return;
 	}
 	refresh_mappings(task, thread);
-	if (!add_address(walk, hit->pc))
+	if (!add_address(hit->pc))
 		add_frame(walk, OBJECT_UNKNOWN, 0);
 }
 
@@ -104,9 +106,9 @@ static __always_inline void begin_stacks(const struct hit *hit, struct task_stru
 	walk->hand_overs = walk->listed_runtimes = walk->chain_count = 0;
 	walk->interpreted_count = walk->interpreted_left = walk->interpreted_cut = 0;
 	/* An interrupt of a guest is taken just after the exit, before KVM clears this flag. */
-	if (hit->on_task_stack && (task->flags & PF_VCPU)) {
+	if (hit->on_task_stack && (TASK_FIELD(task, flags) & PF_VCPU)) {
 		add_frame(walk, OBJECT_GUEST, 0);
-		begin_user_stack(hit->context, task, thread, walk);
+		begin_user_stack(hit->context, walk);
 		return;
 	}
 	if (config.has_precise && event_of(hit)->is_precise)
@@ -114,11 +116,37 @@ static __always_inline void begin_stacks(const struct hit *hit, struct task_stru
 	if (in_kernel)
 		walk_kernel_stack(hit, walk);
 	/* An NMI can land in the kernel's entry code, before the user's registers are saved. */
-	if (event_of(hit)->is_hardware && in_kernel && !hit->on_task_stack && task->mm &&
+	if (event_of(hit)->is_hardware && in_kernel && !hit->on_task_stack &&
+	    TASK_FIELD(task, mm) &&
 	    walk->frame_count <= MAX_ENTRY_FRAMES + event_of(hit)->is_precise)
 		walk->end = STACK_KERNEL_ENTRY;
 	else
-		begin_user_stack(hit->context, task, thread, walk);
+		begin_user_stack(hit->context, walk);
+}
+
+/* Fills in all of the sample but its stack. Its own function keeps the caller's frame small. */
+__noinline int describe_sample(__u32 event, __u64 time, __u64 now, __u64 weight)
+{
+	struct task_struct *task = typed_task();
+	struct known_thread *thread = known_thread(task);
+	struct walk *walk = this_walk();
+
+	if (!walk || !thread)
+		return 0;
+	if (config.counter_count && !event)
+		count_for_sample(&walk->value, time / NS_PER_SECOND);
+	walk->started_at = time;
+	walk->value.samples = 1;
+	walk->value.weight = weight;
+	walk->key.event = event;
+	walk->key.cpu = bpf_get_smp_processor_id();
+	walk->key.slice = now / config.slice_ns;
+	walk->key.pid = thread->pid;
+	walk->key.tid = thread->tid;
+	walk->key.cgroup = thread->cgroup;
+	walk->key.root = thread->root;
+	copy_comm(task, walk->key.comm);
+	return 0;
 }
 
 /*
@@ -128,7 +156,7 @@ static __always_inline void begin_stacks(const struct hit *hit, struct task_stru
 static __always_inline bool begin_sample(const struct hit *hit, struct walk *walk, __u64 now,
 					 struct tally *tally)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_struct *task = typed_task();
 	struct known_thread *thread = known_thread(task);
 	__u64 weight = hit->weight;
 
@@ -136,7 +164,7 @@ static __always_inline bool begin_sample(const struct hit *hit, struct walk *wal
 		return false;
 	tally->weight += weight;
 	if (walk)
-		walk->ring_was_full = !refresh_thread(task, now, thread);
+		walk->ring_was_full = !refresh_thread(now);
 	if (walk ? !thread->in_scope : !current_is_in_scope())
 		return false;
 	if (config.has_thinning && event_of(hit)->budget && !(weight = thin_hit(hit, now)))
@@ -148,24 +176,13 @@ static __always_inline bool begin_sample(const struct hit *hit, struct walk *wal
 		return false;
 	}
 
-	if (config.counter_count && !hit->event)
-		count_for_sample(&walk->value, hit->time / NS_PER_SECOND);
-	walk->value.samples = 1;
-	walk->value.weight = weight;
-	walk->key.event = hit->event;
-	walk->key.cpu = bpf_get_smp_processor_id();
-	walk->key.slice = now / config.slice_ns;
-	walk->key.pid = thread->pid;
-	walk->key.tid = thread->tid;
-	walk->key.cgroup = thread->cgroup;
-	walk->key.root = thread->root;
-	copy_comm(task, walk->key.comm);
+	describe_sample(hit->event, hit->time, now, weight);
 	begin_stacks(hit, task, thread, walk);
 	walk->key.program = thread->program;
 	return true;
 }
 
-/* If the hit becomes a sample, this does not return. `unwinders` suit the caller's type. */
+/* `unwinders` is the table of programs that have the caller's type. */
 static __always_inline void take_hit(const struct hit *hit, struct walk *walk, void *unwinders)
 {
 	__u64 now = hit->time + state.wall_clock_offset, minute = now / NS_PER_MINUTE;
@@ -178,22 +195,27 @@ static __always_inline void take_hit(const struct hit *hit, struct walk *walk, v
 	if (!tally->minute)
 		tally->minute = minute;
 	if (begin_sample(hit, walk, now, tally)) {
-		walk->started_at = hit->time;
 		walk->sample_map = active;
 		walk->tally = number;
-		hand_to_native(hit->context, unwinders, walk);
+		start_unwinding(hit->context, unwinders, walk);
+		return;
 	}
 	if (config.is_timed)
 		tally->spent_ns += bpf_ktime_get_ns() - hit->time;
 }
 
-/* The kernel keeps programs on perf events out of each other's way, but not tracepoints' ones. */
+/*
+ * The kernel keeps programs on perf events out of each other's way, but not those on tracepoints.
+ * The claim need not be atomic: a program that interrupts this one also ends before it goes on.
+ */
 static __always_inline struct walk *claim_walk(void)
 {
 	struct walk *walk = this_walk();
 
-	if (!walk || (config.has_tracepoints && __sync_lock_test_and_set(&walk->is_claimed, 1)))
+	if (!walk || (config.has_tracepoints && walk->is_claimed))
 		return NULL;
+	walk->is_claimed = true;
+	asm volatile("" ::: "memory");
 	walk->key.flags = 0;
 	FOR_EACH_COUNTER(i)
 		walk->value.counters[i] = 0;
@@ -218,6 +240,8 @@ static __always_inline void warm_up(struct task_struct *task, struct walk *walk)
 	TOUCH(walk->hash);
 	TOUCH(walk->code.start);
 	TOUCH(walk->registers.pc);
+	if (BASIC_BPF)
+		return;
 	TOUCH(task->nvcsw);
 	TOUCH(task->self_exec_id);
 	TOUCH(task->comm[0]);
@@ -226,16 +250,24 @@ static __always_inline void warm_up(struct task_struct *task, struct walk *walk)
 	TOUCH(task->mm->start_code);
 }
 
+/* The recorder puts the number in a field that is of no use to an event without a ring buffer. */
+static __always_inline __u32 event_number(void *context)
+{
+	struct bpf_perf_event_data_kern *data = untyped(context);
+
+	return BPF_CORE_READ(data, event, attr.wakeup_events) % MAX_EVENTS;
+}
+
 SEC("perf_event")
 int sample(struct sample_context *context)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_struct *task = typed_task();
 	struct walk *walk = claim_walk();
 	struct stint *stint = this_stint();
 	__u64 sp = context->registers.sp;
 	struct hit hit = {
 		.context = context,
-		.event = config.event_count > 1 ? bpf_get_attach_cookie(context) % MAX_EVENTS : 0,
+		.event = config.event_count > 1 ? event_number(context) : 0,
 		.time = bpf_ktime_get_ns(),
 		.weight = context->period,
 		.pc = context->registers.pc,
@@ -243,11 +275,11 @@ int sample(struct sample_context *context)
 
 	warm_up(task, walk);
 	hit.on_task_stack = (__s64)hit.pc < 0 && sp >= (__u64)BPF_CORE_READ(task, stack) &&
-			    sp <= (__u64)bpf_task_pt_regs(task);
+			    sp <= user_registers_address(task);
 	if (config.measures_stints && stint)
 		stint->second = hit.time / NS_PER_SECOND;
 	/* Interrupt and softirq work on an idle CPU runs on another stack than the idle task's. */
-	if (task->pid || !hit.on_task_stack)
+	if (TASK_FIELD(task, pid) || !hit.on_task_stack)
 		take_hit(&hit, walk, &event_unwinders);
 	release_walk(walk);
 	return 0;

@@ -39,7 +39,7 @@ static __always_inline void keep_stint(const struct stint *stint)
 		own = counts_at(counts_slot(task, true));
 	FOR_EACH_COUNTER(i)
 		if (own && !config.counter_sources[i])
-			__sync_fetch_and_add(&own->counts[i], stint->counts[i]);
+			__atomic_fetch_add(&own->counts[i], stint->counts[i], __ATOMIC_RELAXED);
 }
 
 /* This runs under the run queue's lock, so it takes no other, and never touches the ring. */
@@ -95,7 +95,7 @@ int settle_exit(void *context)
 	if (own) {
 		take_counts(task, own, value);
 		own->born = 0;
-		__sync_lock_test_and_set(&own->task, 0);
+		give_up_word(&own->task, (__u64)task);
 	} else if (BPF_CORE_READ(task, start_time) >= state.settled_at) {
 		FOR_EACH_COUNTER(i)
 			value->counters[i] += kept_count(task, config.counter_sources[i]);
@@ -116,7 +116,7 @@ int settle_tasks(struct bpf_iter__task *context)
 	struct task_struct *task = untyped(context->task);
 	struct remainder remainder = {};
 
-	if (!task || !in_scope(task, local_pid(task)))
+	if (!task || !in_scope((__u64)task, local_pid(task)))
 		return 0;
 
 	struct thread_counts *own = counts_at(counts_slot((__u64)task, true));

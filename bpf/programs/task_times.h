@@ -15,7 +15,7 @@ int list_tasks(struct bpf_iter__task *context)
 	if (!task)
 		return 0;
 	times.pid = local_pid(task);
-	if (!times.pid || !in_scope(task, times.pid))
+	if (!times.pid || !in_scope((__u64)task, times.pid))
 		return 0;
 	times.tid = local_tid(task);
 	times.start_time = BPF_CORE_READ(task, start_time);

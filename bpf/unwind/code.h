@@ -39,8 +39,9 @@ static __always_inline const struct table_info *find_table(struct walk *walk)
 }
 
 /* The file in whose place the mapping of walk->code lies, or 0. */
-__noinline __u64 displaced_file(struct walk *walk)
+__noinline __u64 displaced_file(void)
 {
+	struct walk *walk = this_walk();
 	struct mm_struct *mm = BPF_CORE_READ(current_task(), mm);
 	struct mapping neighbour;
 
@@ -51,21 +52,20 @@ __noinline __u64 displaced_file(struct walk *walk)
 
 	if (start < BPF_CORE_READ(mm, end_code) && end > BPF_CORE_READ(mm, start_code))
 		return (__u64)BPF_CORE_READ(mm, exe_file);
-	if (!find_mapping(&walk->node, mm, start - 1, &neighbour))
+	if (!find_mapping(FOR_SAMPLE, mm, start - 1, &neighbour))
 		return 0;
 
 	struct file *below = neighbour.file;
 
-	return find_mapping(&walk->node, mm, end, &neighbour) && neighbour.file == below
+	return find_mapping(FOR_SAMPLE, mm, end, &neighbour) && neighbour.file == below
 		       ? (__u64)below
 		       : 0;
 }
 
 /* Takes the mapping for a file's code, if the recorder has found it to be a copy of that. */
-static __always_inline void find_original(struct walk *walk, struct mm_struct *mm,
-					  struct mapping *mapping)
+static __always_inline void find_original(struct mm_struct *mm, struct mapping *mapping)
 {
-	struct file *file = (void *)displaced_file(walk);
+	struct file *file = (void *)displaced_file();
 	struct announcement *news = announcement();
 
 	if (!file || !news)
@@ -87,9 +87,10 @@ static __always_inline void find_original(struct walk *walk, struct mm_struct *m
 }
 
 /* Points walk->code at the executable mapping that holds the address. */
-__noinline int find_code(struct walk *walk, __u64 address)
+__noinline int find_code(__u64 address)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
+	struct walk *walk = this_walk();
+	struct task_struct *task = typed_task();
 	struct known_thread *thread = known_thread(task);
 	struct mapping mapping;
 	bool announced = true;
@@ -106,7 +107,7 @@ __noinline int find_code(struct walk *walk, __u64 address)
 	struct mm_struct *mm = BPF_CORE_READ(task, mm);
 
 	/* Another thread may be changing the tree, so a miss gets a second try. */
-	for (int try = 0; !find_mapping(&walk->node, mm, address, &mapping); try++)
+	for (int try = 0; !find_mapping(FOR_SAMPLE, mm, address, &mapping); try++)
 		if (try)
 			return false;
 	if (!(mapping.flags & VM_EXEC))
@@ -116,7 +117,7 @@ __noinline int find_code(struct walk *walk, __u64 address)
 
 	*code = (struct code_mapping){ mapping.start, mapping.end - mapping.start };
 	if (!mapping.file || (mapping.flags & VM_HUGETLB))
-		find_original(walk, mm, &mapping);
+		find_original(mm, &mapping);
 	if (mapping.file) {
 		code->object = file_key(mapping.file);
 		code->base = mapping.start - mapping.file_offset;

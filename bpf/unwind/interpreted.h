@@ -48,7 +48,7 @@ static __always_inline void anchor_interpreted(struct walk *walk, __u64 anchor)
 }
 
 /* Gives each frame the anchor of its call. The list is walked from its end. */
-static long spread_anchor(__u32 step, __u64 *anchor)
+LOOP_STEP(spread_anchor)
 {
 	struct interpreted_frames *list = interpreted();
 	struct walk *walk = this_walk();
@@ -62,8 +62,8 @@ static long spread_anchor(__u32 step, __u64 *anchor)
 	if (index >= MAX_USER_FRAMES)
 		return 1;
 	if (list->anchors[index])
-		*anchor = list->anchors[index];
-	list->anchors[index] = *anchor;
+		walk->anchor_start = list->anchors[index];
+	list->anchors[index] = walk->anchor_start;
 	return 0;
 }
 
@@ -72,19 +72,15 @@ static __always_inline void end_chain(struct walk *walk)
 {
 	__u32 first =
 		walk->chain_count ? walk->chains[(walk->chain_count - 1) % MAX_CHAINS].end : 0;
-	__u64 anchor = 0;
 
-	bpf_loop(walk->interpreted_count - first, spread_anchor, &anchor, 0);
+	walk->anchor_start = 0;
+	LOOP(walk->interpreted_count - first, MAX_USER_FRAMES, spread_anchor, NULL);
 	walk->chains[walk->chain_count++ % MAX_CHAINS] =
 		(struct chain){ first, walk->interpreted_count };
 	walk->interpreted_left += walk->interpreted_count - first;
 }
 
-struct stack_range {
-	__u64 start, last;
-};
-
-static long place_next_interpreted(__u32 step, struct stack_range *range)
+LOOP_STEP(place_next_interpreted)
 {
 	struct interpreted_frames *list = interpreted();
 	struct walk *walk = this_walk();
@@ -96,7 +92,8 @@ static long place_next_interpreted(__u32 step, struct stack_range *range)
 
 		OPAQUE(index);
 		if (index >= MAX_USER_FRAMES || index >= walk->chains[i].end ||
-		    list->anchors[index] < range->start || list->anchors[index] > range->last)
+		    list->anchors[index] < walk->anchor_start ||
+		    list->anchors[index] > walk->anchor_last)
 			continue;
 		walk->chains[i].next++;
 		walk->interpreted_left--;
@@ -108,9 +105,14 @@ static long place_next_interpreted(__u32 step, struct stack_range *range)
 /* Adds the frames whose anchors lie at these stack addresses. */
 __noinline int place_interpreted(__u64 start, __u64 last)
 {
-	struct stack_range range = { start, last };
+	struct walk *walk = this_walk();
 
-	return bpf_loop(MAX_USER_FRAMES, place_next_interpreted, &range, 0) > 0;
+	if (!walk)
+		return 0;
+	walk->anchor_start = start;
+	walk->anchor_last = last;
+	LOOP(MAX_USER_FRAMES, MAX_USER_FRAMES, place_next_interpreted, NULL);
+	return 0;
 }
 
 /* The native walk has failed, but the interpreter still knows who called. */

@@ -31,7 +31,7 @@ static __always_inline struct runtime_hint *runtime_hint(__u64 start_stack)
 /* Returns the file of walk->code if that is an interpreter, and else NULL. */
 static __always_inline struct file_info *remember_interpreter(struct walk *walk)
 {
-	__u64 start_stack = bpf_get_current_task_btf()->mm->start_stack;
+	__u64 start_stack = TASK_FIELD(typed_task(), mm, start_stack);
 	struct file_info *file = find_file(walk->code.object);
 	struct runtime_hint *hint = runtime_hint(start_stack);
 
@@ -45,10 +45,10 @@ static __always_inline struct file_info *remember_interpreter(struct walk *walk)
 /* Points walk->code and walk->runtime at the process's interpreter. False if none is known. */
 static __always_inline bool recall_interpreter(struct walk *walk)
 {
-	__u64 start_stack = bpf_get_current_task_btf()->mm->start_stack;
+	__u64 start_stack = TASK_FIELD(typed_task(), mm, start_stack);
 	struct runtime_hint *hint = runtime_hint(start_stack);
 
-	if (!hint || hint->start_stack != start_stack || !find_code(walk, hint->address))
+	if (!hint || hint->start_stack != start_stack || !find_code(hint->address))
 		return false;
 
 	const struct file_info *file = find_file(walk->code.object);

@@ -8,13 +8,17 @@
 #include "bpf/unwind/interpreted.h"
 #include "bpf/unwind/rules.h"
 
-__noinline enum stack_end step_call(struct walk *walk)
+__noinline enum stack_end step_call(void)
 {
+	struct walk *walk = this_walk();
+
 	return walk ? unwind_call(&walk->memory, &walk->registers, &walk->rule) : STACK_BAD_CFI;
 }
 
-__noinline enum stack_end step_signal(struct walk *walk)
+__noinline enum stack_end step_signal(void)
 {
+	struct walk *walk = this_walk();
+
 	return walk ? unwind_signal(&walk->memory, &walk->registers) : STACK_BAD_CFI;
 }
 
@@ -25,7 +29,7 @@ static __always_inline enum stack_end step_without_table(struct walk *walk)
 
 	walk->after_jit_frame = true;
 	/* A register that holds anything but a frame pointer seldom points up the stack. */
-	if (step_call(walk) != STACK_GOES_ON || walk->registers.value[REGISTER_SP] < sp ||
+	if (step_call() != STACK_GOES_ON || walk->registers.value[REGISTER_SP] < sp ||
 	    walk->registers.value[REGISTER_SP] % 8)
 		return STACK_JIT;
 	return STACK_GOES_ON;
@@ -48,14 +52,14 @@ static __always_inline enum stack_end step(struct walk *walk, __u64 *offset)
 	walk->role = ROLE_NONE;
 	if (walk->code.is_jit)
 		return step_jit(walk);
-	if (!find_rule(walk, *offset))
+	if (!find_rule(*offset))
 		return STACK_NO_TABLE;
 	if (walk->role == ROLE_INTERPRETER && !has_listed_frames(walk))
 		return STACK_MEETS_RUNTIME;
 	switch (walk->rule.kind & UNWIND_KIND_MASK) {
 	case UNWIND_REGISTER:
 	case UNWIND_MEMORY:
-		return step_call(walk);
+		return step_call();
 	case UNWIND_ROOT:
 		return STACK_WHOLE;
 	case UNWIND_JIT_FRAME:
@@ -63,7 +67,7 @@ static __always_inline enum stack_end step(struct walk *walk, __u64 *offset)
 	case UNWIND_SIGNAL:
 		/* A handler returns to the trampoline's first byte, which no call precedes. */
 		*offset = walk->registers.pc - walk->code.base;
-		return step_signal(walk);
+		return step_signal();
 	case UNWIND_NO_INFO:
 		return STACK_NO_CFI;
 	default:
@@ -72,15 +76,17 @@ static __always_inline enum stack_end step(struct walk *walk, __u64 *offset)
 }
 
 /* Adds the frame at the pc and moves to its caller. */
-__noinline enum stack_end unwind_frame(struct walk *walk)
+__noinline enum stack_end unwind_frame(void)
 {
+	struct walk *walk = this_walk();
+
 	if (!walk)
 		return STACK_BAD_CFI;
 
 	__u64 address = walk->registers.pc - !walk->registers.interrupted;
 	__u64 sp = walk->registers.value[REGISTER_SP];
 
-	if (address - walk->code.start >= walk->code.size && !find_code(walk, address))
+	if (address - walk->code.start >= walk->code.size && !find_code(address))
 		return walk->after_jit_frame ? STACK_JIT : STACK_BAD_ADDRESS;
 
 	__u64 offset = address - walk->code.base;
@@ -123,12 +129,17 @@ struct walker {
 	struct rule_cache *cache;
 };
 
-static long unwind_next(__u32 depth, struct walker *walker)
+LOOP_STEP(unwind_next)
 {
-	if (unwind_plain_frame(walker->walk, walker->cache))
+	struct walker walker = BASIC_BPF ? (struct walker){ this_walk(), rule_cache() }
+					 : *(struct walker *)context;
+
+	if (BASIC_BPF && (!walker.walk || !walker.cache))
+		return 1;
+	if (unwind_plain_frame(walker.walk, walker.cache))
 		return 0;
-	walker->walk->end = unwind_frame(walker->walk);
-	return walker->walk->end != STACK_GOES_ON;
+	walker.walk->end = unwind_frame();
+	return walker.walk->end != STACK_GOES_ON;
 }
 
 /* Unwinds until the stack ends or meets a runtime. walk->end says which. */
@@ -137,7 +148,7 @@ static __always_inline void unwind_native_frames(struct walk *walk)
 	struct walker walker = { walk, rule_cache() };
 
 	if (walker.cache)
-		bpf_loop(MAX_USER_FRAMES + 1, unwind_next, &walker, 0);
+		LOOP(MAX_USER_FRAMES + 1, MAX_USER_FRAMES + 1, unwind_next, &walker);
 	else
 		walk->end = STACK_NO_TABLE;
 }

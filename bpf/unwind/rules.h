@@ -20,9 +20,13 @@ struct rule_cache {
 
 PER_CPU(struct rule_cache, rule_cache)
 
-__noinline int search_table(const struct table_info *file, __u64 offset, struct unwind_rule *found)
+/* Sets the walk's rule, runtime and role from the table. False if that is not loaded. */
+__noinline int search_table(__u64 offset)
 {
-	if (!file || !found)
+	struct walk *walk = this_walk();
+	const struct table_info *file = walk ? find_table(walk) : NULL;
+
+	if (!file)
 		return false;
 
 	__u32 arena_number = file->arena;
@@ -34,7 +38,9 @@ __noinline int search_table(const struct table_info *file, __u64 offset, struct 
 	const struct unwind_rule *rule =
 		unwind_find_rule(arena, file->first_cell, &file->layout, offset);
 
-	*found = rule ? *rule : (struct unwind_rule){ .kind = UNWIND_NO_INFO };
+	walk->runtime = file->runtime;
+	walk->role = file->role;
+	walk->rule = rule ? *rule : (struct unwind_rule){ .kind = UNWIND_NO_INFO };
 	return true;
 }
 
@@ -49,9 +55,10 @@ static __always_inline __u64 rule_slot(__u64 tag)
 	return tag >> (64 - RULE_CACHE_BITS);
 }
 
-/* Sets the walk's rule, runtime and role. False if the file's table is not loaded. */
-__noinline int find_rule(struct walk *walk, __u64 offset)
+/* The same, but through the cache. */
+__noinline int find_rule(__u64 offset)
 {
+	struct walk *walk = this_walk();
 	struct rule_cache *cache = rule_cache();
 
 	if (!walk || !cache)
@@ -63,12 +70,11 @@ __noinline int find_rule(struct walk *walk, __u64 offset)
 	struct cached_rule *cached = &cache->entries[slot];
 
 	if (cached->tag != tag) {
-		const struct table_info *file = find_table(walk);
-
-		if (!file || !search_table(file, offset, &cached->rule))
+		if (!search_table(offset))
 			return false;
-		cached->runtime = file->runtime;
-		cached->role = file->role;
+		cached->rule = walk->rule;
+		cached->runtime = walk->runtime;
+		cached->role = walk->role;
 		cached->is_plain = !cached->role && unwind_is_plain(&cached->rule);
 		cached->tag = tag;
 	}
@@ -90,7 +96,7 @@ static __always_inline void fetch_recent_rules(struct walk *walk, const struct k
 
 static __always_inline void keep_recent_rules(const struct walk *walk)
 {
-	struct known_thread *thread = known_thread(bpf_get_current_task_btf());
+	struct known_thread *thread = known_thread(typed_task());
 
 	if (thread)
 		__builtin_memcpy(thread->recent_rules, walk->rule_slots, sizeof(walk->rule_slots));

@@ -33,18 +33,17 @@ PER_CPU(struct snapshot_taker, snapshot_taker)
 __noinline __u64 note_word(__u64 word)
 {
 	struct snapshot_taker *taker = snapshot_taker();
-	struct walk *walk = this_walk();
 	struct mapping mapping;
 
 	word &= CODE_ADDRESS_MASK;
-	if (!taker || !walk || word < taker->lowest_code || word >> 48 ||
+	if (!taker || word < taker->lowest_code || word >> 48 ||
 	    taker->searches >= MAX_MAPPING_SEARCHES)
 		return 0;
 	for (__u32 i = 0; i < MAX_SEEN_MAPPINGS && i < taker->seen_count; i++)
 		if (word - taker->seen[i].start < taker->seen[i].size)
 			return 0;
 	taker->searches++;
-	if (!find_mapping(&walk->node, BPF_CORE_READ(current_task(), mm), word, &mapping))
+	if (!find_mapping(FOR_SAMPLE, BPF_CORE_READ(current_task(), mm), word, &mapping))
 		return 0;
 
 	__u64 seen = taker->seen_count, code = taker->event.mapping_count;
@@ -63,25 +62,25 @@ __noinline __u64 note_word(__u64 word)
 	return mapping.end;
 }
 
-static long note_register(__u32 number, void *unused)
+LOOP_STEP(note_register)
 {
 	struct walk *walk = this_walk();
 
 	if (walk)
-		note_word(walk->registers.value[number % UNWIND_REGISTER_COUNT]);
+		note_word(walk->registers.value[step % UNWIND_REGISTER_COUNT]);
 	return 0;
 }
 
-static long note_stack_word(__u32 number, void *unused)
+LOOP_STEP(note_stack_word)
 {
 	struct snapshot_taker *taker = snapshot_taker();
 
 	if (taker)
-		note_word(taker->page.words[number % STACK_PAGE_WORDS]);
+		note_word(taker->page.words[step % STACK_PAGE_WORDS]);
 	return 0;
 }
 
-static long send_stack_page(__u32 step, void *unused)
+LOOP_STEP(send_stack_page)
 {
 	struct snapshot_taker *taker = snapshot_taker();
 
@@ -99,12 +98,12 @@ static long send_stack_page(__u32 step, void *unused)
 	    !send_event(&page->header, offsetof(struct stack_page_event, words) + size, false))
 		return 1;
 	page->address += size;
-	bpf_loop(size / 8, note_stack_word, NULL, 0);
+	LOOP(size / 8, STACK_PAGE_WORDS, note_stack_word, NULL);
 	return 0;
 }
 
 /* This also announces the files, so that their tables are all made at once. */
-static long describe_mapping(__u32 number, void *unused)
+LOOP_STEP(describe_mapping)
 {
 	struct snapshot_taker *taker = snapshot_taker();
 	struct walk *walk = this_walk();
@@ -112,9 +111,9 @@ static long describe_mapping(__u32 number, void *unused)
 	if (!taker || !walk)
 		return 1;
 
-	struct code_mapping *code = &taker->event.mappings[number % MAX_SNAPSHOT_MAPPINGS];
+	struct code_mapping *code = &taker->event.mappings[step % MAX_SNAPSHOT_MAPPINGS];
 
-	if (find_code(walk, code->start))
+	if (find_code(code->start))
 		*code = walk->code;
 	else
 		code->size = 0;
@@ -122,9 +121,11 @@ static long describe_mapping(__u32 number, void *unused)
 }
 
 /* Sends the stack's memory, and returns the snapshot's key. 0 if none may be taken now. */
-__noinline __u64 begin_snapshot(struct walk *walk)
+__noinline __u64 begin_snapshot(void)
 {
-	struct mm_struct *mm = bpf_get_current_task_btf()->mm;
+	struct walk *walk = this_walk();
+	__u64 start_stack = TASK_FIELD(typed_task(), mm, start_stack);
+	__u64 start_code = TASK_FIELD(typed_task(), mm, start_code);
 	struct snapshot_taker *taker = snapshot_taker();
 	__u64 now = bpf_ktime_get_ns();
 
@@ -140,15 +141,16 @@ __noinline __u64 begin_snapshot(struct walk *walk)
 
 	taker->searches = taker->seen_count = taker->event.mapping_count = taker->lowest_code = 0;
 	taker->stack_end = note_word(sp);
-	if (mm->start_stack >= sp && mm->start_stack < taker->stack_end)
-		taker->stack_end = mm->start_stack + 8;
+	if (start_stack >= sp && start_stack < taker->stack_end)
+		taker->stack_end = start_stack + 8;
 	note_word(walk->registers.pc - !walk->registers.interrupted);
 	/* Libraries lie above the program. Most numbers that are no addresses lie below it. */
-	taker->lowest_code = mm->start_code < sp ? mm->start_code : 0;
-	bpf_loop(UNWIND_REGISTER_COUNT, note_register, NULL, 0);
+	taker->lowest_code = start_code < sp ? start_code : 0;
+	LOOP(UNWIND_REGISTER_COUNT, UNWIND_REGISTER_COUNT, note_register, NULL);
 	taker->page.header = (struct event_header){ key, EVENT_STACK_PAGE };
 	taker->page.address = sp - (in_page < BELOW_STACK_POINTER ? in_page : BELOW_STACK_POINTER);
-	bpf_loop(MAX_SNAPSHOT_SIZE / SMALLEST_PAGE, send_stack_page, NULL, 0);
+	LOOP(MAX_SNAPSHOT_SIZE / SMALLEST_PAGE, MAX_SNAPSHOT_SIZE / SMALLEST_PAGE, send_stack_page,
+	     NULL);
 	return key;
 }
 
@@ -160,12 +162,12 @@ static __always_inline void take_snapshot(struct walk *walk)
 	__u64 left = walk->interpreted_left, next = walk->chains[0].next;
 
 	if (!taker || !list || walk->chain_count > 1 || walk->interpreted_cut ||
-	    left > MAX_SNAPSHOT_ANCHORS || !(walk->snapshot = begin_snapshot(walk)))
+	    left > MAX_SNAPSHOT_ANCHORS || !(walk->snapshot = begin_snapshot()))
 		return;
 
 	struct snapshot_event *event = &taker->event;
 
-	bpf_loop(event->mapping_count, describe_mapping, NULL, 0);
+	LOOP(event->mapping_count, MAX_SNAPSHOT_MAPPINGS, describe_mapping, NULL);
 	event->header = (struct event_header){ walk->snapshot, EVENT_SNAPSHOT, left };
 	event->frame_count = walk->frame_count;
 	event->frame_limit = walk->frame_limit;

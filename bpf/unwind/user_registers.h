@@ -35,7 +35,7 @@ static __always_inline enum user_mode read_user_registers(struct task_struct *ta
 {
 	__u64 *value = registers->value;
 
-	bpf_probe_read_kernel(saved, sizeof(*saved), (void *)bpf_task_pt_regs(task));
+	bpf_probe_read_kernel(saved, sizeof(*saved), (void *)user_registers_address(task));
 	registers->pc = saved->pc;
 	registers->interrupted = true;
 #if UNWIND_ARM64

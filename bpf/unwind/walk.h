@@ -16,6 +16,7 @@
 /* A copy of part of the user stack. One large read costs about as much as a small one. */
 struct unwind_memory {
 	__u64 start, size;
+	__u64 word; /* that load_stack_word() last read */
 	__u8 bytes[WINDOW_SIZE];
 };
 
@@ -57,22 +58,26 @@ struct walk {
 	__u32 interpreted_count, interpreted_left;
 	__u32 interpreted_cut, chain_count;
 	struct chain chains[MAX_CHAINS];
+	__u64 anchor_start, anchor_last; /* the stack addresses that a loop is looking at */
 
 	__u16 rule_slots[RECENT_RULES] __attribute__((aligned(8)));
 	struct known_file files[KNOWN_FILES];
 	struct saved_registers saved;
 	struct unwind_registers registers;
 	struct unwind_memory memory;
-	struct maple_node_words node;
 	struct stack_event stack;
 	__u64 addresses[MAX_KERNEL_FRAMES];
 };
 
 PER_CPU(struct walk, this_walk)
 
+/* For a LOOP_STEP whose context is the address of a pointer to the walk. */
+#define walk_of(context) (BASIC_BPF ? this_walk() : *(struct walk **)(context))
+
 /* Lets the next sample on this CPU use the walk. */
 static __always_inline void release_walk(struct walk *walk)
 {
+	asm volatile("" ::: "memory");
 	if (walk)
 		walk->is_claimed = 0;
 }
@@ -96,15 +101,15 @@ static __always_inline long read_user_text(void *to, __u64 size, const void *fro
 	return config.frame_pointers_only ? -1 : bpf_probe_read_user_str(to, size, from);
 }
 
-/*
- * Global functions like this one are verified once, not at each call. Linux 6.1
- * allows eight levels of calls with 512 bytes of stack in all, so data lives here.
- */
-__noinline int read_stack_word(struct unwind_memory *memory, __u64 address, __u64 *value)
+/* Reads into walk->memory.word. False if the address cannot be read. */
+__noinline int load_stack_word(__u64 address)
 {
-	if (!memory || !value)
+	struct walk *walk = this_walk();
+
+	if (!walk)
 		return false;
 
+	struct unwind_memory *memory = &walk->memory;
 	__u64 offset = address - memory->start;
 
 	if (offset >= memory->size || offset + 8 > memory->size) {
@@ -126,13 +131,16 @@ __noinline int read_stack_word(struct unwind_memory *memory, __u64 address, __u6
 	OPAQUE(offset);
 	if (offset > WINDOW_SIZE - 8)
 		return false;
-	*value = *(__u64 *)(memory->bytes + offset);
+	memory->word = *(__u64 *)(memory->bytes + offset);
 	return true;
 }
 
 static __always_inline bool unwind_read(struct unwind_memory *memory, __u64 address, __u64 *value)
 {
-	return read_stack_word(memory, address, value);
+	if (!load_stack_word(address))
+		return false;
+	*value = memory->word;
+	return true;
 }
 
 static __always_inline bool unwind_peek(struct unwind_memory *memory, __u64 address, __u64 *value)

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Unpacks Debian's 6.1 and 6.12 kernels for one architecture into DIR, with an
+# Unpacks Debian's 5.10, 6.1 and 6.12 kernels for one architecture into DIR, with an
 # initramfs for each. For arm64 it also unpacks a small root file system, which
 # serves as the cross compiler's sysroot and as the guest's root.
 # The host's own package state is left alone.
@@ -75,4 +75,12 @@ make_guest 6.12 "linux-image-6.12-$arch"
 if ((${#root_packages[@]})); then
 	make_root
 fi
+
+# Linux 5.10 is Debian 11's, from the mirror that this host uses.
+# shellcheck disable=SC2016
+mirror=$(apt-get "${apt_options[@]}" indextargets --format '$(REPO_URI)' 'Label: Debian' | sed q)
+echo "deb $mirror bullseye main" >"$dir/apt/bullseye.list"
+apt_options+=(-o "Dir::Etc::SourceList=$dir/apt/bullseye.list" -o Dir::Etc::SourceParts=/dev/null)
+apt-get "${apt_options[@]}" update
+make_guest 5.10 "linux-image-$arch"
 rm -rf "$dir/apt" "$dir/busybox"

@@ -15,9 +15,9 @@ static __always_inline __u64 frameless_return(struct walk *walk)
 
 	if (UNWIND_ARM64)
 		return walk->registers.value[DWARF_ARM64_LR] & CODE_ADDRESS_MASK;
-	read_stack_word(&walk->memory, sp, &word);
+	unwind_read(&walk->memory, sp, &word);
 	if (word == walk->registers.value[REGISTER_FP])
-		read_stack_word(&walk->memory, sp + 8, &word);
+		unwind_read(&walk->memory, sp + 8, &word);
 	return word;
 }
 
@@ -29,7 +29,7 @@ static __always_inline void add_doubt(struct walk *walk, __u64 address)
 {
 	__u64 before = 0;
 
-	if (address == walk->registers.pc || !find_code(walk, address - 1))
+	if (address == walk->registers.pc || !find_code(address - 1))
 		return;
 	read_user(&before, sizeof(before), (void *)(address - sizeof(before)));
 	if (ends_in_call(before) && add_frame(walk, OBJECT_DOUBT, 0))

@@ -80,7 +80,7 @@ static __always_inline void python_copy_text(struct python_code_reader *reader, 
 	text->size = python_append(&reader->event, data, size, PYTHON_TEXT_SIZE);
 }
 
-static long python_hash_more(__u32 step, void *unused)
+LOOP_STEP(python_hash_more)
 {
 	struct python_code_reader *reader = python_code_reader();
 	__u64 at = step * HASHED_BYTES;
@@ -122,7 +122,8 @@ __noinline __u64 python_announce_code(void)
 	event->header.key =
 		hash_add(hash_add(EVENT_PYTHON_CODE, size << 32 | (__u32)event->first_line),
 			 *(__u64 *)&event->name);
-	bpf_loop((size + HASHED_BYTES - 1) / HASHED_BYTES, python_hash_more, NULL, 0);
+	LOOP((size + HASHED_BYTES - 1) / HASHED_BYTES, sizeof(event->data) / HASHED_BYTES,
+	     python_hash_more, NULL);
 	return was_sent(event->header.key) ||
 			       send_once(&event->header,
 					 offsetof(struct python_code_event, data) + size, false)

@@ -26,7 +26,7 @@ struct python_reader {
 PER_CPU(struct python_reader, python_reader)
 
 /* Stops where the current thread has frames in an interpreter, or after the last interpreter. */
-static long python_next_thread(__u32 step, void *unused)
+LOOP_STEP(python_next_thread)
 {
 	struct python_reader *reader = python_reader();
 	struct python_code_reader *codes = python_code_reader();
@@ -77,7 +77,7 @@ static __always_inline void python_list_frame(struct python_reader *reader,
 		list_interpreted(walk, reader->last_key, offset > 0 ? offset : 0);
 }
 
-static long python_next_frame(__u32 step, void *unused)
+LOOP_STEP(python_next_frame)
 {
 	struct python_reader *reader = python_reader();
 	struct python_code_reader *codes = python_code_reader();
@@ -116,10 +116,10 @@ __noinline int python_list_chain(void)
 
 	if (!reader || !walk)
 		return false;
-	bpf_loop(PYTHON_MAX_THREADS, python_next_thread, NULL, 0);
+	LOOP(PYTHON_MAX_THREADS, PYTHON_MAX_THREADS, python_next_thread, NULL);
 	if (!reader->frame || walk->chain_count >= MAX_CHAINS)
 		return false;
-	bpf_loop(PYTHON_MAX_FRAMES, python_next_frame, NULL, 0);
+	LOOP(PYTHON_MAX_FRAMES, PYTHON_MAX_FRAMES, python_next_frame, NULL);
 	end_chain(walk);
 	return !reader->frame && reader->interpreter;
 }
@@ -127,7 +127,7 @@ __noinline int python_list_chain(void)
 /* `runtime` is the address of _PyRuntime. Returns whether the list is complete. */
 static __always_inline bool python_list_frames(const struct python_layout *layout, __u64 runtime)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_struct *task = typed_task();
 	struct python_reader *reader = python_reader();
 	struct python_code_reader *codes = python_code_reader();
 
@@ -135,7 +135,7 @@ static __always_inline bool python_list_frames(const struct python_layout *layou
 		return false;
 	codes->layout = *layout;
 	codes->process = process_key(task);
-	reader->thread_pointer = THREAD_POINTER(task);
+	reader->thread_pointer = TASK_FIELD(task, THREAD_POINTER);
 	reader->interpreter = read_user_word(runtime + layout->runtime_interpreters);
 	reader->thread = reader->frame = reader->last_code = 0;
 	for (int chain = 0; chain <= MAX_CHAINS && python_list_chain(); chain++) {

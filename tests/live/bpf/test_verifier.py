@@ -27,9 +27,13 @@ def deepest_calls(listing):
 
 
 @pytest.mark.portable
-def test_every_program_has_room_to_grow(box, report):
+@pytest.mark.parametrize("build", ["full", "basic"])
+def test_every_program_has_room_to_grow(box, report, build):
     host = not box.machine.is_guest
+    if box.run("uname -r").stdout.startswith("5.10"):
+        pytest.skip("Linux 5.10 does not tell how many instructions it verified")
     box.run(f"""
+        {"export FLAMELOG_BASIC_BPF=1" * (build == "basic")}
         start -e cpu-clock -e sched:sched_switch -- sleep 60
         for info in $(grep -l verified_insns /proc/$recorder/fdinfo/*); do
             id=$(sed -n 's/^prog_id:\\s*//p' $info)
@@ -46,9 +50,10 @@ def test_every_program_has_room_to_grow(box, report):
             name = re.search(r"name (\S+)", info.with_suffix(".name").read_text())[1]
             depths[name] = deepest_calls(info.with_suffix(".code").read_text())
             calls = f", {depths[name]} of {MAX_CALL_FRAMES} call frames"
-        report(f"BPF {name:24} {used:5.1%} of the verifier's instructions{calls}")
+        report(f"BPF {build:5} {name:24} {used:5.1%} of the verifier's instructions{calls}")
         assert used < 0.5, name
-    assert len(list(box.path.glob("*.info"))) > len(UNWINDERS)
+    # The basic build has no programs for tail calls. The kernel must not have refused the full one.
+    assert (len(list(box.path.glob("*.info"))) > 8) == (build == "full")
     if host:
-        assert {name[:15] for name in depths} >= UNWINDERS
+        assert ({name[:15] for name in depths} >= UNWINDERS) == (build == "full")
         assert 1 < max(depths.values()) < MAX_CALL_FRAMES

@@ -20,11 +20,11 @@ int open_process_root(uint32_t pid)
 
 int open_lasting_root(int identify, uint32_t root)
 {
-	struct identity self = identify_self(identify, NULL);
-
-	if (root == self.root)
+	if (root == identify_self(identify, ASK_ROOT, NULL))
 		return open_process_root(getpid());
-	return root && root == self.init_root ? open_process_root(1) : -ESRCH;
+	return root && root == identify_self(identify, ASK_ROOT_OF_INIT, NULL)
+		       ? open_process_root(1)
+		       : -ESRCH;
 }
 
 /* Only a mapping shows the inode that the sampler sees, under overlayfs. */
@@ -35,7 +35,7 @@ static uint64_t key_of(int identify, int file)
 	if (mapping == MAP_FAILED)
 		return 0;
 
-	uint64_t key = identify_self(identify, mapping).file_key;
+	uint64_t key = identify_self(identify, ASK_FILE_KEY, mapping);
 
 	munmap(mapping, 1);
 	return key;

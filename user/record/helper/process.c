@@ -38,7 +38,8 @@ static bool comes_from_recorder(int identify)
 	struct bpf_prog_info info = {};
 
 	return !bpf_obj_get_info_by_fd(identify, &info, &(__u32){ sizeof(info) }) &&
-	       info.type == BPF_PROG_TYPE_SYSCALL && identify_self(identify, NULL).pid_namespace;
+	       info.type == BPF_PROG_TYPE_RAW_TRACEPOINT &&
+	       identify_self(identify, ASK_PID_NAMESPACE, NULL);
 }
 
 /* Jobs are waited for, not ignored, so that their CPU time counts as the recorder's. */

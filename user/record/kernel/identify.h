@@ -2,20 +2,24 @@
 #pragma once
 
 #include <bpf/bpf.h>
+#include <stdint.h>
 
 #include "bpf/abi/sampler.h"
 
-/*
- * `mapped` is an address in a mapped file whose key is wanted, or NULL. Nothing is filled in if the
- * program cannot run.
- */
-static inline struct identity identify_self(int program, const void *mapped)
+/* Returns the answer, or 0 if there is none or the program cannot run. */
+static inline uint64_t identify_self(int program, enum identity_topic topic, const void *address)
 {
-	struct identity identity = { .address = (__u64)mapped };
-	struct bpf_test_run_opts options = { .sz = sizeof(options),
-					     .ctx_in = &identity,
-					     .ctx_size_in = sizeof(identity) };
+	uint64_t answer = 0;
 
-	bpf_prog_test_run_opts(program, &options);
-	return identity;
+	for (unsigned shift = 0; shift < 64; shift += 32) {
+		struct identity_question question = { topic, (__u64)address, shift };
+		struct bpf_test_run_opts options = { .sz = sizeof(options),
+						     .ctx_in = &question,
+						     .ctx_size_in = sizeof(question) };
+
+		if (bpf_prog_test_run_opts(program, &options))
+			return 0;
+		answer |= (uint64_t)options.retval << shift;
+	}
+	return answer;
 }

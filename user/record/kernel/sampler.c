@@ -10,6 +10,7 @@
 #include "record/kernel/identify.h"
 #include "record/kernel/unwinders.h"
 #include "sample.skel.h"
+#include "sample_basic.skel.h"
 
 #define MIN_STACK_ENTRIES 16384
 #define MAX_STACK_ENTRIES 131072
@@ -96,7 +97,8 @@ static int load_programs(const struct sampler_settings *settings, struct sampler
 	bpf_program__set_autoload(skeleton->progs.settle_tasks, sampler->counter_count);
 	for (uint32_t i = 0; i < MAX_TRACEPOINTS; i++)
 		bpf_program__set_autoload(tracepoints[i], i < settings->tracepoint_count);
-	unwinders_choose(skeleton->obj, settings->has_perf_events, settings->tracepoint_count);
+	unwinders_choose(skeleton->obj, !sampler->is_basic && settings->has_perf_events,
+			 !sampler->is_basic && settings->tracepoint_count);
 
 	int error = sample_bpf__load(skeleton) ?: unwinders_connect(skeleton->obj);
 
@@ -183,7 +185,8 @@ static int put_sample_map(const struct sampler *sampler, __u32 number)
 				   &sampler->sample_maps[number], BPF_ANY);
 }
 
-int sampler_load(const struct sampler_settings *settings, struct sampler **loaded)
+/* Both builds have the same maps and programs, so one skeleton serves for either. */
+static struct sample_bpf *open_skeleton(bool is_basic)
 {
 	/*
 	 * With this path libbpf does not search the modules for a type that the kernel lacks. That
@@ -191,11 +194,40 @@ int sampler_load(const struct sampler_settings *settings, struct sampler **loade
 	 */
 	struct bpf_object_open_opts options = { .sz = sizeof(options),
 						.btf_custom_path = KERNEL_BTF_PATH };
+	struct sample_bpf *skeleton = must_calloc(1, sizeof(*skeleton));
+	int error = sample_bpf__create_skeleton(skeleton);
+
+	if (!error && is_basic)
+		skeleton->skeleton->data =
+			(void *)sample_basic_bpf__elf_bytes(&skeleton->skeleton->data_sz);
+	if (!error && !bpf_object__open_skeleton(skeleton->skeleton, &options))
+		return skeleton;
+	sample_bpf__destroy(skeleton);
+	return NULL;
+}
+
+/* Tells the programs what only the running kernel knows. */
+static int learn_from_kernel(struct sampler *sampler)
+{
+	struct sampler_state *state = sampler->state = &sampler->skeleton->bss->state;
+
+	state->pid_level = identify_self(sampler->identify, ASK_PID_LEVEL, NULL);
+	state->pid_namespace = identify_self(sampler->identify, ASK_PID_NAMESPACE, NULL);
+	state->user_registers_offset =
+		identify_self(sampler->identify, ASK_USER_REGISTERS, __builtin_frame_address(0));
+	return state->pid_namespace && (state->user_registers_offset || !sampler->is_basic)
+		       ? 0
+		       : -EOPNOTSUPP;
+}
+
+static int load_build(const struct sampler_settings *settings, bool is_basic,
+		      struct sampler **loaded)
+{
 	struct sampler *sampler = must_calloc(1, sizeof(*sampler));
 
-	libbpf_set_print(print_libbpf);
 	*sampler = (struct sampler){
-		.skeleton = sample_bpf__open_opts(&options),
+		.skeleton = open_skeleton(is_basic),
+		.is_basic = is_basic,
 		.sample_maps = { -1, -1 },
 		.event_count = settings->config.event_count,
 		.counter_count = settings->config.counter_count,
@@ -209,7 +241,7 @@ int sampler_load(const struct sampler_settings *settings, struct sampler **loade
 		power_of_two_from(2ULL * (sampler->stack_entries + MAX_OBJECTS)) / MARK_WAYS;
 
 	struct sample_bpf *skeleton = sampler->skeleton;
-	int error = !skeleton ? -ENOMEM : load(settings, sampler) ?: map_marks(sampler);
+	int error = !skeleton ? -ENOMEM : load(settings, sampler) ?: map_marks(sampler) ?: learn_from_kernel(sampler);
 
 	for (uint32_t i = 0; i < SAMPLE_MAP_COUNT && !error; i++)
 		error = put_sample_map(sampler, i);
@@ -217,18 +249,25 @@ int sampler_load(const struct sampler_settings *settings, struct sampler **loade
 		sampler_free(sampler);
 		return error;
 	}
-	sampler->state = &skeleton->bss->state;
 	sampler->files = bpf_map__fd(skeleton->maps.files);
 	sampler->arenas = bpf_map__fd(skeleton->maps.arenas);
 	sampler->counters = bpf_map__fd(skeleton->maps.counters);
 	sampler->events = bpf_map__fd(skeleton->maps.events);
-
-	struct identity self = identify_self(sampler->identify, NULL);
-
-	sampler->state->pid_level = self.pid_level;
-	sampler->state->pid_namespace = self.pid_namespace;
 	*loaded = sampler;
 	return 0;
+}
+
+int sampler_load(const struct sampler_settings *settings, struct sampler **loaded)
+{
+	libbpf_set_print(print_libbpf);
+
+	/* Only loading shows that a kernel has all that the full build uses. This is a quick no. */
+	bool may_take_full =
+		!getenv("FLAMELOG_BASIC_BPF") &&
+		libbpf_probe_bpf_helper(BPF_PROG_TYPE_PERF_EVENT, BPF_FUNC_loop, NULL) > 0;
+	int error = may_take_full ? load_build(settings, false, loaded) : -EOPNOTSUPP;
+
+	return error && error != -ENOMEM ? load_build(settings, true, loaded) : error;
 }
 
 void sampler_free(struct sampler *sampler)

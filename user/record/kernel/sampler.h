@@ -22,6 +22,7 @@ struct sampler_settings {
 
 struct sampler {
 	struct sample_bpf *skeleton;
+	bool is_basic; /* the kernel did not take the full build; see bpf/kernel/features.h */
 	struct sampler_state *state; /* shared with the running programs */
 	/* The programs' descriptors. That of a program which is not loaded is negative. */
 	int sample, tracepoints[MAX_TRACEPOINTS], list_tasks, identify;

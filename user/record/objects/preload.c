@@ -11,7 +11,8 @@ static void libraries_done(void *context, const struct job_request *request,
 			   const struct job_reply *reply, int fd)
 {
 	struct objects *objects = context;
-	struct sighting here = { .root = identify_self(objects->sampler->identify, NULL).root };
+	struct sighting here = { .root = identify_self(objects->sampler->identify, ASK_ROOT,
+						       NULL) };
 	autobuf struct buf list = {};
 
 	if (reply->error || read_all(fd, (size_t)MAX_PRELOADED_FILES * PATH_MAX, &list))

@@ -40,6 +40,7 @@ struct runtime {
 };
 
 /* Loops over a list that ends in NULL, such as `all_runtimes`. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `runtime` is a name to declare */
 #define runtime_each(runtime, list) \
 	for (const struct runtime *const *row_ = (list), *runtime; (runtime = *row_); row_++)
 

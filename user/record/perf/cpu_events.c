@@ -12,7 +12,7 @@
 
 struct cpu {
 	bool is_open;
-	int events[MAX_EVENTS], links[MAX_EVENTS], counters[MAX_COUNTERS];
+	int events[MAX_EVENTS], counters[MAX_COUNTERS];
 	struct cpu_readings last;
 };
 
@@ -49,10 +49,8 @@ static void close_cpu(struct cpu *cpu)
 {
 	if (!cpu->is_open)
 		return;
-	for (size_t i = 0; i < MAX_EVENTS; i++) {
+	for (size_t i = 0; i < MAX_EVENTS; i++)
 		close_at(&cpu->events[i]);
-		close_at(&cpu->links[i]);
-	}
 	for (size_t i = 0; i < MAX_COUNTERS; i++)
 		close_at(&cpu->counters[i]);
 	*cpu = (struct cpu){};
@@ -63,9 +61,10 @@ static int open_event(const struct cpu_events *events, size_t number, struct per
 {
 	const struct event *event = &events->plan->events.at[number].event;
 	struct perf_event_attr attributes = perf_attributes(event);
-	struct bpf_link_create_opts link = { .sz = sizeof(link), .perf_event.bpf_cookie = number };
 
 	attributes.disabled = true;
+	/* The program reads the number there, since attach cookies came only in Linux 5.15. */
+	attributes.wakeup_events = number;
 	attributes.precise_ip = event->precision;
 	/* Without this the kernel refuses a program that reads the stack of a precise event. */
 	attributes.sample_type = event->precision ? PERF_SAMPLE_CALLCHAIN : 0;
@@ -78,9 +77,8 @@ static int open_event(const struct cpu_events *events, size_t number, struct per
 	cpu->events[number] = perf_open(attributes, target);
 	if (cpu->events[number] < 0)
 		return cpu->events[number];
-	cpu->links[number] = bpf_link_create(events->sampler->sample, cpu->events[number],
-					     BPF_PERF_EVENT, &link);
-	return cpu->links[number] < 0 || ioctl(cpu->events[number], PERF_EVENT_IOC_ENABLE, 0)
+	return ioctl(cpu->events[number], PERF_EVENT_IOC_SET_BPF, events->sampler->sample) ||
+			       ioctl(cpu->events[number], PERF_EVENT_IOC_ENABLE, 0)
 		       ? -errno
 		       : 0;
 }
@@ -93,7 +91,6 @@ static int open_cpu(struct cpu_events *events, unsigned number, struct cpu *cpu)
 	target.pmu = number < events->pmu_types.len ? events->pmu_types.at[number] : 0;
 	cpu->is_open = true;
 	memset(cpu->events, -1, sizeof(cpu->events));
-	memset(cpu->links, -1, sizeof(cpu->links));
 	memset(cpu->counters, -1, sizeof(cpu->counters));
 
 	/* A counter that does not open reads as 0 on this CPU, and shows as time not counted. */
