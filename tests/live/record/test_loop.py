@@ -152,6 +152,7 @@ def test_open_files_are_read_and_recovered_after_kill_9(box):
         sleep 2
         $RECORD -- true 2>second && exit 1
         kill -9 $recorder $spinner
+        wait
         """
     )
     assert "another recorder is writing" in (box.path / "second").read_text()

@@ -131,6 +131,8 @@ def test_two_nodes_that_are_each_pid_1_have_their_own_names(box):
 
 def test_node_without_its_flag_is_told_which(box):
     box.prepare("ln -s $(command -v node) node")
+    # This puts the large binary's index into the cache.
+    box.run("$RECORD --dir first -- ./node -e 0")
     box.run(
         """$RECORD -- bash -c "./node $WORKLOADS/spinner.js 3 &
             sleep 1; $FLAMELOG doctor >doctor; wait" """

@@ -58,7 +58,10 @@ def test_a_debug_file_of_another_build_is_refused(box, build_id):
         objcopy --only-keep-debug other inlined.debug"""
     )
     box.record("./inlined $T").expect_none(r"impostor|;leaf_\[i\]")
-    assert "no source lines" in box.archive.read("report", "--lines").stderr
+    # Now and then a sample lands in libc, which has lines of its own.
+    files = {row.get("file") for row in box.archive.report("--lines")["rows"]} - {None, ""}
+    assert str(WORKLOADS / "inlined.c") not in files
+    assert ("no source lines" in box.archive.read("report", "--lines").stderr) == (not files)
 
 
 def test_one_containers_debug_file_does_not_rename_anothers_code(box):
