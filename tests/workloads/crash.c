@@ -12,7 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <systemd/sd-daemon.h>
+#include <sys/socket.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -69,18 +69,25 @@ static void *crash_later(void *unused)
 	return NULL;
 }
 
-int sd_notify(int unset, const char *state)
+/* The recorder tells a service manager when sampling starts, if it believes that there is one. */
+__attribute__((constructor)) static void pose_as_service_manager(void)
 {
-	pthread_t timer;
-
-	if (!strcmp(state, "READY=1")) {
-		started_at = monotonic_ns();
-		pthread_create(&timer, NULL, crash_later, NULL);
-	}
-	return 0;
+	setenv("NOTIFY_SOCKET", "/dev/null", true);
 }
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved */
+ssize_t sendto(int fd, const void *bytes, size_t size, int flags, __CONST_SOCKADDR_ARG address,
+	       socklen_t address_size)
+{
+	pthread_t timer;
+
+	if (size == strlen("READY=1") && !memcmp(bytes, "READY=1", size)) {
+		started_at = monotonic_ns();
+		pthread_create(&timer, NULL, crash_later, NULL);
+	}
+	return REAL(sendto)(fd, bytes, size, flags, address, address_size);
+}
+
 int clock_gettime(clockid_t clock, struct timespec *time)
 {
 	if (clock != CLOCK_REALTIME || is_child)
