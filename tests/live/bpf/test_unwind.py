@@ -236,3 +236,17 @@ def test_a_new_library_unwinds_from_its_first_sample(box):
         "for i in $(seq 8); do mkdir $i; cp *.so $i; LD_LIBRARY_PATH=$i ./spinner 0.03; done"
     )
     box.record("sh runs", "-F 499").only(";inner").expect(f"{TO_MAIN}outer;inner", 1)
+
+
+@pytest.mark.x86
+@pytest.mark.portable
+def test_real_programs_without_frame_pointers(box, report):
+    """Debian's Redis under load beside gcc. The first recording fills the cache of indexes."""
+    box.run("$RECORD -- $WORKLOADS/mix.sh 1; rm -r archive", timeout=300)
+    box.run(f"$RECORD -F 499 -- $WORKLOADS/mix.sh {2 * box.machine.slowdown**2}", timeout=300)
+    profile = box.archive.profile()
+    whole = profile.without(r";\[incomplete")
+    report(f"The mix: {whole.total / profile.total:.2%} of {profile.total} stacks are whole")
+    profile.expect(r"^(?!.*;\[incomplete)", 0.99, samples=200)
+    whole.only("^redis-server;.*;processCommand").expect(";_start;.*;main;aeMain;", 1)
+    whole.only("^cc1;.*toplev::main").expect(";_start;.*;main;toplev::main", 1)
