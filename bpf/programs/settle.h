@@ -1,12 +1,17 @@
 /*
- * The counts that no sample takes at once. A context switch adds a stint's to its thread's. What a
- * thread has left at its exit, or at the end of a minute, goes to the recorder as a remainder.
+ * Hands out the counts, such as page faults, that fall between a thread's samples. At a context
+ * switch, what the CPU counted during the thread's turn is kept for that thread. What a thread
+ * still has at its exit, or at the end of a minute, goes to the recorder without a stack, as a
+ * remainder.
  */
 #pragma once
 
 #include "bpf/programs/count.h"
 
-/* On each CPU, in a second. Of more, that many are picked at random, and weigh more. */
+/*
+ * How many stints each CPU measures in a second. If there are more, it picks about this many at
+ * random, and scales their counts up to stand for the rest.
+ */
 #define MEASURED_SHORT_STINTS 500
 #define MEASURED_LONG_STINTS 1000
 #define LONG_STINT_NS 1000000

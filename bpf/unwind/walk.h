@@ -36,7 +36,7 @@ struct walk {
 	struct sample_value value;
 	__u64 is_claimed;
 	__u64 hash;
-	__u64 snapshot;	   /* its key, which is then the stack's too */
+	__u64 snapshot;	   /* the key of the snapshot that was taken, or 0 */
 	__u64 started_at;  /* on the monotonic clock */
 	__u32 tally;	   /* its number in the map of tallies */
 	__u32 sample_map;  /* the one that was active when the sample began */
@@ -90,7 +90,10 @@ static __always_inline void count_loss(const struct walk *walk, enum sample_loss
 		tally->lost[loss]++;
 }
 
-/* The only reads of user memory. Where they could deadlock, the verifier removes them. */
+/*
+ * All reads of user memory go through these two. On a kernel where they can deadlock, the recorder
+ * sets frame_pointers_only, and the verifier then drops the calls as dead code.
+ */
 static __always_inline long read_user(void *to, __u64 size, const void *from)
 {
 	return config.frame_pointers_only ? -1 : bpf_probe_read_user(to, size, from);

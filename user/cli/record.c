@@ -164,14 +164,14 @@ static void check_options(const struct usage *usage, const struct record_options
 		exit(EXIT_USAGE);
 }
 
-static bool find_sudo_user(struct owner *owner)
+static bool find_sudo_user(struct file_owner *owner)
 {
 	uint64_t uid, gid;
 
 	if (geteuid() || !text_to_uint(getenv("SUDO_UID") ?: "", UINT32_MAX - 1, &uid) ||
 	    !text_to_uint(getenv("SUDO_GID") ?: "", UINT32_MAX - 1, &gid))
 		return false;
-	*owner = (struct owner){ uid, gid };
+	*owner = (struct file_owner){ uid, gid };
 	return true;
 }
 
@@ -210,7 +210,7 @@ int command_record(int argc, char **argv)
 					  .helper = { cache, 1U << 30 } };
 	bool all_cpus = false, ignored;
 	uint64_t ring_bytes = 0;
-	struct owner owner;
+	struct file_owner owner;
 	struct retention_limits *retention = &options.writing.retention;
 	struct limit keep = { flag_age, &retention->max_age },
 		     max_size = { flag_large_size, &retention->max_bytes },

@@ -13,7 +13,7 @@ static bool word_matches(const char *word, size_t length, const char *name)
 	for (const char *at = name; *at && (has_any_start || at == name); at++)
 		if (*at == *word && !strncmp(at, word, length) &&
 		    (has_any_end || !at[length] || at[length] == '.' ||
-		     starts_with(at + length, "_[")))
+		     starts_with(at + length, "_[") || starts_with(at + length, " (")))
 			return true;
 	return false;
 }

@@ -5,8 +5,8 @@
 
 /*
  * Returns whether the name is in the list, which is words with spaces between them. A word may
- * start or end with the wildcard `*`. The name may carry a frame's suffix, or a compiler's such as
- * ".part.0". A NULL list is empty.
+ * start or end with the wildcard `*`. The name may go on with a frame's suffix, a script's "
+ * (file:line)", or a compiler's suffix such as ".part.0". A NULL list is empty.
  */
 bool name_list_has(const char *list, const char *name);
 

@@ -52,7 +52,7 @@ struct lock_options {
 struct record_options {
 	/* Where the samples go, and what each file says of its origin. */
 	const char *dir;
-	const struct owner *owner; /* the user who gets a new archive, or NULL for this one */
+	const struct file_owner *owner; /* the user who gets a new archive, or NULL for this one */
 	json_t *labels;
 	const char *host; /* NULL for the name that the kernel has */
 	struct write_settings writing;

@@ -73,6 +73,14 @@ def test_the_story_of_virtual_machines_in_huge_page_faults(empty):
     assert "compaction-stalls: 800 a second, against 0" in measured
     assert "zone->lock" in inferred and "low or fragmented" in inferred and "zone" not in measured
     assert "hugetlbfs" in finding["advice"]
+    assert "not sampled" not in measured
+
+
+def test_a_scoped_recording_says_that_its_vitals_count_other_tasks(empty):
+    stalls = each_drain("memory.compaction", "compact_stall", COUNT, 0, 4000)
+    add_minute(empty, background() + during(HUGE_FAULT, 2), [stalls], scope="command qemu")
+    (finding,) = findings_in(empty)
+    assert "also count tasks that were not sampled" in finding["measured"][-1]
 
 
 @pytest.mark.parametrize(

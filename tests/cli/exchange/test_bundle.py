@@ -1,4 +1,5 @@
 import re
+import shlex
 
 import format_spec
 import pytest
@@ -60,6 +61,13 @@ def test_a_bundle_answers_as_its_selection_did(host):
         "acme-node (Linux 6.12.1, x86_64, 4 CPUs of Z80, 1.0 GiB)" in ticket.read("report").stderr
     )
     assert b"globex" not in format_spec.unpack(ticket.path.read_bytes())
+
+
+def test_the_suggested_comparison_with_the_baseline_runs(host):
+    advice = bundle(host, *WINDOW, "--baseline", "40s").read("report").stderr
+    assert flamelog(*shlex.split(re.search(r"flamelog (diff .*)", advice)[1])).stdout
+    from_the_start = bundle(host, "--until", WINDOW[3], "--baseline", "40s")
+    assert "flamelog diff" not in from_the_start.read("report").stderr
 
 
 def test_it_has_a_baseline_and_nothing_later(host):

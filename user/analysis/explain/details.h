@@ -37,6 +37,7 @@ struct details {
 	char *hot_function; /* The end of the hottest call path. */
 	struct shares lock_callers[SPIN_KIND_COUNT];
 	VEC(struct clue_reading) clues;
+	bool is_scoped; /* Only part of the host was sampled, but the clues count all its tasks. */
 };
 
 typedef VEC(struct details) details_vec;

@@ -211,7 +211,7 @@ static void enter_bundle(struct selection *selection, bool has_time)
 	    !bundle_times_from_json(first.bundle, &times))
 		return;
 
-	autofree char *description = bundle_description(&first, &times);
+	autofree char *description = bundle_description(selection->dirs.at[0], &first, &times);
 
 	log_info("%s", description);
 	if (!has_time)

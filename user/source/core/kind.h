@@ -9,10 +9,10 @@ struct source_kind {
 	/* It gets metadata of all zeroes, and leaves that as it is if it finds nothing. */
 	int (*find_newest)(const struct selection *selection, struct metadata *newest);
 	int (*is_growing)(const struct selection *selection, bool *is_growing);
-	/* If it finds nothing, the extent need only not start before it ends. */
+	/* If it finds nothing, it leaves an extent whose start is not before its end. */
 	int (*extent)(const struct selection *selection, struct time_span near,
 		      struct time_span *extent);
-	int64_t lateness;
+	int64_t lateness; /* How long after their time samples may still arrive. */
 };
 
 extern const struct source_kind file_source, clickhouse_source;

@@ -34,7 +34,7 @@ struct claims {
 
 void claims_free(struct claims *claims);
 
-/* Returns false for any other file, and for one that cannot be read. */
+/* Returns whether the file is a bundle. One that cannot be read is none. */
 bool file_is_bundle(const char *path);
 
 /*

@@ -33,7 +33,7 @@ static int remember_steps(struct home *home)
 	return 0;
 }
 
-int home_open(const char *path, const struct owner *owner, struct home *home)
+int home_open(const char *path, const struct file_owner *owner, struct home *home)
 {
 	bool is_new = access(path, F_OK);
 	int error = make_directories(path, FOLDER_MODE);

@@ -9,7 +9,7 @@
 
 #include "base/vec.h"
 
-struct owner {
+struct file_owner {
 	uid_t uid;
 	gid_t gid;
 };
@@ -25,7 +25,7 @@ struct home {
  * Opens and locks the folder. A missing one is created, and given to `owner` unless that is NULL.
  * Returns 0, or a negative errno after logging why.
  */
-int home_open(const char *path, const struct owner *owner, struct home *home);
+int home_open(const char *path, const struct file_owner *owner, struct home *home);
 void home_close(struct home *home);
 
 /*
@@ -35,9 +35,9 @@ void home_close(struct home *home);
  */
 int home_restore(struct home *home);
 
-static inline struct owner home_owner(const struct home *home)
+static inline struct file_owner home_owner(const struct home *home)
 {
-	return (struct owner){ vec_last(&home->steps).st_uid, vec_last(&home->steps).st_gid };
+	return (struct file_owner){ vec_last(&home->steps).st_uid, vec_last(&home->steps).st_gid };
 }
 
 static inline bool is_same_file(const struct stat *a, const struct stat *b)

@@ -41,7 +41,7 @@ struct store {
 /* New files belong to the archive's owner. A recorder that may not chown keeps them as its own. */
 static void give_to_owner(const struct store *store, int fd)
 {
-	struct owner owner = home_owner(&store->home);
+	struct file_owner owner = home_owner(&store->home);
 
 	if (fchown(fd, owner.uid, owner.gid))
 		log_debug("cannot change the owner of a file in %s: %m", store->home.path);
@@ -415,7 +415,7 @@ int store_add_finished(struct store *store, const struct metadata *metadata,
 	return day < 0 ? day : publish(store, day, metadata, &bytes);
 }
 
-int store_open(const char *path, const struct owner *owner, struct store **store)
+int store_open(const char *path, const struct file_owner *owner, struct store **store)
 {
 	struct home home;
 	int error = home_open(path, owner, &home);

@@ -22,7 +22,7 @@ struct store_totals {
  * Locks the folder, and finishes the files that a crash left open. A missing folder is created, and
  * given to `owner` unless that is NULL. Returns 0, or a negative errno after logging why.
  */
-int store_open(const char *path, const struct owner *owner, struct store **store);
+int store_open(const char *path, const struct file_owner *owner, struct store **store);
 
 /* Returns a descriptor of the archive's folder, which stays the store's. */
 int store_folder(const struct store *store);

@@ -70,6 +70,9 @@ name_vec finding_measured(const struct finding *finding)
 		vec_push(&lines, change_text(title, (*effect)->level, rule_unit((*effect)->rule),
 					     (*effect)->usual));
 	}
+
+	size_t before_clues = lines.len;
+
 	vec_each(reading, &finding->cause->clues) {
 		double during = clue_reading_value(reading, DURING);
 
@@ -78,6 +81,9 @@ name_vec finding_measured(const struct finding *finding)
 				 change_text(reading->clue->name, during, reading->clue->unit,
 					     clue_reading_value(reading, BESIDE)));
 	}
+	if (finding->cause->is_scoped && lines.len > before_clues)
+		vec_push(&lines,
+			 must_strdup("(these vitals also count tasks that were not sampled)"));
 	return lines;
 }
 

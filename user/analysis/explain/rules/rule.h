@@ -7,6 +7,7 @@
  *   1. Copy the most similar file from a folder here. cpu/fork_storm.c counts samples, and
  *      virtualization/steal.c follows a vital. Name its variable NAME_rule.
  *   2. Add the row RULE(NAME) to table.c.
+ * `make test-unit` tells you if the row or a required field is missing.
  *
  * A name list is a string of words with spaces between them. A word may start or end with `*`.
  */
@@ -62,14 +63,21 @@ struct rule {
 	double least_change;
 	/* The change must last this long. The default is two seconds. */
 	unsigned least_seconds;
-	/* An episode under this share of another one in the same programs is only a side effect. */
+	/*
+	 * With 0.2, an episode is only a side effect if another one in the same programs is five
+	 * times as large. Use about 0.1 for a specific cause, and 0.5 for general load.
+	 */
 	double least_share;
 	/*
-	 * Ranks the findings, from 1 for mere load to 4 for failing hardware. Above 1, a finding of
-	 * samples also shows traced lock waits. From 3, a signal that is always high is mentioned.
+	 * Ranks the findings. Use 1 for ordinary load, 2 for waste such as a storm, 3 for what
+	 * holds others up, and 4 for failing hardware. Above 1 a finding also shows the traced lock
+	 * waits. From 3, a signal that is always high is mentioned even though it never changes.
 	 */
 	double severity;
-	/* A name list of earlier causes that explain this one even if their programs differ. */
+	/*
+	 * A name list of causes. While one of those goes on, this one is listed as its effect, even
+	 * in other programs. Most rules leave it out.
+	 */
 	const char *follows;
 
 	/* The vitals to show under "measured", in this order. */
