@@ -35,7 +35,9 @@ static void make_samples(struct sample_set *set, unsigned count)
 	profile_init(profile);
 	while (count--) {
 		uint32_t frames[4], depth = 1 + lrand48() % 4;
-		struct site site = { lrand48() % 3 << 40, 0, profile_add_string(profile, "a.c"),
+		struct site site = { { lrand48() % 3 << 40 },
+				     0,
+				     profile_add_string(profile, "a.c"),
 				     lrand48() % 2 };
 		struct task task = { lrand48() % 2, lrand48() % 2,
 				     profile_add_string(profile, "/pod") };

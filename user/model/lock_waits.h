@@ -16,18 +16,8 @@
 #define WAIT_LENGTH_BITS 40
 #define MAX_WAIT_LENGTH ((UINT64_C(1) << WAIT_LENGTH_BITS) - 1)
 
-/* In a stored row, the site's address packs the lock's number and the row's longest wait. */
-static inline uint64_t wait_site_address(uint64_t lock, uint64_t longest_ns)
-{
-	return lock << WAIT_LENGTH_BITS | MIN(longest_ns, MAX_WAIT_LENGTH);
-}
-
-static inline uint32_t wait_site_lock(uint64_t address)
-{
-	return address >> WAIT_LENGTH_BITS;
-}
-
-static inline uint64_t wait_site_longest(uint64_t address)
-{
-	return address & MAX_WAIT_LENGTH;
-}
+/* A row of waits has this in place of an address. The archive keeps either in one column. */
+struct waited_lock {
+	uint64_t longest_ns : WAIT_LENGTH_BITS;	 /* of the row's waits */
+	uint64_t number : 64 - WAIT_LENGTH_BITS; /* tells the lock from others of its name */
+};

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "model/frame_name.h"
+#include "model/lock_waits.h"
 #include "model/vitals.h"
 
 /* A stack whose text is longer than this is cut, so that no program can bloat a file. */
@@ -26,7 +27,10 @@ struct stack_frame {
 
 /* The instruction that a sample interrupted, with its source file and line if they are known. */
 struct site {
-	uint64_t address;
+	union {
+		uint64_t address;
+		struct waited_lock lock;
+	};
 	uint32_t module;
 	uint32_t file, line;
 	uint32_t unused;

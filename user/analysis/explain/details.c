@@ -300,7 +300,7 @@ static void add_to_episodes(void *context, const struct row_filter *filter, sele
 		    (!span_length(span_overlap(details->spans[DURING], minute)) &&
 		     !span_length(span_overlap(details->spans[BESIDE], minute))))
 			continue;
-		details->is_scoped |= !streq(metadata->scope, WHOLE_HOST_SCOPE);
+		details->is_scoped |= *metadata->scope && !streq(metadata->scope, WHOLE_HOST_SCOPE);
 		add_rows(details, reader, filter, rows);
 		add_clues(details, &filter->profile->vitals, &vital_of);
 	}

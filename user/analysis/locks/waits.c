@@ -46,17 +46,17 @@ static void add_row(struct waits *waits, const struct profile *profile, const st
 {
 	struct stack_classifier *classifier = &waits->classifier;
 	struct stack_traits traits = stack_traits_of(classifier, profile, row->stack);
-	uint64_t site = profile_site(profile, row->site)->address;
+	struct waited_lock lock = profile_site(profile, row->site)->lock;
 	struct group_key key = {
 		traits.leaf,
-		waits->by == WAITS_BY_CALLER ? 0 : wait_site_lock(site),
+		waits->by == WAITS_BY_CALLER ? 0 : (uint32_t)lock.number,
 		waits->by == WAITS_BY_LOCK ? 0 : traits.lock_caller,
 		waits->by == WAITS_BY_STACK ? dict_add_text(&classifier->functions.strings, folded)
 					    : 0,
 	};
 	struct wait_group *group = vec_grow_to(&waits->groups, profile_intern(&waits->keys, key));
 	struct length_class *class =
-		vec_grow_to(&group->lengths, length_class_of(wait_site_longest(site)));
+		vec_grow_to(&group->lengths, length_class_of((uint64_t)lock.longest_ns));
 	uint64_t count = *profile_counters(profile, row);
 	double weight = (double)row->weight;
 	struct short_text number;
@@ -66,10 +66,10 @@ static void add_row(struct waits *waits, const struct profile *profile, const st
 	group->waits += count;
 	group->traced += row->samples;
 	group->total_ns += row->weight;
-	group->longest_ns = MAX(group->longest_ns, wait_site_longest(site));
+	group->longest_ns = MAX(group->longest_ns, (uint64_t)lock.longest_ns);
 	class->waits += count;
 	class->total_ns += row->weight;
-	snprintf(number.text, sizeof(number.text), "%06x", wait_site_lock(site));
+	snprintf(number.text, sizeof(number.text), "%06x", (uint32_t)lock.number);
 	shares_add(&group->locks, number.text, weight);
 	shares_add(&group->callers, stack_trait_name(classifier, traits.lock_caller), weight);
 	shares_add(&group->entries, stack_trait_name(classifier, traits.entry), weight);

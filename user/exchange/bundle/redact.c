@@ -218,7 +218,8 @@ static void hide_tables(struct redactor *redactor, struct profile_map *map)
 	}
 	for (uint32_t i = 0; i < dict_count(&from->sites); i++) {
 		const struct site *site = profile_site(from, i);
-		struct site bare = { site->address, profile_map_module(map, site->module) };
+		struct site bare = { .address = site->address,
+				     .module = profile_map_module(map, site->module) };
 
 		vec_push(&map->sites, 1 + profile_intern(&to->sites, bare));
 	}

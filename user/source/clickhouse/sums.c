@@ -221,7 +221,9 @@ static uint32_t site_of(const struct row_maker *maker, const uint64_t *cells)
 		sums->places[SUM_SOURCE]
 			? *vec_grow_to(&maker->dictionary->names, field_of(sums, cells, SUM_SOURCE))
 			: (struct stack_frame){};
-	struct site site = { field_of(sums, cells, SUM_ADDRESS), source.module, source.text,
+	struct site site = { { field_of(sums, cells, SUM_ADDRESS) },
+			     source.module,
+			     source.text,
 			     field_of(sums, cells, SUM_LINE) };
 
 	return profile_intern(&maker->dictionary->profile->sites, site);

@@ -14,11 +14,10 @@ static char *frame_of(const struct named_lock *lock)
 	return must_asprintf("[%s:%s+%#lx]", lock->type, lock->name, lock->offset);
 }
 
-/* The archive has no columns for these two values, so it keeps them in the site's address. */
 static uint32_t add_site(struct profile *profile, uint32_t lock_number, uint64_t longest_ns)
 {
-	struct site site = { wait_site_address(lock_number, longest_ns),
-			     profile_add_module(profile, "[kernel]", "") };
+	struct site site = { .lock = { MIN(longest_ns, MAX_WAIT_LENGTH), lock_number },
+			     .module = profile_add_module(profile, "[kernel]", "") };
 
 	return profile_intern(&profile->sites, site);
 }
