@@ -66,7 +66,8 @@ spec:
               type: Unconfined
             capabilities:
               drop: [ALL]
-              add: [BPF, PERFMON, SYSLOG, SYS_PTRACE, DAC_READ_SEARCH, CHECKPOINT_RESTORE, SETUID, SETGID]
+              # Only Linux 5.10 needs SYS_RESOURCE, to lift the limit on locked memory.
+              add: [BPF, PERFMON, SYSLOG, SYS_PTRACE, DAC_READ_SEARCH, CHECKPOINT_RESTORE, SETUID, SETGID, SYS_RESOURCE]
           volumeMounts:
             - { name: archive, mountPath: /var/lib/flamelog }
             - { name: cache, mountPath: /var/cache/flamelog }

@@ -110,6 +110,10 @@ class Box:
         assert status is None or result.returncode == status, result.stderr
         return result
 
+    def has_symbol(self, ending):
+        """Whether a line of the kernel's symbols ends so."""
+        return not self.run(f"grep -q '{ending}$' /proc/kallsyms", status=None).returncode
+
     def prepare(self, script):
         """Runs on the host, wherever the recording is made."""
         script = f"{self.preamble()} CC='{self.machine.compiler}'\n{script}"

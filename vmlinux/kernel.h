@@ -281,6 +281,7 @@ struct task_struct {
 	struct fs_struct *fs;
 	__u64 self_exec_id;
 	struct css_set *cgroups;
+	int pagefault_disabled;
 	struct thread_struct thread;
 };
 

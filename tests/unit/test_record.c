@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "base/io.h"
-#include "record/host/deadlock.h"
+#include "record/kernel/deadlock.h"
 #include "record/objects/registry.h"
 #include "record/runtimes/python/python.h"
 

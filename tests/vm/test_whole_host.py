@@ -178,43 +178,6 @@ def test_a_sample_rate_that_is_limited_during_a_run_keeps_cpu_time_right(box):
     assert cpu_time == pytest.approx(used, rel=0.25)
 
 
-def test_a_kernel_without_btf_is_named_as_the_cause(box):
-    hidden = "mount -t tmpfs none /sys/kernel/btf; $RECORD -- true"
-    result = box.run(f'unshare -m bash -c "{hidden}"', status=1)
-    assert "CONFIG_DEBUG_INFO_BTF=y" in result.stderr
-
-
-@pytest.mark.x86
-def test_a_kernel_that_can_deadlock_gets_no_read_of_user_memory(box):
-    if not box.run("uname -r").stdout.startswith("6.1."):
-        pytest.skip("only 6.1 can be made to look like an unfixed release")
-    box.compile("spinner.c", "-fno-omit-frame-pointer")
-    (box.path / "old.c").write_text(
-        """#include <string.h>
-        #include <sys/utsname.h>
-        int uname(struct utsname *names) {
-            *names = (struct utsname){ .release = "6.1.0-9-amd64", .version = "Debian 6.1.27-1" };
-            return 0;
-        }"""
-    )
-    box.prepare("$CC -shared -fPIC old.c -o old.so")
-    # The verifier drops code that cannot run, so the loaded program shows what it may call.
-    result = box.run(
-        """
-        calls() { bpftool prog dump xlated name sample | grep -c 'call .*read_user' || true; }
-        ./spinner 100 & spinner=$!
-        start --pid $spinner --dir safe; calls; kill $recorder; wait $recorder
-        export LD_PRELOAD=$PWD/old.so
-        start --pid $spinner; calls; sleep 1; kill $recorder $spinner; wait $recorder
-        cat $LOG >&2
-        """
-    )
-    normal, guarded = map(int, result.stdout.split())
-    assert normal > 0 == guarded
-    assert "can deadlock" in result.stderr
-    box.archive.profile().expect(r"^spinner;\[incomplete:frame-pointers\];.*inner")
-
-
 @pytest.mark.x86
 def test_lockdown_is_named_as_the_cause(new_guest):
     box = new_guest(kernel_options="lockdown=confidentiality")

@@ -248,6 +248,8 @@ int command_record(int argc, char **argv)
 		  "ask each sampled JVM for its method names" },
 		{ "debuginfod", 0, "[=URLS]", flag_debuginfod, &options.helper.debuginfod_urls,
 		  "download debug files (default: $DEBUGINFOD_URLS)" },
+		{ "btf", 0, "FILE", flag_text, &options.btf,
+		  "the kernel's types, if it was built without BTF" },
 		{ "map-entries", 0, "N", flag_count, &options.map_entries,
 		  "room for samples between drains (default: enough)" },
 		{ "ring-size", 0, "SIZE", flag_size, &ring_bytes,

@@ -88,6 +88,16 @@ struct metadata {
 
 void metadata_free(struct metadata *metadata);
 
+/* These facts are false where the kernel lacks BTF, or the tracepoints of --locks, or else absent.
+ */
+#define BTF_FACT "btf"
+#define LOCK_TRACEPOINTS_FACT "lock_tracepoints"
+
+static inline bool metadata_can_trace_locks(const struct metadata *metadata)
+{
+	return !json_is_false(json_object_get(metadata->facts, LOCK_TRACEPOINTS_FACT));
+}
+
 /* Returns whether two segments belong to the same minute of one file, and so can be merged. */
 bool metadata_continues(const struct metadata *metadata, const struct metadata *next);
 

@@ -77,6 +77,7 @@ struct record_options {
 	bool exact_counters;
 	bool frame_pointers_only;
 	bool ask_jvms;
+	const char *btf; /* the kernel's types, for a kernel that has none of its own, or NULL */
 	struct lock_options locks;
 	struct helper_settings helper;
 

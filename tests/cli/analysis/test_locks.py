@@ -94,6 +94,18 @@ def test_processes_and_pods_share_a_function_s_time(empty):
     assert empty.json("locks", "--pod", "orders-0")["spinning"]["samples"] == 75
 
 
+def test_a_kernel_that_cannot_trace_is_not_told_to(empty):
+    rows = [row(f"db;{FLOCK};{kernel('_raw_spin_unlock_irqrestore')}", 30)]
+    add_minute(empty, rows, facts={"lock_tracepoints": False})
+    text = empty.read("locks").stdout
+    assert "estimated from samples" in text and "--locks" not in text
+    assert empty.json("locks")["traceable"] == "none"
+    add_minute(empty, rows, number=1)
+    text = empty.read("locks").stdout
+    assert "Some of these kernels lack" in text and "record --locks=auto" in text
+    assert empty.json("locks")["traceable"] == "some"
+
+
 def test_traced_waits_are_scaled_and_have_percentiles(traced):
     first, second = traced.json("locks", "--by", "lock")["waits"]["rows"]
     assert (first["type"], first["name"], first["locks"][0]["name"]) == (

@@ -157,6 +157,14 @@ def test_traced_waits_are_listed(traced, serve, page):
     assert (wait["Lock"], wait["Waits"], wait["Longest"]) == ("hot_lock", "1,010", "3 ms")
 
 
+def test_a_kernel_that_cannot_trace_waits_is_named(empty, serve, page):
+    add_minute(empty, [row(f"db;{FLOCK};{SPIN}", 30)], facts={"lock_tracepoints": False})
+    (spin,) = Viewer(page, serve(empty), tab="locks").table()
+    assert spin["Likely lock"] == "the file's flc_lock"
+    expect(page.locator("#locks-slot")).to_contain_text("The recorded kernel lacks the lock")
+    expect(page.locator("#locks-slot")).not_to_contain_text("--locks")
+
+
 def test_a_pod_has_its_figures_and_leads_to_its_graph(node, serve, page):
     viewer = Viewer(page, serve(node), tab="pods")
     assert list(viewer.table()[0].values()) == [

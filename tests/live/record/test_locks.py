@@ -7,6 +7,12 @@ from profiles import Archive
 pytestmark = pytest.mark.alone
 
 
+@pytest.fixture(autouse=True)
+def tracepoints(box):
+    if not box.has_symbol("contention_begin"):
+        pytest.skip("this kernel lacks the lock tracepoints, which came in Linux 5.19")
+
+
 def waits_in(archive, *flags):
     return archive.json("locks", *flags)["waits"]
 

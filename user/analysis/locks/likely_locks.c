@@ -17,7 +17,10 @@ static const struct {
 	  "rmqueue* __rmqueue_pcplist get_page_from_freelist free_pcppages_bulk free_one_page "
 	  "__free_pages_ok isolate_freepages_block fast_isolate_freepages" },
 	{ "lruvec->lru_lock", SPINLOCK,
-	  "folio_lruvec_lock* shrink_inactive_list shrink_active_list evict_folios" },
+	  "folio_lruvec_lock* lock_page_lruvec* shrink_inactive_list shrink_active_list "
+	  "evict_folios" },
+	/* Up to Linux 5.10 the lock is the node's, and this function takes it itself. */
+	{ "pgdat->lru_lock", SPINLOCK, "pagevec_lru_move_fn" },
 	{ "a page table's lock", SPINLOCK,
 	  "pte_offset_map_lock __pte_offset_map_lock do_anonymous_page do_huge_pmd_anonymous_page "
 	  "__pmd_trans_huge_lock" },
@@ -26,7 +29,8 @@ static const struct {
 	  "futex_wake futex_wake_op futex_q_lock futex_wait_setup futex_requeue futex_unqueue" },
 	{ "the file's flc_lock", SPINLOCK, "flock_lock_inode posix_lock_inode posix_test_lock" },
 	{ "a dentry's d_lock", SPINLOCK, "lockref_* dput __d_lookup" },
-	{ "files->file_lock", SPINLOCK, "alloc_fd close_fd file_close_fd put_unused_fd" },
+	{ "files->file_lock", SPINLOCK,
+	  "alloc_fd __alloc_fd close_fd __close_fd pick_file file_close_fd put_unused_fd" },
 	{ "the socket's lock", SPINLOCK, "lock_sock_nested release_sock tcp_v4_rcv tcp_v6_rcv" },
 	{ "a qdisc's lock", SPINLOCK, "__dev_queue_xmit sch_direct_xmit" },
 	{ "kvm->mmu_lock", SPINLOCK | RWLOCK,

@@ -22,6 +22,10 @@ static void add_to_spin_groups(void *context, const struct row_filter *filter, s
 	struct spinning *spinning = context;
 	struct stack_classifier *classifier = &spinning->classifier;
 
+	if (rows->len && metadata_can_trace_locks(filter->metadata))
+		spinning->has_traceable = true;
+	else if (rows->len)
+		spinning->has_untraceable = true;
 	vec_each(selected, rows) {
 		struct stack_traits traits =
 			stack_traits_of(classifier, filter->profile, selected->row->stack);

@@ -20,6 +20,8 @@ struct spinning {
 	struct dict keys;
 	VEC(struct spin_group) groups;
 	struct amount spun, by_kind[SPIN_KIND_COUNT];
+	/* Whether some samples come from kernels that can trace lock waits, and from others. */
+	bool has_traceable, has_untraceable;
 };
 
 /* Call this, pass the observer to totals_compute(), and then call spinning_finish(). */

@@ -7,7 +7,9 @@
 #include <sys/mman.h>
 
 #include "base/io.h"
+#include "record/kernel/btf.h"
 #include "record/kernel/identify.h"
+#include "record/kernel/libbpf_log.h"
 #include "record/kernel/unwinders.h"
 #include "sample.skel.h"
 #include "sample_basic.skel.h"
@@ -21,17 +23,12 @@
 #define THREAD_ENTRIES_PER_CPU 2048
 #define BATCH_ENTRIES 2048
 
-static int print_libbpf(enum libbpf_print_level level, const char *format, va_list args)
-{
-	return level != LIBBPF_DEBUG && getenv("FLAMELOG_DEBUG") ? vfprintf(stderr, format, args)
-								 : 0;
-}
-
 const char *sampler_advice(int error)
 {
 	if (error == -EPERM)
 		return "Run it with sudo. In a container, allow the bpf and perf_event_open system "
-		       "calls.";
+		       "calls. Before Linux 5.11, also lift RLIMIT_MEMLOCK, or grant "
+		       "CAP_SYS_RESOURCE.";
 	if (error == -ENOMEM)
 		return "Raise the memory limit, or lower -F, --drain or --map-entries.";
 	if (error == -ENOSYS)
@@ -93,6 +90,7 @@ static int load_programs(const struct sampler_settings *settings, struct sampler
 
 	bpf_program__set_autoload(skeleton->progs.sample, settings->has_perf_events);
 	bpf_program__set_autoload(skeleton->progs.switch_stint, settings->config.measures_stints);
+	bpf_program__set_autoload(skeleton->progs.list_tasks, kernel_has_btf());
 	bpf_program__set_autoload(skeleton->progs.settle_exit, sampler->counter_count);
 	bpf_program__set_autoload(skeleton->progs.settle_tasks, sampler->counter_count);
 	for (uint32_t i = 0; i < MAX_TRACEPOINTS; i++)
@@ -186,14 +184,14 @@ static int put_sample_map(const struct sampler *sampler, __u32 number)
 }
 
 /* Both builds have the same maps and programs, so one skeleton serves for either. */
-static struct sample_bpf *open_skeleton(bool is_basic)
+static struct sample_bpf *open_skeleton(const char *btf_path, bool is_basic)
 {
 	/*
 	 * With this path libbpf does not search the modules for a type that the kernel lacks. That
 	 * search would need CAP_SYS_ADMIN.
 	 */
 	struct bpf_object_open_opts options = { .sz = sizeof(options),
-						.btf_custom_path = KERNEL_BTF_PATH };
+						.btf_custom_path = btf_path };
 	struct sample_bpf *skeleton = must_calloc(1, sizeof(*skeleton));
 	int error = sample_bpf__create_skeleton(skeleton);
 
@@ -226,7 +224,7 @@ static int load_build(const struct sampler_settings *settings, bool is_basic,
 	struct sampler *sampler = must_calloc(1, sizeof(*sampler));
 
 	*sampler = (struct sampler){
-		.skeleton = open_skeleton(is_basic),
+		.skeleton = open_skeleton(settings->btf_path, is_basic),
 		.is_basic = is_basic,
 		.sample_maps = { -1, -1 },
 		.event_count = settings->config.event_count,
@@ -259,11 +257,11 @@ static int load_build(const struct sampler_settings *settings, bool is_basic,
 
 int sampler_load(const struct sampler_settings *settings, struct sampler **loaded)
 {
-	libbpf_set_print(print_libbpf);
+	quieten_libbpf();
 
 	/* Only loading shows that a kernel has all that the full build uses. This is a quick no. */
 	bool may_take_full =
-		!getenv("FLAMELOG_BASIC_BPF") &&
+		!getenv("FLAMELOG_BASIC_BPF") && kernel_has_btf() &&
 		libbpf_probe_bpf_helper(BPF_PROG_TYPE_PERF_EVENT, BPF_FUNC_loop, NULL) > 0;
 	int error = may_take_full ? load_build(settings, false, loaded) : -EOPNOTSUPP;
 

@@ -7,12 +7,12 @@
 #include "base/vec.h"
 #include "bpf/abi/sampler.h"
 
-#define KERNEL_BTF_PATH "/sys/kernel/btf/vmlinux"
 #define MAX_OBJECTS 49152
 #define MAX_FILES 4096
 
 struct sampler_settings {
 	struct sampler_config config;
+	const char *btf_path; /* from btf_path_for() */
 	uint32_t map_entries; /* in each of the two sample maps */
 	uint32_t ring_bytes;  /* 0 works it out from map_entries */
 	/* Only the programs that these two call for are loaded. */

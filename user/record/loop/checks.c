@@ -9,8 +9,12 @@
 #include "base/io.h"
 #include "base/text.h"
 #include "record/host/cgroups.h"
-#include "record/host/deadlock.h"
 #include "record/host/host.h"
+#include "record/kernel/btf.h"
+#include "record/kernel/deadlock.h"
+#include "record/kernel/inspect.h"
+#include "record/kernel/libbpf_log.h"
+#include "record/kernel/probes.h"
 #include "record/kernel/sampler.h"
 #include "record/perf/pmu.h"
 #include "record/runtimes/runtimes.h"
@@ -18,6 +22,8 @@
 /* The inode of the first user namespace. Capabilities in any other do not count for BPF. */
 #define FIRST_USER_NAMESPACE 0xeffffffd
 #define MAX_LISTED_PROCESSES 5
+/* The sampler's maps never fit into less. */
+#define MIN_LOCKED_BYTES (4 << 20)
 
 static PRINTF_LIKE(5) void add(check_vec *checks, const char *name, enum check_status status,
 			       const char *fix, const char *format, ...)
@@ -38,23 +44,7 @@ static void check_kernel(check_vec *checks)
 	struct utsname names;
 
 	uname(&names);
-	if (host_can_deadlock())
-		add(checks, "kernel", CHECK_WARNING,
-		    "Upgrade to a kernel that is known to have the fix: Linux 6.4 or later, or "
-		    "6.1.36 or a later 6.1.",
-		    "Linux %s can deadlock when BPF reads user memory, so user stacks follow frame "
-		    "pointers only",
-		    names.release);
-	else
-		add(checks, "kernel", CHECK_OK, NULL, "Linux %s on %s", names.release,
-		    names.machine);
-
-	bool has_btf = !access(KERNEL_BTF_PATH, R_OK);
-
-	add(checks, "BTF", has_btf ? CHECK_OK : CHECK_FAILED,
-	    "Use a kernel built with CONFIG_DEBUG_INFO_BTF=y. In a container, mount /sys from the "
-	    "host.",
-	    KERNEL_BTF_PATH " is %s", has_btf ? "there" : "missing");
+	add(checks, "kernel", CHECK_OK, NULL, "Linux %s on %s", names.release, names.machine);
 }
 
 static void check_capabilities(check_vec *checks)
@@ -135,37 +125,186 @@ static void check_lockdown(check_vec *checks)
 	    forbids ? ", which keeps BPF from reading kernel memory" : "");
 }
 
-void checks_add_host(check_vec *checks, unsigned frequency)
+static void check_locked_memory(check_vec *checks)
 {
+	if (checks_have_failure(checks))
+		return;
+
+	uint64_t limit = kernel_bpf_memory_limit();
+
+	if (limit == UINT64_MAX)
+		add(checks, "locked memory", CHECK_OK, NULL,
+		    "RLIMIT_MEMLOCK does not limit BPF maps");
+	else
+		add(checks, "locked memory",
+		    limit < MIN_LOCKED_BYTES ? CHECK_FAILED : CHECK_WARNING,
+		    "Grant CAP_SYS_RESOURCE, or lift the limit with `ulimit -l unlimited` or "
+		    "systemd's "
+		    "LimitMEMLOCK=infinity.",
+		    "this kernel counts BPF maps against RLIMIT_MEMLOCK, which is %lu KiB",
+		    limit >> 10);
+}
+
+/* After a failure, a probe would only fail for the same reason, and blame something else. */
+static bool can_probe(const check_vec *checks)
+{
+	return !checks_have_failure(checks) && !kernel_try_bpf();
+}
+
+struct feature_lists {
+	struct buf present, missing;
+};
+
+static void feature_lists_free(struct feature_lists *lists)
+{
+	free(lists->present.at);
+	free(lists->missing.at);
+}
+
+static struct feature_lists probe_features(enum feature_use use)
+{
+	struct feature_lists lists = {};
+
+	for (const struct kernel_feature *feature = kernel_features; feature->name; feature++) {
+		if (feature->use != use)
+			continue;
+
+		struct buf *list = feature->is_there() ? &lists.present : &lists.missing;
+
+		buf_printf(list, "%s%s", list->len ? ", " : "", feature->name);
+		if (list == &lists.missing)
+			buf_printf(list, " (Linux %s)", feature->since);
+	}
+	return lists;
+}
+
+static void check_required_features(check_vec *checks)
+{
+	if (checks_have_failure(checks))
+		return;
+
+	int error = kernel_try_bpf();
+
+	if (error) {
+		add(checks, "BPF features", CHECK_FAILED,
+		    sampler_advice(error == -EINVAL ? -ENOSYS : error),
+		    "the kernel loads no tracing program: %s", strerror(-error));
+		return;
+	}
+
+	CLEANUP(feature_lists_free) struct feature_lists lists = probe_features(FEATURE_REQUIRED);
+
+	add(checks, "BPF features", lists.missing.len ? CHECK_FAILED : CHECK_OK,
+	    "Upgrade to Linux 5.10 or later.", "%s %s",
+	    lists.missing.len ? "the kernel lacks" : "has", lists.missing.at ?: lists.present.at);
+}
+
+static void check_btf(check_vec *checks, const char *given)
+{
+	static const char fix[] = "Use a kernel built with CONFIG_DEBUG_INFO_BTF=y, or give --btf "
+				  "FILE with the types "
+				  "of this very build. In a container, mount /sys from the host.";
+
+	if (kernel_has_btf()) {
+		add(checks, "BTF", CHECK_OK, NULL, KERNEL_BTF_PATH " is there%s",
+		    given ? ", so --btf is not used" : "");
+		return;
+	}
+	if (!given) {
+		add(checks, "BTF", CHECK_FAILED, fix,
+		    KERNEL_BTF_PATH " is missing, so the layout of the kernel's types is unknown");
+		return;
+	}
+
+	const char *problem = btf_why_unreadable(given);
+
+	if (!problem && can_probe(checks) && !inspect_types_fit(given))
+		problem = "its types are those of another kernel";
+	if (problem)
+		add(checks, "BTF", CHECK_FAILED, fix, "cannot use %.160s: %s", given, problem);
+	else
+		add(checks, "BTF", CHECK_WARNING,
+		    "For those, use a kernel built with CONFIG_DEBUG_INFO_BTF=y.",
+		    "the kernel has none of its own. With --btf stacks are recorded, but no "
+		    "counters, "
+		    "and no kernel accounting of each process and thread");
+}
+
+static void check_user_memory(check_vec *checks, const char *btf)
+{
+	if (checks_have_failure(checks))
+		return;
+
+	bool can_deadlock = host_can_deadlock(btf_path_for(btf));
+
+	add(checks, "user memory", can_deadlock ? CHECK_WARNING : CHECK_OK,
+	    "Upgrade to a kernel with commit d319f344561d, such as Linux 6.1.36 or 6.4. A backport "
+	    "is recognized only if kernel addresses are not hidden.",
+	    can_deadlock
+		    ? "this kernel can deadlock when BPF reads it, so user stacks follow frame "
+		      "pointers only"
+		    : "BPF can read it safely");
+}
+
+void checks_add_host(check_vec *checks, unsigned frequency, const char *btf)
+{
+	quieten_libbpf();
 	check_kernel(checks);
 	check_capabilities(checks);
 	check_sysctls(checks, frequency);
 	check_lockdown(checks);
+	check_locked_memory(checks);
+	check_required_features(checks);
+	check_btf(checks, btf);
+	check_user_memory(checks, btf);
 }
 
-static void check_programs(check_vec *checks)
+static void check_optional_features(check_vec *checks)
 {
-	struct sampler_settings settings = { .config = { .slice_ns = 1,
-							 .event_count = 1,
-							 .counter_count = 1,
-							 .measures_stints = true,
-							 .frame_pointers_only =
-								 host_can_deadlock() },
-					     .map_entries = 1,
-					     .has_perf_events = true };
-	struct sampler *sampler = NULL;
+	if (checks_have_failure(checks))
+		return;
 
+	CLEANUP(feature_lists_free) struct feature_lists lists = probe_features(FEATURE_FOR_SPEED);
+	bool traces_locks = kernel_has_lock_tracepoints();
+
+	if (lists.missing.len)
+		add(checks, "newer BPF", CHECK_NOTE, NULL,
+		    "lacks %s, so the same stacks cost a little more", lists.missing.at);
+	else
+		add(checks, "newer BPF", CHECK_OK, NULL, "has %s", lists.present.at);
+	add(checks, "lock tracepoints", traces_locks ? CHECK_OK : CHECK_NOTE,
+	    "For the number and the length of waits, upgrade to Linux 5.19 or later.",
+	    traces_locks
+		    ? "there, so --locks can trace waits"
+		    : "missing, so --locks traces no waits, and `locks` estimates from samples");
+}
+
+static void check_programs(check_vec *checks, const char *btf)
+{
 	if (checks_have_failure(checks)) {
 		add(checks, "BPF programs", CHECK_NOTE, NULL,
 		    "not tried, because of the failures above");
 		return;
 	}
 
+	const char *path = btf_path_for(btf);
+	struct sampler_settings settings = { .config = { .slice_ns = 1,
+							 .event_count = 1,
+							 .counter_count = kernel_has_btf(),
+							 .measures_stints = kernel_has_btf(),
+							 .frame_pointers_only =
+								 host_can_deadlock(path) },
+					     .btf_path = path,
+					     .map_entries = 1,
+					     .has_perf_events = true };
+	struct sampler *sampler = NULL;
 	int error = sampler_load(&settings, &sampler);
 
 	add(checks, "BPF programs", error ? CHECK_FAILED : CHECK_OK, sampler_advice(error), "%s%s",
 	    error ? "the kernel refuses them: " : "the kernel accepts them",
-	    error ? strerror(-error) : "");
+	    error		? strerror(-error)
+	    : sampler->is_basic ? ", in their basic build"
+				: "");
 	sampler_free(sampler);
 }
 
@@ -221,9 +360,10 @@ static void check_runtimes(check_vec *checks)
 		    "no Java or Node process that lacks a flag was found");
 }
 
-void checks_add_thorough(check_vec *checks)
+void checks_add_thorough(check_vec *checks, const char *btf)
 {
-	check_programs(checks);
+	check_optional_features(checks);
+	check_programs(checks, btf);
 	check_pmu(checks);
 	check_cgroups(checks);
 	check_runtimes(checks);

@@ -19,14 +19,18 @@ struct check {
 
 typedef VEC(struct check) check_vec;
 
-/* Appends the quick checks, which `record` makes before it starts sampling at that frequency. */
-void checks_add_host(check_vec *checks, unsigned frequency);
+/*
+ * Appends the quick checks, which `record` makes before it starts sampling at that frequency. `btf`
+ * is the file of --btf, or NULL.
+ */
+void checks_add_host(check_vec *checks, unsigned frequency, const char *btf);
 
 /*
- * Appends the slower checks, which only `doctor` makes. They look at the PMU, cgroups and runtimes,
- * and load the BPF programs without attaching them, unless an earlier check has failed.
+ * Appends the slower checks, which only `doctor` makes. They look at the PMU, cgroups and runtimes.
+ * Unless an earlier check has failed, they also probe the kernel's optional features, and load the
+ * BPF programs without attaching them.
  */
-void checks_add_thorough(check_vec *checks);
+void checks_add_thorough(check_vec *checks, const char *btf);
 
 /* Whether any check has the status CHECK_FAILED. */
 bool checks_have_failure(const check_vec *checks);

@@ -20,10 +20,12 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "record/host/deadlock.h"
 #include "record/host/host.h"
 #include "record/host/service.h"
 #include "record/host/target.h"
+#include "record/kernel/btf.h"
+#include "record/kernel/deadlock.h"
+#include "record/kernel/probes.h"
 #include "record/loop/batch.h"
 #include "record/loop/checks.h"
 #include "record/loop/governor.h"
@@ -68,7 +70,7 @@ static int check_host(const struct record_options *options)
 {
 	autovec check_vec checks = {};
 
-	checks_add_host(&checks, options->frequency);
+	checks_add_host(&checks, options->frequency, options->btf);
 
 	bool failed = checks_have_failure(&checks);
 
@@ -129,7 +131,9 @@ static int load_programs(struct recorder *recorder)
 	struct sampler_settings *settings = &recorder->needs.sampler;
 
 	settings->config.is_timed = options->budget.cpu_share > 0;
-	settings->config.frame_pointers_only = options->frame_pointers_only || host_can_deadlock();
+	settings->btf_path = btf_path_for(options->btf);
+	settings->config.frame_pointers_only =
+		options->frame_pointers_only || host_can_deadlock(settings->btf_path);
 	settings->ring_bytes = options->ring_bytes;
 	settings->map_entries = options->map_entries ?: choose_map_entries(recorder);
 
@@ -174,6 +178,10 @@ static void describe_recording(struct recorder *recorder)
 		target_describe(&recorder->target, metadata->scope, sizeof(metadata->scope));
 	}
 	primary->facts = host_facts();
+	if (!kernel_has_btf())
+		json_object_set_new(primary->facts, BTF_FACT, json_false());
+	if (!kernel_has_lock_tracepoints())
+		json_object_set_new(primary->facts, LOCK_TRACEPOINTS_FACT, json_false());
 	log_info("recording %s%s into %s", primary->scope, how.at, options->dir);
 }
 

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "bpf/abi/sampler.h"
 #include "model/ratios.h"
+#include "record/kernel/btf.h"
 
 #define HARDWARE_DEFAULTS "cycles,instructions,cache-misses,branch-misses"
 #define SOFTWARE_DEFAULTS "page-faults,context-switches"
@@ -23,6 +24,14 @@ int counters_parse(const char *flag, const char *list, size_t limit, event_vec *
 				     : 0;
 }
 
+/* Without the task iterator, the counts of threads that are seldom sampled would be missing. */
+static const char *why_not_recorded(const struct event *counter)
+{
+	return pmu_why_not_counted(counter)
+		       ?: kernel_has_btf() ? NULL
+					   : "the kernel has no BTF of its own";
+}
+
 static int add_countable(const char *list, bool warns, event_vec *counters,
 			 struct metadata *metadata)
 {
@@ -30,7 +39,7 @@ static int add_countable(const char *list, bool warns, event_vec *counters,
 	int error = counters_parse("--counters", list, MAX_COUNTERS, &wanted);
 
 	vec_each(counter, &wanted) {
-		const char *why_not = error ? NULL : pmu_why_not_counted(counter);
+		const char *why_not = error ? NULL : why_not_recorded(counter);
 
 		if (!why_not) {
 			vec_push(counters, *counter);

@@ -8,6 +8,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "record/kernel/btf.h"
 
 #define HARDWARE(name) CLASS_HARDWARE, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name
 #define SOFTWARE(name) CLASS_SOFTWARE, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##name
@@ -217,9 +218,12 @@ static int compare_names(const void *a, const void *b, void *context)
 	return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-name_vec events_list_tracepoints(void)
+name_vec events_list_tracepoints(const char *given_btf)
 {
-	struct btf *btf = btf__load_vmlinux_btf();
+	const char *path = btf_path_for(given_btf);
+	struct btf *btf = path && (kernel_has_btf() || !btf_why_unreadable(path))
+				  ? btf__parse(path, NULL)
+				  : NULL;
 	name_vec found = {};
 
 	for (__u32 id = 1; btf && id < btf__type_cnt(btf); id++) {

@@ -50,4 +50,4 @@ event_vec events_generic(void);
  * Returns the sorted names of the tracepoints that can be sampled, leaving out those of modules.
  * The caller frees them with name_vec_free().
  */
-name_vec events_list_tracepoints(void);
+name_vec events_list_tracepoints(const char *given_btf);

@@ -80,7 +80,8 @@ struct monitor *monitor_start(const struct monitor_settings *settings, int64_t w
 	int64_t unit = MAX(options->slice, SECOND);
 	int error = task_watch_start(&monitor->tasks, settings->list_tasks, &monitor->gathered);
 
-	if (error)
+	/* The program is left out on a kernel without BTF, and the host's checks have said so. */
+	if (error && settings->list_tasks >= 0)
 		log_warning("cannot list tasks, so processes get no vitals: %s", strerror(-error));
 	monitor->cgroups = (struct cgroup_watch){ settings->identities, &monitor->gathered,
 						  .search_from = settings->cgroup_root };

@@ -28,6 +28,8 @@ uint64_t recorder_number(const struct metadata *metadata, bool with_host)
 		buf_printf(&key, "\n%s %d %d", counter->name, !counter->enabled_ns,
 			   !counter->running_ns);
 	add_json(&key, with_host ? metadata->facts : json_object_get(metadata->facts, "arch"));
+	if (!metadata_can_trace_locks(metadata))
+		buf_add_text(&key, LOCK_TRACEPOINTS_FACT);
 	if (with_host) {
 		buf_printf(&key, "%s\n%s\n", metadata->host, metadata->scope);
 		add_json(&key, metadata->labels);

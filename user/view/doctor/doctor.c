@@ -33,12 +33,12 @@ void checks_print_json(const check_vec *checks, FILE *out)
 		   out);
 }
 
-void host_events_print(bool as_json, FILE *out)
+void host_events_print(const char *btf, bool as_json, FILE *out)
 {
 	static const char *const kinds[] = { [CLASS_CLOCK] = "clock",
 					     [CLASS_HARDWARE] = "hardware",
 					     [CLASS_SOFTWARE] = "software" };
-	CLEANUP(name_vec_free) name_vec tracepoints = events_list_tracepoints();
+	CLEANUP(name_vec_free) name_vec tracepoints = events_list_tracepoints(btf);
 	CLEANUP(table_free) struct table table = {};
 	autovec event_vec events = events_generic();
 	autojson json_t *list = json_array();

@@ -8,4 +8,4 @@ void checks_print_text(const check_vec *checks, FILE *out);
 void checks_print_json(const check_vec *checks, FILE *out);
 
 /* Prints the perf events and tracepoints, and whether this host can count and sample each. */
-void host_events_print(bool as_json, FILE *out);
+void host_events_print(const char *btf, bool as_json, FILE *out);

@@ -24,6 +24,14 @@ static inline double lock_report_rate(const struct lock_report *report, struct a
 	       rate_unit_of(report->weight).per_nanoseconds;
 }
 
+/* Says on how many of the selection's hosts waits can be traced: "all", "some" or "none". */
+static inline const char *lock_report_traceable(const struct lock_report *report)
+{
+	const struct spinning *spinning = report->spinning;
+
+	return !spinning->has_untraceable ? "all" : spinning->has_traceable ? "some" : "none";
+}
+
 static inline uint64_t waits_lost(const struct waits *waits)
 {
 	return metadata_total_lost(&waits->totals.coverage.minutes);

@@ -70,11 +70,11 @@ void locks_print_json(const struct lock_report *report, FILE *out)
 		json_array_append_new(rows, spin_group_json(report, &spinning->groups.at[i]));
 	json_object_update_new(
 		json,
-		json_pack("{ss so so so so so so}", "unit", rate_unit_of(report->weight).name,
+		json_pack("{ss so so so so so so ss}", "unit", rate_unit_of(report->weight).name,
 			  "warnings", texts_json(&caveats), "spinning",
 			  amount_json(report, spinning->spun), "futex",
 			  amount_json(report, spinning->by_kind[SPIN_FUTEX]), "interrupts_off",
 			  amount_json(report, spinning->by_kind[SPIN_INTERRUPTS_OFF]), "rows", rows,
-			  "waits", waits_json(report)));
+			  "waits", waits_json(report), "traceable", lock_report_traceable(report)));
 	print_json(json, out);
 }

@@ -62,10 +62,12 @@ static void print_spinning(const struct lock_report *report, FILE *out)
 	if (count < spinning->groups.len)
 		fprintf(out, "# %zu more; --limit 0 shows all.\n", spinning->groups.len - count);
 	if (spinning->by_kind[SPIN_INTERRUPTS_OFF].samples)
-		fputs("# With interrupts off, the timer cannot tell spinning from work under the "
-		      "lock.\n# `record --locks` can, and so can `record -e cpu-clock,cycles` on "
-		      "x86-64.\n",
-		      out);
+		fprintf(out,
+			"# With interrupts off, the timer cannot tell spinning from work under the "
+			"lock.\n# %s on x86-64.\n",
+			spinning->has_traceable
+				? "`record --locks` can, and so can `record -e cpu-clock,cycles`"
+				: "`record -e cpu-clock,cycles` can");
 }
 
 static void add_wait_row(struct table *table, enum wait_grouping by, const struct wait_group *group)
@@ -108,9 +110,11 @@ static void print_waits(const struct lock_report *report, FILE *out)
 	CLEANUP(table_free) struct table table = {};
 
 	if (!waits_were_traced(waits)) {
-		fputs("# No waits were traced in this time. `flamelog record --locks=auto` does "
-		      "that.\n",
-		      out);
+		if (!streq(lock_report_traceable(report), "none"))
+			fputs("# No waits were traced in this time. `flamelog record --locks=auto` "
+			      "does "
+			      "that.\n",
+			      out);
 		return;
 	}
 	fprintf(out, "\n# Traced for %s: %s\n",
@@ -135,8 +139,22 @@ static void print_waits(const struct lock_report *report, FILE *out)
 		table_print(&table, out);
 }
 
+static void print_what_is_estimated(const struct spinning *spinning, FILE *out)
+{
+	if (!spinning->has_untraceable)
+		return;
+	fprintf(out,
+		"# %s the lock tracepoints of Linux 5.19, so no wait can be traced there.\n"
+		"# The times are estimated from samples, and a lock is inferred from its caller.\n"
+		"# Samples do not show how many waits there were, how long each was, or any that "
+		"slept.\n",
+		spinning->has_traceable ? "Some of these kernels lack"
+					: "The recorded kernel lacks");
+}
+
 void locks_print_text(const struct lock_report *report, FILE *out)
 {
 	print_spinning(report, out);
 	print_waits(report, out);
+	print_what_is_estimated(report->spinning, out);
 }

@@ -10,6 +10,7 @@
 #define NOT_WATCHED \
 	"the task ran too little or too briefly to be read, or only part of it is selected"
 #define NO_RESIDENT "the process is a kernel thread, or ran too briefly to be read"
+#define NO_BTF "the kernel has no BTF of its own, so its account of tasks cannot be read"
 #define NO_WORKING_SET "the cgroup has no memory controller, or ended before it was read"
 
 static const struct usage_field fields[] = {
@@ -42,13 +43,20 @@ static const struct usage_field fields[] = {
 	{ USAGE_THROTTLED_SECONDS, "throttled_seconds", "Throttled", STYLE_SECONDS, CGROUPS },
 };
 
-usage_field_vec usage_fields(enum grouping by)
+usage_field_vec usage_fields(const struct usage_table *usage)
 {
+	const json_t *facts = usage->periods.coverage.minutes.facts;
+	bool lacks_task_vitals =
+		1U << usage->by & TASKS && json_is_false(json_object_get(facts, BTF_FACT));
 	usage_field_vec chosen = {};
 
-	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
-		if (fields[i].groupings & 1U << by)
-			vec_push(&chosen, fields[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
+		if (!(fields[i].groupings & 1U << usage->by))
+			continue;
+		vec_push(&chosen, fields[i]);
+		if (lacks_task_vitals)
+			vec_last(&chosen).why_absent = NO_BTF;
+	}
 	return chosen;
 }
 

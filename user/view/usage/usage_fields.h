@@ -23,8 +23,8 @@ struct usage_field {
 
 typedef VEC(struct usage_field) usage_field_vec;
 
-/* Returns a grouping's fields in the order of their columns. The caller frees the array. */
-usage_field_vec usage_fields(enum grouping by);
+/* Returns the table's fields in the order of their columns. The caller frees the array. */
+usage_field_vec usage_fields(const struct usage_table *usage);
 
 /* Returns whether the row is among the first `limit` of its period. */
 bool usage_row_is_within(const struct usage_table *usage, const struct usage_row *row,

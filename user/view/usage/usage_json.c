@@ -35,7 +35,7 @@ void usage_print_json(const struct usage_table *usage, size_t limit, FILE *out)
 {
 	const struct counter_view counters = { &usage->counters, &usage->periods.coverage.minutes };
 	CLEANUP(name_vec_free) name_vec caveats = caveats_of_usage(usage);
-	autovec usage_field_vec fields = usage_fields(usage->by);
+	autovec usage_field_vec fields = usage_fields(usage);
 	json_t *json = span_json(usage->periods.coverage.recorded);
 	json_t *rows = json_array(), *unavailable = uncounted_json(&counters);
 

@@ -150,7 +150,7 @@ void usage_print_text(const struct usage_table *usage, size_t limit, FILE *out)
 {
 	struct usage_printer printer = {
 		usage, .counters = { &usage->counters, &usage->periods.coverage.minutes, true },
-		.fields = usage_fields(usage->by)
+		.fields = usage_fields(usage)
 	};
 	size_t hidden = 0;
 

@@ -144,6 +144,8 @@ export interface Locks extends Warned {
   interrupts_off: Rate;
   rows: SpinRow[];
   waits: { traced_seconds: number; lost: number; rows: WaitRow[] } | null;
+  /** On how many of the hosts the kernel can trace waits. */
+  traceable: "all" | "some" | "none";
 }
 
 type Text = string | null;

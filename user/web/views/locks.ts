@@ -54,21 +54,32 @@ const tile = (title: string, figure: Rate, unit: string): HTMLElement =>
     el("span", "", `${percent(figure.share)} of all`),
   );
 
-function waitsOf({ waits }: Locks): Child[] {
+const untraceable = (kernels: string): HTMLElement =>
+  el(
+    "p",
+    "hint",
+    `${kernels} the lock tracepoints of Linux 5.19, so no wait can be traced there. ` +
+      "The times above are estimated from samples, and a lock is inferred from its caller.",
+  );
+
+function waitsOf({ waits, traceable }: Locks): Child[] {
   const title = el("h2", "", "Traced waits");
+  if (traceable === "none" && !waits) return [title, untraceable("The recorded kernel lacks")];
+  const gap = traceable !== "all" && untraceable("Some of these kernels lack");
   if (!waits) {
     const how = [
       "None were traced. Record with ",
       el("code", "", "--locks"),
       " to time each wait.",
     ];
-    return [title, el("p", "hint", ...how)];
+    return [title, el("p", "hint", ...how), gap];
   }
   const lost = waits.lost ? ` ${count(waits.lost)} waits were lost.` : "";
   return [
     title,
     el("p", "hint", `Traced for ${duration(waits.traced_seconds * SECOND)}.${lost}`),
     waits.rows.length > 0 && table(WAIT_COLUMNS, waits.rows, "-waited"),
+    gap,
   ];
 }
 

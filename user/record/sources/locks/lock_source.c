@@ -4,7 +4,9 @@
  */
 #include "record/sources/locks/lock_source.h"
 
+#include "base/log.h"
 #include "model/lock_waits.h"
+#include "record/kernel/probes.h"
 #include "record/sources/locks/rows.h"
 #include "record/sources/locks/trigger.h"
 
@@ -20,6 +22,14 @@ static int locks_open(const struct record_options *options, struct source_needs 
 {
 	if (options->locks.mode == LOCKS_OFF)
 		return 0;
+	/* One config file serves a fleet of many kernels, so this must not stop the recording. */
+	if (!kernel_has_lock_tracepoints()) {
+		log_warning(
+			"this kernel lacks the lock:contention_begin tracepoint of Linux 5.19, so "
+			"--locks traces no waits. `flamelog locks` estimates the spinning from "
+			"samples");
+		return 0;
+	}
 
 	struct lock_tracing *locks = *self = must_calloc(1, sizeof(*locks));
 

@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "locks.skel.h"
+#include "record/kernel/btf.h"
 #include "record/kernel/sampler.h"
 #include "record/sources/locks/duty_cycle.h"
 
@@ -56,10 +57,11 @@ static void *map_table(const struct bpf_map *map)
 	return table == MAP_FAILED ? NULL : table;
 }
 
-static int load(struct lock_tracer *tracer, const struct sampler_config *config)
+static int load(struct lock_tracer *tracer, const struct sampler_config *config,
+		const char *btf_path)
 {
 	struct bpf_object_open_opts options = { .sz = sizeof(options),
-						.btf_custom_path = KERNEL_BTF_PATH };
+						.btf_custom_path = btf_path };
 	struct locks_bpf *skeleton = tracer->skeleton = locks_bpf__open_opts(&options);
 
 	if (!skeleton)
@@ -94,7 +96,7 @@ int lock_tracer_load(const struct record_options *options, const struct sampler_
 
 	*tracer = (struct lock_tracer){ .sampler_state = state, .config = choose_sizes(options) };
 
-	int error = load(tracer, config);
+	int error = load(tracer, config, btf_path_for(options->btf));
 
 	if (error) {
 		lock_tracer_free(tracer);

@@ -13,6 +13,7 @@ const struct rule interrupts_off_rule = {
 	.severity = 2,
 	.clues = { &clue_cpu_sys, &clue_context_switches },
 	.inference = "This is spinning for a lock or work under it. The timer cannot tell which.",
-	.advice = "Record with --locks=auto, or on x86-64 with -e cpu-clock,cycles, to see inside.",
+	.advice = "To see inside, record with --locks=auto (from Linux 5.19), or on x86-64 with -e "
+		  "cpu-clock,cycles.",
 	.command = "locks",
 };

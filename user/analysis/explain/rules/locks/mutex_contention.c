@@ -10,7 +10,7 @@ const struct rule mutex_contention_rule = {
 	.severity = 3,
 	.clues = { &clue_cpu_sys, &clue_context_switches },
 	.inference = "Threads spun while the lock's holder ran. Others may have slept on it, "
-		     "which only `record --locks` shows.",
+		     "which only `record --locks` shows (from Linux 5.19).",
 	.advice = "Spread the work over more files, pipes or processes, or run it on fewer "
 		  "threads.",
 	.command = "locks",

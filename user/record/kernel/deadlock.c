@@ -10,15 +10,17 @@
  * - d319f344561d, "mm: Fix copy_from_user_nofault()" (6.4 and 6.1.36), skips the lock when page
  *   faults are off, as they are in BPF. It adds no symbol and no type.
  *
- * So the symbols show the bug, even in a vendor's kernel that calls itself 5.14, but only the
- * release shows the fix.
+ * Vendors backport all three, so a kernel that calls itself 5.14 may have the bug, and may have the
+ * fix. Its symbols show the bug. Its machine code shows the fix, since only the fixed check reads
+ * the task's pagefault_disabled.
  */
-#include "record/host/deadlock.h"
+#include "record/kernel/deadlock.h"
 
 #include <sys/utsname.h>
 
 #include "base/io.h"
 #include "base/text.h"
+#include "record/kernel/inspect.h"
 
 /* A kernel release as one number, so that later releases compare as greater. */
 #define RELEASE(major, minor, patch) ((major) << 24 | (minor) << 16 | (patch))
@@ -50,51 +52,73 @@ static uint32_t upstream_release(const struct kernel_evidence *kernel)
 	return real >> 16 == stated >> 16 ? real : stated;
 }
 
-/* The last releases of 6.3 have the fix, but none is trusted, since a mistake would hang a host. */
-static bool has_fix(uint32_t release)
+/* For these the release is enough. Others, such as the last ones of 6.3, must show the fix. */
+static bool is_known_to_have_fix(uint32_t release)
 {
 	return release >= RELEASE(6, 4, 0) ||
 	       (release >= RELEASE(6, 1, 36) && release < RELEASE(6, 2, 0));
 }
 
-struct telling_symbols {
-	bool are_listed;	/* the file could be read, and is a kernel's */
-	bool is_hardened;	/* __check_object_size() is there */
-	bool has_vmalloc_check; /* find_vmap_area() is global */
+struct code_range {
+	uint64_t start, end;
 };
 
-/* Each line is "ADDRESS TYPE NAME". kptr_restrict hides only the address. */
+struct telling_symbols {
+	bool are_listed;	/* the file could be read, and is a kernel's */
+	bool has_vmalloc_check; /* find_vmap_area() is global */
+	/* The parts into which the compiler cut the check. Without hardening there are none. */
+	VEC(struct code_range) check;
+};
+
+/* Each line is "ADDRESS TYPE NAME", in order of address. kptr_restrict makes the addresses 0. */
 static struct telling_symbols read_symbols(const char *path)
 {
 	autofclose FILE *file = fopen(path, "re");
 	struct telling_symbols found = {};
-	char line[1024];
+	char line[1024], *symbol;
 
 	while (file && fgets(line, sizeof(line), file)) {
-		const char *symbol = line + strcspn(line, " ");
+		uint64_t address = strtoull(line, &symbol, 16);
 
+		if (found.check.len && !vec_last(&found.check).end)
+			vec_last(&found.check).end = address;
 		found.are_listed |= streq(symbol, " T copy_from_user_nofault\n");
-		found.is_hardened |= strstr(symbol, " __check_object_size") != NULL;
 		found.has_vmalloc_check |= streq(symbol, " T find_vmap_area\n");
+		if (strstr(symbol, " __check_object_size") || strstr(symbol, " check_heap_object"))
+			vec_push(&found.check, (struct code_range){ address });
 	}
 	found.are_listed = found.are_listed && !ferror(file);
 	return found;
+}
+
+static bool code_shows_fix(const struct telling_symbols *symbols, const char *btf_path)
+{
+	vec_each(part, &symbols->check)
+		if (part->start && part->end > part->start &&
+		    inspect_code_reads_pagefault_flag(btf_path, part->start,
+						      part->end - part->start))
+			return true;
+	return false;
 }
 
 bool kernel_can_deadlock(const struct kernel_evidence *kernel)
 {
 	uint32_t release = upstream_release(kernel);
 
-	if (has_fix(release))
+	if (is_known_to_have_fix(release))
 		return false;
 
 	struct telling_symbols symbols = read_symbols(kernel->symbols);
+	bool takes_lock =
+		symbols.check.len && (symbols.has_vmalloc_check || release >= RELEASE(5, 19, 0));
+	bool can_deadlock =
+		!symbols.are_listed || (takes_lock && !code_shows_fix(&symbols, kernel->btf_path));
 
-	return !symbols.are_listed ||
-	       (symbols.is_hardened && (symbols.has_vmalloc_check || release >= RELEASE(5, 19, 0)));
+	vec_free(&symbols.check);
+	return can_deadlock;
 }
 
-bool host_can_deadlock(void)
+bool host_can_deadlock(const char *btf_path)
 {
 	/* Reading the symbols takes the kernel tens of milliseconds, so the answer is kept. */
 	static bool is_known, can_deadlock;
@@ -107,7 +131,7 @@ bool host_can_deadlock(void)
 
 	uname(&names);
 	can_deadlock = kernel_can_deadlock(&(struct kernel_evidence){
-		names.release, names.version, signature, "/proc/kallsyms" });
+		names.release, names.version, signature, "/proc/kallsyms", btf_path });
 	is_known = true;
 	return can_deadlock;
 }
