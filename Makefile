@@ -3,7 +3,10 @@
 PREFIX ?= /usr/local
 BUILD ?= build
 MACHINE ?= $(shell uname -m)
-CLANG ?= clang
+IS_DEBIAN_11 := $(shell grep -s '^VERSION_CODENAME=bullseye' /etc/os-release)
+# Its default clang, 11, cannot compile BPF's atomic operations.
+LLVM_SUFFIX := $(if $(IS_DEBIAN_11),-16)
+CLANG ?= clang$(LLVM_SUFFIX)
 BPFTOOL ?= $(or $(shell command -v bpftool),/usr/sbin/bpftool)
 JOBS := -j$(shell nproc) --no-print-directory
 
@@ -25,7 +28,8 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 
 all: $(BUILD)/flamelog
 
-include packages.mk skel/rules.mk user/web/rules.mk packaging/rules.mk
+include $(if $(IS_DEBIAN_11),packaging/backports.mk) packages.mk
+include skel/rules.mk user/web/rules.mk packaging/dist/rules.mk packaging/rules.mk
 
 $(BUILD)/%.o: %.c | check-packages
 	@mkdir -p $(@D)

@@ -1,5 +1,5 @@
 #!/bin/bash
-# deb.sh FOLDER OUT: makes a package in OUT of what is installed in FOLDER/debian/flamelog.
+# deb.sh FOLDER OUT VERSION ARCH: makes a package in OUT of what is installed in FOLDER/debian/flamelog.
 set -euo pipefail
 umask 022
 
@@ -7,9 +7,8 @@ sources=$(dirname "$(realpath "$0")")/debian
 out=$(realpath "$2")
 cd "$1"
 root=debian/flamelog
-version=$($root/usr/bin/flamelog --version | cut -d' ' -f2)
+version=$3
 
-strip $root/usr/bin/flamelog
 gzip -9n $root/usr/share/man/man1/flamelog.1
 install -D -m 755 -t $root/DEBIAN "$sources"/{postinst,prerm,postrm}
 printf '/etc/%s.conf\n' flamelog flamelog-ship >$root/DEBIAN/conffiles
@@ -18,6 +17,5 @@ printf '/etc/%s.conf\n' flamelog flamelog-ship >$root/DEBIAN/conffiles
 cp "$sources/control" debian/
 printf 'flamelog (%s) stable; urgency=medium\n\n  * Release.\n\n -- %s  %s\n' "$version" \
 	"$(sed -n 's/^Maintainer: //p' debian/control)" "$(date -R)" >debian/changelog
-dpkg-shlibdeps --warnings=0 $root/usr/bin/flamelog
-dpkg-gencontrol -P$root
+DEB_HOST_ARCH=$4 dpkg-gencontrol -P$root
 dpkg-deb --root-owner-group -Zgzip --build $root "$out" >/dev/null

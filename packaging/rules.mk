@@ -1,7 +1,11 @@
-# `make install`, and the Debian package that is made from it.
+# `make install`, the packages that are made from it, and the container image.
 
 SYSCONFDIR ?= /etc
-DEB_ROOT := $(BUILD)/deb/debian/flamelog
+CONTAINER_TOOL ?= podman
+IMAGE ?= flamelog
+PROGRAM := $(BUILD)/flamelog
+RUNNABLE := $(PROGRAM)
+MANUAL := $(BUILD)/flamelog.1
 SHARE = $(DESTDIR)$(PREFIX)/share
 UNITS = $(DESTDIR)$(PREFIX)/lib/systemd/system
 SERVICES := flamelog flamelog-ship
@@ -9,14 +13,14 @@ GENERATOR = $(DESTDIR)$(PREFIX)/lib/systemd/system-generators/flamelog
 USERS = $(DESTDIR)$(PREFIX)/lib/sysusers.d/flamelog.conf
 CONFIGS = $(DESTDIR)$(SYSCONFDIR)
 
-.PHONY: install uninstall deb
+.PHONY: install uninstall deb rpm image
 
-$(BUILD)/flamelog.1: packaging/manual.sh $(BUILD)/flamelog
+$(MANUAL): packaging/manual.sh $(RUNNABLE)
 	$(call say,MAN,$@)$^ >$@
 
-install: $(BUILD)/flamelog $(BUILD)/flamelog.1
+install: $(PROGRAM) $(MANUAL)
 	install -D -m 755 $< $(DESTDIR)$(PREFIX)/bin/flamelog
-	install -D -m 644 -t $(SHARE)/man/man1 $(BUILD)/flamelog.1
+	install -D -m 644 -t $(SHARE)/man/man1 $(MANUAL)
 	install -D -m 644 -t $(SHARE)/doc/flamelog README.md CHANGELOG.md
 	install -D -m 644 -t $(SHARE)/doc/flamelog/docs docs/*
 	install -D -m 644 packaging/completion.bash $(SHARE)/bash-completion/completions/flamelog
@@ -35,8 +39,30 @@ uninstall:
 		$(addprefix $(SHARE)/,doc/flamelog man/man1/flamelog.1 bash-completion/completions/flamelog \
 		zsh/site-functions/_flamelog)
 
-deb: $(BUILD)/flamelog $(BUILD)/flamelog.1
+# The packages hold the self-contained program, so that one package serves every release of a
+# distribution. The man page and the version come from the program that runs on this host.
+HOST_MACHINE := $(shell uname -m)
+PACKAGED := $(DIST)/flamelog-$(MACHINE)
+PACKAGED_VERSION = "$$($(DIST)/flamelog-$(HOST_MACHINE) --version | cut -d' ' -f2)"
+stage = umask 022 && $(MAKE) -s install DESTDIR=$(1) PREFIX=/usr SYSCONFDIR=/etc PROGRAM=$(PACKAGED) \
+	RUNNABLE=$(DIST)/flamelog-$(HOST_MACHINE) MANUAL=$(DIST)/flamelog.1 $(2) && \
+	install -m 644 $(PACKAGED).licences $(1)/usr/share/doc/flamelog/licences
+
+deb rpm: dist-$(HOST_MACHINE) dist-$(MACHINE)
+
+deb:
 	@rm -rf $(BUILD)/deb
-	@umask 022 && $(MAKE) -s install DESTDIR=$(DEB_ROOT) PREFIX=/usr SYSCONFDIR=/etc \
-		ZSH_FOLDER=vendor-completions
-	$(call say,DEB,$(BUILD))packaging/deb.sh $(BUILD)/deb $(BUILD)
+	@$(call stage,$(BUILD)/deb/debian/flamelog,ZSH_FOLDER=vendor-completions)
+	$(call say,DEB,$(BUILD))packaging/deb.sh $(BUILD)/deb $(BUILD) $(PACKAGED_VERSION) \
+		$(call debian_arch,$(MACHINE))
+
+rpm: check-rpm-packages
+	@rm -rf $(BUILD)/rpm
+	@$(call stage,$(BUILD)/rpm/root)
+	$(call say,RPM,$(BUILD))packaging/rpm.sh $(BUILD)/rpm $(BUILD) $(PACKAGED_VERSION) $(MACHINE)
+
+image: dist-$(MACHINE)
+	@cat $(DIST)/$(MACHINE)/debian/root/usr/share/ca-certificates/mozilla/*.crt \
+		>$(DIST)/$(MACHINE)/ca-certificates.crt
+	$(call say,IMAGE,$(IMAGE))$(CONTAINER_TOOL) build --quiet --tag $(IMAGE) -f deploy/Containerfile \
+		--platform linux/$(call debian_arch,$(MACHINE)) --build-arg MACHINE=$(MACHINE) .

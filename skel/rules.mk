@@ -5,7 +5,7 @@ BPF_SOURCES := $(wildcard bpf/programs/*.bpf.c)
 SKELETONS := $(BPF_SOURCES:bpf/programs/%.bpf.c=$(SKEL)/%.skel.h) $(SKEL)/sample_basic.skel.h
 
 BPF_ARCH := $(if $(filter aarch64,$(MACHINE)),arm64,x86)
-BPF_FLAGS := -target bpf -mcpu=v3 -std=gnu11 -O2 -g -Wall -Werror -iquote . \
+BPF_FLAGS := -target bpf -mcpu=v3 -std=gnu11 -O2 -g -Wall -Werror -iquote . $(BACKPORT_FLAGS) \
 	-D__TARGET_ARCH_$(BPF_ARCH) -idirafter $(SYSROOT)/usr/include/$(MACHINE)-linux-gnu
 
 # Named here so that make keeps them between runs.
