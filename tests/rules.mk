@@ -20,7 +20,7 @@ ARM64_ROOT := $(CURDIR)/build/guests/arm64/root
 ARM64_BUILD := BUILD=build/arm64 MACHINE=aarch64 SYSROOT=$(ARM64_ROOT) LDFLAGS=-fuse-ld=lld \
 	CC='$(CLANG) --target=aarch64-linux-gnu --sysroot=$(ARM64_ROOT)'
 
-.PHONY: sanitized-programs test test-unit test-fuzz test-cli test-oracles test-fleet test-vm \
+.PHONY: sanitized-programs test test-unit test-fuzz test-cli test-oracles test-fleet test-vm test-dist \
 	test-live-beside-others guest-amd64 guest-arm64 lint lint-shape lint-scripts lint-page \
 	lint-workloads bench soak tools
 
@@ -97,6 +97,16 @@ test-vm: install-test-packages
 	@$(MAKE) $(JOBS) all guest-amd64 guest-arm64 $(VENV)/installed
 	@$(MAKE) $(JOBS) --output-sync $(addprefix test-in/,$(GUESTS))
 
+build/roots/%.made: tests/dist/make-root.sh
+	$(call say,FETCH,$*)$< $* $(basename $@) && touch $@
+
+test-dist: install-test-dist-packages
+	@$(MAKE) $(JOBS) tools
+	@$(MAKE) --no-print-directory dist
+	MAKEFLAGS= $(PYTEST) -m 'not vm' -k '$(ONLY)' tests/dist
+	MAKEFLAGS= $(PYTEST) --machine amd64-5.10 -m vm tests/dist
+	MAKEFLAGS= $(PYTEST) --machine arm64-6.1 -m vm tests/dist
+
 test-in/%: $(VENV)/installed
 	MAKEFLAGS= $(PYTEST) --maxfail 5 --machine $* -m 'portable or vm' -k '$(ONLY)' tests/live tests/vm
 
@@ -109,7 +119,7 @@ soak: install-test-packages
 	CRASHES=200 BINARIES=8000 $(PYTEST) -s tests/live -k 'kill_9 or deleted_binaries'
 	PYTHONPATH=tests/support $(PYTHON) tests/bench/soak.py $(MINUTES)
 
-C_FILES = $(shell find bpf symbolizer tests user vmlinux -name '*.[ch]' -o -name '*.cc')
+C_FILES = $(shell find bpf packaging symbolizer tests user vmlinux -name '*.[ch]' -o -name '*.cc')
 TIDY_TARGETS = $(addprefix tidy/,$(filter %.c %.cc,$(C_FILES)))
 
 tidy/%.bpf.c:
@@ -129,7 +139,7 @@ lint-shape:
 	@clang-format --dry-run --Werror $(C_FILES)
 
 lint-scripts: $(VENV)/installed
-	shellcheck .ci/run tests/vm/init $(wildcard tests/*/*.sh packaging/*.sh packaging/*.bash packaging/debian/p*)
+	shellcheck .ci/run tests/vm/init $(wildcard tests/*/*.sh packaging/*.sh packaging/*/*.sh packaging/*.bash packaging/debian/p*)
 	$(VENV)/bin/ruff check --no-cache tests
 	$(VENV)/bin/ruff format --no-cache --check tests
 

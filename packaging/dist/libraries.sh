@@ -6,7 +6,7 @@ set -euo pipefail
 sources=$(realpath "$1") root=$(realpath "$2") out=$(realpath -m "$3")
 read -ra cc <<<"$CC"
 export CFLAGS='-O2 -fPIE -ffunction-sections -fdata-sections -D_FORTIFY_SOURCE=2 -fstack-protector-strong'
-export LDFLAGS=-fuse-ld=lld MAKEFLAGS= PKG_CONFIG_LIBDIR=/dev/null
+export LDFLAGS=-fuse-ld=lld MAKEFLAGS='' PKG_CONFIG_LIBDIR=/dev/null
 rm -rf "$out"
 mkdir -p "$out"/{include/elfutils,lib,work/{curl,microhttpd,debuginfod}}
 

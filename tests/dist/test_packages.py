@@ -108,7 +108,8 @@ def test_the_image_records_a_command(scratch):
 
     def run(flags, *arguments):
         # podman would raise these limits, which takes a capability that root may lack.
-        flags = f"--rm --network=none --ulimit=nofile=1024 --ulimit=nproc=1024 --volume={work}:/work {flags}".split()
+        limits = "--ulimit=nofile=1024 --ulimit=nproc=1024"
+        flags = f"--rm --network=none {limits} --volume={work}:/work {flags}".split()
         return subprocess.check_output(
             [*podman, "run", *flags, "flamelog", *arguments], text=True, stderr=subprocess.STDOUT
         )

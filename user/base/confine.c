@@ -59,7 +59,7 @@ void close_others(const int *keep, size_t keep_count)
 			if ((unsigned)keep[i] >= first)
 				next_kept = MIN(next_kept, (unsigned)keep[i]);
 		if (next_kept > first)
-			syscall(SYS_close_range, first, next_kept - 1, 0);
+			syscall(__NR_close_range, first, next_kept - 1, 0);
 		if (next_kept == UINT_MAX)
 			return;
 		first = next_kept + 1;

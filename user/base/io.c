@@ -16,7 +16,7 @@ int open_path(int root, const char *path, int flags)
 
 	if (root == AT_FDCWD)
 		return open(path, O_PATH | O_CLOEXEC | flags);
-	return (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
+	return (int)syscall(__NR_openat2, root, path, &how, sizeof(how));
 }
 
 int open_regular(int root, const char *path, int flags)

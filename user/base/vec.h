@@ -44,7 +44,7 @@
 /* Loops over the array, declaring `item` as a pointer to each item. The array must not grow. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): `item` is a name to declare */
 #define vec_each(item, vec) \
-	for (__auto_type item = (vec)->at; item && item < (vec)->at + (vec)->len; item++)
+	for (typeof(*(vec)->at) *item = (vec)->at; item && item < (vec)->at + (vec)->len; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #define vec_last(vec) ((vec)->at[(vec)->len - 1])

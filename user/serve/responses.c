@@ -7,6 +7,8 @@
 
 #define JSON_TYPE "application/json"
 #define MAX_ERROR_BYTES 4096
+/* Releases of libmicrohttpd disagree on its name. */
+#define HTTP_UNPROCESSABLE 422
 
 /* Trusted types make the browser refuse any attempt to turn a string into markup. */
 #define POLICY                                                                              \
@@ -93,7 +95,7 @@ enum MHD_Result respond_with_query(struct MHD_Connection *connection, struct que
 	static const unsigned statuses[] = {
 		[QUERY_EMPTY] = MHD_HTTP_NOT_FOUND,
 		[QUERY_BAD] = MHD_HTTP_BAD_REQUEST,
-		[QUERY_FAILED] = MHD_HTTP_UNPROCESSABLE_CONTENT,
+		[QUERY_FAILED] = HTTP_UNPROCESSABLE,
 		[QUERY_TOO_LARGE] = MHD_HTTP_INSUFFICIENT_STORAGE,
 		[QUERY_TOO_SLOW] = MHD_HTTP_GATEWAY_TIMEOUT,
 		[QUERY_DROPPED] = MHD_HTTP_SERVICE_UNAVAILABLE,

@@ -72,9 +72,9 @@ const char *flag_new_label(const char *value, void *target)
 
 	vec_each(label, &labels) {
 		size_t key_length = strcspn(*label, "=");
+		autofree char *key = must_asprintf("%.*s", (int)key_length, *label);
 
-		if (json_object_setn_new(target, *label, key_length,
-					 json_string(*label + key_length + 1)))
+		if (json_object_set_new(target, key, json_string(*label + key_length + 1)))
 			return "KEY=VALUE, in UTF-8";
 	}
 	return expected;

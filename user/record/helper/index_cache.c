@@ -1,6 +1,7 @@
 #include "record/helper/index_cache.h"
 
 #include <errno.h>
+#include <linux/random.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/random.h>

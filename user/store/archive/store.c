@@ -5,6 +5,7 @@
 #include "store/archive/store.h"
 
 #include <errno.h>
+#include <linux/random.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 

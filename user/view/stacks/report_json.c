@@ -80,9 +80,10 @@ static json_t *quality_json(const struct totals *totals)
 				    json_integer((json_int_t)minutes->lost[cause]));
 	vec_each(incomplete_count, &incomplete_stacks) {
 		const char *cause = incomplete_count->marker + strlen(INCOMPLETE_PREFIX);
+		autofree char *key = must_asprintf("%.*s", (int)strcspn(cause, "]"), cause);
 
-		json_object_setn_new(incomplete, cause, strcspn(cause, "]"),
-				     json_integer((json_int_t)incomplete_count->samples));
+		json_object_set_new(incomplete, key,
+				    json_integer((json_int_t)incomplete_count->samples));
 	}
 	return json_pack("{sI sI so so sI}", "seen", minutes->seen, "stored", minutes->stored,
 			 "lost", lost, "incomplete", incomplete, "unreadable_files",

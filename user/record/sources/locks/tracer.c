@@ -3,6 +3,7 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <linux/random.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 
