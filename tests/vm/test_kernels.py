@@ -11,7 +11,7 @@ pytestmark = pytest.mark.vm
 # `without_btf COMMAND` runs it as on a kernel that has no BTF. vmlinux.btf is a copy of the types.
 WITHOUT_BTF = """
 cat /sys/kernel/btf/vmlinux >vmlinux.btf
-without_btf() { unshare -m sh -c 'mount -t tmpfs none /sys/kernel/btf; exec "$@"' - "$@"; }
+without_btf() { unshare -m bash -c 'mount -t tmpfs none /sys/kernel/btf; exec "$@"' - "$@"; }
 """
 
 
@@ -182,12 +182,17 @@ def test_a_lock_storm_is_explained_with_or_without_the_tracepoints(new_guest):
     box = new_guest(cpus=4)
     (box.path / "stage.sh").write_text(script_for(box, ["flock"], threads=4, seconds=6, quiet=6))
     staged = box.run("$RECORD -F 99 --locks=auto --drain 1s -- bash stage.sh", timeout=180)
-    finding = expect_first_finding(box.archive, "flock", windows_in(staged.stdout)["flock"])
+    can_trace = box.has_symbol("contention_begin")
+    # Without a tracepoint the slow path calls nothing, and then arm64 leaves out its direct caller.
+    skips_caller = box.machine.arch == "arm64" and not can_trace
+    caller = "locks_lock_inode_wait" if skips_caller else "flock_lock_inode"
+    window = windows_in(staged.stdout)["flock"]
+    finding = expect_first_finding(box.archive, "flock", window, functions=caller)
     assert "The spinning is probably for the file's flc_lock." in finding["inferred"]
     locks = box.archive.json("locks")
     first = locks["rows"][0]
-    assert (first["function"], first["through"][0]["name"]) == ("flock_lock_inode", "flock()")
-    if box.has_symbol("contention_begin"):
+    assert (first["function"], first["through"][0]["name"]) == (caller, "flock()")
+    if can_trace:
         assert locks["traceable"] == "all"
         assert locks["waits"]["rows"][0]["callers"][0]["name"] == "flock_lock_inode"
     else:

@@ -259,7 +259,7 @@ int command_record(int argc, char **argv)
 	};
 	const struct flag locks[] = {
 		{ "locks", 0, "[=auto]", flag_locks, &options.locks.mode,
-		  "trace waits for kernel locks: always, or when spinning or %sys jumps" },
+		  "trace lock waits (Linux 5.19): always, or when spinning or %sys jumps" },
 		{ "lock-budget", 0, "N", flag_lock_budget, &options.locks.budget,
 		  "trace about N waits a second on each CPU, or none for no limit" },
 		{ "lock-time", 0, "T", flag_duration, &options.locks.armed_time,
