@@ -103,3 +103,34 @@ def test_the_packaged_service(new_guest):
     assert not (box.path / "strays").read_text()
     box.archive.profile("--comm=spinner").expect(";outer;inner", 0.3, samples=5)
     box.archive.profile("--label=role=guest", "--comm=dd").expect(r"_zero_\[k\]", 0.3, samples=5)
+
+
+def test_the_units_for_an_old_systemd_record_and_ship(new_guest):
+    """The generator is told that systemd is 219. The units then run under the host's own."""
+    subprocess.run(["make", "-s", "-C", PROJECT, "deb"], check=True)
+    box = new_guest()
+    box.compile("spinner.c")
+    box.prepare(f"cp {BUILD}/flamelog_*.deb flamelog.deb")
+    box.run(BOOT)
+
+    shown = within(
+        box,
+        """
+        dpkg-deb -x flamelog.deb /tmp/files; cp -r /tmp/files/{etc,usr} /
+        systemd-sysusers flamelog.conf
+        printf '#!/bin/sh\\necho systemd 219' | install -D /dev/stdin /tmp/old/systemctl
+        PATH=/tmp/old:$PATH /usr/lib/systemd/system-generators/flamelog /etc/systemd/system
+        echo 'pyroscope = http://127.0.0.1:1' >>/etc/flamelog-ship.conf
+        systemctl daemon-reload; systemctl start flamelog
+        ./spinner 5; systemctl stop flamelog
+        systemctl start flamelog-ship
+        until journalctl -u flamelog-ship -o cat | grep -i 'connect' >&2; do
+            systemctl -q is-active flamelog-ship; sleep 1
+        done
+        ps -o user= -p $(systemctl show flamelog-ship -P MainPID)
+        find /var/lib/flamelog -printf '%u:%g:%m\\n' | sort -u
+        cp -r /var/lib/flamelog archive
+        """,
+    )
+    assert shown.split() == ["flamelog", "root:flamelog:640", "root:flamelog:750"]
+    box.archive.profile("--comm=spinner").expect(";outer;inner", 0.3, samples=5)
