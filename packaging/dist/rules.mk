@@ -13,14 +13,13 @@ dist:
 
 $(DIST_MACHINES:%=dist-%): dist-%: check-dist-packages
 	@$(MAKE) $(JOBS) SELF_CONTAINED=1 MACHINE=$* BUILD=$(DIST)/$* \
-		$(DIST)/flamelog-$* $(DIST)/flamelog-$*.licences
+		SYSROOT=$(CURDIR)/$(DIST)/$*/debian/root $(DIST)/flamelog-$* $(DIST)/flamelog-$*.licences
 
 $(DIST)/%/debian/packages: packaging/fetch.sh packaging/dist/packages.txt
 	$(call say,FETCH,$(@D))$< $(call debian_arch,$*) $(@D) \
 		$$(sed -n 's/^\(linked\|beside\) //p' packaging/dist/packages.txt)
 
 ifdef SELF_CONTAINED
-SYSROOT := $(CURDIR)/$(BUILD)/debian/root
 LIBRARIES := $(BUILD)/libraries
 WRAPPED := __open_nocancel newterm X509_get_default_cert_file X509_get_default_cert_dir
 
