@@ -18,11 +18,13 @@ typeof(newterm) __real_newterm, __wrap_newterm;
 const char *__wrap_X509_get_default_cert_file(void);
 const char *__wrap_X509_get_default_cert_dir(void);
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `name` is being declared */
 /* The assembler finds the file through -I. */
 #define EMBED(name, file)                                                       \
 	extern const char name[], name##_end[];                                 \
 	__asm__(".pushsection .rodata\n" #name ": .incbin \"" file "\"\n" #name \
 		"_end:\n.popsection")
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 EMBED(utf8_locale, "usr/lib/locale/C.utf8/LC_CTYPE");
 EMBED(common_terminal, "lib/terminfo/s/screen");
