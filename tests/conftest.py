@@ -114,6 +114,10 @@ class Box:
         """Whether a line of the kernel's symbols ends so."""
         return not self.run(f"grep -q '{ending}$' /proc/kallsyms", status=None).returncode
 
+    def counts_maps_as_locked_memory(self):
+        # This helper came in Linux 5.11, as did the charging of BPF maps to cgroups.
+        return not self.has_symbol("bpf_ktime_get_coarse_ns")
+
     def prepare(self, script):
         """Runs on the host, wherever the recording is made."""
         script = f"{self.preamble()} CC='{self.machine.compiler}'\n{script}"

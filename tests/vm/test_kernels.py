@@ -71,8 +71,7 @@ def test_a_missing_feature_is_named(box):
 
 def test_a_limit_on_locked_memory_is_named_where_it_counts(box):
     limited = "ulimit -l 64; setpriv --bounding-set=-sys_resource --inh-caps=-sys_resource"
-    # This helper came in the same release as the accounting of maps by cgroup.
-    counts = not box.has_symbol("bpf_ktime_get_coarse_ns")
+    counts = box.counts_maps_as_locked_memory()
     result = box.run(f"{limited} $RECORD -- true", status=int(counts))
     assert ("RLIMIT_MEMLOCK, which is 64 KiB. Grant CAP_SYS_RESOURCE" in result.stderr) == counts
 

@@ -103,6 +103,8 @@ def test_without_capabilities_it_names_them(box):
 
 def test_the_documented_capabilities_are_enough(box, spinners):
     needed = ["bpf", "perfmon", "sys_ptrace", "dac_read_search", "checkpoint_restore"]
+    if box.counts_maps_as_locked_memory():
+        needed.append("sys_resource")
     needed = ",".join(f"+{name}" for name in [*needed, "setuid", "setgid", "syslog"])
     # Above 2, Debian's kernels ask for CAP_SYS_ADMIN.
     if box.machine.is_guest:
