@@ -19,10 +19,10 @@ const char *__wrap_X509_get_default_cert_file(void);
 const char *__wrap_X509_get_default_cert_dir(void);
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `name` is being declared */
-/* The assembler finds the file through -I. */
-#define EMBED(name, file)                                                       \
-	extern const char name[], name##_end[];                                 \
-	__asm__(".pushsection .rodata\n" #name ": .incbin \"" file "\"\n" #name \
+/* The assembler finds the file through -I. Unless the names are hidden, arm64 cannot link them. */
+#define EMBED(name, file)                                                             \
+	__attribute__((visibility("hidden"))) extern const char name[], name##_end[]; \
+	__asm__(".pushsection .rodata\n" #name ": .incbin \"" file "\"\n" #name       \
 		"_end:\n.popsection")
 /* NOLINTEND(bugprone-macro-parentheses) */
 
