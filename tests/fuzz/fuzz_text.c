@@ -4,6 +4,7 @@
 #include "base/dates/recurring_time.h"
 #include "base/dates/time_parser.h"
 #include "exchange/bundle/frame_file.h"
+#include "model/frame_name.h"
 #include "record/runtimes/python/python.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

@@ -40,9 +40,10 @@ struct runtime {
 };
 
 /* Loops over a list that ends in NULL, such as `all_runtimes`. */
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): `runtime` is a name to declare */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `runtime` is a name to declare */
 #define runtime_each(runtime, list) \
 	for (const struct runtime *const *row_ = (list), *runtime; (runtime = *row_); row_++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The runtime with that number in the list, or NULL. The number may come from a parser. */
 static inline const struct runtime *runtime_by_id(const struct runtime *const *list, uint32_t id)
