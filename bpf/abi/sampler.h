@@ -25,8 +25,9 @@ enum reserved_object {
 	OBJECT_VDSO,
 	OBJECT_UNKNOWN,
 	OBJECT_GUEST,
-	OBJECT_GAP,   /* stands for frames that are missing between two others */
-	OBJECT_DOUBT, /* the next frame may be a caller that was skipped, or a leftover */
+	OBJECT_GAP,	      /* stands for frames that are missing between two others */
+	OBJECT_DOUBT,	      /* the next frame may be a caller that was skipped, or a leftover */
+	OBJECT_LINK_REGISTER, /* of interrupted kernel code; it may be the next frame, or stale */
 	OBJECT_FIRST_FREE,
 };
 

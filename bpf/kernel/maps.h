@@ -49,16 +49,16 @@ static __always_inline struct tally *find_tally(__u32 number)
 	return bpf_map_lookup_elem(&tallies, &number);
 }
 
-static __always_inline bool ring_is_fuller_than(__u64 one_in)
+static __always_inline bool ring_is_fuller_than(__u64 quarters)
 {
 	return bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA) >
-	       bpf_ringbuf_query(&events, BPF_RB_RING_SIZE) / one_in;
+	       bpf_ringbuf_query(&events, BPF_RB_RING_SIZE) / 4 * quarters;
 }
 
 /* Stacks wait in the ring until it is a quarter full, since a wake-up costs more than a sample. */
 static __always_inline bool send_event(struct event_header *event, __u64 size, bool urgent)
 {
-	bool wake = urgent || ring_is_fuller_than(4);
+	bool wake = urgent || ring_is_fuller_than(1);
 
 	return !bpf_ringbuf_output(&events, event, size,
 				   wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);

@@ -55,23 +55,49 @@ static __always_inline __u64 thin_hit(const struct hit *hit, __u64 now)
 	return event->period * thin(&own->thinning, event->budget, now / NS_PER_SECOND);
 }
 
-LOOP_STEP(add_kernel_frame)
+LOOP_STEP(add_kernel_caller)
 {
 	struct walk *walk = walk_of(context);
 
-	return !walk || !add_frame(walk, OBJECT_KERNEL, walk->addresses[step % MAX_KERNEL_FRAMES]);
+	return !walk ||
+	       !add_frame(walk, OBJECT_KERNEL, walk->addresses[(step + 1) % MAX_KERNEL_FRAMES]);
+}
+
+/*
+ * arm64's kernel follows frame records, and a function that calls nothing makes none. Its caller is
+ * then only in the link register. The recorder drops a value that is left from the leaf's own call.
+ */
+static __always_inline void add_link_register(const struct hit *hit, struct walk *walk)
+{
+#if UNWIND_ARM64
+	const struct sample_context *context = hit->context;
+	__u64 link = context->registers.x[DWARF_ARM64_LR];
+	__u64 address = link | ~CODE_ADDRESS_MASK, before = 0;
+
+	/* In the entry code it is still the user's. Bit 55 tells, since no signature covers it. */
+	if (!(link >> 55 & 1))
+		return;
+	bpf_probe_read_kernel(&before, sizeof(before), (void *)(address - sizeof(before)));
+	if (address != walk->addresses[1] && ends_in_call(before))
+		add_frame(walk, OBJECT_LINK_REGISTER, address);
+#endif
 }
 
 static __always_inline void walk_kernel_stack(const struct hit *hit, struct walk *walk)
 {
 	long size = bpf_get_stack(hit->context, walk->addresses, sizeof(walk->addresses), 0);
 
-	if (size > 0)
-		LOOP((__u64)size / 8, MAX_KERNEL_FRAMES, add_kernel_frame, &walk);
-	else if (!walk->frame_count && !hit->is_tracepoint)
+	if (size > 0) {
+		add_frame(walk, OBJECT_KERNEL, walk->addresses[0]);
+		if (!hit->is_tracepoint)
+			add_link_register(hit, walk);
+		LOOP((__u64)size / 8 - 1, MAX_KERNEL_FRAMES, add_kernel_caller, &walk);
+	} else if (!walk->frame_count && !hit->is_tracepoint) {
 		add_frame(walk, OBJECT_KERNEL, hit->pc);
+	}
 	/* The kernel does not say that it has cut a stack at its limit. */
-	if (size <= 0 || (__u64)size / 8 >= config.max_kernel_frames) {
+	if (size <= 0 || (__u64)size / 8 >= config.max_kernel_frames ||
+	    walk->frame_count == walk->frame_limit) {
 		walk->frame_limit = MAX_KERNEL_FRAMES;
 		add_frame(walk, OBJECT_GAP, 0);
 	}
@@ -274,12 +300,18 @@ int sample(struct sample_context *context)
 	};
 
 	warm_up(task, walk);
-	hit.on_task_stack = (__s64)hit.pc < 0 && sp >= (__u64)BPF_CORE_READ(task, stack) &&
-			    sp <= user_registers_address(task);
+
+	/* The idle task has no user registers, and on some kernels its stack uses their room. */
+	bool is_idle = !TASK_FIELD(task, pid);
+	__u64 top =
+		user_registers_address(task) + (is_idle ? bpf_core_type_size(struct pt_regs) : 0);
+
+	hit.on_task_stack =
+		(__s64)hit.pc < 0 && sp >= (__u64)BPF_CORE_READ(task, stack) && sp <= top;
 	if (config.measures_stints && stint)
 		stint->second = hit.time / NS_PER_SECOND;
 	/* Interrupt and softirq work on an idle CPU runs on another stack than the idle task's. */
-	if (TASK_FIELD(task, pid) || !hit.on_task_stack)
+	if (!is_idle || !hit.on_task_stack)
 		take_hit(&hit, walk, &event_unwinders);
 	release_walk(walk);
 	return 0;

@@ -109,8 +109,8 @@ int settle_exit(void *context)
 	if (!is_in_scope)
 		return 0;
 	describe_remainder(task, &event.remainder.key);
-	/* A storm of exits must leave the ring to the stacks. */
-	if (ring_is_fuller_than(2) || !send_event(&event.header, sizeof(event), false))
+	/* A storm of exits must leave room for the stacks. Snapshots stop sooner, at half. */
+	if (ring_is_fuller_than(3) || !send_event(&event.header, sizeof(event), false))
 		state.has_lost_counts = true;
 	return 0;
 }

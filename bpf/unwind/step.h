@@ -218,6 +218,21 @@ UNWIND_INLINE enum stack_end unwind_signal(struct unwind_memory *memory,
 	return STACK_GOES_ON;
 }
 
+/* `code` is the eight bytes before what may be a return address. */
+UNWIND_INLINE bool ends_in_call(__u64 code)
+{
+#if UNWIND_ARM64
+	return code >> 58 == 0x25 || (code >> 32 & 0xfffffc1f) == 0xd63f0000; /* bl, blr */
+#else
+	bool is_call = (code >> 24 & 0xff) == 0xe8;
+
+	/* An indirect call takes from two to seven bytes. */
+	for (int size = 2; size <= 7; size++)
+		is_call |= (code >> (64 - 8 * size) & 0x38ff) == 0x10ff;
+	return is_call;
+#endif
+}
+
 /* The rule of a frame that starts by saving the frame pointer. `base` points at the saved one. */
 UNWIND_INLINE struct unwind_rule frame_pointer_rule(__u8 base)
 {

@@ -60,7 +60,7 @@ def second_of(text):
     return datetime.fromisoformat(text).timestamp()
 
 
-def expect_first_finding(archive, name, window, margin=3, functions=None):
+def expect_first_finding(archive, name, window, margin=3):
     start, end = window
     around = "--since", f"@{start - margin:.0f}", "--until", f"@{end + margin:.0f}"
     story = archive.read("explain", *around).stdout
@@ -69,7 +69,7 @@ def expect_first_finding(archive, name, window, margin=3, functions=None):
     finding = next((found for found in findings if found["cause"] != "steal"), None)
     assert finding and finding["cause"] == incident.cause, story
     assert finding["processes"][0]["name"] == name, story
-    assert re.search(functions or incident.functions, finding["function"]), story
+    assert re.search(incident.functions, finding["function"]), story
     assert finding["user_code"][0]["name"] == incident.user_code, story
     errors = second_of(finding["since"]) - start, second_of(finding["until"]) - end
     assert max(map(abs, errors)) <= 2, story

@@ -182,15 +182,12 @@ def test_a_lock_storm_is_explained_with_or_without_the_tracepoints(new_guest):
     (box.path / "stage.sh").write_text(script_for(box, ["flock"], threads=4, seconds=6, quiet=6))
     staged = box.run("$RECORD -F 99 --locks=auto --drain 1s -- bash stage.sh", timeout=180)
     can_trace = box.has_symbol("contention_begin")
-    # Without a tracepoint the slow path calls nothing, and then arm64 leaves out its direct caller.
-    skips_caller = box.machine.arch == "arm64" and not can_trace
-    caller = "locks_lock_inode_wait" if skips_caller else "flock_lock_inode"
     window = windows_in(staged.stdout)["flock"]
-    finding = expect_first_finding(box.archive, "flock", window, functions=caller)
+    finding = expect_first_finding(box.archive, "flock", window)
     assert "The spinning is probably for the file's flc_lock." in finding["inferred"]
     locks = box.archive.json("locks")
     first = locks["rows"][0]
-    assert (first["function"], first["through"][0]["name"]) == (caller, "flock()")
+    assert (first["function"], first["through"][0]["name"]) == ("flock_lock_inode", "flock()")
     if can_trace:
         assert locks["traceable"] == "all"
         assert locks["waits"]["rows"][0]["callers"][0]["name"] == "flock_lock_inode"

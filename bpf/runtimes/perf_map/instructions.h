@@ -45,21 +45,6 @@ UNWIND_INLINE enum jit_position jit_position(__u64 code, __u64 after)
 	return JIT_IN_FRAME;
 }
 
-/* `code` is the eight bytes before what may be a return address. */
-UNWIND_INLINE bool ends_in_call(__u64 code)
-{
-#if UNWIND_ARM64
-	return code >> 58 == 0x25 || (code >> 32 & 0xfffffc1f) == 0xd63f0000; /* bl, blr */
-#else
-	bool is_call = (code >> 24 & 0xff) == 0xe8;
-
-	/* An indirect call takes from two to seven bytes. */
-	for (int size = 2; size <= 7; size++)
-		is_call |= (code >> (64 - 8 * size) & 0x38ff) == 0x10ff;
-	return is_call;
-#endif
-}
-
 UNWIND_INLINE void jit_rule(enum jit_position position, struct unwind_rule *rule)
 {
 	*rule = frame_pointer_rule(position == JIT_IN_FRAME ? REGISTER_FP : REGISTER_SP);

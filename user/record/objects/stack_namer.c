@@ -169,6 +169,17 @@ static bool add_kernel_frame(struct stack_namer *namer, struct ascent *ascent, u
 	return push(namer, ascent, write_frame(namer->profile, &naming.frames[0], site.module));
 }
 
+/* A link register that points into the leaf's own function is left over from one of its calls. */
+static bool add_link_register(struct stack_namer *namer, struct ascent *ascent, uint64_t address)
+{
+	size_t depth = namer->stack.len;
+	bool goes_on = add_kernel_frame(namer, ascent, address);
+
+	if (depth && vec_last(&namer->stack) == namer->stack.at[depth - 1])
+		namer->stack.len = depth;
+	return goes_on;
+}
+
 static void mark_if_whole(struct ascent *ascent, enum stack_end cause)
 {
 	if (ascent->end == STACK_WHOLE)
@@ -220,6 +231,8 @@ static bool add_frame(struct stack_namer *namer, struct ascent *ascent, struct f
 		return true;
 	if (frame.object == OBJECT_KERNEL)
 		return add_kernel_frame(namer, ascent, frame.offset);
+	if (frame.object == OBJECT_LINK_REGISTER)
+		return add_link_register(namer, ascent, frame.offset);
 	if (frame.object == OBJECT_GAP)
 		return add_gap(namer, ascent);
 	leave_kernel(namer, ascent);
