@@ -31,7 +31,11 @@ def test_ipc_is_right_from_bpf_to_stat(new_guest, shift):
 def test_instructions_on_a_shared_cpu_are_the_process_s_own(new_guest):
     box = new_guest(cpu="cortex-a57,pmu=on -icount shift=1", cpus=1)
     box.compile("timing.c", "-static")
-    box.run("./timing split 9 neighbour & $RECORD -F 19 -- ./timing split 0.3 >used; kill $!")
+    # Starting over 9p is a storm of switches, which makes the next second's counts estimates.
+    box.run("""
+        mkfifo /tmp/go; { read </tmp/go; exec ./timing split 9 neighbour; } &
+        $RECORD -F 19 -- bash -c 'sleep 2.5; echo >/tmp/go; ./timing split 0.3 >used; true'; kill $!
+    """)
     counted = box.archive.rows("process", "comm")["timing"]["counters"]["instructions"]["value"]
     assert counted == approx(float((box.path / "used").read_text().split()[0]) * 1e9 / 2, rel=0.05)
 
