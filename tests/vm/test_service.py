@@ -120,9 +120,15 @@ def test_the_units_for_an_old_systemd_record_and_ship(new_guest):
         systemd-sysusers flamelog.conf
         printf '#!/bin/sh\\necho systemd 219' | install -D /dev/stdin /tmp/old/systemctl
         PATH=/tmp/old:$PATH /usr/lib/systemd/system-generators/flamelog /etc/systemd/system
+        # At the reload it would see the real version, and add to the units for that one.
+        rm /usr/lib/systemd/system-generators/flamelog
         echo 'pyroscope = http://127.0.0.1:1' >>/etc/flamelog-ship.conf
         systemctl daemon-reload; systemctl start flamelog
-        ./spinner 5; systemctl stop flamelog
+        cp spinner /tmp; /tmp/spinner 999 >/dev/null 2>&1 &
+        until flamelog export --dir /var/lib/flamelog | grep -q '_start;.*;inner'; do
+            systemctl -q is-active flamelog; sleep 2
+        done
+        kill $!; systemctl stop flamelog
         systemctl start flamelog-ship
         until journalctl -u flamelog-ship -o cat | grep -i 'connect' >&2; do
             systemctl -q is-active flamelog-ship; sleep 1
@@ -133,4 +139,5 @@ def test_the_units_for_an_old_systemd_record_and_ship(new_guest):
         """,
     )
     assert shown.split() == ["flamelog", "root:flamelog:640", "root:flamelog:750"]
+    assert box.archive.profile().only(r"_\[k\]").without(r"\[kernel\]").total
     box.archive.profile("--comm=spinner").expect(";outer;inner", 0.3, samples=5)
