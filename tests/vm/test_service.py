@@ -30,7 +30,7 @@ def test_the_packaged_service(new_guest):
     subprocess.run(["make", "-s", "-C", PROJECT, "deb"], check=True)
     box = new_guest()
     box.compile("spinner.c")
-    box.prepare(f"cp {BUILD}/flamelog_*.deb flamelog.deb")
+    box.prepare(f"cp {BUILD}/flamelog_*_amd64.deb flamelog.deb")
     box.run(BOOT)
 
     shown = within(
@@ -110,7 +110,7 @@ def test_the_units_for_an_old_systemd_record_and_ship(new_guest):
     subprocess.run(["make", "-s", "-C", PROJECT, "deb"], check=True)
     box = new_guest()
     box.compile("spinner.c")
-    box.prepare(f"cp {BUILD}/flamelog_*.deb flamelog.deb")
+    box.prepare(f"cp {BUILD}/flamelog_*_amd64.deb flamelog.deb")
     box.run(BOOT)
 
     shown = within(
