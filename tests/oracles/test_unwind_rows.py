@@ -42,6 +42,9 @@ def agrees(row, rule):
     kind, register, offset, *columns = rule
     if row["ra"] == "u":
         return kind == ROOT
+    if kind == UNSUPPORTED:
+        # Only libgcc's jump to a handler saves these two, and its CFI is wrong at the end.
+        return "rax" in row and "rdx" in row
     if row["CFA"] == "exp":
         # readelf does not evaluate expressions. The live tests walk through each kind.
         return kind in (REGISTER, MEMORY, SIGNAL)
@@ -73,3 +76,4 @@ def test_rows_agree_with_readelf(option):
     print(f"{path}: {len(cases) // 2} rows")
     assert len(cases) > 20000
     assert not wrong[:10]
+    assert sum(ours["rule"][0] == UNSUPPORTED for ours in found) < 100

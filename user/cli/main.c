@@ -8,7 +8,7 @@
 #include "record/helper/process.h"
 #include "record/runtimes/runtimes.h"
 
-#define VERSION "0.1.0"
+#define VERSION "0.2.0"
 
 static const struct {
 	const char *name;
