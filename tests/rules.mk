@@ -20,7 +20,7 @@ ARM64_ROOT := $(CURDIR)/build/guests/arm64/root
 ARM64_BUILD := BUILD=build/arm64 MACHINE=aarch64 SYSROOT=$(ARM64_ROOT) LDFLAGS=-fuse-ld=lld \
 	CC='$(CLANG) --target=aarch64-linux-gnu --sysroot=$(ARM64_ROOT)'
 
-.PHONY: sanitized-programs test test-unit test-fuzz test-cli test-oracles test-fleet test-vm test-dist \
+.PHONY: test-fleet-matrix sanitized-programs test test-unit test-fuzz test-cli test-oracles test-fleet test-vm test-dist \
 	test-live-beside-others guest-amd64 guest-arm64 lint lint-shape lint-scripts lint-page \
 	lint-workloads bench soak tools
 
@@ -60,6 +60,9 @@ test: install-test-packages
 	@$(MAKE) $(JOBS) -j$$(($$(nproc) + 1)) --output-sync test-live-beside-others test-fleet test-cli \
 		test-unit test-fuzz test-oracles
 	$(PYTEST) -m alone tests/live
+
+test-fleet-matrix: tools
+	WHOLE_MATRIX=1 $(PYTEST) tests/fleet/test_same_answers.py
 
 # It does not wait for `tools` again, so that it starts first.
 test-live-beside-others:

@@ -1,5 +1,6 @@
 """ClickHouse gives what the files give: alone, in two shards, and in a current release."""
 
+import os
 import shlex
 from contextlib import closing
 
@@ -91,7 +92,9 @@ def compare(files, shipped, question, selection):
 
 
 @pytest.mark.parametrize("question", QUESTIONS)
-def test_each_time(files, shipped, question):
+def test_each_time(request, files, shipped, question):
+    if request.node.callspec.params["shipped"] != "alone" and not os.environ.get("WHOLE_MATRIX"):
+        pytest.skip("`make test-fleet-matrix` asks each question at each time of each server")
     assert all([compare(files, shipped, question, time) for time in TIMES][:3])
 
 
