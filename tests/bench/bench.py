@@ -216,9 +216,9 @@ def named(profile: Profile) -> float:
         for frame in line.split(";")[1:]
         if not frame.endswith("_[i]") and not frame.startswith("[incomplete")
     ]
-    return sum(weight for has_name, weight in frames if has_name) / sum(
-        weight for _, weight in frames
-    )
+    total = sum(weight for _, weight in frames)
+    # perf has no sample at all of processes that live for less than one period.
+    return sum(weight for has_name, weight in frames if has_name) / total if total else 0
 
 
 def main(wanted: list[str]) -> None:
