@@ -300,6 +300,10 @@ struct bpf_iter__task {
 #define PF_EXITING 0x00000004
 #define PF_KTHREAD 0x00200000
 #define VM_EXEC 0x4
+#define VM_SHARED 0x8
+#define VM_MAYSHARE 0x80
 #define VM_HUGETLB 0x00400000
+#define S_IFMT 0170000
+#define S_IFREG 0100000
 #define OVERLAYFS_SUPER_MAGIC 0x794c7630
 #define TMPFS_MAGIC 0x01021994

@@ -86,6 +86,20 @@ static __always_inline void find_original(struct mm_struct *mm, struct mapping *
 	mapping->file_offset = copy->copied_from;
 }
 
+/*
+ * Shared memory and huge pages have a file too, but no loader put a program there. Loaders map
+ * regular files privately, and a JIT compiler needs its writes to show through.
+ */
+static __always_inline bool is_program_file(const struct mapping *mapping)
+{
+	struct file *file = mapping->file;
+	struct inode *inode = BPF_CORE_READ(file, f_inode);
+
+	if ((mapping->flags & VM_SHARED) || (BPF_CORE_READ(inode, i_mode) & S_IFMT) != S_IFREG)
+		return false;
+	return !(mapping->flags & (VM_MAYSHARE | VM_HUGETLB)) || BPF_CORE_READ(inode, i_nlink);
+}
+
 /* Points walk->code at the executable mapping that holds the address. */
 __noinline int find_code(__u64 address)
 {
@@ -116,6 +130,8 @@ __noinline int find_code(__u64 address)
 	struct code_mapping *code = &walk->code;
 
 	*code = (struct code_mapping){ mapping.start, mapping.end - mapping.start };
+	if (mapping.file && !is_program_file(&mapping))
+		mapping.file = NULL;
 	if (!mapping.file || (mapping.flags & VM_HUGETLB))
 		find_original(mm, &mapping);
 	if (mapping.file) {

@@ -45,6 +45,23 @@ def test_perf_map_as_runtimes_really_write_it(with_map):
     profile.expect_none("an older|half a")
 
 
+def expect_named_in(box, memory):
+    box.compile("jit_memory.c", "-D_GNU_SOURCE")
+    profile = box.record(contained(f"./jit_memory $T {memory}")).only("^jit_memory;")
+    profile.expect(r"^jit_memory;_start;.*;main;count_down_\[j\]", 0.7)
+
+
+@pytest.mark.portable
+@pytest.mark.parametrize("memory", ["memfd", "file", "shared", "system-v", "dev-zero"])
+def test_code_in_memory_that_has_a_file_is_named_from_the_map(box, memory):
+    expect_named_in(box, memory)
+
+
+@pytest.mark.vm
+def test_code_on_huge_pages_is_named_from_the_map(new_guest):
+    expect_named_in(new_guest(kernel_options="hugepages=2"), "huge")
+
+
 def test_entries_added_later_replace_earlier_ones(with_map):
     profile = with_map(
         f"echo '{CODE:x} 10 early' >$map; (sleep 0.9; echo '{CODE:x} 10 late' >>$map) &",
