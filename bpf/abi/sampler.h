@@ -14,6 +14,9 @@
 #define COMM_SIZE 16
 #define PATH_NAMES_SIZE 4096
 
+/* The process name of the indexing helper and of its jobs. It fills COMM_SIZE. */
+#define HELPER_NAME "flamelog-helper"
+
 /*
  * An object is anything that frames or samples refer to by a 64-bit key: a file,
  * a process with JIT code, an interpreter's function, a cgroup. BPF announces

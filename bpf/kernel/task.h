@@ -139,6 +139,20 @@ __noinline __u64 ascend_cgroups(__u64 address)
 								    : (__u64)cgroup_parent(cgroup);
 }
 
+/* When the helper dies, the recorder adopts its jobs too. Only their name tells them apart. */
+static __always_inline bool is_adopted_job(struct task_struct *task)
+{
+	const union {
+		char text[COMM_SIZE];
+		__u64 words[2];
+	} helper = { HELPER_NAME };
+	__u64 name[2] = {};
+
+	bpf_core_read(name, sizeof(name), &task->comm);
+	return name[0] == helper.words[0] && name[1] == helper.words[1] &&
+	       local_pid(BPF_CORE_READ(task, real_parent)) == config.recorder_pid;
+}
+
 /* The recorder adopts its command's orphans, so their ancestry still leads to it. */
 __noinline __u64 ascend_parents(__u64 address, int is_ancestor)
 {
@@ -147,7 +161,7 @@ __noinline __u64 ascend_parents(__u64 address, int is_ancestor)
 
 	if (pid == config.recorder_pid)
 		return is_ancestor ? IN_SCOPE : OUT_OF_SCOPE;
-	if (!pid || pid == (__u32)state.helper_pid)
+	if (!pid || pid == (__u32)state.helper_pid || is_adopted_job(task))
 		return OUT_OF_SCOPE;
 	return (__u64)BPF_CORE_READ(task, real_parent);
 }

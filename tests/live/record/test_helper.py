@@ -14,7 +14,7 @@ HELPER = """
 """
 
 
-def record_script(box, script, before=""):
+def record_script(box, script, before="", flags=""):
     """Returns the script's output and the recorder's messages."""
     # A cached index needs no parser.
     box.cache = "cache"
@@ -23,7 +23,8 @@ def record_script(box, script, before=""):
     (box.path / "script").write_text(HELPER + script)
     result = box.run(
         f"""{before}
-        FLAMELOG_DEBUG=1 LD_PRELOAD=$PWD/fate.so $RECORD --drain 200ms -- bash -e script 2>log"""
+        FLAMELOG_DEBUG=1 LD_PRELOAD=$PWD/fate.so \\
+            $RECORD --drain 200ms {flags} -- bash -e script 2>log"""
     )
     return result.stdout, (box.path / "log").read_text()
 
@@ -56,6 +57,19 @@ def test_a_job_that_dies_with_the_helper_is_run_again(box):
         """,
     )
     box.archive.profile().only("^spinner;").expect(NAMED, 0.3)
+
+
+def test_the_jobs_that_die_with_the_helper_are_not_taken_for_the_command_s(box):
+    record_script(
+        box,
+        f"""
+        echo {signal.SIGSTOP:d} >fate
+        for i in 1 2 3; do cp spinner $i; ./$i 0.3; kill -9 $(helper); done
+        rm fate
+        """,
+        flags="-F 9999",
+    )
+    box.archive.profile().expect_none("^flamelog-helper;")
 
 
 def test_killed_parsers_are_tried_again_ever_more_slowly(box):

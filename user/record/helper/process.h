@@ -3,9 +3,6 @@
 
 #include "record/helper/jobs.h"
 
-/* Its name, and the argv[0] by which main() knows to run helper_main(). */
-#define HELPER_NAME "flamelog-helper"
-
 /* For a recorder that has no thread yet and has loaded nothing. Returns the socket to it. */
 int helper_process_fork(const struct runtime_calls *runtimes, pid_t *pid);
 
@@ -18,4 +15,5 @@ int helper_process_spawn(pid_t *pid);
 /* The helper needs its settings and the `identify` program before its first job. */
 int helper_process_greet(int socket, const struct helper_settings *settings, int identify);
 
+/* main() runs this if argv[0] is HELPER_NAME. */
 _Noreturn void helper_main(const struct runtime_calls *runtimes);
