@@ -47,7 +47,7 @@ def test_perf_map_as_runtimes_really_write_it(with_map):
 
 def expect_named_in(box, memory):
     box.compile("jit_memory.c", "-D_GNU_SOURCE")
-    profile = box.record(contained(f"./jit_memory $T {memory}")).only("^jit_memory;")
+    profile = box.record(contained(f"./jit_memory 1.5 {memory}")).only("^jit_memory;")
     profile.expect(r"^jit_memory;_start;.*;main;count_down_\[j\]", 0.7)
 
 
