@@ -189,8 +189,10 @@ def test_a_kernel_stack_that_the_kernel_cut_is_marked(box):
     box.run(
         """
         limit=/proc/sys/kernel/perf_event_max_stack
-        trap "echo $(cat $limit) >$limit" EXIT
-        echo 3 >$limit
+        # The limit is locked until the kernel has freed the maps of a recorder that has ended.
+        set_limit() { timeout 30 sh -c "until echo $1 >$limit; do sleep 0.2; done"; }
+        trap "set_limit $(cat $limit)" EXIT
+        set_limit 3
         $RECORD -- timeout 2 dd if=/dev/urandom of=/dev/null bs=1M || true
         """
     )

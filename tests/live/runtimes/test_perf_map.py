@@ -47,8 +47,9 @@ def test_perf_map_as_runtimes_really_write_it(with_map):
 
 def expect_named_in(box, memory):
     box.compile("jit_memory.c", "-D_GNU_SOURCE")
-    profile = box.record(contained(f"./jit_memory 1.5 {memory}")).only("^jit_memory;")
-    profile.expect(r"^jit_memory;_start;.*;main;count_down_\[j\]", 0.7)
+    # The first read may come before the map is written, and the map ends with the container.
+    profile = box.record(contained(f"./jit_memory 1.5 {memory}"), "--drain 500ms")
+    profile.only("^jit_memory;").expect(r"^jit_memory;_start;.*;main;count_down_\[j\]", 0.7)
 
 
 @pytest.mark.portable
