@@ -190,12 +190,13 @@ def test_a_kernel_stack_that_the_kernel_cut_is_marked(box):
         """
         limit=/proc/sys/kernel/perf_event_max_stack
         # The limit is locked until the kernel has freed the maps of a recorder that has ended.
-        set_limit() { timeout 30 sh -c "until echo $1 >$limit; do sleep 0.2; done"; }
+        set_limit() { timeout 30 bash -c "until echo $1 >$limit; do sleep 0.2; done"; }
         trap "set_limit $(cat $limit)" EXIT
         set_limit 3
         $RECORD -- timeout 2 dd if=/dev/urandom of=/dev/null bs=1M || true
         """
     )
+    # On arm64, the link register adds the caller of a function that has made no frame.
     box.archive.profile().only(r"^dd;.*(chacha|random)").expect(
-        r"^dd;\[incomplete:kernel\];.*;read;\[gap\]_\[k\](;[^;]*){3}$"
+        r"^dd;\[incomplete:kernel\];.*;read;\[gap\]_\[k\](;[^;]*){3,4}$"
     )

@@ -235,7 +235,7 @@ def test_a_new_library_unwinds_from_its_first_sample(box):
     (box.path / "runs").write_text(
         "for i in $(seq 8); do mkdir $i; cp *.so $i; LD_LIBRARY_PATH=$i ./spinner 0.03; done"
     )
-    box.record("sh runs", "-F 499").only(";inner").expect(f"{TO_MAIN}outer;inner", 1)
+    box.record("bash runs", "-F 499").only(";inner").expect(f"{TO_MAIN}outer;inner", 1)
 
 
 @pytest.mark.x86
