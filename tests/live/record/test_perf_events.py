@@ -14,10 +14,13 @@ WITH_TRACEFS = """unshare -m bash -c '
 @pytest.mark.portable
 def test_each_event_is_a_profile_of_its_own(box):
     box.compile("timing.c")
-    result = box.run("$RECORD -e cpu-clock,page-faults -- ./timing faults 2")
-    seconds, faults = map(float, result.stdout.split())
-    clock = box.archive.profile(weight="cpu")
-    by_faults = box.archive.profile("--event", "page-faults", weight="page-faults")
+    # Ticks are dropped inside the program that each fault runs, which an emulator makes slow.
+    # So the clock is judged on a process that hardly faults.
+    both = "./timing faults 2; ./timing split 3 steady & wait"
+    result = box.run(f"$RECORD -e cpu-clock,page-faults -- bash -c '{both}'")
+    _, faults, seconds, _ = map(float, result.stdout.split())
+    clock = box.archive.profile("--comm=steady", weight="cpu")
+    by_faults = box.archive.profile("--comm=timing", "--event=page-faults", weight="page-faults")
     assert clock.total == approx(seconds * 1e9, rel=0.25)
     assert by_faults.total == approx(faults, rel=0.25)
     by_faults.user_part().expect(r";main;touch_pages$", share=0.8)
