@@ -197,6 +197,7 @@ def test_a_kernel_stack_that_the_kernel_cut_is_marked(box):
         """
     )
     # On arm64, the link register adds the caller of a function that has made no frame.
+    frames = "3,4" if box.machine.arch == "arm64" else "3"
     box.archive.profile().only(r"^dd;.*(chacha|random)").expect(
-        r"^dd;\[incomplete:kernel\];.*;read;\[gap\]_\[k\](;[^;]*){3,4}$"
+        rf"^dd;\[incomplete:kernel\];.*;read;\[gap\]_\[k\](;[^;]*){{{frames}}}$"
     )
