@@ -9,6 +9,7 @@
 /* Cached indexes hold a runtime's number, so raise INDEX_VERSION when this table changes. */
 #define FOR_EACH_RUNTIME(ROW) \
 	ROW(PYTHON, python)   \
+	ROW(HOTSPOT, hotspot) \
 	ROW(PERF_MAP, perf_map)
 
 #define RUNTIME_NUMBER(NAME, name) RUNTIME_##NAME,

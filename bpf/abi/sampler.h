@@ -31,6 +31,7 @@ enum reserved_object {
 	OBJECT_GAP,	      /* stands for frames that are missing between two others */
 	OBJECT_DOUBT,	      /* the next frame may be a caller that was skipped, or a leftover */
 	OBJECT_LINK_REGISTER, /* of interrupted kernel code; it may be the next frame, or stale */
+	OBJECT_PLACE,	      /* the offset is the key of a place; see places.h */
 	OBJECT_FIRST_FREE,
 };
 
@@ -193,7 +194,9 @@ struct sampler_state {
 	__u32 object_generation; /* moves when an object must be announced again */
 	__s32 helper_pid;	 /* moves when the helper is started again */
 	__u64 settled_at;	 /* a thread that was born since has all its counts to give */
+	__u32 place_generation;	 /* moves when a place must be announced again */
 	__u8 settles_all, has_lost_counts, takes_snapshots;
+	__u8 awaits_places; /* the next new place should wake the recorder */
 };
 
 /* Where a file's unwind table lies, and whose file it is. */
@@ -224,6 +227,7 @@ enum event_kind {
 	EVENT_COPY,
 	EVENT_STACK_PAGE,
 	EVENT_SNAPSHOT,
+	EVENT_PLACE,
 	EVENT_OF_RUNTIME, /* plus its runtime_id. Only that runtime knows what follows the header */
 };
 

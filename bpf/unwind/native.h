@@ -6,6 +6,7 @@
 #pragma once
 
 #include "bpf/unwind/interpreted.h"
+#include "bpf/unwind/places.h"
 #include "bpf/unwind/rules.h"
 
 __noinline enum stack_end step_call(void)
@@ -35,11 +36,15 @@ static __always_inline enum stack_end step_without_table(struct walk *walk)
 	return STACK_GOES_ON;
 }
 
-/* A caller has made its frame. Only its runtime can tell whether interrupted code has. */
+/* In code of no known runtime, a caller is taken to have made a standard frame. */
 static __always_inline enum stack_end step_jit(struct walk *walk)
 {
-	if (walk->registers.interrupted) {
-		walk->runtime = RUNTIME_PERF_MAP;
+	enum runtime_id runtime = runtime_with_code(walk, walk->registers.pc);
+
+	if (runtime && !walk->code.is_jit && runtime != walk->runtime)
+		runtime = RUNTIME_NATIVE;
+	if (runtime || walk->registers.interrupted) {
+		walk->runtime = runtime ?: RUNTIME_PERF_MAP;
 		return STACK_MEETS_RUNTIME;
 	}
 	walk->rule = frame_pointer_rule(REGISTER_FP);

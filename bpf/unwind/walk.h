@@ -104,6 +104,18 @@ static __always_inline long read_user_text(void *to, __u64 size, const void *fro
 	return config.frame_pointers_only ? -1 : bpf_probe_read_user_str(to, size, from);
 }
 
+/* 0 if it cannot be read. */
+static __always_inline __u64 read_user_word(__u64 address)
+{
+	__u64 word = 0;
+
+	read_user(&word, sizeof(word), (void *)address);
+	return word;
+}
+
+/* A field in a copy of a structure. */
+#define FIELD(type, copy, offset) (*(type *)((copy) + (offset)))
+
 /* Reads into walk->memory.word. False if the address cannot be read. */
 __noinline int load_stack_word(__u64 address)
 {

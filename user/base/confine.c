@@ -67,18 +67,22 @@ void close_others(const int *keep, size_t keep_count)
 }
 
 /* A forbidden call fails instead of killing, because libdw tries to open optional files. */
-static int filter_system_calls(void)
+static int filter_system_calls(bool is_server)
 {
 	static const int allowed[] = {
 		SCMP_SYS(read),	  SCMP_SYS(pread64), SCMP_SYS(write),
 		SCMP_SYS(close),  SCMP_SYS(brk),     SCMP_SYS(mmap),
 		SCMP_SYS(munmap), SCMP_SYS(mremap),  SCMP_SYS(exit_group),
 	};
+	static const int for_servers[] = { SCMP_SYS(recvmsg), SCMP_SYS(sendmsg),
+					   SCMP_SYS(setitimer), SCMP_SYS(clock_gettime) };
 	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(EPERM));
 	int error = filter ? 0 : -ENOMEM;
 
 	for (size_t i = 0; i < ARRAY_SIZE(allowed) && !error; i++)
 		error = seccomp_rule_add(filter, SCMP_ACT_ALLOW, allowed[i], 0);
+	for (size_t i = 0; is_server && i < ARRAY_SIZE(for_servers) && !error; i++)
+		error = seccomp_rule_add(filter, SCMP_ACT_ALLOW, for_servers[i], 0);
 	error = error ?: seccomp_load(filter);
 	seccomp_release(filter);
 	return error;
@@ -103,7 +107,7 @@ static void limit_cpu_time(unsigned seconds)
 	sigprocmask(SIG_UNBLOCK, &passed, NULL);
 }
 
-int confine(const int *keep, size_t keep_count, unsigned cpu_seconds)
+static int confine_as(bool is_server, const int *keep, size_t keep_count, unsigned cpu_seconds)
 {
 	close_others(keep, keep_count);
 	lower_limit(RLIMIT_DATA, MEMORY_LIMIT);
@@ -111,7 +115,17 @@ int confine(const int *keep, size_t keep_count, unsigned cpu_seconds)
 	limit_cpu_time(cpu_seconds);
 	lower_limit(RLIMIT_FSIZE, INDEX_SIZE_LIMIT);
 	lower_limit(RLIMIT_CORE, 0);
-	return drop_privileges(NOBODY, NOBODY) ?: filter_system_calls();
+	return drop_privileges(NOBODY, NOBODY) ?: filter_system_calls(is_server);
+}
+
+int confine(const int *keep, size_t keep_count, unsigned cpu_seconds)
+{
+	return confine_as(false, keep, keep_count, cpu_seconds);
+}
+
+int confine_server(const int *keep, size_t keep_count, unsigned cpu_seconds)
+{
+	return confine_as(true, keep, keep_count, cpu_seconds);
 }
 
 pid_t fork_child(void)

@@ -41,6 +41,8 @@ int drop_privileges(uid_t uid, gid_t gid);
  * Returns 0 or a negative errno.
  */
 int confine(const int *keep, size_t keep_count, unsigned cpu_seconds);
+/* The same, but it can also take descriptors from its sockets, read the clock and set a timer. */
+int confine_server(const int *keep, size_t keep_count, unsigned cpu_seconds);
 
 /* Works like fork(), but the child is killed when its parent ends. */
 pid_t fork_child(void);

@@ -15,8 +15,6 @@
 #define HASHED_WORDS 8
 #define HASHED_BYTES (HASHED_WORDS * sizeof(__u64))
 
-#define FIELD(type, copy, offset) (*(type *)((copy) + (offset)))
-
 struct python_code_reader {
 	struct python_layout layout;
 	__u64 process;
@@ -34,14 +32,6 @@ struct known_code {
 
 PER_CPU(struct python_code_reader, python_code_reader)
 PER_CPU(struct known_code, known_code)
-
-static __always_inline __u64 read_user_word(__u64 address)
-{
-	__u64 word = 0;
-
-	read_user(&word, sizeof(word), (void *)address);
-	return word;
-}
 
 /* Appends to the event's data. Returns the size, or 0 if it cannot be read. */
 static __always_inline __u32 python_append(struct python_code_event *event, __u64 from, __u64 size,

@@ -36,6 +36,8 @@ static const struct {
 	[JOB_IDENTITY] = { "identity", 2, 3 * SECOND },
 	[JOB_PROGRAM_LINK] = { "program link", 2, 3 * SECOND },
 	[JOB_COPY] = { "copy", 1, 0 },
+	[JOB_DISCOVER] = { "discover", 2, 0 },
+	[JOB_READER] = { "reader", 1, 0 },
 };
 
 struct job {

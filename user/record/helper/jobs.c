@@ -9,6 +9,8 @@
 
 #include "base/io.h"
 #include "record/helper/open_files.h"
+#include "record/reader/discover.h"
+#include "record/reader/server.h"
 
 static int parse_kallsyms(const struct input *inputs, int out)
 {
@@ -66,6 +68,22 @@ static int job_runtime(const struct job_context *context, const struct job_reque
 	return context->runtimes->run_job(context, request, reply);
 }
 
+static int job_discover(const struct job_context *context, const struct job_request *request,
+			struct job_reply *reply)
+{
+	int memory = discover_runtime(context->runtimes->reader_of, request->sighting.pid,
+				      context->list);
+
+	return sighted_process_is_alive(&request->sighting) ? memory : -ESRCH;
+}
+
+static int job_reader(const struct job_context *context, const struct job_request *request,
+		      struct job_reply *reply)
+{
+	return reader_serve(context->runtimes->reader_of, context->list, context->reply_socket)
+		       ?: -EALREADY;
+}
+
 static const struct {
 	job_function *run;
 	int seconds;
@@ -80,6 +98,8 @@ static const struct {
 	[JOB_IDENTITY] = { job_identity, 10 },
 	[JOB_COPY] = { job_copy, 10 },
 	[JOB_PROGRAM_LINK] = { job_program_link, JOB_OPEN_SECONDS },
+	[JOB_DISCOVER] = { job_discover, JOB_OPEN_SECONDS },
+	[JOB_READER] = { job_reader, 2 * READER_SECONDS },
 };
 
 int job_seconds(enum job_kind kind)
@@ -97,6 +117,7 @@ void job_main(struct job_context *context, const struct job_request *request, in
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	signal(SIGCHLD, SIG_DFL);
 	alarm(job_seconds(request->kind));
+	context->reply_socket = reply_socket;
 	if (request->list_length)
 		receive_message(reply_socket, &(char){ 0 }, 1, &context->list);
 

@@ -3,6 +3,7 @@
 
 #include "record/helper/index_cache.h"
 #include "record/helper/protocol.h"
+#include "record/reader/reader.h"
 
 /* Opening can hang on NFS or FUSE, and must not hold a place for long. */
 #define JOB_OPEN_SECONDS 5
@@ -13,6 +14,7 @@ struct job_context {
 	struct index_cache cache;
 	int identify; /* the BPF program */
 	int list;     /* of a request that has one */
+	int reply_socket;
 };
 
 /* How long a job may take, by the wall clock. */
@@ -28,6 +30,7 @@ typedef int job_function(const struct job_context *context, const struct job_req
 struct runtime_calls {
 	int (*parse_binary)(const struct input inputs[MAX_PARSER_INPUTS], int out);
 	job_function *run_job;
+	reader_finder *reader_of;
 };
 
 job_function job_copy, job_debug_info, job_debug_watch, job_identity, job_libraries,

@@ -4,11 +4,25 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include "base/clock.h"
 #include "base/io.h"
 #include "record/kernel/identify.h"
 
 /* Two mappings, four roots, and the recorder's own root. */
 #define CANDIDATE_COUNT 7
+
+#define START_TIME_FIELD 22
+
+bool sighted_process_is_alive(const struct sighting *seen)
+{
+	autofree char *stat = read_text("/proc/%u/stat", seen->pid);
+	const char *field = stat ? strrchr(stat, ')') : NULL;
+
+	for (int number = 2; field && number < START_TIME_FIELD; number++)
+		field = strchr(field + 1, ' ');
+	return field &&
+	       strtoull(field, NULL, 10) == seen->start_time / (SECOND / sysconf(_SC_CLK_TCK));
+}
 
 int open_process_root(uint32_t pid)
 {

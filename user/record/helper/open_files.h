@@ -3,6 +3,9 @@
 
 #include "record/helper/protocol.h"
 
+/* Whether the PID still belongs to the process that was sighted. */
+bool sighted_process_is_alive(const struct sighting *seen);
+
 /* The root folder of a process, as an O_PATH descriptor. */
 int open_process_root(uint32_t pid);
 

@@ -176,6 +176,14 @@ void sampler_ask_for_object(void *context, uint64_t key)
 	sampler->state->object_generation++;
 }
 
+void sampler_ask_for_place(void *context, uint64_t key)
+{
+	struct sampler *sampler = context;
+
+	sampler_ask_for_stack(sampler, key);
+	sampler->state->place_generation++;
+}
+
 /* An update of a map of maps returns only when no program still uses the old value. */
 static int put_sample_map(const struct sampler *sampler, __u32 number)
 {
@@ -226,6 +234,7 @@ static int load_build(const struct sampler_settings *settings, bool is_basic,
 	*sampler = (struct sampler){
 		.skeleton = open_skeleton(settings->btf_path, is_basic),
 		.is_basic = is_basic,
+		.reads_no_user_memory = settings->config.frame_pointers_only,
 		.sample_maps = { -1, -1 },
 		.event_count = settings->config.event_count,
 		.counter_count = settings->config.counter_count,
@@ -248,6 +257,7 @@ static int load_build(const struct sampler_settings *settings, bool is_basic,
 		return error;
 	}
 	sampler->files = bpf_map__fd(skeleton->maps.files);
+	sampler->runtime_processes = bpf_map__fd(skeleton->maps.runtime_processes);
 	sampler->arenas = bpf_map__fd(skeleton->maps.arenas);
 	sampler->counters = bpf_map__fd(skeleton->maps.counters);
 	sampler->events = bpf_map__fd(skeleton->maps.events);

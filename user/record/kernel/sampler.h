@@ -23,6 +23,7 @@ struct sampler_settings {
 struct sampler {
 	struct sample_bpf *skeleton;
 	bool is_basic; /* the kernel did not take the full build; see bpf/kernel/features.h */
+	bool reads_no_user_memory;
 	struct sampler_state *state; /* shared with the running programs */
 	/* The programs' descriptors. That of a program which is not loaded is negative. */
 	int sample, tracepoints[MAX_TRACEPOINTS], list_tasks, identify;
@@ -30,7 +31,7 @@ struct sampler {
 	/* The keys of the stacks and objects that BPF has sent already. It is shared too. */
 	struct mark_set *marks;
 	/* The maps' descriptors. */
-	int files, arenas, counters, events;
+	int files, runtime_processes, arenas, counters, events;
 	int sample_maps[SAMPLE_MAP_COUNT];
 	uint32_t event_count, counter_count, map_entries, stack_entries, mark_sets;
 };
@@ -83,6 +84,7 @@ static inline struct sample_value *drained_value(const struct drained_samples *s
 	return (struct sample_value *)&samples->values.at[number * samples->value_words];
 }
 
-/* These make BPF send a stack or an object again when it next sees it. `context` is the sampler. */
+/* These make BPF send a stack, object or place again when it next sees it. `context` is the sampler. */
 void sampler_ask_for_stack(void *context, uint64_t hash);
 void sampler_ask_for_object(void *context, uint64_t key);
+void sampler_ask_for_place(void *context, uint64_t key);

@@ -188,15 +188,17 @@ static void describe_recording(struct recorder *recorder)
 /* Sleeps until something happens or the deadline comes, and deals with what did. */
 static void serve(struct recorder *recorder, int64_t deadline)
 {
-	struct pollfd watched[4 + MAX_SCOPE_PIDS] = {
+	struct questions *questions = &recorder->objects.questions;
+	struct pollfd watched[5 + MAX_SCOPE_PIDS] = {
+		{ questions->socket, POLLIN },
 		{ recorder->signals, POLLIN },
 		{ helper_fd(recorder->helper), POLLIN },
 		{ ring_buffer__epoll_fd(recorder->ring), POLLIN },
 		{ bpf_symbols_fd(recorder->kernel.bpf), POLLIN },
 	};
-	int64_t wait = MAX(deadline - monotonic_now(), 0);
+	int64_t wait = MAX(MIN(deadline, questions_deadline(questions)) - monotonic_now(), 0);
 	struct signalfd_siginfo signal;
-	size_t count = 4;
+	size_t count = 5;
 
 	vec_each(process, &recorder->target.processes)
 		watched[count++] = (struct pollfd){ *process, POLLIN };
@@ -211,9 +213,18 @@ static void serve(struct recorder *recorder, int64_t deadline)
 	}
 	target_update(&recorder->target);
 	bpf_symbols_poll(recorder->kernel.bpf);
+	questions_prepare_poll(questions);
 	ring_buffer__consume(recorder->ring);
 	helper_poll(recorder->helper);
+	questions_poll(questions, watched->revents);
 	snapshots_finish(&recorder->snapshots, 0);
+}
+
+/* Whether names that were asked for by then, on the monotonic clock, may still come. */
+static bool awaits_names(const struct recorder *recorder, int64_t asked_by)
+{
+	return helper_is_busy(recorder->helper, asked_by) ||
+	       questions_are_open(&recorder->objects.questions, asked_by);
 }
 
 /* Serves until the helper is idle, the time limit has passed or a new signal comes. */
@@ -223,7 +234,7 @@ static void wait_for_helper(struct recorder *recorder, int64_t limit)
 	int earlier_signal = recorder->stop_signal;
 
 	recorder->stop_signal = 0;
-	while (!recorder->stop_signal && helper_is_busy(recorder->helper, INT64_MAX) &&
+	while (!recorder->stop_signal && awaits_names(recorder, INT64_MAX) &&
 	       monotonic_now() - start < limit) {
 		if (monotonic_now() - start > SECOND)
 			log_progress("flamelog: indexing programs and libraries...");
@@ -293,7 +304,7 @@ static void write_pending(struct recorder *recorder, bool even_if_unnamed)
 	while (recorder->pending.len) {
 		struct batch *batch = recorder->pending.at;
 
-		if (!even_if_unnamed && helper_is_busy(recorder->helper, batch->prepared_at))
+		if (!even_if_unnamed && awaits_names(recorder, batch->prepared_at))
 			return;
 		snapshots_finish(&recorder->snapshots, batch->drain.number);
 		batch_write(&recorder->writer, batch);

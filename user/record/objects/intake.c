@@ -22,6 +22,8 @@ static char *join_path(const struct object_event *event)
 
 static void take_jit_process(struct objects *objects, const struct object_event *event)
 {
+	if (!objects->sampler->reads_no_user_memory)
+		runtime_processes_sighted(&objects->processes, event->header.key, &event->sighting);
 	runtime_each(runtime, objects->runtimes)
 		if (runtime->attach_process &&
 		    runtime->attach_process(objects, event->header.key, &event->sighting))
@@ -54,6 +56,8 @@ void intake_take_event(struct objects *objects, struct snapshots *snapshots, con
 		snapshots_take_page(snapshots, event);
 	else if (header->kind == EVENT_SNAPSHOT)
 		snapshots_take(snapshots, event);
+	else if (header->kind == EVENT_PLACE)
+		questions_add(&objects->questions, event);
 	else if (runtime && runtime->take_event)
 		runtime->take_event(objects, header);
 }

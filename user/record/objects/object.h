@@ -36,6 +36,9 @@ struct naming {
 	bool is_in_loaded_code; /* of the kernel: a module or a BPF program */
 	bool depends_on_time;	/* the name holds for this sample alone */
 	bool hides_callers;	/* the frames above this one cannot be trusted */
+	bool has_gap;		/* one of the frames is a gap */
+	bool lends_line;	/* to native code that it calls, where that has no lines */
+	bool omits_source;	/* a frame's text is only its function */
 };
 
 static inline void naming_add(struct naming *naming, struct named_frame frame)

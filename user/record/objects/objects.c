@@ -36,6 +36,13 @@ void objects_init(struct objects *objects, const struct record_options *options,
 	objects->all = objects->stacks;
 	objects->all.remove_mark = sampler_ask_for_object;
 	objects->all.max_entries = MAX_OBJECTS;
+	objects->processes = (struct runtime_processes){ runtimes, helper, sampler };
+
+	struct registry places = objects->all;
+
+	places.remove_mark = sampler_ask_for_place;
+	places_init(&objects->places, &objects->all, places);
+	questions_init(&objects->questions, &objects->processes, &objects->places);
 	objects_set_room(objects, UINT64_MAX);
 	debug_views_init(&objects->debug_views, helper, &objects->all,
 			 options->helper.debuginfod_urls);
@@ -44,7 +51,10 @@ void objects_init(struct objects *objects, const struct record_options *options,
 void objects_set_room(struct objects *objects, uint64_t bytes)
 {
 	objects->stacks.max_bytes = MIN(bytes / 8, MAX_STACK_BYTES);
-	objects->tables.max_bytes = MIN(bytes - objects->stacks.max_bytes, 2ULL * MAX_OBJECT_BYTES);
+	objects->places.registry.max_bytes = objects->stacks.max_bytes;
+	bytes -= objects->stacks.max_bytes +
+		 MIN(objects->places.registry.bytes, objects->stacks.max_bytes);
+	objects->tables.max_bytes = MIN(bytes, 2ULL * MAX_OBJECT_BYTES);
 	objects->all.max_bytes = objects->tables.max_bytes / 2;
 }
 
@@ -77,6 +87,9 @@ void objects_free(struct objects *objects)
 	registry_free(&objects->stacks);
 	registry_free(&objects->all);
 	debug_views_free(&objects->debug_views);
+	questions_free(&objects->questions);
+	places_free(&objects->places);
+	runtime_processes_free(&objects->processes);
 }
 
 void objects_add_stack(struct objects *objects, const struct stack_event *event)
@@ -131,6 +144,7 @@ uint64_t objects_next_batch(struct objects *objects)
 {
 	objects->stacks.batch++;
 	objects->debug_views.views.batch++;
+	objects->places.registry.batch++;
 	return objects->all.batch++;
 }
 
@@ -140,6 +154,9 @@ void objects_sweep(struct objects *objects, uint64_t written_batch)
 	registry_sweep(&objects->stacks, written_batch);
 	registry_sweep(&objects->all, written_batch);
 	registry_sweep(&objects->debug_views.views, written_batch);
+	places_sweep(&objects->places, written_batch);
+	questions_retry(&objects->questions);
+	runtime_processes_sweep(&objects->processes);
 }
 
 const char *objects_cgroup_path(const struct objects *objects, uint64_t key)

@@ -8,6 +8,7 @@
 #include "record/helper/helper.h"
 #include "record/kernel/tables.h"
 #include "record/objects/debug_views.h"
+#include "record/objects/questions.h"
 #include "record/objects/runtime.h"
 #include "record/options.h"
 #include "record/vitals/monitor.h"
@@ -21,6 +22,9 @@ struct objects {
 	struct registry stacks, all;
 	struct tables tables;
 	struct debug_views debug_views;
+	struct runtime_processes processes;
+	struct places places;
+	struct questions questions;
 	uint64_t written, released_in; /* the last batch written, and that of the last release */
 };
 

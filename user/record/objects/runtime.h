@@ -29,6 +29,9 @@ struct runtime {
 	/* Take an event that its BPF program sent, and add the object that the event describes. */
 	void (*take_event)(struct objects *objects, const struct event_header *event);
 
+	/* Or have the reader look names up in the process's memory. See bpf/abi/places.h. */
+	const struct runtime_reader *reader;
+
 	/* Name a frame: the type of the objects that it adds. */
 	struct object_type code;
 	/* Whether a native function is its interpreter's loop, and so must have a script below. */

@@ -69,11 +69,12 @@ static struct site write_site(struct profile *profile, const struct naming *nami
 
 /* Here a frame's fields become its text. A runtime's frame shows its file and line, if it has any.
  */
-static uint32_t write_frame(struct profile *profile, const struct named_frame *frame,
+static uint32_t write_frame(struct profile *profile, const struct naming *naming, size_t number,
 			    uint32_t module)
 {
+	const struct named_frame *frame = &naming->frames[number];
 	autofree char *with_source =
-		frame->kind == FRAME_JIT && frame->file
+		frame->kind == FRAME_JIT && frame->file && !naming->omits_source
 			? must_asprintf("%.*s (%s:%u)", MAX_FUNCTION_BEFORE_FILE, frame->function,
 					frame->file, frame->line)
 			: NULL;
@@ -116,10 +117,12 @@ static const struct named_address *name_address(struct stack_namer *namer, struc
 					 .is_interpreted = is_interpreted(object),
 					 .runs_script = naming.runs_script,
 					 .hides_callers = naming.hides_callers,
-					 .depends_on_time = naming.depends_on_time };
+					 .depends_on_time = naming.depends_on_time,
+					 .has_gap = naming.has_gap,
+					 .lends_line = naming.lends_line || is_interpreted(object) };
 	for (size_t i = 0; i < naming.frame_count; i++)
 		vec_push(&namer->frames,
-			 write_frame(namer->profile, &naming.frames[i], named->site.module));
+			 write_frame(namer->profile, &naming, i, named->site.module));
 	return named;
 }
 
@@ -166,7 +169,7 @@ static bool add_kernel_frame(struct stack_namer *namer, struct ascent *ascent, u
 
 	if (!namer->stack.len)
 		ascent->site = site;
-	return push(namer, ascent, write_frame(namer->profile, &naming.frames[0], site.module));
+	return push(namer, ascent, write_frame(namer->profile, &naming, 0, site.module));
 }
 
 /* A link register that points into the leaf's own function is left over from one of its calls. */
@@ -190,7 +193,7 @@ static bool add_gap(struct stack_namer *namer, struct ascent *ascent)
 {
 	enum frame_kind kind = ascent->has_left_kernel ? FRAME_USER : FRAME_KERNEL;
 
-	mark_if_whole(ascent, STACK_KERNEL_CUT);
+	mark_if_whole(ascent, ascent->has_left_kernel ? STACK_JIT : STACK_KERNEL_CUT);
 	ascent->is_in_loaded_code = false;
 	return push(namer, ascent, profile_add_frame(namer->profile, GAP_FRAME, kind, 0));
 }
@@ -249,13 +252,15 @@ static bool add_frame(struct stack_namer *namer, struct ascent *ascent, struct f
 	if (!namer->stack.len)
 		ascent->site = named->site;
 	/* Time in the interpreter's own code, which has no lines, goes to the line that it runs. */
-	if (named->is_interpreted && !ascent->site.file && !ascent->kernel_callee) {
+	if (named->lends_line && !ascent->site.file && !ascent->kernel_callee) {
 		ascent->site.file = named->site.file;
 		ascent->site.line = named->site.line;
 	}
 	/* What is inlined into an interpreter's loop would pass for the caller of its script. */
 	size_t first = ascent->after_interpreted ? named->frame_count - 1 : 0;
 
+	if (named->has_gap)
+		mark_if_whole(ascent, STACK_JIT);
 	check_script(ascent, named);
 	ascent->after_interpreted = named->is_interpreted;
 	for (size_t i = first; i < named->frame_count; i++)

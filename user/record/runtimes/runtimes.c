@@ -34,7 +34,14 @@ static int run_job(const struct job_context *context, const struct job_request *
 	return runtime && runtime->run_job ? runtime->run_job(context, request, reply) : -EINVAL;
 }
 
-const struct runtime_calls runtime_calls = { parse_binary, run_job };
+static const struct runtime_reader *reader_of(uint32_t id)
+{
+	const struct runtime *runtime = runtime_by_id(all_runtimes, id);
+
+	return runtime ? runtime->reader : NULL;
+}
+
+const struct runtime_calls runtime_calls = { parse_binary, run_job, reader_of };
 
 const char *runtimes_advise_on_process(uint32_t pid, const char *comm)
 {

@@ -1,24 +1,11 @@
 #include "record/runtimes/perf_map/jit_process.h"
 
-#include "base/clock.h"
 #include "base/io.h"
 #include "base/text.h"
 #include "record/helper/open_files.h"
 
-#define START_TIME_FIELD 22
 #define MAX_ARGUMENT_BYTES (4U << 20)
 #define MAX_MAPPINGS_READ 100000
-
-bool jit_process_is_alive(const struct sighting *seen)
-{
-	autofree char *stat = read_text("/proc/%u/stat", seen->pid);
-	const char *field = stat ? strrchr(stat, ')') : NULL;
-
-	for (int number = 2; field && number < START_TIME_FIELD; number++)
-		field = strchr(field + 1, ' ');
-	return field &&
-	       strtoull(field, NULL, 10) == seen->start_time / (SECOND / sysconf(_SC_CLK_TCK));
-}
 
 uint64_t jit_process_status(uint32_t pid, const char *field, int base)
 {

@@ -27,9 +27,6 @@ static inline bool jit_is_java(const struct jit_state *state)
 	return state->runtime == JIT_JAVA || state->runtime == JIT_JAVA_WITHOUT_FRAMES;
 }
 
-/* Whether the PID still belongs to the process that was sighted. */
-bool jit_process_is_alive(const struct sighting *seen);
-
 /* A number from /proc/PID/status: the last on the line that starts with `field`. */
 uint64_t jit_process_status(uint32_t pid, const char *field, int base);
 

@@ -12,6 +12,7 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/system/pidfd.h"
+#include "record/helper/open_files.h"
 #include "record/runtimes/perf_map/jit_process.h"
 
 #define LISTEN_WAIT (3 * SECOND)
@@ -38,7 +39,7 @@ static int wake_listener(const struct sighting *seen, int folder, uint32_t inner
 	autoclose int process = pidfd_of((pid_t)seen->pid);
 	int connection = -ETIMEDOUT;
 
-	if (process < 0 || !jit_process_is_alive(seen) ||
+	if (process < 0 || !sighted_process_is_alive(seen) ||
 	    !(jit_process_status(seen->pid, "SigCgt:", 16) >> (SIGQUIT - 1) & 1) ||
 	    clock_read(CLOCK_BOOTTIME) - (int64_t)seen->start_time < STARTUP_TIME)
 		return -EAGAIN;

@@ -131,7 +131,7 @@ static int read_map(const struct job_context *context, const struct sighting *se
 {
 	struct jit_state *state = &job->state;
 	autoclose int root = open_process_root(seen->pid);
-	bool is_alive = root >= 0 && jit_process_is_alive(seen);
+	bool is_alive = root >= 0 && sighted_process_is_alive(seen);
 	struct stat status;
 
 	if (is_alive && state->runtime == JIT_UNCHECKED)

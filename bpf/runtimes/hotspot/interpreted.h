@@ -1,0 +1,224 @@
+/* Frames of HotSpot's interpreter. Each has a frame pointer, below which it names its method. */
+#pragma once
+
+#include "bpf/runtimes/hotspot/blobs.h"
+
+/* In bytes below the frame pointer. */
+#define HOTSPOT_SENDER_SP 8
+#define HOTSPOT_LAST_SP 16
+#define HOTSPOT_METHOD 24
+#define HOTSPOT_MAX_BYTECODES 0x10000
+
+/* The DWARF numbers of the registers that hold the method being entered, and the next bytecode. */
+#define HOTSPOT_METHOD_REGISTER (UNWIND_ARM64 ? 12 : DWARF_X86_RBX)
+#define HOTSPOT_BYTECODE_REGISTER (UNWIND_ARM64 ? 22 : 13)
+
+static __always_inline __u16 read_user_short(__u64 address)
+{
+	__u16 value = 0;
+
+	read_user(&value, sizeof(value), (void *)address);
+	return value;
+}
+
+/*
+ * Fills in the cache's entry for a method, but for its tag. Of the two addresses, the first that
+ * lies in its bytecodes gives the line. False if it is no method.
+ */
+__noinline int hotspot_learn_method(__u64 method, __u64 bytecode, __u64 saved_bytecode)
+{
+	struct hotspot_cache *cache = hotspot_cache();
+	struct hotspot_walk *java = hotspot_walk();
+	struct hotspot_question *question = java ? hotspot_ask(java, HOTSPOT_INTERPRETED) : NULL;
+
+	if (!cache || !question || method % 8)
+		return false;
+
+	const struct hotspot_vm *vm = &java->vm;
+	__u64 constant = read_user_word(method + vm->method_const);
+	__u64 pool = read_user_word(constant + vm->const_pool);
+	__u64 holder = read_user_word(pool + vm->pool_holder);
+	__u64 end = vm->const_size + read_user_short(constant + vm->const_code_size);
+	__u64 name = pool + vm->pool_size + 8ULL * read_user_short(constant + vm->const_name);
+
+	if (!pool)
+		return false;
+	/* A page of the shared class archive may not be mapped in yet. A word is then left 0. */
+	question->interpreted.method = method;
+	question->interpreted.name = read_user_word(name);
+	question->interpreted.class_name = read_user_word(holder + vm->class_name);
+	question->interpreted.class_name_word =
+		read_user_word(question->interpreted.class_name) & vm->symbol_mask;
+	if (bytecode - constant < end)
+		question->interpreted.position = bytecode - constant;
+	else if (saved_bytecode - constant < end)
+		question->interpreted.position = saved_bytecode - constant;
+
+	__u64 place = announce_place();
+
+	*hotspot_known(cache, method) =
+		(struct hotspot_known){ 0, place, .const_method = constant, .const_end = end };
+	return true;
+}
+
+/* How far the address lies in a part of an entry where the frame is made, or else a negative. */
+static __always_inline __s64 hotspot_offset_in_frame(const struct hotspot_walk *java, __u64 pc)
+{
+	__u64 offset = pc - java->code_start - java->vm.entries.start;
+
+	if (offset >= java->vm.entries.size)
+		return HOTSPOT_MAX_FRAME_SIZE;
+	for (int i = 0; i < HOTSPOT_ENTRIES; i++)
+		if (offset - java->vm.framed[i].start < java->vm.framed[i].size)
+			return (__s64)(offset - java->vm.framed[i].start);
+	return -1;
+}
+
+/* A method that is being entered is still in a register, and so is its caller's stack pointer. */
+static __always_inline enum stack_end hotspot_step_entering(struct hotspot_walk *java,
+							    struct walk *walk, __s64 in_frame)
+{
+	struct hotspot_cache *cache = hotspot_cache();
+	const __u64 *value = walk->registers.value;
+	__u64 method = value[HOTSPOT_METHOD_REGISTER], fp = value[REGISTER_FP];
+	__u64 sp = value[REGISTER_SP], pc = value[DWARF_ARM64_LR];
+	__u64 sender_sp = value[java->vm.sender_register % UNWIND_REGISTER_COUNT];
+
+	if (in_frame >= 0) {
+		if (!UNWIND_ARM64 && sp < fp) {
+			sender_sp = stack_word(walk, fp - HOTSPOT_SENDER_SP);
+			if (sp <= fp - HOTSPOT_METHOD)
+				method = stack_word(walk, fp - HOTSPOT_METHOD);
+		}
+		pc = stack_word(walk, fp + 8);
+		fp = stack_word(walk, fp);
+	} else if (!UNWIND_ARM64) {
+		/* The return address moves to rax while the locals are pushed, and then back. */
+		pc = stack_word(walk, sp);
+		if (pc == fp)
+			pc = stack_word(walk, sp + 8);
+		if (!hotspot_has_code(java, pc))
+			pc = value[0];
+	}
+	if (!cache || !hotspot_learn_method(method, 0, 0))
+		return STACK_JIT;
+	if (!add_frame(walk, OBJECT_PLACE, hotspot_known(cache, method)->place))
+		return STACK_TOO_DEEP;
+	if (!hotspot_is_return(pc) || sender_sp < sp)
+		return STACK_JIT;
+	return_to(walk, pc, sender_sp, fp);
+	return STACK_GOES_ON;
+}
+
+/* In its last instructions a method has no frame any more. The time then goes to its caller. */
+static __always_inline bool hotspot_step_returning(struct walk *walk)
+{
+	const __u64 *value = walk->registers.value;
+	__u64 sp = value[REGISTER_SP], fp = value[REGISTER_FP];
+
+#if UNWIND_ARM64
+	__u32 code[4] = {};
+
+	read_user(code, sizeof(code), (void *)(walk->registers.pc - sizeof(code)));
+	for (int i = 3; i >= 0 && !arm64_leaves(code[i]); i--) {
+		if (code[i] == ARM64_LEAVE) {
+			return_to(walk, value[DWARF_ARM64_LR], sp, fp);
+			return true;
+		}
+	}
+	return false;
+#else
+	/* leave; pop r13; mov rsp, rbx; jmp r13. A native method uses rdi and r11. */
+	__u64 code = read_user_word(walk->registers.pc - 3), before = code & 0xffffff;
+	bool is_native = (code >> 24 & 0xff) == 0x5f || before >> 8 == 0x5fc9 || before == 0xe38b49;
+	__u64 pc = value[is_native ? 5 : 13], sender_sp = value[is_native ? 11 : DWARF_X86_RBX];
+
+	if ((code >> 16 & 0xffffff) == 0x5d41c9 || (code >> 16 & 0xffffff) == 0x495fc9)
+		pc = stack_word(walk, sp);
+	else if (before != 0x5d41c9 && (code >> 8 & 0xffffff) != 0x495fc9 &&
+		 (code & 0xffffffffff) != 0xff41e38b48 && (code & 0xffffffffff) != 0xe7ffe38b49)
+		return false;
+	if (!hotspot_is_return(pc))
+		return false;
+	return_to(walk, pc, sender_sp, fp);
+	return true;
+#endif
+}
+
+/* Adds an interpreted frame, and moves to its caller. */
+__noinline enum stack_end hotspot_step_interpreted(void)
+{
+	struct hotspot_cache *cache = hotspot_cache();
+	struct hotspot_walk *java = hotspot_walk();
+	struct walk *walk = this_walk();
+
+	if (!cache || !java || !walk)
+		return STACK_JIT;
+
+	const struct unwind_registers *registers = &walk->registers;
+	__u64 fp = registers->value[REGISTER_FP], sp = registers->value[REGISTER_SP];
+
+	if (fp - sp > HOTSPOT_MAX_FRAME_SIZE || fp % 8)
+		return STACK_JIT;
+
+	__u64 saved = stack_word(walk, fp - 8ULL * java->vm.bytecode_slot);
+	__u64 method = stack_word(walk, fp - HOTSPOT_METHOD);
+	__u64 mirror = java->vm.mirror_slot ? stack_word(walk, fp - 8ULL * java->vm.mirror_slot) : 0;
+	__u64 tag = hotspot_tag(java, method) ^ mirror;
+	struct hotspot_known *known = hotspot_known(cache, method);
+
+	if (!java->has_frame) {
+		__u64 live = registers->value[HOTSPOT_BYTECODE_REGISTER];
+
+		if (!hotspot_learn_method(method, registers->interrupted ? live : 0, saved))
+			return STACK_JIT;
+	} else if (known->tag != tag) {
+		if (!hotspot_learn_method(method, 0, 0))
+			return STACK_JIT;
+		known->tag = known->place ? tag : 0;
+	}
+	/* This tells a frame from other data. Java 8 keeps an index there during a collection. */
+	if ((__u32)(saved - known->const_method) > known->const_end && saved >= HOTSPOT_MAX_BYTECODES)
+		return STACK_JIT;
+	/* While an exception leaves a method, the frame pointer may belong to any outer frame. */
+	if (!java->after_java && hotspot_in(java, java->vm.exception_handling, registers->pc) &&
+	    stack_word(walk, fp - HOTSPOT_LAST_SP)) {
+		if (registers->interrupted)
+			return STACK_JIT;
+		add_frame(walk, OBJECT_GAP, 0);
+	}
+	java->has_frame = java->after_java = true;
+	if (!add_frame(walk, OBJECT_PLACE, known->place))
+		return STACK_TOO_DEEP;
+	sp = stack_word(walk, fp - HOTSPOT_SENDER_SP);
+	return_to(walk, stack_word(walk, fp + 8), sp, stack_word(walk, fp));
+	return sp > fp ? STACK_GOES_ON : STACK_JIT;
+}
+
+/* The same for a frame that is not known to be whole. */
+__noinline enum stack_end hotspot_step_innermost_interpreted(void)
+{
+	struct hotspot_walk *java = hotspot_walk();
+	struct walk *walk = this_walk();
+
+	if (!java || !walk)
+		return STACK_JIT;
+
+	const __u64 *value = walk->registers.value;
+	__s64 in_frame = hotspot_offset_in_frame(java, walk->registers.pc);
+
+	if (!walk->registers.interrupted)
+		return in_frame < 0 ? STACK_JIT : hotspot_step_interpreted();
+
+	/* x86-64 pushes the frame's words one by one. arm64 has stored most before it sets x29. */
+	bool is_unfinished = UNWIND_ARM64 ? in_frame < 4 * 12
+					  : in_frame < HOTSPOT_MAX_FRAME_SIZE &&
+						    value[REGISTER_FP] - value[REGISTER_SP] <
+							    8ULL * java->vm.bytecode_slot;
+
+	if (in_frame < 0 || is_unfinished) {
+		java->has_frame = java->after_java = true;
+		return hotspot_step_entering(java, walk, in_frame);
+	}
+	return hotspot_step_returning(walk) ? STACK_GOES_ON : hotspot_step_interpreted();
+}
