@@ -10,6 +10,7 @@
 #define FOR_EACH_RUNTIME(ROW) \
 	ROW(PYTHON, python)   \
 	ROW(HOTSPOT, hotspot) \
+	ROW(V8, v8)           \
 	ROW(PERF_MAP, perf_map)
 
 #define RUNTIME_NUMBER(NAME, name) RUNTIME_##NAME,

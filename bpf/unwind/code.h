@@ -38,6 +38,21 @@ static __always_inline const struct table_info *find_table(struct walk *walk)
 	return &known->table;
 }
 
+/* Where the runtime whose file is that of walk->code has its global state, or 0. */
+static __always_inline __u64 runtime_state_address(const struct walk *walk,
+						   const struct file_info *file)
+{
+	__u64 last_offset = walk->code.start + walk->code.size - 1 - walk->code.base, address = 0;
+
+	for (int i = 0; i < MAX_RUNTIME_SEGMENTS; i++) {
+		const struct runtime_segment *segment = &file->runtime.segments[i];
+
+		if (segment->state_offset && segment->start <= last_offset)
+			address = walk->code.base + segment->state_offset;
+	}
+	return address;
+}
+
 /* The file in whose place the mapping of walk->code lies, or 0. */
 __noinline __u64 displaced_file(void)
 {

@@ -67,16 +67,10 @@ static __always_inline const struct runtime_info *begin_listing(struct walk *wal
 								__u64 *state_address)
 {
 	const struct file_info *file = remember_interpreter(walk);
-	__u64 last_offset = walk->code.start + walk->code.size - 1 - walk->code.base;
 
 	walk->listed_runtimes |= 1U << walk->runtime % 32;
 	if (!file)
 		return NULL;
-	for (int i = 0; i < MAX_RUNTIME_SEGMENTS; i++) {
-		const struct runtime_segment *segment = &file->runtime.segments[i];
-
-		if (segment->state_offset && segment->start <= last_offset)
-			*state_address = walk->code.base + segment->state_offset;
-	}
+	*state_address = runtime_state_address(walk, file);
 	return &file->runtime;
 }

@@ -14,7 +14,7 @@ struct {
 
 PER_CPU(struct place_event, place_event)
 
-static __always_inline const struct runtime_process *find_runtime_process(__u64 key)
+static __always_inline struct runtime_process *find_runtime_process(__u64 key)
 {
 	return bpf_map_lookup_elem(&runtime_processes, &key);
 }

@@ -40,7 +40,7 @@ uint32_t function_table_add(struct function_table *table, uint32_t frame, bool i
 						       : frame_name_kind(text, &length) };
 	autofree char *name = must_asprintf("%.*s", (int)length, text);
 
-	if (function.kind == FRAME_JIT && streq(dso, "[python]"))
+	if (function.kind == FRAME_JIT && (streq(dso, "[python]") || streq(dso, "[javascript]")))
 		drop_line_number(name);
 	if (table->joins_unnamed && !is_thread && function_name_offset(name))
 		memcpy(strrchr(name, '+'), "]", 2);

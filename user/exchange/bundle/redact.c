@@ -52,7 +52,7 @@ static bool is_common_library(const char *name)
 static bool is_marker(const char *name)
 {
 	static const char *const markers[] = { "[kernel]", "[bpf]",	  "[vdso]",    "[vsyscall]",
-					       "[jit]",	   "[python]",	  "[unknown]", "[unnamed]",
+					       "[jit]",	   "[python]", "[java]", "[javascript]",	  "[unknown]", "[unnamed]",
 					       "[gap]",	   "[unsampled]", NULL };
 
 	return starts_with_any(name, markers) && !strchr(name, ']')[1];

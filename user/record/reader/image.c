@@ -51,6 +51,8 @@ bool image_open(struct image *image, struct target_memory *memory, uint64_t star
 			image->bias = start - segment.p_vaddr;
 		if (segment.p_type == PT_DYNAMIC)
 			dynamic = segment.p_vaddr;
+		if (segment.p_type == PT_GNU_EH_FRAME)
+			image->frame_index = image->bias + segment.p_vaddr;
 	}
 	if (dynamic)
 		read_dynamic_section(image, start, image->bias + dynamic);

@@ -10,6 +10,7 @@ struct image {
 	struct target_memory *memory;
 	uint64_t bias; /* from a link-time address to one in memory */
 	uint64_t symbols, names, hashes, old_hashes;
+	uint64_t frame_index; /* its .eh_frame_hdr, or 0 */
 };
 
 /* `start` is where the file's first byte is mapped. False if that is no dynamic ELF file. */

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/idmap.h"
 #include "bpf/abi/places.h"
 #include "record/reader/image.h"
 
@@ -28,13 +29,27 @@ struct discovery {
 	uint64_t layout[READER_LAYOUT_WORDS]; /* for the runtime's `describe` */
 };
 
+/* Lists that take long to make, such as where a script's lines begin. A zeroed struct has none. */
+struct memo {
+	struct idmap lists;
+	size_t bytes;
+};
+
+void memo_free(struct memo *memo);
+
 /* One place to describe. */
 struct inquiry {
 	struct target_memory *memory;
 	uint64_t process;
 	const void *layout;
 	const void *question;
+	struct memo *memo;
 };
+
+/* Returns the process's list with that key, or NULL. It lasts until another is remembered. */
+const u32_vec *inquiry_recall(const struct inquiry *inquiry, uint64_t key);
+/* Takes over a list whose key is new, and returns it. */
+const u32_vec *inquiry_remember(const struct inquiry *inquiry, uint64_t key, u32_vec list);
 
 /* The frames of a place, innermost first. */
 struct description {

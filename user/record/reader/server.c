@@ -17,6 +17,7 @@ struct session {
 	struct questionnaire asked;
 	struct description descriptions[MAX_QUESTIONS];
 	struct target_memory memory;
+	struct memo memo;
 	int memory_file;
 };
 
@@ -24,7 +25,7 @@ static struct inquiry begin_inquiry(struct session *session, size_t number)
 {
 	memory_begin(&session->memory);
 	return (struct inquiry){ &session->memory, session->asked.process, session->asked.layout,
-				 session->asked.questions[number].words };
+				 session->asked.questions[number].words, &session->memo };
 }
 
 static bool describe(struct session *session, size_t number, struct description *description)
@@ -101,5 +102,6 @@ int reader_serve(reader_finder *reader_of, int socket, int other)
 	}
 	for (size_t i = 0; i < MAX_QUESTIONS; i++)
 		free(session->descriptions[i].bytes.at);
+	memo_free(&session->memo);
 	return error;
 }

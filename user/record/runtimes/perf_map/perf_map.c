@@ -6,11 +6,7 @@
 #include "base/text.h"
 #include "record/objects/objects.h"
 #include "record/runtimes/perf_map/map_job.h"
-#include "symbolizer/elf/elf_symbols.h"
-#include "symbolizer/index/builder.h"
 
-/* No other code in a V8 binary goes on for this long without CFI. */
-#define V8_BUILTINS_MIN_SIZE (256U << 10)
 /* Each job indexes only the map's new lines. After this many, it is read anew as one. */
 #define MAX_MAP_CHUNKS 16
 /* And after this much, so that a map that grows fast does not fill the cache's disk. */
@@ -40,23 +36,6 @@ struct jit_process {
 
 extern const struct runtime perf_map_runtime;
 static job_done map_done;
-
-/* V8's built-ins are made by its own compiler, and keep frame pointers as its JIT code does. */
-static void detect_v8_builtins(const struct elf_file *file, struct builder *builder)
-{
-	autovec span_vec described = claims_resolve(&builder->described);
-
-	for (size_t i = 1; i < described.len; i++) {
-		uint64_t start = span_end(&described.at[i - 1]), end = described.at[i].start;
-
-		if (end - start < V8_BUILTINS_MIN_SIZE)
-			continue;
-		if (!elf_symbol_address(file, "_ZN2v87Isolate10GetCurrentEv"))
-			return;
-		builder_add_kind(builder, start, end, UNWIND_JIT_FRAME, RULE_FROM_RUNTIME);
-		claims_add(&builder->described, start, end, 0, 0);
-	}
-}
 
 static void drop_oldest_chunks(struct jit_process *process, size_t count)
 {
@@ -234,7 +213,6 @@ static void name_code(struct entry *entry, uint64_t address, bool is_leaf, struc
 }
 
 const struct runtime perf_map_runtime = {
-	.detect = detect_v8_builtins,
 	.attach_process = attach_process,
 	.run_job = run_map_job,
 	.code = { { .destroy = destroy_process, .idle_limit_ns = 5 * MINUTE },

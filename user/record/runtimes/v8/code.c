@@ -1,0 +1,187 @@
+#include "record/runtimes/v8/code.h"
+
+#include "record/runtimes/v8/functions.h"
+#include "record/runtimes/v8/positions.h"
+
+#define CODE_ALIGNMENT 32
+#define MAX_CODE_SIZE (1U << 20)
+#define MAX_STUB_SIZE (64U << 10)
+#define MAX_BYTECODES_SIZE (1U << 20)
+#define BYTECODE_SIZES_SIZE 768
+#define CODE_KIND_MASK 15
+#define REGEXP_KIND_BEFORE_MARKERS 3
+#define WRAPPED_SHARED 8
+#define INLINING_ENTRY_SIZE 16
+
+struct code {
+	uint64_t object, start;
+	uint32_t kind;
+};
+
+static int32_t position_in_bytecodes(const struct heap *heap, uint64_t bytecodes, int64_t offset)
+{
+	autobuf struct buf table = {};
+
+	heap_append_bytes(heap, heap_field(heap, bytecodes, heap->layout->bytecodes_positions),
+			  &table);
+	return position_find(cursor_over(table.at, table.len), heap->layout->position_flag_bits,
+			     offset)
+		.offset;
+}
+
+bool describe_interpreted(const struct heap *heap, const struct v8_question *question,
+			  struct description *description)
+{
+	int64_t offset = (int64_t)question->offset - (heap->layout->bytecodes_data - V8_TAG);
+	bool has_bytecodes = heap_is(heap, question->bytecodes, heap->layout->types.bytecodes);
+	bool has_offset = has_bytecodes &&
+			  offset < heap_smi(heap, question->bytecodes, heap->layout->array_length);
+
+	/* Optimized code, which has no bytecodes in its frame, may have had functions inlined. */
+	if (question->kind == V8_UNPLACED && !has_bytecodes)
+		description_add_gap(description);
+	function_describe(heap, question->owner,
+			  has_offset ? position_in_bytecodes(heap, question->bytecodes, offset)
+				     : NO_POSITION,
+			  description);
+	return true;
+}
+
+/* Nothing leads from an address to its object, so this looks back for the nearest header. */
+static bool find_code(const struct heap *heap, uint64_t pc, uint64_t limit, struct code *code)
+{
+	const struct v8_code_layout *layout = &heap->layout->code;
+	const struct v8_types *types = &heap->layout->types;
+
+	for (uint64_t start = pc & -CODE_ALIGNMENT; pc - start < limit && !heap->memory->failed;
+	     start -= CODE_ALIGNMENT) {
+		uint64_t object = start - layout->header_size + V8_TAG;
+
+		if (!heap_is(heap, object, layout->stream_code ? types->instructions : types->code))
+			continue;
+		if (layout->stream_code) {
+			object = heap_field(heap, object, layout->stream_code);
+			if (!heap_is(heap, object, types->code) ||
+			    heap_field(heap, object, layout->start) != start)
+				return false;
+		}
+		*code = (struct code){ object, start,
+				       heap_field(heap, object, layout->flags) & CODE_KIND_MASK };
+		return pc - start < (uint32_t)heap_field(heap, object, layout->size);
+	}
+	return false;
+}
+
+static uint64_t unwrap(const struct heap *heap, uint64_t shared)
+{
+	return heap_is(heap, shared, heap->layout->types.shared_wrapper)
+		       ? heap_field(heap, shared, WRAPPED_SHARED)
+		       : shared;
+}
+
+static int32_t position_in_baseline(const struct heap *heap, const struct code *code,
+				    const struct v8_question *question)
+{
+	const struct v8_layout *layout = heap->layout;
+	uint64_t array = heap_field(heap, code->object, layout->code.deoptimization);
+	autobuf struct buf table = {}, bytecodes = {}, sizes = {};
+
+	if (!question->bytecode_sizes || !heap_is(heap, array, layout->types.bytecodes))
+		return NO_POSITION;
+	heap_append_bytes(heap, heap_field(heap, code->object, layout->code.positions), &table);
+	memory_append(heap->memory, array - V8_TAG + layout->bytecodes_data,
+		      heap_smi(heap, array, layout->array_length), MAX_BYTECODES_SIZE, &bytecodes);
+	memory_append(heap->memory, question->bytecode_sizes, BYTECODE_SIZES_SIZE, SIZE_MAX, &sizes);
+
+	int64_t offset = baseline_bytecode(cursor_over(table.at, table.len),
+					   cursor_over(bytecodes.at, bytecodes.len),
+					   find_bytecode_sizes(cursor_over(sizes.at, sizes.len)),
+					   question->pc - question->is_return_address - code->start);
+
+	return position_in_bytecodes(heap, array, offset);
+}
+
+static bool describe_optimized(const struct heap *heap, const struct code *code,
+			       const struct v8_question *question, struct description *description)
+{
+	const struct v8_code_layout *layout = &heap->layout->code;
+	uint64_t data = heap_field(heap, code->object, layout->deoptimization);
+	uint64_t offset = question->pc - question->is_return_address - code->start;
+	int64_t exits = (int64_t)heap_element(heap, data, layout->inlining_positions + 1) >> V8_SMI_SHIFT;
+	autobuf struct buf table = {}, calls = {};
+
+	heap_append_bytes(heap, heap_field(heap, code->object, layout->positions), &table);
+	heap_append_bytes(heap, heap_element(heap, data, layout->inlining_positions), &calls);
+
+	struct source_position position = position_find(
+		cursor_over(table.at, table.len), heap->layout->position_flag_bits, (int64_t)offset);
+
+	/* The exits to the deoptimizer come last, and have no positions. */
+	bool is_at_exit = exits > 0 && question->pc - code->start >= (uint64_t)exits;
+
+	if (calls.len && (is_at_exit || !table.len) && question->kind != V8_FRAMELESS)
+		description_add_gap(description);
+	if (is_at_exit || question->kind == V8_FRAMELESS)
+		position = (struct source_position){ NO_POSITION, NOT_INLINED };
+	while (position.inlined != NOT_INLINED && description->frame_count < MAX_PLACE_FRAMES) {
+		struct cursor call = cursor_from(cursor_over(calls.at, calls.len),
+						 (uint64_t)position.inlined * INLINING_ENTRY_SIZE);
+		uint64_t caller = cursor_uint(&call, 8);
+		int32_t literal = (int32_t)cursor_uint(&call, 4);
+
+		if (call.failed)
+			return false;
+		function_describe(heap,
+				  unwrap(heap, literal < 0 ? heap_element(heap, data, layout->shared)
+							   : heap_element(heap,
+									  heap_element(heap, data, layout->literals),
+									  literal)),
+				  position.offset, description);
+		position = position_unpack(caller);
+	}
+	function_describe(heap, unwrap(heap, heap_element(heap, data, layout->shared)),
+			  position.offset, description);
+	return true;
+}
+
+/* Whether the code is that of the function in the frame. */
+static bool belongs_to(const struct heap *heap, const struct code *code, uint64_t shared)
+{
+	const struct v8_code_layout *layout = &heap->layout->code;
+	uint64_t data = heap_field(heap, code->object, layout->deoptimization);
+
+	if (code->kind == layout->baseline_kind)
+		return heap_field(heap, shared, WRAPPED_SHARED) == code->object;
+	return code->kind > layout->baseline_kind &&
+	       unwrap(heap, heap_element(heap, data, layout->shared)) == shared;
+}
+
+bool describe_compiled(const struct heap *heap, const struct v8_question *question,
+		       struct description *description)
+{
+	uint32_t baseline = heap->layout->code.baseline_kind;
+	struct code code = {};
+	bool is_found = memory_peek(heap->memory, question->pc, 8) == question->code &&
+			find_code(heap, question->pc - question->is_return_address,
+				  question->kind == V8_STUB ? MAX_STUB_SIZE : MAX_CODE_SIZE, &code);
+
+	if (question->kind == V8_COMPILED && is_found && belongs_to(heap, &code, question->owner)) {
+		if (code.kind > baseline)
+			return describe_optimized(heap, &code, question, description);
+		function_describe(heap, question->owner, position_in_baseline(heap, &code, question),
+				  description);
+	} else if (question->kind == V8_COMPILED) {
+		/* The code is gone, or had not yet made its frame. The function is sure all the same. */
+		description_add_gap(description);
+		function_describe(heap, question->owner, NO_POSITION, description);
+	} else if (is_found && code.kind >= baseline) {
+		if (question->kind == V8_FRAMELESS && code.kind > baseline)
+			return describe_optimized(heap, &code, question, description);
+		description_add_gap(description);
+	} else if (is_found || question->kind == V8_STUB) {
+		description_add(description,
+				is_found && code.kind == REGEXP_KIND_BEFORE_MARKERS ? "<regexp>" : "<stub>",
+				"", 0);
+	}
+	return description->frame_count;
+}
