@@ -11,6 +11,8 @@
 /* A pointer to an object has its low bit set. A small integer is in the upper half of a word. */
 #define V8_TAG 1
 #define V8_SMI_SHIFT 32
+/* A SharedFunctionInfo begins with its bytecodes or baseline code. A built-in has a number there. */
+#define V8_SHARED_DATA 8
 
 /* Where one process keeps things, and offsets into V8's objects. */
 struct v8_vm {

@@ -15,7 +15,6 @@
 #define V8_BYTECODE_OFFSET 40
 
 #define V8_SHARED_SIZE 128
-#define V8_SHARED_DATA 8
 #define V8_MAX_BYTECODES (1 << 24)
 
 struct v8_walk {

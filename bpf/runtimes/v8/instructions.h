@@ -38,10 +38,29 @@ UNWIND_INLINE enum v8_frame_state v8_frame_state(const __u8 bytes[V8_BEHIND + V8
 	return V8_IN_FRAME;
 }
 
+/* On arm64, baseline code has made a frame record by then. */
+UNWIND_INLINE bool v8_has_called_prologue(const __u8 bytes[V8_BEHIND + V8_AHEAD])
+{
+	return false;
+}
+
 #else
 
 #define V8_PROLOGUE 0xe5894855 /* push rbp; mov rbp, rsp */
 #define V8_EPILOGUE 0x5de58b48 /* mov rsp, rbp; pop rbp */
+
+#define V8_BASELINE_CALL_SIZE 15
+
+/* mov r12, BYTECODES; call BaselineOutOfLinePrologue */
+UNWIND_INLINE bool v8_is_baseline_call(const __u8 *code)
+{
+	return code[0] == 0x49 && code[1] == 0xbc && code[10] == 0xe8;
+}
+
+UNWIND_INLINE bool v8_has_called_prologue(const __u8 bytes[V8_BEHIND + V8_AHEAD])
+{
+	return v8_is_baseline_call(bytes + V8_BEHIND - V8_BASELINE_CALL_SIZE);
+}
 
 /* The bytes may be parts of other instructions, so the caller must also find a return address. */
 UNWIND_INLINE enum v8_frame_state v8_frame_state(const __u8 bytes[V8_BEHIND + V8_AHEAD])
@@ -51,6 +70,9 @@ UNWIND_INLINE enum v8_frame_state v8_frame_state(const __u8 bytes[V8_BEHIND + V8
 
 	if (*(const unaligned *)(code - 1) == V8_PROLOGUE)
 		return V8_FRAME_PUSHED;
+	if (v8_is_baseline_call(code + 5) || v8_is_baseline_call(code) ||
+	    v8_is_baseline_call(code - 10))
+		return V8_NO_FRAME;
 	for (int i = 0; i <= V8_AHEAD - 4; i++)
 		if (*(const unaligned *)(code + i) == V8_PROLOGUE)
 			return V8_NO_FRAME;

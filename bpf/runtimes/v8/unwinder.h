@@ -43,6 +43,12 @@ static __always_inline bool v8_has_frame_pointer(const struct walk *walk)
 	return fp - walk->registers.value[REGISTER_SP] < V8_MAX_FRAME_SIZE && fp % 8 == 0;
 }
 
+#if UNWIND_ARM64
+#define V8_LIVE_FUNCTION(walk) (walk)->saved.x[1]
+#else
+#define V8_LIVE_FUNCTION(walk) (walk)->saved.rdi
+#endif
+
 /* Steps over compiled code whose frame is not there, or does not yet say whose it is. */
 __noinline enum stack_end v8_step_frameless(__u64 caller_pc, __u64 caller_sp, __u64 caller_fp)
 {
@@ -54,9 +60,10 @@ __noinline enum stack_end v8_step_frameless(__u64 caller_pc, __u64 caller_sp, __
 		return STACK_JIT;
 	v8_ask(V8_FRAMELESS);
 	v8_ask_of_code(walk->registers.pc, false);
-	question->owner = stack_word(walk, caller_fp - V8_CONTEXT) == v8->vm.wasm_marker
-				  ? stack_word(walk, caller_fp - V8_FUNCTION)
-				  : 0;
+	/* Baseline code does not say whose it is, but in a prologue the function is at hand. */
+	if (!v8_ask_of_function(V8_LIVE_FUNCTION(walk)) &&
+	    stack_word(walk, caller_fp - V8_CONTEXT) == v8->vm.wasm_marker)
+		question->owner = stack_word(walk, caller_fp - V8_FUNCTION);
 	return_to(walk, caller_pc, caller_sp, caller_fp);
 	return v8_add_place(walk);
 }
@@ -73,13 +80,15 @@ __noinline enum stack_end v8_step_partial(void)
 	const __u64 *value = walk->registers.value;
 	__u64 sp = value[REGISTER_SP], fp = value[REGISTER_FP];
 
-	if (fp - sp < V8_FUNCTION && walk->registers.interrupted && stack_word(walk, fp) > fp)
+	if (fp - sp < V8_FUNCTION && stack_word(walk, fp) > fp)
 		return v8_step_frameless(stack_word(walk, fp + 8), fp + 16, stack_word(walk, fp));
 	/* The code may end just before a page that is not mapped. */
 	if (read_user(v8->code, sizeof(v8->code), (void *)(walk->registers.pc - V8_BEHIND)))
 		return STACK_MEETS_RUNTIME;
 
-	enum v8_frame_state position = v8_frame_state(v8->code);
+	enum v8_frame_state position = walk->registers.interrupted ? v8_frame_state(v8->code)
+				       : v8_has_called_prologue(v8->code) ? V8_NO_FRAME
+									  : V8_IN_FRAME;
 	__u64 pushed = position == V8_FRAME_PUSHED ? 8 : 0;
 	__u64 caller = UNWIND_ARM64 ? value[DWARF_ARM64_LR] & CODE_ADDRESS_MASK
 				    : stack_word(walk, sp + pushed);
@@ -188,13 +197,14 @@ __noinline enum stack_end v8_step_builtin(__u64 object, __u64 offset)
 		return v8_leave_frame();
 	}
 
-	__u64 call = is_sure || size < V8_BYTECODE_OFFSET ? 0 : v8_find_call(v8, walk);
+	__u64 call = is_sure ? 0 : v8_find_call(v8, walk);
 
 	if (call && find_code(call - 1) && walk->code.is_jit &&
 	    !v8_is_copy_of_builtins(v8, &walk->code)) {
-		question->kind = V8_COMPILED;
-		v8_ask_of_code(call, true);
-	} else if (size >= V8_BYTECODE_OFFSET) {
+		return_to(walk, call, UNWIND_ARM64 ? fp - size : v8->slot + 8, fp);
+		return STACK_GOES_ON;
+	}
+	if (size >= V8_BYTECODE_OFFSET) {
 		question->kind = is_sure ? V8_INTERPRETED : V8_UNPLACED;
 		v8_ask_of_bytecode(question, walk, fp);
 	}
@@ -248,7 +258,10 @@ static __always_inline enum stack_end v8_step(struct v8_walk *v8, struct walk *w
 	if (v8_go_to_original(v8, walk))
 		return STACK_GOES_ON;
 
-	enum stack_end end = walk->registers.interrupted ? v8_step_partial() : STACK_MEETS_RUNTIME;
+	/* Baseline code has a built-in make its frame, so that one's caller may have none yet. */
+	bool may_be_partial = walk->registers.interrupted ||
+			      walk->registers.value[REGISTER_SP] - walk->saved.sp <= 8;
+	enum stack_end end = may_be_partial ? v8_step_partial() : STACK_MEETS_RUNTIME;
 
 	return end == STACK_MEETS_RUNTIME ? v8_step_compiled() : end;
 }

@@ -6,10 +6,10 @@
 #include "base/log.h"
 
 #define MAX_WAITING 16384
-#define POLL_INTERVAL (100 * MILLISECOND)
-/* A young process may end soon, and take its names along. */
-#define YOUTH (3 * SECOND)
-#define POLL_INTERVAL_IN_YOUTH (20 * MILLISECOND)
+/* A process that ends takes its names along, so polls come sooner while they find many places. */
+#define MIN_POLL_INTERVAL (20 * MILLISECOND)
+#define MAX_POLL_INTERVAL (160 * MILLISECOND)
+#define PLACES_WORTH_A_POLL 4
 #define PATIENCE ((QUESTIONNAIRE_SECONDS + 2) * SECOND)
 #define SHUNNING (10 * SECOND)
 #define RESTART_DELAY SECOND
@@ -21,7 +21,7 @@ void questions_init(struct questions *questions, struct runtime_processes *proce
 
 	socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair);
 	fcntl(pair[0], F_SETFL, O_NONBLOCK);
-	*questions = (struct questions){ processes, places, pair[0], pair[1] };
+	*questions = (struct questions){ processes, places, pair[0], pair[1], .poll_interval = MIN_POLL_INTERVAL };
 	processes->sampler->state->awaits_places = true;
 }
 
@@ -49,11 +49,9 @@ void questions_add(struct questions *questions, const struct place_event *event)
 		vec_push(&questions->waiting, new);
 	else
 		vec_push(&questions->failed, event->header.key);
+	questions->since_poll++;
 	if (!questions->poll_at)
-		questions->poll_at =
-			new.asked_at + (new.asked_at - process->first_seen < YOUTH
-						? POLL_INTERVAL_IN_YOUTH
-						: POLL_INTERVAL);
+		questions->poll_at = new.asked_at + questions->poll_interval;
 }
 
 static void reader_ended(void *context, const struct job_request *request,
@@ -152,7 +150,12 @@ static bool awaits_answers(const struct questions *questions)
 void questions_prepare_poll(struct questions *questions)
 {
 	if (questions->poll_at && monotonic_now() >= questions->poll_at) {
-		questions->poll_at = 0;
+		int64_t interval = questions->since_poll < PLACES_WORTH_A_POLL
+					   ? 2 * questions->poll_interval
+					   : questions->poll_interval / 2;
+
+		questions->poll_interval = MIN(MAX(interval, MIN_POLL_INTERVAL), MAX_POLL_INTERVAL);
+		questions->poll_at = questions->since_poll = 0;
 		questions->processes->sampler->state->awaits_places = true;
 	}
 }

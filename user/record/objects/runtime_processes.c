@@ -89,8 +89,7 @@ void runtime_processes_sighted(struct runtime_processes *processes, uint64_t key
 		return;
 	if (!process) {
 		process = must_calloc(1, sizeof(*process));
-		*process = (struct watched_process){ key, *sighting, .memory = -1, .result = -1,
- .first_seen = monotonic_now() };
+		*process = (struct watched_process){ key, *sighting, .memory = -1, .result = -1 };
 		idmap_put(&processes->all, key, process);
 	}
 	if (process->reader || process->result >= 0 || process->look_again_at)

@@ -19,7 +19,7 @@ struct watched_process {
 	char *trouble;			     /* a sentence on why its stacks are not read */
 	int memory, result;		     /* descriptors; `result` is open during a look */
 	unsigned looks, was_found_dead;
-	int64_t first_seen, look_again_at;
+	int64_t look_again_at;
 	int64_t shunned_until; /* it has stalled the reader */
 };
 

@@ -14,6 +14,7 @@
 #include "bpf/runtimes/v8/abi.h"
 
 #define MAX_BUILTINS_SIZE (16U << 20)
+#define MAX_BUILTIN_SIZE (128U << 10)
 #define ALIGNMENT 32
 #define PADDING 0xcc
 #define NO_TARGET UINT32_MAX
@@ -21,6 +22,7 @@
 enum effect {
 	EFFECT_NONE,
 	EFFECT_MOVES_STACK, /* or overwrites the link register */
+	EFFECT_CALLS,
 	EFFECT_PUSHES_RECORD,
 	EFFECT_MAKES_FRAME,
 	EFFECT_LEAVES_FRAME,
@@ -65,6 +67,8 @@ static enum effect x86_effect(const cs_insn *instruction)
 		return streq(operands, "rbp") ? EFFECT_PUSHES_RECORD : EFFECT_MOVES_STACK;
 	case X86_INS_POP:
 		return streq(operands, "rbp") ? EFFECT_LEAVES_FRAME : EFFECT_MOVES_STACK;
+	case X86_INS_CALL:
+		return EFFECT_CALLS;
 	case X86_INS_CMP:
 		return EFFECT_NONE;
 	default:
@@ -94,7 +98,7 @@ static enum effect arm64_effect(uint32_t code)
 	if (is_load && !(code >> 26 & 1) && (first == 29 || (is_pair && second == 29)))
 		return EFFECT_LOSES_FRAME;
 	/* bl and blr */
-	return code >> 26 == 0x25 || (code & 0xfffffc1f) == 0xd63f0000 ? EFFECT_MOVES_STACK
+	return code >> 26 == 0x25 || (code & 0xfffffc1f) == 0xd63f0000 ? EFFECT_CALLS
 								       : EFFECT_NONE;
 }
 
@@ -125,32 +129,63 @@ static uint64_t jump_target(const struct survey *survey)
 	return number ? strtoull(number + 1, NULL, 16) : 0;
 }
 
-static void decode(struct survey *survey, struct cursor code, uint64_t start)
+static struct step decode_step(struct survey *survey, struct cursor *code, uint64_t start,
+			       uint64_t *address)
 {
-	size_t size = code.left;
+	struct step step = { *address - start, NO_TARGET, survey->steps.len, EFFECT_GOES_AWAY };
+	uint32_t word = cursor_uint_at(*code, 0, 4), size = survey->is_arm64 ? 4 : 1;
+
+	if (!cs_disasm_iter(survey->disassembler, &code->at, &code->left, address,
+			    survey->instruction)) {
+		*address += size;
+		cursor_take(code, size);
+		return step;
+	}
+
+	uint64_t target = jump_target(survey) - start;
+
+	step.target = target < MAX_BUILTIN_SIZE ? target : NO_TARGET;
+	step.effect = survey->is_arm64 ? arm64_effect(word) : x86_effect(survey->instruction);
+	if (survey->is_arm64 && !step.effect && arm64_writes_stack_or_link(survey->instruction))
+		step.effect = EFFECT_MOVES_STACK;
+	return step;
+}
+
+/* Each built-in is aligned, and followed by at least one byte of padding. */
+static uint64_t distance_to_next(struct cursor code, uint64_t address)
+{
+	uint64_t distance = ALIGNMENT - address % ALIGNMENT;
+
+	while (distance < code.left &&
+	       (code.at[distance - 1] != PADDING || code.at[distance] == PADDING))
+		distance += ALIGNMENT;
+	return MIN(distance, code.left);
+}
+
+/* Decodes one built-in, and returns its end. A trap looks like padding, but is jumped over. */
+static uint64_t decode(struct survey *survey, struct cursor *code, uint64_t start)
+{
+	uint64_t end = start, reach = start;
 
 	survey->steps.len = 0;
-	for (uint64_t address = start; code.left;) {
-		struct step step = { address - start, NO_TARGET, survey->steps.len,
-				     EFFECT_GOES_AWAY };
-		uint32_t word = cursor_uint_at(code, 0, 4);
+	for (bool goes_on = true; goes_on && code->left;) {
+		struct cursor part = cursor_split(code, distance_to_next(*code, end));
+		uint64_t address = end;
 
-		if (cs_disasm_iter(survey->disassembler, &code.at, &code.left, &address,
-				   survey->instruction)) {
-			uint64_t target = jump_target(survey) - start;
+		end += part.left;
+		while (part.left)
+			vec_push(&survey->steps, decode_step(survey, &part, start, &address));
+		goes_on = false;
+		vec_each(step, &survey->steps) {
+			uint64_t target = start + step->target;
 
-			step.effect = survey->is_arm64 ? arm64_effect(word)
-						       : x86_effect(survey->instruction);
-			if (survey->is_arm64 && !step.effect &&
-			    arm64_writes_stack_or_link(survey->instruction))
-				step.effect = EFFECT_MOVES_STACK;
-			step.target = target < size ? target : NO_TARGET;
-		} else {
-			address += survey->is_arm64 ? 4 : 1;
-			cursor_take(&code, survey->is_arm64 ? 4 : 1);
+			if (step->target != NO_TARGET && target % ALIGNMENT)
+				reach = MAX(reach, target);
+			goes_on |= target == end && step->effect == EFFECT_NONE;
 		}
-		vec_push(&survey->steps, step);
+		goes_on = (goes_on || reach > end) && end - start < MAX_BUILTIN_SIZE;
 	}
+	return end;
 }
 
 static int compare_offset(const void *offset, const void *step)
@@ -185,6 +220,8 @@ static void find_groups(step_vec *steps)
 		step->target = target ? target - steps->at : NO_TARGET;
 		if (target)
 			join(steps, i, step->target);
+		if (step->effect == EFFECT_CALLS)
+			group_of(steps, i)->evidence |= HAS_FRAME;
 		if (step->effect <= EFFECT_PUSHES_RECORD && has_next) {
 			join(steps, i, i + 1);
 		} else if (step->effect == EFFECT_RETURNS) {
@@ -237,12 +274,10 @@ static struct unwind_rule rule_at(struct survey *survey, uint32_t number)
 	return rule;
 }
 
-static void add_builtin(struct survey *survey, struct cursor code, uint64_t start)
+static void add_builtin(struct survey *survey, uint64_t start, uint64_t end)
 {
 	step_vec *steps = &survey->steps;
-	uint64_t end = start + code.left;
 
-	decode(survey, code, start);
 	find_groups(steps);
 	follow_stack_moves(steps);
 	for (uint32_t first = 0, last; first < steps->len; first = last) {
@@ -255,13 +290,6 @@ static void add_builtin(struct survey *survey, struct cursor code, uint64_t star
 				 RULE_FROM_RUNTIME);
 	}
 	claims_add(&survey->builder->symbols, start, end, 0, RANK_NAMELESS);
-}
-
-/* Each built-in is aligned, and followed by at least one byte of padding. */
-static bool starts_builtin(struct cursor code, uint64_t start, uint64_t offset)
-{
-	return (start + offset) % ALIGNMENT == 0 && code.at[offset - 1] == PADDING &&
-	       code.at[offset] != PADDING;
 }
 
 void builtins_add_rules(const struct elf_file *file, struct builder *builder, uint64_t start,
@@ -277,11 +305,9 @@ void builtins_add_rules(const struct elf_file *file, struct builder *builder, ui
 		    survey.is_arm64 ? CS_MODE_ARM : CS_MODE_64, &survey.disassembler))
 		return;
 	survey.instruction = cs_malloc(survey.disassembler);
-	for (uint64_t first = 0, next = 1; first < code.left; next++) {
-		if (next < code.left && !starts_builtin(code, start, next))
-			continue;
-		add_builtin(&survey, cursor_over(code.at + first, next - first), start + first);
-		first = next;
+	for (uint64_t next; code.left; start = next) {
+		next = decode(&survey, &code, start);
+		add_builtin(&survey, start, next);
 	}
 	cs_free(survey.instruction, 1);
 	cs_close(&survey.disassembler);

@@ -10,6 +10,7 @@
 #define BYTECODE_SIZES_SIZE 768
 #define CODE_KIND_MASK 15
 #define REGEXP_KIND_BEFORE_MARKERS 3
+#define EXIT_SIZE 4
 #define WRAPPED_SHARED 8
 #define INLINING_ENTRY_SIZE 16
 
@@ -101,28 +102,53 @@ static int32_t position_in_baseline(const struct heap *heap, const struct code *
 	return position_in_bytecodes(heap, array, offset);
 }
 
+/*
+ * A caller that was deoptimized returns to one of the exits at the end of its code. The entry for
+ * its call in the table of safepoints, which follows the code, has the call's offset, the exit's
+ * number and the exit's offset, in as few bytes as each needs. Returns the first of these, or 0.
+ */
+static uint64_t call_before_exit(const struct heap *heap, const struct code *code, uint64_t exit,
+				 uint64_t first_exit)
+{
+	uint64_t sizes = heap_field(heap, code->object, heap->layout->code.size);
+	uint64_t number = (exit - first_exit) / EXIT_SIZE + 1;
+	size_t width = exit < UINT8_MAX ? 1 : exit < UINT16_MAX ? 2 : 3;
+	autobuf struct buf table = {};
+
+	memory_append(heap->memory, code->start + (uint32_t)sizes, sizes >> 32, MAX_CODE_SIZE, &table);
+	for (size_t number_width = 2; number_width && !(number >> 8 * number_width); number_width--) {
+		uint64_t wanted = number | (exit + 1) << 8 * number_width;
+		const char *found = memmem(table.at, table.len, &wanted, number_width + width);
+		uint64_t call = found && (size_t)(found - table.at) >= width
+					? cursor_uint_at(cursor_over(found - width, width), 0, width)
+					: 0;
+
+		if (call && call <= first_exit)
+			return call;
+	}
+	return 0;
+}
+
 static bool describe_optimized(const struct heap *heap, const struct code *code,
 			       const struct v8_question *question, struct description *description)
 {
 	const struct v8_code_layout *layout = &heap->layout->code;
 	uint64_t data = heap_field(heap, code->object, layout->deoptimization);
-	uint64_t offset = question->pc - question->is_return_address - code->start;
-	int64_t exits = (int64_t)heap_element(heap, data, layout->inlining_positions + 1) >> V8_SMI_SHIFT;
+	uint64_t offset = question->pc - code->start;
+	uint64_t first_exit = heap_element(heap, data, layout->inlining_positions + 1) >> V8_SMI_SHIFT;
+	struct source_position position = { NO_POSITION, NOT_INLINED };
 	autobuf struct buf table = {}, calls = {};
 
 	heap_append_bytes(heap, heap_field(heap, code->object, layout->positions), &table);
 	heap_append_bytes(heap, heap_element(heap, data, layout->inlining_positions), &calls);
-
-	struct source_position position = position_find(
-		cursor_over(table.at, table.len), heap->layout->position_flag_bits, (int64_t)offset);
-
-	/* The exits to the deoptimizer come last, and have no positions. */
-	bool is_at_exit = exits > 0 && question->pc - code->start >= (uint64_t)exits;
-
-	if (calls.len && (is_at_exit || !table.len) && question->kind != V8_FRAMELESS)
+	if (first_exit && offset >= first_exit)
+		offset = question->is_return_address ? call_before_exit(heap, code, offset, first_exit) : 0;
+	if (question->kind != V8_FRAMELESS && offset && table.len)
+		position = position_find(cursor_over(table.at, table.len),
+					 heap->layout->position_flag_bits,
+					 (int64_t)(offset - question->is_return_address));
+	else if (question->kind != V8_FRAMELESS && calls.len)
 		description_add_gap(description);
-	if (is_at_exit || question->kind == V8_FRAMELESS)
-		position = (struct source_position){ NO_POSITION, NOT_INLINED };
 	while (position.inlined != NOT_INLINED && description->frame_count < MAX_PLACE_FRAMES) {
 		struct cursor call = cursor_from(cursor_over(calls.at, calls.len),
 						 (uint64_t)position.inlined * INLINING_ENTRY_SIZE);
@@ -151,7 +177,7 @@ static bool belongs_to(const struct heap *heap, const struct code *code, uint64_
 	uint64_t data = heap_field(heap, code->object, layout->deoptimization);
 
 	if (code->kind == layout->baseline_kind)
-		return heap_field(heap, shared, WRAPPED_SHARED) == code->object;
+		return heap_field(heap, shared, V8_SHARED_DATA) == code->object;
 	return code->kind > layout->baseline_kind &&
 	       unwrap(heap, heap_element(heap, data, layout->shared)) == shared;
 }
@@ -161,11 +187,13 @@ bool describe_compiled(const struct heap *heap, const struct v8_question *questi
 {
 	uint32_t baseline = heap->layout->code.baseline_kind;
 	struct code code = {};
-	bool is_found = memory_peek(heap->memory, question->pc, 8) == question->code &&
+	/* Deoptimization patches code. Where the function is known, that is check enough. */
+	bool is_found = (question->identity ||
+			 memory_peek(heap->memory, question->pc, 8) == question->code) &&
 			find_code(heap, question->pc - question->is_return_address,
 				  question->kind == V8_STUB ? MAX_STUB_SIZE : MAX_CODE_SIZE, &code);
 
-	if (question->kind == V8_COMPILED && is_found && belongs_to(heap, &code, question->owner)) {
+	if (question->identity && is_found && belongs_to(heap, &code, question->owner)) {
 		if (code.kind > baseline)
 			return describe_optimized(heap, &code, question, description);
 		function_describe(heap, question->owner, position_in_baseline(heap, &code, question),

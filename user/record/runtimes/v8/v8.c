@@ -48,8 +48,8 @@ static bool describe(const struct inquiry *inquiry, struct description *descript
 	const struct v8_question *question = inquiry->question;
 	struct heap heap = { inquiry->memory, inquiry->layout, inquiry };
 
-	if (question->kind <= V8_COMPILED &&
-	    (!question->identity || function_identity(&heap, question->owner) != question->identity))
+	if ((question->kind <= V8_COMPILED && !question->identity) ||
+	    (question->identity && function_identity(&heap, question->owner) != question->identity))
 		return false;
 	switch (question->kind) {
 	case V8_INTERPRETED:
@@ -61,7 +61,7 @@ static bool describe(const struct inquiry *inquiry, struct description *descript
 		description_add(description, "<regexp>", "", 0);
 		return true;
 	case V8_FRAMELESS:
-		if (question->owner && describe_wasm(&heap, question, description))
+		if (question->owner && !question->identity && describe_wasm(&heap, question, description))
 			return true;
 		return describe_compiled(&heap, question, description);
 	default:
