@@ -35,7 +35,7 @@ BENCH_PACKAGES := postgresql nginx-light wrk bpftrace time
 
 # The arm64 guest's root, which is also the cross compiler's sysroot.
 ARM64_ROOT_PACKAGES := $(filter %-dev,$(BUILD_PACKAGES)) libgcc-12-dev libc-bin bash coreutils \
-	util-linux mount grep sed python3 openssl
+	util-linux mount grep sed python3 openssl openjdk-17-jre-headless nodejs
 
 define install_missing
 @missing=$$(for package in $(1); do \

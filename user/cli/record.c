@@ -245,7 +245,7 @@ int command_record(int argc, char **argv)
 		{ "call-graph", 0, "MODE", flag_call_graph, &options.frame_pointers_only,
 		  "dwarf (default), or fp to follow frame pointers only" },
 		{ "java-maps", 0, NULL, flag_true, &options.ask_jvms,
-		  "ask each sampled JVM for its method names" },
+		  "ask a JVM whose memory cannot be read for a perf map" },
 		{ "debuginfod", 0, "[=URLS]", flag_debuginfod, &options.helper.debuginfod_urls,
 		  "download debug files (default: $DEBUGINFOD_URLS)" },
 		{ "btf", 0, "FILE", flag_text, &options.btf,

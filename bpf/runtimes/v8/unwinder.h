@@ -61,9 +61,10 @@ __noinline enum stack_end v8_step_frameless(__u64 caller_pc, __u64 caller_sp, __
 	v8_ask(V8_FRAMELESS);
 	v8_ask_of_code(walk->registers.pc, false);
 	/* Baseline code does not say whose it is, but in a prologue the function is at hand. */
-	if (!v8_ask_of_function(V8_LIVE_FUNCTION(walk)) &&
-	    stack_word(walk, caller_fp - V8_CONTEXT) == v8->vm.wasm_marker)
+	if (stack_word(walk, caller_fp - V8_CONTEXT) == v8->vm.wasm_marker)
 		question->owner = stack_word(walk, caller_fp - V8_FUNCTION);
+	else
+		v8_ask_of_function(V8_LIVE_FUNCTION(walk));
 	return_to(walk, caller_pc, caller_sp, caller_fp);
 	return v8_add_place(walk);
 }

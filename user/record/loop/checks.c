@@ -28,10 +28,11 @@
 static PRINTF_LIKE(5) void add(check_vec *checks, const char *name, enum check_status status,
 			       const char *fix, const char *format, ...)
 {
-	struct check check = { .name = name, .status = status, .fix = status ? fix : NULL };
+	struct check check = { .name = name, .status = status };
 	char finding[sizeof(check.finding)];
 	va_list args;
 
+	snprintf(check.fix, sizeof(check.fix), "%s", status && fix ? fix : "");
 	va_start(args, format);
 	vsnprintf(finding, sizeof(finding), format, args);
 	va_end(args);
@@ -338,8 +339,9 @@ static void check_cgroups(check_vec *checks)
 				  : "");
 }
 
-static void check_runtimes(check_vec *checks)
+static void check_runtimes(check_vec *checks, const char *btf)
 {
+	bool reads_user_memory = !host_can_deadlock(btf_path_for(btf));
 	CLEANUP(name_vec_free) name_vec names = {};
 	size_t listed = 0;
 	uint64_t pid;
@@ -349,7 +351,8 @@ static void check_runtimes(check_vec *checks)
 		autofree char *comm = text_to_uint(*name, INT32_MAX, &pid)
 					      ? read_text("/proc/%lu/comm", pid)
 					      : NULL;
-		const char *advice = comm ? runtimes_advise_on_process(pid, comm) : NULL;
+		autofree char *advice =
+ comm ? runtimes_advise_on_process(pid, reads_user_memory) : NULL;
 
 		if (advice && listed++ < MAX_LISTED_PROCESSES)
 			add(checks, "runtimes", CHECK_NOTE, advice,
@@ -357,7 +360,7 @@ static void check_runtimes(check_vec *checks)
 	}
 	if (!listed)
 		add(checks, "runtimes", CHECK_OK, NULL,
-		    "no Java or Node process that lacks a flag was found");
+		    "no Java or Node process was found whose stacks cannot be read");
 }
 
 void checks_add_thorough(check_vec *checks, const char *btf)
@@ -366,7 +369,7 @@ void checks_add_thorough(check_vec *checks, const char *btf)
 	check_programs(checks, btf);
 	check_pmu(checks);
 	check_cgroups(checks);
-	check_runtimes(checks);
+	check_runtimes(checks, btf);
 }
 
 bool checks_have_failure(const check_vec *checks)

@@ -14,7 +14,7 @@ struct check {
 	const char *name;
 	enum check_status status;
 	char finding[256];
-	const char *fix; /* NULL if nothing needs doing */
+	char fix[512]; /* empty if nothing needs doing */
 };
 
 typedef VEC(struct check) check_vec;

@@ -39,7 +39,7 @@ struct runtime {
 
 	/* Advise. Each returns a sentence on what keeps stacks from being whole, or NULL. */
 	const char *(*advise_on_file)(const struct index_runtime *detected);
-	const char *(*advise_on_process)(uint32_t pid, const char *comm); /* for `doctor` */
+	const char *(*advise_on_process)(uint32_t pid); /* for `doctor`, if no reader serves it */
 };
 
 /* Loops over a list that ends in NULL, such as `all_runtimes`. */

@@ -11,7 +11,7 @@ void checks_print_text(const check_vec *checks, FILE *out)
 	vec_each(check, checks) {
 		fprintf(out, "%-8s %-20s %s\n", status_words[check->status], check->name,
 			check->finding);
-		if (check->fix)
+		if (*check->fix)
 			fprintf(out, "%-8s %-20s %s\n", "", "  to fix:", check->fix);
 	}
 	fputs(checks_have_failure(checks)
@@ -28,7 +28,7 @@ void checks_print_json(const check_vec *checks, FILE *out)
 		json_array_append_new(list,
 				      json_pack("{ss ss ss ss?}", "name", check->name, "status",
 						status_words[check->status], "finding",
-						check->finding, "fix", check->fix));
+						check->finding, "fix", *check->fix ? check->fix : NULL));
 	print_json(json_pack("{sb so}", "can_record", !checks_have_failure(checks), "checks", list),
 		   out);
 }

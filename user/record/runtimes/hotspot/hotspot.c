@@ -67,6 +67,7 @@ static const struct runtime_reader reader = {
 	.title = "Java",
 	.module = "[java]",
 	.telltale = "gHotSpotVMStructs",
+	.programs = "java|javac|jsvc",
 	.discover = hotspot_discover,
 	.describe = describe,
 	.still_holds = still_holds,

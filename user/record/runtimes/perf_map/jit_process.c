@@ -110,12 +110,8 @@ const char *jit_advice(const struct jit_state *state)
 				     : "Record with --java-maps for Java method names.";
 }
 
-/* Only processes with these names are looked at, since reading mappings takes their lock. */
-const char *jit_advice_on_process(uint32_t pid, const char *comm)
+const char *jit_advice_on_process(uint32_t pid)
 {
-	if (!streq(comm, "java") && !streq(comm, "node") && !streq(comm, "MainThread"))
-		return NULL;
-
 	autoclose int root = open_process_root(pid);
 	struct jit_state state = {};
 

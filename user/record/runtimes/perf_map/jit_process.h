@@ -43,4 +43,4 @@ int jvm_write_perf_map(const struct sighting *seen, int root, const struct jit_s
 const char *jit_advice(const struct jit_state *state);
 
 /* The same for a process that has not been sampled. NULL unless it is Java or Node. */
-const char *jit_advice_on_process(uint32_t pid, const char *comm);
+const char *jit_advice_on_process(uint32_t pid);

@@ -1,6 +1,7 @@
 /*
- * The runtime for any JIT compiler that lists its code in /tmp/perf-PID.map, as Node and Java do
- * with flags. It follows each such process's map, and names the code from that.
+ * The runtime for any JIT compiler that lists its code in /tmp/perf-PID.map. It follows each
+ * such process's map, and names the code from that. Java and Node come here only where their own
+ * unwinders cannot serve, and then need flags.
  */
 #include "base/clock.h"
 #include "base/text.h"
@@ -59,6 +60,19 @@ static void release_indexes(struct entry *entry)
 		index_release_memory(process->chunks[i].index);
 }
 
+static const struct watched_process *as_watched(const struct jit_process *process)
+{
+	return runtime_processes_get(&process->objects->processes, process->entry.key);
+}
+
+/* Whether the process has, or may be about to get, an unwinder that needs no map. */
+static bool needs_no_map(const struct jit_process *process)
+{
+	const struct watched_process *watched = as_watched(process);
+
+	return watched && (watched->reader || (!watched->look_again_at && !watched->trouble));
+}
+
 static void read_map(struct jit_process *process)
 {
 	struct objects *objects = process->objects;
@@ -70,7 +84,7 @@ static void read_map(struct jit_process *process)
 		return;
 	job.starts_over = process->chunk_count == MAX_MAP_CHUNKS ||
 			  process->state.read_to - process->read_whole_to > MAX_ADDED_BYTES;
-	if (objects->options->ask_jvms && now >= process->next_jvm_request) {
+	if (objects->options->ask_jvms && !needs_no_map(process) && now >= process->next_jvm_request) {
 		job.asks_jvm = true;
 		process->next_jvm_request =
 			now + MIN((now - process->first_seen) / 8, MAX_JVM_INTERVAL);
@@ -201,13 +215,16 @@ static const char *name_at_sample(const struct jit_process *process, uint64_t ad
 static void name_code(struct entry *entry, uint64_t address, bool is_leaf, struct naming *naming)
 {
 	const struct jit_process *process = (struct jit_process *)entry;
-	const char *advice = jit_advice(&process->state);
+	const struct watched_process *watched = as_watched(process);
+	const char *advice = needs_no_map(process) ? NULL : jit_advice(&process->state);
 	const char *name = name_at_sample(process, address, naming);
 
 	naming->module = "[jit]";
 	naming->address = address;
 	naming->hides_callers = !keeps_frame_pointers(&process->state);
 	naming_add(naming, (struct named_frame){ name ?: "[jit]", FRAME_JIT });
+	if (watched && watched->trouble)
+		metadata_add_note(naming->metadata, process->sighting.pid, watched->trouble);
 	if (advice)
 		metadata_add_note(naming->metadata, process->sighting.pid, advice);
 }

@@ -199,8 +199,9 @@ bool describe_compiled(const struct heap *heap, const struct v8_question *questi
 		function_describe(heap, question->owner, position_in_baseline(heap, &code, question),
 				  description);
 	} else if (question->kind == V8_COMPILED) {
-		/* The code is gone, or had not yet made its frame. The function is sure all the same. */
-		description_add_gap(description);
+		/* The code is a wrapper, or gone, or had no frame yet. The function is sure anyway. */
+		if (!is_found || code.kind >= baseline)
+			description_add_gap(description);
 		function_describe(heap, question->owner, NO_POSITION, description);
 	} else if (is_found && code.kind >= baseline) {
 		if (question->kind == V8_FRAMELESS && code.kind > baseline)

@@ -7,6 +7,9 @@
 #define DEBUG_INFO_SCRIPT 24
 /* After a script's name. */
 #define SCRIPT_LINE_OFFSET 8
+/* Before its number. */
+#define SCRIPT_TYPE 16
+#define SCRIPT_IS_WASM 3
 /* From this many on, a scope keeps the names of its variables in one table. */
 #define MAX_LISTED_NAMES 75
 /* From V8 12.5 a scope's positions come before its variables, and else after its names. */
@@ -151,6 +154,11 @@ void function_describe(const struct heap *heap, uint64_t shared, int32_t positio
 	autobuf struct buf name = {}, file = {};
 
 	heap->memory->failed |= !heap_is(heap, shared, heap->layout->types.shared);
+	if (has_script &&
+	    heap_smi(heap, script, heap->layout->vm.script_id - SCRIPT_TYPE) == SCRIPT_IS_WASM) {
+		description_add(description, "<js-to-wasm>", "", 0);
+		return;
+	}
 	heap_append_string(heap, facts.name, &name);
 	if (!name.len)
 		heap_append_string(heap, facts.inferred_name, &name);

@@ -73,6 +73,7 @@ static const struct runtime_reader reader = {
 	.title = "V8",
 	.module = "[javascript]",
 	.telltale = "v8dbg_SmiTag",
+	.programs = "node|nodejs",
 	.shows_source = true,
 	.discover = v8_discover,
 	.describe = describe,

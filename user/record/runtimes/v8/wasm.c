@@ -251,7 +251,8 @@ bool describe_wasm(const struct heap *heap, const struct v8_question *question,
 			description_add_gap(description);
 			return true;
 		}
-		if (question->kind == V8_WASM)
+		/* Only calls and traps have positions. */
+		if (question->is_return_address)
 			describe_inlined(&module, code, pc, description);
 		describe_function(&module, function, description);
 		return true;

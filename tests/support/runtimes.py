@@ -1,0 +1,82 @@
+"""Finds the JDKs and the releases of Node to test: the machine's own, and any in build/runtimes."""
+
+import re
+import shutil
+import subprocess
+from functools import cache
+from pathlib import Path
+
+import pytest
+from machines import BUILD, WORKLOADS
+
+RUNTIMES = BUILD / "runtimes"
+SOURCES = WORKLOADS / "runtimes"
+
+
+def releases(program):
+    """The names of their folders in build/runtimes, and "system" for the one on PATH."""
+    folders = (path.parents[1].name for path in RUNTIMES.glob(f"*/bin/{program}"))
+    return ["system", *sorted(folders, key=lambda name: (len(name), name))]
+
+
+def path_of(program, release):
+    return Path(shutil.which(program)) if release == "system" else RUNTIMES / release / "bin" / program
+
+
+def command_for(box, program, release):
+    """A guest has only the system's own."""
+    if not box.machine.is_guest:
+        return path_of(program, release)
+    if release != "system":
+        pytest.skip("the other releases run on the host only")
+    return "/usr/lib/jvm/java-17-openjdk-*/bin/java" if program == "java" else program
+
+
+@cache
+def java_version(release):
+    text = subprocess.run([path_of("java", release), "-version"], capture_output=True).stderr
+    return int(re.search(rb'"(?:1\.)?(\d+)', text)[1])
+
+
+def build_cases(folder, compiler="gcc"):
+    """Puts Cases.class, cases.js and libnatives.so there."""
+    javac = ["javac", "-encoding", "UTF-8", "--release", "8", "-d", folder, SOURCES / "Cases.java"]
+    subprocess.run(javac, check=True)
+    natives = ["-O2", "-shared", "-fPIC", SOURCES / "natives.c", "-o", folder / "libnatives.so"]
+    subprocess.run([*compiler.split(), *natives], check=True)
+    shutil.copy(SOURCES / "cases.js", folder)
+
+
+def contained(command):
+    """Runs it as PID 1 with a /tmp of its own, still in the test's folder."""
+    own_tmp = (
+        "mount -t tmpfs none /tmp; mkdir -p $PWD; mount --no-canonicalize --bind . $PWD; cd $PWD"
+    )
+    return f"unshare -pfm --mount-proc bash -ec '{own_tmp}; exec {command}'"
+
+
+def is_whole_and_named(line):
+    return not re.search(r"\[(incomplete|jit\]|unknown\])", line)
+
+
+def impossible_calls(profile, callees):
+    """`callees` has all that some functions call, by name. Frames of the runtime do not count."""
+    known = set(callees).union(*callees.values())
+    found = {}
+    for line, weight in profile.lines.items():
+        names = [re.sub(r"( \(.*)?_\[j\]$", "", frame) for frame in line.split(";")]
+        names = [name for name in names if name in known or name in ("[gap]", "[jit]")]
+        for caller, callee in zip(names, names[1:], strict=False):
+            if caller in known and callee in known and callee not in callees.get(caller, ()):
+                found[caller, callee] = found.get((caller, callee), 0) + weight
+    return found
+
+
+def strangers(profile):
+    """In the case `churn`, the stacks with a frame of another guest than the thread is named after."""
+    return [
+        line
+        for line in profile.lines
+        if set(re.findall(r"(?:uest|first|second|third)(\d{6})", line)) - {line[5:11]}
+        and line.startswith("guest")
+    ]
