@@ -50,11 +50,15 @@ __noinline __u64 announce_place(void)
 											       : 0;
 }
 
+static __always_inline bool follows_call(__u64 address)
+{
+	return address >= SMALLEST_PAGE && ends_in_call(read_user_word(address - 8));
+}
+
 /* Whether the address lies in code, just after a call. It changes walk->code. */
 static __always_inline bool is_return_address(__u64 address)
 {
-	return address >= SMALLEST_PAGE && ends_in_call(read_user_word(address - 8)) &&
-	       find_code(address - 1);
+	return follows_call(address) && find_code(address - 1);
 }
 
 /* Moves the walk to a caller of which only these three registers are known. */

@@ -188,19 +188,19 @@ __noinline int hotspot_is_return(__u64 word)
 	word &= CODE_ADDRESS_MASK;
 	if (!java || !hotspot_has_code(java, word))
 		return false;
-	if (hotspot_needs_no_sp(java, word) || ends_in_call(read_user_word(word - 8)))
+	if (hotspot_needs_no_sp(java, word) || follows_call(word))
 		return true;
 	return hotspot_find_blob(word) &&
 	       (!java->found.method || hotspot_is_deopt_handler(&java->found, word));
 }
 
-/* Whether the word can be where the compiled method `own` returns to. */
+/* Whether the call before a return address can have led to the compiled method `own`. */
 __noinline int hotspot_may_call_own(__u64 word)
 {
 	struct hotspot_walk *java = hotspot_walk();
 
 	word &= CODE_ADDRESS_MASK;
-	if (!java || !hotspot_is_return(word))
+	if (!java)
 		return false;
 	if (hotspot_needs_no_sp(java, word))
 		return true;

@@ -50,17 +50,12 @@ __noinline __u64 hotspot_next_pc_desc(__u64 offset)
 }
 
 /* Leaves the frame of `own`, which should begin at `sp` but may have pushed more. */
-__noinline enum stack_end hotspot_leave_checked(__u64 sp)
+static __always_inline enum stack_end hotspot_leave_checked(struct hotspot_walk *java,
+							    struct walk *walk, __u64 sp)
 {
-	struct hotspot_walk *java = hotspot_walk();
-	struct walk *walk = this_walk();
+	__u64 slot = ((sp + 15) & ~15ULL) + java->own.frame_size - 8, word = stack_word(walk, slot);
 
-	if (!java || !walk)
-		return STACK_JIT;
-
-	__u64 slot = ((sp + 15) & ~15ULL) + java->own.frame_size - 8;
-
-	if (!hotspot_may_call_own(stack_word(walk, slot)))
+	if (!hotspot_is_return(word) || !hotspot_may_call_own(word))
 		slot = hotspot_search_return(java, slot);
 	return slot ? hotspot_return_through(walk, slot) : STACK_JIT;
 }
@@ -170,7 +165,7 @@ __noinline enum stack_end hotspot_step_interrupted(void)
 		place = is_in_stubs ? hotspot_compiled_place(HOTSPOT_NO_FRAME, 0)
 				    : hotspot_compiled_place(
 					      HOTSPOT_BEFORE, hotspot_next_pc_desc(pc - java->own.code));
-		end = hotspot_leave_checked(sp);
+		end = hotspot_leave_checked(java, walk, sp);
 		java->after_java = true;
 	}
 	java->has_frame = true;
@@ -205,7 +200,7 @@ __noinline enum stack_end hotspot_step_compiled(void)
 	if (!add_frame(walk, OBJECT_PLACE, place))
 		return STACK_TOO_DEEP;
 	return is_exact ? hotspot_return_through(walk, sp + own->frame_size - 8)
-			: hotspot_leave_checked(sp + hotspot_popped_at(pc));
+			: hotspot_leave_checked(java, walk, sp + hotspot_popped_at(pc));
 }
 
 /* The fast path of hotspot_step_compiled(). False changes nothing. */

@@ -15,7 +15,13 @@ LOOP_STEP(hotspot_try_carrier)
 	struct hotspot_walk *java = hotspot_walk();
 	struct walk *walk = this_walk();
 
-	if (!java || !walk || hotspot_is_return(stack_word(walk, java->slot)))
+	if (!java || !walk)
+		return 1;
+
+	__u64 word = stack_word(walk, java->slot) & CODE_ADDRESS_MASK;
+
+	if (hotspot_has_code(java, word) &&
+	    (hotspot_needs_no_sp(java, word) || follows_call(word)))
 		return 1;
 	java->slot += 8;
 	return 0;
@@ -103,7 +109,7 @@ __noinline enum stack_end hotspot_step_stub(void)
 	if (!java || !walk)
 		return STACK_JIT;
 	if (java->after_java && !java->own.frame_size &&
-	    !ends_in_call(read_user_word(walk->registers.pc - 8)))
+	    !follows_call(walk->registers.pc))
 		return hotspot_step_to_carrier(java, walk);
 
 	/* Java code is called from a stub only where native code enters it. */

@@ -24,14 +24,8 @@ static __always_inline __u64 hotspot_stamp(struct hotspot_walk *java, const stru
 	return stamp;
 }
 
-__noinline enum stack_end hotspot_step(void)
+static __always_inline enum stack_end hotspot_step(struct hotspot_walk *java, struct walk *walk)
 {
-	struct hotspot_walk *java = hotspot_walk();
-	struct walk *walk = this_walk();
-
-	if (!java || !walk)
-		return STACK_JIT;
-
 	__u64 pc = walk->registers.pc, fp = walk->registers.value[REGISTER_FP];
 
 	if (hotspot_in(java, java->vm.interpreter, pc))
@@ -75,7 +69,7 @@ LOOP_STEP(hotspot_next_frame)
 
 	__u32 frame_count = walker.walk->frame_count;
 
-	walker.walk->end = hotspot_step();
+	walker.walk->end = hotspot_step(walker.java, walker.walk);
 	if (walker.walk->end != STACK_GOES_ON && walker.walk->frame_count == frame_count)
 		add_frame(walker.walk, OBJECT_PLACE, 0);
 	return walker.walk->end != STACK_GOES_ON;

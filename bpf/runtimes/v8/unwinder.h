@@ -128,7 +128,7 @@ __noinline enum stack_end v8_step_compiled(void)
 	return v8_add_place(walk) == STACK_GOES_ON ? v8_leave_frame() : STACK_TOO_DEEP;
 }
 
-/* Stops at the first word that is a return address into compiled code or the built-ins. */
+/* Stops at the first word that looks like a return address. */
 LOOP_STEP(v8_try_slot)
 {
 	struct v8_walk *v8 = v8_walk();
@@ -139,7 +139,7 @@ LOOP_STEP(v8_try_slot)
 
 	__u64 word = stack_word(walk, v8->slot) & CODE_ADDRESS_MASK;
 
-	if (v8->slot >= walk->registers.value[REGISTER_FP] || is_return_address(word))
+	if (v8->slot >= walk->registers.value[REGISTER_FP] || follows_call(word))
 		return 1;
 	v8->slot += 8;
 	return 0;
