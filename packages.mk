@@ -31,7 +31,7 @@ TEST_PACKAGES := $(DEMO_PACKAGES) $(GUEST_PACKAGES) $(DIST_PACKAGES) g++ mold ll
 TEST_DIST_PACKAGES := debootstrap podman
 LINT_PACKAGES := clang-format clang-tidy shellcheck \
 	$(if $(shell command -v rustfmt),,rustfmt rust-clippy)
-BENCH_PACKAGES := postgresql nginx-light wrk bpftrace time
+BENCH_PACKAGES := postgresql nginx-light wrk bpftrace time maven unzip
 
 # The arm64 guest's root, which is also the cross compiler's sysroot.
 ARM64_ROOT_PACKAGES := $(filter %-dev,$(BUILD_PACKAGES)) libgcc-12-dev libc-bin bash coreutils \

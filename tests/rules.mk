@@ -20,7 +20,7 @@ ARM64_ROOT := $(CURDIR)/build/guests/arm64/root
 ARM64_BUILD := BUILD=build/arm64 MACHINE=aarch64 SYSROOT=$(ARM64_ROOT) LDFLAGS=-fuse-ld=lld \
 	CC='$(CLANG) --target=aarch64-linux-gnu --sysroot=$(ARM64_ROOT)'
 
-.PHONY: test-fleet-matrix sanitized-programs test test-unit test-fuzz test-cli test-oracles test-fleet test-vm test-dist \
+.PHONY: test-fleet-matrix test-runtimes sanitized-programs test test-unit test-fuzz test-cli test-oracles test-fleet test-vm test-dist \
 	test-live-beside-others guest-amd64 guest-arm64 lint lint-shape lint-scripts lint-page \
 	lint-workloads bench soak tools
 
@@ -63,6 +63,11 @@ test: install-test-packages
 
 test-fleet-matrix: tools
 	WHOLE_MATRIX=1 $(PYTEST) tests/fleet/test_same_answers.py
+
+# Every variant, on every release of Java and Node in build/runtimes.
+test-runtimes: install-test-packages
+	@$(MAKE) $(JOBS) tools
+	ALL_RUNTIMES=1 $(PYTEST) -k '$(ONLY)' tests/live/runtimes
 
 # It does not wait for `tools` again, so that it starts first.
 test-live-beside-others:
@@ -156,6 +161,6 @@ lint-workloads:
 	cd tests/workloads/go && go vet . && test -z "$$(gofmt -l .)"
 	rustfmt --check tests/workloads/spinner.rs
 	clippy-driver -D warnings --emit metadata --out-dir build/lint tests/workloads/spinner.rs
-	javac -Xlint:all -Werror -d build/lint tests/workloads/Spinner.java
+	javac -Xlint:all -Werror -encoding UTF-8 -d build/lint tests/workloads/*.java tests/workloads/*/*.java
 
 -include $(wildcard $(BUILD)/tests/*/*.d)

@@ -13,7 +13,9 @@ from pathlib import Path
 import cost
 import fleet
 import format_spec
+import jvm_cost
 import long_ranges
+import real_programs
 import serving
 from machines import BUILD, FLAMELOG, PROJECT, WORKLOADS
 from profiles import Archive, Profile
@@ -62,7 +64,7 @@ class Bench:
 
     def with_flamelog(self, name: str, cold: bool) -> Archive:
         command, archive = self.recorder(cold)
-        run(*command, "--java-maps", "--", *self.workload(name))
+        run(*command, "--", *self.workload(name))
         return archive
 
     def with_perf(self, name: str) -> Profile:
@@ -241,9 +243,11 @@ def main(wanted: list[str]) -> None:
             bench.stacks(workloads)
         if needs_seed:
             bench.generated(wanted)
-        for listing in bench.folder.glob("perf-maps"):
-            for path in listing.read_text().split():
-                Path(path).unlink(missing_ok=True)
+        if "programs" in wanted:
+            real_programs.run(bench.folder)
+        if "jvms" in wanted:
+            jvm_cost.run(bench.folder)
 
 
-main(sys.argv[1:] or [*COSTS, "indexing", "switches", "locks", "stacks", "page", "day", "fleet"])
+OTHERS = ["indexing", "switches", "locks", "stacks", "programs", "jvms", "page", "day", "fleet"]
+main(sys.argv[1:] or [*COSTS, *OTHERS])

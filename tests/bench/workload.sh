@@ -39,12 +39,6 @@ start_nginx() {
 	sleep 0.3
 }
 
-# Waits for the last job, and lists its perf map to be removed when the benchmark ends.
-note_perf_map() {
-	wait $!
-	echo "/tmp/perf-$!.map" >>perf-maps
-}
-
 case $name in
 prepare) prepare ;;
 redis | gcc) "$workloads/mix.sh" "$seconds" "$name" ;;
@@ -60,14 +54,8 @@ openssl) openssl speed -seconds $((seconds / 4)) -bytes 8192 sha256 aes-128-cbc 
 python3) /usr/bin/python3 "$workloads/spinner.py" callback "$seconds" ;;
 go) ./go allocate "$seconds" ;;
 rust) ./rust "$seconds" ;;
-java)
-	java -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit Spinner "$seconds" &
-	note_perf_map
-	;;
-node)
-	node --perf-basic-prof --interpreted-frames-native-stack "$workloads/spinner.js" "$seconds" &
-	note_perf_map
-	;;
+java) java Spinner "$seconds" ;;
+node) node "$workloads/spinner.js" "$seconds" ;;
 storm) for ((end = SECONDS + seconds; SECONDS < end; )); do ./spinner 0.004; done ;;
 clang)
 	for ((end = SECONDS + seconds; SECONDS < end; )); do

@@ -8,7 +8,7 @@ scale=${2:-1}
 tests=$(dirname "$(realpath "$0")")/..
 workloads=$tests/workloads
 rm -rf "$build/corpus"
-mkdir -p "$build"/corpus/{elf,go,index,text,archive,import}
+mkdir -p "$build"/corpus/{elf,go,index,text,archive,import,memory,java,node}
 cd "$build/corpus"
 
 small=(-O2 "-Wl,-z,noseparate-code,-z,norelro")
@@ -27,6 +27,8 @@ printf '\6a;b 1\n\1\0\2\0\0\2\0\0\0\1\1\1\0\1\0\1\0\1\0\1\0\1\0\1\1\1\0\1\0\1\0\
 printf 'a b 12/13 [001] 5.25: 10 cycles:u:\n\tffff f+0x1 (/a (deleted))\n\t10 [unknown] (inlined)\n' >import/perf
 printf '\n\t10 a.b->c.d\n  a.c:1 (inlined)\n insn: f3\n             cc1          401000 f ABI:2 4K\n' >import/fields
 printf '# hostname : h\na;[incomplete:jit];f_[k] 12\r\nb;c 1.0' >import/folded
+head -c 2048 elf/inlined >memory/image
+head -c 2048 /dev/zero | tr '\0' '\1' >memory/ones
 cp --backup=numbered "$tests"/fixtures/*/*.zst archive/
 
 fuzz() {
@@ -48,3 +50,23 @@ fuzz index index 20000 -max_len=8192
 fuzz text text 10000 -max_len=512
 fuzz import import 10000 -max_len=512 -close_fd_mask=2
 fuzz archive archive 50000 -max_len=4096
+fuzz runtimes memory 5000 -max_len=2048
+
+# Stops the command once it has warmed up, and fuzzes the readers on its memory.
+fuzz_stopped() {
+	local corpus=$1
+	"${@:2}" >/dev/null &
+	export FUZZ_PID=$!
+	trap 'kill -KILL $FUZZ_PID' EXIT
+	sleep 2
+	kill -STOP $FUZZ_PID
+	fuzz live_runtimes "$corpus" 5000 -max_len=66
+}
+
+if [ "$(id -u)" != 0 ]; then
+	echo "fuzz_live_runtimes is skipped: it takes root to read another process's memory"
+	exit
+fi
+javac -encoding UTF-8 -d classes "$workloads/runtimes/Cases.java"
+(fuzz_stopped java java -cp classes Cases 9999 churn)
+(fuzz_stopped node node "$workloads/runtimes/cases.js" 9999 wasm)

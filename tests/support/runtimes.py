@@ -47,6 +47,26 @@ def build_cases(folder, compiler="gcc"):
     shutil.copy(SOURCES / "cases.js", folder)
 
 
+def copy_jdk(folder):
+    """Makes folder/jdk, in which the launcher and the JVM are files of their own."""
+    home = path_of("java", "system").resolve().parents[1]
+    for source in [*home.glob("lib/**/*"), home / "bin/java"]:
+        copy = folder / "jdk" / source.relative_to(home)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        if source.name in ("java", "libjli.so", "libjvm.so"):
+            shutil.copy(source, copy)
+        elif source.is_file():
+            copy.symlink_to(source)
+    return folder / "jdk/lib/server/libjvm.so"
+
+
+def record_cases(box, command):
+    """The user stacks from the time in which the cases ran, with the tables of all their files."""
+    start, end = box.run(f"$RECORD --slice 50ms -- {command}", timeout=600).stdout.split()
+    since, until = (f"@{(int(time) + shift) / 1000}" for time, shift in ((start, 50), (end, -50)))
+    return box.archive.profile("--since", since, "--until", until).user_part().without("no-table")
+
+
 def contained(command):
     """Runs it as PID 1 with a /tmp of its own, still in the test's folder."""
     own_tmp = (

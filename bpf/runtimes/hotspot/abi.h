@@ -29,7 +29,7 @@ struct hotspot_vm {
 	__u64 symbol_mask; /* of the bits in a Symbol's first word that never change */
 
 	__u32 call_stub_return; /* where Java code returns to the native code that called it */
-	struct hotspot_range interpreter, exception_handling;
+	struct hotspot_range interpreter, exception_handling, returns;
 	/* A method has no frame yet in the interpreter's entries, except in these parts of them. */
 	struct hotspot_range entries;
 	struct {

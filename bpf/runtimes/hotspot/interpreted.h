@@ -104,6 +104,8 @@ static __always_inline enum stack_end hotspot_step_entering(struct hotspot_walk 
 		return STACK_JIT;
 	if (!add_frame(walk, OBJECT_PLACE, hotspot_known(cache, method)->place))
 		return STACK_TOO_DEEP;
+	if (hotspot_needs_no_sp(java, pc & CODE_ADDRESS_MASK))
+		sender_sp = sp;
 	if (!hotspot_is_return(pc) || sender_sp < sp)
 		return STACK_JIT;
 	return_to(walk, pc, sender_sp, fp);
@@ -190,8 +192,12 @@ __noinline enum stack_end hotspot_step_interpreted(void)
 	java->has_frame = java->after_java = true;
 	if (!add_frame(walk, OBJECT_PLACE, known->place))
 		return STACK_TOO_DEEP;
-	sp = stack_word(walk, fp - HOTSPOT_SENDER_SP);
-	return_to(walk, stack_word(walk, fp + 8), sp, stack_word(walk, fp));
+
+	__u64 pc = stack_word(walk, fp + 8) & CODE_ADDRESS_MASK;
+
+	/* On arm64, an interpreted caller's stack pointer may lie inside this frame. */
+	sp = hotspot_needs_no_sp(java, pc) ? fp + 16 : stack_word(walk, fp - HOTSPOT_SENDER_SP);
+	return_to(walk, pc, sp, stack_word(walk, fp));
 	return sp > fp ? STACK_GOES_ON : STACK_JIT;
 }
 

@@ -128,7 +128,8 @@ __noinline enum stack_end hotspot_step_stub(void)
 	if (!add_frame(walk, OBJECT_PLACE, announce_place()))
 		return STACK_TOO_DEEP;
 	/* Deoptimization calls the VM above interpreted frames that it has not filled in yet. */
-	return java->own.frame_size && hotspot_in(java, java->vm.interpreter, walk->registers.pc)
+	return java->own.frame_size && hotspot_in(java, java->vm.interpreter, walk->registers.pc) &&
+ !hotspot_in(java, java->vm.returns, walk->registers.pc)
 		       ? STACK_JIT
 		       : end;
 }

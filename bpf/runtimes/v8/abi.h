@@ -21,7 +21,7 @@ struct v8_vm {
 	__u64 bytecode_sizes; /* BPF fills this address in, from the index of the binary */
 	__u16 function_shared, shared_script, shared_literal_id, script_id;
 	/* What a frame of that type has in place of a context, or 0. */
-	__u16 entry_markers[2], wasm_marker, regexp_marker;
+	__u16 wasm_marker, regexp_marker;
 };
 
 _Static_assert(sizeof(struct v8_vm) <= 8 * PROCESS_DATA_WORDS, "it is the process's data");

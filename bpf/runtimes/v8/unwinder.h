@@ -11,8 +11,6 @@
 
 #define V8_MAX_FRAME_SIZE (1 << 20)
 #define V8_SEARCHED_WORDS 24
-/* arm64's entry into JavaScript saves the other registers above its frame record. */
-#define V8_ABOVE_ENTRY_FRAME (UNWIND_ARM64 ? 18 * 8 : 0)
 
 static __always_inline enum stack_end v8_add_place(struct walk *walk)
 {
@@ -20,19 +18,11 @@ static __always_inline enum stack_end v8_add_place(struct walk *walk)
 }
 
 /* Moves to the caller of the frame that the frame pointer points at. */
-__noinline enum stack_end v8_leave_frame(void)
+static __always_inline enum stack_end v8_leave_frame(struct walk *walk)
 {
-	struct v8_walk *v8 = v8_walk();
-	struct walk *walk = this_walk();
+	__u64 fp = walk->registers.value[REGISTER_FP];
 
-	if (!v8 || !walk)
-		return STACK_JIT;
-
-	__u64 fp = walk->registers.value[REGISTER_FP], marker = stack_word(walk, fp - V8_CONTEXT);
-	bool is_entry = marker == v8->vm.entry_markers[0] || marker == v8->vm.entry_markers[1];
-
-	return_to(walk, stack_word(walk, fp + 8), fp + 16 + (is_entry ? V8_ABOVE_ENTRY_FRAME : 0),
-		  stack_word(walk, fp));
+	return_to(walk, stack_word(walk, fp + 8), fp + 16, stack_word(walk, fp));
 	return STACK_GOES_ON;
 }
 
@@ -125,7 +115,7 @@ __noinline enum stack_end v8_step_compiled(void)
 		}
 		v8_ask_of_code(walk->registers.pc, is_return_address);
 	}
-	return v8_add_place(walk) == STACK_GOES_ON ? v8_leave_frame() : STACK_TOO_DEEP;
+	return v8_add_place(walk) == STACK_GOES_ON ? v8_leave_frame(walk) : STACK_TOO_DEEP;
 }
 
 /* Stops at the first word that looks like a return address. */
@@ -195,7 +185,7 @@ __noinline enum stack_end v8_step_builtin(__u64 object, __u64 offset)
 	if (!runs_script) {
 		if (!is_sure && size >= V8_FUNCTION)
 			add_frame(walk, OBJECT_GAP, 0);
-		return v8_leave_frame();
+		return v8_leave_frame(walk);
 	}
 
 	__u64 call = is_sure ? 0 : v8_find_call(v8, walk);
@@ -209,7 +199,7 @@ __noinline enum stack_end v8_step_builtin(__u64 object, __u64 offset)
 		question->kind = is_sure ? V8_INTERPRETED : V8_UNPLACED;
 		v8_ask_of_bytecode(question, walk, fp);
 	}
-	return v8_add_place(walk) == STACK_GOES_ON ? v8_leave_frame() : STACK_TOO_DEEP;
+	return v8_add_place(walk) == STACK_GOES_ON ? v8_leave_frame(walk) : STACK_TOO_DEEP;
 }
 
 /*

@@ -9,8 +9,10 @@ from runtimes import (
     SOURCES,
     command_for,
     contained,
+    copy_jdk,
     impossible_calls,
     java_version,
+    record_cases,
     releases,
     strangers,
 )
@@ -52,21 +54,15 @@ def java(box, release, flags=""):
 
 
 def record(box, release, names, flags="", seconds="$T"):
-    """The stacks of the thread that runs main(), from when it first does."""
-    box.run(f"$RECORD -- {java(box, release, flags)} Cases {seconds} {names}", timeout=300)
-    return box.archive.profile().user_part().only(r"^java;").without("no-table")
-
-
-def running(profile):
-    """Also those that were cut short or left unnamed, wherever they were."""
-    return profile.only(r"Cases\.run|\[incomplete|\[jit\]")
+    """The stacks of the thread that runs main()."""
+    return record_cases(box, f"{java(box, release, flags)} Cases {seconds} {names}").only("^java;")
 
 
 @pytest.mark.portable
 @EVERY_RELEASE
 @pytest.mark.parametrize("tier", TIERS)
 def test_a_chain_is_whole_and_named_in_each_tier(cases, report, release, tier):
-    profile = running(record(cases, release, "chain", TIERS[tier], 8 if IS_THOROUGH else 2))
+    profile = record(cases, release, "chain", TIERS[tier], 8 if IS_THOROUGH else 2)
     if IS_THOROUGH:
         report(f"{release}, {tier}: {profile.share(ROOT + '.*' + CHAIN):.2%} of {profile.total}")
     profile.expect(f"{ROOT}.*{CHAIN}", 0.98 if IS_THOROUGH else 0.9, 100)
@@ -88,7 +84,7 @@ def test_a_chain_is_whole_and_named_in_each_tier(cases, report, release, tier):
 def test_the_chain_is_the_same_under_other_settings(cases, release, flags, since):
     if java_version(release) < since:
         pytest.skip(f"it takes Java {since}")
-    record(cases, release, "chain", flags, 1).only(r"Cases\.run").expect(f"{ROOT}.*{CHAIN}")
+    record(cases, release, "chain", flags, 1).expect(f"{ROOT}.*{CHAIN}")
 
 
 @pytest.mark.portable
@@ -102,8 +98,7 @@ def test_the_chain_is_the_same_under_other_settings(cases, release, flags, since
     ],
 )
 def test_calls_and_throws_in_a_tight_loop_keep_their_true_callers(cases, release, flags):
-    box_flags = flags.replace("*", r"\*")
-    profile = running(record(cases, release, "calls exceptions", box_flags, 6 if IS_THOROUGH else "$T"))
+    profile = record(cases, release, "calls exceptions", flags, 6 if IS_THOROUGH else "$T")
     assert not impossible_calls(profile, CALLEES)
     profile.without("Cases.exceptions|xception").expect(rf"{ROOT}.*Cases\.calls_", 0.85, 80)
     assert profile.only(r"\.applyAsInt_\[j\];Cases\$\w+\.step").total
@@ -169,13 +164,10 @@ def test_freed_code_never_lends_its_name(cases, report, release, flags):
 
 @pytest.mark.x86
 def test_a_running_jvm_in_a_container_is_read_after_its_files_are_gone(cases):
-    home = os.path.realpath(command_for(cases, "java", "system")).removesuffix("/bin/java")
+    copy_jdk(cases.path)
     as_user = "setpriv --reuid 1234 --regid 1234 --clear-groups"
     cases.run(
         f"""
-        mkdir jdk; cp -rsL --remove-destination {home}/lib jdk/ 2>/dev/null || true
-        mkdir jdk/bin; cp {home}/bin/java jdk/bin
-        for file in libjli.so server/libjvm.so; do cp --remove-destination {home}/lib/$file jdk/lib/$file; done
         {contained(f"{as_user} jdk/bin/java Cases 30 chain")} &
         sleep 1.5
         jvm=$(pgrep -P $!)
@@ -196,3 +188,21 @@ def test_a_jvm_that_overwrites_itself_does_no_harm(cases):
     assert " 0 lost" in result.stderr and "not read in time" not in result.stderr
     profile = cases.archive.profile().only("Java_Cases_vandalize|;vandalize")
     assert profile.only(r"\[incomplete|\[jit\]").total and profile.only(r"Cases\.main").total
+
+
+def test_names_come_again_after_the_reader_has_hung_or_died(cases):
+    command = f"{java(cases, 'system')} Cases 12 churn"
+    cases.run(
+        f"""
+        start -- {command}
+        reader() {{ until pgrep -n -P $(pgrep -xP $recorder flamelog-helper); do sleep 0.1; done; }}
+        sleep 1; kill -KILL $(reader)
+        sleep 1; stuck=$(reader); kill -STOP $stuck
+        sleep 7.5; date '+%F %T' >recovered
+        wait $recorder; kill -KILL $stuck || true
+        """
+    )
+    assert not strangers(cases.archive.profile())
+    assert cases.archive.profile().only(r"^guest.*\[jit\]").total > 100
+    since = (cases.path / "recovered").read_text().strip()
+    cases.archive.profile("--since", since).only(r"^guest.*\.third").expect(r"host_.*second", 0.8)

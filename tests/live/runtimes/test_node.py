@@ -4,7 +4,7 @@ import os
 
 import pytest
 from profiles import hot_line
-from runtimes import SOURCES, command_for, contained, impossible_calls, path_of, releases, strangers
+from runtimes import SOURCES, command_for, contained, impossible_calls, path_of, record_cases, releases, strangers
 
 
 def frame(name, line=r"\d+"):
@@ -36,6 +36,8 @@ CHURN_SECONDS = float(os.environ.get("CHURN_SECONDS", 3))
 IS_THOROUGH = "ALL_RUNTIMES" in os.environ
 EVERY_RELEASE = pytest.mark.parametrize("release", releases("node"))
 
+warm = set()
+
 
 def flags_for(box, release, tier):
     options = box.run(f"{command_for(box, 'node', release)} --v8-options", timeout=300).stdout
@@ -47,11 +49,14 @@ def flags_for(box, release, tier):
 
 
 def record(box, release, names, flags="", seconds="$T"):
-    """The stacks that run JavaScript, with all that were cut short or left unnamed."""
+    """Without the threads that only compile or collect."""
     node = command_for(box, "node", release)
-    box.run(f"$RECORD -- {node} {flags} cases.js {seconds} {names}", timeout=600)
-    profile = box.archive.profile().user_part().without("no-table")
-    return profile.only(rf"{frame('(main|names|chain)')}|\[incomplete|\[jit\]")
+    if box.machine.is_guest and release not in warm:
+        # Under emulation, indexing the binary takes longer than the recorder waits for it.
+        box.run(f"$RECORD --dir warm -- {node} -e 'setTimeout(() => 0, 20000)'", timeout=300)
+        warm.add(release)
+    profile = record_cases(box, f"{node} {flags} cases.js {seconds} {names}")
+    return profile.only(r";_start;|_\[j\]|\[incomplete")
 
 
 @pytest.mark.portable

@@ -1,21 +1,18 @@
-"""Java, Node and other JIT code, through perf maps and frame pointers."""
+"""JIT code through perf maps and frame pointers: also Java and Node, if they are not understood."""
+
+import re
+import shutil
+import subprocess
 
 import format_spec
 import pytest
+from runtimes import contained, copy_jdk, path_of
 
 pytestmark = pytest.mark.x86
 
 NODE_FLAGS = "--perf-basic-prof --interpreted-frames-native-stack --no-turbo-inlining"
-JAVA = "java -XX:+UseSerialGC -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,Spinner::*"
+JAVA = "jdk/bin/java -XX:+UseSerialGC -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,Spinner::*"
 CODE = 0x7770000
-
-
-def contained(command):
-    """Runs it as PID 1 with a /tmp of its own, still in the test's folder."""
-    own_tmp = (
-        "mount -t tmpfs none /tmp; mkdir -p $PWD; mount --no-canonicalize --bind . $PWD; cd $PWD"
-    )
-    return f"unshare -pfm --mount-proc bash -ec '{own_tmp}; exec {command}'"
 
 
 @pytest.fixture
@@ -122,15 +119,31 @@ def test_nothing_is_read_that_the_owner_could_not_or_did_not_write(box, with_map
     assert "writes no /tmp/perf-PID.map" in box.archive.read("report").stderr
 
 
+def rewrite(path, old, new):
+    content = path.read_bytes()
+    assert old in content
+    path.write_bytes(content.replace(old, new))
+
+
+@pytest.fixture
+def node(box):
+    """A Node that lacks one of the constants that describe its objects."""
+    shutil.copy(path_of("node", "system"), box.path)
+    libraries = subprocess.check_output(["ldd", box.path / "node"], text=True)
+    if "libnode" in libraries:
+        pytest.skip("this Node keeps V8 in a library")
+    rewrite(box.path / "node", b"v8dbg_class_Script__source__", b"v8dbg_class_Script__origin__")
+
+
 @pytest.mark.alone
-def test_two_nodes_that_are_each_pid_1_have_their_own_names(box):
-    box.prepare("cp $WORKLOADS/spinner.js .; ln -s $(command -v node) node")
+def test_two_nodes_that_are_each_pid_1_have_their_own_names(box, node):
+    box.prepare("cp $WORKLOADS/spinner.js .")
     box.record("./node -e 0")
     for name in ("apple", "pear"):
         (box.path / name).write_text(contained(f"./node {NODE_FLAGS} spinner.js 3 {name}"))
     box.record("bash -c 'bash apple & bash pear; wait'", "--drain 500ms --slice 100ms")
 
-    # Debian's Node 18 has other words for compiled JavaScript in its map.
+    # Node 18 has other words for compiled JavaScript in its map.
     is_node_18 = box.run("./node --version").stdout.startswith("v18.")
     kind = "(LazyCompile|Function)" if is_node_18 else "JS"
     pids = {}
@@ -147,8 +160,7 @@ def test_two_nodes_that_are_each_pid_1_have_their_own_names(box):
     assert box.archive.profile().only(r"outer .*;node::fs::.*_\[k\]").total
 
 
-def test_node_without_its_flag_is_told_which(box):
-    box.prepare("ln -s $(command -v node) node")
+def test_a_node_that_is_not_understood_is_marked_and_told_its_flags(box, node):
     # This puts the large binary's index into the cache.
     box.run("$RECORD --dir first -- ./node -e 0")
     box.run(
@@ -156,12 +168,14 @@ def test_node_without_its_flag_is_told_which(box):
             sleep 1; $FLAMELOG doctor >doctor; wait" """
     )
     box.archive.profile().only(r"\[jit\]").expect(";node::Start;", 0.9)
-    assert "--perf-basic-prof" in box.archive.read("report").stderr
-    assert "--perf-basic-prof" in (box.path / "doctor").read_text()
+    for advice in (box.archive.read("report").stderr, (box.path / "doctor").read_text()):
+        assert "class_Script__source" in advice and "--perf-basic-prof" in advice
 
 
 @pytest.fixture
 def java(box):
+    """A JVM whose tables lack a field."""
+    rewrite(copy_jdk(box.path), b"_scopes_pcs_offset\0", b"_scopes_pcs_origin\0")
     box.prepare("javac -d . $WORKLOADS/Spinner.java")
 
 
@@ -181,15 +195,28 @@ def test_a_jvm_in_a_container_is_asked_for_its_map(box, java, user):
 
 
 def test_a_jvm_without_frame_pointers_gets_no_guessed_callers(box, java):
-    box.record(contained(f"{JAVA} Spinner 2"))
+    box.run(f"""$RECORD -- bash -c '{JAVA} Spinner 2 & sleep 1; "$0" doctor >doctor; wait' $FLAMELOG""")
     box.archive.profile().only(r"_\[j\]").expect(
         r"^[^;]*;\[incomplete:jit\];\[jit\]_\[j\](;[^j]*)?", 1
     )
     advice = box.archive.read("report").stderr
-    assert "-XX:+PreserveFramePointer" in advice and "--java-maps" in advice
+    for text in (advice, (box.path / "doctor").read_text()):
+        assert "Java 17" in text and "nmethod::_scopes_pcs_offset" in text
+        assert "-XX:+PreserveFramePointer" in text and "--java-maps" in text
 
 
 def test_a_jvm_that_refuses_attach_is_sent_no_signal(box, java):
     command = contained(f"{JAVA} -XX:+PreserveFramePointer -XX:+DisableAttachMechanism Spinner 2")
     assert not box.run(f"$RECORD --java-maps --drain 500ms -- {command}").stdout
     assert "-XX:+DisableAttachMechanism" in box.archive.read("report").stderr
+
+
+def test_a_jvm_that_is_understood_is_never_asked(box):
+    box.prepare("javac -d . $WORKLOADS/Spinner.java")
+    script = f"java Spinner 1.5 & sleep 1; {box.machine.flamelog} doctor >doctor; ls -a /tmp >files; wait"
+    (box.path / "script").write_text(script)
+    box.record(contained("bash script"), "--java-maps --drain 200ms")
+    box.archive.profile().only("Spinner.inner").expect(r"Spinner\.outer_\[j\];Spinner\.inner")
+    assert not re.search(r"java_pid|perf-", (box.path / "files").read_text())
+    assert "cannot be fully profiled" not in (box.path / "doctor").read_text()
+    assert "Java" not in box.archive.read("report").stderr

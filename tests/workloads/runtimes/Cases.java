@@ -263,9 +263,12 @@ public final class Cases {
 
     public static void main(String[] arguments) throws Throwable {
         double seconds = Double.parseDouble(arguments[0]);
+        // Tests leave out the samples from before this time, and from after the next.
+        System.out.println(System.currentTimeMillis());
         for (String name : Arrays.copyOfRange(arguments, 1, arguments.length)) {
             end = System.nanoTime() + (long) (seconds * 1e9);
             run(name, seconds);
         }
+        System.out.println(System.currentTimeMillis());
     }
 }

@@ -116,8 +116,8 @@ function vandal(seconds) {
   loadAddon().vandalize(seconds);
 }
 
-function worker() {
-  return new Promise((resolve) => new Worker(__filename, { workerData: end }).on("exit", resolve));
+function worker(seconds) {
+  return new Promise((done) => new Worker(__filename, { workerData: seconds }).on("exit", done));
 }
 
 // Each script runs under a title of its own name, which tells the right frames from wrong ones.
@@ -147,15 +147,18 @@ function host(guest, rounds) {
 async function main() {
   const cases = { chain, calls, exceptions, regexp, names, wasm, addon, vandal, worker, churn };
   const seconds = Number(process.argv[2]);
+  // Tests leave out the samples from before this time, and from after the next.
+  console.log(String(Date.now()));
   for (const name of process.argv.slice(3)) {
     end = Date.now() + 1000 * seconds;
     await cases[name](seconds);
   }
+  console.log(String(Date.now()));
 }
 
 if (isMainThread) {
   main();
 } else {
-  end = workerData;
+  end = Date.now() + 1000 * workerData;
   chain();
 }

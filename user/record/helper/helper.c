@@ -37,7 +37,7 @@ static const struct {
 	[JOB_PROGRAM_LINK] = { "program link", 2, 3 * SECOND },
 	[JOB_COPY] = { "copy", 1, 0 },
 	[JOB_DISCOVER] = { "discover", 2, 0 },
-	[JOB_READER] = { "reader", 1, 0 },
+	[JOB_READER] = { "reader", 4, 0 },
 };
 
 struct job {

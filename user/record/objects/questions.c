@@ -10,18 +10,25 @@
 #define MIN_POLL_INTERVAL (20 * MILLISECOND)
 #define MAX_POLL_INTERVAL (160 * MILLISECOND)
 #define PLACES_WORTH_A_POLL 4
-#define PATIENCE ((QUESTIONNAIRE_SECONDS + 2) * SECOND)
-#define SHUNNING (10 * SECOND)
+#define PATIENCE ((QUESTIONNAIRE_SECONDS + 1) * SECOND)
+#define SHUNNING (5 * SECOND)
 #define RESTART_DELAY SECOND
 
-void questions_init(struct questions *questions, struct runtime_processes *processes,
-		    struct places *places)
+static void open_sockets(struct questions *questions)
 {
 	int pair[2] = { -1, -1 };
 
 	socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair);
 	fcntl(pair[0], F_SETFL, O_NONBLOCK);
-	*questions = (struct questions){ processes, places, pair[0], pair[1], .poll_interval = MIN_POLL_INTERVAL };
+	questions->socket = pair[0];
+	questions->readers_socket = pair[1];
+}
+
+void questions_init(struct questions *questions, struct runtime_processes *processes,
+		    struct places *places)
+{
+	*questions = (struct questions){ processes, places, .poll_interval = MIN_POLL_INTERVAL };
+	open_sockets(questions);
 	processes->sampler->state->awaits_places = true;
 }
 
@@ -58,7 +65,12 @@ static void reader_ended(void *context, const struct job_request *request,
 			 const struct job_reply *reply, int fd)
 {
 	struct questions *questions = context;
+	int socket = (int)request->key;
 
+	if (socket != questions->readers_socket) {
+		close(socket);
+		return;
+	}
 	questions->has_reader = false;
 	questions->next_reader_at = reply->error == -EALREADY ? 0 : monotonic_now() + RESTART_DELAY;
 }
@@ -72,9 +84,8 @@ static void take_message(struct questions *questions, struct cursor message)
 		uint64_t place = cursor_uint(&message, sizeof(place));
 		struct cursor description = cursor_split(&message, cursor_uint(&message, 8));
 
-		/* Any other is a late answer to a questionnaire that was given up. */
 		if (place != asked->question.place)
-			continue;
+			return;
 		questions->answered++;
 		if (!process || !places_add(questions->places, place, process->reader, description))
 			vec_push(&questions->failed, place);
@@ -94,7 +105,10 @@ static void take_answers(struct questions *questions)
 	}
 }
 
-/* The other processes' names must not wait behind one that keeps its memory locked. */
+/*
+ * The other processes' names must not wait behind one that keeps its memory locked. The reader may
+ * be stuck in the kernel, so it is left with its socket, and another takes over.
+ */
 static void give_up(struct questions *questions, int64_t now)
 {
 	struct watched_process *process =
@@ -107,6 +121,11 @@ static void give_up(struct questions *questions, int64_t now)
 	while (questions->answered < questions->sent.len)
 		vec_push(&questions->failed,
 			 questions->sent.at[questions->answered++].question.place);
+	close(questions->socket);
+	if (!questions->has_reader)
+		close(questions->readers_socket);
+	questions->has_reader = false;
+	open_sockets(questions);
 }
 
 /* Moves the oldest question, and others about its process, from `waiting` to `sent`. */
@@ -170,6 +189,8 @@ void questions_poll(struct questions *questions, bool has_answers)
 		take_answers(questions);
 	if (awaits_answers(questions) && now >= questions->sent_at + PATIENCE)
 		give_up(questions, now);
+	if (questions->socket < 0 && questions->waiting.len)
+		open_sockets(questions);
 	while (!awaits_answers(questions) && questions->waiting.len) {
 		choose_questions(questions);
 		if (send_questions(questions, now))
@@ -182,7 +203,7 @@ void questions_poll(struct questions *questions, bool has_answers)
 	    now >= questions->next_reader_at) {
 		questions->has_reader = true;
 		helper_submit_list(questions->processes->helper,
-				   &(struct job_request){ .kind = JOB_READER, .list_length = 1 },
+				   &(struct job_request){ .kind = JOB_READER, .key = questions->readers_socket, .list_length = 1 },
 				   questions->readers_socket, reader_ended, questions);
 	}
 }

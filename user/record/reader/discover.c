@@ -9,15 +9,16 @@
 #define MAX_IMAGES 2048
 #define DISCOVERY_SECONDS 3
 
-/* Lists where each file with code begins. Lines are "START-END r-xp OFFSET DEVICE INODE PATH". */
-static void list_images(uint32_t pid, u64_vec *starts)
+/* Lines are "START-END r-xp OFFSET DEVICE INODE PATH". */
+u64_vec discover_images(uint32_t pid)
 {
+	u64_vec starts = {};
 	autofree char *path = must_asprintf("/proc/%u/maps", pid), *line = NULL;
 	autofclose FILE *maps = fopen(path, "re");
 	uint64_t first_byte = 0;
 	size_t room = 0;
 
-	for (int i = 0; maps && i < MAX_MAPPINGS_READ && starts->len < MAX_IMAGES &&
+	for (int i = 0; maps && i < MAX_MAPPINGS_READ && starts.len < MAX_IMAGES &&
 			getline(&line, &room, maps) > 0;
 	     i++) {
 		const char *rights = strchr(line, ' ');
@@ -28,10 +29,11 @@ static void list_images(uint32_t pid, u64_vec *starts)
 			first_byte = strtoull(line, NULL, 16);
 		/* The code may have been moved onto huge pages, and then has no path. */
 		if (rights[3] == 'x' && first_byte) {
-			vec_push(starts, first_byte);
+			vec_push(&starts, first_byte);
 			first_byte = 0;
 		}
 	}
+	return starts;
 }
 
 static void look_at_image(reader_finder *reader_of, const struct image *image,
@@ -47,19 +49,26 @@ static void look_at_image(reader_finder *reader_of, const struct image *image,
 	}
 }
 
+void discover_in_images(reader_finder *reader_of, const u64_vec *starts,
+			struct target_memory *memory, struct discovery *found)
+{
+	struct image image;
+
+	for (size_t i = 0; i < starts->len && !found->status; i++) {
+		memory_begin(memory);
+		if (image_open(&image, memory, starts->at[i]))
+			look_at_image(reader_of, &image, found);
+	}
+}
+
 static int look_at_images(reader_finder *reader_of, const u64_vec *starts, int file, int out)
 {
 	autofree struct target_memory *memory = must_calloc(1, sizeof(*memory));
 	struct discovery found = {};
-	struct image image;
 
 	memory->fetch = memory_fetch_from_file;
 	memory->source = &file;
-	for (size_t i = 0; i < starts->len && !found.status; i++) {
-		memory_begin(memory);
-		if (image_open(&image, memory, starts->at[i]))
-			look_at_image(reader_of, &image, &found);
-	}
+	discover_in_images(reader_of, starts, memory, &found);
 	return write_all(out, &found, sizeof(found));
 }
 
@@ -67,13 +76,12 @@ int discover_runtime(reader_finder *reader_of, uint32_t pid, int out)
 {
 	autofree char *path = must_asprintf("/proc/%u/mem", pid);
 	autoclose int memory = open(path, O_RDONLY | O_CLOEXEC);
-	autovec u64_vec starts = {};
 
 	if (memory < 0)
 		return -errno;
-	list_images(pid, &starts);
 	lseek(out, 0, SEEK_SET);
 
+	autovec u64_vec starts = discover_images(pid);
 	pid_t child = fork_child();
 
 	if (!child) {

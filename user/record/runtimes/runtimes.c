@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 #include <sys/mman.h>
 
+#include "base/text.h"
 #include "record/objects/runtime_processes.h"
 #include "record/reader/discover.h"
 
@@ -56,9 +57,11 @@ static bool has_usual_name(uint32_t pid)
 
 	if (readlink(link, path, sizeof(path) - 1) < 0)
 		return false;
+	if (ends_with(path, " (deleted)"))
+		*strrchr(path, ' ') = '\0';
 	runtime_each(runtime, all_runtimes) {
 		autofree char *pattern =
-			must_asprintf("*/@(%s)?( \\(deleted\\))",
+			must_asprintf("*/@(%s)",
 				      runtime->reader ? runtime->reader->programs : "");
 
 		if (runtime->reader && !fnmatch(pattern, path, FNM_EXTMATCH))

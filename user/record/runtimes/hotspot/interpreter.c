@@ -85,6 +85,8 @@ enum discovery_status interpreter_survey(struct target_memory *memory, struct vm
 			fits &= add_entry(memory, code_start, codelet, vm);
 		if (streq(name, "exception handling"))
 			vm->exception_handling = codelet;
+		if (streq(name, "invoke return entry points"))
+			vm->returns = codelet;
 		has_last_bytecode |= streq(name, "return_register_finalizer");
 		at += codelet.size;
 	}

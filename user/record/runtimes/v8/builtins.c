@@ -18,6 +18,9 @@
 #define ALIGNMENT 32
 #define PADDING 0xcc
 #define NO_TARGET UINT32_MAX
+/* The entries from C++ save 18 registers above their frame record, from d14 and d15 on. */
+#define ARM64_ENTRY_START 0x6dbf3fee
+#define ARM64_ENTRY_FRAME_SIZE (20 * 8)
 
 enum effect {
 	EFFECT_NONE,
@@ -47,7 +50,9 @@ struct survey {
 	bool is_arm64;
 	csh disassembler;
 	cs_insn *instruction;
-	step_vec steps; /* of one built-in */
+	/* Of one built-in. */
+	step_vec steps;
+	int16_t entry_frame_size;
 };
 
 static enum effect x86_effect(const cs_insn *instruction)
@@ -264,6 +269,14 @@ static struct unwind_rule rule_at(struct survey *survey, uint32_t number)
 	bool is_pushed = number && step[-1].effect == EFFECT_PUSHES_RECORD &&
 			 !step[-1].has_moved_stack;
 
+	if (survey->entry_frame_size && (evidence & HAS_FRAME)) {
+		rule.cfa_register = DWARF_ARM64_FP;
+		rule.cfa_offset = survey->entry_frame_size;
+		rule_set_place(&rule, UNWIND_RA, UNWIND_AT_CFA, (int16_t)(8 - rule.cfa_offset));
+		rule_set_place(&rule, UNWIND_FP, UNWIND_AT_CFA, (int16_t)-rule.cfa_offset);
+		rule_set_place(&rule, UNWIND_AUX, UNWIND_LOST, 0);
+		return rule;
+	}
 	if (evidence != HAS_NO_FRAME ||
 	    (step->has_moved_stack && !is_pushed && step->effect != EFFECT_RETURNS))
 		return (struct unwind_rule){ evidence == HAS_FRAME ? V8_FRAME_IS_MADE : 0,
@@ -306,6 +319,10 @@ void builtins_add_rules(const struct elf_file *file, struct builder *builder, ui
 		return;
 	survey.instruction = cs_malloc(survey.disassembler);
 	for (uint64_t next; code.left; start = next) {
+		survey.entry_frame_size =
+			survey.is_arm64 && cursor_uint_at(code, 0, 4) == ARM64_ENTRY_START
+				? ARM64_ENTRY_FRAME_SIZE
+				: 0;
 		next = decode(&survey, &code, start);
 		add_builtin(&survey, start, next);
 	}

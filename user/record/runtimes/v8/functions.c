@@ -143,6 +143,14 @@ static uint32_t line_at(const struct heap *heap, uint64_t script, uint32_t posit
 		   0);
 }
 
+/* A data URL holds the script itself, which has no place in a profile. */
+static const char *tidy_file(const char *name)
+{
+	if (starts_with(name, "file:///"))
+		return name + strlen("file://");
+	return !*name || starts_with(name, "data:") ? "<eval>" : name;
+}
+
 void function_describe(const struct heap *heap, uint64_t shared, int32_t position,
 		       struct description *description)
 {
@@ -172,10 +180,7 @@ void function_describe(const struct heap *heap, uint64_t shared, int32_t positio
 	if (!name.len)
 		buf_printf(&name, "<anonymous at %u>", line_at(heap, script, facts.start));
 	heap_append_string(heap, heap_field(heap, script, heap->layout->script_name), &file);
-	description_add(description, name.at,
-			!file.len			  ? "<eval>"
-			: starts_with(file.at, "file:///") ? file.at + strlen("file://")
-							   : file.at,
+	description_add(description, name.at, tidy_file(file.at),
 			line_at(heap, script,
 				position >= facts.start && position <= facts.end ? position
 										 : facts.start));

@@ -189,9 +189,7 @@ enum discovery_status v8_discover(const struct image *image, struct discovery *f
 	check_assumptions(&constants);
 
 	struct v8_layout layout = {
-		.vm = { .entry_markers = { 2 * needed(&constants, "frametype_EntryFrame"),
-					   2 * needed(&constants, "frametype_ConstructEntryFrame") },
-			.wasm_marker = 2 * optional(&constants, "frametype_WasmFrame"),
+		.vm = { .wasm_marker = 2 * optional(&constants, "frametype_WasmFrame"),
 			.regexp_marker = 2 * optional(&constants, "frametype_IrregexpFrame") },
 		.types = find_types(&constants),
 		.code = find_code_layout(&constants),

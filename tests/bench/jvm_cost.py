@@ -1,0 +1,100 @@
+"""What a JVM's stacks cost the sampler and the recorder."""
+
+import subprocess
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import gauges
+import real_programs
+from cost import CPUS, Watch, baseline, other_memory, recorder, running, show
+
+FRAMES = 60
+JVMS = 10
+NO_INLINING = ["-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Deep::*"]
+
+
+def build_deep(folder: Path) -> None:
+    """Two programs that spin under as many different functions, with frames of about one size."""
+    calls = [f"static int f{n}(int x) {{ return f{n - 1}(x + 1) + x; }}" for n in range(1, FRAMES)]
+    leaf = "static int f0(int x) { for (int i = 0; i < 50000; i++) x = x * 31 + (x >> 7); return x; }"
+    (folder / "Deep.java").write_text(
+        f"public class Deep {{ static volatile int sink; {leaf} {' '.join(calls)}"
+        f"public static void main(String[] a) {{ for (;;) sink = f{FRAMES - 1}(sink); }} }}"
+    )
+    functions = " ".join([leaf, *calls]).replace("static", "__attribute__((noipa)) static")
+    (folder / "deep60.c").write_text(
+        f"volatile int sink; {functions} int main(void) {{ for (;;) sink = f{FRAMES - 1}(sink); }}"
+    )
+    subprocess.run(["javac", "Deep.java"], cwd=folder, check=True)
+    subprocess.run(["gcc", "-O2", "-fwrapv", "deep60.c", "-o", "deep60"], cwd=folder, check=True)
+
+
+def bpf_time(folder: Path, command: list[object]) -> float:
+    with ExitStack() as stack:
+        group = stack.enter_context(gauges.own_cgroup())
+        tool = stack.enter_context(recorder(folder, "--cgroup", group))
+        # It turns the kernel's statistics on.
+        stack.enter_context(baseline(group))
+        for _ in range(CPUS):
+            stack.enter_context(running(gauges.inside(group, *command)))
+        time.sleep(4)
+        (microseconds,) = Watch({"flamelog": tool}, 5).bpf_us("flamelog")
+    tool.archive.profile().expect(rf"f{FRAMES - 1}(_\[j\])?;.*f1(_\[j\])?;", 0.85)
+    return microseconds
+
+
+def deep_stacks(folder: Path) -> None:
+    print(f"\nA sample of {FRAMES} frames at 99 Hz, in 5 turns\n")
+    build_deep(folder)
+    commands = {
+        "C": [folder / "deep60"],
+        "compiled Java": ["java", "-cp", folder, *NO_INLINING, "Deep"],
+        "interpreted Java": ["java", "-cp", folder, "-Xint", "Deep"],
+    }
+    turns = [{name: bpf_time(folder, run) for name, run in commands.items()} for _ in range(5)]
+    for name in commands:
+        show(f"BPF time, {name}", [turn[name] for turn in turns], " us", 1)
+    for name in list(commands)[1:]:
+        show(f"{name} against C", [turn[name] / turn["C"] for turn in turns])
+
+
+def all_memory(tool: subprocess.Popen) -> int:
+    """With that of the reader, which is one of the helper's jobs."""
+    jobs = gauges.children(gauges.children(tool.pid)[0])
+    readers = sum(gauges.resident_bytes(job, "RssAnon") for job in jobs)
+    return gauges.resident_bytes(tool.pid) + other_memory(tool) + readers
+
+
+def with_compilers(folder: Path, count: int) -> tuple[float, float]:
+    """The recorder's peak MB and share of a core, while that many JVMs run javac over and over."""
+    with ExitStack() as stack:
+        group = stack.enter_context(gauges.own_cgroup())
+        tool = stack.enter_context(recorder(folder, "--cgroup", group))
+        for number in range(count):
+            command = real_programs.javac(folder, "system", 9999, f"out{number}")
+            stack.enter_context(running(gauges.inside(group, *command), cwd=folder))
+        time.sleep(30)
+        peak, start, cpu = 0, time.monotonic(), gauges.cpu_seconds(tool.pid)
+        while time.monotonic() < start + 120:
+            try:
+                peak = max(peak, all_memory(tool))
+            except (FileNotFoundError, ProcessLookupError, KeyError):
+                pass  # a job has ended meanwhile
+            time.sleep(0.1)
+        return peak / 1e6, 100 * (gauges.cpu_seconds(tool.pid) - cpu) / (time.monotonic() - start)
+
+
+def many_jvms(folder: Path) -> None:
+    print("\nJVMs that run javac without a pause, at 99 Hz, for two minutes after a warm-up\n")
+    real_programs.fetch_java(folder)
+    costs = {count: with_compilers(folder, count) for count in (1, JVMS)}
+    for count, (megabytes, percent) in costs.items():
+        show(f"memory and maps, {count} JVMs", [megabytes], " MB", 1)
+        show(f"user-space CPU, {count} JVMs", [percent], "% of a core")
+    show("growth for each further JVM", [(costs[JVMS][0] - costs[1][0]) / (JVMS - 1)], " MB")
+
+
+def run(folder: Path) -> None:
+    deep_stacks(folder)
+    many_jvms(folder)
