@@ -1,5 +1,6 @@
 """What a JVM's stacks cost the sampler and the recorder."""
 
+import signal
 import subprocess
 import time
 from contextlib import ExitStack
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import gauges
 import real_programs
-from cost import CPUS, Watch, baseline, other_memory, recorder, running, show
+from cost import CPUS, baseline, other_memory, recorder, running, show
 
 FRAMES = 60
 JVMS = 10
@@ -30,29 +31,41 @@ def build_deep(folder: Path) -> None:
     subprocess.run(["gcc", "-O2", "-fwrapv", "deep60.c", "-o", "deep60"], cwd=folder, check=True)
 
 
-def bpf_time(folder: Path, command: list[object]) -> float:
-    with ExitStack() as stack:
-        group = stack.enter_context(gauges.own_cgroup())
-        tool = stack.enter_context(recorder(folder, "--cgroup", group))
-        # It turns the kernel's statistics on.
-        stack.enter_context(baseline(group))
-        for _ in range(CPUS):
-            stack.enter_context(running(gauges.inside(group, *command)))
-        time.sleep(4)
-        (microseconds,) = Watch({"flamelog": tool}, 5).bpf_us("flamelog")
-    tool.archive.profile().expect(rf"f{FRAMES - 1}(_\[j\])?;.*f1(_\[j\])?;", 0.85)
-    return microseconds
+def bpf_time(tool: subprocess.Popen, processes: list[subprocess.Popen]) -> float:
+    """Lets these run for a second."""
+    for process in processes:
+        process.send_signal(signal.SIGCONT)
+    time.sleep(0.1)
+    before = gauges.bpf_totals(tool.pid)
+    time.sleep(1)
+    after = gauges.bpf_totals(tool.pid)
+    for process in processes:
+        process.send_signal(signal.SIGSTOP)
+    return (after[0] - before[0]) / (after[1] - before[1]) / 1000
 
 
-def deep_stacks(folder: Path) -> None:
-    print(f"\nA sample of {FRAMES} frames at 99 Hz, in 5 turns\n")
+def deep_stacks(folder: Path, turn_count: int = 20) -> None:
+    print(f"\nA sample of {FRAMES} frames at 99 Hz, in {turn_count} turns\n")
     build_deep(folder)
     commands = {
         "C": [folder / "deep60"],
         "compiled Java": ["java", "-cp", folder, *NO_INLINING, "Deep"],
         "interpreted Java": ["java", "-cp", folder, "-Xint", "Deep"],
     }
-    turns = [{name: bpf_time(folder, run) for name, run in commands.items()} for _ in range(5)]
+    with ExitStack() as stack:
+        group = stack.enter_context(gauges.own_cgroup())
+        tool = stack.enter_context(recorder(folder, "--cgroup", group))
+        # It turns the kernel's statistics on.
+        stack.enter_context(baseline(group))
+        teams = {}
+        for name, command in commands.items():
+            teams[name] = [subprocess.Popen(gauges.inside(group, *command)) for _ in range(CPUS)]
+            time.sleep(2)
+            bpf_time(tool, teams[name])
+        turns = [
+            {name: bpf_time(tool, team) for name, team in teams.items()} for _ in range(turn_count)
+        ]
+    tool.archive.profile().expect(rf"f{FRAMES - 1}(_\[j\])?;.*f1(_\[j\])?;", 0.9)
     for name in commands:
         show(f"BPF time, {name}", [turn[name] for turn in turns], " us", 1)
     for name in list(commands)[1:]:

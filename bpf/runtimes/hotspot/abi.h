@@ -19,7 +19,7 @@ struct hotspot_range {
 struct hotspot_heap {
 	struct hotspot_range range;
 	__u64 segment_map;
-	__u64 counts; /* the address of words that change when a blob is added or freed */
+	__u64 counts; /* the address of words that change when a method is added or freed, or 0 */
 };
 
 /* Where one JVM keeps things, and offsets into its structures. 0 means that it lacks a field. */

@@ -9,6 +9,7 @@
 #define HOTSPOT_MAX_FRAME_SIZE (1 << 20)
 /* How many words above its expected place a return address is looked for. */
 #define HOTSPOT_SEARCHED_WORDS 128
+#define HOTSPOT_RECENT_SETS 64
 
 struct hotspot_blob {
 	__u64 start, code, name;
@@ -29,6 +30,7 @@ struct hotspot_walk {
 	struct hotspot_blob own; /* of the current frame */
 	struct hotspot_blob found;
 	__u64 slot, map, segment; /* for loops */
+	__u16 recent_sets[HOTSPOT_RECENT_SETS];
 	__u8 header[HOTSPOT_HEADER_SIZE + 8];
 };
 
@@ -245,38 +247,4 @@ static __always_inline enum stack_end hotspot_return_through(struct walk *walk, 
 
 	return_to(walk, pc, slot + 8, stack_word(walk, slot - 8));
 	return pc ? STACK_GOES_ON : STACK_UNREADABLE;
-}
-
-/*
- * What this CPU has learnt of a return address or an interpreted method. The tag holds the stamp,
- * so an entry never outlives what it describes.
- */
-struct hotspot_known {
-	__u64 tag, place;
-	union {
-		__u64 frame_size;
-		struct {
-			__u32 const_method, const_end; /* the low half of an address, and a size */
-		};
-	};
-};
-
-#define HOTSPOT_KNOWN_BITS 10
-
-struct hotspot_cache {
-	struct hotspot_known entries[1 << HOTSPOT_KNOWN_BITS];
-};
-
-PER_CPU(struct hotspot_cache, hotspot_cache)
-
-static __always_inline __u64 hotspot_tag(const struct hotspot_walk *java, __u64 subject)
-{
-	return java->stamp + subject * GOLDEN_RATIO;
-}
-
-/* The slot does not depend on the stamp, so that the same few cache lines stay in use. */
-static __always_inline struct hotspot_known *hotspot_known(struct hotspot_cache *cache,
-							   __u64 subject)
-{
-	return &cache->entries[subject * GOLDEN_RATIO >> (64 - HOTSPOT_KNOWN_BITS)];
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "bpf/runtimes/hotspot/blobs.h"
+#include "bpf/runtimes/hotspot/cache.h"
 
 #define HOTSPOT_SEARCH_STEPS 16
 #define HOTSPOT_PROLOGUE_WORDS 16
@@ -193,9 +193,8 @@ __noinline enum stack_end hotspot_step_compiled(void)
 
 	__u64 place = hotspot_compiled_place(HOTSPOT_AT_CALL, pc - own->code);
 
-	if (place && is_exact && !is_deoptimized)
-		*hotspot_known(cache, pc) = (struct hotspot_known){ hotspot_tag(java, pc), place,
-								    { own->frame_size } };
+	if (is_exact && !is_deoptimized)
+		hotspot_remember(java, cache, hotspot_hash(pc), place, own->frame_size);
 	java->has_frame = java->after_java = true;
 	if (!add_frame(walk, OBJECT_PLACE, place))
 		return STACK_TOO_DEEP;
@@ -208,12 +207,14 @@ static __always_inline bool hotspot_step_known(struct hotspot_walk *java,
 					       struct hotspot_cache *cache, struct walk *walk)
 {
 	struct unwind_registers *registers = &walk->registers;
-	const struct hotspot_known *known = hotspot_known(cache, registers->pc);
-	__u64 sp = registers->value[REGISTER_SP] + known->frame_size;
+	const struct hotspot_known *known =
+		hotspot_recall(java, cache, walk, hotspot_hash(registers->pc));
 
-	if (known->tag != hotspot_tag(java, registers->pc) || !java->after_java ||
-	    !add_frame(walk, OBJECT_PLACE, known->place))
+	if (!known || !add_frame(walk, OBJECT_PLACE, known->place))
 		return false;
+
+	__u64 sp = registers->value[REGISTER_SP] + (known->tag & HOTSPOT_SIZE_MASK);
+
 	registers->pc = stack_word(walk, sp - 8) & CODE_ADDRESS_MASK;
 	registers->value[REGISTER_FP] = stack_word(walk, sp - 16);
 	registers->value[REGISTER_SP] = sp;

@@ -1,7 +1,7 @@
 /* Frames of HotSpot's interpreter. Each has a frame pointer, below which it names its method. */
 #pragma once
 
-#include "bpf/runtimes/hotspot/blobs.h"
+#include "bpf/runtimes/hotspot/cache.h"
 
 /* In bytes below the frame pointer. */
 #define HOTSPOT_SENDER_SP 8
@@ -22,17 +22,16 @@ static __always_inline __u16 read_user_short(__u64 address)
 }
 
 /*
- * Fills in the cache's entry for a method, but for its tag. Of the two addresses, the first that
- * lies in its bytecodes gives the line. False if it is no method.
+ * Returns the key of a place in a method, or 0 if it is none. `saved` is the frame's pointer into
+ * the bytecodes, or 0. `line` gives the line: a pointer that may be more recent, or 0 for no line.
  */
-__noinline int hotspot_learn_method(__u64 method, __u64 bytecode, __u64 saved_bytecode)
+__noinline __u64 hotspot_interpreted_place(__u64 method, __u64 saved, __u64 line)
 {
-	struct hotspot_cache *cache = hotspot_cache();
 	struct hotspot_walk *java = hotspot_walk();
 	struct hotspot_question *question = java ? hotspot_ask(java, HOTSPOT_INTERPRETED) : NULL;
 
-	if (!cache || !question || method % 8)
-		return false;
+	if (!question || method % 8)
+		return 0;
 
 	const struct hotspot_vm *vm = &java->vm;
 	__u64 constant = read_user_word(method + vm->method_const);
@@ -41,24 +40,20 @@ __noinline int hotspot_learn_method(__u64 method, __u64 bytecode, __u64 saved_by
 	__u64 end = vm->const_size + read_user_short(constant + vm->const_code_size);
 	__u64 name = pool + vm->pool_size + 8ULL * read_user_short(constant + vm->const_name);
 
-	if (!pool)
-		return false;
+	/* This tells a frame from other data. Java 8 keeps an index there during a collection. */
+	if (!pool || (saved - constant > end && saved >= HOTSPOT_MAX_BYTECODES))
+		return 0;
 	/* A page of the shared class archive may not be mapped in yet. A word is then left 0. */
 	question->interpreted.method = method;
 	question->interpreted.name = read_user_word(name);
 	question->interpreted.class_name = read_user_word(holder + vm->class_name);
 	question->interpreted.class_name_word =
 		read_user_word(question->interpreted.class_name) & vm->symbol_mask;
-	if (bytecode - constant < end)
-		question->interpreted.position = bytecode - constant;
-	else if (saved_bytecode - constant < end)
-		question->interpreted.position = saved_bytecode - constant;
-
-	__u64 place = announce_place();
-
-	*hotspot_known(cache, method) =
-		(struct hotspot_known){ 0, place, .const_method = constant, .const_end = end };
-	return true;
+	if (line - constant < end)
+		question->interpreted.position = line - constant;
+	else if (line && saved - constant < end)
+		question->interpreted.position = saved - constant;
+	return announce_place();
 }
 
 /* How far the address lies in a part of an entry where the frame is made, or else a negative. */
@@ -78,7 +73,6 @@ static __always_inline __s64 hotspot_offset_in_frame(const struct hotspot_walk *
 static __always_inline enum stack_end hotspot_step_entering(struct hotspot_walk *java,
 							    struct walk *walk, __s64 in_frame)
 {
-	struct hotspot_cache *cache = hotspot_cache();
 	const __u64 *value = walk->registers.value;
 	__u64 method = value[HOTSPOT_METHOD_REGISTER], fp = value[REGISTER_FP];
 	__u64 sp = value[REGISTER_SP], pc = value[DWARF_ARM64_LR];
@@ -100,9 +94,12 @@ static __always_inline enum stack_end hotspot_step_entering(struct hotspot_walk 
 		if (!hotspot_has_code(java, pc))
 			pc = value[0];
 	}
-	if (!cache || !hotspot_learn_method(method, 0, 0))
+
+	__u64 place = hotspot_interpreted_place(method, 0, 0);
+
+	if (!place)
 		return STACK_JIT;
-	if (!add_frame(walk, OBJECT_PLACE, hotspot_known(cache, method)->place))
+	if (!add_frame(walk, OBJECT_PLACE, place))
 		return STACK_TOO_DEEP;
 	if (hotspot_needs_no_sp(java, pc & CODE_ADDRESS_MASK))
 		sender_sp = sp;
@@ -147,6 +144,52 @@ static __always_inline bool hotspot_step_returning(struct walk *walk)
 #endif
 }
 
+/* The class's own object is part of it, as one more guard against memory that is used again. */
+static __always_inline __u64 hotspot_hash_frame(const struct hotspot_walk *java, struct walk *walk,
+						__u64 fp)
+{
+	__u64 saved = stack_word(walk, fp - 8ULL * java->vm.bytecode_slot);
+	__u64 mirror = java->vm.mirror_slot ? stack_word(walk, fp - 8ULL * java->vm.mirror_slot) : 0;
+
+	return hotspot_hash(hotspot_hash(saved) ^ (stack_word(walk, fp - HOTSPOT_METHOD) + (mirror << 16)));
+}
+
+static __always_inline bool hotspot_has_frame_pointer(const struct walk *walk)
+{
+	__u64 fp = walk->registers.value[REGISTER_FP];
+
+	return fp - walk->registers.value[REGISTER_SP] <= HOTSPOT_MAX_FRAME_SIZE && fp % 8 == 0;
+}
+
+static __always_inline void hotspot_leave_interpreted(const struct hotspot_walk *java,
+						      struct walk *walk, __u64 fp)
+{
+	__u64 sender_sp = stack_word(walk, fp - HOTSPOT_SENDER_SP), caller_fp = stack_word(walk, fp);
+	__u64 pc = stack_word(walk, fp + 8) & CODE_ADDRESS_MASK;
+
+	/* On arm64, an interpreted caller's stack pointer may lie inside this frame. */
+	if (hotspot_needs_no_sp(java, pc))
+		sender_sp = fp + 16;
+	return_to(walk, sender_sp > fp ? pc : 0, sender_sp, caller_fp);
+}
+
+/* The fast path of the next function. False changes nothing. */
+static __always_inline bool hotspot_step_known_interpreted(struct hotspot_walk *java,
+							   struct hotspot_cache *cache,
+							   struct walk *walk)
+{
+	__u64 fp = walk->registers.value[REGISTER_FP];
+	const struct hotspot_known *known =
+		java->has_frame && hotspot_has_frame_pointer(walk)
+			? hotspot_recall(java, cache, walk, hotspot_hash_frame(java, walk, fp))
+			: NULL;
+
+	if (!known || !add_frame(walk, OBJECT_PLACE, known->place))
+		return false;
+	hotspot_leave_interpreted(java, walk, fp);
+	return true;
+}
+
 /* Adds an interpreted frame, and moves to its caller. */
 __noinline enum stack_end hotspot_step_interpreted(void)
 {
@@ -154,34 +197,20 @@ __noinline enum stack_end hotspot_step_interpreted(void)
 	struct hotspot_walk *java = hotspot_walk();
 	struct walk *walk = this_walk();
 
-	if (!cache || !java || !walk)
+	if (!cache || !java || !walk || !hotspot_has_frame_pointer(walk))
 		return STACK_JIT;
 
 	const struct unwind_registers *registers = &walk->registers;
-	__u64 fp = registers->value[REGISTER_FP], sp = registers->value[REGISTER_SP];
-
-	if (fp - sp > HOTSPOT_MAX_FRAME_SIZE || fp % 8)
-		return STACK_JIT;
-
+	__u64 fp = registers->value[REGISTER_FP];
 	__u64 saved = stack_word(walk, fp - 8ULL * java->vm.bytecode_slot);
-	__u64 method = stack_word(walk, fp - HOTSPOT_METHOD);
-	__u64 mirror = java->vm.mirror_slot ? stack_word(walk, fp - 8ULL * java->vm.mirror_slot) : 0;
-	__u64 tag = hotspot_tag(java, method) ^ mirror;
-	struct hotspot_known *known = hotspot_known(cache, method);
+	__u64 line = registers->interrupted ? registers->value[HOTSPOT_BYTECODE_REGISTER] : saved;
+	__u64 place = hotspot_interpreted_place(stack_word(walk, fp - HOTSPOT_METHOD), saved,
+						java->has_frame ? 0 : line ?: saved);
 
-	if (!java->has_frame) {
-		__u64 live = registers->value[HOTSPOT_BYTECODE_REGISTER];
-
-		if (!hotspot_learn_method(method, registers->interrupted ? live : 0, saved))
-			return STACK_JIT;
-	} else if (known->tag != tag) {
-		if (!hotspot_learn_method(method, 0, 0))
-			return STACK_JIT;
-		known->tag = known->place ? tag : 0;
-	}
-	/* This tells a frame from other data. Java 8 keeps an index there during a collection. */
-	if ((__u32)(saved - known->const_method) > known->const_end && saved >= HOTSPOT_MAX_BYTECODES)
+	if (!place)
 		return STACK_JIT;
+	if (java->has_frame)
+		hotspot_remember(java, cache, hotspot_hash_frame(java, walk, fp), place, 0);
 	/* While an exception leaves a method, the frame pointer may belong to any outer frame. */
 	if (!java->after_java && hotspot_in(java, java->vm.exception_handling, registers->pc) &&
 	    stack_word(walk, fp - HOTSPOT_LAST_SP)) {
@@ -190,15 +219,10 @@ __noinline enum stack_end hotspot_step_interpreted(void)
 		add_frame(walk, OBJECT_GAP, 0);
 	}
 	java->has_frame = java->after_java = true;
-	if (!add_frame(walk, OBJECT_PLACE, known->place))
+	if (!add_frame(walk, OBJECT_PLACE, place))
 		return STACK_TOO_DEEP;
-
-	__u64 pc = stack_word(walk, fp + 8) & CODE_ADDRESS_MASK;
-
-	/* On arm64, an interpreted caller's stack pointer may lie inside this frame. */
-	sp = hotspot_needs_no_sp(java, pc) ? fp + 16 : stack_word(walk, fp - HOTSPOT_SENDER_SP);
-	return_to(walk, pc, sp, stack_word(walk, fp));
-	return sp > fp ? STACK_GOES_ON : STACK_JIT;
+	hotspot_leave_interpreted(java, walk, fp);
+	return STACK_GOES_ON;
 }
 
 /* The same for a frame that is not known to be whole. */

@@ -6,24 +6,6 @@
 #include "bpf/runtimes/hotspot/stubs.h"
 #include "bpf/unwind/hand_over.h"
 
-/*
- * A class is freed only after a collection has begun, and code only with a change to its heap's
- * counts. Those could come back to the same values, so a stamp also lasts a second at most.
- */
-static __always_inline __u64 hotspot_stamp(struct hotspot_walk *java, const struct walk *walk)
-{
-	__u64 stamp = hash_add(java->process + state.place_generation, walk->started_at >> 30);
-	__u64 *counts = (__u64 *)java->header;
-
-	stamp = hash_add(stamp, (__u32)read_user_word(java->vm.collections));
-	for (int heap = 0; heap < HOTSPOT_HEAPS && java->vm.heaps[heap].counts; heap++) {
-		read_user(counts, 8 * HOTSPOT_COUNT_WORDS, (void *)java->vm.heaps[heap].counts);
-		for (int i = 0; i < HOTSPOT_COUNT_WORDS; i++)
-			stamp = (stamp ^ counts[i]) * GOLDEN_RATIO + (stamp >> 32);
-	}
-	return stamp;
-}
-
 static __always_inline enum stack_end hotspot_step(struct hotspot_walk *java, struct walk *walk)
 {
 	__u64 pc = walk->registers.pc, fp = walk->registers.value[REGISTER_FP];
@@ -59,7 +41,10 @@ LOOP_STEP(hotspot_next_frame)
 
 	if (BASIC_BPF && (!walker.java || !walker.cache || !walker.walk))
 		return 1;
-	if (hotspot_step_known(walker.java, walker.cache, walker.walk))
+	if (walker.java->after_java &&
+	    (hotspot_in(walker.java, walker.java->vm.interpreter, walker.walk->registers.pc)
+		     ? hotspot_step_known_interpreted(walker.java, walker.cache, walker.walk)
+		     : hotspot_step_known(walker.java, walker.cache, walker.walk)))
 		return 0;
 	if (!hotspot_has_code(walker.java, walker.walk->registers.pc)) {
 		/* Only a stub is called from native code. */
@@ -87,6 +72,7 @@ static __always_inline void hotspot_unwind(struct walk *walk)
 		return;
 	}
 	if (take_first_turn(walk)) {
+		hotspot_fetch_recent(java, walker.cache);
 		java->vm = *(const struct hotspot_vm *)process->data;
 		java->process = key;
 		java->code_start = process->code_start;

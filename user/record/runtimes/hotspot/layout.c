@@ -173,6 +173,10 @@ static enum discovery_status find_state(struct target_memory *memory, struct vm_
 		return FOUND_UNSUPPORTED;
 	if (!heap || call_stub_return - process->code_start >= process->code_size)
 		return FOUND_STARTING;
+	/* Of several heaps, the one with the stubs has no methods. */
+	for (struct hotspot_heap *each = vm->heaps; each < vm->heaps + HOTSPOT_HEAPS; each++)
+		if (vm->heaps[1].range.size && vm->call_stub_return - each->range.start < each->range.size)
+			each->counts = 0;
 	return interpreter_survey(memory, facts, process->code_start, vm);
 }
 
