@@ -8,7 +8,8 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import pairwise
+from functools import cache
+from itertools import islice, pairwise, takewhile
 from pathlib import Path
 
 import gauges
@@ -117,8 +118,8 @@ def java_shares(profile: Profile, suffix: str) -> dict[str, float]:
 
 
 def script_shares(profile: Profile) -> dict[str, float]:
-    """V8's profiler counts collections apart."""
-    lines = profile.without("Heap::CollectGarbage").lines
+    """V8's profiler counts collections apart, and has stopped when exit() writes its file."""
+    lines = profile.without(r"Heap::CollectGarbage|;exit \(node:").lines
     pattern = r";([^;]+) \((?:[^;]*/)?([^;/]+):\d+\)_\[j\]"
     return own_shares(
         ([f"{re.sub('^<(module|anonymous).*', '', name)} {file}" for name, file in re.findall(pattern, line)], weight)
@@ -151,7 +152,8 @@ def calls_not_in_bytecode(profile: Profile, release: str) -> str:
     """Counts samples in which a method of javac calls one whose name its bytecode never mentions."""
     pattern = re.compile(r"(com\.sun\.tools\.javac\.[\w.$]+)\.([\w$<>]+)_\[j\]")
     classes = {name for line in profile.lines for name, _ in pattern.findall(line)}
-    javap = [runtimes.path_of("java", release).resolve().with_name("javap"), "-p", "-c"]
+    home = runtimes.path_of("java", release).resolve().parents[1]
+    javap = [home / "bin/javap", "-cp", home / "lib/tools.jar", "-p", "-c"]
     listing = subprocess.check_output([*javap, *(c for c in classes if "$$" not in c)], text=True)
     invoked, owner, method = {}, "", ""
     for line in listing.splitlines():
@@ -168,7 +170,33 @@ def calls_not_in_bytecode(profile: Profile, release: str) -> str:
             match = pattern.fullmatch(callee)
             if match and caller in invoked and match[2] not in invoked[caller]:
                 wrong[caller, callee] += weight
-    return f"{wrong.total()} {list(wrong)[:3] or ''}"
+    examples = (" calls ".join(name.split(".", 5)[-1][:-4] for name in pair) for pair in wrong)
+    return " ".join([str(wrong.total()), *(f"({each})" for each in islice(examples, 3))])
+
+
+def calls_not_in_source(profile: Profile, source: Path) -> str:
+    """The same for tsc, where a function that is only ever called by name is not on its caller's line."""
+    text = source.read_text()
+    lines = ["", *text.splitlines()]
+    passed_around = set(re.findall(r"\b(\w+)\b(?!\()", text))
+    called_by_name = set(re.findall(r"(?m)^ *function (\w+)\(", text)) - passed_around
+    pattern = re.compile(r"(.*) \([^;]*/tsc\.js:(\d+)\)_\[j\]")
+    wrong = Counter()
+
+    @cache
+    def statement_at(number: int) -> str:
+        """With its block, since Maglev gives some code in a loop the loop's own line."""
+        indent = re.match(" *", lines[number])[0] + " "
+        block = takewhile(lambda line: line.startswith(indent), islice(lines, number + 1, None))
+        return "".join([lines[number], *block])
+
+    for line, weight in profile.lines.items():
+        frames = (frame for frame in line.split(";") if not frame.startswith("Builtins_"))
+        for caller, callee in pairwise(map(pattern.fullmatch, frames)):
+            if caller and callee and callee[1] in called_by_name:
+                if f"{callee[1]}(" not in statement_at(int(caller[2])):
+                    wrong[f"({caller[1]}:{caller[2]} calls {callee[1]})"] += weight
+    return " ".join([str(wrong.total()), *islice(wrong, 3)])
 
 
 def row(name: str, profile: Profile, difference: str, wrong: str = "") -> None:
@@ -209,7 +237,10 @@ def node_programs(folder: Path, release: str) -> None:
     for name, record in programs.items():
         ours = script_shares(record(*peer))
         difference = largest_difference(ours, cpu_profile_shares(folder / "peer.json"))
-        row(f"{name}, Node {version}", record(), difference)
+        alone = record()
+        source = folder / "node_modules/typescript/lib/tsc.js"
+        wrong = calls_not_in_source(alone, source) if name == "tsc" else ""
+        row(f"{name}, Node {version}", alone, difference, wrong)
 
 
 def run(folder: Path) -> None:

@@ -29,6 +29,8 @@ struct hotspot_walk {
 	bool after_java;  /* the last frame was one, so the stack pointer is exact */
 	struct hotspot_blob own; /* of the current frame */
 	struct hotspot_blob found;
+	struct hotspot_blob last_leaf; /* the method that the last sample interrupted */
+	__u64 last_leaf_stamp;
 	__u64 slot, map, segment; /* for loops */
 	__u16 recent_sets[HOTSPOT_RECENT_SETS];
 	__u8 header[HOTSPOT_HEADER_SIZE + 8];
@@ -210,7 +212,7 @@ __noinline int hotspot_may_call_own(__u64 word)
 	__u64 target = hotspot_target_before(word);
 
 	/* Stubs, adapters and the frameless linkers of method handles jump on to any method. */
-	if (target - java->own.start < java->own.size || !hotspot_find_blob(target))
+	if (!hotspot_find_blob(target))
 		return true;
 	return !java->found.method || java->found.method == java->own.method ||
 	       !java->found.frame_size || target - java->found.start >= java->found.stubs;

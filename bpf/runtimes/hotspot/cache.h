@@ -23,11 +23,11 @@ PER_CPU(struct hotspot_cache, hotspot_cache)
 
 /*
  * A class is freed only after a collection has begun, and code only with a change to its heap's
- * counts. Those could come back to the same values, so a stamp also lasts a second at most.
+ * counts. Those could come back to the same values, so a stamp also lasts 9 seconds at most.
  */
 static __always_inline __u64 hotspot_stamp(struct hotspot_walk *java, const struct walk *walk)
 {
-	__u64 stamp = hash_add(java->process + state.place_generation, walk->started_at >> 30);
+	__u64 stamp = hash_add(java->process + state.place_generation, walk->started_at >> 33);
 	__u64 *counts = (__u64 *)java->header;
 
 	stamp = hash_add(stamp, (__u32)read_user_word(java->vm.collections));

@@ -55,7 +55,7 @@ static __always_inline enum stack_end hotspot_leave_checked(struct hotspot_walk 
 {
 	__u64 slot = ((sp + 15) & ~15ULL) + java->own.frame_size - 8, word = stack_word(walk, slot);
 
-	if (!hotspot_is_return(word) || !hotspot_may_call_own(word))
+	if (!hotspot_calls_own(word) && !(hotspot_is_return(word) && hotspot_may_call_own(word)))
 		slot = hotspot_search_return(java, slot);
 	return slot ? hotspot_return_through(walk, slot) : STACK_JIT;
 }
@@ -215,8 +215,8 @@ static __always_inline bool hotspot_step_known(struct hotspot_walk *java,
 
 	__u64 sp = registers->value[REGISTER_SP] + (known->tag & HOTSPOT_SIZE_MASK);
 
-	registers->pc = stack_word(walk, sp - 8) & CODE_ADDRESS_MASK;
 	registers->value[REGISTER_FP] = stack_word(walk, sp - 16);
+	registers->pc = stack_word(walk, sp - 8) & CODE_ADDRESS_MASK;
 	registers->value[REGISTER_SP] = sp;
 	return true;
 }

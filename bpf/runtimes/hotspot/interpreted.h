@@ -5,9 +5,18 @@
 
 /* In bytes below the frame pointer. */
 #define HOTSPOT_SENDER_SP 8
-#define HOTSPOT_LAST_SP 16
 #define HOTSPOT_METHOD 24
 #define HOTSPOT_MAX_BYTECODES 0x10000
+
+#define HOTSPOT_FRAME_SLOTS 9
+
+/* The frame pointer points at `caller_fp`. */
+struct hotspot_frame {
+	__u64 by_release[HOTSPOT_FRAME_SLOTS - 3];
+	__u64 method;
+	__u64 last_sp; /* 0 unless it is calling a Java method */
+	__u64 sender_sp, caller_fp, caller_pc;
+};
 
 /* The DWARF numbers of the registers that hold the method being entered, and the next bytecode. */
 #define HOTSPOT_METHOD_REGISTER (UNWIND_ARM64 ? 12 : DWARF_X86_RBX)
@@ -144,33 +153,50 @@ static __always_inline bool hotspot_step_returning(struct walk *walk)
 #endif
 }
 
-/* The class's own object is part of it, as one more guard against memory that is used again. */
-static __always_inline __u64 hotspot_hash_frame(const struct hotspot_walk *java, struct walk *walk,
-						__u64 fp)
+/* Returns the frame at the frame pointer, which lasts until the stack is next read. Or NULL. */
+static __always_inline const struct hotspot_frame *hotspot_read_frame(struct walk *walk)
 {
-	__u64 saved = stack_word(walk, fp - 8ULL * java->vm.bytecode_slot);
-	__u64 mirror = java->vm.mirror_slot ? stack_word(walk, fp - 8ULL * java->vm.mirror_slot) : 0;
+	struct unwind_memory *memory = &walk->memory;
+	__u64 fp = walk->registers.value[REGISTER_FP], size = sizeof(struct hotspot_frame);
+	__u64 start = fp - offsetof(struct hotspot_frame, caller_fp), offset = start - memory->start;
 
-	return hotspot_hash(hotspot_hash(saved) ^ (stack_word(walk, fp - HOTSPOT_METHOD) + (mirror << 16)));
+	if (fp - walk->registers.value[REGISTER_SP] > HOTSPOT_MAX_FRAME_SIZE || fp % 8)
+		return NULL;
+	if (offset >= memory->size || offset + size > memory->size) {
+		/* The window may cross a page here, since a thread's stack goes on above Java's. */
+		memory->start = start;
+		memory->size = read_user(memory->bytes, WINDOW_SIZE, (void *)start) ? 0 : WINDOW_SIZE;
+		offset = 0;
+	}
+	OPAQUE(offset);
+	return memory->size && offset <= WINDOW_SIZE - size ? (void *)(memory->bytes + offset) : NULL;
 }
 
-static __always_inline bool hotspot_has_frame_pointer(const struct walk *walk)
+/* The word that lies that many below the frame pointer. Slot 0 gives 0. */
+static __always_inline __u64 hotspot_slot(const struct hotspot_frame *frame, __u64 slot)
 {
-	__u64 fp = walk->registers.value[REGISTER_FP];
+	slot = HOTSPOT_FRAME_SLOTS - slot;
+	OPAQUE(slot);
+	return slot < HOTSPOT_FRAME_SLOTS ? ((const __u64 *)frame)[slot] : 0;
+}
 
-	return fp - walk->registers.value[REGISTER_SP] <= HOTSPOT_MAX_FRAME_SIZE && fp % 8 == 0;
+/* The class's own object is part of it, as one more guard against memory that is used again. */
+static __always_inline __u64 hotspot_hash_frame(const struct hotspot_walk *java,
+						const struct hotspot_frame *frame)
+{
+	return hotspot_hash(hotspot_slot(frame, java->vm.bytecode_slot) * GOLDEN_RATIO ^
+			    (frame->method + (hotspot_slot(frame, java->vm.mirror_slot) << 16)));
 }
 
 static __always_inline void hotspot_leave_interpreted(const struct hotspot_walk *java,
-						      struct walk *walk, __u64 fp)
+						      struct walk *walk,
+						      const struct hotspot_frame *frame)
 {
-	__u64 sender_sp = stack_word(walk, fp - HOTSPOT_SENDER_SP), caller_fp = stack_word(walk, fp);
-	__u64 pc = stack_word(walk, fp + 8) & CODE_ADDRESS_MASK;
-
+	__u64 fp = walk->registers.value[REGISTER_FP], pc = frame->caller_pc & CODE_ADDRESS_MASK;
 	/* On arm64, an interpreted caller's stack pointer may lie inside this frame. */
-	if (hotspot_needs_no_sp(java, pc))
-		sender_sp = fp + 16;
-	return_to(walk, sender_sp > fp ? pc : 0, sender_sp, caller_fp);
+	__u64 sp = hotspot_needs_no_sp(java, pc) ? fp + 16 : frame->sender_sp;
+
+	return_to(walk, sp > fp ? pc : 0, sp, frame->caller_fp);
 }
 
 /* The fast path of the next function. False changes nothing. */
@@ -178,15 +204,13 @@ static __always_inline bool hotspot_step_known_interpreted(struct hotspot_walk *
 							   struct hotspot_cache *cache,
 							   struct walk *walk)
 {
-	__u64 fp = walk->registers.value[REGISTER_FP];
+	const struct hotspot_frame *frame = java->has_frame ? hotspot_read_frame(walk) : NULL;
 	const struct hotspot_known *known =
-		java->has_frame && hotspot_has_frame_pointer(walk)
-			? hotspot_recall(java, cache, walk, hotspot_hash_frame(java, walk, fp))
-			: NULL;
+		frame ? hotspot_recall(java, cache, walk, hotspot_hash_frame(java, frame)) : NULL;
 
 	if (!known || !add_frame(walk, OBJECT_PLACE, known->place))
 		return false;
-	hotspot_leave_interpreted(java, walk, fp);
+	hotspot_leave_interpreted(java, walk, frame);
 	return true;
 }
 
@@ -196,24 +220,24 @@ __noinline enum stack_end hotspot_step_interpreted(void)
 	struct hotspot_cache *cache = hotspot_cache();
 	struct hotspot_walk *java = hotspot_walk();
 	struct walk *walk = this_walk();
+	const struct hotspot_frame *frame = walk ? hotspot_read_frame(walk) : NULL;
 
-	if (!cache || !java || !walk || !hotspot_has_frame_pointer(walk))
+	if (!cache || !java || !frame)
 		return STACK_JIT;
 
 	const struct unwind_registers *registers = &walk->registers;
-	__u64 fp = registers->value[REGISTER_FP];
-	__u64 saved = stack_word(walk, fp - 8ULL * java->vm.bytecode_slot);
+	__u64 saved = hotspot_slot(frame, java->vm.bytecode_slot);
 	__u64 line = registers->interrupted ? registers->value[HOTSPOT_BYTECODE_REGISTER] : saved;
-	__u64 place = hotspot_interpreted_place(stack_word(walk, fp - HOTSPOT_METHOD), saved,
+	__u64 place = hotspot_interpreted_place(frame->method, saved,
 						java->has_frame ? 0 : line ?: saved);
 
 	if (!place)
 		return STACK_JIT;
 	if (java->has_frame)
-		hotspot_remember(java, cache, hotspot_hash_frame(java, walk, fp), place, 0);
+		hotspot_remember(java, cache, hotspot_hash_frame(java, frame), place, 0);
 	/* While an exception leaves a method, the frame pointer may belong to any outer frame. */
 	if (!java->after_java && hotspot_in(java, java->vm.exception_handling, registers->pc) &&
-	    stack_word(walk, fp - HOTSPOT_LAST_SP)) {
+	    frame->last_sp) {
 		if (registers->interrupted)
 			return STACK_JIT;
 		add_frame(walk, OBJECT_GAP, 0);
@@ -221,7 +245,7 @@ __noinline enum stack_end hotspot_step_interpreted(void)
 	java->has_frame = java->after_java = true;
 	if (!add_frame(walk, OBJECT_PLACE, place))
 		return STACK_TOO_DEEP;
-	hotspot_leave_interpreted(java, walk, fp);
+	hotspot_leave_interpreted(java, walk, frame);
 	return STACK_GOES_ON;
 }
 

@@ -44,22 +44,32 @@ static __always_inline enum stack_end hotspot_step_to_carrier(struct hotspot_wal
 	return hotspot_return_through(walk, java->slot);
 }
 
+/* Stubs that pass a call on, and never make a frame. These are the first bytes of their names. */
+#define HOTSPOT_ADAPTERS 0x204932432f433249	/* "I2C/C2I " */
+#define HOTSPOT_DISPATCHERS 0x6320656c62617476	/* "vtable c" */
+#define HOTSPOT_LINKERS 0x6148646f6874654d	/* "MethodHa" */
+#define HOTSPOT_INLINE_CACHES 0x6143656e696c6e49 /* "InlineCa" */
+#define HOTSPOT_MAX_ARGUMENTS 2048
+
 /* Leaves a stub that has made no frame, or has only saved the frame pointer. */
-static __always_inline bool hotspot_leave_frameless(struct hotspot_walk *java, struct walk *walk)
+static __always_inline bool hotspot_leave_frameless(struct hotspot_walk *java, struct walk *walk,
+						    bool is_adapter)
 {
 	const __u64 *value = walk->registers.value;
 	__u64 sp = value[REGISTER_SP], fp = value[REGISTER_FP];
-	__u64 top = stack_word(walk, sp), below = stack_word(walk, sp + 8);
+	__u64 top = stack_word(walk, sp), below = stack_word(walk, sp + 8) & CODE_ADDRESS_MASK;
 	__u64 pc = UNWIND_ARM64 ? value[DWARF_ARM64_LR] & CODE_ADDRESS_MASK : top;
+	__u64 sender_sp = value[java->vm.sender_register % UNWIND_REGISTER_COUNT];
 
-	if (UNWIND_ARM64 && fp - sp < HOTSPOT_MAX_STUB_FRAME &&
-	    (stack_word(walk, fp + 8) & CODE_ADDRESS_MASK) == pc && !hotspot_needs_no_sp(java, pc))
-		return hotspot_return_through(walk, fp + 8) == STACK_GOES_ON;
-	if (top == fp && (!UNWIND_ARM64 || (below & CODE_ADDRESS_MASK) == pc)) {
-		pc = below & CODE_ADDRESS_MASK;
+	if (!UNWIND_ARM64 && is_adapter) {
+		/* While it moves the arguments, two registers say where the call came from. */
+		pc = hotspot_has_code(java, top) ? top : value[0];
+		sp = pc == value[0] && sender_sp - sp <= HOTSPOT_MAX_ARGUMENTS ? sender_sp : sp + 8;
+		if (hotspot_needs_no_sp(java, pc))
+			sp = value[REGISTER_SP];
+	} else if (top == fp && (!UNWIND_ARM64 || below == pc)) {
+		pc = below;
 		sp += 16;
-	} else if (!UNWIND_ARM64 && hotspot_has_code(java, value[0])) {
-		pc = value[0]; /* an adapter keeps it in rax while it moves the arguments */
 	} else if (!UNWIND_ARM64) {
 		sp += 8;
 		if (sp % 16 && !hotspot_needs_no_sp(java, pc))
@@ -75,15 +85,31 @@ static __always_inline bool hotspot_leave_frameless(struct hotspot_walk *java, s
 static __always_inline enum stack_end hotspot_leave_stub(struct hotspot_walk *java,
 							 struct walk *walk)
 {
-	__u64 sp = walk->registers.value[REGISTER_SP], fp = walk->registers.value[REGISTER_FP];
+	const struct unwind_registers *registers = &walk->registers;
+	__u64 sp = registers->value[REGISTER_SP], fp = registers->value[REGISTER_FP];
+
+	if (java->own.frame_size && !registers->interrupted)
+		return hotspot_return_through(walk, sp + java->own.frame_size - 8);
+
+	/* Its page is mapped in once the reader has named a stub of the JVM. */
+	__u64 name = read_user_word(java->own.name);
+
+	if (!name || name == HOTSPOT_ADAPTERS || name == HOTSPOT_DISPATCHERS ||
+	    name == HOTSPOT_LINKERS || name == HOTSPOT_INLINE_CACHES)
+		return name && registers->interrupted &&
+				       hotspot_leave_frameless(java, walk, name == HOTSPOT_ADAPTERS)
+			       ? STACK_GOES_ON
+			       : STACK_JIT;
+
 	__u64 by_fp = fp - sp < HOTSPOT_MAX_STUB_FRAME ? stack_word(walk, fp + 8) & CODE_ADDRESS_MASK
 						       : 0;
+	bool has_saved_link = UNWIND_ARM64 && registers->interrupted &&
+			      by_fp == (registers->value[DWARF_ARM64_LR] & CODE_ADDRESS_MASK) &&
+			      !hotspot_needs_no_sp(java, by_fp);
 
-	if (java->own.frame_size && !walk->registers.interrupted)
-		return hotspot_return_through(walk, sp + java->own.frame_size - 8);
-	if (hotspot_calls_own(by_fp))
+	if (has_saved_link || hotspot_calls_own(by_fp))
 		return hotspot_return_through(walk, fp + 8);
-	if (walk->registers.interrupted && hotspot_leave_frameless(java, walk))
+	if (registers->interrupted && hotspot_leave_frameless(java, walk, false))
 		return STACK_GOES_ON;
 
 	__u64 slot = hotspot_search_return(java, sp);

@@ -19,12 +19,20 @@ static __always_inline enum stack_end hotspot_step(struct hotspot_walk *java, st
 			       ? hotspot_return_through(walk, fp + 8)
 			       : STACK_JIT;
 	}
-	if (!hotspot_find_blob(pc))
+	if (java->last_leaf_stamp == java->stamp && pc >= java->last_leaf.code &&
+	    pc - java->last_leaf.start < java->last_leaf.size)
+		java->own = java->last_leaf;
+	else if (hotspot_find_blob(pc))
+		java->own = java->found;
+	else
 		return STACK_JIT;
-	java->own = java->found;
 	if (!java->own.method)
 		return hotspot_step_stub();
-	return walk->registers.interrupted ? hotspot_step_interrupted() : hotspot_step_compiled();
+	if (!walk->registers.interrupted)
+		return hotspot_step_compiled();
+	java->last_leaf = java->own;
+	java->last_leaf_stamp = java->stamp;
+	return hotspot_step_interrupted();
 }
 
 struct hotspot_walker {
