@@ -5,9 +5,8 @@
  */
 #pragma once
 
-#include <stdbool.h>
-
 #include "bpf/abi/sampler.h"
+#include "bpf/unwind/arch.h"
 
 struct unwind_memory;
 
@@ -16,29 +15,6 @@ static inline bool unwind_read(struct unwind_memory *memory, __u64 address, __u6
 /* The same, but only from what is at hand. */
 static inline bool unwind_peek(struct unwind_memory *memory, __u64 address, __u64 *value);
 static inline const union unwind_cell *unwind_cell_at(void *arena, __u32 index);
-
-#define UNWIND_INLINE static inline __attribute__((always_inline))
-
-#if defined(__TARGET_ARCH_arm64) || defined(__aarch64__)
-#define UNWIND_ARM64 1
-#define REGISTER_SP DWARF_ARM64_SP
-#define REGISTER_FP DWARF_ARM64_FP
-#define REGISTER_AUX DWARF_ARM64_X19
-/* The top bits of a signed return address hold its signature. */
-#define CODE_ADDRESS_MASK ((1ULL << 48) - 1)
-/* Where struct rt_sigframe keeps x0. x1 to x30, sp and pc follow. */
-#define SIGNAL_REGISTERS 312
-#define SIGNAL_PC_SLOT 32
-#else
-#define UNWIND_ARM64 0
-#define REGISTER_SP DWARF_X86_RSP
-#define REGISTER_FP DWARF_X86_RBP
-#define REGISTER_AUX DWARF_X86_RBX
-#define CODE_ADDRESS_MASK (~0ULL)
-/* Where struct ucontext keeps r8. */
-#define SIGNAL_REGISTERS 40
-#define SIGNAL_PC_SLOT 16
-#endif
 
 UNWIND_INLINE __u32 unwind_word(void *arena, __u32 first_cell, __u32 index)
 {
@@ -216,21 +192,6 @@ UNWIND_INLINE enum stack_end unwind_signal(struct unwind_memory *memory,
 	registers->known = (1ULL << SIGNAL_PC_SLOT) - 1;
 	registers->interrupted = true;
 	return STACK_GOES_ON;
-}
-
-/* `code` is the eight bytes before what may be a return address. */
-UNWIND_INLINE bool ends_in_call(__u64 code)
-{
-#if UNWIND_ARM64
-	return code >> 58 == 0x25 || (code >> 32 & 0xfffffc1f) == 0xd63f0000; /* bl, blr */
-#else
-	bool is_call = (code >> 24 & 0xff) == 0xe8;
-
-	/* An indirect call takes from two to seven bytes. */
-	for (int size = 2; size <= 7; size++)
-		is_call |= (code >> (64 - 8 * size) & 0x38ff) == 0x10ff;
-	return is_call;
-#endif
 }
 
 /* The rule of a frame that starts by saving the frame pointer. `base` points at the saved one. */

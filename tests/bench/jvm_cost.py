@@ -3,7 +3,7 @@
 import signal
 import subprocess
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import gauges
@@ -18,7 +18,9 @@ NO_INLINING = ["-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Deep::
 def build_deep(folder: Path) -> None:
     """Two programs that spin under as many different functions, with frames of about one size."""
     calls = [f"static int f{n}(int x) {{ return f{n - 1}(x + 1) + x; }}" for n in range(1, FRAMES)]
-    leaf = "static int f0(int x) { for (int i = 0; i < 50000; i++) x = x * 31 + (x >> 7); return x; }"
+    leaf = (
+        "static int f0(int x) { for (int i = 0; i < 50000; i++) x = x * 31 + (x >> 7); return x; }"
+    )
     (folder / "Deep.java").write_text(
         f"public class Deep {{ static volatile int sink; {leaf} {' '.join(calls)}"
         f"public static void main(String[] a) {{ for (;;) sink = f{FRAMES - 1}(sink); }} }}"
@@ -44,7 +46,7 @@ def bpf_time(tool: subprocess.Popen, processes: list[subprocess.Popen]) -> float
     return (after[0] - before[0]) / (after[1] - before[1]) / 1000
 
 
-def deep_stacks(folder: Path, turn_count: int = 20) -> None:
+def deep_stacks(folder: Path, turn_count: int = 40) -> None:
     print(f"\nA sample of {FRAMES} frames at 99 Hz, in {turn_count} turns\n")
     build_deep(folder)
     commands = {
@@ -90,10 +92,9 @@ def with_compilers(folder: Path, count: int) -> tuple[float, float]:
         time.sleep(30)
         peak, start, cpu = 0, time.monotonic(), gauges.cpu_seconds(tool.pid)
         while time.monotonic() < start + 120:
-            try:
+            # A job may end meanwhile.
+            with suppress(FileNotFoundError, ProcessLookupError, KeyError):
                 peak = max(peak, all_memory(tool))
-            except (FileNotFoundError, ProcessLookupError, KeyError):
-                pass  # a job has ended meanwhile
             time.sleep(0.1)
         return peak / 1e6, 100 * (gauges.cpu_seconds(tool.pid) - cpu) / (time.monotonic() - start)
 
@@ -101,7 +102,7 @@ def with_compilers(folder: Path, count: int) -> tuple[float, float]:
 def many_jvms(folder: Path) -> None:
     print("\nJVMs that run javac without a pause, at 99 Hz, for two minutes after a warm-up\n")
     real_programs.fetch_java(folder)
-    costs = {count: with_compilers(folder, count) for count in (1, JVMS)}
+    costs = {count: with_compilers(folder, count) for count in (0, 1, JVMS)}
     for count, (megabytes, percent) in costs.items():
         show(f"memory and maps, {count} JVMs", [megabytes], " MB", 1)
         show(f"user-space CPU, {count} JVMs", [percent], "% of a core")

@@ -1,4 +1,4 @@
-"""Java and Node programs that others wrote: how many stacks are whole, and whether they are right."""
+"""Java and Node programs that others wrote: how many stacks are whole, and how many right."""
 
 import json
 import re
@@ -74,9 +74,12 @@ def tsc(release: str, *flags: str) -> list[object]:
 @contextmanager
 def recorded(folder: Path, command: list[object]) -> Iterator[subprocess.Popen]:
     """Gives the running process, which has a `profile` afterwards."""
-    with gauges.own_cgroup() as group, recorder(folder, "--cgroup", group, "-F", RATE) as tool:
-        with running(gauges.inside(group, *command), cwd=folder) as process:
-            yield process
+    with (
+        gauges.own_cgroup() as group,
+        recorder(folder, "--cgroup", group, "-F", RATE) as tool,
+        running(gauges.inside(group, *command), cwd=folder) as process,
+    ):
+        yield process
     process.profile = tool.archive.profile().user_part()
 
 
@@ -119,12 +122,13 @@ def java_shares(profile: Profile, suffix: str) -> dict[str, float]:
 
 def script_shares(profile: Profile) -> dict[str, float]:
     """V8's profiler counts collections apart, and has stopped when exit() writes its file."""
+
+    def functions(line: str) -> list[str]:
+        found = re.findall(r";([^;]+) \((?:[^;]*/)?([^;/]+):\d+\)_\[j\]", line)
+        return [f"{re.sub('^<(module|anonymous).*', '', name)} {file}" for name, file in found]
+
     lines = profile.without(r"Heap::CollectGarbage|;exit \(node:").lines
-    pattern = r";([^;]+) \((?:[^;]*/)?([^;/]+):\d+\)_\[j\]"
-    return own_shares(
-        ([f"{re.sub('^<(module|anonymous).*', '', name)} {file}" for name, file in re.findall(pattern, line)], weight)
-        for line, weight in lines.items()
-    )
+    return own_shares((functions(line), weight) for line, weight in lines.items())
 
 
 def cpu_profile_shares(path: Path) -> dict[str, float]:
@@ -135,8 +139,10 @@ def cpu_profile_shares(path: Path) -> dict[str, float]:
     def innermost(node: dict | None) -> list[str]:
         while node and not node["callFrame"]["url"]:
             node = parents.get(node["id"])
-        frame = node and node["callFrame"]
-        return [f"{re.sub('^[gs]et ', '', frame['functionName'])} {frame['url'].rpartition('/')[2]}"] if node else []
+        if not node:
+            return []
+        name, url = node["callFrame"]["functionName"], node["callFrame"]["url"]
+        return [f"{re.sub('^[gs]et ', '', name)} {url.rpartition('/')[2]}"]
 
     return own_shares((innermost(node), counts[node["id"]]) for node in profile["nodes"])
 
@@ -149,7 +155,7 @@ def largest_difference(ours: dict[str, float], theirs: dict[str, float]) -> str:
 
 
 def calls_not_in_bytecode(profile: Profile, release: str) -> str:
-    """Counts samples in which a method of javac calls one whose name its bytecode never mentions."""
+    """Counts samples in which a method of javac calls one that its bytecode never names."""
     pattern = re.compile(r"(com\.sun\.tools\.javac\.[\w.$]+)\.([\w$<>]+)_\[j\]")
     classes = {name for line in profile.lines for name, _ in pattern.findall(line)}
     home = runtimes.path_of("java", release).resolve().parents[1]
@@ -175,7 +181,7 @@ def calls_not_in_bytecode(profile: Profile, release: str) -> str:
 
 
 def calls_not_in_source(profile: Profile, source: Path) -> str:
-    """The same for tsc, where a function that is only ever called by name is not on its caller's line."""
+    """The same for tsc, with the functions that it only ever calls by name, and callers' lines."""
     text = source.read_text()
     lines = ["", *text.splitlines()]
     passed_around = set(re.findall(r"\b(\w+)\b(?!\()", text))
@@ -193,9 +199,9 @@ def calls_not_in_source(profile: Profile, source: Path) -> str:
     for line, weight in profile.lines.items():
         frames = (frame for frame in line.split(";") if not frame.startswith("Builtins_"))
         for caller, callee in pairwise(map(pattern.fullmatch, frames)):
-            if caller and callee and callee[1] in called_by_name:
-                if f"{callee[1]}(" not in statement_at(int(caller[2])):
-                    wrong[f"({caller[1]}:{caller[2]} calls {callee[1]})"] += weight
+            is_checked = caller and callee and callee[1] in called_by_name
+            if is_checked and f"{callee[1]}(" not in statement_at(int(caller[2])):
+                wrong[f"({caller[1]}:{caller[2]} calls {callee[1]})"] += weight
     return " ".join([str(wrong.total()), *islice(wrong, 3)])
 
 
@@ -205,12 +211,14 @@ def row(name: str, profile: Profile, difference: str, wrong: str = "") -> None:
         sum(n for line, n in each.lines.items() if runtimes.is_whole_and_named(line)) / each.total
         for each in (profile, own)
     ]
-    print(f"| {name} | {profile.total} | {shares[0]:.1%} | {shares[1]:.1%} | {difference} | {wrong} |", flush=True)
+    cells = [name, profile.total, *(f"{share:.1%}" for share in shares), difference, wrong]
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
 def java_programs(folder: Path, release: str) -> None:
     peer = folder / "peer.folded"
-    agent = f"-agentpath:{folder}/libasyncProfiler.so=start,event=ctimer,interval=2ms,collapsed,ann,file={peer}"
+    options = f"start,event=ctimer,interval=2ms,collapsed,ann,file={peer}"
+    agent = f"-agentpath:{folder}/libasyncProfiler.so={options}"
     server = ["-jar", "jetty.jar", "--host", "127.0.0.1", "--port", "PORT", "site"]
     java = runtimes.path_of("java", release)
     programs = {
@@ -222,7 +230,12 @@ def java_programs(folder: Path, release: str) -> None:
         theirs = java_shares(Profile(parse_folded(peer.read_text())), r"_\[[ij01]\]")
         alone = record()
         wrong = calls_not_in_bytecode(alone, release) if name == "javac" else ""
-        row(f"{name}, Java {runtimes.java_version(release)}", alone, largest_difference(ours, theirs), wrong)
+        row(
+            f"{name}, Java {runtimes.java_version(release)}",
+            alone,
+            largest_difference(ours, theirs),
+            wrong,
+        )
 
 
 def node_programs(folder: Path, release: str) -> None:
@@ -230,7 +243,9 @@ def node_programs(folder: Path, release: str) -> None:
     node = runtimes.path_of("node", release)
     programs = {
         "tsc": lambda *flags: to_its_end(folder, tsc(release, *flags)),
-        "Express": lambda *flags: under_load(folder, [node, *flags, "server.js", "PORT"], "/items/7?a=1&b[c]=2"),
+        "Express": lambda *flags: under_load(
+            folder, [node, *flags, "server.js", "PORT"], "/items/7?a=1&b[c]=2"
+        ),
     }
     version = subprocess.check_output([node, "--version"], text=True)[1:3]
     to_its_end(folder, [node, "-e", "setTimeout(() => {}, 3000)"])
@@ -245,7 +260,7 @@ def node_programs(folder: Path, release: str) -> None:
 
 def run(folder: Path) -> None:
     print(f"\nReal programs with default flags, at {RATE} Hz\n")
-    print(f"| program | samples | whole and named | the same, of its code's | top {TOP}, points from the peer | impossible calls |")
+    print("| program | samples | whole and named | of its own code | from the peer | impossible |")
     print("|---|--:|--:|--:|---|---|")
     fetch_java(folder)
     for release in runtimes.releases("java"):

@@ -1,6 +1,7 @@
 /*
- * The same readers, on the memory of a real JVM or Node that FUZZ_PID names and that is stopped. The
- * input picks a question that has an answer there, and changes words of what the reader is given.
+ * The same readers, on the memory of a real JVM or Node that FUZZ_PID names and that is stopped.
+ * The input picks a question that has an answer there, and changes words of what the reader is
+ * given.
  */
 #include "fuzz.h"
 
@@ -49,7 +50,8 @@ static size_t fetch(void *source, void *bytes, size_t size, uint64_t address)
 			const uint64_t choices[] = {
 				word ^ change.value,
 				word ^ (uint64_t)change.value << 32,
-				cursor_uint_at(cursor_over(bytes, got), 8 * (change.source % count), 8),
+				cursor_uint_at(cursor_over(bytes, got), 8 * (change.source % count),
+					       8),
 				address + 8 * at + change.value % 2,
 			};
 
@@ -87,7 +89,8 @@ static void ask_of_compiled_methods(void)
 {
 	const struct hotspot_vm *vm = &((const struct hotspot_layout *)found.layout)->vm;
 
-	for (const struct hotspot_heap *heap = vm->heaps; heap < vm->heaps + HOTSPOT_HEAPS; heap++) {
+	for (const struct hotspot_heap *heap = vm->heaps; heap < vm->heaps + HOTSPOT_HEAPS;
+	     heap++) {
 		for (uint64_t segment = 0; heap->range.size && segment < 20000; segment++) {
 			uint64_t blob = found.for_bpf.code_start + heap->range.start +
 					(segment << vm->segment_shift) + vm->block_size;
@@ -97,10 +100,13 @@ static void ask_of_compiled_methods(void)
 				continue;
 			offer((union question){
 				.java = { HOTSPOT_BEFORE,
-					  .compiled = { blob, memory_uint(&memory, blob + vm->nmethod_id, 4),
-							method, segment % 400 } } });
+					  .compiled = {
+						  blob,
+						  memory_uint(&memory, blob + vm->nmethod_id, 4),
+						  method, segment % 400 } } });
 			offer((union question){
-				.java = { HOTSPOT_INTERPRETED, .interpreted = { method, .position = 60 } } });
+				.java = { HOTSPOT_INTERPRETED,
+					  .interpreted = { method, .position = 60 } } });
 		}
 	}
 }
@@ -118,9 +124,9 @@ static void ask_of_frames(const char *pid)
 		uint64_t fp = memory_word(&memory, at), pc = memory_word(&memory, at + 8);
 		uint64_t owner = memory_word(&memory, fp - 16);
 		uint64_t shared = heap_field(&heap, owner, layout->vm.function_shared);
-		struct v8_question question = { V8_COMPILED, true, shared,
-						function_identity(&heap, shared), .pc = pc,
-						.code = memory_word(&memory, pc) };
+		struct v8_question question = { V8_COMPILED, true,
+						shared,	     function_identity(&heap, shared),
+						.pc = pc,    .code = memory_word(&memory, pc) };
 
 		if (fp - sp > 8ULL * STACK_WORDS)
 			continue;

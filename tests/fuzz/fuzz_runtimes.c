@@ -37,8 +37,12 @@ static void discover(const struct runtime_reader *reader, struct target_memory *
 
 	begin(memory);
 	if (!image_open(&image, memory, SOME_ADDRESS))
-		image = (struct image){ memory, 0, SOME_ADDRESS, SOME_ADDRESS + 64,
-					SOME_ADDRESS + 128, .frame_index = SOME_ADDRESS };
+		image = (struct image){ memory,
+					0,
+					SOME_ADDRESS,
+					SOME_ADDRESS + 64,
+					SOME_ADDRESS + 128,
+					.frame_index = SOME_ADDRESS };
 	image_symbol(&image, reader->telltale);
 	reader->discover(&image, &found);
 }

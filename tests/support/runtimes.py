@@ -20,7 +20,9 @@ def releases(program):
 
 
 def path_of(program, release):
-    return Path(shutil.which(program)) if release == "system" else RUNTIMES / release / "bin" / program
+    return (
+        Path(shutil.which(program)) if release == "system" else RUNTIMES / release / "bin" / program
+    )
 
 
 def command_for(box, program, release):
@@ -93,7 +95,7 @@ def impossible_calls(profile, callees):
 
 
 def strangers(profile):
-    """In the case `churn`, the stacks with a frame of another guest than the thread is named after."""
+    """In the case `churn`, the stacks with a frame of another guest than the thread's own."""
     return [
         line
         for line in profile.lines

@@ -24,7 +24,8 @@ TEST(generated_classes_lose_what_differs_between_runs)
 	expect_class("com/acme/Cart$$Lambda$14+0x0000000800c01234", "com.acme.Cart$$Lambda");
 	expect_class("com/acme/Cart$$Lambda+0x00007f3a2c001a40", "com.acme.Cart$$Lambda");
 	expect_class("com/acme/Cart$$Lambda$1415", "com.acme.Cart$$Lambda");
-	expect_class("java/lang/invoke/LambdaForm$MH+0x800000025", "java.lang.invoke.LambdaForm$MH");
+	expect_class("java/lang/invoke/LambdaForm$MH+0x800000025",
+		     "java.lang.invoke.LambdaForm$MH");
 	expect_class("jdk/proxy2/$Proxy71", "jdk.proxy.$Proxy");
 	expect_class("sun/reflect/GeneratedMethodAccessor9", "sun.reflect.GeneratedMethodAccessor");
 	expect_class("a/Shop$$EnhancerBySpringCGLIB$$1f2e3d$$FastClassBySpringCGLIB$$9a",
@@ -175,8 +176,9 @@ TEST(instructions_tell_whether_there_is_a_frame)
 
 #endif
 
-RUN(CASE(generated_classes_lose_what_differs_between_runs), CASE(written_classes_keep_their_numbers),
-    CASE(surrogate_pairs_become_one_character), CASE(both_spellings_of_compressed_integers_are_read),
+RUN(CASE(generated_classes_lose_what_differs_between_runs),
+    CASE(written_classes_keep_their_numbers), CASE(surrogate_pairs_become_one_character),
+    CASE(both_spellings_of_compressed_integers_are_read),
     CASE(a_bytecode_has_the_line_of_the_nearest_entry_before_it),
     CASE(positions_add_up_their_changes), CASE(baseline_code_leads_to_its_bytecode),
     CASE(reads_of_memory_are_bounded), CASE(a_long_name_stays_apart_from_its_like),

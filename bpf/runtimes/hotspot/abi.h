@@ -49,15 +49,15 @@ struct hotspot_vm {
 	__u8 code_is_address, handlers_are_addresses;
 };
 
-_Static_assert(sizeof(struct hotspot_vm) <= 8 * PROCESS_DATA_WORDS, "it is the process's data");
+_Static_assert(sizeof(struct hotspot_vm) <= 8ULL * PROCESS_DATA_WORDS, "it is the process's data");
 
 enum hotspot_place {
 	HOTSPOT_INTERPRETED,
 	HOTSPOT_STUB,
 	/* In a compiled method: */
-	HOTSPOT_AT_CALL,    /* at the offset, which is a return address */
-	HOTSPOT_BEFORE,	    /* somewhere before the offset, and after the PcDesc before that */
-	HOTSPOT_NO_FRAME,   /* in its prologue or epilogue */
+	HOTSPOT_AT_CALL,  /* at the offset, which is a return address */
+	HOTSPOT_BEFORE,	  /* somewhere before the offset, and after the PcDesc before that */
+	HOTSPOT_NO_FRAME, /* in its prologue or epilogue */
 };
 
 /* The memory of unloaded methods is used again, so each question also says what BPF found there. */
@@ -77,4 +77,5 @@ struct hotspot_question {
 	};
 };
 
-_Static_assert(sizeof(struct hotspot_question) == 8 * QUESTION_WORDS, "it is a place's question");
+_Static_assert(sizeof(struct hotspot_question) == 8ULL * QUESTION_WORDS,
+	       "it is a place's question");

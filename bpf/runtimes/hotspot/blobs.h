@@ -25,8 +25,8 @@ struct hotspot_walk {
 	__u64 process, code_start, code_size;
 	/* While this stays the same, no code or class has been freed. */
 	__u64 stamp;
-	bool has_frame;	  /* a Java frame is in the stack already */
-	bool after_java;  /* the last frame was one, so the stack pointer is exact */
+	bool has_frame;		 /* a Java frame is in the stack already */
+	bool after_java;	 /* the last frame was one, so the stack pointer is exact */
 	struct hotspot_blob own; /* of the current frame */
 	struct hotspot_blob found;
 	struct hotspot_blob last_leaf; /* the method that the last sample interrupted */
@@ -83,8 +83,8 @@ LOOP_STEP(hotspot_hop_back)
 
 	if (!java)
 		return 1;
-	if (read_user(&hop, 1, (void *)(java->map + java->segment)) || hop == HOTSPOT_FREE_SEGMENT ||
-	    hop > java->segment)
+	if (read_user(&hop, 1, (void *)(java->map + java->segment)) ||
+	    hop == HOTSPOT_FREE_SEGMENT || hop > java->segment)
 		return 1;
 	java->segment -= hop;
 	if (!hop)
@@ -239,7 +239,7 @@ static __always_inline __u64 hotspot_search_return(struct hotspot_walk *java, __
 {
 	java->slot = start;
 	LOOP(HOTSPOT_SEARCHED_WORDS, HOTSPOT_SEARCHED_WORDS, hotspot_try_slot, NULL);
-	return java->slot - start < 8 * HOTSPOT_SEARCHED_WORDS ? java->slot : 0;
+	return java->slot - start < 8ULL * HOTSPOT_SEARCHED_WORDS ? java->slot : 0;
 }
 
 /* Leaves a frame that has its return address in that slot, and the caller's frame pointer below. */

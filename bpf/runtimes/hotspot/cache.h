@@ -55,14 +55,16 @@ static __always_inline struct hotspot_known *hotspot_set(struct hotspot_cache *c
 }
 
 /* Returns the entry for that hash, or NULL. */
-static __always_inline const struct hotspot_known *
-hotspot_recall(struct hotspot_walk *java, struct hotspot_cache *cache, const struct walk *walk,
-	       __u64 hash)
+static __always_inline const struct hotspot_known *hotspot_recall(struct hotspot_walk *java,
+								  struct hotspot_cache *cache,
+								  const struct walk *walk,
+								  __u64 hash)
 {
 	const struct hotspot_known *set = hotspot_set(cache, hash);
 	__u64 tag = hash + java->stamp;
 
-	java->recent_sets[walk->frame_count % HOTSPOT_RECENT_SETS] = hash >> (64 - HOTSPOT_SET_BITS);
+	java->recent_sets[walk->frame_count % HOTSPOT_RECENT_SETS] =
+		hash >> (64 - HOTSPOT_SET_BITS);
 	if ((set[0].tag ^ tag) <= HOTSPOT_SIZE_MASK)
 		return &set[0];
 	return (set[1].tag ^ tag) <= HOTSPOT_SIZE_MASK ? &set[1] : NULL;

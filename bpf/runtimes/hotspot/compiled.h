@@ -71,7 +71,7 @@ static __always_inline bool hotspot_leave_partial(struct hotspot_walk *java, str
 	__u32 *code = (__u32 *)java->header;
 
 	if (read_user(code, 4 * (HOTSPOT_PROLOGUE_WORDS + 1),
-		      (void *)(pc - 4 * HOTSPOT_PROLOGUE_WORDS)))
+		      (void *)(pc - 4ULL * HOTSPOT_PROLOGUE_WORDS)))
 		return false;
 
 	bool has_left = !java->own.frame_size || pc - java->own.start >= java->own.stubs;
@@ -162,9 +162,10 @@ __noinline enum stack_end hotspot_step_interrupted(void)
 			return STACK_GOES_ON;
 		place = hotspot_compiled_place(HOTSPOT_NO_FRAME, 0);
 	} else {
-		place = is_in_stubs ? hotspot_compiled_place(HOTSPOT_NO_FRAME, 0)
-				    : hotspot_compiled_place(
-					      HOTSPOT_BEFORE, hotspot_next_pc_desc(pc - java->own.code));
+		place = is_in_stubs
+				? hotspot_compiled_place(HOTSPOT_NO_FRAME, 0)
+				: hotspot_compiled_place(HOTSPOT_BEFORE,
+							 hotspot_next_pc_desc(pc - java->own.code));
 		end = hotspot_leave_checked(java, walk, sp);
 		java->after_java = true;
 	}

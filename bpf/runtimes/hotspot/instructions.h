@@ -1,7 +1,7 @@
 /* What HotSpot's machine code tells of a frame. This is plain C, so that unit tests run it. */
 #pragma once
 
-#include "bpf/unwind/step.h"
+#include "bpf/unwind/arch.h"
 
 /* `before` is the 16 bytes before a return address. Returns the called address, or 0. */
 UNWIND_INLINE __u64 hotspot_call_target(__u64 return_address, const __u64 before[2])
@@ -31,12 +31,16 @@ UNWIND_INLINE __u64 arm64_immediate(__u32 code)
 /* How far the instruction moves the stack pointer down, or up. */
 UNWIND_INLINE __u64 arm64_pushed(__u32 code)
 {
-	return code == ARM64_ENTER ? 16 : (code & 0xff8003ff) == 0xd10003ff ? arm64_immediate(code) : 0;
+	return code == ARM64_ENTER		   ? 16
+	       : (code & 0xff8003ff) == 0xd10003ff ? arm64_immediate(code)
+						   : 0;
 }
 
 UNWIND_INLINE __u64 arm64_popped(__u32 code)
 {
-	return code == ARM64_LEAVE ? 16 : (code & 0xff8003ff) == 0x910003ff ? arm64_immediate(code) : 0;
+	return code == ARM64_LEAVE		   ? 16
+	       : (code & 0xff8003ff) == 0x910003ff ? arm64_immediate(code)
+						   : 0;
 }
 
 /* ldp x29, x30, [sp...], in any of its forms */
@@ -55,7 +59,8 @@ UNWIND_INLINE bool arm64_leaves(__u32 code)
 
 #define X86_POP_FRAME_POINTER 0x5d
 
-/* How many bytes the pops at the start of `code` take off the stack. An epilogue's is not counted. */
+/* How many bytes the pops at the start of `code` take off the stack. An epilogue's is not counted.
+ */
 UNWIND_INLINE __u64 x86_popped(__u64 code)
 {
 	__u64 popped = 0;

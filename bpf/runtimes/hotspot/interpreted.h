@@ -7,6 +7,8 @@
 #define HOTSPOT_SENDER_SP 8
 #define HOTSPOT_METHOD 24
 #define HOTSPOT_MAX_BYTECODES 0x10000
+/* How many bytes of instructions still fill in an arm64 frame after its pointer is set. */
+#define HOTSPOT_ARM64_SETUP_SIZE 48
 
 #define HOTSPOT_FRAME_SLOTS 9
 
@@ -158,18 +160,21 @@ static __always_inline const struct hotspot_frame *hotspot_read_frame(struct wal
 {
 	struct unwind_memory *memory = &walk->memory;
 	__u64 fp = walk->registers.value[REGISTER_FP], size = sizeof(struct hotspot_frame);
-	__u64 start = fp - offsetof(struct hotspot_frame, caller_fp), offset = start - memory->start;
+	__u64 start = fp - offsetof(struct hotspot_frame, caller_fp),
+	      offset = start - memory->start;
 
 	if (fp - walk->registers.value[REGISTER_SP] > HOTSPOT_MAX_FRAME_SIZE || fp % 8)
 		return NULL;
 	if (offset >= memory->size || offset + size > memory->size) {
 		/* The window may cross a page here, since a thread's stack goes on above Java's. */
 		memory->start = start;
-		memory->size = read_user(memory->bytes, WINDOW_SIZE, (void *)start) ? 0 : WINDOW_SIZE;
+		memory->size =
+			read_user(memory->bytes, WINDOW_SIZE, (void *)start) ? 0 : WINDOW_SIZE;
 		offset = 0;
 	}
 	OPAQUE(offset);
-	return memory->size && offset <= WINDOW_SIZE - size ? (void *)(memory->bytes + offset) : NULL;
+	return memory->size && offset <= WINDOW_SIZE - size ? (void *)(memory->bytes + offset)
+							    : NULL;
 }
 
 /* The word that lies that many below the frame pointer. Slot 0 gives 0. */
@@ -265,7 +270,7 @@ __noinline enum stack_end hotspot_step_innermost_interpreted(void)
 		return in_frame < 0 ? STACK_JIT : hotspot_step_interpreted();
 
 	/* x86-64 pushes the frame's words one by one. arm64 has stored most before it sets x29. */
-	bool is_unfinished = UNWIND_ARM64 ? in_frame < 4 * 12
+	bool is_unfinished = UNWIND_ARM64 ? in_frame < HOTSPOT_ARM64_SETUP_SIZE
 					  : in_frame < HOTSPOT_MAX_FRAME_SIZE &&
 						    value[REGISTER_FP] - value[REGISTER_SP] <
 							    8ULL * java->vm.bytecode_slot;

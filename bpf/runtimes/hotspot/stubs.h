@@ -20,8 +20,7 @@ LOOP_STEP(hotspot_try_carrier)
 
 	__u64 word = stack_word(walk, java->slot) & CODE_ADDRESS_MASK;
 
-	if (hotspot_has_code(java, word) &&
-	    (hotspot_needs_no_sp(java, word) || follows_call(word)))
+	if (hotspot_has_code(java, word) && (hotspot_needs_no_sp(java, word) || follows_call(word)))
 		return 1;
 	java->slot += 8;
 	return 0;
@@ -39,15 +38,15 @@ static __always_inline enum stack_end hotspot_step_to_carrier(struct hotspot_wal
 	java->slot = sp;
 	LOOP(HOTSPOT_SEARCHED_WORDS, HOTSPOT_SEARCHED_WORDS, hotspot_try_carrier, NULL);
 	java->after_java = false;
-	if (java->slot - sp >= 8 * HOTSPOT_SEARCHED_WORDS || !add_frame(walk, OBJECT_GAP, 0))
+	if (java->slot - sp >= 8ULL * HOTSPOT_SEARCHED_WORDS || !add_frame(walk, OBJECT_GAP, 0))
 		return STACK_JIT;
 	return hotspot_return_through(walk, java->slot);
 }
 
 /* Stubs that pass a call on, and never make a frame. These are the first bytes of their names. */
-#define HOTSPOT_ADAPTERS 0x204932432f433249	/* "I2C/C2I " */
-#define HOTSPOT_DISPATCHERS 0x6320656c62617476	/* "vtable c" */
-#define HOTSPOT_LINKERS 0x6148646f6874654d	/* "MethodHa" */
+#define HOTSPOT_ADAPTERS 0x204932432f433249	 /* "I2C/C2I " */
+#define HOTSPOT_DISPATCHERS 0x6320656c62617476	 /* "vtable c" */
+#define HOTSPOT_LINKERS 0x6148646f6874654d	 /* "MethodHa" */
 #define HOTSPOT_INLINE_CACHES 0x6143656e696c6e49 /* "InlineCa" */
 #define HOTSPOT_MAX_ARGUMENTS 2048
 
@@ -101,8 +100,8 @@ static __always_inline enum stack_end hotspot_leave_stub(struct hotspot_walk *ja
 			       ? STACK_GOES_ON
 			       : STACK_JIT;
 
-	__u64 by_fp = fp - sp < HOTSPOT_MAX_STUB_FRAME ? stack_word(walk, fp + 8) & CODE_ADDRESS_MASK
-						       : 0;
+	__u64 by_fp =
+		fp - sp < HOTSPOT_MAX_STUB_FRAME ? stack_word(walk, fp + 8) & CODE_ADDRESS_MASK : 0;
 	bool has_saved_link = UNWIND_ARM64 && registers->interrupted &&
 			      by_fp == (registers->value[DWARF_ARM64_LR] & CODE_ADDRESS_MASK) &&
 			      !hotspot_needs_no_sp(java, by_fp);
@@ -134,8 +133,7 @@ __noinline enum stack_end hotspot_step_stub(void)
 
 	if (!java || !walk)
 		return STACK_JIT;
-	if (java->after_java && !java->own.frame_size &&
-	    !follows_call(walk->registers.pc))
+	if (java->after_java && !java->own.frame_size && !follows_call(walk->registers.pc))
 		return hotspot_step_to_carrier(java, walk);
 
 	/* Java code is called from a stub only where native code enters it. */
@@ -155,7 +153,7 @@ __noinline enum stack_end hotspot_step_stub(void)
 		return STACK_TOO_DEEP;
 	/* Deoptimization calls the VM above interpreted frames that it has not filled in yet. */
 	return java->own.frame_size && hotspot_in(java, java->vm.interpreter, walk->registers.pc) &&
- !hotspot_in(java, java->vm.returns, walk->registers.pc)
+			       !hotspot_in(java, java->vm.returns, walk->registers.pc)
 		       ? STACK_JIT
 		       : end;
 }

@@ -11,12 +11,14 @@
 /* A pointer to an object has its low bit set. A small integer is in the upper half of a word. */
 #define V8_TAG 1
 #define V8_SMI_SHIFT 32
-/* A SharedFunctionInfo begins with its bytecodes or baseline code. A built-in has a number there. */
+/* A SharedFunctionInfo begins with its bytecodes or baseline code. A built-in has a number there.
+ */
 #define V8_SHARED_DATA 8
 
 /* Where one process keeps things, and offsets into V8's objects. */
 struct v8_vm {
-	/* The range without CFI that ends with the built-ins. Each isolate may run a copy of them. */
+	/* The range without CFI that ends with the built-ins. Each isolate may run a copy of them.
+	 */
 	__u64 builtins_end, builtins_room;
 	__u64 bytecode_sizes; /* BPF fills this address in, from the index of the binary */
 	__u16 function_shared, shared_script, shared_literal_id, script_id;
@@ -24,7 +26,7 @@ struct v8_vm {
 	__u16 wasm_marker, regexp_marker;
 };
 
-_Static_assert(sizeof(struct v8_vm) <= 8 * PROCESS_DATA_WORDS, "it is the process's data");
+_Static_assert(sizeof(struct v8_vm) <= 8ULL * PROCESS_DATA_WORDS, "it is the process's data");
 
 enum v8_place {
 	V8_INTERPRETED,
@@ -53,7 +55,7 @@ struct v8_question {
 	__u64 bytecode_sizes;
 };
 
-_Static_assert(sizeof(struct v8_question) == 8 * QUESTION_WORDS, "it is a place's question");
+_Static_assert(sizeof(struct v8_question) == 8ULL * QUESTION_WORDS, "it is a place's question");
 
 /* A script has a number in its isolate, and a function has one in its script. */
 static inline __u64 v8_identity(__u64 script_id, __u32 literal_id)

@@ -98,7 +98,8 @@ static __always_inline void v8_ask_of_bytecode(struct v8_question *question, str
 #endif
 
 	question->bytecodes = stack_word(walk, fp - V8_BYTECODES);
-	question->offset = live_fp == fp && array == question->bytecodes && offset < V8_MAX_BYTECODES
-				   ? offset
-				   : stack_word(walk, fp - V8_BYTECODE_OFFSET) >> V8_SMI_SHIFT;
+	question->offset =
+		live_fp == fp && array == question->bytecodes && offset < V8_MAX_BYTECODES
+			? offset
+			: stack_word(walk, fp - V8_BYTECODE_OFFSET) >> V8_SMI_SHIFT;
 }

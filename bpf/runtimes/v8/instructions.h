@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "bpf/unwind/step.h"
+#include "bpf/unwind/arch.h"
 
 /* How many bytes before and after the pc are looked at. */
 #define V8_BEHIND 32

@@ -1,7 +1,7 @@
 /*
  * V8's program. It follows the frame pointers of JavaScript, WebAssembly and the built-ins, up to
- * the next native frame. Built-ins that have no frame yet are left to the native unwinder, for which
- * user/record/runtimes/v8/builtins.c makes their rules.
+ * the next native frame. Built-ins that have no frame yet are left to the native unwinder, for
+ * which user/record/runtimes/v8/builtins.c makes their rules.
  */
 #pragma once
 
@@ -77,7 +77,7 @@ __noinline enum stack_end v8_step_partial(void)
 	if (read_user(v8->code, sizeof(v8->code), (void *)(walk->registers.pc - V8_BEHIND)))
 		return STACK_MEETS_RUNTIME;
 
-	enum v8_frame_state position = walk->registers.interrupted ? v8_frame_state(v8->code)
+	enum v8_frame_state position = walk->registers.interrupted	  ? v8_frame_state(v8->code)
 				       : v8_has_called_prologue(v8->code) ? V8_NO_FRAME
 									  : V8_IN_FRAME;
 	__u64 pushed = position == V8_FRAME_PUSHED ? 8 : 0;
@@ -147,7 +147,8 @@ static __always_inline __u64 v8_find_call(struct v8_walk *v8, struct walk *walk)
 		return walk->registers.value[DWARF_ARM64_LR] & CODE_ADDRESS_MASK;
 	v8->slot = sp;
 	LOOP(V8_SEARCHED_WORDS, V8_SEARCHED_WORDS, v8_try_slot, NULL);
-	return v8->slot < walk->registers.value[REGISTER_FP] && v8->slot - sp < 8 * V8_SEARCHED_WORDS
+	return v8->slot < walk->registers.value[REGISTER_FP] &&
+			       v8->slot - sp < 8ULL * V8_SEARCHED_WORDS
 		       ? stack_word(walk, v8->slot)
 		       : 0;
 }
@@ -169,7 +170,8 @@ __noinline enum stack_end v8_step_builtin(__u64 object, __u64 offset)
 	if (!question || !v8 || !walk)
 		return STACK_JIT;
 
-	__u64 fp = walk->registers.value[REGISTER_FP], size = fp - walk->registers.value[REGISTER_SP];
+	__u64 fp = walk->registers.value[REGISTER_FP],
+	      size = fp - walk->registers.value[REGISTER_SP];
 	bool is_sure = walk->rule.cfa_offset == V8_FRAME_IS_MADE || !walk->registers.interrupted;
 
 	v8_ask(V8_INTERPRETED);

@@ -156,10 +156,14 @@ def test_freed_code_never_lends_its_name(cases, report, release, flags):
     guests = {line[:11] for line in profile.only("applyAsInt").lines}
     if IS_THOROUGH:
         named = profile.without(r"\[jit\]|\[incomplete").total / profile.total
-        report(f"{release} {flags}: {len(guests)} classes, {profile.total} samples, {named:.1%} named")
+        report(
+            f"{release} {flags}: {len(guests)} classes, {profile.total} samples, {named:.1%} named"
+        )
     assert len(guests) > 10
     assert not strangers(profile)
-    profile.only(r"\.third").expect(r"Cases\.host_\[j\];[^;]*applyAsInt_\[j\];[^;]*second|\[jit\]", 1)
+    profile.only(r"\.third").expect(
+        r"Cases\.host_\[j\];[^;]*applyAsInt_\[j\];[^;]*second|\[jit\]", 1
+    )
 
 
 @pytest.mark.x86
@@ -184,7 +188,9 @@ def test_a_running_jvm_in_a_container_is_read_after_its_files_are_gone(cases):
 
 def test_a_jvm_that_overwrites_itself_does_no_harm(cases):
     command = f"{java(cases, 'system', '-XX:+UseSerialGC')} Cases 1 calls vandal"
-    result = cases.run(f"FLAMELOG_DEBUG=1 $RECORD -F 997 -- timeout -s KILL 5 {command}", status=None)
+    result = cases.run(
+        f"FLAMELOG_DEBUG=1 $RECORD -F 997 -- timeout -s KILL 5 {command}", status=None
+    )
     assert " 0 lost" in result.stderr and "not read in time" not in result.stderr
     profile = cases.archive.profile().only("Java_Cases_vandalize|;vandalize")
     assert profile.only(r"\[incomplete|\[jit\]").total and profile.only(r"Cases\.main").total

@@ -4,7 +4,16 @@ import os
 
 import pytest
 from profiles import hot_line
-from runtimes import SOURCES, command_for, contained, impossible_calls, path_of, record_cases, releases, strangers
+from runtimes import (
+    SOURCES,
+    command_for,
+    contained,
+    impossible_calls,
+    path_of,
+    record_cases,
+    releases,
+    strangers,
+)
 
 
 def frame(name, line=r"\d+"):
@@ -114,7 +123,7 @@ def test_moved_and_freed_code_never_lends_its_name(cases, report, release):
         report(f"{release}: {len(guests)} scripts, {profile.total} samples, {named:.1%} named")
     assert len(guests) > 10
     assert not strangers(profile)
-    profile.only(";third").expect(rf";first[^;]*;second[^;]*;third|\[jit\]|\[gap\]", 1)
+    profile.only(";third").expect(r";first[^;]*;second[^;]*;third|\[jit\]|\[gap\]", 1)
 
 
 @pytest.mark.x86
@@ -134,7 +143,10 @@ def test_a_deleted_binary_in_a_container_runs_a_copy_of_its_builtins(cases, rele
 
 def test_a_node_that_overwrites_itself_does_no_harm(cases):
     command = "timeout -s KILL 5 node cases.js 1 calls vandal"
-    result = cases.run(f"$RECORD --dir warm -- node -e 0; FLAMELOG_DEBUG=1 $RECORD -F 997 -- {command}", status=None)
+    result = cases.run(
+        f"$RECORD --dir warm -- node -e 0; FLAMELOG_DEBUG=1 $RECORD -F 997 -- {command}",
+        status=None,
+    )
     assert " 0 lost" in result.stderr and "not read in time" not in result.stderr
     profile = cases.archive.profile().only("vandalize")
     assert profile.only(r"\[incomplete|\[jit\]").total and profile.only(frame("main")).total

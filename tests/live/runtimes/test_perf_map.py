@@ -11,7 +11,8 @@ from runtimes import contained, copy_jdk, path_of
 pytestmark = pytest.mark.x86
 
 NODE_FLAGS = "--perf-basic-prof --interpreted-frames-native-stack --no-turbo-inlining"
-JAVA = "jdk/bin/java -XX:+UseSerialGC -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,Spinner::*"
+NO_INLINING = "-XX:CompileCommand=quiet -XX:CompileCommand=dontinline,Spinner::*"
+JAVA = f"jdk/bin/java -XX:+UseSerialGC {NO_INLINING}"
 CODE = 0x7770000
 
 
@@ -195,7 +196,8 @@ def test_a_jvm_in_a_container_is_asked_for_its_map(box, java, user):
 
 
 def test_a_jvm_without_frame_pointers_gets_no_guessed_callers(box, java):
-    box.run(f"""$RECORD -- bash -c '{JAVA} Spinner 2 & sleep 1; "$0" doctor >doctor; wait' $FLAMELOG""")
+    script = f"{JAVA} Spinner 2 & sleep 1; {box.machine.flamelog} doctor >doctor; wait"
+    box.record(f"bash -c '{script}'")
     box.archive.profile().only(r"_\[j\]").expect(
         r"^[^;]*;\[incomplete:jit\];\[jit\]_\[j\](;[^j]*)?", 1
     )
@@ -213,7 +215,8 @@ def test_a_jvm_that_refuses_attach_is_sent_no_signal(box, java):
 
 def test_a_jvm_that_is_understood_is_never_asked(box):
     box.prepare("javac -d . $WORKLOADS/Spinner.java")
-    script = f"java Spinner 1.5 & sleep 1; {box.machine.flamelog} doctor >doctor; ls -a /tmp >files; wait"
+    look = f"{box.machine.flamelog} doctor >doctor; ls -a /tmp >files"
+    script = f"java Spinner 1.5 & sleep 1; {look}; wait"
     (box.path / "script").write_text(script)
     box.record(contained("bash script"), "--java-maps --drain 200ms")
     box.archive.profile().only("Spinner.inner").expect(r"Spinner\.outer_\[j\];Spinner\.inner")

@@ -14,7 +14,10 @@
 #define VANDALIZED_WORDS 256
 
 /* The numbers of two functions in JNI's table. */
-enum { GET_STATIC_METHOD_ID = 113, CALL_STATIC_INT_METHOD = 129 };
+enum {
+	GET_STATIC_METHOD_ID = 113,
+	CALL_STATIC_INT_METHOD = 129
+};
 
 typedef void *handle;
 typedef handle callback(handle env, handle info);
@@ -85,7 +88,8 @@ static FRAME _Noreturn void vandalize(double seconds)
 
 int Java_Cases_callBack(handle **env, handle class, int seed)
 {
-	handle (*find)(handle **, handle, const char *, const char *) = (*env)[GET_STATIC_METHOD_ID];
+	handle (*find)(handle **, handle, const char *, const char *) =
+		(*env)[GET_STATIC_METHOD_ID];
 	int (*call)(handle **, handle, handle, ...) = (*env)[CALL_STATIC_INT_METHOD];
 
 	return call(env, class, find(env, class, "outer", "(I)I"), seed) + 1;

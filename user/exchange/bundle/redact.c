@@ -51,9 +51,10 @@ static bool is_common_library(const char *name)
 /* Only these are safe. Another name in brackets may be a file, or a name that a program chose. */
 static bool is_marker(const char *name)
 {
-	static const char *const markers[] = { "[kernel]", "[bpf]",	  "[vdso]",    "[vsyscall]",
-					       "[jit]",	   "[python]", "[java]", "[javascript]",	  "[unknown]", "[unnamed]",
-					       "[gap]",	   "[unsampled]", NULL };
+	static const char *const markers[] = { "[kernel]",  "[bpf]",	 "[vdso]", "[vsyscall]",
+					       "[jit]",	    "[python]",	 "[java]", "[javascript]",
+					       "[unknown]", "[unnamed]", "[gap]",  "[unsampled]",
+					       NULL };
 
 	return starts_with_any(name, markers) && !strchr(name, ']')[1];
 }

@@ -84,7 +84,8 @@ static inline struct sample_value *drained_value(const struct drained_samples *s
 	return (struct sample_value *)&samples->values.at[number * samples->value_words];
 }
 
-/* These make BPF send a stack, object or place again when it next sees it. `context` is the sampler. */
+/* These make BPF send a stack, object or place again when it next sees it. `context` is the
+ * sampler. */
 void sampler_ask_for_stack(void *context, uint64_t hash);
 void sampler_ask_for_object(void *context, uint64_t key);
 void sampler_ask_for_place(void *context, uint64_t key);

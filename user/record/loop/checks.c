@@ -352,7 +352,7 @@ static void check_runtimes(check_vec *checks, const char *btf)
 					      ? read_text("/proc/%lu/comm", pid)
 					      : NULL;
 		autofree char *advice =
- comm ? runtimes_advise_on_process(pid, reads_user_memory) : NULL;
+			comm ? runtimes_advise_on_process(pid, reads_user_memory) : NULL;
 
 		if (advice && listed++ < MAX_LISTED_PROCESSES)
 			add(checks, "runtimes", CHECK_NOTE, advice,

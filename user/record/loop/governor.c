@@ -67,7 +67,8 @@ static struct spending measure(struct governor *governor, struct batch *batch)
 		.all_cpus_ns = span_length(batch->drain.span) * sysconf(_SC_NPROCESSORS_ONLN),
 		.cpu_ns = now.recorder_ns - last.recorder_ns,
 		.helper_cpu_ns = now.helper_ns - MIN(now.helper_ns, last.helper_ns),
-		.cache_bytes = objects->tables.bytes + objects->stacks.bytes + objects->places.registry.bytes,
+		.cache_bytes = objects->tables.bytes + objects->stacks.bytes +
+			       objects->places.registry.bytes,
 	};
 
 	governor->last_cpu = (struct cpu_cost){ now.recorder_ns,

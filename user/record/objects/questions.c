@@ -6,10 +6,10 @@
 #include "base/log.h"
 
 #define MAX_WAITING 16384
-/* A process that ends takes its names along, so polls come sooner while they find many places. */
-#define MIN_POLL_INTERVAL (20 * MILLISECOND)
-#define MAX_POLL_INTERVAL (160 * MILLISECOND)
-#define PLACES_WORTH_A_POLL 4
+/* A process that ends takes its names along, so a poll comes after a hundredth of its age. */
+#define AGE_IN_POLLS 100
+#define MIN_POLL_INTERVAL (10 * MILLISECOND)
+#define MAX_POLL_INTERVAL (200 * MILLISECOND)
 #define PATIENCE ((QUESTIONNAIRE_SECONDS + 1) * SECOND)
 #define SHUNNING (5 * SECOND)
 #define RESTART_DELAY SECOND
@@ -27,7 +27,7 @@ static void open_sockets(struct questions *questions)
 void questions_init(struct questions *questions, struct runtime_processes *processes,
 		    struct places *places)
 {
-	*questions = (struct questions){ processes, places, .poll_interval = MIN_POLL_INTERVAL };
+	*questions = (struct questions){ processes, places };
 	open_sockets(questions);
 	processes->sampler->state->awaits_places = true;
 }
@@ -56,9 +56,12 @@ void questions_add(struct questions *questions, const struct place_event *event)
 		vec_push(&questions->waiting, new);
 	else
 		vec_push(&questions->failed, event->header.key);
-	questions->since_poll++;
-	if (!questions->poll_at)
-		questions->poll_at = new.asked_at + questions->poll_interval;
+
+	int64_t age = clock_read(CLOCK_BOOTTIME) - (int64_t)process->sighting.start_time;
+	int64_t interval = MIN(MAX(age / AGE_IN_POLLS, MIN_POLL_INTERVAL), MAX_POLL_INTERVAL);
+
+	questions->poll_at = MIN(questions->poll_at ?: INT64_MAX, new.asked_at + interval);
+	questions->processes->sampler->state->awaits_places = false;
 }
 
 static void reader_ended(void *context, const struct job_request *request,
@@ -169,12 +172,7 @@ static bool awaits_answers(const struct questions *questions)
 void questions_prepare_poll(struct questions *questions)
 {
 	if (questions->poll_at && monotonic_now() >= questions->poll_at) {
-		int64_t interval = questions->since_poll < PLACES_WORTH_A_POLL
-					   ? 2 * questions->poll_interval
-					   : questions->poll_interval / 2;
-
-		questions->poll_interval = MIN(MAX(interval, MIN_POLL_INTERVAL), MAX_POLL_INTERVAL);
-		questions->poll_at = questions->since_poll = 0;
+		questions->poll_at = 0;
 		questions->processes->sampler->state->awaits_places = true;
 	}
 }
@@ -183,8 +181,6 @@ void questions_poll(struct questions *questions, bool has_answers)
 {
 	int64_t now = monotonic_now();
 
-	if (questions->poll_at)
-		questions->processes->sampler->state->awaits_places = false;
 	if (has_answers)
 		take_answers(questions);
 	if (awaits_answers(questions) && now >= questions->sent_at + PATIENCE)
@@ -203,7 +199,9 @@ void questions_poll(struct questions *questions, bool has_answers)
 	    now >= questions->next_reader_at) {
 		questions->has_reader = true;
 		helper_submit_list(questions->processes->helper,
-				   &(struct job_request){ .kind = JOB_READER, .key = questions->readers_socket, .list_length = 1 },
+				   &(struct job_request){ .kind = JOB_READER,
+							  .key = questions->readers_socket,
+							  .list_length = 1 },
 				   questions->readers_socket, reader_ended, questions);
 	}
 }

@@ -28,7 +28,6 @@ struct questions {
 	u64_vec failed; /* keys of places */
 
 	int64_t poll_at; /* 0 while BPF wakes the recorder */
-	int64_t poll_interval, since_poll;
 };
 
 void questions_init(struct questions *questions, struct runtime_processes *processes,

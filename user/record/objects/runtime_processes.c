@@ -43,6 +43,8 @@ static bool tell_bpf(struct runtime_processes *processes, struct watched_process
 	}
 	process->found = memcpy(must_malloc(sizeof(*found)), found, sizeof(*found));
 	set_trouble(process, NULL);
+	/* It may be young, and must not wait for the poll that an older one has set. */
+	processes->sampler->state->awaits_places = true;
 	return true;
 }
 

@@ -8,8 +8,9 @@
 #include "record/kernel/sampler.h"
 #include "record/objects/runtime.h"
 
-#define MEMORY_REFUSED \
-	"flamelog may not read the memory of this process, where Java and Node keep their names. That takes CAP_SYS_PTRACE, and kernel.yama.ptrace_scope below 3."
+#define MEMORY_REFUSED                                                                             \
+	"flamelog may not read the memory of this process, where Java and Node keep their names. " \
+	"That takes CAP_SYS_PTRACE, and kernel.yama.ptrace_scope below 3."
 
 struct watched_process {
 	uint64_t key;

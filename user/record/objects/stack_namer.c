@@ -109,17 +109,18 @@ static const struct named_address *name_address(struct stack_namer *namer, struc
 		naming_add(&naming, (struct named_frame){ "[unknown]", frame.object == OBJECT_GUEST
 									       ? FRAME_GUEST
 									       : FRAME_USER });
-	*named = (struct named_address){ .first_frame = namer->frames.len,
-					 .frame_count = naming.frame_count,
-					 .site = write_site(namer->profile, &naming),
-					 .checked_in = namer->batch,
-					 .renamed_at = renamed_at,
-					 .is_interpreted = is_interpreted(object),
-					 .runs_script = naming.runs_script,
-					 .hides_callers = naming.hides_callers,
-					 .depends_on_time = naming.depends_on_time,
-					 .has_gap = naming.has_gap,
-					 .lends_line = naming.lends_line || is_interpreted(object) };
+	*named =
+		(struct named_address){ .first_frame = namer->frames.len,
+					.frame_count = naming.frame_count,
+					.site = write_site(namer->profile, &naming),
+					.checked_in = namer->batch,
+					.renamed_at = renamed_at,
+					.is_interpreted = is_interpreted(object),
+					.runs_script = naming.runs_script,
+					.hides_callers = naming.hides_callers,
+					.depends_on_time = naming.depends_on_time,
+					.has_gap = naming.has_gap,
+					.lends_line = naming.lends_line || is_interpreted(object) };
 	for (size_t i = 0; i < naming.frame_count; i++)
 		vec_push(&namer->frames,
 			 write_frame(namer->profile, &naming, i, named->site.module));

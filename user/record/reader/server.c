@@ -62,7 +62,8 @@ static int answer(struct session *session, int socket)
 	for (size_t i = 0; i < count && !error; i++) {
 		const struct buf *bytes = &session->descriptions[i].bytes;
 		struct answer_header header = { session->asked.questions[i].place,
-						bytes->len && confirm(session, i) ? bytes->len : 0 };
+						bytes->len && confirm(session, i) ? bytes->len
+										  : 0 };
 
 		buf_add(&message, &header, sizeof(header));
 		buf_add(&message, bytes->at, header.size);

@@ -61,8 +61,7 @@ static bool has_usual_name(uint32_t pid)
 		*strrchr(path, ' ') = '\0';
 	runtime_each(runtime, all_runtimes) {
 		autofree char *pattern =
-			must_asprintf("*/@(%s)",
-				      runtime->reader ? runtime->reader->programs : "");
+			must_asprintf("*/@(%s)", runtime->reader ? runtime->reader->programs : "");
 
 		if (runtime->reader && !fnmatch(pattern, path, FNM_EXTMATCH))
 			return true;
@@ -97,7 +96,8 @@ char *runtimes_advise_on_process(uint32_t pid, bool reads_user_memory)
 	if (!has_usual_name(pid) || (reads_user_memory && is_served(pid, &advice)))
 		return advice.at;
 	runtime_each(runtime, all_runtimes) {
-		const char *more = runtime->advise_on_process ? runtime->advise_on_process(pid) : NULL;
+		const char *more =
+			runtime->advise_on_process ? runtime->advise_on_process(pid) : NULL;
 
 		if (more)
 			buf_printf(&advice, "%s ", more);

@@ -25,10 +25,10 @@ void checks_print_json(const check_vec *checks, FILE *out)
 	json_t *list = json_array();
 
 	vec_each(check, checks)
-		json_array_append_new(list,
-				      json_pack("{ss ss ss ss?}", "name", check->name, "status",
-						status_words[check->status], "finding",
-						check->finding, "fix", *check->fix ? check->fix : NULL));
+		json_array_append_new(list, json_pack("{ss ss ss ss?}", "name", check->name,
+						      "status", status_words[check->status],
+						      "finding", check->finding, "fix",
+						      *check->fix ? check->fix : NULL));
 	print_json(json_pack("{sb so}", "can_record", !checks_have_failure(checks), "checks", list),
 		   out);
 }

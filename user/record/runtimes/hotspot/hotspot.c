@@ -56,7 +56,8 @@ static bool describe(const struct inquiry *inquiry, struct description *descript
 		describe_stub(inquiry, description);
 	else if (question->kind == HOTSPOT_INTERPRETED)
 		method_describe(inquiry->memory, layout, question->interpreted.method,
-				position ? (int32_t)(position - layout->vm.const_size) : NO_BYTECODE,
+				position ? (int32_t)(position - layout->vm.const_size)
+					 : NO_BYTECODE,
 				description);
 	else
 		return compiled_method_describe(inquiry->memory, layout, question, description);

@@ -52,10 +52,10 @@ static bool add_entry(struct target_memory *memory, uint64_t code_start,
 	while (count < HOTSPOT_ENTRIES && vm->framed[count].size)
 		count++;
 
-	size_t setup =
-		memory_append(memory, code_start + codelet.start, codelet.size, MAX_ENTRY_SIZE, &code)
-			? find_frame_setup(&code, vm)
-			: 0;
+	size_t setup = memory_append(memory, code_start + codelet.start, codelet.size,
+				     MAX_ENTRY_SIZE, &code)
+			       ? find_frame_setup(&code, vm)
+			       : 0;
 
 	if (setup && count < HOTSPOT_ENTRIES) {
 		vm->framed[count].start = codelet.start + setup - vm->entries.start;
@@ -75,7 +75,8 @@ enum discovery_status interpreter_survey(struct target_memory *memory, struct vm
 	bool fits = true, has_last_bytecode = false;
 
 	vm->interpreter = (struct hotspot_range){ start - code_start, size };
-	for (uint64_t i = 0, at = start; i < MAX_CODELETS && at - start < size && !memory->failed; i++) {
+	for (uint64_t i = 0, at = start; i < MAX_CODELETS && at - start < size && !memory->failed;
+	     i++) {
 		struct hotspot_range codelet = { at - code_start,
 						 memory_int(memory, at + size_field) };
 		char name[VM_NAME_SIZE];

@@ -32,8 +32,9 @@ static int surrogate_at(struct cursor text, size_t offset, unsigned kind)
 {
 	uint32_t bytes = cursor_uint_at(text, offset, 3);
 
-	return (bytes & 0xc0f0ff) == (0x8000ed | kind << 8) ? (int)((bytes >> 2 & 0x3c0) | (bytes >> 16 & 0x3f))
-							    : -1;
+	return (bytes & 0xc0f0ff) == (0x8000ed | kind << 8)
+		       ? (int)((bytes >> 2 & 0x3c0) | (bytes >> 16 & 0x3f))
+		       : -1;
 }
 
 void java_add_text(struct buf *out, struct cursor text)

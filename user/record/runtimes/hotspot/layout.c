@@ -39,8 +39,9 @@ static void find_nmethod_fields(struct vm_facts *facts, struct hotspot_layout *l
 		vm_needed(facts, "nmethod::_deopt_handler_offset|nmethod::_deoptimize_offset|"
 				 "CompiledMethod::_deopt_handler_begin");
 	vm->nmethod_deopt_handlers[1] =
-		vm_optional(facts, "nmethod::_deopt_mh_handler_offset|nmethod::_deoptimize_mh_offset|"
-				   "CompiledMethod::_deopt_mh_handler_begin")
+		vm_optional(facts,
+			    "nmethod::_deopt_mh_handler_offset|nmethod::_deoptimize_mh_offset|"
+			    "CompiledMethod::_deopt_mh_handler_begin")
 			?: vm->nmethod_deopt_handlers[0];
 	vm->handlers_are_addresses = vm_has(facts, "CompiledMethod::_deopt_handler_begin");
 	if (vm->block_size + vm->nmethod_size > HOTSPOT_HEADER_SIZE)
@@ -90,7 +91,8 @@ static void find_method_fields(struct vm_facts *facts, struct hotspot_layout *la
 	layout->const_total_size = vm_needed(facts, "ConstMethod::_constMethod_size");
 	layout->class_source_file = vm_optional(facts, "InstanceKlass::_source_file_name_index");
 	if (!layout->class_source_file)
-		layout->pool_source_file = vm_needed(facts, "ConstantPool::_source_file_name_index");
+		layout->pool_source_file =
+			vm_needed(facts, "ConstantPool::_source_file_name_index");
 	layout->symbol_length = vm_needed(facts, "Symbol::_length");
 	layout->symbol_body = vm_needed(facts, "Symbol::_body");
 }
@@ -146,8 +148,8 @@ static void find_code_cache(struct target_memory *memory, struct vm_facts *facts
 
 		starts[i] = memory_word(memory, heaps[i] + space + low);
 		vm->heaps[i] = (struct hotspot_heap){ .range.size = end - starts[i],
-						      .segment_map =
-							      memory_word(memory, heaps[i] + map + low),
+						      .segment_map = memory_word(
+							      memory, heaps[i] + map + low),
 						      .counts = heaps[i] + shift + 8 };
 		vm->segment_shift = memory_int(memory, heaps[i] + shift) % 32;
 		lowest = MIN(lowest, starts[i]);
@@ -175,7 +177,8 @@ static enum discovery_status find_state(struct target_memory *memory, struct vm_
 		return FOUND_STARTING;
 	/* Of several heaps, the one with the stubs has no methods. */
 	for (struct hotspot_heap *each = vm->heaps; each < vm->heaps + HOTSPOT_HEAPS; each++)
-		if (vm->heaps[1].range.size && vm->call_stub_return - each->range.start < each->range.size)
+		if (vm->heaps[1].range.size &&
+		    vm->call_stub_return - each->range.start < each->range.size)
 			each->counts = 0;
 	return interpreter_survey(memory, facts, process->code_start, vm);
 }

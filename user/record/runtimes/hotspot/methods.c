@@ -81,8 +81,8 @@ static void add_symbol(struct target_memory *memory, const struct hotspot_layout
 static uint32_t find_line(struct target_memory *memory, const struct hotspot_layout *layout,
 			  uint64_t constant, int32_t bytecode)
 {
-	uint64_t start =
-		layout->vm.const_size + memory_uint(memory, constant + layout->vm.const_code_size, 2);
+	uint64_t start = layout->vm.const_size +
+			 memory_uint(memory, constant + layout->vm.const_code_size, 2);
 	uint64_t end = 8 * memory_uint(memory, constant + layout->const_total_size, 4);
 	autobuf struct buf table = {};
 
@@ -96,10 +96,10 @@ static uint32_t find_line(struct target_memory *memory, const struct hotspot_lay
 static void add_file(struct target_memory *memory, const struct hotspot_layout *layout,
 		     const struct java_method *method, const char *class_name, struct buf *file)
 {
-	uint64_t symbol = pool_symbol(memory, &layout->vm, method->pool,
-				      layout->class_source_file
-					      ? method->holder + layout->class_source_file
-					      : method->pool + layout->pool_source_file);
+	uint64_t symbol =
+		pool_symbol(memory, &layout->vm, method->pool,
+			    layout->class_source_file ? method->holder + layout->class_source_file
+						      : method->pool + layout->pool_source_file);
 	const char *last_slash = strrchr(class_name, '/');
 
 	if (!symbol)

@@ -1,11 +1,11 @@
 /*
- * A compiled method has a sorted array of PcDescs. Each leads from an offset in its code to a scope:
- * a method, a bytecode index, and the scope that it was inlined into.
+ * A compiled method has a sorted array of PcDescs. Each leads from an offset in its code to a
+ * scope: a method, a bytecode index, and the scope that it was inlined into.
  *
- * By default only calls and safepoint polls have one, and the code between two of them may come from
- * any inlined method. Most profilers take the next PcDesc, and so blame whatever is called next.
- * Here such code gets only the methods that both neighbours share. The exception is code beside a
- * poll, which lies in the loop that the poll belongs to.
+ * By default only calls and safepoint polls have one, and the code between two of them may come
+ * from any inlined method. Most profilers take the next PcDesc, and so blame whatever is called
+ * next. Here such code gets only the methods that both neighbours share. The exception is code
+ * beside a poll, which lies in the loop that the poll belongs to.
  */
 #include "record/runtimes/hotspot/scopes.h"
 
@@ -160,7 +160,8 @@ static void keep_shared(struct chain *chain, const struct chain *other)
 		if (own->bytecode != others->bytecode)
 			break;
 	}
-	memmove(chain->scopes, chain->scopes + chain->depth - shared, shared * sizeof(struct scope));
+	memmove(chain->scopes, chain->scopes + chain->depth - shared,
+		shared * sizeof(struct scope));
 	chain->depth = shared;
 }
 
@@ -172,9 +173,9 @@ static void choose_chain(const struct compiled *compiled, const struct hotspot_q
 	struct chain earlier;
 
 	read_chain(compiled, next, chain);
-	if (chain->depth && ((question->kind == HOTSPOT_AT_CALL &&
-			      pc_desc_field(compiled, next, 0) == offset) ||
-			     describes_all_code(compiled) || is_poll(compiled, next)))
+	if (chain->depth &&
+	    ((question->kind == HOTSPOT_AT_CALL && pc_desc_field(compiled, next, 0) == offset) ||
+	     describes_all_code(compiled) || is_poll(compiled, next)))
 		return;
 	read_chain(compiled, next - 1, &earlier);
 	if (earlier.depth && is_poll(compiled, next - 1))
@@ -210,7 +211,8 @@ bool compiled_method_describe(struct target_memory *memory, const struct hotspot
 	if (question->kind != HOTSPOT_NO_FRAME)
 		choose_chain(&compiled, question, &chain);
 	if (!chain.depth)
-		chain.scopes[chain.depth++] = (struct scope){ question->compiled.method, NO_BYTECODE };
+		chain.scopes[chain.depth++] =
+			(struct scope){ question->compiled.method, NO_BYTECODE };
 	/* After a class was redefined, the two may be different versions of one method. */
 	if (method_find(memory, layout, chain.scopes[chain.depth - 1].method).name !=
 	    method_find(memory, layout, question->compiled.method).name)

@@ -105,7 +105,8 @@ bool vm_name_stub(struct target_memory *memory, const struct vm_tables *tables, 
 		if (memory_int(memory, field + tables->field_is_static) &&
 		    read_name(memory, field + tables->field_type, name) &&
 		    streq(name, "StubRoutines") &&
-		    memory_word(memory, memory_word(memory, field + tables->field_address)) == entry)
+		    memory_word(memory, memory_word(memory, field + tables->field_address)) ==
+			    entry)
 			return read_name(memory, field + tables->field_name, name);
 	return false;
 }

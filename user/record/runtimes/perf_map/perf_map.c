@@ -84,7 +84,8 @@ static void read_map(struct jit_process *process)
 		return;
 	job.starts_over = process->chunk_count == MAX_MAP_CHUNKS ||
 			  process->state.read_to - process->read_whole_to > MAX_ADDED_BYTES;
-	if (objects->options->ask_jvms && !needs_no_map(process) && now >= process->next_jvm_request) {
+	if (objects->options->ask_jvms && !needs_no_map(process) &&
+	    now >= process->next_jvm_request) {
 		job.asks_jvm = true;
 		process->next_jvm_request =
 			now + MIN((now - process->first_seen) / 8, MAX_JVM_INTERVAL);

@@ -34,7 +34,10 @@ enum effect {
 	EFFECT_GOES_AWAY,
 };
 
-enum evidence { HAS_FRAME = 1, HAS_NO_FRAME = 2 };
+enum evidence {
+	HAS_FRAME = 1,
+	HAS_NO_FRAME = 2
+};
 
 struct step {
 	uint32_t offset, target; /* a jump's target is an offset, and later a step's number */
@@ -78,14 +81,16 @@ static enum effect x86_effect(const cs_insn *instruction)
 		return EFFECT_NONE;
 	default:
 		if (starts_with(operands, "rbp,"))
-			return streq(operands, "rbp, rsp") ? EFFECT_MAKES_FRAME : EFFECT_LOSES_FRAME;
+			return streq(operands, "rbp, rsp") ? EFFECT_MAKES_FRAME
+							   : EFFECT_LOSES_FRAME;
 		return starts_with(operands, "rsp,") ? EFFECT_MOVES_STACK : EFFECT_NONE;
 	}
 }
 
 static enum effect arm64_effect(uint32_t code)
 {
-	bool is_load = (code & 0x0a400000) == 0x08400000, is_pair = (code & 0x3c000000) == 0x28000000;
+	bool is_load = (code & 0x0a400000) == 0x08400000,
+	     is_pair = (code & 0x3c000000) == 0x28000000;
 	uint32_t first = code & 0x1f, base = code >> 5 & 0x1f, second = code >> 10 & 0x1f;
 
 	if ((code & 0xfffff000) == 0xd65f0000)
@@ -103,8 +108,7 @@ static enum effect arm64_effect(uint32_t code)
 	if (is_load && !(code >> 26 & 1) && (first == 29 || (is_pair && second == 29)))
 		return EFFECT_LOSES_FRAME;
 	/* bl and blr */
-	return code >> 26 == 0x25 || (code & 0xfffffc1f) == 0xd63f0000 ? EFFECT_CALLS
-								       : EFFECT_NONE;
+	return code >> 26 == 0x25 || (code & 0xfffffc1f) == 0xd63f0000 ? EFFECT_CALLS : EFFECT_NONE;
 }
 
 static bool arm64_writes_stack_or_link(const cs_insn *instruction)
@@ -127,8 +131,8 @@ static uint64_t jump_target(const struct survey *survey)
 		return *instruction->mnemonic == 'j' && number == instruction->op_str
 			       ? strtoull(number, NULL, 16)
 			       : 0;
-	if (id != ARM64_INS_B && id != ARM64_INS_CBZ && id != ARM64_INS_CBNZ && id != ARM64_INS_TBZ &&
-	    id != ARM64_INS_TBNZ)
+	if (id != ARM64_INS_B && id != ARM64_INS_CBZ && id != ARM64_INS_CBNZ &&
+	    id != ARM64_INS_TBZ && id != ARM64_INS_TBNZ)
 		return 0;
 	number = strrchr(instruction->op_str, '#');
 	return number ? strtoull(number + 1, NULL, 16) : 0;
@@ -218,8 +222,8 @@ static void find_groups(step_vec *steps)
 	steps->at->evidence = HAS_NO_FRAME;
 	for (uint32_t i = 0; i < steps->len; i++) {
 		struct step *step = &steps->at[i];
-		const struct step *target =
-			bsearch(&step->target, steps->at, steps->len, sizeof(*step), compare_offset);
+		const struct step *target = bsearch(&step->target, steps->at, steps->len,
+						    sizeof(*step), compare_offset);
 		bool has_next = i + 1 < steps->len, makes = step->effect == EFFECT_MAKES_FRAME;
 
 		step->target = target ? target - steps->at : NO_TARGET;
@@ -265,9 +269,10 @@ static struct unwind_rule rule_at(struct survey *survey, uint32_t number)
 	const struct step *step = &survey->steps.at[number];
 	uint8_t evidence = group_of(&survey->steps, number)->evidence;
 	struct unwind_rule rule = { .kind = UNWIND_REGISTER,
-				    .cfa_register = survey->is_arm64 ? DWARF_ARM64_SP : DWARF_X86_RSP };
-	bool is_pushed = number && step[-1].effect == EFFECT_PUSHES_RECORD &&
-			 !step[-1].has_moved_stack;
+				    .cfa_register =
+					    survey->is_arm64 ? DWARF_ARM64_SP : DWARF_X86_RSP };
+	bool is_pushed =
+		number && step[-1].effect == EFFECT_PUSHES_RECORD && !step[-1].has_moved_stack;
 
 	if (survey->entry_frame_size && (evidence & HAS_FRAME)) {
 		rule.cfa_register = DWARF_ARM64_FP;

@@ -92,12 +92,13 @@ static int32_t position_in_baseline(const struct heap *heap, const struct code *
 	heap_append_bytes(heap, heap_field(heap, code->object, layout->code.positions), &table);
 	memory_append(heap->memory, array - V8_TAG + layout->bytecodes_data,
 		      heap_smi(heap, array, layout->array_length), MAX_BYTECODES_SIZE, &bytecodes);
-	memory_append(heap->memory, question->bytecode_sizes, BYTECODE_SIZES_SIZE, SIZE_MAX, &sizes);
+	memory_append(heap->memory, question->bytecode_sizes, BYTECODE_SIZES_SIZE, SIZE_MAX,
+		      &sizes);
 
-	int64_t offset = baseline_bytecode(cursor_over(table.at, table.len),
-					   cursor_over(bytecodes.at, bytecodes.len),
-					   find_bytecode_sizes(cursor_over(sizes.at, sizes.len)),
-					   question->pc - question->is_return_address - code->start);
+	int64_t offset = baseline_bytecode(
+		cursor_over(table.at, table.len), cursor_over(bytecodes.at, bytecodes.len),
+		find_bytecode_sizes(cursor_over(sizes.at, sizes.len)),
+		question->pc - question->is_return_address - code->start);
 
 	return position_in_bytecodes(heap, array, offset);
 }
@@ -115,13 +116,16 @@ static uint64_t call_before_exit(const struct heap *heap, const struct code *cod
 	size_t width = exit < UINT8_MAX ? 1 : exit < UINT16_MAX ? 2 : 3;
 	autobuf struct buf table = {};
 
-	memory_append(heap->memory, code->start + (uint32_t)sizes, sizes >> 32, MAX_CODE_SIZE, &table);
-	for (size_t number_width = 2; number_width && !(number >> 8 * number_width); number_width--) {
+	memory_append(heap->memory, code->start + (uint32_t)sizes, sizes >> 32, MAX_CODE_SIZE,
+		      &table);
+	for (size_t number_width = 2; number_width && !(number >> 8 * number_width);
+	     number_width--) {
 		uint64_t wanted = number | (exit + 1) << 8 * number_width;
 		const char *found = memmem(table.at, table.len, &wanted, number_width + width);
-		uint64_t call = found && (size_t)(found - table.at) >= width
-					? cursor_uint_at(cursor_over(found - width, width), 0, width)
-					: 0;
+		uint64_t call =
+			found && (size_t)(found - table.at) >= width
+				? cursor_uint_at(cursor_over(found - width, width), 0, width)
+				: 0;
 
 		if (call && call <= first_exit)
 			return call;
@@ -135,14 +139,17 @@ static bool describe_optimized(const struct heap *heap, const struct code *code,
 	const struct v8_code_layout *layout = &heap->layout->code;
 	uint64_t data = heap_field(heap, code->object, layout->deoptimization);
 	uint64_t offset = question->pc - code->start;
-	uint64_t first_exit = heap_element(heap, data, layout->inlining_positions + 1) >> V8_SMI_SHIFT;
+	uint64_t first_exit =
+		heap_element(heap, data, layout->inlining_positions + 1) >> V8_SMI_SHIFT;
 	struct source_position position = { NO_POSITION, NOT_INLINED };
 	autobuf struct buf table = {}, calls = {};
 
 	heap_append_bytes(heap, heap_field(heap, code->object, layout->positions), &table);
 	heap_append_bytes(heap, heap_element(heap, data, layout->inlining_positions), &calls);
 	if (first_exit && offset >= first_exit)
-		offset = question->is_return_address ? call_before_exit(heap, code, offset, first_exit) : 0;
+		offset = question->is_return_address
+				 ? call_before_exit(heap, code, offset, first_exit)
+				 : 0;
 	if (question->kind != V8_FRAMELESS && offset && table.len)
 		position = position_find(cursor_over(table.at, table.len),
 					 heap->layout->position_flag_bits,
@@ -157,12 +164,14 @@ static bool describe_optimized(const struct heap *heap, const struct code *code,
 
 		if (call.failed)
 			return false;
-		function_describe(heap,
-				  unwrap(heap, literal < 0 ? heap_element(heap, data, layout->shared)
-							   : heap_element(heap,
-									  heap_element(heap, data, layout->literals),
-									  literal)),
-				  position.offset, description);
+		function_describe(
+			heap,
+			unwrap(heap, literal < 0 ? heap_element(heap, data, layout->shared)
+						 : heap_element(heap,
+								heap_element(heap, data,
+									     layout->literals),
+								literal)),
+			position.offset, description);
 		position = position_unpack(caller);
 	}
 	function_describe(heap, unwrap(heap, heap_element(heap, data, layout->shared)),
@@ -196,10 +205,11 @@ bool describe_compiled(const struct heap *heap, const struct v8_question *questi
 	if (question->identity && is_found && belongs_to(heap, &code, question->owner)) {
 		if (code.kind > baseline)
 			return describe_optimized(heap, &code, question, description);
-		function_describe(heap, question->owner, position_in_baseline(heap, &code, question),
-				  description);
+		function_describe(heap, question->owner,
+				  position_in_baseline(heap, &code, question), description);
 	} else if (question->kind == V8_COMPILED) {
-		/* The code is a wrapper, or gone, or had no frame yet. The function is sure anyway. */
+		/* The code is a wrapper, or gone, or had no frame yet. The function is sure anyway.
+		 */
 		if (!is_found || code.kind >= baseline)
 			description_add_gap(description);
 		function_describe(heap, question->owner, NO_POSITION, description);
@@ -209,7 +219,8 @@ bool describe_compiled(const struct heap *heap, const struct v8_question *questi
 		description_add_gap(description);
 	} else if (is_found || question->kind == V8_STUB) {
 		description_add(description,
-				is_found && code.kind == REGEXP_KIND_BEFORE_MARKERS ? "<regexp>" : "<stub>",
+				is_found && code.kind == REGEXP_KIND_BEFORE_MARKERS ? "<regexp>"
+										    : "<stub>",
 				"", 0);
 	}
 	return description->frame_count;

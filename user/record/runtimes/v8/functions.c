@@ -43,8 +43,9 @@ uint64_t function_identity(const struct heap *heap, uint64_t shared)
 
 	if (!heap_is(heap, shared, heap->layout->types.shared))
 		return 0;
-	return v8_identity(heap_field(heap, heap_field(heap, shared, vm->shared_script), vm->script_id),
-			   literal_id(heap, shared));
+	return v8_identity(
+		heap_field(heap, heap_field(heap, shared, vm->shared_script), vm->script_id),
+		literal_id(heap, shared));
 }
 
 static struct function_facts read_facts(const struct heap *heap, uint64_t shared)
@@ -86,7 +87,8 @@ static void find_line_starts(const struct heap *heap, const struct flat_string *
 
 			if (character == '\n' && last == '\r')
 				vec_last(starts) = position + 1;
-			else if (character == '\n' || character == '\r' || (character | 1) == 0x2029)
+			else if (character == '\n' || character == '\r' ||
+				 (character | 1) == 0x2029)
 				vec_push(starts, position + 1);
 			last = character;
 		}
@@ -94,7 +96,8 @@ static void find_line_starts(const struct heap *heap, const struct flat_string *
 }
 
 /* Scripts of different isolates share numbers, so the text's ends are part of the key. */
-static uint64_t source_key(const struct heap *heap, uint64_t script, const struct flat_string *source)
+static uint64_t source_key(const struct heap *heap, uint64_t script,
+			   const struct flat_string *source)
 {
 	size_t size = MIN(source->length, SAMPLED_CHARACTERS) * (size_t)source->width;
 	struct {
@@ -157,8 +160,8 @@ void function_describe(const struct heap *heap, uint64_t shared, int32_t positio
 	uint64_t script = script_of(heap, shared);
 	bool has_script = heap_is(heap, script, heap->layout->types.script);
 	bool is_top_level = has_script && !literal_id(heap, shared);
-	struct function_facts facts =
-		is_top_level ? (struct function_facts){ .end = INT32_MAX } : read_facts(heap, shared);
+	struct function_facts facts = is_top_level ? (struct function_facts){ .end = INT32_MAX }
+						   : read_facts(heap, shared);
 	autobuf struct buf name = {}, file = {};
 
 	heap->memory->failed |= !heap_is(heap, shared, heap->layout->types.shared);
@@ -180,8 +183,8 @@ void function_describe(const struct heap *heap, uint64_t shared, int32_t positio
 	if (!name.len)
 		buf_printf(&name, "<anonymous at %u>", line_at(heap, script, facts.start));
 	heap_append_string(heap, heap_field(heap, script, heap->layout->script_name), &file);
-	description_add(description, name.at, tidy_file(file.at),
-			line_at(heap, script,
-				position >= facts.start && position <= facts.end ? position
-										 : facts.start));
+	description_add(
+		description, name.at, tidy_file(file.at),
+		line_at(heap, script,
+			position >= facts.start && position <= facts.end ? position : facts.start));
 }

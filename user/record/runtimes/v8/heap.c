@@ -15,7 +15,8 @@ enum {
 	STRING_THIN = 5,
 	STRING_SHAPE_MASK = 7,
 	STRING_IS_ONE_BYTE = 8,
-	STRING_IS_UNCACHED = 16, /* only its resource's own code can tell where the characters are */
+	STRING_IS_UNCACHED =
+		16, /* only its resource's own code can tell where the characters are */
 };
 
 static bool may_be_object(uint64_t word)
@@ -29,14 +30,17 @@ int heap_type(const struct heap *heap, uint64_t object)
 	uint64_t meta = may_be_object(map) ? memory_peek(heap->memory, map - V8_TAG, 8) : 0;
 
 	/* A map is an object too, and no string. */
-	if (!may_be_object(meta) || memory_peek(heap->memory, meta - V8_TAG + heap->layout->map_type, 2) < heap->layout->types.first_not_string)
+	if (!may_be_object(meta) ||
+	    memory_peek(heap->memory, meta - V8_TAG + heap->layout->map_type, 2) <
+		    heap->layout->types.first_not_string)
 		return NOT_AN_OBJECT;
 	return (int)memory_peek(heap->memory, map - V8_TAG + heap->layout->map_type, 2);
 }
 
 uint64_t heap_element(const struct heap *heap, uint64_t array, uint64_t number)
 {
-	heap->memory->failed |= number >= (uint32_t)heap_smi(heap, array, heap->layout->array_length);
+	heap->memory->failed |=
+		number >= (uint32_t)heap_smi(heap, array, heap->layout->array_length);
 	return heap_field(heap, array, heap->layout->array_data + 8 * number) & ~(uint64_t)WEAK_BIT;
 }
 
@@ -75,10 +79,11 @@ bool heap_flatten(const struct heap *heap, uint64_t string, struct flat_string *
 			flat->length = string_length(heap, string);
 		flat->width = type & STRING_IS_ONE_BYTE ? 1 : 2;
 		if (shape == STRING_SEQUENTIAL || shape == STRING_EXTERNAL) {
-			flat->address = skipped * flat->width +
-					(shape == STRING_SEQUENTIAL
-						 ? string - V8_TAG + layout->string_data
-						 : heap_field(heap, string, layout->string_data + 8));
+			flat->address =
+				skipped * flat->width +
+				(shape == STRING_SEQUENTIAL
+					 ? string - V8_TAG + layout->string_data
+					 : heap_field(heap, string, layout->string_data + 8));
 			return shape == STRING_SEQUENTIAL || !(type & STRING_IS_UNCACHED);
 		}
 		if (shape == STRING_CONS &&

@@ -2,7 +2,7 @@
 
 #include "base/cursor.h"
 
-#define RELEASE(major, minor) ((major) * 100 + (minor))
+#define RELEASE(major, minor) ((major)*100 + (minor))
 /* Some offsets are in no symbol, so only releases that have been checked are read. */
 #define OLDEST RELEASE(10, 2)
 #define NEWEST RELEASE(14, 6)
@@ -62,18 +62,22 @@ static struct v8_types find_types(struct constants *constants)
 		.first_not_string = needed(constants, "FirstNonstringType"),
 		.shared = needed(constants, "type_SharedFunctionInfo__SHARED_FUNCTION_INFO_TYPE"),
 		.shared_wrapper = optional(
-			constants, "type_SharedFunctionInfoWrapper__SHARED_FUNCTION_INFO_WRAPPER_TYPE"),
+			constants,
+			"type_SharedFunctionInfoWrapper__SHARED_FUNCTION_INFO_WRAPPER_TYPE"),
 		.script = needed(constants, "type_Script__SCRIPT_TYPE"),
 		.debug_info = needed(constants, "type_DebugInfo__DEBUG_INFO_TYPE"),
 		.scope_info = needed(constants, "type_ScopeInfo__SCOPE_INFO_TYPE"),
 		.bytecodes = needed(constants, "type_BytecodeArray__BYTECODE_ARRAY_TYPE"),
 		.code = needed(constants, "type_Code__CODE_TYPE"),
-		.instructions = optional(constants, "type_InstructionStream__INSTRUCTION_STREAM_TYPE"),
+		.instructions =
+			optional(constants, "type_InstructionStream__INSTRUCTION_STREAM_TYPE"),
 		.byte_arrays = { needed(constants, "type_ByteArray__BYTE_ARRAY_TYPE"),
-				 optional(constants, "type_TrustedByteArray__TRUSTED_BYTE_ARRAY_TYPE") },
+				 optional(constants,
+					  "type_TrustedByteArray__TRUSTED_BYTE_ARRAY_TYPE") },
 		.wasm_instance =
 			optional(constants, "type_WasmInstanceObject__WASM_INSTANCE_OBJECT_TYPE"),
-		.wasm_module = optional(constants, "type_WasmModuleObject__WASM_MODULE_OBJECT_TYPE"),
+		.wasm_module =
+			optional(constants, "type_WasmModuleObject__WASM_MODULE_OBJECT_TYPE"),
 	};
 }
 
@@ -86,7 +90,8 @@ static struct v8_code_layout find_code_layout(struct constants *constants)
 			optional(constants, "DeoptimizationDataInliningPositionsIndex") ?: 7,
 		.flags = optional(constants, "class_Code__flags__uint32_t"),
 		.size = optional(constants, "class_Code__instruction_size__int"),
-		.deoptimization = optional(constants, "class_Code__deoptimization_data__FixedArray"),
+		.deoptimization =
+			optional(constants, "class_Code__deoptimization_data__FixedArray"),
 	};
 
 	code.shared = code.inlining_positions - 1;
@@ -118,13 +123,16 @@ static struct v8_wasm_layout find_wasm_layout(const struct constants *constants)
 		.inlining_entry_size = release < RELEASE(12, 1) ? 12 : 13,
 		.script_module =
 			optional(constants, "class_Script__wasm_managed_native_module__Object")
-				?: optional(constants,
-					    "class_Script__wasm_managed_native_module__Tagged_Object_"),
+				?: optional(constants, "class_Script__wasm_managed_native_module__"
+						       "Tagged_Object_"),
 	};
 
-	/* After the size of the code come those of its relocations and positions, and then these. */
+	/* After the size of the code come those of its relocations and positions, and then these.
+	 */
 	wasm.inlining_size = release < RELEASE(11, 0) ? 0 : wasm.size + 12;
-	wasm.protected_size = wasm.size + (release < RELEASE(11, 0) ? 12 : release < RELEASE(12, 5) ? 16 : 20);
+	wasm.protected_size = wasm.size + (release < RELEASE(11, 0)   ? 12
+					   : release < RELEASE(12, 5) ? 16
+								      : 20);
 	return wasm;
 }
 

@@ -7,7 +7,8 @@
 /* The first two bytecodes are prefixes that widen the next one's operands. */
 #define PREFIXES 2
 
-/* Each row starts with the prefixes and the debugger's bytecodes, which have not changed in years. */
+/* Each row starts with the prefixes and the debugger's bytecodes, which have not changed in years.
+ */
 #define FIRST_ROW "\1\1\1\1\1\2\3\4\5\5\6"
 #define SECOND_ROW "\1\1\1\1\1\3\5\7\x9\7\x9"
 
@@ -61,9 +62,10 @@ struct cursor find_bytecode_sizes(struct cursor bytes)
 {
 	const uint8_t *first = memmem(bytes.at, bytes.left, FIRST_ROW, strlen(FIRST_ROW));
 	struct cursor rest = cursor_from(bytes, first ? (size_t)(first - bytes.at) : SIZE_MAX);
-	const uint8_t *second = rest.failed ? NULL
-					    : memmem(rest.at, MIN(rest.left, MAX_BYTECODES + strlen(SECOND_ROW)),
-						     SECOND_ROW, strlen(SECOND_ROW));
+	const uint8_t *second =
+		rest.failed ? NULL
+			    : memmem(rest.at, MIN(rest.left, MAX_BYTECODES + strlen(SECOND_ROW)),
+				     SECOND_ROW, strlen(SECOND_ROW));
 
 	return cursor_split(&rest, second ? OPERAND_WIDTHS * (size_t)(second - first) : SIZE_MAX);
 }

@@ -11,8 +11,9 @@ static uint64_t locate_bytecode_sizes(const struct elf_file *file)
 {
 	struct elf_section *section = elf_section_named(file, ".rodata");
 	struct cursor bytes = elf_bytes_at(file, section ? section->header.sh_addr : 0);
-	struct cursor sizes = section ? find_bytecode_sizes(cursor_split(&bytes, section->header.sh_size))
-				      : (struct cursor){};
+	struct cursor sizes =
+		section ? find_bytecode_sizes(cursor_split(&bytes, section->header.sh_size))
+			: (struct cursor){};
 
 	return sizes.left ? section->header.sh_addr +
 				    (sizes.at - elf_bytes_at(file, section->header.sh_addr).at)
@@ -61,7 +62,8 @@ static bool describe(const struct inquiry *inquiry, struct description *descript
 		description_add(description, "<regexp>", "", 0);
 		return true;
 	case V8_FRAMELESS:
-		if (question->owner && !question->identity && describe_wasm(&heap, question, description))
+		if (question->owner && !question->identity &&
+		    describe_wasm(&heap, question, description))
 			return true;
 		return describe_compiled(&heap, question, description);
 	default:
@@ -79,4 +81,6 @@ static const struct runtime_reader reader = {
 	.describe = describe,
 };
 
-const struct runtime v8_runtime = { .detect = detect, .attach_file = attach_file, .reader = &reader };
+const struct runtime v8_runtime = { .detect = detect,
+				    .attach_file = attach_file,
+				    .reader = &reader };

@@ -22,7 +22,12 @@
 #define FUNCTION_NAMES 1
 
 /* The words of a node in libstdc++'s std::map. */
-enum { NODE_LEFT = 2, NODE_RIGHT, NODE_KEY, NODE_VALUE };
+enum {
+	NODE_LEFT = 2,
+	NODE_RIGHT,
+	NODE_KEY,
+	NODE_VALUE
+};
 
 struct module {
 	const struct heap *heap;
@@ -49,7 +54,8 @@ static bool holds_pc(const struct module *module, uint64_t code, uint64_t pc)
 	const struct heap *heap = module->heap;
 
 	return member(heap, code, 0) == module->address &&
-	       pc - member(heap, code, 1) < memory_uint(heap->memory, code + heap->layout->wasm.size, 4);
+	       pc - member(heap, code, 1) <
+		       memory_uint(heap->memory, code + heap->layout->wasm.size, 4);
 }
 
 static uint64_t search_tree(const struct module *module, uint64_t node, uint64_t pc)
@@ -57,7 +63,8 @@ static uint64_t search_tree(const struct module *module, uint64_t node, uint64_t
 	const struct heap *heap = module->heap;
 
 	for (int depth = 0; depth < MAX_TREE_DEPTH; depth++) {
-		uint64_t code = member(heap, node, NODE_VALUE), start = member(heap, node, NODE_KEY);
+		uint64_t code = member(heap, node, NODE_VALUE),
+			 start = member(heap, node, NODE_KEY);
 
 		if (member(heap, code, 0) != module->address || member(heap, code, 1) != start)
 			break;
@@ -68,7 +75,8 @@ static uint64_t search_tree(const struct module *module, uint64_t node, uint64_t
 	return 0;
 }
 
-static uint64_t search_vector(const struct module *module, uint64_t first, uint64_t end, uint64_t pc)
+static uint64_t search_vector(const struct module *module, uint64_t first, uint64_t end,
+			      uint64_t pc)
 {
 	for (uint64_t i = 0; end - first <= 8ULL * MAX_NEW_CODES && i < (end - first) / 8; i++) {
 		uint64_t code = member(module->heap, first, i);
@@ -131,7 +139,8 @@ static uint64_t find_names(struct target_memory *memory, uint64_t start, uint64_
 
 		if (is_in_names && id >= FUNCTION_NAMES)
 			return id == FUNCTION_NAMES ? at : 0;
-		if (!is_in_names && !id && length >= 5 && memory_uint(memory, at, 5) == 0x656d616e04) {
+		if (!is_in_names && !id && length >= 5 &&
+		    memory_uint(memory, at, 5) == 0x656d616e04) {
 			is_in_names = true;
 			size = at + length - start;
 			length = 5;
@@ -169,7 +178,8 @@ static void describe_function(const struct module *module, uint32_t function,
 	uint64_t names = find_names(memory, bytes, size);
 	uint64_t key = XXH3_64bits((uint64_t[]){ module->address, names, size }, 24);
 	const u32_vec *entries =
-		names ? inquiry_recall(inquiry, key) ?: inquiry_remember(inquiry, key, index_names(memory, names))
+		names ? inquiry_recall(inquiry, key)
+				?: inquiry_remember(inquiry, key, index_names(memory, names))
 		      : NULL;
 	autobuf struct buf name = {};
 
@@ -192,7 +202,8 @@ static void describe_inlined(const struct module *module, uint64_t code, uint64_
 {
 	const struct v8_wasm_layout *layout = &module->heap->layout->wasm;
 	struct target_memory *memory = module->heap->memory;
-	uint64_t calls_size = layout->inlining_size ? memory_uint(memory, code + layout->inlining_size, 4) : 0;
+	uint64_t calls_size =
+		layout->inlining_size ? memory_uint(memory, code + layout->inlining_size, 4) : 0;
 	uint64_t table_size = memory_uint(memory, code + layout->size + 8, 4);
 	/* Its tables lie one after another: of traps, relocations, positions and inlined calls. */
 	uint64_t table = memory_word(memory, code + layout->size - 8) +
@@ -200,16 +211,18 @@ static void describe_inlined(const struct module *module, uint64_t code, uint64_
 			 memory_uint(memory, code + layout->size + 4, 4);
 	autobuf struct buf bytes = {};
 
-	if (!calls_size || !memory_append(memory, table, table_size + calls_size, MAX_TABLE_SIZE, &bytes))
+	if (!calls_size ||
+	    !memory_append(memory, table, table_size + calls_size, MAX_TABLE_SIZE, &bytes))
 		return;
 
-	struct source_position position =
-		position_find(cursor_over(bytes.at, table_size), module->heap->layout->position_flag_bits,
-			      (int64_t)(pc - memory_word(memory, code + 8)));
+	struct source_position position = position_find(
+		cursor_over(bytes.at, table_size), module->heap->layout->position_flag_bits,
+		(int64_t)(pc - memory_word(memory, code + 8)));
 
 	while (position.inlined != NOT_INLINED && description->frame_count < MAX_PLACE_FRAMES) {
-		struct cursor call = cursor_from(cursor_over(bytes.at + table_size, calls_size),
-						 (uint64_t)position.inlined * layout->inlining_entry_size);
+		struct cursor call =
+			cursor_from(cursor_over(bytes.at + table_size, calls_size),
+				    (uint64_t)position.inlined * layout->inlining_entry_size);
 
 		describe_function(module, cursor_uint(&call, 4), description);
 		cursor_take(&call, layout->inlining_entry_size - 12);
@@ -228,14 +241,15 @@ bool describe_wasm(const struct heap *heap, const struct v8_question *question,
 				    ? question->owner
 				    : field_of_type(heap, question->owner, layout->types.wasm_instance)
 					      ?: question->owner;
-	uint64_t script = field_of_type(heap, field_of_type(heap, instance, layout->types.wasm_module),
-					layout->types.script);
+	uint64_t script =
+		field_of_type(heap, field_of_type(heap, instance, layout->types.wasm_module),
+			      layout->types.script);
 
 	if (!script || memory_peek(heap->memory, question->pc, 8) != question->code)
 		return false;
 
-	uint64_t holder =
-		heap_field(heap, heap_field(heap, script, layout->wasm.script_module), FOREIGN_ADDRESS);
+	uint64_t holder = heap_field(heap, heap_field(heap, script, layout->wasm.script_module),
+				     FOREIGN_ADDRESS);
 
 	for (uint64_t i = 0; i < SEARCHED_HOLDER_MEMBERS; i++) {
 		struct module module = { heap, member(heap, member(heap, holder, i), 0) };
