@@ -2,6 +2,7 @@
 
 #include "record/runtimes/v8/functions.h"
 #include "record/runtimes/v8/positions.h"
+#include "record/runtimes/v8/translations.h"
 
 #define CODE_ALIGNMENT 32
 #define MAX_CODE_SIZE (1U << 20)
@@ -13,6 +14,11 @@
 #define EXIT_SIZE 4
 #define WRAPPED_SHARED 8
 #define INLINING_ENTRY_SIZE 16
+/* In the deoptimization data: after the inlining positions, and in each entry for an exit. */
+#define FIRST_EXIT_OFFSET 1
+#define FIRST_EXIT_ENTRY 4
+#define EXIT_ENTRY_LENGTH 3
+#define EXIT_TRANSLATION 1
 
 struct code {
 	uint64_t object, start;
@@ -103,6 +109,14 @@ static int32_t position_in_baseline(const struct heap *heap, const struct code *
 	return position_in_bytecodes(heap, array, offset);
 }
 
+static void append_safepoints(const struct heap *heap, const struct code *code, struct buf *table)
+{
+	uint64_t sizes = heap_field(heap, code->object, heap->layout->code.size);
+
+	memory_append(heap->memory, code->start + (uint32_t)sizes, sizes >> 32, MAX_CODE_SIZE,
+		      table);
+}
+
 /*
  * A caller that was deoptimized returns to one of the exits at the end of its code. The entry for
  * its call in the table of safepoints, which follows the code, has the call's offset, the exit's
@@ -111,13 +125,11 @@ static int32_t position_in_baseline(const struct heap *heap, const struct code *
 static uint64_t call_before_exit(const struct heap *heap, const struct code *code, uint64_t exit,
 				 uint64_t first_exit)
 {
-	uint64_t sizes = heap_field(heap, code->object, heap->layout->code.size);
 	uint64_t number = (exit - first_exit) / EXIT_SIZE + 1;
 	size_t width = exit < UINT8_MAX ? 1 : exit < UINT16_MAX ? 2 : 3;
 	autobuf struct buf table = {};
 
-	memory_append(heap->memory, code->start + (uint32_t)sizes, sizes >> 32, MAX_CODE_SIZE,
-		      &table);
+	append_safepoints(heap, code, &table);
 	for (size_t number_width = 2; number_width && !(number >> 8 * number_width);
 	     number_width--) {
 		uint64_t wanted = number | (exit + 1) << 8 * number_width;
@@ -133,6 +145,83 @@ static uint64_t call_before_exit(const struct heap *heap, const struct code *cod
 	return 0;
 }
 
+static void read_translation(const struct heap *heap, uint64_t data, const struct buf *all,
+			     int32_t number, struct translated_frames *frames)
+{
+	uint64_t entry = heap->layout->code.inlining_positions + FIRST_EXIT_ENTRY +
+			 EXIT_ENTRY_LENGTH * (uint64_t)number;
+
+	frames->count = 0;
+	if (number >= 0 &&
+	    !translation_read(cursor_over(all->at, all->len),
+			      heap_element(heap, data, entry + EXIT_TRANSLATION) >> V8_SMI_SHIFT,
+			      heap->layout->release, frames))
+		heap->memory->failed = true;
+}
+
+/* Between two calls, only the functions that both are in can be told. */
+static void find_translated(const struct heap *heap, const struct code *code, uint64_t offset,
+			    struct translated_frames *frames)
+{
+	uint64_t data = heap_field(heap, code->object, heap->layout->code.deoptimization);
+	autobuf struct buf table = {}, all = {};
+	struct translated_frames before;
+	size_t shared = 0;
+
+	append_safepoints(heap, code, &table);
+	heap_append_bytes(heap, heap_element(heap, data, 0), &all);
+
+	struct neighbour_calls calls =
+		safepoints_find(cursor_over(table.at, table.len), heap->layout->release, offset);
+
+	read_translation(heap, data, &all, calls.after, frames);
+	if (calls.is_exact)
+		return;
+	read_translation(heap, data, &all, calls.before, &before);
+	while (shared < MIN(before.count, frames->count) &&
+	       before.at[shared].literal == frames->at[shared].literal &&
+	       (!shared || before.at[shared - 1].bytecode == frames->at[shared - 1].bytecode))
+		shared++;
+	frames->count = shared;
+}
+
+static uint64_t bytecodes_of(const struct heap *heap, uint64_t shared)
+{
+	uint64_t data = heap_field(heap, shared, V8_SHARED_DATA);
+
+	return heap_is(heap, data, heap->layout->types.code)
+		       ? heap_field(heap, data, heap->layout->code.deoptimization)
+		       : data;
+}
+
+static bool describe_translated(const struct heap *heap, const struct code *code, uint64_t offset,
+				struct description *description)
+{
+	const struct v8_code_layout *layout = &heap->layout->code;
+	uint64_t data = heap_field(heap, code->object, layout->deoptimization);
+	uint64_t outermost = unwrap(heap, heap_element(heap, data, layout->shared)),
+		 shared = outermost;
+	struct translated_frames frames;
+
+	find_translated(heap, code, offset, &frames);
+	if (!frames.count)
+		function_describe(heap, shared, NO_POSITION, description);
+	for (size_t i = frames.count; i--;) {
+		shared = unwrap(heap, heap_element(heap, heap_element(heap, data, layout->literals),
+						   frames.at[i].literal));
+
+		uint64_t bytecodes = bytecodes_of(heap, shared);
+
+		function_describe(
+			heap, shared,
+			heap_is(heap, bytecodes, heap->layout->types.bytecodes)
+				? position_in_bytecodes(heap, bytecodes, frames.at[i].bytecode)
+				: NO_POSITION,
+			description);
+	}
+	return shared == outermost;
+}
+
 static bool describe_optimized(const struct heap *heap, const struct code *code,
 			       const struct v8_question *question, struct description *description)
 {
@@ -140,7 +229,8 @@ static bool describe_optimized(const struct heap *heap, const struct code *code,
 	uint64_t data = heap_field(heap, code->object, layout->deoptimization);
 	uint64_t offset = question->pc - code->start;
 	uint64_t first_exit =
-		heap_element(heap, data, layout->inlining_positions + 1) >> V8_SMI_SHIFT;
+		heap_element(heap, data, layout->inlining_positions + FIRST_EXIT_OFFSET) >>
+		V8_SMI_SHIFT;
 	struct source_position position = { NO_POSITION, NOT_INLINED };
 	autobuf struct buf table = {}, calls = {};
 
@@ -150,6 +240,10 @@ static bool describe_optimized(const struct heap *heap, const struct code *code,
 		offset = question->is_return_address
 				 ? call_before_exit(heap, code, offset, first_exit)
 				 : 0;
+	if (question->kind != V8_FRAMELESS && offset && !table.len &&
+	    code->kind == layout->baseline_kind + 1U &&
+	    translations_are_known(heap->layout->release))
+		return describe_translated(heap, code, offset, description);
 	if (question->kind != V8_FRAMELESS && offset && table.len)
 		position = position_find(cursor_over(table.at, table.len),
 					 heap->layout->position_flag_bits,

@@ -199,6 +199,7 @@ enum discovery_status v8_discover(const struct image *image, struct discovery *f
 	struct v8_layout layout = {
 		.vm = { .wasm_marker = 2 * optional(&constants, "frametype_WasmFrame"),
 			.regexp_marker = 2 * optional(&constants, "frametype_IrregexpFrame") },
+		.release = constants.release,
 		.types = find_types(&constants),
 		.code = find_code_layout(&constants),
 		.wasm = find_wasm_layout(&constants),

@@ -38,6 +38,7 @@ struct v8_layout {
 	uint16_t scope_local_count, scope_first_local; /* in words */
 	uint16_t bytecodes_positions, bytecodes_data;
 	uint16_t position_flag_bits;
+	uint16_t release; /* such as 1306 for 13.6 */
 };
 
 _Static_assert(sizeof(struct v8_layout) <= sizeof(uint64_t) * READER_LAYOUT_WORDS,
