@@ -1,36 +1,46 @@
 /*
- * Following the frame pointer blindly skips the caller of any function that has
- * not set one up, and the stack still looks whole. So each function without CFI
- * is followed from its entry, and gets rules only for the instructions where it
- * provably has no frame yet, or a standard one. The rest stays without a rule.
+ * Following the frame pointer blindly skips the caller of any function that has not set one up, and
+ * the stack still looks whole. So each function without CFI, such as all of musl's, is followed
+ * from its entry. It gets rules only if all paths agree on its frame, and only where they lead.
  */
 #include "symbolizer/unwind/code_flow.h"
 
-#include <capstone/capstone.h>
-
 #include "base/idmap.h"
+#include "symbolizer/unwind/entry_points.h"
+#include "symbolizer/unwind/frame_state.h"
 
 /* Bounds the time spent on one file to about a second. */
 #define MAX_INSTRUCTIONS 1000000
-#define X86_FRAME_RECORD_SIZE 16
+#define MAX_CALL_DEPTH 64
+/* musl's new thread: xor ebp, ebp; pop rdi */
+#define THREAD_START "\x31\xed\x5f"
 
-enum frame_state {
-	FRAME_UNKNOWN,
-	FRAME_NONE,   /* as at the entry */
-	FRAME_PUSHED, /* the frame record is at the stack pointer */
-	FRAME_SET,    /* the frame pointer points at the frame record */
-	FRAME_ROOT,   /* the program's entry point, which has no caller */
+enum start_status {
+	START_FOUND = 1,
+	START_RETURNS,
+	START_MAY_RETURN,
+	START_NEVER_RETURNS
 };
 
 struct position {
 	uint64_t address;
-	enum frame_state state;
-	int32_t frame_size; /* from the frame record to the CFA */
+	struct frame_state state;
+	uint32_t stretch;
+};
+
+/*
+ * A call to an unknown function may never return, and what follows is then other code. So a stretch
+ * begins there, and counts only once it leads to a return or back into an earlier stretch.
+ */
+struct stretch {
+	uint32_t parent;
+	bool is_proved;
 };
 
 struct visit {
 	struct position position;
 	uint32_t size;
+	uint32_t function; /* its number, or 0 if the visit has turned out to be none */
 };
 
 struct flow {
@@ -39,11 +49,24 @@ struct flow {
 	csh disassembler;
 	cs_insn *instruction;
 	span_vec described;
-	u64_vec *starts;
-	struct idmap is_start;
-	struct idmap states; /* each instruction's enum frame_state, in place of a pointer */
-	VEC(struct position) pending;
+	u64_vec starts;
+	u64_vec guesses;       /* addresses that code takes, which may be those of functions */
+	struct idmap statuses; /* of the starts */
 	VEC(struct visit) visits;
+	struct idmap visited; /* each instruction's number in `visits`, plus one */
+	uint32_t function_count, step_count;
+	unsigned depth;
+};
+
+/* The walk through one function, and through those that it jumps on to. */
+struct function {
+	VEC(struct position) pending;
+	uint32_t number;
+	u32_vec visits;
+	VEC(struct stretch) stretches;
+	bool returns, may_return;
+	bool has_proof; /* it has returned or called with the stack as a function's must be */
+	bool has_odd_call;
 };
 
 static bool in_group(const struct flow *flow, unsigned group)
@@ -51,77 +74,10 @@ static bool in_group(const struct flow *flow, unsigned group)
 	return cs_insn_group(flow->disassembler, flow->instruction, group);
 }
 
-static bool is_code(const struct flow *flow, const char *bytes)
-{
-	return cursor_starts_with(cursor_over(flow->instruction->bytes, flow->instruction->size),
-				  bytes, strlen(bytes));
-}
-
-/* Returns whether the instruction changes a register that this state's rule relies on. */
-static bool breaks_rule(const struct flow *flow, enum frame_state state)
-{
-	static const uint16_t x86[] = { X86_REG_RBP, X86_REG_EBP, X86_REG_RSP, X86_REG_ESP, 0 };
-	static const uint16_t arm64[] = { ARM64_REG_X29, ARM64_REG_W29, ARM64_REG_SP,
-					  ARM64_REG_X30, ARM64_REG_W30, 0 };
-	const uint16_t *needed = elf_is_arm64(flow->file) ? arm64 : x86;
-	uint8_t read_count, written_count;
-	cs_regs read, written;
-
-	if (cs_regs_access(flow->disassembler, flow->instruction, read, &read_count, written,
-			   &written_count))
-		return true;
-	for (int i = 0; needed[i] && (state != FRAME_SET || i < 2); i++)
-		for (int j = 0; j < written_count; j++)
-			if (written[j] == needed[i])
-				return true;
-	return false;
-}
-
-static enum frame_state x86_state_after(const struct flow *flow, struct position *position)
-{
-	enum frame_state state = position->state;
-
-	position->frame_size = X86_FRAME_RECORD_SIZE;
-	if (state == FRAME_NONE && is_code(flow, "\x55")) /* push rbp */
-		return FRAME_PUSHED;
-	if (state == FRAME_PUSHED &&
-	    (is_code(flow, "\x48\x89\xe5") || is_code(flow, "\x48\x8b\xec")))
-		return FRAME_SET;
-	if (state != FRAME_NONE &&
-	    (is_code(flow, "\x5d") || is_code(flow, "\xc9"))) /* pop, leave */
-		return FRAME_NONE;
-	return in_group(flow, CS_GRP_CALL) || !breaks_rule(flow, state) ? state : FRAME_UNKNOWN;
-}
-
-static bool is_arm64_call(const struct flow *flow)
-{
-	return flow->instruction->id == ARM64_INS_BL || flow->instruction->id == ARM64_INS_BLR;
-}
-
-static enum frame_state arm64_state_after(const struct flow *flow, struct position *position)
-{
-	uint32_t code = cursor_uint_at(cursor_over(flow->instruction->bytes, 4), 0, 4);
-	enum frame_state state = position->state;
-
-	if (state == FRAME_NONE &&
-	    (code & 0xffe07fff) == 0xa9a07bfd) { /* stp x29, x30, [sp, #-n]! */
-		position->frame_size = 8 * (128 - (int32_t)(code >> 15 & 0x7f));
-		return FRAME_PUSHED;
-	}
-	if (state == FRAME_PUSHED && code == 0x910003fd) /* mov x29, sp */
-		return FRAME_SET;
-	if (state != FRAME_NONE && (code & 0xffc07fff) == 0xa8c07bfd) /* ldp x29, x30, [sp], #n */
-		return FRAME_NONE;
-	if (is_arm64_call(flow))
-		return state == FRAME_NONE ? FRAME_UNKNOWN : state;
-	/* Capstone says that a system call changes the link register. It does not. */
-	return flow->instruction->id != ARM64_INS_SVC && breaks_rule(flow, state) ? FRAME_UNKNOWN
-										  : state;
-}
-
 struct control {
 	uint64_t target; /* of a direct call or jump, else 0 */
 	bool is_call, is_return, falls_through;
+	bool goes_anywhere; /* it jumps through a register or memory */
 };
 
 static struct control control_of(const struct flow *flow)
@@ -136,7 +92,7 @@ static struct control control_of(const struct flow *flow)
 		bool is_always =
 			detail->arm64.cc == ARM64_CC_INVALID || detail->arm64.cc == ARM64_CC_AL;
 
-		control.is_call = is_arm64_call(flow);
+		control.is_call = id == ARM64_INS_BL || id == ARM64_INS_BLR;
 		control.is_return = id == ARM64_INS_RET;
 		control.falls_through = id != ARM64_INS_BR && id != ARM64_INS_BRK &&
 					!(id == ARM64_INS_B && is_always);
@@ -152,143 +108,244 @@ static struct control control_of(const struct flow *flow)
 	control.falls_through &= !control.is_return;
 	if (!control.is_call && !in_group(flow, CS_GRP_JUMP))
 		control.target = 0;
+	control.goes_anywhere = !control.target &&
+				(elf_is_arm64(flow->file) ? id == ARM64_INS_BR : id == X86_INS_JMP);
 	return control;
+}
+
+static enum start_status status_of(const struct flow *flow, uint64_t address)
+{
+	const enum start_status *status = idmap_get(&flow->statuses, address);
+
+	return status ? *status : 0;
 }
 
 static void add_start(struct flow *flow, uint64_t address)
 {
-	if (!spans_cover(&flow->described, address) && !idmap_get(&flow->is_start, address)) {
-		idmap_put(&flow->is_start, address, flow);
-		vec_push(flow->starts, address);
-	}
+	if (!address || spans_cover(&flow->described, address) || status_of(flow, address))
+		return;
+
+	enum start_status *status = must_malloc(sizeof(*status));
+
+	*status = START_FOUND;
+	idmap_put(&flow->statuses, address, status);
+	vec_push(&flow->starts, address);
 }
 
-static void go_to(struct flow *flow, struct position from, uint64_t address)
+static bool is_at_entry(const struct flow *flow, const struct frame_state *state)
+{
+	struct frame_state entry = frame_at_entry(elf_is_arm64(flow->file));
+
+	return state->stack_pointer == entry.stack_pointer && !state->frame_pointer;
+}
+
+static void go_to(struct flow *flow, struct function *function, struct position from,
+		  uint64_t address)
 {
 	/* After a call that never returns, the next bytes are another function's. */
-	if (from.state != FRAME_NONE && idmap_get(&flow->is_start, address))
+	if (!is_at_entry(flow, &from.state) && status_of(flow, address))
 		return;
 	from.address = address;
-	vec_push(&flow->pending, from);
+	vec_push(&function->pending, from);
 }
 
-/* Steps through one instruction. Returns false if it contradicts the assumed frame state. */
-static bool visit(struct flow *flow, struct position position)
+/* lea REGISTER, [rip + N] */
+static void note_taken_address(struct flow *flow)
 {
-	uintptr_t seen = (uintptr_t)idmap_get(&flow->states, position.address);
+	const cs_insn *instruction = flow->instruction;
+	const cs_x86_op *source = &instruction->detail->x86.operands[1];
+
+	if (!elf_is_arm64(flow->file) && instruction->id == X86_INS_LEA &&
+	    source->mem.base == X86_REG_RIP)
+		vec_push(&flow->guesses,
+			 instruction->address + instruction->size + source->mem.disp);
+}
+
+/* A compiler may know that a call does not return, although its function could. Padding follows. */
+static bool may_end_here(struct cursor code, uint64_t address)
+{
+	uint8_t first = cursor_uint_at(code, 0, 1);
+
+	return address % 16 == 0 || first == 0x90 || first == 0x66 ||
+	       cursor_starts_with(code, "\x0f\x1f", 2);
+}
+
+static void prove(struct function *function, uint32_t number)
+{
+	for (; !function->stretches.at[number].is_proved;
+	     number = function->stretches.at[number].parent)
+		function->stretches.at[number].is_proved = true;
+}
+
+/* Returns whether a path agrees with the one that came to its instruction first. */
+static bool join(const struct flow *flow, struct function *function, const struct position *own,
+		 const struct visit *first)
+{
+	uint32_t stretch = first->position.stretch;
+
+	function->may_return |= is_at_entry(flow, &own->state);
+	if (first->function == function->number && stretch < own->stretch &&
+	    function->stretches.at[stretch].is_proved)
+		prove(function, own->stretch);
+	return frames_agree(&own->state, &first->position.state);
+}
+
+static enum start_status follow_start(struct flow *flow, uint64_t start);
+
+/* Steps through one instruction. Returns false if it contradicts what other paths have found. */
+/* NOLINTNEXTLINE(misc-no-recursion): MAX_CALL_DEPTH ends it */
+static bool visit(struct flow *flow, struct function *function, struct position position)
+{
 	struct cursor code = elf_bytes_at(flow->file, position.address);
+	bool is_arm64 = elf_is_arm64(flow->file);
 	uint64_t next = position.address;
 
-	if (seen)
-		return seen == position.state;
-	if (spans_cover(&flow->described, next) || flow->states.count >= MAX_INSTRUCTIONS ||
+	if (!is_arm64 && is_at_entry(flow, &position.state) &&
+	    cursor_starts_with(code, THREAD_START, strlen(THREAD_START)))
+		position.state = (struct frame_state){ .is_root = true };
+
+	uintptr_t seen = (uintptr_t)idmap_get(&flow->visited, position.address);
+
+	if (seen && flow->visits.at[seen - 1].function)
+		return join(flow, function, &position, &flow->visits.at[seen - 1]);
+	if (spans_cover(&flow->described, next) || flow->step_count++ >= MAX_INSTRUCTIONS ||
 	    !code.left ||
-	    !cs_disasm_iter(flow->disassembler, &code.at, &code.left, &next, flow->instruction))
+	    !cs_disasm_iter(flow->disassembler, &code.at, &code.left, &next, flow->instruction)) {
+		function->may_return = true;
 		return true;
-	idmap_put(&flow->states, position.address, (void *)(uintptr_t)position.state);
-	vec_push(&flow->visits, (struct visit){ position, flow->instruction->size });
+	}
+	if (!seen) {
+		seen = flow->visits.len + 1;
+		idmap_put(&flow->visited, position.address, (void *)seen);
+	}
+	*vec_grow_to(&flow->visits, seen - 1) =
+		(struct visit){ position, flow->instruction->size, function->number };
+	vec_push(&function->visits, seen - 1);
+	note_taken_address(flow);
 
 	struct control control = control_of(flow);
+	bool is_aligned = position.state.stack_pointer % 16 == 0;
 
-	if (control.is_return)
-		return position.state == FRAME_NONE;
-	if (position.state != FRAME_ROOT)
-		position.state = (elf_is_arm64(flow->file) ? arm64_state_after
-							   : x86_state_after)(flow, &position);
-	if (control.target && control.is_call)
-		add_start(flow, control.target);
-	if (position.state == FRAME_UNKNOWN)
-		return true;
-	if (control.target && !control.is_call)
-		go_to(flow, position, control.target);
-	if (control.falls_through)
-		go_to(flow, position, next);
+	function->returns |= control.is_return;
+	function->may_return |= control.goes_anywhere;
+	function->has_proof |= control.is_return || (control.is_call && is_aligned);
+	function->has_odd_call |= control.is_call && !is_aligned;
+	if (control.is_return) {
+		if (!position.state.saved[UNWIND_FP] && !position.state.saved[UNWIND_AUX])
+			prove(function, position.stretch);
+		return is_at_entry(flow, &position.state);
+	}
+
+	bool is_known = position.state.is_root ||
+			(is_arm64 ? frame_step_arm64 : frame_step_x86)(
+				&position.state, flow->disassembler, flow->instruction);
+	enum start_status callee = control.target && control.is_call
+					   ? follow_start(flow, control.target)
+					   : START_RETURNS;
+
+	control.falls_through &= callee != START_NEVER_RETURNS;
+	if (callee == START_MAY_RETURN ||
+	    (control.is_call && !is_arm64 && may_end_here(code, next))) {
+		vec_push(&function->stretches, (struct stretch){ position.stretch });
+		position.stretch = function->stretches.len - 1;
+	}
+	function->may_return |= !is_known;
+	if (is_known && control.target && !control.is_call)
+		go_to(flow, function, position, control.target);
+	if (is_known && control.falls_through)
+		go_to(flow, function, position, next);
 	return true;
 }
 
-static struct unwind_rule rule_at(const struct flow *flow, const struct position *position)
+/* Adds a function's rules. A guess must prove itself. */
+/* NOLINTNEXTLINE(misc-no-recursion): as above */
+static enum start_status follow(struct flow *flow, struct position entry, bool is_guess)
 {
-	bool is_arm64 = elf_is_arm64(flow->file);
-	struct unwind_rule rule = { .kind = UNWIND_REGISTER,
-				    .cfa_register = is_arm64 ? DWARF_ARM64_SP : DWARF_X86_RSP };
+	struct function function = { .number = ++flow->function_count };
+	bool agrees = true;
 
-	if (position->state == FRAME_ROOT)
-		return (struct unwind_rule){ .kind = UNWIND_ROOT };
-	if (position->state == FRAME_SET) {
-		rule.cfa_register = is_arm64 ? DWARF_ARM64_FP : DWARF_X86_RBP;
-		rule_set_place(&rule, UNWIND_AUX, UNWIND_LOST, 0);
+	vec_push(&function.stretches, (struct stretch){ .is_proved = true });
+	vec_push(&function.pending, entry);
+	while (agrees && function.pending.len)
+		agrees = visit(flow, &function, function.pending.at[--function.pending.len]);
+	agrees &= !is_guess || (function.has_proof && !function.has_odd_call);
+	vec_each(number, &function.visits) {
+		struct visit *done = &flow->visits.at[*number];
+		struct unwind_rule rule =
+			frame_rule(&done->position.state, elf_is_arm64(flow->file));
+
+		if (agrees && function.stretches.at[done->position.stretch].is_proved)
+			builder_add_rule(flow->builder, done->position.address,
+					 done->position.address + done->size, &rule,
+					 RULE_FROM_CODE);
+		else
+			done->function = 0;
 	}
-	if (position->state != FRAME_NONE) {
-		rule.cfa_offset = position->frame_size;
-		rule_set_place(&rule, UNWIND_RA, UNWIND_AT_CFA,
-			       (int16_t)(8 - position->frame_size));
-		rule_set_place(&rule, UNWIND_FP, UNWIND_AT_CFA, (int16_t)-position->frame_size);
-	} else if (!is_arm64) {
-		rule.cfa_offset = 8;
-		rule_set_place(&rule, UNWIND_RA, UNWIND_AT_CFA, -8);
-	}
-	return rule;
+	vec_free(&function.pending);
+	vec_free(&function.visits);
+	vec_free(&function.stretches);
+	if (agrees && function.returns)
+		return START_RETURNS;
+	return function.may_return || !agrees ? START_MAY_RETURN : START_NEVER_RETURNS;
 }
 
-static void follow(struct flow *flow, uint64_t address, enum frame_state state)
+/* Follows the function, unless that has been done. */
+/* NOLINTNEXTLINE(misc-no-recursion): as above */
+static enum start_status follow_start(struct flow *flow, uint64_t start)
 {
-	flow->visits.len = flow->pending.len = 0;
-	vec_push(&flow->pending, (struct position){ .address = address, .state = state });
-	while (flow->pending.len)
-		if (!visit(flow, flow->pending.at[--flow->pending.len]))
-			return;
-	vec_each(done, &flow->visits) {
-		struct unwind_rule rule = rule_at(flow, &done->position);
+	add_start(flow, start);
 
-		builder_add_rule(flow->builder, done->position.address,
-				 done->position.address + done->size, &rule, RULE_FROM_CODE);
+	enum start_status *status = idmap_get(&flow->statuses, start);
+	struct position entry = { start, frame_at_entry(elf_is_arm64(flow->file)) };
+
+	if (status && *status == START_FOUND && flow->depth < MAX_CALL_DEPTH) {
+		*status = START_MAY_RETURN;
+		flow->depth++;
+		*status = follow(flow, entry, false);
+		flow->depth--;
+	}
+	return status && *status != START_FOUND ? *status : START_MAY_RETURN;
+}
+
+static bool is_executable(const struct flow *flow, uint64_t address)
+{
+	vec_each(section, &flow->file->sections)
+		if ((section->header.sh_flags & SHF_EXECINSTR) &&
+		    address - section->header.sh_addr < section->header.sh_size)
+			return true;
+	return false;
+}
+
+static void follow_all(struct flow *flow)
+{
+	struct frame_state entry = frame_at_entry(elf_is_arm64(flow->file));
+
+	if (flow->file->header.e_entry)
+		follow(flow, (struct position){ flow->file->header.e_entry, { .is_root = true } },
+		       false);
+	for (size_t started = 0, guessed = 0;
+	     started < flow->starts.len || guessed < flow->guesses.len;) {
+		if (started < flow->starts.len) {
+			follow_start(flow, flow->starts.at[started++]);
+			continue;
+		}
+
+		uint64_t guess = flow->guesses.at[guessed++];
+
+		if (is_executable(flow, guess))
+			follow(flow, (struct position){ guess, entry }, true);
 	}
 }
 
-/* Finds functions in a gap between those with CFI, for files that have no symbols. */
-static void search_gap(struct flow *flow, uint64_t start, uint64_t end)
+static bool free_status(void *status, void *unused)
 {
-	struct cursor gap = elf_bytes_at(flow->file, start);
-
-	gap.left = MIN(gap.left, end - start);
-	/* glibc ends the CFI of clone() just before its system call. */
-	if (cursor_starts_with(gap, "\x0f\x05", 2))
-		add_start(flow, start);
-	for (struct cursor rest = gap; rest.left;) {
-		const uint8_t *prologue = memmem(rest.at, rest.left, "\x55\x48\x89\xe5", 4);
-
-		if (!prologue)
-			break;
-		add_start(flow, start + (prologue - gap.at));
-		rest = cursor_from(rest, prologue - rest.at + 1);
-	}
-}
-
-static void search_section(struct flow *flow, struct elf_file *file, struct elf_section *section)
-{
-	uint64_t at = section->header.sh_addr, end = at + section->header.sh_size;
-	uint32_t type = section->header.sh_type;
-
-	if (type == SHT_INIT_ARRAY || type == SHT_FINI_ARRAY)
-		for (struct cursor entries = elf_section_bytes(file, section); entries.left;)
-			add_start(flow, cursor_uint(&entries, 8));
-	if (!(section->header.sh_flags & SHF_EXECINSTR))
-		return;
-	if (!strcmp(section->name, ".init") || !strcmp(section->name, ".fini"))
-		add_start(flow, at);
-	for (size_t i = spans_search(&flow->described, at); at < end && !elf_is_arm64(file); i++) {
-		bool is_last = i >= flow->described.len;
-
-		if (is_last || flow->described.at[i].start > at)
-			search_gap(flow, at, is_last ? end : MIN(flow->described.at[i].start, end));
-		at = is_last ? end : span_end(&flow->described.at[i]);
-	}
+	free(status);
+	return true;
 }
 
 void code_flow_add_rules(struct elf_file *file, struct builder *builder, const u64_vec *starts)
 {
-	autovec u64_vec pending = {};
-	struct flow flow = { .file = file, .builder = builder, .starts = &pending };
+	struct flow flow = { .file = file, .builder = builder };
 	bool is_arm64 = elf_is_arm64(file);
 
 	if (cs_open(is_arm64 ? CS_ARCH_ARM64 : CS_ARCH_X86, is_arm64 ? CS_MODE_ARM : CS_MODE_64,
@@ -298,21 +355,21 @@ void code_flow_add_rules(struct elf_file *file, struct builder *builder, const u
 	flow.instruction = cs_malloc(flow.disassembler);
 	flow.described = claims_resolve(&builder->described);
 
+	autovec u64_vec unnamed = entry_points_find(file, &flow.described);
+
 	vec_each(start, starts)
 		add_start(&flow, *start);
-	vec_each(section, &file->sections)
-		search_section(&flow, file, section);
-	if (file->header.e_entry)
-		follow(&flow, file->header.e_entry, FRAME_ROOT);
-	for (size_t i = 0; i < pending.len; i++)
-		if (pending.at[i])
-			follow(&flow, pending.at[i], FRAME_NONE);
+	vec_each(start, &unnamed)
+		add_start(&flow, *start);
+	follow_all(&flow);
 
 	cs_free(flow.instruction, 1);
 	cs_close(&flow.disassembler);
 	vec_free(&flow.described);
-	idmap_free(&flow.is_start);
-	idmap_free(&flow.states);
-	vec_free(&flow.pending);
+	vec_free(&flow.starts);
+	vec_free(&flow.guesses);
+	idmap_sweep(&flow.statuses, free_status, NULL);
+	idmap_free(&flow.statuses);
+	idmap_free(&flow.visited);
 	vec_free(&flow.visits);
 }

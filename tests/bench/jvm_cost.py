@@ -91,7 +91,7 @@ def with_compilers(folder: Path, count: int) -> tuple[float, float]:
             stack.enter_context(running(gauges.inside(group, *command), cwd=folder))
         time.sleep(30)
         peak, start, cpu = 0, time.monotonic(), gauges.cpu_seconds(tool.pid)
-        while time.monotonic() < start + 120:
+        while time.monotonic() < start + 60:
             # A job may end meanwhile.
             with suppress(FileNotFoundError, ProcessLookupError, KeyError):
                 peak = max(peak, all_memory(tool))
@@ -100,7 +100,7 @@ def with_compilers(folder: Path, count: int) -> tuple[float, float]:
 
 
 def many_jvms(folder: Path) -> None:
-    print("\nJVMs that run javac without a pause, at 99 Hz, for two minutes after a warm-up\n")
+    print("\nJVMs that run javac without a pause, at 99 Hz, for a minute after a warm-up\n")
     real_programs.fetch_java(folder)
     costs = {count: with_compilers(folder, count) for count in (0, 1, JVMS)}
     for count, (megabytes, percent) in costs.items():

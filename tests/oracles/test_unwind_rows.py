@@ -1,6 +1,7 @@
 """Every unwind row agrees with binutils' reading of the same CFI."""
 
 import re
+import shutil
 
 import pytest
 from inspection import gcc_file, inspect, output
@@ -77,3 +78,34 @@ def test_rows_agree_with_readelf(option):
     assert len(cases) > 20000
     assert not wrong[:10]
     assert sum(ours["rule"][0] == UNSUPPORTED for ours in found) < 100
+
+
+def saved_agrees(theirs, ours):
+    """Between a register's pop and the return, or before its push, both places hold its value."""
+    return ours[0] in (SAME, LOST) or theirs in ("u", "s") or column_agrees(theirs, ours)
+
+
+@pytest.mark.parametrize("option", ["-print-file-name=libc.so.6", "-print-prog-name=as", "-print-file-name=libstdc++.so.6"])
+def test_rows_worked_out_from_code_agree_with_the_cfi_that_was_removed(option, tmp_path):
+    if "x86_64" not in output("gcc", "-dumpmachine"):
+        pytest.skip("only on x86-64 are frames without a frame pointer followed")
+    path, bare = shutil.which(gcc_file(option)) or gcc_file(option), tmp_path / "bare"
+    output("objcopy", "-R", ".eh_frame", "-R", ".eh_frame_hdr", path, bare)
+    cases = [
+        (address, row)
+        for start, end, row in readelf_rows(path)
+        for address in (start, end - 1)
+        if row["CFA"] != "exp" and row["ra"] != "u"
+    ]
+    found = zip(cases, inspect([address for address, _ in cases], bare), strict=True)
+    ruled = [(hex(at), row, ours["rule"]) for (at, row), ours in found if ours["rule"][0]]
+    wrong = [
+        (address, row, rule)
+        for address, row, rule in ruled
+        if row["CFA"].startswith(X86[rule[1]])
+        and (row["CFA"] != f"{X86[rule[1]]}{rule[2]:+}" or rule[0] != REGISTER)
+        or not all(map(saved_agrees, [row.get("rbp", "u"), row.get("rbx", "u")], rule[4:]))
+    ]
+    print(f"{path}: {len(ruled)} of {len(cases)} have a rule")
+    assert len(ruled) > 0.5 * len(cases)
+    assert not wrong, (len(wrong), [(at, row["CFA"], rule) for at, row, rule in wrong[::4][:9]])

@@ -171,7 +171,7 @@ static FRAME void many_mappings(void)
 
 #ifdef __x86_64__
 /* Both hide a plausible frame pointer, and move the stack in a way that nothing describes. */
-#define OPAQUE_LOOP "push %rbx; sub $16, %rsp; 1: dec %rdi; jnz 1b; add $16, %rsp; pop %rbx; ret\n"
+#define OPAQUE_LOOP "mov $16, %eax; sub %rax, %rsp; 1: dec %rdi; jnz 1b; add %rax, %rsp; ret\n"
 
 void without_cfi(long rounds), with_unknown_cfi(long rounds);
 

@@ -146,17 +146,16 @@ def test_stripped_with_frame_pointers_only_skips_no_frame(box):
 
 
 @pytest.mark.x86
-def test_with_no_unwind_information_at_all_it_is_marked(box):
+def test_with_no_unwind_information_at_all_the_code_is_followed(box):
     box.compile("spinner.c", "-fno-asynchronous-unwind-tables")
-    box.record("./spinner $T").expect(r"^spinner;\[incomplete:no-cfi\];outer;inner")
+    box.record("./spinner $T").expect(f"{TO_MAIN}outer;inner")
 
 
 @pytest.mark.x86
-def test_static_musl(box):
-    box.prepare("musl-gcc -O2 -static $WORKLOADS/spinner.c -o spinner")
-    box.record("./spinner $T").expect(
-        r"^spinner;(_start|\[incomplete:no-cfi\]);(.*;)?main;outer;inner"
-    )
+@pytest.mark.parametrize("linking", ["-static", ""])
+def test_musl_has_no_cfi_and_gives_whole_stacks(box, linking):
+    box.prepare(f"musl-gcc -O2 {linking} $WORKLOADS/spinner.c -o spinner")
+    box.record("./spinner $T").expect(r"^spinner;_start;(.*;)?main;outer;inner")
 
 
 def test_without_section_headers(box):

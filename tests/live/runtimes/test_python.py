@@ -108,7 +108,7 @@ def test_code_in_a_subinterpreter_keeps_its_callers(python):
 
 
 def test_python_frames_stay_above_native_code_that_cannot_be_unwound(box, python):
-    box.compile("spin_library.c", "-shared -fno-asynchronous-unwind-tables", "library.so")
+    box.compile("spin_library.c", "-shared -DOPAQUE -fno-asynchronous-unwind-tables", "library.so")
     callers = frames("<module>", "in_library", "outer", "in_library.<locals>.<lambda>")
     python("library").only(";spin($|;)").expect(
         rf"^[^;]*;\[incomplete:no-cfi\];{callers};\[gap\];spin", 0.95
