@@ -85,7 +85,10 @@ def saved_agrees(theirs, ours):
     return ours[0] in (SAME, LOST) or theirs in ("u", "s") or column_agrees(theirs, ours)
 
 
-@pytest.mark.parametrize("option", ["-print-file-name=libc.so.6", "-print-prog-name=as", "-print-file-name=libstdc++.so.6"])
+@pytest.mark.parametrize(
+    "option",
+    ["-print-file-name=libc.so.6", "-print-prog-name=as", "-print-file-name=libstdc++.so.6"],
+)
 def test_rows_worked_out_from_code_agree_with_the_cfi_that_was_removed(option, tmp_path):
     if "x86_64" not in output("gcc", "-dumpmachine"):
         pytest.skip("only on x86-64 are frames without a frame pointer followed")

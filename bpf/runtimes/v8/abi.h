@@ -42,7 +42,7 @@ enum v8_place {
 /* The collector moves objects, so each question also says what BPF found at their addresses. */
 struct v8_question {
 	__u32 kind, is_return_address;
-	__u64 owner;	/* a SharedFunctionInfo, or a WebAssembly instance */
+	__u64 owner;	/* a SharedFunctionInfo, a WebAssembly instance, or a stub's marker */
 	__u64 identity; /* of the first */
 	union {
 		struct {

@@ -10,6 +10,7 @@
 #include "bpf/unwind/rules.h"
 
 #define V8_MAX_FRAME_SIZE (1 << 20)
+#define V8_MAX_MARKER 128
 #define V8_SEARCHED_WORDS 24
 
 static __always_inline enum stack_end v8_add_place(struct walk *walk)
@@ -112,6 +113,7 @@ __noinline enum stack_end v8_step_compiled(void)
 			question->owner = owner;
 		} else if (!(marker & V8_TAG) || !v8_ask_of_function(owner)) {
 			question->kind = V8_STUB;
+			question->owner = marker < V8_MAX_MARKER ? marker : 0;
 		}
 		v8_ask_of_code(walk->registers.pc, is_return_address);
 	}

@@ -1,9 +1,10 @@
 """V8 in Node.js, with no flags but those that choose what is tested."""
 
 import os
+import re
 
 import pytest
-from profiles import hot_line
+from profiles import Archive, hot_line
 from runtimes import (
     SOURCES,
     command_for,
@@ -109,6 +110,22 @@ def test_other_kinds_of_code_are_between_the_right_frames(cases, release):
     profile.only("spin_natively").expect(rf"{frame('addon')};.*;addon_call_back;spin_natively")
     profile.only(frame("chain")).expect(rf"{ROOT}.*{CHAIN}")
     profile.only(frame("names")).expect(rf"{frame('measure𝒳')};.*{frame('inner')}", 0.7)
+
+
+def test_reports_join_a_function_s_lines_and_a_redacted_bundle_hides_its_file(cases):
+    record(cases, "system", "chain exceptions")
+    assert (
+        len(
+            re.findall(
+                r" attempt \(\S+/cases\.js\)\n", cases.archive.read("report", "--limit", 0).stdout
+            )
+        )
+        == 1
+    )
+    cases.archive.read("bundle", "--redact", "-o", cases.path / "shared.flamelog")
+    shared = Archive(cases.path / "shared.flamelog").profile()
+    assert shared.only(r";inner \(name-\d+:\d+\)").total
+    shared.expect_none(r"cases\.js|node:internal")
 
 
 @EVERY_RELEASE

@@ -311,6 +311,11 @@ bool describe_compiled(const struct heap *heap, const struct v8_question *questi
 		if (question->kind == V8_FRAMELESS && code.kind > baseline)
 			return describe_optimized(heap, &code, question, description);
 		description_add_gap(description);
+	} else if (!is_found && question->kind == V8_STUB && !question->owner) {
+		/* The code is another compiler's, and its frame pointer may have led past callers.
+		 */
+		description_add(description, "[jit]", "", 0);
+		description_add_gap(description);
 	} else if (is_found || question->kind == V8_STUB) {
 		description_add(description,
 				is_found && code.kind == REGEXP_KIND_BEFORE_MARKERS ? "<regexp>"
