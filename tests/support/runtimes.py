@@ -97,7 +97,7 @@ def impossible_calls(profile, callees):
 def strangers(profile):
     """In the case `churn`, the stacks with a frame of another guest than the thread's own."""
     return [
-        line
+        f"{line[:11]} ... {line[-250:]}"
         for line in profile.lines
         if set(re.findall(r"(?:uest|first|second|third)(\d{6})", line)) - {line[5:11]}
         and line.startswith("guest")

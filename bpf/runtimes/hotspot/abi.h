@@ -65,8 +65,9 @@ struct hotspot_question {
 	__u64 kind;
 	union {
 		struct {
-			__u64 method, class_name, class_name_word, name;
-			__u64 position; /* in the ConstMethod, or 0 */
+			__u64 method;
+			__u64 class_name, name; /* from hotspot_symbol_check() */
+			__u64 position;		/* in the ConstMethod, or 0 */
 		} interpreted;
 		struct {
 			__u64 blob, id, method, offset;
@@ -77,5 +78,11 @@ struct hotspot_question {
 	};
 };
 
-_Static_assert(sizeof(struct hotspot_question) == 8ULL * QUESTION_WORDS,
+_Static_assert(sizeof(struct hotspot_question) <= 8ULL * QUESTION_WORDS,
 	       "it is a place's question");
+
+/* A Symbol's first word has a random hash. `word` is that, with the mask applied. */
+static inline __u64 hotspot_symbol_check(__u64 symbol, __u64 word)
+{
+	return symbol + word * 0x9e3779b97f4a7c15;
+}

@@ -32,6 +32,14 @@ static __always_inline __u16 read_user_short(__u64 address)
 	return value;
 }
 
+/* A page of the shared class archive may not be mapped in yet. Its words then count as 0. */
+static __always_inline __u64 hotspot_check_symbol(const struct hotspot_vm *vm, __u64 pointer)
+{
+	__u64 symbol = read_user_word(pointer);
+
+	return hotspot_symbol_check(symbol, read_user_word(symbol) & vm->symbol_mask);
+}
+
 /*
  * Returns the key of a place in a method, or 0 if it is none. `saved` is the frame's pointer into
  * the bytecodes, or 0. `line` gives the line: a pointer that may be more recent, or 0 for no line.
@@ -54,12 +62,9 @@ __noinline __u64 hotspot_interpreted_place(__u64 method, __u64 saved, __u64 line
 	/* This tells a frame from other data. Java 8 keeps an index there during a collection. */
 	if (!pool || (saved - constant > end && saved >= HOTSPOT_MAX_BYTECODES))
 		return 0;
-	/* A page of the shared class archive may not be mapped in yet. A word is then left 0. */
 	question->interpreted.method = method;
-	question->interpreted.name = read_user_word(name);
-	question->interpreted.class_name = read_user_word(holder + vm->class_name);
-	question->interpreted.class_name_word =
-		read_user_word(question->interpreted.class_name) & vm->symbol_mask;
+	question->interpreted.name = hotspot_check_symbol(vm, name);
+	question->interpreted.class_name = hotspot_check_symbol(vm, holder + vm->class_name);
 	if (line - constant < end)
 		question->interpreted.position = line - constant;
 	else if (line && saved - constant < end)

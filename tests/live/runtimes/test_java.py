@@ -160,7 +160,7 @@ def test_freed_code_never_lends_its_name(cases, report, release, flags):
             f"{release} {flags}: {len(guests)} classes, {profile.total} samples, {named:.1%} named"
         )
     assert len(guests) > 10
-    assert not strangers(profile)
+    assert not strangers(profile), "\n".join(strangers(profile)[:5])
     profile.only(r"\.third").expect(
         r"Cases\.host_\[j\];[^;]*applyAsInt_\[j\];[^;]*second|\[jit\]", 1
     )

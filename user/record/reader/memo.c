@@ -16,12 +16,12 @@ void memo_free(struct memo *memo)
 	*memo = (struct memo){};
 }
 
-const u32_vec *inquiry_recall(const struct inquiry *inquiry, uint64_t key)
+u32_vec *inquiry_recall(const struct inquiry *inquiry, uint64_t key)
 {
 	return idmap_get(&inquiry->memo->lists, key + inquiry->process);
 }
 
-const u32_vec *inquiry_remember(const struct inquiry *inquiry, uint64_t key, u32_vec list)
+u32_vec *inquiry_remember(const struct inquiry *inquiry, uint64_t key, u32_vec list)
 {
 	struct memo *memo = inquiry->memo;
 	u32_vec *kept = memcpy(must_malloc(sizeof(list)), &list, sizeof(list));

@@ -47,9 +47,9 @@ struct inquiry {
 };
 
 /* Returns the process's list with that key, or NULL. It lasts until another is remembered. */
-const u32_vec *inquiry_recall(const struct inquiry *inquiry, uint64_t key);
+u32_vec *inquiry_recall(const struct inquiry *inquiry, uint64_t key);
 /* Takes over a list whose key is new, and returns it. */
-const u32_vec *inquiry_remember(const struct inquiry *inquiry, uint64_t key, u32_vec list);
+u32_vec *inquiry_remember(const struct inquiry *inquiry, uint64_t key, u32_vec list);
 
 /* The frames of a place, innermost first. */
 struct description {

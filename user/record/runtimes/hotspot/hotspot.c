@@ -3,9 +3,14 @@
 #include "record/runtimes/hotspot/methods.h"
 #include "record/runtimes/hotspot/scopes.h"
 
-static bool agrees(uint64_t seen, uint64_t found)
+/* An unloaded class stays readable, but gives up its names. */
+static bool is_same_symbol(const struct inquiry *inquiry, uint64_t seen, uint64_t symbol)
 {
-	return !seen || seen == found;
+	uint64_t mask = ((const struct hotspot_layout *)inquiry->layout)->vm.symbol_mask;
+	uint64_t word = memory_word(inquiry->memory, symbol), references = word & ~mask;
+
+	return references &&
+	       (!seen || seen == symbol || seen == hotspot_symbol_check(symbol, word & mask));
 }
 
 static bool still_holds(const struct inquiry *inquiry)
@@ -21,10 +26,8 @@ static bool still_holds(const struct inquiry *inquiry)
 	struct java_method method =
 		method_find(inquiry->memory, layout, question->interpreted.method);
 
-	return agrees(question->interpreted.name, method.name) &&
-	       agrees(question->interpreted.class_name, method.class_name) &&
-	       agrees(question->interpreted.class_name_word,
-		      memory_word(inquiry->memory, method.class_name) & layout->vm.symbol_mask);
+	return is_same_symbol(inquiry, question->interpreted.name, method.name) &&
+	       is_same_symbol(inquiry, question->interpreted.class_name, method.class_name);
 }
 
 static void describe_stub(const struct inquiry *inquiry, struct description *description)

@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include "base/text.h"
+#include "record/runtimes/v8/liveness.h"
 
 #define DEBUG_INFO_SCRIPT 24
 /* After a script's name. */
@@ -170,10 +171,14 @@ void function_describe(const struct heap *heap, uint64_t shared, int32_t positio
 		description_add(description, "<js-to-wasm>", "", 0);
 		return;
 	}
+	heap->memory->failed |=
+		has_script && !function_lives(heap, shared, literal_id(heap, shared), script);
 	heap_append_string(heap, facts.name, &name);
 	if (!name.len)
 		heap_append_string(heap, facts.inferred_name, &name);
 	if (!has_script) {
+		/* A built-in has `undefined` there. Anything else is left of a dead script. */
+		heap->memory->failed |= !heap_is(heap, script, heap->layout->types.oddball);
 		description_add(description, name.len ? name.at : "<anonymous>", "", 0);
 		return;
 	}

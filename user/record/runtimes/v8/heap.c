@@ -2,7 +2,6 @@
 
 #include <uchar.h>
 
-#define WEAK_BIT 2
 #define MAX_ARRAY_BYTES (4U << 20)
 #define MAX_NAME_LENGTH 65536
 #define MAX_STRING_PARTS 256
@@ -41,7 +40,8 @@ uint64_t heap_element(const struct heap *heap, uint64_t array, uint64_t number)
 {
 	heap->memory->failed |=
 		number >= (uint32_t)heap_smi(heap, array, heap->layout->array_length);
-	return heap_field(heap, array, heap->layout->array_data + 8 * number) & ~(uint64_t)WEAK_BIT;
+	return heap_field(heap, array, heap->layout->array_data + 8 * number) &
+	       ~(uint64_t)V8_WEAK_BIT;
 }
 
 bool heap_append_bytes(const struct heap *heap, uint64_t array, struct buf *out)

@@ -5,6 +5,7 @@
 #include "record/runtimes/v8/layout.h"
 
 #define NOT_AN_OBJECT (-1)
+#define V8_WEAK_BIT 2
 
 struct heap {
 	struct target_memory *memory;
@@ -20,6 +21,14 @@ static inline uint64_t heap_field(const struct heap *heap, uint64_t object, uint
 static inline int32_t heap_smi(const struct heap *heap, uint64_t object, uint64_t offset)
 {
 	return (int32_t)(heap_field(heap, object, offset) >> V8_SMI_SHIFT);
+}
+
+/* A word of a C++ object, or 0 if that is none. */
+static inline uint64_t heap_member(const struct heap *heap, uint64_t object, uint64_t number)
+{
+	return object > UINT16_MAX && object % 8 == 0 && !(object >> 56)
+		       ? memory_peek(heap->memory, object + 8 * number, 8)
+		       : 0;
 }
 
 /* Any word may be asked about. An object that the collector has moved away has no type. */

@@ -74,6 +74,8 @@ static struct v8_types find_types(struct constants *constants)
 		.byte_arrays = { needed(constants, "type_ByteArray__BYTE_ARRAY_TYPE"),
 				 optional(constants,
 					  "type_TrustedByteArray__TRUSTED_BYTE_ARRAY_TYPE") },
+		.oddball = needed(constants, "type_Oddball__ODDBALL_TYPE"),
+		.weak_list = needed(constants, "type_WeakArrayList__WEAK_ARRAY_LIST_TYPE"),
 		.wasm_instance =
 			optional(constants, "type_WasmInstanceObject__WASM_INSTANCE_OBJECT_TYPE"),
 		.wasm_module =
@@ -152,6 +154,8 @@ static void find_function_fields(struct constants *constants, struct v8_layout *
 	layout->shared_name = vm->shared_script - 16;
 	layout->script_name = needed(constants, "class_Script__name__Object");
 	layout->script_source = needed(constants, "class_Script__source__Object");
+	layout->script_functions = vm->script_id + 24;
+	layout->has_chunk_metadata = constants->release >= RELEASE(12, 4);
 	layout->scope_local_count = 1 + needed(constants, "scopeinfo_idx_ncontextlocals");
 	layout->scope_first_local = 1 + needed(constants, "scopeinfo_idx_first_vars");
 	layout->bytecodes_data = needed(constants, "class_BytecodeArray__data__uintptr_t");

@@ -7,7 +7,7 @@
 /* An object's map has its type. A type that this release lacks is 0. */
 struct v8_types {
 	uint16_t first_not_string, shared, shared_wrapper, script, debug_info, scope_info;
-	uint16_t bytecodes, code, instructions, byte_arrays[2];
+	uint16_t bytecodes, code, instructions, byte_arrays[2], weak_list, oddball;
 	uint16_t wasm_instance, wasm_module;
 };
 
@@ -34,10 +34,10 @@ struct v8_layout {
 	struct v8_wasm_layout wasm;
 	uint16_t map_type, array_length, array_data;
 	uint16_t string_length, string_data, sliced_offset;
-	uint16_t shared_name, script_name, script_source;
+	uint16_t shared_name, script_name, script_source, script_functions;
 	uint16_t scope_local_count, scope_first_local; /* in words */
 	uint16_t bytecodes_positions, bytecodes_data;
-	uint16_t position_flag_bits;
+	uint16_t position_flag_bits, has_chunk_metadata;
 	uint16_t release; /* such as 1306 for 13.6 */
 };
 

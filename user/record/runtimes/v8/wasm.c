@@ -34,18 +34,11 @@ struct module {
 	uint64_t address;
 };
 
-static uint64_t member(const struct heap *heap, uint64_t object, uint64_t number)
-{
-	return object > UINT16_MAX && object % 8 == 0 && !(object >> 56)
-		       ? memory_peek(heap->memory, object + 8 * number, 8)
-		       : 0;
-}
-
 static uint64_t field_of_type(const struct heap *heap, uint64_t object, uint16_t type)
 {
 	for (uint64_t i = 1; i < SEARCHED_FIELDS; i++)
-		if (heap_is(heap, member(heap, object - V8_TAG, i), type))
-			return member(heap, object - V8_TAG, i);
+		if (heap_is(heap, heap_member(heap, object - V8_TAG, i), type))
+			return heap_member(heap, object - V8_TAG, i);
 	return 0;
 }
 
@@ -53,8 +46,8 @@ static bool holds_pc(const struct module *module, uint64_t code, uint64_t pc)
 {
 	const struct heap *heap = module->heap;
 
-	return member(heap, code, 0) == module->address &&
-	       pc - member(heap, code, 1) <
+	return heap_member(heap, code, 0) == module->address &&
+	       pc - heap_member(heap, code, 1) <
 		       memory_uint(heap->memory, code + heap->layout->wasm.size, 4);
 }
 
@@ -63,14 +56,15 @@ static uint64_t search_tree(const struct module *module, uint64_t node, uint64_t
 	const struct heap *heap = module->heap;
 
 	for (int depth = 0; depth < MAX_TREE_DEPTH; depth++) {
-		uint64_t code = member(heap, node, NODE_VALUE),
-			 start = member(heap, node, NODE_KEY);
+		uint64_t code = heap_member(heap, node, NODE_VALUE),
+			 start = heap_member(heap, node, NODE_KEY);
 
-		if (member(heap, code, 0) != module->address || member(heap, code, 1) != start)
+		if (heap_member(heap, code, 0) != module->address ||
+		    heap_member(heap, code, 1) != start)
 			break;
 		if (holds_pc(module, code, pc))
 			return code;
-		node = member(heap, node, pc < start ? NODE_LEFT : NODE_RIGHT);
+		node = heap_member(heap, node, pc < start ? NODE_LEFT : NODE_RIGHT);
 	}
 	return 0;
 }
@@ -79,9 +73,9 @@ static uint64_t search_vector(const struct module *module, uint64_t first, uint6
 			      uint64_t pc)
 {
 	for (uint64_t i = 0; end - first <= 8ULL * MAX_NEW_CODES && i < (end - first) / 8; i++) {
-		uint64_t code = member(module->heap, first, i);
+		uint64_t code = heap_member(module->heap, first, i);
 
-		if (member(module->heap, code, 0) != module->address)
+		if (heap_member(module->heap, code, 0) != module->address)
 			break;
 		if (holds_pc(module, code, pc))
 			return code;
@@ -96,10 +90,10 @@ static uint64_t find_code(const struct module *module, uint64_t pc)
 	uint64_t code = 0;
 
 	for (uint64_t i = 0; i < SEARCHED_MEMBERS && !code; i++)
-		code = search_tree(module, member(heap, module->address, i), pc);
+		code = search_tree(module, heap_member(heap, module->address, i), pc);
 	for (uint64_t i = 0; i < SEARCHED_MEMBERS && !code; i++)
-		code = search_vector(module, member(heap, module->address, i),
-				     member(heap, module->address, i + 1), pc);
+		code = search_vector(module, heap_member(heap, module->address, i),
+				     heap_member(heap, module->address, i + 1), pc);
 	return code;
 }
 
@@ -107,11 +101,12 @@ static uint64_t find_code(const struct module *module, uint64_t pc)
 static uint64_t find_wire_bytes(const struct module *module, uint64_t *size)
 {
 	for (uint64_t i = 0; i < SEARCHED_MEMBERS; i++) {
-		uint64_t vector = member(module->heap, module->address, i);
+		uint64_t vector = heap_member(module->heap, module->address, i);
 
-		if (member(module->heap, member(module->heap, vector, 0), 0) == MODULE_MAGIC) {
-			*size = member(module->heap, vector, 1);
-			return member(module->heap, vector, 0);
+		if (heap_member(module->heap, heap_member(module->heap, vector, 0), 0) ==
+		    MODULE_MAGIC) {
+			*size = heap_member(module->heap, vector, 1);
+			return heap_member(module->heap, vector, 0);
 		}
 	}
 	return 0;
@@ -252,8 +247,8 @@ bool describe_wasm(const struct heap *heap, const struct v8_question *question,
 				     FOREIGN_ADDRESS);
 
 	for (uint64_t i = 0; i < SEARCHED_HOLDER_MEMBERS; i++) {
-		struct module module = { heap, member(heap, member(heap, holder, i), 0) };
-		uint64_t code = member(heap, module.address, 0) ? find_code(&module, pc) : 0;
+		struct module module = { heap, heap_member(heap, heap_member(heap, holder, i), 0) };
+		uint64_t code = heap_member(heap, module.address, 0) ? find_code(&module, pc) : 0;
 
 		if (!code)
 			continue;
