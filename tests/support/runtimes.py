@@ -62,9 +62,15 @@ def copy_jdk(folder):
     return folder / "jdk/lib/server/libjvm.so"
 
 
+def seconds_on(box, seconds):
+    """Under emulation a program takes seconds to warm up, and the recorder to load its tables."""
+    return 4 if box.machine.is_guest else seconds
+
+
 def record_cases(box, command):
     """The user stacks from the time in which the cases ran, with the tables of all their files."""
-    start, end = box.run(f"$RECORD --slice 50ms -- {command}", timeout=600).stdout.split()
+    linger = f"LINGER_MS={3000 if box.machine.is_guest else 100}"
+    start, end = box.run(f"{linger} $RECORD --slice 50ms -- {command}", timeout=600).stdout.split()
     since, until = (f"@{(int(time) + shift) / 1000}" for time, shift in ((start, 50), (end, -50)))
     return box.archive.profile("--since", since, "--until", until).user_part().without("no-table")
 

@@ -14,6 +14,7 @@ from runtimes import (
     java_version,
     record_cases,
     releases,
+    seconds_on,
     strangers,
 )
 
@@ -53,9 +54,11 @@ def java(box, release, flags=""):
     return f"{command} {flags}"
 
 
-def record(box, release, names, flags="", seconds="$T"):
+def record(box, release, names, flags="", seconds=0.6):
     """The stacks of the thread that runs main()."""
-    return record_cases(box, f"{java(box, release, flags)} Cases {seconds} {names}").only("^java;")
+    return record_cases(
+        box, f"{java(box, release, flags)} Cases {seconds_on(box, seconds)} {names}"
+    ).only("^java;")
 
 
 @pytest.mark.portable
@@ -98,7 +101,7 @@ def test_the_chain_is_the_same_under_other_settings(cases, release, flags, since
     ],
 )
 def test_calls_and_throws_in_a_tight_loop_keep_their_true_callers(cases, release, flags):
-    profile = record(cases, release, "calls exceptions", flags, 6 if IS_THOROUGH else "$T")
+    profile = record(cases, release, "calls exceptions", flags, 6 if IS_THOROUGH else 0.6)
     assert not impossible_calls(profile, CALLEES)
     profile.without("Cases.exceptions|xception").expect(rf"{ROOT}.*Cases\.calls_", 0.85, 80)
     assert profile.only(r"\.applyAsInt_\[j\];Cases\$\w+\.step").total

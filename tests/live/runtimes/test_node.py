@@ -13,6 +13,7 @@ from runtimes import (
     path_of,
     record_cases,
     releases,
+    seconds_on,
     strangers,
 )
 
@@ -58,14 +59,14 @@ def flags_for(box, release, tier):
     return TIERS[tier].replace("--no-maglev", "")
 
 
-def record(box, release, names, flags="", seconds="$T"):
+def record(box, release, names, flags="", seconds=0.6):
     """Without the threads that only compile or collect."""
     node = command_for(box, "node", release)
     if box.machine.is_guest and release not in warm:
         # Under emulation, indexing the binary takes longer than the recorder waits for it.
         box.run(f"$RECORD --dir warm -- {node} -e 'setTimeout(() => 0, 20000)'", timeout=300)
         warm.add(release)
-    profile = record_cases(box, f"{node} {flags} cases.js {seconds} {names}")
+    profile = record_cases(box, f"{node} {flags} cases.js {seconds_on(box, seconds)} {names}")
     return profile.only(r";_start;|_\[j\]|\[incomplete")
 
 
@@ -87,7 +88,7 @@ def test_a_chain_is_whole_and_named_in_each_tier(cases, report, release, tier):
 @pytest.mark.parametrize("tier", TIERS if IS_THOROUGH else ["default", "Sparkplug"])
 def test_calls_and_throws_in_a_tight_loop_keep_their_true_callers(cases, release, tier):
     flags = flags_for(cases, release, tier)
-    profile = record(cases, release, "calls exceptions", flags, 6 if IS_THOROUGH else "$T")
+    profile = record(cases, release, "calls exceptions", flags, 6 if IS_THOROUGH else 0.6)
     assert not impossible_calls(profile, CALLEES)
     profile.expect(f"{ROOT}.*{frame('(calls|exceptions)')}", 0.85, 80)
     assert profile.only(rf"{frame('visit')};{BUILTINS}\w+ \(fruits\.js:2\)").total

@@ -270,5 +270,7 @@ public final class Cases {
             run(name, seconds);
         }
         System.out.println(System.currentTimeMillis());
+        // A recorder on a slow machine is still reading names.
+        Thread.sleep(Long.parseLong(System.getenv().getOrDefault("LINGER_MS", "0")));
     }
 }

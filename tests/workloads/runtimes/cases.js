@@ -154,6 +154,8 @@ async function main() {
     await cases[name](seconds);
   }
   console.log(String(Date.now()));
+  // A recorder on a slow machine is still reading names.
+  setTimeout(() => {}, Number(process.env.LINGER_MS ?? 0));
 }
 
 if (isMainThread) {
