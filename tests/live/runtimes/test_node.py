@@ -51,8 +51,8 @@ warm = set()
 
 
 def flags_for(box, release, tier):
-    options = box.run(f"{command_for(box, 'node', release)} --v8-options", timeout=300).stdout
-    if "default: --maglev\n" in options:
+    uses_maglev = f"{command_for(box, 'node', release)} --v8-options | grep 'default: --maglev$'"
+    if box.run(uses_maglev, status=None).stdout:
         return TIERS[tier]
     if tier == "Maglev":
         pytest.skip("this release does not use Maglev")
