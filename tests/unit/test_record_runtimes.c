@@ -155,7 +155,7 @@ TEST(instructions_tell_whether_there_is_a_frame)
 	assert_int_equal(v8_state_at(function, 10, 0), V8_NO_FRAME);
 	assert_int_equal(v8_state_at(function, 10, 1), V8_FRAME_PUSHED);
 	assert_int_equal(v8_state_at(function, 10, 8), V8_IN_FRAME);
-	assert_int_equal(v8_state_at(function, 10, 9), V8_NO_FRAME);
+	assert_int_equal(v8_state_at(function, 10, 9), V8_FRAME_LEFT);
 
 	assert_int_equal(x86_popped(0x905e5d41), 16); /* pop r13; pop rsi */
 	assert_int_equal(x86_popped(0xc35d), 0);

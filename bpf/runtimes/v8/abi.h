@@ -33,7 +33,7 @@ enum v8_place {
 	/* The frame has called a built-in whose return address is lost. It may be interpreted. */
 	V8_UNPLACED,
 	V8_COMPILED,
-	V8_FRAMELESS, /* in a prologue or epilogue, where only the code tells the function */
+	V8_FRAMELESS, /* in a prologue or epilogue */
 	V8_WASM,
 	V8_REGEXP,
 	V8_STUB,

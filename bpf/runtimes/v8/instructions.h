@@ -13,6 +13,7 @@
 enum v8_frame_state {
 	V8_IN_FRAME,
 	V8_NO_FRAME,
+	V8_FRAME_LEFT,
 	V8_FRAME_PUSHED, /* the frame record is at the stack pointer */
 };
 
@@ -34,8 +35,13 @@ UNWIND_INLINE enum v8_frame_state v8_frame_state(const __u8 bytes[V8_BEHIND + V8
 	}
 	for (int i = -1; i >= -V8_BEHIND / 4 && code[i] != 0xd65f03c0; i--)
 		if (code[i] == 0xa8c17bfd) /* ldp x29, x30, [sp], #16 */
-			return V8_NO_FRAME;
+			return V8_FRAME_LEFT;
 	return V8_IN_FRAME;
+}
+
+UNWIND_INLINE bool v8_is_dropping_arguments(const __u8 bytes[V8_BEHIND + V8_AHEAD])
+{
+	return false;
 }
 
 /* On arm64, baseline code has made a frame record by then. */
@@ -62,6 +68,15 @@ UNWIND_INLINE bool v8_has_called_prologue(const __u8 bytes[V8_BEHIND + V8_AHEAD]
 	return v8_is_baseline_call(bytes + V8_BEHIND - V8_BASELINE_CALL_SIZE);
 }
 
+/* Between `pop r10` and `push r10`, with which a function drops the arguments that it did not
+ * expect. */
+UNWIND_INLINE bool v8_is_dropping_arguments(const __u8 bytes[V8_BEHIND + V8_AHEAD])
+{
+	const __u8 *code = bytes + V8_BEHIND;
+
+	return (code[-2] == 0x41 && code[-1] == 0x5a) || (code[0] == 0x41 && code[1] == 0x52);
+}
+
 /* The bytes may be parts of other instructions, so the caller must also find a return address. */
 UNWIND_INLINE enum v8_frame_state v8_frame_state(const __u8 bytes[V8_BEHIND + V8_AHEAD])
 {
@@ -73,11 +88,11 @@ UNWIND_INLINE enum v8_frame_state v8_frame_state(const __u8 bytes[V8_BEHIND + V8
 	if (v8_is_baseline_call(code + 5) || v8_is_baseline_call(code) ||
 	    v8_is_baseline_call(code - 10))
 		return V8_NO_FRAME;
-	for (int i = 0; i <= V8_AHEAD - 4; i++)
-		if (*(const unaligned *)(code + i) == V8_PROLOGUE)
-			return V8_NO_FRAME;
 	for (int i = 4; i <= V8_BEHIND; i++)
 		if (*(const unaligned *)(code - i) == V8_EPILOGUE)
+			return V8_FRAME_LEFT;
+	for (int i = 0; i <= V8_AHEAD - 4; i++)
+		if (*(const unaligned *)(code + i) == V8_PROLOGUE)
 			return V8_NO_FRAME;
 	return V8_IN_FRAME;
 }

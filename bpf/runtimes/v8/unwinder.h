@@ -11,6 +11,7 @@
 
 #define V8_MAX_FRAME_SIZE (1 << 20)
 #define V8_MAX_MARKER 128
+#define V8_RETURN_REGISTER 10
 #define V8_SEARCHED_WORDS 24
 
 static __always_inline enum stack_end v8_add_place(struct walk *walk)
@@ -41,7 +42,8 @@ static __always_inline bool v8_has_frame_pointer(const struct walk *walk)
 #endif
 
 /* Steps over compiled code whose frame is not there, or does not yet say whose it is. */
-__noinline enum stack_end v8_step_frameless(__u64 caller_pc, __u64 caller_sp, __u64 caller_fp)
+__noinline enum stack_end v8_step_frameless(__u64 function, __u64 caller_pc, __u64 caller_sp,
+					    __u64 caller_fp)
 {
 	struct v8_question *question = v8_question();
 	struct v8_walk *v8 = v8_walk();
@@ -51,13 +53,13 @@ __noinline enum stack_end v8_step_frameless(__u64 caller_pc, __u64 caller_sp, __
 		return STACK_JIT;
 	v8_ask(V8_FRAMELESS);
 	v8_ask_of_code(walk->registers.pc, false);
-	/* Baseline code does not say whose it is, but in a prologue the function is at hand. */
 	if (stack_word(walk, caller_fp - V8_CONTEXT) == v8->vm.wasm_marker)
 		question->owner = stack_word(walk, caller_fp - V8_FUNCTION);
 	else
-		v8_ask_of_function(V8_LIVE_FUNCTION(walk));
+		v8_ask_of_function(function);
 	return_to(walk, caller_pc, caller_sp, caller_fp);
-	return v8_add_place(walk);
+	/* If nothing says whose code it is, the few instructions count for the caller. */
+	return question->owner ? v8_add_place(walk) : STACK_GOES_ON;
 }
 
 /* Returns STACK_MEETS_RUNTIME, and changes nothing, if the frame is whole. */
@@ -73,7 +75,8 @@ __noinline enum stack_end v8_step_partial(void)
 	__u64 sp = value[REGISTER_SP], fp = value[REGISTER_FP];
 
 	if (fp - sp < V8_FUNCTION && stack_word(walk, fp) > fp)
-		return v8_step_frameless(stack_word(walk, fp + 8), fp + 16, stack_word(walk, fp));
+		return v8_step_frameless(V8_LIVE_FUNCTION(walk), stack_word(walk, fp + 8), fp + 16,
+					 stack_word(walk, fp));
 	/* The code may end just before a page that is not mapped. */
 	if (read_user(v8->code, sizeof(v8->code), (void *)(walk->registers.pc - V8_BEHIND)))
 		return STACK_MEETS_RUNTIME;
@@ -85,9 +88,18 @@ __noinline enum stack_end v8_step_partial(void)
 	__u64 caller = UNWIND_ARM64 ? value[DWARF_ARM64_LR] & CODE_ADDRESS_MASK
 				    : stack_word(walk, sp + pushed);
 
+	if (position == V8_FRAME_LEFT && v8_is_dropping_arguments(v8->code))
+		caller = value[V8_RETURN_REGISTER];
 	if (position == V8_IN_FRAME || !is_return_address(caller))
 		return STACK_MEETS_RUNTIME;
-	return v8_step_frameless(caller, sp + (UNWIND_ARM64 ? 2 * pushed : pushed + 8), fp);
+
+	/* A frame that has just been left is still there, below the stack pointer. */
+	__u64 function = position == V8_FRAME_LEFT
+				 ? read_user_word(sp - (UNWIND_ARM64 ? 16 : 8) - V8_FUNCTION)
+				 : V8_LIVE_FUNCTION(walk);
+
+	return v8_step_frameless(function, caller, sp + (UNWIND_ARM64 ? 2 * pushed : pushed + 8),
+				 fp);
 }
 
 /* Steps over a frame of code that V8 has compiled in this process. */

@@ -62,10 +62,12 @@ def flags_for(box, release, tier):
 def record(box, release, names, flags="", seconds=0.6):
     """Without the threads that only compile or collect."""
     node = command_for(box, "node", release)
-    if box.machine.is_guest and release not in warm:
-        # Under emulation, indexing the binary takes longer than the recorder waits for it.
-        box.run(f"$RECORD --dir warm -- {node} -e 'setTimeout(() => 0, 20000)'", timeout=300)
-        warm.add(release)
+    # Under emulation, indexing the binary can take longer than the recorder waits for it.
+    for attempt in range(4 if box.machine.is_guest and release not in warm else 0):
+        box.run(f"$RECORD --dir warm{attempt} -- {node} cases.js {5 << attempt} chain", timeout=300)
+        if Archive(box.path / f"warm{attempt}").profile().only(f"{ROOT}.*{CHAIN}").total:
+            warm.add(release)
+            break
     profile = record_cases(box, f"{node} {flags} cases.js {seconds_on(box, seconds)} {names}")
     return profile.only(r";_start;|_\[j\]|\[incomplete")
 

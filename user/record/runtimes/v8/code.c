@@ -308,8 +308,7 @@ bool describe_compiled(const struct heap *heap, const struct v8_question *questi
 			description_add_gap(description);
 		function_describe(heap, question->owner, NO_POSITION, description);
 	} else if (is_found && code.kind >= baseline) {
-		if (question->kind == V8_FRAMELESS && code.kind > baseline)
-			return describe_optimized(heap, &code, question, description);
+		/* Nothing in the question tells this code from a later one at its address. */
 		description_add_gap(description);
 	} else if (!is_found && question->kind == V8_STUB && !question->owner) {
 		/* The code is another compiler's, and its frame pointer may have led past callers.
