@@ -335,8 +335,7 @@ enum identity_topic {
 	ASK_PID_LEVEL,
 	ASK_ROOT,
 	ASK_ROOT_OF_INIT,   /* 0 if PID 1 is no near ancestor */
-	ASK_USER_REGISTERS, /* their offset in a kernel stack; the address is on the caller's stack
-			     */
+	ASK_USER_REGISTERS, /* their offset in a kernel stack, given a stack address */
 };
 
 /* The program returns 32 bits of the answer, from bit `shift` on. */

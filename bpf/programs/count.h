@@ -70,8 +70,7 @@ __noinline int counts_slot(__u64 address, int may_add)
 		__u32 slot = (first + i % COUNTS_PROBES) & config.thread_counts_mask;
 		struct thread_counts *own = counts_at(slot);
 
-		/* The second round takes a free place. Nothing would free that of a dying thread.
-		 */
+		/* The second round takes a free place. A dying thread's would never be freed. */
 		if (!own ||
 		    (i == COUNTS_PROBES && (!may_add || (BPF_CORE_READ(task, flags) & PF_EXITING))))
 			return NO_SLOT;

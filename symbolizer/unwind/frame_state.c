@@ -113,8 +113,7 @@ bool frame_step_x86(struct frame_state *state, csh disassembler, const cs_insn *
 
 		state->stack_pointer = after >= 8 && after < MAX_FRAME_SIZE ? (int32_t)after : 0;
 	}
-	/* Code without a frame pointer often points that register at a buffer. That does not count.
-	 */
+	/* Code without a frame pointer often points that register at a buffer instead. */
 	if (instruction->id == X86_INS_MOV && is_register(operands, X86_REG_RBP) &&
 	    is_register(operands + 1, X86_REG_RSP) &&
 	    before.saved[UNWIND_FP] == before.stack_pointer)

@@ -88,8 +88,7 @@ struct metadata {
 
 void metadata_free(struct metadata *metadata);
 
-/* These facts are false where the kernel lacks BTF, or the tracepoints of --locks, or else absent.
- */
+/* These facts are false if the kernel lacks BTF or the tracepoints of --locks, or else absent. */
 #define BTF_FACT "btf"
 #define LOCK_TRACEPOINTS_FACT "lock_tracepoints"
 

@@ -59,8 +59,7 @@ UNWIND_INLINE bool arm64_leaves(__u32 code)
 
 #define X86_POP_FRAME_POINTER 0x5d
 
-/* How many bytes the pops at the start of `code` take off the stack. An epilogue's is not counted.
- */
+/* How many bytes the pops at the start of `code` take off the stack, except an epilogue's. */
 UNWIND_INLINE __u64 x86_popped(__u64 code)
 {
 	__u64 popped = 0;

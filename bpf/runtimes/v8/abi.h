@@ -11,14 +11,12 @@
 /* A pointer to an object has its low bit set. A small integer is in the upper half of a word. */
 #define V8_TAG 1
 #define V8_SMI_SHIFT 32
-/* A SharedFunctionInfo begins with its bytecodes or baseline code. A built-in has a number there.
- */
+/* A SharedFunctionInfo begins with its bytecodes or baseline code, or a built-in's number. */
 #define V8_SHARED_DATA 8
 
 /* Where one process keeps things, and offsets into V8's objects. */
 struct v8_vm {
-	/* The range without CFI that ends with the built-ins. Each isolate may run a copy of them.
-	 */
+	/* The range without CFI that ends with the built-ins. An isolate may run a copy. */
 	__u64 builtins_end, builtins_room;
 	__u64 bytecode_sizes; /* BPF fills this address in, from the index of the binary */
 	__u16 function_shared, shared_script, shared_literal_id, script_id;

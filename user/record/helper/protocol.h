@@ -21,8 +21,7 @@ enum job_kind {
 	JOB_IDENTITY,
 	JOB_PROGRAM_LINK,
 	JOB_COPY,
-	JOB_DISCOVER, /* writes a struct discovery to the list, and replies with the memory's file
-		       */
+	JOB_DISCOVER, /* writes a struct discovery to the list, and replies with the memory */
 	JOB_READER,   /* answers the questions that come on the list, which is a socket */
 	JOB_KIND_COUNT,
 };

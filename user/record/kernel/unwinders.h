@@ -8,10 +8,8 @@
 
 struct bpf_object;
 
-/* Call it before the object is loaded. Each program costs time to verify, so it drops unused ones.
- */
+/* Call it before the object is loaded. It drops unused programs, which take time to verify. */
 void unwinders_choose(struct bpf_object *object, bool for_perf_events, bool for_tracepoints);
 
-/* Call it after the object is loaded, to make the tail calls work. Returns 0 or a negative errno.
- */
+/* Call it after the object is loaded, for the tail calls. Returns 0 or a negative errno. */
 int unwinders_connect(const struct bpf_object *object);

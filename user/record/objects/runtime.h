@@ -17,13 +17,11 @@ struct runtime {
 	 */
 	index_detector *detect;
 
-	/* Attach to a detected file: writes what its BPF program needs. False if it cannot be read.
-	 */
+	/* Attach to a detected file: writes what BPF needs. False if it is not supported. */
 	bool (*attach_file)(const struct index_runtime *detected, void *data);
 	/* Attach to a process that runs code outside any file. False leaves it to the next row. */
 	bool (*attach_process)(struct objects *objects, uint64_t key, const struct sighting *seen);
-	/* Runs its requests of kind JOB_RUNTIME, which may open what a profiled process controls.
-	 */
+	/* Runs its requests of kind JOB_RUNTIME, which may open what a process controls. */
 	job_function *run_job;
 
 	/* Take an event that its BPF program sent, and add the object that the event describes. */

@@ -186,8 +186,7 @@ static void resume(struct objects *objects, struct snapshot *snapshot, struct re
 				     .interpreted = stack->frames + event->frame_count };
 	enum stack_end end = STACK_GOES_ON;
 
-	/* After the frame that had no table come a gap and the interpreted frames, if all fitted.
-	 */
+	/* If all fitted, a gap and the interpreted frames follow the one without a table. */
 	if (stack->depth + 1 != event->frame_count + (left ? 1 + left : 0) ||
 	    !find_mapping(event, event->registers.pc - !event->registers.interrupted))
 		return;

@@ -67,8 +67,7 @@ static struct site write_site(struct profile *profile, const struct naming *nami
 	};
 }
 
-/* Here a frame's fields become its text. A runtime's frame shows its file and line, if it has any.
- */
+/* Here a frame's fields become its text. A runtime's frame shows its file and line. */
 static uint32_t write_frame(struct profile *profile, const struct naming *naming, size_t number,
 			    uint32_t module)
 {

@@ -20,8 +20,7 @@
 #define SOURCE_FAILED (-ECANCELED)
 
 struct source_reader {
-	/* Holds each file's rows and vitals during on_file(). A stack keeps its number throughout.
-	 */
+	/* Holds each file's rows and vitals during on_file(). Stacks keep their numbers. */
 	struct profile *profile;
 	unsigned sections; /* which of them to load: a set of enum segment_section */
 	/* Says whether to load a file. It may run on any thread, so it must change nothing. */

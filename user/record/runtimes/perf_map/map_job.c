@@ -66,8 +66,7 @@ static int open_map(const struct sighting *seen, int root, const struct jit_stat
 		clock_read(CLOCK_REALTIME) - clock_read(CLOCK_BOOTTIME) + (int64_t)seen->start_time;
 	autoclose int map = open_as(state->uid, state->gid, root, path);
 
-	/* Another user's file, or that of an earlier process with this PID, would give wrong names.
-	 */
+	/* Another user's file, or an earlier process's with this PID, would give wrong names. */
 	if (map < 0 || fstat(map, status) || (status->st_uid != state->uid && status->st_uid) ||
 	    status->st_ctim.tv_sec * SECOND + status->st_ctim.tv_nsec < started - CLOCK_SLACK)
 		return -ENOENT;

@@ -302,8 +302,7 @@ bool describe_compiled(const struct heap *heap, const struct v8_question *questi
 		function_describe(heap, question->owner,
 				  position_in_baseline(heap, &code, question), description);
 	} else if (question->kind == V8_COMPILED) {
-		/* The code is a wrapper, or gone, or had no frame yet. The function is sure anyway.
-		 */
+		/* The code is a wrapper, gone, or without a frame yet. The function is sure. */
 		if (!is_found || code.kind >= baseline)
 			description_add_gap(description);
 		function_describe(heap, question->owner, NO_POSITION, description);
@@ -311,8 +310,7 @@ bool describe_compiled(const struct heap *heap, const struct v8_question *questi
 		/* Nothing in the question tells this code from a later one at its address. */
 		description_add_gap(description);
 	} else if (!is_found && question->kind == V8_STUB && !question->owner) {
-		/* The code is another compiler's, and its frame pointer may have led past callers.
-		 */
+		/* It is another compiler's code, whose frame pointer may skip callers. */
 		description_add(description, "[jit]", "", 0);
 		description_add_gap(description);
 	} else if (is_found || question->kind == V8_STUB) {

@@ -129,8 +129,7 @@ static struct v8_wasm_layout find_wasm_layout(const struct constants *constants)
 						       "Tagged_Object_"),
 	};
 
-	/* After the size of the code come those of its relocations and positions, and then these.
-	 */
+	/* These follow the sizes of the code, of its relocations and of its positions. */
 	wasm.inlining_size = release < RELEASE(11, 0) ? 0 : wasm.size + 12;
 	wasm.protected_size = wasm.size + (release < RELEASE(11, 0)   ? 12
 					   : release < RELEASE(12, 5) ? 16

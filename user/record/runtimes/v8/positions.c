@@ -7,8 +7,7 @@
 /* The first two bytecodes are prefixes that widen the next one's operands. */
 #define PREFIXES 2
 
-/* Each row starts with the prefixes and the debugger's bytecodes, which have not changed in years.
- */
+/* Each row starts with the prefixes and the debugger's bytecodes, which seldom change. */
 #define FIRST_ROW "\1\1\1\1\1\2\3\4\5\5\6"
 #define SECOND_ROW "\1\1\1\1\1\3\5\7\x9\7\x9"
 

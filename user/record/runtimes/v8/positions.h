@@ -24,6 +24,5 @@ struct source_position position_find(struct cursor table, unsigned flag_bits, in
 int64_t baseline_bytecode(struct cursor table, struct cursor bytecodes, struct cursor sizes,
 			  uint64_t code_offset);
 
-/* Finds V8's table of the bytecodes' sizes among other bytes. The cursor fails if it is not there.
- */
+/* Finds V8's table of the bytecodes' sizes among other bytes, or gives a failed cursor. */
 struct cursor find_bytecode_sizes(struct cursor bytes);
