@@ -9,7 +9,7 @@
 #include "symbolizer/unwind/code_flow.h"
 #include "symbolizer/unwind/trampolines.h"
 
-int index_binary(struct input binary, index_detector *detect, int out)
+int index_binary(struct input binary, const struct index_extensions *extensions, int out)
 {
 	CLEANUP(elf_file_close) struct elf_file file;
 	CLEANUP(builder_free) struct builder builder;
@@ -18,7 +18,10 @@ int index_binary(struct input binary, index_detector *detect, int out)
 
 	builder_init(&builder);
 	if (!elf_file_open(&file, binary.bytes, binary.size))
-		return -ENOEXEC;
+		return extensions->index_other_format(cursor_over(binary.bytes, binary.size),
+						      &builder)
+			       ? builder_write(&builder, out)
+			       : -ENOEXEC;
 	elf_read_links(&file, &builder.header.links);
 	vec_each(segment, &file.segments)
 		if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X))
@@ -34,7 +37,7 @@ int index_binary(struct input binary, index_detector *detect, int out)
 	if (elf_can_unwind(&file)) {
 		elf_add_plt_symbols(&file, &builder, &function_starts);
 		trampolines_add(&file, &builder);
-		detect(&file, &builder);
+		extensions->detect(&file, &builder);
 		code_flow_add_rules(&file, &builder, &function_starts);
 	}
 	folding_add_claims(&folding, &builder);

@@ -7,17 +7,23 @@
 #pragma once
 
 #include "base/buf.h"
+#include "base/cursor.h"
 #include "symbolizer/index/format.h"
 #include "symbolizer/input.h"
 
 struct builder;
 struct elf_file;
 
-/* Looks for a language runtime in a file whose CFI and symbols have been read. */
-typedef void index_detector(const struct elf_file *file, struct builder *builder);
+/* What the language runtimes add to an index. */
+struct index_extensions {
+	/* Looks for a runtime in a file whose CFI and symbols have been read. */
+	void (*detect)(const struct elf_file *file, struct builder *builder);
+	/* Reads a file that is not ELF. False if that has no known format. */
+	bool (*index_other_format)(struct cursor file, struct builder *builder);
+};
 
-/* Indexes the unwind rules and symbols of a program or library. -ENOEXEC means it is not ELF. */
-int index_binary(struct input binary, index_detector *detect, int out);
+/* Indexes the unwind rules and symbols of a program or library. -ENOEXEC means it is neither. */
+int index_binary(struct input binary, const struct index_extensions *extensions, int out);
 
 /*
  * Indexes the lines, inlined calls and symbols of a debug file, or of a binary that holds its own

@@ -6,14 +6,17 @@
 
 #include <linux/types.h>
 
-/* Cached indexes hold a runtime's number, so raise INDEX_VERSION when this table changes. */
-#define FOR_EACH_RUNTIME(ROW) \
-	ROW(PYTHON, python)   \
-	ROW(HOTSPOT, hotspot) \
-	ROW(V8, v8)           \
-	ROW(PERF_MAP, perf_map)
+/*
+ * A row also has the module of the runtime's frames, and whether those read `function (file:line)`.
+ * Cached indexes hold a runtime's number, so raise INDEX_VERSION when this table changes.
+ */
+#define FOR_EACH_RUNTIME(ROW)                  \
+	ROW(PYTHON, python, "[python]", true)  \
+	ROW(HOTSPOT, hotspot, "[java]", false) \
+	ROW(V8, v8, "[javascript]", true)      \
+	ROW(PERF_MAP, perf_map, "[jit]", false)
 
-#define RUNTIME_NUMBER(NAME, name) RUNTIME_##NAME,
+#define RUNTIME_NUMBER(NAME, ...) RUNTIME_##NAME,
 
 enum runtime_id {
 	RUNTIME_NATIVE,
@@ -30,7 +33,7 @@ enum file_role {
 };
 
 #define MAX_RUNTIME_SEGMENTS 4
-#define RUNTIME_DATA_SIZE 32
+#define RUNTIME_DATA_SIZE 40
 
 /* The code segments of one file need not lie as far apart in memory as in the file. */
 struct runtime_segment {

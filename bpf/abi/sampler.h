@@ -32,6 +32,7 @@ enum reserved_object {
 	OBJECT_DOUBT,	      /* the next frame may be a caller that was skipped, or a leftover */
 	OBJECT_LINK_REGISTER, /* of interrupted kernel code; it may be the next frame, or stale */
 	OBJECT_PLACE,	      /* the offset is the key of a place; see places.h */
+	OBJECT_SCRIPT,	      /* the frames that follow are still to be placed; see script_code.h */
 	OBJECT_FIRST_FREE,
 };
 
@@ -228,7 +229,7 @@ enum event_kind {
 	EVENT_STACK_PAGE,
 	EVENT_SNAPSHOT,
 	EVENT_PLACE,
-	EVENT_OF_RUNTIME, /* plus its runtime_id. Only that runtime knows what follows the header */
+	EVENT_SCRIPT_CODE,
 };
 
 /* Everything in the ring buffer starts with this. */
@@ -272,12 +273,18 @@ struct unwind_registers {
 	__u32 interrupted; /* pc is the next instruction to run, not a return address */
 };
 
+enum jit_memory {
+	JIT_NONE,
+	JIT_PRIVATE,
+	JIT_SHARED,
+};
+
 /* One executable mapping of a process. */
 struct code_mapping {
 	__u64 start, size;
 	__u64 base; /* an address less this is a frame's offset */
 	__u64 object;
-	__u64 is_jit;
+	__u64 is_jit; /* enum jit_memory */
 };
 
 #define STACK_PAGE_WORDS 512

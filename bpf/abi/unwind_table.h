@@ -24,6 +24,7 @@ enum unwind_kind {
 	UNWIND_MEMORY,	  /* CFA = *(cfa_register + 8 * index_register + cfa_offset) + cfa_addend */
 	UNWIND_SIGNAL,	  /* the kernel's signal frame is at the stack pointer */
 	UNWIND_JIT_FRAME, /* built-in code of a JIT runtime, which keeps frame pointers */
+	UNWIND_OF_RUNTIME, /* only the program of the file's runtime can step over it */
 };
 
 /* Where the caller's value of a register is. */

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "bpf/programs/store.h"
+#include "bpf/unwind/counted.h"
 #include "bpf/unwind/hand_over.h"
 #include "bpf/unwind/interpreter_file.h"
 #include "bpf/unwind/native.h"
@@ -51,6 +52,8 @@ static __always_inline void finish_sample(struct walk *walk)
 		take_snapshot(walk);
 	if (has_failed(walk))
 		place_after_gap(walk);
+	for (__u32 i = 0; i < MAX_COUNTED_CHAINS && i < walk->counted_count; i++)
+		append_counted_chain(i);
 
 	if (walk->ring_was_full || !send_stack(walk))
 		count_loss(walk, LOSS_RING_FULL);

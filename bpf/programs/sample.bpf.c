@@ -130,7 +130,9 @@ static __always_inline void begin_stacks(const struct hit *hit, struct task_stru
 	walk->end = STACK_WHOLE;
 	walk->is_unwinding = walk->awaits_table = walk->after_jit_frame = false;
 	walk->hand_overs = walk->listed_runtimes = walk->chain_count = 0;
-	walk->interpreted_count = walk->interpreted_left = walk->interpreted_cut = 0;
+	walk->interpreted_count = walk->chained_count = walk->anchored_count = 0;
+	walk->interpreted_left = walk->kept_room = 0;
+	walk->interpreted_cut = walk->is_in_coroutine = walk->counted_count = 0;
 	/* An interrupt of a guest is taken just after the exit, before KVM clears this flag. */
 	if (hit->on_task_stack && (TASK_FIELD(task, flags) & PF_VCPU)) {
 		add_frame(walk, OBJECT_GUEST, 0);

@@ -158,7 +158,7 @@ __noinline int find_code(__u64 address)
 		code->base = mapping.start;
 	} else {
 		code->object = process_key(task);
-		code->is_jit = true;
+		code->is_jit = mapping.flags & VM_SHARED ? JIT_SHARED : JIT_PRIVATE;
 		announced = announce_once(code->object, EVENT_JIT_PROCESS, NULL, 0, 0);
 	}
 	walk->ring_was_full |= !announced;

@@ -66,8 +66,8 @@ static __always_inline bool take_hand_over(struct walk *walk)
 		return 0;                                     \
 	}
 
-#define DECLARE_TURN(NAME, name) int name##_turn(void);
-#define CALL_TURN(NAME, name)       \
+#define DECLARE_TURN(NAME, name, ...) int name##_turn(void);
+#define CALL_TURN(NAME, name, ...)  \
 	if (next == RUNTIME_##NAME) \
 		name##_turn();
 

@@ -70,14 +70,17 @@ LOOP_STEP(spread_anchor)
 /* Makes a chain of the frames that were listed since the last one. */
 static __always_inline void end_chain(struct walk *walk)
 {
-	__u32 first =
-		walk->chain_count ? walk->chains[(walk->chain_count - 1) % MAX_CHAINS].end : 0;
+	__u32 first = walk->chained_count, count = walk->interpreted_count - first;
 
+	if (!count)
+		return;
 	walk->anchor_start = 0;
-	LOOP(walk->interpreted_count - first, MAX_USER_FRAMES, spread_anchor, NULL);
+	LOOP(count, MAX_USER_FRAMES, spread_anchor, NULL);
 	walk->chains[walk->chain_count++ % MAX_CHAINS] =
 		(struct chain){ first, walk->interpreted_count };
-	walk->interpreted_left += walk->interpreted_count - first;
+	walk->chained_count += count;
+	walk->anchored_count += count;
+	walk->interpreted_left += count;
 }
 
 LOOP_STEP(place_next_interpreted)

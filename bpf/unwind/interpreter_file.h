@@ -12,6 +12,7 @@
 struct runtime_hint {
 	__u64 start_stack; /* tells processes apart, and is the same in their forks */
 	__u64 address;
+	__u64 runtime;
 };
 
 struct {
@@ -28,6 +29,15 @@ static __always_inline struct runtime_hint *runtime_hint(__u64 start_stack)
 	return bpf_map_lookup_elem(&runtime_hints, &slot);
 }
 
+/* The runtime of the current process's interpreter, or RUNTIME_NATIVE if none is known. */
+static __always_inline enum runtime_id hinted_runtime(void)
+{
+	__u64 start_stack = TASK_FIELD(typed_task(), mm, start_stack);
+	const struct runtime_hint *hint = runtime_hint(start_stack);
+
+	return hint && hint->start_stack == start_stack ? hint->runtime : RUNTIME_NATIVE;
+}
+
 /* Returns the file of walk->code if that is an interpreter, and else NULL. */
 static __always_inline struct file_info *remember_interpreter(struct walk *walk)
 {
@@ -38,7 +48,7 @@ static __always_inline struct file_info *remember_interpreter(struct walk *walk)
 	if (!file || !hint || file->table.role != ROLE_INTERPRETER)
 		return NULL;
 	if (hint->start_stack != start_stack)
-		*hint = (struct runtime_hint){ start_stack, walk->code.start };
+		*hint = (struct runtime_hint){ start_stack, walk->code.start, file->table.runtime };
 	return file;
 }
 
@@ -60,17 +70,22 @@ static __always_inline bool recall_interpreter(struct walk *walk)
 }
 
 /*
- * An interpreter's program starts with this. It returns what the recorder told of the file that
- * the walk has met, or NULL, and sets `state_address` to where the interpreter keeps its state.
+ * Returns what the recorder told of the file of walk->runtime, or NULL if that cannot be read.
+ * `state_address` is then where the interpreter keeps its state.
  */
-static __always_inline const struct runtime_info *begin_listing(struct walk *walk,
-								__u64 *state_address)
+static __always_inline const struct runtime_info *find_interpreter(struct walk *walk,
+								   __u64 *state_address)
 {
+	__u16 runtime = walk->runtime;
+
+	if (walk->code.is_jit)
+		recall_interpreter(walk);
+	walk->runtime = runtime;
+
 	const struct file_info *file = remember_interpreter(walk);
 
-	walk->listed_runtimes |= 1U << walk->runtime % 32;
-	if (!file)
+	if (!file || file->table.runtime != runtime)
 		return NULL;
 	*state_address = runtime_state_address(walk, file);
-	return &file->runtime;
+	return *state_address ? &file->runtime : NULL;
 }

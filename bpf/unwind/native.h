@@ -6,6 +6,7 @@
 #pragma once
 
 #include "bpf/unwind/interpreted.h"
+#include "bpf/unwind/interpreter_file.h"
 #include "bpf/unwind/places.h"
 #include "bpf/unwind/rules.h"
 
@@ -37,18 +38,28 @@ static __always_inline enum stack_end step_without_table(struct walk *walk)
 }
 
 /* In code of no known runtime, a caller is taken to have made a standard frame. */
+static __always_inline enum stack_end step_unknown_jit(struct walk *walk)
+{
+	if (walk->registers.interrupted) {
+		walk->runtime = RUNTIME_PERF_MAP;
+		return STACK_MEETS_RUNTIME;
+	}
+	walk->rule = frame_pointer_rule(REGISTER_FP);
+	return step_without_table(walk);
+}
+
 static __always_inline enum stack_end step_jit(struct walk *walk)
 {
 	enum runtime_id runtime = runtime_with_code(walk, walk->registers.pc);
 
 	if (runtime && !walk->code.is_jit && runtime != walk->runtime)
 		runtime = RUNTIME_NATIVE;
-	if (runtime || walk->registers.interrupted) {
-		walk->runtime = runtime ?: RUNTIME_PERF_MAP;
-		return STACK_MEETS_RUNTIME;
-	}
-	walk->rule = frame_pointer_rule(REGISTER_FP);
-	return step_without_table(walk);
+	if (!runtime && walk->code.is_jit)
+		runtime = hinted_runtime();
+	if (!runtime)
+		return step_unknown_jit(walk);
+	walk->runtime = runtime;
+	return STACK_MEETS_RUNTIME;
 }
 
 static __always_inline enum stack_end step(struct walk *walk, __u64 *offset)
@@ -69,6 +80,8 @@ static __always_inline enum stack_end step(struct walk *walk, __u64 *offset)
 		return STACK_WHOLE;
 	case UNWIND_JIT_FRAME:
 		return step_jit(walk);
+	case UNWIND_OF_RUNTIME:
+		return STACK_MEETS_RUNTIME;
 	case UNWIND_SIGNAL:
 		/* A handler returns to the trampoline's first byte, which no call precedes. */
 		*offset = walk->registers.pc - walk->code.base;
@@ -91,6 +104,8 @@ __noinline enum stack_end unwind_frame(void)
 	__u64 address = walk->registers.pc - !walk->registers.interrupted;
 	__u64 sp = walk->registers.value[REGISTER_SP];
 
+	if (!walk->after_jit_frame && is_top_of_fiber(&walk->registers))
+		return STACK_WHOLE;
 	if (address - walk->code.start >= walk->code.size && !find_code(address))
 		return walk->after_jit_frame ? STACK_JIT : STACK_BAD_ADDRESS;
 
@@ -99,9 +114,12 @@ __noinline enum stack_end unwind_frame(void)
 
 	if (end == STACK_MEETS_RUNTIME)
 		return end;
-	if (walk->role == ROLE_SWITCHES_STACKS)
-		end = end_at_stack_switcher(walk->interpreted_left < walk->interpreted_count,
+	if (walk->role == ROLE_SWITCHES_STACKS) {
+		walk->is_in_coroutine = true;
+		end = end_at_stack_switcher(walk->interpreted_left < walk->anchored_count ||
+						    walk->counted_count,
 					    walk->interpreted_left, end);
+	}
 	if (walk->role == ROLE_INTERPRETER && walk->interpreted_left)
 		place_interpreted(sp, walk->registers.value[REGISTER_SP] - 1);
 	return add_frame(walk, walk->code.object, offset) ? end : STACK_TOO_DEEP;

@@ -206,6 +206,12 @@ UNWIND_INLINE struct unwind_rule frame_pointer_rule(__u8 base)
 	};
 }
 
+/* Some fibers begin with a null return address, in the last word of their stack. */
+UNWIND_INLINE bool is_top_of_fiber(const struct unwind_registers *registers)
+{
+	return !registers->pc && !registers->interrupted && !(registers->value[REGISTER_SP] % 4096);
+}
+
 /*
  * How a walk goes on after a frame of a file with ROLE_SWITCHES_STACKS, such as Python's greenlet.
  * Its coroutines take turns on one stack, so above one's entry lies what others left there. If no

@@ -12,6 +12,7 @@
 #define SMALLEST_PAGE 4096
 #define KNOWN_FILES 16
 #define MAX_CHAINS 4
+#define MAX_COUNTED_CHAINS 2
 
 /* A copy of part of the user stack. One large read costs about as much as a small one. */
 struct unwind_memory {
@@ -29,6 +30,13 @@ struct known_file {
 /* The listed frames of one interpreter, of which a thread can be in several at once. */
 struct chain {
 	__u32 next, end;
+};
+
+/* The same for an interpreter whose frames have no anchors. */
+struct counted_chain {
+	struct chain frames;
+	__u64 runtime;
+	__u64 witness; /* 0, or an address in the native stack that the frames belong to */
 };
 
 struct walk {
@@ -55,9 +63,12 @@ struct walk {
 	__u32 listed_runtimes; /* a bit for each that has listed its interpreted frames */
 
 	/* An interpreter's frames wait for the native frame that runs them. */
-	__u32 interpreted_count, interpreted_left;
-	__u32 interpreted_cut, chain_count;
+	__u32 interpreted_count, chained_count; /* all that were listed, and those in a chain */
+	__u32 anchored_count, interpreted_left; /* those that have anchors, and still wait */
+	__u32 kept_room; /* taken from frame_limit, for the frames of counted chains */
+	__u8 interpreted_cut, is_in_coroutine, chain_count, counted_count;
 	struct chain chains[MAX_CHAINS];
+	struct counted_chain counted[MAX_COUNTED_CHAINS];
 	__u64 anchor_start, anchor_last; /* the stack addresses that a loop is looking at */
 
 	__u16 rule_slots[RECENT_RULES] __attribute__((aligned(8)));
@@ -111,6 +122,15 @@ static __always_inline __u64 read_user_word(__u64 address)
 
 	read_user(&word, sizeof(word), (void *)address);
 	return word;
+}
+
+/* The same for four bytes. */
+static __always_inline __u32 read_user_int(__u64 address)
+{
+	__u32 value = 0;
+
+	read_user(&value, sizeof(value), (void *)address);
+	return value;
 }
 
 /* A field in a copy of a structure. */

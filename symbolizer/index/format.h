@@ -7,11 +7,12 @@
 
 #include <stdint.h>
 
+#include "bpf/abi/runtimes.h"
 #include "bpf/abi/unwind_table.h"
 
 #define INDEX_MAGIC "flameidx"
 /* Raise this when the format changes, and when the same input would give a different index. */
-#define INDEX_VERSION 5
+#define INDEX_VERSION 6
 #define INDEX_MAX_BUILD_ID 64
 
 enum index_section {
@@ -72,10 +73,12 @@ struct elf_links {
 
 /* What a runtime has found out about one of its own files. All 0 for any other file. */
 struct index_runtime {
-	uint32_t id;		/* enum runtime_id */
-	uint32_t role;		/* enum file_role */
-	uint64_t version;	/* only the runtime knows what this means */
-	uint64_t state_address; /* of its global state */
+	uint32_t id;   /* enum runtime_id */
+	uint32_t role; /* enum file_role */
+	uint64_t
+		state_address; /* of its global state; 0 for an interpreter that is not supported */
+	uint64_t data[RUNTIME_DATA_SIZE / sizeof(uint64_t)]; /* for its BPF program */
+	char version[32];				     /* for people */
 };
 
 /* A kernel variable is indexed with its top bit flipped, so that no code is named after it. */

@@ -5,7 +5,7 @@
 #include "base/dates/time_parser.h"
 #include "exchange/bundle/frame_file.h"
 #include "model/frame_name.h"
-#include "record/runtimes/python/python.h"
+#include "record/runtimes/python/lines.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
@@ -15,7 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 
 	use_index(index_from(index_perf_map, bytes, size));
 	use_index(index_from(index_kallsyms, bytes, size));
-	python_line_at(cursor_over(bytes, size), INT32_MAX, size);
+	python_line_at(size % 3, cursor_over(bytes, size), INT32_MAX, size);
 	if (!written_time_parse(text, 20000 * DAY, &since) &&
 	    !written_time_parse(size % 2 ? "03:12" : "Feb 29", 20000 * DAY, &until)) {
 		written_times_pair(&since, &until);

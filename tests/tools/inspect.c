@@ -2,12 +2,11 @@
  * inspect FILE [DEBUG_FILE]: for each hexadecimal address on standard input, prints
  * what the symbolizer knows of it, as a line of JSON, to be compared with other tools.
  * inspect --index FILE: writes the index of the file's debug information.
- * inspect --python VERSION: prints the offsets that are used for that release.
+ * inspect --runtime FILE: writes the data that BPF gets for an interpreter.
  */
 #include <jansson.h>
 
 #include "base/text.h"
-#include "record/runtimes/python/python.h"
 #include "record/runtimes/runtimes.h"
 #include "tests/tools/host_unwind.h"
 
@@ -44,32 +43,19 @@ static json_t *frames_json(const struct index *index, const struct index *debug,
 	return frames;
 }
 
-static int print_python_layout(uint64_t version)
+/* The tests know its form from the runtime's abi.h. */
+static int print_runtime_data(const struct index *index)
 {
-	const struct python_layout *layout = python_layout_of(version);
+	const struct index_runtime *detected = &index_header(index)->runtime;
 
-#define SHOW(field) printf(#field " %d\n", layout->field)
-	SHOW(runtime_interpreters), SHOW(interpreter_next), SHOW(interpreter_threads),
-		SHOW(thread_next);
-	SHOW(thread_id), SHOW(thread_cframe), SHOW(thread_frame), SHOW(cframe_frame),
-		SHOW(cframe_previous);
-	SHOW(frame_code), SHOW(frame_previous), SHOW(frame_instruction), SHOW(frame_is_entry),
-		SHOW(frame_owner);
-	SHOW(code_first_line), SHOW(code_version), SHOW(code_file), SHOW(code_name),
-		SHOW(code_lines);
-	SHOW(code_beginning), SHOW(code_bytecode), SHOW(ascii_data), SHOW(compact_data);
-	return 0;
-}
-
-static int print_index(struct input input, int out)
-{
-	return index_own_debug_info(input, STDOUT_FILENO) ?: index_own_debug_info(input, out);
+	return !detected->state_address ||
+	       !fwrite(detected->data, sizeof(detected->data), 1, stdout);
 }
 
 int main(int argc, char **argv)
 {
-	if (streq(argv[1], "--python"))
-		return print_python_layout(strtoull(argv[2], NULL, 0));
+	if (streq(argv[1], "--runtime"))
+		return print_runtime_data(index_from_file(runtimes_index_binary, argv[2]));
 
 	if (streq(argv[1], "--index"))
 		return !index_from_file(print_index, argv[2]);

@@ -6,7 +6,7 @@
 #include "base/io.h"
 #include "record/kernel/deadlock.h"
 #include "record/objects/registry.h"
-#include "record/runtimes/python/python.h"
+#include "record/runtimes/python/lines.h"
 
 #define PLAIN_SYMBOLS "0000000000000000 T copy_from_user_nofault\n"
 #define HARDENED_SYMBOLS PLAIN_SYMBOLS "0000000000000000 T __check_object_size\n"
@@ -58,9 +58,10 @@ TEST(python_line_tables_of_every_form)
 	static const int lines[] = { 10, 11, 11, 111, 109, 0 };
 
 	for (size_t unit = 0; unit < ARRAY_SIZE(lines); unit++)
-		assert_int_equal(
-			python_line_at(cursor_over(table, sizeof(table) - 1), 10, 2 * unit),
-			lines[unit]);
+		assert_int_equal(python_line_at(PYTHON_LINES_3_11,
+						cursor_over(table, sizeof(table) - 1), 10,
+						2 * unit),
+				 lines[unit]);
 }
 
 static void remove_nothing(void *marks, uint64_t key)

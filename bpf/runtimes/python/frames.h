@@ -1,17 +1,18 @@
 /*
  * Lists the Python frames of the current thread, from CPython's own structures.
- * user/record/runtimes/python/python.c has their layouts, and turns each code object into a name.
+ * user/record/runtimes/python/layout.c has their layouts.
  */
 #pragma once
 
 #include "bpf/runtimes/python/code.h"
-#include "bpf/unwind/interpreted.h"
+#include "bpf/unwind/counted.h"
 
 #define PYTHON_MAX_THREADS 1024
 /* Frames past the depth limit are still walked, to find the anchor of those before it. */
 #define PYTHON_MAX_FRAMES 4096
 #define PYTHON_OWNED_BY_GENERATOR 1
-#define PYTHON_OWNED_BY_C_STACK 3
+#define PYTHON_OWNED_BY_C_STACK 3 /* or any later number */
+#define PYTHON_REFERENCE_TAGS 3ULL
 /* pthread_self() is this close to the thread pointer, and other threads' are not. */
 #define PYTHON_THREAD_NEARBY 4096
 
@@ -60,21 +61,57 @@ LOOP_STEP(python_next_thread)
 	return reader->frame != 0;
 }
 
+static __always_inline __u64 python_frame_code(struct python_reader *reader,
+					       const struct python_layout *layout)
+{
+	__u64 code = FIELD(__u64, reader->fields, layout->frame_code) & ~PYTHON_REFERENCE_TAGS;
+
+	if (code != reader->last_code)
+		reader->last_key = python_code_key(code);
+	reader->last_code = code;
+	return code;
+}
+
 /* As in a traceback, a frame counts once its code has begun. The interpreter's shims never do. */
 static __always_inline void python_list_frame(struct python_reader *reader,
 					      struct python_code_reader *codes, struct walk *walk)
 {
 	const struct python_layout *layout = &codes->layout;
-	__u64 code = FIELD(__u64, reader->fields, layout->frame_code);
-	__s64 offset = FIELD(__s64, reader->fields, layout->frame_instruction) -
-		       (__s64)(code + layout->code_bytecode);
+	__u64 bytecode = python_frame_code(reader, layout) + layout->code_bytecode;
+	__u32 copy = layout->frame_copy ? FIELD(__u32, reader->fields, layout->frame_copy) : 0;
+	__s64 beginning =
+		layout->code_beginning ? FIELD(__s32, codes->code, layout->code_beginning) : 0;
 
-	if (code != reader->last_code)
-		reader->last_key = python_code_key(code);
-	reader->last_code = code;
-	if (offset >= PYTHON_CODE_UNIT * (__s64)FIELD(__s32, codes->code, layout->code_beginning) ||
+	if (copy)
+		bytecode = read_user_word(FIELD(__u64, codes->code, layout->code_copies) +
+					  8 * (1ULL + copy));
+
+	__s64 offset = FIELD(__s64, reader->fields, layout->frame_instruction) - (__s64)bytecode;
+
+	if (offset >= PYTHON_CODE_UNIT * beginning ||
 	    FIELD(__u8, reader->fields, layout->frame_owner) == PYTHON_OWNED_BY_GENERATOR)
 		list_interpreted(walk, reader->last_key, offset > 0 ? offset : 0);
+}
+
+/*
+ * Before 3.11 the "owner" is the frame's state. A frame that is not running has no call of the
+ * interpreter: it is about to get one, or is a generator's that passes an exception on.
+ */
+static __always_inline bool python_list_old_frame(struct python_reader *reader,
+						  const struct python_layout *layout,
+						  struct walk *walk)
+{
+	__s8 frame_state = FIELD(__s8, reader->fields, layout->frame_owner);
+	__s32 instruction = FIELD(__s32, reader->fields, layout->frame_instruction);
+	bool is_3_10 = layout->lines == PYTHON_LINES_3_10;
+	bool is_running = is_3_10 ? frame_state >= 0 : frame_state;
+
+	if (!is_running && walk->interpreted_count == walk->chained_count)
+		return true;
+	python_frame_code(reader, layout);
+	return list_counted(walk, reader->last_key,
+			    instruction > 0 ? instruction * (is_3_10 ? PYTHON_CODE_UNIT : 1) : 0,
+			    is_running);
 }
 
 LOOP_STEP(python_next_frame)
@@ -93,8 +130,13 @@ LOOP_STEP(python_next_frame)
 		return 1;
 	reader->frame = FIELD(__u64, reader->fields, layout->frame_previous);
 
+	if (layout->lines < PYTHON_LINES_3_11) {
+		if (!python_list_old_frame(reader, layout, walk))
+			reader->frame = 0;
+		return !reader->frame;
+	}
 	/* From 3.12, each call of the interpreter starts with a frame on the C stack. */
-	if (FIELD(__u8, reader->fields, layout->frame_owner) == PYTHON_OWNED_BY_C_STACK) {
+	if (FIELD(__u8, reader->fields, layout->frame_owner) >= PYTHON_OWNED_BY_C_STACK) {
 		anchor_interpreted(walk, frame);
 		return !reader->frame;
 	}
@@ -112,21 +154,29 @@ LOOP_STEP(python_next_frame)
 __noinline int python_list_chain(void)
 {
 	struct python_reader *reader = python_reader();
+	struct python_code_reader *codes = python_code_reader();
 	struct walk *walk = this_walk();
 
-	if (!reader || !walk)
+	if (!reader || !codes || !walk)
 		return false;
 	LOOP(PYTHON_MAX_THREADS, PYTHON_MAX_THREADS, python_next_thread, NULL);
 	if (!reader->frame || walk->chain_count >= MAX_CHAINS)
 		return false;
 	LOOP(PYTHON_MAX_FRAMES, PYTHON_MAX_FRAMES, python_next_frame, NULL);
-	end_chain(walk);
+	if (codes->layout.lines >= PYTHON_LINES_3_11)
+		end_chain(walk);
+	/* Without anchors, nothing tells in which order the frames of two interpreters come. */
+	else if (walk->counted_count && walk->counted[0].runtime == RUNTIME_PYTHON)
+		walk->interpreted_cut = true;
+	else
+		walk->interpreted_cut |= !end_counted_chain(walk, 0);
 	return !reader->frame && reader->interpreter;
 }
 
 /* `runtime` is the address of _PyRuntime. Returns whether the list is complete. */
-static __always_inline bool python_list_frames(const struct python_layout *layout, __u64 runtime)
+static __always_inline bool python_list(struct walk *walk, const void *data, __u64 runtime)
 {
+	const struct python_layout *layout = data;
 	struct task_struct *task = typed_task();
 	struct python_reader *reader = python_reader();
 	struct python_code_reader *codes = python_code_reader();

@@ -68,6 +68,10 @@ def test_a_chain_is_whole_and_named_in_each_tier(cases, report, release, tier):
     profile = record(cases, release, "chain", TIERS[tier], 8 if IS_THOROUGH else 2)
     if IS_THOROUGH:
         report(f"{release}, {tier}: {profile.share(ROOT + '.*' + CHAIN):.2%} of {profile.total}")
+    if tier == "C2" and not cases.machine.is_guest and java_version(release) < 17:
+        # Its counted loops have no safepoints, and so no record of what was inlined there.
+        profile.expect(rf"{ROOT}.*Cases\.chain_\[j\]", 0.98, 100)
+        return
     profile.expect(f"{ROOT}.*{CHAIN}", 0.98 if IS_THOROUGH else 0.9, 100)
 
 

@@ -143,7 +143,7 @@ def test_moved_and_freed_code_never_lends_its_name(cases, report, release):
         report(f"{release}: {len(guests)} scripts, {profile.total} samples, {named:.1%} named")
     assert len(guests) > 10
     assert not strangers(profile), "\n".join(strangers(profile)[:5])
-    profile.only(";third").expect(r";first[^;]*;second[^;]*;third|\[jit\]|\[gap\]", 1)
+    profile.without(r";first[^;]*;second[^;]*;third|\[jit\]|\[gap\]").expect_none(";third")
 
 
 @pytest.mark.x86

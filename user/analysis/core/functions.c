@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "base/text.h"
+#include "model/runtime_modules.h"
 
 void function_table_free(struct function_table *table)
 {
@@ -39,8 +40,9 @@ uint32_t function_table_add(struct function_table *table, uint32_t frame, bool i
 	struct function function = { .kind = is_thread ? FRAME_THREAD
 						       : frame_name_kind(text, &length) };
 	autofree char *name = must_asprintf("%.*s", (int)length, text);
+	const struct runtime_module *runtime = runtime_module_named(dso);
 
-	if (function.kind == FRAME_JIT && (streq(dso, "[python]") || streq(dso, "[javascript]")))
+	if (function.kind == FRAME_JIT && runtime && runtime->shows_source)
 		drop_line_number(name);
 	if (table->joins_unnamed && !is_thread && function_name_offset(name))
 		memcpy(strrchr(name, '+'), "]", 2);

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "exchange/bundle/frame_file.h"
 #include "model/profile_map.h"
+#include "model/runtime_modules.h"
 
 static bool starts_with_any(const char *text, const char *const *prefixes)
 {
@@ -51,12 +52,12 @@ static bool is_common_library(const char *name)
 /* Only these are safe. Another name in brackets may be a file, or a name that a program chose. */
 static bool is_marker(const char *name)
 {
-	static const char *const markers[] = { "[kernel]",  "[bpf]",	 "[vdso]", "[vsyscall]",
-					       "[jit]",	    "[python]",	 "[java]", "[javascript]",
-					       "[unknown]", "[unnamed]", "[gap]",  "[unsampled]",
-					       NULL };
+	static const char *const markers[] = { "[kernel]",   "[bpf]",	    "[vdso]",
+					       "[vsyscall]", "[unknown]",   "[unnamed]",
+					       "[gap]",	     "[unsampled]", NULL };
 
-	return starts_with_any(name, markers) && !strchr(name, ']')[1];
+	return runtime_module_named(name) ||
+	       (starts_with_any(name, markers) && !strchr(name, ']')[1]);
 }
 
 static char *hide_file(struct redactor *redactor, const char *path)

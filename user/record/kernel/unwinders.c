@@ -6,7 +6,7 @@
 #include "base/mem.h"
 #include "bpf/abi/runtimes.h"
 
-#define NAME_OF(NAME, name) [RUNTIME_##NAME] = #name,
+#define NAME_OF(NAME, name, ...) [RUNTIME_##NAME] = #name,
 
 static const char *const runtime_names[] = { [RUNTIME_NATIVE] = "native",
 					     FOR_EACH_RUNTIME(NAME_OF) };

@@ -17,7 +17,7 @@
 #include "record/kernel/probes.h"
 #include "record/kernel/sampler.h"
 #include "record/perf/pmu.h"
-#include "record/runtimes/runtimes.h"
+#include "record/runtimes/advice.h"
 
 /* The inode of the first user namespace. Capabilities in any other do not count for BPF. */
 #define FIRST_USER_NAMESPACE 0xeffffffd
@@ -360,7 +360,7 @@ static void check_runtimes(check_vec *checks, const char *btf)
 	}
 	if (!listed)
 		add(checks, "runtimes", CHECK_OK, NULL,
-		    "no Java or Node process was found whose stacks cannot be read");
+		    "no runtime was found whose stacks cannot be read");
 }
 
 void checks_add_thorough(check_vec *checks, const char *btf)

@@ -16,6 +16,7 @@ struct binary {
 	struct entry entry;
 	struct objects *objects;
 	char *path;
+	char *advice; /* if it is an interpreter that is not supported */
 	struct sighting sighting;
 	struct index *index;
 	struct table_place table;
@@ -60,6 +61,7 @@ static void destroy_binary(struct entry *entry)
 
 	tables_remove(&binary->objects->tables, &binary->table);
 	index_close(binary->index);
+	free(binary->advice);
 	free(binary->path);
 }
 
@@ -94,29 +96,30 @@ static void give_up_waiting(const struct binary *binary)
 				    BPF_ANY);
 }
 
-static const struct runtime *runtime_of(const struct binary *binary)
-{
-	return runtime_by_id(binary->objects->runtimes, index_header(binary->index)->runtime.id);
-}
-
 /* If a runtime has detected the file as its own, this tells BPF when to hand over to it. */
-static void attach_runtime(const struct binary *binary, struct file_info *file)
+static void attach_runtime(struct binary *binary, struct file_info *file)
 {
-	const struct index_runtime *detected = &index_header(binary->index)->runtime;
-	const struct runtime *runtime = runtime_of(binary);
+	struct index_runtime detected = index_header(binary->index)->runtime;
+	const struct runtime *runtime = runtime_by_id(binary->objects->runtimes, detected.id);
 	struct cursor segments = index_section(binary->index, INDEX_SEGMENTS);
 	const struct index_segment *segment;
 
-	if (!runtime || !runtime->attach_file ||
-	    !runtime->attach_file(detected, file->runtime.data))
+	if (!runtime)
 		return;
-	file->table.runtime = detected->id;
-	file->table.role = detected->role;
+	file->table.runtime = detected.id;
+	file->table.role = detected.role;
+	memcpy(file->runtime.data, detected.data, sizeof(detected.data));
+	if (detected.role == ROLE_INTERPRETER && !detected.state_address) {
+		detected.version[sizeof(detected.version) - 1] = '\0';
+		binary->advice =
+			binary->advice ?: describe_unsupported(runtime, detected.version, "");
+		return;
+	}
 	for (int i = 0;
 	     i < MAX_RUNTIME_SEGMENTS && (segment = cursor_take(&segments, sizeof(*segment))); i++)
 		file->runtime.segments[i] = (struct runtime_segment){
 			segment->offset,
-			(int64_t)(detected->state_address - (segment->address - segment->offset))
+			(int64_t)(detected.state_address - (segment->address - segment->offset))
 		};
 }
 
@@ -269,23 +272,24 @@ static void name_function(const struct binary *binary, const struct index *debug
 		snprintf(naming->made_up_name, sizeof(naming->made_up_name), "[%.255s+0x%lx]",
 			 binary->entry.key == OBJECT_VDSO ? "vdso" : basename(naming->module),
 			 symbol.start);
-	runtime_each(runtime, binary->objects->runtimes)
-		naming->runs_script |=
-			symbol.name && runtime->runs_script && runtime->runs_script(symbol.name);
+
+	uint32_t id = binary->index ? index_header(binary->index)->runtime.id : RUNTIME_NATIVE;
+	const struct runtime *runtime = runtime_by_id(binary->objects->runtimes, id);
+	enum loop_part part = symbol.name && runtime && runtime->part_of_loop
+				      ? runtime->part_of_loop(symbol.name)
+				      : LOOP_NONE;
+
+	naming->loop_runtime = part == LOOP_ENTRY ? id : RUNTIME_NATIVE;
+	naming->is_loop_body = part == LOOP_BODY;
 	naming_add(naming, (struct named_frame){ symbol.name ?: naming->made_up_name, FRAME_USER });
 }
 
 static void describe_file(const struct binary *binary, struct naming *naming)
 {
 	const struct index_header *header = index_header(binary->index);
-	const struct runtime *runtime = runtime_of(binary);
-	const char *advice = runtime && runtime->advise_on_file
-				     ? runtime->advise_on_file(&header->runtime)
-				     : NULL;
 
 	text_hex(naming->build_id, header->links.build_id.bytes, header->links.build_id.size);
-	if (advice)
-		metadata_add_note(naming->metadata, 0, advice);
+	naming->advice = binary->advice;
 }
 
 static void name_binary(struct entry *entry, uint64_t offset, bool is_leaf, struct naming *naming)

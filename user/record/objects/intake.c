@@ -3,6 +3,7 @@
 #include "record/objects/binaries.h"
 #include "record/objects/copies.h"
 #include "record/objects/programs.h"
+#include "record/objects/scripts.h"
 
 /* The event has the path's names last first. */
 static char *join_path(const struct object_event *event)
@@ -37,8 +38,6 @@ void intake_take_event(struct objects *objects, struct snapshots *snapshots, con
 	bool has_path = header->kind == EVENT_FILE || header->kind == EVENT_CGROUP ||
 			header->kind == EVENT_PROGRAM || header->kind == EVENT_COPY;
 	autofree char *path = has_path ? join_path(object) : NULL;
-	const struct runtime *runtime =
-		runtime_by_id(objects->runtimes, header->kind - EVENT_OF_RUNTIME);
 
 	if (header->kind == EVENT_STACK)
 		objects_add_stack(objects, event);
@@ -58,6 +57,6 @@ void intake_take_event(struct objects *objects, struct snapshots *snapshots, con
 		snapshots_take(snapshots, event);
 	else if (header->kind == EVENT_PLACE)
 		questions_add(&objects->questions, event);
-	else if (runtime && runtime->take_event)
-		runtime->take_event(objects, header);
+	else if (header->kind == EVENT_SCRIPT_CODE)
+		scripts_add_code(objects, event);
 }

@@ -32,7 +32,9 @@ struct naming {
 	uint64_t address;		  /* in the module */
 	char made_up_name[NAME_MAX + 32]; /* room for a function that has no symbol */
 
-	bool runs_script;	/* an interpreter's loop, which has interpreted frames below it */
+	const char *advice;   /* for the sample's process. It lasts as long as the object */
+	uint8_t loop_runtime; /* the interpreter whose loop this is the entry of, or 0 */
+	bool is_loop_body;
 	bool is_in_loaded_code; /* of the kernel: a module or a BPF program */
 	bool depends_on_time;	/* the name holds for this sample alone */
 	bool hides_callers;	/* the frames above this one cannot be trusted */

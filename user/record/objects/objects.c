@@ -114,6 +114,14 @@ const struct recorded_stack *objects_stack(const struct objects *objects, uint64
 	return stack && stack->finished ? stack->finished : stack;
 }
 
+const struct frame *objects_find_script(const struct recorded_stack *stack,
+					const struct frame *from)
+{
+	while (from < stack->frames + stack->depth && from->object != OBJECT_SCRIPT)
+		from++;
+	return from;
+}
+
 void objects_finish_stack(struct recorded_stack *stack, const struct frame *frames, size_t depth,
 			  enum stack_end end)
 {

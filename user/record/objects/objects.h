@@ -38,6 +38,9 @@ struct recorded_stack {
 
 /* Returns the stack that has this key, or NULL if BPF has not sent it or it was evicted. */
 const struct recorded_stack *objects_stack(const struct objects *objects, uint64_t key);
+/* Returns the next frame of OBJECT_SCRIPT, or else the end of the stack's frames. */
+const struct frame *objects_find_script(const struct recorded_stack *stack,
+					const struct frame *from);
 /* Gives a stack the frames that were unwound from its snapshot, in place of BPF's. */
 void objects_finish_stack(struct recorded_stack *stack, const struct frame *frames, size_t depth,
 			  enum stack_end end);

@@ -1,6 +1,7 @@
 #include "record/objects/places.h"
 
 #include "model/frame_name.h"
+#include "model/runtime_modules.h"
 
 #define MIN_COMPACTED_BYTES (256U << 10)
 /* The slot in the registry, the allocator's header, and a share of the texts. */
@@ -12,7 +13,7 @@ struct place_frame {
 
 struct named_place {
 	struct entry entry;
-	const struct runtime_reader *reader;
+	enum runtime_id runtime;
 	uint32_t frame_count;
 	struct place_frame frames[];
 };
@@ -39,9 +40,9 @@ static void name_place(struct entry *gateway, uint64_t key, bool is_leaf, struct
 		return;
 	}
 	place->entry.used_in = places->registry.batch;
-	naming->module = place->reader->module;
+	naming->module = runtime_modules[place->runtime].name;
 	naming->lends_line = true;
-	naming->omits_source = !place->reader->shows_source;
+	naming->omits_source = !runtime_modules[place->runtime].shows_source;
 	for (size_t i = 0; i < place->frame_count; i++) {
 		const char *function = dict_key(&places->texts, place->frames[i].function);
 		const char *file = dict_key(&places->texts, place->frames[i].file);
@@ -79,7 +80,7 @@ static uint32_t take_text(struct places *places, struct cursor *description)
 	return dict_add(&places->texts, text, strnlen(text, MAX_PLACE_TEXT));
 }
 
-bool places_add(struct places *places, uint64_t key, const struct runtime_reader *reader,
+bool places_add(struct places *places, uint64_t key, enum runtime_id runtime,
 		struct cursor description)
 {
 	struct place_frame frames[MAX_PLACE_FRAMES];
@@ -99,7 +100,7 @@ bool places_add(struct places *places, uint64_t key, const struct runtime_reader
 						 sizeof(*place) + count * sizeof(*frames));
 
 	place->entry.bytes += PLACE_OVERHEAD;
-	place->reader = reader;
+	place->runtime = runtime;
 	place->frame_count = count;
 	memcpy(place->frames, frames, count * sizeof(*frames));
 	return true;

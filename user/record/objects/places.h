@@ -17,7 +17,7 @@ void places_init(struct places *places, struct registry *objects, struct registr
 void places_free(struct places *places);
 
 /* Keeps a description, which is not to be trusted. False if it is empty or malformed. */
-bool places_add(struct places *places, uint64_t key, const struct runtime_reader *reader,
+bool places_add(struct places *places, uint64_t key, enum runtime_id runtime,
 		struct cursor description);
 
 /* Works like registry_sweep(). */

@@ -90,7 +90,8 @@ static void take_message(struct questions *questions, struct cursor message)
 		if (place != asked->question.place)
 			return;
 		questions->answered++;
-		if (!process || !places_add(questions->places, place, process->reader, description))
+		if (!process || !places_add(questions->places, place,
+					    process->found->for_bpf.runtime, description))
 			vec_push(&questions->failed, place);
 	}
 }

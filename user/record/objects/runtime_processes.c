@@ -6,22 +6,10 @@
 #include <sys/mman.h>
 
 #include "base/log.h"
-#include "base/text.h"
 #include "record/reader/discover.h"
 
 /* A runtime that is starting is looked at again at its next sample, this often. */
 #define QUICK_LOOKS 16
-
-char *describe_unsupported(const struct runtime_reader *reader, const struct discovery *found)
-{
-	char version[sizeof(found->version)], lacking[sizeof(found->lacking)];
-
-	text_escape(version, sizeof(version), found->version, strlen(found->version));
-	text_escape(lacking, sizeof(lacking), found->lacking, strlen(found->lacking));
-	return must_asprintf("flamelog cannot read the stacks of %s %s, because it does not "
-			     "understand its %s.",
-			     reader->title, version, lacking);
-}
 
 static void set_trouble(struct watched_process *process, char *trouble)
 {
@@ -36,8 +24,8 @@ static bool tell_bpf(struct runtime_processes *processes, struct watched_process
 	if (process->memory < 0 || bpf_map_update_elem(processes->sampler->runtime_processes,
 						       &process->key, &found->for_bpf, BPF_ANY)) {
 		close_at(&process->memory);
-		set_trouble(process, must_asprintf("flamelog reads the stacks of at most %d Java "
-						   "and Node processes at once.",
+		set_trouble(process, must_asprintf("flamelog reads the stacks of at most %d "
+						   "processes with a JIT compiler at once.",
 						   MAX_RUNTIME_PROCESSES));
 		return false;
 	}
@@ -63,14 +51,14 @@ static void looked(void *context, const struct job_request *request, const struc
 	const struct runtime_reader *reader = runtime ? runtime->reader : NULL;
 
 	if (reader)
-		log_debug("process %u runs %s: status %d", request->sighting.pid, reader->title,
+		log_debug("process %u runs %s: status %d", request->sighting.pid, runtime->title,
 			  found.status);
 	if (reader && found.status == FOUND_READY && tell_bpf(processes, process, &found, memory)) {
 		process->reader = reader;
 		return;
 	}
 	if (reader && found.status == FOUND_UNSUPPORTED)
-		set_trouble(process, describe_unsupported(reader, &found));
+		set_trouble(process, describe_unsupported(runtime, found.version, found.lacking));
 	if (reply->error == -EACCES || reply->error == -EPERM)
 		set_trouble(process, must_strdup(MEMORY_REFUSED));
 	if (found.status == FOUND_STARTING && process->looks < QUICK_LOOKS)

@@ -8,8 +8,8 @@
 #include "record/kernel/sampler.h"
 #include "record/objects/runtime.h"
 
-#define MEMORY_REFUSED                                                                             \
-	"flamelog may not read the memory of this process, where Java and Node keep their names. " \
+#define MEMORY_REFUSED                                                                        \
+	"flamelog may not read the memory of this process, where a runtime keeps its names. " \
 	"That takes CAP_SYS_PTRACE, and kernel.yama.ptrace_scope below 3."
 
 struct watched_process {
@@ -43,6 +43,3 @@ runtime_processes_get(const struct runtime_processes *processes, uint64_t key)
 /* Forgets those that have ended, and has BPF announce those again that deserve another look. */
 void runtime_processes_sweep(struct runtime_processes *processes);
 void runtime_processes_free(struct runtime_processes *processes);
-
-/* Returns a sentence on a runtime that was found but is not understood. The caller frees it. */
-char *describe_unsupported(const struct runtime_reader *reader, const struct discovery *found);

@@ -157,6 +157,8 @@ static enum stack_end unwind_frame(struct resumed_walk *walk)
 	uint64_t sp = walk->registers.value[REGISTER_SP];
 	const struct code_mapping *code = find_mapping(event, address);
 
+	if (is_top_of_fiber(&walk->registers))
+		return STACK_WHOLE;
 	if (!code || code->is_jit)
 		return STACK_NO_TABLE;
 
@@ -182,12 +184,13 @@ static void resume(struct objects *objects, struct snapshot *snapshot, struct re
 {
 	const struct snapshot_event *event = snapshot->event;
 	size_t left = event->header.size;
+	const struct frame *script = objects_find_script(stack, stack->frames);
 	struct resumed_walk walk = { objects, snapshot, event->registers,
 				     .interpreted = stack->frames + event->frame_count };
 	enum stack_end end = STACK_GOES_ON;
 
 	/* If all fitted, a gap and the interpreted frames follow the one without a table. */
-	if (stack->depth + 1 != event->frame_count + (left ? 1 + left : 0) ||
+	if ((size_t)(script - stack->frames) + 1 != event->frame_count + (left ? 1 + left : 0) ||
 	    !find_mapping(event, event->registers.pc - !event->registers.interrupted))
 		return;
 	for (size_t i = 0; i + 1 < event->frame_count; i++)
@@ -201,6 +204,8 @@ static void resume(struct objects *objects, struct snapshot *snapshot, struct re
 		while (walk.placed < left)
 			vec_push(&walk.frames, walk.interpreted[walk.placed++]);
 	}
+	while (script < stack->frames + stack->depth)
+		vec_push(&walk.frames, *script++);
 	objects_finish_stack(stack, walk.frames.at + 1, walk.frames.len - 1, end);
 	vec_free(&walk.frames);
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "record/objects/programs.h"
+#include "record/objects/script_merge.h"
 
 #define MAX_FUNCTION_BEFORE_FILE 400
 
@@ -34,6 +35,9 @@ struct ascent {
 	const char *kernel_callee;
 	struct site site;
 	size_t line_bytes;
+	size_t body_frames; /* the last of the stack so far, which are of an interpreter's loop body
+			     */
+	const char *advice;
 	enum stack_end end;
 	bool is_in_loaded_code, has_left_kernel, has_doubt;
 	bool after_interpreted, has_interpreter, has_script;
@@ -115,7 +119,9 @@ static const struct named_address *name_address(struct stack_namer *namer, struc
 					.checked_in = namer->batch,
 					.renamed_at = renamed_at,
 					.is_interpreted = is_interpreted(object),
-					.runs_script = naming.runs_script,
+					.advice = naming.advice,
+					.loop_runtime = naming.loop_runtime,
+					.is_loop_body = naming.is_loop_body,
 					.hides_callers = naming.hides_callers,
 					.depends_on_time = naming.depends_on_time,
 					.has_gap = naming.has_gap,
@@ -195,6 +201,7 @@ static bool add_gap(struct stack_namer *namer, struct ascent *ascent)
 
 	mark_if_whole(ascent, ascent->has_left_kernel ? STACK_JIT : STACK_KERNEL_CUT);
 	ascent->is_in_loaded_code = false;
+	ascent->body_frames = 0;
 	return push(namer, ascent, profile_add_frame(namer->profile, GAP_FRAME, kind, 0));
 }
 
@@ -209,9 +216,9 @@ static void leave_kernel(struct stack_namer *namer, struct ascent *ascent)
 /* Only the innermost call of an interpreter can be caught before or after its script. */
 static void check_script(struct ascent *ascent, const struct named_address *named)
 {
-	if (named->runs_script && ascent->has_interpreter && !ascent->after_interpreted)
+	if (named->loop_runtime && ascent->has_interpreter && !ascent->after_interpreted)
 		mark_if_whole(ascent, STACK_INTERPRETER);
-	ascent->has_interpreter |= named->runs_script;
+	ascent->has_interpreter |= named->loop_runtime;
 	ascent->has_script |= named->is_interpreted;
 }
 
@@ -249,6 +256,9 @@ static bool add_frame(struct stack_namer *namer, struct ascent *ascent, struct f
 
 	if (ascent->has_doubt)
 		return settle_doubt(namer, ascent, named);
+	if (named->is_interpreted)
+		namer->stack.len -= ascent->body_frames;
+	ascent->advice = named->advice ?: ascent->advice;
 	if (!namer->stack.len)
 		ascent->site = named->site;
 	/* Time in the interpreter's own code, which has no lines, goes to the line that it runs. */
@@ -263,6 +273,8 @@ static bool add_frame(struct stack_namer *namer, struct ascent *ascent, struct f
 		mark_if_whole(ascent, STACK_JIT);
 	check_script(ascent, named);
 	ascent->after_interpreted = named->is_interpreted;
+	ascent->body_frames =
+		named->is_loop_body ? ascent->body_frames + named->frame_count - first : 0;
 	for (size_t i = first; i < named->frame_count; i++)
 		if (!push(namer, ascent, namer->frames.at[named->first_frame + i]))
 			return false;
@@ -287,6 +299,7 @@ static bool skip_interrupted_frame(struct stack_namer *namer, struct ascent *asc
 		    vec_last(frames) == frames->at[leaf_count - 1];
 
 	frames->len = leaf_count;
+	ascent->body_frames = 0;
 	if (!fits)
 		ascent->end = STACK_SKID;
 	return fits;
@@ -294,35 +307,71 @@ static bool skip_interrupted_frame(struct stack_namer *namer, struct ascent *asc
 
 /* Where the native callers cannot be trusted, those that an interpreter listed still can. */
 static void add_interpreted_callers(struct stack_namer *namer, struct ascent *ascent,
-				    const struct recorded_stack *stack, size_t next)
+				    const struct frame *next, const struct frame *end)
 {
-	for (bool has_gap = false; next < stack->depth; next++) {
-		if (!is_interpreted(registry_get(&namer->objects->all, stack->frames[next].object)))
+	for (bool has_gap = false; next < end; next++) {
+		if (!is_interpreted(registry_get(&namer->objects->all, next->object)))
 			continue;
-		if ((!has_gap && !add_gap(namer, ascent)) ||
-		    !add_frame(namer, ascent, stack->frames[next]))
+		if ((!has_gap && !add_gap(namer, ascent)) || !add_frame(namer, ascent, *next))
 			return;
 		has_gap = true;
 	}
 }
 
-static void add_frames(struct stack_namer *namer, struct ascent *ascent,
-		       const struct recorded_stack *stack)
+static void add_frames(struct stack_namer *namer, struct ascent *ascent, struct frame leaf,
+		       const struct frame *next, const struct frame *end)
 {
-	bool goes_on = add_frame(namer, ascent, ascent->sample->leaf);
-	size_t next = 0;
+	bool goes_on = add_frame(namer, ascent, leaf);
 
 	if (goes_on && (ascent->sample->flags & SAMPLE_PRECISE) && namer->stack.len)
-		goes_on = skip_interrupted_frame(
-			namer, ascent, stack->depth ? stack->frames[next++] : (struct frame){});
-	while (goes_on && next < stack->depth)
-		goes_on = add_frame(namer, ascent, stack->frames[next++]);
+		goes_on = skip_interrupted_frame(namer, ascent,
+						 next < end ? *next++ : (struct frame){});
+	while (goes_on && next < end)
+		goes_on = add_frame(namer, ascent, *next++);
 	if (!goes_on && ascent->end == STACK_JIT)
-		add_interpreted_callers(namer, ascent, stack, next);
+		add_interpreted_callers(namer, ascent, next, end);
 	if (goes_on)
 		leave_kernel(namer, ascent);
 	if (ascent->has_interpreter && !ascent->has_script)
 		mark_if_whole(ascent, STACK_INTERPRETER);
+}
+
+static void find_loops(struct stack_namer *namer, const struct sample_key *sample, uint32_t runtime,
+		       struct script_merge *merge)
+{
+	merge->loops.len = 0;
+	/* A precise leaf comes again as the interrupted frame. */
+	for (size_t i = sample->flags & SAMPLE_PRECISE; i < merge->frames.len; i++)
+		if (merge->frames.at[i].object >= OBJECT_FIRST_FREE &&
+		    name_address(namer, merge->frames.at[i], sample, !i)->loop_runtime == runtime)
+			vec_push(&merge->loops, i);
+}
+
+static void add_frames_with_scripts(struct stack_namer *namer, struct ascent *ascent,
+				    const struct recorded_stack *stack)
+{
+	const struct frame *next = objects_find_script(stack, stack->frames);
+	struct script_merge merge = { .end = ascent->end };
+
+	vec_push(&merge.frames, ascent->sample->leaf);
+	for (const struct frame *native = stack->frames; native < next; native++)
+		vec_push(&merge.frames, *native);
+	while (next < stack->frames + stack->depth) {
+		uint32_t id = next->offset;
+		const struct runtime *runtime = runtime_by_id(namer->objects->runtimes, id);
+
+		merge.script = next;
+		next = objects_find_script(stack, next + 1);
+		merge.script_count = next - merge.script;
+		merge.has_spare_loops = runtime && runtime->has_spare_loops;
+		find_loops(namer, ascent->sample, id, &merge);
+		script_merge(&merge);
+	}
+	ascent->end = merge.end;
+	add_frames(namer, ascent, merge.frames.at[0], merge.frames.at + 1,
+		   merge.frames.at + merge.frames.len);
+	vec_free(&merge.frames);
+	vec_free(&merge.loops);
 }
 
 /* Adds the thread's name, and turns the frames round. */
@@ -361,7 +410,13 @@ bool stack_namer_name(struct stack_namer *namer, const struct sample_key *sample
 	struct ascent ascent = { .sample = sample, .end = stack->end };
 
 	namer->stack.len = 0;
-	add_frames(namer, &ascent, stack);
+	if (objects_find_script(stack, stack->frames) < stack->frames + stack->depth)
+		add_frames_with_scripts(namer, &ascent, stack);
+	else
+		add_frames(namer, &ascent, sample->leaf, stack->frames,
+			   stack->frames + stack->depth);
+	if (ascent.advice)
+		metadata_add_note(namer->metadata, sample->pid, ascent.advice);
 	*named = finish_stack(namer, &ascent);
 	return true;
 }

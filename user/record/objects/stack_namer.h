@@ -9,7 +9,9 @@ struct named_address {
 	uint32_t first_frame, frame_count; /* in the namer's frames */
 	struct site site;
 	uint64_t checked_in, renamed_at; /* a batch, and what its object said then */
-	bool is_interpreted, runs_script, hides_callers, depends_on_time, has_gap, lends_line;
+	const char *advice;
+	uint8_t loop_runtime;
+	bool is_interpreted, is_loop_body, hides_callers, depends_on_time, has_gap, lends_line;
 };
 
 struct stack_namer {

@@ -64,13 +64,8 @@ void description_add(struct description *description, const char *function, cons
 void description_add_gap(struct description *description);
 
 struct runtime_reader {
-	const char *title;  /* such as "Java" */
-	const char *module; /* of its frames */
 	/* The name of a symbol that only this runtime's program or library exports. */
 	const char *telltale;
-	/* The usual names of its programs, between "|". `doctor` looks only at such processes. */
-	const char *programs;
-	bool shows_source; /* its frames read `function (file:line)` */
 
 	/* Fills in all of the discovery but its status, and the runtime's number. */
 	enum discovery_status (*discover)(const struct image *image, struct discovery *found);

@@ -11,6 +11,3 @@ extern const struct runtime_calls runtime_calls;
 
 /* index_binary(), with a look at the file for every runtime. */
 int runtimes_index_binary(struct input binary, int out);
-
-/* What a running process lacks for whole, named stacks, or NULL. The caller frees it. */
-char *runtimes_advise_on_process(uint32_t pid, bool reads_user_memory);

@@ -171,7 +171,7 @@ static void print_facts(const struct flame *flame, FILE *out)
 	struct legend_entry kinds[FRAME_KIND_COUNT];
 
 	for (int kind = 0; kind < FRAME_KIND_COUNT; kind++)
-		kinds[kind] = (struct legend_entry){ kind == FRAME_JIT ? "JIT, Python"
+		kinds[kind] = (struct legend_entry){ kind == FRAME_JIT ? "JIT, scripts"
 								       : frame_kind_word(kind),
 						     kind_colour(kind) };
 	print_text("facts", 42, facts, out);

@@ -68,13 +68,14 @@ static bool describe(const struct inquiry *inquiry, struct description *descript
 }
 
 static const struct runtime_reader reader = {
-	.title = "Java",
-	.module = "[java]",
 	.telltale = "gHotSpotVMStructs",
-	.programs = "java|javac|jsvc",
 	.discover = hotspot_discover,
 	.describe = describe,
 	.still_holds = still_holds,
 };
 
-const struct runtime hotspot_runtime = { .reader = &reader };
+const struct runtime hotspot_runtime = {
+	.title = "Java",
+	.programs = "java|javac|jsvc",
+	.reader = &reader,
+};

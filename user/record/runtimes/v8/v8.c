@@ -39,11 +39,6 @@ static void detect(const struct elf_file *file, struct builder *builder)
 		(struct index_runtime){ RUNTIME_V8, .state_address = locate_bytecode_sizes(file) };
 }
 
-static bool attach_file(const struct index_runtime *detected, void *data)
-{
-	return true;
-}
-
 static bool describe(const struct inquiry *inquiry, struct description *description)
 {
 	const struct v8_question *question = inquiry->question;
@@ -72,15 +67,14 @@ static bool describe(const struct inquiry *inquiry, struct description *descript
 }
 
 static const struct runtime_reader reader = {
-	.title = "V8",
-	.module = "[javascript]",
 	.telltale = "v8dbg_SmiTag",
-	.programs = "node|nodejs",
-	.shows_source = true,
 	.discover = v8_discover,
 	.describe = describe,
 };
 
-const struct runtime v8_runtime = { .detect = detect,
-				    .attach_file = attach_file,
-				    .reader = &reader };
+const struct runtime v8_runtime = {
+	.title = "V8",
+	.programs = "node|nodejs",
+	.detect = detect,
+	.reader = &reader,
+};

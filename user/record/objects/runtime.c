@@ -1,0 +1,17 @@
+#include "record/objects/runtime.h"
+
+#include "base/text.h"
+
+char *describe_unsupported(const struct runtime *runtime, const char *version, const char *lacking)
+{
+	char safe_version[48], safe_lacking[80];
+
+	text_escape(safe_version, sizeof(safe_version), version, strlen(version));
+	text_escape(safe_lacking, sizeof(safe_lacking), lacking, strlen(lacking));
+	if (*lacking)
+		return must_asprintf("flamelog cannot read the stacks of %s %s, because it does "
+				     "not understand its %s.",
+				     runtime->title, safe_version, safe_lacking);
+	return must_asprintf("flamelog cannot read the stacks of %s %s. It reads %s %s.",
+			     runtime->title, safe_version, runtime->title, runtime->releases);
+}
