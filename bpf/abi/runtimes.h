@@ -14,6 +14,10 @@
 	ROW(PYTHON, python, "[python]", true)  \
 	ROW(HOTSPOT, hotspot, "[java]", false) \
 	ROW(V8, v8, "[javascript]", true)      \
+	ROW(RUBY, ruby, "[ruby]", true)        \
+	ROW(PHP, php, "[php]", true)           \
+	ROW(PERL, perl, "[perl]", true)        \
+	ROW(LUAJIT, luajit, "[lua]", true)     \
 	ROW(PERF_MAP, perf_map, "[jit]", false)
 
 #define RUNTIME_NUMBER(NAME, ...) RUNTIME_##NAME,

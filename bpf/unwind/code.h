@@ -135,12 +135,18 @@ __noinline int find_code(__u64 address)
 
 	struct mm_struct *mm = BPF_CORE_READ(task, mm);
 
+	walk->closed_memory = JIT_NONE;
 	/* Another thread may be changing the tree, so a miss gets a second try. */
 	for (int try = 0; !find_mapping(FOR_SAMPLE, mm, address, &mapping); try++)
 		if (try)
 			return false;
-	if (!(mapping.flags & VM_EXEC))
+
+	enum jit_memory memory = mapping.flags & VM_SHARED ? JIT_SHARED : JIT_PRIVATE;
+
+	if (!(mapping.flags & VM_EXEC)) {
+		walk->closed_memory = mapping.file && memory == JIT_PRIVATE ? JIT_NONE : memory;
 		return false;
+	}
 
 	struct code_mapping *code = &walk->code;
 
@@ -158,7 +164,7 @@ __noinline int find_code(__u64 address)
 		code->base = mapping.start;
 	} else {
 		code->object = process_key(task);
-		code->is_jit = mapping.flags & VM_SHARED ? JIT_SHARED : JIT_PRIVATE;
+		code->is_jit = memory;
 		announced = announce_once(code->object, EVENT_JIT_PROCESS, NULL, 0, 0);
 	}
 	walk->ring_was_full |= !announced;

@@ -93,6 +93,18 @@ static __always_inline enum stack_end step(struct walk *walk, __u64 *offset)
 	}
 }
 
+/* While an interpreter's compiler writes to its code, that is not executable. */
+static __always_inline enum stack_end step_outside_code(struct walk *walk)
+{
+	enum runtime_id runtime = walk->closed_memory ? hinted_runtime() : RUNTIME_NATIVE;
+
+	if (!runtime || !follows_call(walk->registers.pc))
+		return walk->after_jit_frame ? STACK_JIT : STACK_BAD_ADDRESS;
+	walk->code = (struct code_mapping){ .is_jit = walk->closed_memory };
+	walk->runtime = runtime;
+	return STACK_MEETS_RUNTIME;
+}
+
 /* Adds the frame at the pc and moves to its caller. */
 __noinline enum stack_end unwind_frame(void)
 {
@@ -107,7 +119,7 @@ __noinline enum stack_end unwind_frame(void)
 	if (!walk->after_jit_frame && is_top_of_fiber(&walk->registers))
 		return STACK_WHOLE;
 	if (address - walk->code.start >= walk->code.size && !find_code(address))
-		return walk->after_jit_frame ? STACK_JIT : STACK_BAD_ADDRESS;
+		return step_outside_code(walk);
 
 	__u64 offset = address - walk->code.base;
 	enum stack_end end = step(walk, &offset);

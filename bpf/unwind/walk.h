@@ -55,6 +55,7 @@ struct walk {
 	__u8 is_unwinding; /* the walk follows unwind rules, and its end is not yet dealt with */
 	__u8 awaits_table; /* it stopped at a file whose table is being made */
 	__u8 after_jit_frame;
+	__u8 closed_memory; /* enum jit_memory, of the address that find_code() has last refused */
 	struct code_mapping code; /* that holds the pc */
 	struct unwind_rule rule;
 

@@ -7,6 +7,7 @@ static const struct trampoline {
 	const char *name;
 	size_t size;
 	const char *code;
+	size_t lead; /* how much of `code` comes before the trampoline, only to recognize it */
 } trampolines[] = {
 	/* mov $15, %rax; syscall */
 	{ EM_X86_64, UNWIND_SIGNAL, "__restore_rt", 9, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05" },
@@ -14,6 +15,14 @@ static const struct trampoline {
 	{ EM_AARCH64, UNWIND_SIGNAL, "__kernel_rt_sigreturn", 8, "\x68\x11\x80\xd2\x01\0\0\xd4" },
 	/* The bottom of a stack that glibc's makecontext() set up. */
 	{ EM_X86_64, UNWIND_ROOT, "__start_context", 7, "\x48\x89\xdc\x48\x8b\x3c\x24" },
+	{ EM_AARCH64, UNWIND_ROOT, "__startcontext", 8, "\xe0\x03\x13\xaa\xc0\xf9\xff\xb5" },
+	/* That of a stack from Boost.Context, and so of PHP's fibers. Its trampoline comes before.
+	 */
+	{ EM_X86_64, UNWIND_ROOT, "make_fcontext", 7, "\x55\xff\xe3\x48\x31\xff\xe8", 3 },
+	{ EM_X86_64, UNWIND_ROOT, "make_fcontext", 10, "\x55\xff\xe3\xf3\x0f\x1e\xfa\x48\x31\xff",
+	  3 },
+	{ EM_AARCH64, UNWIND_ROOT, "make_fcontext", 12,
+	  "\x01\x4c\0\xf9\xc0\x03\x5f\xd6\0\0\x80\xd2", 8 },
 };
 
 static void add_trampolines(const struct trampoline *trampoline, struct cursor code,
@@ -27,10 +36,12 @@ static void add_trampolines(const struct trampoline *trampoline, struct cursor c
 			return;
 		rest = cursor_from(rest, found - rest.at + 1);
 
-		uint64_t start = address + (found - code.at), end = start + trampoline->size;
+		uint64_t end = address + (found - code.at) + trampoline->size;
+		uint64_t start = end - trampoline->size + trampoline->lead;
 
 		/* The same bytes in the middle of a function are no root. */
-		if (trampoline->kind == UNWIND_ROOT && spans_cover(described, start - 1))
+		if (trampoline->kind == UNWIND_ROOT && !trampoline->lead &&
+		    spans_cover(described, start - 1))
 			continue;
 		builder_add_kind(builder, start - 1, end, trampoline->kind, RULE_OVERRIDE);
 		claims_add(&builder->symbols, start - (trampoline->kind == UNWIND_ROOT), end,

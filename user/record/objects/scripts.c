@@ -1,5 +1,7 @@
 #include "record/objects/scripts.h"
 
+#include <uchar.h>
+
 #include "model/runtime_modules.h"
 
 struct script_function {
@@ -41,6 +43,19 @@ struct buf *scripts_add_text(struct buf *text, const struct script_code *code,
 	if (code->parts[part].left)
 		buf_printf(text, "%.*s", (int)code->parts[part].left, code->parts[part].at);
 	return text;
+}
+
+void scripts_add_characters(struct buf *text, struct cursor characters, size_t width)
+{
+	while (characters.left) {
+		char bytes[MB_LEN_MAX];
+		size_t length = c32rtomb(
+			bytes, cursor_uint(&characters, width == 2 || width == 4 ? width : 1),
+			&(mbstate_t){});
+
+		buf_add(text, length > sizeof(bytes) ? "?" : bytes,
+			length > sizeof(bytes) ? 1 : length);
+	}
 }
 
 void scripts_add_code(struct objects *objects, const struct script_code_event *event)

@@ -230,7 +230,14 @@ static void name_code(struct entry *entry, uint64_t address, bool is_leaf, struc
 		metadata_add_note(naming->metadata, process->sighting.pid, advice);
 }
 
+/* BPF knows one kind of JIT code that has no map. See bpf/runtimes/perf_map/sljit.h. */
+static void name_sljit_code(const struct script_code *code, struct buf *function, struct buf *file)
+{
+	buf_add_text(function, "<sljit code>");
+}
+
 const struct runtime perf_map_runtime = {
+	.name_script = name_sljit_code,
 	.attach_process = attach_process,
 	.run_job = run_map_job,
 	.code = { { .destroy = destroy_process, .idle_limit_ns = 5 * MINUTE },

@@ -1,8 +1,6 @@
 /* The runtime for CPython. bpf/runtimes/python lists its frames. */
-#include <uchar.h>
-
 #include "base/text.h"
-#include "record/objects/runtime.h"
+#include "record/objects/scripts.h"
 #include "record/runtimes/python/layout.h"
 #include "record/runtimes/python/lines.h"
 #include "symbolizer/elf/elf_symbols.h"
@@ -58,22 +56,10 @@ static enum loop_part part_of_loop(const char *function)
 	return starts_with(function, "_TAIL_CALL_") ? LOOP_BODY : LOOP_NONE;
 }
 
-static void add_as_utf8(struct buf *text, struct cursor characters, size_t width)
-{
-	while (characters.left) {
-		char bytes[MB_LEN_MAX];
-		size_t length =
-			c32rtomb(bytes, cursor_uint(&characters, width & 6 ?: 1), &(mbstate_t){});
-
-		buf_add(text, length > sizeof(bytes) ? "?" : bytes,
-			length > sizeof(bytes) ? 1 : length);
-	}
-}
-
 static void name_script(const struct script_code *code, struct buf *function, struct buf *file)
 {
-	add_as_utf8(function, code->parts[SCRIPT_NAME], code->form >> 2 & 7);
-	add_as_utf8(file, code->parts[SCRIPT_FILE], code->form >> 5);
+	scripts_add_characters(function, code->parts[SCRIPT_NAME], code->form >> 2 & 7);
+	scripts_add_characters(file, code->parts[SCRIPT_FILE], code->form >> 5);
 }
 
 static int64_t line_at(const struct script_code *code, uint64_t offset)
