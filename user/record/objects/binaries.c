@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "model/runtime_modules.h"
 #include "record/objects/programs.h"
 
 /* A file whose processes keep dying before it is opened is tried this often, then once a minute. */
@@ -281,7 +282,16 @@ static void name_function(const struct binary *binary, const struct index *debug
 
 	naming->loop_runtime = part == LOOP_ENTRY ? id : RUNTIME_NATIVE;
 	naming->is_loop_body = part == LOOP_BODY;
-	naming_add(naming, (struct named_frame){ symbol.name ?: naming->made_up_name, FRAME_USER });
+
+	/* A method is one function, whether it was compiled ahead of time or just in time. */
+	bool is_managed = symbol.name && runtime && runtime->index_other_format;
+
+	if (is_managed) {
+		naming->module = runtime_modules[id].name;
+		naming->address = naming->build_id[0] = 0;
+	}
+	naming_add(naming, (struct named_frame){ symbol.name ?: naming->made_up_name,
+						 is_managed ? FRAME_JIT : FRAME_USER });
 }
 
 static void describe_file(const struct binary *binary, struct naming *naming)

@@ -37,7 +37,7 @@ struct runtime {
 	 * in builder->header.runtime. It may also add rules for code that no CFI describes.
 	 */
 	void (*detect)(const struct elf_file *file, struct builder *builder);
-	/* The same for a file that is not ELF. False unless the builder now has all of it. */
+	/* Indexes its own compiled code, in a file that is not ELF. False for any other file. */
 	bool (*index_other_format)(struct cursor file, struct builder *builder);
 
 	/* Attach to a process that runs code outside any file. False leaves it to the next row. */
