@@ -18,6 +18,7 @@
 	ROW(PHP, php, "[php]", true)           \
 	ROW(PERL, perl, "[perl]", true)        \
 	ROW(LUAJIT, luajit, "[lua]", true)     \
+	ROW(DOTNET, dotnet, "[dotnet]", false) \
 	ROW(PERF_MAP, perf_map, "[jit]", false)
 
 #define RUNTIME_NUMBER(NAME, ...) RUNTIME_##NAME,

@@ -135,9 +135,9 @@ char *runtimes_advise_on_process(uint32_t pid, bool reads_user_memory)
 	const struct runtime *named = runtime_by_name(pid);
 	struct buf advice = {};
 
-	if (named && named->name_script && reads_user_memory)
+	if (named && !named->reader && reads_user_memory)
 		check_interpreter(named, pid, &advice);
-	else if (named && named->name_script)
+	else if (named && !named->reader)
 		add_sentence(&advice,
 			     "On this kernel, flamelog cannot read the frames of interpreters.");
 	else if (named && !(reads_user_memory && is_served(pid, &advice)))

@@ -1,0 +1,205 @@
+/*
+ * .NET's program, for JIT code. Code that was compiled ahead of time has a table like any file's,
+ * which user/record/runtimes/dotnet/ready_to_run.c makes.
+ */
+#pragma once
+
+#include "bpf/runtimes/dotnet/instructions.h"
+#include "bpf/runtimes/dotnet/methods.h"
+#include "bpf/unwind/runtime_loop.h"
+
+#define DOTNET_KNOWN_CALLS 512
+#define DOTNET_MAX_FUNCTIONS 256
+#define DOTNET_FUNCTION_SIZE (UNWIND_ARM64 ? 8ULL : 12ULL)
+
+struct dotnet_call {
+	__u64 tag;
+	struct frame frame;
+	struct unwind_rule rule;
+};
+
+/* A method has one function for itself, and one for each handler of exceptions. */
+struct dotnet_unwinder {
+	__u64 functions, base;
+	struct {
+		__u32 start, end, codes; /* from `base`. arm64 has only the first */
+	} function;
+	__u32 is_handler;
+	__u64 cursor, cursor_end;
+	struct dotnet_frame frame;
+	struct dotnet_call calls[DOTNET_KNOWN_CALLS];
+};
+
+PER_CPU(struct dotnet_unwinder, dotnet_unwinder)
+
+LOOP_STEP(dotnet_next_function)
+{
+	struct dotnet_unwinder *unwinder = dotnet_unwinder();
+	struct dotnet_finder *finder = dotnet_finder();
+
+	if (!unwinder || !finder)
+		return 1;
+
+	__u64 entry = unwinder->functions + step * DOTNET_FUNCTION_SIZE;
+
+	if (unwinder->base + read_user_int(entry) > finder->address)
+		return 1;
+	unwinder->is_handler = step;
+	return read_user(&unwinder->function, DOTNET_FUNCTION_SIZE, (void *)entry) != 0;
+}
+
+LOOP_STEP(dotnet_next_prologue_step)
+{
+	struct dotnet_unwinder *unwinder = dotnet_unwinder();
+	struct walk *walk = this_walk();
+
+	if (!unwinder || !walk || unwinder->cursor >= unwinder->cursor_end)
+		return 1;
+
+	__u64 code = read_user_word(unwinder->cursor);
+	__u64 offset = walk->registers.pc - unwinder->base - unwinder->function.start;
+
+	unwinder->cursor +=
+		UNWIND_ARM64 ? 4 : 2ULL * dotnet_x86_apply(&unwinder->frame, code, offset);
+	return UNWIND_ARM64 && dotnet_arm64_apply(&unwinder->frame, code, unwinder->is_handler);
+}
+
+LOOP_STEP(dotnet_next_pop)
+{
+	struct dotnet_unwinder *unwinder = dotnet_unwinder();
+	__u32 size =
+		unwinder ? dotnet_x86_pop(&unwinder->frame, read_user_word(unwinder->cursor)) : 0;
+
+	if (size)
+		unwinder->cursor += size;
+	return !size;
+}
+
+/* If the pc is in an epilogue, this sets the frame to what is left of it. */
+static __always_inline bool dotnet_is_leaving(struct dotnet_unwinder *unwinder, __u64 pc)
+{
+	__u64 start = unwinder->base + unwinder->function.start;
+
+	if (UNWIND_ARM64)
+		return pc >= start + 8 &&
+		       dotnet_arm64_leaves(&unwinder->frame, read_user_int(pc - 8),
+					   read_user_int(pc - 4), read_user_int(pc));
+	unwinder->frame = (struct dotnet_frame){};
+	unwinder->cursor = pc;
+	LOOP(DOTNET_MAX_POPS, DOTNET_MAX_POPS, dotnet_next_pop, NULL);
+	return dotnet_x86_leaves(read_user_word(unwinder->cursor), unwinder->cursor - start,
+				 unwinder->function.end - unwinder->function.start);
+}
+
+/* Sets walk->rule for the method that was found. False if the pc is not in it. */
+__noinline int dotnet_find_rule(__u64 header)
+{
+	struct dotnet_unwinder *unwinder = dotnet_unwinder();
+	struct dotnet_finder *finder = dotnet_finder();
+	struct walk *walk = this_walk();
+
+	if (!unwinder || !finder || !walk)
+		return false;
+
+	__u32 count = read_user_int(header + DOTNET_HEADER_FUNCTION_COUNT);
+	__u64 pc = walk->registers.pc;
+
+	unwinder->functions = header + DOTNET_HEADER_FUNCTIONS;
+	unwinder->base = finder->start - read_user_int(unwinder->functions);
+	if (!count || count > DOTNET_MAX_FUNCTIONS)
+		return false;
+	LOOP(count, DOTNET_MAX_FUNCTIONS, dotnet_next_function, NULL);
+
+	__u64 codes = unwinder->base + unwinder->function.codes;
+	/* The version, the prologue's size, and the number of codes. */
+	__u32 head = UNWIND_ARM64 ? 1 : read_user_int(codes);
+
+	if ((head & 7) != 1 ||
+	    (!UNWIND_ARM64 && finder->address >= unwinder->base + unwinder->function.end))
+		return false;
+	if (!walk->registers.interrupted || !dotnet_is_leaving(unwinder, pc)) {
+		unwinder->frame = (struct dotnet_frame){};
+		unwinder->cursor =
+			UNWIND_ARM64 ? unwinder->base + unwinder->function.start : codes + 4;
+		unwinder->cursor_end = UNWIND_ARM64 ? pc : codes + 4 + 2ULL * (head >> 16 & 0xff);
+		LOOP(DOTNET_MAX_PROLOGUE_STEPS, DOTNET_MAX_PROLOGUE_STEPS,
+		     dotnet_next_prologue_step, NULL);
+	}
+	walk->rule = UNWIND_ARM64 ? dotnet_arm64_rule(&unwinder->frame)
+				  : dotnet_x86_rule(&unwinder->frame);
+	return true;
+}
+
+/* Stubs and the collector's write barrier call nothing, and most make no frame. */
+static __always_inline enum stack_end dotnet_step_stub(struct dotnet_finder *finder,
+						       struct walk *walk)
+{
+	__u64 sp = walk->registers.value[REGISTER_SP];
+	__u64 caller = UNWIND_ARM64 ? walk->registers.value[DWARF_ARM64_LR] : stack_word(walk, sp);
+	bool is_own = finder->section || walk->code.is_jit == JIT_SHARED;
+
+	if (!is_own || !walk->registers.interrupted || !follows_call(caller))
+		return STACK_MEETS_RUNTIME;
+	dotnet_name_by_form(DOTNET_STUB, 0);
+	return_to(walk, caller, sp + (UNWIND_ARM64 ? 0 : 8), walk->registers.value[REGISTER_FP]);
+	return add_frame(walk, finder->frame.object, 0) ? STACK_GOES_ON : STACK_TOO_DEEP;
+}
+
+__noinline enum stack_end dotnet_step(void)
+{
+	struct dotnet_unwinder *unwinder = dotnet_unwinder();
+	struct dotnet_finder *finder = dotnet_finder();
+	struct walk *walk = this_walk();
+
+	if (!unwinder || !finder || !walk)
+		return STACK_JIT;
+
+	/* An interrupted frame seldom comes again, so it gets one entry, and evicts no caller. */
+	bool is_interrupted = walk->registers.interrupted;
+	__u64 tag = hash_add(finder->key + state.place_generation + state.object_generation,
+			     2 * walk->registers.pc + is_interrupted);
+	__u64 slot = is_interrupted ? 0 : tag;
+
+	OPAQUE(slot);
+
+	struct dotnet_call *call = &unwinder->calls[slot % DOTNET_KNOWN_CALLS];
+
+	if (call->tag != tag) {
+		finder->address = walk->registers.pc - !is_interrupted;
+
+		__u64 header = dotnet_find_header();
+
+		if (!header || !dotnet_find_rule(header))
+			return dotnet_step_stub(finder, walk);
+		dotnet_name_method(read_user_word(header + DOTNET_HEADER_METHOD));
+
+		bool lasts = !finder->may_be_freed && finder->frame.object != OBJECT_UNKNOWN &&
+			     (finder->frame.object != OBJECT_PLACE || finder->frame.offset);
+
+		*call = (struct dotnet_call){ lasts ? tag : 0, finder->frame, walk->rule };
+	}
+	walk->rule = call->rule;
+	if (!add_frame(walk, call->frame.object, call->frame.offset))
+		return STACK_TOO_DEEP;
+	walk->after_jit_frame = true;
+	return step_call();
+}
+
+RUNTIME_LOOP(DOTNET, dotnet)
+
+static __always_inline void dotnet_unwind(struct walk *walk)
+{
+	struct dotnet_finder *finder = dotnet_finder();
+	__u64 key = process_key(typed_task());
+	const struct runtime_process *process = find_runtime_process(key);
+
+	if (!finder || !process) {
+		walk->end = STACK_JIT;
+		return;
+	}
+	finder->key = key;
+	finder->process = *(const struct dotnet_process *)process->data;
+	dotnet_walk_on(walk);
+}
+
+RUNTIME_PROGRAMS(dotnet)
