@@ -42,6 +42,7 @@ char LICENSE[] SEC("license") = "Dual MIT/GPL";
 /* Starts a cache miss early, so that it overlaps with others. BPF has no prefetch. */
 #define TOUCH(lvalue) ((void)*(volatile typeof(lvalue) *)&(lvalue))
 
+/* Add one value at a time: a small change in `hash` and a like one in `value` cancel out. */
 static __always_inline __u64 hash_add(__u64 hash, __u64 value)
 {
 	hash = (hash ^ value) * GOLDEN_RATIO;

@@ -70,7 +70,7 @@ __noinline int refresh_thread(__u64 now)
 
 	/* The address of a freed set of cgroups can come back, so a stamp also lasts a second at
 	 * most. */
-	stamp = hash_add(stamp + state.object_generation,
+	stamp = hash_add(stamp + ((__u64)state.object_generation << 48),
 			 (__u64)BPF_CORE_READ(task, cgroups) + (now >> 30));
 	bpf_core_read(root, sizeof(root), &fs->root);
 	stamp = hash_add(stamp + root[0], root[1]);

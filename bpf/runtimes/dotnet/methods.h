@@ -20,14 +20,32 @@
 struct dotnet_finder {
 	struct dotnet_process process;
 	__u64 key;     /* of the process */
+	__u64 stamp;   /* changes when frames must be announced again */
 	__u64 address; /* that is looked for */
 	__u64 fragment, section;
 	__u64 heap_base, heap_map, start;
 	struct frame frame;
-	__u64 may_be_freed;
+	__u32 may_be_freed, has_failed;
 };
 
 PER_CPU(struct dotnet_finder, dotnet_finder)
+
+/*
+ * Code is written through a second mapping, so a page of it is in memory only once it has run.
+ * This reads as much of a word as is there, and sets `has_failed` if that is less than `needed`.
+ */
+__noinline __u64 dotnet_read_code(__u64 address, __u64 needed)
+{
+	struct dotnet_finder *finder = dotnet_finder();
+	__u64 word = 0, in_page = SMALLEST_PAGE - address % SMALLEST_PAGE;
+
+	if (!finder || !read_user(&word, sizeof(word), (void *)address))
+		return word;
+	finder->has_failed |=
+		in_page < needed || in_page >= sizeof(word) ||
+		read_user(&word, sizeof(word), (void *)(address + in_page - sizeof(word)));
+	return word >> 8 * (sizeof(word) - in_page) % 64;
+}
 
 LOOP_STEP(dotnet_next_fragment)
 {
@@ -92,6 +110,7 @@ __noinline __u64 dotnet_find_header(void)
 
 	if (!finder)
 		return 0;
+	finder->has_failed = false;
 	dotnet_find_section(finder);
 
 	__u32 flags = read_user_int(finder->section + DOTNET_SECTION_FLAGS);
@@ -105,7 +124,7 @@ __noinline __u64 dotnet_find_header(void)
 	finder->start = 0;
 	LOOP(DOTNET_MAX_MAP_WORDS, DOTNET_MAX_MAP_WORDS, dotnet_next_map_word, NULL);
 
-	__u64 header = read_user_word(finder->start - 8);
+	__u64 header = finder->start ? dotnet_read_code(finder->start - 8, 8) : 0;
 
 	return header > DOTNET_LAST_STUB_KIND ? header : 0;
 }

@@ -56,7 +56,8 @@ LOOP_STEP(dotnet_next_prologue_step)
 	if (!unwinder || !walk || unwinder->cursor >= unwinder->cursor_end)
 		return 1;
 
-	__u64 code = read_user_word(unwinder->cursor);
+	__u64 left = unwinder->cursor_end - unwinder->cursor;
+	__u64 code = dotnet_read_code(unwinder->cursor, left < 6 ? left : 6);
 	__u64 offset = walk->registers.pc - unwinder->base - unwinder->function.start;
 
 	unwinder->cursor +=
@@ -68,7 +69,8 @@ LOOP_STEP(dotnet_next_pop)
 {
 	struct dotnet_unwinder *unwinder = dotnet_unwinder();
 	__u32 size =
-		unwinder ? dotnet_x86_pop(&unwinder->frame, read_user_word(unwinder->cursor)) : 0;
+		unwinder ? dotnet_x86_pop(&unwinder->frame, dotnet_read_code(unwinder->cursor, 1))
+			 : 0;
 
 	if (size)
 		unwinder->cursor += size;
@@ -87,11 +89,11 @@ static __always_inline bool dotnet_is_leaving(struct dotnet_unwinder *unwinder, 
 	unwinder->frame = (struct dotnet_frame){};
 	unwinder->cursor = pc;
 	LOOP(DOTNET_MAX_POPS, DOTNET_MAX_POPS, dotnet_next_pop, NULL);
-	return dotnet_x86_leaves(read_user_word(unwinder->cursor), unwinder->cursor - start,
+	return dotnet_x86_leaves(dotnet_read_code(unwinder->cursor, 1), unwinder->cursor - start,
 				 unwinder->function.end - unwinder->function.start);
 }
 
-/* Sets walk->rule for the method that was found. False if the pc is not in it. */
+/* Sets walk->rule for the method that was found. False if the pc is not in it, but in a stub. */
 __noinline int dotnet_find_rule(__u64 header)
 {
 	struct dotnet_unwinder *unwinder = dotnet_unwinder();
@@ -106,17 +108,18 @@ __noinline int dotnet_find_rule(__u64 header)
 
 	unwinder->functions = header + DOTNET_HEADER_FUNCTIONS;
 	unwinder->base = finder->start - read_user_int(unwinder->functions);
-	if (!count || count > DOTNET_MAX_FUNCTIONS)
-		return false;
+	finder->has_failed |= !count || count > DOTNET_MAX_FUNCTIONS;
+	if (finder->has_failed)
+		return true;
 	LOOP(count, DOTNET_MAX_FUNCTIONS, dotnet_next_function, NULL);
 
 	__u64 codes = unwinder->base + unwinder->function.codes;
 	/* The version, the prologue's size, and the number of codes. */
-	__u32 head = UNWIND_ARM64 ? 1 : read_user_int(codes);
+	__u32 head = UNWIND_ARM64 ? 1 : dotnet_read_code(codes, 4);
 
-	if ((head & 7) != 1 ||
-	    (!UNWIND_ARM64 && finder->address >= unwinder->base + unwinder->function.end))
+	if (!UNWIND_ARM64 && finder->address >= unwinder->base + unwinder->function.end)
 		return false;
+	finder->has_failed |= (head & 7) != 1;
 	if (!walk->registers.interrupted || !dotnet_is_leaving(unwinder, pc)) {
 		unwinder->frame = (struct dotnet_frame){};
 		unwinder->cursor =
@@ -138,9 +141,16 @@ static __always_inline enum stack_end dotnet_step_stub(struct dotnet_finder *fin
 	__u64 caller = UNWIND_ARM64 ? walk->registers.value[DWARF_ARM64_LR] : stack_word(walk, sp);
 	bool is_own = finder->section || walk->code.is_jit == JIT_SHARED;
 
-	if (!is_own || !walk->registers.interrupted || !follows_call(caller))
+	if (!is_own)
 		return STACK_MEETS_RUNTIME;
 	dotnet_name_by_form(DOTNET_STUB, 0);
+	/* One that looks for an interface's method pushes an argument meanwhile. */
+	if (!UNWIND_ARM64 && walk->registers.interrupted && !follows_call(caller))
+		caller = stack_word(walk, sp += 8);
+	/* The stub that counts a method's calls saves no more than a return address, when it calls.
+	 */
+	if ((UNWIND_ARM64 && !walk->registers.interrupted) || !follows_call(caller))
+		return add_frame(walk, finder->frame.object, 0) ? STACK_JIT : STACK_TOO_DEEP;
 	return_to(walk, caller, sp + (UNWIND_ARM64 ? 0 : 8), walk->registers.value[REGISTER_FP]);
 	return add_frame(walk, finder->frame.object, 0) ? STACK_GOES_ON : STACK_TOO_DEEP;
 }
@@ -156,8 +166,7 @@ __noinline enum stack_end dotnet_step(void)
 
 	/* An interrupted frame seldom comes again, so it gets one entry, and evicts no caller. */
 	bool is_interrupted = walk->registers.interrupted;
-	__u64 tag = hash_add(finder->key + state.place_generation + state.object_generation,
-			     2 * walk->registers.pc + is_interrupted);
+	__u64 tag = hash_add(finder->stamp, 2 * walk->registers.pc + is_interrupted);
 	__u64 slot = is_interrupted ? 0 : tag;
 
 	OPAQUE(slot);
@@ -169,9 +178,15 @@ __noinline enum stack_end dotnet_step(void)
 
 		__u64 header = dotnet_find_header();
 
-		if (!header || !dotnet_find_rule(header))
+		if (!finder->has_failed && !(header && dotnet_find_rule(header)))
 			return dotnet_step_stub(finder, walk);
-		dotnet_name_method(read_user_word(header + DOTNET_HEADER_METHOD));
+		finder->frame = (struct frame){ OBJECT_PLACE };
+		if (header)
+			dotnet_name_method(read_user_word(header + DOTNET_HEADER_METHOD));
+		if (finder->has_failed)
+			return add_frame(walk, finder->frame.object, finder->frame.offset)
+				       ? STACK_UNREADABLE
+				       : STACK_TOO_DEEP;
 
 		bool lasts = !finder->may_be_freed && finder->frame.object != OBJECT_UNKNOWN &&
 			     (finder->frame.object != OBJECT_PLACE || finder->frame.offset);
@@ -198,6 +213,8 @@ static __always_inline void dotnet_unwind(struct walk *walk)
 		return;
 	}
 	finder->key = key;
+	finder->stamp =
+		hash_add(key, (__u64)state.place_generation << 32 | state.object_generation);
 	finder->process = *(const struct dotnet_process *)process->data;
 	dotnet_walk_on(walk);
 }

@@ -27,7 +27,8 @@ PER_CPU(struct hotspot_cache, hotspot_cache)
  */
 static __always_inline __u64 hotspot_stamp(struct hotspot_walk *java, const struct walk *walk)
 {
-	__u64 stamp = hash_add(java->process + state.place_generation, walk->started_at >> 33);
+	__u64 stamp = hash_add(java->process,
+			       (__u64)state.place_generation << 32 | walk->started_at >> 33);
 	__u64 *counts = (__u64 *)java->header;
 
 	stamp = hash_add(stamp, (__u32)read_user_word(java->vm.collections));

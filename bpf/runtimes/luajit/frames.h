@@ -86,9 +86,10 @@ __noinline __u64 luajit_function_key(void)
 
 	const struct luajit_prototype *prototype = &reader->prototype;
 	__u64 hash_and_size = read_user_word(prototype->chunk + 16);
-	__u64 identity = hash_add(reader->process + reader->function.bytecode, hash_and_size);
+	__u64 identity =
+		hash_add(hash_add(reader->process, reader->function.bytecode), hash_and_size);
 
-	identity = hash_add(identity + prototype->size,
+	identity = hash_add(hash_add(identity, prototype->size),
 			    (__u64)prototype->first_line << 32 | prototype->line_count);
 
 	__u64 key = recall_script_code(identity), chunk = prototype->chunk + LUAJIT_STRING_SIZE;

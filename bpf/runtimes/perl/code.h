@@ -85,7 +85,7 @@ __noinline __u64 perl_code_key(__u32 form, __u64 value, __u64 file)
 		return OBJECT_UNKNOWN;
 
 	struct perl_sub *sub = &reader->sub;
-	__u64 identity = hash_add(reader->process + form, file);
+	__u64 identity = hash_add(hash_add(reader->process, form), file);
 
 	if (value) {
 		if (read_user(sub, sizeof(*sub), (void *)read_user_word(value)))
@@ -96,8 +96,8 @@ __noinline __u64 perl_code_key(__u32 form, __u64 value, __u64 file)
 			read_user(&glob, sizeof(glob), (void *)read_user_word(sub->glob));
 		if (!glob.name)
 			return OBJECT_UNKNOWN;
-		identity = hash_add(identity + read_user_word(glob.name), glob.package);
-		identity = hash_add(identity + sub->start, sub->sequence);
+		identity = hash_add(hash_add(identity, read_user_word(glob.name)), glob.package);
+		identity = hash_add(hash_add(identity, sub->start), sub->sequence);
 	}
 	/* Without threads a file is a glob, whose name is its path after "_<". */
 	if (!reader->layout.has_threads)

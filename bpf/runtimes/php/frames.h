@@ -56,13 +56,13 @@ static __always_inline __u64 php_add_string(struct php_string *string, __u64 add
 {
 	*string = (struct php_string){};
 	if (!address)
-		return identity;
+		return hash_add(identity, 0);
 	read_user(string, sizeof(*string), (void *)address);
 	if ((string->type & 0xf) != PHP_STRING_TYPE)
 		*string = (struct php_string){};
 	if (string->size && !string->hash)
 		return hash_user_text(identity, address + sizeof(*string), string->size);
-	return hash_add(identity + string->size, string->hash);
+	return hash_add(hash_add(identity, string->size), string->hash);
 }
 
 /* The identity has no addresses, since each request may compile its scripts anew. */
@@ -84,8 +84,8 @@ __noinline __u64 php_function_key(void)
 	__u64 identity = hash_add(RUNTIME_PHP, 2ULL * line + is_closure);
 
 	identity = php_add_string(&strings[SCRIPT_OWNER], class, identity);
-	identity = php_add_string(&strings[SCRIPT_NAME], function->name, identity + 1);
-	identity = php_add_string(&strings[SCRIPT_FILE], file, identity + 1);
+	identity = php_add_string(&strings[SCRIPT_NAME], function->name, identity);
+	identity = php_add_string(&strings[SCRIPT_FILE], file, identity);
 
 	__u64 key = recall_script_code(identity);
 

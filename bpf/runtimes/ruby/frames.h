@@ -114,8 +114,9 @@ __noinline __u64 ruby_c_method_key(void)
 		return OBJECT_UNKNOWN;
 
 	__u64 name = read_user_word(reader->method.definition + 32);
-	__u64 identity = hash_add(hash_add(reader->process + reader->method.definition, name),
-				  reader->method.owner);
+	__u64 identity =
+		hash_add(hash_add(hash_add(reader->process, reader->method.definition), name),
+			 reader->method.owner);
 	__u64 key = recall_script_code(identity);
 
 	if (key)
@@ -172,12 +173,12 @@ __noinline __u64 ruby_iseq_key(void)
 	    !ruby_open_string(body->label))
 		return OBJECT_UNKNOWN;
 
-	__u64 identity = hash_add(reader->process + reader->frame.iseq, reader->body_address);
+	__u64 identity =
+		hash_add(hash_add(reader->process, reader->frame.iseq), body->instructions);
 
-	identity = hash_add(identity + body->instructions, body->size + (body->first_line << 32));
-	identity = hash_add(identity + body->path, reader->method.owner);
-	identity = hash_user_text(identity + reader->method.definition, objects->text,
-				  objects->text_size);
+	identity = hash_add(hash_add(identity, body->first_line << 32 | body->size), body->path);
+	identity = hash_add(hash_add(identity, reader->method.owner), reader->method.definition);
+	identity = hash_user_text(identity, objects->text, objects->text_size);
 	return recall_script_code(identity) ?: ruby_announce_iseq(reader, objects, identity);
 }
 
