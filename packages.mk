@@ -23,19 +23,22 @@ DIST_PACKAGES := lld$(LLVM_SUFFIX) cmake dpkg-dev rpm
 
 DEMO_PACKAGES := redis-server redis-tools
 GUEST_PACKAGES := qemu-system-x86 qemu-system-arm cpio kmod xz-utils
-TEST_PACKAGES := $(DEMO_PACKAGES) $(GUEST_PACKAGES) $(DIST_PACKAGES) g++ mold llvm bolt-15 libclang-rt-dev musl-tools \
+RUNTIME_PACKAGES := ruby php-cli php-cgi libfcgi-bin perl luajit python3-gevent libboost-context-dev
+TEST_PACKAGES := $(RUNTIME_PACKAGES) $(DEMO_PACKAGES) $(GUEST_PACKAGES) $(DIST_PACKAGES) g++ mold llvm bolt-15 libclang-rt-dev musl-tools \
 	libc6-dbg libcmocka-dev python3-pytest python3-dev python3-zstandard python3-xxhash python3-venv \
 	python3-yaml chromium zstd iproute2 strace elfutils dwz debuginfod openssl libcap2-bin util-linux procps \
 	clickhouse-common libzookeeper-java systemd man-db zsh tmux runc sysstat linux-perf default-jdk-headless $(if $(shell command -v go),,golang-go) \
 	$(if $(shell command -v rustc),,rustc) $(if $(shell command -v node),,nodejs)
 TEST_DIST_PACKAGES := debootstrap podman
-LINT_PACKAGES := clang-format clang-tidy shellcheck \
+LINT_PACKAGES := clang-format clang-tidy shellcheck rubocop php-codesniffer libperl-critic-perl lua-check \
 	$(if $(shell command -v rustfmt),,rustfmt rust-clippy)
-BENCH_PACKAGES := postgresql nginx-light wrk bpftrace time maven unzip
+BENCH_PACKAGES := postgresql nginx-light wrk bpftrace time maven unzip python3-django gunicorn rubocop \
+	ruby-stackprof php-twig php-excimer
 
 # The arm64 guest's root, which is also the cross compiler's sysroot.
 ARM64_ROOT_PACKAGES := $(filter %-dev,$(BUILD_PACKAGES)) libgcc-12-dev libc-bin bash coreutils \
-	util-linux mount grep sed python3 openssl openjdk-17-jre-headless nodejs
+	util-linux mount grep sed python3 openssl openjdk-17-jre-headless nodejs ruby php-cli \
+	perl luajit
 
 define install_missing
 @missing=$$(for package in $(1); do \

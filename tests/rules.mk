@@ -64,7 +64,7 @@ test: install-test-packages
 test-fleet-matrix: tools
 	WHOLE_MATRIX=1 $(PYTEST) tests/fleet/test_same_answers.py
 
-# Every variant, on every release of Java and Node in build/runtimes.
+# Every variant, on every release that tests/install-runtimes.sh has installed.
 test-runtimes: install-test-packages
 	@$(MAKE) $(JOBS) tools
 	ALL_RUNTIMES=1 $(PYTEST) -k '$(ONLY)' tests/live/runtimes
@@ -147,7 +147,7 @@ lint-shape:
 	@clang-format --dry-run --Werror $(C_FILES)
 
 lint-scripts: $(VENV)/installed
-	shellcheck .ci/run tests/vm/init $(wildcard tests/*/*.sh packaging/*.sh packaging/*/*.sh packaging/*.bash packaging/debian/p*)
+	shellcheck .ci/run tests/vm/init $(wildcard tests/*.sh tests/*/*.sh packaging/*.sh packaging/*/*.sh packaging/*.bash packaging/debian/p*)
 	$(VENV)/bin/ruff check --no-cache tests
 	$(VENV)/bin/ruff format --no-cache --check tests
 
@@ -162,5 +162,9 @@ lint-workloads:
 	rustfmt --check tests/workloads/spinner.rs
 	clippy-driver -D warnings --emit metadata --out-dir build/lint tests/workloads/spinner.rs
 	javac -Xlint:all -Werror -encoding UTF-8 -d build/lint tests/workloads/*.java tests/workloads/*/*.java
+	rubocop --cache false --lint --format quiet tests/workloads/runtimes/*.rb
+	phpcs -n --standard=PSR12 tests/workloads/runtimes/*.php
+	perlcritic --quiet tests/workloads/runtimes/*.pl
+	luacheck --quiet --std luajit tests/workloads/runtimes/*.lua
 
 -include $(wildcard $(BUILD)/tests/*/*.d)

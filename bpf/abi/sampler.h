@@ -63,6 +63,7 @@ enum stack_end {
 	/* These occur only inside the unwinder. */
 	STACK_GOES_ON,
 	STACK_MEETS_RUNTIME,
+	STACK_NOT_ITS_CODE,
 };
 
 enum sample_flag {

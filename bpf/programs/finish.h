@@ -82,8 +82,10 @@ static __always_inline enum runtime_id continue_walk(struct walk *walk)
 		keep_recent_rules(walk);
 		/* An interpreter that the walk did not reach still knows who called. */
 		if (has_failed(walk) && recall_interpreter(walk) && !has_listed_frames(walk) &&
-		    take_hand_over(walk))
+		    take_hand_over(walk)) {
+			prepare_listing();
 			return walk->runtime;
+		}
 	}
 	finish_sample(walk);
 	return RUNTIME_NATIVE;

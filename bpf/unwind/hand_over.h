@@ -31,12 +31,7 @@ static __always_inline bool take_hand_over(struct walk *walk)
 	return walk->hand_overs++ < MAX_HAND_OVERS;
 }
 
-/*
- * RUNTIME_PROGRAMS(NAME) makes a runtime's programs from its `void NAME_unwind(struct walk *)`.
- * That function gets the walk at a frame of the runtime's code. It either lists interpreted frames,
- * as interpreted.h says, or adds frames and moves the registers to their caller. It sets walk->end
- * if the stack ends.
- */
+/* Makes a runtime's programs from its `name_unwind()`. See runtime_kinds.h. */
 #define RUNTIME_PROGRAMS(name)                                                     \
 	static __always_inline enum runtime_id name##_take_turn(struct walk *walk) \
 	{                                                                          \

@@ -69,23 +69,26 @@ static __always_inline bool recall_interpreter(struct walk *walk)
 	return true;
 }
 
-/*
- * Returns what the recorder told of the file of walk->runtime, or NULL if that cannot be read.
- * `state_address` is then where the interpreter keeps its state.
- */
-static __always_inline const struct runtime_info *find_interpreter(struct walk *walk,
-								   __u64 *state_address)
+/* Gives the walk the state and the data of walk->runtime. The state is 0 if it cannot be read. */
+__noinline int prepare_listing(void)
 {
+	struct walk *walk = this_walk();
+
+	if (!walk)
+		return 0;
+
 	__u16 runtime = walk->runtime;
 
 	if (walk->code.is_jit)
 		recall_interpreter(walk);
 	walk->runtime = runtime;
+	walk->interpreter_state = 0;
 
 	const struct file_info *file = remember_interpreter(walk);
 
-	if (!file || file->table.runtime != runtime)
-		return NULL;
-	*state_address = runtime_state_address(walk, file);
-	return *state_address ? &file->runtime : NULL;
+	if (file && file->table.runtime == runtime) {
+		walk->interpreter_state = runtime_state_address(walk, file);
+		__builtin_memcpy(walk->interpreter_data, file->runtime.data, RUNTIME_DATA_SIZE);
+	}
+	return 0;
 }

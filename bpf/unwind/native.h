@@ -159,6 +159,41 @@ static __always_inline bool unwind_plain_frame(struct walk *walk, struct rule_ca
 	return true;
 }
 
+/* For JIT code that a runtime has found not to be its own. */
+__noinline enum stack_end step_foreign_jit(void)
+{
+	struct walk *walk = this_walk();
+
+	if (!walk || !find_code(walk->registers.pc - !walk->registers.interrupted))
+		return STACK_JIT;
+
+	__u64 address = walk->registers.pc - 1;
+	enum stack_end end = step_unknown_jit(walk);
+
+	if (end == STACK_MEETS_RUNTIME)
+		return end;
+	return add_frame(walk, walk->code.object, address - walk->code.base) ? end : STACK_TOO_DEEP;
+}
+
+/* runtime_kinds.h defines these. */
+#define DECLARE_MEETING(NAME, name, ...) \
+	static __always_inline enum stack_end name##_meet(struct walk *walk);
+#define CALL_MEETING(NAME, name, ...) \
+	case RUNTIME_##NAME:          \
+		return name##_meet(walk);
+
+FOR_EACH_RUNTIME(DECLARE_MEETING)
+
+static __always_inline enum stack_end meet_runtime(struct walk *walk)
+{
+	switch (walk->runtime) {
+		/* NOLINTNEXTLINE(bugprone-branch-clone) */
+		FOR_EACH_RUNTIME(CALL_MEETING)
+	default:
+		return STACK_BAD_CFI;
+	}
+}
+
 struct walker {
 	struct walk *walk;
 	struct rule_cache *cache;
@@ -173,7 +208,12 @@ LOOP_STEP(unwind_next)
 		return 1;
 	if (unwind_plain_frame(walker.walk, walker.cache))
 		return 0;
-	walker.walk->end = unwind_frame();
+
+	enum stack_end end = unwind_frame();
+
+	if (end == STACK_MEETS_RUNTIME)
+		end = meet_runtime(walker.walk);
+	walker.walk->end = end == STACK_NOT_ITS_CODE ? step_foreign_jit() : end;
 	return walker.walk->end != STACK_GOES_ON;
 }
 
@@ -184,6 +224,7 @@ static __always_inline void unwind_native_frames(struct walk *walk)
 
 	if (walker.cache)
 		LOOP(MAX_USER_FRAMES + 1, MAX_USER_FRAMES + 1, unwind_next, &walker);
-	else
-		walk->end = STACK_NO_TABLE;
+	/* Some steps add no frame. */
+	if (walk->end == STACK_GOES_ON)
+		walk->end = STACK_TOO_DEEP;
 }

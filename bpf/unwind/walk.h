@@ -70,6 +70,7 @@ struct walk {
 	__u8 interpreted_cut, is_in_coroutine, chain_count, counted_count;
 	struct chain chains[MAX_CHAINS];
 	struct counted_chain counted[MAX_COUNTED_CHAINS];
+	__u64 interpreter_state, interpreter_data[RUNTIME_DATA_SIZE / sizeof(__u64)];
 	__u64 anchor_start, anchor_last; /* the stack addresses that a loop is looking at */
 
 	__u16 rule_slots[RECENT_RULES] __attribute__((aligned(8)));

@@ -11,11 +11,13 @@ import time
 from pathlib import Path
 
 import cost
+import crowds
 import fleet
 import format_spec
 import jvm_cost
 import long_ranges
 import real_programs
+import real_scripts
 import serving
 from machines import BUILD, FLAMELOG, PROJECT, WORKLOADS
 from profiles import Archive, Profile
@@ -245,9 +247,14 @@ def main(wanted: list[str]) -> None:
             bench.generated(wanted)
         if "programs" in wanted:
             real_programs.run(bench.folder)
+        if "scripts" in wanted:
+            real_scripts.run(bench.folder)
+        if "crowds" in wanted:
+            crowds.run(bench.folder)
         if "jvms" in wanted:
             jvm_cost.run(bench.folder)
 
 
-OTHERS = ["indexing", "switches", "locks", "stacks", "programs", "jvms", "page", "day", "fleet"]
+OTHERS = ["indexing", "switches", "locks", "stacks", "programs", "scripts", "jvms", "crowds"]
+OTHERS += ["page", "day", "fleet"]
 main(sys.argv[1:] or [*COSTS, *OTHERS])

@@ -89,10 +89,14 @@ def to_its_end(folder: Path, command: list[object]) -> Profile:
     return process.profile
 
 
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
 def under_load(folder: Path, command: list[object], path: str) -> Profile:
     """A free port takes the place of the word "PORT" in the command."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     with recorded(folder, [port if word == "PORT" else word for word in command]) as process:
         while socket.socket().connect_ex(("127.0.0.1", port)) and process.poll() is None:
             time.sleep(0.1)
@@ -258,10 +262,14 @@ def node_programs(folder: Path, release: str) -> None:
         row(f"{name}, Node {version}", alone, difference, wrong)
 
 
-def run(folder: Path) -> None:
+def print_heading() -> None:
     print(f"\nReal programs with default flags, at {RATE} Hz\n")
     print("| program | samples | whole and named | of its own code | from the peer | impossible |")
     print("|---|--:|--:|--:|---|---|")
+
+
+def run(folder: Path) -> None:
+    print_heading()
     fetch_java(folder)
     for release in runtimes.releases("java"):
         java_programs(folder, release)

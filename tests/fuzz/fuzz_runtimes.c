@@ -1,5 +1,5 @@
 /*
- * The readers of Java's and Node's memory. The input is a layout, a question, and memory that
+ * The readers of runtimes' memory. The input is a layout, a question, and memory that
  * repeats at every address, so that any pointer leads somewhere. All three come from the target.
  */
 #include "fuzz.h"
@@ -48,17 +48,31 @@ static void discover(const struct runtime_reader *reader, struct target_memory *
 }
 
 /* The recorder must take any bytes from the reader, and all that a sound reader sends. */
-static void keep(const struct runtime_reader *reader, struct cursor any, const struct buf *sound)
+static void keep(enum runtime_id id, struct cursor any, const struct buf *sound)
 {
 	struct registry objects = {};
 	struct places places;
 
 	places_init(&places, &objects, (struct registry){});
-	places_add(&places, 1, reader, any);
-	if (sound->len && !places_add(&places, 2, reader, cursor_over(sound->at, sound->len)))
+	places_add(&places, 1, id, any);
+	if (sound->len && !places_add(&places, 2, id, cursor_over(sound->at, sound->len)))
 		abort();
 	places_free(&places);
 	registry_free(&objects);
+}
+
+/* BPF copies an interpreter's names and lines as they are. */
+static void name_script(const struct runtime *runtime, const uint64_t *numbers, struct cursor bytes)
+{
+	struct script_code code = { .form = (uint8_t)numbers[0], .first_line = (int)numbers[1] };
+	autobuf struct buf function = {}, file = {};
+
+	for (int part = 0; part < SCRIPT_PART_COUNT; part++)
+		code.parts[part] = cursor_split(&bytes, (uint8_t)(numbers[2] >> 8 * part));
+	if (runtime->name_script)
+		runtime->name_script(&code, &function, &file);
+	if (runtime->line_at)
+		runtime->line_at(&code, (uint16_t)numbers[3]);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
@@ -67,8 +81,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	struct cursor input = cursor_over(bytes, size);
 	uint64_t layout[READER_LAYOUT_WORDS] = {}, question[QUESTION_WORDS];
 	unsigned choice = cursor_uint(&input, 8);
-	const struct runtime_reader *reader =
-		runtime_calls.reader_of(choice & 1 ? RUNTIME_V8 : RUNTIME_HOTSPOT);
+	enum runtime_id id = 1 + (choice >> 2) % (RUNTIME_COUNT - 1);
+	const struct runtime_reader *reader = runtime_calls.reader_of(id);
 	CLEANUP(memo_free) struct memo memo = {};
 	struct inquiry inquiry = { &memory, 0, layout, question, &memo };
 	autovec struct description description = {};
@@ -79,12 +93,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 		layout[i] = cursor_uint(&input, 8);
 	if (input.left < MEMORY_LINE_SIZE)
 		return 0;
+	name_script(runtime_by_id(all_runtimes, id), question, input);
+	if (!reader)
+		return 0;
 	memory.source = &input;
 	memory_refresh(&memory);
 	if (choice & 2)
 		discover(reader, &memory);
 	begin(&memory);
 	reader->describe(&inquiry, &description);
-	keep(reader, input, &description.bytes);
+	keep(id, input, &description.bytes);
 	return 0;
 }

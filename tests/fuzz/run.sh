@@ -8,7 +8,7 @@ scale=${2:-1}
 tests=$(dirname "$(realpath "$0")")/..
 workloads=$tests/workloads
 rm -rf "$build/corpus"
-mkdir -p "$build"/corpus/{elf,go,index,text,archive,import,memory,java,node}
+mkdir -p "$build"/corpus/{elf,go,dotnet,index,text,archive,import,memory,java,node}
 cd "$build/corpus"
 
 small=(-O2 "-Wl,-z,noseparate-code,-z,norelro")
@@ -17,6 +17,15 @@ gcc "${small[@]}" "$workloads/stacks.c" -o elf/stacks
 gcc "${small[@]}" -fno-asynchronous-unwind-tables -fno-omit-frame-pointer "$workloads/spinner.c" -o elf/no-cfi
 clang --target=aarch64-linux-gnu -fuse-ld=lld -nostdlib -shared -fno-asynchronous-unwind-tables \
 	-fno-unwind-tables -x c - -o elf/arm64 <<<'void g(void); void f(void) { g(); g(); }'
+# It has the symbols by which each interpreter is known.
+gcc "${small[@]}" -shared -fPIC -x c - -o elf/interpreters <<<'
+	int ruby_api_version[] = { 3, 3 }; char PL_version = 36, _PyRuntime[512] = "xdebugpy";
+	long Py_Version = 0x030e00f0, PL_curinterp, executor_globals; char api[] = "API20220829,NTS";
+	#define F(name) void name(void) { PL_curinterp++; }
+	F(rb_iseq_eval) F(rb_id2str) F(execute_ex) F(Perl_runops_standard) F(luaJIT_setmode)
+	F(_PyEval_EvalFrameDefault)'
+find "$tests"/../build/runtimes/dotnet-8/ -name System.Collections.NonGeneric.dll -path '*/shared/*' \
+	-exec cp {} dotnet/ \; 2>/dev/null || echo "ReadyToRun files are not fuzzed: .NET is not installed"
 echo 'package main; func main() {}' >empty.go
 CGO_ENABLED=0 go build -ldflags='-s -w' -o go/empty empty.go
 "$build/../tests/tools/inspect" --index elf/inlined >index/inlined
@@ -45,12 +54,13 @@ fuzz() {
 export ASAN_OPTIONS=allocator_may_return_null=1:detect_leaks=0
 fuzz elf elf 4000 -max_len=32768
 fuzz elf go 100
+fuzz elf dotnet 1000
 export ASAN_OPTIONS=
 fuzz index index 20000 -max_len=8192
 fuzz text text 10000 -max_len=512
 fuzz import import 10000 -max_len=512 -close_fd_mask=2
 fuzz archive archive 50000 -max_len=4096
-fuzz runtimes memory 5000 -max_len=2048
+fuzz runtimes memory 10000 -max_len=2048
 
 # Stops the command once it has warmed up, and fuzzes the readers on its memory.
 fuzz_stopped() {

@@ -1,5 +1,7 @@
-"""Finds the JDKs and the releases of Node to test: the machine's own, and any in build/runtimes."""
+"""Finds the releases of each runtime to test: the machine's own, and any in build/runtimes."""
 
+import json
+import os
 import re
 import shutil
 import subprocess
@@ -11,11 +13,15 @@ from machines import BUILD, WORKLOADS
 
 RUNTIMES = BUILD / "runtimes"
 SOURCES = WORKLOADS / "runtimes"
+# `make test-runtimes` tries every variant on every release.
+IS_THOROUGH = "ALL_RUNTIMES" in os.environ
+CHURN_SECONDS = float(os.environ.get("CHURN_SECONDS", 3))
+DOTNET_SETTINGS = "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1"
 
 
 def releases(program):
     """The names of their folders in build/runtimes, and "system" for the one on PATH."""
-    folders = (path.parents[1].name for path in RUNTIMES.glob(f"*/bin/{program}"))
+    folders = (path.parents[1].name for path in RUNTIMES.glob(f"{program}-*/bin/{program}"))
     return ["system", *sorted(folders, key=lambda name: (len(name), name))]
 
 
@@ -47,6 +53,35 @@ def build_cases(folder, compiler="gcc"):
     natives = ["-O2", "-shared", "-fPIC", SOURCES / "natives.c", "-o", folder / "libnatives.so"]
     subprocess.run([*compiler.split(), *natives], check=True)
     shutil.copy(SOURCES / "cases.js", folder)
+
+
+def dotnet_releases():
+    return sorted(int(path.name[7:]) for path in RUNTIMES.glob("dotnet-*"))
+
+
+def dotnet_home(release):
+    return RUNTIMES / f"dotnet-{release}/lib/dotnet"
+
+
+def compile_csharp(source, folder, framework="Microsoft.NETCore.App"):
+    """With the oldest release, so that all can run it."""
+    release = dotnet_releases()[0]
+    home = dotnet_home(release)
+    libraries = [
+        f"-r:{path}"
+        for name in {"Microsoft.NETCore.App", framework}
+        for path in home.glob(f"packs/{name}.Ref/*/ref/*/*.dll")
+    ]
+    compiler = ["env", DOTNET_SETTINGS, home / "dotnet", *home.glob("sdk/*/Roslyn/bincore/csc.dll")]
+    flags = ["-nologo", "-unsafe", "-optimize", "-warn:9", "-warnaserror", *libraries]
+    subprocess.run([*compiler, *flags, source, f"-out:{folder}/{source.stem}.dll"], check=True)
+    options = {
+        "rollForward": "Major",
+        "framework": {"name": framework, "version": f"{release}.0.0"},
+    }
+    (folder / f"{source.stem}.runtimeconfig.json").write_text(
+        json.dumps({"runtimeOptions": options})
+    )
 
 
 def copy_jdk(folder):
@@ -81,6 +116,11 @@ def contained(command):
         "mount -t tmpfs none /tmp; mkdir -p $PWD; mount --no-canonicalize --bind . $PWD; cd $PWD"
     )
     return f"unshare -pfm --mount-proc bash -ec '{own_tmp}; exec {command}'"
+
+
+def script_frames(*names):
+    """A pattern for these functions, each of which calls the next."""
+    return ";".join(rf"{re.escape(name)} \([^;]*:\d+\)_\[j\]" for name in names)
 
 
 def is_whole_and_named(line):

@@ -52,6 +52,11 @@ static int print_runtime_data(const struct index *index)
 	       !fwrite(detected->data, sizeof(detected->data), 1, stdout);
 }
 
+static int print_index(struct input input, int out)
+{
+	return index_own_debug_info(input, STDOUT_FILENO) ?: index_own_debug_info(input, out);
+}
+
 int main(int argc, char **argv)
 {
 	if (streq(argv[1], "--runtime"))

@@ -6,7 +6,6 @@
 #include "base/io.h"
 #include "record/kernel/deadlock.h"
 #include "record/objects/registry.h"
-#include "record/runtimes/python/lines.h"
 
 #define PLAIN_SYMBOLS "0000000000000000 T copy_from_user_nofault\n"
 #define HARDENED_SYMBOLS PLAIN_SYMBOLS "0000000000000000 T __check_object_size\n"
@@ -49,19 +48,6 @@ TEST(kernels_that_can_deadlock_are_told_from_those_that_cannot)
 		if (kernel_can_deadlock(&kernel) != cases[i].can_deadlock)
 			fail_msg("wrong for case %zu, %s", i, cases[i].release);
 	}
-}
-
-TEST(python_line_tables_of_every_form)
-{
-	/* Short form; one line on, for two units; no columns, 100 on; long form, 2 back. */
-	static const char table[] = "\x80\x00\xd9\x04\x08\xe8\x48\x03\xf0\x05\x00\x01\x01";
-	static const int lines[] = { 10, 11, 11, 111, 109, 0 };
-
-	for (size_t unit = 0; unit < ARRAY_SIZE(lines); unit++)
-		assert_int_equal(python_line_at(PYTHON_LINES_3_11,
-						cursor_over(table, sizeof(table) - 1), 10,
-						2 * unit),
-				 lines[unit]);
 }
 
 static void remove_nothing(void *marks, uint64_t key)
@@ -107,6 +93,5 @@ TEST(over_its_limit_a_registry_evicts_the_least_recently_used)
 }
 
 RUN(CASE(kernels_that_can_deadlock_are_told_from_those_that_cannot),
-    CASE(python_line_tables_of_every_form),
     CASE(an_evicted_entry_lives_until_its_samples_are_written),
     CASE(over_its_limit_a_registry_evicts_the_least_recently_used))

@@ -1,6 +1,7 @@
 """spinner.py CASE SECONDS: burns CPU in Python, under and over native frames."""
 
 import ctypes
+import functools
 import importlib
 import itertools
 import os
@@ -87,6 +88,30 @@ def in_greenlet():
     outer(lambda: resume(next(depths)))
 
 
+def in_gevent():
+    import gevent
+
+    def task():
+        inner()
+        gevent.sleep(0)
+
+    outer(lambda: gevent.joinall([gevent.spawn(task) for _ in range(4)]))
+
+
+def in_asyncio():
+    import asyncio
+
+    async def step():
+        await asyncio.sleep(0)
+        inner()
+
+    async def task():
+        for _ in range(10):
+            await step()
+
+    outer(lambda: asyncio.run(task()))
+
+
 def in_subinterpreter():
     name = "_interpreters" if sys.version_info >= (3, 13) else "_xxsubinterpreters"
     interpreters = importlib.import_module(name)
@@ -117,6 +142,7 @@ def in_workers():
 
 CASES = {
     "plain": lambda: outer(inner),
+    "chain": lambda: outer(functools.partial(sort_key, 0)),
     "callback": lambda: outer(lambda: sorted([1], key=sort_key)),
     "generator": lambda: outer(lambda: list(Größe().generate())),
     "system-call": lambda: outer(lambda: os.urandom(100000)),
@@ -126,6 +152,8 @@ CASES = {
     "exec": made_on_the_fly,
     "constructor": lambda: outer(make),
     "greenlet": in_greenlet,
+    "gevent": in_gevent,
+    "asyncio": in_asyncio,
     "subinterpreter": in_subinterpreter,
     "library": in_library,
     "workers": in_workers,

@@ -147,12 +147,8 @@ static __always_inline __u64 dotnet_8_module_slot(__u64 type, __u32 flags)
 }
 
 /* `name` is 0 unless the method is a dynamic one. */
-__noinline int dotnet_name_by_form(__u32 form, __u64 name)
+static __always_inline int dotnet_name_by_form(struct dotnet_finder *finder, __u32 form, __u64 name)
 {
-	struct dotnet_finder *finder = dotnet_finder();
-
-	if (!finder)
-		return 0;
 	begin_script_code(RUNTIME_DOTNET, form, 0);
 	if (name)
 		add_script_part(SCRIPT_NAME, name, UNTIL_NUL);
@@ -173,7 +169,7 @@ __noinline int dotnet_name_method(__u64 method)
 	__u64 head = read_user_word(method);
 
 	if ((head >> 8 * DOTNET_METHOD_FLAGS & 7) == DOTNET_IS_DYNAMIC)
-		return dotnet_name_by_form(DOTNET_DYNAMIC_METHOD,
+		return dotnet_name_by_form(finder, DOTNET_DYNAMIC_METHOD,
 					   read_user_word(method + process->dynamic_name));
 
 	__u64 chunk =
@@ -191,7 +187,7 @@ __noinline int dotnet_name_method(__u64 method)
 	for (int i = 0; i < DOTNET_MAX_IMAGE_STEPS && process->image_steps[i]; i++)
 		image = read_user_word(image + process->image_steps[i]);
 	if (!image)
-		return dotnet_name_by_form(DOTNET_GENERATED_CODE, 0);
+		return dotnet_name_by_form(finder, DOTNET_GENERATED_CODE, 0);
 
 	__u32 type_row = flags >> (process->is_release_8 ? 16 : 8);
 

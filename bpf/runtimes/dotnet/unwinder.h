@@ -1,12 +1,12 @@
 /*
- * .NET's program, for JIT code. Code that was compiled ahead of time has a table like any file's,
+ * Steps over .NET's JIT code. Code that was compiled ahead of time has a table like any file's,
  * which user/record/runtimes/dotnet/ready_to_run.c makes.
  */
 #pragma once
 
 #include "bpf/runtimes/dotnet/instructions.h"
 #include "bpf/runtimes/dotnet/methods.h"
-#include "bpf/unwind/runtime_loop.h"
+#include "bpf/unwind/runtime_kinds.h"
 
 #define DOTNET_KNOWN_CALLS 512
 #define DOTNET_MAX_FUNCTIONS 256
@@ -142,8 +142,8 @@ static __always_inline enum stack_end dotnet_step_stub(struct dotnet_finder *fin
 	bool is_own = finder->section || walk->code.is_jit == JIT_SHARED;
 
 	if (!is_own)
-		return STACK_MEETS_RUNTIME;
-	dotnet_name_by_form(DOTNET_STUB, 0);
+		return STACK_NOT_ITS_CODE;
+	dotnet_name_by_form(finder, DOTNET_STUB, 0);
 	/* One that looks for an interface's method pushes an argument meanwhile. */
 	if (!UNWIND_ARM64 && walk->registers.interrupted && !follows_call(caller))
 		caller = stack_word(walk, sp += 8);
@@ -155,13 +155,26 @@ static __always_inline enum stack_end dotnet_step_stub(struct dotnet_finder *fin
 	return add_frame(walk, finder->frame.object, 0) ? STACK_GOES_ON : STACK_TOO_DEEP;
 }
 
+static __always_inline bool dotnet_begin(struct dotnet_finder *finder)
+{
+	finder->key = process_key(typed_task());
+
+	const struct runtime_process *process = find_runtime_process(finder->key);
+
+	finder->stamp = hash_add(finder->key,
+				 (__u64)state.place_generation << 32 | state.object_generation);
+	if (process)
+		finder->process = *(const struct dotnet_process *)process->data;
+	return process;
+}
+
 __noinline enum stack_end dotnet_step(void)
 {
 	struct dotnet_unwinder *unwinder = dotnet_unwinder();
 	struct dotnet_finder *finder = dotnet_finder();
 	struct walk *walk = this_walk();
 
-	if (!unwinder || !finder || !walk)
+	if (!unwinder || !finder || !walk || (take_first_turn(walk) && !dotnet_begin(finder)))
 		return STACK_JIT;
 
 	/* An interrupted frame seldom comes again, so it gets one entry, and evicts no caller. */
@@ -200,23 +213,4 @@ __noinline enum stack_end dotnet_step(void)
 	return step_call();
 }
 
-RUNTIME_LOOP(DOTNET, dotnet)
-
-static __always_inline void dotnet_unwind(struct walk *walk)
-{
-	struct dotnet_finder *finder = dotnet_finder();
-	__u64 key = process_key(typed_task());
-	const struct runtime_process *process = find_runtime_process(key);
-
-	if (!finder || !process) {
-		walk->end = STACK_JIT;
-		return;
-	}
-	finder->key = key;
-	finder->stamp =
-		hash_add(key, (__u64)state.place_generation << 32 | state.object_generation);
-	finder->process = *(const struct dotnet_process *)process->data;
-	dotnet_walk_on(walk);
-}
-
-RUNTIME_PROGRAMS(dotnet)
+STEPPING_RUNTIME(dotnet)

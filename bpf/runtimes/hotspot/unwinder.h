@@ -4,7 +4,7 @@
 #include "bpf/runtimes/hotspot/compiled.h"
 #include "bpf/runtimes/hotspot/interpreted.h"
 #include "bpf/runtimes/hotspot/stubs.h"
-#include "bpf/unwind/hand_over.h"
+#include "bpf/unwind/runtime_kinds.h"
 
 static __always_inline enum stack_end hotspot_step(struct hotspot_walk *java, struct walk *walk)
 {
@@ -92,4 +92,4 @@ static __always_inline void hotspot_unwind(struct walk *walk)
 	LOOP(MAX_USER_FRAMES + 1, MAX_USER_FRAMES + 1, hotspot_next_frame, &walker);
 }
 
-RUNTIME_PROGRAMS(hotspot)
+UNWINDING_RUNTIME(hotspot)

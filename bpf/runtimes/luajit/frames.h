@@ -77,13 +77,8 @@ __noinline int luajit_open_frame(__u64 base)
 			  (void *)(reader->function.bytecode - LUAJIT_PROTOTYPE_SIZE));
 }
 
-__noinline __u64 luajit_function_key(void)
+static __always_inline __u64 luajit_function_key(const struct luajit_reader *reader)
 {
-	struct luajit_reader *reader = luajit_reader();
-
-	if (!reader)
-		return OBJECT_UNKNOWN;
-
 	const struct luajit_prototype *prototype = &reader->prototype;
 	__u64 hash_and_size = read_user_word(prototype->chunk + 16);
 	__u64 identity =
@@ -135,7 +130,7 @@ LOOP_STEP(luajit_next_frame)
 		return 0;
 	}
 	if (!reader->function.builtin &&
-	    !add_frame(walk, luajit_function_key(),
+	    !add_frame(walk, luajit_function_key(reader),
 		       position <= reader->prototype.size ? position : 0))
 		return 1;
 	if (!(link & 3)) {

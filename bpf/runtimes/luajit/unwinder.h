@@ -6,7 +6,7 @@
 #pragma once
 
 #include "bpf/runtimes/luajit/frames.h"
-#include "bpf/unwind/runtime_loop.h"
+#include "bpf/unwind/runtime_kinds.h"
 
 #define LUAJIT_FRAME_SIZE (UNWIND_ARM64 ? LUAJIT_ARM64_FRAME_SIZE : LUAJIT_X86_FRAME_SIZE)
 #define LUAJIT_SAVED_THREAD 16
@@ -151,7 +151,7 @@ __noinline enum stack_end luajit_step(void)
 	bool is_tracing = reader->native_frame && luajit_trace_base(reader);
 
 	if (is_trace && !is_tracing)
-		return STACK_MEETS_RUNTIME;
+		return STACK_NOT_ITS_CODE;
 	/* While the interpreter makes its frame or takes it down, the one found is an outer one. */
 	if (is_tracing || (reader->native_frame &&
 			   (!walk->registers.interrupted || reader->native_frame - sp <= 8)))
@@ -177,4 +177,4 @@ static __always_inline bool luajit_list(struct walk *walk, const void *data, __u
 	return true;
 }
 
-INTERPRETER_PROGRAMS(LUAJIT, luajit)
+INTERPRETING_RUNTIME(luajit)

@@ -6,8 +6,7 @@
 
 #include "bpf/runtimes/perf_map/instructions.h"
 #include "bpf/runtimes/perf_map/sljit.h"
-#include "bpf/unwind/hand_over.h"
-#include "bpf/unwind/native.h"
+#include "bpf/unwind/runtime_kinds.h"
 #include "bpf/unwind/script_code.h"
 
 /* Code that has made no frame keeps its return address where the call left it. */
@@ -99,4 +98,4 @@ static __always_inline void perf_map_unwind(struct walk *walk)
 		add_doubt(walk, doubted_return);
 }
 
-RUNTIME_PROGRAMS(perf_map)
+UNWINDING_RUNTIME(perf_map)

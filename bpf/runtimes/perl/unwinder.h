@@ -6,7 +6,7 @@
 
 #include "bpf/runtimes/perl/code.h"
 #include "bpf/unwind/counted.h"
-#include "bpf/unwind/runtime_loop.h"
+#include "bpf/unwind/runtime_kinds.h"
 #include "bpf/unwind/thread_local.h"
 
 #define PERL_MAX_CONTEXTS 4096
@@ -169,7 +169,7 @@ static __always_inline bool perl_list(struct walk *walk, const void *data, __u64
 
 static __always_inline enum stack_end perl_step(void)
 {
-	return STACK_MEETS_RUNTIME;
+	return STACK_NOT_ITS_CODE;
 }
 
-INTERPRETER_PROGRAMS(PERL, perl)
+INTERPRETING_RUNTIME(perl)

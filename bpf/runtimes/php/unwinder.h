@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bpf/runtimes/php/frames.h"
-#include "bpf/unwind/runtime_loop.h"
+#include "bpf/unwind/runtime_kinds.h"
 
 #define PHP_MAX_JIT_FRAME 256
 
@@ -17,7 +17,7 @@ __noinline enum stack_end php_step(void)
 
 	if (!reader || !walk || !walk->counted_count || !reader->loop_body ||
 	    walk->code.is_jit != JIT_SHARED)
-		return STACK_MEETS_RUNTIME;
+		return STACK_NOT_ITS_CODE;
 
 	__u64 sp = walk->registers.value[REGISTER_SP], fp = walk->registers.value[REGISTER_FP];
 
@@ -28,4 +28,4 @@ __noinline enum stack_end php_step(void)
 	return STACK_GOES_ON;
 }
 
-INTERPRETER_PROGRAMS(PHP, php)
+INTERPRETING_RUNTIME(php)

@@ -33,13 +33,8 @@ static __always_inline struct python_text python_text(const struct python_code_r
 				     is_compact ? head[0] * width : 0, width };
 }
 
-__noinline __u64 python_announce_code(__u64 identity)
+static __always_inline __u64 python_announce_code(struct python_code_reader *reader, __u64 identity)
 {
-	struct python_code_reader *reader = python_code_reader();
-
-	if (!reader)
-		return OBJECT_UNKNOWN;
-
 	const struct python_layout *layout = &reader->layout;
 	struct python_text name = python_text(reader, layout->code_name);
 	struct python_text file = python_text(reader, layout->code_file);
@@ -87,5 +82,5 @@ __noinline __u64 python_code_key(__u64 code)
 
 	__u64 identity = python_code_identity(reader, code);
 
-	return recall_script_code(identity) ?: python_announce_code(identity);
+	return recall_script_code(identity) ?: python_announce_code(reader, identity);
 }

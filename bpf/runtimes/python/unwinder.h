@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bpf/runtimes/python/frames.h"
-#include "bpf/unwind/runtime_loop.h"
+#include "bpf/unwind/runtime_kinds.h"
 
 /* `-X perf` puts a copy of one of these between each call and the interpreter. */
 #define PYTHON_TRAMPOLINE 0x8348d1ff08ec8348ULL	       /* sub rsp, 8; call rcx; add rsp, 8; ret */
@@ -25,7 +25,7 @@ __noinline enum stack_end python_step(void)
 	if (UNWIND_ARM64) {
 		if (walk->registers.interrupted ||
 		    read_user_word(pc - 8) != PYTHON_ARM64_TRAMPOLINE)
-			return STACK_MEETS_RUNTIME;
+			return STACK_NOT_ITS_CODE;
 		return_to(walk, stack_word(walk, sp + 8), sp + 16, stack_word(walk, sp));
 		return STACK_GOES_ON;
 	}
@@ -50,10 +50,10 @@ __noinline enum stack_end python_step(void)
 		pushed |= has_saved_fp | (is_plain & (done > 0 && done < 10));
 	}
 	if (!is_found)
-		return STACK_MEETS_RUNTIME;
+		return STACK_NOT_ITS_CODE;
 	return_to(walk, stack_word(walk, sp + 8ULL * pushed), sp + 8ULL * pushed + 8,
 		  has_saved_fp ? stack_word(walk, sp) : walk->registers.value[REGISTER_FP]);
 	return STACK_GOES_ON;
 }
 
-INTERPRETER_PROGRAMS(PYTHON, python)
+INTERPRETING_RUNTIME(python)

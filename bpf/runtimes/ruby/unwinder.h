@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bpf/runtimes/ruby/frames.h"
-#include "bpf/unwind/runtime_loop.h"
+#include "bpf/unwind/runtime_kinds.h"
 
 /* The registers that the entry of YJIT's code saves, and those that its stubs do. */
 #define YJIT_MAX_FRAME_WORDS 32
@@ -42,7 +42,7 @@ __noinline enum stack_end ruby_step(void)
 	struct walk *walk = this_walk();
 
 	if (!search || !walk || !walk->counted_count || !recall_interpreter(walk))
-		return STACK_MEETS_RUNTIME;
+		return STACK_NOT_ITS_CODE;
 
 	__u64 fp = walk->registers.value[REGISTER_FP];
 
@@ -54,10 +54,10 @@ __noinline enum stack_end ruby_step(void)
 	if (!search->slot || (UNWIND_ARM64 && !has_record) ||
 	    (!has_record && fp - walk->registers.value[REGISTER_SP] <
 				    search->slot - walk->registers.value[REGISTER_SP]))
-		return STACK_MEETS_RUNTIME;
+		return STACK_NOT_ITS_CODE;
 	return_to(walk, stack_word(walk, search->slot), search->slot + 8,
 		  has_record ? stack_word(walk, fp) : fp);
 	return STACK_GOES_ON;
 }
 
-INTERPRETER_PROGRAMS(RUBY, ruby)
+INTERPRETING_RUNTIME(ruby)

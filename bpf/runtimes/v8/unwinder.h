@@ -6,8 +6,8 @@
 #pragma once
 
 #include "bpf/runtimes/v8/frames.h"
-#include "bpf/unwind/hand_over.h"
 #include "bpf/unwind/rules.h"
+#include "bpf/unwind/runtime_kinds.h"
 
 #define V8_MAX_FRAME_SIZE (1 << 20)
 #define V8_MAX_MARKER 128
@@ -307,4 +307,4 @@ static __always_inline void v8_unwind(struct walk *walk)
 	LOOP(2 * MAX_USER_FRAMES + 2, 2 * MAX_USER_FRAMES + 2, v8_next_frame, NULL);
 }
 
-RUNTIME_PROGRAMS(v8)
+UNWINDING_RUNTIME(v8)

@@ -86,9 +86,17 @@ def test_thread_that_outlives_the_first(box):
     profile.expect(r"^stacks;[^;]*;[^;]*;thread_main;inner", 1)
 
 
-@pytest.mark.x86
+@pytest.mark.portable
 def test_coroutine_ends_at_its_own_root(stacks):
-    stacks("coroutine").expect("^stacks;__start_context;coroutine;inner")
+    stacks("coroutine").expect("^stacks;__start_?context;coroutine;inner")
+
+
+@pytest.mark.x86
+def test_a_fiber_of_boost_ends_at_its_own_root(box):
+    box.compile("fiber.cc", "-lboost_context -lstdc++")
+    box.record("./fiber $T").only(";inner").expect(
+        "^fiber;make_fcontext;[^;]*fiber_entry.*;inner", 1
+    )
 
 
 @pytest.mark.portable

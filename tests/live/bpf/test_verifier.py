@@ -9,7 +9,7 @@ from gauges import fields
 MAX_INSTRUCTIONS = 1_000_000
 MAX_CALL_FRAMES = 8
 UNWINDERS = {"native_on_event", "python_on_event", "perf_map_on_eve", "python_on_trace"}
-UNWINDERS |= {"hotspot_on_even", "v8_on_event"}
+UNWINDERS |= {"hotspot_on_even", "v8_on_event", "ruby_on_event"}
 
 
 def deepest_calls(listing):

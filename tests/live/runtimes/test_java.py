@@ -1,11 +1,12 @@
 """HotSpot, with no flags but those that choose what is tested."""
 
-import os
 import re
 
 import pytest
 from profiles import hot_line
 from runtimes import (
+    CHURN_SECONDS,
+    IS_THOROUGH,
     SOURCES,
     command_for,
     contained,
@@ -36,9 +37,6 @@ CALLEES = {
     "Cases.exceptions": {"Cases.attempt"},
     "Cases.attempt": {"Cases.fail"},
 }
-CHURN_SECONDS = float(os.environ.get("CHURN_SECONDS", 3))
-# `make test-runtimes` tries every variant on every release.
-IS_THOROUGH = "ALL_RUNTIMES" in os.environ
 EVERY_RELEASE = pytest.mark.parametrize("release", releases("java"))
 NEWEST_RELEASE = pytest.mark.parametrize("release", releases("java")[0 if IS_THOROUGH else -1 :])
 

@@ -1,11 +1,12 @@
 """V8 in Node.js, with no flags but those that choose what is tested."""
 
-import os
 import re
 
 import pytest
 from profiles import Archive, hot_line
 from runtimes import (
+    CHURN_SECONDS,
+    IS_THOROUGH,
     SOURCES,
     command_for,
     contained,
@@ -42,9 +43,6 @@ CALLEES = {
     "exceptions": {"attempt"},
     "attempt": {"fail"},
 }
-CHURN_SECONDS = float(os.environ.get("CHURN_SECONDS", 3))
-# `make test-runtimes` tries every variant on every release.
-IS_THOROUGH = "ALL_RUNTIMES" in os.environ
 EVERY_RELEASE = pytest.mark.parametrize("release", releases("node"))
 
 warm = set()

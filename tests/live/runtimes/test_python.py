@@ -2,30 +2,48 @@
 
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 from machines import WORKLOADS
 from profiles import hot_line
-from pythons import VERSIONS, find_python
+from pythons import SOME_VERSIONS, VERSIONS, find_python
+from runtimes import IS_THOROUGH, script_frames
 
 SCRIPT = WORKLOADS / "spinner.py"
+ROOT = "^[^;]*;[^;]*;__libc_start_main;"
+NATIVE = r"[^;(]*"
 INTERPRETER = r"(_PyEval_EvalFrameDefault[^;]*|\[(lib)?python[^;]*\])"
 
 
 def frames(*names):
-    return ";".join(rf"{re.escape(name)} \([^;]*:\d+\)_\[j\]" for name in names)
+    """Before 3.11 each call is a native one too, and a function's name lacks what is around it."""
+    patterns = (script_frames(name.rpartition(".")[2]) for name in names)
+    outer = (f"({re.escape(name[: name.rfind('.') + 1])})?" for name in names)
+    return f";({NATIVE};)*".join(map(str.__add__, outer, patterns))
 
 
-@pytest.fixture(params=VERSIONS)
+@pytest.fixture(params=SOME_VERSIONS)
 def python(box, request):
     path = find_python(request.param)
 
-    def record(case, needs="sys"):
+    def record(case, needs="sys", flags=""):
         if subprocess.run([path, "-c", f"import {needs}"], capture_output=True).returncode:
             pytest.skip(f"{path} has no {needs}")
-        return box.record(f"{path} {SCRIPT} {case} $T")
+        return box.record(f"{path} {flags} {SCRIPT} {case} $T")
 
+    record.minor = int(request.param[2:].rstrip("t"))
     return record
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_chain_is_whole_and_named_in_each_release(box, report, version):
+    command = f"{find_python(version)} {SCRIPT} chain {5 if IS_THOROUGH else 0.6}"
+    profile = box.record(command).only(rf"{frames('outer')}|incomplete")
+    chain = f"{ROOT}.*{frames('outer', 'sort_key', 'inner')}"
+    if IS_THOROUGH:
+        report(f"Python {version}: {profile.share(chain):.2%} of {profile.total}")
+    profile.expect(chain, 0.98 if IS_THOROUGH else 0.9)
 
 
 @pytest.mark.portable
@@ -40,7 +58,7 @@ def test_debians_stripped_python(box):
 
 def test_function_file_and_line(box, python):
     python("plain").only(";inner").expect(
-        f";Py_RunMain;.*;{INTERPRETER};{frames('<module>', '<lambda>', 'outer', 'inner')}", 0.98
+        f";Py_RunMain.*;{INTERPRETER};{frames('<module>', '<lambda>', 'outer', 'inner')}", 0.98
     )
     top = box.archive.report("--sort", "srcline", "--match", "^inner ")["rows"]
     in_script = [row for row in top if row["file"] == str(SCRIPT)]
@@ -90,7 +108,7 @@ def test_a_code_object_at_a_reused_address_gets_its_own_name(python):
 def test_a_constructor_is_called_by_its_caller(python):
     profile = python("constructor").only(";inner")
     profile.expect(rf"{frames('make')}(;[^(]*)?;{frames('Made.__init__', 'inner')}", 0.98)
-    profile.expect_none(";__init__ ")
+    profile.expect_none("__init__ .*__init__ ")
 
 
 def test_a_greenlet_s_stack_starts_at_its_entry(python):
@@ -100,9 +118,36 @@ def test_a_greenlet_s_stack_starts_at_its_entry(python):
     profile.expect_none(r"Py_RunMain|_PyEval_EvalFrameDefault;.*_PyEval_EvalFrameDefault;.*task")
 
 
+def test_gevent_s_greenlets_are_whole(box):
+    profile = box.record(f"/usr/bin/python3 {SCRIPT} gevent $T").only(";inner")
+    profile.expect(rf"^python3;[^(]*{frames('in_gevent.<locals>.task', 'inner')}", 0.98)
+    profile.expect_none("incomplete")
+
+
+def test_asyncio_s_tasks_run_below_its_loop(python):
+    python("asyncio").only(";inner").expect(
+        rf"{ROOT}.*{frames('Handle._run')}.*"
+        + frames("in_asyncio.<locals>.task", "in_asyncio.<locals>.step", "inner"),
+        0.98,
+    )
+
+
+def test_the_trampolines_for_perf_change_nothing(box, python):
+    if python.minor < 12:
+        pytest.skip("-X perf came in 3.12")
+    profile = python("chain", flags="-X perf").only(";inner")
+    for pid in box.archive.rows("process", "pid"):
+        Path(f"/tmp/perf-{pid}.map").unlink(missing_ok=True)
+    profile.expect(f"{ROOT}.*{frames('outer', 'sort_key', 'inner')}", 0.98)
+    profile.expect_none(r"py::|\[jit\]")
+
+
 def test_code_in_a_subinterpreter_keeps_its_callers(python):
+    if python.minor < 11:
+        python("subinterpreter").only(";hosted").expect(r"^[^;]*;\[incomplete:interpreter\]", 1)
+        return
     python("subinterpreter").only(";hosted").expect(
-        rf"^[^;]*;_start;.*{frames('in_subinterpreter', 'outer')}.*{frames('<module>', 'hosted')}",
+        rf"{ROOT}.*{frames('in_subinterpreter', 'outer')}.*{frames('<module>', 'hosted')}",
         0.98,
     )
 
@@ -133,6 +178,8 @@ def test_an_interpreter_whose_frames_cannot_be_read_is_marked(box):
     box.record("./impostor").only("_PyEval").expect(
         r"^impostor;\[incomplete:interpreter\];_start;", 1
     )
+    warning = r"PID \d+: flamelog cannot read the stacks of Python 3.6. It reads Python 3.8 and"
+    assert re.search(warning, box.archive.read("report").stderr)
 
 
 def test_preforked_workers_share_their_functions(box):

@@ -14,7 +14,9 @@ function repeat(callable $work)
 
 function inner()
 {
-    for ($total = $count = 0; $count < 50000; $count++) { $total = ($total + 3) * 5 % 7; } // the hot line
+    for ($total = $count = 0; $count < 50000; $total = ($total + ++$count) * 5 % 7) { // the hot line
+        continue;
+    }
     return $total;
 }
 
@@ -30,7 +32,7 @@ class Cart
         return inner() + 1;
     }
 
-    public function größe()
+    public function größe() // phpcs:ignore
     {
         yield inner();
     }

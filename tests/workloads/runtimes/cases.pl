@@ -6,6 +6,7 @@ use utf8;
 package Shop::Cart;
 
 use List::Util qw(first);
+use Sub::Util  qw(set_subname);
 
 sub repeat {
     my ($work) = @_;
@@ -22,7 +23,6 @@ sub inner {
 
 sub middle { return inner() + 1 }
 sub outer  { return middle() + 1 }
-sub größe  { return inner() + 1 }
 
 sub recurse {
     my ($depth) = @_;
@@ -37,7 +37,7 @@ sub FETCH     { return eval { 1 } + outer() }
 sub chain    { return repeat( sub { outer() } ) }
 sub callback { return repeat( sub { first { inner() } 1 } ) }
 sub sorted   { return repeat( sub { my @items = sort { inner() } 1, 2 } ) }
-sub names    { return repeat( \&größe ) }
+sub names    { return repeat( set_subname( 'Shop::Cart::größe', sub { inner() + 1 } ) ) }
 sub deep     { return repeat( sub { recurse(1500) } ) }
 
 sub tied_variable {
