@@ -33,7 +33,7 @@ TEST_DIST_PACKAGES := debootstrap podman
 LINT_PACKAGES := clang-format clang-tidy shellcheck rubocop php-codesniffer libperl-critic-perl lua-check \
 	$(if $(shell command -v rustfmt),,rustfmt rust-clippy)
 BENCH_PACKAGES := postgresql nginx-light wrk bpftrace time maven unzip python3-django gunicorn rubocop \
-	ruby-stackprof php-twig php-excimer
+	php-twig php-excimer
 
 # The arm64 guest's root, which is also the cross compiler's sysroot.
 ARM64_ROOT_PACKAGES := $(filter %-dev,$(BUILD_PACKAGES)) libgcc-12-dev libc-bin bash coreutils \

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import subprocess
 import sys
 import time
@@ -27,6 +26,7 @@ from real_programs import (
 )
 
 PEERS = BUILD / "peers"
+REQUEST = "ProcessRequests"
 DJANGO = """
 import django.conf, django.core.wsgi, django.http, django.template, django.urls
 engine = {"BACKEND": "django.template.backends.django.DjangoTemplates"}
@@ -38,12 +38,6 @@ def items(request, number):
     return django.http.HttpResponse(django.template.Template(PAGE).render(context))
 urlpatterns = [django.urls.path("items/<int:number>", items)]
 """
-STACKPROF = f"""
-require "stackprof"
-require "json"
-StackProf.start(mode: :wall, interval: {10**6 // RATE}, ignore_gc: true)
-at_exit {{ StackProf.stop; File.write("peer.json", JSON.generate(StackProf.results)) }}
-"""
 TWIG = f"""<?php
 require 'Twig/autoload.php';
 if ($_GET) {{
@@ -52,7 +46,8 @@ if ($_GET) {{
     $peer->setEventType(EXCIMER_CPU);
     $peer->start();
 }}
-$page = "{{% for n in 1..50 %}}<li>{{{{ (n * 1.5)|number_format(2) }}}} {{{{ name|title }}}}{{% endfor %}}";
+$page = '{{% for n in 1..50 %}}<li>{{{{ (n * 1.5)|number_format(2) }}}}'
+    . ' {{{{ name|title }}}}{{% endfor %}}';
 for ($i = 0; $i < 100; $i++) {{
     $loader = new Twig\\Loader\\ArrayLoader(['page' => str_repeat($page, 5) . $i]);
     (new Twig\\Environment($loader))->render('page', ['name' => 'a <cart>']);
@@ -62,7 +57,8 @@ if ($_GET) {{
     foreach ($peer->getLog() as $entry) {{
         $top = $entry->getTrace()[0];
         $name = isset($top['closure_line']) ? '' : ($top['function'] ?? '');
-        file_put_contents('peer.folded', "$name {{$top['file']}} {{$entry->getEventCount()}}\\n", FILE_APPEND);
+        $line = "$name {{$top['file']}} {{$entry->getEventCount()}}\\n";
+        file_put_contents('peer.folded', $line, FILE_APPEND);
     }}
 }}
 """
@@ -79,23 +75,23 @@ pm.max_requests = 20
 
 def fetch_peers() -> None:
     if not PEERS.exists():
-        packages = ["--no-deps", "py-spy", "dotnet-diagnostics"]
+        packages = ["--no-deps", "py-spy", "rbspy", "dotnet-diagnostics"]
         subprocess.run(
             ["micromamba", "create", "-qy", "-p", PEERS, "-c", "conda-forge", *packages], check=True
         )
 
 
 def innermost(profile: Profile, pattern: str) -> Iterator[tuple[list[str], int]]:
-    return (
-        ([" ".join(found) for found in re.findall(pattern, line)], n)
-        for line, n in profile.lines.items()
-    )
+    """A function's name is all the groups of a match."""
+    for line, weight in profile.lines.items():
+        yield [" ".join(match.groups("")) for match in re.finditer(pattern, line)], weight
 
 
 def django(folder: Path) -> None:
     (folder / "shop.py").write_text(DJANGO)
     server = "/usr/bin/python3 -m gunicorn -w 1 -b 127.0.0.1:$0 shop"
-    spy = f"{PEERS}/bin/py-spy record --nonblocking -s -r {RATE // 2} -d {SECONDS} -f raw -o peer.folded -p $$"
+    options = f"-s -r {RATE // 4} -d {SECONDS - 2} -f raw -o peer.folded"
+    spy = f"{PEERS}/bin/py-spy record {options} -p $$"
     script = f"(sleep 1; {spy}) & exec {server}"
     profile = under_load(folder, ["bash", "-c", script, "PORT"], "/items/7").only("^python")
     time.sleep(3)
@@ -108,24 +104,21 @@ def django(folder: Path) -> None:
 
 
 def rubocop(folder: Path) -> None:
-    (folder / "peer.rb").write_text(STACKPROF)
-    sources = Path("/usr/lib/ruby/3.1.0/net")
-    command = [shutil.which("rubocop"), "--cache", "false", "--fail-level", "F", sources]
-    profile = to_its_end(folder, ["ruby", "-r", "./peer.rb", *command])
-    frames = json.loads((folder / "peer.json").read_text())["frames"].values()
+    options = f"--nonblocking --silent -r {RATE // 2} --format collapsed --raw-file peer.raw"
+    spy = f"{PEERS}/bin/rbspy record {options} -f peer.folded -p $$"
+    linter = "rubocop --cache false --fail-level F /usr/lib/ruby/3.1.0/{net,rdoc}"
+    script = f"(sleep 0.2; {spy}) & exec {linter}"
+    profile = to_its_end(folder, ["bash", "-c", script]).only("^r(ubocop|uby)")
+    time.sleep(3)
+    theirs = Profile(parse_folded((folder / "peer.folded").read_text()))
 
-    def plain(name: str) -> str:
-        """A method and its blocks are one, and classes are spelled in two ways."""
-        return re.sub(r".*( in |[#.](?=.))", "", name)
+    def shares(of: Profile, pattern: str) -> dict[str, float]:
+        """By method and file. A C method counts for its caller, and a block for its method."""
+        return own_shares(innermost(of, pattern))
 
-    theirs = own_shares(([plain(frame["name"])], frame["samples"]) for frame in frames)
-    # The peer leaves out collections.
-    lines = profile.without(r"<top \(required\)> \(\S*peer").lines.items()
-    ours = own_shares(
-        ([plain(name) for name in re.findall(r";([^;]+?)(?: \([^;]*:\d+\))?_\[j\]", line)], n)
-        for line, n in lines
-    )
-    row("RuboCop, Ruby 3.1", profile, largest_difference(ours, theirs))
+    ours = shares(profile, r"([^;#. ]+) \((?:/[^;]*/)?([^;/ ]+):\d+\)_")
+    peer = shares(theirs, r"([^;#. ]+)(?<!\]) - (?:[^;]*/)?([^;/]+):\d+")
+    row("RuboCop, Ruby 3.1", profile, largest_difference(ours, peer))
 
 
 def twig(folder: Path) -> None:
@@ -163,18 +156,26 @@ def twig(folder: Path) -> None:
 
 
 def speedscope_shares(path: Path) -> dict[str, float]:
-    """Of the time that threads spent in managed code, by its innermost method."""
+    """Of the time that threads spent on requests, by its innermost method."""
+
+    def plain(name: str) -> str:
+        return re.sub(r"\[.*\]", "", name.partition("!")[2].partition("(")[0])
+
     trace = json.loads(path.read_text())
     names = [frame["name"] for frame in trace["shared"]["frames"]]
     counts = Counter()
     for thread in trace["profiles"]:
         stack, last = [], 0
         for event in thread["events"]:
-            if stack[-1:] == ["CPU_TIME"]:
+            if stack and stack[-1].endswith("_TIME") and any(REQUEST in name for name in stack):
                 counts[stack[-2]] += event["at"] - last
             last = event["at"]
             stack = [*stack, names[event["frame"]]] if event["type"] == "O" else stack[:-1]
-    return own_shares(([re.sub(r"^.*!|\[[^(]*\]|\(.*", "", name)], n) for name, n in counts.items())
+    return own_shares(([plain(name)], weight) for name, weight in counts.items())
+
+
+def method_shares(profile: Profile, after: str) -> dict[str, float]:
+    return own_shares(innermost(profile, rf";([^;]+\.[^;]+)_\[j\]{after}"))
 
 
 def aspnet(folder: Path, release: int) -> None:
@@ -190,11 +191,24 @@ def aspnet(folder: Path, release: int) -> None:
     with running(trace, stdin=subprocess.PIPE) as peer:
         beside = under_load(folder, ["env", port, *dotnet, "Server.dll", "PORT"], "/items/7")
         peer.wait()
-    ours = own_shares(innermost(beside, r";([^;]+\.[^;]+)()_\[j\]"))
-    ours = {name.strip(): share for name, share in ours.items()}
-    difference = largest_difference(ours, speedscope_shares(folder / "peer.speedscope.json"))
-    alone = under_load(folder, [*dotnet, "Server.dll", "PORT"], "/items/7")
-    row(f"ASP.NET, .NET {release}", alone, difference)
+    theirs = speedscope_shares(folder / "peer.speedscope.json")
+    difference = largest_difference(method_shares(beside.only(REQUEST), ""), theirs)
+    row(f"ASP.NET, .NET {release}, beside dotnet-trace", beside, difference)
+
+    # dotnet-trace samples only where the collector may stop a thread. perf has no such bias.
+    settings = "DOTNET_PerfMapEnabled=3 DOTNET_EnableWriteXorExecute=0 DOTNET_ReadyToRun=0"
+    perf = f"perf record -q -e cpu-clock -F {RATE + 4} -o peer.data -p $$ -- sleep {SECONDS}"
+    server = f"env {settings} {' '.join(map(str, dotnet))} Server.dll $0"
+    script = f"echo $$ >pid; {perf} & exec {server}"
+    beside = under_load(folder, ["bash", "-c", script, "PORT"], "/items/7").without("^perf")
+    listing = subprocess.check_output(
+        ["perf", "script", "-i", "peer.data", "-F", "ip,sym"], cwd=folder, text=True
+    )
+    Path(f"/tmp/perf-{(folder / 'pid').read_text().strip()}.map").unlink()
+    found = re.findall(r"\] ([^\s\[]+)\S*::([^(\s]+)\(", listing)
+    theirs = own_shares(([".".join(name)], 1) for name in found if name[0] != "dynamicClass")
+    difference = largest_difference(method_shares(beside, "$"), theirs)
+    row(f"ASP.NET, .NET {release}, beside perf", beside, difference)
 
 
 def run(folder: Path) -> None:

@@ -57,7 +57,7 @@ def our_layout(runtime, binary):
     body = re.search(rf"struct {runtime}_layout \{{(.*?)\}};", header, re.S)[1]
     fields = [
         (name.strip(), {"u8": "B", "u16": "H", "s64": "q"}[kind])
-        for kind, names in re.findall(r"__(\w+) ([\w, ]+);", body)
+        for kind, names in re.findall(r"__(\w+) ([\w,\s]+);", body)
         for name in names.split(",")
     ]
     data = subprocess.check_output([INSPECT, "--runtime", binary])

@@ -3,7 +3,7 @@ use strict;
 use warnings;
 use utf8;
 
-package Shop::Cart;
+package Shop::Cart;    ## no critic (RequireFilenameMatchesPackage)
 
 use List::Util qw(first);
 use Sub::Util  qw(set_subname);
@@ -31,7 +31,7 @@ sub recurse {
 }
 
 # Perl runs what follows an eval in a sub that native code has called in one more loop.
-sub TIESCALAR { return bless {} }
+sub TIESCALAR { return bless {}, shift }
 sub FETCH     { return eval { 1 } + outer() }
 
 sub chain    { return repeat( sub { outer() } ) }
