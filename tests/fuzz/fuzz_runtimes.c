@@ -4,7 +4,7 @@
  */
 #include "fuzz.h"
 
-#include "record/objects/places.h"
+#include "record/objects/places/places.h"
 #include "record/runtimes/runtimes.h"
 
 #define SOME_ADDRESS 0x100000

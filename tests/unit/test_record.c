@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "record/kernel/deadlock.h"
-#include "record/objects/registry.h"
+#include "record/objects/core/registry.h"
 
 #define PLAIN_SYMBOLS "0000000000000000 T copy_from_user_nofault\n"
 #define HARDENED_SYMBOLS PLAIN_SYMBOLS "0000000000000000 T __check_object_size\n"

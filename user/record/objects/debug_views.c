@@ -5,7 +5,7 @@
 #include <xxhash.h>
 
 #include "base/io.h"
-#include "record/objects/object.h"
+#include "record/objects/core/object.h"
 
 /* Past this, the least recently used go. It leaves room below the kernel's limit on mappings. */
 #define MAX_VIEWS 32768

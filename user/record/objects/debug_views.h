@@ -7,7 +7,7 @@
 
 #include "base/vec.h"
 #include "record/helper/helper.h"
-#include "record/objects/registry.h"
+#include "record/objects/core/registry.h"
 #include "symbolizer/index/index.h"
 
 struct debug_views {

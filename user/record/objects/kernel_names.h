@@ -3,7 +3,7 @@
 
 #include "record/helper/helper.h"
 #include "record/kernel/bpf_symbols.h"
-#include "record/objects/object.h"
+#include "record/objects/core/object.h"
 
 struct kernel_module {
 	char name[64];

@@ -7,9 +7,9 @@
 
 #include "record/helper/helper.h"
 #include "record/kernel/tables.h"
+#include "record/objects/core/runtime.h"
 #include "record/objects/debug_views.h"
-#include "record/objects/questions.h"
-#include "record/objects/runtime.h"
+#include "record/objects/places/questions.h"
 #include "record/options.h"
 #include "record/vitals/monitor.h"
 

@@ -8,7 +8,7 @@
 #include "base/io.h"
 #include "base/text.h"
 #include "record/helper/inputs.h"
-#include "record/objects/runtime_processes.h"
+#include "record/objects/places/runtime_processes.h"
 #include "record/reader/discover.h"
 #include "record/runtimes/runtimes.h"
 

@@ -1,7 +1,7 @@
 /* All runtimes, as bpf/abi/runtimes.h lists them. The rest of the recorder knows none by name. */
 #pragma once
 
-#include "record/objects/runtime.h"
+#include "record/objects/core/runtime.h"
 
 /* It ends in NULL. */
 extern const struct runtime *const all_runtimes[];

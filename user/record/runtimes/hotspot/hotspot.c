@@ -1,5 +1,5 @@
 /* The runtime for HotSpot, the JVM of OpenJDK. bpf/runtimes/hotspot unwinds its frames. */
-#include "record/objects/runtime.h"
+#include "record/objects/core/runtime.h"
 #include "record/runtimes/hotspot/methods.h"
 #include "record/runtimes/hotspot/scopes.h"
 

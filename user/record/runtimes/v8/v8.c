@@ -1,5 +1,5 @@
 /* The runtime for V8, the JavaScript engine of Node.js. bpf/runtimes/v8 unwinds its frames. */
-#include "record/objects/runtime.h"
+#include "record/objects/core/runtime.h"
 #include "record/runtimes/v8/builtins.h"
 #include "record/runtimes/v8/code.h"
 #include "record/runtimes/v8/functions.h"

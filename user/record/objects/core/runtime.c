@@ -1,4 +1,4 @@
-#include "record/objects/runtime.h"
+#include "record/objects/core/runtime.h"
 
 #include "base/text.h"
 

@@ -6,7 +6,7 @@
 
 #include "record/helper/helper.h"
 #include "record/kernel/sampler.h"
-#include "record/objects/runtime.h"
+#include "record/objects/core/runtime.h"
 
 #define MEMORY_REFUSED                                                                        \
 	"flamelog may not read the memory of this process, where a runtime keeps its names. " \

@@ -1,4 +1,4 @@
-#include "record/objects/registry.h"
+#include "record/objects/core/registry.h"
 
 #include "base/vec.h"
 

@@ -1,4 +1,4 @@
-#include "record/objects/places.h"
+#include "record/objects/places/places.h"
 
 #include "model/frame_name.h"
 #include "model/runtime_modules.h"

@@ -7,7 +7,7 @@
 
 #include "bpf/abi/script_code.h"
 #include "record/helper/jobs.h"
-#include "record/objects/object.h"
+#include "record/objects/core/object.h"
 
 struct objects;
 

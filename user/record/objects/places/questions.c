@@ -1,4 +1,4 @@
-#include "record/objects/questions.h"
+#include "record/objects/places/questions.h"
 
 #include <sys/socket.h>
 

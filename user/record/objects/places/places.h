@@ -3,7 +3,7 @@
 
 #include "base/cursor.h"
 #include "base/dict.h"
-#include "record/objects/object.h"
+#include "record/objects/core/object.h"
 #include "record/reader/reader.h"
 
 struct places {

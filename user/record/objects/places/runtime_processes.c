@@ -1,4 +1,4 @@
-#include "record/objects/runtime_processes.h"
+#include "record/objects/places/runtime_processes.h"
 
 #include <bpf/bpf.h>
 #include <fcntl.h>

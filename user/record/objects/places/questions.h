@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "record/objects/places.h"
-#include "record/objects/runtime_processes.h"
+#include "record/objects/places/places.h"
+#include "record/objects/places/runtime_processes.h"
 #include "record/reader/server.h"
 
 struct waiting_question {

@@ -8,7 +8,7 @@
 #include "bpf/abi/sampler.h"
 #include "model/metadata.h"
 #include "model/profile.h"
-#include "record/objects/registry.h"
+#include "record/objects/core/registry.h"
 #include "symbolizer/index/index.h"
 
 /* A frame before it is written. The strings need last only until the caller has written it. */
