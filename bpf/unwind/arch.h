@@ -42,3 +42,9 @@ UNWIND_INLINE bool ends_in_call(__u64 code)
 	return is_call;
 #endif
 }
+
+/* What an `add` or `sub` of arm64 adds or subtracts. */
+UNWIND_INLINE __u32 arm64_immediate(__u32 instruction)
+{
+	return (instruction >> 10 & 0xfff) << (instruction >> 22 & 1) * 12;
+}

@@ -100,11 +100,6 @@ UNWIND_INLINE struct unwind_rule dotnet_x86_rule(const struct dotnet_frame *fram
 	};
 }
 
-UNWIND_INLINE __u32 arm64_immediate(__u32 instruction)
-{
-	return (instruction >> 10 & 0xfff) << (instruction >> 22 & 1) * 12;
-}
-
 /* Takes the next instruction of a prologue. Returns whether the frame is now complete. */
 UNWIND_INLINE bool dotnet_arm64_apply(struct dotnet_frame *frame, __u32 instruction,
 				      bool is_handler)

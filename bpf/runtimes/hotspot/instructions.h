@@ -23,11 +23,6 @@ UNWIND_INLINE __u64 hotspot_call_target(__u64 return_address, const __u64 before
 #define ARM64_LEAVE 0xa8c17bfd /* ldp x29, x30, [sp], #16 */
 #define ARM64_ENTER 0xa9bf7bfd /* stp x29, x30, [sp, #-16]! */
 
-UNWIND_INLINE __u64 arm64_immediate(__u32 code)
-{
-	return (__u64)(code >> 10 & 0xfff) << (code >> 22 & 1) * 12;
-}
-
 /* How far the instruction moves the stack pointer down, or up. */
 UNWIND_INLINE __u64 arm64_pushed(__u32 code)
 {
