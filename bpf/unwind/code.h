@@ -58,7 +58,6 @@ __noinline __u64 displaced_file(void)
 {
 	struct walk *walk = this_walk();
 	struct mm_struct *mm = BPF_CORE_READ(current_task(), mm);
-	struct mapping neighbour;
 
 	if (!walk)
 		return 0;
@@ -67,12 +66,12 @@ __noinline __u64 displaced_file(void)
 
 	if (start < BPF_CORE_READ(mm, end_code) && end > BPF_CORE_READ(mm, start_code))
 		return (__u64)BPF_CORE_READ(mm, exe_file);
-	if (!find_mapping(FOR_SAMPLE, mm, start - 1, &neighbour))
+	if (!find_mapping(FOR_SAMPLE, mm, start - 1, &walk->neighbour))
 		return 0;
 
-	struct file *below = neighbour.file;
+	struct file *below = walk->neighbour.file;
 
-	return find_mapping(FOR_SAMPLE, mm, end, &neighbour) && neighbour.file == below
+	return find_mapping(FOR_SAMPLE, mm, end, &walk->neighbour) && walk->neighbour.file == below
 		       ? (__u64)below
 		       : 0;
 }
@@ -121,7 +120,6 @@ __noinline int find_code(__u64 address)
 	struct walk *walk = this_walk();
 	struct task_struct *task = typed_task();
 	struct known_thread *thread = known_thread(task);
-	struct mapping mapping;
 	bool announced = true;
 
 	if (!walk || !thread)
@@ -134,34 +132,35 @@ __noinline int find_code(__u64 address)
 	}
 
 	struct mm_struct *mm = BPF_CORE_READ(task, mm);
+	struct mapping *mapping = &walk->mapping;
 
 	walk->closed_memory = JIT_NONE;
 	/* Another thread may be changing the tree, so a miss gets a second try. */
-	for (int try = 0; !find_mapping(FOR_SAMPLE, mm, address, &mapping); try++)
+	for (int try = 0; !find_mapping(FOR_SAMPLE, mm, address, mapping); try++)
 		if (try)
 			return false;
 
-	enum jit_memory memory = mapping.flags & VM_SHARED ? JIT_SHARED : JIT_PRIVATE;
+	enum jit_memory memory = mapping->flags & VM_SHARED ? JIT_SHARED : JIT_PRIVATE;
 
-	if (!(mapping.flags & VM_EXEC)) {
-		walk->closed_memory = mapping.file && memory == JIT_PRIVATE ? JIT_NONE : memory;
+	if (!(mapping->flags & VM_EXEC)) {
+		walk->closed_memory = mapping->file && memory == JIT_PRIVATE ? JIT_NONE : memory;
 		return false;
 	}
 
 	struct code_mapping *code = &walk->code;
 
-	*code = (struct code_mapping){ mapping.start, mapping.end - mapping.start };
-	if (mapping.file && !is_program_file(&mapping))
-		mapping.file = NULL;
-	if (!mapping.file || (mapping.flags & VM_HUGETLB))
-		find_original(mm, &mapping);
-	if (mapping.file) {
-		code->object = file_key(mapping.file);
-		code->base = mapping.start - mapping.file_offset;
-		announced = announce_file(walk, &mapping);
-	} else if (mapping.start == (__u64)BPF_CORE_READ(mm, context.vdso)) {
+	*code = (struct code_mapping){ mapping->start, mapping->end - mapping->start };
+	if (mapping->file && !is_program_file(mapping))
+		mapping->file = NULL;
+	if (!mapping->file || (mapping->flags & VM_HUGETLB))
+		find_original(mm, mapping);
+	if (mapping->file) {
+		code->object = file_key(mapping->file);
+		code->base = mapping->start - mapping->file_offset;
+		announced = announce_file(walk, mapping);
+	} else if (mapping->start == (__u64)BPF_CORE_READ(mm, context.vdso)) {
 		code->object = OBJECT_VDSO;
-		code->base = mapping.start;
+		code->base = mapping->start;
 	} else {
 		code->object = process_key(task);
 		code->is_jit = memory;

@@ -77,6 +77,7 @@ struct walk {
 	struct known_file files[KNOWN_FILES];
 	struct saved_registers saved;
 	struct unwind_registers registers;
+	struct mapping mapping, neighbour; /* for find_code(), whose stack frame must stay small */
 	struct unwind_memory memory;
 	struct stack_event stack;
 	__u64 addresses[MAX_KERNEL_FRAMES];

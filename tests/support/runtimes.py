@@ -37,7 +37,8 @@ def command_for(box, program, release):
         return path_of(program, release)
     if release != "system":
         pytest.skip("the other releases run on the host only")
-    return "/usr/lib/jvm/java-17-openjdk-*/bin/java" if program == "java" else program
+    # The arm64 guest's packages are only unpacked, and so have made no links.
+    return {"java": "/usr/lib/jvm/java-17-openjdk-*/bin/java", "php": "php8.2"}.get(program, program)
 
 
 @cache

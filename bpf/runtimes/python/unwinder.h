@@ -15,7 +15,7 @@
 __noinline enum stack_end python_step(void)
 {
 	struct walk *walk = this_walk();
-	__u8 code[24] = {};
+	__u64 code[3] = {};
 
 	if (!walk)
 		return STACK_JIT;
@@ -31,17 +31,15 @@ __noinline enum stack_end python_step(void)
 	}
 	/* The first trampoline of a mapping has nothing before it. */
 	if (read_user(code, sizeof(code), (void *)(pc - PYTHON_TRAMPOLINE_SIZE)))
-		read_user(code + PYTHON_TRAMPOLINE_SIZE - 6, 16, (void *)(pc - 6));
+		read_user((__u8 *)code + PYTHON_TRAMPOLINE_SIZE - 6, 16, (void *)(pc - 6));
 
 	__u32 pushed = 0, has_saved_fp = 0, is_found = 0;
 
 #pragma unroll
 	for (int done = -X86_ENDBR_SIZE; done < PYTHON_TRAMPOLINE_SIZE; done++) {
-		__u64 start = 0;
-
-		for (int i = 0; i < 8; i++)
-			start |= (__u64)code[PYTHON_TRAMPOLINE_SIZE - done + i] << 8 * i;
-
+		int word = (PYTHON_TRAMPOLINE_SIZE - done) / 8;
+		int shift = (PYTHON_TRAMPOLINE_SIZE - done) % 8 * 8;
+		__u64 start = code[word] >> shift | (shift ? code[word + 1] << (64 - shift) : 0);
 		__u32 is_plain = start == PYTHON_TRAMPOLINE;
 		__u32 is_framed = start == PYTHON_FRAMED_TRAMPOLINE && done < 8;
 

@@ -2,27 +2,41 @@
 
 import re
 from bisect import bisect_right
+from functools import cache
+from itertools import pairwise
 
 import pytest
 from gauges import fields
 
 MAX_INSTRUCTIONS = 1_000_000
 MAX_CALL_FRAMES = 8
+MAX_STACK_BYTES = 512
 UNWINDERS = {"native_on_event", "python_on_event", "perf_map_on_eve", "python_on_trace"}
 UNWINDERS |= {"hotspot_on_even", "v8_on_event", "ruby_on_event"}
 
 
-def deepest_calls(listing):
-    """The longest chain of functions in what `bpftool prog dump xlated` prints."""
+def stack_bytes(code):
+    """Of one function, rounded up as Linux 5.10 does."""
+    slots = re.findall(r"r10 -(\d+)", code)
+    taken = re.findall(r"(r\d) = r10\n(?:(?!.*\1 =).*\n)*?.*\1 \+= -(\d+)", code)
+    return -(-max([1, *map(int, slots), *(int(size) for _, size in taken)]) // 32) * 32
+
+
+def deepest_calls(listing, weigh=lambda code: 1):
+    """The heaviest chain of functions in what `bpftool prog dump xlated` prints."""
     calls = [
         (int(at), int(at) + 1 + int(distance))
         for at, distance in re.findall(r"(\d+): .*(?:call pc|subprog\[)([-+]\d+)", listing)
     ]
     starts = sorted({0, *(target for _, target in calls)})
+    bounds = [re.search(rf"^ *{start}: ", listing, re.M).start() for start in starts]
+    codes = [listing[begin:end] for begin, end in pairwise([*bounds, None])]
+    weights = dict(zip(starts, map(weigh, codes), strict=True))
 
+    @cache
     def depth(start):
         own = [target for at, target in calls if starts[bisect_right(starts, at) - 1] == start]
-        return 1 + max(map(depth, set(own)), default=0)
+        return weights[start] + max(map(depth, set(own)), default=0)
 
     return depth(0)
 
@@ -49,8 +63,10 @@ def test_every_program_has_room_to_grow(box, report, build):
         name, calls = f"program {info.stem}", ""
         if host:
             name = re.search(r"name (\S+)", info.with_suffix(".name").read_text())[1]
-            depths[name] = deepest_calls(info.with_suffix(".code").read_text())
-            calls = f", {depths[name]} of {MAX_CALL_FRAMES} call frames"
+            listing = info.with_suffix(".code").read_text()
+            depths[name], stack = deepest_calls(listing), deepest_calls(listing, stack_bytes)
+            calls = f", {depths[name]} of {MAX_CALL_FRAMES} call frames, {stack} bytes of stack"
+            assert stack <= MAX_STACK_BYTES, name
         report(f"BPF {build:5} {name:24} {used:5.1%} of the verifier's instructions{calls}")
         assert used < 0.5, name
     # The basic build has no programs for tail calls. The kernel must not have refused the full one.
