@@ -35,20 +35,25 @@ def eight_runtimes(folder: Path) -> list[list[object]]:
     ]
 
 
+def unnamed_share(folder: Path, commands: list[list[object]]) -> float:
+    with ExitStack() as stack:
+        group = stack.enter_context(gauges.own_cgroup())
+        tool = stack.enter_context(recorder(folder, "--cgroup", group))
+        for command in commands:
+            stack.enter_context(running(gauges.inside(group, *command), cwd=folder))
+        time.sleep(SECONDS)
+    return 100 * tool.archive.profile().share(r"\[(incomplete|jit\]|unknown\])")
+
+
 def cold_start(folder: Path) -> None:
     print(f"\nEight runtimes that start together and spin for {SECONDS} s, at 99 Hz\n")
     commands = eight_runtimes(folder)
-    shutil.rmtree(folder / "cache", ignore_errors=True)
-    for cache in ("empty", "full"):
-        with ExitStack() as stack:
-            group = stack.enter_context(gauges.own_cgroup())
-            tool = stack.enter_context(recorder(folder, "--cgroup", group))
-            for command in commands:
-                stack.enter_context(running(gauges.inside(group, *command), cwd=folder))
-            time.sleep(SECONDS)
-        profile = tool.archive.profile()
-        lost = profile.share(r"\[(incomplete|jit\]|unknown\])")
-        show(f"not whole and named, {cache} cache", [100 * lost], "%")
+    cold = []
+    for _ in range(5):
+        shutil.rmtree(folder / "cache", ignore_errors=True)
+        cold.append(unnamed_share(folder, commands))
+    show("not whole and named, empty cache", cold, "%")
+    show("the same with a full cache", [unnamed_share(folder, commands)], "%")
 
 
 def many_workers(folder: Path) -> None:

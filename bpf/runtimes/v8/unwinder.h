@@ -257,10 +257,18 @@ static __always_inline enum stack_end v8_step(struct v8_walk *v8, struct walk *w
 	if (!walk->code.is_jit) {
 		__u64 offset = address - walk->code.base;
 
-		if (!find_rule(offset) || walk->runtime != RUNTIME_V8 ||
-		    walk->rule.kind != UNWIND_JIT_FRAME)
-			return STACK_MEETS_RUNTIME;
-		return v8_step_builtin(walk->code.object, offset);
+		/*
+		 * A built-in that has called a script has a frame, since the collector must walk
+		 * it. So these stacks need not wait for the binary's table, which takes long to
+		 * make.
+		 */
+		bool has_frame =
+			find_rule(offset)
+				? walk->runtime == RUNTIME_V8 && walk->rule.kind == UNWIND_JIT_FRAME
+				: !walk->registers.interrupted &&
+					  v8->vm.builtins_end - address < v8->vm.builtins_room;
+
+		return has_frame ? v8_step_builtin(walk->code.object, offset) : STACK_MEETS_RUNTIME;
 	}
 	if (v8_go_to_original(v8, walk))
 		return STACK_GOES_ON;

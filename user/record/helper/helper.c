@@ -27,6 +27,7 @@ static const struct {
 	int64_t patience;
 } limits[JOB_KIND_COUNT] = {
 	[JOB_BINARY] = { "binary", 4, 10 * SECOND },
+	[JOB_INTERPRETER] = { "interpreter", 4, 10 * SECOND },
 	[JOB_VDSO] = { "vdso", 1, 10 * SECOND },
 	[JOB_KERNEL] = { "kallsyms", 1, 30 * SECOND },
 	[JOB_LIBRARIES] = { "libraries", 1, 10 * SECOND },

@@ -89,6 +89,7 @@ static const struct {
 	int seconds;
 } jobs[JOB_KIND_COUNT] = {
 	[JOB_BINARY] = { job_binary, 120 },
+	[JOB_INTERPRETER] = { job_binary, 120 },
 	[JOB_VDSO] = { job_vdso, 60 },
 	[JOB_KERNEL] = { job_kernel, 120 },
 	[JOB_LIBRARIES] = { job_libraries, 30 },

@@ -12,6 +12,7 @@
 
 enum job_kind {
 	JOB_BINARY,
+	JOB_INTERPRETER, /* a binary that may be one. No snapshot brings back a script's frames */
 	JOB_VDSO,
 	JOB_KERNEL,
 	JOB_LIBRARIES, /* replies with a list of paths, one to a line */

@@ -217,6 +217,14 @@ static void start_indexing(struct binary *binary, enum job_kind kind)
 	helper_submit(binary->objects->helper, &request, index_done, binary->objects);
 }
 
+static enum job_kind job_for(const struct objects *objects, const char *path)
+{
+	runtime_each(runtime, objects->runtimes)
+		if (!runtime->reader && runtime_has_usual_name(runtime, path))
+			return JOB_INTERPRETER;
+	return JOB_BINARY;
+}
+
 void binaries_sighted(struct objects *objects, uint64_t key, const struct sighting *sighting,
 		      const char *path)
 {
@@ -233,7 +241,7 @@ void binaries_sighted(struct objects *objects, uint64_t key, const struct sighti
 	binary->sighting = *sighting;
 	object_rename(&binary->entry);
 	if (!binary->index)
-		start_indexing(binary, JOB_BINARY);
+		start_indexing(binary, job_for(objects, path));
 	else if (!binary->is_in_kernel)
 		load_table(binary);
 }

@@ -1,7 +1,6 @@
 #include "record/runtimes/advice.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <sys/mman.h>
 
 #include "base/confine.h"
@@ -14,14 +13,6 @@
 
 #define PARSER_SECONDS 10
 
-static bool has_usual_name(const struct runtime *runtime, const char *path)
-{
-	autofree char *pattern =
-		must_asprintf("?(lib)@(%s)?(.so*)?( [(]deleted[)])", runtime->programs ?: "");
-
-	return !fnmatch(pattern, basename(path), FNM_EXTMATCH);
-}
-
 /* Other processes are left alone, since reading a process's mappings takes its lock. */
 static const struct runtime *runtime_by_name(uint32_t pid)
 {
@@ -30,7 +21,7 @@ static const struct runtime *runtime_by_name(uint32_t pid)
 
 	if (readlink(link, path, sizeof(path) - 1) > 0)
 		runtime_each(runtime, all_runtimes)
-			if (has_usual_name(runtime, path))
+			if (runtime_has_usual_name(runtime, path))
 				return runtime;
 	return NULL;
 }
@@ -114,7 +105,7 @@ static void check_interpreter(const struct runtime *runtime, uint32_t pid, struc
 	autofree char *maps = read_text("/proc/%u/maps", pid);
 
 	for (char *rest = maps, *line; !why->len && (line = strsep(&rest, "\n"));) {
-		if (!strstr(line, " r-xp ") || !has_usual_name(runtime, line))
+		if (!strstr(line, " r-xp ") || !runtime_has_usual_name(runtime, line))
 			continue;
 
 		uint64_t start = strtoull(line, &line, 16), end = strtoull(line + 1, NULL, 16);

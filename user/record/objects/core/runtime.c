@@ -1,6 +1,16 @@
 #include "record/objects/core/runtime.h"
 
+#include <fnmatch.h>
+
 #include "base/text.h"
+
+bool runtime_has_usual_name(const struct runtime *runtime, const char *path)
+{
+	autofree char *pattern =
+		must_asprintf("?(lib)@(%s)?(.so*)?( [(]deleted[)])", runtime->programs ?: "");
+
+	return !fnmatch(pattern, basename(path), FNM_EXTMATCH);
+}
 
 char *describe_unsupported(const struct runtime *runtime, const char *version, const char *lacking)
 {

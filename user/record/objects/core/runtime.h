@@ -28,8 +28,7 @@ enum loop_part {
 struct runtime {
 	const char *title;    /* such as "Java" */
 	const char *releases; /* that it supports, such as "3.1 to 4.0" */
-	/* Patterns for the usual names of its programs, between "|". `doctor` looks only at these.
-	 */
+	/* Patterns for the usual names of its programs, between "|". */
 	const char *programs;
 
 	/*
@@ -61,6 +60,9 @@ struct runtime {
 	/* For `doctor`, if no reader serves the process: what keeps its stacks from being whole. */
 	const char *(*advise_on_process)(uint32_t pid);
 };
+
+/* Whether the file is named like one of its programs, or like the library of one. */
+bool runtime_has_usual_name(const struct runtime *runtime, const char *path);
 
 /* Returns a sentence on a release that is not supported. The caller frees it. */
 char *describe_unsupported(const struct runtime *runtime, const char *version, const char *lacking);

@@ -8,6 +8,7 @@
 #define NEWEST RELEASE(14, 6)
 
 #define MAX_FRAME_INDEX_SIZE (16U << 20)
+#define FUNCTION_SIZE_IN_CFI 12
 #define FRAME_INDEX_START 0x3b031b01 /* its version, and the usual encodings */
 #define SMALLEST_PAGE 4096
 
@@ -173,9 +174,13 @@ static void find_builtins(const struct image *image, struct v8_vm *vm)
 	memory_append(image->memory, index + 12, 8 * memory_uint(image->memory, index + 8, 4),
 		      MAX_FRAME_INDEX_SIZE, &bytes);
 	for (struct cursor rest = cursor_over(bytes.at, bytes.len); rest.left >= 16;) {
-		uint64_t start = index + (int32_t)cursor_uint(&rest, 8);
+		uint64_t start = index + (int32_t)cursor_uint(&rest, 4);
+		uint64_t description = index + (int32_t)cursor_uint(&rest, 4);
 		uint64_t end = (index + (int32_t)cursor_uint_at(rest, 0, 4)) & -SMALLEST_PAGE;
 
+		if (end < start || end - start <= MAX(vm->builtins_room, V8_MIN_BUILTINS_SIZE))
+			continue;
+		start += memory_uint(image->memory, description + FUNCTION_SIZE_IN_CFI, 4);
 		if (end > start && end - start > MAX(vm->builtins_room, V8_MIN_BUILTINS_SIZE)) {
 			vm->builtins_room = end - start;
 			vm->builtins_end = end;
