@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import time
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -178,6 +179,16 @@ def method_shares(profile: Profile, after: str) -> dict[str, float]:
     return own_shares(innermost(profile, rf";([^;]+\.[^;]+)_\[j\]{after}"))
 
 
+def names_in_map(recording: Path, perf_map: Path) -> Iterator[str]:
+    """Of perf's samples. Its own lookup misses most of the code that .NET maps later."""
+    rows = (line.split(maxsplit=2) for line in perf_map.read_text().splitlines())
+    code = sorted((int(start, 16), int(size, 16), name) for start, size, name in rows)
+    for word in subprocess.check_output(["perf", "script", "-i", recording, "-F", "ip"]).split():
+        start, size, name = code[bisect_left(code, (int(word, 16) + 1,)) - 1]
+        if 0 <= int(word, 16) - start < size:
+            yield name
+
+
 def aspnet(folder: Path, release: int) -> None:
     runtimes.compile_csharp(runtimes.SOURCES / "Server.cs", folder, "Microsoft.AspNetCore.App")
     dotnet = ["env", runtimes.DOTNET_SETTINGS, runtimes.dotnet_home(release) / "dotnet"]
@@ -201,10 +212,9 @@ def aspnet(folder: Path, release: int) -> None:
     server = f"env {settings} {' '.join(map(str, dotnet))} Server.dll $0"
     script = f"echo $$ >pid; {perf} & exec {server}"
     beside = under_load(folder, ["bash", "-c", script, "PORT"], "/items/7").without("^perf")
-    listing = subprocess.check_output(
-        ["perf", "script", "-i", "peer.data", "-F", "ip,sym"], cwd=folder, text=True
-    )
-    Path(f"/tmp/perf-{(folder / 'pid').read_text().strip()}.map").unlink()
+    perf_map = Path(f"/tmp/perf-{(folder / 'pid').read_text().strip()}.map")
+    listing = "\n".join(names_in_map(folder / "peer.data", perf_map))
+    perf_map.unlink()
     found = re.findall(r"\] ([^\s\[]+)\S*::([^(\s]+)\(", listing)
     theirs = own_shares(([".".join(name)], 1) for name in found if name[0] != "dynamicClass")
     difference = largest_difference(method_shares(beside, "$"), theirs)

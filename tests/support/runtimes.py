@@ -38,7 +38,9 @@ def command_for(box, program, release):
     if release != "system":
         pytest.skip("the other releases run on the host only")
     # The arm64 guest's packages are only unpacked, and so have made no links.
-    return {"java": "/usr/lib/jvm/java-17-openjdk-*/bin/java", "php": "php8.2"}.get(program, program)
+    return {"java": "/usr/lib/jvm/java-17-openjdk-*/bin/java", "php": "php8.2"}.get(
+        program, program
+    )
 
 
 @cache
