@@ -64,7 +64,7 @@ __noinline __u64 hash_user_text(__u64 hash, __u64 address, __u64 size)
 }
 
 /* Starts an event. Its parts must then be added in their order. */
-__noinline int begin_script_code(__u32 runtime, __u32 form, __s32 first_line)
+__noinline int begin_script_code(__u32 runtime, __u32 form, __u32 first_line)
 {
 	struct script_writer *writer = script_writer();
 
@@ -75,7 +75,7 @@ __noinline int begin_script_code(__u32 runtime, __u32 form, __s32 first_line)
 	__builtin_memset(writer->event.sizes, 0, sizeof(writer->event.sizes));
 	writer->event.runtime = runtime;
 	writer->event.form = form;
-	writer->event.first_line = first_line;
+	writer->event.first_line = (__s32)first_line;
 	return 0;
 }
 

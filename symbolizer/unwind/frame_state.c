@@ -86,10 +86,9 @@ static void x86_follow_saved(int32_t *saved, const uint16_t *names, const struct
 
 	if (!*saved && id == X86_INS_PUSH && is_register(first, *names))
 		*saved = state->stack_pointer ? state->stack_pointer + 8 : NOT_RECOVERABLE;
-	else if (is_popped && x86_stack_pointer_after(state, instruction) + 8 == *saved)
-		*saved = 0;
-	else if (id == X86_INS_MOV && is_register(first, *names) && *saved > 0 &&
-		 x86_distance(state, first + 1) == *saved)
+	else if ((is_popped && x86_stack_pointer_after(state, instruction) + 8 == *saved) ||
+		 (id == X86_INS_MOV && is_register(first, *names) && *saved > 0 &&
+		  x86_distance(state, first + 1) == *saved))
 		*saved = 0;
 	else if (!*saved && writes(disassembler, instruction, names))
 		*saved = NOT_RECOVERABLE;

@@ -1,4 +1,6 @@
-/* For a runtime's detector: finds functions and variables in a file that has no symbols for them.
+/*
+ * For a runtime's detector: finds functions and variables in a file that has no symbols for
+ * them.
  */
 #pragma once
 

@@ -16,7 +16,9 @@ static const struct trampoline {
 	/* The bottom of a stack that glibc's makecontext() set up. */
 	{ EM_X86_64, UNWIND_ROOT, "__start_context", 7, "\x48\x89\xdc\x48\x8b\x3c\x24" },
 	{ EM_AARCH64, UNWIND_ROOT, "__startcontext", 8, "\xe0\x03\x13\xaa\xc0\xf9\xff\xb5" },
-	/* That of a stack from Boost.Context, and so of PHP's fibers. Its trampoline comes before.
+	/*
+	 * That of a stack from Boost.Context, and so of PHP's fibers. Its trampoline comes
+	 * before.
 	 */
 	{ EM_X86_64, UNWIND_ROOT, "make_fcontext", 7, "\x55\xff\xe3\x48\x31\xff\xe8", 3 },
 	{ EM_X86_64, UNWIND_ROOT, "make_fcontext", 10, "\x55\xff\xe3\xf3\x0f\x1e\xfa\x48\x31\xff",

@@ -89,13 +89,15 @@ UNWIND_INLINE bool dotnet_x86_leaves(__u64 code, __u32 offset, __u32 size)
 UNWIND_INLINE struct unwind_rule dotnet_x86_rule(const struct dotnet_frame *frame)
 {
 	__u16 fp_place = frame->fp || frame->saved_fp ? UNWIND_AT_CFA : UNWIND_SAME;
-	__s16 fp_offset = frame->saved_fp ? frame->saved_fp - 1 - frame->size - 8 : 0;
+	__s32 fp_offset = frame->fp	    ? -16
+			  : frame->saved_fp ? (__s32)(frame->saved_fp - 1 - frame->size - 8)
+					    : 0;
 
 	return (struct unwind_rule){
-		.kind = UNWIND_REGISTER,
+		.kind = fp_offset == (__s16)fp_offset ? UNWIND_REGISTER : UNWIND_UNSUPPORTED,
 		.cfa_register = frame->fp ? DWARF_X86_RBP : DWARF_X86_RSP,
-		.cfa_offset = frame->fp ?: frame->size + 8,
-		.saved_offset = { -8, frame->fp ? -16 : fp_offset },
+		.cfa_offset = (__s32)(frame->fp ?: frame->size + 8),
+		.saved_offset = { -8, (__s16)fp_offset },
 		.saved_places = UNWIND_AT_CFA | fp_place << 4,
 	};
 }
@@ -145,12 +147,16 @@ UNWIND_INLINE struct unwind_rule dotnet_arm64_rule(const struct dotnet_frame *fr
 	struct unwind_rule rule = {
 		.kind = UNWIND_REGISTER,
 		.cfa_register = frame->fp ? DWARF_ARM64_FP : DWARF_ARM64_SP,
-		.cfa_offset = frame->fp ?: frame->size,
+		.cfa_offset = (__s32)(frame->fp ?: frame->size),
 	};
 
 	if (frame->saved_fp) {
-		rule.saved_offset[UNWIND_FP] = rule.cfa_offset - frame->saved_fp;
-		rule.saved_offset[UNWIND_RA] = rule.saved_offset[UNWIND_FP] + 8;
+		__s32 record = rule.cfa_offset - (__s32)frame->saved_fp;
+
+		rule.saved_offset[UNWIND_FP] = (__s16)record;
+		rule.saved_offset[UNWIND_RA] = (__s16)(record + 8);
+		if (rule.saved_offset[UNWIND_RA] != record + 8)
+			rule.kind = UNWIND_UNSUPPORTED;
 		rule.saved_places = UNWIND_AT_BASE | UNWIND_AT_BASE << 4;
 	}
 	return rule;

@@ -147,7 +147,9 @@ static __always_inline enum stack_end dotnet_step_stub(struct dotnet_finder *fin
 	/* One that looks for an interface's method pushes an argument meanwhile. */
 	if (!UNWIND_ARM64 && walk->registers.interrupted && !follows_call(caller))
 		caller = stack_word(walk, sp += 8);
-	/* The stub that counts a method's calls saves no more than a return address, when it calls.
+	/*
+	 * The stub that counts a method's calls saves no more than a return address, when it
+	 * calls.
 	 */
 	if ((UNWIND_ARM64 && !walk->registers.interrupted) || !follows_call(caller))
 		return add_frame(walk, finder->frame.object, 0) ? STACK_JIT : STACK_TOO_DEEP;
@@ -196,7 +198,7 @@ __noinline enum stack_end dotnet_step(void)
 		finder->frame = (struct frame){ OBJECT_PLACE };
 		if (header)
 			dotnet_name_method(read_user_word(header + DOTNET_HEADER_METHOD));
-		if (finder->has_failed)
+		if (finder->has_failed || walk->rule.kind != UNWIND_REGISTER)
 			return add_frame(walk, finder->frame.object, finder->frame.offset)
 				       ? STACK_UNREADABLE
 				       : STACK_TOO_DEEP;

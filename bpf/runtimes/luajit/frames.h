@@ -93,10 +93,12 @@ static __always_inline __u64 luajit_function_key(const struct luajit_reader *rea
 	if (key || !hash_and_size)
 		return key ?: OBJECT_UNKNOWN;
 
-	char first = read_user_int(chunk);
+	__u8 first = read_user_int(chunk);
 
 	begin_script_code(RUNTIME_LUAJIT, line_size, prototype->first_line);
-	/* Without one of these marks, a chunk's name is its source code, which must stay private.
+	/*
+	 * Without one of these marks, a chunk's name is its source code, which must stay
+	 * private.
 	 */
 	if (first == '@' || first == '=')
 		add_script_part(SCRIPT_FILE, chunk + 1, (hash_and_size >> 32) - 1);

@@ -115,7 +115,9 @@ static __always_inline enum stack_end luajit_add_call(struct luajit_reader *read
 	__u64 frame = reader->native_frame;
 
 	reader->outer_native_frame = stack_word(walk, frame + LUAJIT_SAVED_OUTER_FRAME) & ~3ULL;
-	/* LuaJIT also enters its interpreter only to catch errors, as in its parser and compiler.
+	/*
+	 * LuaJIT also enters its interpreter only to catch errors, as in its parser and
+	 * compiler.
 	 */
 	if ((__s32)stack_word(walk, frame + LUAJIT_SAVED_RESULT_COUNT) >= 0) {
 		reader->instruction = stack_word(walk, frame + LUAJIT_SAVED_INSTRUCTION);

@@ -79,7 +79,9 @@ __noinline int sljit_step(void)
 		     (rest.opcode == 0x8348 ? (__u8)rest.size : rest.size);
 	__u64 caller = stack_word(walk, slot);
 
-	/* The stack pointer is elsewhere for an instruction or two around a call within the code.
+	/*
+	 * The stack pointer is elsewhere for an instruction or two around a call within the
+	 * code.
 	 */
 	if (!is_return_address(caller) || walk->code.is_jit)
 		return false;

@@ -122,7 +122,9 @@ LOOP_STEP(perl_next_context)
 		form = PERL_FILE;
 	else if (stack->top < 0 && type == PERL_NULL_CONTEXT && stack->type == PERL_SORT_STACK)
 		form = PERL_SORT_BLOCK;
-	/* The main program is a block. There is none in END blocks, or for a host that embeds Perl.
+	/*
+	 * The main program is a block. There is none in END blocks, or for a host that
+	 * embeds Perl.
 	 */
 	else if (stack->top < 0 && type == PERL_BLOCK_CONTEXT && !stack->previous)
 		form = PERL_MAIN;

@@ -21,7 +21,9 @@ __noinline enum stack_end php_step(void)
 
 	__u64 sp = walk->registers.value[REGISTER_SP], fp = walk->registers.value[REGISTER_FP];
 
-	/* On arm64 it takes some more stack, below the frame record that begins the loop's frame.
+	/*
+	 * On arm64 it takes some more stack, below the frame record that begins the loop's
+	 * frame.
 	 */
 	return_to(walk, reader->loop_body + 1,
 		  UNWIND_ARM64 && fp - sp <= PHP_MAX_JIT_FRAME ? fp : sp, fp);

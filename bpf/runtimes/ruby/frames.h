@@ -1,4 +1,6 @@
-/* Lists the frames of the current thread's fiber, from the stack of control frames that Ruby keeps.
+/*
+ * Lists the frames of the current thread's fiber, from the stack of control frames that Ruby
+ * keeps.
  */
 #pragma once
 

@@ -145,7 +145,7 @@ static __always_inline bool ruby_is_class(__u64 flags)
 
 /* Starts the event for a method of `owner`, which may be 0, and adds that class's name. */
 static __always_inline void ruby_begin_code(struct ruby_objects *objects, __u64 owner,
-					    __s32 first_line)
+					    __u32 first_line)
 {
 	const struct ruby_layout *layout = &objects->layout;
 	__u64 flags = ruby_flags(owner);

@@ -296,7 +296,8 @@ static void name_function(const struct binary *binary, const struct index *debug
 
 	if (is_managed) {
 		naming->module = runtime_modules[id].name;
-		naming->address = naming->build_id[0] = 0;
+		naming->address = 0;
+		naming->build_id[0] = '\0';
 	}
 	naming_add(naming, (struct named_frame){ symbol.name ?: naming->made_up_name,
 						 is_managed ? FRAME_JIT : FRAME_USER });

@@ -44,7 +44,9 @@ static void detect(const struct elf_file *file, struct builder *builder)
 	}
 }
 
-/* Lua's functions have no names. A traceback takes one from the call, which a tail call falsifies.
+/*
+ * Lua's functions have no names. A traceback takes one from the call, which a tail call
+ * falsifies.
  */
 static void name_script(const struct script_code *code, struct buf *function, struct buf *file)
 {
@@ -56,7 +58,9 @@ static void name_script(const struct script_code *code, struct buf *function, st
 		buf_add_text(file, "<eval>");
 }
 
-/* The offset is the number of the next instruction. The function's header, number 0, has no line.
+/*
+ * The offset is the number of the next instruction. The function's header, number 0, has no
+ * line.
  */
 static int64_t line_at(const struct script_code *code, uint64_t offset)
 {

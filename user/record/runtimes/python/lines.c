@@ -58,7 +58,7 @@ static int64_t line_in_3_10(struct cursor table, int64_t line, uint64_t offset)
 	for (uint64_t end = 0; table.left;) {
 		end += cursor_uint(&table, 1);
 
-		int change = (int8_t)cursor_uint(&table, 1);
+		int8_t change = (int8_t)cursor_uint(&table, 1);
 
 		line += change == NO_LINE ? 0 : change;
 		if (offset < end)
