@@ -21,7 +21,7 @@ ARM64_BUILD := BUILD=build/arm64 MACHINE=aarch64 SYSROOT=$(ARM64_ROOT) LDFLAGS=-
 	CC='$(CLANG) --target=aarch64-linux-gnu --sysroot=$(ARM64_ROOT)'
 
 .PHONY: test-fleet-matrix test-runtimes sanitized-programs test test-unit test-fuzz test-cli test-oracles test-fleet test-vm test-dist \
-	test-live-beside-others guest-amd64 guest-arm64 lint lint-shape lint-scripts lint-page \
+	test-live-beside-others test-live-runtimes guest-amd64 guest-arm64 lint lint-shape lint-scripts lint-page \
 	lint-workloads bench soak tools
 
 $(BUILD)/tests/unit/%: LDLIBS += -lcmocka
@@ -54,11 +54,11 @@ tools: all $(TOOLS) $(BUILD)/tests/bench/stackid.bpf.o $(VENV)/installed build/p
 	build/clickhouse-server build/pprof
 
 # Most live tests leave a CPU free and often sleep, so the other kinds run beside them, with one
-# job more than there are CPUs. The slowest goes first, so that no CPU is left idle at the end.
+# job more than there are CPUs. The slowest go first, so that no CPU is left idle at the end.
 test: install-test-packages
 	@$(MAKE) $(JOBS) tools
 	@$(MAKE) $(JOBS) -j$$(($$(nproc) + 1)) --output-sync test-live-beside-others test-fleet test-cli \
-		test-unit test-fuzz test-oracles
+		test-unit test-fuzz test-oracles test-live-runtimes
 	$(PYTEST) -m alone tests/live
 
 test-fleet-matrix: tools
@@ -71,7 +71,10 @@ test-runtimes: install-test-packages
 
 # It does not wait for `tools` again, so that it starts first.
 test-live-beside-others:
-	MAKEFLAGS= $(PYTEST) -m 'not alone' tests/live
+	MAKEFLAGS= $(PYTEST) -m 'not alone' tests/live --ignore tests/live/runtimes
+
+test-live-runtimes: sanitized-programs tools
+	MAKEFLAGS= $(PYTEST) -m 'not alone' tests/live/runtimes
 
 test-cli test-oracles test-fleet: tools
 	MAKEFLAGS= nice $(PYTEST) tests/$(@:test-%=%)

@@ -171,7 +171,7 @@ static __always_inline void take_snapshot(struct walk *walk)
 	event->header = (struct event_header){ walk->snapshot, EVENT_SNAPSHOT, left };
 	event->frame_count = walk->frame_count;
 	event->frame_limit = walk->frame_limit;
-	event->has_placed_frames = walk->anchored_count > left;
+	event->has_placed_frames = walk->anchored_count > left || walk->counted_count;
 	event->registers = walk->registers;
 	OPAQUE(left);
 	if (left > MAX_SNAPSHOT_ANCHORS)

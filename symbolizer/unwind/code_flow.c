@@ -161,12 +161,21 @@ static void note_taken_address(struct flow *flow)
 			 instruction->address + instruction->size + source->mem.disp);
 }
 
+/* mov REGISTER, rbx or rbp. No function begins by using what it must only keep for its caller. */
+static bool uses_kept_register(struct cursor code)
+{
+	uint32_t bytes = cursor_uint_at(code, 0, 3);
+	uint16_t move = (bytes & 0xfe) == 0x48 ? bytes >> 8 : bytes;
+
+	return (move & 0xf8ff) == 0xd889 || (move & 0xf8ff) == 0xe889;
+}
+
 /* A compiler may know that a call does not return, although its function could. Padding follows. */
 static bool may_end_here(struct cursor code, uint64_t address)
 {
 	uint8_t first = cursor_uint_at(code, 0, 1);
 
-	return address % 16 == 0 || first == 0x90 || first == 0x66 ||
+	return (address % 16 == 0 && !uses_kept_register(code)) || first == 0x90 || first == 0x66 ||
 	       cursor_starts_with(code, "\x0f\x1f", 2);
 }
 

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 import pytest
-from machines import BUILD, WORKLOADS
+from machines import BUILD, PROJECT, WORKLOADS
 
 RUNTIMES = BUILD / "runtimes"
 SOURCES = WORKLOADS / "runtimes"
@@ -115,8 +115,11 @@ def record_cases(box, command):
 
 def contained(command):
     """Runs it as PID 1 with a /tmp of its own, still in the test's folder."""
+    bind = "mount --no-canonicalize --rbind"
+    # The project may lie in /tmp too.
     own_tmp = (
-        "mount -t tmpfs none /tmp; mkdir -p $PWD; mount --no-canonicalize --bind . $PWD; cd $PWD"
+        f"exec 8<{PROJECT}; mount -t tmpfs none /tmp; mkdir -p $PWD {PROJECT}; "
+        f"{bind} /proc/self/fd/8 {PROJECT}; {bind} . $PWD; cd $PWD"
     )
     return f"unshare -pfm --mount-proc bash -ec '{own_tmp}; exec {command}'"
 

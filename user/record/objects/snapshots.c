@@ -28,6 +28,7 @@ struct resumed_walk {
 	VEC(struct frame) frames;	 /* the first stands in for the leaf */
 	const struct frame *interpreted; /* those that BPF listed and could not place */
 	size_t placed;
+	bool is_in_coroutine;
 };
 
 struct finishing {
@@ -168,6 +169,7 @@ static enum stack_end unwind_frame(struct resumed_walk *walk)
 	uint32_t role = index ? index_header(index)->runtime.role : ROLE_NONE;
 
 	walk->snapshot->awaited_file = index ? 0 : code->object;
+	walk->is_in_coroutine |= role == ROLE_SWITCHES_STACKS;
 	if (role == ROLE_SWITCHES_STACKS)
 		end = end_at_stack_switcher(event->has_placed_frames || walk->placed,
 					    walk->placed < event->header.size, end);
@@ -204,8 +206,13 @@ static void resume(struct objects *objects, struct snapshot *snapshot, struct re
 		while (walk.placed < left)
 			vec_push(&walk.frames, walk.interpreted[walk.placed++]);
 	}
-	while (script < stack->frames + stack->depth)
-		vec_push(&walk.frames, *script++);
+	for (; script < stack->frames + stack->depth; script++) {
+		bool is_cut = walk.is_in_coroutine && script->object == OBJECT_SCRIPT;
+
+		vec_push(&walk.frames,
+			 (struct frame){ script->object,
+					 script->offset | (is_cut ? SCRIPT_IN_COROUTINE : 0) });
+	}
 	objects_finish_stack(stack, walk.frames.at + 1, walk.frames.len - 1, end);
 	vec_free(&walk.frames);
 }
