@@ -71,7 +71,8 @@ def test_a_chain_is_whole_and_named_in_each_tier(box, dotnet, report, release, t
     profile = record(box, dotnet(TIERS[tier]), "chain", 5 if IS_THOROUGH else 0.8)
     if IS_THOROUGH:
         report(f".NET {release}, {tier}: {profile.share(ROOT + CHAIN):.2%} of {profile.total}")
-    profile.expect(ROOT + CHAIN, 0.98 if IS_THOROUGH else 0.9)
+    # Under emulation, compiling and reading the clock take much of the time.
+    profile.expect(ROOT + CHAIN, 0.7 if box.machine.is_guest else 0.98 if IS_THOROUGH else 0.9)
 
 
 @EVERY_RELEASE
