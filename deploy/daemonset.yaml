@@ -107,8 +107,6 @@ spec:
             - --token-file=/etc/flamelog/token
             - --workers=1
             - --query-memory=256M
-          env:
-            - { name: FLAMELOG_ROLLUPS, value: "" }
           ports:
             - { name: http, containerPort: 8099 }
           resources:

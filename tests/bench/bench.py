@@ -177,7 +177,9 @@ class Bench:
 
     def day(self, real: Archive, wanted: list[str]) -> None:
         day = self.folder / "day"
-        long_ranges.grow(real.path, day, long_ranges.FIRST, 1440, 64)
+        print("\nA day of a 64-CPU host that is 80% busy\n", flush=True)
+        long_ranges.grow(real.path, day, long_ranges.FIRST, 1440, 64, "grown")
+        long_ranges.compact(day)
         if "page" in wanted:
             serving.run(day)
         if "day" in wanted:

@@ -79,7 +79,7 @@ def ask(server: ClickHouse, archives: list[Path]) -> None:
         answers[name] = runs[0][2]
     folders = [f"--dir={archive}" for archive in archives]
     seconds, _, picture = measure([FLAMELOG, *QUESTIONS["flame"].split(), *folders])
-    show("flame from the hosts' files, without rollups", [seconds], " s")
+    show("flame from the hosts' files, without blocks", [seconds], " s")
     assert picture == answers["flame"], "ClickHouse has changed the picture"
 
 

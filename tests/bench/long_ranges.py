@@ -1,6 +1,7 @@
 """Queries over a day of a busy 64-CPU host, and over a minute of a month."""
 
 import os
+import resource
 import statistics
 import subprocess
 import time
@@ -10,12 +11,25 @@ from machines import BUILD, FLAMELOG
 
 DAY = 86400
 FIRST = 1767225600  # 2026-01-01
-AWK_SUM = "{ sums[substr($0, 1, length($0) - length($NF))] += $NF } END { print length(sums) }"
+# Both ends lie as far as they can from those of a block.
+RAGGED = f"--since @{FIRST + 30} --until @{FIRST + DAY - 30}"
+QUESTIONS = [
+    "flame",
+    f"flame {RAGGED}",
+    "flame --unit service-3",
+    "flame --match alloc",
+    "report",
+    f"diff --at @{FIRST + DAY // 2} --window 12h",
+    "timeline",
+    "timeline --match alloc",
+    "stat",
+    "stat --by cgroup",
+    "stat --by process",
+    "locks",
+]
 
 
-def measure(
-    command: str | list[object], rollups: bool = False, shell: bool = False
-) -> tuple[float, float, bytes]:
+def measure(command: str | list[object], shell: bool = False) -> tuple[float, float, bytes]:
     """Returns the seconds, the peak megabytes, and the output."""
     words = ["sh", "-c", command] if shell else list(map(str, command))
     start = time.monotonic()
@@ -24,7 +38,7 @@ def measure(
         ["time", "--format=%M", *words],
         capture_output=True,
         check=True,
-        env={**os.environ, "FLAMELOG_ROLLUPS": "on" if rollups else "", "LC_ALL": "C"},
+        env={**os.environ, "LC_ALL": "C"},
     )
     return time.monotonic() - start, int(result.stderr.split()[-1]) / 1024, result.stdout
 
@@ -33,26 +47,32 @@ def grow(real: Path, archive: Path, first: int, minutes: int, cpus: int, *host: 
     measure([BUILD / "tests/bench/grow_archive", real, archive, first, minutes, cpus, *host])
 
 
-def whole_day(day: Path) -> None:
-    for made_before in day.glob("*/*.rollup"):
-        made_before.unlink()
-    files = sorted(day.glob("*/*.folded.zst"))
-    size = sum(file.stat().st_size for file in files)
-    flame = [FLAMELOG, "flame", "--dir", day]
-    peer, _, stacks = measure(f"zstdcat {day}/*/*.folded.zst | awk '{AWK_SUM}'", shell=True)
-    print(f"  archive                {size / 1e9:.1f} GB, {int(stacks)} distinct stacks")
-    print(f"  zstdcat and awk        {peer:.1f} s")
-    pictures = set()
-    for name, cache, runs in (("no", False, 1), ("making", True, 1), ("with", True, 5)):
-        results = [measure(flame, cache) for _ in range(runs)]
-        seconds = statistics.median(seconds for seconds, _, _ in results)
-        pictures.add(results[0][2])
-        print(
-            f"  flame, {name + ' rollups':15} {seconds:.2f} s, {peer / seconds:.1f} times as fast"
-        )
-    assert len(pictures) == 1, "rollups changed the picture"
-    size = sum(file.stat().st_size for file in day.glob("*/*.rollup"))
-    print(f"  rollups                {size / 1e6:.0f} MB")
+def forget_files(archive: Path) -> None:
+    for path in archive.glob("*/*"):
+        with path.open() as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
+def compact(day: Path) -> None:
+    size = sum(file.stat().st_size for file in day.glob("*/*.folded.zst"))
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    megabytes = measure([FLAMELOG, "compact", "--dir", day])[1]
+    seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    blocks = sum(file.stat().st_size for file in day.glob("*/*.block"))
+    print(f"  minutes and blocks     {size / 1e6:.0f} MB and {blocks / 1e6:.0f} MB")
+    print(f"  compaction             {100 * seconds / DAY:.2f}% of a core, {megabytes:.0f} MB")
+
+
+def questions(day: Path) -> None:
+    """Each is asked with none of the archive in the page cache."""
+    os.sync()
+    for question in QUESTIONS:
+        results = []
+        for _ in range(3):
+            forget_files(day)
+            results.append(measure([FLAMELOG, *question.split(), "--dir", day])[:2])
+        seconds, megabytes = statistics.median_low(results)
+        print(f"  {seconds:5.2f} s {megabytes:4.0f} MB  {question}", flush=True)
 
 
 def explain(day: Path) -> None:
@@ -61,16 +81,6 @@ def explain(day: Path) -> None:
     print(f"  explain                {seconds:.1f} s, {megabytes:.0f} MB")
     seconds = measure([FLAMELOG, "explain", "--dir", day, "--around", f"@{FIRST + 40000}"])[0]
     print(f"  explain --around       {seconds:.1f} s")
-
-
-def memory_by_span(day: Path) -> None:
-    for hours in (1, 6, 24):
-        selection = ["--dir", day, "--until", f"@{FIRST + 3600 * hours}"]
-        megabytes = measure([FLAMELOG, "flame", *selection], True)[1]
-        stacks = int(
-            measure(f"{FLAMELOG} export {' '.join(map(str, selection))} | wc -l", True, True)[2]
-        )
-        print(f"  {hours:2} h                   {megabytes:.0f} MB for {stacks} stacks")
 
 
 def one_minute(real: Path, day: Path, folder: Path) -> None:
@@ -91,8 +101,6 @@ def one_minute(real: Path, day: Path, folder: Path) -> None:
 
 
 def run(real: Path, day: Path, folder: Path) -> None:
-    print("\nA day of a 64-CPU host that is 80% busy\n", flush=True)
-    whole_day(day)
+    questions(day)
     explain(day)
-    memory_by_span(day)
     one_minute(real, day, folder)

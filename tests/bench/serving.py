@@ -74,7 +74,7 @@ def selections(page: Page, server: Server, day: Path) -> None:
             times.append(page.evaluate("drawn"))
             first_ms, end_ms = viewer.span()
             flags = ["--since", f"@{first_ms // 1000}", "--until", f"@{end_ms // 1000}"]
-            peer = measure([FLAMELOG, "flame", "--dir", day, *flags], True)[0]
+            peer = measure([FLAMELOG, "flame", "--dir", day, *flags])[0]
             ratios.append(times[-1] / 1000 / peer)
         page.keyboard.up("Shift")
         every += times

@@ -1,4 +1,5 @@
 /* Archive files. Checksums would stop a fuzzer, so the input is also taken as their content. */
+#include "base/clock.h"
 #include "fuzz.h"
 
 #include "base/clock.h"
@@ -36,7 +37,7 @@ static void read_as_columns(struct cursor input, struct profile *profile)
 	}
 	memcpy(again, columns, sizeof(again));
 	columns_decode(&metadata, columns[0], columns, profile);
-	vitals_decode(0, again, &profile->vitals);
+	vitals_decode((struct time_span){ 0, MINUTE }, again, &profile->vitals);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

@@ -8,7 +8,7 @@ scale=${2:-1}
 tests=$(dirname "$(realpath "$0")")/..
 workloads=$tests/workloads
 rm -rf "$build/corpus"
-mkdir -p "$build"/corpus/{elf,go,dotnet,index,text,archive,import,memory,java,node}
+mkdir -p "$build"/corpus/{elf,go,dotnet,index,text,archive,blocks,import,memory,java,node}
 cd "$build/corpus"
 
 small=(-O2 "-Wl,-z,noseparate-code,-z,norelro")
@@ -33,6 +33,11 @@ printf '0x1000 20 a name\n1010 8 T b\nffff0000 T _stext\n' >text/map
 printf 'yesterday 03:12:01.5 +01:00' >text/time
 printf '{"id":"%032d","minute":60,"slice_ns":1000000000,"spans":[[0,1]],"lost":{"a":0}}' 0 >archive/summary
 printf '\6a;b 1\n\1\0\2\0\0\2\0\0\0\1\1\1\0\1\0\1\0\1\0\1\0\1\0\1\1\1\0\1\0\1\0\1\0\1\0\1\1\1\0' >archive/columns
+{
+	printf '\21\1\1a\0\1\1\0\1\0\0\0\1\0\1\1\1\0'
+	printf '\300\204\75\1\0\1\1\1\0\1\0\1\0\1\0\1\0\1\1\1\0\1\5'
+	printf '\0\2x\0\1\0\1\0\1\1\1\1\1\1\1\0\1\1\1\2\1\0'
+} >blocks/one-row
 printf 'a b 12/13 [001] 5.25: 10 cycles:u:\n\tffff f+0x1 (/a (deleted))\n\t10 [unknown] (inlined)\n' >import/perf
 printf '\n\t10 a.b->c.d\n  a.c:1 (inlined)\n insn: f3\n             cc1          401000 f ABI:2 4K\n' >import/fields
 printf '# hostname : h\na;[incomplete:jit];f_[k] 12\r\nb;c 1.0' >import/folded
@@ -59,6 +64,7 @@ export ASAN_OPTIONS=
 fuzz index index 20000 -max_len=8192
 fuzz text text 10000 -max_len=512
 fuzz import import 10000 -max_len=512 -close_fd_mask=2
+fuzz blocks blocks 30000 -max_len=1024
 fuzz archive archive 50000 -max_len=4096
 fuzz runtimes memory 10000 -max_len=2048
 

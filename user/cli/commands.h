@@ -21,6 +21,7 @@ int command_diff(int argc, char **argv);
 int command_top(int argc, char **argv);
 int command_annotate(int argc, char **argv);
 int command_import(int argc, char **argv);
+int command_compact(int argc, char **argv);
 int command_bundle(int argc, char **argv);
 int command_stat(int argc, char **argv);
 int command_doctor(int argc, char **argv);

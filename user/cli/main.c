@@ -32,6 +32,7 @@ static const struct {
 	{ "ship", command_ship, "send an archive to a fleet's ClickHouse or Pyroscope" },
 	{ "export", command_export, "write ", export_format_titles },
 	{ "import", command_import, "add perf script output or folded stacks to an archive" },
+	{ "compact", command_compact, "make an imported or older archive quick to read" },
 	{ "bundle", command_bundle, "pack a selection and its context into one file" },
 	{ "doctor", command_doctor,
 	  "check what this host allows, and say how to fix what it doesn't" },

@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/flags/flags.h"
 #include "cli/flags/label_flags.h"
+#include "compact/compact.h"
 #include "record/loop/recorder.h"
 #include "record/perf/sampling_plan.h"
 
@@ -330,6 +331,8 @@ int command_record(int argc, char **argv)
 	if (!has_end && !min_free.was_given)
 		retention->min_free_bytes = DEFAULT_FREE_BYTES;
 	options.writing.may_end_recording = !has_end;
+	/* A child of the recorder would count as a part of the command. */
+	options.compact = options.command ? NULL : compact_forever;
 	options.owner = has_end && find_sudo_user(&owner) ? &owner : NULL;
 
 	struct record_result result = record(&options);

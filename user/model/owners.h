@@ -35,7 +35,7 @@ void owners_free(struct owners *owners);
  */
 struct cgroup_owner owners_find(const struct owners *owners, const char *path);
 
-/* Returns a task's owner. This also works in a rollup, where the task itself has the names. */
+/* Returns a task's owner. This also works in a block, where the task itself has the names. */
 struct cgroup_owner owners_find_of_task(const struct owners *owners, const struct profile *profile,
 					const struct task *task);
 

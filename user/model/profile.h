@@ -43,7 +43,30 @@ struct task {
 	uint32_t program; /* a module */
 	/* The owner's names as a string, or 0. Only sums set it, since they lack vitals. */
 	uint32_t owner;
+	uint32_t marks; /* a set of enum task_mark */
 };
+
+/* What a block notes about a task's rows, since their sums no longer show it. */
+enum task_mark {
+	MARK_SPINS = 1 << 0, /* their stacks wait for a lock */
+	/* The marks below are set. Each says that the kernel's accounting covered the rows' time.
+	 */
+	MARK_KNOWS_ACCOUNTING = 1 << 1,
+	MARK_PROCESS_ACCOUNTED = 1 << 2,
+	MARK_THREAD_ACCOUNTED = 1 << 3,
+	MARK_CGROUP_ACCOUNTED =
+		1 << 4, /* the root's. Each next bit is for one level further down */
+};
+
+/* Returns the mark for the task's cgroup, or for the ancestor of it, that has this path. */
+static inline uint32_t task_mark_of_cgroup(const char *path)
+{
+	uint32_t mark = MARK_CGROUP_ACCOUNTED;
+
+	for (; *path; path++)
+		mark <<= *path == '/' && path[1] && mark <= INT32_MAX;
+	return mark;
+}
 
 /*
  * The sum of the samples that share a stack, a slice of time, a task, a site and a CPU. Slices are
@@ -57,12 +80,14 @@ struct row {
 	uint64_t samples, weight;
 };
 
+typedef VEC(struct row) row_vec;
+
 struct profile {
 	struct dict strings; /* number 0 is "" */
 	struct dict modules, frames;
 	struct dict stacks; /* arrays of frame numbers: the thread's name, then root to leaf */
 	struct dict sites, tasks;
-	VEC(struct row) rows;
+	row_vec rows;
 	u64_vec counter_values;
 	struct vitals vitals;
 };

@@ -8,6 +8,7 @@ void vitals_free(struct vitals *vitals)
 	dict_free(&vitals->strings);
 	dict_free(&vitals->series);
 	vec_free(&vitals->points);
+	vec_free(&vitals->ranges);
 }
 
 uint32_t vitals_add_string(struct vitals *vitals, const char *text)

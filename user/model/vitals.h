@@ -20,11 +20,19 @@ struct point {
 	uint32_t series;
 	struct time_span span; /* in whole milliseconds */
 	uint64_t value;	       /* in a series of text, the number of a string */
+	uint32_t range;	       /* 0, or one more than an index into `ranges` */
+};
+
+/* A point in a block may sum up a level that changed. Its own value is then the last one. */
+struct level_range {
+	uint64_t least, most;
+	double mean;
 };
 
 struct vitals {
 	struct dict strings, series;
 	VEC(struct point) points;
+	VEC(struct level_range) ranges;
 };
 
 void vitals_free(struct vitals *vitals);
@@ -57,6 +65,14 @@ static inline const char *vitals_string(const struct vitals *vitals, uint32_t nu
 static inline const struct series *vitals_series(const struct vitals *vitals, uint32_t number)
 {
 	return dict_key(&vitals->series, number);
+}
+
+static inline struct level_range vitals_range(const struct vitals *vitals,
+					      const struct point *point)
+{
+	return point->range
+		       ? vitals->ranges.at[point->range - 1]
+		       : (struct level_range){ point->value, point->value, (double)point->value };
 }
 
 /* Returns the enum vital of each series, by the series' number. The caller frees the vector. */

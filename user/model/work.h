@@ -2,7 +2,7 @@
  * Classifies CPU time as user, kernel, interrupt or guest work, and sums the steal time that a
  * hypervisor took away from all of them.
  *
- * A query about time seldom needs whole stacks, so rollups and ClickHouse also keep coarse stacks.
+ * A query about time seldom needs whole stacks, so blocks and ClickHouse also keep coarse stacks.
  * A coarse stack has only the thread's name, the mark of an incomplete stack if there is one, and a
  * leaf that stands for the kind of work.
  */

@@ -56,6 +56,8 @@ struct record_options {
 	json_t *labels;
 	const char *host; /* NULL for the name that the kernel has */
 	struct write_settings writing;
+	/* If it is set, a child process runs it on the archive for as long as the recorder does. */
+	void (*compact)(const char *dir);
 	struct budget_limits budget;
 
 	/* What is sampled, and how often. */

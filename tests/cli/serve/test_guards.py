@@ -205,14 +205,7 @@ def test_slow_readers_keep_no_query_waiting(empty, serve):
     "small",
     [
         {"since": f"@{FIRST_MINUTE + 27 * 60}"},
-        pytest.param(
-            {"host": "small"},
-            marks=pytest.mark.xfail(
-                strict=True,
-                raises=AssertionError,
-                reason="a query for one host first makes the rollups of all hosts",
-            ),
-        ),
+        {"host": "small"},
     ],
     ids=["by time", "by host"],
 )

@@ -87,34 +87,40 @@ def test_minutes_from_the_future_age_from_when_they_were_first_seen(box):
     assert all(which_exist(present)) and not future.parent.exists()
 
 
-def with_rollups(box, monkeypatch, first_age):
-    """Twenty minutes, the oldest first, and the rollups that a reader makes of them."""
-    monkeypatch.setenv("FLAMELOG_ROLLUPS", str(box.path / "cache"))
+def old_minutes(box, first_age):
+    """Twenty from the start of an hour, the oldest first."""
     first_age += (time.time() - first_age) % HOUR - 1
-    paths = [add_old_minute(box.archive, first_age - 60 * n) for n in range(20)]
-    box.archive.read("export", status=None)
-    assert rollups_of(box)
-    return paths
+    return [add_old_minute(box.archive, first_age - 60 * n) for n in range(20)]
 
 
-def rollups_of(box):
-    return list(box.path.rglob("*.rollup"))
+def blocks_of(box):
+    return {path.name for path in box.path.rglob("*.block")}
 
 
-def test_rollups_go_with_their_minutes(box, monkeypatch):
-    with_rollups(box, monkeypatch, 9 * DAY)
+def test_blocks_go_with_their_minutes(box):
+    paths = old_minutes(box, 9 * DAY)
+    box.archive.read("compact")
+    assert len(blocks_of(box)) == 2
     add_history(box.archive, 1.5 * DAY)
     box.run("$RECORD --keep 2d -- true")
-    assert not rollups_of(box)
+    assert not paths[0].parent.exists()
 
 
-def test_only_the_rollups_of_a_minute_that_someone_deleted_go(box, monkeypatch):
-    paths = with_rollups(box, monkeypatch, 9 * DAY)
-    paths[0].unlink()
-    box.run("$RECORD --keep 30d -- true")
-    assert {path.name.split(".")[0] for path in rollups_of(box)} == {
-        f"{paths[10].name[:16]}-10m-10"
-    }
+def test_the_recorder_makes_blocks_and_drops_those_of_deleted_minutes(box):
+    paths = old_minutes(box, 9 * DAY) + old_minutes(box, 7 * DAY)
+    box.archive.read("compact")
+    for path in paths[20:]:
+        path.unlink()
+    late = old_minutes(box, 5 * DAY)
+    box.run(f"""
+        sleep 60 & sleeper=$!
+        start --pid $sleeper
+        compactor=$(pgrep -xP $recorder flamelog-blocks)
+        until [ -e {late[0].parent}/*-1440m.block ] && ! pgrep -P $compactor; do sleep 0.05; done
+        kill $sleeper; wait $recorder
+        while grep -qs '^State:.[RS]' /proc/$compactor/status; do sleep 0.05; done
+    """)
+    assert {name[:8] for name in blocks_of(box)} == {paths[0].name[:8], late[0].name[:8]}
 
 
 def test_nothing_but_its_own_files_is_deleted(box):
@@ -176,11 +182,3 @@ def test_deleting_that_frees_nothing_is_not_repeated_at_once(box):
     paths = [add_old_minute(box.archive, n * 2 * HOUR, padding=MIB) for n in range(1, 9)]
     on_a_disk_of_16m(box, "4500K", before="cp -al disk/archive disk/snapshot", command="sleep 1.5")
     assert which_exist(paths) == [True] * 5 + [False] * 3
-
-
-def test_rollups_give_way_before_any_minute_does(box):
-    paths = [add_old_minute(box.archive, n * 2 * HOUR, padding=MIB) for n in range(1, 6)]
-    rollup = paths[0].with_name(f"{paths[0].name[:16]}-1m-1.rollup")
-    rollup.write_bytes(bytes(3 * MIB))
-    on_a_disk_of_16m(box, "4500K")
-    assert all(which_exist(paths)) and not rollup.exists()

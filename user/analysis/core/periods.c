@@ -111,14 +111,17 @@ int periods_compare(const struct periods *periods, const struct period *a, const
 		       ?: strcmp(a->host, b->host);
 }
 
-void level_add(struct level *level, uint64_t value, struct time_span span)
+void level_add(struct level *level, const struct vitals *vitals, const struct point *point,
+	       struct time_span span)
 {
-	level->least = level->time ? MIN(level->least, value) : value;
-	level->most = MAX(level->most, value);
-	level->weighted_sum += (double)value * (double)span_length(span);
+	struct level_range range = vitals_range(vitals, point);
+
+	level->least = level->time ? MIN(level->least, range.least) : range.least;
+	level->most = MAX(level->most, range.most);
+	level->weighted_sum += range.mean * (double)span_length(span);
 	level->time += span_length(span);
 	if (span.end >= level->latest_time) {
-		level->latest = value;
+		level->latest = point->value;
 		level->latest_time = span.end;
 	}
 }

@@ -105,8 +105,9 @@ struct level {
 	uint64_t least, most, latest;
 };
 
-/* Notes that the gauge had this value for the whole span. */
-void level_add(struct level *level, uint64_t value, struct time_span span);
+/* Adds the part `span` of a point. */
+void level_add(struct level *level, const struct vitals *vitals, const struct point *point,
+	       struct time_span span);
 
 /* Returns the mean, weighted by time. */
 static inline double level_mean(const struct level *level)

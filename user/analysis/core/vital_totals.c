@@ -87,7 +87,8 @@ static void add_point(struct lister *lister, const struct point *point, enum vit
 		*vec_grow_to(&lister->readings.times, number) += span_length(part);
 		row->vital = vital;
 		row->kind = kind;
-		level_add(&row->level, kind == VITAL_IS_LEVEL ? point->value : 0, part);
+		level_add(&row->level, vitals, kind == VITAL_IS_LEVEL ? point : &(struct point){},
+			  part);
 		if (kind == VITAL_IS_COUNT)
 			row->count += point_count_in(point, part);
 		if (kind == VITAL_IS_TEXT)
@@ -196,7 +197,9 @@ int vital_totals_compute(const struct table_request *request, struct vital_total
 					request->show_progress,
 					&lister,
 					.aggregation = { .group_by = ALL_DIMENSIONS,
-							 .vitals = vitals_listed(request) } };
+							 .vitals = vitals_listed(request),
+							 .file_period =
+								 request->interval ?: ANY_TIME } };
 
 	*totals = (struct vital_totals){};
 	periods_init(periods, request);

@@ -124,9 +124,13 @@ static void add_rows(struct diff *diff)
 			struct function_sums *sums =
 				vec_grow_to(&all_sums, function_of(&diff->functions, stack, depth));
 			uint32_t module = profile_frame(profile, stack.frames[depth])->module;
-
-			sums->dso = basename(
+			const char *dso = basename(
 				profile_string(profile, profile_module(profile, module)->path));
+
+			/* Several files may have the function. The order of reading must not
+			 * choose. */
+			if (!sums->dso || strcmp(dso, sums->dso) < 0)
+				sums->dso = dso;
 			if (sums->last_counted != place + 1ULL)
 				add_both(&sums->total, amounts);
 			if (depth + 1 == stack.depth)

@@ -42,7 +42,8 @@ static uint64_t find_rules(struct matcher *matcher, const struct profile *profil
 	enum cpu_mode mode = stack_mode(profile, number);
 	uint64_t bits = IS_KNOWN;
 
-	if (name_list_has("flamelog flamelog-helper", profile_frame_text(profile, stack.frames[0])))
+	if (name_list_has("flamelog flamelog-helper flamelog-blocks",
+			  profile_frame_text(profile, stack.frames[0])))
 		return bits | IS_OWN;
 
 	uint64_t named_in_kernel = rules_naming_any(matcher, profile, stack, traits, true);

@@ -159,7 +159,8 @@ static void add_other_part(struct usage_gatherer *gatherer, const struct series_
 		sum->wait_ns += count;
 	} else if (vital == VITAL_PROCESS_MIGRATIONS && plan->is_selected) {
 		sum->migrations += count;
-	} else if (vital == VITAL_PROCESS_NAME) {
+	} else if (vital == VITAL_PROCESS_NAME && part.end >= sum->listed_until) {
+		sum->listed_until = part.end;
 		sum->listed_name =
 			dict_add_text(&gatherer->table->periods.strings,
 				      vitals_string(&gatherer->profile.vitals, point->value));
@@ -167,11 +168,11 @@ static void add_other_part(struct usage_gatherer *gatherer, const struct series_
 		add_throttling(gatherer, plan, row, count);
 	} else if (vital == VITAL_PROCESS_RESIDENT ||
 		   (vital == VITAL_CGROUP_WORKING_SET && plan->is_owner)) {
-		level_add(&sum->memory, point->value, part);
+		level_add(&sum->memory, &gatherer->profile.vitals, point, part);
 	} else if ((vital == VITAL_CGROUP_REQUEST || vital == VITAL_CGROUP_LIMIT) &&
 		   plan->is_owner) {
-		level_add(vital == VITAL_CGROUP_LIMIT ? &sum->limit : &sum->request, point->value,
-			  part);
+		level_add(vital == VITAL_CGROUP_LIMIT ? &sum->limit : &sum->request,
+			  &gatherer->profile.vitals, point, part);
 	}
 }
 

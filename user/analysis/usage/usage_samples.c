@@ -72,28 +72,16 @@ void usage_sift_samples(struct usage_gatherer *gatherer)
 	}
 }
 
-/* The samples that each table row has under each task and thread name, in the current file. */
-struct label_votes {
-	struct dict keys;
-	u64_vec samples;
-};
-
-static void free_votes(struct label_votes *votes)
-{
-	dict_free(&votes->keys);
-	vec_free(&votes->samples);
-}
-
 /* A process can call exec, so it is labelled with the name and program of most of its samples. */
-static void vote_for_labels(struct usage_gatherer *gatherer, uint32_t number, const struct row *row,
-			    struct label_votes *votes)
+static void vote_for_labels(struct usage_gatherer *gatherer, uint32_t number, const struct row *row)
 {
 	const struct profile *profile = &gatherer->profile;
 	const struct task *task = profile_task(profile, row->task);
 	const struct module *program = dict_key(&profile->modules, task->program);
 	uint32_t name = profile_stack(profile, row->stack).frames[0];
-	uint32_t key[] = { number, row->task, name };
-	uint64_t *samples = vec_grow_to(&votes->samples, profile_intern(&votes->keys, key));
+	uint32_t key[] = { number, task->tid, task->cgroup, task->program, name };
+	uint64_t *samples =
+		vec_grow_to(&gatherer->votes, profile_intern(&gatherer->vote_keys, key));
 	struct usage_sum *sum = &gatherer->sums.at[number];
 
 	*samples += row->samples;
@@ -120,8 +108,16 @@ static void vote_for_labels(struct usage_gatherer *gatherer, uint32_t number, co
 			profile_string(profile, program->build_id));
 }
 
-static void add_sample(struct usage_gatherer *gatherer, uint32_t subject, const struct row *row,
-		       struct label_votes *votes)
+static uint32_t mark_of_subject(const struct usage_gatherer *gatherer, uint32_t subject)
+{
+	enum grouping by = gatherer->request->by;
+
+	return by == BY_PROCESS	 ? MARK_PROCESS_ACCOUNTED
+	       : by == BY_THREAD ? MARK_THREAD_ACCOUNTED
+				 : task_mark_of_cgroup(dict_key(&gatherer->subject_names, subject));
+}
+
+static void add_sample(struct usage_gatherer *gatherer, uint32_t subject, const struct row *row)
 {
 	static const enum vital states[] = { [MODE_USER] = VITAL_CPU_USR,
 					     [MODE_KERNEL] = VITAL_CPU_SYS,
@@ -130,6 +126,7 @@ static void add_sample(struct usage_gatherer *gatherer, uint32_t subject, const 
 	struct time_span slice = row_filter_slice(&gatherer->filter, row);
 	uint32_t number = usage_row_of(gatherer, subject, slice.start);
 	struct usage_sum *sum = &gatherer->sums.at[number];
+	uint32_t marks = profile_task(profile, row->task)->marks;
 	bool is_watched = false, is_left = false;
 
 	sum->samples += row->samples;
@@ -138,7 +135,7 @@ static void add_sample(struct usage_gatherer *gatherer, uint32_t subject, const 
 	if (gatherer->request->by >= BY_CGROUP && !sum->labels[LABEL_CGROUP])
 		usage_set_owner(gatherer, number, dict_key(&gatherer->subject_names, subject));
 	else if (gatherer->request->by == BY_PROCESS || gatherer->request->by == BY_THREAD)
-		vote_for_labels(gatherer, number, row, votes);
+		vote_for_labels(gatherer, number, row);
 
 	vec_each(watched, &gatherer->subjects.at[subject].watched) {
 		bool meets = span_length(span_overlap(watched->span, slice));
@@ -146,6 +143,9 @@ static void add_sample(struct usage_gatherer *gatherer, uint32_t subject, const 
 		is_watched |= meets;
 		is_left |= meets && watched->is_left_to_samples;
 	}
+	/* In a block, neither the row nor the points say exactly when they were. */
+	if (marks & MARK_KNOWS_ACCOUNTING && gatherer->subjects.at[subject].watched.len)
+		is_watched = marks & mark_of_subject(gatherer, subject);
 	if (!streq(gatherer->filter.metadata->unit, UNIT_OF_TIME) || (is_watched && !is_left))
 		return;
 	sum->has_time = true;
@@ -156,7 +156,6 @@ static void add_sample(struct usage_gatherer *gatherer, uint32_t subject, const 
 void usage_add_samples(struct usage_gatherer *gatherer)
 {
 	CLEANUP(free_lists) subject_lists lists = subjects_of_tasks(gatherer);
-	CLEANUP(free_votes) struct label_votes votes = {};
 	enum grouping by = gatherer->request->by;
 
 	vec_each(row, &gatherer->profile.rows) {
@@ -175,8 +174,8 @@ void usage_add_samples(struct usage_gatherer *gatherer)
 			add_sample(gatherer,
 				   usage_subject(gatherer, cpu,
 						 by == BY_CPU ? sprintf(cpu, "%u", row->cpu) : 0),
-				   row, &votes);
+				   row);
 		vec_each(subject, vec_grow_to(&lists, row->task))
-			add_sample(gatherer, *subject, row, &votes);
+			add_sample(gatherer, *subject, row);
 	}
 }

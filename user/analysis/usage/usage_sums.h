@@ -16,6 +16,7 @@ struct usage_sum {
 	 * The name that the kernel listed. It is used unless the labels came from the main thread.
 	 */
 	uint32_t listed_name;
+	int64_t listed_until;
 	bool has_own_name;
 	bool has_rows; /* It has rows, which may have counts and no samples. */
 	/*
@@ -57,6 +58,9 @@ struct usage_gatherer {
 	VEC(struct usage_sum) sums;
 	struct dict throttling_keys;
 	VEC(struct throttling) throttlings;
+	/* The samples that each row of the table has under each task and thread name. */
+	struct dict vote_keys;
+	u64_vec votes;
 
 	struct dict subject_names;
 	VEC(struct subject) subjects;

@@ -18,6 +18,7 @@
 #include <sys/utsname.h>
 
 #include "base/clock.h"
+#include "base/confine.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "record/host/host.h"
@@ -442,6 +443,8 @@ static int set_up(struct recorder *recorder)
 		return -1;
 	if (store_open(options->dir, options->owner, &store))
 		return -1;
+	if (options->compact && !fork_child())
+		options->compact(options->dir);
 	/* An arena for each thread would keep what that thread has freed. */
 	mallopt(M_ARENA_MAX, 1);
 

@@ -59,6 +59,12 @@ struct aggregation {
 	 */
 	uint64_t vitals;
 	bool keeps_unselected; /* the query also needs the rows that the selection filters out */
+	/*
+	 * With DIM_FILE, a file may still be a block's sum of the minutes in a bucket of this
+	 * length. Its tasks then have marks, and its levels have ranges. With 0 it is always one
+	 * minute.
+	 */
+	int64_t file_period;
 };
 
 /* Asks for the samples and the vitals exactly as they were recorded. */
@@ -70,7 +76,8 @@ static inline bool groups_by(const struct aggregation *aggregation, unsigned dim
 	return aggregation->group_by & dimensions;
 }
 
-/* Returns whether the query needs nothing that a rollup loses, to group by or to filter by. */
+/* Returns whether the query needs nothing that ClickHouse's rollups lose, to group by or to filter
+ * by. */
 bool source_can_use_rollups(const struct selection *selection,
 			    const struct aggregation *aggregation);
 

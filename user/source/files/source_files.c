@@ -1,5 +1,5 @@
 /*
- * Reads samples from archives on disk. It lists the files, plans which rollups can stand in for
+ * Reads samples from archives on disk. It lists the files, plans which blocks can stand in for
  * them, loads the plan's steps on all cores, and hands the chunks to the reader in order.
  */
 #include <errno.h>
@@ -7,10 +7,10 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/parallel.h"
+#include "source/files/old_cache.h"
 #include "source/files/read_plan.h"
 #include "source/files/source_files.h"
 #include "store/archive/claims.h"
-#include "store/archive/rollup_sweep.h"
 
 struct file_reader {
 	const struct selection *selection;
@@ -19,10 +19,7 @@ struct file_reader {
 	struct dict ids_read;
 	struct claims claims;
 	const char *streamed_path;
-	struct idmap stacks_read;
-	enum rollup_kind kind;
-	int64_t resolution; /* the query's period, or 0 if it cannot use rollups */
-	bool has_made_rollups;
+	struct block_query query;
 	size_t files_done, file_count;
 };
 
@@ -34,6 +31,7 @@ struct pass {
 
 struct loaded_step {
 	chunk_vec chunks;
+	struct piece piece;
 	int error;
 	char *problem;
 };
@@ -70,34 +68,48 @@ static unsigned wanted_sections(const void *context, const struct metadata *meta
 		       : 0;
 }
 
-/* A file's ID is the same in its copies, and in its open and finished forms. Each counts once. */
-static bool was_read(const struct file_reader *reader, const struct chunk *chunk)
+/*
+ * A file's ID is the same in its copies, and in its open and finished forms. Each counts once, so
+ * this returns false if any of the IDs has been taken before.
+ */
+static bool take_ids(struct file_reader *reader, const char *ids, size_t size)
 {
-	for (size_t at = 0; at < chunk->ids.len; at += METADATA_ID_LENGTH)
-		if (dict_find(&reader->ids_read, chunk->ids.at + at, METADATA_ID_LENGTH) !=
-		    DICT_MISSING)
-			return true;
-	return false;
+	for (size_t at = 0; at < size; at += METADATA_ID_LENGTH)
+		if (dict_find(&reader->ids_read, ids + at, METADATA_ID_LENGTH) != DICT_MISSING)
+			return false;
+	for (size_t at = 0; at < size; at += METADATA_ID_LENGTH)
+		dict_add(&reader->ids_read, ids + at, METADATA_ID_LENGTH);
+	return true;
+}
+
+/* The reader's profile holds the file's rows and vitals. */
+static void show_file(struct file_reader *reader, const struct metadata *metadata)
+{
+	const struct source_reader *taker = reader->reader;
+
+	source_outcome_add_host(reader->outcome, metadata->host,
+				metadata->spans.len ? vec_last(&metadata->spans).end : 0);
+	taker->on_file(taker->context, metadata);
+	profile_clear_rows(taker->profile);
+}
+
+static void skip_file(struct file_reader *reader, const struct metadata *metadata)
+{
+	const struct source_reader *taker = reader->reader;
+
+	if (taker->on_skipped_file && selection_has_file(reader->selection, metadata))
+		taker->on_skipped_file(taker->context, metadata);
 }
 
 static void hand_over(void *context, struct chunk *chunk)
 {
 	struct file_reader *reader = context;
-	const struct source_reader *taker = reader->reader;
-	bool is_wanted = wanted_sections(reader, &chunk->metadata);
 
-	if (is_wanted && !was_read(reader, chunk)) {
-		for (size_t at = 0; at < chunk->ids.len; at += METADATA_ID_LENGTH)
-			dict_add(&reader->ids_read, chunk->ids.at + at, METADATA_ID_LENGTH);
-		source_outcome_add_host(
-			reader->outcome, chunk->metadata.host,
-			chunk->metadata.spans.len ? vec_last(&chunk->metadata.spans).end : 0);
-		chunk_move_rows(chunk, taker->profile, &reader->stacks_read);
-		taker->on_file(taker->context, &chunk->metadata);
-		profile_clear_rows(taker->profile);
-	} else if (!is_wanted && taker->on_skipped_file &&
-		   selection_has_file(reader->selection, &chunk->metadata)) {
-		taker->on_skipped_file(taker->context, &chunk->metadata);
+	if (!wanted_sections(reader, &chunk->metadata)) {
+		skip_file(reader, &chunk->metadata);
+	} else if (take_ids(reader, chunk->metadata.id, METADATA_ID_LENGTH)) {
+		chunk_move_rows(chunk, reader->reader->profile);
+		show_file(reader, &chunk->metadata);
 	}
 	chunk_free(chunk);
 }
@@ -120,7 +132,7 @@ static void keep_chunk(void *chunks, struct chunk *chunk)
 /* A file with no minute in its name may be a long bundle, so it is decoded a chunk at a time. */
 static bool is_streamed(const struct read_step *step)
 {
-	return step->files->minute == MINUTE_UNKNOWN;
+	return step->files.at[0]->minute == MINUTE_UNKNOWN;
 }
 
 static void *load_step(void *context, size_t number)
@@ -131,16 +143,28 @@ static void *load_step(void *context, size_t number)
 	const struct chunk_request request = { wanted_sections, pass->reader, keep_chunk,
 					       &loaded->chunks };
 
-	if (span_length(step->block))
-		loaded->error =
-			step_load_rollup(step, pass->reader->kind, &loaded->chunks) ? 0 : -EINVAL;
+	if (step->block)
+		loaded->error = block_query_load(&pass->reader->query, step->block, step->span,
+						 &loaded->piece);
 	else if (!is_streamed(step))
-		loaded->error = chunks_read(step->files, &request, &loaded->problem);
+		loaded->error = chunks_read(step->files.at[0], &request, &loaded->problem);
 	return loaded;
 }
 
-static void read_files(struct file_reader *reader, const struct archive_file *files, size_t count,
-		       int64_t longest_block);
+static void run_plan(struct file_reader *reader, read_plan steps);
+
+static void read_singly(struct file_reader *reader, const struct archive_file *const *files,
+			size_t count)
+{
+	read_plan steps = {};
+
+	for (size_t i = 0; i < count; i++) {
+		struct read_step *step = vec_grow_to(&steps, i);
+
+		vec_push(&step->files, files[i]);
+	}
+	run_plan(reader, steps);
+}
 
 static void read_finished_form(struct file_reader *reader, int64_t minute)
 {
@@ -151,37 +175,46 @@ static void read_finished_form(struct file_reader *reader, int64_t minute)
 			  &problems_told);
 	vec_each(file, &files)
 		if (!file->is_open && file->minute == minute)
-			read_files(reader, file, 1, 0);
+			read_singly(reader, &(const struct archive_file *){ file }, 1);
 }
 
-static void count_files(void *context, size_t count)
+static void count_files(struct file_reader *reader, size_t count)
 {
-	struct file_reader *reader = context;
-
 	reader->files_done += count;
 	if (reader->reader->show_progress)
 		reader->reader->show_progress(MIN(reader->files_done, reader->file_count),
 					      reader->file_count);
 }
 
-static void finish_step(void *context, size_t number, void *made)
+static void finish_piece(struct file_reader *reader, const struct read_step *step,
+			 struct loaded_step *loaded)
 {
-	const struct pass *pass = context;
-	struct file_reader *reader = pass->reader;
-	const struct read_step *step = &pass->steps.at[number];
-	autofree struct loaded_step *loaded = made;
-	bool is_usable = !loaded->error;
-
-	vec_each(chunk, &loaded->chunks)
-		is_usable &= !was_read(reader, chunk);
-	if (span_length(step->block) && !is_usable) {
-		chunk_vec_free(&loaded->chunks);
-		read_files(reader, step->files, step->file_count, span_length(step->block) - 1);
+	if (loaded->error == -EBADMSG)
+		shared_block_report(step->block, &reader->outcome->problems);
+	if (loaded->error || !take_ids(reader, step->ids.at, step->ids.len)) {
+		read_singly(reader, step->files.at, step->files.len);
 		return;
 	}
-	reader->streamed_path = step->files->path;
+	vec_each(recording, &loaded->piece.recordings) {
+		if (wanted_sections(reader, &recording->metadata)) {
+			block_query_take(&reader->query, step->block, recording);
+			show_file(reader, &recording->metadata);
+		} else {
+			skip_file(reader, &recording->metadata);
+		}
+	}
+	reader->outcome->files_read += step->files.len;
+	count_files(reader, step->files.len);
+}
+
+static void finish_file(struct file_reader *reader, const struct read_step *step,
+			struct loaded_step *loaded)
+{
+	const struct archive_file *file = step->files.at[0];
+
+	reader->streamed_path = file->path;
 	if (is_streamed(step))
-		loaded->error = chunks_read(step->files,
+		loaded->error = chunks_read(file,
 					    &(struct chunk_request){ wanted_sections, reader,
 								     hand_over_streamed, reader },
 					    &loaded->problem);
@@ -191,94 +224,30 @@ static void finish_step(void *context, size_t number, void *made)
 	if (loaded->problem)
 		vec_push(&reader->outcome->problems, loaded->problem);
 	else if (loaded->error)
-		read_finished_form(reader, step->files->minute);
+		read_finished_form(reader, file->minute);
 	else
-		reader->outcome->files_read += step->file_count;
-	count_files(reader, step->file_count);
+		reader->outcome->files_read++;
+	count_files(reader, 1);
 }
 
-static bool is_missing(const struct file_reader *reader, const struct read_step *step)
+static void finish_step(void *context, size_t number, void *made)
 {
-	return span_length(step->block) && !rollup_cache_has(&step->name, reader->kind);
+	const struct pass *pass = context;
+	struct read_step *step = &pass->steps.at[number];
+	autofree struct loaded_step *loaded = made;
+
+	(step->block ? finish_piece : finish_file)(pass->reader, step, loaded);
+	piece_free(&loaded->piece);
+	read_step_free(step);
 }
 
-static read_plan plan(const struct file_reader *reader, const struct archive_file *files,
-		      size_t count, int64_t longest_block)
+/* It frees the plan. */
+static void run_plan(struct file_reader *reader, read_plan steps)
 {
-	/* A block that has not ended would need a new rollup each minute, so it gets none. */
-	struct time_span past = span_overlap(reader->selection->span,
-					     (struct time_span){ 0, clock_read(CLOCK_REALTIME) });
+	struct pass pass = { reader, steps };
 
-	return plan_reads(
-		files, count,
-		(struct plan_rules){ past, reader->kind, reader->resolution, longest_block });
-}
-
-/*
- * Decides what to do about a missing rollup. Returns false if its files must be read in shorter
- * steps instead.
- *
- * A short rollup is left to the thread that loads its step. One of several hours is made here, on
- * all cores, and so is a shorter one if too few are missing to keep the cores busy. A single minute
- * gets a rollup only for a query with short periods, since that is likely to be repeated.
- */
-static bool prepare_rollup(struct file_reader *reader, const struct read_step *step, size_t missing)
-{
-	size_t done = reader->files_done;
-
-	if ((span_length(step->block) == MINUTE && reader->resolution >= DAY) ||
-	    !rollup_cache_can_save(&step->name))
-		return false;
-	reader->has_made_rollups = true;
-	if (span_length(step->block) == MINUTE ||
-	    (span_length(step->block) <= HOUR && missing >= parallel_width()))
-		return true;
-
-	bool is_made = step_make_large_rollups(step, count_files, reader);
-
-	reader->files_done = is_made ? reader->files_done : done;
-	return is_made;
-}
-
-static void add_steps(struct pass *pass, const read_plan *planned)
-{
-	struct file_reader *reader = pass->reader;
-	size_t missing = 0;
-
-	vec_each(step, planned)
-		missing += span_length(step->block) > MINUTE && is_missing(reader, step);
-	vec_each(step, planned) {
-		if (!is_missing(reader, step) || prepare_rollup(reader, step, missing)) {
-			vec_push(&pass->steps, *step);
-			continue;
-		}
-
-		autovec read_plan smaller =
-			plan(reader, step->files, step->file_count, span_length(step->block) - 1);
-
-		add_steps(pass, &smaller);
-	}
-}
-
-static void read_files(struct file_reader *reader, const struct archive_file *files, size_t count,
-		       int64_t longest_block)
-{
-	autovec read_plan planned = plan(reader, files, count, longest_block);
-	struct pass pass = { reader };
-
-	add_steps(&pass, &planned);
-	parallel_run(&(struct parallel_work){ pass.steps.len, load_step, finish_step, &pass });
-	vec_free(&pass.steps);
-}
-
-static bool can_use_rollups(const struct selection *selection,
-			    const struct aggregation *aggregation)
-{
-	uint64_t vitals_kept =
-		source_can_use_coarse_stacks(selection, aggregation) ? STEAL_VITAL : 0;
-
-	return rollup_cache_is_on() && source_can_use_rollups(selection, aggregation) &&
-	       !(aggregation->vitals & ~vitals_kept) && !groups_by(aggregation, DIM_SPINNERS);
+	parallel_run(&(struct parallel_work){ steps.len, load_step, finish_step, &pass });
+	vec_free(&steps);
 }
 
 static void keep_selected(const struct selection *selection, struct claims *claims)
@@ -328,15 +297,7 @@ static int settle_bundles(struct file_reader *reader, const catalog *files)
 static int read_archives(const struct selection *selection,
 			 const struct source_reader *source_reader, struct source_outcome *outcome)
 {
-	const struct aggregation *aggregation = &source_reader->aggregation;
-	struct file_reader reader = {
-		selection,
-		source_reader,
-		outcome,
-		.kind = source_can_use_coarse_stacks(selection, aggregation) ? ROLLUP_COARSE
-									     : ROLLUP_STACKS,
-		.resolution = can_use_rollups(selection, aggregation) ? aggregation->period : 0,
-	};
+	struct file_reader reader = { selection, source_reader, outcome };
 	CLEANUP(catalog_free) catalog files = {};
 
 	source_list_files(selection, selection->span, &files, &outcome->problems);
@@ -344,15 +305,13 @@ static int read_archives(const struct selection *selection,
 
 	int error = settle_bundles(&reader, &files);
 
+	block_query_init(&reader.query, selection, source_reader);
 	if (!error)
-		read_files(&reader, files.at, files.len, DAY);
-	if (reader.has_made_rollups)
-		vec_each(dir, &selection->dirs)
-			rollups_prune(*dir);
-	rollups_remove_user_cache();
+		run_plan(&reader, plan_reads(&files, &reader.query, &outcome->problems));
+	old_cache_remove();
 	claims_free(&reader.claims);
 	dict_free(&reader.ids_read);
-	idmap_free(&reader.stacks_read);
+	block_query_free(&reader.query);
 	return error;
 }
 

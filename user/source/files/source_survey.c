@@ -1,5 +1,6 @@
 /* Finds out what archives on disk hold, from the files' names and metadata alone. */
 #include "base/clock.h"
+#include "base/text.h"
 #include "source/files/source_files.h"
 #include "store/archive/chunk.h"
 
@@ -51,6 +52,11 @@ int files_find_newest(const struct selection *selection, struct metadata *metada
 	CLEANUP(name_vec_free) name_vec problems_told = {};
 
 	source_list_files(selection, selection->span, &files, &problems_told);
+	/* Waits are traced seldom, so a search through every minute would be long. */
+	for (size_t i = files.len;
+	     streq(selection->event ?: "", LOCK_WAIT_EVENT) && i-- && !metadata->slice_ns;)
+		if (files.at[i].event_folder)
+			survey_file(&survey, &files.at[i]);
 	for (size_t i = files.len; i-- && !metadata->slice_ns;)
 		if (selection->event || !files.at[i].event_folder)
 			survey_file(&survey, &files.at[i]);

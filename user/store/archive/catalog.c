@@ -7,6 +7,11 @@
 #include "base/text.h"
 #include "store/format/format.h"
 
+const char *archive_file_name(const struct archive_file *file)
+{
+	return basename(file->path) - (file->event_folder ? strlen(file->event_folder) + 1 : 0);
+}
+
 static int64_t time_in_name(const char *name, const char *format)
 {
 	struct tm date = {};

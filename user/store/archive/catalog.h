@@ -16,6 +16,9 @@ struct archive_file {
 
 typedef VEC(struct archive_file) catalog;
 
+/* Returns the end of the file's path that follows its day's folder. */
+const char *archive_file_name(const struct archive_file *file);
+
 /*
  * Appends the files that may hold samples from `span`. The path can be an archive, one of its days,
  * or a single file. It lists all that it can, and then returns 0 or the first negative errno.

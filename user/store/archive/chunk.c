@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/io.h"
+#include "model/profile_map.h"
 
 void chunk_init(struct chunk *chunk)
 {
@@ -14,8 +15,6 @@ void chunk_free(struct chunk *chunk)
 {
 	metadata_free(&chunk->metadata);
 	profile_free(&chunk->profile);
-	vec_free(&chunk->ids);
-	stack_list_free(&chunk->listed);
 }
 
 void chunk_vec_free(chunk_vec *chunks)
@@ -25,16 +24,14 @@ void chunk_vec_free(chunk_vec *chunks)
 	vec_free(chunks);
 }
 
-void chunk_move_rows(struct chunk *chunk, struct profile *to, struct idmap *known_stacks)
+void chunk_move_rows(struct chunk *chunk, struct profile *to)
 {
 	CLEANUP(profile_map_free) struct profile_map map = { &chunk->profile, to };
 
-	if (!chunk->listed.stacks.len && dict_count(&to->strings) == 1 &&
-	    !dict_count(&to->stacks)) {
+	if (dict_count(&to->strings) == 1 && !dict_count(&to->stacks)) {
 		SWAP(*to, chunk->profile);
 		return;
 	}
-	stack_list_map(&chunk->listed, &map, known_stacks);
 	vec_each(row, &chunk->profile.rows)
 		profile_map_row(&map, row);
 	SWAP(to->rows, chunk->profile.rows);
@@ -48,7 +45,6 @@ static void hand_over(const struct chunk_request *request, struct chunk *chunk)
 		chunk_free(chunk);
 		return;
 	}
-	buf_add(&chunk->ids, chunk->metadata.id, METADATA_ID_LENGTH);
 	request->take(request->context, chunk);
 }
 

@@ -2,22 +2,16 @@
  * Reads an archive file into chunks. A chunk is a profile together with its metadata.
  *
  * Consecutive segments with the same ID become one chunk. So a minute's file gives one chunk,
- * whether it is open or finished, and a bundle gives one for each minute and event. Rollups are
- * made of chunks too, each of which is the sum of many minutes.
+ * whether it is open or finished, and a bundle gives one for each minute and event.
  */
 #pragma once
 
 #include "store/archive/catalog.h"
 #include "store/format/segment.h"
-#include "store/format/stack_list.h"
 
 struct chunk {
 	struct metadata metadata;
 	struct profile profile;
-	/* The IDs of the files whose samples it holds, each of METADATA_ID_LENGTH bytes. */
-	struct buf ids;
-	/* A rollup that was loaded from disk has its stacks here, and none in its profile. */
-	struct stack_list listed;
 };
 
 typedef VEC(struct chunk) chunk_vec;
@@ -26,11 +20,9 @@ void chunk_init(struct chunk *chunk);
 void chunk_free(struct chunk *chunk);
 void chunk_vec_free(chunk_vec *chunks);
 
-/*
- * Moves the rows and vitals to a profile that has none. Afterwards only the chunk's metadata and
- * IDs may be used. `known_stacks` is the cache of stack_list_map().
+/* Moves the rows and vitals to a profile that has none. Afterwards only the metadata may be used.
  */
-void chunk_move_rows(struct chunk *chunk, struct profile *to, struct idmap *known_stacks);
+void chunk_move_rows(struct chunk *chunk, struct profile *to);
 
 struct chunk_request {
 	/* Returns the set of sections to decode, or 0 to read only the metadata. */

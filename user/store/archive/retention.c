@@ -6,9 +6,9 @@
 #include "base/io.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "store/archive/block_sweep.h"
 #include "store/archive/expiry.h"
 #include "store/archive/free_space.h"
-#include "store/archive/rollup_sweep.h"
 #include "store/format/format.h"
 
 /* A full disk never costs the archive its last hour, which may show who filled the disk. */
@@ -27,7 +27,7 @@ struct day_total {
 	int64_t day;
 	struct timespec changed;
 	int64_t noticed; /* 0 unless the day lies in the future */
-	uint64_t bytes, rollup_bytes;
+	uint64_t bytes;	 /* with its blocks */
 	int64_t newest;
 	span_vec written; /* its files' `aged_from` times, the oldest first */
 };
@@ -171,7 +171,6 @@ static struct day_total add_up(int archive, int64_t day, struct timespec changed
 
 	if (!total.noticed)
 		unlinkat(folder, NOTICE_NAME, 0);
-	total.rollup_bytes = rollups_sweep_day(folder);
 	list_day(archive, &total, &listing);
 	vec_sort(&listing.files, compare_ages, NULL);
 	vec_each(file, &listing.files) {
@@ -184,6 +183,7 @@ static struct day_total add_up(int archive, int64_t day, struct timespec changed
 			vec_push(&total.written,
 				 (struct time_span){ file->aged_from, file->aged_from });
 	}
+	total.bytes += blocks_size(folder);
 	return total;
 }
 
@@ -316,9 +316,16 @@ static void tell_of_deletions(struct retention *retention, bool is_last_chance)
 	}
 }
 
+static void count_as_freed(struct excess *excess, uint64_t bytes)
+{
+	excess->of_size -= MIN(excess->of_size, bytes);
+	excess->of_floor -= MIN(excess->of_floor, bytes);
+}
+
 static void trim_day(struct retention *retention, struct day_total *total, struct excess *excess)
 {
 	CLEANUP(free_listing) struct day_listing listing = {};
+	autovec minute_vec kept = {};
 	size_t deleted = 0;
 
 	list_day(retention->folder, total, &listing);
@@ -332,17 +339,20 @@ static void trim_day(struct retention *retention, struct day_total *total, struc
 		enum deletion_cause cause = cause_to_delete(file, total, excess);
 
 		if (cause == DELETION_CAUSE_COUNT || !has_own_header(file) ||
-		    unlinkat(file->folder, file->name, 0))
+		    unlinkat(file->folder, file->name, 0)) {
+			vec_push(&kept, file->minute);
 			continue;
+		}
 		deleted++;
 		note_deletion(&retention->deletions[cause], file->minute);
-		excess->of_size -= MIN(excess->of_size, file->bytes);
-		excess->of_floor -= MIN(excess->of_floor, file->bytes);
+		count_as_freed(excess, file->bytes);
+		/* The blocks of an hour that has gone may free enough. */
+		if (file < &vec_last(&listing.files) && file[1].minute / HOUR > file->minute / HOUR)
+			count_as_freed(excess, blocks_sweep(day, &kept, file[1].minute, true));
 	}
-	if (deleted) {
+	count_as_freed(excess, blocks_sweep(day, &kept, INT64_MAX, deleted));
+	if (deleted)
 		total->changed = (struct timespec){};
-		rollups_sweep_day(day);
-	}
 	if (deleted == listing.files.len) {
 		unlinkat(day, NOTICE_NAME, 0);
 		unlinkat(day, MERGE_NAME, 0);
@@ -351,21 +361,6 @@ static void trim_day(struct retention *retention, struct day_total *total, struc
 	vec_each(name, &listing.event_folders)
 		unlinkat(day, *name, AT_REMOVEDIR);
 	unlinkat(retention->folder, utc_text(total->day, DAY_FORMAT).text, AT_REMOVEDIR);
-}
-
-/* On a full disk rollups are deleted before any minute, since readers can make them again. */
-static void clear_rollups(struct retention *retention, struct excess *excess)
-{
-	vec_each(total, &retention->days) {
-		if (!excess->of_floor || !total->rollup_bytes)
-			continue;
-
-		autoclose int day = open_day(retention->folder, total->day);
-		uint64_t freed = rollups_clear_day(day);
-
-		excess->of_floor -= MIN(excess->of_floor, freed);
-		total->changed = (struct timespec){};
-	}
 }
 
 static int64_t oldest_of(const struct day_total *total)
@@ -483,9 +478,8 @@ void retention_enforce(struct retention *retention)
 	warn_of_future(retention);
 	if (limits->max_age)
 		find_expired(retention, now, &excess);
-	clear_rollups(retention, &excess);
 	vec_each(total, &retention->days)
-		if (!total->bytes || oldest_of(total) < excess.older_than || excess.of_size ||
+		if (!total->written.len || oldest_of(total) < excess.older_than || excess.of_size ||
 		    (excess.of_floor && total->day < spared_from(&excess, total)))
 			trim_day(retention, total, &excess);
 	tell_of_deletions(retention, false);

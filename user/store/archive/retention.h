@@ -1,6 +1,6 @@
 /*
  * Keeps an archive within its limits of age, size and free disk space. It deletes the oldest
- * minutes first, along with their rollups, and never a file that flamelog did not write.
+ * minutes first, along with their blocks, and never a file that flamelog did not write.
  */
 #pragma once
 

@@ -12,7 +12,7 @@
 #define MINUTE_FORMAT "%Y%m%dT%H%M%SZ"
 /* Each event but the recording's first has a folder within the day, whose name starts with this. */
 #define EVENT_FOLDER_PREFIX "event="
-#define ROLLUP_SUFFIX ".rollup"
+#define BLOCK_SUFFIX ".block"
 /* The temporary name of a finished file while it is being written. */
 #define MERGE_NAME ".merging"
 #define FOLDER_MODE 0750
@@ -87,4 +87,6 @@ enum vitals_column {
 	VITALS_POINT_GAP,
 	VITALS_POINT_LENGTH,
 	VITALS_POINT_VALUE,
+	VITALS_POINT_RANGE, /* only in blocks */
+	VITALS_COLUMN_COUNT,
 };

@@ -2,6 +2,7 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
+#include "base/clock.h"
 #include "base/memory_cap.h"
 #include "store/format/columns.h"
 #include "store/format/segment.h"
@@ -172,8 +173,10 @@ static enum segment_status read_vitals(int64_t minute, struct cursor frame, stru
 	autobuf struct column_set set = {};
 
 	return unpack_columns(frame, MAX_VITALS_BYTES, SEGMENT_BAD_VITALS, &set)
-		       ?: vitals_decode(minute, set.columns, vitals) ? SEGMENT_OK
-								     : SEGMENT_BAD_VITALS;
+		       ?: vitals_decode((struct time_span){ minute, minute + MINUTE }, set.columns,
+					vitals)
+			  ? SEGMENT_OK
+			  : SEGMENT_BAD_VITALS;
 }
 
 enum segment_status segment_read(const struct segment *segment, unsigned sections,

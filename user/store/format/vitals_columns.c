@@ -1,5 +1,7 @@
 #include "store/format/vitals_columns.h"
 
+#include <math.h>
+
 #include "base/clock.h"
 
 /* Sorts series of the same name together, since similar values compress better that way. */
@@ -21,7 +23,7 @@ static void sort_and_join(struct vitals *vitals)
 		struct point *last = kept ? &vitals->points.at[kept - 1] : NULL;
 
 		if (last && last->series == point->series && last->span.end == point->span.start &&
-		    last->value == point->value &&
+		    last->value == point->value && !last->range && !point->range &&
 		    (!point->value || vitals_series(vitals, point->series)->kind != VITAL_IS_COUNT))
 			last->span.end = point->span.end;
 		else
@@ -35,12 +37,42 @@ static uint64_t common_divisor(uint64_t a, uint64_t b)
 	return b ? common_divisor(b, a % b) : a;
 }
 
-static void encode_series(int64_t minute, const struct vitals *vitals, const struct point *first,
+static void encode_range(const struct vitals *vitals, const struct point *point, struct buf *out)
+{
+	struct level_range range = vitals_range(vitals, point);
+
+	buf_add_uleb(out, range.most - range.least);
+	if (range.most == range.least)
+		return;
+	buf_add_uleb(out, point->value - range.least);
+	buf_add(out, &range.mean, sizeof(range.mean));
+}
+
+static void decode_range(struct cursor *from, struct vitals *vitals)
+{
+	struct point *point = &vec_last(&vitals->points);
+	uint64_t width = cursor_uleb(from);
+
+	if (!width)
+		return;
+
+	struct level_range range = { point->value - cursor_uleb(from) };
+	uint64_t mean = cursor_uint(from, sizeof(mean));
+
+	range.most = range.least + width;
+	memcpy(&range.mean, &mean, sizeof(mean));
+	if (!isfinite(range.mean))
+		cursor_fail(from);
+	vec_push(&vitals->ranges, range);
+	point->range = vitals->ranges.len;
+}
+
+static void encode_series(int64_t start, const struct vitals *vitals, const struct point *first,
 			  const struct point *end, struct buf *columns)
 {
 	const struct series *series = vitals_series(vitals, first->series);
 	uint64_t scale = 0, last_value = 0;
-	int64_t last_end = minute;
+	int64_t last_end = start;
 
 	for (const struct point *point = first; point < end; point++)
 		scale = common_divisor(point->value, scale);
@@ -60,10 +92,12 @@ static void encode_series(int64_t minute, const struct vitals *vitals, const str
 		buf_add_sleb(&columns[VITALS_POINT_VALUE], (int64_t)(value - last_value));
 		last_value = series->kind == VITAL_IS_LEVEL ? value : 0;
 		last_end = point->span.end;
+		if (vitals->ranges.len && series->kind == VITAL_IS_LEVEL)
+			encode_range(vitals, point, &columns[VITALS_POINT_RANGE]);
 	}
 }
 
-void vitals_encode(int64_t minute, struct vitals *vitals, struct buf columns[COLUMN_COUNT])
+void vitals_encode(int64_t start, struct vitals *vitals, struct buf columns[COLUMN_COUNT])
 {
 	sort_and_join(vitals);
 	for (uint32_t string = 0; string < dict_count(&vitals->strings); string++)
@@ -75,12 +109,12 @@ void vitals_encode(int64_t minute, struct vitals *vitals, struct buf columns[COL
 	vec_each(point, &vitals->points) {
 		if (point != &vec_last(&vitals->points) && point[1].series == point->series)
 			continue;
-		encode_series(minute, vitals, first, point + 1, columns);
+		encode_series(start, vitals, first, point + 1, columns);
 		first = point + 1;
 	}
 }
 
-static bool decode_series(int64_t minute, struct cursor *columns, const u32_vec *strings,
+static bool decode_series(struct time_span within, struct cursor *columns, const u32_vec *strings,
 			  struct vitals *vitals)
 {
 	uint64_t name = cursor_uleb(&columns[VITALS_SERIES_NAME]);
@@ -88,7 +122,8 @@ static bool decode_series(int64_t minute, struct cursor *columns, const u32_vec 
 	uint64_t kind = cursor_uleb(&columns[VITALS_SERIES_KIND]);
 	uint64_t scale = cursor_uleb(&columns[VITALS_SERIES_SCALE]);
 	uint64_t count = cursor_uleb(&columns[VITALS_SERIES_POINTS]);
-	const uint64_t minute_ms = MINUTE / MILLISECOND;
+	uint64_t milliseconds = span_length(within) / MILLISECOND;
+	bool has_ranges = span_length(within) > MINUTE && columns[VITALS_POINT_RANGE].left;
 
 	if (name >= strings->len || subject >= strings->len || kind >= VITAL_KIND_COUNT ||
 	    count > columns[VITALS_POINT_GAP].left)
@@ -103,19 +138,23 @@ static bool decode_series(int64_t minute, struct cursor *columns, const u32_vec 
 		end = start + cursor_uleb(&columns[VITALS_POINT_LENGTH]);
 		value = (kind == VITAL_IS_LEVEL ? value : 0) +
 			cursor_sleb(&columns[VITALS_POINT_VALUE]);
-		if (start >= end || end > minute_ms ||
+		if (start >= end || end > milliseconds ||
 		    (kind == VITAL_IS_TEXT && value >= strings->len))
 			return false;
-		vec_push(&vitals->points, (struct point){ number,
-							  { minute + (int64_t)start * MILLISECOND,
-							    minute + (int64_t)end * MILLISECOND },
-							  kind == VITAL_IS_TEXT ? strings->at[value]
-										: value * scale });
+		vec_push(&vitals->points,
+			 (struct point){ number,
+					 { within.start + (int64_t)start * MILLISECOND,
+					   within.start + (int64_t)end * MILLISECOND },
+					 kind == VITAL_IS_TEXT ? strings->at[value]
+							       : value * scale });
+		if (has_ranges && kind == VITAL_IS_LEVEL)
+			decode_range(&columns[VITALS_POINT_RANGE], vitals);
 	}
-	return true;
+	return !columns[VITALS_POINT_RANGE].failed;
 }
 
-bool vitals_decode(int64_t minute, struct cursor columns[COLUMN_COUNT], struct vitals *vitals)
+bool vitals_decode(struct time_span within, struct cursor columns[COLUMN_COUNT],
+		   struct vitals *vitals)
 {
 	size_t points_before = vitals->points.len;
 	autovec u32_vec strings = {};
@@ -125,7 +164,7 @@ bool vitals_decode(int64_t minute, struct cursor columns[COLUMN_COUNT], struct v
 		vec_push(&strings,
 			 vitals_add_string(vitals, cursor_string(&columns[VITALS_STRINGS])));
 	while (columns[VITALS_SERIES_NAME].left && is_whole)
-		is_whole = decode_series(minute, columns, &strings, vitals);
+		is_whole = decode_series(within, columns, &strings, vitals);
 	for (int column = VITALS_STRINGS; column <= VITALS_POINT_VALUE; column++)
 		is_whole &= !columns[column].failed && !columns[column].left;
 	if (!is_whole)

@@ -1,4 +1,5 @@
-/* Converts between one minute's vitals and the binary columns in which they are stored. */
+/* Converts between the vitals of a minute or a block and the binary columns in which they are
+ * stored. */
 #pragma once
 
 #include "base/cursor.h"
@@ -9,7 +10,8 @@
  * Fills `columns`, which the caller frees. As a side effect it sorts the points, and merges
  * neighbouring points that say the same.
  */
-void vitals_encode(int64_t minute, struct vitals *vitals, struct buf columns[COLUMN_COUNT]);
+void vitals_encode(int64_t start, struct vitals *vitals, struct buf columns[COLUMN_COUNT]);
 
 /* Adds the stored points to `vitals`. Returns false, and adds no point, if the input is damaged. */
-bool vitals_decode(int64_t minute, struct cursor columns[COLUMN_COUNT], struct vitals *vitals);
+bool vitals_decode(struct time_span within, struct cursor columns[COLUMN_COUNT],
+		   struct vitals *vitals);

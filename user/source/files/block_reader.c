@@ -1,0 +1,247 @@
+#include "source/files/block_reader.h"
+
+#include "base/text.h"
+
+#define NO_TABLE_SERVES UINT_MAX
+
+static unsigned tables_of_rows(const struct selection *selection,
+			       const struct aggregation *aggregation)
+{
+	bool needs_tasks = groups_by(aggregation, DIM_PID | DIM_TID | DIM_LIFETIME) ||
+			   selection->pids.len || selection->tids.len;
+
+	if (groups_by(aggregation, DIM_SITE | DIM_CPU) || selection->cpus.len)
+		return NO_TABLE_SERVES;
+	if (source_can_use_coarse_stacks(selection, aggregation))
+		return TABLE_BIT(needs_tasks ? TABLE_TASKS : TABLE_COARSE);
+	return needs_tasks			      ? NO_TABLE_SERVES
+	       : groups_by(aggregation, DIM_SPINNERS) ? WHOLE_STACK_TABLES
+						      : TABLE_BIT(TABLE_STACKS);
+}
+
+/* A summed task has its owner's names, so most queries need no vitals. */
+static unsigned tables_of_vitals(const struct aggregation *aggregation)
+{
+	uint64_t wanted = aggregation->vitals & ~OWNER_VITALS;
+
+	if (!groups_by(aggregation, DIM_FILE) && (!wanted || wanted == STEAL_VITAL))
+		return wanted ? TABLE_BIT(TABLE_STEAL) : 0;
+	if (!wanted)
+		return TABLE_BIT(aggregation->vitals ? TABLE_CGROUP_VITALS : TABLE_HOST_VITALS);
+	for (enum table_kind kind = TABLE_HOST_VITALS; kind < TABLE_KIND_COUNT; kind++)
+		if (!(wanted & ~table_vitals(kind)))
+			return TABLE_BIT(kind);
+	return NO_TABLE_SERVES;
+}
+
+void block_query_init(struct block_query *query, const struct selection *selection,
+		      const struct source_reader *reader)
+{
+	const struct aggregation *aggregation = &reader->aggregation;
+
+	*query = (struct block_query){ selection, reader, .taker = { reader->profile },
+				       .lock = PTHREAD_MUTEX_INITIALIZER };
+	/* Traced waits are in no block, but the blocks tell which files need not be opened. */
+	if (streq(selection->event ?: "", LOCK_WAIT_EVENT) && !groups_by(aggregation, DIM_FILE)) {
+		query->period = ANY_TIME;
+		return;
+	}
+	query->tables =
+		(reader->sections & SECTION_ROWS ? tables_of_rows(selection, aggregation) : 0) |
+		(reader->sections & SECTION_VITALS ? tables_of_vitals(aggregation) : 0);
+	if (query->tables != NO_TABLE_SERVES)
+		query->period = groups_by(aggregation, DIM_FILE) ? aggregation->file_period
+								 : aggregation->period;
+}
+
+void block_query_free(struct block_query *query)
+{
+	idmap_free(&query->taker.known);
+	idmap_free(&query->frame_matches);
+}
+
+bool block_query_fits(const struct block_query *query, struct time_span span)
+{
+	for (enum table_kind kind = 0; kind < TABLE_KIND_COUNT; kind++)
+		if (query->tables & TABLE_BIT(kind) &&
+		    query->period % table_resolution(kind, span_length(span)))
+			return false;
+	return span.start >= query->selection->span.start && span.end <= query->selection->span.end;
+}
+
+int shared_block_open(const char *day, struct time_span span, struct shared_block **opened)
+{
+	*opened = must_malloc(sizeof(**opened));
+	**opened = (struct shared_block){ .holders = 1, .lock = PTHREAD_MUTEX_INITIALIZER };
+	return block_open(day, span, &(*opened)->block);
+}
+
+struct shared_block *shared_block_hold(struct shared_block *shared)
+{
+	shared->holders++;
+	return shared;
+}
+
+void shared_block_release(struct shared_block *shared)
+{
+	if (--shared->holders)
+		return;
+	for (int kind = 0; kind < DICTIONARY_COUNT; kind++)
+		block_dictionary_free(&shared->dictionaries[kind]);
+	block_close(&shared->block);
+	free(shared->wanted_stacks);
+	free(shared->wanted_series);
+	free(shared);
+}
+
+void shared_block_report(struct shared_block *shared, name_vec *problems)
+{
+	if (!shared->is_reported)
+		vec_push(problems, must_asprintf("%s is damaged. The answer is whole without it, "
+						 "but slower. `flamelog compact` makes it again",
+						 shared->block.path));
+	shared->is_reported = true;
+}
+
+static bool *match_frames(struct block_query *query, const struct block_dictionary *dictionary)
+{
+	static const bool verdicts[] = { false, true };
+	bool *matches = must_calloc(dictionary->frame_prints.len + 1, sizeof(*matches));
+
+	pthread_mutex_lock(&query->lock);
+	vec_each(print, &dictionary->frame_prints) {
+		uint32_t frame = print - dictionary->frame_prints.at;
+		const bool *verdict = idmap_get(&query->frame_matches, *print);
+
+		if (!verdict) {
+			verdict = &verdicts[selection_has_frame(
+				query->selection, profile_frame_text(&dictionary->names, frame))];
+			idmap_put(&query->frame_matches, *print, (void *)verdict);
+		}
+		matches[frame] = *verdict;
+	}
+	pthread_mutex_unlock(&query->lock);
+	return matches;
+}
+
+/* A root is a thread's name, which the pattern is not about. */
+static bool *choose_stacks(struct block_query *query, const struct block_dictionary *dictionary)
+{
+	autofree bool *of_frame =
+		query->selection->has_pattern ? match_frames(query, dictionary) : NULL;
+	autofree bool *has_comm = must_calloc(dictionary->nodes.len, sizeof(bool));
+	autofree bool *has_match = must_calloc(dictionary->nodes.len, sizeof(bool));
+	bool *wanted = must_calloc(dictionary->leaves.len + 1, sizeof(*wanted));
+
+	for (size_t i = 1; i < dictionary->nodes.len; i++) {
+		struct stack_node node = dictionary->nodes.at[i];
+
+		has_comm[i] = node.parent
+				      ? has_comm[node.parent]
+				      : selection_has_comm(
+						query->selection,
+						profile_frame_text(&dictionary->names, node.frame));
+		has_match[i] = !of_frame ||
+			       (node.parent && (has_match[node.parent] || of_frame[node.frame]));
+	}
+	vec_each(leaf, &dictionary->leaves)
+		wanted[leaf - dictionary->leaves.at] = has_comm[*leaf] && has_match[*leaf];
+	return wanted;
+}
+
+static bool *choose_series(const struct selection *selection, const struct profile *names)
+{
+	bool *wanted = must_calloc(dict_count(&names->tasks) + 1, sizeof(*wanted));
+	struct selection of_series = *selection;
+
+	of_series.pids.len = of_series.tids.len = 0;
+	for (uint32_t i = 0; i < dict_count(&names->tasks); i++)
+		wanted[i] = selection_has_task(&of_series, names, &(struct owners){},
+					       profile_task(names, i));
+	return wanted;
+}
+
+/* The reader would drop the other rows itself, but only after all their stacks had been copied. */
+static void load_dictionaries(struct block_query *query, struct shared_block *shared)
+{
+	const struct selection *selection = query->selection;
+
+	shared->is_loaded = true;
+	shared->error = dictionaries_read(&shared->block, query->tables, shared->dictionaries);
+	if (shared->error || query->reader->aggregation.keeps_unselected)
+		return;
+	shared->wanted_series =
+		choose_series(selection, &shared->dictionaries[SMALL_DICTIONARY].names);
+	if (query->tables & WHOLE_STACK_TABLES && (selection->has_pattern || selection->comms.len))
+		shared->wanted_stacks =
+			choose_stacks(query, &shared->dictionaries[LARGE_DICTIONARY]);
+}
+
+int block_query_load(struct block_query *query, struct shared_block *shared, struct time_span span,
+		     struct piece *piece)
+{
+	pthread_mutex_lock(&shared->lock);
+	if (!shared->is_loaded)
+		load_dictionaries(query, shared);
+	pthread_mutex_unlock(&shared->lock);
+
+	struct piece_request request = { span, query->tables,
+					 groups_by(&query->reader->aggregation, DIM_COUNTERS),
+					 shared->wanted_stacks, shared->wanted_series };
+
+	return shared->error ?: piece_read(&shared->block, shared->dictionaries, &request, piece);
+}
+
+/* With TABLE_SPINNERS, the stacks that spin come from there. */
+static void drop_spinning(struct piece_table *table)
+{
+	size_t kept = 0;
+
+	vec_each(row, &table->rows)
+		if (!(table->tasks.at[row->task].marks & MARK_SPINS))
+			table->rows.at[kept++] = *row;
+	table->rows.len = kept;
+}
+
+static void move_rows(struct piece_table *table, struct profile *to)
+{
+	uint32_t site = profile_intern(&to->sites, (struct site){});
+	size_t first_counter = to->counter_values.len;
+	autovec u32_vec tasks = {};
+
+	vec_each(task, &table->tasks)
+		vec_push(&tasks, profile_intern(&to->tasks, *task));
+	vec_each(row, &table->rows) {
+		row->task = *vec_grow_to(&tasks, row->task);
+		row->site = site;
+		row->first_counter += first_counter;
+	}
+	if (!first_counter) {
+		SWAP(table->rows, to->rows);
+		SWAP(table->counter_values, to->counter_values);
+	}
+	vec_each(row, &table->rows)
+		vec_push(&to->rows, *row);
+	vec_each(value, &table->counter_values)
+		vec_push(&to->counter_values, *value);
+}
+
+void block_query_take(struct block_query *query, struct shared_block *shared,
+		      struct recording *recording)
+{
+	if (query->tables & TABLE_BIT(TABLE_SPINNERS))
+		drop_spinning(&recording->tables[TABLE_STACKS]);
+	for (enum table_kind kind = 0; kind < TABLE_KIND_COUNT; kind++) {
+		struct piece_table *table = &recording->tables[kind];
+
+		if (!(query->tables & TABLE_BIT(kind)))
+			continue;
+		if (!table_has_rows(kind)) {
+			SWAP(table->vitals, query->taker.profile->vitals);
+			continue;
+		}
+		table_translate(table, kind, shared->dictionaries, &query->taker);
+		move_rows(table, query->taker.profile);
+		recording->metadata.slice_ns = table->slice_ns;
+	}
+}
