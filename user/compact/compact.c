@@ -118,11 +118,12 @@ static int run_in_child(const char *path, enum round round)
 	pid_t child = fork_child();
 
 	if (!child)
-		_exit(!!run_round(path, round));
+		exit_child(run_round(path, round) ? -EPERM : 0);
 
 	int error = wait_for_child(child);
 
-	if (error < -1)
+	/* The child has logged any error of its own. */
+	if (error && error != -EPERM)
 		log_warning("the compaction of %s was cut short. No sample is lost", path);
 	return error;
 }

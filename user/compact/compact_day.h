@@ -13,5 +13,5 @@ struct compaction {
 	uint64_t blocks_made;
 };
 
-/* `day` is the folder's path. Returns 0, or a negative errno after logging why. */
-int compact_day(const char *day, int64_t start, struct compaction *compaction);
+/* `path` is that of the day's folder. Returns 0, or a negative errno after logging why. */
+int compact_day(const char *path, int64_t start, struct compaction *compaction);

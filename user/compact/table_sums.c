@@ -144,7 +144,8 @@ void table_sums_add_vitals(struct table_sums *sums, const struct vitals *from)
 				: DICT_MISSING;
 	}
 	vec_each(point, &from->points) {
-		struct point_key key = { *vec_grow_to(&copies, point->series) };
+		struct point_key key = { point->series < copies.len ? copies.at[point->series]
+								    : DICT_MISSING };
 
 		if (key.series == DICT_MISSING)
 			continue;

@@ -23,7 +23,7 @@ void table_sums_add_row(struct table_sums *sums, struct row row, int64_t time,
 			const uint64_t *counters);
 
 /* Adds those of the vitals that belong in the table. */
-void table_sums_add_vitals(struct table_sums *sums, const struct vitals *vitals);
+void table_sums_add_vitals(struct table_sums *sums, const struct vitals *from);
 
 /* Adds a table of the same kind, from a shorter piece that begins at `start`. */
 void table_sums_add_table(struct table_sums *sums, const struct piece_table *table, int64_t start);

@@ -22,7 +22,7 @@ void dictionary_writer_init(struct dictionary_writer *writer, const struct profi
 void dictionary_writer_free(struct dictionary_writer *writer);
 
 /* These return the number in the dictionary. A series is a task's cgroup, owner and program. */
-uint32_t dictionary_add_stack(struct dictionary_writer *writer, uint32_t stack);
+uint32_t dictionary_add_stack(struct dictionary_writer *writer, uint32_t number);
 uint32_t dictionary_add_series(struct dictionary_writer *writer, const struct task *task);
 
 void dictionary_encode(const struct dictionary_writer *writer, struct buf *out);
