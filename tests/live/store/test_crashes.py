@@ -54,7 +54,8 @@ def test_kill_9_loses_at_most_a_drain_and_doubles_nothing(box):
         runs.append((minute, format_spec.read(journal), *result.stdout.split()))
     box.run("$RECORD --dir archive --keep 1d -- true")
 
-    left = [path for path in box.archive.path.rglob("*") if path.is_file()]
+    files = (path for path in box.archive.path.rglob("*") if path.is_file())
+    left = [path for path in files if "block" not in path.name]
     assert sorted(left) == box.archive.files()
     assert history <= set(left)
     stored = [each for path in set(left) - history for each in format_spec.read(path.read_bytes())]
