@@ -82,7 +82,9 @@ def test_killed_parsers_are_tried_again_ever_more_slowly(box):
         }
         for job in 'binary .*/spinner' kallsyms; do spin_until "$job .*: Interrupted"; done
         sleep 0.6; rm fate
-        for job in 'binary .*/spinner' kallsyms; do spin_until "$job .*: Success"; done
+        for job in 'binary .*/spinner' 'binary .*/libc.so.6' kallsyms; do
+            spin_until "$job .*: Success"
+        done
         ./spinner 0.3 & echo $!; wait
         until grep -q 'job vdso .*: Success' log || ((SECONDS > 40)); do
             /usr/bin/python3 -c 'import time
