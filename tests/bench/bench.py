@@ -183,7 +183,7 @@ class Bench:
         if "page" in wanted:
             serving.run(day)
         if "day" in wanted:
-            long_ranges.run(real.path, day, self.folder)
+            long_ranges.run(day)
         shutil.rmtree(day)
 
     def stacks(self, names: list[str]) -> None:

@@ -1,4 +1,4 @@
-"""Queries over a day of a busy 64-CPU host, and over a minute of a month."""
+"""Queries over a day of a busy 64-CPU host."""
 
 import os
 import resource
@@ -83,24 +83,7 @@ def explain(day: Path) -> None:
     print(f"  explain --around       {seconds:.1f} s")
 
 
-def one_minute(real: Path, day: Path, folder: Path) -> None:
-    """The month's other days are idle, since a query never opens their files."""
-    hour = folder / "hour/2026-01-01"
-    hour.mkdir(parents=True)
-    for file in sorted(day.glob("*/*.folded.zst"))[:60]:
-        os.link(file, hour / file.name)
-    grow(real, day, FIRST + DAY, 29 * 1440, 0)
-    minute = ["--since", f"@{FIRST + 600}", "--until", f"@{FIRST + 660}"]
-    times = {hour.parent: [], day: []}
-    for _ in range(15):
-        for archive, seconds in times.items():
-            seconds.append(measure([FLAMELOG, "report", "--dir", archive, *minute])[0])
-    in_hour, in_month = (1000 * statistics.median(seconds) for seconds in times.values())
-    print(f"  one minute of an hour  {in_hour:.0f} ms")
-    print(f"  one minute of 30 days  {in_month:.0f} ms, {in_month / in_hour:.2f} times")
-
-
-def run(real: Path, day: Path, folder: Path) -> None:
+def run(day: Path) -> None:
     questions(day)
     explain(day)
     one_minute(real, day, folder)
