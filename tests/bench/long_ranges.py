@@ -86,4 +86,3 @@ def explain(day: Path) -> None:
 def run(day: Path) -> None:
     questions(day)
     explain(day)
-    one_minute(real, day, folder)
