@@ -1,7 +1,6 @@
 #include "compact/compact.h"
 
 #include <errno.h>
-#include <linux/ioprio.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -20,6 +19,9 @@
 #define PROCESS_NAME "flamelog-blocks"
 /* By then the recorder has usually finished the last minute's file. */
 #define DELAY (20 * SECOND)
+/* <linux/ioprio.h> has these only from Linux 5.15. */
+#define IO_PRIORITY_OF_PROCESS 1
+#define IDLE_IO_PRIORITY (3 << 13)
 
 enum round {
 	BY_HAND,      /* every byte of every day */
@@ -46,7 +48,7 @@ static int become_owner(const char *path)
 		      : drop_privileges(folder.st_uid, folder.st_gid))
 		return fail(EPERM, "cannot become the owner of %s", path);
 	sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){});
-	syscall(SYS_ioprio_set, IOPRIO_WHO_PROCESS, 0, IOPRIO_PRIO_VALUE(IOPRIO_CLASS_IDLE, 0));
+	syscall(SYS_ioprio_set, IO_PRIORITY_OF_PROCESS, 0, IDLE_IO_PRIORITY);
 	return 0;
 }
 
