@@ -33,12 +33,6 @@ void *idmap_get(const struct idmap *map, uint64_t id)
 	return map->count ? find_slot(map, id)->value : NULL;
 }
 
-void idmap_prefetch(const struct idmap *map, uint64_t id)
-{
-	if (map->count)
-		__builtin_prefetch(&map->slots[first_slot(id) & (map->slot_count - 1)]);
-}
-
 void idmap_put(struct idmap *map, uint64_t id, void *value)
 {
 	if (3 * map->count >= 2 * map->slot_count)

@@ -16,9 +16,6 @@ struct idmap {
 /* Returns the ID's value, or NULL if the ID is not in the table. */
 void *idmap_get(const struct idmap *map, uint64_t id);
 
-/* Starts loading the ID's slot into the CPU's cache, to speed up a later idmap_get(). */
-void idmap_prefetch(const struct idmap *map, uint64_t id);
-
 /* Adds a value, which must not be NULL, under an ID that is not in the table yet. */
 void idmap_put(struct idmap *map, uint64_t id, void *value);
 

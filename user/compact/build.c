@@ -68,11 +68,6 @@ static unsigned want_samples(const void *context, const struct metadata *metadat
 	return streq(metadata->event, LOCK_WAIT_EVENT) ? 0 : ALL_SECTIONS;
 }
 
-static void keep_chunk(void *chunks, struct chunk *chunk)
-{
-	vec_push((chunk_vec *)chunks, *chunk);
-}
-
 static bool can_sum(const struct block *block, const struct archive_file *file,
 		    const chunk_vec *chunks)
 {
@@ -97,11 +92,12 @@ static int add_file(struct builder *builder, const struct archive_file *file,
 	if (!covered_file_describe(file, &covered, &status))
 		return 0;
 
-	int error = has_room(builder) ? chunks_read(file,
-						    &(struct chunk_request){ want_samples, NULL,
-									     keep_chunk, &chunks },
-						    &problem)
-				      : 0;
+	int error = has_room(builder)
+			    ? chunks_read(file,
+					  &(struct chunk_request){ want_samples, NULL,
+								   chunk_vec_take, &chunks },
+					  &problem)
+			    : 0;
 
 	if (chunks.len)
 		memcpy(covered.id, chunks.at->metadata.id, sizeof(covered.id));

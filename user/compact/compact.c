@@ -14,6 +14,7 @@
 #include "compact/compact_day.h"
 #include "store/archive/block_names.h"
 #include "store/archive/catalog.h"
+#include "store/archive/timed_names.h"
 #include "store/format/format.h"
 
 #define PROCESS_NAME "flamelog-blocks"
@@ -57,12 +58,11 @@ static day_folders days_among(const name_vec *names)
 	day_folders days = {};
 
 	vec_each(name, names) {
-		struct tm date = {};
-		time_t second = strptime(*name, DAY_FORMAT, &date) ? timegm(&date) : -1;
+		int64_t start;
+		const char *rest = name_after_time(*name, DAY_FORMAT, &start);
 
-		if (second >= 0 && second < (INT64_MAX - DAY) / SECOND &&
-		    streq(*name, utc_text(second * SECOND, DAY_FORMAT).text))
-			vec_push(&days, (struct day_folder){ *name, second * SECOND });
+		if (rest && !*rest)
+			vec_push(&days, (struct day_folder){ *name, start });
 	}
 	return days;
 }

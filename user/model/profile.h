@@ -159,16 +159,6 @@ static inline struct stack profile_stack(const struct profile *profile, uint32_t
 			       dict_key_size(&profile->stacks, number) / sizeof(uint32_t) };
 }
 
-/* Returns how many frames two stacks have in common, counted from the root. */
-static inline size_t stack_shared_depth(struct stack a, struct stack b)
-{
-	size_t depth = 0;
-
-	while (depth < a.depth && depth < b.depth && a.frames[depth] == b.frames[depth])
-		depth++;
-	return depth;
-}
-
 /* Appends the stack's frames to `out`, with `;` between them. */
 void profile_fold_stack(const struct profile *profile, uint32_t number, struct buf *out);
 

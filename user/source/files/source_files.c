@@ -124,11 +124,6 @@ static void hand_over_streamed(void *context, struct chunk *chunk)
 		hand_over(context, chunk);
 }
 
-static void keep_chunk(void *chunks, struct chunk *chunk)
-{
-	vec_push((chunk_vec *)chunks, *chunk);
-}
-
 /* A file with no minute in its name may be a long bundle, so it is decoded a chunk at a time. */
 static bool is_streamed(const struct read_step *step)
 {
@@ -140,7 +135,7 @@ static void *load_step(void *context, size_t number)
 	const struct pass *pass = context;
 	const struct read_step *step = &pass->steps.at[number];
 	struct loaded_step *loaded = must_calloc(1, sizeof(*loaded));
-	const struct chunk_request request = { wanted_sections, pass->reader, keep_chunk,
+	const struct chunk_request request = { wanted_sections, pass->reader, chunk_vec_take,
 					       &loaded->chunks };
 
 	if (step->block)

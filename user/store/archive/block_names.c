@@ -1,6 +1,7 @@
 #include "store/archive/block_names.h"
 
 #include "base/text.h"
+#include "store/archive/timed_names.h"
 #include "store/format/format.h"
 
 struct short_text block_name(struct time_span span)
@@ -14,14 +15,14 @@ struct short_text block_name(struct time_span span)
 
 bool block_name_parse(const char *name, struct time_span *span)
 {
-	struct tm date = {};
-	const char *rest =
-		ends_with(name, BLOCK_SUFFIX) ? strptime(name, MINUTE_FORMAT "-", &date) : NULL;
-	time_t second = rest ? timegm(&date) : -1;
+	int64_t start;
+	const char *rest = ends_with(name, BLOCK_SUFFIX)
+				   ? name_after_time(name, MINUTE_FORMAT "-", &start)
+				   : NULL;
 	uint64_t minutes = rest ? strtoull(rest, NULL, 10) : 0;
 
-	if (second < 0 || second >= (INT64_MAX - DAY) / SECOND || minutes > DAY / MINUTE)
+	if (!rest || minutes > DAY / MINUTE)
 		return false;
-	*span = (struct time_span){ second * SECOND, second * SECOND + (int64_t)minutes * MINUTE };
+	*span = (struct time_span){ start, start + (int64_t)minutes * MINUTE };
 	return streq(name, block_name(*span).text);
 }

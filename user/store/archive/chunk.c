@@ -24,6 +24,11 @@ void chunk_vec_free(chunk_vec *chunks)
 	vec_free(chunks);
 }
 
+void chunk_vec_take(void *chunks, struct chunk *chunk)
+{
+	vec_push((chunk_vec *)chunks, *chunk);
+}
+
 void chunk_move_rows(struct chunk *chunk, struct profile *to)
 {
 	CLEANUP(profile_map_free) struct profile_map map = { &chunk->profile, to };

@@ -20,6 +20,9 @@ void chunk_init(struct chunk *chunk);
 void chunk_free(struct chunk *chunk);
 void chunk_vec_free(chunk_vec *chunks);
 
+/* Appends the chunk to a chunk_vec. It serves as the `take` of a request. */
+void chunk_vec_take(void *chunks, struct chunk *chunk);
+
 /* Moves the rows and vitals to a profile that has none. Afterwards only the metadata may be used.
  */
 void chunk_move_rows(struct chunk *chunk, struct profile *to);

@@ -9,6 +9,7 @@
 #include "store/archive/block_sweep.h"
 #include "store/archive/expiry.h"
 #include "store/archive/free_space.h"
+#include "store/archive/timed_names.h"
 #include "store/format/format.h"
 
 /* A full disk never costs the archive its last hour, which may show who filled the disk. */
@@ -66,22 +67,9 @@ static void free_listing(struct day_listing *listing)
 	name_vec_free(&listing->event_folders);
 }
 
-/* Returns what follows the time, or NULL unless the name starts as the store would spell it. */
-static const char *after_time(const char *name, const char *format, int64_t *time)
-{
-	struct tm date = {};
-	const char *rest = strptime(name, format, &date);
-	time_t second = rest ? timegm(&date) : -1;
-
-	if (second < 0 || second >= (INT64_MAX - DAY) / SECOND)
-		return NULL;
-	*time = second * SECOND;
-	return starts_with(name, utc_text(*time, format).text) ? rest : NULL;
-}
-
 static bool is_minute_name(const char *name, int64_t *minute)
 {
-	const char *rest = after_time(name, MINUTE_FORMAT, minute);
+	const char *rest = name_after_time(name, MINUTE_FORMAT, minute);
 
 	if (rest && *rest == '-')
 		rest += 1 + strspn(rest + 1, "0123456789");
@@ -235,7 +223,7 @@ static uint64_t survey(struct retention *retention, int64_t now)
 
 	list_directory(retention->folder, ".", &names);
 	vec_each(name, &names) {
-		const char *rest = after_time(*name, DAY_FORMAT, &day);
+		const char *rest = name_after_time(*name, DAY_FORMAT, &day);
 
 		if (!rest || *rest ||
 		    fstatat(retention->folder, *name, &status, AT_SYMLINK_NOFOLLOW))
