@@ -252,6 +252,7 @@ struct stack_event {
 struct sighting {
 	__u64 start, end; /* of the mapping */
 	__u64 start_time; /* of the process, on CLOCK_BOOTTIME */
+	__u64 seen_at;	  /* on CLOCK_MONOTONIC */
 	__u32 pid, tid, parent_pid;
 	__u32 root;
 };

@@ -79,6 +79,7 @@ __noinline int announce(__u64 key, __u32 kind, __u64 subject, __u64 start, __u64
 	news->event.sighting.start = start;
 	news->event.sighting.end = end;
 	news->event.sighting.start_time = BPF_CORE_READ(task, group_leader, start_boottime);
+	news->event.sighting.seen_at = bpf_ktime_get_ns();
 	news->event.sighting.pid = local_pid(task);
 	news->event.sighting.tid = local_tid(task);
 	news->event.sighting.parent_pid = local_pid(BPF_CORE_READ(task, real_parent));

@@ -14,6 +14,8 @@ NODE_FLAGS = "--perf-basic-prof --interpreted-frames-native-stack --no-turbo-inl
 NO_INLINING = "-XX:CompileCommand=quiet -XX:CompileCommand=dontinline,Spinner::*"
 JAVA = f"jdk/bin/java -XX:+UseSerialGC {NO_INLINING}"
 CODE = 0x7770000
+# Runs a command while its recorder gets no CPU at first.
+STALLED = """bash -c 'kill -STOP $PPID; (sleep 1.2; kill -CONT $PPID) & exec "$@"' -"""
 
 
 @pytest.fixture
@@ -21,11 +23,11 @@ def with_map(box):
     """Records generated code at CODE, after a script has set its perf map up at $map."""
     box.compile("stacks.c")
 
-    def record(set_up, flags="", user="", case="generated", seconds=1.5):
+    def record(set_up, flags="", user="", case="generated", seconds=1.5, around=""):
         (box.path / "script").write_text(
             f"map=/tmp/perf-$$.map\n{set_up}\nexec {user} ./stacks {case} {seconds} {CODE}"
         )
-        return box.record(contained("bash -e script"), flags).only(r"_\[j\]")
+        return box.record(f"{around} {contained('bash -e script')}", flags).only(r"_\[j\]")
 
     return record
 
@@ -70,12 +72,14 @@ def test_entries_added_later_replace_earlier_ones(with_map):
     profile.expect("late", 0.1)
 
 
-def test_a_reused_address_never_takes_its_successor_s_name(box, with_map):
+@pytest.mark.parametrize("around", ["", STALLED], ids=["prompt", "stalled"])
+def test_a_reused_address_never_takes_its_successor_s_name(box, with_map, around):
     replace = f"date '+%F %T.%3N' >replaced; echo '{CODE:x} 10 late' >>$map"
     profile = with_map(
         f"echo '{CODE:x} 10 early' >$map; (sleep 0.8; {replace}) &",
         "--slice 100ms --drain 1s",
         seconds=2.2,
+        around=around,
     )
     profile.expect("late", 0.1)
     before = box.archive.profile("--until", (box.path / "replaced").read_text().strip())

@@ -12,8 +12,6 @@
 /* Of a map that has grown past this, only the newest entries are read. */
 #define MAX_MAP_BYTES (32 << 20)
 #define TAIL_BYTES 256
-/* File times come from a coarser clock than start times. */
-#define CLOCK_SLACK (20 * MILLISECOND)
 
 static int parse_perf_map(const struct input *inputs, int out)
 {
@@ -68,7 +66,7 @@ static int open_map(const struct sighting *seen, int root, const struct jit_stat
 
 	/* Another user's file, or an earlier process's with this PID, would give wrong names. */
 	if (map < 0 || fstat(map, status) || (status->st_uid != state->uid && status->st_uid) ||
-	    status->st_ctim.tv_sec * SECOND + status->st_ctim.tv_nsec < started - CLOCK_SLACK)
+	    status->st_ctim.tv_sec * SECOND + status->st_ctim.tv_nsec < started - FILE_TIME_LAG)
 		return -ENOENT;
 	return take_fd(&map);
 }

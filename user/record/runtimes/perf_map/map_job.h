@@ -4,8 +4,12 @@
  */
 #pragma once
 
+#include "base/clock.h"
 #include "record/helper/jobs.h"
 #include "record/runtimes/perf_map/jit_process.h"
+
+/* A file's times come from a clock that moves only at a tick, so they are early by up to this. */
+#define FILE_TIME_LAG (20 * MILLISECOND)
 
 /* The data of the job's request and reply. */
 union map_job {

@@ -151,7 +151,7 @@ static bool attach_process(struct objects *objects, uint64_t key, const struct s
 
 	process->objects = objects;
 	process->sighting = *sighting;
-	process->first_seen = monotonic_now();
+	process->first_seen = (int64_t)sighting->seen_at;
 	read_map(process);
 	return true;
 }
@@ -204,7 +204,8 @@ static const char *name_at_sample(const struct jit_process *process, uint64_t ad
 {
 	int64_t first_seen =
 		process->first_seen + process->objects->sampler->state->wall_clock_offset;
-	int64_t slice_start = (int64_t)naming->sample->slice * naming->metadata->slice_ns;
+	int64_t slice_start =
+		(int64_t)naming->sample->slice * naming->metadata->slice_ns - FILE_TIME_LAG;
 	const char *lasting = name_since(process, address, first_seen),
 		   *latest = name_since(process, address, INT64_MAX);
 
