@@ -1,24 +1,20 @@
 /*
- * grow_archive REAL OUT FIRST_SECOND MINUTES CPUS [HOST]: writes the minutes of a busy host,
- * grown from a real recording. Its services are copies of the real programs under
- * other names. A twentieth of the samples have rare stacks, which are real ones
- * joined where they pass through the same function. A host with a name has its own
- * samples, and the vitals of its CPUs and services.
+ * grow_archive REAL OUT FIRST_SECOND MINUTES CPUS HOST [lifelike]: writes the minutes of a busy
+ * host, grown from a real recording. Its services are copies of the real programs under other
+ * names. A twentieth of the samples have rare stacks, which are real ones joined where they pass
+ * through the same function. lifelike.h has what the last word adds.
  */
 #include <math.h>
-#include <xxhash.h>
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "lifelike.h"
 #include "model/profile_map.h"
 #include "source/core/source.h"
 
-#define HERTZ 99
 #define BUSY_PERCENT 80
-#define SERVICES 16
-#define THREADS 16
 #define RARE_ONE_IN 20
 #define RARE_STACKS 1000000
 #define JOINTS 3
@@ -31,6 +27,7 @@ struct passage {
 struct real_sample {
 	uint32_t stack;
 	struct site site;
+	uint64_t counters[REAL_COUNTERS];
 };
 
 struct seed {
@@ -40,6 +37,7 @@ struct seed {
 	const char *out, *host;
 	int64_t first;
 	unsigned cpus;
+	bool is_lifelike;
 };
 
 static bool wants_file(const void *context, const struct metadata *metadata)
@@ -51,11 +49,15 @@ static void collect_seed_samples(void *context, const struct metadata *metadata)
 {
 	struct seed *seed = context;
 
-	vec_each(row, &seed->real.rows)
+	vec_each(row, &seed->real.rows) {
+		struct real_sample sample = { row->stack, *profile_site(&seed->real, row->site) };
+
+		for (size_t i = 0; i < MIN(metadata->counters.len, REAL_COUNTERS); i++)
+			sample.counters[i] =
+				profile_counters(&seed->real, row)[i] / (row->samples ?: 1);
 		for (uint64_t i = 0; i < row->samples; i++)
-			vec_push(&seed->samples,
-				 (struct real_sample){ row->stack,
-						       *profile_site(&seed->real, row->site) });
+			vec_push(&seed->samples, sample);
+	}
 }
 
 static void list_passages(struct seed *seed)
@@ -70,12 +72,6 @@ static void list_passages(struct seed *seed)
 			vec_push(passages, (struct passage){ number, depth });
 		}
 	}
-}
-
-static uint64_t next_random(uint64_t *state)
-{
-	++*state;
-	return XXH3_64bits(state, sizeof(*state));
 }
 
 static void append_from(u32_vec *frames, struct stack stack, size_t depth)
@@ -99,7 +95,8 @@ static void join_another(const struct seed *seed, u32_vec *frames, uint64_t *ran
 
 /* A stack as one service has it. */
 struct grown_stack {
-	uint32_t stack, cgroup, pid;
+	uint32_t stack, cgroup, pid, program;
+	bool is_short_lived;
 };
 
 struct minute {
@@ -108,6 +105,7 @@ struct minute {
 	VEC(struct grown_stack) usual; /* by real stack and service */
 	u32_vec frames;
 	uint64_t random;
+	struct life life;
 };
 
 /* With `joints`, it is a rare one, which they choose. */
@@ -118,9 +116,9 @@ static struct grown_stack grow_stack(struct minute *minute, uint32_t real, uint3
 	struct profile *to = minute->map.to;
 	u32_vec *frames = &minute->frames;
 	uint32_t comm = profile_stack(&seed->real, real).frames[0];
-	autofree char *name =
-		must_asprintf("%.12s-%u", profile_frame_text(&seed->real, comm), service);
-	autofree char *cgroup = must_asprintf("/system.slice/service-%u.service", service);
+	const char *program = profile_frame_text(&seed->real, comm);
+	autofree char *name = must_asprintf("%.12s-%u", program, service);
+	autofree char *cgroup = cgroup_of(&minute->life, service);
 
 	frames->len = 0;
 	append_from(frames, profile_stack(&seed->real, real), 0);
@@ -129,9 +127,13 @@ static struct grown_stack grow_stack(struct minute *minute, uint32_t real, uint3
 	vec_each(frame, frames)
 		*frame = frame == frames->at ? profile_add_frame(to, name, FRAME_USER, 0)
 					     : profile_map_frame(&minute->map, *frame);
+	if (joints && seed->is_lifelike)
+		life_change_code(&minute->life, frames, next_random(joints));
 	return (struct grown_stack){
 		dict_add(&to->stacks, frames->at, frames->len * sizeof(uint32_t)),
-		profile_add_string(to, cgroup), 1000 + (comm * SERVICES + service) * THREADS
+		profile_add_string(to, cgroup), 1000 + (comm * SERVICES + service) * THREADS,
+		seed->is_lifelike ? life_add_program(&minute->life, program) : 0,
+		seed->is_lifelike && streq(program, SHORT_LIVED_PROGRAM)
 	};
 }
 
@@ -139,11 +141,13 @@ static void add_sample(struct minute *minute, struct row row)
 {
 	const struct seed *seed = minute->seed;
 	struct profile *to = minute->map.to;
-	bool is_rare = next_random(&minute->random) % RARE_ONE_IN == 0;
+	uint64_t job = seed->is_lifelike ? life_job_on(&minute->life, row.cpu, row.slice) : 0;
+	bool is_rare = !job && next_random(&minute->random) % RARE_ONE_IN == 0;
 	/* Rare stacks follow Zipf's law, and each is the same wherever it appears. */
 	double place = ldexp((double)next_random(&minute->random), -64);
-	uint64_t rare = is_rare ? (uint64_t)pow(RARE_STACKS, place) << 8 : 0;
-	uint64_t *choices = is_rare ? &rare : &minute->random;
+	double rare_stacks = seed->is_lifelike ? LIFELIKE_RARE_STACKS : RARE_STACKS;
+	uint64_t fixed = is_rare ? (uint64_t)pow(rare_stacks, place) << 8 : job;
+	uint64_t *choices = fixed ? &fixed : &minute->random;
 	struct real_sample real = seed->samples.at[next_random(choices) % seed->samples.len];
 	uint32_t service = next_random(choices) % SERVICES;
 	struct grown_stack *grown =
@@ -151,16 +155,22 @@ static void add_sample(struct minute *minute, struct row row)
 			: vec_grow_to(&minute->usual, real.stack * SERVICES + service);
 
 	if (!grown->pid)
-		*grown = grow_stack(minute, real.stack, service, is_rare ? &rare : NULL);
+		*grown = grow_stack(minute, real.stack, service, is_rare ? &fixed : NULL);
 
-	struct task task = { grown->pid, grown->pid + row.cpu % THREADS, grown->cgroup };
+	struct task task = { grown->pid, grown->pid + row.cpu % THREADS, grown->cgroup,
+			     grown->program };
+	uint64_t counters[LIFELIKE_COUNTERS];
 
+	if (grown->is_short_lived)
+		task.pid = task.tid = life_short_pid(&minute->life, service, row.slice);
 	real.site.module = profile_map_module(&minute->map, real.site.module);
 	real.site.file = profile_map_string(&minute->map, real.site.file);
 	row.stack = grown->stack;
 	row.site = profile_intern(&to->sites, real.site);
 	row.task = profile_intern(&to->tasks, task);
-	profile_add_row(to, row, NULL, 0);
+	if (seed->is_lifelike)
+		life_count_sample(&minute->life, &row, real.counters, counters);
+	profile_add_row(to, row, counters, seed->is_lifelike ? LIFELIKE_COUNTERS : 0);
 }
 
 static void add_count(struct minute *minute, enum vital vital, const char *subject,
@@ -185,7 +195,7 @@ static void add_vitals(struct minute *minute, int64_t start)
 					  (struct time_span){ at, at + SECOND }, SECOND / 2);
 	}
 	for (int service = 0; service < SERVICES; service++) {
-		autofree char *cgroup = must_asprintf("/system.slice/service-%u.service", service);
+		autofree char *cgroup = cgroup_of(&minute->life, service);
 
 		vitals_add_text(&minute->map.to->vitals, VITAL_ID_UNIT, cgroup,
 				(struct time_span){ start, start + MINUTE }, basename(cgroup));
@@ -200,8 +210,7 @@ static void *make_minute(void *context, size_t number)
 	const struct seed *seed = context;
 	int64_t minute = seed->first + (int64_t)number * MINUTE;
 	CLEANUP(metadata_free)
-	struct metadata metadata = { .host = "grown",
-				     .scope = "host",
+	struct metadata metadata = { .scope = "host",
 				     .event = "cpu-clock",
 				     .unit = UNIT_OF_TIME,
 				     .minute = minute,
@@ -212,18 +221,26 @@ static void *make_minute(void *context, size_t number)
 	struct buf *bytes = must_calloc(1, sizeof(*bytes));
 
 	profile_init(&profile);
-	if (seed->host) {
-		snprintf(metadata.host, sizeof(metadata.host), "%s", seed->host);
-		metadata.facts = json_pack("{si}", "cpus", seed->cpus);
-		grown.random = XXH3_64bits_withSeed(seed->host, strlen(seed->host), minute);
+	snprintf(metadata.host, sizeof(metadata.host), "%s", seed->host);
+	metadata.facts = json_pack("{si}", "cpus", seed->cpus);
+	grown.random = XXH3_64bits_withSeed(seed->host, strlen(seed->host), minute);
+	if (seed->is_lifelike)
+		life_start(&grown.life, &profile, &metadata, seed->cpus);
+	else
 		add_vitals(&grown, minute);
+	for (unsigned tick = 0; tick < 60 * HERTZ * seed->cpus; tick++) {
+		struct row row = { .slice = tick % 60,
+				   .cpu = tick / 60 / HERTZ,
+				   .samples = 1,
+				   .weight = metadata.period };
+
+		if (next_random(&grown.random) % 100 <
+		    (seed->is_lifelike ? life_busy_percent(&grown.life, row.cpu, row.slice)
+				       : BUSY_PERCENT))
+			add_sample(&grown, row);
 	}
-	for (unsigned tick = 0; tick < 60 * HERTZ * seed->cpus; tick++)
-		if (next_random(&grown.random) % 100 < BUSY_PERCENT)
-			add_sample(&grown, (struct row){ .slice = tick % 60,
-							 .cpu = tick / 60 / HERTZ,
-							 .samples = 1,
-							 .weight = metadata.period });
+	if (seed->is_lifelike)
+		life_finish(&grown.life);
 	profile_map_free(&grown.map);
 	vec_free(&grown.usual);
 	vec_free(&grown.frames);
@@ -255,7 +272,7 @@ static void write_minute(void *context, size_t number, void *made)
 
 int main(int argc, char **argv)
 {
-	if (argc != 6 && argc != 7)
+	if (argc != 7 && argc != 8)
 		return EXIT_FAILURE;
 
 	static struct seed seed;
@@ -265,6 +282,7 @@ int main(int argc, char **argv)
 	text_init();
 	seed = (struct seed){ .out = argv[2],
 			      .host = argv[6],
+			      .is_lifelike = argc == 8,
 			      .first = strtol(argv[3], NULL, 10) * SECOND,
 			      .cpus = strtol(argv[5], NULL, 10) };
 	profile_init(&seed.real);
