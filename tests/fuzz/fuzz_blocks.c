@@ -1,9 +1,10 @@
-/* A block's dictionary, rows and vitals, past the checksums that guard them in a file. */
+/* A block's dictionary, rows, vitals and tracks, past the checksums that guard them in a file. */
 #include "base/clock.h"
 #include "fuzz.h"
 #include "store/blocks/coding.h"
 #include "store/blocks/piece_codec.h"
 #include "store/blocks/rows_codec.h"
+#include "store/blocks/tracks_codec.h"
 #include "store/format/vitals_columns.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
@@ -29,6 +30,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	}
 	take_columns(&from, columns, VITALS_COLUMN_COUNT);
 	vitals_decode((struct time_span){ 0, HOUR }, columns, &table.vitals);
+	if (tracks_decode(&from, 3600, &table.tracks))
+		tracks_copy(&profile.tracks, &table.tracks, 0);
 	block_dictionary_free(dictionaries);
 	idmap_free(&taker.known);
 	return 0;

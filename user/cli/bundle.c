@@ -7,6 +7,7 @@
 #include "cli/output.h"
 #include "cli/reading.h"
 #include "exchange/bundle/extract.h"
+#include "view/core/caveats.h"
 
 static const char *const redactions[] = { "names", "all" };
 
@@ -73,6 +74,17 @@ int command_bundle(int argc, char **argv)
 	if (error == SOURCE_FAILED)
 		return EXIT_FAILURE;
 	warn_of_baseline(&outcome, &reading.totals.coverage.source);
+	if (spans_meet(outcome.thinning.left_out, times.selected)) {
+		autofree char *thinned =
+			span_text(span_overlap(outcome.thinning.left_out, times.selected));
+
+		log_error("a bundle holds minutes, and those within %s have been thinned. Select "
+			  "another time, or copy that day's folder",
+			  thinned);
+		return EXIT_FAILURE;
+	}
+	if (span_length(outcome.thinning.left_out))
+		log_warning("the baseline lacks the minutes that have been thinned");
 	if (error) {
 		log_error("cannot make the bundle: %s",
 			  error == -EFBIG ? "it would pass the limit of 512 MiB. Select less, or "

@@ -66,8 +66,12 @@ bool reading_was_empty(void)
 
 void reading_tell_problems(const struct coverage *coverage)
 {
+	CLEANUP(name_vec_free) name_vec thinning = caveats_of_thinning(coverage);
+
 	vec_each(problem, &coverage->source.problems)
 		log_error("%s", *problem);
+	vec_each(caveat, &thinning)
+		log_warning("%s", *caveat);
 }
 
 void reading_explain_emptiness(const struct selection *selection, const struct coverage *coverage,
@@ -79,7 +83,8 @@ void reading_explain_emptiness(const struct selection *selection, const struct c
 	reading_tell_problems(coverage);
 	if (source_extent(selection, ALL_TIME, &extent))
 		return;
-	was_empty = !coverage->source.problems.len;
+	was_empty =
+		!coverage->source.problems.len && !span_length(coverage->source.thinning.left_out);
 	if (span_length(extent)) {
 		autofree char *held = span_text(extent);
 

@@ -97,15 +97,6 @@ static const char *flag_age(const char *value, void *target)
 		       : "a duration of an hour or more, such as 12h or 30d";
 }
 
-static const char *flag_large_size(const char *value, void *target)
-{
-	autofree char *text = typed_tidy(value);
-
-	return !flag_size(text, target) && isalpha((unsigned char)text[strlen(text) - 1])
-		       ? NULL
-		       : "a size with its unit, such as 512M or 10G";
-}
-
 /* The floor of free space, which is a size or a share of the disk. */
 struct free_floor {
 	struct retention_limits *limits;
@@ -286,7 +277,7 @@ int command_record(int argc, char **argv)
 		{ "keep", 0, "T", flag_limit, &keep,
 		  "delete older minutes (default 30d if endless)" },
 		{ "max-size", 0, "SIZE", flag_limit, &max_size,
-		  "delete the oldest minutes past this size (default 10G if endless)" },
+		  "thin, and then delete, past this size (default 10G if endless)" },
 		{ "min-free", 0, "SIZE", flag_free_floor, &min_free,
 		  "leave this size or percentage free (default 1G or 5% if endless)" },
 		{ "max-cpu", 0, "PERCENT", flag_limit, &max_cpu,

@@ -52,7 +52,10 @@ static bool introduce(const struct table_request *request, const struct periods 
 	if (can_show)
 		reading_announce(request->selection, &periods->coverage, &caveats);
 	else if (periods->unfit_slice)
-		log_error("--interval must be a multiple of the recording's slice, which is %s",
+		log_error("--interval must be a multiple of %s, which is %s",
+			  periods->unfit_slice == periods->coverage.source.thinning.grain
+				  ? "the sums that are left of thinned minutes"
+				  : "the recording's slice",
 			  duration_text((double)periods->unfit_slice).text);
 	else if (periods->has_too_many_rows)
 		log_error("the table would have more than %d rows. Select less, or give a longer "

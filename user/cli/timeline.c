@@ -213,9 +213,18 @@ static int show_bursts(struct reading *reading, const struct timeline_flags *fla
 
 	if (bursts_compute(&(struct totals_request){ &reading->given.selection, reading->weight,
 						     .show_progress = reading_show_progress },
-			   &reading->totals, &bursts))
+			   &reading->totals, 0, &bursts))
 		return EXIT_FAILURE;
 	log_progress("%s", "");
+
+	CLEANUP(name_vec_free)
+	name_vec caveats =
+		caveats_of_thinning(&(struct coverage){ .source.thinning = bursts.thinning });
+
+	vec_each(caveat, &caveats)
+		log_warning("%s", *caveat);
+	reading->totals.coverage.source.thinning.coarse = bursts.thinning.coarse;
+	reading->totals.coverage.source.thinning.grain = bursts.thinning.grain;
 
 	size_t count = MIN(bursts.rows.len, limit ?: SIZE_MAX);
 

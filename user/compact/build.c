@@ -171,15 +171,14 @@ static int add_block(struct builder *builder, const struct block *block, struct 
 	if (error)
 		return error;
 	piece_sums_add_piece(sums, &piece);
-	/* An hour keeps its own block, and these tables gain nothing from the day's dictionaries.
-	 */
+	/* These gain nothing from the day's dictionaries, so only the hour's own block has them. */
 	piece.tables &= span_length(block->span) == HOUR ? ~TABLES_OF_TASKS : ALL_TABLES;
 	piece_write(&piece, builder->dictionaries, &builder->writer);
 	return 0;
 }
 
 int build_from_blocks(const char *day, struct time_span span, const struct block *blocks,
-		      size_t count)
+		      size_t count, const time_span_vec *notable)
 {
 	CLEANUP(builder_free) struct builder builder;
 	struct stack_taker taker = { &builder.names };
@@ -189,7 +188,9 @@ int build_from_blocks(const char *day, struct time_span span, const struct block
 	builder_init(&builder, span);
 	for (size_t i = 0; i < count && !error;) {
 		int64_t start = blocks[i].span.start / QUARTER_DAY * QUARTER_DAY;
-		struct piece_sums quarter = { { start, start + QUARTER_DAY }, ALL_TABLES };
+		/* Tracks are not summed, so the hours' own serve any longer time. */
+		struct piece_sums quarter = { { start, start + QUARTER_DAY },
+					      ALL_TABLES & ~TABLE_BIT(TABLE_SIGNALS) };
 		bool has_quarters = span_length(span) > QUARTER_DAY;
 
 		for (; i < count && !error && blocks[i].span.start < quarter.span.end; i++)
@@ -200,5 +201,9 @@ int build_from_blocks(const char *day, struct time_span span, const struct block
 	}
 	write_sums(&builder, &whole, NULL);
 	idmap_free(&taker.known);
+	vec_each(file, &builder.writer.block.files)
+		vec_each(time, notable)
+			file->is_notable |=
+				file->minute < time->end && file->minute + MINUTE > time->start;
 	return error ?: save(&builder, day);
 }

@@ -10,7 +10,9 @@
 int build_from_minutes(const char *day, struct time_span span, const struct archive_file *files,
 		       size_t count);
 
-/* Sums these shorter blocks, which are in order. The new block also gets a copy of each one's sum.
+/*
+ * Sums these shorter blocks, which are in order. The new block also gets a copy of each one's sum.
+ * It marks the minutes that touch the `notable` times.
  */
 int build_from_blocks(const char *day, struct time_span span, const struct block *blocks,
-		      size_t count);
+		      size_t count, const time_span_vec *notable);

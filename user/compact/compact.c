@@ -16,6 +16,7 @@
 #include "store/archive/catalog.h"
 #include "store/archive/timed_names.h"
 #include "store/format/format.h"
+#include "store/retention/retention.h"
 
 #define PROCESS_NAME "flamelog-blocks"
 /* By then the recorder has usually finished the last minute's file. */
@@ -72,7 +73,7 @@ static int64_t first_minute(const day_folders *days)
 	CLEANUP(catalog_free) catalog files = {};
 
 	if (days->len)
-		catalog_list(days->at->name, ALL_TIME, &files);
+		catalog_list_with_thinned(days->at->name, ALL_TIME, &files);
 	catalog_sort(&files);
 	vec_each(file, &files)
 		if (file->minute != MINUTE_UNKNOWN)
@@ -80,7 +81,18 @@ static int64_t first_minute(const day_folders *days)
 	return MINUTE_UNKNOWN;
 }
 
-static int run_round(const char *path, enum round round)
+static int shrink(uint64_t max_bytes)
+{
+	autoclose int folder = open(".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	CLEANUP(retention_free) struct retention retention;
+
+	retention_init(&retention, folder, (struct retention_limits){ .max_bytes = max_bytes });
+	while (!retention_enforce(&retention))
+		sleep(1);
+	return folder < 0 ? -EACCES : 0;
+}
+
+static int run_round(const char *path, enum round round, uint64_t max_bytes)
 {
 	CLEANUP(name_vec_free) name_vec names = {};
 	int error = become_owner(path);
@@ -97,30 +109,35 @@ static int run_round(const char *path, enum round round)
 
 	if (round == BY_HAND && !days.len)
 		return fail(ENOENT, "%s holds no recording. Name an archive with --dir", path);
-	/* The newest days are asked about first. */
-	for (size_t i = days.len; i-- && error != -ENOSPC;) {
+	/* Retention comes to the oldest day first, and people ask about the newest first. */
+	for (size_t turn = 0; turn < days.len && error != -ENOSPC; turn++) {
+		size_t i = turn ? days.len - turn : 0;
+		int64_t since_end = now - days.at[i].start - DAY;
+
 		compaction.checks_parts =
 			round == BY_HAND || (round == HOURLY_ROUND && now / HOUR % days.len == i);
+		compaction.spares_eaten_day = round > FIRST_ROUND && since_end > 3 * SHORTEST_BLOCK;
 		if (round == BY_HAND)
 			log_progress("flamelog: compacting %s", days.at[i].name);
-		if (round <= FIRST_ROUND || compaction.checks_parts ||
-		    days.at[i].start > now - DAY - HOUR)
+		if (round <= FIRST_ROUND || compaction.checks_parts || since_end < HOUR)
 			error = compact_day(days.at[i].name, days.at[i].start, &compaction)
 					?: error;
 	}
+	if (round == BY_HAND && max_bytes && !error)
+		error = shrink(max_bytes);
 	if (round == BY_HAND)
 		log_info("made %lu block%s in %s", compaction.blocks_made,
 			 plural(compaction.blocks_made), path);
-	return error;
+	return error ?: compaction.has_lasting_damage ? -EBADMSG : 0;
 }
 
 /* A child gives all of its memory back, and a file that crashes it harms nothing else. */
-static int run_in_child(const char *path, enum round round)
+static int run_in_child(const char *path, enum round round, uint64_t max_bytes)
 {
 	pid_t child = fork_child();
 
 	if (!child)
-		exit_child(run_round(path, round) ? -EPERM : 0);
+		exit_child(run_round(path, round, max_bytes) ? -EPERM : 0);
 
 	int error = wait_for_child(child);
 
@@ -130,9 +147,9 @@ static int run_in_child(const char *path, enum round round)
 	return error;
 }
 
-bool compact_archive(const char *path)
+bool compact_archive(const char *path, uint64_t max_bytes)
 {
-	return !run_in_child(path, BY_HAND);
+	return !run_in_child(path, BY_HAND, max_bytes);
 }
 
 void compact_forever(const char *path)
@@ -145,7 +162,7 @@ void compact_forever(const char *path)
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	for (enum round round = FIRST_ROUND;;) {
 		if (!access(path, F_OK))
-			run_in_child(path, round);
+			run_in_child(path, round, 0);
 
 		int64_t pause =
 			SHORTEST_BLOCK -

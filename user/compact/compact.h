@@ -6,8 +6,11 @@
 
 #include "base/mem.h"
 
-/* Makes every block that is missing, outdated or damaged. Returns false after logging why. */
-bool compact_archive(const char *path);
+/*
+ * Makes every block that is missing, outdated or damaged. Unless `max_bytes` is 0, it then brings
+ * the archive within that size as a recorder would. Returns false after logging why.
+ */
+bool compact_archive(const char *path, uint64_t max_bytes);
 
-/* Does so for each five minutes as they end, until this process's parent does. */
+/* Makes the blocks for each five minutes as they end, until this process's parent does. */
 _Noreturn void compact_forever(const char *path);

@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "compact/build.h"
+#include "compact/notable.h"
 #include "store/archive/block_names.h"
 #include "store/format/format.h"
 
@@ -16,7 +17,10 @@ struct day {
 	struct compaction *compaction;
 	int folder;
 	int64_t now;
+	/* The minutes of thinned hours are left out, since no block is made from those again. */
 	catalog finished, open;
+	uint32_t thinned_hours;
+	bool is_thinned;
 };
 
 struct file_run {
@@ -34,8 +38,18 @@ static struct file_run files_in(const catalog *files, struct time_span span)
 	return run;
 }
 
-/* The recorder finishes a minute's file soon after it ends. One that a crash left open is not
- * awaited. */
+static uint32_t hour_bit(int64_t time)
+{
+	return 1U << time % DAY / HOUR;
+}
+
+static bool has_samples(const struct day *day, struct time_span span)
+{
+	return files_in(&day->finished, span).len ||
+	       day->thinned_hours & (span_length(span) == DAY ? ~0U : hour_bit(span.start));
+}
+
+/* A minute's file is finished soon after it ends. One that a crash left open is not awaited. */
 static bool is_over(const struct day *day, struct time_span span)
 {
 	return span.end + (files_in(&day->open, span).len ? SHORTEST_BLOCK : 0) <= day->now;
@@ -66,21 +80,30 @@ static bool is_current(const struct day *day, struct time_span span)
 {
 	struct file_run files = files_in(&day->finished, span);
 	CLEANUP(block_close) struct block block;
-	int error = block_open(day->path, span, &block);
+	int error = block_open(day->path, span, &block)
+			    ?: day->compaction->checks_parts ? block_check(&block)
+							     : 0;
+	uint32_t thinned_hours = 0;
+	size_t others = 0;
 
-	vec_each(part, &block.parts)
-		if (!error && day->compaction->checks_parts)
-			error = block_read_part(&block, part, NULL);
 	if (error == -EBADMSG)
-		log_warning("%s/%s is damaged, and is made again", day->path,
-			    block_name(span).text);
-	return !error && (block.files.len == files.len || is_eaten(day, span)) &&
-	       covers(&block, files);
+		log_warning("%s is damaged, and %s", block.path,
+			    block.is_thinned ? "cannot be made again, since it is thinned"
+					     : "is made again");
+	day->compaction->has_lasting_damage |= error == -EBADMSG && block.is_thinned;
+	if (block.is_thinned)
+		return true;
+	vec_each(file, &block.files) {
+		thinned_hours |= day->thinned_hours & hour_bit(file->minute);
+		others += !(day->thinned_hours & hour_bit(file->minute));
+	}
+	return !error && (others == files.len || is_eaten(day, span)) && covers(&block, files) &&
+	       (span_length(span) < DAY || thinned_hours == day->thinned_hours);
 }
 
 static void remove_block(const struct day *day, struct time_span span)
 {
-	unlinkat(day->folder, block_name(span).text, 0);
+	unlinkat(day->folder, block_name(span, false).text, 0);
 }
 
 static int64_t shorter_length(struct time_span span)
@@ -98,12 +121,14 @@ static int64_t shorter_length(struct time_span span)
 static int merge(const struct day *day, struct time_span span)
 {
 	autovec VEC(struct block) blocks = {};
+	autovec time_span_vec notable =
+		span_length(span) == HOUR ? notable_times(span) : (time_span_vec){};
 	int error = 0;
 
 	each_shorter(part, span)
-		if (!error && files_in(&day->finished, part).len)
+		if (!error && has_samples(day, part))
 			error = block_open(day->path, part, vec_grow_to(&blocks, blocks.len));
-	error = error ?: build_from_blocks(day->path, span, blocks.at, blocks.len);
+	error = error ?: build_from_blocks(day->path, span, blocks.at, blocks.len, &notable);
 	vec_each(block, &blocks) {
 		/* Then the next round makes it again. */
 		if (error == -EBADMSG)
@@ -128,11 +153,15 @@ static int update(const struct day *day, struct time_span span)
 {
 	struct file_run files = files_in(&day->finished, span);
 	int64_t length = span_length(span);
-	bool is_wanted = files.len && is_over(day, span) && !(length == DAY && is_eaten(day, span));
+	bool is_wanted =
+		has_samples(day, span) && is_over(day, span) &&
+		!(length == DAY && is_eaten(day, span) && day->compaction->spares_eaten_day);
 	bool is_done = is_wanted && is_current(day, span);
 	int error = 0;
 
-	if (!files.len || (is_wanted && !is_done))
+	if (day->is_thinned)
+		return 0;
+	if (!has_samples(day, span) || (is_wanted && !is_done))
 		remove_block(day, span);
 	if (length == DAY || (length == HOUR && !is_done))
 		each_shorter(part, span)
@@ -151,12 +180,24 @@ static int update(const struct day *day, struct time_span span)
 static int list_files(struct day *day, struct time_span span)
 {
 	autovec catalog all = {};
-	int error = catalog_list(day->path, span, &all);
+	CLEANUP(catalog_free) catalog unneeded = {};
+	int error = catalog_list_with_thinned(day->path, span, &all);
 
 	catalog_sort(&all);
+	vec_each(file, &all) {
+		day->is_thinned |= file->thinned_ns == DAY;
+		day->thinned_hours |= file->thinned_ns ? hour_bit(file->minute) : 0;
+	}
 	/* Those without a minute in their names fall outside every span. */
-	vec_each(file, &all)
-		vec_push(file->is_open ? &day->open : &day->finished, *file);
+	vec_each(file, &all) {
+		bool is_needed = file->minute == MINUTE_UNKNOWN ||
+				 !(day->thinned_hours & hour_bit(file->minute));
+
+		vec_push(!is_needed	 ? &unneeded
+			 : file->is_open ? &day->open
+					 : &day->finished,
+			 *file);
+	}
 	return error;
 }
 
@@ -175,7 +216,6 @@ int compact_day(const char *path, int64_t start, struct compaction *compaction)
 	if (!error || error == -ENOENT || error == -ENOTDIR)
 		return 0;
 	log_warning("cannot make the blocks of %s: %s", path,
-		    error == -EBADMSG ? "one of them was damaged, and is removed"
-				      : strerror(-error));
+		    error == -EBADMSG ? "one of them is damaged" : strerror(-error));
 	return error;
 }

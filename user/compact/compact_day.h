@@ -10,7 +10,9 @@ struct compaction {
 	bool checks_parts; /* read each block whole, and not only its index */
 	/* Retention is eating the time that holds this minute, so its blocks are not made again. */
 	int64_t eaten_minute;
+	bool spares_eaten_day; /* nor is its day's block made if it is missing */
 	uint64_t blocks_made;
+	bool has_lasting_damage;
 };
 
 /* `path` is that of the day's folder. Returns 0, or a negative errno after logging why. */

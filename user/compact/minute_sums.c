@@ -1,5 +1,7 @@
 #include "compact/minute_sums.h"
 
+#include "analysis/explain/minute_signals.h"
+#include "base/text.h"
 #include "compact/accounting.h"
 #include "model/work.h"
 
@@ -21,7 +23,7 @@ struct adder {
 
 void stack_summaries_free(struct stack_summaries *summaries)
 {
-	stack_classifier_free(&summaries->classifier);
+	matcher_free(&summaries->matcher);
 	vec_free(&summaries->verdicts);
 	vec_free(&summaries->of_stack);
 }
@@ -38,7 +40,7 @@ static struct stack_summary summarize(struct stack_summaries *summaries, struct 
 
 		frames[depth++] = work_add_frame(
 			profile, work_of_stack(profile, stack, &summaries->verdicts));
-		known->spins = stack_traits_of(&summaries->classifier, profile, stack).spin;
+		known->spins = matcher_match(&summaries->matcher, profile, stack).traits.spin;
 		known->coarse = 1 + dict_add(&profile->stacks, frames, depth * sizeof(*frames));
 	}
 	return *known;
@@ -73,7 +75,8 @@ static void add_to(struct adder *adder, enum table_kind kind, struct row row, ui
 	if (!(adder->tables & TABLE_BIT(kind)))
 		return;
 	if (!known->in[kind].number || known->in[kind].marks != marks) {
-		struct task task = known->series;
+		struct task task =
+			kind == TABLE_SIGNALS ? (struct task){ known->series.pid } : known->series;
 
 		task.pid = kind == TABLE_SPINNERS || kind == TABLE_TASKS ? recorded->pid : task.pid;
 		task.tid = kind == TABLE_TASKS ? recorded->tid : 0;
@@ -85,6 +88,23 @@ static void add_to(struct adder *adder, enum table_kind kind, struct row row, ui
 	table_sums_add_row(table, row,
 			   adder->metadata->minute + row.slice * adder->metadata->slice_ns,
 			   profile_counters(adder->profile, &row));
+}
+
+static void add_signals(struct adder *adder, struct matcher *matcher)
+{
+	const struct row_filter all = { &(struct selection){}, adder->profile, adder->metadata };
+	struct table_sums *sums = &adder->sums->tables[TABLE_SIGNALS];
+	CLEANUP(tracks_free) struct tracks tracks = {};
+	autovec selected_rows rows = {};
+
+	if (!(adder->tables & TABLE_BIT(TABLE_SIGNALS)) ||
+	    !streq(adder->metadata->unit, UNIT_OF_TIME))
+		return;
+	vec_each(row, &adder->profile->rows)
+		vec_push(&rows, (struct selected_row){ row, { row->samples, row->weight } });
+	minute_signals_measure(matcher, &all, &rows, &tracks);
+	tracks_copy(&sums->table.tracks, &tracks,
+		    (adder->metadata->minute - sums->span.start) / SECOND);
 }
 
 void piece_sums_add_minute(struct piece_sums *sums, const struct metadata *metadata,
@@ -108,7 +128,9 @@ void piece_sums_add_minute(struct piece_sums *sums, const struct metadata *metad
 		add_to(&adder, TABLE_COARSE, *row, stack.coarse - 1,
 		       marks & ~(MARK_PROCESS_ACCOUNTED | MARK_THREAD_ACCOUNTED));
 		add_to(&adder, TABLE_TASKS, *row, stack.coarse - 1, marks);
+		add_to(&adder, TABLE_SIGNALS, *row, stack.coarse - 1, 0);
 	}
+	add_signals(&adder, &summaries->matcher);
 	for (enum table_kind kind = TABLE_STEAL; kind < TABLE_KIND_COUNT; kind++)
 		if (sums->tables & TABLE_BIT(kind))
 			table_sums_add_vitals(&adder.sums->tables[kind], &profile->vitals);

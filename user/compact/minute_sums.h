@@ -1,7 +1,7 @@
 /* Adds a minute's rows and vitals to each table of a piece. */
 #pragma once
 
-#include "analysis/core/stack_traits.h"
+#include "analysis/explain/matcher.h"
 #include "compact/piece_sums.h"
 
 struct stack_summary {
@@ -11,7 +11,7 @@ struct stack_summary {
 
 /* What is known about the stacks of one profile. It starts as all zeroes. */
 struct stack_summaries {
-	struct stack_classifier classifier;
+	struct matcher matcher;
 	u32_vec verdicts;
 	VEC(struct stack_summary) of_stack;
 };

@@ -5,6 +5,7 @@
 /* An entry takes about 130 bytes while it is summed. */
 #define MAX_ENTRIES 1000000
 #define MAX_ENTRIES_WITH_PIDS 250000
+#define MAX_SPINNERS 1000
 
 struct row_key {
 	uint32_t stack, task, slice, mixed;
@@ -17,7 +18,8 @@ struct point_key {
 void table_sums_init(struct table_sums *sums, enum table_kind kind, struct time_span span,
 		     const struct metadata *metadata)
 {
-	int64_t resolution = table_resolution(kind, span_length(span));
+	int64_t resolution = kind == TABLE_SIGNALS ? span_length(span)
+						   : table_resolution(kind, span_length(span));
 	/* Recorded slices that do not divide the usual one are kept. */
 	bool keeps_slices =
 		kind == TABLE_TASKS || (table_has_rows(kind) && resolution % metadata->slice_ns);
@@ -47,6 +49,24 @@ static void add_empty_row(struct table_sums *sums, struct row like, uint32_t sli
 		vec_push(&table->counter_values, 0);
 }
 
+/* Returns the number of the row that holds the counters of the row that was just added. */
+static uint32_t find_carrier(struct table_sums *sums, struct row_key key)
+{
+	int64_t resolution = counters_resolution(sums->kind, span_length(sums->span));
+	uint32_t newest = sums->table.rows.len - 1;
+
+	if (!sums->counter_count || sums->kind != TABLE_COARSE ||
+	    resolution <= sums->table.slice_ns)
+		return newest;
+	key.slice /= resolution / sums->table.slice_ns;
+
+	uint32_t number = profile_intern(&sums->carrier_keys, key);
+
+	if (number == sums->carriers.len)
+		vec_push(&sums->carriers, newest);
+	return *vec_grow_to(&sums->carriers, number);
+}
+
 void table_sums_add_row(struct table_sums *sums, struct row row, int64_t time,
 			const uint64_t *counters)
 {
@@ -56,15 +76,19 @@ void table_sums_add_row(struct table_sums *sums, struct row row, int64_t time,
 	struct row_key key = { row.stack, row.task, has_lifetimes ? 0 : slice, row.mixed };
 	uint32_t number = profile_intern(&sums->row_keys, key);
 
-	if (number == table->rows.len)
+	if (number == table->rows.len) {
 		add_empty_row(sums, row, slice);
+		vec_push(&sums->carrier_of_row, find_carrier(sums, key));
+	}
 
 	struct row *sum = &table->rows.at[number];
+	size_t first_counter =
+		(size_t)*vec_grow_to(&sums->carrier_of_row, number) * sums->counter_count;
 
 	sum->samples += row.samples;
 	sum->weight += row.weight;
-	for (size_t i = 0; i < sums->counter_count; i++)
-		table->counter_values.at[sum->first_counter + i] += counters[i];
+	for (size_t i = 0; i < sums->counter_count && sums->kind != TABLE_SIGNALS; i++)
+		table->counter_values.at[first_counter + i] += counters[i];
 	if (has_lifetimes) {
 		uint32_t *last = vec_grow_to(&sums->last_slices, number);
 
@@ -176,6 +200,7 @@ void table_sums_add_table(struct table_sums *sums, const struct piece_table *tab
 				   table->counter_values.at + row->first_counter);
 	}
 	table_sums_add_vitals(sums, &table->vitals);
+	tracks_copy(&sums->table.tracks, &table->tracks, (start - sums->span.start) / SECOND);
 }
 
 bool table_sums_are_too_large(const struct table_sums *sums)
@@ -186,8 +211,52 @@ bool table_sums_are_too_large(const struct table_sums *sums)
 	       (has_pids ? MAX_ENTRIES_WITH_PIDS : MAX_ENTRIES);
 }
 
+static void free_keys(struct table_sums *sums)
+{
+	dict_free(&sums->task_keys);
+	dict_free(&sums->row_keys);
+	dict_free(&sums->point_keys);
+	dict_free(&sums->carrier_keys);
+	vec_free(&sums->carriers);
+	vec_free(&sums->carrier_of_row);
+	vec_free(&sums->last_slices);
+}
+
+static int compare_weights(const void *a, const void *b, void *context)
+{
+	return COMPARE(*(const uint64_t *)b, *(const uint64_t *)a);
+}
+
+/* A host that starts many processes has far more PIDs than anyone reads. */
+static void merge_light_processes(struct table_sums *sums)
+{
+	struct table_sums old = *sums;
+	autovec u64_vec weights = {}, sorted = {};
+
+	vec_grow_to(&weights, old.table.tasks.len - 1);
+	vec_each(row, &old.table.rows)
+		weights.at[row->task] += row->weight;
+	vec_each(weight, &weights)
+		vec_push(&sorted, *weight);
+	vec_sort(&sorted, compare_weights, NULL);
+	for (size_t i = 0; i < old.table.tasks.len; i++) {
+		if (*vec_grow_to(&weights, i) > *vec_grow_to(&sorted, MAX_SPINNERS))
+			continue;
+		old.table.tasks.at[i].pid = 0;
+		old.table.tasks.at[i].marks = MARK_MANY_PROCESSES;
+	}
+	*sums = (struct table_sums){
+		{ old.table.slice_ns }, old.kind, old.span, old.counter_count
+	};
+	table_sums_add_table(sums, &old.table, old.span.start);
+	piece_table_free(&old.table);
+	free_keys(&old);
+}
+
 struct piece_table table_sums_finish(struct table_sums *sums)
 {
+	if (sums->kind == TABLE_SPINNERS && sums->table.tasks.len > MAX_SPINNERS)
+		merge_light_processes(sums);
 	/* A row without samples marks the end of a lifetime. */
 	for (size_t i = 0; i < sums->last_slices.len; i++)
 		if (sums->last_slices.at[i] != sums->table.rows.at[i].slice)
@@ -195,10 +264,7 @@ struct piece_table table_sums_finish(struct table_sums *sums)
 
 	struct piece_table table = sums->table;
 
-	dict_free(&sums->task_keys);
-	dict_free(&sums->row_keys);
-	dict_free(&sums->point_keys);
-	vec_free(&sums->last_slices);
+	free_keys(sums);
 	sums->table = (struct piece_table){};
 	return table;
 }

@@ -9,6 +9,9 @@ struct table_sums {
 	struct time_span span;
 	size_t counter_count;
 	struct dict task_keys, row_keys, point_keys;
+	/* Where counters are coarser than rows, the first row of their time carries them all. */
+	struct dict carrier_keys;
+	u32_vec carriers, carrier_of_row;
 	u32_vec last_slices; /* for TABLE_TASKS, whose rows have the first */
 };
 

@@ -84,6 +84,12 @@ struct metadata {
 	VEC(struct uncounted) uncounted;
 	bool exact_counters;
 	VEC(struct note) notes;
+
+	/* These two are not stored. In a block's sum, this is the time that it covers. */
+	int64_t summed_ns;
+	/* If the sum is coarser than its reader asked for, this is the least time it tells apart.
+	 */
+	int64_t grain_ns;
 };
 
 void metadata_free(struct metadata *metadata);

@@ -15,6 +15,7 @@ void profile_clear_rows(struct profile *profile)
 	vec_free(&profile->rows);
 	vec_free(&profile->counter_values);
 	vitals_free(&profile->vitals);
+	tracks_free(&profile->tracks);
 }
 
 void profile_free(struct profile *profile)

@@ -9,6 +9,7 @@
 
 #include "model/frame_name.h"
 #include "model/lock_waits.h"
+#include "model/tracks.h"
 #include "model/vitals.h"
 
 /* A stack whose text is longer than this is cut, so that no program can bloat a file. */
@@ -48,14 +49,14 @@ struct task {
 
 /* What a block notes about a task's rows, since their sums no longer show it. */
 enum task_mark {
-	MARK_SPINS = 1 << 0, /* their stacks wait for a lock */
-	/* The marks below are set. Each says that the kernel's accounting covered the rows' time.
-	 */
-	MARK_KNOWS_ACCOUNTING = 1 << 1,
-	MARK_PROCESS_ACCOUNTED = 1 << 2,
-	MARK_THREAD_ACCOUNTED = 1 << 3,
-	MARK_CGROUP_ACCOUNTED =
-		1 << 4, /* the root's. Each next bit is for one level further down */
+	MARK_SPINS = 1 << 0,	      /* their stacks wait for a lock */
+	MARK_MANY_PROCESSES = 1 << 1, /* they are of light processes, whose PIDs are not kept */
+	/* The marks below are set. Each says that the kernel accounted for the rows' time. */
+	MARK_KNOWS_ACCOUNTING = 1 << 2,
+	MARK_PROCESS_ACCOUNTED = 1 << 3,
+	MARK_THREAD_ACCOUNTED = 1 << 4,
+	/* The root's. Each next bit is for one level further down. */
+	MARK_CGROUP_ACCOUNTED = 1 << 5,
 };
 
 /* Returns the mark for the task's cgroup, or for the ancestor of it, that has this path. */
@@ -90,12 +91,13 @@ struct profile {
 	row_vec rows;
 	u64_vec counter_values;
 	struct vitals vitals;
+	struct tracks tracks; /* only blocks have them */
 };
 
 void profile_init(struct profile *profile);
 void profile_free(struct profile *profile);
 
-/* Removes the rows, sites, tasks and vitals. Everything else keeps its number. */
+/* Removes the rows, sites, tasks, vitals and tracks. Everything else keeps its number. */
 void profile_clear_rows(struct profile *profile);
 
 /* These three escape the text, and return the number of the new or the existing entry. */

@@ -58,11 +58,16 @@ bool selection_picks_samples(const struct selection *selection)
 	       selection->mode || selection->has_pattern;
 }
 
+bool selection_picks_rows(const struct selection *selection)
+{
+	return selection->pids.len || selection->tids.len || selection_picks_cgroups(selection) ||
+	       selection_picks_samples(selection);
+}
+
 bool selection_has_filters(const struct selection *selection)
 {
 	return selection->hosts.len || selection->other_hosts.len || selection->labels.len ||
-	       selection->pids.len || selection->tids.len || selection_picks_cgroups(selection) ||
-	       selection_picks_samples(selection);
+	       selection_picks_rows(selection);
 }
 
 bool selection_has_number(const u32_vec *numbers, uint32_t wanted)
@@ -111,7 +116,7 @@ bool selection_has_file(const struct selection *selection, const struct metadata
 		if (!has_label(metadata->labels, *label))
 			return false;
 	return metadata->minute < selection->span.end &&
-	       metadata->minute + MINUTE > selection->span.start &&
+	       metadata->minute + (metadata->summed_ns ?: MINUTE) > selection->span.start &&
 	       has_text(&selection->hosts, metadata->host) &&
 	       !(selection->other_hosts.len && has_text(&selection->other_hosts, metadata->host));
 }

@@ -46,6 +46,9 @@ void selection_free(struct selection *selection);
 /* Returns whether it has any filter besides the time and the event. */
 bool selection_has_filters(const struct selection *selection);
 
+/* Returns whether it has a filter that may choose only some of a file's rows. */
+bool selection_picks_rows(const struct selection *selection);
+
 /* Returns whether it filters by build or by program. */
 bool selection_picks_programs(const struct selection *selection);
 

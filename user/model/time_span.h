@@ -1,11 +1,13 @@
 /* A stretch of time, in nanoseconds since 1970. It includes its start and excludes its end. */
 #pragma once
 
-#include "base/common.h"
+#include "base/vec.h"
 
 struct time_span {
 	int64_t start, end;
 };
+
+typedef VEC(struct time_span) time_span_vec;
 
 #define ALL_TIME ((struct time_span){ 0, INT64_MAX })
 
@@ -26,4 +28,15 @@ static inline struct time_span span_around(struct time_span a, struct time_span 
 static inline int64_t span_length(struct time_span span)
 {
 	return span.end - span.start;
+}
+
+static inline bool spans_meet(struct time_span a, struct time_span b)
+{
+	return span_length(span_overlap(a, b));
+}
+
+/* Extends `sum` over `more`. A sum without length is taken to be none. */
+static inline void span_include(struct time_span *sum, struct time_span more)
+{
+	*sum = span_length(*sum) ? span_around(*sum, more) : more;
 }

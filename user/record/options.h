@@ -7,7 +7,7 @@
 #include <jansson.h>
 
 #include "store/archive/home.h"
-#include "store/archive/retention.h"
+#include "store/retention/retention.h"
 
 #define MAX_FREQUENCY 25000
 

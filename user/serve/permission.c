@@ -188,8 +188,9 @@ bool user_could_read(uid_t id, const char *archive)
 
 	add_listed_groups(&user);
 
-	bool could = could_open(&user, archive) && !catalog_list(archive, ALL_TIME, &files) &&
-		     files.len && could_read_files(&user, &files);
+	bool could = could_open(&user, archive) &&
+		     !catalog_list_with_thinned(archive, ALL_TIME, &files) && files.len &&
+		     could_read_files(&user, &files);
 
 	vec_free(&user.groups);
 	return could;

@@ -49,7 +49,8 @@ static void add_hot_sites(void *context, const struct row_filter *filter, select
 
 void hot_code_init(struct hot_code *code, const char *wanted)
 {
-	struct aggregation aggregation = { ANY_TIME, DIM_SITE | DIM_LIFETIME };
+	struct aggregation aggregation = { ANY_TIME, DIM_SITE | DIM_LIFETIME,
+					   .needs_all_detail = true };
 
 	*code = (struct hot_code){ { add_hot_sites, code, aggregation },
 				   wanted,

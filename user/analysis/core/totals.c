@@ -160,7 +160,7 @@ static void add_to_totals(void *context, const struct metadata *metadata)
 		note_other_event(builder, metadata);
 		return;
 	}
-	coverage_add(&totals->coverage, builder->request->selection, metadata, &selected_pids);
+	coverage_add(&totals->coverage, builder->filter.selection, metadata, &selected_pids);
 	if (observer)
 		observer->on_rows(observer->context, &builder->filter, &selected);
 }
@@ -180,9 +180,8 @@ static struct aggregation aggregation_needed(const struct totals_request *reques
 
 int totals_compute(const struct totals_request *request, struct totals *totals)
 {
-	struct totals_builder builder = { request,
-					  totals,
-					  { request->selection, &totals->profile } };
+	struct selection served = *request->selection;
+	struct totals_builder builder = { request, totals, { &served, &totals->profile } };
 	bool needs_owners = selection_picks_owners(request->selection) ||
 			    (request->observer && request->observer->needs_owners);
 	struct source_reader reader = {
@@ -210,7 +209,7 @@ int totals_compute(const struct totals_request *request, struct totals *totals)
 
 	snprintf(totals->event, sizeof(totals->event), "%s", event ?: "");
 	memcpy(totals->unit, newest.unit, sizeof(totals->unit));
-	error = source_read(request->selection, &reader, &totals->coverage.source);
+	error = source_read_widened(&served, &reader, &totals->coverage.source);
 	row_filter_free(&builder.filter);
 	vec_free(&builder.place_of_stack);
 	return error;

@@ -186,8 +186,12 @@ static uint64_t vitals_listed(const struct table_request *request)
 	return by == BY_HOST ? 0 : grouping_vitals(by);
 }
 
-int vital_totals_compute(const struct table_request *request, struct vital_totals *totals)
+int vital_totals_compute(const struct table_request *asked, struct vital_totals *totals)
 {
+	struct selection served = *asked->selection;
+	const struct table_request *request =
+		&(struct table_request){ &served, asked->by, asked->interval, asked->show_progress,
+					 asked->only_vital };
 	struct lister lister = { request, totals };
 	struct periods *periods = &totals->periods;
 	struct source_reader reader = { &lister.profile,
@@ -205,7 +209,7 @@ int vital_totals_compute(const struct table_request *request, struct vital_total
 	periods_init(periods, request);
 	profile_init(&lister.profile);
 
-	int error = source_read(request->selection, &reader, &periods->coverage.source);
+	int error = source_read_widened(&served, &reader, &periods->coverage.source);
 
 	periods_finish(periods);
 	vec_each(row, &totals->rows) {

@@ -36,6 +36,5 @@ bool vitals_can_follow(const struct selection *selection, enum grouping by);
  * Reads the vitals. With BY_HOST, the series of all CPUs are combined. Returns 0 or SOURCE_FAILED.
  * Free the totals either way.
  */
-MUST_CHECK int vital_totals_compute(const struct table_request *request,
-				    struct vital_totals *totals);
+MUST_CHECK int vital_totals_compute(const struct table_request *asked, struct vital_totals *totals);
 void vital_totals_free(struct vital_totals *totals);

@@ -1,12 +1,33 @@
 #include "analysis/explain/minute_signals.h"
 
+#include <math.h>
+
 #include "base/clock.h"
+#include "base/text.h"
 #include "model/cgroup_name.h"
 
 /* A CPU counts as busy from this share of a second. An idle CPU's frequency means nothing. */
 #define BUSY_SHARE 0.5
+#define SMALL_HOST_CPUS 8
+/* To bound the size, a function's second is dropped if below this share of the least change. */
+#define KEPT_SHARE 0.25
+#define SECONDS_A_MINUTE 60
 
-void minute_signals_free(struct minute_signals *minute)
+typedef float minute_values[SECONDS_A_MINUTE];
+
+struct minute_signal {
+	const struct rule *rule;
+	const char *subject;
+	minute_values values, per;
+};
+
+struct minute_signals {
+	struct dict keys;
+	VEC(struct minute_signal) signals;
+	minute_values own;
+};
+
+static void minute_signals_free(struct minute_signals *minute)
 {
 	dict_free(&minute->keys);
 	vec_free(&minute->signals);
@@ -25,7 +46,8 @@ static struct minute_signal *signal_of(struct minute_signals *minute, uint32_t r
 	return signal;
 }
 
-void minute_spread(minute_values values, struct time_span span, double amount)
+/* Spreads an amount evenly over the span, whose times count from the start of the minute. */
+static void minute_spread(minute_values values, struct time_span span, double amount)
 {
 	for (int64_t second = span.start / SECOND;
 	     second < SECONDS_A_MINUTE && second * SECOND < span.end; second++) {
@@ -40,9 +62,12 @@ static void add_row(minute_values values, const struct row_filter *filter,
 		    const struct selected_row *selected)
 {
 	int64_t slice = filter->metadata->slice_ns, start = selected->row->slice * slice;
+	double seconds = (double)selected->amount.weight / SECOND;
 
-	minute_spread(values, (struct time_span){ start, start + slice },
-		      (double)selected->amount.weight / SECOND);
+	if (slice == SECOND && selected->row->slice < SECONDS_A_MINUTE)
+		values[selected->row->slice] += (float)seconds;
+	else
+		minute_spread(values, (struct time_span){ start, start + slice }, seconds);
 }
 
 /* Lists the indexes of the signals to which the samples of a matched stack are added. */
@@ -63,8 +88,8 @@ static void list_targets(struct minute_signals *minute, struct match match, u32_
 	}
 }
 
-void minute_add_samples(struct minute_signals *minute, struct matcher *matcher,
-			const struct row_filter *filter, const selected_rows *rows)
+static void minute_add_samples(struct minute_signals *minute, struct matcher *matcher,
+			       const struct row_filter *filter, const selected_rows *rows)
 {
 	autovec u32_vec targets = {};
 	struct match match = {};
@@ -76,7 +101,8 @@ void minute_add_samples(struct minute_signals *minute, struct matcher *matcher,
 			match = matcher_match(matcher, filter->profile, stack);
 			list_targets(minute, match, &targets);
 		}
-		minute->own_ns += match.is_own ? selected->amount.weight : 0;
+		if (match.is_own)
+			add_row(minute->own, filter, selected);
 		vec_each(target, &targets)
 			add_row(minute->signals.at[*target].values, filter, selected);
 	}
@@ -146,7 +172,7 @@ static void spread_by_use(struct vital_reader *reader, struct minute_signal *sig
 		sum += parts[second] *= used[second];
 	for (int second = 0; second < SECONDS_A_MINUTE && sum > 0; second++)
 		signal->values[second] += (float)(amount * parts[second] / sum);
-	if (sum <= 0 && !selection_has_filters(reader->filter->selection))
+	if (sum <= 0 && !selection_picks_rows(reader->filter->selection))
 		minute_spread(signal->values, span, amount);
 }
 
@@ -205,8 +231,8 @@ static bool rule_reads(const struct rule *rule, enum vital vital)
 		(rule->divisor.subjects && rule->divisor.vital == vital));
 }
 
-void minute_add_vitals(struct minute_signals *minute, const struct row_filter *filter,
-		       const selected_rows *rows)
+static void minute_add_vitals(struct minute_signals *minute, const struct row_filter *filter,
+			      const selected_rows *rows)
 {
 	const struct vitals *vitals = &filter->profile->vitals;
 	struct vital_reader reader = { minute, filter, rows };
@@ -235,4 +261,53 @@ void minute_add_vitals(struct minute_signals *minute, const struct row_filter *f
 	vec_free(&reader.busy);
 	vec_free(&reader.used);
 	dict_free(&reader.cgroups);
+}
+
+double minute_size_factor(const struct row_filter *filter)
+{
+	const struct selection *selection = filter->selection;
+	double cpus = json_number_value(json_object_get(filter->metadata->facts, "cpus"));
+	bool is_whole_host = streq(filter->metadata->scope, WHOLE_HOST_SCOPE) &&
+			     !selection_picks_cgroups(selection) && !selection->pids.len &&
+			     !selection->comms.len;
+
+	return is_whole_host ? sqrt(fmax(cpus / SMALL_HOST_CPUS, 1)) : 1;
+}
+
+static void add_tracks(struct minute_signal *signal, double size_factor, struct tracks *tracks)
+{
+	const struct rule *rule = signal->rule;
+	double least =
+		rule->is_for_each_function ? KEPT_SHARE * rule->least_change * size_factor : 0;
+	bool has_value = false;
+
+	for (int second = 0; second < SECONDS_A_MINUTE; second++) {
+		if (signal->values[second] <= least)
+			signal->values[second] = signal->per[second] = 0;
+		else
+			has_value = true;
+	}
+	if (!has_value)
+		return;
+
+	autofree char *name = must_asprintf("%s %s", rule->cause, signal->subject);
+	autofree char *divisor =
+		must_asprintf("%s" DIVISOR_MARK " %s", rule->cause, signal->subject);
+
+	tracks_add(tracks, name, signal->values, SECONDS_A_MINUTE);
+	tracks_add(tracks, divisor, signal->per, SECONDS_A_MINUTE);
+}
+
+void minute_signals_measure(struct matcher *matcher, const struct row_filter *filter,
+			    const selected_rows *rows, struct tracks *tracks)
+{
+	CLEANUP(minute_signals_free) struct minute_signals minute = {};
+	double size_factor = minute_size_factor(filter);
+
+	minute_add_samples(&minute, matcher, filter, rows);
+	minute_add_vitals(&minute, filter, rows);
+	vec_each(signal, &minute.signals)
+		add_tracks(signal, size_factor, tracks);
+	tracks_add(tracks, OWN_TRACK, minute.own, SECONDS_A_MINUTE);
+	tracks->are_measured = true;
 }

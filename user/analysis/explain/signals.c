@@ -1,15 +1,18 @@
 #include "analysis/explain/signals.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "analysis/explain/minute_signals.h"
 #include "base/clock.h"
 #include "base/text.h"
 
-#define SMALL_HOST_CPUS 8
-/* To bound the memory, a function's second is dropped if below this share of the least change. */
-#define KEPT_SHARE 0.25
 #define LEAST_RECORDED 0.5
+
+enum {
+	VALUES,
+	DIVISORS
+};
 
 double signal_least_change(const struct host_signals *host, const struct rule *rule)
 {
@@ -21,83 +24,112 @@ static struct host_signals *host_of(struct scan *scan, const struct row_filter *
 	const struct metadata *metadata = filter->metadata;
 	struct host_signals *host =
 		vec_grow_to(&scan->hosts, dict_add_text(&scan->host_names, metadata->host));
-	double cpus = json_number_value(json_object_get(metadata->facts, "cpus"));
-	bool is_whole_host = streq(metadata->scope, WHOLE_HOST_SCOPE) &&
-			     !selection_picks_cgroups(filter->selection) &&
-			     !filter->selection->pids.len && !filter->selection->comms.len;
 
 	if (!host->name)
-		*host = (struct host_signals){
-			must_strdup(metadata->host), must_calloc(scan->seconds, sizeof(float)),
-			.size_factor = is_whole_host ? sqrt(fmax(cpus / SMALL_HOST_CPUS, 1)) : 1
-		};
+		*host = (struct host_signals){ must_strdup(metadata->host),
+					       must_calloc(scan->seconds, sizeof(float)),
+					       .size_factor = minute_size_factor(filter) };
 	host->cores_a_sample = fmax(host->cores_a_sample, (double)metadata->period / SECOND);
 	return host;
 }
 
-static struct signal *signal_for(struct host_signals *host, const struct minute_signal *summed)
+/* Returns NULL for a track of no rule that this release has. */
+static struct signal *signal_for(struct host_signals *host, const char *track, bool *is_divisor)
 {
-	autofree char *key = must_asprintf("%s %s", summed->rule->cause, summed->subject);
-	struct signal *signal = vec_grow_to(&host->signals, dict_add_text(&host->keys, key));
+	size_t length = strcspn(track, DIVISOR_MARK " ");
+	const char *subject = strchr(track, ' ');
 
-	if (!signal->rule)
-		*signal = (struct signal){ summed->rule, must_strdup(summed->subject) };
-	return signal;
+	*is_divisor = track[length] == *DIVISOR_MARK;
+	for (size_t i = 0; i < rule_count && subject; i++) {
+		if (strncmp(rules[i]->cause, track, length) != 0 || rules[i]->cause[length])
+			continue;
+
+		autofree char *key = must_asprintf("%s%s", rules[i]->cause, subject);
+		struct signal *signal =
+			vec_grow_to(&host->signals, dict_add_text(&host->keys, key));
+
+		if (!signal->rule)
+			*signal = (struct signal){ rules[i], must_strdup(subject + 1) };
+		return signal;
+	}
+	return NULL;
 }
 
-/* Stores a minute's values. `first` is its first second in the scan, and may be negative. */
-static void keep(const struct scan *scan, struct host_signals *host, int64_t first,
-		 const struct minute_signal *summed)
+/* Returns the part of the run that lies in the scan. `shift` is where its second 0 is there. */
+static struct track_run clip(const struct scan *scan, struct track_run run, int64_t shift)
 {
-	const struct rule *rule = summed->rule;
-	double least =
-		rule->is_for_each_function ? KEPT_SHARE * signal_least_change(host, rule) : 0;
-	struct signal *signal = NULL;
+	int64_t first = MAX(run.first + shift, 0),
+		end = MIN(run.first + shift + run.count, (int64_t)scan->seconds);
 
-	for (int second = 0; second < SECONDS_A_MINUTE; second++) {
-		if (summed->values[second] <= least || (uint64_t)(first + second) >= scan->seconds)
-			continue;
-		signal = signal ?: signal_for(host, summed);
-		vec_push(&signal->readings,
-			 (struct signal_reading){ first + second, summed->values[second],
-						  summed->per[second] });
+	return (struct track_run){ run.track, first - shift, MAX(end - first, 0),
+				   run.at + (first - shift - run.first) };
+}
+
+static void keep(struct scan *scan, struct host_signals *host, const struct tracks *tracks,
+		 int64_t shift)
+{
+	uint32_t named = DICT_MISSING;
+	struct signal *signal = NULL;
+	bool is_divisor = false;
+
+	vec_each(whole, &tracks->runs) {
+		struct track_run run = clip(scan, *whole, shift);
+		const char *name = dict_key(&tracks->names, run.track);
+
+		if (run.count && run.track != named) {
+			signal = signal_for(host, name, &is_divisor);
+			named = run.track;
+		}
+		if (run.count && signal)
+			tracks_copy_run(&signal->tracks, is_divisor ? DIVISORS : VALUES, tracks,
+					run, shift);
+		else if (streq(name, OWN_TRACK))
+			for (uint32_t i = 0; i < run.count; i++)
+				scan->own_ns += lround(
+					(double)track_level_value(tracks->levels.at[run.at + i]) *
+					SECOND);
 	}
 }
 
-static void add_minute_signals(void *context, const struct row_filter *filter, selected_rows *rows)
+static void note_recorded(const struct scan *scan, struct host_signals *host, struct time_span span)
+{
+	for (int64_t second = MAX(span.start - scan->start, 0) / SECOND;
+	     second < (int64_t)scan->seconds && scan->start + second * SECOND < span.end;
+	     second++) {
+		int64_t start = scan->start + second * SECOND;
+		int64_t inside = span_length(
+			span_overlap(span, (struct time_span){ start, start + SECOND }));
+
+		host->recorded[second] = fminf(host->recorded[second] + (float)inside / SECOND, 1);
+	}
+}
+
+static void add_signals(void *context, const struct row_filter *filter, selected_rows *rows)
 {
 	struct scan *scan = context;
 	const struct metadata *metadata = filter->metadata;
+	const struct tracks *stored = &filter->profile->tracks;
 	struct host_signals *host = host_of(scan, filter);
-	CLEANUP(minute_signals_free) struct minute_signals minute = {};
-	int64_t first = (metadata->minute - scan->start) / SECOND;
-	minute_values recorded = {};
+	CLEANUP(tracks_free) struct tracks measured = {};
 
 	vec_each(span, &metadata->spans)
-		minute_spread(recorded,
-			      (struct time_span){ span->start - metadata->minute,
-						  span->end - metadata->minute },
-			      (double)span_length(*span) / SECOND);
-	for (int second = 0; second < SECONDS_A_MINUTE; second++)
-		if ((uint64_t)(first + second) < scan->seconds)
-			host->recorded[first + second] =
-				fminf(host->recorded[first + second] + recorded[second], 1);
-	minute_add_samples(&minute, &scan->matcher, filter, rows);
-	minute_add_vitals(&minute, filter, rows);
-	scan->own_ns += minute.own_ns;
-	vec_each(summed, &minute.signals)
-		keep(scan, host, first, summed);
+		note_recorded(scan, host, *span);
+	if (!stored->are_measured)
+		minute_signals_measure(&scan->matcher, filter, rows, &measured);
+	keep(scan, host, stored->are_measured ? stored : &measured,
+	     (metadata->minute - scan->start) / SECOND);
 }
 
 void scan_init(struct scan *scan, struct time_span span)
 {
 	int64_t start = span.start / SECOND * SECOND;
 
-	*scan = (struct scan){
-		{ add_minute_signals, scan, { 0, DIM_FILE | DIM_OWNER }, .needs_owners = true },
-		start,
-		(span.end - start + SECOND - 1) / SECOND
-	};
+	*scan = (struct scan){ { add_signals,
+				 scan,
+				 { 0, DIM_FILE | DIM_OWNER, .takes_tracks = true },
+				 .needs_owners = true },
+			       start,
+			       (span.end - start + SECOND - 1) / SECOND };
 }
 
 void scan_free(struct scan *scan)
@@ -105,7 +137,7 @@ void scan_free(struct scan *scan)
 	vec_each(host, &scan->hosts) {
 		vec_each(signal, &host->signals) {
 			free(signal->subject);
-			vec_free(&signal->readings);
+			tracks_free(&signal->tracks);
 		}
 		vec_free(&host->signals);
 		dict_free(&host->keys);
@@ -117,22 +149,54 @@ void scan_free(struct scan *scan)
 	matcher_free(&scan->matcher);
 }
 
+static bool is_quotient(const struct rule *rule)
+{
+	return rule->signal == SIGNAL_VITAL_RATIO || rule->signal == SIGNAL_VITAL_WHILE_BUSY;
+}
+
+static void add_up(const struct tracks *tracks, uint32_t track, float *sums)
+{
+	vec_each(run, &tracks->runs)
+		for (uint32_t i = 0; run->track == track && i < run->count; i++)
+			sums[run->first + i] += track_level_value(tracks->levels.at[run->at + i]);
+}
+
 void signal_spread(const struct scan *scan, const struct host_signals *host,
 		   const struct signal *signal, float *values)
 {
-	enum signal_kind kind = signal->rule->signal;
-	bool is_quotient = kind == SIGNAL_VITAL_RATIO || kind == SIGNAL_VITAL_WHILE_BUSY;
-	double least_divisor =
-		kind == SIGNAL_VITAL_RATIO ? signal->rule->least_divisor : LEAST_RECORDED;
+	const struct rule *rule = signal->rule;
+	autofree float *divisors =
+		is_quotient(rule) ? must_calloc(scan->seconds, sizeof(float)) : NULL;
+	const float *per = divisors ?: host->recorded;
+	float least = rule->signal == SIGNAL_VITAL_RATIO
+			      ? fmaxf((float)rule->least_divisor, FLT_MIN)
+			      : (float)LEAST_RECORDED;
 
+	memset(values, 0, scan->seconds * sizeof(*values));
+	add_up(&signal->tracks, VALUES, values);
+	if (divisors)
+		add_up(&signal->tracks, DIVISORS, divisors);
 	for (size_t second = 0; second < scan->seconds; second++)
-		values[second] = is_quotient || host->recorded[second] < LEAST_RECORDED ? NAN : 0;
-	vec_each(reading, &signal->readings) {
-		if (!is_quotient)
-			values[reading->second] += reading->value / host->recorded[reading->second];
-		else if (reading->per > 0 && reading->per >= least_divisor)
-			values[reading->second] = reading->value / reading->per;
+		values[second] = per[second] >= least ? values[second] / per[second] : NAN;
+}
+
+bool signal_may_stand_out(const struct host_signals *host, const struct signal *signal)
+{
+	const struct tracks *tracks = &signal->tracks;
+	float least = (float)signal_least_change(host, signal->rule);
+	uint32_t end = 0;
+
+	vec_each(run, &tracks->runs) {
+		/* Runs that overlap would have to be added up first. */
+		if (is_quotient(signal->rule) || run->first < end)
+			return true;
+		for (uint32_t i = 0; i < run->count; i++)
+			if (track_level_value(tracks->levels.at[run->at + i]) >=
+			    least * fmaxf(host->recorded[run->first + i], LEAST_RECORDED))
+				return true;
+		end = run->first + run->count;
 	}
+	return false;
 }
 
 double host_seconds_recorded(const struct scan *scan, const struct host_signals *host,

@@ -7,16 +7,12 @@
 #include "analysis/core/totals.h"
 #include "analysis/explain/matcher.h"
 
-struct signal_reading {
-	uint32_t second; /* It counts from the scan's start. */
-	float value, per;
-};
-
-/* One rule's figures over time. Only seconds with a value are stored. */
+/* One rule's figures over time. */
 struct signal {
 	const struct rule *rule;
 	char *subject; /* A function, a cgroup, or "". */
-	VEC(struct signal_reading) readings;
+	/* Track 0 has its values and track 1 their divisors, in seconds from the scan's start. */
+	struct tracks tracks;
 };
 
 struct host_signals {
@@ -47,6 +43,9 @@ void scan_free(struct scan *scan);
 /* Writes one value for each second of the scan. A second without enough data gets NAN. */
 void signal_spread(const struct scan *scan, const struct host_signals *host,
 		   const struct signal *signal, float *values);
+
+/* Returns false if the signal is too low throughout to have an episode. This is quick. */
+bool signal_may_stand_out(const struct host_signals *host, const struct signal *signal);
 
 /* Returns the smallest change that matters for this rule on this host. */
 double signal_least_change(const struct host_signals *host, const struct rule *rule);

@@ -49,6 +49,7 @@ struct scanner {
 	VEC(struct tracked) tracked;
 	u32_vec active;
 	int64_t minute, slice, recorded;
+	int64_t summed_ns; /* If it is not 0, the "minute" is a sum that has no time within it. */
 	uint64_t weights[SECONDS], stacks_counted;
 	struct progress progress;
 };
@@ -97,15 +98,20 @@ static void advance(const struct scanner *scanner, struct tracked *tracked, stru
 
 static void finish_minute(struct scanner *scanner)
 {
-	int64_t step = scanner->slice % SECOND ? SECOND : MAX(scanner->slice, SECOND);
+	int64_t step = scanner->slice % SECOND || scanner->summed_ns ? SECOND
+								     : MAX(scanner->slice, SECOND);
 	struct progress edges[SECONDS + 1];
 
 	for (int second = 0; second <= SECONDS; second++) {
-		int64_t time = scanner->minute + second * SECOND;
+		int64_t time = scanner->minute + (second && scanner->summed_ns ? scanner->summed_ns
+									       : second * SECOND);
 
+		/* A late file goes back into the time of the sum before it. */
 		scanner->progress.recorded +=
 			coverage_time_in(&scanner->totals->coverage,
-					 (struct time_span){ scanner->progress.time, time });
+					 (struct time_span){ scanner->progress.time, time }) -
+			coverage_time_in(&scanner->totals->coverage,
+					 (struct time_span){ time, scanner->progress.time });
 		scanner->progress.time = time;
 		scanner->progress.weight += second ? scanner->weights[second - 1] : 0;
 		edges[second] = scanner->progress;
@@ -159,8 +165,10 @@ static void add_to_function_seconds(void *context, const struct row_filter *filt
 	const struct metadata *metadata = filter->metadata;
 	struct amount run = {};
 
-	if (metadata->minute != scanner->minute && scanner->active.len)
+	if ((metadata->minute != scanner->minute || metadata->summed_ns != scanner->summed_ns) &&
+	    scanner->active.len)
 		finish_minute(scanner);
+	scanner->summed_ns = metadata->summed_ns;
 	scanner->minute = metadata->minute;
 	scanner->slice = MAX(scanner->slice, metadata->slice_ns);
 	vec_each(selected, rows) {
@@ -287,7 +295,7 @@ static void choose(struct scanner *scanner, struct bursts *bursts)
 		vec_push(&bursts->rows, describe(scanner, *function));
 }
 
-int bursts_compute(const struct totals_request *request, const struct totals *totals,
+int bursts_compute(const struct totals_request *request, const struct totals *totals, int64_t step,
 		   struct bursts *bursts)
 {
 	const struct coverage *coverage = &totals->coverage;
@@ -306,11 +314,13 @@ int bursts_compute(const struct totals_request *request, const struct totals *to
 	second.selection = &same_time;
 	second.observer = &(struct row_observer){ add_to_function_seconds,
 						  &scanner,
-						  { SECOND, DIM_FILE, .vitals = OWNER_VITALS } };
+						  { SECOND, DIM_FILE, .vitals = OWNER_VITALS,
+						    .file_period = step } };
 
 	int error = totals_compute(&second, &again);
 
 	finish_minute(&scanner);
+	bursts->thinning = again.coverage.source.thinning;
 	choose(&scanner, bursts);
 	bursts->functions.profile = NULL;
 	vec_free(&scanner.tracked);

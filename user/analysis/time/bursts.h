@@ -17,12 +17,14 @@ struct burst {
 struct bursts {
 	struct function_table functions;
 	VEC(struct burst) rows; /* The strongest comes first. */
+	struct thinning_effects thinning;
 };
 
 /*
- * Reads the request a second time to find its bursts. `totals` must be from the first time. Returns
- * 0 or SOURCE_FAILED. Free the result either way.
+ * Reads the request a second time to find its bursts. `totals` must be from the first time. With a
+ * `step` of 0 it looks at each second, and otherwise it may take sums of that length. Returns 0 or
+ * SOURCE_FAILED. Free the result either way.
  */
 MUST_CHECK int bursts_compute(const struct totals_request *request, const struct totals *totals,
-			      struct bursts *bursts);
+			      int64_t step, struct bursts *bursts);
 void bursts_free(struct bursts *bursts);

@@ -65,24 +65,78 @@ static uint32_t series_of(struct timeline_gatherer *gatherer, const struct row_f
 	return *known - 1;
 }
 
+static void add_to_cell(struct timeline_gatherer *gatherer, uint32_t series, int64_t time,
+			uint64_t weight)
+{
+	const struct timeline *timeline = gatherer->timeline;
+	struct timeline_cell cell = { series, (time - timeline->start) / timeline->interval };
+
+	if (time >= timeline->start && cell.bucket < timeline->bucket_count)
+		*vec_grow_to(&gatherer->weights, profile_intern(&gatherer->cells, cell)) += weight;
+}
+
+/* Spreads a thinned sum evenly over the time that was recorded in its grain. */
+static void spread(struct timeline_gatherer *gatherer, const struct metadata *metadata,
+		   uint32_t series, int64_t start, uint64_t weight)
+{
+	const struct timeline *timeline = gatherer->timeline;
+	struct time_span grain = { start, start + metadata->grain_ns };
+	struct time_span shown = span_overlap(
+		grain, (struct time_span){ timeline->start,
+					   timeline->start + (int64_t)timeline->bucket_count *
+								     timeline->interval });
+	int64_t recorded = 0;
+
+	vec_each(span, &metadata->spans)
+		recorded += span_length(span_overlap(*span, grain));
+	vec_each(span, &metadata->spans) {
+		for (struct time_span rest = span_overlap(*span, shown); span_length(rest);) {
+			int64_t end = MIN(rest.end, (rest.start / timeline->interval + 1) *
+							    timeline->interval);
+
+			add_to_cell(gatherer, series, rest.start,
+				    llround((double)weight * share_of(end - rest.start, recorded)));
+			rest.start = end;
+		}
+	}
+}
+
+struct grain_key {
+	int64_t start;
+	uint64_t series;
+};
+
 static void add_to_timeline(void *context, const struct row_filter *filter, selected_rows *rows)
 {
 	struct timeline_gatherer *gatherer = context;
+	const struct metadata *metadata = filter->metadata;
 	struct timeline *timeline = gatherer->timeline;
+	int64_t grain = metadata->grain_ns;
+	CLEANUP(dict_free) struct dict grains = {};
 	autovec u32_vec of_task = {};
+	autovec u64_vec weights = {};
 
-	if (timeline->interval % filter->metadata->slice_ns)
-		timeline->unfit_slice = filter->metadata->slice_ns;
+	if (!grain && timeline->interval % metadata->slice_ns)
+		timeline->unfit_slice = metadata->slice_ns;
 	if (gatherer->split == SPLIT_MODE && vitals_can_follow(filter->selection, BY_HOST))
 		steal_sums_add(&gatherer->steal, &filter->profile->vitals, filter->selection);
 	vec_each(selected, rows) {
-		int64_t offset = row_filter_slice(filter, selected->row).start - timeline->start;
-		struct timeline_cell cell = { series_of(gatherer, filter, selected->row, &of_task),
-					      offset / timeline->interval };
+		int64_t start = row_filter_slice(filter, selected->row).start;
+		uint32_t series = series_of(gatherer, filter, selected->row, &of_task);
 
-		if (offset >= 0 && cell.bucket < timeline->bucket_count)
-			*vec_grow_to(&gatherer->weights, profile_intern(&gatherer->cells, cell)) +=
+		if (grain)
+			*vec_grow_to(
+				&weights,
+				profile_intern(&grains, (struct grain_key){ start / grain * grain,
+									    series })) +=
 				selected->amount.weight;
+		else
+			add_to_cell(gatherer, series, start, selected->amount.weight);
+	}
+	vec_each(weight, &weights) {
+		const struct grain_key *key = dict_key(&grains, weight - weights.at);
+
+		spread(gatherer, metadata, key->series, key->start, *weight);
 	}
 }
 

@@ -22,6 +22,8 @@ static void add_to_usage_table(void *context, const struct metadata *metadata)
 	if (table->periods.has_too_many_rows)
 		return;
 	periods_enter(&table->periods, request->selection, metadata);
+	if (table->has_samples && metadata->grain_ns && request->interval % metadata->grain_ns)
+		table->periods.unfit_slice = MAX(table->periods.unfit_slice, metadata->grain_ns);
 	row_filter_enter(&gatherer->filter, metadata);
 	counter_sums_enter(&table->counters, metadata, true, false);
 	usage_sift_samples(gatherer);
@@ -214,8 +216,11 @@ static struct aggregation aggregation_needed(const struct table_request *request
 							    : 0 };
 }
 
-int usage_compute(const struct table_request *request, struct usage_table *table)
+int usage_compute(const struct table_request *asked, struct usage_table *table)
 {
+	struct selection served = *asked->selection;
+	const struct table_request *request = &(
+		struct table_request){ &served, asked->by, asked->interval, asked->show_progress };
 	struct usage_gatherer gatherer = { request, table,
 					   .filter = { request->selection, &gatherer.profile } };
 	bool needs_rows = request->by > BY_CPU || usage_is_of_some_samples(request);
@@ -232,7 +237,7 @@ int usage_compute(const struct table_request *request, struct usage_table *table
 	periods_init(&table->periods, request);
 	profile_init(&gatherer.profile);
 
-	int error = source_read(request->selection, &reader, &table->periods.coverage.source);
+	int error = source_read_widened(&served, &reader, &table->periods.coverage.source);
 
 	periods_finish(&table->periods);
 

@@ -7,5 +7,5 @@
 #include "analysis/usage/usage_table.h"
 
 /* Reads the selection into a table. Returns 0 or SOURCE_FAILED. Free the table either way. */
-MUST_CHECK int usage_compute(const struct table_request *request, struct usage_table *table);
+MUST_CHECK int usage_compute(const struct table_request *asked, struct usage_table *table);
 void usage_free(struct usage_table *table);

@@ -164,3 +164,12 @@ const char *flag_frequency(const char *value, void *target)
 	*(uint32_t *)target = (uint32_t)hertz;
 	return NULL;
 }
+
+const char *flag_large_size(const char *value, void *target)
+{
+	autofree char *text = typed_tidy(value);
+
+	return !flag_size(text, target) && isalpha((unsigned char)text[strlen(text) - 1])
+		       ? NULL
+		       : "a size with its unit, such as 512M or 10G";
+}

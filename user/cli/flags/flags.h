@@ -30,14 +30,15 @@ struct choice {
 /* Returns the names as "a, b or c". The caller frees the text. */
 char *choices_text(const char *const *names, size_t count);
 
-flag_parser flag_choice;    /* struct choice */
-flag_parser flag_time;	    /* struct written_time */
-flag_parser flag_true;	    /* bool */
-flag_parser flag_text;	    /* const char * */
-flag_parser flag_text_list; /* string_vec; the flag may be repeated */
-flag_parser flag_count;	    /* uint32_t */
-flag_parser flag_numbers;   /* u32_vec, from "1,4-6" */
-flag_parser flag_duration;  /* int64_t, more than 0 */
-flag_parser flag_size;	    /* uint64_t, from "512M" */
-flag_parser flag_percent;   /* double, as a share */
-flag_parser flag_frequency; /* uint32_t, from "49Hz" */
+flag_parser flag_choice;     /* struct choice */
+flag_parser flag_time;	     /* struct written_time */
+flag_parser flag_true;	     /* bool */
+flag_parser flag_text;	     /* const char * */
+flag_parser flag_text_list;  /* string_vec; the flag may be repeated */
+flag_parser flag_count;	     /* uint32_t */
+flag_parser flag_numbers;    /* u32_vec, from "1,4-6" */
+flag_parser flag_duration;   /* int64_t, more than 0 */
+flag_parser flag_size;	     /* uint64_t, from "512M" */
+flag_parser flag_large_size; /* the same, but the unit must be given */
+flag_parser flag_percent;    /* double, as a share */
+flag_parser flag_frequency;  /* uint32_t, from "49Hz" */

@@ -202,7 +202,7 @@ static int64_t find_expiry_limit(struct clickhouse *client, int64_t now, int64_t
 			       by_clock / SECOND))
 		return by_clock;
 
-	autovec span_vec written = {};
+	autovec time_span_vec written = {};
 	autoanswer struct answer answer = clickhouse_select(
 		client,
 		"SELECT toUInt64(min(start)), toUInt64(max(start)) FROM parts WHERE seconds = "

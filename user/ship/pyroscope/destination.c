@@ -192,7 +192,7 @@ static void remove_old_marks(int folder)
 {
 	CLEANUP(name_vec_free) name_vec names = {};
 	autovec VEC(int64_t) times = {};
-	autovec span_vec written = {};
+	autovec time_span_vec written = {};
 	struct stat status;
 
 	list_directory(folder, ".", &names);

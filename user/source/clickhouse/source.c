@@ -150,4 +150,4 @@ static int check_growth(const struct selection *selection, bool *is_growing)
 }
 
 const struct source_kind clickhouse_source = { read_fleet, find_newest, check_growth, find_extent,
-					       LATENESS };
+					       .lateness = LATENESS };

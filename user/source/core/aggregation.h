@@ -65,6 +65,11 @@ struct aggregation {
 	 * minute.
 	 */
 	int64_t file_period;
+	/* The profile's tracks will do in place of its stacks and vitals, where a block has them.
+	 */
+	bool takes_tracks;
+	/* Thinned time is to be left out, rather than read without its sites or PIDs. */
+	bool needs_all_detail;
 };
 
 /* Asks for the samples and the vitals exactly as they were recorded. */

@@ -12,6 +12,23 @@ int source_read(const struct selection *selection, const struct source_reader *r
 	return kind_of(selection)->read(selection, reader, outcome);
 }
 
+struct time_span source_widen(const struct selection *selection, const struct source_reader *reader)
+{
+	return kind_of(selection)->widen ? kind_of(selection)->widen(selection, reader)
+					 : selection->span;
+}
+
+int source_read_widened(struct selection *selection, const struct source_reader *reader,
+			struct source_outcome *outcome)
+{
+	struct time_span wider = source_widen(selection, reader);
+
+	if (span_length(wider) > span_length(selection->span))
+		outcome->thinning.asked = selection->span;
+	selection->span = wider;
+	return source_read(selection, reader, outcome);
+}
+
 int source_find_newest(const struct selection *selection, struct metadata *newest)
 {
 	*newest = (struct metadata){};

@@ -12,6 +12,9 @@ struct source_kind {
 	/* If it finds nothing, it leaves an extent whose start is not before its end. */
 	int (*extent)(const struct selection *selection, struct time_span near,
 		      struct time_span *extent);
+	/* It is NULL for a source that is never thinned. */
+	struct time_span (*widen)(const struct selection *selection,
+				  const struct source_reader *reader);
 	int64_t lateness; /* How long after their time samples may still arrive. */
 };
 

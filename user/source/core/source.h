@@ -1,7 +1,8 @@
 /*
  * One way to read samples, whether they are in archives on disk or in ClickHouse. The caller
  * describes what it needs in a source_reader, and is called back with one file at a time. Where its
- * aggregation allows, a "file" is the sum of many real ones.
+ * aggregation allows, a "file" is the sum of many real ones. Where the minutes have been thinned,
+ * it may be a coarser sum than was asked for, and its metadata then has a `grain_ns`.
  *
  * A file that cannot be read is only listed in the outcome, since the others still make an answer.
  * If no right answer is possible, because ClickHouse fails or two bundles overlap, a call logs why
@@ -34,10 +35,22 @@ struct source_reader {
 	struct aggregation aggregation;
 };
 
+/* How an answer suffered because minutes have been thinned. A span without length means not at all.
+ */
+struct thinning_effects {
+	struct time_span asked; /* before the time was widened */
+	struct time_span
+		coarse; /* it is in sums of up to `grain`, which is longer than was asked for */
+	int64_t grain;
+	struct time_span without_detail; /* it lacks the sites or the PIDs that were asked for */
+	struct time_span left_out;
+};
+
 /* What a read found besides samples. Start with all zeroes. */
 struct source_outcome {
 	size_t files_read;
-	name_vec problems;	/* a sentence for each file or folder that could not be read */
+	name_vec problems; /* a sentence for each file or folder that could not be read */
+	struct thinning_effects thinning;
 	struct dict hosts;	/* the hosts of the files that were loaded */
 	VEC(int64_t) host_ends; /* for each of those hosts, when its last recording ends */
 };
@@ -53,6 +66,17 @@ void source_outcome_free(struct source_outcome *outcome);
  */
 MUST_CHECK int source_read(const struct selection *selection, const struct source_reader *reader,
 			   struct source_outcome *outcome);
+
+/*
+ * Returns the selection's time, widened where an end of it would cut through the sums that are left
+ * of thinned minutes. Of the reader, only the sections and the aggregation matter.
+ */
+struct time_span source_widen(const struct selection *selection,
+			      const struct source_reader *reader);
+
+/* Widens the selection's time in that way, notes that in the outcome, and calls source_read(). */
+MUST_CHECK int source_read_widened(struct selection *selection, const struct source_reader *reader,
+				   struct source_outcome *outcome);
 
 /*
  * Finds the metadata of the newest recording of the selection's event, within its time. If there

@@ -34,24 +34,41 @@ static unsigned tables_of_vitals(const struct aggregation *aggregation)
 	return NO_TABLE_SERVES;
 }
 
+/* Returns the tables that answer all of the query but for its period. */
+static unsigned tables_for(const struct selection *selection, unsigned sections,
+			   const struct aggregation *aggregation)
+{
+	if (aggregation->takes_tracks)
+		return selection_picks_rows(selection) ? NO_TABLE_SERVES : TABLE_BIT(TABLE_SIGNALS);
+	return (sections & SECTION_ROWS ? tables_of_rows(selection, aggregation) : 0) |
+	       (sections & SECTION_VITALS ? tables_of_vitals(aggregation) : 0);
+}
+
 void block_query_init(struct block_query *query, const struct selection *selection,
 		      const struct source_reader *reader)
 {
-	const struct aggregation *aggregation = &reader->aggregation;
+	struct aggregation aggregation = reader->aggregation;
 
 	*query = (struct block_query){ selection, reader, .taker = { reader->profile },
 				       .lock = PTHREAD_MUTEX_INITIALIZER };
+	query->needs_no_sums = streq(selection->event ?: "", LOCK_WAIT_EVENT);
 	/* Traced waits are in no block, but the blocks tell which files need not be opened. */
-	if (streq(selection->event ?: "", LOCK_WAIT_EVENT) && !groups_by(aggregation, DIM_FILE)) {
+	if (query->needs_no_sums && !groups_by(&aggregation, DIM_FILE)) {
 		query->period = ANY_TIME;
 		return;
 	}
-	query->tables =
-		(reader->sections & SECTION_ROWS ? tables_of_rows(selection, aggregation) : 0) |
-		(reader->sections & SECTION_VITALS ? tables_of_vitals(aggregation) : 0);
-	if (query->tables != NO_TABLE_SERVES)
-		query->period = groups_by(aggregation, DIM_FILE) ? aggregation->file_period
-								 : aggregation->period;
+	query->tables = tables_for(selection, reader->sections, &aggregation);
+	if (query->tables != NO_TABLE_SERVES) {
+		query->period = aggregation.takes_tracks	    ? SECOND
+				: groups_by(&aggregation, DIM_FILE) ? aggregation.file_period
+								    : aggregation.period;
+		return;
+	}
+	aggregation.group_by &= ~(DIM_SITE | DIM_PID | DIM_TID | DIM_LIFETIME);
+	query->lacks_detail = true;
+	query->tables = tables_for(selection, reader->sections, &aggregation);
+	if (query->tables == NO_TABLE_SERVES || aggregation.needs_all_detail)
+		query->tables = 0;
 }
 
 void block_query_free(struct block_query *query)
@@ -60,13 +77,22 @@ void block_query_free(struct block_query *query)
 	idmap_free(&query->frame_matches);
 }
 
+int64_t block_query_grain(const struct block_query *query, int64_t piece_length)
+{
+	bool has_counters = groups_by(&query->reader->aggregation, DIM_COUNTERS);
+	int64_t grain = 1;
+
+	for (enum table_kind kind = 0; kind < TABLE_KIND_COUNT; kind++)
+		if (query->tables & TABLE_BIT(kind))
+			grain = MAX(grain, (has_counters ? counters_resolution
+							 : table_resolution)(kind, piece_length));
+	return grain;
+}
+
 bool block_query_fits(const struct block_query *query, struct time_span span)
 {
-	for (enum table_kind kind = 0; kind < TABLE_KIND_COUNT; kind++)
-		if (query->tables & TABLE_BIT(kind) &&
-		    query->period % table_resolution(kind, span_length(span)))
-			return false;
-	return span.start >= query->selection->span.start && span.end <= query->selection->span.end;
+	return query->period && query->period % block_query_grain(query, span_length(span)) == 0 &&
+	       span.start >= query->selection->span.start && span.end <= query->selection->span.end;
 }
 
 int shared_block_open(const char *day, struct time_span span, struct shared_block **opened)
@@ -97,9 +123,12 @@ void shared_block_release(struct shared_block *shared)
 void shared_block_report(struct shared_block *shared, name_vec *problems)
 {
 	if (!shared->is_reported)
-		vec_push(problems, must_asprintf("%s is damaged. The answer is whole without it, "
-						 "but slower. `flamelog compact` makes it again",
-						 shared->block.path));
+		vec_push(problems,
+			 must_asprintf("%s is damaged%s", shared->block.path,
+				       shared->block.is_thinned
+					       ? ", and cannot be made again, since it is thinned"
+					       : ". Its minutes or other blocks are read instead. "
+						 "`flamelog compact` makes it again"));
 	shared->is_reported = true;
 }
 
@@ -242,6 +271,7 @@ void block_query_take(struct block_query *query, struct shared_block *shared,
 		}
 		table_translate(table, kind, shared->dictionaries, &query->taker);
 		move_rows(table, query->taker.profile);
+		SWAP(table->tracks, query->taker.profile->tracks);
 		recording->metadata.slice_ns = table->slice_ns;
 	}
 }

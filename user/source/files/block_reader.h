@@ -1,5 +1,4 @@
-/* Answers a query from blocks: chooses their tables, loads those, and makes them look like a file.
- */
+/* Answers a query from blocks: chooses and loads their tables, and makes those look like files. */
 #pragma once
 
 #include <pthread.h>
@@ -10,8 +9,10 @@
 struct block_query {
 	const struct selection *selection;
 	const struct source_reader *reader;
-	int64_t period; /* that a piece must resolve, or 0 if blocks cannot answer */
-	unsigned tables;
+	int64_t period;	    /* that a piece must resolve, or 0 if none can answer exactly */
+	unsigned tables;    /* if `period` is 0, those that come nearest */
+	bool lacks_detail;  /* they have no sites or no PIDs, though the query groups by those */
+	bool needs_no_sums; /* it is about files that are never summed */
 
 	struct stack_taker taker;
 	/* Whether each frame matches the selection's pattern, by its hash. All threads share it. */
@@ -25,6 +26,9 @@ void block_query_free(struct block_query *query);
 
 /* Returns whether a piece of that time lies in the selection, and resolves the query's period. */
 bool block_query_fits(const struct block_query *query, struct time_span span);
+
+/* Returns the least time that the query's tables all tell apart, in a piece of that length. */
+int64_t block_query_grain(const struct block_query *query, int64_t piece_length);
 
 /* A block that several steps read. The first to need its dictionaries loads them. */
 struct shared_block {

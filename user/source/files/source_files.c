@@ -7,16 +7,19 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/parallel.h"
+#include "base/text.h"
 #include "source/files/old_cache.h"
 #include "source/files/read_plan.h"
 #include "source/files/source_files.h"
 #include "store/archive/claims.h"
+#include "store/archive/readers.h"
 
 struct file_reader {
 	const struct selection *selection;
 	const struct source_reader *reader;
 	struct source_outcome *outcome;
 	struct dict ids_read;
+	struct dict ids_in_pieces; /* it is filled only if there are bundles */
 	struct claims claims;
 	const char *streamed_path;
 	struct block_query query;
@@ -40,7 +43,7 @@ void source_list_files(const struct selection *selection, struct time_span span,
 		       name_vec *problems)
 {
 	vec_each(dir, &selection->dirs) {
-		int error = catalog_list(*dir, span, files);
+		int error = catalog_list_with_thinned(*dir, span, files);
 
 		if (error == -ENOENT)
 			vec_push(problems,
@@ -70,16 +73,17 @@ static unsigned wanted_sections(const void *context, const struct metadata *meta
 
 /*
  * A file's ID is the same in its copies, and in its open and finished forms. Each counts once, so
- * this returns false if any of the IDs has been taken before.
+ * this takes the IDs only if none has been taken before. Returns how many had been.
  */
-static bool take_ids(struct file_reader *reader, const char *ids, size_t size)
+static size_t take_ids(struct file_reader *reader, const char *ids, size_t size)
 {
+	size_t known = 0;
+
 	for (size_t at = 0; at < size; at += METADATA_ID_LENGTH)
-		if (dict_find(&reader->ids_read, ids + at, METADATA_ID_LENGTH) != DICT_MISSING)
-			return false;
-	for (size_t at = 0; at < size; at += METADATA_ID_LENGTH)
+		known += dict_find(&reader->ids_read, ids + at, METADATA_ID_LENGTH) != DICT_MISSING;
+	for (size_t at = 0; at < size && !known; at += METADATA_ID_LENGTH)
 		dict_add(&reader->ids_read, ids + at, METADATA_ID_LENGTH);
-	return true;
+	return known;
 }
 
 /* The reader's profile holds the file's rows and vitals. */
@@ -107,7 +111,7 @@ static void hand_over(void *context, struct chunk *chunk)
 
 	if (!wanted_sections(reader, &chunk->metadata)) {
 		skip_file(reader, &chunk->metadata);
-	} else if (take_ids(reader, chunk->metadata.id, METADATA_ID_LENGTH)) {
+	} else if (!take_ids(reader, chunk->metadata.id, METADATA_ID_LENGTH)) {
 		chunk_move_rows(chunk, reader->reader->profile);
 		show_file(reader, &chunk->metadata);
 	}
@@ -118,7 +122,8 @@ static void hand_over_streamed(void *context, struct chunk *chunk)
 {
 	const struct file_reader *reader = context;
 
-	if (claims_leave_out(&reader->claims, reader->streamed_path, &chunk->metadata))
+	if (claims_leave_out(&reader->claims, reader->streamed_path, &chunk->metadata) ||
+	    dict_find_text(&reader->ids_in_pieces, chunk->metadata.source_id) != DICT_MISSING)
 		chunk_free(chunk);
 	else
 		hand_over(context, chunk);
@@ -127,7 +132,7 @@ static void hand_over_streamed(void *context, struct chunk *chunk)
 /* A file with no minute in its name may be a long bundle, so it is decoded a chunk at a time. */
 static bool is_streamed(const struct read_step *step)
 {
-	return step->files.at[0]->minute == MINUTE_UNKNOWN;
+	return !step->block && step->files.at[0]->minute == MINUTE_UNKNOWN;
 }
 
 static void *load_step(void *context, size_t number)
@@ -148,29 +153,33 @@ static void *load_step(void *context, size_t number)
 
 static void run_plan(struct file_reader *reader, read_plan steps);
 
-static void read_singly(struct file_reader *reader, const struct archive_file *const *files,
-			size_t count)
+static void read_singly(struct file_reader *reader, const struct archive_file *file)
 {
 	read_plan steps = {};
+	struct read_step *step = vec_grow_to(&steps, 0);
 
-	for (size_t i = 0; i < count; i++) {
-		struct read_step *step = vec_grow_to(&steps, i);
-
-		vec_push(&step->files, files[i]);
-	}
+	vec_push(&step->files, file);
 	run_plan(reader, steps);
 }
 
-static void read_finished_form(struct file_reader *reader, int64_t minute)
+/* An open file may have been finished. A finished one is thinned only under a very slow reader. */
+static void follow_vanished(struct file_reader *reader, const struct archive_file *gone)
 {
 	CLEANUP(catalog_free) catalog files = {};
 	CLEANUP(name_vec_free) name_vec problems_told = {};
+	bool was_thinned = false;
 
-	source_list_files(reader->selection, (struct time_span){ minute, minute + MINUTE }, &files,
-			  &problems_told);
-	vec_each(file, &files)
-		if (!file->is_open && file->minute == minute)
-			read_singly(reader, &(const struct archive_file *){ file }, 1);
+	source_list_files(reader->selection, archive_file_span(gone), &files, &problems_told);
+	vec_each(file, &files) {
+		was_thinned |= file->thinned_ns && !gone->is_open;
+		if (!file->is_open && !file->thinned_ns && file->minute == gone->minute &&
+		    !streq(file->path, gone->path))
+			read_singly(reader, file);
+	}
+	if (was_thinned)
+		vec_push(&reader->outcome->problems,
+			 must_asprintf("%s was thinned during this read, which lacks it. Ask again",
+				       gone->path));
 }
 
 static void count_files(struct file_reader *reader, size_t count)
@@ -181,24 +190,61 @@ static void count_files(struct file_reader *reader, size_t count)
 					      reader->file_count);
 }
 
+/* Sets the metadata's grain if the piece is coarser than the minutes were, and the query can tell.
+ */
+static void note_last_resort(struct file_reader *reader, const struct read_step *step,
+			     struct metadata *metadata)
+{
+	const struct block_query *query = &reader->query;
+	struct thinning_effects *effects = &reader->outcome->thinning;
+	struct time_span read = span_overlap(step->span, reader->selection->span);
+	int64_t grain = block_query_grain(query, span_length(step->span));
+	int64_t period = query->lacks_detail ? reader->reader->aggregation.period : query->period;
+
+	if (query->lacks_detail)
+		span_include(&effects->without_detail, read);
+	if (grain <= metadata->slice_ns ||
+	    (period && period % grain == 0 && read.start % grain == 0 && read.end % grain == 0))
+		return;
+	metadata->grain_ns = grain;
+	effects->grain = MAX(effects->grain, grain);
+	span_include(&effects->coarse, read);
+}
+
+static bool has_time_in(const struct metadata *metadata, struct time_span wanted)
+{
+	vec_each(span, &metadata->spans)
+		if (spans_meet(*span, wanted))
+			return true;
+	return false;
+}
+
 static void finish_piece(struct file_reader *reader, const struct read_step *step,
 			 struct loaded_step *loaded)
 {
+	size_t count = step->ids.len / METADATA_ID_LENGTH;
+	size_t known = loaded->error ? 0 : take_ids(reader, step->ids.at, step->ids.len);
+
 	if (loaded->error == -EBADMSG)
 		shared_block_report(step->block, &reader->outcome->problems);
-	if (loaded->error || !take_ids(reader, step->ids.at, step->ids.len)) {
-		read_singly(reader, step->files.at, step->files.len);
+	if (loaded->error || (known && known < count)) {
+		run_plan(reader, plan_without(step, &reader->query, reader->outcome));
 		return;
 	}
 	vec_each(recording, &loaded->piece.recordings) {
-		if (wanted_sections(reader, &recording->metadata)) {
+		if (step->is_last_resort &&
+		    !has_time_in(&recording->metadata, reader->selection->span))
+			continue;
+		if (!wanted_sections(reader, &recording->metadata)) {
+			skip_file(reader, &recording->metadata);
+		} else if (!known) {
+			if (step->is_last_resort)
+				note_last_resort(reader, step, &recording->metadata);
 			block_query_take(&reader->query, step->block, recording);
 			show_file(reader, &recording->metadata);
-		} else {
-			skip_file(reader, &recording->metadata);
 		}
 	}
-	reader->outcome->files_read += step->files.len;
+	reader->outcome->files_read += count;
 	count_files(reader, step->files.len);
 }
 
@@ -219,7 +265,7 @@ static void finish_file(struct file_reader *reader, const struct read_step *step
 	if (loaded->problem)
 		vec_push(&reader->outcome->problems, loaded->problem);
 	else if (loaded->error)
-		read_finished_form(reader, file->minute);
+		follow_vanished(reader, file);
 	else
 		reader->outcome->files_read++;
 	count_files(reader, 1);
@@ -277,7 +323,8 @@ static int settle_bundles(struct file_reader *reader, const catalog *files)
 	vec_each(claim, &reader->claims.all)
 		profile_intern(&minutes, claim->metadata.minute);
 	vec_each(file, files)
-		if (dict_find(&minutes, &file->minute, sizeof(file->minute)) != DICT_MISSING)
+		if (!file->thinned_ns &&
+		    dict_find(&minutes, &file->minute, sizeof(file->minute)) != DICT_MISSING)
 			claims_add_file(&reader->claims, file);
 	keep_selected(reader->selection, &reader->claims);
 
@@ -289,26 +336,45 @@ static int settle_bundles(struct file_reader *reader, const catalog *files)
 	return SOURCE_FAILED;
 }
 
+/* A thinned minute makes no claim, but its piece still wins over a bundle's copy of it. */
+static void list_ids_in_pieces(struct file_reader *reader, const read_plan *steps)
+{
+	vec_each(step, steps)
+		for (size_t at = 0; at < step->ids.len; at += METADATA_ID_LENGTH)
+			dict_add(&reader->ids_in_pieces, step->ids.at + at, METADATA_ID_LENGTH);
+}
+
 static int read_archives(const struct selection *selection,
 			 const struct source_reader *source_reader, struct source_outcome *outcome)
 {
 	struct file_reader reader = { selection, source_reader, outcome };
 	CLEANUP(catalog_free) catalog files = {};
+	autovec VEC(int) holds = {};
 
+	vec_each(dir, &selection->dirs)
+		vec_push(&holds, readers_hold(*dir, selection->span));
 	source_list_files(selection, selection->span, &files, &outcome->problems);
 	reader.file_count = files.len;
 
 	int error = settle_bundles(&reader, &files);
 
 	block_query_init(&reader.query, selection, source_reader);
-	if (!error)
-		run_plan(&reader, plan_reads(&files, &reader.query, &outcome->problems));
+	if (!error) {
+		read_plan steps = plan_reads(&files, &reader.query, outcome);
+
+		if (reader.claims.all.len)
+			list_ids_in_pieces(&reader, &steps);
+		run_plan(&reader, steps);
+	}
+	vec_each(hold, &holds)
+		close_at(hold);
 	old_cache_remove();
 	claims_free(&reader.claims);
 	dict_free(&reader.ids_read);
+	dict_free(&reader.ids_in_pieces);
 	block_query_free(&reader.query);
 	return error;
 }
 
 const struct source_kind file_source = { read_archives, files_find_newest, files_are_growing,
-					 files_extent };
+					 files_extent, files_widen };

@@ -14,5 +14,6 @@ void source_list_files(const struct selection *selection, struct time_span span,
 /* These implement struct source_kind. They never fail. */
 int files_find_newest(const struct selection *selection, struct metadata *metadata);
 int files_are_growing(const struct selection *selection, bool *is_growing);
+struct time_span files_widen(const struct selection *selection, const struct source_reader *reader);
 int files_extent(const struct selection *selection, struct time_span near,
 		 struct time_span *extent);

@@ -1,6 +1,7 @@
 /* Finds out what archives on disk hold, from the files' names and metadata alone. */
 #include "base/clock.h"
 #include "base/text.h"
+#include "source/files/read_plan.h"
 #include "source/files/source_files.h"
 #include "store/archive/chunk.h"
 
@@ -10,6 +11,7 @@ struct survey {
 	const struct selection *selection;
 	struct metadata *newest;
 	struct time_span extent;
+	struct time_span near; /* of a thinned block, only the minutes that touch it are shown */
 };
 
 static unsigned want_nothing(const void *context, const struct metadata *metadata)
@@ -23,11 +25,53 @@ static void show_metadata(void *context, struct chunk *chunk)
 	chunk_free(chunk);
 }
 
+static void keep_minutes_near(struct metadata *metadata, struct time_span near)
+{
+	struct time_span minutes = { near.start / MINUTE * MINUTE,
+				     (MIN(near.end, INT64_MAX - MINUTE) + MINUTE - 1) / MINUTE *
+					     MINUTE };
+	size_t kept = 0;
+
+	vec_each(span, &metadata->spans)
+		if (spans_meet(*span, minutes))
+			metadata->spans.at[kept++] = span_overlap(*span, minutes);
+	metadata->spans.len = kept;
+}
+
+static bool survey_block(struct survey *survey, const struct archive_file *file,
+			 struct time_span span)
+{
+	autofree char *day =
+		must_asprintf("%.*s.", (int)(basename(file->path) - file->path), file->path);
+	struct piece_request request = { archive_file_span(file) };
+	CLEANUP(block_close) struct block block;
+	CLEANUP(piece_free) struct piece piece = {};
+
+	if (block_open(day, span, &block) || piece_read(&block, NULL, &request, &piece))
+		return false;
+	/* Later recordings come last, and are to be looked at first. */
+	for (size_t i = piece.recordings.len; i--;) {
+		struct metadata *metadata = &piece.recordings.at[i].metadata;
+
+		keep_minutes_near(metadata, survey->near);
+		if (metadata->spans.len &&
+		    !(survey->newest && survey->newest->slice_ns &&
+		      selection_means_event(survey->selection, survey->newest)))
+			survey->look(survey, metadata);
+	}
+	return true;
+}
+
 /* Returns false if the file cannot be read or is damaged. */
 static bool survey_file(struct survey *survey, const struct archive_file *file)
 {
 	autofree char *problem_told = NULL;
+	int64_t day = file->minute / DAY * DAY;
 
+	/* The day's block has a piece for each hour too. */
+	if (file->thinned_ns)
+		return survey_block(survey, file, archive_file_span(file)) ||
+		       survey_block(survey, file, (struct time_span){ day, day + DAY });
 	chunks_read(file, &(struct chunk_request){ want_nothing, NULL, show_metadata, survey },
 		    &problem_told);
 	return !problem_told;
@@ -47,7 +91,7 @@ static void look_for_event(struct survey *survey, const struct metadata *metadat
 
 int files_find_newest(const struct selection *selection, struct metadata *metadata)
 {
-	struct survey survey = { look_for_event, selection, metadata };
+	struct survey survey = { look_for_event, selection, metadata, .near = selection->span };
 	CLEANUP(catalog_free) catalog files = {};
 	CLEANUP(name_vec_free) name_vec problems_told = {};
 
@@ -73,13 +117,12 @@ static void widen_extent(struct survey *survey, const struct metadata *metadata)
 static void add_to_extent(struct survey *survey, const struct archive_file *file)
 {
 	if (!survey_file(survey, file) && file->minute != MINUTE_UNKNOWN)
-		survey->extent = span_around(
-			survey->extent, (struct time_span){ file->minute, file->minute + MINUTE });
+		survey->extent = span_around(survey->extent, archive_file_span(file));
 }
 
 int files_extent(const struct selection *selection, struct time_span near, struct time_span *extent)
 {
-	struct survey survey = { widen_extent, .extent = { INT64_MAX, 0 } };
+	struct survey survey = { widen_extent, .extent = { INT64_MAX, 0 }, near };
 	CLEANUP(catalog_free) catalog files = {};
 	CLEANUP(name_vec_free) name_vec problems_told = {};
 
@@ -87,13 +130,61 @@ int files_extent(const struct selection *selection, struct time_span near, struc
 	/* Files without a minute in their names come first. */
 	for (size_t i = 0; i < files.len && files.at[i].minute < survey.extent.start; i++)
 		add_to_extent(&survey, &files.at[i]);
-	for (size_t i = files.len; i-- && files.at[i].minute + MINUTE > survey.extent.end;)
-		add_to_extent(&survey, &files.at[i]);
+	for (size_t i = files.len; i--;)
+		if (files.at[i].minute != MINUTE_UNKNOWN &&
+		    archive_file_span(&files.at[i]).end > survey.extent.end)
+			add_to_extent(&survey, &files.at[i]);
 	if (problems_told.len)
 		vec_each(dir, &selection->dirs)
 			survey.extent = span_around(survey.extent, catalog_closed_days(*dir, near));
 	*extent = survey.extent;
 	return 0;
+}
+
+/* Returns the length of the sum that would be read for that moment, or a second if none is. */
+static int64_t grain_at(const struct selection *selection, const struct source_reader *reader,
+			int64_t time)
+{
+	struct selection of_day = *selection;
+	struct source_outcome told = {};
+	CLEANUP(catalog_free) catalog files = {};
+	CLEANUP(block_query_free) struct block_query query;
+	bool is_thinned = false;
+	int64_t grain = SECOND;
+
+	of_day.span = span_overlap(selection->span,
+				   (struct time_span){ time / DAY * DAY, time / DAY * DAY + DAY });
+	source_list_files(selection, of_day.span, &files, &told.problems);
+	block_query_init(&query, &of_day, reader);
+	vec_each(file, &files)
+		is_thinned |= file->thinned_ns && time >= file->minute &&
+			      time < archive_file_span(file).end;
+
+	CLEANUP(read_plan_free)
+	read_plan steps = is_thinned ? plan_reads(&files, &query, &told) : (read_plan){};
+
+	vec_each(step, &steps)
+		if (step->is_last_resort && time >= step->span.start && time < step->span.end)
+			grain = MAX(grain, block_query_grain(&query, span_length(step->span)));
+	source_outcome_free(&told);
+	return grain;
+}
+
+struct time_span files_widen(const struct selection *selection, const struct source_reader *reader)
+{
+	struct time_span span = selection->span;
+	int64_t at_start = span.start % DAY && span.start < INT64_MAX - DAY
+				   ? grain_at(selection, reader, span.start)
+				   : SECOND;
+	int64_t at_end = span.end % DAY && span.end < INT64_MAX - DAY
+				 ? grain_at(selection, reader, span.end - 1)
+				 : SECOND;
+
+	if (at_start > SECOND)
+		span.start = span.start / at_start * at_start;
+	if (at_end > SECOND)
+		span.end = (span.end + at_end - 1) / at_end * at_end;
+	return span;
 }
 
 /*

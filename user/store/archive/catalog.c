@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/text.h"
+#include "store/archive/block_names.h"
 #include "store/format/format.h"
 
 const char *archive_file_name(const struct archive_file *file)
@@ -37,6 +38,17 @@ static void add_file(const char *path, const char *event_folder, struct time_spa
 					event_folder ? must_strdup(event_folder) : NULL });
 }
 
+static void add_if_thinned(const char *path, struct time_span span, catalog *files)
+{
+	struct time_span own;
+	bool is_thinned;
+
+	if (block_name_parse(basename(path), &own, &is_thinned) && is_thinned &&
+	    overlaps(own.start, span_length(own), span))
+		vec_push(files, (struct archive_file){ must_strdup(path), own.start,
+						       .thinned_ns = span_length(own) });
+}
+
 static int list_folder(const char *folder, bool with_days, const char *event_folder,
 		       struct time_span span, catalog *files)
 {
@@ -50,6 +62,8 @@ static int list_folder(const char *folder, bool with_days, const char *event_fol
 
 		if (ends_with(path, FINISHED_SUFFIX) || ends_with(path, OPEN_SUFFIX))
 			add_file(path, event_folder, span, files);
+		else if (!event_folder && ends_with(path, BLOCK_SUFFIX))
+			add_if_thinned(path, span, files);
 		else if (with_days && day != MINUTE_UNKNOWN && overlaps(day, DAY, span))
 			inner_error = list_folder(path, false, NULL, span, files);
 		else if (!event_folder && starts_with(*name, EVENT_FOLDER_PREFIX))
@@ -60,7 +74,7 @@ static int list_folder(const char *folder, bool with_days, const char *event_fol
 	return error;
 }
 
-int catalog_list(const char *path, struct time_span span, catalog *files)
+int catalog_list_with_thinned(const char *path, struct time_span span, catalog *files)
 {
 	int error = list_folder(path, true, NULL, span, files);
 
@@ -68,6 +82,26 @@ int catalog_list(const char *path, struct time_span span, catalog *files)
 		return error;
 	add_file(path, NULL, span, files);
 	return 0;
+}
+
+int catalog_list(const char *path, struct time_span span, catalog *files)
+{
+	size_t kept = files->len;
+	int error = catalog_list_with_thinned(path, span, files);
+
+	for (size_t i = kept; i < files->len; i++) {
+		if (files->at[i].thinned_ns)
+			free(files->at[i].path);
+		else
+			files->at[kept++] = files->at[i];
+	}
+	files->len = kept;
+	return error;
+}
+
+struct time_span archive_file_span(const struct archive_file *file)
+{
+	return (struct time_span){ file->minute, file->minute + (file->thinned_ns ?: MINUTE) };
 }
 
 struct time_span catalog_closed_days(const char *path, struct time_span span)

@@ -12,6 +12,7 @@ struct archive_file {
 	bool is_open;
 	/* The name of the event's folder, or NULL for a file of a recording's first event. */
 	char *event_folder;
+	int64_t thinned_ns; /* 0, unless it is a thinned block. That covers so long from `minute` */
 };
 
 typedef VEC(struct archive_file) catalog;
@@ -24,6 +25,12 @@ const char *archive_file_name(const struct archive_file *file);
  * or a single file. It lists all that it can, and then returns 0 or the first negative errno.
  */
 int catalog_list(const char *path, struct time_span span, catalog *files);
+
+/* Does the same, and also lists the thinned blocks, which hold samples that no minute may. */
+int catalog_list_with_thinned(const char *path, struct time_span span, catalog *files);
+
+/* Returns the time that the file covers. Its minute must be known. */
+struct time_span archive_file_span(const struct archive_file *file);
 
 /*
  * Returns the time from the first to the last day in `span` whose folder cannot be listed. If there

@@ -5,7 +5,7 @@ static int compare_latest_first(const void *a, const void *b, void *context)
 	return COMPARE(((const struct time_span *)b)->end, ((const struct time_span *)a)->end);
 }
 
-int64_t expiry_limit(span_vec *written, int64_t now, int64_t keep)
+int64_t expiry_limit(time_span_vec *written, int64_t now, int64_t keep)
 {
 	int64_t reached = now, age = 0;
 

@@ -14,10 +14,8 @@
 /* A gap up to this length always counts in full. */
 #define USUAL_GAP (2 * MINUTE)
 
-typedef VEC(struct time_span) span_vec;
-
 /*
  * Returns the time before which data has expired, which is never later than `now - keep`. `written`
  * holds the times that have data, in any order. It is sorted in place, the latest first.
  */
-int64_t expiry_limit(span_vec *written, int64_t now, int64_t keep);
+int64_t expiry_limit(time_span_vec *written, int64_t now, int64_t keep);

@@ -12,8 +12,9 @@
 #include "store/archive/free_space.h"
 #include "store/blocks/coding.h"
 
-#define BLOCK_TAG "FLOGBLCK"
 #define ZSTD_LEVEL 3
+#define IS_SUMMED 1
+#define IS_NOTABLE 2
 
 struct block_header {
 	char tag[8];
@@ -79,10 +80,12 @@ static bool decode_index(struct cursor from, uint64_t offset, struct block *bloc
 		file->minute = take_span(&from, block->span).start;
 		file->modified = cursor_sleb(&from);
 		file->size = cursor_uleb(&from);
-		file->is_summed = cursor_uleb(&from);
 
+		uint64_t flags = cursor_uleb(&from);
 		const char *id = cursor_take(&from, sizeof(file->id));
 
+		file->is_summed = flags & IS_SUMMED;
+		file->is_notable = flags & IS_NOTABLE;
 		if (id)
 			memcpy(file->id, id, sizeof(file->id));
 	}
@@ -110,7 +113,7 @@ static void encode_index(const struct block *block, struct buf *out)
 			 block->span);
 		buf_add_sleb(out, file->modified);
 		buf_add_uleb(out, file->size);
-		buf_add_uleb(out, file->is_summed);
+		buf_add_uleb(out, file->is_summed * IS_SUMMED | file->is_notable * IS_NOTABLE);
 		buf_add(out, file->id, sizeof(file->id));
 	}
 	vec_each(part, &block->parts) {
@@ -126,10 +129,17 @@ int block_open(const char *day, struct time_span span, struct block *block)
 	struct block_header header = {};
 	autobuf struct buf index = {};
 
-	*block = (struct block){ must_asprintf("%s/%s", day, block_name(span).text), span };
+	autoclose int file = -ENOENT;
 
-	autoclose int file = open_block(block->path, &header);
-
+	*block = (struct block){ .span = span };
+	/* It may get its thinned name between the first two tries. */
+	for (int try = 0; try < 3 && file == -ENOENT; try++) {
+		free(block->path);
+		block->is_thinned = try != 1;
+		block->path = must_asprintf("%s/%s", day, block_name(span, block->is_thinned).text);
+		file = open_block(block->path, &header);
+	}
+	block->is_thinned &= file != -ENOENT;
 	if (file < 0)
 		return file;
 	block->checksum = header.checksum;
@@ -169,9 +179,25 @@ int block_read_part(const struct block *block, const struct block_part *part, st
 	struct block_header header = {};
 	autoclose int file = open_block(block->path, &header);
 
+	if (file == -ENOENT) {
+		autofree char *renamed =
+			must_asprintf("%.*s%s", (int)(basename(block->path) - block->path),
+				      block->path, block_name(block->span, true).text);
+
+		file = open_block(renamed, &header);
+	}
 	if (file < 0 || header.checksum != block->checksum)
 		return -ESTALE;
 	return part ? unpack(file, part, out) : -EBADMSG;
+}
+
+int block_check(const struct block *block)
+{
+	int error = 0;
+
+	vec_each(part, &block->parts)
+		error = error ?: block_read_part(block, part, NULL);
+	return error;
 }
 
 static int64_t time_modified(const struct stat *status)
@@ -281,9 +307,9 @@ int block_writer_save(struct block_writer *writer, const char *day)
 
 	int error = write_draft(folder, writer);
 
-	if (!error &&
-	    (renameat(folder, BLOCK_DRAFT_NAME, folder, block_name(writer->block.span).text) ||
-	     fsync(folder)))
+	if (!error && (renameat(folder, BLOCK_DRAFT_NAME, folder,
+				block_name(writer->block.span, false).text) ||
+		       fsync(folder)))
 		error = -errno;
 	if (error)
 		unlinkat(folder, BLOCK_DRAFT_NAME, 0);

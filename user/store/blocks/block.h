@@ -10,8 +10,12 @@
 #include "model/metadata.h"
 #include "store/archive/catalog.h"
 
-/* Raise it with any change to what a block holds. Older blocks are then made again. */
+/*
+ * Raise it with any change to what a block holds. Older blocks are then made again, but for the
+ * thinned ones. Those are stored data, which every later release must read.
+ */
 #define BLOCK_VERSION 1
+#define BLOCK_TAG "FLOGBLCK" /* the first bytes of every block */
 
 struct covered_file {
 	char *name; /* within the day's folder */
@@ -20,6 +24,7 @@ struct covered_file {
 	char id[METADATA_ID_LENGTH];
 	/* False for a file that is damaged, misnamed or a copy. Readers go to the file itself. */
 	bool is_summed;
+	bool is_notable; /* something stood out near it, so it is thinned last */
 };
 
 struct block_part {
@@ -31,6 +36,7 @@ struct block_part {
 struct block {
 	char *path;
 	struct time_span span;
+	bool is_thinned;
 	struct stat status;
 	uint64_t checksum; /* of the index */
 	VEC(struct covered_file) files;
@@ -38,8 +44,9 @@ struct block {
 };
 
 /*
- * Reads the index of the span's block in the folder `day`. Returns 0 or a negative errno: -EBADMSG
- * if it is damaged, and -EPROTO if it is of another version. Close the block either way.
+ * Reads the index of the span's block in the folder `day`, thinned or not. Returns 0 or a negative
+ * errno: -EBADMSG if it is damaged, and -EPROTO if it is of another version. Close the block either
+ * way.
  */
 int block_open(const char *day, struct time_span span, struct block *block);
 void block_close(struct block *block);
@@ -53,6 +60,9 @@ const struct block_part *block_find_part(const struct block *block, unsigned kin
  * is damaged or missing, or -ESTALE if the block has been replaced or deleted since it was opened.
  */
 int block_read_part(const struct block *block, const struct block_part *part, struct buf *out);
+
+/* Reads every part. Returns what block_read_part() does. */
+int block_check(const struct block *block);
 
 /* Describes a minute's file, all but its ID. Returns false if it is gone. */
 bool covered_file_describe(const struct archive_file *file, struct covered_file *covered,

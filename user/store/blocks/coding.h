@@ -3,6 +3,7 @@
 
 #include "base/buf.h"
 #include "base/cursor.h"
+#include "base/text.h"
 
 static inline void add_run(struct buf *out, const void *bytes, size_t size)
 {
@@ -39,4 +40,21 @@ static inline uint32_t take_number(struct cursor *from, size_t count)
 		return number;
 	cursor_fail(from);
 	return 0;
+}
+
+/* All strings of a profile are safe to show. An owner is several, with NULs between them. */
+static inline bool is_escaped(struct cursor text)
+{
+	char safe[PATH_MAX];
+
+	while (text.left) {
+		size_t length = strnlen((const char *)text.at, text.left);
+
+		if (length >= sizeof(safe) ||
+		    text_escape(safe, sizeof(safe), (const char *)text.at, length) != length ||
+		    memcmp(safe, text.at, length) != 0)
+			return false;
+		cursor_take(&text, MIN(length + 1, text.left));
+	}
+	return !text.failed;
 }

@@ -104,23 +104,6 @@ void dictionary_encode(const struct dictionary_writer *writer, struct buf *out)
 	add_run(out, writer->frames.at, writer->frames.len);
 }
 
-/* All strings of a profile are safe to show. An owner is several, with NULs between them. */
-static bool is_escaped(struct cursor text)
-{
-	char safe[PATH_MAX];
-
-	while (text.left) {
-		size_t length = strnlen((const char *)text.at, text.left);
-
-		if (length >= sizeof(safe) ||
-		    text_escape(safe, sizeof(safe), (const char *)text.at, length) != length ||
-		    memcmp(safe, text.at, length) != 0)
-			return false;
-		cursor_take(&text, MIN(length + 1, text.left));
-	}
-	return !text.failed;
-}
-
 /* The seed is random for each process, so that no program can pick names that collide. */
 static uint64_t print_of_frame(const struct profile *names, struct stack_frame frame)
 {

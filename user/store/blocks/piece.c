@@ -6,6 +6,8 @@ int64_t table_resolution(enum table_kind kind, int64_t piece_length)
 {
 	bool is_fine = kind == TABLE_COARSE || kind == TABLE_STEAL;
 
+	if (kind == TABLE_SIGNALS)
+		return SECOND;
 	if (!is_fine && kind != TABLE_HOST_VITALS && kind != TABLE_CGROUP_VITALS)
 		return piece_length;
 	if (piece_length < HOUR)
@@ -15,6 +17,11 @@ int64_t table_resolution(enum table_kind kind, int64_t piece_length)
 	if (piece_length < DAY)
 		return is_fine ? 10 * MINUTE : HOUR;
 	return is_fine ? HOUR : DAY;
+}
+
+int64_t counters_resolution(enum table_kind kind, int64_t piece_length)
+{
+	return MAX(table_resolution(kind, piece_length), table_has_rows(kind) ? MINUTE : 0);
 }
 
 static bool table_has_vital(enum table_kind kind, enum vital vital)
@@ -50,6 +57,7 @@ void piece_table_free(struct piece_table *table)
 	vec_free(&table->rows);
 	vec_free(&table->counter_values);
 	vitals_free(&table->vitals);
+	tracks_free(&table->tracks);
 }
 
 void piece_free(struct piece *piece)

@@ -13,7 +13,8 @@ enum table_kind {
 	TABLE_STACKS,	/* whole stacks */
 	TABLE_SPINNERS, /* whole stacks with their PIDs, but only those that wait for a lock */
 	TABLE_COARSE,	/* coarse stacks over time */
-	TABLE_TASKS, /* coarse stacks with their threads, and when each was first and last seen */
+	TABLE_TASKS,   /* coarse stacks with their threads, and when each was first and last seen */
+	TABLE_SIGNALS, /* the tracks of `explain`, and coarse stacks without their cgroups */
 	/* Vitals. */
 	TABLE_STEAL, /* of all CPUs together, as finely as TABLE_COARSE */
 	TABLE_HOST_VITALS,
@@ -36,17 +37,20 @@ static inline bool table_has_rows(enum table_kind kind)
 /* Returns the shortest time that such a table tells apart, in a piece of that length. */
 int64_t table_resolution(enum table_kind kind, int64_t piece_length);
 
+/* The same for its counters. They do not compress, so those of each second would fill the block. */
+int64_t counters_resolution(enum table_kind kind, int64_t piece_length);
+
 /* Returns the set of vitals in a table, with a bit for each enum vital. */
 uint64_t table_vitals(enum table_kind kind);
 
-/* Its rows are like a profile's, but their tasks are indexes into `tasks`, and they have no site.
- */
+/* Its rows are like a profile's, but their tasks are indexes into `tasks`. They have no site. */
 struct piece_table {
 	int64_t slice_ns; /* the rows' slices count from the piece's start */
 	VEC(struct task) tasks;
 	row_vec rows;
 	u64_vec counter_values;
 	struct vitals vitals;
+	struct tracks tracks;
 };
 
 void piece_table_free(struct piece_table *table);

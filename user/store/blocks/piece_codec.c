@@ -2,8 +2,10 @@
 
 #include <errno.h>
 
+#include "base/clock.h"
 #include "store/blocks/coding.h"
 #include "store/blocks/rows_codec.h"
+#include "store/blocks/tracks_codec.h"
 #include "store/format/vitals_columns.h"
 
 /* A part's kind is that of its table, or one of these. Each has an entry for each recording. */
@@ -39,6 +41,7 @@ static bool decode_metadata(struct cursor *from, struct time_span within, struct
 	if (!metadata_from_json(json, metadata))
 		return false;
 	metadata->minute = within.start;
+	metadata->summed_ns = span_length(within);
 	for (uint64_t count = cursor_uleb(from); count; count--) {
 		uint64_t start = cursor_uleb(from), length = cursor_uleb(from),
 			 room = span_length(within);
@@ -68,6 +71,8 @@ static void write_table(const struct piece *piece, enum table_kind kind,
 			vitals_encode(piece->span.start, &table->vitals, columns);
 			add_columns(&content, columns, VITALS_COLUMN_COUNT);
 		}
+		if (kind == TABLE_SIGNALS)
+			tracks_encode(&table->tracks, &content);
 	}
 	block_writer_add_part(writer, kind, piece->span, &content);
 	if (table_has_rows(kind))
@@ -158,6 +163,9 @@ static int read_table(const struct block *block, const struct block_dictionary *
 		    !(table_has_rows(kind) ? rows_decode(&from, has_counters ? &counts : NULL,
 							 &recording->metadata, &context, table)
 					   : vitals_decode(piece->span, columns, &table->vitals)))
+			error = -EBADMSG;
+		if (!error && kind == TABLE_SIGNALS &&
+		    !tracks_decode(&from, span_length(piece->span) / SECOND, &table->tracks))
 			error = -EBADMSG;
 	}
 	return error;

@@ -1,6 +1,7 @@
 #include "view/core/caveats.h"
 
 #include "base/text.h"
+#include "view/core/figures.h"
 
 #define MAX_PROBLEMS_LISTED 10
 /* Hosts drain at different moments, so an end that is less early than this is normal. */
@@ -154,6 +155,47 @@ static void add_hosts_without_event(const struct totals *totals, name_vec *cavea
 						count, plural(count), totals->event));
 }
 
+static void add_thinning(const struct coverage *coverage, name_vec *caveats)
+{
+	const struct thinning_effects *effects = &coverage->source.thinning;
+	autofree char *widened_to = span_text(coverage_has_time(coverage) ? coverage->recorded
+									  : effects->asked),
+		      *coarse = span_text(effects->coarse),
+		      *without_detail = span_text(effects->without_detail),
+		      *left_out = span_text(effects->left_out);
+
+	if (span_length(effects->asked) && coverage_has_time(coverage) &&
+	    (coverage->recorded.start < effects->asked.start ||
+	     coverage->recorded.end > effects->asked.end))
+		vec_push(caveats, must_asprintf("the time was widened to %s, since the archive is "
+						"thinned there and has only sums",
+						widened_to));
+	if (span_length(effects->coarse))
+		vec_push(caveats,
+			 must_asprintf("the archive is thinned within %s. The answer there "
+				       "comes from sums of up to %s, and is no finer",
+				       coarse, round_duration_text(effects->grain).text));
+	if (span_length(effects->without_detail))
+		vec_push(caveats,
+			 must_asprintf("the archive is thinned within %s. Its stacks there have "
+				       "no source lines, addresses or PIDs",
+				       without_detail));
+	if (span_length(effects->left_out))
+		vec_push(caveats,
+			 must_asprintf("thinned minutes within %s are left out, since their "
+				       "sums cannot answer this. They have no CPUs, and no PIDs "
+				       "with whole stacks",
+				       left_out));
+}
+
+name_vec caveats_of_thinning(const struct coverage *coverage)
+{
+	name_vec caveats = {};
+
+	add_thinning(coverage, &caveats);
+	return caveats;
+}
+
 name_vec caveats_of_source(const struct coverage *coverage)
 {
 	const name_vec *problems = &coverage->source.problems;
@@ -168,6 +210,7 @@ name_vec caveats_of_source(const struct coverage *coverage)
 	if (problems->len > MAX_PROBLEMS_LISTED)
 		vec_push(&caveats, must_asprintf("%zu more files could not be read",
 						 problems->len - MAX_PROBLEMS_LISTED));
+	add_thinning(coverage, &caveats);
 	add_early_ends(coverage, &caveats);
 	return caveats;
 }

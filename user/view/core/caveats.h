@@ -14,7 +14,10 @@ name_vec caveats_list(const struct totals *totals, const char *weight);
 /* Lists those of the same caveats that apply to a usage table. */
 name_vec caveats_of_usage(const struct usage_table *usage);
 
-/* Lists only the files that could not be read, and the hosts whose recordings end early. */
+/* Lists only how the answer suffered from thinned minutes. */
+name_vec caveats_of_thinning(const struct coverage *coverage);
+
+/* Lists that, the files that could not be read, and the hosts whose recordings end early. */
 name_vec caveats_of_source(const struct coverage *coverage);
 
 /* Returns a text like "2026-12-25 03:12:00 to 03:13:00 (CET +0100)". The caller frees it. */

@@ -1,4 +1,6 @@
-/* Measures and deletes blocks, by their names alone. Each `day` is a descriptor of a day's folder.
+/*
+ * Measures and deletes the blocks that are not thinned, by their names alone. Each `day` is a
+ * descriptor of a day's folder.
  */
 #pragma once
 

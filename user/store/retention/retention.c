@@ -1,20 +1,24 @@
-/* As in the store, all paths are taken from the folder's descriptor, and no link is followed. */
-#include "store/archive/retention.h"
+#include "store/retention/retention.h"
 
 #include <sys/stat.h>
 
 #include "base/io.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "store/archive/block_sweep.h"
 #include "store/archive/expiry.h"
 #include "store/archive/free_space.h"
 #include "store/archive/timed_names.h"
 #include "store/format/format.h"
+#include "store/retention/block_sweep.h"
+#include "store/retention/thinning.h"
 
 /* A full disk never costs the archive its last hour, which may show who filled the disk. */
 #define SPARED_TIME HOUR
 #define LONGEST_PATIENCE HOUR
+/* All older time is thinned as far as it can be, before any of this is. */
+#define RECENT_TIME DAY
+/* Readers and the compactor may hold thinning up for so long. */
+#define LONGEST_HOLDUP (10 * MINUTE)
 /* An empty file in a day that lies in the future. Its mtime is when the recorder noticed that. */
 #define NOTICE_NAME ".noticed"
 /*
@@ -30,98 +34,25 @@ struct day_total {
 	int64_t noticed; /* 0 unless the day lies in the future */
 	uint64_t bytes;	 /* with its blocks */
 	int64_t newest;
-	span_vec written; /* its files' `aged_from` times, the oldest first */
-};
-
-struct minute_file {
-	int folder;
-	char *name;
-	int64_t minute;
-	/* When its age starts. For an import of old samples, that is the time of the import. */
-	int64_t aged_from;
-	uint64_t bytes;
-};
-
-struct day_listing {
-	VEC(int) folders; /* the day's own, then its events' */
-	name_vec event_folders;
-	VEC(struct minute_file) files;
+	time_span_vec written; /* its files' `aged_from` times, the oldest first */
+	unsigned spent_steps;  /* a bit for each enum thinning_step that has nothing more to free */
 };
 
 /* What is still to be deleted. */
 struct excess {
 	int64_t older_than;
 	struct time_span young; /* files of this time are young, whatever the clock says now */
-	uint64_t of_size, of_floor;
+	uint64_t of_size, of_floor, freed;
 	int64_t spared_from, future_spared_from;
 };
 
-static void free_listing(struct day_listing *listing)
+static struct day_listing list_day(int archive, const struct day_total *total)
 {
-	vec_each(folder, &listing->folders)
-		close(*folder);
-	vec_each(file, &listing->files)
-		free(file->name);
-	vec_free(&listing->folders);
-	vec_free(&listing->files);
-	name_vec_free(&listing->event_folders);
-}
+	struct day_listing listing = day_list(archive, total->day);
 
-static bool is_minute_name(const char *name, int64_t *minute)
-{
-	const char *rest = name_after_time(name, MINUTE_FORMAT, minute);
-
-	if (rest && *rest == '-')
-		rest += 1 + strspn(rest + 1, "0123456789");
-	return rest && streq(rest, FINISHED_SUFFIX);
-}
-
-static int64_t time_written(const struct stat *status)
-{
-	return MIN(MAX(status->st_mtime, 0), (INT64_MAX - DAY) / SECOND) * SECOND;
-}
-
-static bool list_minutes(int parent, const char *path, struct day_listing *listing)
-{
-	CLEANUP(name_vec_free) name_vec names = {};
-	int folder = openat(parent, path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	bool is_day = !listing->folders.len;
-	struct stat status;
-	int64_t minute;
-
-	if (folder < 0)
-		return false;
-	vec_push(&listing->folders, folder);
-	list_directory(folder, ".", &names);
-	vec_each(name, &names) {
-		if (is_day && starts_with(*name, EVENT_FOLDER_PREFIX))
-			vec_push(&listing->event_folders, must_strdup(*name));
-		if (!is_minute_name(*name, &minute) ||
-		    fstatat(folder, *name, &status, AT_SYMLINK_NOFOLLOW) ||
-		    !S_ISREG(status.st_mode))
-			continue;
-
-		vec_push(&listing->files,
-			 (struct minute_file){ folder, must_strdup(*name), minute,
-					       MAX(minute + MINUTE, time_written(&status)),
-					       status.st_blocks * 512 });
-	}
-	return true;
-}
-
-static int open_day(int archive, int64_t day)
-{
-	return openat(archive, utc_text(day, DAY_FORMAT).text,
-		      O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-}
-
-static void list_day(int archive, const struct day_total *total, struct day_listing *listing)
-{
-	if (list_minutes(archive, utc_text(total->day, DAY_FORMAT).text, listing))
-		vec_each(name, &listing->event_folders)
-			list_minutes(listing->folders.at[0], *name, listing);
-	vec_each(file, &listing->files)
+	vec_each(file, &listing.files)
 		file->aged_from = total->noticed ?: file->aged_from;
+	return listing;
 }
 
 /*
@@ -145,31 +76,38 @@ static int64_t time_noticed(int day, int64_t now)
 	return now / SECOND * SECOND ?: 1;
 }
 
+/* A thinned block ages from its end, but stands for all that was written in its time. */
+static struct time_span time_of_writing(const struct kept_file *file)
+{
+	return (struct time_span){ file->aged_from - span_length(file->span) + MINUTE,
+				   file->aged_from };
+}
+
 static int compare_ages(const void *a, const void *b, void *context)
 {
-	return COMPARE(((const struct minute_file *)a)->aged_from,
-		       ((const struct minute_file *)b)->aged_from);
+	return COMPARE(time_of_writing(a).start, time_of_writing(b).start);
 }
 
 static struct day_total add_up(int archive, int64_t day, struct timespec changed, int64_t now)
 {
-	CLEANUP(free_listing) struct day_listing listing = {};
-	autoclose int folder = open_day(archive, day);
+	autoclose int folder = day_open(archive, day);
 	struct day_total total = { day, changed, day > now ? time_noticed(folder, now) : 0 };
 
 	if (!total.noticed)
 		unlinkat(folder, NOTICE_NAME, 0);
-	list_day(archive, &total, &listing);
+
+	CLEANUP(day_listing_free) struct day_listing listing = list_day(archive, &total);
+
 	vec_sort(&listing.files, compare_ages, NULL);
 	vec_each(file, &listing.files) {
+		struct time_span written = time_of_writing(file);
+
 		total.bytes += file->bytes;
-		total.newest = MAX(total.newest, file->minute);
-		if (total.written.len &&
-		    file->aged_from - vec_last(&total.written).end <= USUAL_GAP)
-			vec_last(&total.written).end = file->aged_from;
+		total.newest = MAX(total.newest, file->span.end - MINUTE);
+		if (total.written.len && written.start - vec_last(&total.written).end <= USUAL_GAP)
+			vec_last(&total.written) = span_around(vec_last(&total.written), written);
 		else
-			vec_push(&total.written,
-				 (struct time_span){ file->aged_from, file->aged_from });
+			vec_push(&total.written, written);
 	}
 	total.bytes += blocks_size(folder);
 	return total;
@@ -237,30 +175,13 @@ static uint64_t survey(struct retention *retention, int64_t now)
 	return bytes;
 }
 
-static bool has_own_header(const struct minute_file *file)
-{
-	autoclose int fd =
-		openat(file->folder, file->name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-	struct frame_header header = {};
-
-	read_at(fd, &header, sizeof(header), 0);
-	return header.magic == SKIPPABLE_MAGIC &&
-	       !memcmp(header.tag, FRAME_TAG, sizeof(header.tag));
-}
-
-static int compare_minutes(const void *a, const void *b, void *context)
-{
-	return COMPARE(((const struct minute_file *)a)->minute,
-		       ((const struct minute_file *)b)->minute);
-}
-
 static int64_t spared_from(const struct excess *excess, const struct day_total *total)
 {
 	return total->noticed ? excess->future_spared_from : excess->spared_from;
 }
 
 /* Returns why the file must be deleted, or DELETION_CAUSE_COUNT if it stays. */
-static enum deletion_cause cause_to_delete(const struct minute_file *file,
+static enum deletion_cause cause_to_delete(const struct kept_file *file,
 					   const struct day_total *total,
 					   const struct excess *excess)
 {
@@ -271,23 +192,27 @@ static enum deletion_cause cause_to_delete(const struct minute_file *file,
 		return TOO_OLD;
 	if (excess->of_size)
 		return TOO_LARGE;
-	return excess->of_floor && file->minute < spared_from(excess, total) ? DISK_TOO_FULL
-									     : DELETION_CAUSE_COUNT;
+	return excess->of_floor && file->span.end - MINUTE < spared_from(excess, total)
+		       ? DISK_TOO_FULL
+		       : DELETION_CAUSE_COUNT;
 }
 
-static void note_deletion(struct deletions *deletions, int64_t minute)
+static void note_deletions(struct deletions *deletions, uint64_t files, struct time_span span)
 {
-	deletions->first = deletions->files ? MIN(deletions->first, minute) : minute;
-	deletions->last = deletions->files ? MAX(deletions->last, minute) : minute;
-	deletions->files++;
+	deletions->files += files;
+	if (files)
+		span_include(&deletions->span, span);
 }
 
 static void tell_of_deletions(struct retention *retention, bool is_last_chance)
 {
 	static const char *const causes[DELETION_CAUSE_COUNT] = {
-		[TOO_OLD] = "they are older than --keep",
-		[TOO_LARGE] = "the archive is larger than --max-size",
-		[DISK_TOO_FULL] = "the disk has less free space than --min-free",
+		[THINNED] = "the oldest detail is thinned, since the archive is at its limit",
+		[TOO_OLD] = "the oldest minutes are deleted, since they are older than --keep",
+		[TOO_LARGE] = "the oldest minutes are deleted, since the archive is larger than "
+			      "--max-size",
+		[DISK_TOO_FULL] = "the oldest minutes are deleted, since the disk has less free "
+				  "space than --min-free",
 	};
 
 	for (enum deletion_cause cause = 0; cause < DELETION_CAUSE_COUNT; cause++) {
@@ -297,46 +222,45 @@ static void tell_of_deletions(struct retention *retention, bool is_last_chance)
 				       untold->files < FILES_TOLD_AT_ONCE))
 			continue;
 		(cause == DISK_TOO_FULL ? log_warning : log_info)(
-			"the oldest minutes are deleted, since %s: %lu file%s from %s to %s",
-			causes[cause], untold->files, plural(untold->files),
-			time_text(untold->first).text, time_text(untold->last + MINUTE).text);
+			"%s: %lu file%s from %s to %s", causes[cause], untold->files,
+			plural(untold->files), time_text(untold->span.start).text,
+			time_text(untold->span.end).text);
 		*untold = (struct deletions){ .quiet_until = monotonic_now() + LOG_INTERVAL };
 	}
 }
 
 static void count_as_freed(struct excess *excess, uint64_t bytes)
 {
+	excess->freed += bytes;
 	excess->of_size -= MIN(excess->of_size, bytes);
 	excess->of_floor -= MIN(excess->of_floor, bytes);
 }
 
 static void trim_day(struct retention *retention, struct day_total *total, struct excess *excess)
 {
-	CLEANUP(free_listing) struct day_listing listing = {};
+	CLEANUP(day_listing_free) struct day_listing listing = list_day(retention->folder, total);
 	autovec minute_vec kept = {};
 	size_t deleted = 0;
 
-	list_day(retention->folder, total, &listing);
 	if (!listing.folders.len)
 		return;
 
 	int day = listing.folders.at[0];
 
-	vec_sort(&listing.files, compare_minutes, NULL);
 	vec_each(file, &listing.files) {
 		enum deletion_cause cause = cause_to_delete(file, total, excess);
 
-		if (cause == DELETION_CAUSE_COUNT || !has_own_header(file) ||
-		    unlinkat(file->folder, file->name, 0)) {
-			vec_push(&kept, file->minute);
+		if (cause == DELETION_CAUSE_COUNT || !kept_file_delete(file)) {
+			vec_push(&kept, file->span.start);
 			continue;
 		}
 		deleted++;
-		note_deletion(&retention->deletions[cause], file->minute);
+		note_deletions(&retention->deletions[cause], 1, file->span);
 		count_as_freed(excess, file->bytes);
 		/* The blocks of an hour that has gone may free enough. */
-		if (file < &vec_last(&listing.files) && file[1].minute / HOUR > file->minute / HOUR)
-			count_as_freed(excess, blocks_sweep(day, &kept, file[1].minute, true));
+		if (file < &vec_last(&listing.files) &&
+		    file[1].span.start / HOUR > file->span.start / HOUR)
+			count_as_freed(excess, blocks_sweep(day, &kept, file[1].span.start, true));
 	}
 	count_as_freed(excess, blocks_sweep(day, &kept, INT64_MAX, deleted));
 	if (deleted)
@@ -362,7 +286,7 @@ static void find_expired(struct retention *retention, int64_t now, struct excess
 	/* If the clock was behind at the start, it has dated this run's first minutes too early. */
 	int64_t steady_now =
 		retention->started + clock_read(CLOCK_BOOTTIME) - retention->started_since_boot;
-	autovec span_vec written = {};
+	autovec time_span_vec written = {};
 	bool doubts = false;
 
 	vec_each(total, &retention->days)
@@ -439,22 +363,68 @@ static void await_freeing(struct freeing *freeing, uint64_t missing, uint64_t de
 	freeing->awaited_until = monotonic_now() + freeing->patience;
 }
 
-void retention_enforce(struct retention *retention)
+static void take_step(struct retention *retention, struct thinning *thinning,
+		      enum thinning_step step, int64_t until)
+{
+	vec_each(total, &retention->days) {
+		if (!thinning->wanted_bytes || thinning->was_held_up)
+			return;
+		if (total->noticed || total->day >= until || total->spent_steps >> step & 1)
+			continue;
+
+		uint64_t before = thinning->files_deleted;
+
+		thin_day(thinning, total->day, step, until);
+		if (thinning->files_deleted > before)
+			total->changed = (struct timespec){};
+		else if (!thinning->was_held_up && total->day + DAY <= until)
+			total->spent_steps |= 1U << step;
+	}
+}
+
+/* Returns false if it has to wait, and history must not be deleted for the size meanwhile. */
+static bool thin(struct retention *retention, struct excess *excess)
+{
+	int64_t now = monotonic_now(), newest = excess->spared_from + SPARED_TIME;
+	uint64_t wanted = MAX(excess->of_size, excess->of_floor);
+	struct thinning thinning = { retention->folder, wanted,
+				     !excess->of_floor &&
+					     (!retention->held_up_since ||
+					      now < retention->held_up_since + LONGEST_HOLDUP) };
+
+	for (int is_recent = false; is_recent <= true; is_recent++)
+		for (enum thinning_step step = 0; step < THINNING_STEP_COUNT; step++)
+			take_step(retention, &thinning, step,
+				  newest - (is_recent ? SPARED_TIME : RECENT_TIME));
+	count_as_freed(excess, wanted - thinning.wanted_bytes);
+	note_deletions(&retention->deletions[THINNED], thinning.files_deleted, thinning.thinned);
+	retention->held_up_since = thinning.was_held_up ? retention->held_up_since ?: now : 0;
+	return !thinning.was_held_up;
+}
+
+static void trim_days(struct retention *retention, struct excess *excess)
+{
+	vec_each(total, &retention->days)
+		if (!total->written.len || oldest_of(total) < excess->older_than ||
+		    excess->of_size ||
+		    (excess->of_floor && total->day < spared_from(excess, total)))
+			trim_day(retention, total, excess);
+}
+
+bool retention_enforce(struct retention *retention)
 {
 	const struct retention_limits *limits = &retention->limits;
 
 	if (!limits->max_age && !limits->max_bytes && !limits->min_free_bytes &&
 	    !limits->min_free_share)
-		return;
+		return true;
 
 	int64_t now = clock_read(CLOCK_REALTIME);
 	uint64_t bytes = survey(retention, now);
 	uint64_t missing = monotonic_now() < retention->freeing.awaited_until
 				   ? 0
 				   : bytes_below_floor(retention);
-	/*
-	 * The spared hour ends at the newest minute, since the clock runs on while the disk is
-	 * full.
+	/* The spared hour ends at the newest minute, since the clock runs on while a disk is full.
 	 */
 	struct excess excess = {
 		.of_size = limits->max_bytes ? bytes - MIN(bytes, limits->max_bytes) : 0,
@@ -462,17 +432,22 @@ void retention_enforce(struct retention *retention)
 		.spared_from = MIN(newest_minute(retention, false), now) - SPARED_TIME,
 		.future_spared_from = newest_minute(retention, true) - SPARED_TIME,
 	};
+	struct excess expired = {};
 
 	warn_of_future(retention);
 	if (limits->max_age)
-		find_expired(retention, now, &excess);
-	vec_each(total, &retention->days)
-		if (!total->written.len || oldest_of(total) < excess.older_than || excess.of_size ||
-		    (excess.of_floor && total->day < spared_from(&excess, total)))
-			trim_day(retention, total, &excess);
+		find_expired(retention, now, &expired);
+	trim_days(retention, &expired);
+	count_as_freed(&excess, expired.freed);
+
+	bool is_settled = thin(retention, &excess);
+
+	if (is_settled && (excess.of_size || excess.of_floor))
+		trim_days(retention, &excess);
 	tell_of_deletions(retention, false);
 	if (excess.of_floor < missing)
 		await_freeing(&retention->freeing, missing, missing - excess.of_floor);
+	return is_settled;
 }
 
 void retention_init(struct retention *retention, int folder, struct retention_limits limits)

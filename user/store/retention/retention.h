@@ -1,10 +1,10 @@
 /*
- * Keeps an archive within its limits of age, size and free disk space. It deletes the oldest
- * minutes first, along with their blocks, and never a file that flamelog did not write.
+ * Keeps an archive within its limits of age, size and free disk space. It thins the oldest
+ * detail first, then deletes the oldest time, and never a file that flamelog did not write.
  */
 #pragma once
 
-#include "base/vec.h"
+#include "model/time_span.h"
 
 /* A limit of 0 is turned off. */
 struct retention_limits {
@@ -29,6 +29,7 @@ struct freeing {
 };
 
 enum deletion_cause {
+	THINNED,
 	TOO_OLD,
 	TOO_LARGE,
 	DISK_TOO_FULL,
@@ -38,7 +39,7 @@ enum deletion_cause {
 /* The deletions that have not been logged yet. */
 struct deletions {
 	uint64_t files;
-	int64_t first, last; /* the oldest and the newest minute among them */
+	struct time_span span;
 	int64_t quiet_until;
 };
 
@@ -48,6 +49,7 @@ struct retention {
 	VEC(struct day_total) days;
 	int64_t started, started_since_boot;
 	struct freeing freeing;
+	int64_t held_up_since; /* 0 unless thinning waits for someone */
 	struct deletions deletions[DELETION_CAUSE_COUNT];
 	bool doubts_ages, has_future;
 };
@@ -56,8 +58,11 @@ struct retention {
 void retention_init(struct retention *retention, int folder, struct retention_limits limits);
 void retention_free(struct retention *retention);
 
-/* Deletes finished files until the archive is within its limits, or none is left that may go. */
-void retention_enforce(struct retention *retention);
+/*
+ * Deletes finished files until the archive is within its limits, or none is left that may go.
+ * Returns false if it has put that off, since someone is at work on what must go next.
+ */
+bool retention_enforce(struct retention *retention);
 
 /*
  * Returns whether the disk has less free space than the limit. Call it after each

@@ -1,16 +1,18 @@
-#include "store/archive/block_sweep.h"
+#include "store/retention/block_sweep.h"
 
 #include <sys/stat.h>
 
 #include "base/io.h"
 #include "store/archive/block_names.h"
 
-/* Returns 0 for anything but a block. */
+/* Returns 0 for anything but a block that can be made again. */
 static uint64_t size_of_block(int day, const char *name, struct time_span *span)
 {
 	struct stat status;
+	bool is_thinned;
 
-	return block_name_parse(name, span) && !fstatat(day, name, &status, AT_SYMLINK_NOFOLLOW) &&
+	return block_name_parse(name, span, &is_thinned) && !is_thinned &&
+			       !fstatat(day, name, &status, AT_SYMLINK_NOFOLLOW) &&
 			       S_ISREG(status.st_mode)
 		       ? MAX(status.st_blocks, 1) * 512
 		       : 0;

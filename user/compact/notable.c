@@ -1,0 +1,77 @@
+#include "compact/notable.h"
+
+#include "analysis/explain/episodes.h"
+#include "analysis/time/bursts.h"
+#include "store/archive/block_names.h"
+
+#define BASELINE (2 * HOUR)
+/* `explain` compares an episode with the time beside it. */
+#define MARGIN MINUTE
+/* If most minutes were notable, none would be. */
+#define MOST_INCIDENTS 2
+#define LEAST_BURST_CORES 0.1
+
+static void add_around(time_span_vec *times, struct time_span window, int64_t peak)
+{
+	struct time_span near_peak = { peak - MARGIN, peak + MARGIN };
+
+	window = span_overlap(window, near_peak);
+	vec_push(times, (struct time_span){ window.start - MARGIN, window.end + MARGIN });
+}
+
+static void add_episodes(struct selection selection, time_span_vec *times)
+{
+	struct time_span hour = selection.span;
+	CLEANUP(episodes_free) struct episodes episodes = {};
+	CLEANUP(totals_free) struct totals totals;
+	CLEANUP(scan_free) struct scan scan;
+	autovec time_span_vec incidents = {};
+
+	selection.span.start = MAX(hour.start - BASELINE, 0);
+	scan_init(&scan, selection.span);
+	if (totals_compute(&(struct totals_request){ &selection, .observer = &scan.observer },
+			   &totals))
+		return;
+	vec_each(host, &scan.hosts)
+		vec_each(signal, &host->signals)
+			episodes_find(&(struct episode_search){ &scan, hour, hour }, host, signal,
+				      &episodes);
+	vec_sort(&episodes.standing_out, episodes_compare, NULL);
+	vec_each(episode, &episodes.standing_out) {
+		bool is_new = incidents.len < MOST_INCIDENTS;
+
+		vec_each(window, &incidents)
+			is_new &= !spans_meet(*window, episode->window);
+		if (!is_new)
+			continue;
+		vec_push(&incidents, episode->window);
+		add_around(times, episode->window, episode->peak_at);
+		add_around(times, episode->window, episode->window.start);
+	}
+}
+
+/* The scan has found those of a few seconds, if they were large. This needs no minute. */
+static void add_burst(const struct selection *selection, time_span_vec *times)
+{
+	const struct totals_request request = { selection };
+	CLEANUP(totals_free) struct totals totals;
+	CLEANUP(bursts_free) struct bursts bursts = {};
+
+	if (totals_compute(&request, &totals) ||
+	    bursts_compute(&request, &totals, SHORTEST_BLOCK, &bursts))
+		return;
+	if (bursts.rows.len && bursts.rows.at->rate >= LEAST_BURST_CORES)
+		vec_push(times,
+			 (struct time_span){ bursts.rows.at->window.start,
+					     bursts.rows.at->window.start + SHORTEST_BLOCK });
+}
+
+time_span_vec notable_times(struct time_span hour)
+{
+	const struct selection selection = { { &(const char *){ "." }, 1 }, hour };
+	time_span_vec times = {};
+
+	add_episodes(selection, &times);
+	add_burst(&selection, &times);
+	return times;
+}
