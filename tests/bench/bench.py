@@ -172,19 +172,18 @@ class Bench:
             run(*command, "--", *self.workload(name))
         if "fleet" in wanted:
             fleet.run(real.path, self.folder)
-        if "day" in wanted or "page" in wanted:
-            self.day(real, wanted)
+        if "month" in wanted or "page" in wanted:
+            self.month(real, wanted)
 
-    def day(self, real: Archive, wanted: list[str]) -> None:
-        day = self.folder / "day"
-        print("\nA day of a 64-CPU host that is 80% busy\n", flush=True)
-        long_ranges.grow(real.path, day, long_ranges.FIRST, 1440, 64, "grown")
-        long_ranges.compact(day)
+    def month(self, real: Archive, wanted: list[str]) -> None:
+        month = self.folder / "month"
+        print("\nA month of a 64-CPU host that is 60% busy\n", flush=True)
+        long_ranges.make_month(real.path, month)
         if "page" in wanted:
-            serving.run(day)
-        if "day" in wanted:
-            long_ranges.run(day)
-        shutil.rmtree(day)
+            serving.run(month)
+        if "month" in wanted:
+            long_ranges.run(month)
+        shutil.rmtree(month)
 
     def stacks(self, names: list[str]) -> None:
         print(f"\nWhole stacks and named frames, {SECONDS} s at 99 Hz\n")
@@ -240,7 +239,7 @@ def main(wanted: list[str]) -> None:
             bench.switches()
         if "locks" in wanted:
             bench.locks()
-        needs_seed = {"day", "page", "fleet"} & set(wanted)
+        needs_seed = {"month", "page", "fleet"} & set(wanted)
         if workloads or needs_seed:
             run(*bench.workload("prepare"))
         if workloads:
@@ -258,5 +257,5 @@ def main(wanted: list[str]) -> None:
 
 
 OTHERS = ["indexing", "switches", "locks", "stacks", "programs", "scripts", "jvms", "crowds"]
-OTHERS += ["page", "day", "fleet"]
+OTHERS += ["page", "month", "fleet"]
 main(sys.argv[1:] or [*COSTS, *OTHERS])

@@ -1,4 +1,4 @@
-"""Queries over a day of a busy 64-CPU host."""
+"""Queries over a month of a busy 64-CPU host."""
 
 import os
 import resource
@@ -7,26 +7,18 @@ import subprocess
 import time
 from pathlib import Path
 
+from copy_day import copy_day
 from machines import BUILD, FLAMELOG
 
-DAY = 86400
+HOUR, DAY = 3600, 86400
 FIRST = 1767225600  # 2026-01-01
-# Both ends lie as far as they can from those of a block.
-RAGGED = f"--since @{FIRST + 30} --until @{FIRST + DAY - 30}"
-QUESTIONS = [
-    "flame",
-    f"flame {RAGGED}",
-    "flame --unit service-3",
-    "flame --match alloc",
-    "report",
-    f"diff --at @{FIRST + DAY // 2} --window 12h",
-    "timeline",
-    "timeline --match alloc",
-    "stat",
-    "stat --by cgroup",
-    "stat --by process",
-    "locks",
-]
+GROWN = FIRST + 29 * DAY
+# On an average day, half of today's hours have no day's block yet.
+END = GROWN + DAY + 11 * HOUR + 37 * 60
+# None of these begins or ends where a block does.
+RANGES = {"an hour": HOUR, "a day": DAY, "a week": 7 * DAY, "30 days": 30 * DAY}
+COMMANDS = ["flame", "report", "diff", "timeline", "stat", "locks"]
+FILTERS = ["", "--pod shop-3-*", "--comm nginx-*", "--match alloc"]
 
 
 def measure(command: str | list[object], shell: bool = False) -> tuple[float, float, bytes]:
@@ -53,36 +45,77 @@ def forget_files(archive: Path) -> None:
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
-def compact(day: Path) -> None:
-    size = sum(file.stat().st_size for file in day.glob("*/*.folded.zst"))
+def size_of(archive: Path, pattern: str = "*") -> int:
+    return sum(file.stat().st_blocks * 512 for file in archive.glob(f"*/{pattern}"))
+
+
+def compact(archive: Path) -> None:
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    megabytes = measure([FLAMELOG, "compact", "--dir", day])[1]
+    megabytes = measure([FLAMELOG, "compact", "--dir", archive])[1]
     seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-    blocks = sum(file.stat().st_size for file in day.glob("*/*.block"))
-    print(f"  minutes and blocks     {size / 1e6:.0f} MB and {blocks / 1e6:.0f} MB")
-    print(f"  compaction             {100 * seconds / DAY:.2f}% of a core, {megabytes:.0f} MB")
+    share = 100 * seconds / (END - GROWN)
+    print(f"  compaction             {share:.2f}% of a core, {megabytes:.0f} MB")
 
 
-def questions(day: Path) -> None:
-    """Each is asked with none of the archive in the page cache."""
+def describe_day(archive: Path) -> None:
+    day = ["--dir", archive, "--since", f"@{GROWN}", "--until", f"@{GROWN + DAY}"]
+    lines = measure([FLAMELOG, "export", "--weight", "samples", *day])[2].splitlines()
+    samples = sum(int(line.rsplit(maxsplit=1)[1]) for line in lines)
+    minutes, hours, whole = (
+        sum(file.stat().st_size for file in min(archive.iterdir()).glob(pattern))
+        for pattern in ("*.zst", "*-60m.block", "*-1440m.block")
+    )
+    print(f"  a day                  {samples} samples, {len(lines)} stacks")
+    print(f"  its minutes            {minutes / 1e6:.0f} MB, {minutes / samples:.1f} bytes a sample")
+    print(f"  its blocks             {hours / 1e6:.0f} MB for hours, {whole / 1e6:.0f} for the day")
+
+
+def fill_month(archive: Path) -> None:
+    """Adds the days before the grown ones, and brings it all within the default limit."""
+    day, today = sorted(archive.iterdir())
+    for days_back in range(1, (GROWN - FIRST) // DAY + 1):
+        copy_day(day, days_back)
+    measure([FLAMELOG, "compact", "--dir", archive, "--max-size", "10G"])
+    next(today.glob("*-1440m.block")).unlink()
+    days, hours = (len(list(archive.glob(f"*/*-{kind}"))) for kind in ("1440m*", "60m*"))
+    minutes = sorted(archive.glob("*/*.zst"), reverse=True)
+    expected = (time.strftime("%Y%m%dT%H%M", time.gmtime(at)) for at in range(END - 60, 0, -60))
+    whole = sum(file.name.startswith(name) for file, name in zip(minutes, expected, strict=False))
+    print(f"  {size_of(archive) / 2**30:.2f} GiB hold        {days} days, {hours / 24:.1f} of them to")
+    print(f"                         five minutes, and the last {whole / 60:.1f} hours in full")
+
+
+def make_month(real: Path, archive: Path) -> None:
+    grow(real, archive, GROWN, (END - GROWN) // 60, 64, "grown", "lifelike")
+    compact(archive)
+    describe_day(archive)
+    fill_month(archive)
+
+
+def flags_of(command: str, length: int) -> list[str]:
+    end = END - 30
+    if command == "diff":
+        return ["--at", f"@{end - length // 2}", "--window", f"{length // 2}s"]
+    return ["--since", f"@{end - length}", "--until", f"@{end}"]
+
+
+def ask(archive: Path, question: str, length: int, times: int = 3) -> str:
+    """It is asked with none of the archive in the page cache."""
+    command, *filters = question.split()
+    results = []
+    for _ in range(times):
+        forget_files(archive)
+        words = [FLAMELOG, command, *filters, *flags_of(command, length), "--dir", archive]
+        try:
+            results.append(measure(words)[:2])
+        except subprocess.CalledProcessError:
+            return "refused"
+    return "{:.2f} s, {:.0f} MB".format(*statistics.median_low(results))
+
+
+def run(archive: Path) -> None:
     os.sync()
-    for question in QUESTIONS:
-        results = []
-        for _ in range(3):
-            forget_files(day)
-            results.append(measure([FLAMELOG, *question.split(), "--dir", day])[:2])
-        seconds, megabytes = statistics.median_low(results)
-        print(f"  {seconds:5.2f} s {megabytes:4.0f} MB  {question}", flush=True)
-
-
-def explain(day: Path) -> None:
-    selection = ["--dir", day, "--since", f"@{FIRST}", "--until", f"@{FIRST + DAY}"]
-    seconds, megabytes, _ = measure([FLAMELOG, "explain", *selection])
-    print(f"  explain                {seconds:.1f} s, {megabytes:.0f} MB")
-    seconds = measure([FLAMELOG, "explain", "--dir", day, "--around", f"@{FIRST + 40000}"])[0]
-    print(f"  explain --around       {seconds:.1f} s")
-
-
-def run(day: Path) -> None:
-    questions(day)
-    explain(day)
+    print(f"\n| question | {' | '.join(RANGES)} |\n|---|{'--:|' * len(RANGES)}")
+    for question in [*(f"{command} {each}" for command in COMMANDS for each in FILTERS), "explain"]:
+        cells = (ask(archive, question, length) for length in RANGES.values())
+        print(f"| `{question.strip()}` | {' | '.join(cells)} |", flush=True)

@@ -153,7 +153,8 @@ void timeline_gatherer_init(struct timeline_gatherer *gatherer, struct timeline 
 		[SPLIT_HOST] = DIM_HOST,
 	};
 	struct aggregation aggregation = { timeline->interval, dimensions[split], COARSE_STACKS,
-					   split == SPLIT_MODE ? STEAL_VITAL : 0 };
+					   split == SPLIT_MODE ? STEAL_VITAL : 0,
+					   .needs_all_detail = true };
 
 	*gatherer = (struct timeline_gatherer){
 		timeline,

@@ -173,28 +173,6 @@ static bool says_something(const struct usage_gatherer *gatherer, const struct u
 		row->figures[USAGE_WAIT_PERCENT] > 0);
 }
 
-/* Otherwise a row depends on which of its subject's samples were selected in each minute. */
-static bool selects_whole_rows(const struct table_request *request)
-{
-	const struct selection *selection = request->selection;
-	enum grouping by = request->by;
-	struct selection finer = *selection;
-
-	if (by == BY_PROCESS || by == BY_THREAD) {
-		finer.pids.len = 0;
-		finer.tids.len *= by == BY_PROCESS;
-	} else {
-		finer.cgroups.len *= by != BY_CGROUP;
-		for (enum identity_field field = 0; field < ID_FIELD_COUNT; field++)
-			if (by == BY_CGROUP || (field >= ID_NAMESPACE && field <= ID_POD) ||
-			    (by == BY_CONTAINER && field == ID_CONTAINER) ||
-			    (by == BY_VM && field == ID_VM))
-				finer.owners[field].len = 0;
-	}
-	return !finer.pids.len && !finer.tids.len && !selection_picks_cgroups(&finer) &&
-	       !selection_picks_samples(&finer);
-}
-
 /* A task's accounting is matched with its samples slice by slice, but a CPU's is only summed. */
 static struct aggregation aggregation_needed(const struct table_request *request)
 {
@@ -211,9 +189,8 @@ static struct aggregation aggregation_needed(const struct table_request *request
 				     is_of_tasks ? COARSE_STACKS : STACK_WORK,
 				     grouping_vitals(by),
 				     .keeps_unselected = is_of_tasks,
-				     .file_period = selects_whole_rows(request)
-							    ? request->interval ?: ANY_TIME
-							    : 0 };
+				     .file_period = request->interval ?: ANY_TIME,
+				     .needs_all_detail = true };
 }
 
 int usage_compute(const struct table_request *asked, struct usage_table *table)

@@ -141,9 +141,9 @@ static void add_sample(struct usage_gatherer *gatherer, uint32_t subject, const 
 		bool meets = span_length(span_overlap(watched->span, slice));
 
 		is_watched |= meets;
-		is_left |= meets && watched->is_left_to_samples;
+		/* In a block, neither the row nor the points say exactly when they were. */
+		is_left |= (meets || marks & MARK_KNOWS_ACCOUNTING) && watched->is_left_to_samples;
 	}
-	/* In a block, neither the row nor the points say exactly when they were. */
 	if (marks & MARK_KNOWS_ACCOUNTING && gatherer->subjects.at[subject].watched.len)
 		is_watched = marks & mark_of_subject(gatherer, subject);
 	if (!streq(gatherer->filter.metadata->unit, UNIT_OF_TIME) || (is_watched && !is_left))
