@@ -81,8 +81,8 @@ def fill_month(archive: Path) -> None:
     minutes = sorted(archive.glob("*/*.zst"), reverse=True)
     expected = (time.strftime("%Y%m%dT%H%M", time.gmtime(at)) for at in range(END - 60, 0, -60))
     whole = sum(file.name.startswith(name) for file, name in zip(minutes, expected, strict=False))
-    print(f"  {size_of(archive) / 2**30:.2f} GiB hold        {days} days, {hours / 24:.1f} of them to")
-    print(f"                         five minutes, and the last {whole / 60:.1f} hours in full")
+    print(f"  {size_of(archive) / 2**30:.2f} GiB hold        {days} days, {hours / 24:.1f} of them with")
+    print(f"                         hours' blocks, and the last {whole / 60:.1f} hours in full")
 
 
 def make_month(real: Path, archive: Path) -> None:

@@ -1,4 +1,4 @@
-"""`flamelog serve` on the generated day: in Chromium, and with twenty clients."""
+"""`flamelog serve` on the generated month: in Chromium, and with twenty clients."""
 
 import json
 import random
@@ -11,12 +11,14 @@ from pathlib import Path
 
 import format_spec
 from browsers import ROW_HEIGHT, Viewer, chromium, watched_page
-from long_ranges import DAY, FIRST, measure
+from long_ranges import DAY, END, measure
 from machines import FLAMELOG
 from playwright.sync_api import Page
 from servers import Server
 
-VIEWS = {"a day": DAY, "6 hours": 6 * 3600, "an hour": 3600, "5 minutes": 300}
+# The last day has all its minutes.
+FIRST = END - DAY
+VIEWS = {"30 days": 30 * DAY, "a day": DAY, "6 hours": 6 * 3600, "an hour": 3600, "5 minutes": 300}
 DRAGS = 15
 CLIENTS, QUESTIONS_EACH = 20, 10
 
@@ -59,10 +61,10 @@ def open_view(page: Page, server: Server, since: int, length: int) -> tuple[View
     return Viewer(page), seconds
 
 
-def selections(page: Page, server: Server, day: Path) -> None:
+def selections(page: Page, server: Server, month: Path) -> None:
     chance, every, ratios = random.Random(1), [], []
     for name, length in VIEWS.items():
-        since = FIRST + chance.randrange(DAY // length) * length
+        since = END - chance.randint(1, max(DAY // length, 1)) * length
         viewer, first = open_view(page, server, since, length)
         again, times = open_view(page, server, since, length)[1], []
         page.keyboard.down("Shift")
@@ -74,7 +76,7 @@ def selections(page: Page, server: Server, day: Path) -> None:
             times.append(page.evaluate("drawn"))
             first_ms, end_ms = viewer.span()
             flags = ["--since", f"@{first_ms // 1000}", "--until", f"@{end_ms // 1000}"]
-            peer = measure([FLAMELOG, "flame", "--dir", day, *flags])[0]
+            peer = measure([FLAMELOG, "flame", "--dir", month, *flags])[0]
             ratios.append(times[-1] / 1000 / peer)
         page.keyboard.up("Shift")
         every += times
@@ -129,9 +131,9 @@ def stored_samples(file: Path) -> int:
         return json.loads(format_spec.take_skippable(head.read(1 << 16))[1])["stored"]
 
 
-def many_clients(server: Server, day: Path) -> None:
+def many_clients(server: Server, month: Path) -> None:
     """An answer is right if it has the samples that the files say, and is the same when alone."""
-    stored = [stored_samples(file) for file in sorted(day.glob("*/*.folded.zst"))]
+    stored = [stored_samples(file) for file in sorted(month.glob("*/*.folded.zst"))[-1440:]]
     chance, before = random.Random(3), megabytes_of(server)
 
     def ask(question: tuple[int, int]) -> bytes:
@@ -156,10 +158,10 @@ def many_clients(server: Server, day: Path) -> None:
     print(f"  their memory           {peak:.0f} MB at most; {before:.0f} before, {after:.0f} after")
 
 
-def run(day: Path) -> None:
-    print("\nThe page of `flamelog serve`, on a day of a 64-CPU host\n", flush=True)
-    with closing(Server(day)) as server:
+def run(month: Path) -> None:
+    print("\nThe page of `flamelog serve`, on a month of a 64-CPU host\n", flush=True)
+    with closing(Server(month)) as server:
         with chromium() as browser, watched_page(browser) as page:
-            selections(page, server, day)
+            selections(page, server, month)
             large_graph(page, server)
-        many_clients(server, day)
+        many_clients(server, month)

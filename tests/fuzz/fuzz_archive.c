@@ -36,7 +36,7 @@ static void read_as_columns(struct cursor input, struct profile *profile)
 					: (struct cursor){};
 	}
 	memcpy(again, columns, sizeof(again));
-	columns_decode(&metadata, columns[0], columns, profile);
+	columns_decode(&metadata, columns[0], columns, ALL_SECTIONS, profile);
 	vitals_decode((struct time_span){ 0, MINUTE }, again, &profile->vitals);
 }
 

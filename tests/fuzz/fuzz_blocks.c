@@ -29,7 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 				abort();
 	}
 	take_columns(&from, columns, VITALS_COLUMN_COUNT);
-	vitals_decode((struct time_span){ 0, HOUR }, columns, &table.vitals);
+	vitals_decode((struct time_span){ 0, HOUR }, columns, NULL, &table.vitals);
 	if (tracks_decode(&from, 3600, &table.tracks))
 		tracks_copy(&profile.tracks, &table.tracks, 0);
 	block_dictionary_free(dictionaries);

@@ -65,7 +65,7 @@ static int save(struct builder *builder, const char *day)
 /* Traced waits are few, and their readers need every detail. */
 static unsigned want_samples(const void *context, const struct metadata *metadata)
 {
-	return streq(metadata->event, LOCK_WAIT_EVENT) ? 0 : ALL_SECTIONS;
+	return streq(metadata->event, LOCK_WAIT_EVENT) ? 0 : ALL_SECTIONS | WITHOUT_SITES;
 }
 
 static bool can_sum(const struct block *block, const struct archive_file *file,

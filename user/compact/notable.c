@@ -2,7 +2,6 @@
 
 #include "analysis/explain/episodes.h"
 #include "analysis/time/bursts.h"
-#include "store/archive/block_names.h"
 
 #define BASELINE (2 * HOUR)
 /* `explain` compares an episode with the time beside it. */
@@ -57,13 +56,10 @@ static void add_burst(const struct selection *selection, time_span_vec *times)
 	CLEANUP(totals_free) struct totals totals;
 	CLEANUP(bursts_free) struct bursts bursts = {};
 
-	if (totals_compute(&request, &totals) ||
-	    bursts_compute(&request, &totals, SHORTEST_BLOCK, &bursts))
+	if (totals_compute(&request, &totals) || bursts_compute(&request, &totals, MINUTE, &bursts))
 		return;
 	if (bursts.rows.len && bursts.rows.at->rate >= LEAST_BURST_CORES)
-		vec_push(times,
-			 (struct time_span){ bursts.rows.at->window.start,
-					     bursts.rows.at->window.start + SHORTEST_BLOCK });
+		add_around(times, bursts.rows.at->window, bursts.rows.at->window.start);
 }
 
 time_span_vec notable_times(struct time_span hour)

@@ -55,8 +55,7 @@ static uint32_t find_carrier(struct table_sums *sums, struct row_key key)
 	int64_t resolution = counters_resolution(sums->kind, span_length(sums->span));
 	uint32_t newest = sums->table.rows.len - 1;
 
-	if (!sums->counter_count || sums->kind != TABLE_COARSE ||
-	    resolution <= sums->table.slice_ns)
+	if (!sums->counter_count || sums->kind == TABLE_TASKS || resolution <= sums->table.slice_ns)
 		return newest;
 	key.slice /= resolution / sums->table.slice_ns;
 

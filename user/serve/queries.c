@@ -1,7 +1,6 @@
 #include "serve/queries.h"
 
 #include <errno.h>
-#include <malloc.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -17,7 +16,6 @@
 #define USUAL_NICENESS 5
 #define SLOW_NICENESS 19
 #define MAX_MESSAGE_BYTES 16384
-#define LARGEST_HEAP_BLOCK (32 << 20)
 
 /* Shared routes have workers of their own, so their queries are not counted. */
 static size_t count_in_state(const struct queries *queries, enum query_state state, bool only_slow)
@@ -79,9 +77,6 @@ static _Noreturn void run(const struct queries *queries, struct query *query)
 	lower_limit(RLIMIT_FSIZE, MAX_ANSWER_BYTES);
 	lower_limit(RLIMIT_CORE, 0);
 	setpriority(PRIO_PROCESS, 0, query->route->is_slow ? SLOW_NICENESS : USUAL_NICENESS);
-	/* Keep freed memory in the heap, since the next file's rows will need it again. */
-	mallopt(M_MMAP_THRESHOLD, LARGEST_HEAP_BLOCK);
-	mallopt(M_TRIM_THRESHOLD, 2 * LARGEST_HEAP_BLOCK);
 	vec_push(&query->arguments, NULL);
 
 	int status = query->route->run(argc, query->arguments.at);

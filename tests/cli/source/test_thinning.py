@@ -126,18 +126,19 @@ def test_an_answer_says_what_thinning_did_to_it(days):
     assert report["samples"] == 10 * 3000
     assert "widened to" in report["warnings"][0] and "00:00:00 to 00:10:00" in report["warnings"][0]
     assert not days.report(*in_minutes(5, 10))["warnings"]
+    assert days.profile(*in_minutes(1.5, 7)).total == 6 * 3000
 
     timeline = days.json("timeline", *in_minutes(1, 3), "--match", "sort", "--interval", "30s")
     cores = 25 * format_spec.PERIOD / 1e9
     assert timeline["total"]["values"] == pytest.approx([cores] * 4, rel=1e-3)
-    assert "sums of up to 5m" in " ".join(timeline["warnings"])
+    assert "sums of up to 1m" in " ".join(timeline["warnings"])
 
     assert "no source lines" in days.read("report", "--lines").stderr
     assert "are left out" in days.read("export", "--pid", "7", status=1).stderr
     assert "have been thinned" in days.read("bundle", "-o", "/dev/null", status=1).stderr
     assert "left of thinned" in days.read("stat", "--by", "process", "-I", "1m", status=1).stderr
     bursts = days.read("timeline", "--bursts")
-    assert "gzip" in bursts.stdout and "query" not in bursts.stdout and "5m" in bursts.stderr
+    assert "gzip" in bursts.stdout and "query" not in bursts.stdout and "1m" in bursts.stderr
 
 
 def test_minutes_that_were_kept_give_their_full_detail(days):

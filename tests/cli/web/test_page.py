@@ -8,6 +8,7 @@ from kernel_stacks import FLOCK, SPIN
 from known_archive import FIRST_MINUTE, add_minute, pod_vitals, row
 from playwright.sync_api import expect
 from profiles import parse_folded
+from thinning import thin_to_hours
 
 START = 1000 * FIRST_MINUTE
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -251,3 +252,13 @@ def test_the_readers_zone_theme_and_password(archive, serve, browser, tmp_path):
         page.reload()
         expect(page.locator("html")).to_have_css("color-scheme", "light")
         assert all(url.startswith(server.url) for url in asked)
+
+
+def test_thinned_time_is_drawn_and_called_so(empty, serve, page):
+    days_ago = -400 * 1440
+    for minute in range(3):
+        add_minute(empty, [row("db;main;query", 60, slice=7)], number=days_ago + minute)
+    thin_to_hours(empty)
+    viewer = Viewer(page, serve(empty))
+    expect(page.locator("#chart-note")).to_contain_text("thinned to sums of 1")
+    assert names_at(viewer, 0.5) == ["db", "main", "query"]

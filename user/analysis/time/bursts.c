@@ -49,7 +49,8 @@ struct scanner {
 	VEC(struct tracked) tracked;
 	u32_vec active;
 	int64_t minute, slice, recorded;
-	int64_t summed_ns; /* If it is not 0, the "minute" is a sum that has no time within it. */
+	/* In a block's sum, each of the "seconds" is one of its slices. */
+	int64_t tick, length;
 	uint64_t weights[SECONDS], stacks_counted;
 	struct progress progress;
 };
@@ -98,13 +99,12 @@ static void advance(const struct scanner *scanner, struct tracked *tracked, stru
 
 static void finish_minute(struct scanner *scanner)
 {
-	int64_t step = scanner->slice % SECOND || scanner->summed_ns ? SECOND
-								     : MAX(scanner->slice, SECOND);
+	int64_t tick = scanner->tick ?: SECOND;
+	int64_t step = scanner->slice % tick ? 1 : MAX(scanner->slice / tick, 1);
 	struct progress edges[SECONDS + 1];
 
 	for (int second = 0; second <= SECONDS; second++) {
-		int64_t time = scanner->minute + (second && scanner->summed_ns ? scanner->summed_ns
-									       : second * SECOND);
+		int64_t time = scanner->minute + MIN(second * tick, scanner->length);
 
 		/* A late file goes back into the time of the sum before it. */
 		scanner->progress.recorded +=
@@ -122,10 +122,9 @@ static void finish_minute(struct scanner *scanner)
 		for (int64_t second = 0; second < SECONDS; second++)
 			if (tracked->seconds[second].total.samples)
 				advance(scanner, tracked,
-					(struct window){
-						edges[second],
-						edges[MIN(second + step / SECOND, SECONDS)],
-						tracked->seconds[second] });
+					(struct window){ edges[second],
+							 edges[MIN(second + step, SECONDS)],
+							 tracked->seconds[second] });
 		free(tracked->seconds);
 		tracked->seconds = NULL;
 	}
@@ -163,21 +162,23 @@ static void add_to_function_seconds(void *context, const struct row_filter *filt
 {
 	struct scanner *scanner = context;
 	const struct metadata *metadata = filter->metadata;
+	int64_t tick = metadata->summed_ns ? MAX(metadata->slice_ns, metadata->summed_ns / SECONDS)
+					   : SECOND;
 	struct amount run = {};
 
-	if ((metadata->minute != scanner->minute || metadata->summed_ns != scanner->summed_ns) &&
-	    scanner->active.len)
+	if ((metadata->minute != scanner->minute || tick != scanner->tick) && scanner->active.len)
 		finish_minute(scanner);
-	scanner->summed_ns = metadata->summed_ns;
+	scanner->tick = tick;
+	scanner->length = metadata->summed_ns ?: MINUTE;
 	scanner->minute = metadata->minute;
 	scanner->slice = MAX(scanner->slice, metadata->slice_ns);
 	vec_each(selected, rows) {
 		const struct row *row = selected->row;
-		int64_t second = row->slice * metadata->slice_ns / SECOND;
+		int64_t second = row->slice * metadata->slice_ns / tick;
 
 		amount_add(&run, selected->amount);
 		if (selected < &vec_last(rows) && selected[1].row->stack == row->stack &&
-		    selected[1].row->slice * metadata->slice_ns / SECOND == second)
+		    selected[1].row->slice * metadata->slice_ns / tick == second)
 			continue;
 		add_to_functions(scanner, row->stack, second, run);
 		run = (struct amount){};

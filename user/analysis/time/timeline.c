@@ -89,6 +89,7 @@ struct timeline_series timeline_new_series(const struct timeline *timeline, cons
 
 void timeline_measure_recorded_time(struct timeline *timeline, const struct coverage *coverage)
 {
+	timeline->grain = coverage->source.thinning.grain;
 	for (size_t bucket = 0; bucket < timeline->bucket_count; bucket++) {
 		int64_t start = timeline->start + (int64_t)bucket * timeline->interval;
 

@@ -28,6 +28,7 @@ struct timeline {
 	VEC(struct timeline_series) series;
 	/* The length of a slice that does not divide the interval, or 0 if all do. */
 	int64_t unfit_slice;
+	int64_t grain; /* The longest sum that was spread over buckets, or 0 if none was. */
 };
 
 /*
@@ -50,5 +51,5 @@ void timeline_free(struct timeline *timeline);
 /* Returns a series of zeroes, for the code that fills a timeline. */
 struct timeline_series timeline_new_series(const struct timeline *timeline, const char *name);
 
-/* Sets `recorded_ns` for each bucket. */
+/* Sets `recorded_ns` for each bucket, and `grain`. */
 void timeline_measure_recorded_time(struct timeline *timeline, const struct coverage *coverage);

@@ -1,5 +1,9 @@
 /* Passes each call of source.h on to the kind of source that the selection names. */
+#include <malloc.h>
+
 #include "source/core/kind.h"
+
+#define LARGEST_HEAP_BLOCK (32 << 20)
 
 static const struct source_kind *kind_of(const struct selection *selection)
 {
@@ -9,6 +13,9 @@ static const struct source_kind *kind_of(const struct selection *selection)
 int source_read(const struct selection *selection, const struct source_reader *reader,
 		struct source_outcome *outcome)
 {
+	/* Keep freed memory in the heap, since the next file's rows will need it again. */
+	mallopt(M_MMAP_THRESHOLD, LARGEST_HEAP_BLOCK);
+	mallopt(M_TRIM_THRESHOLD, 2 * LARGEST_HEAP_BLOCK);
 	return kind_of(selection)->read(selection, reader, outcome);
 }
 

@@ -1,6 +1,7 @@
 #include "source/files/block_reader.h"
 
 #include "base/text.h"
+#include "source/files/block_sieve.h"
 
 #define NO_TABLE_SERVES UINT_MAX
 
@@ -132,64 +133,6 @@ void shared_block_report(struct shared_block *shared, name_vec *problems)
 	shared->is_reported = true;
 }
 
-static bool *match_frames(struct block_query *query, const struct block_dictionary *dictionary)
-{
-	static const bool verdicts[] = { false, true };
-	bool *matches = must_calloc(dictionary->frame_prints.len + 1, sizeof(*matches));
-
-	pthread_mutex_lock(&query->lock);
-	vec_each(print, &dictionary->frame_prints) {
-		uint32_t frame = print - dictionary->frame_prints.at;
-		const bool *verdict = idmap_get(&query->frame_matches, *print);
-
-		if (!verdict) {
-			verdict = &verdicts[selection_has_frame(
-				query->selection, profile_frame_text(&dictionary->names, frame))];
-			idmap_put(&query->frame_matches, *print, (void *)verdict);
-		}
-		matches[frame] = *verdict;
-	}
-	pthread_mutex_unlock(&query->lock);
-	return matches;
-}
-
-/* A root is a thread's name, which the pattern is not about. */
-static bool *choose_stacks(struct block_query *query, const struct block_dictionary *dictionary)
-{
-	autofree bool *of_frame =
-		query->selection->has_pattern ? match_frames(query, dictionary) : NULL;
-	autofree bool *has_comm = must_calloc(dictionary->nodes.len, sizeof(bool));
-	autofree bool *has_match = must_calloc(dictionary->nodes.len, sizeof(bool));
-	bool *wanted = must_calloc(dictionary->leaves.len + 1, sizeof(*wanted));
-
-	for (size_t i = 1; i < dictionary->nodes.len; i++) {
-		struct stack_node node = dictionary->nodes.at[i];
-
-		has_comm[i] = node.parent
-				      ? has_comm[node.parent]
-				      : selection_has_comm(
-						query->selection,
-						profile_frame_text(&dictionary->names, node.frame));
-		has_match[i] = !of_frame ||
-			       (node.parent && (has_match[node.parent] || of_frame[node.frame]));
-	}
-	vec_each(leaf, &dictionary->leaves)
-		wanted[leaf - dictionary->leaves.at] = has_comm[*leaf] && has_match[*leaf];
-	return wanted;
-}
-
-static bool *choose_series(const struct selection *selection, const struct profile *names)
-{
-	bool *wanted = must_calloc(dict_count(&names->tasks) + 1, sizeof(*wanted));
-	struct selection of_series = *selection;
-
-	of_series.pids.len = of_series.tids.len = 0;
-	for (uint32_t i = 0; i < dict_count(&names->tasks); i++)
-		wanted[i] = selection_has_task(&of_series, names, &(struct owners){},
-					       profile_task(names, i));
-	return wanted;
-}
-
 /* The reader would drop the other rows itself, but only after all their stacks had been copied. */
 static void load_dictionaries(struct block_query *query, struct shared_block *shared)
 {
@@ -200,10 +143,10 @@ static void load_dictionaries(struct block_query *query, struct shared_block *sh
 	if (shared->error || query->reader->aggregation.keeps_unselected)
 		return;
 	shared->wanted_series =
-		choose_series(selection, &shared->dictionaries[SMALL_DICTIONARY].names);
+		sieve_series(selection, &shared->dictionaries[SMALL_DICTIONARY].names);
 	if (query->tables & WHOLE_STACK_TABLES && (selection->has_pattern || selection->comms.len))
 		shared->wanted_stacks =
-			choose_stacks(query, &shared->dictionaries[LARGE_DICTIONARY]);
+			sieve_stacks(query, &shared->dictionaries[LARGE_DICTIONARY]);
 }
 
 int block_query_load(struct block_query *query, struct shared_block *shared, struct time_span span,
@@ -218,6 +161,14 @@ int block_query_load(struct block_query *query, struct shared_block *shared, str
 					 groups_by(&query->reader->aggregation, DIM_COUNTERS),
 					 shared->wanted_stacks, shared->wanted_series };
 
+	/* The spinners have no time within a piece, and share their file with the other stacks. */
+	request.without_time =
+		query->tables & TABLE_BIT(TABLE_SPINNERS) ||
+		(block_query_fits(query, span) && query->period % span_length(span) == 0);
+
+	if (!shared->error && query->tables == TABLES_OF_TASKS &&
+	    query->reader->aggregation.keeps_unselected)
+		return sieve_read_processes(query, shared, request, piece);
 	return shared->error ?: piece_read(&shared->block, shared->dictionaries, &request, piece);
 }
 

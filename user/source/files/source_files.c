@@ -67,7 +67,10 @@ static unsigned wanted_sections(const void *context, const struct metadata *meta
 
 	return selection_has_file(reader->selection, metadata) &&
 			       taker->wants_file(taker->context, metadata)
-		       ? taker->sections
+		       ? taker->sections |
+				 (groups_by(&taker->aggregation, DIM_SITE) ? 0 : WITHOUT_SITES) |
+				 (groups_by(&taker->aggregation, DIM_COUNTERS) ? 0
+									       : WITHOUT_COUNTERS)
 		       : 0;
 }
 

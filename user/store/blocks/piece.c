@@ -8,6 +8,8 @@ int64_t table_resolution(enum table_kind kind, int64_t piece_length)
 
 	if (kind == TABLE_SIGNALS)
 		return SECOND;
+	if (kind == TABLE_STACKS && piece_length < HOUR)
+		return MINUTE;
 	if (!is_fine && kind != TABLE_HOST_VITALS && kind != TABLE_CGROUP_VITALS)
 		return piece_length;
 	if (piece_length < HOUR)
@@ -21,7 +23,9 @@ int64_t table_resolution(enum table_kind kind, int64_t piece_length)
 
 int64_t counters_resolution(enum table_kind kind, int64_t piece_length)
 {
-	return MAX(table_resolution(kind, piece_length), table_has_rows(kind) ? MINUTE : 0);
+	return kind == TABLE_STACKS ? piece_length
+				    : MAX(table_resolution(kind, piece_length),
+					  table_has_rows(kind) ? MINUTE : 0);
 }
 
 static bool table_has_vital(enum table_kind kind, enum vital vital)

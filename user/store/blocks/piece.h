@@ -37,7 +37,7 @@ static inline bool table_has_rows(enum table_kind kind)
 /* Returns the shortest time that such a table tells apart, in a piece of that length. */
 int64_t table_resolution(enum table_kind kind, int64_t piece_length);
 
-/* The same for its counters. They do not compress, so those of each second would fill the block. */
+/* The same for its counters. They do not compress, so they are summed over more time. */
 int64_t counters_resolution(enum table_kind kind, int64_t piece_length);
 
 /* Returns the set of vitals in a table, with a bit for each enum vital. */

@@ -6,7 +6,6 @@
 #include "store/blocks/coding.h"
 #include "store/blocks/rows_codec.h"
 #include "store/blocks/tracks_codec.h"
-#include "store/format/vitals_columns.h"
 
 /* A part's kind is that of its table, or one of these. Each has an entry for each recording. */
 enum {
@@ -134,9 +133,9 @@ int dictionaries_read(const struct block *block, unsigned tables,
 	return error;
 }
 
-static int read_table(const struct block *block, const struct block_dictionary *dictionaries,
-		      const struct piece_request *request, enum table_kind kind,
-		      struct piece *piece)
+int piece_read_table(const struct block *block,
+		     const struct block_dictionary dictionaries[DICTIONARY_COUNT],
+		     const struct piece_request *request, enum table_kind kind, struct piece *piece)
 {
 	bool has_counters = table_has_rows(kind) && request->with_counters;
 	autobuf struct buf content = {}, counters = {};
@@ -146,12 +145,14 @@ static int read_table(const struct block *block, const struct block_dictionary *
 			       : 0;
 	struct cursor from = cursor_over(content.at, content.len),
 		      counts = cursor_over(counters.at, counters.len);
-	struct rows_context context = {
-		&dictionaries[SMALL_DICTIONARY].names,
-		dictionaries[dictionary_of_stacks(kind)].leaves.len, span_length(piece->span),
-		TABLE_BIT(kind) & WHOLE_STACK_TABLES ? request->wanted_stacks : NULL,
-		request->wanted_series
-	};
+	struct rows_context context = { &dictionaries[SMALL_DICTIONARY].names,
+					dictionaries[dictionary_of_stacks(kind)].leaves.len,
+					span_length(piece->span),
+					TABLE_BIT(kind) & WHOLE_STACK_TABLES
+						? request->wanted_stacks
+						: NULL,
+					request->wanted_series,
+					request->without_time && kind == TABLE_STACKS };
 
 	vec_each(recording, &piece->recordings) {
 		struct piece_table *table = &recording->tables[kind];
@@ -162,7 +163,8 @@ static int read_table(const struct block *block, const struct block_dictionary *
 		if (!error &&
 		    !(table_has_rows(kind) ? rows_decode(&from, has_counters ? &counts : NULL,
 							 &recording->metadata, &context, table)
-					   : vitals_decode(piece->span, columns, &table->vitals)))
+					   : vitals_decode(piece->span, columns,
+							   request->wanted_vitals, &table->vitals)))
 			error = -EBADMSG;
 		if (!error && kind == TABLE_SIGNALS &&
 		    !tracks_decode(&from, span_length(piece->span) / SECOND, &table->tracks))
@@ -186,7 +188,7 @@ int piece_read(const struct block *block,
 			error = -EBADMSG;
 	for (enum table_kind kind = 0; kind < TABLE_KIND_COUNT && !error; kind++)
 		if (request->tables & TABLE_BIT(kind))
-			error = read_table(block, dictionaries, request, kind, piece);
+			error = piece_read_table(block, dictionaries, request, kind, piece);
 	return error;
 }
 

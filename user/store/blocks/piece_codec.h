@@ -4,6 +4,7 @@
 #include "store/blocks/block.h"
 #include "store/blocks/dictionary.h"
 #include "store/blocks/piece.h"
+#include "store/format/vitals_columns.h"
 
 /* A timeline should not have to load all stacks, so a block has two dictionaries. */
 enum dictionary_kind {
@@ -39,12 +40,20 @@ struct piece_request {
 	bool with_counters; /* otherwise they read as 0 */
 	/* If they are set, only the rows of these whole stacks and of these series are loaded. */
 	const bool *wanted_stacks, *wanted_series;
+	bool without_time; /* rows of whole stacks are added up over the piece */
+	const struct subject_filter *wanted_vitals;
 };
 
 /* The piece's numbers are those of the dictionaries. */
 int piece_read(const struct block *block,
 	       const struct block_dictionary dictionaries[DICTIONARY_COUNT],
 	       const struct piece_request *request, struct piece *piece);
+
+/* Adds one more table to a piece that has been read. */
+int piece_read_table(const struct block *block,
+		     const struct block_dictionary dictionaries[DICTIONARY_COUNT],
+		     const struct piece_request *request, enum table_kind kind,
+		     struct piece *piece);
 
 /* Changes the numbers in one of a loaded piece's tables to those of the taker. */
 void table_translate(struct piece_table *table, enum table_kind kind,

@@ -3,8 +3,7 @@
 #include "base/clock.h"
 #include "store/blocks/coding.h"
 
-/* Rows are sorted by stack, task and slice. Each is a step from the last row that shares the rest.
- */
+/* Rows are sorted by stack, task and slice. Each is a step from the last that shares the rest. */
 enum {
 	TASK_SERIES,
 	TASK_PID,
@@ -103,6 +102,26 @@ static u32_vec decode_tasks(struct cursor *columns, const struct rows_context *c
 	return is_wanted;
 }
 
+/* Adds it to the last row if the two differ only in their amounts. */
+static inline void add_row(struct piece_table *table, struct row row, const uint64_t *counters,
+			   size_t counter_count)
+{
+	struct row *last = table->rows.len ? &vec_last(&table->rows) : NULL;
+
+	if (last && last->stack == row.stack && last->task == row.task &&
+	    last->slice == row.slice && last->mixed == row.mixed) {
+		last->samples += row.samples;
+		last->weight += row.weight;
+		for (size_t i = 0; i < counter_count; i++)
+			table->counter_values.at[last->first_counter + i] += counters[i];
+		return;
+	}
+	row.first_counter = counter_count ? table->counter_values.len : 0;
+	for (size_t i = 0; i < counter_count; i++)
+		vec_push(&table->counter_values, counters[i]);
+	vec_push(&table->rows, row);
+}
+
 bool rows_decode(struct cursor *from, struct cursor *counters, const struct metadata *metadata,
 		 const struct rows_context *context, struct piece_table *table)
 {
@@ -112,7 +131,7 @@ bool rows_decode(struct cursor *from, struct cursor *counters, const struct meta
 
 	if (slice_ns < MILLISECOND || context->piece_length % slice_ns)
 		return false;
-	table->slice_ns = (int64_t)slice_ns;
+	table->slice_ns = context->without_time ? context->piece_length : (int64_t)slice_ns;
 	take_columns(from, columns, ROWS_COLUMN_COUNT);
 	take_columns(counters, counts, counter_count);
 
@@ -134,17 +153,16 @@ bool rows_decode(struct cursor *from, struct cursor *counters, const struct meta
 
 		uint64_t samples = cursor_uleb(&columns[ROW_SAMPLES]);
 		uint64_t weight = samples * metadata->period + cursor_sleb(&columns[ROW_WEIGHT]);
-		size_t first = counter_count ? table->counter_values.len : 0;
+		uint64_t values[METADATA_MAX_COUNTERS];
 
 		for (size_t i = 0; i < counter_count; i++)
-			vec_push(&table->counter_values, cursor_uleb(&counts[i]));
+			values[i] = cursor_uleb(&counts[i]);
 		if (is_wanted.at[task] &&
 		    (!context->wanted_stacks || context->wanted_stacks[stack]))
-			vec_push(&table->rows,
-				 (struct row){ stack, slice, task, 0, 0, task_step & 1, first,
-					       samples, weight });
-		else
-			table->counter_values.len -= counter_count;
+			add_row(table,
+				(struct row){ stack, context->without_time ? 0 : slice, task, 0, 0,
+					      task_step & 1, 0, samples, weight },
+				values, counter_count);
 	}
 	for (size_t i = 0; i < ROWS_COLUMN_COUNT + counter_count; i++)
 		if ((i < ROWS_COLUMN_COUNT ? columns[i] : counts[i - ROWS_COLUMN_COUNT]).failed)

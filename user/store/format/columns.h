@@ -17,4 +17,5 @@ void columns_encode(const struct metadata *metadata, struct profile *profile, st
 
 /* Adds the stored rows to the profile. Returns false, and adds no row, if the input is damaged. */
 bool columns_decode(const struct metadata *metadata, struct cursor text,
-		    struct cursor columns[COLUMN_COUNT], struct profile *profile);
+		    struct cursor columns[COLUMN_COUNT], unsigned sections,
+		    struct profile *profile);

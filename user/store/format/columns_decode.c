@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "store/format/segment.h"
 
 #define MAX_ROWS_RESERVED (1U << 20)
 
@@ -29,7 +30,8 @@ struct decoder {
 	u64_vec task_of_slice;
 	uint64_t site, task; /* those of the previous row; only version 1 needs them */
 	uint64_t samples;
-	bool is_version_1;
+	size_t counter_count; /* of those that are decoded */
+	bool has_sites, is_version_1;
 	bool failed;
 };
 
@@ -61,7 +63,9 @@ static void read_tables(struct decoder *decoder)
 		module.build_id = take_number(decoder, COLUMN_MODULES, &decoder->strings);
 		vec_push(&decoder->modules, profile_intern(&profile->modules, module));
 	}
-	while (columns[COLUMN_SITE_MODULE].left) {
+	if (!decoder->has_sites)
+		vec_push(&decoder->sites, profile_intern(&profile->sites, site));
+	while (decoder->has_sites && columns[COLUMN_SITE_MODULE].left) {
 		site.module = take_number(decoder, COLUMN_SITE_MODULE, &decoder->modules);
 		site.address += cursor_sleb(&columns[COLUMN_SITE_ADDRESS]);
 		site.file = take_number(decoder, COLUMN_SITE_FILE, &decoder->strings);
@@ -173,7 +177,8 @@ static void read_task_and_site(struct decoder *decoder, struct row *row)
 		sites = &decoder->columns[COLUMN_ROW_SITE];
 	}
 	row->task = look_up(decoder, &decoder->tasks, *task += cursor_sleb(tasks));
-	row->site = look_up(decoder, &decoder->sites, *site += cursor_sleb(sites));
+	row->site = look_up(decoder, &decoder->sites,
+			    decoder->has_sites ? *site += cursor_sleb(sites) : 0);
 }
 
 /* Returns the total weight of the line's rows. */
@@ -181,15 +186,16 @@ static uint64_t read_rows(struct decoder *decoder, uint32_t stack)
 {
 	const struct metadata *metadata = decoder->metadata;
 	struct cursor *columns = decoder->columns;
+	u64_vec *counters = &decoder->profile->counter_values;
 	uint64_t count = cursor_uleb(&columns[COLUMN_LINE_ROWS]), slice = 0, weight = 0;
+	uint64_t slice_count = MINUTE / metadata->slice_ns;
 
 	decoder->failed |= count > columns[COLUMN_ROW_SLICE].left;
 	for (; count && !decoder->failed; count--) {
-		uint64_t counters[METADATA_MAX_COUNTERS];
 		struct row row = { .stack = stack };
 
 		row.slice = slice += cursor_uleb(&columns[COLUMN_ROW_SLICE]);
-		decoder->failed |= slice >= (uint64_t)(MINUTE / metadata->slice_ns);
+		decoder->failed |= slice >= slice_count;
 		if (decoder->failed)
 			break;
 		read_task_and_site(decoder, &row);
@@ -198,9 +204,10 @@ static uint64_t read_rows(struct decoder *decoder, uint32_t stack)
 		row.samples = cursor_uleb(&columns[COLUMN_ROW_SAMPLES]);
 		row.weight =
 			row.samples * metadata->period + cursor_sleb(&columns[COLUMN_ROW_WEIGHT]);
-		for (size_t i = 0; i < metadata->counters.len; i++)
-			counters[i] = cursor_uleb(&columns[COLUMN_ROW_FIRST_COUNTER + i]);
-		profile_add_row(decoder->profile, row, counters, metadata->counters.len);
+		row.first_counter = decoder->counter_count ? counters->len : 0;
+		for (size_t i = 0; i < decoder->counter_count; i++)
+			vec_push(counters, cursor_uleb(&columns[COLUMN_ROW_FIRST_COUNTER + i]));
+		vec_push(&decoder->profile->rows, row);
 		decoder->samples += row.samples;
 		weight += row.weight;
 	}
@@ -212,7 +219,6 @@ static bool read_line(struct decoder *decoder, struct cursor *text)
 	const char *line = (const char *)text->at;
 	const char *end = memchr(line, '\n', MIN(text->left, 2 * MAX_LINE_BYTES));
 	const char *space = end ? memrchr(line, ' ', end - line) : NULL;
-	char expected[32];
 
 	if (!space)
 		return false;
@@ -220,17 +226,27 @@ static bool read_line(struct decoder *decoder, struct cursor *text)
 
 	uint64_t weight = read_rows(decoder, read_stack(decoder, line, space));
 
-	return sprintf(expected, " %lu", weight) == end - space &&
-	       !memcmp(expected, space, end - space);
+	do {
+		if (*--end != (char)('0' + weight % 10))
+			return false;
+	} while (weight /= 10);
+	return end - 1 == space;
 }
 
 bool columns_decode(const struct metadata *metadata, struct cursor text,
-		    struct cursor columns[COLUMN_COUNT], struct profile *profile)
+		    struct cursor columns[COLUMN_COUNT], unsigned sections, struct profile *profile)
 {
 	struct decoder decoder = { .metadata = metadata, .profile = profile, .columns = columns };
 	size_t rows_before = profile->rows.len;
 
 	vec_reserve(&profile->rows, MIN(columns[COLUMN_ROW_SLICE].left, MAX_ROWS_RESERVED));
+	decoder.has_sites = !(sections & WITHOUT_SITES);
+	decoder.counter_count = sections & WITHOUT_COUNTERS ? 0 : metadata->counters.len;
+	/* Without their counters, all rows share these zeroes. */
+	if (decoder.counter_count < metadata->counters.len)
+		vec_grow_to(&profile->counter_values, METADATA_MAX_COUNTERS - 1);
+	vec_reserve(&profile->counter_values,
+		    decoder.counter_count * MIN(columns[COLUMN_ROW_SLICE].left, MAX_ROWS_RESERVED));
 	decoder.is_version_1 = columns[COLUMN_ROW_TASK_V1].left;
 	read_tables(&decoder);
 	find_next_switch(&decoder);

@@ -83,6 +83,9 @@ enum segment_section {
 	SECTION_ROWS = 1,
 	SECTION_VITALS = 2,
 	ALL_SECTIONS = SECTION_ROWS | SECTION_VITALS,
+	/* These may be added, to leave out what is slow to decode. It then reads as 0. */
+	WITHOUT_SITES = 4,
+	WITHOUT_COUNTERS = 8,
 };
 
 /*

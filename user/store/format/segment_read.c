@@ -158,14 +158,14 @@ static enum segment_status unpack_columns(struct cursor frame, size_t limit,
 }
 
 static enum segment_status read_rows(const struct metadata *metadata, const struct frames *frames,
-				     struct profile *profile)
+				     unsigned sections, struct profile *profile)
 {
 	autobuf struct buf text = {};
 	autobuf struct column_set set = {};
 
 	return unpack(frames->text, MAX_FRAME_BYTES, SEGMENT_BAD_TEXT, &text) ?:
 	       unpack_columns(frames->columns, MAX_FRAME_BYTES, SEGMENT_BAD_COLUMNS, &set) ?:
-	       columns_decode(metadata, cursor_over(text.at, text.len), set.columns, profile) ? SEGMENT_OK : SEGMENT_BAD_COLUMNS;
+	       columns_decode(metadata, cursor_over(text.at, text.len), set.columns, sections, profile) ? SEGMENT_OK : SEGMENT_BAD_COLUMNS;
 }
 
 static enum segment_status read_vitals(int64_t minute, struct cursor frame, struct vitals *vitals)
@@ -174,7 +174,7 @@ static enum segment_status read_vitals(int64_t minute, struct cursor frame, stru
 
 	return unpack_columns(frame, MAX_VITALS_BYTES, SEGMENT_BAD_VITALS, &set)
 		       ?: vitals_decode((struct time_span){ minute, minute + MINUTE }, set.columns,
-					vitals)
+					NULL, vitals)
 			  ? SEGMENT_OK
 			  : SEGMENT_BAD_VITALS;
 }
@@ -189,7 +189,7 @@ enum segment_status segment_read(const struct segment *segment, unsigned section
 	if (!status && (sections & SECTION_VITALS) && frames.vitals.at)
 		status = read_vitals(segment->metadata.minute, frames.vitals, &profile->vitals);
 	if (!status && (sections & SECTION_ROWS))
-		status = read_rows(&segment->metadata, &frames, profile);
+		status = read_rows(&segment->metadata, &frames, sections, profile);
 	if (status)
 		profile->vitals.points.len = points_before;
 	return status;

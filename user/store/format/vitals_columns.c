@@ -114,7 +114,21 @@ void vitals_encode(int64_t start, struct vitals *vitals, struct buf columns[COLU
 	}
 }
 
-static bool decode_series(struct time_span within, struct cursor *columns, const u32_vec *strings,
+struct stored_string {
+	const char *text;
+	uint32_t copy; /* its number in the vitals plus one, once it is needed */
+};
+
+typedef VEC(struct stored_string) stored_strings;
+
+static uint32_t copy_string(struct stored_string *string, struct vitals *vitals)
+{
+	string->copy = string->copy ?: 1 + vitals_add_string(vitals, string->text);
+	return string->copy - 1;
+}
+
+static bool decode_series(struct time_span within, struct cursor *columns,
+			  const stored_strings *strings, const struct subject_filter *filter,
 			  struct vitals *vitals)
 {
 	uint64_t name = cursor_uleb(&columns[VITALS_SERIES_NAME]);
@@ -129,8 +143,14 @@ static bool decode_series(struct time_span within, struct cursor *columns, const
 	    count > columns[VITALS_POINT_GAP].left)
 		return false;
 
-	struct series series = { strings->at[name], strings->at[subject], kind };
-	uint32_t number = dict_add(&vitals->series, &series, sizeof(series));
+	bool is_wanted = !filter || filter->wants(filter->context, strings->at[subject].text);
+	size_t points_before = vitals->points.len, ranges_before = vitals->ranges.len;
+	struct series series = { .kind = kind };
+
+	series.name = is_wanted ? copy_string(&strings->at[name], vitals) : 0;
+	series.subject = is_wanted ? copy_string(&strings->at[subject], vitals) : 0;
+
+	uint32_t number = is_wanted ? dict_add(&vitals->series, &series, sizeof(series)) : 0;
 
 	for (uint64_t end = 0, value = 0; count--;) {
 		uint64_t start = end + cursor_sleb(&columns[VITALS_POINT_GAP]);
@@ -145,26 +165,31 @@ static bool decode_series(struct time_span within, struct cursor *columns, const
 			 (struct point){ number,
 					 { within.start + (int64_t)start * MILLISECOND,
 					   within.start + (int64_t)end * MILLISECOND },
-					 kind == VITAL_IS_TEXT ? strings->at[value]
-							       : value * scale });
+					 kind == VITAL_IS_TEXT && is_wanted
+						 ? copy_string(&strings->at[value], vitals)
+						 : value * scale });
 		if (has_ranges && kind == VITAL_IS_LEVEL)
 			decode_range(&columns[VITALS_POINT_RANGE], vitals);
+	}
+	if (!is_wanted) {
+		vitals->points.len = points_before;
+		vitals->ranges.len = ranges_before;
 	}
 	return !columns[VITALS_POINT_RANGE].failed;
 }
 
 bool vitals_decode(struct time_span within, struct cursor columns[COLUMN_COUNT],
-		   struct vitals *vitals)
+		   const struct subject_filter *filter, struct vitals *vitals)
 {
 	size_t points_before = vitals->points.len;
-	autovec u32_vec strings = {};
+	autovec stored_strings strings = {};
 	bool is_whole = true;
 
 	while (columns[VITALS_STRINGS].left)
 		vec_push(&strings,
-			 vitals_add_string(vitals, cursor_string(&columns[VITALS_STRINGS])));
+			 (struct stored_string){ cursor_string(&columns[VITALS_STRINGS]) });
 	while (columns[VITALS_SERIES_NAME].left && is_whole)
-		is_whole = decode_series(within, columns, &strings, vitals);
+		is_whole = decode_series(within, columns, &strings, filter, vitals);
 	for (int column = VITALS_STRINGS; column <= VITALS_POINT_VALUE; column++)
 		is_whole &= !columns[column].failed && !columns[column].left;
 	if (!is_whole)

@@ -1,5 +1,4 @@
-/* Converts between the vitals of a minute or a block and the binary columns in which they are
- * stored. */
+/* Converts between the vitals of a minute or a block and the columns in which they are stored. */
 #pragma once
 
 #include "base/cursor.h"
@@ -12,6 +11,15 @@
  */
 void vitals_encode(int64_t start, struct vitals *vitals, struct buf columns[COLUMN_COUNT]);
 
-/* Adds the stored points to `vitals`. Returns false, and adds no point, if the input is damaged. */
+/* Chooses series by their subjects, which have not been escaped yet. */
+struct subject_filter {
+	bool (*wants)(const void *context, const char *subject);
+	const void *context;
+};
+
+/*
+ * Adds the stored points to `vitals`, or only those that pass the filter if it is not NULL. Returns
+ * false, and adds no point, if the input is damaged.
+ */
 bool vitals_decode(struct time_span within, struct cursor columns[COLUMN_COUNT],
-		   struct vitals *vitals);
+		   const struct subject_filter *filter, struct vitals *vitals);

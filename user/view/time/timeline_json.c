@@ -36,5 +36,6 @@ void timeline_print_json(const struct timeline *timeline, const name_vec *caveat
 			  "steal",
 			  timeline->steal.values ? series_json(timeline, &timeline->steal) : NULL,
 			  "series", all_series));
+	json_object_set_new(json, "thinned_seconds", number_json((double)timeline->grain / SECOND));
 	print_json(json, out);
 }

@@ -32,6 +32,7 @@ export interface Series {
 export interface Timeline {
   since: string;
   interval_seconds: number;
+  thinned_seconds: number;
   unit: string;
   recorded_seconds: number[];
   steal: Series | null;

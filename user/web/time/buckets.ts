@@ -25,6 +25,8 @@ export class Buckets {
   readonly fill: Fill[];
   readonly series = new Map<string, Float64Array>();
   unit = "cores";
+  /** Where minutes have been thinned, sums of up to this length are spread over the buckets. */
+  grain = 0;
 
   constructor(
     view: Span,
@@ -58,6 +60,7 @@ export class Buckets {
       const from = Math.floor((middle - since) / step);
       if (!contains(covered, middle) || this.fill[to] !== Fill.Unknown) continue;
       this.fill[to] = timeline.recorded_seconds[from] ? Fill.Recorded : Fill.Unrecorded;
+      this.grain = Math.max(this.grain, timeline.thinned_seconds * SECOND);
       for (const { name, values } of all) this.#valuesOf(name)[to] = values[from] ?? 0;
     }
   }

@@ -68,9 +68,11 @@ export function timeline(scene: () => Scene): () => void {
       index === null ? null : { since: buckets.timeOf(index), until: buckets.timeOf(index + 1) };
     placeOver(view, span, byId("pointed-band"));
     showLegend(byId("legend"), buckets, index);
-    byId("chart-note").textContent = span
+    const place = span
       ? `${dateOf(span.since, state.utc)} ${clockOf(span.since, state.utc)}`
       : `${duration(lengthOf(view))} in steps of ${duration(buckets.step)}`;
+    const thinned = buckets.grain ? `, thinned to sums of ${duration(buckets.grain)}` : "";
+    byId("chart-note").textContent = place + thinned;
   }
 
   function render(): void {

@@ -5,16 +5,15 @@ import { button, byId, el, fill, onClick, type Child } from "../base/dom";
 import { duration, figure, sentence, spanText } from "../base/format";
 import { around, type Scene } from "../base/scene";
 import { message } from "../base/slot";
-import { DAY, HOUR, MINUTE, floorTo, lengthOf, overlap, overlaps, parseSpan } from "../base/span";
+import { HOUR, MINUTE, floorTo, lengthOf, overlap, overlaps, parseSpan } from "../base/span";
 import { widenTo, type Span } from "../base/span";
 import { current, isSettled, update } from "../base/store";
 import { markOf, placeMarks, type Mark } from "../time/marks";
 import { AnswerView } from "./answer_view";
 import { culpritsText } from "./names";
 
-/** `explain` reads every file, so for a view longer than this it runs only when asked. */
+/** Without blocks `explain` reads every file, so for a longer view it runs only when asked. */
 const LONGEST_UNASKED = 6 * HOUR;
-const LONGEST = 8 * DAY;
 const REFRESH = 2 * MINUTE;
 const MOST = 20;
 
@@ -80,7 +79,7 @@ export function findings(scene: () => Scene): () => void {
    */
   let askedHosts = "";
   let markedHosts = "";
-  const scan = onClick("scan", () => update({ explain: true }));
+  onClick("scan", () => update({ explain: true }));
 
   function build({ findings: all, steady, routine }: Explanation): Child[] {
     const others = (title: string, signals: Signal[]): Child =>
@@ -117,10 +116,9 @@ export function findings(scene: () => Scene): () => void {
   return () => {
     const now = scene();
     const length = lengthOf(overlap(now.view, now.extent));
-    const isWanted = length <= (now.state.explain ? LONGEST - 2 * HOUR : LONGEST_UNASKED);
+    const isWanted = now.state.explain || length <= LONGEST_UNASKED;
     byId("findings-slot").hidden = !isWanted;
     byId("unscanned").hidden = isWanted;
-    scan.hidden = length > LONGEST - 2 * HOUR;
     showMarks();
     if (!isWanted) return view.rest();
     const span = length > 0 ? scanOf(now) : now.view;
