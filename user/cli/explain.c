@@ -1,4 +1,4 @@
-/* `flamelog explain` finds what went wrong. analysis/explain/findings.h describes the steps. */
+/* `flamelog explain` finds what went wrong. analysis/explain/explanation.h describes the steps. */
 #include "view/explain/explain.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -7,7 +7,6 @@
 #include "view/core/caveats.h"
 
 #define DEFAULT_FINDINGS 5
-#define MAX_DAYS 8
 
 struct explainer {
 	struct reading reading;
@@ -38,10 +37,7 @@ static bool choose_scan(struct selection *selection, bool is_last_day)
 		return false;
 	}
 	selection->span = scanned;
-	if (span_length(selection->span) <= MAX_DAYS * DAY)
-		return true;
-	log_error("explain scans at most %d days. Choose fewer with --since and --until", MAX_DAYS);
-	return false;
+	return true;
 }
 
 static bool can_explain(const struct selection *selection, const struct totals *totals,
@@ -71,7 +67,7 @@ static int print(const struct explainer *explainer, const struct explanation *ex
 	log_progress("%s", "");
 	reading_announce(&given->selection, &(struct coverage){ .recorded = explanation->asked },
 			 &caveats);
-	if (explanation->baseline_is_outside)
+	if (explanation->survey.baseline_is_outside)
 		log_info("the baseline is the rest of %s", baseline);
 	(explainer->json ? explain_print_json : explain_print_text)(
 		&(struct explain_report){
@@ -88,35 +84,34 @@ static int scan_and_print(struct explainer *explainer)
 	struct reading *reading = &explainer->reading;
 	const struct totals_request request = { &reading->given.selection,
 						.show_progress = reading_show_progress };
-	CLEANUP(scan_free) struct scan scan;
+	CLEANUP(explanation_free) struct explanation explanation;
 
-	scan_init(&scan, request.selection->span);
-	reading->observer = &scan.observer;
+	reading->observer = explanation_start(&explanation, request.selection->span);
 
 	bool is_loaded = reading_load(reading);
 
 	reading->observer = NULL;
 	if (!is_loaded || !can_explain(request.selection, &reading->totals, explainer->asked))
 		return EXIT_FAILURE;
-
-	CLEANUP(explanation_free) struct explanation explanation;
-
-	if (explanation_compute(&(struct explanation_request){ &request, &reading->totals, &scan,
+	if (explanation_compute(&(struct explanation_request){ &request, &reading->totals,
 							       explainer->asked,
 							       explainer->limit ?: SIZE_MAX },
 				&explanation))
 		return EXIT_FAILURE;
-	if (!explanation.has_baseline) {
+	if (!explanation.survey.has_baseline) {
 		reading_tell_problems(&reading->totals.coverage);
 		log_error("less than %d s were recorded, which is too short to tell what is usual. "
 			  "Try `flamelog report` or `flamelog locks`",
 			  LEAST_BASELINE_SECONDS);
 		return EXIT_FAILURE;
 	}
-	if (scan.hosts.len > 1 && !dict_count(&explainer->outliers.hosts) &&
+
+	size_t host_count = explanation.survey.hosts.len;
+
+	if (host_count > 1 && !dict_count(&explainer->outliers.hosts) &&
 	    outliers_compute(&request, explainer->asked, &explainer->outliers))
 		return EXIT_FAILURE;
-	return print(explainer, &explanation, &reading->totals, scan.hosts.len);
+	return print(explainer, &explanation, &reading->totals, host_count);
 }
 
 /* A fleet may be too large to scan, so first find the hosts that stand out, and scan those. */
@@ -160,8 +155,9 @@ int command_explain(int argc, char **argv)
 	struct usage usage = {
 		"explain",
 		"[FLAGS]",
-		"Finds the episodes that stand out from the host's own baseline, by default in the "
-		"last\n24 hours, and says what each was, who did it, and where to look next.",
+		"Finds the episodes and trends that stand out from the host's own past, by default "
+		"in the\nlast 24 hours, and says what each was, who did it, and where to look "
+		"next.",
 		{ { "Flags", flags } }
 	};
 	struct selection *selection = &explainer.reading.given.selection;

@@ -59,6 +59,25 @@ void attribution_end_file(struct attribution *attribution, const struct row_filt
 	vec_free(&attribution->file_weights);
 }
 
+static void merge_shares(struct shares *into, const struct shares *from, double factor)
+{
+	for (uint32_t i = 0; i < from->weights.len; i++)
+		shares_add(into, dict_key(&from->names, i), factor * from->weights.at[i]);
+}
+
+void attribution_merge(struct attribution *into, const struct attribution *from, double factor)
+{
+	merge_shares(&into->programs, &from->programs, factor);
+	for (int kind = 0; kind < OWNER_KIND_COUNT; kind++)
+		merge_shares(&into->owners[kind], &from->owners[kind], factor);
+	for (uint32_t i = 0; i < from->pids.len; i++) {
+		uint32_t program =
+			dict_add_text(&into->programs.names, dict_key(&from->programs.names, i));
+
+		merge_shares(vec_grow_to(&into->pids, program), &from->pids.at[i], factor);
+	}
+}
+
 void attribution_free(struct attribution *attribution)
 {
 	shares_free(&attribution->programs);

@@ -33,6 +33,9 @@ void attribution_add(struct attribution *attribution, const struct profile *prof
 
 /* Names the rows that were added. Call it after each file, while the filter is still on it. */
 void attribution_end_file(struct attribution *attribution, const struct row_filter *filter);
+
+/* Adds all of another attribution's sums, each times the factor. */
+void attribution_merge(struct attribution *into, const struct attribution *from, double factor);
 void attribution_free(struct attribution *attribution);
 
 /* The processes of one program are counted together, or a fork storm would have no culprit. */

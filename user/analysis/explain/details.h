@@ -1,23 +1,14 @@
 /*
  * The second pass of `explain`. It reads the minutes around each episode in full, and finds which
- * processes and stacks grew, compared with a calm time beside the episode.
+ * processes and stacks grew, compared with a calm time beside the episode. For a trend, and where
+ * the minutes have been thinned, it reads sums, which have no PIDs.
  */
 #pragma once
 
 #include "analysis/core/attribution.h"
-#include "analysis/explain/episodes.h"
-
-enum phase {
-	DURING,
-	BESIDE,
-	PHASE_COUNT,
-};
-
-struct clue_reading {
-	const struct clue *clue;
-	/* Both are keyed by the vital's subject. */
-	struct shares sums[PHASE_COUNT], seconds[PHASE_COUNT];
-};
+#include "analysis/explain/clue_readings.h"
+#include "analysis/explain/code_shares.h"
+#include "analysis/explain/history/trend.h"
 
 /*
  * What is known about one episode. All weights are in cores. For a rule that counts samples, they
@@ -25,30 +16,32 @@ struct clue_reading {
  */
 struct details {
 	struct episode episode;
+	const struct trend *trend; /* The trend that the episode stands for, or NULL. */
 	size_t rule_number;
-	struct time_span spans[PHASE_COUNT];
-	double seconds[PHASE_COUNT];
+	struct compared_times times;
 
 	double cores;
 	struct attribution attribution;
-	struct shares stacks, entries, user_code;
-	/* Each stack's kernel functions, or else its user functions, each followed by `;`. */
-	struct shares paths;
-	char *hot_function; /* The end of the hottest call path. */
-	struct shares lock_callers[SPIN_KIND_COUNT];
-	VEC(struct clue_reading) clues;
+	struct code_shares code;
+	clue_readings clues;
 	bool is_scoped; /* Only part of the host was sampled, but the clues count all its tasks. */
 };
 
 typedef VEC(struct details) details_vec;
 
-/* Chooses the two spans to compare. `all` is needed to keep the calm one clear of trouble. */
-void details_init(struct details *details, const struct scan *scan, const struct episodes *all,
-		  const struct episode *episode);
+/* Returns the details of one of the survey's episodes, ready to be read. */
+struct details details_of_episode(const struct survey *survey, const struct episode *episode);
 void details_free(struct details *details);
 
-/* Fills in all the details, reading each minute once. Returns 0 or SOURCE_FAILED. */
-MUST_CHECK int details_read(details_vec *all, const struct totals_request *request);
+/* Returns whether the two are of one host, and all the minutes to read for `b` are read for `a`. */
+bool details_cover(const struct details *a, const struct details *b);
 
-/* Returns the clue's rate or mean level in that phase, or NAN if it was not recorded then. */
-double clue_reading_value(const struct clue_reading *reading, enum phase phase);
+/*
+ * Fills in the details of episodes, reading each minute once, and adds the number of rows that were
+ * decoded to `rows_read`. Returns 0 or SOURCE_FAILED.
+ */
+MUST_CHECK int details_read(details_vec *all, const struct totals_request *request,
+			    const struct survey *survey, uint64_t *rows_read);
+
+/* Fills in details that have only an episode and a trend. Returns 0 or SOURCE_FAILED. */
+MUST_CHECK int details_read_trend(struct details *details, const struct totals_request *request);

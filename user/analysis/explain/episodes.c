@@ -51,6 +51,34 @@ static bool is_in_asked_time(const struct episode_search *search, size_t start, 
 	return span_length(span_overlap(search->asked, span_of(search->scan, start, end)));
 }
 
+/* Returns the value that sorting would put at `rank`, and moves all smaller ones before that. */
+static float select_rank(float *values, size_t count, size_t rank)
+{
+	for (size_t low = 0, high = count;;) {
+		float pivot = values[low + (high - low) / 2];
+		size_t less = low, more = high;
+
+		for (size_t at = low; at < more;) {
+			float value = values[at];
+
+			if (value > pivot) {
+				values[at] = values[--more];
+				values[more] = value;
+				continue;
+			}
+			if (value < pivot) {
+				values[at] = values[less];
+				values[less++] = value;
+			}
+			at++;
+		}
+		if (rank >= less && rank < more)
+			return pivot;
+		low = rank < less ? low : more;
+		high = rank < less ? less : high;
+	}
+}
+
 static bool find_baseline(const struct episode_search *search, const float *values,
 			  bool excludes_asked, double *usual, double *spread)
 {
@@ -73,10 +101,13 @@ static bool find_baseline(const struct episode_search *search, const float *valu
 
 	for (size_t i = 0; i < count; i++)
 		all.at[i] = all.at[i * all.len / count];
-	all.len = count;
-	vec_sort(&all, compare_floats, NULL);
-	*usual = all.at[(size_t)(quantile * (double)count)];
-	*spread = (*usual - all.at[(size_t)((quantile - 0.2) * (double)count)]) / distance;
+
+	size_t rank = (size_t)(quantile * (double)count);
+
+	*usual = select_rank(all.at, count, rank);
+	*spread = (*usual -
+		   select_rank(all.at, rank + 1, (size_t)((quantile - 0.2) * (double)count))) /
+		  distance;
 	return true;
 }
 
@@ -169,29 +200,37 @@ static double routine_excess(const float *values, size_t count, const run_vec *r
 }
 
 /* Size and length count by their logarithms, so that rules in different units can be compared. */
-static double score_of(const struct host_signals *host, const struct rule *rule,
-		       const struct run *run)
+double episode_score(const struct rule *rule, double size, double seconds)
 {
-	double size = run->excess_sum / run->seconds / signal_least_change(host, rule);
-
-	return rule->severity * log2(1 + size) * log2(1 + run->seconds);
+	return rule->severity * log2(1 + size) * log2(1 + seconds);
 }
 
 static void describe(const struct scan *scan, const float *values, double usual,
 		     const struct run *run, struct episode *episode)
 {
 	double sign = episode->rule->is_fall ? -1 : 1;
+	double size =
+		run->excess_sum / run->seconds / signal_least_change(episode->host, episode->rule);
 
 	episode->window = span_of(scan, run->start, run->end);
 	episode->peak_at = scan->start + (int64_t)run->peak * SECOND;
 	episode->level = sign * (usual + run->excess_sum / run->seconds);
 	episode->peak = sign * values[run->peak];
-	episode->score = score_of(episode->host, episode->rule, run);
+	episode->score = episode_score(episode->rule, size, run->seconds);
 }
 
 int episodes_compare(const void *a, const void *b, void *context)
 {
 	return COMPARE(((const struct episode *)b)->score, ((const struct episode *)a)->score);
+}
+
+void episodes_keep_strongest(episode_vec *of_signal, episode_vec *kept)
+{
+	vec_sort(of_signal, episodes_compare, NULL);
+	if (of_signal->len > EPISODES_OF_A_SIGNAL)
+		of_signal->at->other_times = of_signal->len - EPISODES_OF_A_SIGNAL;
+	for (size_t i = 0; i < MIN(of_signal->len, EPISODES_OF_A_SIGNAL); i++)
+		vec_push(kept, of_signal->at[i]);
 }
 
 static void choose_runs(const struct episode_search *search, const float *values,
@@ -214,15 +253,11 @@ static void choose_runs(const struct episode_search *search, const float *values
 		describe(search->scan, values, baseline.usual, run, &episode);
 		episode.alone = span_of(search->scan, run > runs.at ? run[-1].end : 0,
 					run < &vec_last(&runs) ? run[1].start : seconds);
-		vec_push(&found->anomalies, (struct anomaly){ episode.host, episode.window });
-		if (span_length(span_overlap(search->wanted, episode.window)))
+		vec_push(&found->all, episode);
+		if (spans_meet(search->wanted, episode.window))
 			vec_push(&chosen, episode);
 	}
-	vec_sort(&chosen, episodes_compare, NULL);
-	if (chosen.len > EPISODES_OF_A_SIGNAL)
-		chosen.at->other_times = chosen.len - EPISODES_OF_A_SIGNAL;
-	for (size_t i = 0; i < MIN(chosen.len, EPISODES_OF_A_SIGNAL); i++)
-		vec_push(&found->standing_out, chosen.at[i]);
+	episodes_keep_strongest(&chosen, &found->standing_out);
 	if (routine > 0)
 		vec_push(&found->routine, *signal);
 }
@@ -255,7 +290,7 @@ void episodes_find(const struct episode_search *search, const struct host_signal
 void episodes_free(struct episodes *episodes)
 {
 	vec_free(&episodes->standing_out);
-	vec_free(&episodes->anomalies);
+	vec_free(&episodes->all);
 	vec_free(&episodes->routine);
 	vec_free(&episodes->always_high);
 }

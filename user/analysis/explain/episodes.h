@@ -22,14 +22,9 @@ struct episode {
 
 typedef VEC(struct episode) episode_vec;
 
-/* A time in which some signal stood out. It must not serve as the calm time for an episode. */
-struct anomaly {
-	const struct host_signals *host;
-	struct time_span window;
-};
-
 struct episodes {
-	VEC(struct anomaly) anomalies; /* These include those outside the asked time. */
+	/* Each signal's in order of time, with the weak ones and those outside the wanted time. */
+	episode_vec all;
 	episode_vec standing_out;
 	/* The last two lists describe whole signals, so their entries have no window. */
 	episode_vec routine; /* Signals that rise again and again, all through the scan. */
@@ -49,8 +44,19 @@ void episodes_find(const struct episode_search *search, const struct host_signal
 		   const struct signal *signal, struct episodes *found);
 void episodes_free(struct episodes *episodes);
 
+/* Sorts the episodes of one signal, and appends the few strongest to `kept`. */
+void episodes_keep_strongest(episode_vec *of_signal, episode_vec *kept);
+
+/* Returns the score of a change that lasts so long. `size` is a multiple of the least change. */
+double episode_score(const struct rule *rule, double size, double seconds);
+
 /* For vec_sort(). It puts the strongest first. */
 int episodes_compare(const void *a, const void *b, void *context);
+
+static inline bool episodes_share_signal(const struct episode *a, const struct episode *b)
+{
+	return a->host == b->host && a->rule == b->rule && a->subject == b->subject;
+}
 
 /* Returns the size of the rise or the fall, as a positive figure in the rule's unit. */
 static inline double episode_change(const struct episode *episode)

@@ -6,71 +6,11 @@
 #include "base/text.h"
 #include "model/name_list.h"
 
-#define SHORT_ASKED_TIME HOUR
-#define CONTEXT (30 * MINUTE)
-/* The second pass is costly, so it reads only this many episodes for each finding asked for. */
-#define EPISODES_FOR_A_FINDING 12
-#define MIN_EPISODES 60
-#define MAX_EPISODES 600
 #define SHARED_PROCESSES 0.3
 #define MUCH_SPINNING 0.25
-
-static struct time_span with_context(struct time_span asked)
-{
-	if (span_length(asked) >= SHORT_ASKED_TIME)
-		return asked;
-	return (struct time_span){ MAX(asked.start - CONTEXT, 0),
-				   asked.end + MIN(CONTEXT, INT64_MAX - asked.end) };
-}
-
-int explanation_find_scan_span(const struct selection *selection, struct time_span *scanned)
-{
-	struct time_span wanted = with_context(selection->span), held;
-	int error = source_extent(selection, wanted, &held);
-
-	*scanned = (struct time_span){};
-	if (error || !span_length(span_overlap(held, selection->span)))
-		return error;
-	*scanned = span_overlap(wanted, held);
-	/* The first slice may start before the recorder did, and must still be selected. */
-	if (held.start > wanted.start)
-		scanned->start -= scanned->start % MINUTE;
-	return 0;
-}
-
-static void search_signals(const struct episode_search *search, struct episodes *episodes)
-{
-	episodes_free(episodes);
-	vec_each(host, &search->scan->hosts)
-		vec_each(signal, &host->signals)
-			episodes_find(search, host, signal, episodes);
-	vec_sort(&episodes->standing_out, episodes_compare, NULL);
-}
-
-/* An episode that extends past the asked time may have its cause there, so the search widens. */
-static void find_episodes(const struct explanation_request *request, struct episodes *episodes)
-{
-	struct episode_search search = { request->scan, request->asked, request->asked,
-					 span_length(request->asked) < SHORT_ASKED_TIME };
-
-	search_signals(&search, episodes);
-	vec_each(episode, &episodes->standing_out)
-		search.wanted = span_around(search.wanted, episode->window);
-	if (search.excludes_asked && span_length(search.wanted) > span_length(search.asked))
-		search_signals(&search, episodes);
-}
-
-static void describe_baseline(const struct explanation_request *request,
-			      struct explanation *explanation)
-{
-	vec_each(host, &request->scan->hosts) {
-		double all = host_seconds_recorded(request->scan, host, ALL_TIME);
-		double outside = all - host_seconds_recorded(request->scan, host, request->asked);
-
-		explanation->has_baseline |= all >= LEAST_BASELINE_SECONDS;
-		explanation->baseline_is_outside |= outside >= LEAST_BASELINE_SECONDS;
-	}
-}
+/* A rise that is shorter, or this many times larger than a new build's, has a cause of its own. */
+#define LASTING (10 * MINUTE)
+#define BEYOND_BUILD 2
 
 static double shared_processes(const struct details *a, const struct details *b)
 {
@@ -127,12 +67,12 @@ static bool is_side_effect(const details_vec *all, const struct details *details
  * Adds an episode to the finding that best accounts for it, or makes it a new finding. A general
  * signal can span two incidents, so the shares that they account for are added up.
  */
-static void assign_to_finding(struct explanation *explanation, const struct details *details)
+static void assign_to_finding(finding_vec *findings, const struct details *details)
 {
 	struct finding *best = NULL;
 	double most = 0, accounted = 0;
 
-	vec_each(finding, &explanation->findings) {
+	vec_each(finding, findings) {
 		double share = accounts_for(finding->cause, details);
 
 		accounted += share;
@@ -140,9 +80,8 @@ static void assign_to_finding(struct explanation *explanation, const struct deta
 		most = fmax(share, most);
 	}
 	if (!best || accounted < 0.5) {
-		vec_push(&explanation->findings,
-			 (struct finding){ details, .score = details->episode.score,
-					   .other_times = details->episode.other_times });
+		vec_push(findings, (struct finding){ details, .score = details->episode.score,
+						     .other_times = details->episode.other_times });
 		return;
 	}
 	vec_push(&best->effects, &details->episode);
@@ -162,50 +101,47 @@ static int compare_findings(const void *a, const void *b, void *context)
 	return COMPARE(((const struct finding *)b)->score, ((const struct finding *)a)->score);
 }
 
-static void join_episodes(struct explanation *explanation)
+static void join_episodes(details_vec *all, finding_vec *findings)
 {
-	details_vec *all = &explanation->details;
-
 	vec_sort(all, compare_precedence, NULL);
 	for (int side_effects = false; side_effects <= true; side_effects++)
 		vec_each(details, all)
 			if (is_side_effect(all, details) == side_effects)
-				assign_to_finding(explanation, details);
-	vec_sort(&explanation->findings, compare_findings, NULL);
+				assign_to_finding(findings, details);
 }
 
-static void finding_free(struct finding *finding)
+void finding_free(struct finding *finding)
 {
 	vec_free(&finding->effects);
 	waits_free(&finding->waits);
 }
 
-static void drop_outside_asked_time(struct explanation *explanation)
+static void drop_outside(finding_vec *findings, struct time_span asked)
 {
 	size_t kept = 0;
 
-	vec_each(finding, &explanation->findings) {
-		if (span_length(span_overlap(finding->cause->episode.window, explanation->asked)))
-			explanation->findings.at[kept++] = *finding;
+	vec_each(finding, findings) {
+		if (spans_meet(finding->cause->episode.window, asked))
+			findings->at[kept++] = *finding;
 		else
 			finding_free(finding);
 	}
-	explanation->findings.len = kept;
+	findings->len = kept;
 }
 
 static bool run_the_same_code(const struct finding *a, const struct finding *b)
 {
-	const char *user_code = shares_heaviest(&a->cause->user_code).name;
+	const char *user_code = shares_heaviest(&a->cause->code.user_code).name;
 
 	return streq(finding_function(a), finding_function(b)) ||
-	       (*user_code && streq(user_code, shares_heaviest(&b->cause->user_code).name));
+	       (*user_code && streq(user_code, shares_heaviest(&b->cause->code.user_code).name));
 }
 
 static bool are_alike(const struct finding *a, const struct finding *b)
 {
 	const struct episode *left = &a->cause->episode, *right = &b->cause->episode;
 
-	return left->rule == right->rule && left->host == right->host &&
+	return !a->cause->trend && left->rule == right->rule && left->host == right->host &&
 	       streq(left->subject, right->subject) &&
 	       (left->rule->signal != SIGNAL_SAMPLES ||
 		(shared_processes(a->cause, b->cause) >= SHARED_PROCESSES &&
@@ -213,12 +149,12 @@ static bool are_alike(const struct finding *a, const struct finding *b)
 }
 
 /* Merges findings of the same trouble in the same programs, and keeps the worst one. */
-static void join_repeats(struct explanation *explanation)
+static void join_repeats(finding_vec *findings)
 {
-	struct finding *kept = explanation->findings.at;
+	struct finding *kept = findings->at;
 
-	vec_each(finding, &explanation->findings) {
-		struct finding *stronger = explanation->findings.at;
+	vec_each(finding, findings) {
+		struct finding *stronger = findings->at;
 
 		while (stronger < kept && !are_alike(stronger, finding))
 			stronger++;
@@ -229,66 +165,67 @@ static void join_repeats(struct explanation *explanation)
 		stronger->other_times += 1 + finding->other_times;
 		finding_free(finding);
 	}
-	explanation->findings.len = kept - explanation->findings.at;
+	findings->len = kept - findings->at;
 }
 
-static int read_waits(const struct explanation_request *request, struct finding *finding)
+/* A costlier build also makes an episode of load, if the scan has enough time before it. */
+static bool is_due_to_build(const struct details *details, const struct details *build)
 {
-	struct selection selection = *request->reading->selection;
-	const char *host = finding->cause->episode.host->name;
+	const struct episode *episode = &details->episode;
+	const char *program = basename(build->trend->service->path);
+	int64_t length = span_length(episode->window);
 
-	selection.span = finding->cause->spans[DURING];
-	selection.hosts = (string_vec){ &host, 1 };
-	return waits_compute(&(struct totals_request){ &selection }, request->totals,
-			     WAITS_BY_CALLER, &finding->waits);
+	return build->trend->new_build && episode->host == build->episode.host &&
+	       episode->rule->signal == SIGNAL_SAMPLES && episode->rule->severity < 2 &&
+	       length >= LASTING &&
+	       2 * span_length(span_overlap(episode->window, build->episode.window)) >=
+		       MIN(length, span_length(build->episode.window)) &&
+	       episode_change(episode) <= BEYOND_BUILD * episode_change(&build->episode) &&
+	       shares_weight_of(&details->attribution.programs, program) >=
+		       SHARED_PROCESSES * details->cores;
 }
 
-int explanation_compute(const struct explanation_request *request, struct explanation *explanation)
+static void add_trend(finding_vec *findings, const struct details *trend)
 {
-	const episode_vec *episodes = &explanation->episodes.standing_out;
-	size_t most = MAX(MIN(request->limit, MAX_EPISODES / EPISODES_FOR_A_FINDING) *
-				  EPISODES_FOR_A_FINDING,
-			  MIN_EPISODES);
+	struct finding added = { trend, .score = trend->episode.score };
+	size_t kept = 0;
 
-	*explanation = (struct explanation){ span_overlap(request->asked,
-							  request->totals->coverage.recorded) };
-	explanation->own_ns = request->scan->own_ns;
-	describe_baseline(request, explanation);
-	find_episodes(request, &explanation->episodes);
-	for (size_t i = 0; i < MIN(episodes->len, most); i++)
-		details_init(vec_grow_to(&explanation->details, i), request->scan,
-			     &explanation->episodes, &episodes->at[i]);
-
-	int error = details_read(&explanation->details, request->reading);
-
-	if (error)
-		return error;
-	join_episodes(explanation);
-	drop_outside_asked_time(explanation);
-	join_repeats(explanation);
-	for (; explanation->findings.len > request->limit; explanation->unlisted++)
-		finding_free(&explanation->findings.at[--explanation->findings.len]);
-	vec_each(finding, &explanation->findings)
-		if (!error && finding->cause->episode.rule->signal == SIGNAL_SAMPLES &&
-		    finding->cause->episode.rule->severity > 1)
-			error = read_waits(request, finding);
-	return error;
-}
-
-void explanation_free(struct explanation *explanation)
-{
-	vec_each(finding, &explanation->findings)
+	vec_each(finding, findings) {
+		if (!is_due_to_build(finding->cause, trend)) {
+			findings->at[kept++] = *finding;
+			continue;
+		}
+		vec_push(&added.effects, &finding->cause->episode);
+		added.score = fmax(added.score, finding->score);
 		finding_free(finding);
-	vec_each(details, &explanation->details)
-		details_free(details);
-	vec_free(&explanation->findings);
-	vec_free(&explanation->details);
-	episodes_free(&explanation->episodes);
+	}
+	findings->len = kept;
+	vec_push(findings, added);
+}
+
+finding_vec findings_join(details_vec *episodes, const details_vec *trends, struct time_span asked)
+{
+	finding_vec findings = {};
+
+	join_episodes(episodes, &findings);
+	drop_outside(&findings, asked);
+	vec_each(trend, trends)
+		add_trend(&findings, trend);
+	vec_sort(&findings, compare_findings, NULL);
+	join_repeats(&findings);
+	return findings;
+}
+
+void findings_free(finding_vec *findings)
+{
+	vec_each(finding, findings)
+		finding_free(finding);
+	vec_free(findings);
 }
 
 static struct spin_evidence evidence_of(const struct finding *finding, enum spin_kind kind)
 {
-	const struct shares *lock_callers = &finding->cause->lock_callers[kind];
+	const struct shares *lock_callers = &finding->cause->code.lock_callers[kind];
 	struct spin_evidence evidence = { kind, shares_heaviest(lock_callers).name };
 
 	vec_each(cores, &lock_callers->weights)
@@ -316,15 +253,10 @@ const char *finding_function(const struct finding *finding)
 	struct spin_evidence spinning = finding_spinning(finding),
 			     off = finding_interrupts_off(finding);
 	struct spin_evidence most = spinning.cores >= off.cores ? spinning : off;
+	const struct details *cause = finding->cause;
 
-	return most.cores > 0 && most.cores >= MUCH_SPINNING * finding->cause->cores
-		       ? most.lock_caller
-		       : finding->cause->hot_function;
-}
-
-bool clue_reading_has_risen(const struct clue_reading *reading)
-{
-	return clue_reading_value(reading, DURING) >
-	       2 * clue_reading_value(reading, BESIDE) +
-		       (streq(reading->clue->unit, "cores") ? 0.1 : 1);
+	if (most.cores > 0 && most.cores >= MUCH_SPINNING * cause->cores)
+		return most.lock_caller;
+	return cause->episode.rule->is_for_each_function ? cause->episode.subject
+							 : cause->code.hot_function;
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analysis/explain/findings.h"
+#include "analysis/explain/explanation.h"
 #include "analysis/explain/outliers.h"
 
 struct explain_report {

@@ -3,23 +3,12 @@
 #include "view/core/shares.h"
 #include "view/explain/explain.h"
 
-#define STACKS_LISTED 10
-
 static json_t *signal_json(const struct episode *episode)
 {
 	return json_pack("{ss ss so ss ss sf}", "cause", episode->rule->cause, "title",
 			 episode->rule->title, "subject", text_json(episode->subject), "host",
 			 episode->host->name, "unit", rule_unit(episode->rule), "usual",
 			 episode->usual);
-}
-
-static json_t *signals_json(const episode_vec *episodes)
-{
-	json_t *list = json_array();
-
-	vec_each(episode, episodes)
-		json_array_append_new(list, signal_json(episode));
-	return list;
 }
 
 static json_t *episode_json(const struct episode *episode)
@@ -30,6 +19,27 @@ static json_t *episode_json(const struct episode *episode)
 	json_object_update_new(
 		json, json_pack("{sf sf}", "level", episode->level, "peak", episode->peak));
 	return json;
+}
+
+static json_t *left_out_json(const left_out_vec *all)
+{
+	json_t *list = json_array();
+
+	vec_each(each, all) {
+		const struct episode *episode = &each->episode;
+		json_t *json =
+			span_length(episode->window) ? episode_json(episode) : signal_json(episode);
+
+		json_object_update_new(json, json_pack("{si si}", "days", (int)each->days,
+						       "of_days", (int)each->of_days));
+		if (span_length(episode->window))
+			json_object_update_new(json, json_pack("{sI so}", "other_times",
+							       (json_int_t)episode->other_times,
+							       "program",
+							       text_json(each->program ?: "")));
+		json_array_append_new(list, json);
+	}
+	return list;
 }
 
 static json_t *sentences_json(name_vec sentences)
@@ -43,7 +53,7 @@ static json_t *sentences_json(name_vec sentences)
 static void add_evidence(const struct finding *finding, json_t *json)
 {
 	const struct details *details = finding->cause;
-	autovec weighed_names grown = shares_rank(&details->stacks, 0, STACKS_LISTED);
+	autovec weighed_names grown = shares_rank(&details->code.stacks, 0, STACKS_KEPT);
 	json_t *stacks = json_array(), *vitals = json_object(), *effects = json_array();
 
 	vec_each(stack, &grown)
@@ -63,6 +73,13 @@ static void add_evidence(const struct finding *finding, json_t *json)
 					       finding_spinning(finding).cores));
 }
 
+static void drop_pids(json_t *processes)
+{
+	for (size_t i = 0; i < json_array_size(processes); i++)
+		json_object_update_new(json_array_get(processes, i),
+				       json_pack("{sn sn}", "pid", "count"));
+}
+
 static json_t *finding_json(const struct explain_report *report, const struct finding *finding)
 {
 	const struct details *details = finding->cause;
@@ -73,12 +90,18 @@ static json_t *finding_json(const struct explain_report *report, const struct fi
 		json, json_pack("{sf sI so so so so so ss ss}", "score", finding->score,
 				"other_times", (json_int_t)finding->other_times, "function",
 				text_json(finding_function(finding)), "through",
-				shares_json(&details->entries, details->cores), "user_code",
-				shares_json(&details->user_code, details->cores), "measured",
+				shares_json(&details->code.entries, details->cores), "user_code",
+				shares_json(&details->code.user_code, details->cores), "measured",
 				sentences_json(finding_measured(finding)), "inferred",
 				sentences_json(finding_inferred(finding)), "advice",
 				details->episode.rule->advice, "command", command));
 	attribution_add_to_json(&details->attribution, details->cores, json);
+	if (details->times.grain)
+		drop_pids(json_object_get(json, "processes"));
+	if (details->trend && details->trend->new_build)
+		json_object_update_new(json,
+				       json_pack("{ss ss}", "old_build", details->trend->old_build,
+						 "new_build", details->trend->new_build));
 	add_evidence(finding, json);
 	return json;
 }
@@ -112,16 +135,19 @@ void explain_print_json(const struct explain_report *report, FILE *out)
 	json_t *baseline = span_json(report->totals->coverage.recorded);
 
 	json_object_set_new(baseline, "excludes_selection",
-			    json_boolean(explanation->baseline_is_outside));
+			    json_boolean(explanation->survey.baseline_is_outside));
 	vec_each(finding, &explanation->findings)
 		json_array_append_new(findings, finding_json(report, finding));
-	json_object_update_new(json,
-			       json_pack("{so so so so so}", "baseline", baseline, "warnings",
-					 texts_json(&caveats), "findings", findings, "steady",
-					 signals_json(&explanation->episodes.always_high),
-					 "routine", signals_json(&explanation->episodes.routine)));
+	json_object_update_new(json, json_pack("{so so so so so}", "baseline", baseline, "warnings",
+					       texts_json(&caveats), "findings", findings, "steady",
+					       left_out_json(&explanation->always_high), "routine",
+					       left_out_json(&explanation->routine)));
+	json_object_update_new(json, json_pack("{so sI sI}", "as_usual",
+					       left_out_json(&explanation->usual), "unlisted",
+					       (json_int_t)explanation->unlisted, "unread",
+					       (json_int_t)explanation->unread));
 	json_object_set_new(json, "own_cpu_seconds",
-			    json_real(share_of(explanation->own_ns, SECOND)));
+			    json_real(share_of(explanation->survey.own_ns, SECOND)));
 	if (dict_count(&report->outliers->hosts) > 1)
 		json_object_set_new(json, "hosts", hosts_json(report));
 	print_json(json, out);

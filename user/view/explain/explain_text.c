@@ -5,7 +5,6 @@
 #include "view/explain/explain.h"
 
 #define TEXT_COLUMNS 84
-#define FRAMES_SHOWN 4
 #define STACKS_SHOWN 3
 
 /* The label goes before the first line only. */
@@ -33,17 +32,8 @@ static void print_lines(const char *label, name_vec lines, FILE *out)
 static void print_stacks(const struct details *details, FILE *out)
 {
 	const char *label = details->episode.rule->signal == SIGNAL_SAMPLES ? "grew" : "ran";
-	CLEANUP(shares_free) struct shares ends = {};
-
-	for (uint32_t i = 0; i < details->stacks.weights.len; i++) {
-		const char *stack = dict_key(&details->stacks.names, i), *end = strchr(stack, '\0');
-
-		for (int frames = 0; frames < FRAMES_SHOWN && end; frames++)
-			end = memrchr(stack, ';', end - stack);
-		shares_add(&ends, end ?: stack, details->stacks.weights.at[i]);
-	}
-
-	autovec weighed_names heaviest = shares_rank(&ends, 0.02 * details->cores, STACKS_SHOWN);
+	autovec weighed_names heaviest =
+		shares_rank(&details->code.ends, 0.02 * details->cores, STACKS_SHOWN);
 
 	vec_each(end, &heaviest) {
 		print_label(end == heaviest.at ? label : "", out);
@@ -79,6 +69,17 @@ static void print_headline(const struct explain_report *report, const struct fin
 		figure_text(episode->usual).text, figure_text(episode->peak).text);
 }
 
+static void print_culprits(const struct details *details, FILE *out)
+{
+	struct attribution attribution = details->attribution;
+
+	if (details->times.grain) {
+		shares_print_line("process", &attribution.programs, details->cores, out);
+		attribution.programs = (struct shares){};
+	}
+	attribution_print_lines(&attribution, details->cores, out);
+}
+
 static void print_finding(const struct explain_report *report, const struct finding *finding,
 			  FILE *out)
 {
@@ -87,11 +88,11 @@ static void print_finding(const struct explain_report *report, const struct find
 	autofree char *command = finding_command(report, finding);
 
 	print_headline(report, finding, out);
-	attribution_print_lines(&details->attribution, details->cores, out);
+	print_culprits(details, out);
 	print_wrapped(&(const char *){ "function" }, finding_function(finding), out);
-	shares_print_line("through", &details->entries, details->cores, out);
+	shares_print_line("through", &details->code.entries, details->cores, out);
 	if (!rule->is_for_each_function)
-		shares_print_line("user code", &details->user_code, details->cores, out);
+		shares_print_line("user code", &details->code.user_code, details->cores, out);
 	print_stacks(details, out);
 	print_lines("measured", finding_measured(finding), out);
 	print_lines("inferred", finding_inferred(finding), out);
@@ -100,18 +101,48 @@ static void print_finding(const struct explain_report *report, const struct find
 	fprintf(out, "%s\n\n", command);
 }
 
-static void print_unlisted(const struct explain_report *report, const episode_vec *signals,
-			   const char *why, bool has_level, FILE *out)
+static void print_lasting(const struct explain_report *report, const left_out_vec *signals,
+			  const char *why, bool has_level, FILE *out)
 {
-	vec_each(signal, signals) {
+	vec_each(each, signals) {
+		const struct episode *signal = &each->episode;
 		autofree char *title = title_with_host(report, signal);
 
-		fprintf(out, "# %s, so not listed: %s", why, title);
+		if (each->days < each->of_days)
+			fprintf(out, "# %s on %u of %u days", why, each->days, each->of_days);
+		else
+			fprintf(out, "# %s all along", why);
+		fprintf(out, ", so not listed: %s", title);
 		if (has_level)
 			fprintf(out, ", at %s %s", figure_text(signal->usual).text,
 				rule_unit(signal->rule));
 		fputs(".\n", out);
 	}
+}
+
+static void print_usual(const struct explain_report *report, FILE *out)
+{
+	const left_out_vec *usual = &report->explanation->usual;
+
+	for (size_t i = 0; i < MIN(usual->len, USUAL_NAMED); i++) {
+		const struct left_out *each = &usual->at[i];
+		const struct episode *episode = &each->episode;
+		autofree char *title = title_with_host(report, episode);
+
+		fprintf(out, "# As usual, so not listed: %s", title);
+		if (each->program)
+			fprintf(out, ", by %s", each->program);
+		fprintf(out, ", at %s for %s, as on %u of %u other days",
+			time_text(episode->window.start).text,
+			round_duration_text(span_length(episode->window)).text, each->days,
+			each->of_days);
+		if (episode->other_times)
+			fprintf(out, "; and %zu other time%s", episode->other_times,
+				plural(episode->other_times));
+		fputs(".\n", out);
+	}
+	if (usual->len > USUAL_NAMED)
+		fprintf(out, "# %zu more as usual; --json lists them.\n", usual->len - USUAL_NAMED);
 }
 
 static void print_outliers(const struct explain_report *report, FILE *out)
@@ -159,10 +190,15 @@ void explain_print_text(const struct explain_report *report, FILE *out)
 	if (explanation->unlisted)
 		fprintf(out, "# At least %zu more; a higher --limit shows them.\n",
 			explanation->unlisted);
-	print_unlisted(report, &explanation->episodes.always_high, "Steady all along", true, out);
-	print_unlisted(report, &explanation->episodes.routine, "Comes and goes all along", false,
-		       out);
-	if (explanation->own_ns >= SECOND)
+	if (explanation->unread)
+		fprintf(out,
+			"# Not looked into: %zu weaker episode%s. Raise --limit, or select less "
+			"time.\n",
+			explanation->unread, plural(explanation->unread));
+	print_usual(report, out);
+	print_lasting(report, &explanation->always_high, "Steady", true, out);
+	print_lasting(report, &explanation->routine, "Comes and goes", false, out);
+	if (explanation->survey.own_ns >= SECOND)
 		fprintf(out, "# flamelog's own %s is left out.\n",
-			weight_text(explanation->own_ns, WEIGHT_CPU).text);
+			weight_text(explanation->survey.own_ns, WEIGHT_CPU).text);
 }

@@ -43,8 +43,9 @@ static void add_spinning(const struct finding *finding, name_vec *lines)
 	const struct wait_group *longest = finding->waits.groups.at;
 
 	if (!longest ||
-	    (double)longest->total_ns / SECOND <
-		    LEAST_SPINNING * finding->cause->cores * finding->cause->seconds[DURING])
+	    (double)longest->total_ns / SECOND < LEAST_SPINNING * finding->cause->cores *
+							 finding->cause->times.seconds[DURING] /
+							 finding->cause->times.dilution)
 		return;
 	vec_push(lines, must_asprintf("traced: %s of waits in %s for %s%s%s (max %s)",
 				      duration_text((double)longest->total_ns).text,
@@ -53,10 +54,55 @@ static void add_spinning(const struct finding *finding, name_vec *lines)
 				      duration_text((double)longest->longest_ns).text));
 }
 
+static char *daily_text(const struct trend *trend)
+{
+	struct buf text = {};
+
+	buf_add_text(&text, "cores on each day");
+	if (trend->hours < HOURS_A_DAY)
+		buf_printf(&text, ", in the same %u hour%s", trend->hours, plural(trend->hours));
+	buf_add_char(&text, ':');
+	for (unsigned day = 0; day < trend->days; day++)
+		buf_printf(&text, " %s",
+			   isnan(trend->daily[day]) ? "n/a" : figure_text(trend->daily[day]).text);
+	return text.at;
+}
+
+static void add_trend(const struct trend *trend, name_vec *lines)
+{
+	if (trend->new_build) {
+		vec_push(lines, must_asprintf("old build: %s", trend->old_build));
+		vec_push(lines, must_asprintf("new build: %s", trend->new_build));
+		vec_push(lines, must_asprintf("%u hours of it, against the same hours on %u days "
+					      "before",
+					      trend->hours, trend->days));
+	} else {
+		vec_push(lines, daily_text(trend));
+	}
+	vec_push(lines, must_asprintf("stacks: the hour from %s, against that from %s",
+				      time_text(trend->after.span.start).text,
+				      time_text(trend->before.span.start).text));
+}
+
+static char *thinning_text(const struct details *details)
+{
+	bool is_growth = details->episode.rule->signal == SIGNAL_SAMPLES;
+
+	return must_asprintf("(this time is thinned, so the processes, stacks and vitals come from "
+			     "coarser sums of %s%s)",
+			     round_duration_text(details->times.grain).text,
+			     !is_growth ? ""
+			     : span_length(details->times.spans[BESIDE])
+				     ? ". The growth is scaled to the episode's length"
+				     : ". No calm sum is near, so the stacks are all that ran");
+}
+
 name_vec finding_measured(const struct finding *finding)
 {
 	name_vec lines = {};
 
+	if (finding->cause->trend)
+		add_trend(finding->cause->trend, &lines);
 	add_spinning(finding, &lines);
 	vec_each(effect, &finding->effects) {
 		autofree char *name = episode_title(*effect);
@@ -84,6 +130,8 @@ name_vec finding_measured(const struct finding *finding)
 	if (finding->cause->is_scoped && lines.len > before_clues)
 		vec_push(&lines,
 			 must_strdup("(these vitals also count tasks that were not sampled)"));
+	if (finding->cause->times.grain && !finding->cause->trend)
+		vec_push(&lines, thinning_text(finding->cause));
 	return lines;
 }
 
@@ -129,6 +177,26 @@ static void add_source(struct buf *command, const struct explain_report *report)
 		add_flag(command, "--credentials", report->clickhouse.credentials_path);
 }
 
+static void add_side(struct buf *command, const char *flag, struct time_span span)
+{
+	buf_printf(command, " %s since=%s %s until=%s", flag, utc_text(span.start, "%FT%TZ").text,
+		   flag, utc_text(span.end, "%FT%TZ").text);
+}
+
+static void add_trend_flags(struct buf *command, const struct trend *trend)
+{
+	static const char *const owner_flags[ID_FIELD_COUNT] = { [ID_UNIT] = "--unit",
+								 [ID_NAMESPACE] = "--namespace",
+								 [ID_CONTAINER] = "--container",
+								 [ID_VM] = "--vm" };
+
+	for (int field = 0; field < ID_FIELD_COUNT; field++)
+		if (trend->service->owner[field])
+			add_flag(command, owner_flags[field], trend->service->owner[field]);
+	add_side(command, "--base", trend->before.span);
+	add_side(command, "--new", trend->after.span);
+}
+
 char *finding_command(const struct explain_report *report, const struct finding *finding)
 {
 	const struct episode *episode = &finding->cause->episode;
@@ -136,8 +204,12 @@ char *finding_command(const struct explain_report *report, const struct finding 
 
 	buf_printf(&command, "flamelog %s", episode->rule->command);
 	add_source(&command, report);
-	add_flag(&command, "--since", utc_text(episode->window.start, "%FT%TZ").text);
-	add_flag(&command, "--until", utc_text(episode->window.end, "%FT%TZ").text);
+	if (finding->cause->trend) {
+		add_trend_flags(&command, finding->cause->trend);
+	} else {
+		add_flag(&command, "--since", utc_text(episode->window.start, "%FT%TZ").text);
+		add_flag(&command, "--until", utc_text(episode->window.end, "%FT%TZ").text);
+	}
 	if (report->has_many_hosts)
 		add_flag(&command, "--host", episode->host->name);
 	if (episode->rule->signal == SIGNAL_VITAL_BY_CGROUP)

@@ -1,0 +1,45 @@
+/*
+ * Splits an episode's CPU time by the code that ran. The episodes that are read together share a
+ * table of their stacks, in which a frame is a number. Only the stacks that are shown become text.
+ */
+#pragma once
+
+#include "analysis/core/shares.h"
+#include "analysis/core/stack_traits.h"
+
+#define STACKS_KEPT 10
+#define FRAMES_OF_AN_END 4
+
+struct code_shares {
+	/* Both have only the heaviest. An end is a stack's last frames, after `;` if it has more.
+	 */
+	struct shares stacks, ends;
+	struct shares entries, user_code;
+	struct shares lock_callers[SPIN_KIND_COUNT];
+	char *hot_function; /* The end of the hottest call path. */
+};
+
+void code_shares_free(struct code_shares *code);
+
+/* A zeroed table is empty. It outlives the profiles that its stacks come from. */
+struct code_table {
+	struct dict names, lists, records;
+	/* These hold numbers of the table, plus one, by those of the current profile. */
+	u32_vec text_of_frame, function_of_frame, record_of_stack;
+	u32_vec scratch;
+};
+
+/* Weights by the numbers of a table's records. */
+typedef VEC(double) code_weights;
+
+/* Returns the number of the stack's record. The classifier must be that of the profile. */
+uint32_t code_table_add(struct code_table *table, struct stack_classifier *classifier,
+			const struct profile *profile, uint32_t stack);
+
+/* Call it before stacks are added from another profile. */
+void code_table_leave_profile(struct code_table *table);
+void code_table_free(struct code_table *table);
+
+/* Fills in zeroed shares. `total` is the sum of the weights. */
+void code_shares_compute(const struct code_table *table, const code_weights *weights, double total,
+			 struct code_shares *code);
