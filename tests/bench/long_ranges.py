@@ -89,6 +89,8 @@ def make_month(real: Path, archive: Path) -> None:
     grow(real, archive, GROWN, (END - GROWN) // 60, 64, "grown", "lifelike")
     compact(archive)
     describe_day(archive)
+    # Its copies will make the first day's incidents usual, and so quick to explain.
+    print(f"  explain, with findings {ask(archive, 'explain', END - GROWN - 30)}")
     fill_month(archive)
 
 

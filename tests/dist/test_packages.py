@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 from machines import BUILD, PROJECT
+from old_minutes import add_old_minute
 from profiles import Archive
 from roots import Root, make
 
@@ -98,7 +99,7 @@ def test_the_deb(debian, suite):
     )
 
 
-def test_the_image_records_a_command(scratch):
+def test_the_image_records_and_compacts(scratch):
     # podman refuses a longer path than this one.
     work = Root(scratch / "work").path
     podman = ["podman", f"--root={scratch}/images", f"--runroot={scratch}/run"]
@@ -125,3 +126,9 @@ def test_the_image_records_a_command(scratch):
     Archive(work / "archive").profile().expect(";main;outer;inner")
     report = run("--env=TZ=Asia/Kolkata", "report", "--dir=/work/archive")
     assert "inner" in report and "+0530" in report
+
+    old = add_old_minute(Archive(work / "archive"), 3 * 86400)
+    with subprocess.Popen(["sleep", "20"]) as sleeper:
+        run(rights, "record", "--dir=/work/archive", f"--pid={sleeper.pid}", "--duration=3s")
+        sleeper.kill()
+    assert list(old.parent.glob("*-1440m.block"))

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 from machines import BUILD, PROJECT
+from old_minutes import add_old_minute
 
 pytestmark = [pytest.mark.vm, pytest.mark.x86]
 
@@ -103,6 +104,33 @@ def test_the_packaged_service(new_guest):
     assert not (box.path / "strays").read_text()
     box.archive.profile("--comm=spinner").expect(";outer;inner", 0.3, samples=5)
     box.archive.profile("--label=role=guest", "--comm=dd").expect(r"_zero_\[k\]", 0.3, samples=5)
+
+
+def test_the_service_compacts_and_thins(new_guest):
+    subprocess.run(["make", "-s", "-C", PROJECT, "deb"], check=True)
+    box = new_guest()
+    box.prepare(f"cp {BUILD}/flamelog_*_amd64.deb flamelog.deb")
+    old = add_old_minute(box.archive, 3 * 86400, padding=3 << 20)
+    old.chmod(0o640)
+    box.run(BOOT)
+    day = f"/var/lib/flamelog/{old.parent.name}"
+    left = within(
+        box,
+        f"""
+        dpkg -i --no-triggers flamelog.deb >&2
+        cp -a archive/* /var/lib/flamelog; chown -R flamelog: /var/lib/flamelog
+        systemctl restart flamelog
+        until [ -e {day}/*-1440m.block ]; do systemctl -q is-active flamelog; sleep 1; done
+        grep -q '^CapEff:.0*$' /proc/$(pgrep -ox flamelog-blocks)/status
+        echo 'max-size = 2M' >>/etc/flamelog.conf; systemctl restart flamelog
+        while [ -e {day}/{old.name} ]; do systemctl -q is-active flamelog; sleep 1; done
+        cd {day}; stat -c '%U %G %a %n' *
+        """,
+    )
+    assert sorted(line[:22] + line[38:] for line in left.splitlines()) == [
+        "flamelog flamelog 640 -1440m.block",
+        "flamelog flamelog 640 -60m.thinned.block",
+    ]
 
 
 def test_the_units_for_an_old_systemd_record_and_ship(new_guest):

@@ -70,7 +70,8 @@ size_t parallel_width(void)
 
 void parallel_run(const struct parallel_work *work)
 {
-	size_t wanted = MIN(parallel_width(), work->count), workers = 0;
+	size_t wanted = MIN(MIN(parallel_width(), work->most_workers ?: SIZE_MAX), work->count),
+	       workers = 0;
 	struct pool pool = { work, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
 			     .window = wanted + 1 };
 	pthread_t threads[MAX_WORKERS];

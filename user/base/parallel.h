@@ -10,6 +10,7 @@ struct parallel_work {
 	/* Receives each task's result on the calling thread, in the order of their numbers. */
 	void (*consume)(void *context, size_t number, void *result);
 	void *context;
+	size_t most_workers; /* each holds a result in memory; 0 is no limit */
 };
 
 /* Returns the most tasks that run at once. */

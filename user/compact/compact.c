@@ -160,6 +160,9 @@ void compact_forever(const char *path)
 	close_others((int[]){ STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO }, 3);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
+	/* Root needs its rights to become the archive's owner in each round. */
+	if (geteuid())
+		drop_privileges(geteuid(), getegid());
 	for (enum round round = FIRST_ROUND;;) {
 		if (!access(path, F_OK))
 			run_in_child(path, round, 0);

@@ -196,7 +196,9 @@ void table_sums_add_table(struct table_sums *sums, const struct piece_table *tab
 
 		copy.task = *vec_grow_to(&tasks, row->task);
 		table_sums_add_row(sums, copy, start + row->slice * table->slice_ns,
-				   table->counter_values.at + row->first_counter);
+				   table->counter_values.len
+					   ? table->counter_values.at + row->first_counter
+					   : NULL);
 	}
 	table_sums_add_vitals(sums, &table->vitals);
 	tracks_copy(&sums->table.tracks, &table->tracks, (start - sums->span.start) / SECOND);

@@ -83,6 +83,13 @@ struct row {
 
 typedef VEC(struct row) row_vec;
 
+/* Returns whether the rows differ only in their amounts and counters. */
+static inline bool rows_are_alike(const struct row *a, const struct row *b)
+{
+	return a->stack == b->stack && a->slice == b->slice && a->task == b->task &&
+	       a->site == b->site && a->cpu == b->cpu && a->mixed == b->mixed;
+}
+
 struct profile {
 	struct dict strings; /* number 0 is "" */
 	struct dict modules, frames;

@@ -1,5 +1,6 @@
 """Seeded properties: slices add up to the whole, and blocks change no answer."""
 
+import json
 import os
 import random
 import shutil
@@ -8,7 +9,8 @@ from collections import Counter
 
 import format_spec
 import pytest
-from known_archive import FIRST_MINUTE, add_file, add_minute, row
+from format_spec import COUNT
+from known_archive import FIRST_MINUTE, add_file, add_minute, each_second, row, whole_minute
 from machines import FLAMELOG
 from profiles import Archive
 from random_archives import (
@@ -178,3 +180,44 @@ def test_root_s_blocks_are_for_those_who_can_read_the_minutes(tmp_path):
     archive.read("compact")
     states = [(s.st_uid, s.st_gid, s.st_mode & 0o777) for s in map(os.stat, blocks_in(archive))]
     assert Counter(states) == {(12, 34, 0o600): 2, (12, 34, 0o640): len(states) - 2}
+    assert "thinned" in archive.read("compact", "--max-size", "300K").stderr
+
+
+def test_explain_is_the_same_from_blocks(tmp_path):
+    archive = Archive(tmp_path)
+    for minute in range(55, 70):
+        rows = [row("db;main;query", 30, slice=second, pid=7) for second in range(60)]
+        rows += [row("cron;gzip", 200, slice=s, pid=9) for s in range(20, 30) if minute == 62]
+        stolen = each_second("cpu.steal", "0", lambda s, at=minute: 0.7 * (at == 66 and s < 9))
+        add_minute(archive, rows, [stolen], number=MIDNIGHT + minute)
+    question = ["explain", "--json", *between(0, 7200)]
+    expected = archive.read(*question).stdout
+    assert {each["cause"] for each in json.loads(expected)["findings"]} == {"user-hotspot", "steal"}
+    archive.read("compact")
+    assert archive.read(*question).stdout == expected
+    assert minutes_opened(archive, *question) < 15
+
+
+def test_stat_of_some_threads_takes_the_account_only_of_whole_processes(tmp_path):
+    archive = Archive(tmp_path)
+    rows = [row("web;f", 100, pid=1, tid=1), row("web;f", 10, pid=2, tid=2)]
+    rows += [row("gc;f", 20, pid=2, tid=3, slice=50), row("db;f", 40, pid=4, tid=4)]
+    vitals = [whole_minute("process.usr", str(pid), COUNT, 7 * 10**9) for pid in (1, 2, 4)]
+    for minute in range(10):
+        add_minute(archive, rows, vitals[: 1 if minute == 3 else 3], number=MIDNIGHT + minute)
+    expected = archive.stat("--comm", "web")
+    assert {each["pid"]: each["cpu_seconds"] for each in expected["rows"]} == {1: 70, 2: 1}
+    archive.read("compact")
+    assert archive.stat("--comm", "web") == expected
+    assert minutes_opened(archive, "stat", "--comm", "web") == 0
+
+
+def test_locks_keeps_the_heaviest_of_very_many_processes(tmp_path):
+    archive = Archive(tmp_path)
+    line = "cc1;f_[k];queued_spin_lock_slowpath_[k]"
+    rows = [row(line, 1 + 50 * (pid == 77), pid=pid) for pid in range(1, 1500)]
+    add_minute(archive, [*rows, row(line.replace("cc1", "as"), 1, pid=5000)], number=MIDNIGHT)
+    before = archive.read("locks").stdout
+    archive.read("compact")
+    assert archive.read("locks").stdout == before.replace(" and 1498 more", "")
+    assert "cc1 (PID 77)" in archive.read("locks").stdout

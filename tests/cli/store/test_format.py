@@ -1,8 +1,10 @@
 """A damaged or forged file gets a message that names the cause, and costs nothing else."""
 
+import json
 import random
 import resource
 
+import block_spec
 import format_spec
 import pytest
 import zstandard
@@ -100,6 +102,16 @@ def test_each_format_version_still_opens(version):
     assert version_of(file) == version
     expected = (fixture.path / "expected.folded").read_text()
     assert fixture.read("export").stdout == expected
+
+
+def test_a_thinned_block_still_opens():
+    """It sums a day of random minutes, and `expected.json` has what those answered."""
+    fixture = Archive(PROJECT / "tests/fixtures/thinned-1")
+    (file,) = fixture.path.glob("*.thinned.block")
+    block = block_spec.read(file.read_bytes())
+    assert block_spec.read(block_spec.write(block)) == block
+    for question, answer in json.loads((fixture.path / "expected.json").read_text()).items():
+        assert fixture.read(*question.split()).stdout.splitlines() == answer
 
 
 def test_both_fixtures_hold_the_same_rows():

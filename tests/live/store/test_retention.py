@@ -123,6 +123,17 @@ def test_the_recorder_makes_blocks_and_drops_those_of_deleted_minutes(box):
     assert {name[:8] for name in blocks_of(box)} == {paths[0].name[:8], late[0].name[:8]}
 
 
+def test_the_recorder_thins_at_its_limit_and_thinned_time_expires(box):
+    add_history(box.archive, 2.5 * DAY)
+    old = [add_old_minute(box.archive, days * DAY, padding=MIB) for days in (3, 5)]
+    box.archive.read("compact")
+    assert "detail is thinned" in box.run("$RECORD --max-size 1M --keep 9d -- true").stderr
+    thinned = [next(path.parent.glob("*.thinned.block")) for path in old]
+    assert not any(which_exist(old))
+    assert "older than --keep: 1 file" in box.run("$RECORD --keep 4d -- true").stderr
+    assert thinned[0].exists() and not thinned[1].parent.exists()
+
+
 def test_nothing_but_its_own_files_is_deleted(box):
     own = add_old_minute(box.archive, 9 * DAY)
     day, stem = own.parent, own.name.removesuffix(".folded.zst")

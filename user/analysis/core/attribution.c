@@ -50,9 +50,12 @@ void attribution_end_file(struct attribution *attribution, const struct row_filt
 
 		snprintf(pid.text, sizeof(pid.text), "%u", task->pid);
 		shares_add(&attribution->programs, name, weight);
-		shares_add(vec_grow_to(&attribution->pids,
-				       dict_add_text(&attribution->programs.names, name)),
-			   pid.text, weight);
+
+		struct shares *pids = vec_grow_to(
+			&attribution->pids, dict_add_text(&attribution->programs.names, name));
+
+		if (!(task->marks & MARK_MANY_PROCESSES))
+			shares_add(pids, pid.text, weight);
 		add_owner(attribution, owners_find_of_task(&filter->owners, profile, task), weight);
 	}
 	dict_free(&attribution->file_keys);

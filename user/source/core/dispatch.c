@@ -3,7 +3,9 @@
 
 #include "source/core/kind.h"
 
-#define LARGEST_HEAP_BLOCK (32 << 20)
+#define KEPT_FREE_BYTES (64 << 20)
+/* Larger arrays get their own pages, so that they leave no hole as they grow. */
+#define LARGEST_HEAP_BLOCK (4 << 20)
 
 static const struct source_kind *kind_of(const struct selection *selection)
 {
@@ -13,9 +15,10 @@ static const struct source_kind *kind_of(const struct selection *selection)
 int source_read(const struct selection *selection, const struct source_reader *reader,
 		struct source_outcome *outcome)
 {
-	/* Keep freed memory in the heap, since the next file's rows will need it again. */
+	/* Keep freed memory in one heap, since the next file's rows will need it again. */
+	mallopt(M_ARENA_MAX, 1);
 	mallopt(M_MMAP_THRESHOLD, LARGEST_HEAP_BLOCK);
-	mallopt(M_TRIM_THRESHOLD, 2 * LARGEST_HEAP_BLOCK);
+	mallopt(M_TRIM_THRESHOLD, KEPT_FREE_BYTES);
 	return kind_of(selection)->read(selection, reader, outcome);
 }
 
@@ -34,6 +37,14 @@ int source_read_widened(struct selection *selection, const struct source_reader 
 		outcome->thinning.asked = selection->span;
 	selection->span = wider;
 	return source_read(selection, reader, outcome);
+}
+
+bool source_estimate(const struct selection *selection, const struct source_reader *reader,
+		     struct source_effort *effort)
+{
+	*effort = (struct source_effort){};
+	return kind_of(selection)->estimate &&
+	       kind_of(selection)->estimate(selection, reader, effort);
 }
 
 int source_find_newest(const struct selection *selection, struct metadata *newest)

@@ -12,9 +12,11 @@ struct source_kind {
 	/* If it finds nothing, it leaves an extent whose start is not before its end. */
 	int (*extent)(const struct selection *selection, struct time_span near,
 		      struct time_span *extent);
-	/* It is NULL for a source that is never thinned. */
+	/* These two may be NULL. */
 	struct time_span (*widen)(const struct selection *selection,
 				  const struct source_reader *reader);
+	bool (*estimate)(const struct selection *selection, const struct source_reader *reader,
+			 struct source_effort *effort);
 	int64_t lateness; /* How long after their time samples may still arrive. */
 };
 

@@ -78,6 +78,17 @@ struct time_span source_widen(const struct selection *selection,
 MUST_CHECK int source_read_widened(struct selection *selection, const struct source_reader *reader,
 				   struct source_outcome *outcome);
 
+/* What a read would load. Only the minutes of a recording's first event count. */
+struct source_effort {
+	size_t sums, minutes;
+	uint64_t bytes; /* of the minutes */
+};
+
+/* Opens no minute. Returns false if the source cannot tell. It takes a reader as source_widen()
+ * does. */
+bool source_estimate(const struct selection *selection, const struct source_reader *reader,
+		     struct source_effort *effort);
+
 /*
  * Finds the metadata of the newest recording of the selection's event, within its time. If there
  * is none, `newest->slice_ns` is 0. Returns 0 or SOURCE_FAILED. Free `newest` either way.

@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "source/files/block_reader.h"
+#include "source/files/block_query.h"
+#include "source/files/shared_block.h"
 
 /* These return whether each entry may be selected. The caller frees the array. */
 bool *sieve_stacks(struct block_query *query, const struct block_dictionary *dictionary);

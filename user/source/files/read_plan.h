@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "source/files/block_reader.h"
+#include "source/files/block_query.h"
+#include "source/files/shared_block.h"
 
 struct read_step {
 	VEC(const struct archive_file *) files; /* a piece has those that are not thinned */

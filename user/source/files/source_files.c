@@ -8,9 +8,11 @@
 #include "base/log.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "source/files/block_reader.h"
 #include "source/files/old_cache.h"
 #include "source/files/read_plan.h"
 #include "source/files/source_files.h"
+#include "store/archive/block_names.h"
 #include "store/archive/claims.h"
 #include "store/archive/readers.h"
 
@@ -60,6 +62,22 @@ void source_list_files(const struct selection *selection, struct time_span span,
 	catalog_sort(files);
 }
 
+static unsigned unneeded_detail(const struct selection *selection,
+				const struct aggregation *aggregation,
+				const struct metadata *metadata)
+{
+	bool needs_slices = !aggregation->period || aggregation->period % MINUTE ||
+			    groups_by(aggregation, DIM_FILE | DIM_LIFETIME) ||
+			    metadata->minute < selection->span.start ||
+			    metadata->minute + MINUTE > selection->span.end;
+
+	return (groups_by(aggregation, DIM_SITE) ? 0 : WITHOUT_SITES) |
+	       (groups_by(aggregation, DIM_COUNTERS) ? 0 : WITHOUT_COUNTERS) |
+	       (groups_by(aggregation, DIM_CPU) || selection->cpus.len ? 0 : WITHOUT_CPUS) |
+	       (groups_by(aggregation, DIM_TID) || selection->tids.len ? 0 : WITHOUT_THREADS) |
+	       (needs_slices ? 0 : WITHOUT_SLICES);
+}
+
 static unsigned wanted_sections(const void *context, const struct metadata *metadata)
 {
 	const struct file_reader *reader = context;
@@ -68,9 +86,7 @@ static unsigned wanted_sections(const void *context, const struct metadata *meta
 	return selection_has_file(reader->selection, metadata) &&
 			       taker->wants_file(taker->context, metadata)
 		       ? taker->sections |
-				 (groups_by(&taker->aggregation, DIM_SITE) ? 0 : WITHOUT_SITES) |
-				 (groups_by(&taker->aggregation, DIM_COUNTERS) ? 0
-									       : WITHOUT_COUNTERS)
+				 unneeded_detail(reader->selection, &taker->aggregation, metadata)
 		       : 0;
 }
 
@@ -285,12 +301,28 @@ static void finish_step(void *context, size_t number, void *made)
 	read_step_free(step);
 }
 
+/*
+ * Blocks and the minutes at their ends take under a second, so memory counts for more than cores
+ * there. A filter makes each step's result small.
+ */
+static size_t workers_for(const struct file_reader *reader, const read_plan *steps)
+{
+	size_t minutes = 0;
+
+	vec_each(step, steps)
+		minutes += !step->block;
+	return minutes > 4 * SHORTEST_BLOCK / MINUTE	 ? 0
+	       : selection_picks_rows(reader->selection) ? 3
+							 : 2;
+}
+
 /* It frees the plan. */
 static void run_plan(struct file_reader *reader, read_plan steps)
 {
 	struct pass pass = { reader, steps };
 
-	parallel_run(&(struct parallel_work){ steps.len, load_step, finish_step, &pass });
+	parallel_run(&(struct parallel_work){ steps.len, load_step, finish_step, &pass,
+					      workers_for(reader, &steps) });
 	vec_free(&steps);
 }
 
@@ -380,4 +412,4 @@ static int read_archives(const struct selection *selection,
 }
 
 const struct source_kind file_source = { read_archives, files_find_newest, files_are_growing,
-					 files_extent, files_widen };
+					 files_extent,	files_widen,	   files_estimate };

@@ -15,5 +15,7 @@ void source_list_files(const struct selection *selection, struct time_span span,
 int files_find_newest(const struct selection *selection, struct metadata *metadata);
 int files_are_growing(const struct selection *selection, bool *is_growing);
 struct time_span files_widen(const struct selection *selection, const struct source_reader *reader);
+bool files_estimate(const struct selection *selection, const struct source_reader *reader,
+		    struct source_effort *effort);
 int files_extent(const struct selection *selection, struct time_span near,
 		 struct time_span *extent);

@@ -1,9 +1,9 @@
 /* Finds out what archives on disk hold, from the files' names and metadata alone. */
 #include "base/clock.h"
 #include "base/text.h"
-#include "source/files/read_plan.h"
 #include "source/files/source_files.h"
 #include "store/archive/chunk.h"
+#include "store/blocks/piece_codec.h"
 
 /* Passes the metadata of each file that is surveyed to `look`. */
 struct survey {
@@ -139,52 +139,6 @@ int files_extent(const struct selection *selection, struct time_span near, struc
 			survey.extent = span_around(survey.extent, catalog_closed_days(*dir, near));
 	*extent = survey.extent;
 	return 0;
-}
-
-/* Returns the length of the sum that would be read for that moment, or a second if none is. */
-static int64_t grain_at(const struct selection *selection, const struct source_reader *reader,
-			int64_t time)
-{
-	struct selection of_day = *selection;
-	struct source_outcome told = {};
-	CLEANUP(catalog_free) catalog files = {};
-	CLEANUP(block_query_free) struct block_query query;
-	bool is_thinned = false;
-	int64_t grain = SECOND;
-
-	of_day.span = span_overlap(selection->span,
-				   (struct time_span){ time / DAY * DAY, time / DAY * DAY + DAY });
-	source_list_files(selection, of_day.span, &files, &told.problems);
-	block_query_init(&query, &of_day, reader);
-	vec_each(file, &files)
-		is_thinned |= file->thinned_ns && time >= file->minute &&
-			      time < archive_file_span(file).end;
-
-	CLEANUP(read_plan_free)
-	read_plan steps = is_thinned ? plan_reads(&files, &query, &told) : (read_plan){};
-
-	vec_each(step, &steps)
-		if (step->is_last_resort && time >= step->span.start && time < step->span.end)
-			grain = MAX(grain, block_query_grain(&query, span_length(step->span)));
-	source_outcome_free(&told);
-	return grain;
-}
-
-struct time_span files_widen(const struct selection *selection, const struct source_reader *reader)
-{
-	struct time_span span = selection->span;
-	int64_t at_start = span.start % DAY && span.start < INT64_MAX - DAY
-				   ? grain_at(selection, reader, span.start)
-				   : SECOND;
-	int64_t at_end = span.end % DAY && span.end < INT64_MAX - DAY
-				 ? grain_at(selection, reader, span.end - 1)
-				 : SECOND;
-
-	if (at_start > SECOND)
-		span.start = span.start / at_start * at_start;
-	if (at_end > SECOND)
-		span.end = (span.end + at_end - 1) / at_end * at_end;
-	return span;
 }
 
 /*

@@ -108,8 +108,7 @@ static inline void add_row(struct piece_table *table, struct row row, const uint
 {
 	struct row *last = table->rows.len ? &vec_last(&table->rows) : NULL;
 
-	if (last && last->stack == row.stack && last->task == row.task &&
-	    last->slice == row.slice && last->mixed == row.mixed) {
+	if (last && rows_are_alike(last, &row)) {
 		last->samples += row.samples;
 		last->weight += row.weight;
 		for (size_t i = 0; i < counter_count; i++)
@@ -138,34 +137,39 @@ bool rows_decode(struct cursor *from, struct cursor *counters, const struct meta
 	autovec u32_vec is_wanted = decode_tasks(columns, context, table);
 	uint64_t slice_count = context->piece_length / slice_ns;
 
+	/* As variables of their own, these can stay in registers. */
+	struct cursor stacks = columns[ROW_STACK], tasks = columns[ROW_TASK],
+		      slices = columns[ROW_SLICE], all_samples = columns[ROW_SAMPLES],
+		      weights = columns[ROW_WEIGHT];
+	const bool *wanted_stacks = context->wanted_stacks;
+	uint64_t stack_count = context->stack_count;
+
 	/* Without their counters, all rows share these zeroes. */
 	vec_grow_to(&table->counter_values, METADATA_MAX_COUNTERS - 1);
-	while (columns[ROW_STACK].left) {
-		uint64_t stack_step = cursor_uleb(&columns[ROW_STACK]),
-			 task_step = cursor_uleb(&columns[ROW_TASK]);
+	while (stacks.left) {
+		uint64_t stack_step = cursor_uleb(&stacks), task_step = cursor_uleb(&tasks);
 
 		stack += stack_step;
 		task = (stack_step ? 0 : task) + (task_step >> 1);
-		slice = (stack_step || task_step >> 1 ? 0 : slice) +
-			cursor_uleb(&columns[ROW_SLICE]);
-		if (stack >= context->stack_count || task >= is_wanted.len || slice >= slice_count)
+		slice = (stack_step || task_step >> 1 ? 0 : slice) + cursor_uleb(&slices);
+		if (stack >= stack_count || task >= is_wanted.len || slice >= slice_count)
 			return false;
 
-		uint64_t samples = cursor_uleb(&columns[ROW_SAMPLES]);
-		uint64_t weight = samples * metadata->period + cursor_sleb(&columns[ROW_WEIGHT]);
-		uint64_t values[METADATA_MAX_COUNTERS];
+		uint64_t samples = cursor_uleb(&all_samples), values[METADATA_MAX_COUNTERS];
+		int64_t more_weight = cursor_sleb(&weights);
 
 		for (size_t i = 0; i < counter_count; i++)
 			values[i] = cursor_uleb(&counts[i]);
-		if (is_wanted.at[task] &&
-		    (!context->wanted_stacks || context->wanted_stacks[stack]))
+		if (is_wanted.at[task] && (!wanted_stacks || wanted_stacks[stack]))
 			add_row(table,
 				(struct row){ stack, context->without_time ? 0 : slice, task, 0, 0,
-					      task_step & 1, 0, samples, weight },
+					      task_step & 1, 0, samples,
+					      samples * metadata->period + more_weight },
 				values, counter_count);
 	}
-	for (size_t i = 0; i < ROWS_COLUMN_COUNT + counter_count; i++)
-		if ((i < ROWS_COLUMN_COUNT ? columns[i] : counts[i - ROWS_COLUMN_COUNT]).failed)
+	for (size_t i = 0; i < ROW_STACK + counter_count; i++)
+		if ((i < ROW_STACK ? columns[i] : counts[i - ROW_STACK]).failed)
 			return false;
-	return true;
+	return !stacks.failed && !tasks.failed && !slices.failed && !all_samples.failed &&
+	       !weights.failed;
 }

@@ -31,6 +31,7 @@ struct decoder {
 	uint64_t site, task; /* those of the previous row; only version 1 needs them */
 	uint64_t samples;
 	size_t counter_count; /* of those that are decoded */
+	unsigned sections;
 	bool has_sites, is_version_1;
 	bool failed;
 };
@@ -75,6 +76,7 @@ static void read_tables(struct decoder *decoder)
 	while (columns[COLUMN_TASK_PID].left) {
 		task.pid += cursor_uleb(&columns[COLUMN_TASK_PID]);
 		task.tid = task.pid + (uint32_t)cursor_sleb(&columns[COLUMN_TASK_TID]);
+		task.tid = decoder->sections & WITHOUT_THREADS ? 0 : task.tid;
 		task.cgroup = take_number(decoder, COLUMN_TASK_CGROUP, &decoder->strings);
 		task.program =
 			columns[COLUMN_TASK_PROGRAM].left
@@ -181,12 +183,33 @@ static void read_task_and_site(struct decoder *decoder, struct row *row)
 			    decoder->has_sites ? *site += cursor_sleb(sites) : 0);
 }
 
+/* Reads the row's counters. It may be added to the last row, unless that is before `first`. */
+static inline void add_row(struct decoder *decoder, struct row row, size_t first)
+{
+	struct cursor *columns = decoder->columns + COLUMN_ROW_FIRST_COUNTER;
+	u64_vec *counters = &decoder->profile->counter_values;
+	row_vec *rows = &decoder->profile->rows;
+
+	if (decoder->sections & WITHOUT_CPUS && rows->len > first &&
+	    rows_are_alike(&vec_last(rows), &row)) {
+		vec_last(rows).samples += row.samples;
+		vec_last(rows).weight += row.weight;
+		for (size_t i = 0; i < decoder->counter_count; i++)
+			counters->at[vec_last(rows).first_counter + i] += cursor_uleb(&columns[i]);
+		return;
+	}
+	row.first_counter = decoder->counter_count ? counters->len : 0;
+	for (size_t i = 0; i < decoder->counter_count; i++)
+		vec_push(counters, cursor_uleb(&columns[i]));
+	vec_push(rows, row);
+}
+
 /* Returns the total weight of the line's rows. */
 static uint64_t read_rows(struct decoder *decoder, uint32_t stack)
 {
 	const struct metadata *metadata = decoder->metadata;
 	struct cursor *columns = decoder->columns;
-	u64_vec *counters = &decoder->profile->counter_values;
+	size_t first = decoder->profile->rows.len;
 	uint64_t count = cursor_uleb(&columns[COLUMN_LINE_ROWS]), slice = 0, weight = 0;
 	uint64_t slice_count = MINUTE / metadata->slice_ns;
 
@@ -204,10 +227,9 @@ static uint64_t read_rows(struct decoder *decoder, uint32_t stack)
 		row.samples = cursor_uleb(&columns[COLUMN_ROW_SAMPLES]);
 		row.weight =
 			row.samples * metadata->period + cursor_sleb(&columns[COLUMN_ROW_WEIGHT]);
-		row.first_counter = decoder->counter_count ? counters->len : 0;
-		for (size_t i = 0; i < decoder->counter_count; i++)
-			vec_push(counters, cursor_uleb(&columns[COLUMN_ROW_FIRST_COUNTER + i]));
-		vec_push(&decoder->profile->rows, row);
+		row.cpu = decoder->sections & WITHOUT_CPUS ? 0 : row.cpu;
+		row.slice = decoder->sections & WITHOUT_SLICES ? 0 : row.slice;
+		add_row(decoder, row, first);
 		decoder->samples += row.samples;
 		weight += row.weight;
 	}
@@ -238,15 +260,18 @@ bool columns_decode(const struct metadata *metadata, struct cursor text,
 {
 	struct decoder decoder = { .metadata = metadata, .profile = profile, .columns = columns };
 	size_t rows_before = profile->rows.len;
+	size_t expected_rows =
+		MIN(columns[sections & WITHOUT_SLICES ? COLUMN_LINE_ROWS : COLUMN_ROW_SLICE].left,
+		    MAX_ROWS_RESERVED);
 
-	vec_reserve(&profile->rows, MIN(columns[COLUMN_ROW_SLICE].left, MAX_ROWS_RESERVED));
+	decoder.sections = sections;
 	decoder.has_sites = !(sections & WITHOUT_SITES);
 	decoder.counter_count = sections & WITHOUT_COUNTERS ? 0 : metadata->counters.len;
 	/* Without their counters, all rows share these zeroes. */
 	if (decoder.counter_count < metadata->counters.len)
 		vec_grow_to(&profile->counter_values, METADATA_MAX_COUNTERS - 1);
-	vec_reserve(&profile->counter_values,
-		    decoder.counter_count * MIN(columns[COLUMN_ROW_SLICE].left, MAX_ROWS_RESERVED));
+	vec_reserve(&profile->rows, expected_rows);
+	vec_reserve(&profile->counter_values, decoder.counter_count * expected_rows);
 	decoder.is_version_1 = columns[COLUMN_ROW_TASK_V1].left;
 	read_tables(&decoder);
 	find_next_switch(&decoder);

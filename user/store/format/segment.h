@@ -83,9 +83,12 @@ enum segment_section {
 	SECTION_ROWS = 1,
 	SECTION_VITALS = 2,
 	ALL_SECTIONS = SECTION_ROWS | SECTION_VITALS,
-	/* These may be added, to leave out what is slow to decode. It then reads as 0. */
+	/* These may be added to leave detail out. It then reads as 0, and rows may be added up. */
 	WITHOUT_SITES = 4,
 	WITHOUT_COUNTERS = 8,
+	WITHOUT_CPUS = 16,
+	WITHOUT_THREADS = 32,
+	WITHOUT_SLICES = 64,
 };
 
 /*

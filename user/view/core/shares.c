@@ -34,10 +34,13 @@ void attribution_print_lines(const struct attribution *attribution, double whole
 	if (programs.len)
 		print_label("process", out);
 	vec_each(program, &programs) {
-		fprintf(out, "%s (PID %u", program->name, program->pid);
+		fputs(program->name, out);
 		if (program->process_count > 1)
-			fprintf(out, " and %zu more", program->process_count - 1);
-		fprintf(out, ") %.0f%%%s", 100 * share(program->weight, whole),
+			fprintf(out, " (PID %u and %zu more)", program->pid,
+				program->process_count - 1);
+		else if (program->process_count)
+			fprintf(out, " (PID %u)", program->pid);
+		fprintf(out, " %.0f%%%s", 100 * share(program->weight, whole),
 			program == &vec_last(&programs) ? "\n" : ", ");
 	}
 	for (int kind = 0; kind < OWNER_KIND_COUNT; kind++)
@@ -62,10 +65,14 @@ void attribution_add_to_json(const struct attribution *attribution, double whole
 	json_t *list = json_array();
 
 	vec_each(program, &programs)
-		json_array_append_new(list, json_pack("{ss sf sI sI}", "name", program->name,
-						      "share", share(program->weight, whole), "pid",
-						      (json_int_t)program->pid, "count",
-						      (json_int_t)program->process_count));
+		json_array_append_new(
+			list, json_pack("{ss sf so? so?}", "name", program->name, "share",
+					share(program->weight, whole), "pid",
+					program->process_count ? json_integer(program->pid) : NULL,
+					"count",
+					program->process_count
+						? json_integer((json_int_t)program->process_count)
+						: NULL));
 	json_object_set_new(object, "processes", list);
 	for (int kind = 0; kind < OWNER_KIND_COUNT; kind++) {
 		autofree char *key = must_asprintf("%ss", owner_kind_names[kind]);

@@ -202,4 +202,5 @@ export interface Explanation extends Warned {
   findings: Finding[];
   steady: Signal[];
   routine: Signal[];
+  as_usual: Signal[];
 }

@@ -81,7 +81,7 @@ export function findings(scene: () => Scene): () => void {
   let markedHosts = "";
   onClick("scan", () => update({ explain: true }));
 
-  function build({ findings: all, steady, routine }: Explanation): Child[] {
+  function build({ findings: all, steady, routine, as_usual }: Explanation): Child[] {
     const others = (title: string, signals: Signal[]): Child =>
       signals.length > 0 && el("p", "hint", `${title}: ${signals.map(titleOf).join("; ")}.`);
     return [
@@ -93,6 +93,7 @@ export function findings(scene: () => Scene): () => void {
           message("Nothing stands out", "no episode here departs from the host's own baseline"),
         others("All the time", steady),
         others("Routine", routine),
+        others("As on most days", as_usual),
       ),
     ];
   }
