@@ -37,7 +37,7 @@ static void read_as_columns(struct cursor input, struct profile *profile)
 	}
 	memcpy(again, columns, sizeof(again));
 	columns_decode(&metadata, columns[0], columns, ALL_SECTIONS, profile);
-	vitals_decode((struct time_span){ 0, MINUTE }, again, &profile->vitals);
+	vitals_decode((struct time_span){ 0, MINUTE }, again, NULL, &profile->vitals);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
