@@ -66,7 +66,9 @@ def describe_day(archive: Path) -> None:
         for pattern in ("*.zst", "*-60m.block", "*-1440m.block")
     )
     print(f"  a day                  {samples} samples, {len(lines)} stacks")
-    print(f"  its minutes            {minutes / 1e6:.0f} MB, {minutes / samples:.1f} bytes a sample")
+    print(
+        f"  its minutes            {minutes / 1e6:.0f} MB, {minutes / samples:.1f} bytes a sample"
+    )
     print(f"  its blocks             {hours / 1e6:.0f} MB for hours, {whole / 1e6:.0f} for the day")
 
 
@@ -81,7 +83,8 @@ def fill_month(archive: Path) -> None:
     minutes = sorted(archive.glob("*/*.zst"), reverse=True)
     expected = (time.strftime("%Y%m%dT%H%M", time.gmtime(at)) for at in range(END - 60, 0, -60))
     whole = sum(file.name.startswith(name) for file, name in zip(minutes, expected, strict=False))
-    print(f"  {size_of(archive) / 2**30:.2f} GiB hold        {days} days, {hours / 24:.1f} of them with")
+    size = size_of(archive) / 2**30
+    print(f"  {size:.2f} GiB hold        {days} days, {hours / 24:.1f} of them with")
     print(f"                         hours' blocks, and the last {whole / 60:.1f} hours in full")
 
 

@@ -89,7 +89,10 @@ def test_thinning_changes_no_answer_that_it_does_not_own_up_to(tmp_path, seed):
         changed = {question for question in exact if now[question] != whole[question]}
         assert changed - lost <= {"stat --json --by cgroup --interval 10m"} or not lost
         assert lost or not changed
-        for before, after in ((whole, now), (ragged, answers(archive, between(first, first + 400)))):
+        for before, after in (
+            (whole, now),
+            (ragged, answers(archive, between(first, first + 400))),
+        ):
             for question, answer in after.items():
                 is_same = figures_of(answer) == figures_of(before[question])
                 assert is_same or "thinned" in answer[2], question
@@ -245,7 +248,15 @@ def test_a_kill_at_any_step_of_thinning_loses_nothing(tmp_path, call):
 def test_thinning_waits_for_a_reader_of_that_time(days):
     selection = [*in_minutes(0, 20), "--pid", "7"]
     expected = days.read("export", *selection).stdout
-    slowed = ["strace", "-fo", "/dev/null", "-P", days.files()[0], "-e", "inject=openat:delay_enter=700000"]
+    slowed = [
+        "strace",
+        "-fo",
+        "/dev/null",
+        "-P",
+        days.files()[0],
+        "-e",
+        "inject=openat:delay_enter=700000",
+    ]
     command = [*slowed, FLAMELOG, "export", "--dir", days.path, *selection]
     folder = os.open(days.path, os.O_RDONLY)
     any_lock = struct.pack("hhqqi4x", fcntl.F_WRLCK, 0, 0, 0, 0)
