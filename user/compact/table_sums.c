@@ -86,7 +86,7 @@ void table_sums_add_row(struct table_sums *sums, struct row row, int64_t time,
 
 	sum->samples += row.samples;
 	sum->weight += row.weight;
-	for (size_t i = 0; i < sums->counter_count && sums->kind != TABLE_SIGNALS; i++)
+	for (size_t i = 0; i < sums->counter_count && counters && sums->kind != TABLE_SIGNALS; i++)
 		table->counter_values.at[first_counter + i] += counters[i];
 	if (has_lifetimes) {
 		uint32_t *last = vec_grow_to(&sums->last_slices, number);
