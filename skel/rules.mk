@@ -11,8 +11,13 @@ BPF_FLAGS := -target bpf -mcpu=v3 -std=gnu11 -O2 -g -Wall -Werror -iquote . $(BA
 # Named here so that make keeps them between runs.
 .SECONDARY: $(BPF_SOURCES:bpf/programs/%.c=$(SKEL)/%.o) $(SKEL)/sample_basic.bpf.o
 
-# Each runtime's program is part of the sampler.
-$(SKEL)/sample.bpf.o $(SKEL)/sample_basic.bpf.o tidy/bpf/programs/sample.bpf.c: \
+VISITOR := $(SKEL)/waits.bpf.o tidy/bpf/programs/waits.bpf.c
+
+# One build of the visitor serves every kernel.
+$(VISITOR): BPF_FLAGS += -DBASIC_BPF=1 -DVISITS_TASKS=1
+
+# Each runtime's program is part of the sampler and of the visitor.
+$(SKEL)/sample.bpf.o $(SKEL)/sample_basic.bpf.o tidy/bpf/programs/sample.bpf.c $(VISITOR): \
 	BPF_FLAGS += $(addprefix -include ,$(wildcard bpf/runtimes/*/unwinder.h))
 
 $(SKEL)/%.bpf.o: bpf/programs/%.bpf.c | check-packages

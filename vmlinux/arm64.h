@@ -11,4 +11,9 @@ struct thread_struct {
 	} uw;
 };
 
+struct pt_regs {
+	__u64 orig_x0;
+	__s32 syscallno;
+};
+
 #define THREAD_POINTER thread.uw.tp_value

@@ -80,6 +80,7 @@ struct path {
 struct file {
 	struct inode *f_inode;
 	struct path f_path;
+	void *private_data;
 };
 
 struct backing_file {
@@ -114,12 +115,28 @@ struct sighand_struct {
 	struct spinlock siglock;
 };
 
+struct fdtable {
+	unsigned int max_fds;
+	struct file **fd;
+};
+
+struct sock {
+	__u16 sk_protocol;
+	__u32 sk_max_ack_backlog;
+};
+
+struct socket {
+	struct sock *sk;
+};
+
 struct files_struct {
+	struct fdtable *fdt;
 	struct spinlock file_lock;
 };
 
 struct cfs_rq {
 	struct rq *rq;
+	int throttle_count;
 };
 
 struct rq {
@@ -136,7 +153,24 @@ struct pglist_data {
 	struct zone node_zones[1];
 };
 
+typedef struct {
+	char unread;
+} pgd_t;
+
+struct page {
+	struct mm_struct *pt_mm;
+};
+
+struct ptdesc {
+	struct mm_struct *pt_mm;
+};
+
+struct vm_struct {
+	struct page **pages;
+};
+
 struct mm_struct {
+	pgd_t *pgd;
 	struct rw_semaphore mmap_lock;
 	struct spinlock page_table_lock;
 	struct maple_tree mm_mt;
@@ -178,10 +212,6 @@ struct vm_area_struct___5_10 {
 	unsigned long vm_start;
 	unsigned long vm_end;
 	struct rb_node vm_rb;
-};
-
-struct pt_regs {
-	char unread;
 };
 
 struct perf_event_attr {
@@ -239,10 +269,18 @@ struct pid {
 struct sched_entity {
 	__u64 sum_exec_runtime;
 	__u64 nr_migrations;
+	struct cfs_rq *cfs_rq;
 };
 
 struct sched_info {
 	unsigned long long run_delay;
+	unsigned long long last_arrival;
+	unsigned long long last_queued;
+};
+
+struct task_io_accounting {
+	__u64 read_bytes;
+	__u64 write_bytes;
 };
 
 struct signal_struct {
@@ -253,13 +291,19 @@ struct signal_struct {
 };
 
 struct task_struct {
+	unsigned int __state;
 	void *stack;
+	struct vm_struct *stack_vm_area;
+	unsigned int on_cpu;
+	int exit_state;
 	unsigned int flags;
 	int wake_cpu;
 	struct sched_entity se;
 	struct sched_info sched_info;
 	struct mm_struct *mm;
 	unsigned int in_execve : 1;
+	unsigned int in_iowait : 1;
+	struct task_io_accounting ioac;
 	int pid;
 	int tgid;
 	struct task_struct *real_parent;
@@ -283,6 +327,10 @@ struct task_struct {
 	struct css_set *cgroups;
 	int pagefault_disabled;
 	struct thread_struct thread;
+};
+
+struct task_struct___5_10 {
+	long state;
 };
 
 struct bpf_iter_meta {

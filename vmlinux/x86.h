@@ -9,4 +9,8 @@ struct thread_struct {
 	unsigned long fsbase;
 };
 
+struct pt_regs {
+	char unread;
+};
+
 #define THREAD_POINTER thread.fsbase

@@ -17,10 +17,18 @@ struct sampler_state state;
 /* The helpers that read memory are open only to programs under the GPL. */
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
+/* The visitor of waiting threads is built with this. See bpf/programs/waits.bpf.c. */
+#ifndef VISITS_TASKS
+#define VISITS_TASKS 0
+#endif
+
+/* Only one thread runs the visitor, so one copy serves it on any CPU. */
+#define SCRATCH_MAP (VISITS_TASKS ? BPF_MAP_TYPE_ARRAY : BPF_MAP_TYPE_PERCPU_ARRAY)
+
 /* Declares per-CPU scratch space, and a function `name()` that points at it. */
 #define PER_CPU(value_type, name)                                \
 	struct {                                                 \
-		__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);         \
+		__uint(type, SCRATCH_MAP);                       \
 		__uint(max_entries, 1);                          \
 		__uint(key_size, sizeof(__u32));                 \
 		__uint(value_size, sizeof(value_type));          \

@@ -37,12 +37,20 @@
 #define LOOP(count, limit, name, context) bpf_loop(count, name, context, 0)
 #endif
 
+/* The task whose stack is walked, as a plain number: the running one, or the visited one. */
+#if VISITS_TASKS
+__u64 visited_task;
+#define current_task() ((struct task_struct *)visited_task)
+#else
+#define current_task() ((struct task_struct *)bpf_get_current_task())
+#endif
+
 /*
  * TASK_FIELD(task, mm, start_code) reads task->mm->start_code, where `task` is from typed_task().
  * From Linux 5.11 that is a plain load. Before, it takes a call of a helper.
  */
 #if BASIC_BPF
-#define typed_task() ((struct task_struct *)bpf_get_current_task())
+#define typed_task current_task
 #define TASK_FIELD BPF_CORE_READ
 #define TASK_BITFIELD BPF_CORE_READ_BITFIELD_PROBED
 #else

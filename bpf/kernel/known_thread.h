@@ -26,7 +26,7 @@ struct known_thread {
 };
 
 struct {
-	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(type, SCRATCH_MAP);
 	__uint(max_entries, KNOWN_THREADS);
 	__type(key, __u32);
 	__type(value, struct known_thread);

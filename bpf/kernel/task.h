@@ -6,12 +6,7 @@
 #define MAX_ANCESTORS 256
 #define MAX_HIERARCHIES 32
 
-/* These two give plain numbers, since Linux 6.12 allows no arithmetic on a typed pointer. */
-static __always_inline struct task_struct *current_task(void)
-{
-	return (void *)bpf_get_current_task();
-}
-
+/* Gives a plain number, since Linux 6.12 allows no arithmetic on a typed pointer. */
 static __always_inline void *untyped(void *typed)
 {
 	void *address;

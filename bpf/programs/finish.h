@@ -1,15 +1,17 @@
 /*
  * The native unwinder's program, which every sample ends in. It unwinds, hands the walk to a
- * runtime's program where needed, and gets it back. When the stack has ended, it stores the sample.
+ * runtime's program where needed, and gets it back. When the stack has ended, it has it kept.
  */
 #pragma once
 
-#include "bpf/programs/store.h"
 #include "bpf/unwind/counted.h"
 #include "bpf/unwind/hand_over.h"
 #include "bpf/unwind/interpreter_file.h"
 #include "bpf/unwind/native.h"
 #include "bpf/unwind/snapshot.h"
+
+/* Is given each walk that has ended. The file that includes this one defines it. */
+static __always_inline void keep_walk(struct walk *walk);
 
 /* Sends the frames to the recorder, unless it has them. False if the ring has no room. */
 static __always_inline bool send_stack(struct walk *walk)
@@ -54,19 +56,10 @@ static __always_inline void finish_sample(struct walk *walk)
 		place_after_gap(walk);
 	for (__u32 i = 0; i < MAX_COUNTED_CHAINS && i < walk->counted_count; i++)
 		append_counted_chain(i);
-
-	if (walk->ring_was_full || !send_stack(walk))
-		count_loss(walk, LOSS_RING_FULL);
-	else if (!store(walk->sample_map, &walk->key, &walk->value))
-		count_loss(walk, LOSS_MAP_FULL);
-
-	struct tally *tally = config.is_timed ? find_tally(walk->tally) : NULL;
-
-	if (tally)
-		tally->spent_ns += bpf_ktime_get_ns() - walk->started_at;
+	keep_walk(walk);
 }
 
-/* Returns the runtime whose turn it is, or RUNTIME_NATIVE once the sample is stored. */
+/* Returns the runtime whose turn it is, or RUNTIME_NATIVE once the walk is over. */
 static __always_inline enum runtime_id continue_walk(struct walk *walk)
 {
 	if (walk->end == STACK_GOES_ON)

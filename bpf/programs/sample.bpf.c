@@ -9,6 +9,7 @@
 #include "bpf/programs/finish.h"
 #include "bpf/programs/identify.h"
 #include "bpf/programs/settle.h"
+#include "bpf/programs/store.h"
 #include "bpf/programs/task_times.h"
 #include "bpf/programs/user_stack.h"
 
@@ -122,17 +123,7 @@ static __always_inline void begin_stacks(const struct hit *hit, struct task_stru
 {
 	bool in_kernel = hit->is_tracepoint || (__s64)hit->pc < 0;
 
-	walk->key.leaf = (struct frame){};
-	/* Stacks and objects share the marks, so their hashes must start apart. */
-	walk->hash = GOLDEN_RATIO;
-	walk->snapshot = walk->frame_count = 0;
-	walk->frame_limit = MAX_KERNEL_FRAMES - 1; /* and one for a gap */
-	walk->end = STACK_WHOLE;
-	walk->is_unwinding = walk->awaits_table = walk->after_jit_frame = false;
-	walk->hand_overs = walk->listed_runtimes = walk->chain_count = 0;
-	walk->interpreted_count = walk->chained_count = walk->anchored_count = 0;
-	walk->interpreted_left = walk->kept_room = 0;
-	walk->interpreted_cut = walk->is_in_coroutine = walk->counted_count = 0;
+	reset_walk(walk);
 	/* An interrupt of a guest is taken just after the exit, before KVM clears this flag. */
 	if (hit->on_task_stack && (TASK_FIELD(task, flags) & PF_VCPU)) {
 		add_frame(walk, OBJECT_GUEST, 0);
@@ -150,6 +141,19 @@ static __always_inline void begin_stacks(const struct hit *hit, struct task_stru
 		walk->end = STACK_KERNEL_ENTRY;
 	else
 		begin_user_stack(hit->context, walk);
+}
+
+static __always_inline void keep_walk(struct walk *walk)
+{
+	if (walk->ring_was_full || !send_stack(walk))
+		count_loss(walk, LOSS_RING_FULL);
+	else if (!store(walk->sample_map, &walk->key, &walk->value))
+		count_loss(walk, LOSS_MAP_FULL);
+
+	struct tally *tally = config.is_timed ? find_tally(walk->tally) : NULL;
+
+	if (tally)
+		tally->spent_ns += bpf_ktime_get_ns() - walk->started_at;
 }
 
 /* Fills in all of the sample but its stack. Its own function keeps the caller's frame small. */

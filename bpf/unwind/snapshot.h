@@ -129,7 +129,8 @@ __noinline __u64 begin_snapshot(void)
 	struct snapshot_taker *taker = snapshot_taker();
 	__u64 now = bpf_ktime_get_ns();
 
-	if (!taker || !walk || !state.takes_snapshots || ring_is_fuller_than(2))
+	if (!taker || !walk || !state.takes_snapshots || walk->takes_no_snapshot ||
+	    ring_is_fuller_than(2))
 		return 0;
 	taker->taken = taker->second == now / NS_PER_SECOND ? taker->taken + 1 : 0;
 	taker->second = now / NS_PER_SECOND;

@@ -7,6 +7,9 @@
 #include "bpf/kernel/known_thread.h"
 #include "bpf/kernel/mapping.h"
 #include "bpf/unwind/user_registers.h"
+#if VISITS_TASKS
+#include "bpf/unwind/user_pages.h"
+#endif
 
 #define WINDOW_SIZE 1024
 #define SMALLEST_PAGE 4096
@@ -54,6 +57,7 @@ struct walk {
 	__u8 ring_was_full;
 	__u8 is_unwinding; /* the walk follows unwind rules, and its end is not yet dealt with */
 	__u8 awaits_table; /* it stopped at a file whose table is being made */
+	__u8 takes_no_snapshot;
 	__u8 after_jit_frame;
 	__u8 closed_memory; /* enum jit_memory, of the address that find_code() has last refused */
 	struct code_mapping code; /* that holds the pc */
@@ -88,6 +92,21 @@ PER_CPU(struct walk, this_walk)
 /* For a LOOP_STEP whose context is the address of a pointer to the walk. */
 #define walk_of(context) (BASIC_BPF ? this_walk() : *(struct walk **)(context))
 
+static __always_inline void reset_walk(struct walk *walk)
+{
+	walk->key.leaf = (struct frame){};
+	/* Stacks and objects share the marks, so their hashes must start apart. */
+	walk->hash = GOLDEN_RATIO;
+	walk->snapshot = walk->frame_count = 0;
+	walk->frame_limit = MAX_KERNEL_FRAMES - 1; /* and one for a gap */
+	walk->end = STACK_WHOLE;
+	walk->is_unwinding = walk->awaits_table = walk->after_jit_frame = false;
+	walk->hand_overs = walk->listed_runtimes = walk->chain_count = 0;
+	walk->interpreted_count = walk->chained_count = walk->anchored_count = 0;
+	walk->interpreted_left = walk->kept_room = 0;
+	walk->interpreted_cut = walk->is_in_coroutine = walk->counted_count = 0;
+}
+
 /* Lets the next sample on this CPU use the walk. */
 static __always_inline void release_walk(struct walk *walk)
 {
@@ -104,18 +123,28 @@ static __always_inline void count_loss(const struct walk *walk, enum sample_loss
 		tally->lost[loss]++;
 }
 
+#if VISITS_TASKS
+#define probe_user(to, size, from) \
+	bpf_probe_read_kernel(to, size, (void *)fetch_user((__u64)(from), size, false))
+#define probe_user_text(to, size, from) \
+	bpf_probe_read_kernel_str(to, size, (void *)fetch_user((__u64)(from), size, true))
+#else
+#define probe_user bpf_probe_read_user
+#define probe_user_text bpf_probe_read_user_str
+#endif
+
 /*
  * All reads of user memory go through these two. On a kernel where they can deadlock, the recorder
  * sets frame_pointers_only, and the verifier then drops the calls as dead code.
  */
 static __always_inline long read_user(void *to, __u64 size, const void *from)
 {
-	return config.frame_pointers_only ? -1 : bpf_probe_read_user(to, size, from);
+	return config.frame_pointers_only ? -1 : probe_user(to, size, from);
 }
 
 static __always_inline long read_user_text(void *to, __u64 size, const void *from)
 {
-	return config.frame_pointers_only ? -1 : bpf_probe_read_user_str(to, size, from);
+	return config.frame_pointers_only ? -1 : probe_user_text(to, size, from);
 }
 
 /* 0 if it cannot be read. */

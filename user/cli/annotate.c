@@ -26,6 +26,9 @@ int command_annotate(int argc, char **argv)
 
 	if (!names[0] || names[1])
 		usage_error(&usage, "name one function, as `flamelog report` lists it");
+	if (reading.given.selection.time != TIME_CPU)
+		usage_error(&usage, "annotate goes with --time cpu, since a waiting thread runs no "
+				    "instruction");
 
 	CLEANUP(hot_code_free) struct hot_code code;
 	CLEANUP(listing_free) struct listing listing = {};

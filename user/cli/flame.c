@@ -39,6 +39,8 @@ int command_flame(int argc, char **argv)
 	flame_output_init(&output, "Flame graph");
 	reading_parse(&reading, &usage, argc, argv);
 	flame_output_check(&output, &usage);
+	if (colouring.chosen && reading.given.selection.time != TIME_CPU)
+		usage_error(&usage, "--color ipc goes with --time cpu");
 
 	autofree char *usual_path =
 		must_asprintf("flame.%s", output.format.names[output.format.chosen]);

@@ -25,7 +25,8 @@ int command_locks(int argc, char **argv)
 		"locks",
 		"[FLAGS]",
 		"Shows the CPU time that went into spinning on locks, by the function that wanted "
-		"the lock,\nand the waits that `record --locks` traced.",
+		"the lock,\nand the waits that `record --locks` traced. --time wait adds the time "
+		"asleep on locks.",
 		{ { "Flags", flags } }
 	};
 	CLEANUP(reading_free) struct reading reading;
@@ -36,6 +37,11 @@ int command_locks(int argc, char **argv)
 	reading_parse(&reading, &usage, argc, argv);
 	if (selection->event && !strcasecmp(selection->event, LOCK_WAIT_EVENT))
 		selection->event = NULL;
+
+	bool shows_blocked = selection->time != TIME_CPU;
+
+	selection->time = TIME_CPU;
+	selection->with_idle = false;
 	reading.observer = &spinning.observer;
 	reading.can_be_idle = reading.is_quiet = true;
 	if (!reading_load(&reading))
@@ -48,15 +54,23 @@ int command_locks(int argc, char **argv)
 		    &(struct totals_request){ selection, .show_progress = reading_show_progress },
 		    &reading.totals, by.chosen, &waits))
 		return EXIT_FAILURE;
+
+	CLEANUP(blocked_on_locks_free) struct blocked_on_locks blocked = {};
+
+	if (shows_blocked &&
+	    blocked_on_locks_compute(
+		    &(struct totals_request){ selection, .show_progress = reading_show_progress },
+		    &blocked))
+		return EXIT_FAILURE;
 	log_progress("%s", "");
 
 	CLEANUP(name_vec_free) name_vec caveats = caveats_list(&reading.totals, reading.weight);
 
 	reading_announce(selection, &reading.totals.coverage, &caveats);
 	limit = limit != UNSET ? limit : json ? 0 : DEFAULT_ROWS;
-	(json ? locks_print_json
-	      : locks_print_text)(&(struct lock_report){ &reading.totals, reading.weight, &spinning,
-							 &waits, limit ?: SIZE_MAX },
-				  stdout);
+	(json ? locks_print_json : locks_print_text)(
+		&(struct lock_report){ &reading.totals, reading.weight, &spinning, &waits,
+				       limit ?: SIZE_MAX, shows_blocked ? &blocked : NULL },
+		stdout);
 	return EXIT_SUCCESS;
 }

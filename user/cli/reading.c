@@ -116,6 +116,12 @@ bool reading_load(struct reading *reading)
 	autofree char *others = name_set_text(&totals->other_events);
 
 	reading->weight = reading->weight ?: totals_own_weight(totals);
+	if (why_no_such_time(totals)) {
+		reading_tell_problems(&totals->coverage);
+		log_error("%s", why_no_such_time(totals));
+		was_empty = !totals->waits_recorded_ns && !totals->coverage.source.problems.len;
+		return false;
+	}
 	if (!totals->all.samples && !totals->all.weight &&
 	    !(reading->can_be_idle && coverage_has_time(&totals->coverage))) {
 		autofree char *finding = why_no_samples(selection, totals);

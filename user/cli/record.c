@@ -16,6 +16,9 @@
 #define DEFAULT_LOCK_TIME (30 * SECOND)
 #define DEFAULT_LOCK_COOLDOWN (2 * MINUTE)
 #define DEFAULT_WRITE_BUFFER (8U << 20)
+/* A recording of chosen processes is short and looks closely, so it may cost more. */
+#define DEFAULT_WAIT_SHARE 0.0025
+#define DEFAULT_CLOSE_WAIT_SHARE 0.01
 #define DEFAULT_KEEP (30 * DAY)
 #define DEFAULT_MAX_SIZE (UINT64_C(10) << 30)
 #define SERVICE_CACHE "/var/cache/flamelog"
@@ -207,6 +210,7 @@ int command_record(int argc, char **argv)
 	struct limit keep = { flag_age, &retention->max_age },
 		     max_size = { flag_large_size, &retention->max_bytes },
 		     max_cpu = { flag_cpu_share, &options.budget.cpu_share },
+		     waits = { flag_cpu_share, &options.wait_share },
 		     max_memory = { flag_large_size, &options.budget.memory_bytes };
 	struct free_floor min_free = { retention };
 	const struct flag what[] = {
@@ -234,6 +238,8 @@ int command_record(int argc, char **argv)
 		  "perf events to count beside the samples, or none" },
 		{ "exact-counters", 0, NULL, flag_true, &options.exact_counters,
 		  "read hardware counters at every context switch, however many" },
+		{ "waits", 0, "PERCENT", flag_limit, &waits,
+		  "share of one CPU for recording waits (default 0.25%), or none" },
 		{ "call-graph", 0, "MODE", flag_call_graph, &options.frame_pointers_only,
 		  "dwarf (default), or fp to follow frame pointers only" },
 		{ "java-maps", 0, NULL, flag_true, &options.ask_jvms,
@@ -310,6 +316,11 @@ int command_record(int argc, char **argv)
 	options.ring_bytes = ring_bytes;
 	options.command = *command ? command : NULL;
 	options.command_is_scope = *command && !all_cpus && !options.pids.len && !options.cgroup;
+
+	if (!waits.was_given)
+		options.wait_share = options.command_is_scope || options.pids.len
+					     ? DEFAULT_CLOSE_WAIT_SHARE
+					     : DEFAULT_WAIT_SHARE;
 
 	bool has_end = options.command || options.duration || options.pids.len;
 

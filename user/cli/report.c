@@ -21,11 +21,9 @@ static const char *flag_sort(const char *value, void *target)
 	static const struct {
 		const char *name;
 		enum rank_key key;
-	} known[] = { { "comm", RANK_BY_COMM },
-		      { "dso", RANK_BY_DSO },
-		      { "sym", RANK_BY_SYMBOL },
-		      { "symbol", RANK_BY_SYMBOL },
-		      { "srcline", RANK_BY_LINE } };
+	} known[] = { { "comm", RANK_BY_COMM },	   { "dso", RANK_BY_DSO },
+		      { "sym", RANK_BY_SYMBOL },   { "symbol", RANK_BY_SYMBOL },
+		      { "srcline", RANK_BY_LINE }, { "reason", RANK_BY_REASON } };
 	autofree char *copy = must_strdup(value);
 	struct rank_keys *keys = target;
 
@@ -36,7 +34,7 @@ static const char *flag_sort(const char *value, void *target)
 		       strcasecmp(name + strspn(name, " "), known[i].name) != 0)
 			i++;
 		if (i == ARRAY_SIZE(known))
-			return "a list of comm, dso, sym and srcline";
+			return "a list of comm, dso, sym, srcline and reason";
 		if (!rank_keys_have(keys, known[i].key))
 			keys->at[keys->len++] = known[i].key;
 	}
@@ -95,7 +93,7 @@ int command_report(int argc, char **argv)
 	struct report_flags given = { .limit = UNSET, .min_share = -1 };
 	const struct flag flags[] = {
 		{ "sort", 's', "KEYS", flag_sort, &given.keys,
-		  "group by comm, dso, sym, srcline (default dso,sym)" },
+		  "group by comm, dso, sym, srcline, reason (default dso,sym)" },
 		{ "lines", 0, NULL, flag_true, &given.lines, "rank source lines" },
 		{ "children", 0, NULL, flag_true, &given.by_total,
 		  "order by total time, not self time" },
@@ -117,7 +115,7 @@ int command_report(int argc, char **argv)
 	};
 	struct usage usage = { "report",
 			       "[FLAGS]",
-			       "Lists where the CPU time went. Self is the time in a function, and "
+			       "Lists where the time went. Self is the time in a function, and "
 			       "total adds what it calls.",
 			       { { "Flags", flags } } };
 	CLEANUP(reading_free) struct reading reading;
@@ -133,12 +131,13 @@ int command_report(int argc, char **argv)
 	if (given.levels && !trees)
 		usage_error(&usage, "--levels goes with --tree, --callers or --callees");
 	if (!keys->len)
-		*keys = (struct rank_keys){
-			{ given.lines ? RANK_BY_LINE : RANK_BY_DSO, RANK_BY_SYMBOL }, 2
-		};
+		*keys = given.lines ? (struct rank_keys){ { RANK_BY_LINE, RANK_BY_SYMBOL }, 2 }
+				    : rank_keys_for(reading.given.selection.time);
 	if (given.lines && !rank_keys_have(keys, RANK_BY_LINE))
 		keys->at[keys->len++] = RANK_BY_LINE;
 	reading.by_line = rank_keys_have(keys, RANK_BY_LINE);
+	if (reading.by_line && reading.given.selection.time != TIME_CPU)
+		usage_error(&usage, "source lines go with --time cpu, since a wait has none");
 	reading.with_counters = !given.no_counters;
 	if (!reading_load(&reading))
 		return EXIT_FAILURE;

@@ -6,6 +6,7 @@
 #include "cli/reading.h"
 #include "cli/stat_command.h"
 #include "view/core/caveats.h"
+#include "view/core/messages.h"
 
 #define DEFAULT_ROWS 40
 #define UNSET UINT32_MAX
@@ -35,6 +36,7 @@ static enum grouping usual_grouping(const struct selection *selection)
 		return BY_VM;
 	return selection_picks_cgroups(selection) ? BY_CGROUP
 	       : selection->cpus.len		  ? BY_CPU
+	       : selection->time != TIME_CPU	  ? BY_PROCESS
 						  : BY_HOST;
 }
 
@@ -43,10 +45,15 @@ static bool introduce(const struct table_request *request, const struct periods 
 		      size_t row_count, name_vec caveats)
 {
 	bool can_show = row_count && !periods->unfit_slice && !periods->has_too_many_rows;
-	autofree char *nothing = must_asprintf("no %s %s", grouping_names[request->by],
-					       selection_has_filters(request->selection)
-						       ? "matches the selection"
-						       : "was recorded in that time");
+	bool is_of_waits = request->selection->time != TIME_CPU;
+	autofree char *nothing =
+		is_of_waits && !coverage_has_time(&periods->coverage)
+			? must_strdup(NO_WAITS_RECORDED)
+			: must_asprintf("no %s %s", grouping_names[request->by],
+					selection_has_filters(request->selection)
+						? "matches the selection"
+					: is_of_waits ? "was blocked in that time"
+						      : "was recorded in that time");
 
 	log_progress("%s", "");
 	if (can_show)
@@ -137,9 +144,9 @@ int command_stat(int argc, char **argv)
 	const struct selection *selection = &common.selection;
 	char **command = selection_flags_parse(&common, &usage, argc, argv);
 
-	if (*command &&
-	    (common.has_source || common.has_time || selection_has_filters(selection) ||
-	     given.by.was_given || given.interval || given.vitals || given.limit != UNSET))
+	if (*command && (common.has_source || common.has_time || selection->time ||
+			 selection_has_filters(selection) || given.by.was_given || given.interval ||
+			 given.vitals || given.limit != UNSET))
 		usage_error(&usage,
 			    "a command ('%s') goes only with -e, --repeat, --output and --json",
 			    *command);
@@ -156,6 +163,8 @@ int command_stat(int argc, char **argv)
 							    : usual_grouping(selection),
 					 given.interval, reading_show_progress };
 
+	if (selection->time != TIME_CPU && (given.vitals || request.by == BY_CPU))
+		usage_error(&usage, "--vitals and --by cpu go with --time cpu");
 	if (given.vitals && (given.limit != UNSET || !vitals_can_follow(selection, request.by)))
 		usage_error(&usage, VITALS_ARE_NOT_SAMPLES " or limit", "--vitals");
 	return given.vitals ? show_vitals(&request, &given) : show_usage(&request, &given);

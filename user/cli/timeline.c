@@ -79,7 +79,10 @@ static bool fits_slices(const struct timeline *timeline)
 
 static size_t series_limit(const struct timeline_flags *flags)
 {
-	return flags->limit == UNSET ? DEFAULT_SERIES : MIN(flags->limit ?: MAX_SERIES, MAX_SERIES);
+	size_t usual =
+		flags->split.chosen == SPLIT_MODE && !flags->metric ? MAX_SERIES : DEFAULT_SERIES;
+
+	return flags->limit == UNSET ? usual : MIN(flags->limit ?: MAX_SERIES, MAX_SERIES);
 }
 
 /* Reads the samples into the timeline. An idle time with no filters is drawn as a flat line. */
@@ -88,7 +91,8 @@ static bool gather(struct reading *reading, const struct timeline_flags *flags, 
 {
 	CLEANUP(timeline_gatherer_free) struct timeline_gatherer gatherer;
 
-	timeline_gatherer_init(&gatherer, timeline, flags->split.chosen);
+	timeline_gatherer_init(&gatherer, timeline, flags->split.chosen,
+			       reading->given.selection.time);
 	reading->observer = &gatherer.observer;
 	reading->can_be_idle = !selection_has_filters(&reading->given.selection);
 	reading->is_quiet = !is_announced;
@@ -268,6 +272,12 @@ int command_timeline(int argc, char **argv)
 	    ((given.heat_map || given.bursts) && (given.interval || given.split.chosen)))
 		usage_error(&usage, "--heatmap and --bursts go neither with each other nor with "
 				    "--metric, --by or --interval");
+	if (reading.given.selection.time != TIME_CPU &&
+	    (given.heat_map || given.metric || given.split.chosen == SPLIT_CPU))
+		usage_error(&usage, "--heatmap, --metric and --by cpu go with --time cpu");
+	if (given.bursts && reading.given.selection.with_idle)
+		usage_error(&usage,
+			    "--bursts does not go with --idle, whose time is kept by the minute");
 	if (given.width < MIN_WIDTH)
 		usage_error(&usage, "--width must be at least %d", MIN_WIDTH);
 	if (given.bursts)

@@ -35,11 +35,8 @@ static struct stack_summary summarize(struct stack_summaries *summaries, struct 
 
 	if (!known->coarse) {
 		uint32_t frames[COARSE_DEPTH];
-		uint32_t depth =
-			work_start_coarse_stack(profile, profile_stack(profile, stack), frames);
+		uint32_t depth = work_coarse_stack(profile, stack, &summaries->verdicts, frames);
 
-		frames[depth++] = work_add_frame(
-			profile, work_of_stack(profile, stack, &summaries->verdicts));
 		known->spins = matcher_match(&summaries->matcher, profile, stack).traits.spin;
 		known->coarse = 1 + dict_add(&profile->stacks, frames, depth * sizeof(*frames));
 	}

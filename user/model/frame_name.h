@@ -9,6 +9,9 @@
 #define FRAME_NAME_SIZE 1100
 #define INCOMPLETE_PREFIX "[incomplete:"
 #define GUEST_FRAME "[guest]"
+#define BLOCKED_PREFIX "[blocked: "
+#define IDLE_PREFIX "[idle: "
+#define UNSAMPLED_FRAME "[unsampled]"
 #define GAP_FRAME "[gap]"
 
 enum frame_kind {
@@ -19,8 +22,16 @@ enum frame_kind {
 	FRAME_INCOMPLETE, /* stands for the frames that the unwinder could not reach */
 	FRAME_THREAD,	  /* the thread's name, which starts each line */
 	FRAME_GUEST,	  /* a virtual machine's code, which the host cannot see into */
+	/* The leaf of a waiting thread, which gives the reason. See model/waits.h. */
+	FRAME_BLOCKED,
+	FRAME_IDLE,
 	FRAME_KIND_COUNT,
 };
+
+static inline bool frame_kind_is_wait(enum frame_kind kind)
+{
+	return kind == FRAME_BLOCKED || kind == FRAME_IDLE;
+}
 
 /*
  * Writes the frame's text to `out` and returns its length. The name may come from any program, so

@@ -64,6 +64,8 @@ bool selection_picks_rows(const struct selection *selection)
 	       selection_picks_samples(selection);
 }
 
+const char *const time_kind_names[TIME_KIND_COUNT] = { "cpu", "wait", "wall" };
+
 bool selection_has_filters(const struct selection *selection)
 {
 	return selection->hosts.len || selection->other_hosts.len || selection->labels.len ||
@@ -142,6 +144,24 @@ bool selection_means_event(const struct selection *selection, const struct metad
 		if (!strcasecmp(exact->text, typed))
 			return !strcasecmp(metadata->event, typed);
 	return event_is_called(metadata->event, typed);
+}
+
+bool selection_means_waits(const struct selection *selection, const struct metadata *metadata)
+{
+	return selection->time != TIME_CPU && metadata_is_of_waits(metadata) &&
+	       (selection->with_idle || streq(metadata->event, WAIT_EVENT));
+}
+
+struct time_span selection_served_span(const struct selection *selection)
+{
+	struct time_span span = selection->span;
+
+	if (selection->with_idle) {
+		span.start -= span.start % MINUTE;
+		span.end +=
+			span.end < INT64_MAX - MINUTE ? (MINUTE - span.end % MINUTE) % MINUTE : 0;
+	}
+	return span;
 }
 
 /* A cgroup also selects those below it. The slashes at either end may be left out. */
@@ -280,6 +300,9 @@ bool selection_has_stack(const struct selection *selection, const struct profile
 	if ((selection->comms.len &&
 	     !has_text(&selection->comms, profile_frame_text(profile, stack.frames[0]))) ||
 	    (selection->mode && selection->mode != stack_mode(profile, number)))
+		return false;
+	if (selection->time == TIME_WAIT && !selection->with_idle &&
+	    wait_leaf_of_stack(profile, stack).state == WAIT_IDLE)
 		return false;
 	for (size_t i = 1; i < stack.depth && selection->has_pattern; i++) {
 		uint32_t *verdict = vec_grow_to(frame_matches, stack.frames[i]);

@@ -8,7 +8,7 @@
 
 #include "base/http.h"
 #include "model/owners.h"
-#include "model/profile.h"
+#include "model/waits.h"
 
 enum cpu_mode {
 	MODE_ANY,
@@ -16,6 +16,16 @@ enum cpu_mode {
 	MODE_KERNEL,
 	MODE_GUEST,
 };
+
+/* Which of a thread's time counts. See model/waits.h for the difference of blocked and idle. */
+enum time_kind {
+	TIME_CPU,
+	TIME_WAIT, /* blocked */
+	TIME_WALL, /* running, blocked, and idle between spells of work */
+	TIME_KIND_COUNT,
+};
+
+extern const char *const time_kind_names[TIME_KIND_COUNT];
 
 struct selection {
 	string_vec dirs;
@@ -29,6 +39,8 @@ struct selection {
 	string_vec labels; /* each is KEY=GLOB, and all must match */
 	u32_vec pids, tids, cpus;
 	enum cpu_mode mode;
+	enum time_kind time;
+	bool with_idle; /* adds all idle time to TIME_WAIT or TIME_WALL */
 	bool has_pattern;
 	regex_t pattern; /* at least one frame's name must match it */
 	const char *pattern_text;
@@ -74,6 +86,12 @@ bool selection_has_file(const struct selection *selection, const struct metadata
 /* Returns whether the file holds the event that the selection asks for. */
 bool selection_means_event(const struct selection *selection, const struct metadata *metadata);
 
+/* Returns whether the file holds waits of the kind that the selection asks for. */
+bool selection_means_waits(const struct selection *selection, const struct metadata *metadata);
+
+/* Returns the selection's time, in whole minutes if it takes in parked threads. */
+struct time_span selection_served_span(const struct selection *selection);
+
 /* Returns whether the task passes the filters by program, PID, thread ID, cgroup and owner. */
 bool selection_has_task(const struct selection *selection, const struct profile *profile,
 			const struct owners *owners, const struct task *task);
@@ -87,8 +105,9 @@ bool selection_has_frame(const struct selection *selection, const char *text);
 enum cpu_mode stack_mode(const struct profile *profile, uint32_t number);
 
 /*
- * Returns whether the stack passes the filters by thread name, mode and pattern. `frame_matches`
- * caches the result for each frame. Start it empty, and use it with one profile only.
+ * Returns whether the stack passes the filters by thread name, mode, time and pattern.
+ * `frame_matches` caches the result for each frame. Start it empty, and use it with one profile
+ * only.
  */
 bool selection_has_stack(const struct selection *selection, const struct profile *profile,
 			 uint32_t number, u32_vec *frame_matches);

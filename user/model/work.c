@@ -1,7 +1,7 @@
 #include "model/work.h"
 
 #include "base/text.h"
-#include "model/name_list.h"
+#include "model/names/name_list.h"
 
 const char *const work_names[WORK_KIND_COUNT] = { "user", "kernel", "irq", "guest" };
 
@@ -36,7 +36,21 @@ enum work_kind work_of_stack(const struct profile *profile, uint32_t number, u32
 	return caller == WORK_IRQ ? WORK_IRQ : leaf;
 }
 
-uint32_t work_add_frame(struct profile *profile, enum work_kind kind)
+unsigned activity_of_stack(const struct profile *profile, uint32_t number, u32_vec *verdicts)
+{
+	struct wait_leaf leaf = wait_leaf_of_stack(profile, profile_stack(profile, number));
+
+	return leaf.is_wait ? WORK_KIND_COUNT + leaf.state
+			    : work_of_stack(profile, number, verdicts);
+}
+
+const char *activity_name(unsigned activity)
+{
+	return activity < WORK_KIND_COUNT ? work_names[activity]
+					  : wait_state_names[activity - WORK_KIND_COUNT];
+}
+
+static uint32_t add_work_frame(struct profile *profile, enum work_kind kind)
 {
 	static const enum frame_kind kinds[] = { FRAME_USER, FRAME_KERNEL, FRAME_KERNEL,
 						 FRAME_GUEST };
@@ -45,15 +59,19 @@ uint32_t work_add_frame(struct profile *profile, enum work_kind kind)
 				 kinds[kind], 0);
 }
 
-uint32_t work_start_coarse_stack(const struct profile *profile, struct stack stack,
-				 uint32_t frames[COARSE_DEPTH])
+uint32_t work_coarse_stack(struct profile *profile, uint32_t number, u32_vec *verdicts,
+			   uint32_t frames[COARSE_DEPTH])
 {
+	struct stack stack = profile_stack(profile, number);
 	uint32_t depth =
 		1 + (stack.depth > 1 &&
 		     starts_with(profile_frame_text(profile, stack.frames[1]), INCOMPLETE_PREFIX));
 
 	memcpy(frames, stack.frames, depth * sizeof(*frames));
-	return depth;
+	frames[depth] = wait_leaf_of_stack(profile, stack).is_wait
+				? stack.frames[stack.depth - 1]
+				: add_work_frame(profile, work_of_stack(profile, number, verdicts));
+	return depth + 1;
 }
 
 static void share_out(struct steal_sums *sums, const struct point *point, struct time_span span)

@@ -4,7 +4,7 @@
  *
  * A query about time seldom needs whole stacks, so blocks and ClickHouse also keep coarse stacks.
  * A coarse stack has only the thread's name, the mark of an incomplete stack if there is one, and a
- * leaf that stands for the kind of work.
+ * leaf that stands for the kind of work. That of a wait keeps its own leaf.
  */
 #pragma once
 
@@ -27,16 +27,18 @@ extern const char *const work_names[WORK_KIND_COUNT];
 enum work_kind work_of_stack(const struct profile *profile, uint32_t number, u32_vec *verdicts);
 
 /*
- * Adds the leaf frame that stands for this kind of work in a coarse stack, and returns its number.
+ * The same, but it tells waits apart too: their numbers follow those of enum work_kind, in the
+ * order of enum wait_state. ClickHouse stores these numbers.
  */
-uint32_t work_add_frame(struct profile *profile, enum work_kind kind);
+unsigned activity_of_stack(const struct profile *profile, uint32_t number, u32_vec *verdicts);
+const char *activity_name(unsigned activity);
 
 /* The most frames that a coarse stack has. */
 #define COARSE_DEPTH 3
 
-/* Fills in the frames of a stack's coarse form, all but the leaf. Returns how many there are. */
-uint32_t work_start_coarse_stack(const struct profile *profile, struct stack stack,
-				 uint32_t frames[COARSE_DEPTH]);
+/* Fills in the frames of a stack's coarse form, and returns how many there are. */
+uint32_t work_coarse_stack(struct profile *profile, uint32_t number, u32_vec *verdicts,
+			   uint32_t frames[COARSE_DEPTH]);
 
 /* Steal time in buckets of the length `interval`. The first bucket begins at `start`. */
 struct steal_sums {

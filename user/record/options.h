@@ -79,7 +79,8 @@ struct record_options {
 	bool exact_counters;
 	bool frame_pointers_only;
 	bool ask_jvms;
-	const char *btf; /* the kernel's types, for a kernel that has none of its own, or NULL */
+	const char *btf;   /* the kernel's types, for a kernel that has none of its own, or NULL */
+	double wait_share; /* of one CPU, that recording waits may take; 0 records none */
 	struct lock_options locks;
 	struct helper_settings helper;
 

@@ -10,7 +10,8 @@
  */
 #define SELECTION_KEYS                                                                   \
 	"since until around window comm pid tid cpu cgroup unit namespace workload pod " \
-	"container vm build host label mode match event"
+	"container vm build host label mode match event time"
+#define SELECTION_SWITCHES "idle"
 
 static bool has_word(const char *list, const char *word, size_t length)
 {
@@ -60,7 +61,8 @@ char *route_add_argument(const struct route *route, const char *key, const char 
 {
 	const char *selection = route->takes_no_selection ? NULL : SELECTION_KEYS;
 
-	if (has_word(route->switches, key, strlen(key)))
+	if (has_word(route->switches, key, strlen(key)) ||
+	    (selection && has_word(SELECTION_SWITCHES, key, strlen(key))))
 		return add_switch(key, value, arguments);
 	if (!has_word(route->values, key, strlen(key)) && !has_word(selection, key, strlen(key)))
 		return must_asprintf("%s has no parameter '%s'", route->path, key);

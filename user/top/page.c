@@ -9,10 +9,13 @@
 #include "view/annotate/listing.h"
 #include "view/core/caveats.h"
 #include "view/core/figures.h"
+#include "view/core/messages.h"
 
 #define MAX_LINES 2000
 #define MIN_CALLER_SHARE 0.002
+#define REASON_WIDTH 19
 #define DSO_WIDTH 16
+#define WAIT_HEADINGS "    %run  %queue  %throt %unintr %asleep   %idle"
 #define NO_SAMPLES "No samples in this window."
 
 void page_free(struct page *page)
@@ -53,24 +56,27 @@ static const char *ipc_heading(const struct counter_sums *sums)
 static void list_functions(const struct totals *totals, struct page *page)
 {
 	CLEANUP(ranking_free) struct ranking ranking;
+	struct rank_keys keys = rank_keys_for(totals->time);
+	int reason_width = rank_keys_have(&keys, RANK_BY_REASON) ? REASON_WIDTH : 0;
 
-	ranking_compute(totals, &(struct rank_keys){ { RANK_BY_DSO, RANK_BY_SYMBOL }, 2 }, false,
-			&ranking);
-	page->heading = must_asprintf("   Self   Total%s %*s  Symbol",
-				      ipc_heading(&ranking.counters), DSO_WIDTH, "Shared object");
+	ranking_compute(totals, &keys, false, &ranking);
+	page->heading =
+		must_asprintf("   Self   Total%s%*.*s %*s  Symbol", ipc_heading(&ranking.counters),
+			      reason_width, reason_width, "Reason", DSO_WIDTH, "Shared object");
 	for (size_t i = 0; i < MIN(ranking.rows.len, MAX_LINES); i++) {
 		const struct ranked *row = &ranking.rows.at[i];
 		autofree char *dso = text_fit_end(row->dso, DSO_WIDTH);
 
-		vec_push(
-			&page->lines,
-			(struct page_line){
-				must_asprintf("%6.2f%% %6.2f%%%s %s  %s%s",
-					      100 * share_of(row->self.weight, totals->all.weight),
-					      100 * share_of(row->total.weight, totals->all.weight),
-					      ipc_text(&ranking.counters, row->number).text, dso,
-					      kind_tag(row->kind), row->symbol),
-				.function = must_strdup(row->symbol) });
+		vec_push(&page->lines,
+			 (struct page_line){
+				 must_asprintf(
+					 "%6.2f%% %6.2f%%%s%*.*s %s  %s%s",
+					 100 * share_of(row->self.weight, totals->all.weight),
+					 100 * share_of(row->total.weight, totals->all.weight),
+					 ipc_text(&ranking.counters, row->number).text,
+					 reason_width, reason_width, reason_text(row->reason).text,
+					 dso, kind_tag(row->kind), row->symbol),
+				 .function = must_strdup(row->symbol) });
 	}
 }
 
@@ -170,7 +176,9 @@ static int compute_from_samples(const struct selection *selection, const char *w
 		"%lu samples, %s %s", totals.all.samples,
 		figure_text(share_of(totals.all.weight, recorded) * unit.per_nanoseconds).text,
 		unit.name);
-	if (!totals.all.samples)
+	if (why_no_such_time(&totals))
+		page->notice = must_strdup(why_no_such_time(&totals));
+	else if (!totals.all.samples)
 		page->notice = must_strdup(recorded ? NO_SAMPLES : "This time was not recorded.");
 	else if (request->kind == PAGE_FUNCTIONS)
 		list_functions(&totals, page);
@@ -193,6 +201,23 @@ static struct short_text cell(double value, double unit, int decimals, const cha
 	return out;
 }
 
+/* A figure is the share of one thread's time, so many threads can pass 100%. */
+static char *wait_cells(const struct usage_table *table, const struct usage_row *row)
+{
+	double percent = (double)row->period->recorded_ns / SECOND / 100;
+	struct buf cells = {};
+
+	for (int figure = USAGE_RUNNING; figure < USAGE_BLOCKED; figure++) {
+		bool is_read = table->time == TIME_WALL ||
+			       (figure != USAGE_RUNNING &&
+				(table->with_idle || figure + 1 < USAGE_BLOCKED));
+
+		buf_printf(&cells, " %7s",
+			   cell(is_read ? row->figures[figure] : NAN, percent, 1, "").text);
+	}
+	return cells.at;
+}
+
 static struct page_line task_line(const struct usage_table *table, const struct usage_row *row)
 {
 	const double *figures = row->figures;
@@ -201,6 +226,13 @@ static struct page_line task_line(const struct usage_table *table, const struct 
 	struct page_line line = { .pid = strtoul(row->subject, &slash, 10) };
 
 	line.tid = *slash ? strtoul(slash + 1, NULL, 10) : 0;
+	if (table->time != TIME_CPU) {
+		autofree char *cells = wait_cells(table, row);
+
+		line.text = must_asprintf("%7u%s  %-15s %s", line.tid ?: line.pid, cells,
+					  row->labels[LABEL_NAME], owner);
+		return line;
+	}
 	line.text = must_asprintf("%7u %6s %6s %6s %6s %7s%s  %-15s %s", line.tid ?: line.pid,
 				  cell(figures[USAGE_CPU_PERCENT], 1, 1, "").text,
 				  cell(figures[VITAL_CPU_USR], 1, 1, "").text,
@@ -215,7 +247,13 @@ static struct page_line task_line(const struct usage_table *table, const struct 
 static struct page_line pod_line(const struct usage_table *table, const struct usage_row *row)
 {
 	const double *figures = row->figures;
+	autofree char *cells = table->time == TIME_CPU ? NULL : wait_cells(table, row);
 
+	if (cells)
+		return (struct page_line){ must_asprintf("%s  %s/%s", cells,
+							 row->labels[ID_NAMESPACE],
+							 row->labels[ID_POD]),
+					   .pod = must_strdup(row->labels[ID_POD_UID]) };
 	return (struct page_line){ must_asprintf(
 					   "%7s %7s %6s %8s%s  %s/%s",
 					   cell(figures[USAGE_MILLICORES], 1, 0, "m").text,
@@ -225,6 +263,21 @@ static struct page_line pod_line(const struct usage_table *table, const struct u
 					   ipc_text(&table->counters, row->number).text,
 					   row->labels[ID_NAMESPACE], row->labels[ID_POD]),
 				   .pod = must_strdup(row->labels[ID_POD_UID]) };
+}
+
+static char *usage_heading(const struct usage_table *table)
+{
+	const char *id = table->by == BY_THREAD ? "TID" : "PID",
+		   *ipc = ipc_heading(&table->counters);
+
+	if (table->time != TIME_CPU)
+		return table->by == BY_POD ? must_strdup(WAIT_HEADINGS "  Pod")
+					   : must_asprintf("    %s%s  Command         Owner", id,
+							   WAIT_HEADINGS);
+	if (table->by == BY_POD)
+		return must_asprintf("    CPU   Limit %%throt   Memory%s  Pod", ipc);
+	return must_asprintf(
+		"    %s   %%CPU   %%usr   %%sys  %%wait     RSS%s  Command         Owner", id, ipc);
 }
 
 static int compute_from_usage(const struct selection *selection, enum page_kind kind,
@@ -240,13 +293,7 @@ static int compute_from_usage(const struct selection *selection, enum page_kind 
 	if (error)
 		return error;
 	page->facts = must_asprintf("%zu in all", table.rows.len);
-	page->heading = by == BY_POD
-				? must_asprintf("    CPU   Limit %%throt   Memory%s  Pod",
-						ipc_heading(&table.counters))
-				: must_asprintf("    %s   %%CPU   %%usr   %%sys  %%wait     RSS%s  "
-						"Command         Owner",
-						by == BY_THREAD ? "TID" : "PID",
-						ipc_heading(&table.counters));
+	page->heading = usage_heading(&table);
 	for (size_t i = 0; i < MIN(table.rows.len, MAX_LINES); i++)
 		vec_push(&page->lines,
 			 (by == BY_POD ? pod_line : task_line)(&table, &table.rows.at[i]));

@@ -18,6 +18,7 @@ import { downloads } from "./controls/downloads";
 import { filters } from "./controls/filters";
 import { header } from "./controls/header";
 import { tabs } from "./controls/tabs";
+import { timeKind } from "./controls/time_kind";
 import { flamePanel } from "./flame/panel";
 import { heatMap } from "./time/heatmap";
 import { ranges } from "./time/ranges";
@@ -40,6 +41,7 @@ function scene(): Scene {
 
 const components = [
   header(scene),
+  timeKind(scene),
   filters(scene),
   heatMap(scene),
   ranges(scene),

@@ -27,6 +27,13 @@ static inline bool coverage_has_time(const struct coverage *coverage)
 	return coverage->recorded.start < coverage->recorded.end;
 }
 
+/* Returns whether some of the time that was read lies outside the span. */
+static inline bool coverage_passes(const struct coverage *coverage, struct time_span span)
+{
+	return coverage_has_time(coverage) &&
+	       (coverage->recorded.start < span.start || coverage->recorded.end > span.end);
+}
+
 /* Returns the nanoseconds of the span during which at least one host was recording. */
 int64_t coverage_time_in(const struct coverage *coverage, struct time_span span);
 

@@ -3,13 +3,14 @@
 #include <fnmatch.h>
 
 #include "base/text.h"
-#include "model/runtime_modules.h"
+#include "model/names/runtime_modules.h"
 
 void function_table_free(struct function_table *table)
 {
 	dict_free(&table->strings);
 	dict_free(&table->functions);
 	vec_free(&table->of_frame);
+	vec_free(&table->wait_roles);
 }
 
 /* "work (app.py:12)" becomes "work (app.py)". */

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "model/profile.h"
+#include "model/waits.h"
 
 /* The name and the DSO are numbers for function_string(). */
 struct function {
@@ -22,6 +22,7 @@ struct function_table {
 	bool joins_unnamed;
 	struct dict strings, functions;
 	u32_vec of_frame; /* Caches each frame's function number plus one. */
+	u32_vec wait_roles;
 };
 
 void function_table_free(struct function_table *table);
@@ -57,6 +58,17 @@ static inline const struct function *function_at(const struct function_table *ta
 						 uint32_t number)
 {
 	return dict_key(&table->functions, number);
+}
+
+/* Returns the depth of the frame that a stack is the self time of. A wait's is the one that asked.
+ */
+static inline size_t function_self_depth(struct function_table *table, struct stack stack)
+{
+	size_t leaf = stack.depth - 1;
+
+	return frame_kind_is_wait(function_at(table, function_of(table, stack, leaf))->kind)
+		       ? waiting_function_depth(table->profile, stack, &table->wait_roles)
+		       : leaf;
 }
 
 static inline const char *function_string(const struct function_table *table, uint32_t string)

@@ -65,6 +65,11 @@ void periods_enter(struct periods *periods, const struct selection *selection,
 					      round_up(selection->span.end, metadata->slice_ns) };
 	if (periods->interval % metadata->slice_ns)
 		periods->unfit_slice = metadata->slice_ns;
+}
+
+void periods_count_time(struct periods *periods, const struct selection *selection,
+			const struct metadata *metadata)
+{
 	coverage_add(&periods->coverage, selection, metadata, NULL);
 	vec_each(span, &metadata->spans) {
 		periods_each_part(part, periods, *span) {

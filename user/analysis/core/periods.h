@@ -63,9 +63,14 @@ struct periods {
 void periods_init(struct periods *periods, const struct table_request *request);
 void periods_free(struct periods *periods);
 
-/* Starts a file. The calls that follow are about its host, and its recorded time is counted. */
+/* Starts a file. The calls that follow are about its host. */
 void periods_enter(struct periods *periods, const struct selection *selection,
 		   const struct metadata *metadata);
+
+/* Counts the time that the current file has recorded. Call it for only one of a recording's events.
+ */
+void periods_count_time(struct periods *periods, const struct selection *selection,
+			const struct metadata *metadata);
 
 /* Returns the first stretch of the span that is selected and lies within one period. */
 struct time_span periods_first_part(const struct periods *periods, struct time_span span);

@@ -5,7 +5,8 @@
 #include "analysis/core/stack_traits.h"
 
 #include "base/text.h"
-#include "model/name_list.h"
+#include "model/names/name_list.h"
+#include "model/waits.h"
 
 enum role {
 	IS_KNOWN = 1 << 0,
@@ -70,7 +71,7 @@ static uint32_t find_roles(const struct profile *profile, uint32_t frame)
 	enum frame_kind kind = frame_name_kind(text, &length);
 	uint32_t roles = IS_KNOWN;
 
-	if (kind == FRAME_INCOMPLETE || kind == FRAME_GUEST)
+	if (kind == FRAME_INCOMPLETE || kind == FRAME_GUEST || frame_kind_is_wait(kind))
 		return roles | IS_MARKER;
 	if (kind == FRAME_KERNEL) {
 		for (size_t i = 0; i < ARRAY_SIZE(kernel_roles); i++)
@@ -78,8 +79,7 @@ static uint32_t find_roles(const struct profile *profile, uint32_t frame)
 				roles |= kernel_roles[i].role;
 		return roles | IN_KERNEL | (spin_kind_of_function(text) ? SPINS | IS_LOCK_CODE : 0);
 	}
-	if (name_list_has("libc libc-* libpthread* ld-musl* [vdso]",
-			  basename(profile_string(profile, module->path))))
+	if (name_list_has(C_LIBRARIES, basename(profile_string(profile, module->path))))
 		roles |= IN_C_LIBRARY;
 	if (name_list_has(user_spin_functions, text))
 		roles |= SPINS;
@@ -209,6 +209,10 @@ static void find_user_spin(struct classification *work, size_t user_leaf)
 static void classify(struct classification *work)
 {
 	struct stack_traits *found = &work->found;
+	bool is_wait = wait_leaf_of_stack(work->classifier->functions.profile, work->stack).is_wait;
+
+	work->stack.depth -= is_wait;
+
 	size_t leaf = work->stack.depth - 1, user_leaf = skip(work, leaf, IN_KERNEL);
 
 	found->kernel_from = user_leaf + 1;
@@ -226,6 +230,8 @@ static void classify(struct classification *work)
 		found->user_code =
 			name_at(work, own_code) ?: name_at(work, skip(work, user_leaf, IS_INLINED));
 	}
+	if (is_wait)
+		return;
 	if (user_leaf < leaf)
 		find_kernel_spin(work);
 	if (!interrupt && !found->spin)

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "analysis/core/functions.h"
-#include "model/spin_functions.h"
+#include "model/names/spin_functions.h"
 
 /* The names are numbers for stack_trait_name(). They are 0, meaning "", where there is none. */
 struct stack_traits {

@@ -18,6 +18,8 @@ struct rate_unit rate_unit_of(const char *weight)
 
 	if (streq(weight, LOCK_WAIT_EVENT))
 		return (struct rate_unit){ "waiters", 1 };
+	if (weight_has_waits(weight))
+		return (struct rate_unit){ "threads", 1 };
 	if (!streq(weight, WEIGHT_CPU)) {
 		snprintf(unit.name, sizeof(unit.name), "%.64s/s", weight);
 		unit.per_nanoseconds = SECOND;
@@ -46,7 +48,8 @@ static struct amount weigh(struct totals_builder *builder, const struct row *row
 
 	if (counter != NO_COUNTER)
 		amount.weight = totals->profile.counter_values.at[row->first_counter + counter];
-	else if (!weight || !strcasecmp(weight, totals->event) ||
+	else if (!weight || !strcasecmp(weight, totals_own_weight(totals)) ||
+		 (!strcasecmp(weight, totals->event) && totals->time == TIME_CPU) ||
 		 (streq(weight, WEIGHT_CPU) && streq(builder->filter.metadata->unit, UNIT_OF_TIME)))
 		amount.weight = row->weight;
 	else if (streq(weight, WEIGHT_SAMPLES))
@@ -103,14 +106,38 @@ static bool is_of_own_event(const struct totals *totals, const struct metadata *
 	return streq(metadata->event, totals->event) && streq(metadata->unit, totals->unit);
 }
 
-/* Wants the files of the event itself, and of any event that forms a ratio with it. */
+static bool counts_in_totals(const struct totals_builder *builder, const struct metadata *metadata)
+{
+	const struct selection *selection = builder->request->selection;
+
+	return selection_means_waits(selection, metadata) ||
+	       (is_of_own_event(builder->totals, metadata) &&
+		(selection->time == TIME_CPU ||
+		 (selection->time == TIME_WALL && streq(metadata->unit, UNIT_OF_TIME))));
+}
+
+/* Wants the files that count, and those of any event that forms a ratio with the event itself. */
 static bool wants_file(const void *context, const struct metadata *metadata)
 {
 	const struct totals_builder *builder = context;
 
-	return is_of_own_event(builder->totals, metadata) ||
-	       (builder->request->with_counters && has_event(metadata, builder->totals->event) &&
+	return counts_in_totals(builder, metadata) ||
+	       (builder->totals->has_counters && has_event(metadata, builder->totals->event) &&
 		sampled_event_has_ratio(metadata));
+}
+
+static void note_recorded_time(const struct totals_builder *builder,
+			       const struct metadata *metadata)
+{
+	struct totals *totals = builder->totals;
+	int64_t time = 0;
+
+	vec_each(span, &metadata->spans)
+		time += span_length(span_overlap(*span, builder->filter.selection->span));
+	if (is_of_own_event(totals, metadata))
+		totals->event_recorded_ns += time;
+	else if (metadata_is_of_waits(metadata) && streq(metadata->event, WAIT_EVENT))
+		totals->waits_recorded_ns += time;
 }
 
 static void note_other_event(void *context, const struct metadata *metadata)
@@ -118,6 +145,8 @@ static void note_other_event(void *context, const struct metadata *metadata)
 	const struct totals_builder *builder = context;
 	struct totals *totals = builder->totals;
 
+	if (metadata_is_of_waits(metadata) || totals->time != TIME_CPU)
+		return;
 	if (streq(metadata->event, totals->event)) {
 		totals->samples_in_other_unit += metadata->stored;
 		return;
@@ -132,14 +161,14 @@ static void add_to_totals(void *context, const struct metadata *metadata)
 	struct totals_builder *builder = context;
 	struct totals *totals = builder->totals;
 	const struct row_observer *observer = builder->request->observer;
-	bool is_own = is_of_own_event(totals, metadata),
-	     with_counters = builder->request->with_counters;
+	bool is_own = counts_in_totals(builder, metadata), with_counters = totals->has_counters;
 	size_t counter = is_own ? find_counter(builder, metadata) : NO_COUNTER;
 	CLEANUP(dict_free) struct dict selected_pids = {};
 	autovec selected_rows selected = {};
 
 	row_filter_enter(&builder->filter, metadata);
-	counter_sums_enter(&totals->counters, metadata, is_own, with_counters);
+	if (totals->time == TIME_CPU)
+		counter_sums_enter(&totals->counters, metadata, is_own, with_counters);
 	if (!with_counters)
 		totals->counters.feeds.len = 0;
 	vec_each(row, &totals->profile.rows) {
@@ -160,6 +189,7 @@ static void add_to_totals(void *context, const struct metadata *metadata)
 		note_other_event(builder, metadata);
 		return;
 	}
+	note_recorded_time(builder, metadata);
 	coverage_add(&totals->coverage, builder->filter.selection, metadata, &selected_pids);
 	if (observer)
 		observer->on_rows(observer->context, &builder->filter, &selected);
@@ -173,7 +203,9 @@ static struct aggregation aggregation_needed(const struct totals_request *reques
 
 	if (request->by_line)
 		aggregation.group_by |= DIM_SITE;
-	if (request->with_counters || !(streq(weight, WEIGHT_CPU) || streq(weight, WEIGHT_SAMPLES)))
+	if ((request->with_counters && request->selection->time == TIME_CPU) ||
+	    !(streq(weight, WEIGHT_CPU) || streq(weight, WEIGHT_SAMPLES) ||
+	      weight_has_waits(weight)))
 		aggregation.group_by |= DIM_COUNTERS;
 	return aggregation;
 }
@@ -196,8 +228,13 @@ int totals_compute(const struct totals_request *request, struct totals *totals)
 	};
 	CLEANUP(metadata_free) struct metadata newest;
 
+	served.span = selection_served_span(request->selection);
+	/* A counter belongs to CPU time alone, so it is no column beside waits. */
 	*totals =
-		(struct totals){ .has_counters = request->with_counters, .coverage = NO_COVERAGE };
+		(struct totals){ .time = served.time,
+				 .with_idle = served.with_idle,
+				 .has_counters = request->with_counters && served.time == TIME_CPU,
+				 .coverage = NO_COVERAGE };
 	profile_init(&totals->profile);
 
 	int error = source_find_newest(request->selection, &newest);
@@ -210,6 +247,8 @@ int totals_compute(const struct totals_request *request, struct totals *totals)
 	snprintf(totals->event, sizeof(totals->event), "%s", event ?: "");
 	memcpy(totals->unit, newest.unit, sizeof(totals->unit));
 	error = source_read_widened(&served, &reader, &totals->coverage.source);
+	totals->was_widened_for_idle =
+		served.with_idle && coverage_passes(&totals->coverage, request->selection->span);
 	row_filter_free(&builder.filter);
 	vec_free(&builder.place_of_stack);
 	return error;

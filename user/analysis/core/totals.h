@@ -13,6 +13,8 @@
 #include "model/lock_waits.h"
 
 #define WEIGHT_CPU "cpu"
+#define WEIGHT_WAIT "wait-time"
+#define WEIGHT_WALL "wall-time"
 #define WEIGHT_SAMPLES "samples"
 
 /* A number of samples, and what they stand for, such as nanoseconds of CPU time. */
@@ -31,10 +33,16 @@ static inline double share_of(uint64_t part, uint64_t whole)
 	return whole ? (double)part / (double)whole : 0;
 }
 
+static inline bool weight_has_waits(const char *weight)
+{
+	return !strcmp(weight, WEIGHT_WAIT) || !strcmp(weight, WEIGHT_WALL);
+}
+
 /* Returns whether the weight with that name is in nanoseconds. */
 static inline bool weight_is_time(const char *weight)
 {
-	return !strcmp(weight, WEIGHT_CPU) || !strcmp(weight, LOCK_WAIT_EVENT);
+	return !strcmp(weight, WEIGHT_CPU) || !strcmp(weight, LOCK_WAIT_EVENT) ||
+	       weight_has_waits(weight);
 }
 
 /*
@@ -81,6 +89,8 @@ struct totals_request {
 
 struct totals {
 	char event[EVENT_NAME_SIZE], unit[UNIT_NAME_SIZE];
+	enum time_kind time; /* With waits, the event is the one that they were recorded beside. */
+	bool with_idle;
 	struct profile profile;
 	struct dict place_keys;
 	VEC(struct amount) by_place;  /* It is 0 where only another event's samples landed. */
@@ -96,6 +106,9 @@ struct totals {
 	/* The samples in files that lack the counter chosen as the weight. */
 	uint64_t uncounted_samples;
 	uint64_t mixed_weight, samples_in_other_unit;
+	/* For how long the event and the waits were recorded, summed over the hosts. */
+	int64_t event_recorded_ns, waits_recorded_ns;
+	bool was_widened_for_idle;
 };
 
 /* Reads and sums the selection. Returns 0 or SOURCE_FAILED. Free the totals either way. */
@@ -105,6 +118,10 @@ void totals_free(struct totals *totals);
 /* Returns the name of the event's own weight, which is WEIGHT_CPU for a clock. */
 static inline const char *totals_own_weight(const struct totals *totals)
 {
+	if (totals->time != TIME_CPU)
+		return totals->time == TIME_WAIT ? WEIGHT_WAIT : WEIGHT_WALL;
+	if (!strcmp(totals->unit, WAIT_UNIT) && event_is_of_waits(totals->event))
+		return WEIGHT_WAIT;
 	return strcmp(totals->unit, UNIT_OF_TIME) ? totals->event : WEIGHT_CPU;
 }
 

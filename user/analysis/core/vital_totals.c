@@ -144,6 +144,7 @@ static void add_vitals_to_periods(void *context, const struct metadata *metadata
 	if (periods->has_too_many_rows)
 		return;
 	periods_enter(periods, lister->request->selection, metadata);
+	periods_count_time(periods, lister->request->selection, metadata);
 	owners_load(&lister->owners, vitals);
 	for (uint32_t number = 0; number < vital_of_series.len; number++) {
 		const struct series *series = vitals_series(vitals, number);

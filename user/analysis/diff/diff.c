@@ -119,6 +119,7 @@ static void add_rows(struct diff *diff)
 	for (uint32_t place = 0; place < diff->joined.by_place.len; place++) {
 		struct stack stack = totals_stack(&diff->joined, place);
 		struct both amounts = amounts_in(&diff->joined.counters, place);
+		size_t self = function_self_depth(&diff->functions, stack);
 
 		for (size_t depth = MIN(stack.depth - 1, 1); depth < stack.depth; depth++) {
 			struct function_sums *sums =
@@ -133,7 +134,7 @@ static void add_rows(struct diff *diff)
 				sums->dso = dso;
 			if (sums->last_counted != place + 1ULL)
 				add_both(&sums->total, amounts);
-			if (depth + 1 == stack.depth)
+			if (depth == self)
 				add_both(&sums->self, amounts);
 			sums->last_counted = place + 1ULL;
 		}

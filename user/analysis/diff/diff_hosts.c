@@ -65,7 +65,8 @@ static void add_to_host_sums(void *context, const struct row_filter *filter, sel
 	sums->functions.profile = filter->profile;
 	vec_each(selected, rows) {
 		struct stack stack = profile_stack(filter->profile, selected->row->stack);
-		size_t leaf = stack.depth - 1;
+		size_t leaf = sums->by_total ? stack.depth - 1
+					     : function_self_depth(&sums->functions, stack);
 
 		sums->rows_counted++;
 		for (size_t depth = sums->by_total ? MIN(leaf, 1) : leaf;
@@ -84,7 +85,9 @@ static int gather(struct host_sums *sums)
 {
 	const struct selection *selection = sums->side->request->selection;
 	struct aggregation aggregation = { ANY_TIME, DIM_HOST,
-					   sums->by_total ? WHOLE_STACKS : STACK_LEAVES };
+					   sums->by_total || selection->time != TIME_CPU
+						   ? WHOLE_STACKS
+						   : STACK_LEAVES };
 	CLEANUP(totals_free) struct totals totals;
 
 	sums->functions.joins_unnamed = true;

@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "model/cgroup_name.h"
-#include "model/name_list.h"
+#include "model/names/name_list.h"
 
 /* A sum has few rows for its stacks, and each of those costs as much to read as this many rows. */
 #define ROWS_OF_A_SUMMED_STACK 10

@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "model/name_list.h"
+#include "model/names/name_list.h"
 
 #define SHARED_PROCESSES 0.3
 #define MUCH_SPINNING 0.25

@@ -1,6 +1,6 @@
 #include "analysis/explain/matcher.h"
 
-#include "model/name_list.h"
+#include "model/names/name_list.h"
 
 /* The caches hold a set of rules, and these two flags above it. */
 #define IS_KNOWN (UINT64_C(1) << MAX_RULES)

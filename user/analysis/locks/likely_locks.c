@@ -1,7 +1,7 @@
 #include "analysis/locks/likely_locks.h"
 
 #include "base/mem.h"
-#include "model/name_list.h"
+#include "model/names/name_list.h"
 
 #define SPINLOCK (1 << SPIN_SPINLOCK | 1 << SPIN_PARAVIRT | 1 << SPIN_INTERRUPTS_OFF)
 #define RWLOCK (1 << SPIN_RWLOCK)

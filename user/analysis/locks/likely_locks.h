@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "model/spin_functions.h"
+#include "model/names/spin_functions.h"
 
 /* Returns the lock's name, or NULL if the function is not known to take one of that kind. */
 const char *lock_likely_wanted_by(enum spin_kind kind, const char *function);

@@ -13,7 +13,7 @@
 /* The position of one stack on its way down the tree. */
 struct walker {
 	const uint32_t *frame; /* The next frame to visit. */
-	uint32_t place, frames_left : 31, starts_at_leaf : 1;
+	uint32_t place, frames_left : 29, starts_at_leaf : 1, is_blocked : 1, is_idle : 1;
 	struct amount amount;
 };
 
@@ -37,6 +37,7 @@ struct tree_builder {
 	struct counter_sums *counters;
 	VEC(struct node) nodes;
 	VEC(struct walker) walkers, moved;
+	VEC(struct waited) waited; /* It is indexed by node. */
 	u32_vec child_of_walker, child_of_function;
 	u32_vec is_wanted; /* It is indexed by function. */
 	u32_vec to_grow[MAGNITUDES], grown;
@@ -70,13 +71,18 @@ static void start_walker(struct tree_builder *builder, uint32_t place)
 	bool is_reversed = request->towards_callers;
 	ssize_t leaf = (ssize_t)stack.depth - 1;
 	ssize_t start = request->function ? find_start(builder, stack) : is_reversed ? leaf : 0;
+	struct wait_leaf wait = builder->totals->time == TIME_WALL
+					? wait_leaf_of_stack(&builder->totals->profile, stack)
+					: (struct wait_leaf){};
 
 	if (start < 0)
 		return;
 	amount_add(&builder->nodes.at[ROOT].total, amount);
-	vec_push(&builder->walkers, (struct walker){ stack.frames + start, place,
-						     is_reversed ? start + 1 : leaf - start + 1,
-						     start == leaf, amount });
+	vec_push(&builder->walkers,
+		 (struct walker){ stack.frames + start, place,
+				  is_reversed ? start + 1 : leaf - start + 1, start == leaf,
+				  wait.is_wait && wait.state != WAIT_IDLE,
+				  wait.is_wait && wait.state == WAIT_IDLE, amount });
 }
 
 /*
@@ -112,6 +118,10 @@ static void step(struct tree_builder *builder, struct walker *walker, uint32_t n
 	/* In a tree of callers, self is the function's own time when reached by that caller. */
 	if (is_reversed ? walker->starts_at_leaf : !walker->frames_left)
 		amount_add(&node->self, walker->amount);
+	if (walker->is_blocked)
+		vec_grow_to(&builder->waited, number)->blocked += walker->amount.weight;
+	if (walker->is_idle)
+		vec_grow_to(&builder->waited, number)->idle += walker->amount.weight;
 	if (builder->totals->has_counters)
 		counter_sums_fold(builder->counters, number, &builder->totals->counters,
 				  walker->place);
@@ -358,7 +368,10 @@ static void add_rows(struct tree_builder *builder, struct call_tree *tree)
 			 (struct tree_run){ { name_of(builder, number), kind_of(builder, number),
 					      node->depth - 1, node->self, node->total,
 					      node->next_offset, number, node->function,
-					      tree->runs.len },
+					      tree->runs.len,
+					      .waited = number < builder->waited.len
+								? builder->waited.at[number]
+								: (struct waited){} },
 					    node->further_frames,
 					    node->further_count });
 		if (node->first_child) {
@@ -394,6 +407,7 @@ void call_tree_compute(const struct totals *totals, const struct tree_request *r
 	vec_free(&builder.nodes);
 	vec_free(&builder.walkers);
 	vec_free(&builder.moved);
+	vec_free(&builder.waited);
 	vec_free(&builder.child_of_walker);
 	vec_free(&builder.child_of_function);
 	vec_free(&builder.grown);

@@ -19,6 +19,11 @@ struct tree_request {
 	uint32_t max_levels; /* 0 means no limit. */
 };
 
+/* How much of a weight is not running. */
+struct waited {
+	uint64_t blocked, idle;
+};
+
 struct tree_row {
 	const char *name;
 	enum frame_kind kind;
@@ -27,7 +32,8 @@ struct tree_row {
 	uint64_t offset; /* The weight to its left in a flame graph. */
 	uint32_t number; /* The row's number in the tree's counters. */
 	uint32_t function;
-	uint32_t run, step; /* The position from which call_tree_next() goes on. */
+	uint32_t run, step;   /* The position from which call_tree_next() goes on. */
+	struct waited waited; /* Of its total. Only a tree of wall time has it. */
 };
 
 /*

@@ -2,6 +2,7 @@
 
 struct group_key {
 	uint32_t comm, dso, symbol, kind, file, line;
+	uint32_t is_wait, reason, state;
 };
 
 struct group {
@@ -12,7 +13,7 @@ struct group {
 
 struct last_group {
 	uint32_t number; /* The group's number plus one. */
-	uint32_t comm;
+	uint32_t comm, leaf;
 };
 
 struct grouper {
@@ -27,6 +28,13 @@ struct grouper {
 	uint64_t stacks_counted;
 };
 
+struct rank_keys rank_keys_for(enum time_kind time)
+{
+	return time == TIME_CPU
+		       ? (struct rank_keys){ { RANK_BY_DSO, RANK_BY_SYMBOL }, 2 }
+		       : (struct rank_keys){ { RANK_BY_REASON, RANK_BY_DSO, RANK_BY_SYMBOL }, 3 };
+}
+
 bool rank_keys_have(const struct rank_keys *keys, enum rank_key key)
 {
 	for (size_t i = 0; i < keys->len; i++)
@@ -36,7 +44,7 @@ bool rank_keys_have(const struct rank_keys *keys, enum rank_key key)
 }
 
 static uint32_t find_group(struct grouper *grouper, uint32_t number, uint32_t comm,
-			   struct place_key line)
+			   struct place_key line, struct wait_leaf reason)
 {
 	struct function function = *function_at(grouper->functions, number);
 	struct group_key key = {
@@ -46,6 +54,9 @@ static uint32_t find_group(struct grouper *grouper, uint32_t number, uint32_t co
 		.kind = grouper->uses[RANK_BY_SYMBOL] ? function.kind : 0,
 		.file = line.file,
 		.line = line.line,
+		.is_wait = reason.is_wait,
+		.reason = reason.reason,
+		.state = reason.state,
 	};
 
 	return profile_intern(&grouper->keys, key);
@@ -58,28 +69,37 @@ static void add_place(struct grouper *grouper, uint32_t place)
 	struct stack stack = totals_stack(grouper->totals, place);
 	uint32_t comm =
 		function_at(grouper->functions, function_of(grouper->functions, stack, 0))->name;
-	size_t leaf = stack.depth - 1;
+	size_t self = function_self_depth(grouper->functions, stack);
+	struct wait_leaf reason = wait_leaf_of_stack(&grouper->totals->profile, stack);
+	/* A wait's own leaf is its reason, and no function. */
+	size_t end = MAX(stack.depth - reason.is_wait, self + 1);
+
+	if (!reason.is_wait || !grouper->uses[RANK_BY_REASON])
+		reason = (struct wait_leaf){};
+
+	uint32_t leaf = reason.is_wait ? stack.frames[stack.depth - 1] + 1 : 0;
 
 	grouper->stacks_counted++;
-	for (size_t depth = grouper->uses[RANK_BY_LINE] ? leaf : MIN(leaf, 1); depth <= leaf;
+	for (size_t depth = grouper->uses[RANK_BY_LINE] ? self : MIN(self, 1); depth < end;
 	     depth++) {
 		uint32_t function = function_of(grouper->functions, stack, depth);
 		struct last_group *last = vec_grow_to(&grouper->last_of_function, function);
 
-		if (depth < leaf &&
+		if (depth != self &&
 		    function_at(grouper->functions, function)->kind == FRAME_INCOMPLETE)
 			continue;
-		if (!last->number || grouper->uses[RANK_BY_LINE] ||
+		if (!last->number || grouper->uses[RANK_BY_LINE] || last->leaf != leaf ||
 		    (grouper->uses[RANK_BY_COMM] && last->comm != comm))
-			*last = (struct last_group){ 1 + find_group(grouper, function, comm, line),
-						     comm };
+			*last = (struct last_group){
+				1 + find_group(grouper, function, comm, line, reason), comm, leaf
+			};
 
 		struct group *group = vec_grow_to(&grouper->groups, last->number - 1);
 
 		if (group->last_counted != grouper->stacks_counted)
 			amount_add(&group->total, amount);
 		group->last_counted = grouper->stacks_counted;
-		if (depth < leaf)
+		if (depth != self)
 			continue;
 		amount_add(&group->self, amount);
 		counter_sums_fold(grouper->counters, group - grouper->groups.at,
@@ -95,7 +115,8 @@ static int compare_rows(const void *a, const void *b, void *by_total)
 
 	return (*(bool *)by_total ? by_total_weight ?: by_self_weight : by_self_weight ?: by_total_weight) ?:
 	       strcmp(left->comm, right->comm) ?: strcmp(left->symbol, right->symbol) ?:
-	       strcmp(left->dso, right->dso) ?: strcmp(left->file, right->file) ?: COMPARE(left->line, right->line);
+	       strcmp(left->dso, right->dso) ?: strcmp(left->file, right->file) ?: COMPARE(left->line, right->line) ?:
+	       COMPARE(left->reason.state, right->reason.state) ?: COMPARE(left->reason.reason, right->reason.reason);
 }
 
 void ranking_compute(const struct totals *totals, const struct rank_keys *keys, bool by_total,
@@ -123,6 +144,7 @@ void ranking_compute(const struct totals *totals, const struct rank_keys *keys, 
 				 .dso = function_string(functions, key->dso),
 				 .symbol = function_string(functions, key->symbol),
 				 .file = profile_string(&totals->profile, key->file),
+				 .reason = { key->is_wait, key->reason, key->state },
 				 .kind = key->kind,
 				 .line = key->line,
 				 .self = group->self,

@@ -9,6 +9,7 @@ enum rank_key {
 	RANK_BY_DSO,
 	RANK_BY_SYMBOL,
 	RANK_BY_LINE,
+	RANK_BY_REASON,
 	RANK_KEY_COUNT,
 };
 
@@ -20,6 +21,7 @@ struct rank_keys {
 /* One row of a ranking. The fields that it is not grouped by are "" or 0. */
 struct ranked {
 	const char *comm, *dso, *symbol, *file;
+	struct wait_leaf reason; /* It is no wait for CPU time. */
 	enum frame_kind kind;
 	uint32_t line;
 	/* A stack counts once in a total, however often it recurses. */
@@ -32,6 +34,9 @@ struct ranking {
 	struct counter_sums counters; /* They cover each row's self time only. */
 	VEC(struct ranked) rows;
 };
+
+/* Returns the keys by which a time of that kind is ranked unless the user chooses others. */
+struct rank_keys rank_keys_for(enum time_kind time);
 
 bool rank_keys_have(const struct rank_keys *keys, enum rank_key key);
 

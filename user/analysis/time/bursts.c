@@ -137,6 +137,7 @@ static void add_to_functions(struct scanner *scanner, uint32_t number, int64_t s
 			     struct amount amount)
 {
 	struct stack stack = profile_stack(scanner->functions->profile, number);
+	size_t self = function_self_depth(scanner->functions, stack);
 
 	scanner->stacks_counted++;
 	scanner->weights[second] += amount.weight;
@@ -152,7 +153,7 @@ static void add_to_functions(struct scanner *scanner, uint32_t number, int64_t s
 			vec_push(&scanner->active, function);
 		}
 		add_tally(&tracked->seconds[second],
-			  &(struct tally){ amount, depth + 1 == stack.depth ? amount.samples : 0,
+			  &(struct tally){ amount, depth == self ? amount.samples : 0,
 					   amount.samples, number });
 	}
 }

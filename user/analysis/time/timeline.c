@@ -5,7 +5,7 @@
 int timeline_find_span(const struct selection *selection, struct time_span *span, int64_t *slice)
 {
 	CLEANUP(metadata_free) struct metadata newest;
-	struct time_span asked = selection->span, extent;
+	struct time_span asked = selection_served_span(selection), extent;
 	int error = source_find_newest(selection, &newest);
 
 	if (error || !newest.slice_ns)
@@ -14,7 +14,9 @@ int timeline_find_span(const struct selection *selection, struct time_span *span
 	if (error || !span_length(extent))
 		return error ?: -ENODATA;
 
-	int64_t step = newest.slice_ns;
+	int64_t step = selection->with_idle	     ? MINUTE
+		       : selection->time != TIME_CPU ? MAX(newest.slice_ns, SECOND)
+						     : newest.slice_ns;
 	int64_t start = asked.start ?: extent.start - extent.start % step;
 	int64_t end = asked.end == INT64_MAX
 			      ? extent.end

@@ -54,8 +54,8 @@ static uint32_t series_of(struct timeline_gatherer *gatherer, const struct row_f
 	const char *comm =
 		profile_frame_text(profile, profile_stack(profile, row->stack).frames[0]);
 	autofree char *name =
-		gatherer->split == SPLIT_MODE	? must_strdup(work_names[work_of_stack(
-							  profile, row->stack, &gatherer->verdicts)])
+		gatherer->split == SPLIT_MODE	? must_strdup(activity_name(activity_of_stack(
+							  profile, row->stack, &gatherer->verdicts)))
 		: gatherer->split == SPLIT_COMM ? must_strdup(comm)
 		: gatherer->split == SPLIT_CPU
 			? must_asprintf("CPU %u", row->cpu)
@@ -141,7 +141,7 @@ static void add_to_timeline(void *context, const struct row_filter *filter, sele
 }
 
 void timeline_gatherer_init(struct timeline_gatherer *gatherer, struct timeline *timeline,
-			    enum timeline_split split)
+			    enum timeline_split split, enum time_kind time)
 {
 	static const unsigned dimensions[SPLIT_COUNT] = {
 		[SPLIT_PROCESS] = DIM_OWNER | DIM_PID,
@@ -163,8 +163,12 @@ void timeline_gatherer_init(struct timeline_gatherer *gatherer, struct timeline 
 		  split == SPLIT_MODE || (split >= SPLIT_CONTAINER && split <= SPLIT_VM) },
 		{ timeline->start, timeline->interval },
 	};
-	for (int work = WORK_USER; work <= WORK_IRQ && split == SPLIT_MODE; work++)
+	if (split != SPLIT_MODE)
+		return;
+	for (int work = WORK_USER; work <= WORK_IRQ && time != TIME_WAIT; work++)
 		dict_add_text(&gatherer->names, work_names[work]);
+	for (int state = 0; state < WAIT_IDLE && time != TIME_CPU; state++)
+		dict_add_text(&gatherer->names, wait_state_names[state]);
 }
 
 void timeline_gatherer_free(struct timeline_gatherer *gatherer)

@@ -37,7 +37,7 @@ struct timeline_gatherer {
 };
 
 void timeline_gatherer_init(struct timeline_gatherer *gatherer, struct timeline *timeline,
-			    enum timeline_split split);
+			    enum timeline_split split, enum time_kind time);
 void timeline_gatherer_free(struct timeline_gatherer *gatherer);
 
 /*

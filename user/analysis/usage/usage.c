@@ -10,7 +10,14 @@
 
 static bool wants_file(const void *context, const struct metadata *metadata)
 {
-	return metadata_is_primary(metadata);
+	const struct selection *selection =
+		((const struct usage_gatherer *)context)->request->selection;
+
+	if (selection->time == TIME_CPU)
+		return metadata_is_primary(metadata);
+	return selection_means_waits(selection, metadata) ||
+	       (selection->time == TIME_WALL && metadata_is_primary(metadata) &&
+		streq(metadata->unit, UNIT_OF_TIME));
 }
 
 static void add_to_usage_table(void *context, const struct metadata *metadata)
@@ -22,14 +29,18 @@ static void add_to_usage_table(void *context, const struct metadata *metadata)
 	if (table->periods.has_too_many_rows)
 		return;
 	periods_enter(&table->periods, request->selection, metadata);
+	if (table->time == TIME_CPU || streq(metadata->event, WAIT_EVENT))
+		periods_count_time(&table->periods, request->selection, metadata);
 	if (table->has_samples && metadata->grain_ns && request->interval % metadata->grain_ns)
 		table->periods.unfit_slice = MAX(table->periods.unfit_slice, metadata->grain_ns);
 	row_filter_enter(&gatherer->filter, metadata);
-	counter_sums_enter(&table->counters, metadata, true, false);
-	usage_sift_samples(gatherer);
-	usage_add_points(gatherer);
+	if (table->time == TIME_CPU) {
+		counter_sums_enter(&table->counters, metadata, true, false);
+		usage_sift_samples(gatherer);
+		usage_add_points(gatherer);
+	}
 	usage_add_samples(gatherer);
-	table->is_wider_than_scope |= *metadata->scope &&
+	table->is_wider_than_scope |= table->time == TIME_CPU && *metadata->scope &&
 				      !streq(metadata->scope, WHOLE_HOST_SCOPE) &&
 				      (request->by <= BY_CPU || request->by >= BY_CGROUP) &&
 				      !usage_is_of_some_samples(request);
@@ -112,6 +123,19 @@ static void figure_the_rest(const struct usage_sum *sum, const struct period *pe
 		figures[USAGE_LIMIT] = (double)sum->limit.latest;
 }
 
+static void figure_waits(const struct usage_sum *sum, double *figures)
+{
+	figures[USAGE_RUNNING] = (double)sum->running_ns / SECOND;
+	figures[USAGE_BLOCKED] = 0;
+	for (int state = 0; state < WAIT_STATE_COUNT; state++) {
+		figures[USAGE_FIRST_WAIT + state] = (double)sum->waited_ns[state] / SECOND;
+		figures[USAGE_BLOCKED] +=
+			state == WAIT_IDLE ? 0 : figures[USAGE_FIRST_WAIT + state];
+	}
+	figures[USAGE_ALL_TIME] = figures[USAGE_RUNNING] + figures[USAGE_BLOCKED] +
+				  figures[USAGE_FIRST_WAIT + WAIT_IDLE];
+}
+
 static struct usage_row make_row(const struct usage_gatherer *gatherer, uint32_t number)
 {
 	const struct periods *periods = &gatherer->table->periods;
@@ -127,7 +151,9 @@ static struct usage_row make_row(const struct usage_gatherer *gatherer, uint32_t
 		row.labels[LABEL_NAME] = periods_string(periods, sum->listed_name);
 	for (int figure = 0; figure < USAGE_FIGURE_COUNT; figure++)
 		row.figures[figure] = NAN;
-	if (gatherer->request->by <= BY_CPU)
+	if (gatherer->table->time != TIME_CPU)
+		figure_waits(sum, row.figures);
+	else if (gatherer->request->by <= BY_CPU)
 		figure_cpus(sum, usage_is_of_some_samples(gatherer->request), row.figures);
 	else if (sum->has_time)
 		figure_cpu_time(sum, row.period, row.figures);
@@ -155,7 +181,11 @@ static int compare_rows(const void *a, const void *b, void *context)
 	const struct usage_row *left = a, *right = b;
 	int order = periods_compare(&table->periods, left->period, right->period);
 
-	if (!order && table->by > BY_CPU)
+	if (!order && table->time != TIME_CPU)
+		order = COMPARE(right->figures[USAGE_BLOCKED], left->figures[USAGE_BLOCKED])
+				?: COMPARE(right->figures[USAGE_RUNNING],
+					   left->figures[USAGE_RUNNING]);
+	else if (!order && table->by > BY_CPU)
 		order = COMPARE(fmax(right->figures[USAGE_CPU_SECONDS], 0),
 				fmax(left->figures[USAGE_CPU_SECONDS], 0));
 	return order ?: strverscmp(left->subject, right->subject);
@@ -164,6 +194,8 @@ static int compare_rows(const void *a, const void *b, void *context)
 /* Returns whether a row has anything to show. A recording's last moment may be too short to. */
 static bool says_something(const struct usage_gatherer *gatherer, const struct usage_row *row)
 {
+	if (gatherer->table->time != TIME_CPU)
+		return row->period->recorded_ns && row->figures[USAGE_ALL_TIME] > 0;
 	if (gatherer->request->by <= BY_CPU)
 		return !isnan(row->figures[USAGE_CPU_PERCENT]);
 	if (gatherer->request->by >= BY_CGROUP)
@@ -179,6 +211,8 @@ static struct aggregation aggregation_needed(const struct table_request *request
 	enum grouping by = request->by;
 	bool is_of_tasks = by == BY_PROCESS || by == BY_THREAD;
 
+	if (by <= BY_CPU && request->selection->time != TIME_CPU)
+		return (struct aggregation){ request->interval ?: ANY_TIME, DIM_HOST, STACK_WORK };
 	if (by <= BY_CPU)
 		return (struct aggregation){ request->interval ?: ANY_TIME,
 					     DIM_HOST | DIM_COUNTERS | (by == BY_CPU ? DIM_CPU : 0),
@@ -200,7 +234,8 @@ int usage_compute(const struct table_request *asked, struct usage_table *table)
 		struct table_request){ &served, asked->by, asked->interval, asked->show_progress };
 	struct usage_gatherer gatherer = { request, table,
 					   .filter = { request->selection, &gatherer.profile } };
-	bool needs_rows = request->by > BY_CPU || usage_is_of_some_samples(request);
+	bool needs_rows = request->by > BY_CPU || usage_is_of_some_samples(request) ||
+			  served.time != TIME_CPU;
 	struct source_reader reader = { &gatherer.profile,
 					needs_rows ? ALL_SECTIONS : SECTION_VITALS,
 					wants_file,
@@ -210,13 +245,17 @@ int usage_compute(const struct table_request *asked, struct usage_table *table)
 					.aggregation = aggregation_needed(request) };
 	size_t kept = 0;
 
-	*table = (struct usage_table){ request->by, .has_samples = needs_rows };
+	*table = (struct usage_table){ request->by, served.time, served.with_idle,
+				       .has_samples = needs_rows };
+	served.span = selection_served_span(&served);
 	periods_init(&table->periods, request);
 	profile_init(&gatherer.profile);
 
 	int error = source_read_widened(&served, &reader, &table->periods.coverage.source);
 
 	periods_finish(&table->periods);
+	table->was_widened_for_idle = served.with_idle && coverage_passes(&table->periods.coverage,
+									  asked->selection->span);
 
 	for (uint32_t number = 0; number < gatherer.sums.len; number++)
 		vec_push(&table->rows, make_row(&gatherer, number));

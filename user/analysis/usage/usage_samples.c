@@ -131,12 +131,18 @@ static void add_sample(struct usage_gatherer *gatherer, uint32_t subject, const 
 
 	sum->samples += row->samples;
 	sum->has_rows = true;
-	counter_sums_add(&gatherer->table->counters, number, row, profile_counters(profile, row));
 	if (gatherer->request->by >= BY_CGROUP && !sum->labels[LABEL_CGROUP])
 		usage_set_owner(gatherer, number, dict_key(&gatherer->subject_names, subject));
 	else if (gatherer->request->by == BY_PROCESS || gatherer->request->by == BY_THREAD)
 		vote_for_labels(gatherer, number, row);
+	if (gatherer->table->time != TIME_CPU) {
+		struct wait_leaf leaf =
+			wait_leaf_of_stack(profile, profile_stack(profile, row->stack));
 
+		*(leaf.is_wait ? &sum->waited_ns[leaf.state] : &sum->running_ns) += row->weight;
+		return;
+	}
+	counter_sums_add(&gatherer->table->counters, number, row, profile_counters(profile, row));
 	vec_each(watched, &gatherer->subjects.at[subject].watched) {
 		bool meets = span_length(span_overlap(watched->span, slice));
 

@@ -28,6 +28,7 @@ struct usage_sum {
 	uint64_t watched_ns, watched_cpu_ns;
 	bool has_wait;
 	uint64_t wait_ns, migrations;
+	uint64_t running_ns, waited_ns[WAIT_STATE_COUNT]; /* Only with waits. */
 	struct level memory, request, limit;
 };
 

@@ -19,6 +19,11 @@ enum usage_figure {
 	USAGE_MIGRATIONS,
 	/* The share of the CPU time that is estimated from samples. */
 	USAGE_ESTIMATED_PERCENT,
+	/* With waits: seconds of running, of each enum wait_state, of being blocked, and in all. */
+	USAGE_RUNNING,
+	USAGE_FIRST_WAIT,
+	USAGE_BLOCKED = USAGE_FIRST_WAIT + WAIT_STATE_COUNT,
+	USAGE_ALL_TIME,
 	USAGE_FIGURE_COUNT,
 };
 
@@ -42,6 +47,8 @@ struct usage_row {
 
 struct usage_table {
 	enum grouping by;
+	enum time_kind time;
+	bool with_idle, was_widened_for_idle;
 	struct periods periods;
 	struct counter_sums counters;
 	/*

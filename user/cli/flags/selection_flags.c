@@ -84,6 +84,10 @@ static void add_flags(struct selection_flags *given)
 		  "stacks with a frame that matches" },
 		{ "event", 'e', "EVENT", flag_event, &selection->event,
 		  "this event's profile (default: the recording's first)" },
+		{ "time", 0, "KIND", flag_choice, &given->time,
+		  "cpu (default), wait for the time spent blocked, or wall for both" },
+		{ "idle", 0, NULL, flag_true, &selection->with_idle,
+		  "with --time wait or wall, add all the time spent waiting for work" },
 	};
 
 	memcpy(given->flags, flags, sizeof(flags));
@@ -118,7 +122,7 @@ static void resolve_span(struct selection_flags *given, const struct usage *usag
 
 void selection_flags_add(struct selection_flags *given, struct usage *usage)
 {
-	*given = (struct selection_flags){};
+	*given = (struct selection_flags){ .time = { time_kind_names, TIME_KIND_COUNT } };
 	add_flags(given);
 	usage_add_group(usage, "Selection", given->flags);
 }
@@ -186,7 +190,8 @@ void selection_flags_override(struct selection_flags *given, const struct usage 
 bool overrides_filter_samples(const string_vec *overrides)
 {
 	static const char *const others[] = { "dir",   "clickhouse", "credentials", "since",
-					      "until", "around",     "window",	    "event" };
+					      "until", "around",     "window",	    "event",
+					      "time",  "idle" };
 
 	vec_each(override, overrides) {
 		bool is_other = false;
@@ -239,11 +244,25 @@ static int64_t fleet_default_start(int64_t end)
 	return start - start % upload_lengths[1];
 }
 
+static void resolve_time_kind(struct selection_flags *given, const struct usage *usage)
+{
+	struct selection *selection = &given->selection;
+
+	selection->time = given->time.chosen;
+	if (selection->with_idle && selection->time == TIME_CPU)
+		usage_error(usage, "--idle goes with --time wait or --time wall");
+	if (selection->time != TIME_CPU && (selection->cpus.len || selection->mode))
+		usage_error(
+			usage,
+			"--cpu and --mode go with --time cpu, since a waiting thread is on no CPU");
+}
+
 void selection_flags_resolve(struct selection_flags *given, const struct usage *usage)
 {
 	struct selection *selection = &given->selection;
 
 	resolve_span(given, usage);
+	resolve_time_kind(given, usage);
 	given->has_time = selection->span.start || selection->span.end != INT64_MAX;
 	given->has_source = selection->dirs.len || selection->clickhouse.url;
 	source_flags_check(&selection->dirs, selection->clickhouse, usage);

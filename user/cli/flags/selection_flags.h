@@ -5,13 +5,14 @@
 #include "cli/flags/flags.h"
 #include "model/selection.h"
 
-#define SELECTION_FLAG_COUNT 26
+#define SELECTION_FLAG_COUNT 28
 
 struct selection_flags {
 	struct selection selection;
 	bool has_source, has_time; /* The user gave these, so they are not defaults. */
 	struct written_time since, until, around;
 	int64_t window;
+	struct choice time;
 	struct flag flags[SELECTION_FLAG_COUNT];
 };
 

@@ -27,7 +27,12 @@ static bool wants_file(const void *context, const struct metadata *metadata)
 {
 	const struct extractor *extractor = context;
 
-	return !extractor->selection.event || streq(metadata->event, extractor->event.event) ||
+	/* A waiting thread is on no CPU, and in no mode. */
+	if (metadata_is_of_waits(metadata) &&
+	    (extractor->selection.cpus.len || extractor->selection.mode))
+		return false;
+	return selection_means_waits(extractor->request->selection, metadata) ||
+	       !extractor->selection.event || streq(metadata->event, extractor->event.event) ||
 	       metadata_is_primary(metadata);
 }
 
@@ -132,6 +137,36 @@ static void name_cut(struct metadata *metadata, const struct segment_body *body)
 	text_hex(metadata->id, &id, sizeof(id));
 }
 
+/* Parked time is kept by the minute, so a part of a minute gets its share of each row. */
+static void copy_parked_rows(struct extractor *extractor, const struct metadata *metadata,
+			     struct profile_map *map)
+{
+	int64_t recorded = 0, selected = 0;
+
+	vec_each(span, &metadata->spans) {
+		recorded += span_length(*span);
+		selected += span_length(span_overlap(*span, extractor->selection.span));
+	}
+	vec_each(row, &extractor->profile.rows) {
+		struct row part = *row;
+
+		if (selected < recorded)
+			part.weight = (uint64_t)((double)row->weight * (double)selected /
+						 (double)recorded);
+		if (part.weight && row_filter_has_sample(&extractor->filter, row))
+			profile_map_add_row(map, &part, metadata->counters.len);
+	}
+}
+
+static void copy_rows(struct extractor *extractor, const struct metadata *metadata,
+		      struct profile_map *map)
+{
+	vec_each(row, &extractor->profile.rows)
+		if (row_filter_has_time(&extractor->filter, row) &&
+		    row_filter_has_sample(&extractor->filter, row))
+			profile_map_add_row(map, row, metadata->counters.len);
+}
+
 static void add_to_bundle(void *context, const struct metadata *metadata)
 {
 	struct extractor *extractor = context;
@@ -141,10 +176,9 @@ static void add_to_bundle(void *context, const struct metadata *metadata)
 
 	chunk_init(&chunk);
 	row_filter_enter(&extractor->filter, metadata);
-	vec_each(row, &extractor->profile.rows)
-		if (row_filter_has_time(&extractor->filter, row) &&
-		    row_filter_has_sample(&extractor->filter, row))
-			profile_map_add_row(&map, row, metadata->counters.len);
+	(metadata_is_of_waits(metadata) && streq(metadata->event, PARKED_EVENT)
+		 ? copy_parked_rows
+		 : copy_rows)(extractor, metadata, &map);
 	copy_vitals(extractor, &chunk.profile);
 	copy_metadata(extractor, metadata, &chunk);
 	if (extractor->error || (!chunk.metadata.spans.len && !chunk.metadata.stored))
@@ -187,6 +221,7 @@ int extract_bundle(const struct extract_request *request, struct buf *out,
 
 	extractor.selection.span =
 		(struct time_span){ request->times.baseline_start, request->times.selected.end };
+	extractor.selection.time = TIME_CPU;
 	extractor.filter = (struct row_filter){ &extractor.selection, &extractor.profile };
 	profile_init(&extractor.profile);
 

@@ -7,8 +7,8 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "exchange/bundle/frame_file.h"
+#include "model/names/runtime_modules.h"
 #include "model/profile_map.h"
-#include "model/runtime_modules.h"
 
 static bool starts_with_any(const char *text, const char *const *prefixes)
 {
@@ -182,7 +182,8 @@ static uint32_t hidden_frame(struct redactor *redactor, struct profile_map *map,
 	bool is_own_mark = !redactor->is_in_import && !*path && *name == '[' &&
 			   !name[strspn(name, "[abcdefghijklmnopqrstuvwxyz-]")];
 
-	if (is_own_mark || kind == FRAME_INCOMPLETE || kind == FRAME_GUEST)
+	if (is_own_mark || kind == FRAME_INCOMPLETE || kind == FRAME_GUEST ||
+	    frame_kind_is_wait(kind))
 		return profile_map_frame(map, number);
 
 	autofree char *hidden = kind == FRAME_KERNEL ? hide_file_in(redactor, name)

@@ -40,7 +40,7 @@ static void add_frame(struct imported *imported, struct lines *lines, char *text
 	enum frame_kind kind = frame_name_kind(text, &length);
 	bool is_marker = kind == FRAME_INCOMPLETE;
 
-	if (!imported->frames.len ||
+	if (!imported->frames.len || frame_kind_is_wait(kind) ||
 	    (is_marker && (imported->frames.len > 1 || !ends_with(text, "]")))) {
 		kind = FRAME_USER;
 	} else if (is_marker) {

@@ -278,6 +278,26 @@ int sampler_load(const struct sampler_settings *settings, struct sampler **loade
 	return error && error != -ENOMEM ? load_build(settings, true, loaded) : error;
 }
 
+struct sampler_config sampler_config_of(const struct sampler *sampler)
+{
+	return sampler->skeleton->rodata->config;
+}
+
+int sampler_share_maps(const struct sampler *sampler, struct bpf_object *other)
+{
+	const struct sample_bpf *own = sampler->skeleton;
+	const struct bpf_map *shared[] = { own->maps.files,	    own->maps.arenas,
+					   own->maps.marks,	    own->maps.events,
+					   own->maps.runtime_hints, own->maps.runtime_processes };
+	int error = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(shared) && !error; i++)
+		error = bpf_map__reuse_fd(
+			bpf_object__find_map_by_name(other, bpf_map__name(shared[i])),
+			bpf_map__fd(shared[i]));
+	return error;
+}
+
 void sampler_free(struct sampler *sampler)
 {
 	if (!sampler)

@@ -43,6 +43,14 @@ struct sampler {
 int sampler_load(const struct sampler_settings *settings, struct sampler **loaded);
 void sampler_free(struct sampler *sampler);
 
+/*
+ * These two let another BPF object walk stacks as the sampler does. The second gives it, before it
+ * is loaded, the sampler's tables, marks and ring buffer. It returns 0 or a negative errno.
+ */
+struct bpf_object;
+struct sampler_config sampler_config_of(const struct sampler *sampler);
+int sampler_share_maps(const struct sampler *sampler, struct bpf_object *other);
+
 /* Returns a sentence on what to do about a negative errno from loading or attaching BPF. */
 const char *sampler_advice(int error);
 

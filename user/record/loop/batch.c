@@ -50,7 +50,8 @@ void batch_prepare(const struct batch_writer *writer, struct batch *batch, struc
 			uint32_t known = dict_count(&cgroups);
 
 			prepare_sample(batch, writer->objects, sample);
-			monitor_note_sample(monitor, sample->pid);
+			if (sample->event != NO_EVENT)
+				monitor_note_sample(monitor, sample->pid);
 			if (profile_intern(&cgroups, sample->cgroup) == known)
 				monitor_meet_cgroup(monitor, objects_cgroup_path(writer->objects,
 										 sample->cgroup));

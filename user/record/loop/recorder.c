@@ -174,7 +174,7 @@ static void describe_recording(struct recorder *recorder)
 		struct metadata *metadata = &event->metadata;
 
 		metadata->labels = json_incref(options->labels);
-		metadata->slice_ns = options->slice;
+		metadata->slice_ns = metadata->slice_ns ?: options->slice;
 		text_escape(metadata->host, sizeof(metadata->host), host, strlen(host));
 		target_describe(&recorder->target, metadata->scope, sizeof(metadata->scope));
 	}

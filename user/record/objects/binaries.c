@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "model/runtime_modules.h"
+#include "model/names/runtime_modules.h"
 #include "record/objects/programs.h"
 
 /* A file whose processes keep dying before it is opened is tried this often, then once a minute. */

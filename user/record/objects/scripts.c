@@ -2,7 +2,7 @@
 
 #include <uchar.h>
 
-#include "model/runtime_modules.h"
+#include "model/names/runtime_modules.h"
 
 struct script_function {
 	struct entry entry;

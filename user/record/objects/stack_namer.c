@@ -425,7 +425,7 @@ struct named_stack stack_namer_name_remainder(struct stack_namer *namer,
 					      const struct sample_key *remainder)
 {
 	namer->stack.len = 0;
-	vec_push(&namer->stack, profile_add_frame(namer->profile, "[unsampled]", FRAME_USER, 0));
+	vec_push(&namer->stack, profile_add_frame(namer->profile, UNSAMPLED_FRAME, FRAME_USER, 0));
 	return finish_stack(namer, &(struct ascent){ .sample = remainder });
 }
 

@@ -3,11 +3,13 @@
 #include "base/log.h"
 #include "record/sources/cpu/cpu_source.h"
 #include "record/sources/locks/lock_source.h"
+#include "record/sources/waits/wait_source.h"
 
 /* Every source has one row. The first is always in use, and its files hold the vitals. */
 static const struct sample_source *const all_sources[] = {
 	&cpu_source,
 	&lock_source,
+	&wait_source,
 };
 
 int sources_open(struct sources *sources, const struct record_options *options,
@@ -110,8 +112,9 @@ void sources_drain(struct sources *sources, struct batch *batch)
 		return;
 	}
 	vec_each(source, &sources->open)
-		source->type->collect(source->self, &batch->drain,
-				      sources_batch_of(sources, source, batch));
+		if (source->type->collect)
+			source->type->collect(source->self, &batch->drain,
+					      sources_batch_of(sources, source, batch));
 }
 
 void sources_complete(struct sources *sources, struct batch *batch)

@@ -116,21 +116,17 @@ static void number_stacks(struct converter *converter)
 	struct profile *profile = converter->profile;
 	CLEANUP(stack_classifier_free) struct stack_classifier classifier = {};
 	autovec u32_vec verdicts = {};
-	uint32_t leaves[WORK_KIND_COUNT];
 
-	for (enum work_kind kind = 0; kind < WORK_KIND_COUNT; kind++)
-		leaves[kind] = work_add_frame(profile, kind);
 	for (uint32_t number = 0; number < dict_count(&profile->stacks); number++) {
 		struct stack stack = profile_stack(profile, number);
 		struct stack_ids ids = {
-			.work = work_of_stack(profile, number, &verdicts),
+			.work = activity_of_stack(profile, number, &verdicts),
 			.stack = stack_id(converter, stack),
 			.waits_for_lock = stack_traits_of(&classifier, profile, number).spin
 		};
 		uint32_t coarse[COARSE_DEPTH],
-			depth = work_start_coarse_stack(profile, stack, coarse);
+			depth = work_coarse_stack(profile, number, &verdicts, coarse);
 
-		coarse[depth++] = leaves[ids.work];
 		ids.coarse = stack_id(converter, (struct stack){ coarse, depth });
 		ids.comm = *vec_grow_to(&converter->frames, stack.frames[0]);
 		ids.leaf = *vec_grow_to(&converter->frames, stack.frames[stack.depth - 1]);

@@ -26,9 +26,13 @@ int block_query_load(struct block_query *query, struct shared_block *shared, str
 		load_dictionaries(query, shared);
 	pthread_mutex_unlock(&shared->lock);
 
-	struct piece_request request = { span, query->tables,
+	struct piece_request request = { span,
+					 query->tables,
 					 groups_by(&query->reader->aggregation, DIM_COUNTERS),
-					 shared->wanted_stacks, shared->wanted_series };
+					 shared->wanted_stacks,
+					 shared->wanted_series,
+					 .wants = query->reader->wants_file,
+					 .context = query->reader->context };
 
 	/* The spinners have no time within a piece, and share their file with the other stacks. */
 	request.without_time =

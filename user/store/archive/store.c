@@ -13,7 +13,7 @@
 #include "base/io.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "model/lock_waits.h"
+#include "model/waits.h"
 #include "store/archive/catalog.h"
 
 #define FINISHED_LEVEL 9
@@ -162,7 +162,7 @@ static void count_destroyed(struct store *store, struct stream *stream, uint64_t
 			    uint64_t stored)
 {
 	stream->destroyed += stream->seen - MIN(stream->seen, seen);
-	if (!streq(stream->event, LOCK_WAIT_EVENT))
+	if (!streq(stream->event, LOCK_WAIT_EVENT) && !event_is_of_waits(stream->event))
 		store->totals.destroyed += stream->stored - MIN(stream->stored, stored);
 	stream->seen = seen;
 	stream->stored = stored;

@@ -158,6 +158,8 @@ int piece_read_table(const struct block *block,
 		struct piece_table *table = &recording->tables[kind];
 		struct cursor columns[COLUMN_COUNT] = {};
 
+		context.skips_rows =
+			request->wants && !request->wants(request->context, &recording->metadata);
 		if (!table_has_rows(kind))
 			take_columns(&from, columns, VITALS_COLUMN_COUNT);
 		if (!error &&

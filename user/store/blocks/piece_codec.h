@@ -42,6 +42,9 @@ struct piece_request {
 	const bool *wanted_stacks, *wanted_series;
 	bool without_time; /* rows of whole stacks are added up over the piece */
 	const struct subject_filter *wanted_vitals;
+	/* If it is set, only the recordings that it wants get their rows. */
+	bool (*wants)(const void *context, const struct metadata *metadata);
+	const void *context;
 };
 
 /* The piece's numbers are those of the dictionaries. */

@@ -133,6 +133,8 @@ bool rows_decode(struct cursor *from, struct cursor *counters, const struct meta
 	table->slice_ns = context->without_time ? context->piece_length : (int64_t)slice_ns;
 	take_columns(from, columns, ROWS_COLUMN_COUNT);
 	take_columns(counters, counts, counter_count);
+	if (context->skips_rows)
+		return !from->failed;
 
 	autovec u32_vec is_wanted = decode_tasks(columns, context, table);
 	uint64_t slice_count = context->piece_length / slice_ns;

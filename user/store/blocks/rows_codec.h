@@ -12,8 +12,8 @@ struct rows_context {
 	const struct profile *series;
 	size_t stack_count;
 	int64_t piece_length;
-	const bool *wanted_stacks, *wanted_series;
-	bool without_time; /* each may be NULL, for all */
+	const bool *wanted_stacks, *wanted_series; /* each may be NULL, for all */
+	bool without_time, skips_rows;
 };
 
 /* `counters` may be NULL. Returns false if the input is damaged. */

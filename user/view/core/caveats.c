@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "view/core/figures.h"
 
+#define WIDENED_FOR_IDLE "the time was widened to whole minutes, by which idle time is kept"
 #define MAX_PROBLEMS_LISTED 10
 /* Hosts drain at different moments, so an end that is less early than this is normal. */
 #define EARLY_END (30 * SECOND)
@@ -30,7 +31,9 @@ struct short_text weight_text(uint64_t amount, const char *weight)
 	if (weight_is_time(weight))
 		snprintf(out.text, sizeof(out.text), "%.20s of %s",
 			 duration_text((double)amount).text,
-			 streq(weight, WEIGHT_CPU) ? "CPU time" : "waiting");
+			 streq(weight, WEIGHT_CPU)    ? "CPU time"
+			 : streq(weight, WEIGHT_WALL) ? "wall time"
+						      : "waiting");
 	else
 		snprintf(out.text, sizeof(out.text), "%lu %.64s", amount, weight);
 	return out;
@@ -155,6 +158,19 @@ static void add_hosts_without_event(const struct totals *totals, name_vec *cavea
 						count, plural(count), totals->event));
 }
 
+static void add_waits(const struct totals *totals, name_vec *caveats)
+{
+	double share = share_of(totals->waits_recorded_ns, totals->event_recorded_ns);
+
+	if (totals->time == TIME_WALL && totals->event_recorded_ns && share < 0.95)
+		vec_push(caveats,
+			 must_asprintf("waits were recorded in only %.0f%% of this time, so "
+				       "the rest has its CPU time alone",
+				       100 * share));
+	if (totals->was_widened_for_idle)
+		vec_push(caveats, must_strdup(WIDENED_FOR_IDLE));
+}
+
 static void add_thinning(const struct coverage *coverage, name_vec *caveats)
 {
 	const struct thinning_effects *effects = &coverage->source.thinning;
@@ -164,9 +180,7 @@ static void add_thinning(const struct coverage *coverage, name_vec *caveats)
 		      *without_detail = span_text(effects->without_detail),
 		      *left_out = span_text(effects->left_out);
 
-	if (span_length(effects->asked) && coverage_has_time(coverage) &&
-	    (coverage->recorded.start < effects->asked.start ||
-	     coverage->recorded.end > effects->asked.end))
+	if (span_length(effects->asked) && coverage_passes(coverage, effects->asked))
 		vec_push(caveats, must_asprintf("the time was widened to %s, since the archive is "
 						"thinned there and has only sums",
 						widened_to));
@@ -220,6 +234,7 @@ name_vec caveats_list(const struct totals *totals, const char *weight)
 	name_vec caveats = caveats_of_source(&totals->coverage);
 
 	add_hosts_without_event(totals, &caveats);
+	add_waits(totals, &caveats);
 	add_losses(&totals->coverage, &caveats);
 	add_incomplete_stacks(totals, &caveats);
 	add_weight(totals, weight, &caveats);
@@ -238,6 +253,8 @@ name_vec caveats_of_usage(const struct usage_table *usage)
 	if (usage->has_samples)
 		add_losses(coverage, &caveats);
 	add_scaled_counters(&usage->counters, &caveats);
+	if (usage->was_widened_for_idle)
+		vec_push(&caveats, must_strdup(WIDENED_FOR_IDLE));
 	if (usage->is_wider_than_scope)
 		vec_push(&caveats,
 			 must_strdup("only part of the host was sampled, but the kernel's "

@@ -60,3 +60,14 @@ char *text_fit_end(const char *text, int columns)
 	return must_asprintf("%*s%s%ls", columns - width - is_cut, "", is_cut ? "…" : "",
 			     characters + first);
 }
+
+struct short_text reason_text(struct wait_leaf reason)
+{
+	struct short_text out = { "running" };
+
+	if (reason.is_wait)
+		snprintf(out.text, sizeof(out.text), "%s%s",
+			 reason.state == WAIT_IDLE ? "idle: " : "",
+			 wait_reason_name(reason.reason));
+	return out;
+}

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/clock.h"
-#include "model/frame_name.h"
+#include "model/waits.h"
 
 /* Formats three digits in at most six columns, as in "0.003", "1.25", "340" and "12.5k". */
 struct short_text figure_text(double value);
@@ -15,3 +15,6 @@ const char *kind_tag(enum frame_kind kind);
 
 /* Right-aligns a text in exactly that many columns, cutting its start. The caller frees it. */
 char *text_fit_end(const char *text, int columns);
+
+/* Returns "disk" for a blocked thread, "idle: timer" for an idle one, and else "running". */
+struct short_text reason_text(struct wait_leaf reason);

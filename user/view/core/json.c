@@ -87,3 +87,10 @@ void json_stream_end(struct json_stream *stream)
 	fprintf(stream->out, "%s%s\n", stream->has_items ? "\n " : "", stream->rest);
 	free(stream->text);
 }
+
+json_t *reason_json(struct wait_leaf reason)
+{
+	return json_pack("{ss ss?}", "state",
+			 reason.is_wait ? wait_state_names[reason.state] : "running", "reason",
+			 reason.is_wait ? wait_reason_name(reason.reason) : NULL);
+}

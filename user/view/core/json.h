@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/io.h"
-#include "model/metadata.h"
+#include "model/waits.h"
 
 /* Returns the time as an RFC 3339 string in UTC. */
 json_t *time_json(int64_t time);
@@ -15,6 +15,9 @@ json_t *text_json(const char *text);
 
 /* Returns an object with "since" and "until", which are null if the span is empty. */
 json_t *span_json(struct time_span span);
+
+/* Returns an object with "state" and "reason", which are "running" and null for CPU time. */
+json_t *reason_json(struct wait_leaf reason);
 
 /* Returns an array of the strings. */
 json_t *texts_json(const name_vec *texts);

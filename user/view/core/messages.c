@@ -21,11 +21,29 @@ char *name_set_text(const struct dict *names)
 	return text.at;
 }
 
+const char *why_no_such_time(const struct totals *totals)
+{
+	if (totals->time == TIME_CPU || !*totals->unit)
+		return NULL;
+	if (!totals->waits_recorded_ns)
+		return NO_WAITS_RECORDED;
+	return totals->time == TIME_WALL && !streq(totals->unit, UNIT_OF_TIME)
+		       ? "wall time needs CPU time, and this is a profile of another event. Try "
+			 "--time wait"
+		       : NULL;
+}
+
 char *why_no_samples(const struct selection *selection, const struct totals *totals)
 {
 	const struct coverage *coverage = &totals->coverage;
 	autofree char *others = name_set_text(&totals->other_events);
 
+	if (totals->waits_recorded_ns && selection->time != TIME_CPU && !selection->with_idle)
+		return must_asprintf("no %sthread was %s in that time; --idle adds those that "
+				     "waited for work",
+				     selection_has_filters(selection) ? "selected " : "",
+				     selection->time == TIME_WAIT ? "blocked"
+								  : "running or blocked");
 	if (others && !coverage->minutes.slice_ns)
 		return must_asprintf("'%s' was not sampled in that time; --event can be %s",
 				     totals->event, others);
@@ -48,4 +66,12 @@ char *why_no_weight(const struct totals *totals, const char *weight)
 	return must_asprintf("%s is n/a: %s. --weight can be %s, " WEIGHT_SAMPLES "%s%s", weight,
 			     reason, totals_own_weight(totals), counters ? ", " : "",
 			     counters ?: "");
+}
+
+const char *idle_note(enum time_kind time)
+{
+	return time == TIME_WAIT
+		       ? "This is blocked time. --idle adds the time spent waiting for work."
+		       : "Threads that are parked, and only wait for work, are left out. --idle "
+			 "adds them.";
 }

@@ -17,3 +17,12 @@ char *why_no_samples(const struct selection *selection, const struct totals *tot
 
 /* Returns why no sample has this weight, and which weights there are. */
 char *why_no_weight(const struct totals *totals, const char *weight);
+
+#define NO_WAITS_RECORDED \
+	"no waits were recorded in that time. `flamelog record` does that unless --waits is none"
+
+/* Returns why the totals cannot be of the --time that was asked for, or NULL if they can. */
+const char *why_no_such_time(const struct totals *totals);
+
+/* Says what a time of that kind leaves out without --idle. */
+const char *idle_note(enum time_kind time);

@@ -14,6 +14,12 @@ struct flame {
 	const struct amount *matched; /* what a search matched, or NULL */
 };
 
+/* Such a graph is coloured by how much each frame waited. */
+static inline bool flame_is_of_wall_time(const struct flame *flame)
+{
+	return flame->totals->time == TIME_WALL;
+}
+
 /* Prints a self-contained SVG file, with a script for zooming and searching. */
 void flame_print_svg(const struct flame *flame, FILE *out);
 

@@ -56,6 +56,10 @@ static void print_frames(const struct flame *flame, const u32_vec *numbers, FILE
 	PRINT_COLUMN("total", print_whole_number, row->total.weight);
 	PRINT_COLUMN("self", print_whole_number, row->self.weight);
 	PRINT_COLUMN("samples", print_whole_number, row->total.samples);
+	if (flame_is_of_wall_time(flame)) {
+		PRINT_COLUMN("blocked", print_whole_number, row->waited.blocked);
+		PRINT_COLUMN("idle", print_whole_number, row->waited.idle);
+	}
 	if (flame->by_ipc)
 		PRINT_COLUMN("ipc", print_real, clean_ipc(flame, row));
 	if (view) {

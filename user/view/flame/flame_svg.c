@@ -99,6 +99,12 @@ static struct colour print_figures(const struct flame *flame, const struct tree_
 	if (!flame->hangs_down)
 		fprintf(out, ", self " TWO_PLACES "%%",
 			IN_TWO_PLACES(100 * share_of(row->self.weight, all)));
+	if (flame_is_of_wall_time(flame)) {
+		fprintf(out, ", %.0f%% of it blocked, %.0f%% idle",
+			100 * share_of(row->waited.blocked, row->total.weight),
+			100 * share_of(row->waited.idle, row->total.weight));
+		return wall_colour(row->total.weight, row->waited);
+	}
 	return flame->by_ipc ? ipc_colour(ipc.is_mixed ? NAN : ipc.value)
 			     : function_colour(row->kind, row->name);
 }
@@ -168,6 +174,11 @@ static void print_facts(const struct flame *flame, FILE *out)
 		{ "1", ipc_colour(1) },		  { "2", ipc_colour(2) },
 		{ "4", ipc_colour(4) },		  { "n/a or mixed", ipc_colour(NAN) },
 	};
+	const struct legend_entry states[] = {
+		{ "running", wall_colour(1, (struct waited){}) },
+		{ "blocked", wall_colour(1, (struct waited){ .blocked = 1 }) },
+		{ "idle", wall_colour(1, (struct waited){ .idle = 1 }) },
+	};
 	struct legend_entry kinds[FRAME_KIND_COUNT];
 
 	for (int kind = 0; kind < FRAME_KIND_COUNT; kind++)
@@ -175,8 +186,14 @@ static void print_facts(const struct flame *flame, FILE *out)
 								       : frame_kind_word(kind),
 						     kind_colour(kind) };
 	print_text("facts", 42, facts, out);
-	print_legend(flame->by_ipc ? ipcs : kinds,
-		     flame->by_ipc ? ARRAY_SIZE(ipcs) : ARRAY_SIZE(kinds), out);
+	if (flame_is_of_wall_time(flame))
+		print_legend(states, ARRAY_SIZE(states), out);
+	else if (flame->by_ipc)
+		print_legend(ipcs, ARRAY_SIZE(ipcs), out);
+	else
+		print_legend(kinds,
+			     weight_has_waits(flame->weight) ? FRAME_KIND_COUNT : FRAME_BLOCKED,
+			     out);
 }
 
 static void print_header(const struct flame *flame, const name_vec *caveats, FILE *out)

@@ -3,8 +3,9 @@
 #include <math.h>
 #include <xxhash.h>
 
-/* People who are colour-blind can tell these two hues apart too. */
+/* People who are colour-blind can tell blue from the other two. */
 #define RED 5
+#define ORANGE 26
 #define BLUE 212
 
 #define STALLED_IPC 0.25
@@ -17,7 +18,8 @@ struct colour kind_colour(enum frame_kind kind)
 		[FRAME_USER] = { 26, 90, 66 },	   [FRAME_KERNEL] = { 205, 70, 68 },
 		[FRAME_INLINED] = { 46, 85, 72 },  [FRAME_JIT] = { 120, 45, 64 },
 		[FRAME_INCOMPLETE] = { 0, 0, 62 }, [FRAME_THREAD] = { 30, 12, 82 },
-		[FRAME_GUEST] = { 275, 55, 74 },
+		[FRAME_GUEST] = { 275, 55, 74 },   [FRAME_BLOCKED] = { 348, 75, 72 },
+		[FRAME_IDLE] = { 170, 18, 78 },
 	};
 
 	return colours[kind];
@@ -40,6 +42,18 @@ struct colour ipc_colour(double ipc)
 	if (isnan(ipc))
 		return (struct colour){ 0, 0, 70 };
 	return (struct colour){ place < 0.5 ? RED : BLUE, 85, 92 - (int)(66 * fabs(place - 0.5)) };
+}
+
+struct colour wall_colour(uint64_t total, struct waited waited)
+{
+	uint64_t running = total - waited.blocked - waited.idle;
+	uint64_t most = MAX(running, MAX(waited.blocked, waited.idle));
+	int paler = (int)(30 * (1 - share_of(most, total)));
+
+	if (most == waited.blocked)
+		return (struct colour){ BLUE, 80, 64 + paler };
+	return most == running ? (struct colour){ ORANGE, 90, 62 + paler }
+			       : (struct colour){ 0, 0, 76 + paler / 2 };
 }
 
 struct colour change_colour(double ratio)

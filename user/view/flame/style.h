@@ -28,6 +28,12 @@ struct colour function_colour(enum frame_kind kind, const char *name);
 struct colour ipc_colour(double ipc);
 
 /*
+ * Returns orange, blue or grey for a frame that was mostly running, blocked or idle. The colour is
+ * paler the more there is of the other two.
+ */
+struct colour wall_colour(uint64_t total, struct waited waited);
+
+/*
  * Returns red for growth and blue for shrinkage, at full strength for a doubling or a halving.
  * `ratio` is the new value divided by the old one, and exactly 1 gives grey.
  */

@@ -1,6 +1,7 @@
 /* Prints the spinning and the traced waits of `flamelog locks`, as text or as JSON. */
 #pragma once
 
+#include "analysis/locks/blocked.h"
 #include "analysis/locks/spinning.h"
 #include "analysis/locks/waits.h"
 
@@ -9,7 +10,8 @@ struct lock_report {
 	const char *weight;
 	const struct spinning *spinning;
 	const struct waits *waits;
-	size_t limit; /* The most rows to print in each list. */
+	size_t limit;				/* The most rows to print in each list. */
+	const struct blocked_on_locks *blocked; /* NULL unless waits were asked for. */
 };
 
 void locks_print_text(const struct lock_report *report, FILE *out);

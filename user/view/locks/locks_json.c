@@ -60,6 +60,28 @@ static json_t *waits_json(const struct lock_report *report)
 	return json;
 }
 
+static json_t *blocked_json(const struct lock_report *report)
+{
+	const struct blocked_on_locks *blocked = report->blocked;
+
+	if (!blocked || !blocked->totals.waits_recorded_ns)
+		return json_null();
+
+	json_t *rows = json_array();
+
+	for (size_t i = 0; i < MIN(blocked->ranking.rows.len, report->limit); i++) {
+		const struct ranked *row = &blocked->ranking.rows.at[i];
+
+		json_array_append_new(rows,
+				      json_pack("{ss ss ss ss sI sf}", "reason",
+						wait_reason_name(row->reason.reason), "symbol",
+						row->symbol, "kind", frame_kind_word(row->kind),
+						"dso", row->dso, "total_ns", row->self.weight,
+						"threads", blocked_threads(blocked, row->self)));
+	}
+	return rows;
+}
+
 void locks_print_json(const struct lock_report *report, FILE *out)
 {
 	const struct spinning *spinning = report->spinning;
@@ -76,5 +98,6 @@ void locks_print_json(const struct lock_report *report, FILE *out)
 			  amount_json(report, spinning->by_kind[SPIN_FUTEX]), "interrupts_off",
 			  amount_json(report, spinning->by_kind[SPIN_INTERRUPTS_OFF]), "rows", rows,
 			  "waits", waits_json(report), "traceable", lock_report_traceable(report)));
+	json_object_set_new(json, "asleep", blocked_json(report));
 	print_json(json, out);
 }

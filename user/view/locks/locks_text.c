@@ -152,8 +152,42 @@ static void print_what_is_estimated(const struct spinning *spinning, FILE *out)
 					: "The recorded kernel lacks");
 }
 
+static void print_blocked(const struct lock_report *report, FILE *out)
+{
+	const struct blocked_on_locks *blocked = report->blocked;
+	size_t count = MIN(blocked->ranking.rows.len, report->limit);
+	CLEANUP(table_free) struct table table = {};
+
+	if (!count) {
+		fprintf(out, "# %s.\n\n",
+			blocked->totals.waits_recorded_ns ? "No thread was found asleep on a lock"
+							  : "No waits were recorded in that time");
+		return;
+	}
+	fprintf(out, "# Asleep on locks: %s\n", duration_text((double)blocked->all.weight).text);
+	table_add_column(&table, "Time", ALIGN_RIGHT);
+	table_add_column(&table, "Threads", ALIGN_RIGHT);
+	table_add_column(&table, "Reason", ALIGN_LEFT);
+	table_add_column(&table, "Shared object", ALIGN_LEFT);
+	table_add_column(&table, "Function", ALIGN_LEFT);
+	for (const struct ranked *row = blocked->ranking.rows.at; count--; row++) {
+		table_add_cell(&table, "%s", duration_text((double)row->self.weight).text);
+		table_add_cell(&table, "%s", figure_text(blocked_threads(blocked, row->self)).text);
+		table_add_cell(&table, "%s", reason_text(row->reason).text);
+		table_add_cell(&table, "%s", *row->dso ? row->dso : "-");
+		table_add_cell(&table, "%s%s", kind_tag(row->kind), row->symbol);
+	}
+	if (report->limit < blocked->ranking.rows.len)
+		table_add_note(&table, "%zu more rows; --limit 0 shows all.",
+			       blocked->ranking.rows.len - report->limit);
+	table_print(&table, out);
+	fputc('\n', out);
+}
+
 void locks_print_text(const struct lock_report *report, FILE *out)
 {
+	if (report->blocked)
+		print_blocked(report, out);
 	print_spinning(report, out);
 	print_waits(report, out);
 	print_what_is_estimated(report->spinning, out);

@@ -1,6 +1,7 @@
 /* Prints the rankings and call trees of `flamelog report`, as text or as JSON. */
 #pragma once
 
+#include "analysis/core/interval.h"
 #include "analysis/stacks/call_tree.h"
 #include "analysis/stacks/ranking.h"
 #include "view/core/counter_columns.h"
@@ -19,6 +20,17 @@ struct report {
 static inline double report_cores(const struct report *report, struct amount amount)
 {
 	return share_of(amount.weight, coverage_time_in(&report->totals->coverage, ALL_TIME));
+}
+
+/* Waits are sampled less often than CPU time, so a mix of the two counts by its own samples. */
+static inline struct interval report_interval(const struct report *report, struct amount part)
+{
+	struct amount whole = report->totals->all;
+
+	if (report->totals->time == TIME_WALL && part.weight)
+		whole.samples = MIN(whole.samples, (uint64_t)((double)part.samples /
+							      share_of(part.weight, whole.weight)));
+	return share_interval(part, whole);
 }
 
 static inline struct counter_view report_counters(const struct report *report)

@@ -1,4 +1,3 @@
-#include "analysis/core/interval.h"
 #include "base/text.h"
 #include "view/core/caveats.h"
 #include "view/core/json.h"
@@ -7,7 +6,7 @@
 static json_t *amount_json(const struct report *report, struct amount part)
 {
 	struct amount whole = report->totals->all;
-	struct interval interval = share_interval(part, whole);
+	struct interval interval = report_interval(report, part);
 	json_t *json = json_pack("{sI sI sf s[ff]}", "samples", part.samples, "weight", part.weight,
 				 "share", share_of(part.weight, whole.weight), "interval",
 				 interval.low, interval.high);
@@ -29,6 +28,8 @@ static json_t *ranked_json(const struct report *report, const struct ranked *ran
 	if (rank_keys_have(keys, RANK_BY_SYMBOL))
 		json_object_update_new(row, json_pack("{ss ss}", "symbol", ranked->symbol, "kind",
 						      frame_kind_word(ranked->kind)));
+	if (rank_keys_have(keys, RANK_BY_REASON))
+		json_object_update_new(row, reason_json(ranked->reason));
 	if (rank_keys_have(keys, RANK_BY_LINE))
 		json_object_update_new(row, *ranked->file
 						    ? json_pack("{ss sI}", "file", ranked->file,
@@ -103,6 +104,7 @@ void report_print_json(const struct report *report, FILE *out)
 				weight_is_time(report->weight) ? UNIT_OF_TIME : report->weight,
 				"quality", quality_json(totals), "warnings", texts_json(&caveats),
 				"unavailable", uncounted_json(&counters), "rows", json_array()));
+	json_object_set_new(json, "time", json_string(time_kind_names[totals->time]));
 	json_object_set_new(json, "hosts",
 			    json_integer(dict_count(&totals->coverage.source.hosts)));
 

@@ -1,13 +1,13 @@
-#include "analysis/core/interval.h"
 #include "base/text.h"
 #include "view/core/caveats.h"
 #include "view/core/figures.h"
+#include "view/core/messages.h"
 #include "view/stacks/report.h"
 
 #define MAX_INDENT 40
 
 static const char *const titles[RANK_KEY_COUNT] = { "Command", "Shared object", "Symbol",
-						    "Source line" };
+						    "Source line", "Reason" };
 
 /* For one host a percentage is enough. For a fleet, cores show what a function costs. */
 static bool shows_cores(const struct report *report)
@@ -20,6 +20,8 @@ static void add_key_cell(struct table *table, const struct ranked *row, enum ran
 {
 	if (key == RANK_BY_SYMBOL)
 		table_add_cell(table, "%s%s", kind_tag(row->kind), row->symbol);
+	else if (key == RANK_BY_REASON)
+		table_add_cell(table, "%s", reason_text(row->reason).text);
 	else if (key == RANK_BY_LINE && *row->file)
 		table_add_cell(table, "%s:%u", basename(row->file), row->line);
 	else if (key == RANK_BY_LINE)
@@ -34,6 +36,8 @@ static void add_key_cell(struct table *table, const struct ranked *row, enum ran
 static void add_amount_columns(const struct report *report, struct table *table, const char *title)
 {
 	table_add_column(table, title, ALIGN_RIGHT);
+	if (weight_has_waits(report->weight))
+		table_add_column(table, "Time", ALIGN_RIGHT);
 	if (shows_cores(report))
 		table_add_column(table, "Cores", ALIGN_RIGHT);
 	table_add_column(table, "95% range", ALIGN_RIGHT);
@@ -47,10 +51,11 @@ static void add_share(struct table *table, struct amount part, struct amount who
 
 static void add_amount(const struct report *report, struct table *table, struct amount part)
 {
-	struct amount whole = report->totals->all;
-	struct interval interval = share_interval(part, whole);
+	struct interval interval = report_interval(report, part);
 
-	add_share(table, part, whole);
+	add_share(table, part, report->totals->all);
+	if (weight_has_waits(report->weight))
+		table_add_cell(table, "%s", duration_text((double)part.weight).text);
 	if (shows_cores(report))
 		table_add_cell(table, "%s", figure_text(report_cores(report, part)).text);
 	table_add_cell(table, "%.1f-%.1f%%", 100 * interval.low, 100 * interval.high);
@@ -147,6 +152,8 @@ void report_print_text(const struct report *report, FILE *out)
 			dict_count(&report->totals->coverage.source.hosts));
 	fputc('\n', out);
 	add_counter_notes(report, &table);
+	if (report->totals->time != TIME_CPU && !report->totals->with_idle)
+		table_add_note(&table, "%s", idle_note(report->totals->time));
 	if (report->tree)
 		print_tree_rows(report, &table, out);
 	else

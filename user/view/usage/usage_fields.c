@@ -43,6 +43,35 @@ static const struct usage_field fields[] = {
 	{ USAGE_THROTTLED_SECONDS, "throttled_seconds", "Throttled", STYLE_SECONDS, CGROUPS },
 };
 
+static const struct usage_field wait_fields[] = {
+	{ USAGE_RUNNING, "running_seconds", "Running", STYLE_SECONDS },
+	{ USAGE_BLOCKED, "blocked_seconds", "Blocked", STYLE_SECONDS },
+	{ USAGE_FIRST_WAIT + WAIT_QUEUED, "queued_seconds", "Queued", STYLE_SECONDS },
+	{ USAGE_FIRST_WAIT + WAIT_THROTTLED, "throttled_seconds", "Throttled", STYLE_SECONDS },
+	{ USAGE_FIRST_WAIT + WAIT_UNINTERRUPTIBLE, "uninterruptible_seconds", "Uninterruptible",
+	  STYLE_SECONDS },
+	{ USAGE_FIRST_WAIT + WAIT_ASLEEP, "asleep_seconds", "Asleep", STYLE_SECONDS },
+	{ USAGE_FIRST_WAIT + WAIT_IDLE, "idle_seconds", "Idle", STYLE_SECONDS },
+	{ USAGE_ALL_TIME, "seconds", "All", STYLE_SECONDS },
+};
+
+static usage_field_vec fields_of_waits(const struct usage_table *usage)
+{
+	bool is_wall = usage->time == TIME_WALL;
+	usage_field_vec chosen = {};
+
+	for (size_t i = 0; i < ARRAY_SIZE(wait_fields); i++) {
+		int figure = wait_fields[i].figure;
+
+		if (figure == USAGE_RUNNING
+			    ? is_wall
+			    : figure < USAGE_FIRST_WAIT + WAIT_IDLE || figure == USAGE_BLOCKED ||
+				      is_wall || usage->with_idle)
+			vec_push(&chosen, wait_fields[i]);
+	}
+	return chosen;
+}
+
 usage_field_vec usage_fields(const struct usage_table *usage)
 {
 	const json_t *facts = usage->periods.coverage.minutes.facts;
@@ -50,6 +79,8 @@ usage_field_vec usage_fields(const struct usage_table *usage)
 		1U << usage->by & TASKS && json_is_false(json_object_get(facts, BTF_FACT));
 	usage_field_vec chosen = {};
 
+	if (usage->time != TIME_CPU)
+		return fields_of_waits(usage);
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
 		if (!(fields[i].groupings & 1U << usage->by))
 			continue;

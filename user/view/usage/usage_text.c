@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "view/core/counter_columns.h"
+#include "view/core/messages.h"
 #include "view/core/period_columns.h"
 #include "view/usage/stat.h"
 #include "view/usage/usage_fields.h"
@@ -154,6 +155,7 @@ void usage_print_text(const struct usage_table *usage, size_t limit, FILE *out)
 	};
 	size_t hidden = 0;
 
+	printer.counters.always_has_ipc = usage->time == TIME_CPU;
 	add_columns(&printer);
 	vec_each(row, &usage->rows) {
 		if (usage_row_is_within(usage, row, limit))
@@ -163,6 +165,10 @@ void usage_print_text(const struct usage_table *usage, size_t limit, FILE *out)
 	}
 	if (hidden)
 		table_add_note(&printer.table, "%zu more rows; --limit 0 shows all.", hidden);
+	if (usage->time != TIME_CPU)
+		table_add_note(&printer.table, "Blocked is the sum of the four columns after it.");
+	if (usage->time != TIME_CPU && !usage->with_idle)
+		table_add_note(&printer.table, "%s", idle_note(usage->time));
 	table_print(&printer.table, out);
 	table_free(&printer.table);
 	vec_free(&printer.fields);

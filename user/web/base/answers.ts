@@ -1,7 +1,8 @@
 /** The fields of the API's answers that the page reads. docs/api.md describes them all. */
 import type { Owner } from "./state";
 
-export type Kind = "user" | "kernel" | "inlined" | "jit" | "incomplete" | "thread" | "guest";
+export type Kind =
+  "user" | "kernel" | "inlined" | "jit" | "incomplete" | "thread" | "guest" | "blocked" | "idle";
 
 export interface Warned {
   warnings: string[];
@@ -67,6 +68,9 @@ export interface Flame extends Warned {
     total: number[];
     self: number[];
     samples: number[];
+    /** Only a graph of wall time has these two. */
+    blocked?: number[];
+    idle?: number[];
     ipc?: (number | null)[];
     base?: number[];
     new?: number[];
@@ -84,6 +88,8 @@ export interface Amount {
 export interface ReportRow extends Func {
   dso?: string;
   depth?: number;
+  state?: string;
+  reason?: string | null;
   self: Amount;
   total: Amount;
   counters?: { ipc?: { value: number | null; mixed: boolean } };
@@ -138,12 +144,19 @@ export interface WaitRow extends Culprits {
   callers: Named[];
 }
 
+export interface AsleepRow extends Func {
+  reason: string;
+  total_ns: number;
+  threads: number;
+}
+
 export interface Locks extends Warned {
   unit: string;
   spinning: Rate;
   futex: Rate;
   interrupts_off: Rate;
   rows: SpinRow[];
+  asleep: AsleepRow[] | null;
   waits: { traced_seconds: number; lost: number; rows: WaitRow[] } | null;
   /** On how many of the hosts the kernel can trace waits. */
   traceable: "all" | "some" | "none";
@@ -174,6 +187,13 @@ export interface StatRow {
   wait?: Figure;
   cpu_percent?: Figure;
   resident_bytes?: Figure;
+  running_seconds?: number;
+  blocked_seconds?: number;
+  queued_seconds?: number;
+  throttled_seconds?: Figure;
+  uninterruptible_seconds?: number;
+  asleep_seconds?: number;
+  idle_seconds?: number;
 }
 
 export interface Stat extends Warned {

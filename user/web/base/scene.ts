@@ -4,7 +4,7 @@
  */
 import type { Archive } from "./answers";
 import { sideQuery, spanQuery, type Query } from "./api";
-import { DAY, HOUR, SECOND, clamp, contains, lengthOf, parseSpan, widenTo } from "./span";
+import { DAY, HOUR, MINUTE, SECOND, clamp, contains, lengthOf, parseSpan, widenTo } from "./span";
 import type { Span } from "./span";
 import type { State } from "./state";
 
@@ -47,7 +47,8 @@ export function around(span: Span, slice: number): Span {
 
 export function sceneOf(state: State, archive: Archive): Scene {
   const extent = parseSpan(archive);
-  const slice = Math.round(archive.slice_seconds * SECOND) || SECOND;
+  const finest = state.time === "cpu" ? 0 : state.idle ? MINUTE : SECOND;
+  const slice = Math.max(Math.round(archive.slice_seconds * SECOND) || SECOND, finest);
   const view = viewOf(state, extent, slice);
   const { since, until } = state.selection ?? view;
   // A range is cut at the newest sample, so that its address changes, and it is fetched again, when
@@ -57,9 +58,15 @@ export function sceneOf(state: State, archive: Archive): Scene {
   return { state, archive, extent, slice, view, range };
 }
 
+/** Returns the part of a query that picks samples: the filters, and the kind of time. */
+export function sampleQuery({ filters, time, idle }: State): Query {
+  if (time === "cpu") return filters;
+  return [...filters, ["time", time], ...(idle ? [["idle", "1"] as const] : [])];
+}
+
 export const rangeQuery = ({ range, state }: Scene): Query => [
   ...spanQuery(range),
-  ...state.filters,
+  ...sampleQuery(state),
 ];
 
 /** Returns the query for a diff, or null if there is no baseline. */
@@ -67,5 +74,5 @@ export const diffQuery = ({ range, state }: Scene): Query | null =>
   state.baseline && [
     ...sideQuery("base", state.baseline),
     ...sideQuery("new", range),
-    ...state.filters,
+    ...sampleQuery(state),
   ];

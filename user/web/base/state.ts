@@ -8,6 +8,7 @@ import type { Span } from "./span";
 export const TABS = ["flame", "functions", "locks", "pods", "findings"] as const;
 export const OWNERS = ["pod", "container", "vm", "cgroup", "process"] as const;
 export const COLORS = ["kind", "ipc"] as const;
+export const TIMES = ["cpu", "wait", "wall"] as const;
 export const FILTERS = {
   comm: "Thread",
   pod: "Pod",
@@ -40,6 +41,9 @@ export interface State {
   /** The time that the selection is compared with. */
   baseline: Span | null;
   filters: Query;
+  /** Which of a thread's time counts, and whether that takes in all idle time. */
+  time: (typeof TIMES)[number];
+  idle: boolean;
   tab: Tab;
   by: Owner;
   color: (typeof COLORS)[number];
@@ -62,8 +66,8 @@ export const SPANS = {
   selection: ["since", "until"],
   baseline: ["base-since", "base-until"],
 } as const;
-const WORDS = ["tab", "by", "color", "zoom", "search", "sort", "fn"] as const;
-const SWITCHES = ["reverse", "live", "utc", "explain"] as const;
+const WORDS = ["time", "tab", "by", "color", "zoom", "search", "sort", "fn"] as const;
+const SWITCHES = ["idle", "reverse", "live", "utc", "explain"] as const;
 const YEAR_2200 = 7258118400000;
 
 /**
@@ -96,6 +100,8 @@ export function parseState(hash: string, problems: string[] = []): State {
     selection: span(SPANS.selection),
     baseline: span(SPANS.baseline),
     filters: [...given].filter(([key, value]) => Object.hasOwn(FILTERS, key) && value),
+    time: oneOf("time", TIMES),
+    idle: isOn("idle"),
     tab: oneOf("tab", TABS),
     by: oneOf("by", OWNERS),
     color: oneOf("color", COLORS),

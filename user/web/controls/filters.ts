@@ -3,7 +3,7 @@ import type { Named } from "../base/answers";
 import { ApiError, address, ask, spanQuery } from "../base/api";
 import { button, byId, el, fill } from "../base/dom";
 import { percent } from "../base/format";
-import type { Scene } from "../base/scene";
+import { sampleQuery, type Scene } from "../base/scene";
 import { FILTERS, type Filter } from "../base/state";
 import { addFilter, update } from "../base/store";
 
@@ -56,7 +56,10 @@ export function filters(scene: () => Scene): () => void {
     // Two filters of one kind match either value, so the suggestions ignore the filters of the kind
     // that is being added.
     const others = state.filters.filter(([key]) => key !== kind.value);
-    const url = address("api/names", [...spanQuery(range), ...others]);
+    const url = address("api/names", [
+      ...spanQuery(range),
+      ...sampleQuery({ ...state, filters: others }),
+    ]);
     if (url === asked) return;
     asked = url;
     const answer = await ask<Names>(url);

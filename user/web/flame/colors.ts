@@ -2,7 +2,7 @@
 import type { Func, Kind } from "../base/answers";
 import { isDark } from "../base/theme";
 import type { Frames } from "./frames";
-import { KIND_HSL, changeHsl, functionHsl, ipcHsl, type Hsl } from "./style";
+import { KIND_HSL, changeHsl, functionHsl, ipcHsl, wallHsl, type Hsl } from "./style";
 
 const MATCH: Hsl = [292, 91, 73];
 
@@ -30,6 +30,8 @@ export function colorOf(frames: Frames, frame: number, isSliver: boolean): strin
     if (!change) return css(ipcHsl(ipc ?? NaN));
     return css(changeHsl(change.beyond_noise ? change.new / change.base : 1));
   }
+  const waited = frames.answer.frames.blocked && frames.figuresOf(frame).waited;
+  if (waited) return css(wallHsl(frames.totalOf(frame), waited.blocked, waited.idle));
   const func = frames.functionOf(frame);
   return isSliver ? kindColor(func.kind) : css(shadeOf(func));
 }
@@ -46,6 +48,12 @@ export function colorKey({ answer }: Frames): [label: string, color: string][] {
     return [
       ...[0.25, 1, 4].map((ipc): [string, string] => [`IPC ${ipc}`, css(ipcHsl(ipc))]),
       ["mixed or unknown", css(ipcHsl(NaN))],
+    ];
+  if (answer.frames.blocked)
+    return [
+      ["running", css(wallHsl(1, 0, 0))],
+      ["blocked", css(wallHsl(1, 1, 0))],
+      ["idle", css(wallHsl(1, 0, 1))],
     ];
   const present = new Set(answer.functions.map(({ kind }) => kind));
   const kinds = (Object.keys(KIND_HSL) as Kind[]).filter((kind) => present.has(kind));

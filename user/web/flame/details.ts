@@ -7,7 +7,7 @@ type Line = [label: string, text: string];
 
 function linesOf(frames: Frames, frame: number): Line[] {
   const { unit } = frames.answer;
-  const { samples, self, ipc, change } = frames.figuresOf(frame);
+  const { samples, self, ipc, waited, change } = frames.figuresOf(frame);
   const amount = (value: number): string =>
     `${percent(value / frames.totalOf(ROOT))}, ${weight(value, unit)}`;
   if (change) {
@@ -23,6 +23,7 @@ function linesOf(frames: Frames, frame: number): Line[] {
     ["Self", amount(self)],
     ["Samples", count(samples)],
   ];
+  if (waited) lines.push(["Blocked", amount(waited.blocked)], ["Idle", amount(waited.idle)]);
   if (ipc !== undefined) lines.push(["IPC", ipc?.toFixed(2) ?? "mixed or unknown"]);
   return lines;
 }

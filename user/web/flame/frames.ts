@@ -16,6 +16,7 @@ export interface Figures {
   readonly samples: number;
   readonly self: number;
   readonly ipc?: number | null;
+  readonly waited?: { blocked: number; idle: number };
   readonly change?: { base: number; new: number; beyond_noise: boolean };
 }
 
@@ -72,6 +73,10 @@ export class Frames {
       samples: frames.samples[index] ?? 0,
       self: frames.self[index] ?? 0,
       ipc: frames.ipc?.[index],
+      waited: frames.blocked && {
+        blocked: frames.blocked[index] ?? 0,
+        idle: frames.idle?.[index] ?? 0,
+      },
       change: all && {
         base: frames.base?.[index] ?? 0,
         new: frames.new?.[index] ?? 0,

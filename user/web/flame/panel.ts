@@ -15,8 +15,10 @@ import { Graph } from "./graph";
 const FRAMES_AT_FIRST = 10_000;
 const FRAMES_IN_DETAIL = 100_000;
 
-const hasIpc = ({ archive }: Scene): boolean =>
-  archive.counters.includes("cycles") && archive.counters.includes("instructions");
+const hasIpc = ({ archive, state }: Scene): boolean =>
+  state.time === "cpu" &&
+  archive.counters.includes("cycles") &&
+  archive.counters.includes("instructions");
 
 function flameAddress(scene: Scene, frames: number, search = ""): string {
   const { reverse, color } = scene.state;

@@ -15,10 +15,12 @@ export const KIND_HSL: Record<Kind, Hsl> = {
   inlined: [46, 85, 72],
   jit: [120, 45, 64],
   guest: [275, 55, 74],
+  blocked: [348, 75, 72],
+  idle: [170, 18, 78],
   incomplete: [0, 0, 62],
   thread: [30, 12, 82],
 };
-const [RED, BLUE] = [5, 212];
+const [RED, ORANGE, BLUE] = [5, 26, 212];
 const STALLED_IPC = 0.25;
 const IPC_DOUBLINGS = 4;
 const FEWEST_COLUMNS_TO_CUT = 3;
@@ -33,6 +35,14 @@ export function ipcHsl(ipc: number): Hsl {
   if (Number.isNaN(ipc)) return [0, 0, 70];
   const place = clamp(Math.log2(ipc / STALLED_IPC) / IPC_DOUBLINGS, 0, 1);
   return [place < 0.5 ? RED : BLUE, 85, 92 - Math.trunc(66 * Math.abs(place - 0.5))];
+}
+
+export function wallHsl(total: number, blocked: number, idle: number): Hsl {
+  const running = total - blocked - idle;
+  const most = Math.max(running, blocked, idle);
+  const paler = Math.trunc(30 * (1 - most / total));
+  if (most === blocked) return [BLUE, 80, 64 + paler];
+  return most === running ? [ORANGE, 90, 62 + paler] : [0, 0, 76 + Math.trunc(paler / 2)];
 }
 
 export function changeHsl(ratio: number): Hsl {

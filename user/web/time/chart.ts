@@ -1,4 +1,4 @@
-/** The stacked chart of CPU time by mode. */
+/** The stacked chart of CPU time by mode, and of waits by state. */
 import uPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
 
@@ -8,7 +8,18 @@ import { isDark, themeColor } from "../base/theme";
 import { Fill, type Buckets } from "./buckets";
 
 /** The modes, in the order in which they are stacked from the bottom. */
-export const MODES = ["user", "kernel", "irq", "guest", "steal"];
+export const MODES = [
+  "user",
+  "kernel",
+  "irq",
+  "guest",
+  "steal",
+  "queued",
+  "throttled",
+  "uninterruptible",
+  "asleep",
+  "idle",
+];
 
 /** style/timeline.css repeats these margins, to align other elements with the chart. */
 const MARGIN = { top: 8, right: 16, bottom: 26, left: 56 };

@@ -114,7 +114,7 @@ export function heatMap(scene: () => Scene): () => void {
 
   function render(): void {
     const now = scene();
-    root.hidden = lengthOf(now.view) > LONGEST_VIEW;
+    root.hidden = lengthOf(now.view) > LONGEST_VIEW || now.state.time !== "cpu";
     if (root.hidden) return tiles.rest();
     const byCpu = [...now.state.filters, ["by", "cpu"], ["limit", String(MOST_CPUS)]] as const;
     grid = hasRowsOfTime(now)

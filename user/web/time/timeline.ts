@@ -1,7 +1,7 @@
 /** The timeline: its chart, and the pointer and keys that move through it. */
 import { button, byId, fill, onClick, onKeys } from "../base/dom";
 import { clockOf, dateOf, duration, sentence } from "../base/format";
-import type { Scene } from "../base/scene";
+import { sampleQuery, type Scene } from "../base/scene";
 import { clamp, lengthOf } from "../base/span";
 import { glide, update } from "../base/store";
 import { attachBrush } from "./brush";
@@ -77,7 +77,7 @@ export function timeline(scene: () => Scene): () => void {
 
   function render(): void {
     const now = scene();
-    buckets = tiles.want(now, stepFor(now.view, now.slice), now.state.filters);
+    buckets = tiles.want(now, stepFor(now.view, now.slice), sampleQuery(now.state));
     chart.draw(buckets, now.view, now.state.utc);
     byId("chart-unit").textContent =
       buckets.unit === "cores" ? "CPU cores" : sentence(buckets.unit);

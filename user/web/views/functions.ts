@@ -20,6 +20,9 @@ const nameColumns = <Row extends Func & { dso?: string }>(): Column<Row>[] => [
   textColumn("object", "Shared object", (row) => row.dso),
 ];
 
+const reasonOf = ({ state, reason }: ReportRow): string | undefined =>
+  state === "idle" ? `idle: ${reason}` : (reason ?? state);
+
 function reportColumns({ unit, rows }: Report): Column<ReportRow>[] {
   const largest = rows.reduce((most, row) => Math.max(most, row.self.share), 0);
   const self = (share: number, row: ReportRow): Child =>
@@ -35,6 +38,7 @@ function reportColumns({ unit, rows }: Report): Column<ReportRow>[] {
   const amountTitle = unit === "nanoseconds" ? "Self time" : unit;
   const columns: Column<ReportRow>[] = [
     ...nameColumns<ReportRow>(),
+    ...(rows.some((row) => row.state) ? [textColumn("reason", "Reason", reasonOf)] : []),
     numberColumn("self", "Self", (row) => row.self.share, self, "Samples that landed in it"),
     numberColumn("total", "Total", (row) => row.total.share, total, "With what it calls"),
     numberColumn("weight", amountTitle, (row) => row.self.weight, amount),

@@ -1,5 +1,5 @@
 /** Time spent spinning on locks, and the waits that were traced. */
-import type { Locks, Rate, SpinRow, WaitRow } from "../base/answers";
+import type { AsleepRow, Locks, Rate, SpinRow, WaitRow } from "../base/answers";
 import { address } from "../base/api";
 import { byId, el, type Child } from "../base/dom";
 import { count, duration, nanoseconds, percent, rate } from "../base/format";
@@ -83,6 +83,27 @@ function waitsOf({ waits, traceable }: Locks): Child[] {
   ];
 }
 
+const ASLEEP_COLUMNS: Column<AsleepRow>[] = [
+  textColumn(
+    "sleeper",
+    "Function",
+    (row) => row.symbol,
+    (row) => searchLink(row.symbol),
+  ),
+  textColumn("reason", "Reason", (row) => row.reason),
+  numberColumn("asleep", "Time", (row) => row.total_ns, nanoseconds),
+  numberColumn("threads", "Threads", (row) => row.threads, rate, "How many waited, on average"),
+];
+
+function asleepOf({ asleep }: Locks): Child[] {
+  if (!asleep) return [];
+  const none = el("p", "hint", "No thread was found asleep on a lock in this time.");
+  return [
+    el("h2", "", "Asleep on locks"),
+    asleep.length ? table(ASLEEP_COLUMNS, asleep, "-asleep") : none,
+  ];
+}
+
 function build(locks: Locks): Child[] {
   const { unit, rows } = locks;
   const tiles = [
@@ -94,7 +115,7 @@ function build(locks: Locks): Child[] {
     ? table(spinColumns(unit), rows, "-rate")
     : el("p", "hint", "No sample was on a lock in this time.");
   const sections = [el("div", "tiles", ...tiles), el("h2", "", "CPU time on locks"), spinning];
-  return [el("div", "scroller", ...sections, ...waitsOf(locks))];
+  return [el("div", "scroller", ...asleepOf(locks), ...sections, ...waitsOf(locks))];
 }
 
 export function locksView(scene: () => Scene): View {

@@ -1,9 +1,10 @@
-/** The table of CPU use by pod, container, virtual machine, cgroup or process. */
+/** The table of CPU use, or of waits, by pod, container, virtual machine, cgroup or process. */
 import type { Stat, StatRow } from "../base/answers";
 import { address } from "../base/api";
 import { button, byId, choices, el, titled, type Child } from "../base/dom";
-import { bytes, count } from "../base/format";
+import { bytes, count, duration, sentence } from "../base/format";
 import { rangeQuery, type Scene } from "../base/scene";
+import { SECOND } from "../base/span";
 import type { Filter, Owner } from "../base/state";
 import { addFilter, update } from "../base/store";
 import { AnswerView } from "./answer_view";
@@ -109,7 +110,35 @@ const cgroupColumns = (rows: StatRow[]): Column<StatRow>[] => [
   numberColumn("memory", "Working set", (row) => row.working_set_bytes, bytes),
 ];
 
+const STATES = [
+  "running",
+  "blocked",
+  "queued",
+  "throttled",
+  "uninterruptible",
+  "asleep",
+  "idle",
+] as const;
+
+const waitColumns = (first: StatRow): Column<StatRow>[] =>
+  STATES.filter((state) => `${state}_seconds` in first).map((state) =>
+    numberColumn(
+      state,
+      sentence(state),
+      (row: StatRow) => row[`${state}_seconds`],
+      (seconds) => (seconds ? duration(seconds * SECOND) : "0"),
+    ),
+  );
+
 function build({ by, rows }: Stat): Child[] {
+  if (rows[0]?.blocked_seconds !== undefined)
+    return [
+      el(
+        "div",
+        "scroller",
+        table([...NAME_COLUMNS[by], ...waitColumns(rows[0])], rows, "-blocked"),
+      ),
+    ];
   const figures = by === "process" ? processColumns(rows) : cgroupColumns(rows);
   return [el("div", "scroller", table([...NAME_COLUMNS[by], ...figures], rows, "-cpu"))];
 }

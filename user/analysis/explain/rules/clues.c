@@ -1,7 +1,7 @@
 #include "analysis/explain/rules/clues.h"
 
 #include "base/clock.h"
-#include "model/name_list.h"
+#include "model/names/name_list.h"
 
 const struct clue clue_cpu_usr = { "cpu.usr", { VITAL_CPU_USR, "*" }, "cores" };
 const struct clue clue_cpu_sys = { "cpu.sys", { VITAL_CPU_SYS, "*" }, "cores" };

@@ -11,7 +11,7 @@
 /* Chooses some series of one vital, such as { VITAL_PRESSURE, "memory/some" }. */
 struct vital_choice {
 	enum vital vital;
-	const char *subjects; /* A name list (see model/name_list.h). NULL chooses nothing. */
+	const char *subjects; /* A name list (see model/names/name_list.h). NULL chooses nothing. */
 };
 
 struct clue {

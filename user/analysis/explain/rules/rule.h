@@ -14,9 +14,9 @@
 #pragma once
 
 #include "analysis/explain/rules/clues.h"
-#include "model/name_list.h"
+#include "model/names/name_list.h"
+#include "model/names/spin_functions.h"
 #include "model/selection.h"
-#include "model/spin_functions.h"
 
 #define MAX_CLUES_OF_A_RULE 12
 #define KERNEL_SPINLOCK_KINDS (1 << SPIN_SPINLOCK | 1 << SPIN_PARAVIRT | 1 << SPIN_RWLOCK)

@@ -1,7 +1,7 @@
 #include "record/objects/places/places.h"
 
 #include "model/frame_name.h"
-#include "model/runtime_modules.h"
+#include "model/names/runtime_modules.h"
 
 #define MIN_COMPACTED_BYTES (256U << 10)
 /* The slot in the registry, the allocator's header, and a share of the texts. */

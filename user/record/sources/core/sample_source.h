@@ -41,7 +41,8 @@ struct source_context {
 
 /* One of the events that a source records. */
 struct source_event {
-	/* What all its segments share. The loop adds the host, labels, scope and slice. */
+	/* What all its segments share. The loop adds the host, labels, scope and any missing slice.
+	 */
 	struct metadata metadata;
 	/* Whether its kernel stacks begin in the tracing code, whose frames are then left out. */
 	bool is_tracepoint;
@@ -70,6 +71,9 @@ struct drain {
 	struct own_cost cost;
 	const char *budget_notes[2]; /* on the rate and on memory, or NULL */
 };
+
+/* The event of a sample whose names the loop is to prepare, but of which it makes no row. */
+#define NO_EVENT UINT8_MAX
 
 /* What one source gathered in one drain. It starts as all zeroes. */
 struct source_batch {
@@ -133,9 +137,9 @@ struct sample_source {
 	void (*switch_buffers)(void *self, struct source_batch *batch);
 
 	/*
-	 * Moves what the old buffers hold into the batch. Every program that was running has ended,
-	 * unless it is one that can sleep. If the loop cannot make sure of that, it skips this
-	 * call.
+	 * Optional: moves what the old buffers hold into the batch. Every program that was running
+	 * has ended, unless it is one that can sleep. If the loop cannot make sure of that, it
+	 * skips this call.
 	 */
 	void (*collect)(void *self, struct drain *drain, struct source_batch *batch);
 

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "model/spin_functions.h"
+#include "model/names/spin_functions.h"
 
 /* The usual load is a moving average over about this long. */
 #define MEMORY (10 * MINUTE)

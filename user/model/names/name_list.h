@@ -21,4 +21,5 @@ bool name_list_has(const char *list, const char *name);
 #define FAULT_FUNCTIONS "asm_exc_page_fault exc_page_fault do_mem_abort el0_da el0_ia"
 #define NESTED_FAULT_FUNCTIONS "kvm_mmu_page_fault kvm_tdp_page_fault kvm_handle_guest_abort"
 #define SYSTEM_CALL_FUNCTIONS "entry_SYSCALL_* do_syscall_64 do_fast_syscall_32 el0_svc do_el0_svc"
+#define C_LIBRARIES "libc libc-* libpthread* ld-musl* [vdso]"
 #define FUTEX_FUNCTIONS "do_futex *_sys_futex*"

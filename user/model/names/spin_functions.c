@@ -1,4 +1,4 @@
-#include "model/spin_functions.h"
+#include "model/names/spin_functions.h"
 
 #include "base/text.h"
 

@@ -1,4 +1,4 @@
-#include "model/name_list.h"
+#include "model/names/name_list.h"
 
 #include "base/text.h"
 

@@ -1,4 +1,4 @@
-#include "model/runtime_modules.h"
+#include "model/names/runtime_modules.h"
 
 #include "base/text.h"
 
