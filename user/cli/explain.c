@@ -13,6 +13,7 @@ struct explainer {
 	struct time_span asked;
 	struct outliers outliers;
 	uint32_t limit;
+	enum time_kind time;
 	bool json;
 };
 
@@ -93,10 +94,10 @@ static int scan_and_print(struct explainer *explainer)
 	reading->observer = NULL;
 	if (!is_loaded || !can_explain(request.selection, &reading->totals, explainer->asked))
 		return EXIT_FAILURE;
-	if (explanation_compute(&(struct explanation_request){ &request, &reading->totals,
-							       explainer->asked,
-							       explainer->limit ?: SIZE_MAX },
-				&explanation))
+	if (explanation_compute(
+		    &(struct explanation_request){ &request, &reading->totals, explainer->asked,
+						   explainer->limit ?: SIZE_MAX, explainer->time },
+		    &explanation))
 		return EXIT_FAILURE;
 	if (!explanation.survey.has_baseline) {
 		reading_tell_problems(&reading->totals.coverage);
@@ -163,6 +164,11 @@ int command_explain(int argc, char **argv)
 	struct selection *selection = &explainer.reading.given.selection;
 
 	selection_flags_parse(&explainer.reading.given, &usage, argc, argv);
+
+	/* It reads CPU time and waits side by side, and --time only chooses among the findings. */
+	explainer.time = explainer.reading.given.time.was_given ? selection->time : TIME_WALL;
+	selection->time = TIME_CPU;
+	selection->with_idle = false;
 
 	int64_t now = clock_read(CLOCK_REALTIME);
 

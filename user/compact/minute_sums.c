@@ -95,7 +95,8 @@ static void add_signals(struct adder *adder, struct matcher *matcher)
 	autovec selected_rows rows = {};
 
 	if (!(adder->tables & TABLE_BIT(TABLE_SIGNALS)) ||
-	    !streq(adder->metadata->unit, UNIT_OF_TIME))
+	    !(streq(adder->metadata->unit, UNIT_OF_TIME) ||
+	      (metadata_is_of_waits(adder->metadata) && streq(adder->metadata->event, WAIT_EVENT))))
 		return;
 	vec_each(row, &adder->profile->rows)
 		vec_push(&rows, (struct selected_row){ row, { row->samples, row->weight } });

@@ -106,6 +106,7 @@ void metadata_merge(struct metadata *into, const struct metadata *from)
 	into->stored += from->stored;
 	for (int cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
 		into->lost[cause] += from->lost[cause];
+	into->rounds += from->rounds;
 	into->busy_ns += from->busy_ns;
 	into->sampled_busy_ns += from->sampled_busy_ns;
 	into->cost.cpu_ns += from->cost.cpu_ns;
@@ -201,6 +202,8 @@ json_t *metadata_to_json(const struct metadata *metadata)
 	set_count(json, "sampled_busy_ns", metadata->sampled_busy_ns);
 	json_object_set_new(json, "counters", counters);
 	json_object_set_new(json, "notes", notes);
+	if (metadata->rounds)
+		set_count(json, "rounds", metadata->rounds);
 	add_optional_fields(json, metadata);
 	return json;
 }
@@ -273,6 +276,7 @@ bool metadata_from_json(json_t *json, struct metadata *metadata)
 		.period = count_at(json, "period"),
 		.seen = count_at(json, "seen"),
 		.stored = count_at(json, "stored"),
+		.rounds = count_at(json, "rounds"),
 		.busy_ns = count_at(json, "busy_ns"),
 		.sampled_busy_ns = count_at(json, "sampled_busy_ns"),
 		.cost = { count_at(json, "own_cpu_ns"), count_at(json, "own_resident_bytes") },

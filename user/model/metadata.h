@@ -80,6 +80,7 @@ struct metadata {
 	/* How long all CPUs were busy according to the kernel, and how much of that was sampled. */
 	uint64_t busy_ns, sampled_busy_ns;
 	struct own_cost cost;
+	uint64_t rounds; /* with waits: how often the threads were visited */
 	VEC(struct counter_metadata) counters;
 	VEC(struct uncounted) uncounted;
 	bool exact_counters;

@@ -211,6 +211,8 @@ static void classify(struct classification *work)
 	struct stack_traits *found = &work->found;
 	bool is_wait = wait_leaf_of_stack(work->classifier->functions.profile, work->stack).is_wait;
 
+	if (is_wait)
+		found->waits_at = function_self_depth(&work->classifier->functions, work->stack);
 	work->stack.depth -= is_wait;
 
 	size_t leaf = work->stack.depth - 1, user_leaf = skip(work, leaf, IN_KERNEL);
@@ -230,8 +232,10 @@ static void classify(struct classification *work)
 		found->user_code =
 			name_at(work, own_code) ?: name_at(work, skip(work, user_leaf, IS_INLINED));
 	}
-	if (is_wait)
+	if (is_wait) {
+		found->user_code = name_at(work, found->waits_at);
 		return;
+	}
 	if (user_leaf < leaf)
 		find_kernel_spin(work);
 	if (!interrupt && !found->spin)

@@ -23,6 +23,9 @@ struct stack_traits {
 	 * none. In an interrupt, the work starts at the interrupt.
 	 */
 	uint32_t kernel_from;
+	/* Of a wait: the depth of the function that asked for it, which is then `user_code`. Else
+	 * 0. */
+	uint32_t waits_at;
 	bool is_known;
 };
 

@@ -116,12 +116,23 @@ static bool counts_in_totals(const struct totals_builder *builder, const struct 
 		 (selection->time == TIME_WALL && streq(metadata->unit, UNIT_OF_TIME))));
 }
 
+static bool is_for_observer_alone(const struct totals_builder *builder,
+				  const struct metadata *metadata)
+{
+	const struct selection *selection = builder->request->selection;
+	const struct row_observer *observer = builder->request->observer;
+
+	return observer && observer->takes_waits && selection->time == TIME_CPU &&
+	       !selection->cpus.len && !selection->mode && metadata_is_of_waits(metadata) &&
+	       streq(metadata->event, WAIT_EVENT);
+}
+
 /* Wants the files that count, and those of any event that forms a ratio with the event itself. */
 static bool wants_file(const void *context, const struct metadata *metadata)
 {
 	const struct totals_builder *builder = context;
 
-	return counts_in_totals(builder, metadata) ||
+	return counts_in_totals(builder, metadata) || is_for_observer_alone(builder, metadata) ||
 	       (builder->totals->has_counters && has_event(metadata, builder->totals->event) &&
 		sampled_event_has_ratio(metadata));
 }
@@ -156,9 +167,22 @@ static void note_other_event(void *context, const struct metadata *metadata)
 		dict_add_text(&totals->hosts_of_other_events, metadata->host);
 }
 
-static void add_to_totals(void *context, const struct metadata *metadata)
+static void show_to_observer(struct totals_builder *builder, const struct metadata *metadata)
 {
-	struct totals_builder *builder = context;
+	const struct row_observer *observer = builder->request->observer;
+	autovec selected_rows selected = {};
+
+	row_filter_enter(&builder->filter, metadata);
+	vec_each(row, &builder->totals->profile.rows)
+		if (row_filter_has_time(&builder->filter, row) &&
+		    row_filter_has_sample(&builder->filter, row))
+			vec_push(&selected,
+				 (struct selected_row){ row, { row->samples, row->weight } });
+	observer->on_rows(observer->context, &builder->filter, &selected);
+}
+
+static void add_to_totals(struct totals_builder *builder, const struct metadata *metadata)
+{
 	struct totals *totals = builder->totals;
 	const struct row_observer *observer = builder->request->observer;
 	bool is_own = counts_in_totals(builder, metadata), with_counters = totals->has_counters;
@@ -195,6 +219,12 @@ static void add_to_totals(void *context, const struct metadata *metadata)
 		observer->on_rows(observer->context, &builder->filter, &selected);
 }
 
+static void take_file(void *context, const struct metadata *metadata)
+{
+	(is_for_observer_alone(context, metadata) ? show_to_observer : add_to_totals)(context,
+										      metadata);
+}
+
 static struct aggregation aggregation_needed(const struct totals_request *request)
 {
 	const char *weight = request->weight ?: WEIGHT_CPU;
@@ -220,7 +250,7 @@ int totals_compute(const struct totals_request *request, struct totals *totals)
 		.profile = &totals->profile,
 		.sections = needs_owners ? ALL_SECTIONS : SECTION_ROWS,
 		.wants_file = wants_file,
-		.on_file = add_to_totals,
+		.on_file = take_file,
 		.on_skipped_file = note_other_event,
 		.show_progress = request->show_progress,
 		.context = &builder,

@@ -76,6 +76,8 @@ struct row_observer {
 	struct aggregation aggregation;
 	/* It needs the vitals, or the owners of cgroups, which are stored as vitals. */
 	bool needs_owners;
+	/* Beside CPU time, it also gets the files of WAIT_EVENT. They stay out of the totals. */
+	bool takes_waits;
 };
 
 struct totals_request {

@@ -72,8 +72,10 @@ static uint32_t add_list(struct code_table *table, size_t from)
 			(table->scratch.len - from) * sizeof(uint32_t));
 }
 
+/* Every wait ends in much the same frames, so its end is the function that asked, and the reason.
+ */
 static void add_lists(struct code_table *table, const struct profile *profile, struct stack stack,
-		      size_t kernel_from, struct code_record *record)
+		      struct stack_traits traits, struct code_record *record)
 {
 	u32_vec *names = &table->scratch;
 
@@ -83,6 +85,15 @@ static void add_lists(struct code_table *table, const struct profile *profile, s
 	vec_push(names, dict_add_text(&table->names, profile_frame_text(profile, stack.frames[0])));
 	push_names(table, &table->text_of_frame, stack, 1);
 	record->stack = record->end = add_list(table, 0);
+	if (traits.waits_at) {
+		uint32_t reason = vec_last(names);
+
+		stack.depth = MIN(traits.waits_at + 1, stack.depth - 1);
+		names->len = 1;
+		push_names(table, &table->text_of_frame, stack, 1);
+		vec_push(names, reason);
+		record->end = add_list(table, 0);
+	}
 	if (names->len > FRAMES_OF_AN_END) {
 		size_t cut = names->len - FRAMES_OF_AN_END - 1;
 
@@ -91,7 +102,7 @@ static void add_lists(struct code_table *table, const struct profile *profile, s
 	}
 	names->len = 0;
 	push_names(table, &table->function_of_frame, stack,
-		   kernel_from < stack.depth ? kernel_from : 1);
+		   traits.kernel_from < stack.depth ? traits.kernel_from : 1);
 	record->path = add_list(table, 0);
 }
 
@@ -106,7 +117,7 @@ uint32_t code_table_add(struct code_table *table, struct stack_classifier *class
 	struct stack_traits traits = stack_traits_of(classifier, profile, stack);
 	struct code_record record = { .spin = traits.spin };
 
-	add_lists(table, profile, profile_stack(profile, stack), traits.kernel_from, &record);
+	add_lists(table, profile, profile_stack(profile, stack), traits, &record);
 	record.entry = dict_add_text(&table->names, stack_trait_name(classifier, traits.entry));
 	record.user_code =
 		dict_add_text(&table->names, stack_trait_name(classifier, traits.user_code));

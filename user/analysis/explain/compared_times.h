@@ -37,3 +37,12 @@ static inline int64_t time_compared(const struct compared_times *times, enum pha
 	return span_length(inside) -
 	       (phase == BESIDE ? span_length(span_overlap(inside, times->spans[DURING])) : 0);
 }
+
+/* Returns the factor that turns a row's nanoseconds in that slice into cores of the phase. */
+static inline double compared_factor(const struct compared_times *times, enum phase phase,
+				     struct time_span slice)
+{
+	double share = share_of(time_compared(times, phase, slice), span_length(slice));
+
+	return times->seconds[phase] > 0 ? share / times->seconds[phase] / SECOND : 0;
+}

@@ -65,6 +65,8 @@ static bool counts_task(const struct details *details, const struct row_filter *
 
 	if (details->trend)
 		return service_has_task(details->trend->service, filter, task);
+	if (details->episode.rule->signal == SIGNAL_WAITS)
+		return streq(task_program_name(profile, task), details->episode.subject);
 	return details->episode.rule->signal != SIGNAL_VITAL_BY_CGROUP ||
 	       cgroup_name_is_within(profile_string(profile, profile_task(profile, task)->cgroup),
 				     details->episode.subject);
@@ -75,7 +77,7 @@ static bool counts_stack(const struct details *details, struct matcher *matcher,
 {
 	const struct episode *episode = &details->episode;
 
-	if (details->trend || episode->rule->signal != SIGNAL_SAMPLES)
+	if (details->trend || !rule_sums_stacks(episode->rule))
 		return true;
 
 	struct match match = matcher_match(matcher, profile, stack);
@@ -83,15 +85,6 @@ static bool counts_stack(const struct details *details, struct matcher *matcher,
 	return match_has(match, details->rule_number) &&
 	       (!episode->rule->is_for_each_function ||
 		streq(stack_trait_name(&matcher->classifier, match.traits.leaf), episode->subject));
-}
-
-/* Returns the factor that turns a row's nanoseconds in that slice into cores of the phase. */
-static double factor_at(const struct compared_times *times, enum phase phase,
-			struct time_span slice)
-{
-	double share = share_of(time_compared(times, phase, slice), span_length(slice));
-
-	return times->seconds[phase] > 0 ? share / times->seconds[phase] / SECOND : 0;
 }
 
 /* What one file's rows are multiplied by for one phase of an episode. */
@@ -111,8 +104,8 @@ static double cores_of(const struct details *details, struct row_factors *factor
 	while (factors->of_slice.len <= row->slice) {
 		const struct row next = { .slice = factors->of_slice.len };
 
-		vec_push(&factors->of_slice, factor_at(&details->times, factors->phase,
-						       row_filter_slice(filter, &next)));
+		vec_push(&factors->of_slice, compared_factor(&details->times, factors->phase,
+							     row_filter_slice(filter, &next)));
 	}
 	return factors->of_task.at[row->task]
 		       ? (double)selected->amount.weight * factors->of_slice.at[row->slice]
@@ -175,9 +168,13 @@ static void add_to_episodes(void *context, const struct row_filter *filter, sele
 		    !streq(details->episode.host->name, metadata->host))
 			continue;
 		details->is_scoped |= *metadata->scope && !streq(metadata->scope, WHOLE_HOST_SCOPE);
-		if (has_during)
+
+		bool has_its_stacks = metadata_is_of_waits(metadata) ==
+				      (details->episode.rule->signal == SIGNAL_WAITS);
+
+		if (has_its_stacks && has_during)
 			add_rows(details, DURING, reader, filter, rows);
-		if (has_beside && details->episode.rule->signal == SIGNAL_SAMPLES)
+		if (has_its_stacks && has_beside && rule_sums_stacks(details->episode.rule))
 			add_rows(details, BESIDE, reader, filter, rows);
 		clue_readings_add(&details->clues, &details->times, details->episode.window,
 				  &filter->profile->vitals, &vital_of);
@@ -194,11 +191,13 @@ static int read_span(struct reader *reader, const struct totals_request *request
 		     struct aggregation aggregation, struct time_span span)
 {
 	struct selection selection = *request->selection;
-	const struct row_observer observer = { add_to_episodes, reader, aggregation,
-					       .needs_owners = true };
+	struct row_observer observer = { add_to_episodes, reader, aggregation,
+					 .needs_owners = true };
 	CLEANUP(totals_free) struct totals totals;
 
 	selection.span = span;
+	vec_each(details, reader->all)
+		observer.takes_waits |= details->episode.rule->signal == SIGNAL_WAITS;
 
 	int error =
 		totals_compute(&(struct totals_request){ &selection, WEIGHT_CPU,
@@ -232,8 +231,7 @@ static double drift_of(const struct details *details, const struct phase_sums of
 static void compare_phases(struct details *details, const struct code_table *table,
 			   struct phase_sums of[PHASE_COUNT])
 {
-	double scale =
-		details->episode.rule->signal == SIGNAL_SAMPLES ? details->times.dilution : 1;
+	double scale = rule_sums_stacks(details->episode.rule) ? details->times.dilution : 1;
 	const double factors[PHASE_COUNT] = { scale, -scale * drift_of(details, of) };
 	autovec code_weights code = {};
 

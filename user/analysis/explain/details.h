@@ -11,8 +11,8 @@
 #include "analysis/explain/history/trend.h"
 
 /*
- * What is known about one episode. All weights are in cores. For a rule that counts samples, they
- * are the growth over the calm time. For other rules, they are all that ran.
+ * What is known about one episode. All weights are in cores, or for waits in threads. For a rule
+ * that sums stacks, they are the growth over the calm time. For other rules, they are all that ran.
  */
 struct details {
 	struct episode episode;

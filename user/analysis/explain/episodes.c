@@ -114,7 +114,7 @@ static bool find_baseline(const struct episode_search *search, const float *valu
 static double threshold_of(const struct host_signals *host, const struct rule *rule, double usual,
 			   double spread)
 {
-	double sample = rule->signal == SIGNAL_SAMPLES ? host->cores_a_sample : 0;
+	double sample = signal_sample_size(host, rule);
 	double sampling_noise = sqrt(fmax(usual, sample) * sample);
 
 	return fmax(fmax(signal_least_change(host, rule), SPREADS * fmax(spread, sampling_noise)),

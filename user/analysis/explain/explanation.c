@@ -204,6 +204,33 @@ static int read_episodes(const struct explanation_request *request, const episod
 	return error;
 }
 
+static void drop_waits(episode_vec *episodes)
+{
+	size_t kept = 0;
+
+	vec_each(episode, episodes)
+		if (episode->rule->signal != SIGNAL_WAITS)
+			episodes->at[kept++] = *episode;
+	episodes->len = kept;
+}
+
+static void keep_findings_with_waits(finding_vec *findings)
+{
+	size_t kept = 0;
+
+	vec_each(finding, findings) {
+		bool has_waits = finding->cause->episode.rule->signal == SIGNAL_WAITS;
+
+		vec_each(effect, &finding->effects)
+			has_waits |= (*effect)->rule->signal == SIGNAL_WAITS;
+		if (has_waits)
+			findings->at[kept++] = *finding;
+		else
+			finding_free(finding);
+	}
+	findings->len = kept;
+}
+
 static int find_episodes(const struct explanation_request *request, struct explanation *explanation)
 {
 	const struct survey *survey = &explanation->survey;
@@ -212,6 +239,8 @@ static int find_episodes(const struct explanation_request *request, struct expla
 	const struct usual_request usual = { request->reading, survey, request->asked,
 					     USUAL_NAMED };
 
+	if (request->time == TIME_CPU)
+		drop_waits(&episodes);
 	return usual_set_aside(&usual, &episodes, &explanation->usual)
 		       ?: read_episodes(request, &episodes, explanation);
 }
@@ -250,6 +279,9 @@ static int complete(const struct explanation_request *request, struct explanatio
 	vec_each(details, &explanation->of_trends)
 		if (details == finding->cause)
 			return details_read_trend(details, request->reading);
+	if (rule->signal == SIGNAL_WAITS)
+		return behind_find(request->reading, finding->cause, finding_function(finding),
+				   &finding->behind);
 	return rule->signal == SIGNAL_SAMPLES && rule->severity > 1 ? read_waits(request, finding)
 								    : 0;
 }
@@ -276,6 +308,8 @@ int explanation_compute(const struct explanation_request *given, struct explanat
 	list_lasting_signals(explanation);
 	*findings = findings_join(&explanation->of_episodes, &explanation->of_trends,
 				  explanation->asked);
+	if (request.time == TIME_WAIT)
+		keep_findings_with_waits(findings);
 	for (; findings->len > request.limit; explanation->unlisted++)
 		finding_free(&findings->at[--findings->len]);
 	vec_each(finding, findings)

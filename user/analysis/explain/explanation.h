@@ -50,6 +50,8 @@ struct explanation_request {
 	const struct totals *totals;
 	struct time_span asked;
 	size_t limit;
+	enum time_kind
+		time; /* TIME_CPU leaves out all waits, and TIME_WAIT all findings without any. */
 };
 
 /* Goes on from those totals to the findings. Returns 0 or SOURCE_FAILED. */

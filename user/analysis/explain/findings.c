@@ -30,7 +30,7 @@ static double shared_processes(const struct details *a, const struct details *b)
 /* Returns whether the processes that ran are to blame. For steal, for example, they are not. */
 static bool is_of_processes(const struct rule *rule)
 {
-	return rule->signal == SIGNAL_SAMPLES || rule->signal == SIGNAL_VITAL_BY_CGROUP;
+	return rule_sums_stacks(rule) || rule->signal == SIGNAL_VITAL_BY_CGROUP;
 }
 
 /* Returns the share of the effect's time that the cause could account for. */
@@ -114,6 +114,7 @@ void finding_free(struct finding *finding)
 {
 	vec_free(&finding->effects);
 	waits_free(&finding->waits);
+	behind_free(&finding->behind);
 }
 
 static void drop_outside(finding_vec *findings, struct time_span asked)
@@ -255,6 +256,8 @@ const char *finding_function(const struct finding *finding)
 	struct spin_evidence most = spinning.cores >= off.cores ? spinning : off;
 	const struct details *cause = finding->cause;
 
+	if (cause->episode.rule->signal == SIGNAL_WAITS)
+		return shares_heaviest(&cause->code.user_code).name;
 	if (most.cores > 0 && most.cores >= MUCH_SPINNING * cause->cores)
 		return most.lock_caller;
 	return cause->episode.rule->is_for_each_function ? cause->episode.subject

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "analysis/explain/details.h"
+#include "analysis/explain/behind.h"
 #include "analysis/locks/waits.h"
 
 struct finding {
@@ -12,6 +12,7 @@ struct finding {
 	double score;
 	size_t other_times; /* How often the same trouble recurred in the asked time. */
 	struct waits waits; /* The lock waits that were traced during it. */
+	struct behind behind;
 };
 
 typedef VEC(struct finding) finding_vec;
@@ -37,6 +38,6 @@ struct spin_evidence finding_interrupts_off(const struct finding *finding);
 
 /*
  * Returns the function to name in a finding. That is the lock's caller if much of the episode was
- * lock time, and otherwise the end of the hottest path.
+ * lock time, the function that waited most for waits, and otherwise the end of the hottest path.
  */
 const char *finding_function(const struct finding *finding);

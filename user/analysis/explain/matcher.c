@@ -35,6 +35,15 @@ static uint64_t rules_naming_any(struct matcher *matcher, const struct profile *
 	return named;
 }
 
+static uint64_t rules_of_wait(struct wait_leaf leaf)
+{
+	uint64_t bits = 0;
+
+	for (size_t i = 0; i < rule_count && leaf.state != WAIT_IDLE; i++)
+		bits |= (rules[i]->wait_reasons >> leaf.reason & 1) << i;
+	return bits;
+}
+
 static uint64_t find_rules(struct matcher *matcher, const struct profile *profile, uint32_t number,
 			   struct stack_traits traits)
 {
@@ -45,6 +54,8 @@ static uint64_t find_rules(struct matcher *matcher, const struct profile *profil
 	if (name_list_has("flamelog flamelog-helper flamelog-blocks",
 			  profile_frame_text(profile, stack.frames[0])))
 		return bits | IS_OWN;
+	if (traits.waits_at)
+		return bits | rules_of_wait(wait_leaf_of_stack(profile, stack));
 
 	uint64_t named_in_kernel = rules_naming_any(matcher, profile, stack, traits, true);
 

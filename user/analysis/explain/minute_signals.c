@@ -11,6 +11,7 @@
 #define SMALL_HOST_CPUS 8
 /* To bound the size, a function's second is dropped if below this share of the least change. */
 #define KEPT_SHARE 0.25
+#define LEAST_KEPT_WAIT 0.02 /* threads */
 #define SECONDS_A_MINUTE 60
 
 typedef float minute_values[SECONDS_A_MINUTE];
@@ -22,7 +23,7 @@ struct minute_signal {
 };
 
 struct minute_signals {
-	struct dict keys;
+	struct dict keys, programs;
 	VEC(struct minute_signal) signals;
 	minute_values own;
 };
@@ -30,6 +31,7 @@ struct minute_signals {
 static void minute_signals_free(struct minute_signals *minute)
 {
 	dict_free(&minute->keys);
+	dict_free(&minute->programs);
 	vec_free(&minute->signals);
 }
 
@@ -110,6 +112,26 @@ static void minute_add_samples(struct minute_signals *minute, struct matcher *ma
 	for (uint32_t i = 0; i < minute->signals.len; i++)
 		minute->signals.at[i].subject = stack_trait_name(
 			&matcher->classifier, ((uint32_t *)dict_key(&minute->keys, i))[1]);
+}
+
+static void minute_add_waits(struct minute_signals *minute, struct matcher *matcher,
+			     const struct row_filter *filter, const selected_rows *rows)
+{
+	const struct profile *profile = filter->profile;
+
+	vec_each(selected, rows) {
+		uint64_t bits = matcher_match(matcher, profile, selected->row->stack).rules;
+		const char *program = task_program_name(profile, selected->row->task);
+
+		for (; bits && *program; bits &= bits - 1) {
+			struct minute_signal *signal =
+				signal_of(minute, __builtin_ctzll(bits),
+					  dict_add_text(&minute->programs, program));
+
+			signal->subject = program;
+			add_row(signal->values, filter, selected);
+		}
+	}
 }
 
 struct seconds {
@@ -226,7 +248,7 @@ static bool is_busy_time(enum vital vital)
 
 static bool rule_reads(const struct rule *rule, enum vital vital)
 {
-	return rule->signal != SIGNAL_SAMPLES &&
+	return !rule_sums_stacks(rule) &&
 	       (rule->vital.vital == vital ||
 		(rule->divisor.subjects && rule->divisor.vital == vital));
 }
@@ -277,8 +299,9 @@ double minute_size_factor(const struct row_filter *filter)
 static void add_tracks(struct minute_signal *signal, double size_factor, struct tracks *tracks)
 {
 	const struct rule *rule = signal->rule;
-	double least =
-		rule->is_for_each_function ? KEPT_SHARE * rule->least_change * size_factor : 0;
+	double least = rule->is_for_each_function ? KEPT_SHARE * rule->least_change * size_factor
+		       : rule->signal == SIGNAL_WAITS ? LEAST_KEPT_WAIT
+						      : 0;
 	bool has_value = false;
 
 	for (int second = 0; second < SECONDS_A_MINUTE; second++) {
@@ -304,8 +327,12 @@ void minute_signals_measure(struct matcher *matcher, const struct row_filter *fi
 	CLEANUP(minute_signals_free) struct minute_signals minute = {};
 	double size_factor = minute_size_factor(filter);
 
-	minute_add_samples(&minute, matcher, filter, rows);
-	minute_add_vitals(&minute, filter, rows);
+	if (metadata_is_of_waits(filter->metadata)) {
+		minute_add_waits(&minute, matcher, filter, rows);
+	} else {
+		minute_add_samples(&minute, matcher, filter, rows);
+		minute_add_vitals(&minute, filter, rows);
+	}
 	vec_each(signal, &minute.signals)
 		add_tracks(signal, size_factor, tracks);
 	tracks_add(tracks, OWN_TRACK, minute.own, SECONDS_A_MINUTE);

@@ -8,6 +8,9 @@
 #include "base/text.h"
 
 #define LEAST_RECORDED 0.5
+/* Each value of a signal of waits is the mean over as many seconds as have this many rounds. */
+#define ROUNDS_IN_A_MEAN 12
+#define LONGEST_MEAN 121
 
 enum {
 	VALUES,
@@ -17,6 +20,22 @@ enum {
 double signal_least_change(const struct host_signals *host, const struct rule *rule)
 {
 	return rule->least_change * (rule->unit ? 1 : host->size_factor);
+}
+
+/* It is odd, so that a mean has a middle. */
+static size_t seconds_in_a_mean(const struct host_signals *host)
+{
+	double seconds = ROUNDS_IN_A_MEAN * host->wait_seconds / fmax(host->wait_rounds, 1);
+
+	return (size_t)fmin(ceil(seconds), LONGEST_MEAN) | 1;
+}
+
+double signal_sample_size(const struct host_signals *host, const struct rule *rule)
+{
+	if (rule->signal == SIGNAL_WAITS)
+		return host->wait_seconds / fmax(host->wait_rounds, 1) /
+		       (double)seconds_in_a_mean(host);
+	return rule->signal == SIGNAL_SAMPLES ? host->cores_a_sample : 0;
 }
 
 static struct host_signals *host_of(struct scan *scan, const struct row_filter *filter)
@@ -29,7 +48,9 @@ static struct host_signals *host_of(struct scan *scan, const struct row_filter *
 		*host = (struct host_signals){ must_strdup(metadata->host),
 					       must_calloc(scan->seconds, sizeof(float)),
 					       .size_factor = minute_size_factor(filter) };
-	host->cores_a_sample = fmax(host->cores_a_sample, (double)metadata->period / SECOND);
+	if (!metadata_is_of_waits(metadata))
+		host->cores_a_sample =
+			fmax(host->cores_a_sample, (double)metadata->period / SECOND);
 	return host;
 }
 
@@ -91,7 +112,7 @@ static void keep(struct scan *scan, struct host_signals *host, const struct trac
 	}
 }
 
-static void note_recorded(const struct scan *scan, struct host_signals *host, struct time_span span)
+static void note_recorded(const struct scan *scan, float *recorded, struct time_span span)
 {
 	for (int64_t second = MAX(span.start - scan->start, 0) / SECOND;
 	     second < (int64_t)scan->seconds && scan->start + second * SECOND < span.end;
@@ -100,7 +121,18 @@ static void note_recorded(const struct scan *scan, struct host_signals *host, st
 		int64_t inside = span_length(
 			span_overlap(span, (struct time_span){ start, start + SECOND }));
 
-		host->recorded[second] = fminf(host->recorded[second] + (float)inside / SECOND, 1);
+		recorded[second] = fminf(recorded[second] + (float)inside / SECOND, 1);
+	}
+}
+
+static void note_waits(const struct scan *scan, struct host_signals *host,
+		       const struct metadata *metadata)
+{
+	host->waits_recorded = host->waits_recorded ?: must_calloc(scan->seconds, sizeof(float));
+	host->wait_rounds += (double)metadata->rounds;
+	vec_each(span, &metadata->spans) {
+		note_recorded(scan, host->waits_recorded, *span);
+		host->wait_seconds += (double)span_length(*span) / SECOND;
 	}
 }
 
@@ -112,8 +144,11 @@ static void add_signals(void *context, const struct row_filter *filter, selected
 	struct host_signals *host = host_of(scan, filter);
 	CLEANUP(tracks_free) struct tracks measured = {};
 
-	vec_each(span, &metadata->spans)
-		note_recorded(scan, host, *span);
+	if (metadata_is_of_waits(metadata))
+		note_waits(scan, host, metadata);
+	else
+		vec_each(span, &metadata->spans)
+			note_recorded(scan, host->recorded, *span);
 	if (!stored->are_measured)
 		minute_signals_measure(&scan->matcher, filter, rows, &measured);
 	keep(scan, host, stored->are_measured ? stored : &measured,
@@ -127,7 +162,8 @@ void scan_init(struct scan *scan, struct time_span span)
 	*scan = (struct scan){ { add_signals,
 				 scan,
 				 { 0, DIM_FILE | DIM_OWNER, .takes_tracks = true },
-				 .needs_owners = true },
+				 .needs_owners = true,
+				 .takes_waits = true },
 			       start,
 			       (span.end - start + SECOND - 1) / SECOND };
 }
@@ -142,6 +178,7 @@ void scan_free(struct scan *scan)
 		vec_free(&host->signals);
 		dict_free(&host->keys);
 		free(host->recorded);
+		free(host->waits_recorded);
 		free(host->name);
 	}
 	vec_free(&scan->hosts);
@@ -161,13 +198,38 @@ static void add_up(const struct tracks *tracks, uint32_t track, float *sums)
 			sums[run->first + i] += track_level_value(tracks->levels.at[run->at + i]);
 }
 
+/* Replaces each value with the mean of those around it. Seconds without one stay so. */
+static void smooth(float *values, size_t count, size_t width)
+{
+	autofree double *sums = must_calloc(count + 1, sizeof(*sums));
+	autofree uint32_t *known = must_calloc(count + 1, sizeof(*known));
+
+	for (size_t i = 0; i < count; i++) {
+		sums[i + 1] = sums[i] + (isnan(values[i]) ? 0 : values[i]);
+		known[i + 1] = known[i] + !isnan(values[i]);
+	}
+	for (size_t i = 0; i < count; i++) {
+		size_t first = i - MIN(i, width / 2), end = MIN(i + width / 2 + 1, count);
+
+		if (!isnan(values[i]))
+			values[i] =
+				(float)((sums[end] - sums[first]) / (known[end] - known[first]));
+	}
+}
+
+static const float *recorded_for(const struct host_signals *host, const struct rule *rule)
+{
+	return rule->signal == SIGNAL_WAITS && host->waits_recorded ? host->waits_recorded
+								    : host->recorded;
+}
+
 void signal_spread(const struct scan *scan, const struct host_signals *host,
 		   const struct signal *signal, float *values)
 {
 	const struct rule *rule = signal->rule;
 	autofree float *divisors =
 		is_quotient(rule) ? must_calloc(scan->seconds, sizeof(float)) : NULL;
-	const float *per = divisors ?: host->recorded;
+	const float *per = divisors ?: recorded_for(host, rule);
 	float least = rule->signal == SIGNAL_VITAL_RATIO
 			      ? fmaxf((float)rule->least_divisor, FLT_MIN)
 			      : (float)LEAST_RECORDED;
@@ -178,6 +240,8 @@ void signal_spread(const struct scan *scan, const struct host_signals *host,
 		add_up(&signal->tracks, DIVISORS, divisors);
 	for (size_t second = 0; second < scan->seconds; second++)
 		values[second] = per[second] >= least ? values[second] / per[second] : NAN;
+	if (rule->signal == SIGNAL_WAITS && seconds_in_a_mean(host) > 1)
+		smooth(values, scan->seconds, seconds_in_a_mean(host));
 }
 
 bool signal_may_stand_out(const struct host_signals *host, const struct signal *signal)
@@ -192,7 +256,8 @@ bool signal_may_stand_out(const struct host_signals *host, const struct signal *
 			return true;
 		for (uint32_t i = 0; i < run->count; i++)
 			if (track_level_value(tracks->levels.at[run->at + i]) >=
-			    least * fmaxf(host->recorded[run->first + i], LEAST_RECORDED))
+			    least * fmaxf(recorded_for(host, signal->rule)[run->first + i],
+					  LEAST_RECORDED))
 				return true;
 		end = run->first + run->count;
 	}

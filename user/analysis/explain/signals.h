@@ -10,7 +10,7 @@
 /* One rule's figures over time. */
 struct signal {
 	const struct rule *rule;
-	char *subject; /* A function, a cgroup, or "". */
+	char *subject; /* A function, a program, a cgroup, or "". */
 	/* Track 0 has its values and track 1 their divisors, in seconds from the scan's start. */
 	struct tracks tracks;
 };
@@ -22,6 +22,9 @@ struct host_signals {
 	double cores_a_sample;
 	/* A change must be this many times larger to matter on this host. */
 	double size_factor;
+	/* The same as `recorded` for waits, or NULL, and how often the threads were visited. */
+	float *waits_recorded;
+	double wait_seconds, wait_rounds;
 	struct dict keys;
 	VEC(struct signal) signals;
 };
@@ -46,6 +49,9 @@ void signal_spread(const struct scan *scan, const struct host_signals *host,
 
 /* Returns false if the signal is too low throughout to have an episode. This is quick. */
 bool signal_may_stand_out(const struct host_signals *host, const struct signal *signal);
+
+/* Returns what one sample adds to a value of the rule's signal, or 0 if that is not sampled. */
+double signal_sample_size(const struct host_signals *host, const struct rule *rule);
 
 /* Returns the smallest change that matters for this rule on this host. */
 double signal_least_change(const struct host_signals *host, const struct rule *rule);

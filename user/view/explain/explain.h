@@ -28,6 +28,9 @@ void explain_print_json(const struct explain_report *report, FILE *out);
 name_vec finding_measured(const struct finding *finding);
 name_vec finding_inferred(const struct finding *finding);
 
+/* Says what the threads waited behind, or returns NULL if that is not known. */
+char *behind_text(const struct behind *behind);
+
 /* These return a shell command that looks closer at a finding or at a host. */
 char *finding_command(const struct explain_report *report, const struct finding *finding);
 char *outlier_command(const struct explain_report *report, const struct outlier *outlier);

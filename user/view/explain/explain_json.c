@@ -73,6 +73,21 @@ static void add_evidence(const struct finding *finding, json_t *json)
 					       finding_spinning(finding).cores));
 }
 
+static json_t *behind_json(const struct behind *behind)
+{
+	static const char *const kinds[] = { [BEHIND_HOLDER] = "holder",
+					     [BEHIND_CPU_USER] = "cpu",
+					     [BEHIND_DISK_USER] = "disk",
+					     [BEHIND_QUOTA] = "quota" };
+	autofree char *text = behind_text(behind);
+
+	if (!text)
+		return json_null();
+	return json_pack("{ss ss ss? so? ss? ss?}", "kind", kinds[behind->kind], "text", text,
+			 "name", behind->name, "id", behind->id ? json_integer(behind->id) : NULL,
+			 "owner", behind->owner, "function", behind->function);
+}
+
 static void drop_pids(json_t *processes)
 {
 	for (size_t i = 0; i < json_array_size(processes); i++)
@@ -95,6 +110,7 @@ static json_t *finding_json(const struct explain_report *report, const struct fi
 				sentences_json(finding_measured(finding)), "inferred",
 				sentences_json(finding_inferred(finding)), "advice",
 				details->episode.rule->advice, "command", command));
+	json_object_set_new(json, "behind", behind_json(&finding->behind));
 	attribution_add_to_json(&details->attribution, details->cores, json);
 	if (details->times.grain)
 		drop_pids(json_object_get(json, "processes"));

@@ -31,7 +31,7 @@ static void print_lines(const char *label, name_vec lines, FILE *out)
 /* Only the last frames of a stack fit, so stacks that end alike share a line. */
 static void print_stacks(const struct details *details, FILE *out)
 {
-	const char *label = details->episode.rule->signal == SIGNAL_SAMPLES ? "grew" : "ran";
+	const char *label = rule_sums_stacks(details->episode.rule) ? "grew" : "ran";
 	autovec weighed_names heaviest =
 		shares_rank(&details->code.ends, 0.02 * details->cores, STACKS_SHOWN);
 
@@ -85,11 +85,13 @@ static void print_finding(const struct explain_report *report, const struct find
 {
 	const struct details *details = finding->cause;
 	const struct rule *rule = details->episode.rule;
-	autofree char *command = finding_command(report, finding);
+	autofree char *command = finding_command(report, finding),
+		      *behind = behind_text(&finding->behind);
 
 	print_headline(report, finding, out);
 	print_culprits(details, out);
 	print_wrapped(&(const char *){ "function" }, finding_function(finding), out);
+	print_wrapped(&(const char *){ "behind" }, behind ?: "", out);
 	shares_print_line("through", &details->code.entries, details->cores, out);
 	if (!rule->is_for_each_function)
 		shares_print_line("user code", &details->code.user_code, details->cores, out);

@@ -86,7 +86,7 @@ static void add_trend(const struct trend *trend, name_vec *lines)
 
 static char *thinning_text(const struct details *details)
 {
-	bool is_growth = details->episode.rule->signal == SIGNAL_SAMPLES;
+	bool is_growth = rule_sums_stacks(details->episode.rule);
 
 	return must_asprintf("(this time is thinned, so the processes, stacks and vitals come from "
 			     "coarser sums of %s%s)",
@@ -148,6 +148,48 @@ name_vec finding_inferred(const struct finding *finding)
 		if (reading->clue->if_higher && clue_reading_has_risen(reading))
 			vec_push(&lines, must_strdup(reading->clue->if_higher));
 	return lines;
+}
+
+static char *holder_text(const struct behind *behind)
+{
+	struct buf text = {};
+
+	buf_printf(&text, "probably %s", behind->id ? "the thread" : "threads");
+	if (behind->name)
+		buf_printf(&text, " %s", behind->name);
+	if (behind->id)
+		buf_printf(&text, " (TID %u)", behind->id);
+	buf_printf(&text, ", which spent %.0f%% of the time inside that function, most of it ",
+		   100 * fmin(behind->amount, 1));
+	if (behind->doing.is_wait)
+		buf_printf(&text, "waiting (%s)", wait_reason_name(behind->doing.reason));
+	else
+		buf_add_text(&text, "running");
+	buf_printf(&text, " in %s", behind->function);
+	return text.at;
+}
+
+char *behind_text(const struct behind *behind)
+{
+	struct buf text = {};
+
+	if (behind->kind == BEHIND_HOLDER)
+		return holder_text(behind);
+	if (behind->kind == BEHIND_QUOTA)
+		return must_asprintf("the CPU quota of %s, or of a cgroup above it", behind->name);
+	if (behind->kind == BEHIND_NOTHING)
+		return NULL;
+	buf_add_text(&text, behind->name);
+	if (behind->id)
+		buf_printf(&text, " (PID %u)", behind->id);
+	if (behind->owner)
+		buf_printf(&text, " in %s", behind->owner);
+	if (behind->kind == BEHIND_CPU_USER)
+		buf_printf(&text, ", which took %s cores more", figure_text(behind->amount).text);
+	else
+		buf_printf(&text, ", which read and wrote %s MiB a second more",
+			   figure_text(behind->amount / (1 << 20)).text);
+	return text.at;
 }
 
 static void add_flag(struct buf *command, const char *flag, const char *value)

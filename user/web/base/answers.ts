@@ -213,6 +213,8 @@ export interface Finding extends Signal, Culprits {
   until: string;
   level: number;
   function: Text;
+  cause: string;
+  behind: { text: string } | null;
   measured: string[];
   inferred: string[];
   advice: string;

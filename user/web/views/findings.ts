@@ -59,6 +59,7 @@ function cardOf(scene: () => Scene, finding: Finding, index: number): HTMLElemen
       "",
       ...line("Level", `${figure(level)} ${unit}, usually ${figure(usual)}`),
       ...line("Function", finding.function && el("bdi", "symbol", finding.function)),
+      ...line("Behind", finding.behind && sentence(finding.behind.text)),
       ...line("Who", finding.processes.length > 0 && culpritsText(finding)),
       ...line(
         "Measured",

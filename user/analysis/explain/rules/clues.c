@@ -101,3 +101,8 @@ double vital_scale(enum vital vital)
 
 	return unit == UNIT_NANOSECONDS ? (double)SECOND : unit == UNIT_BYTES ? 1 << 20 : 1;
 }
+const struct clue clue_io_pressure = {
+	"io-pressure",
+	{ VITAL_PRESSURE, "io/some" },
+	"of the time",
+};

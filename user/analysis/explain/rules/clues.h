@@ -48,3 +48,4 @@ extern const struct clue clue_major_faults;
 extern const struct clue clue_huge_faults;
 extern const struct clue clue_huge_fallbacks;
 extern const struct clue clue_memory_errors;
+extern const struct clue clue_io_pressure;

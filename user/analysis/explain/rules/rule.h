@@ -25,6 +25,8 @@
 enum signal_kind {
 	/* The CPU time of the matching samples, in cores. This is the default. */
 	SIGNAL_SAMPLES,
+	/* The time spent blocked for `wait_reasons`, in threads, with a signal for each program. */
+	SIGNAL_WAITS,
 	/* The sum of the chosen series of a vital that counts, per second. */
 	SIGNAL_VITAL_SUM,
 	/* The same for a vital of cgroups, with a separate signal for each cgroup. */
@@ -33,6 +35,15 @@ enum signal_kind {
 	SIGNAL_VITAL_RATIO,
 	/* The mean level of a vital of CPUs, over those CPUs that were busy. */
 	SIGNAL_VITAL_WHILE_BUSY,
+};
+
+/* Where to look for what the waiting threads were behind. */
+enum behind_kind {
+	BEHIND_NOTHING,
+	BEHIND_HOLDER,	  /* A thread that was inside the function that they waited in. */
+	BEHIND_CPU_USER,  /* The program whose CPU time grew. */
+	BEHIND_DISK_USER, /* The program whose reads and writes grew. */
+	BEHIND_QUOTA,	  /* Their own cgroup. */
 };
 
 /*
@@ -51,6 +62,10 @@ struct rule {
 	enum cpu_mode mode;	      /* The sample landed in user, kernel or guest code. */
 	unsigned spin_kinds;	      /* It waited for a lock in a way whose 1 << SPIN_* is set. */
 	bool is_for_each_function;    /* Each leaf function gets a separate signal. */
+
+	/* With SIGNAL_WAITS: a set of 1 << REASON_*. */
+	uint64_t wait_reasons;
+	enum behind_kind behind;
 
 	/* The other kinds of signal read these. model/vital_names.h lists the vitals. */
 	struct vital_choice vital, divisor;
@@ -90,6 +105,12 @@ struct rule {
 static inline const char *rule_unit(const struct rule *rule)
 {
 	return rule->unit ?: "cores";
+}
+
+/* Returns whether the signal is a sum of stacks, so that an episode has stacks that grew. */
+static inline bool rule_sums_stacks(const struct rule *rule)
+{
+	return rule->signal == SIGNAL_SAMPLES || rule->signal == SIGNAL_WAITS;
 }
 
 /* Returns whether the rule counts all the time in one CPU mode, as "kernel-load" does. */

@@ -7,6 +7,7 @@
  */
 #define EACH_RULE(RULE)           \
 	RULE(cgroup_throttling)   \
+	RULE(quota_waits)         \
 	RULE(huge_page_faults)    \
 	RULE(compaction)          \
 	RULE(reclaim)             \
@@ -20,12 +21,20 @@
 	RULE(interrupts_off)      \
 	RULE(user_spinlock)       \
 	RULE(softirq_storm)       \
+	RULE(memory_waits)        \
+	RULE(storage_waits)       \
+	RULE(kernel_lock_waits)   \
+	RULE(lock_waits)          \
 	RULE(system_call_storm)   \
 	RULE(kernel_load)         \
 	RULE(guest_load)          \
 	RULE(user_hotspot)        \
 	RULE(user_load)           \
 	RULE(steal)               \
+	RULE(kernel_waits)        \
+	RULE(interpreter_waits)   \
+	RULE(run_queue_waits)     \
+	RULE(peer_waits)          \
 	RULE(machine_checks)      \
 	RULE(memory_errors)       \
 	RULE(thermal_throttling)  \

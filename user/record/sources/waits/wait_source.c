@@ -45,6 +45,7 @@ struct wait_recording {
 
 struct wait_batch {
 	struct ledger_page page;
+	uint32_t rounds;
 	int64_t gap;	 /* the mean time between rounds */
 	bool ends_all;	 /* no later batch has more for its last minute */
 	bool is_settled; /* it has the time of parked threads too */
@@ -210,6 +211,7 @@ static void waits_end_span(void *self, const struct drain *drain, struct source_
 	waits->ledger.latest_time = INT64_MAX;
 	own->gap = waits->rounds ? span_length(drain->span) / waits->rounds
 				 : waits->due_at - waits->ledger.books.round_at;
+	own->rounds = waits->rounds;
 	waits->rounds = 0;
 }
 
@@ -310,6 +312,7 @@ static bool waits_fill_segment(void *self, const struct drain *drain,
 	if (event == SHOWN) {
 		fill_shown(waits, drain, batch, namer);
 		span_include(&waits->parked_span, covered);
+		namer->metadata->rounds = covered.start == drain->span.start ? own->rounds : 0;
 	} else {
 		/* A minute in which a thread was parked throughout is one sample, however seen. */
 		wait_sums_write(&waits->parked, &waits->ledger.places, MINUTE, namer);
