@@ -77,10 +77,12 @@ class Box:
     $FLAMELOG; $WORKLOADS; $T, the seconds for which to run a workload;
     $RECORD, which records into ./archive; and `start FLAGS`, which does so in the
     background, sets $recorder, and returns when sampling has begun. Its messages are in $LOG.
+    Loading the visitor takes a third of a short test, so only tests marked `waits` record those.
     """
 
-    def __init__(self, machine, scratch):
+    def __init__(self, machine, scratch, test=None):
         self.machine = machine
+        self.wait_flags = "" if test and test.get_closest_marker("waits") else "--waits none"
         self.path = Path(tempfile.mkdtemp(dir=scratch))
         self.path.chmod(0o755)
         self.archive = Archive(self.path / "archive")
@@ -93,7 +95,7 @@ class Box:
             cd {self.path}
             FLAMELOG={self.machine.flamelog} WORKLOADS={WORKLOADS} T={0.6 * self.machine.slowdown}
             LOG={"/tmp/log" if self.machine.is_guest else "log"}
-            RECORD="$FLAMELOG record --dir archive --cache {self.cache} -F 251"
+            RECORD="$FLAMELOG record --dir archive --cache {self.cache} -F 251 {self.wait_flags}"
             start() {{
                 : >$LOG
                 $RECORD "$@" 2>$LOG &
@@ -144,8 +146,8 @@ class Box:
 
 
 @pytest.fixture
-def box(machine, scratch):
-    return Box(machine, scratch)
+def box(request, machine, scratch):
+    return Box(machine, scratch, request.node)
 
 
 @pytest.fixture
@@ -156,9 +158,9 @@ def on_host(box):
 
 
 @pytest.fixture(scope="module")
-def module_box(machine, scratch):
+def module_box(request, machine, scratch):
     """For one recording that several tests ask about."""
-    return Box(machine, scratch)
+    return Box(machine, scratch, request.node)
 
 
 @pytest.fixture(scope="session")

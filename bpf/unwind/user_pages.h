@@ -45,7 +45,9 @@ struct pager {
 	__u64 visit, word;
 	struct link parent, entry;
 	struct known_table tables[KNOWN_TABLES];
-	__u64 fetched;
+	/* Kept here, since the deepest chains of calls leave little of the stack. */
+	__u64 start, wanted, fetched, table;
+	__u32 level;
 	__u8 bytes[MAX_FETCH_SIZE + FETCH_PIECE];
 };
 
@@ -108,56 +110,80 @@ static __always_inline __u64 page_of(__u64 entry, __u32 level, __u32 shift)
 #endif
 }
 
-/* The kernel address of a user's byte, or 0. It leaves the last two links in the pager. */
-static __always_inline __u64 translate(struct pager *pager, __u64 address)
+static __always_inline __u64 next_address(const struct pager *pager)
 {
-	__u32 bits = config.page_shift - 3, level = 1;
-	__u64 region = address >> (config.page_shift + bits);
-	struct known_table *known = &pager->tables[region % KNOWN_TABLES];
-	__u64 table = known->address;
+	return pager->start + pager->fetched;
+}
 
-	pager->parent = known->parent;
-	if (known->visit != pager->visit || known->region != region) {
-		pager->parent.address =
-			(__u64)current_task() + bpf_core_field_offset(struct task_struct, mm);
-		pager->parent.value = kernel_word(pager, pager->parent.address);
-		table = kernel_word(pager, pager->parent.value +
-						   bpf_core_field_offset(struct mm_struct, pgd));
-		level = direct_map.levels;
+/* Of the addresses that one entry covers at this level. */
+static __always_inline __u32 shift_at(__u32 level)
+{
+	return config.page_shift + (config.page_shift - 3) * (level - 1);
+}
+
+static __always_inline struct known_table *known_table(struct pager *pager)
+{
+	return &pager->tables[(next_address(pager) >> shift_at(2)) % KNOWN_TABLES];
+}
+
+static __always_inline void find_first_table(struct pager *pager)
+{
+	const struct known_table *known = known_table(pager);
+
+	if (known->visit == pager->visit && known->region == next_address(pager) >> shift_at(2)) {
+		pager->parent = known->parent;
+		pager->table = known->address;
+		pager->level = 1;
+		return;
 	}
-	for (int i = 0; i < MAX_TABLE_LEVELS && table && level; i++, level--) {
-		__u32 shift = config.page_shift + bits * (level - 1);
+	pager->parent.address =
+		(__u64)current_task() + bpf_core_field_offset(struct task_struct, mm);
+	pager->parent.value = kernel_word(pager, pager->parent.address);
+	pager->table = kernel_word(pager, pager->parent.value +
+						  bpf_core_field_offset(struct mm_struct, pgd));
+	pager->level = direct_map.levels;
+}
 
-		pager->entry.address = table + 8 * (address >> shift & ((1U << bits) - 1));
+/* The kernel address of the next byte to fetch, or 0. It leaves the last two links in the pager. */
+static __always_inline __u64 translate(struct pager *pager)
+{
+	find_first_table(pager);
+#pragma nounroll
+	for (int i = 0; i < MAX_TABLE_LEVELS && pager->table; i++, pager->level--) {
+		__u64 index = next_address(pager) >> shift_at(pager->level);
+
+		pager->entry.address = pager->table + (8 * index & ((1U << config.page_shift) - 1));
 		pager->entry.value = kernel_word(pager, pager->entry.address);
 		if (!still_holds(pager, &pager->parent))
 			return 0;
-		if (level == 1)
-			*known = (struct known_table){ pager->visit, region, table, pager->parent };
-		if (!leads_to_table(pager->entry.value, level)) {
-			__u64 page = page_of(pager->entry.value, level, shift);
+		if (pager->level == 1)
+			*known_table(pager) =
+				(struct known_table){ pager->visit,
+						      next_address(pager) >> shift_at(2),
+						      pager->table, pager->parent };
+		if (!leads_to_table(pager->entry.value, pager->level)) {
+			__u32 shift = shift_at(pager->level);
+			__u64 page = page_of(pager->entry.value, pager->level, shift);
 
-			return page ? page + (address & ((1ULL << shift) - 1)) : 0;
+			return page ? page + (next_address(pager) & ((1ULL << shift) - 1)) : 0;
 		}
-		table = target_of(pager->entry.value, config.page_shift);
+		pager->table = target_of(pager->entry.value, config.page_shift);
 		pager->parent = pager->entry;
 	}
 	return 0;
 }
 
 /* Adds to pager->bytes what lies between there and the end of a page. False if it cannot. */
-__noinline int fetch_piece(__u64 start, __u64 wanted)
+static __always_inline bool fetch_piece(struct pager *pager)
 {
-	struct pager *pager = this_pager();
-
-	if (!pager || pager->fetched >= wanted || start + pager->fetched >= direct_map.user_end)
+	if (next_address(pager) >= direct_map.user_end)
 		return false;
 
-	__u64 from = translate(pager, start + pager->fetched), done = pager->fetched;
+	__u64 from = translate(pager), done = pager->fetched;
 	__u64 size = FETCH_PIECE - from % FETCH_PIECE;
 
-	if (size > wanted - done)
-		size = wanted - done;
+	if (size > pager->wanted - done)
+		size = pager->wanted - done;
 	OPAQUE(size);
 	OPAQUE(done);
 	if (!from || size > FETCH_PIECE || done > MAX_FETCH_SIZE ||
@@ -173,11 +199,14 @@ __noinline __u64 fetch_user(__u64 address, __u64 size, int is_text)
 {
 	struct pager *pager = this_pager();
 
-	if (!pager || !direct_map.levels || size > MAX_FETCH_SIZE)
+	if (!pager || !direct_map.levels || !size || size > MAX_FETCH_SIZE)
 		return 0;
+	pager->start = address;
+	pager->wanted = size;
 	pager->fetched = 0;
-	for (int i = 0; i <= MAX_FETCH_SIZE / FETCH_PIECE && fetch_piece(address, size); i++)
-		if (pager->fetched == size)
+#pragma nounroll
+	for (int i = 0; i <= MAX_FETCH_SIZE / FETCH_PIECE && fetch_piece(pager); i++)
+		if (pager->fetched == pager->wanted)
 			return (__u64)untyped(pager->bytes);
 
 	__u64 fetched = pager->fetched;

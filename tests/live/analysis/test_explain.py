@@ -8,7 +8,7 @@ import pytest
 from incidents import INCIDENTS, LIMITED_CGROUP, expect_first_finding, script_for, windows_in
 from machines import FLAMELOG
 
-pytestmark = pytest.mark.alone
+pytestmark = [pytest.mark.alone, pytest.mark.waits]
 
 STAGED = [name for name in INCIDENTS if name != "huge"]
 

@@ -49,7 +49,7 @@ def test_every_program_has_room_to_grow(box, report, build):
         pytest.skip("Linux 5.10 does not tell how many instructions it verified")
     box.run(f"""
         {"export FLAMELOG_BASIC_BPF=1" * (build == "basic")}
-        start -e cpu-clock -e sched:sched_switch -- sleep 60
+        start --waits 1% -e cpu-clock -e sched:sched_switch -- sleep 60
         for info in $(grep -l verified_insns /proc/$recorder/fdinfo/*); do
             id=$(sed -n 's/^prog_id:\\s*//p' $info)
             cat $info >$id.info
@@ -70,7 +70,9 @@ def test_every_program_has_room_to_grow(box, report, build):
         report(f"BPF {build:5} {name:24} {used:5.1%} of the verifier's instructions{calls}")
         assert used < 0.5, name
     # The basic build has no programs for tail calls. The kernel must not have refused the full one.
-    assert (len(list(box.path.glob("*.info"))) > 8) == (build == "full")
+    assert (len(list(box.path.glob("*.info"))) > 10) == (build == "full")
     if host:
         assert ({name[:15] for name in depths} >= UNWINDERS) == (build == "full")
+        # It reads memory through one function more than the sampler does.
+        assert depths.pop("visit_task") <= MAX_CALL_FRAMES
         assert 1 < max(depths.values()) < MAX_CALL_FRAMES
