@@ -29,6 +29,7 @@ TEST_PACKAGES := $(RUNTIME_PACKAGES) $(DEMO_PACKAGES) $(GUEST_PACKAGES) $(DIST_P
 	python3-yaml chromium zstd iproute2 strace elfutils dwz debuginfod openssl libcap2-bin util-linux procps \
 	clickhouse-common libzookeeper-java systemd man-db zsh tmux runc sysstat linux-perf default-jdk-headless $(if $(shell command -v go),,golang-go) \
 	$(if $(shell command -v rustc),,rustc) $(if $(shell command -v node),,nodejs)
+TEST_LONG_PACKAGES := postgresql
 TEST_DIST_PACKAGES := debootstrap podman
 LINT_PACKAGES := clang-format clang-tidy shellcheck rubocop php-codesniffer libperl-critic-perl lua-check \
 	$(if $(shell command -v rustfmt),,rustfmt rust-clippy)
@@ -64,7 +65,7 @@ endef
 
 .PHONY: check-packages check-dist-packages check-rpm-packages install-build-packages \
 	install-dist-packages install-demo-packages install-test-packages install-test-dist-packages \
-	install-lint-packages install-bench-packages
+	install-test-long-packages install-lint-packages install-bench-packages
 
 check-packages:
 	$(call check_needs,$(BUILD_NEEDS))
@@ -80,6 +81,9 @@ install-dist-packages:
 
 install-test-dist-packages:
 	$(call install_missing,$(BUILD_PACKAGES) $(TEST_PACKAGES) $(TEST_DIST_PACKAGES))
+
+install-test-long-packages:
+	$(call install_missing,$(BUILD_PACKAGES) $(TEST_PACKAGES) $(TEST_LONG_PACKAGES))
 
 install-build-packages:
 	$(call install_missing,$(BUILD_PACKAGES))

@@ -20,7 +20,7 @@ ARM64_ROOT := $(CURDIR)/build/guests/arm64/root
 ARM64_BUILD := BUILD=build/arm64 MACHINE=aarch64 SYSROOT=$(ARM64_ROOT) LDFLAGS=-fuse-ld=lld \
 	CC='$(CLANG) --target=aarch64-linux-gnu --sysroot=$(ARM64_ROOT)'
 
-.PHONY: test-fleet-matrix test-runtimes sanitized-programs test test-unit test-fuzz test-cli test-oracles test-fleet test-vm test-dist \
+.PHONY: test-long test-fleet-matrix test-runtimes sanitized-programs test test-unit test-fuzz test-cli test-oracles test-fleet test-vm test-dist \
 	test-live-beside-others test-live-runtimes guest-amd64 guest-arm64 lint lint-shape lint-scripts lint-page \
 	lint-workloads bench soak tools
 
@@ -57,9 +57,13 @@ tools: all $(TOOLS) $(BUILD)/tests/bench/stackid.bpf.o $(VENV)/installed build/p
 # job more than there are CPUs. The slowest go first, so that no CPU is left idle at the end.
 test: install-test-packages
 	@$(MAKE) $(JOBS) tools
-	@$(MAKE) $(JOBS) -j$$(($$(nproc) + 1)) --output-sync test-live-beside-others test-fleet test-cli \
-		test-unit test-fuzz test-oracles test-live-runtimes
-	$(PYTEST) -m alone tests/live
+	@$(MAKE) $(JOBS) -j$$(($$(nproc) + 1)) --output-sync test-live-beside-others test-live-runtimes \
+		test-unit test-cli test-fleet test-fuzz test-oracles
+	$(PYTEST) -m 'alone and not long' tests/live
+
+test-long: install-test-long-packages
+	@$(MAKE) $(JOBS) tools sanitized-programs
+	$(PYTEST) -m 'long and not vm' -k '$(ONLY)' tests/live tests/oracles
 
 test-fleet-matrix: tools
 	WHOLE_MATRIX=1 $(PYTEST) tests/fleet/test_same_answers.py
@@ -69,15 +73,15 @@ test-runtimes: install-test-packages
 	@$(MAKE) $(JOBS) tools
 	ALL_RUNTIMES=1 $(PYTEST) -k '$(ONLY)' tests/live/runtimes
 
-# It does not wait for `tools` again, so that it starts first.
+# These do not wait for `tools` again, so that they start first.
 test-live-beside-others:
-	MAKEFLAGS= $(PYTEST) -m 'not alone' tests/live --ignore tests/live/runtimes
+	MAKEFLAGS= $(PYTEST) -m 'not alone and not long' tests/live --ignore tests/live/runtimes
 
-test-live-runtimes: sanitized-programs tools
-	MAKEFLAGS= $(PYTEST) -m 'not alone' tests/live/runtimes
+test-live-runtimes:
+	MAKEFLAGS= $(PYTEST) -m 'not alone and not long' tests/live/runtimes
 
 test-cli test-oracles test-fleet: tools
-	MAKEFLAGS= nice $(PYTEST) tests/$(@:test-%=%)
+	MAKEFLAGS= nice $(PYTEST) -m 'not long' tests/$(@:test-%=%)
 
 # The DWARF of Debian's Go 1.19 contradicts that Go's own line table, so it is no oracle.
 ifneq ($(filter go1.19%,$(shell go env GOVERSION 2>/dev/null)),)

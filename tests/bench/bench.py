@@ -19,6 +19,7 @@ import long_ranges
 import real_programs
 import real_scripts
 import serving
+import waits
 from machines import BUILD, FLAMELOG, PROJECT, WORKLOADS
 from profiles import Archive, Profile
 
@@ -123,12 +124,14 @@ class Bench:
         print("\nOne context switch between two processes on one CPU, the best of 7 runs\n")
         program = self.folder / "ping_pong"
         run("gcc", "-O2", WORKLOADS / "ping_pong.c", "-o", program)
-        record = [*self.recorder()[0], "--counters"]
+        plain = self.recorder()[0]
+        record = [*plain, "--waits", "none", "--counters"]
         # With a modifier they are read at switches, as the PMU's counters are.
         counters = "page-faults:u,page-faults:k,minor-faults:u,major-faults:u"
         ways = {
             "alone": [],
             "the kernel's counts": [*record, "page-faults,context-switches", "--"],
+            "the same with waits": [*plain, "--counters", "page-faults,context-switches", "--"],
             "a CPU's counters": [*record, counters, "--"],
             "--exact-counters": [*record, counters, "--exact-counters", "--"],
             "perf stat": ["perf", "stat", "-e", counters, "--"],
@@ -252,10 +255,12 @@ def main(wanted: list[str]) -> None:
             real_scripts.run(bench.folder)
         if "crowds" in wanted:
             crowds.run(bench.folder)
+        if "waits" in wanted:
+            waits.run(bench.folder)
         if "jvms" in wanted:
             jvm_cost.run(bench.folder)
 
 
 OTHERS = ["indexing", "switches", "locks", "stacks", "programs", "scripts", "jvms", "crowds"]
-OTHERS += ["page", "month", "fleet"]
+OTHERS += ["waits", "page", "month", "fleet"]
 main(sys.argv[1:] or [*COSTS, *OTHERS])

@@ -13,8 +13,11 @@ from known_archive import (
     SECOND,
     add_file,
     add_minute,
+    add_waits,
     each_second,
+    pod_vitals,
     row,
+    waited,
     whole_minute,
 )
 from profiles import Archive
@@ -94,4 +97,19 @@ def traced(empty):
     file = add_file(empty, FIRST_MINUTE, content)
     os.renames(file, file.parent / "event=lock-wait" / file.name)
     add_minute(empty, [row("db;main", 1)])
+    return empty
+
+
+@pytest.fixture
+def waiting(empty):
+    """Thread 11 runs 1 s, and waits 2 s for a lock, 4 for a disk and 8 for work. 12 is parked."""
+    worker = {"pid": 10, "tid": 11, "cgroup": POD}
+    add_minute(empty, [row("db;main;query", 100, **worker)], pod_vitals(POD, "db-0"))
+    lock = "db;main;query;lock_table;futex_wait_[k];[blocked: lock]"
+    disk = "db;main;commit;vfs_fsync_[k];[blocked: disk]"
+    rows = [waited(lock, 1, slice=second, **worker) for second in (1, 2)]
+    rows += [waited(disk, 1, slice=second, **worker) for second in range(10, 14)]
+    rows += [waited("db;main;listen;[idle: poll]", 1, slice=20 + n, **worker) for n in range(8)]
+    parked = [waited("pool;rest;[idle: futex]", 60, pid=10, tid=12, cgroup=POD)]
+    add_waits(empty, rows, parked, pod_vitals(POD, "db-0"))
     return empty

@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 from fleets import EVER, NASTY, Archives, Database, between, random_host
+from random_archives import WAIT_QUESTIONS
 from stand_ins import Chdb
 
 QUESTIONS = [
@@ -91,16 +92,22 @@ def compare(files, shipped, question, selection):
     return ours.returncode == 0
 
 
-@pytest.mark.parametrize("question", QUESTIONS)
+def is_left_to_the_matrix(request):
+    return request.node.callspec.params["shipped"] != "alone" and "WHOLE_MATRIX" not in os.environ
+
+
+@pytest.mark.parametrize("question", [*QUESTIONS, *WAIT_QUESTIONS])
 def test_each_time(request, files, shipped, question):
-    if request.node.callspec.params["shipped"] != "alone" and not os.environ.get("WHOLE_MATRIX"):
+    if is_left_to_the_matrix(request):
         pytest.skip("`make test-fleet-matrix` asks each question at each time of each server")
     assert all([compare(files, shipped, question, time) for time in TIMES][:3])
 
 
 @pytest.mark.parametrize("number", range(len(FILTERS)))
-def test_each_filter(files, shipped, number):
+def test_each_filter(request, files, shipped, number):
     """Each question gets every other filter."""
+    if is_left_to_the_matrix(request) and number not in (0, 7):
+        pytest.skip("`make test-fleet-matrix` tries each filter on each server")
     selection = (*TIMES[number % 3], *shlex.split(FILTERS[number]))
     answered = [compare(files, shipped, each, selection) for each in QUESTIONS[number % 2 :: 2]]
     assert sum(answered) >= (0 if "nobody" in FILTERS[number] else 8)

@@ -11,6 +11,7 @@ from kernel_stacks import SPIN, SYSCALL, kernel
 from known_archive import FIRST_MINUTE, add_file, add_minute, pod_vitals, row, whole_minute
 from machines import FLAMELOG
 from profiles import Archive, flamelog
+from random_archives import add_random_waits
 
 # Minutes are counted from 2026-12-25 03:12. This is 2025-12-01 00:00, where a month starts too.
 MIDNIGHT = -(FIRST_MINUTE % 86400 // 60) - 389 * 1440
@@ -75,7 +76,7 @@ def random_vitals(chance, counters, end):
     ]
 
 
-def add_waits(archive, chance, minute, host):
+def add_lock_waits(archive, chance, minute, host):
     rows = [
         row(
             f"db;[incomplete:kernel-only];{SYSCALL};{kernel(caller)};{SPIN};[spinlock]_[k]",
@@ -118,7 +119,13 @@ def random_host(path, number, minutes):
             notes=[{"pid": 3, "text": "a note"}] * (number == 0),
         )
         if minute % 5 == 0 and number < 2:
-            add_waits(archive, chance, minute, host)
+            add_lock_waits(archive, chance, minute, host)
+        if number == 0:
+            recording = {"host": host, "scope": "host", "labels": {"role": "a"}}
+            spans = [[0, seconds * 10**9]]
+            add_random_waits(
+                archive, chance, seconds, number=MIDNIGHT + minute, spans=spans, **recording
+            )
     return archive
 
 

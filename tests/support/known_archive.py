@@ -1,6 +1,8 @@
 """Two minutes of samples, from 2026-12-25 03:12:00 UTC. Each row has its own power of two."""
 
+import os
 import time
+from dataclasses import replace
 
 import format_spec
 from format_spec import COUNT, TEXT, Row, Series
@@ -14,6 +16,8 @@ def row(line, samples, **fields):
     comm, *names = line.split(";")
     homes = {"_[k]": "[kernel]", "mcpy": "/lib/libc.so.6"}
     frames = [(name, homes.get(name[-4:], f"/bin/{comm}")) for name in names]
+    if names and names[-1].startswith(("[blocked: ", "[idle: ")):
+        frames[-1] = names[-1], ""
     return Row([(comm, ""), *frames], samples=samples, **fields)
 
 
@@ -53,6 +57,26 @@ def add_minute(archive, rows=(), vitals=(), counters=(), running_ns=100, number=
     frame = format_spec.vitals_frame(vitals, fields.get("version", format_spec.VERSION))
     content = format_spec.write(minute, rows, extra_frames=frame, counters=counted, **fields)
     return add_file(archive, minute, content)
+
+
+def waited(line, seconds, disk_bytes=0, **fields):
+    """A row for add_waits(). The line ends with its reason."""
+    return row(line, 1, weight=round(seconds * 1000) * 10**6, counters=[disk_bytes], **fields)
+
+
+def add_waits(archive, rows=(), parked=(), owners=(), number=0, **fields):
+    """As docs/format.md has them. Their minute needs its CPU samples too."""
+    minute = FIRST_MINUTE + 60 * number
+    disk = [{"name": "disk-bytes", "enabled_ns": 0, "running_ns": 0}]
+    fields["extra_frames"] = format_spec.vitals_frame(owners, format_spec.VERSION)
+    events = {
+        "wait": (rows, {"counters": disk, "rounds": 600}),
+        "parked": ([replace(each, counters=[]) for each in parked], {"slice_ns": 60 * SECOND}),
+    }
+    for event, (each, own) in events.items():
+        own |= {"event": event, "unit": "wait-ns", "events": ["cpu-clock", event], **fields}
+        file = add_file(archive, minute, format_spec.write(minute, each, **own), ".waits")
+        os.renames(file, file.parent / f"event={event}" / f"{file.stem}.folded.zst")
 
 
 def seconds(first, end):

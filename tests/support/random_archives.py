@@ -5,7 +5,7 @@ import random
 import subprocess
 
 from format_spec import COUNT, LEVEL, TEXT, Series
-from known_archive import FIRST_MINUTE, add_minute, each_second, pod_vitals, row
+from known_archive import FIRST_MINUTE, add_minute, add_waits, each_second, pod_vitals, row, waited
 from machines import FLAMELOG
 from profiles import Archive
 
@@ -44,7 +44,39 @@ QUESTIONS = [
     "stat --json --vitals",
     "stat --json --vitals --by process --interval 1h",
 ]
+WAIT_QUESTIONS = [
+    "export --time wall --idle",
+    "export --time wait --pod web-1",
+    "report --json --time wait --sort reason,sym",
+    "flame --format json --time wall",
+    "timeline --json --time wall --interval 10m",
+    "timeline --json --time wait --idle --by process --interval 1h",
+    "stat --json --time wait --by pod",
+    "stat --json --time wall --idle --by thread",
+    "diff --json --all --time wait --normalize time --base pod=web-0 --new pod=web-1",
+    "locks --json --time wait",
+]
 FUNCTIONS = ["f1", "f2", "g_[k]", "queued_spin_lock_slowpath_[k]"]
+
+
+def random_waits(chance, leaves, slices):
+    return [
+        waited(
+            f"t{chance.randrange(3)};f1;{chance.choice(FUNCTIONS[:3])};[{chance.choice(leaves)}]",
+            chance.randrange(1, 100) / 100,
+            slice=chance.randrange(slices),
+            pid=chance.randrange(1, 4),
+            cgroup=f"/pod{chance.randrange(2)}/c",
+        )
+        for _ in range(chance.randrange(6))
+    ]
+
+
+def add_random_waits(archive, chance, seconds=60, **fields):
+    reasons = "blocked: lock", "blocked: disk", "blocked: run queue", "idle: poll"
+    rows, parked = random_waits(chance, reasons, seconds), random_waits(chance, ["idle: futex"], 1)
+    owners = [*pod_vitals("/pod0", "web-0"), *pod_vitals("/pod1", "web-1")]
+    add_waits(archive, rows, parked, owners, **fields)
 
 
 def random_vitals(chance):
@@ -71,7 +103,7 @@ def random_vitals(chance):
     ]
 
 
-def random_archive(path, seed):
+def random_archive(path, seed, has_waits=False):
     path.mkdir()
     archive, chance = Archive(path), random.Random(seed)
     starts = [chance.randrange(2 * 1440 - 40) for _ in range(3)] + [1425]
@@ -89,17 +121,22 @@ def random_archive(path, seed):
             )
             for _ in range(chance.randrange(12))
         ]
+        recording = {
+            "number": MIDNIGHT + minute,
+            "host": f"web-{chance.randrange(2)}",
+            "labels": {"role": chance.choice("ab")},
+        }
         add_minute(
             archive,
             rows,
             random_vitals(chance),
             names,
-            number=MIDNIGHT + minute,
-            host=f"web-{chance.randrange(2)}",
-            labels={"role": chance.choice("ab")},
             lost={"map_full": chance.randrange(2)},
             notes=[{"pid": 3, "text": "a note"}],
+            **recording,
         )
+        if has_waits:
+            add_random_waits(archive, chance, **recording)
     return archive
 
 

@@ -44,6 +44,7 @@ def test_doctor_says_what_the_kernel_gives_and_lacks(box):
     assert (checks["lock tracepoints"]["status"] == "ok") == box.has_symbol("contention_begin")
     has_loop = box.has_symbol("bpf_loop")
     assert checks["newer BPF"]["finding"].startswith("has " if has_loop else "lacks ")
+    assert checks["waits"]["status"] == "ok"
     assert has_loop or "basic build" in checks["BPF programs"]["finding"]
     for name in ("bpf_loop()", "bpf_task_pt_regs()", "compare-and-swap"):
         assert name in checks["newer BPF"]["finding"]

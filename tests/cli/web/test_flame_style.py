@@ -102,3 +102,10 @@ def test_labels_are_cut_alike(empty, serve, page):
     labels = [frame[2].text for frame in frames_of(svg)]
     assert page.evaluate("labels")[-len(labels) :] == labels
     assert sum(label.endswith("…") for label in labels) == 3
+
+
+def test_frames_coloured_by_running_and_waiting(waiting, serve, page):
+    svg = waiting.read("flame", "--time", "wall").stdout
+    expect_the_same_frames(Viewer(page, serve(waiting), time="wall"), svg, 11)
+    fills = {frame[0].text.split("\n")[0]: frame[1].get("fill") for frame in frames_of(svg)}
+    assert len({fills[name] for name in ("query", "commit", "listen")}) == 3

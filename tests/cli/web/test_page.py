@@ -262,3 +262,12 @@ def test_thinned_time_is_drawn_and_called_so(empty, serve, page):
     viewer = Viewer(page, serve(empty))
     expect(page.locator("#chart-note")).to_contain_text("thinned to sums of 1")
     assert names_at(viewer, 0.5) == ["db", "main", "query"]
+
+
+def test_the_switch_between_cpu_time_and_waiting(waiting, serve, page):
+    viewer = Viewer(page, serve(waiting))
+    assert names_at(viewer, 0.5) == ["db", "main", "query"]
+    assert names_at(viewer.click("Waiting"), 0.3)[2:] == ["commit", "vfs_fsync", "[blocked: disk]"]
+    assert names_at(viewer.click("Idle"), 0.5) == ["pool", "rest", "[idle: futex]"]
+    assert viewer.state["time"] == "wait"
+    assert viewer.click("Functions", "tab").table()[0]["Function"] == "rest"

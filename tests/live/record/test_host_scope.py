@@ -129,5 +129,5 @@ def test_doctor_passes_where_recording_works(box):
     checks = json.loads(box.run("$FLAMELOG doctor --json").stdout)["checks"]
     assert {check["name"] for check in checks if check["status"] == "ok"} >= {
         *("kernel", "BTF", "capabilities", "perf_event_paranoid", "kptr_restrict"),
-        *("sample rate", "lockdown", "BPF programs", "cgroups"),
+        *("sample rate", "lockdown", "BPF programs", "waits", "cgroups"),
     }

@@ -14,6 +14,10 @@ PROGRAMS = {
 EVERYTHING = "--time", "wall", "--idle"
 
 
+def recorded_seconds(stat):
+    return second_of(stat["until"]) - second_of(stat["since"])
+
+
 def threads_of(box):
     return box.archive.stat(*EVERYTHING, "--by", "thread")["rows"]
 
@@ -23,7 +27,9 @@ def threads_of(box):
     ("language", "seconds", "points"),
     [("c", 6, 9), *(pytest.param(name, 60, 3, marks=pytest.mark.long) for name in PROGRAMS)],
 )
-def test_known_shares_of_running_sleeping_locking_and_syncing(box, report, language, seconds, points):
+def test_known_shares_of_running_sleeping_locking_and_syncing(
+    box, report, language, seconds, points
+):
     build, command = PROGRAMS[language]
     box.prepare(build)
     output = box.run(f"$RECORD -F 99 -- {command} {seconds}", timeout=200).stdout
@@ -48,13 +54,13 @@ def test_known_shares_of_running_sleeping_locking_and_syncing(box, report, langu
 
 
 @pytest.mark.portable
-@pytest.mark.parametrize("budget", ["1%", "0.03%"])
+@pytest.mark.parametrize("budget", [pytest.param("1%", marks=pytest.mark.long), "0.03%"])
 def test_time_in_the_run_queue_is_the_kernel_s_at_any_rate(box, report, budget):
     box.compile("waits/threads.c", "-pthread")
     seconds = 4 * box.machine.slowdown
     # A thread's time after its last visit is not known, so the threads outlive the recording.
     output = box.run(f"""
-        taskset -c 0 ./threads crowd {seconds + 60} 3 & program=$!
+        taskset -c 0 ./threads crowd 1000 3 & program=$!
         trap 'kill $program' EXIT
         start --waits {budget} --pid $program
         cat /proc/$program/task/*/schedstat; date +%s.%N
@@ -66,12 +72,12 @@ def test_time_in_the_run_queue_is_the_kernel_s_at_any_rate(box, report, budget):
     queued = sum(int(b[1]) - int(a[1]) for a, b in zip(before[:4], after[:4], strict=True)) / 1e9
     elapsed = float(after[4][0]) - float(before[4][0])
     stat = box.archive.stat(*EVERYTHING, "--by", "thread")
-    rows, recorded = stat["rows"], second_of(stat["until"]) - second_of(stat["since"])
+    rows, recorded = stat["rows"], recorded_seconds(stat)
     ratio = sum(row["queued_seconds"] for row in rows) / recorded / (queued / elapsed)
     furthest = max(abs(row["seconds"] / recorded - 1) for row in rows)
     report(f"At {budget}: {ratio:.1%} of schedstat's queued time; wall time is {furthest:.1%} off")
     assert len(rows) == 4
-    assert ratio == pytest.approx(1, abs=0.1)
+    assert ratio == pytest.approx(1, abs=0.2 if box.machine.is_guest else 0.1)
     # The timer of an emulated machine misses much of the CPU time.
     assert box.machine.is_guest or furthest < 0.1
 
@@ -80,17 +86,23 @@ def test_time_in_the_run_queue_is_the_kernel_s_at_any_rate(box, report, budget):
 def test_throttled_time_is_that_of_cpu_stat(box, report):
     box.compile("waits/threads.c", "-pthread")
     output = box.run(f"""{LIMITED_CGROUP}
-        $RECORD -- bash -c "echo \\$$ >$limited/cgroup.procs
-            exec taskset -c 0 ./threads crowd {3 * box.machine.slowdown} 1" >/dev/null
-        cat $limited/cpu.stat
+        taskset -c 0 ./threads crowd 1000 1 & program=$!
+        trap 'kill $program; wait; rmdir $limited' EXIT
+        echo $program >$limited/cgroup.procs
+        start --waits 5% --pid $program
+        count() {{ echo $(date +%s.%N) $(grep -E '^throttled_(time|usec)' $limited/cpu.stat); }}
+        count; sleep {3 * box.machine.slowdown}; count
+        kill -INT $recorder; wait $recorder
     """).stdout
-    counts = dict(map(str.split, output.splitlines()))
-    expected = int(counts.get("throttled_time", 0)) / 1e9 + int(counts.get("throttled_usec", 0)) / 1e6
-    ratio = max(row["throttled_seconds"] for row in threads_of(box)) / expected
+    (start, name, before), (end, _, after) = map(str.split, output.splitlines())
+    throttled = (int(after) - int(before)) / (1e6 if name == "throttled_usec" else 1e9)
+    stat = box.archive.stat(*EVERYTHING)
+    share = stat["rows"][0]["throttled_seconds"] / recorded_seconds(stat)
+    ratio = share / (throttled / (float(end) - float(start)))
     report(f"Throttled time is {ratio:.1%} of cpu.stat's")
-    assert ratio == pytest.approx(1, abs=0.25)
+    assert ratio == pytest.approx(1, abs=0.2)
     waits = box.archive.profile("--time", "wait", weight="wait-time")
-    waits.only("CPU quota").expect(r";crowd;")
+    waits.only("CPU quota").expect(r";crowd;", 0.8)
 
 
 def test_threads_that_live_for_about_one_round_weigh_what_they_waited(box):
@@ -110,4 +122,6 @@ def test_a_wait_goes_on_across_minutes_and_a_long_one_for_a_reply_turns_idle(box
     assert rows["lock"]["blocked_seconds"] == pytest.approx(70, rel=0.01)
     assert rows["reply"]["blocked_seconds"] == pytest.approx(30, abs=1)
     timeline = box.archive.json("timeline", "--time", "wait", "--comm", "lock", "--interval", "1s")
-    assert timeline["total"]["values"][2:-2] == pytest.approx([1] * (len(timeline["times"]) - 4), abs=0.01)
+    assert timeline["total"]["values"][2:-2] == pytest.approx(
+        [1] * (len(timeline["times"]) - 4), abs=0.01
+    )

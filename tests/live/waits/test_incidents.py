@@ -28,7 +28,9 @@ def stage(box, before, trouble, after="", outside=""):
         date +%s.%N; sleep {QUIET}
         {after}
     """)
-    output = box.run(f"{outside}\n$RECORD -F 99 -- bash stage.sh ${{limited:-}}", timeout=200).stdout
+    output = box.run(
+        f"{outside}\n$RECORD -F 99 -- bash stage.sh ${{limited:-}}", timeout=200
+    ).stdout
     return tuple(map(float, output.split()[-2:]))
 
 
@@ -41,7 +43,9 @@ def finding_for(box, window, cause, program, seconds_off=3):
         if finding["cause"] != "steal" and finding["processes"][0]["name"] == program
     ]
     assert findings and findings[0]["cause"] == cause, story
-    errors = [second_of(findings[0][key]) - at for key, at in zip(("since", "until"), window, strict=True)]
+    errors = [
+        second_of(findings[0][key]) - at for key, at in zip(("since", "until"), window, strict=True)
+    ]
     assert max(map(abs, errors)) <= seconds_off, story
     return findings[0]
 

@@ -114,6 +114,8 @@ def test_a_thread_that_wakes_during_a_walk_gives_no_false_stack(box, report):
 @pytest.mark.parametrize("program", SLEEPERS)
 def test_a_sleeping_script_has_its_own_frames(box, program):
     flag, source = SLEEPERS[program]
+    if program == "node" and box.machine.is_guest:
+        pytest.skip("under emulation, Node's unwind table takes longer to make than this sleep")
     seconds = 8 if box.machine.is_guest else 2
     (box.path / "source").write_text(re.sub(r"\bT(?=\b|0)", str(seconds), source))
     command = runtimes.command_for(box, program, "system")

@@ -18,6 +18,7 @@
 #include "record/kernel/sampler.h"
 #include "record/perf/pmu.h"
 #include "record/runtimes/advice.h"
+#include "record/sources/waits/visitor.h"
 
 /* The inode of the first user namespace. Capabilities in any other do not count for BPF. */
 #define FIRST_USER_NAMESPACE 0xeffffffd
@@ -227,8 +228,7 @@ static void check_btf(check_vec *checks, const char *given)
 		add(checks, "BTF", CHECK_WARNING,
 		    "For those, use a kernel built with CONFIG_DEBUG_INFO_BTF=y.",
 		    "the kernel has none of its own. With --btf stacks are recorded, but no "
-		    "counters, "
-		    "and no kernel accounting of each process and thread");
+		    "waits, no counters, and no kernel accounting of each process and thread");
 }
 
 static void check_user_memory(check_vec *checks, const char *btf)
@@ -280,6 +280,22 @@ static void check_optional_features(check_vec *checks)
 		    : "missing, so --locks traces no waits, and `locks` estimates from samples");
 }
 
+static void check_waits(check_vec *checks, const struct sampler *sampler)
+{
+	CLEANUP(visitor_free) struct visitor visitor;
+	int error = visitor_load(&visitor, sampler);
+
+	if (error)
+		add(checks, "waits", CHECK_WARNING, sampler_advice(error),
+		    "not recorded, since the kernel refuses their program: %s", strerror(-error));
+	else
+		add(checks, "waits", visitor.reads_user_memory ? CHECK_OK : CHECK_WARNING, NULL,
+		    visitor.reads_user_memory
+			    ? "waiting threads have whole stacks"
+			    : "waiting threads have only their kernel stacks, since this kernel's "
+			      "page tables cannot be followed");
+}
+
 static void check_programs(check_vec *checks, const char *btf)
 {
 	if (checks_have_failure(checks)) {
@@ -306,6 +322,8 @@ static void check_programs(check_vec *checks, const char *btf)
 	    error		? strerror(-error)
 	    : sampler->is_basic ? ", in their basic build"
 				: "");
+	if (!error && kernel_has_btf())
+		check_waits(checks, sampler);
 	sampler_free(sampler);
 }
 

@@ -130,3 +130,11 @@ export function stateHash(state: State): string {
   for (const key of SWITCHES) if (state[key]) parameters.set(key, "1");
   return `#${parameters.toString()}`;
 }
+
+/** What changes with the kind of time. A waiting thread is on no CPU and in no mode. */
+export function spentAs(state: State, time: State["time"]): Partial<State> {
+  const filters = state.filters.filter(
+    ([key]) => time === "cpu" || (key !== "cpu" && key !== "mode"),
+  );
+  return { time, filters, sort: time === state.time ? state.sort : "" };
+}

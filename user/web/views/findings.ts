@@ -7,6 +7,7 @@ import { around, type Scene } from "../base/scene";
 import { message } from "../base/slot";
 import { HOUR, MINUTE, floorTo, lengthOf, overlap, overlaps, parseSpan } from "../base/span";
 import { widenTo, type Span } from "../base/span";
+import { spentAs } from "../base/state";
 import { current, isSettled, update } from "../base/store";
 import { markOf, placeMarks, type Mark } from "../time/marks";
 import { AnswerView } from "./answer_view";
@@ -35,7 +36,17 @@ function select(scene: Scene, finding: Finding): void {
   const isPlain =
     overlaps(selection, scene.view) && 100 * lengthOf(selection) > lengthOf(scene.view);
   const view = isPlain ? scene.view : around(around(selection, scene.slice), scene.slice);
-  update({ selection, view, baseline: null, live: false, zoom: "", tab: "flame" });
+  const time = finding.cause.endsWith("-waits") ? "wait" : "cpu";
+  update({
+    ...spentAs(scene.state, time),
+    idle: false,
+    selection,
+    view,
+    baseline: null,
+    live: false,
+    zoom: "",
+    tab: "flame",
+  });
 }
 
 function cardOf(scene: () => Scene, finding: Finding, index: number): HTMLElement {
