@@ -62,7 +62,7 @@ test: install-test-packages
 	$(PYTEST) -m 'alone and not long' tests/live
 
 test-long: install-test-long-packages
-	@$(MAKE) $(JOBS) tools sanitized-programs
+	@$(MAKE) $(JOBS) tools
 	$(PYTEST) -m 'long and not vm' -k '$(ONLY)' tests/live tests/oracles
 
 test-fleet-matrix: tools

@@ -57,7 +57,11 @@ def agrees(row, rule):
 
 @pytest.mark.parametrize(
     "option",
-    ["-print-file-name=libc.so.6", "-print-file-name=libstdc++.so.6", "-print-prog-name=cc1"],
+    [
+        "-print-file-name=libc.so.6",
+        "-print-file-name=libstdc++.so.6",
+        pytest.param("-print-prog-name=cc1", marks=pytest.mark.long),
+    ],
 )
 def test_rows_agree_with_readelf(option):
     if "x86_64" not in output("gcc", "-dumpmachine"):

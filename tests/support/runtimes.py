@@ -25,6 +25,20 @@ def releases(program):
     return ["system", *sorted(folders, key=lambda name: (len(name), name))]
 
 
+def in_each_tier(releases, tiers):
+    """`make test` has every tier of the newest release, and the default one of the others."""
+    cases = [
+        pytest.param(
+            release,
+            tier,
+            marks=[pytest.mark.long] * (release != releases[-1] and tier != "default"),
+        )
+        for release in releases
+        for tier in tiers
+    ]
+    return pytest.mark.parametrize(("release", "tier"), cases)
+
+
 def path_of(program, release):
     return (
         Path(shutil.which(program)) if release == "system" else RUNTIMES / release / "bin" / program

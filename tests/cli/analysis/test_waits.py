@@ -9,7 +9,14 @@ import pytest
 from known_archive import FIRST_MINUTE, SECOND, add_minute, add_waits, row, seconds, waited
 from machines import FLAMELOG
 from profiles import PPROF, Archive, flamelog, parse_folded
-from random_archives import WAIT_QUESTIONS, answers, between, expect_answers, minutes_opened, random_archive
+from random_archives import (
+    WAIT_QUESTIONS,
+    answers,
+    between,
+    expect_answers,
+    minutes_opened,
+    random_archive,
+)
 from terminal import Terminal
 
 ALL = "--since", f"@{FIRST_MINUTE}", "--until", f"@{FIRST_MINUTE + 3600}"

@@ -58,7 +58,9 @@ def their_frames(text):
     return frames[::-1]
 
 
-@pytest.mark.parametrize("program", PROGRAMS)
+@pytest.mark.parametrize(
+    "program", [pytest.param(name, marks=[pytest.mark.long] * (name == "cc1")) for name in PROGRAMS]
+)
 def test_agrees_with_eu_stack(box, program):
     box.run(
         f"""

@@ -12,6 +12,7 @@ from runtimes import (
     contained,
     copy_jdk,
     impossible_calls,
+    in_each_tier,
     java_version,
     record_cases,
     releases,
@@ -60,8 +61,7 @@ def record(box, release, names, flags="", seconds=0.6):
 
 
 @pytest.mark.portable
-@EVERY_RELEASE
-@pytest.mark.parametrize("tier", TIERS)
+@in_each_tier(releases("java"), TIERS)
 def test_a_chain_is_whole_and_named_in_each_tier(cases, report, release, tier):
     profile = record(cases, release, "chain", TIERS[tier], 8 if IS_THOROUGH else 2)
     if IS_THOROUGH:

@@ -11,6 +11,7 @@ from runtimes import (
     command_for,
     contained,
     impossible_calls,
+    in_each_tier,
     path_of,
     record_cases,
     releases,
@@ -71,8 +72,7 @@ def record(box, release, names, flags="", seconds=0.6):
 
 
 @pytest.mark.portable
-@EVERY_RELEASE
-@pytest.mark.parametrize("tier", TIERS)
+@in_each_tier(releases("node"), TIERS)
 def test_a_chain_is_whole_and_named_in_each_tier(cases, report, release, tier):
     flags = flags_for(cases, release, tier)
     profile = record(cases, release, "chain", flags, 8 if IS_THOROUGH else 1.5)
@@ -84,8 +84,7 @@ def test_a_chain_is_whole_and_named_in_each_tier(cases, report, release, tier):
 
 
 @pytest.mark.portable
-@EVERY_RELEASE
-@pytest.mark.parametrize("tier", TIERS if IS_THOROUGH else ["default", "Sparkplug"])
+@in_each_tier(releases("node"), TIERS if IS_THOROUGH else ["default", "Sparkplug"])
 def test_calls_and_throws_in_a_tight_loop_keep_their_true_callers(cases, release, tier):
     flags = flags_for(cases, release, tier)
     profile = record(cases, release, "calls exceptions", flags, 6 if IS_THOROUGH else 0.6)

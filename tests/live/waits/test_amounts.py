@@ -35,9 +35,9 @@ def test_known_shares_of_running_sleeping_locking_and_syncing(
     output = box.run(f"$RECORD -F 99 -- {command} {seconds}", timeout=200).stdout
     spent = {name: float(time) for name, time in map(str.split, output.splitlines())}
     wall = box.archive.profile("--time", "wall", weight="wall-time")
-    own = wall.only(rf"[;.]({'|'.join(spent)})\b")
+    own = wall.only(rf"[;.]({'|'.join(spent)})(?![a-z])")
     errors = [
-        100 * (own.share(rf"[;.]{name}\b") - time / sum(spent.values()))
+        100 * (own.share(rf"[;.]{name}(?![a-z])") - time / sum(spent.values()))
         for name, time in spent.items()
     ]
     whole = 1 - own.share(r"\[incomplete")
@@ -49,7 +49,7 @@ def test_known_shares_of_running_sleeping_locking_and_syncing(
     assert own.total / 1e9 == pytest.approx(sum(spent.values()), rel=points / 100)
     assert whole >= 0.97
     for name, leaf in {"sleeping": "idle: timer", "locking": "blocked: lock"}.items():
-        own.only(rf"[;.]{name}\b").expect(rf"\[{leaf}\]$")
+        own.only(rf"[;.]{name}(?![a-z])").expect(rf"\[{leaf}\]$")
     assert Profile(own.only("syncing").lines).share(r"\[blocked: disk\]$") > 0.1
 
 
