@@ -147,7 +147,7 @@ __noinline int begin_walk(long size)
 }
 
 /* Fills in all of the visit but its stack. False if the thread is out of scope. */
-__noinline int describe_visit(__u32 tid, int is_expected)
+__noinline int describe_visit(__u32 tid, __u32 known_stamp)
 {
 	struct task_struct *task = current_task();
 	struct known_thread *thread = known_thread(task);
@@ -155,7 +155,7 @@ __noinline int describe_visit(__u32 tid, int is_expected)
 	__u32 pid = local_pid(task);
 
 	if (!walk || !thread || pid == config.recorder_pid ||
-	    (!is_expected && !in_scope((__u64)task, pid)))
+	    (!known_stamp && !in_scope((__u64)task, pid)))
 		return false;
 	visit = (struct visit){ tid | VISIT_FOLLOWS, pid, .time = bpf_ktime_get_ns() };
 	walk->ring_was_full = !refresh_thread(visit.time);
@@ -163,7 +163,7 @@ __noinline int describe_visit(__u32 tid, int is_expected)
 	visit.place.root = thread->root;
 	copy_comm(task, visit.comm);
 	read_accounts(&visit);
-	return thread->in_scope;
+	return thread->in_scope != 0;
 }
 
 /* Gives the visit the walk's stack. False if the ring has no room for that. */

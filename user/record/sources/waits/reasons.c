@@ -16,6 +16,7 @@ enum scope {
 #define LAPSES true
 
 /* The first rule that matches holds. A rule without functions goes by its hint alone. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): rows read best in this order */
 static const struct rule {
 	enum scope scope;
 	struct verdict verdict;
