@@ -29,7 +29,7 @@ TEST_PACKAGES := $(RUNTIME_PACKAGES) $(DEMO_PACKAGES) $(GUEST_PACKAGES) $(DIST_P
 	python3-yaml chromium zstd iproute2 strace elfutils dwz debuginfod openssl libcap2-bin util-linux procps \
 	clickhouse-common libzookeeper-java systemd man-db zsh tmux runc sysstat linux-perf default-jdk-headless $(if $(shell command -v go),,golang-go) \
 	$(if $(shell command -v rustc),,rustc) $(if $(shell command -v node),,nodejs)
-TEST_LONG_PACKAGES := postgresql
+TEST_LONG_PACKAGES := postgresql nginx-light wrk
 TEST_DIST_PACKAGES := debootstrap podman
 LINT_PACKAGES := clang-format clang-tidy shellcheck rubocop php-codesniffer libperl-critic-perl lua-check \
 	$(if $(shell command -v rustfmt),,rustfmt rust-clippy)

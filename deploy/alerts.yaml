@@ -28,3 +28,29 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} loses {{ $value | humanizePercentage }} of its samples"
           description: "The cause is {{ $labels.cause }}. docs/recording.md has its remedy."
+
+      - alert: FlamelogFinding
+        expr: flamelog_finding{cause!~"new-work|more-load|less-work|jit-compilation"} >= 30
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.cause }} in {{ or $labels.service `no one service` }} on {{ $labels.instance }}"
+          description: It has lasted {{ $value | humanizeDuration }}. Run `flamelog explain --since 30m` there.
+
+      - alert: FlamelogServiceThrottled
+        expr: flamelog_service_throttled_threads{service!=""} > 0.5
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.service }} on {{ $labels.instance }} keeps reaching its CPU limit"
+          description: "`flamelog stat --by cgroup` shows the limit, and `flamelog report` what it ran."
+
+      - alert: FlamelogHostSaturated
+        expr: flamelog_saturated == 1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} has more work than CPUs"
+          description: "`flamelog timeline --by service` shows what fills them."

@@ -20,7 +20,7 @@ ARM64_ROOT := $(CURDIR)/build/guests/arm64/root
 ARM64_BUILD := BUILD=build/arm64 MACHINE=aarch64 SYSROOT=$(ARM64_ROOT) LDFLAGS=-fuse-ld=lld \
 	CC='$(CLANG) --target=aarch64-linux-gnu --sysroot=$(ARM64_ROOT)'
 
-.PHONY: test-long test-fleet-matrix test-runtimes sanitized-programs test test-unit test-fuzz test-cli test-oracles test-fleet test-vm test-dist \
+.PHONY: test-incidents test-long test-fleet-matrix test-runtimes sanitized-programs test test-unit test-fuzz test-cli test-oracles test-fleet test-vm test-dist \
 	test-live-beside-others test-live-runtimes guest-amd64 guest-arm64 lint lint-shape lint-scripts lint-page \
 	lint-workloads bench soak tools
 
@@ -64,6 +64,17 @@ test: install-test-packages
 test-long: install-test-long-packages
 	@$(MAKE) $(JOBS) tools
 	$(PYTEST) -m 'long and not vm' -k '$(ONLY)' tests/live tests/oracles
+
+INCIDENTS := build/incidents
+CALM_MINUTES := 60
+
+test-incidents: install-test-long-packages
+	@$(MAKE) $(JOBS) tools
+	rm -rf $(INCIDENTS) && mkdir $(INCIDENTS)
+	for host in quiet saturated; do \
+		PYTHONPATH=tests/support $(PYTHON) tests/incidents/stage.py $(INCIDENTS) $$host $(CALM_MINUTES) || exit; \
+	done
+	PYTHONPATH=tests/support $(PYTHON) tests/incidents/score.py $(INCIDENTS)
 
 test-fleet-matrix: tools
 	WHOLE_MATRIX=1 $(PYTEST) tests/fleet/test_same_answers.py

@@ -59,3 +59,42 @@ tests:
             exp_annotations:
               summary: No metrics come from any host
               description: A silent recorder would go unnoticed. Check `flamelog serve` and its token.
+
+  - name: a finding that lasts, a brief one, and a new job
+    interval: 15s
+    input_series:
+      - { series: 'flamelog_finding{instance="a",cause="lock-waits",service="db.service"}', values: 10+15x8 }
+      - { series: 'flamelog_finding{instance="a",cause="fork-storm",service="probe"}', values: 10x8 }
+      - { series: 'flamelog_finding{instance="a",cause="new-work",service="backup"}', values: 10+15x8 }
+    alert_rule_test:
+      - { eval_time: 15s, alertname: FlamelogFinding }
+      - eval_time: 1m
+        alertname: FlamelogFinding
+        exp_alerts:
+          - exp_labels: { instance: a, cause: lock-waits, service: db.service, severity: warning }
+            exp_annotations:
+              summary: lock-waits in db.service on a
+              description: It has lasted 1m 10s. Run `flamelog explain --since 30m` there.
+
+  - name: throttling and saturation that do not stop
+    interval: 1m
+    input_series:
+      - { series: 'flamelog_service_throttled_threads{instance="a",service="cart"}', values: 2x20 }
+      - { series: 'flamelog_service_throttled_threads{instance="a",service="web"}', values: 0.1x20 }
+      - { series: 'flamelog_saturated{instance="a"}', values: 1x20 }
+    alert_rule_test:
+      - { eval_time: 10m, alertname: FlamelogHostSaturated }
+      - eval_time: 16m
+        alertname: FlamelogServiceThrottled
+        exp_alerts:
+          - exp_labels: { instance: a, service: cart, severity: warning }
+            exp_annotations:
+              summary: cart on a keeps reaching its CPU limit
+              description: "`flamelog stat --by cgroup` shows the limit, and `flamelog report` what it ran."
+      - eval_time: 16m
+        alertname: FlamelogHostSaturated
+        exp_alerts:
+          - exp_labels: { instance: a, severity: warning }
+            exp_annotations:
+              summary: a has more work than CPUs
+              description: "`flamelog timeline --by service` shows what fills them."

@@ -1,8 +1,7 @@
 import re
 import subprocess
-import time
 
-from known_archive import FIRST_MINUTE, add_minute, row
+from known_archive import add_storm_until_now
 from machines import BUILD, PROJECT
 from profiles import Archive
 
@@ -15,7 +14,7 @@ def test_the_rules_fire_when_they_should():
 
 def test_the_rules_use_metrics_that_are_served(tmp_path, serve):
     archive = Archive(tmp_path)
-    add_minute(archive, [row("db;main", 1)], number=(int(time.time()) - FIRST_MINUTE) // 60 - 1)
+    add_storm_until_now(archive)
     served = re.findall(r"^flamelog_\w+", serve(archive).get("/metrics").body.decode(), re.M)
     used = set(re.findall(r"flamelog_\w+", (PROJECT / "deploy/alerts.yaml").read_text()))
-    assert len(used) == 3 and used <= set(served)
+    assert len(used) == 6 and used <= set(served)

@@ -86,3 +86,14 @@ def seconds(first, end):
 def pod_vitals(cgroup, name, namespace="shop"):
     names = {"pod_uid": f"uid-of-{name}", "pod": name, "namespace": namespace}
     return [whole_minute(f"id.{field}", cgroup, TEXT, text) for field, text in names.items()]
+
+
+def add_storm_until_now(archive):
+    """Three minutes end with this one. In the last 20 s, db has a hotspot and waits for its quota."""
+    newest = (int(time.time()) - FIRST_MINUTE) // 60
+    for number in range(newest - 2, newest + 1):
+        storm = range(40, 60) if number == newest else ()
+        rows = [row("web;main;serve", 50, slice=second, pid=2) for second in range(60)]
+        add_minute(archive, rows + [row("db;main;scan", 99, slice=s) for s in storm], number=number)
+        held = [waited("db;main;scan;[blocked: CPU quota]", 3, slice=second) for second in storm]
+        add_waits(archive, held, number=number)

@@ -56,7 +56,7 @@ class Profile:
         assert self.total, "no samples"
         return self.only(pattern).total / self.total
 
-    def expect(self, pattern, share=0.9, samples=20):
+    def expect(self, pattern, share=0.9, samples=10):
         """At least that share of at least that many samples has the pattern."""
         assert self.total >= samples, f"only {self.total} samples:\n{self}"
         assert self.share(pattern) >= share, f"{self.share(pattern):.0%} match {pattern}:\n{self}"

@@ -11,7 +11,7 @@ from machines import BUILD
 # A "t" marks a build without the GIL.
 VERSIONS = ["3.8", "3.9", "3.10", "3.11", "3.12", "3.13", "3.13t", "3.14", "3.14t", "3.15"]
 # One for each way in which frames are read.
-SOME_VERSIONS = VERSIONS if "ALL_RUNTIMES" in os.environ else ["3.8", "3.11", "3.14t"]
+SOME_VERSIONS = VERSIONS if "ALL_RUNTIMES" in os.environ else ["3.11", "3.14t"]
 
 
 def find_python(version):

@@ -10,8 +10,8 @@ static void every_rule_has_the_required_fields(void **state)
 	for (size_t i = 0; i < rule_count; i++) {
 		const struct rule *rule = rules[i];
 
-		if (!rule->cause || !rule->title || !rule->least_change || !rule->severity ||
-		    !rule->inference || !rule->advice || !rule->command)
+		if (!rule->cause || !rule->title || !rule->severity || !rule->command ||
+		    (!rule->least_change && rule->signal != SIGNAL_NONE))
 			fail_msg("row %zu of table.c lacks a field that rule.h requires", i + 1);
 	}
 }

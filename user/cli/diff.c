@@ -17,7 +17,7 @@
 struct diff_flags {
 	struct written_time at;
 	string_vec overrides[SIDE_COUNT];
-	struct choice normalization;
+	struct choice normalization, grouping;
 	struct flame_output output;
 	uint32_t limit;
 	bool by_total, shows_noise, json;
@@ -136,6 +136,8 @@ static void parse(struct diff_flags *given, struct reading readings[SIDE_COUNT],
 		  "the same for the second side" },
 		{ "normalize", 0, "BY", flag_choice, &given->normalization,
 		  "time, replica, host or share (default: what suits the sides)" },
+		{ "by", 0, "WHAT", flag_choice, &given->grouping,
+		  "function (default), service or process" },
 		{ "children", 0, NULL, flag_true, &given->by_total,
 		  "compare total time, not self time" },
 		{ "all", 0, NULL, flag_true, &given->shows_noise,
@@ -157,6 +159,7 @@ static void parse(struct diff_flags *given, struct reading readings[SIDE_COUNT],
 
 	free_flags(given);
 	*given = (struct diff_flags){ .normalization = { normalization_names, NORMALIZATION_COUNT },
+				      .grouping = { diff_grouping_names, DIFF_GROUPING_COUNT },
 				      .limit = UNSET };
 	flame_output_init(&given->output, "What changed");
 	reading_add_flags(reading, &usage);
@@ -166,8 +169,9 @@ static void parse(struct diff_flags *given, struct reading readings[SIDE_COUNT],
 	    !given->overrides[SIDE_NEW].len)
 		usage_error(&usage, "give --at TIME, or two sides such as --base build=1f3a --new "
 				    "build=9c04");
-	if (given->json && given->output.path)
-		usage_error(&usage, "--json does not go with --output");
+	if (given->output.path && (given->json || given->grouping.chosen))
+		usage_error(&usage, "%s does not go with --output",
+			    given->json ? "--json" : "--by");
 	if (take_rest(&given->overrides[SIDE_BASE]))
 		resolve_rest(given, &usage, side == SIDE_BASE ? &common->selection : NULL);
 	if (!given->normalization.was_given)
@@ -243,14 +247,19 @@ static int show(const struct diff_side sides[SIDE_COUNT], const char *weight,
 {
 	CLEANUP(diff_free) struct diff diff;
 	size_t limit = flags->limit != UNSET ? flags->limit : flags->json ? 0 : DEFAULT_ROWS;
-	struct diff_view view = { &diff, weight, .by_total = flags->by_total,
-				  .shows_noise = flags->shows_noise, .limit = limit ?: SIZE_MAX };
+	struct diff_view view = { &diff,
+				  weight,
+				  .by_total = flags->by_total,
+				  .shows_noise = flags->shows_noise,
+				  .limit = limit ?: SIZE_MAX,
+				  .by = flags->grouping.chosen };
 
 	diff_view_set_unit(&view, flags->normalization.chosen);
 	diff_compute(sides, flags->by_total, &diff);
 	if (flags->output.path)
 		return draw(&view, &flags->output);
-	if (diff_count_hosts(&diff, flags->by_total, view.limit))
+	if (view.by ? diff_group(&diff, view.by)
+		    : diff_count_hosts(&diff, flags->by_total, view.limit))
 		return EXIT_FAILURE;
 	log_progress("%s", "");
 	(flags->json ? diff_print_json : diff_print_text)(&view, stdout);

@@ -3,10 +3,13 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/explain_follow.h"
 #include "cli/reading.h"
 #include "view/core/caveats.h"
 
 #define DEFAULT_FINDINGS 5
+#define DEFAULT_PAGE "http://127.0.0.1:8099/"
+#define EXIT_NO_ALL_CLEAR 3
 
 struct explainer {
 	struct reading reading;
@@ -14,7 +17,8 @@ struct explainer {
 	struct outliers outliers;
 	uint32_t limit;
 	enum time_kind time;
-	bool json;
+	bool json, checks, follows;
+	const char *page;
 };
 
 static void say_nothing_was_recorded(const struct selection *selection, bool is_last_day)
@@ -70,14 +74,20 @@ static int print(const struct explainer *explainer, const struct explanation *ex
 			 &caveats);
 	if (explanation->survey.baseline_is_outside)
 		log_info("the baseline is the rest of %s", baseline);
-	(explainer->json ? explain_print_json : explain_print_text)(
-		&(struct explain_report){
-			explanation, totals,
-			given->has_source ? given->selection.dirs : (string_vec){},
-			given->selection.clickhouse, dict_count(&outliers->hosts) > 1, outliers,
-			MIN(outliers->list.len, explainer->limit ?: SIZE_MAX), hosts_scanned },
-		stdout);
-	return EXIT_SUCCESS;
+
+	const struct explain_report report = { explanation,
+					       totals,
+					       &given->selection,
+					       given->has_source,
+					       dict_count(&outliers->hosts) > 1,
+					       outliers,
+					       MIN(outliers->list.len,
+						   explainer->limit ?: SIZE_MAX),
+					       hosts_scanned };
+
+	(explainer->json ? explain_print_json : explain_print_text)(&report, stdout);
+	return explainer->checks && explain_verdict(&report) != VERDICT_CLEAR ? EXIT_NO_ALL_CLEAR
+									      : EXIT_SUCCESS;
 }
 
 static int scan_and_print(struct explainer *explainer)
@@ -151,6 +161,12 @@ int command_explain(int argc, char **argv)
 		{ "limit", 0, "N", flag_count, &explainer.limit,
 		  "show at most N findings (default 5)" },
 		{ "json", 0, NULL, flag_true, &explainer.json, "print JSON" },
+		{ "check", 0, NULL, flag_true, &explainer.checks,
+		  "exit with 3 if there is a finding, or the CPUs are saturated" },
+		{ "follow", 'f', NULL, flag_true, &explainer.follows,
+		  "keep running, and print a line of JSON when a finding starts or ends" },
+		{ "page", 0, "URL", flag_text, &explainer.page,
+		  "the web page, for the links in those lines (default " DEFAULT_PAGE ")" },
 		{},
 	};
 	struct usage usage = {
@@ -169,6 +185,13 @@ int command_explain(int argc, char **argv)
 	explainer.time = explainer.reading.given.time.was_given ? selection->time : TIME_WALL;
 	selection->time = TIME_CPU;
 	selection->with_idle = false;
+	if (explainer.follows &&
+	    (explainer.checks || explainer.reading.given.has_time || selection->clickhouse.url))
+		usage_error(&usage, "--follow watches an archive from now on, so it takes no time, "
+				    "--check or --clickhouse");
+	if (explainer.follows)
+		return explain_follow(&explainer.reading.given, explainer.time,
+				      explainer.page ?: DEFAULT_PAGE);
 
 	int64_t now = clock_read(CLOCK_REALTIME);
 

@@ -1,11 +1,14 @@
 #include "cli/routes.h"
 
+#include "analysis/explain/recent.h"
 #include "cli/commands.h"
 #include "cli/reading.h"
 #include "exchange/export/table.h"
 #include "view/core/contents.h"
 #include "view/core/json.h"
 #include "view/usage/metrics.h"
+
+#define FINDINGS_IN_METRICS 10
 
 #define SVG "image/svg+xml"
 #define SIDES "at base new normalize weight"
@@ -65,11 +68,23 @@ static int answer_metrics(int argc, char **argv)
 {
 	CLEANUP(selection_flags_free) struct selection_flags given;
 	CLEANUP(health_free) struct health health;
+	CLEANUP(recent_free) struct recent recent = {};
 
 	selection_flags_parse(&given, &(struct usage){ argv[0] }, argc, argv);
 	if (health_compute(&given.selection, &health))
 		return EXIT_FAILURE;
-	metrics_print(&health, stdout);
+
+	const char *host = health.newest.host;
+	struct selection of_host = given.selection;
+	struct explanation_request request = { .asked = { health.last_drain - RECENT_TIME,
+							  health.last_drain },
+					       FINDINGS_IN_METRICS,
+					       TIME_WALL };
+
+	of_host.hosts = (string_vec){ &host, 1 };
+	if (health.recorded_ns && recent_compute(&of_host, request, &recent))
+		return EXIT_FAILURE;
+	metrics_print(&health, &recent.explanation, stdout);
 	return EXIT_SUCCESS;
 }
 
@@ -79,13 +94,13 @@ static const struct route fixed_routes[] = {
 	{ "/api/span", "report", answer_span, NULL, "since until around window",
 	  .takes_no_selection = true },
 	{ "/api/timeline", "timeline", command_timeline, "--json",
-	  "by metric interval limit weight", "heatmap bursts" },
+	  "by metric interval limit weight", "heatmap bursts deploys" },
 	{ "/api/flame", "flame", command_flame, "--format=json", "frames search color weight",
 	  "reverse" },
 	{ "/api/report", "report", command_report, "--json",
 	  "sort callers callees limit levels percent-limit weight",
 	  "lines children tree no-counters" },
-	{ "/api/diff", "diff", command_diff, "--json", SIDES " limit", "children all" },
+	{ "/api/diff", "diff", command_diff, "--json", SIDES " limit by", "children all" },
 	{ "/api/diff/flame", "diff", command_diff, "--output=- --format=json",
 	  SIDES " frames search", "reverse" },
 	{ "/api/stat", "stat", command_stat, "--json", "by interval limit", "vitals" },

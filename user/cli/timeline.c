@@ -25,10 +25,11 @@ struct timeline_flags {
 	const char *metric;
 	int64_t interval;
 	uint32_t limit, width;
-	bool heat_map, bursts, json;
+	bool heat_map, bursts, lists_deploys, json;
 
 	struct time_span span;
 	int64_t slice;
+	deploy_vec deploys;
 };
 
 static unsigned terminal_width(void)
@@ -110,9 +111,10 @@ static void print(const struct timeline *timeline, const struct timeline_flags *
 {
 	if (flags->json)
 		timeline_print_json(timeline, &caveats, stdout);
+	else if (flags->heat_map)
+		timeline_print_heat_map(timeline, flags->width, stdout);
 	else
-		(flags->heat_map ? timeline_print_heat_map
-				 : timeline_print_chart)(timeline, flags->width, stdout);
+		timeline_print_chart(timeline, &flags->deploys, flags->width, stdout);
 	name_vec_free(&caveats);
 }
 
@@ -151,8 +153,13 @@ static int show_samples(struct reading *reading, struct timeline_flags flags, bo
 		flags.slice = timeline.unfit_slice % flags.slice ? MINUTE : timeline.unfit_slice;
 		return show_samples(reading, flags, false);
 	}
-	if (!fits_slices(&timeline))
+
+	CLEANUP(deploys_free) deploy_vec deploys = {};
+
+	if (!fits_slices(&timeline) ||
+	    (!flags.json && deploys_find(&reading->given.selection, timeline.interval, &deploys)))
 		return EXIT_FAILURE;
+	flags.deploys = deploys;
 	print(&timeline, &flags, caveats_list(&reading->totals, reading->weight));
 	if (flags.json || !heat_map_interval(flags.slice) ||
 	    span_length(flags.span) / SECOND >= flags.width - HEAT_MAP_MARGIN)
@@ -239,6 +246,23 @@ static int show_bursts(struct reading *reading, const struct timeline_flags *fla
 	return EXIT_SUCCESS;
 }
 
+static int show_deploys(const struct selection *selection, const struct timeline_flags *flags)
+{
+	CLEANUP(deploys_free) deploy_vec deploys;
+	size_t limit = flags->limit == UNSET ? SIZE_MAX : flags->limit ?: SIZE_MAX;
+
+	if (deploys_find(
+		    selection,
+		    flags->interval
+			    ?: timeline_round_interval(flags->span, flags->slice, JSON_BUCKETS),
+		    &deploys))
+		return EXIT_FAILURE;
+	if (!deploys.len && !flags->json)
+		puts("# No service got a new build or pod in that time.");
+	(flags->json ? deploys_print_json : deploys_print_text)(&deploys, limit, stdout);
+	return EXIT_SUCCESS;
+}
+
 int command_timeline(int argc, char **argv)
 {
 	struct timeline_flags given = { .split = { timeline_split_names, SPLIT_COUNT },
@@ -246,7 +270,8 @@ int command_timeline(int argc, char **argv)
 					.width = terminal_width() };
 	const struct flag flags[] = {
 		{ "by", 0, "WHAT", flag_choice, &given.split,
-		  "mode (default), comm, process, cgroup, container, pod, vm, cpu or host" },
+		  "mode (default), comm, process, cgroup, container, pod, vm, unit, service, cpu "
+		  "or host" },
 		{ "metric", 0, "VITAL", flag_text, &given.metric,
 		  "draw a vital, such as cpu.steal or pressure=memory/some" },
 		{ "interval", 'I', "T", flag_duration, &given.interval,
@@ -255,6 +280,8 @@ int command_timeline(int argc, char **argv)
 		  "draw each second as a column of its slices" },
 		{ "bursts", 0, NULL, flag_true, &given.bursts,
 		  "list the functions that ran far more than usual for a while" },
+		{ "deploys", 0, NULL, flag_true, &given.lists_deploys,
+		  "list the new builds and pods that the chart marks" },
 		{ "limit", 0, "N", flag_count, &given.limit, "at most N series or bursts" },
 		{ "width", 0, "COLUMNS", flag_count, &given.width, "(default: the terminal's)" },
 		{ "json", 0, NULL, flag_true, &given.json, "print JSON" },
@@ -272,6 +299,10 @@ int command_timeline(int argc, char **argv)
 	    ((given.heat_map || given.bursts) && (given.interval || given.split.chosen)))
 		usage_error(&usage, "--heatmap and --bursts go neither with each other nor with "
 				    "--metric, --by or --interval");
+	if (given.lists_deploys &&
+	    (given.heat_map || given.bursts || given.metric || given.split.chosen))
+		usage_error(&usage,
+			    "--deploys is a list, and goes with no flag that chooses a chart");
 	if (reading.given.selection.time != TIME_CPU &&
 	    (given.heat_map || given.metric || given.split.chosen == SPLIT_CPU))
 		usage_error(&usage, "--heatmap, --metric and --by cpu go with --time cpu");
@@ -290,6 +321,8 @@ int command_timeline(int argc, char **argv)
 			log_error("that time is shorter than the recording's slice");
 		return EXIT_FAILURE;
 	}
+	if (given.lists_deploys)
+		return show_deploys(&reading.given.selection, &given);
 	if (given.metric)
 		return show_vital(&usage, &reading.given.selection, &given);
 	return (given.heat_map ? show_heat_map : show_samples)(&reading, given, true);

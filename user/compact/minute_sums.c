@@ -1,6 +1,6 @@
 #include "compact/minute_sums.h"
 
-#include "analysis/explain/minute_signals.h"
+#include "analysis/explain/scan/minute_signals.h"
 #include "base/text.h"
 #include "compact/accounting.h"
 #include "model/work.h"
@@ -89,7 +89,8 @@ static void add_to(struct adder *adder, enum table_kind kind, struct row row, ui
 
 static void add_signals(struct adder *adder, struct matcher *matcher)
 {
-	const struct row_filter all = { &(struct selection){}, adder->profile, adder->metadata };
+	CLEANUP(row_filter_free)
+	struct row_filter all = { &(struct selection){}, adder->profile, adder->metadata };
 	struct table_sums *sums = &adder->sums->tables[TABLE_SIGNALS];
 	CLEANUP(tracks_free) struct tracks tracks = {};
 	autovec selected_rows rows = {};
@@ -100,6 +101,7 @@ static void add_signals(struct adder *adder, struct matcher *matcher)
 		return;
 	vec_each(row, &adder->profile->rows)
 		vec_push(&rows, (struct selected_row){ row, { row->samples, row->weight } });
+	owners_load(&all.owners, &adder->profile->vitals);
 	minute_signals_measure(matcher, &all, &rows, &tracks);
 	tracks_copy(&sums->table.tracks, &tracks,
 		    (adder->metadata->minute - sums->span.start) / SECOND);

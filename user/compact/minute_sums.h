@@ -1,7 +1,7 @@
 /* Adds a minute's rows and vitals to each table of a piece. */
 #pragma once
 
-#include "analysis/explain/matcher.h"
+#include "analysis/explain/scan/matcher.h"
 #include "compact/piece_sums.h"
 
 struct stack_summary {

@@ -1,6 +1,6 @@
 #include "compact/notable.h"
 
-#include "analysis/explain/episodes.h"
+#include "analysis/explain/scan/episodes.h"
 #include "analysis/time/bursts.h"
 
 #define BASELINE (2 * HOUR)
@@ -18,10 +18,23 @@ static void add_around(time_span_vec *times, struct time_span window, int64_t pe
 	vec_push(times, (struct time_span){ window.start - MARGIN, window.end + MARGIN });
 }
 
+static void list_episodes(const struct episode_search *search, const struct host_signals *host,
+			  const struct signal *signal, episode_vec *list)
+{
+	CLEANUP(episodes_free) struct episodes found = {};
+
+	episodes_find(search, host, signal, &found);
+	vec_each(fall, &found.falls)
+		vec_push(&found.all, *fall);
+	vec_each(episode, &found.all)
+		if (!episode->period && spans_meet(episode->window, search->asked))
+			vec_push(list, *episode);
+}
+
 static void add_episodes(struct selection selection, time_span_vec *times)
 {
 	struct time_span hour = selection.span;
-	CLEANUP(episodes_free) struct episodes episodes = {};
+	autovec episode_vec standing_out = {};
 	CLEANUP(totals_free) struct totals totals;
 	CLEANUP(scan_free) struct scan scan;
 	autovec time_span_vec incidents = {};
@@ -33,10 +46,10 @@ static void add_episodes(struct selection selection, time_span_vec *times)
 		return;
 	vec_each(host, &scan.hosts)
 		vec_each(signal, &host->signals)
-			episodes_find(&(struct episode_search){ &scan, hour, hour }, host, signal,
-				      &episodes);
-	vec_sort(&episodes.standing_out, episodes_compare, NULL);
-	vec_each(episode, &episodes.standing_out) {
+			list_episodes(&(struct episode_search){ &scan, hour }, host, signal,
+				      &standing_out);
+	vec_sort(&standing_out, episodes_compare, NULL);
+	vec_each(episode, &standing_out) {
 		bool is_new = incidents.len < MOST_INCIDENTS;
 
 		vec_each(window, &incidents)

@@ -20,6 +20,7 @@ import { header } from "./controls/header";
 import { tabs } from "./controls/tabs";
 import { timeKind } from "./controls/time_kind";
 import { flamePanel } from "./flame/panel";
+import { deploys } from "./time/deploys";
 import { heatMap } from "./time/heatmap";
 import { ranges } from "./time/ranges";
 import { timeline } from "./time/timeline";
@@ -53,6 +54,7 @@ const components = [
   }),
   timeline(scene),
   findings(scene),
+  deploys(scene),
   downloads(scene),
 ];
 

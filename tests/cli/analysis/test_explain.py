@@ -228,7 +228,7 @@ def test_what_never_stops_or_always_recurs_is_named_but_is_no_finding(empty):
     usual = empty.read("explain", *seconds(0, 60)).stdout
     assert "Nothing stands out" in usual
     assert "Steady all along, so not listed: Spinlock contention" in usual
-    assert "Comes and goes all along, so not listed: User-space hotspot in mark" in usual
+    assert "Routine, so not listed: More CPU time in jvm, for 3s every 12s" in usual
     assert [window_of(finding) for finding in findings_in(empty)] == [range(120, 135)]
 
 

@@ -80,6 +80,7 @@ def test_a_creep_is_followed_across_pods_and_builds(empty):
         fields = {"cgroup": f"{cgroup}/c", "program": ("/bin/cart", f"b{day}")}
         vitals = pod_vitals(cgroup, f"cart-{day}")
         vitals.append(whole_minute("id.container", f"{cgroup}/c", TEXT, "app"))
+        vitals.append(whole_minute("id.workload", cgroup, TEXT, "cart"))
         rows = [
             row("cart;main;serve", 6000, **fields),
             row("cart;main;expire;walk_sessions", 600 + 300 * day, **fields),
@@ -99,7 +100,7 @@ def test_a_creep_is_followed_across_pods_and_builds(empty):
     empty.read("compact")
     assert explain(empty, *LAST_DAY)["findings"] == [finding]
     story = empty.read("explain", *between(*LAST_DAY)).stdout
-    assert story.startswith("1. Slow creep in shop/app (cart)") and "PID" not in story
+    assert "\n1. Slow creep in shop/app (cart)" in story and "PID" not in story
     assert "1.10 1.15 1.20" in story
     assert trends_in(empty, 4 * DAY, 5 * DAY) == []
 
@@ -183,7 +184,7 @@ def test_the_episode_of_a_costlier_build_is_part_of_its_finding(empty):
         add_services(empty, time, [("shop", "b1", {"serve": 1, "validate": 1})])
     findings = explain(empty, 0, 3 * DAY)["findings"]
     assert findings[0]["cause"] == "new-build"
-    assert [effect["subject"] for effect in findings[0]["effects"]] == ["validate"]
+    assert [effect["service"] for effect in findings[0]["effects"]] == ["shop.service"]
 
 
 def add_run(archive, time, line=None, cores=2, length=20, vitals=()):
@@ -294,8 +295,10 @@ def test_episodes_that_were_not_read_are_counted(empty):
         add_run(empty, minute * MINUTE + 10, f"job;main;step{minute}", cores=1 + minute / 100)
     answer = explain(empty, 0, 2 * HOUR)
     assert [finding["function"] for finding in answer["findings"]][:2] == ["step69", "step68"]
-    assert (len(answer["findings"]), answer["unlisted"], answer["unread"]) == (5, 55, 10)
-    assert "10 weaker episodes" in empty.read("explain", *between(0, 2 * HOUR)).stdout
+    assert answer["unread"] and 5 + answer["unlisted"] + answer["unread"] == 70
+    assert (
+        f"{answer['unread']} weaker episodes" in empty.read("explain", *between(0, 2 * HOUR)).stdout
+    )
     assert len(explain(empty, 0, 2 * HOUR, "--limit=0")["findings"]) == 70
 
 

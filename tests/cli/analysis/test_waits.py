@@ -124,7 +124,8 @@ def test_blocks_give_the_answers_of_the_minutes(tmp_path):
     expected = [answers(archive, each, WAIT_QUESTIONS) for each in selections]
     assert all(status == 0 for status, _, _ in expected[0].values())
     flamelog("compact", "--dir", archive.path)
-    assert not minutes_opened(archive, "report", "--time", "wall", "--idle", *selections[0])
+    # The newest minute is opened to learn the event.
+    assert minutes_opened(archive, "report", "--time", "wall", "--idle", *selections[0]) <= 1
     for selection, each in zip(selections, expected, strict=True):
         expect_answers(archive, each, selection)
 

@@ -5,7 +5,7 @@ import time
 
 import pytest
 from kernel_stacks import FLOCK, SPIN
-from known_archive import FIRST_MINUTE, add_minute, pod_vitals, row
+from known_archive import FIRST_MINUTE, add_minute, add_storm_until_now, pod_vitals, row
 from machines import PROJECT
 
 AWKWARD = 'a"b\\c{d}'
@@ -51,6 +51,20 @@ def test_health_and_pods_have_their_figures(empty, serve):
         'pod_cpu_cores{namespace="shop",pod="db-0"}': 0.75,
         'pod_spin_cores{namespace="shop",pod="db-0"}': 0.25,
         r'pod_cpu_cores{namespace="shop",pod="a\"b\\c{d}"}': 0.25,
+    }
+    assert {name: series.get(name) for name in expected} == expected
+
+
+def test_services_and_findings_have_their_figures(empty, serve):
+    add_storm_until_now(empty)
+    series = checked_metrics(serve(empty))
+    expected = {
+        'service_cpu_cores{service="web"}': 0.5,
+        'service_blocked_threads{service="db"}': 0.5,
+        'service_throttled_threads{service="db"}': 0.5,
+        'service_throttled_threads{service="web"}': 0,
+        'finding{cause="quota-waits",service="db"}': 20,
+        "saturated": 0,
     }
     assert {name: series.get(name) for name in expected} == expected
 

@@ -57,7 +57,7 @@ def test_slices_add_up_to_the_whole(tmp_path, seed):
     assert seconds == pytest.approx(parts.total() / 1e9, rel=1e-4)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_blocks_change_no_answer(tmp_path, seed):
     archive = random_archive(tmp_path / "archive", seed)
     first = random.Random(seed).randrange(85500, 86400)

@@ -271,3 +271,14 @@ def test_the_switch_between_cpu_time_and_waiting(waiting, serve, page):
     assert names_at(viewer.click("Idle"), 0.5) == ["pool", "rest", "[idle: futex]"]
     assert viewer.state["time"] == "wait"
     assert viewer.click("Functions", "tab").table()[0]["Function"] == "rest"
+
+
+def test_a_new_build_is_marked_on_the_timeline(empty, serve, page):
+    builds = {0: "aaaa", 30: "bbbb"}
+    add_minute(
+        empty,
+        [row("db;main", 500, slice=at, program=("/bin/db", build)) for at, build in builds.items()],
+    )
+    viewer = Viewer(page, serve(empty))
+    mark = page.get_by_role("img", name="db got the build bbbb of db").bounding_box()
+    assert mark["x"] + mark["width"] / 2 == pytest.approx(viewer.x_of(START + 30_000), abs=3)

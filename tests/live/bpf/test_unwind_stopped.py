@@ -59,7 +59,11 @@ def their_frames(text):
 
 
 @pytest.mark.parametrize(
-    "program", [pytest.param(name, marks=[pytest.mark.long] * (name == "cc1")) for name in PROGRAMS]
+    "program",
+    [
+        pytest.param(name, marks=[pytest.mark.long] * (name not in ("python", "sed")))
+        for name in PROGRAMS
+    ],
 )
 def test_agrees_with_eu_stack(box, program):
     box.run(

@@ -26,6 +26,7 @@ def record_script(box, script, flags=""):
     return [list(map(int, line.split())) for line in (box.path / "gauges").read_text().splitlines()]
 
 
+@pytest.mark.long
 def test_many_deleted_binaries_on_a_tmpfs_and_then_one_more(box):
     """`make soak` has enough to pass the usual limit. Otherwise a budget brings it down to 60."""
     passes_limit = BINARIES // 2 > MOST_BINARIES_HELD

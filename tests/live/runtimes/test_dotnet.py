@@ -119,6 +119,7 @@ def test_freed_code_never_lends_its_name(box, dotnet, report, release):
     assert not strangers(profile), "\n".join(strangers(profile)[:5])
 
 
+@pytest.mark.long
 @EVERY_RELEASE
 def test_names_agree_with_the_runtime_s_own_map(box, release):
     """The compiler runs with all its code, and the runtime's, compiled just in time."""

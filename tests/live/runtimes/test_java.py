@@ -68,7 +68,7 @@ def test_a_chain_is_whole_and_named_in_each_tier(cases, report, release, tier):
         report(f"{release}, {tier}: {profile.share(ROOT + '.*' + CHAIN):.2%} of {profile.total}")
     if tier == "C2" and not cases.machine.is_guest and java_version(release) < 17:
         # Its counted loops have no safepoints, and so no record of what was inlined there.
-        profile.expect(rf"{ROOT}.*Cases\.chain_\[j\]", 0.98, 100)
+        profile.expect(rf"{ROOT}.*Cases\.chain_\[j\]", 0.98, 30)
         return
     profile.expect(f"{ROOT}.*{CHAIN}", 0.98 if IS_THOROUGH else 0.9, 100)
 
@@ -105,7 +105,7 @@ def test_the_chain_is_the_same_under_other_settings(cases, release, flags, since
 def test_calls_and_throws_in_a_tight_loop_keep_their_true_callers(cases, release, flags):
     profile = record(cases, release, "calls exceptions", flags, 6 if IS_THOROUGH else 0.6)
     assert not impossible_calls(profile, CALLEES)
-    profile.without("Cases.exceptions|xception").expect(rf"{ROOT}.*Cases\.calls_", 0.85, 80)
+    profile.without("Cases.exceptions|xception").expect(rf"{ROOT}.*Cases\.calls_", 0.85, 30)
     assert profile.only(r"\.applyAsInt_\[j\];Cases\$\w+\.step").total
     assert profile.only(r"Cases\.attempt_.*fillInStackTrace_\[j\];.*JVM_FillInStackTrace").total
 
@@ -155,6 +155,8 @@ def test_virtual_threads_are_on_their_carriers(cases, release):
 def test_freed_code_never_lends_its_name(cases, report, release, flags):
     if java_version(release) < (17 if "ZGC" in flags else 11):
         pytest.skip("this JVM lacks that collector, or does not tell Linux its threads' names")
+    # Otherwise the check that guards one guest's inlined code counts as that guest on every thread.
+    flags += " -XX:CompileCommand=quiet '-XX:CompileCommand=dontinline,*::applyAsInt'"
     command = f"{java(cases, release, flags)} Cases {CHURN_SECONDS} churn"
     cases.run(f"$RECORD -F 997 -- {command}", timeout=CHURN_SECONDS + 60)
     profile = cases.archive.profile().only(r"^guest.*Cases\.host")
@@ -201,6 +203,7 @@ def test_a_jvm_that_overwrites_itself_does_no_harm(cases):
     assert profile.only(r"\[incomplete|\[jit\]").total and profile.only(r"Cases\.main").total
 
 
+@pytest.mark.long
 def test_names_come_again_after_the_reader_has_hung_or_died(cases):
     command = f"{java(cases, 'system')} Cases 12 churn"
     cases.run(

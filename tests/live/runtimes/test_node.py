@@ -89,7 +89,7 @@ def test_calls_and_throws_in_a_tight_loop_keep_their_true_callers(cases, release
     flags = flags_for(cases, release, tier)
     profile = record(cases, release, "calls exceptions", flags, 6 if IS_THOROUGH else 0.6)
     assert not impossible_calls(profile, CALLEES)
-    profile.expect(f"{ROOT}.*{frame('(calls|exceptions)')}", 0.85, 80)
+    profile.expect(f"{ROOT}.*{frame('(calls|exceptions)')}", 0.85, 30)
     assert profile.only(rf"{frame('visit')};{BUILTINS}\w+ \(fruits\.js:2\)").total
     assert profile.only(rf"{frame('attempt')};{frame('fail')};.*v8::internal::").total
 

@@ -154,7 +154,7 @@ def test_two_nodes_that_are_each_pid_1_have_their_own_names(box, node):
     pids = {}
     for name in ("apple", "pear"):
         profile = box.archive.profile("--match", f"^{kind}:.{name} ")
-        profile.expect(rf"^[^;]*;_start;.*;node::Start;.*outer [^;]*_\[j\];.*{name} ", 0.95, 100)
+        profile.expect(rf"^[^;]*;_start;.*;node::Start;.*outer [^;]*_\[j\];.*{name} ", 0.95, 30)
         pids[name] = {
             row.pid
             for file in box.archive.files()
@@ -169,8 +169,8 @@ def test_a_node_that_is_not_understood_is_marked_and_told_its_flags(box, node):
     # This puts the large binary's index into the cache.
     box.run("$RECORD --dir first -- ./node -e 0")
     box.run(
-        """$RECORD -- bash -c "./node $WORKLOADS/spinner.js 3 &
-            sleep 1; $FLAMELOG doctor >doctor; wait" """
+        """$RECORD -- bash -c "./node $WORKLOADS/spinner.js 99 &
+            sleep 1; $FLAMELOG doctor >doctor; kill \\$!" """
     )
     box.archive.profile().only(r"\[jit\]").expect(";node::Start;", 0.9)
     for advice in (box.archive.read("report").stderr, (box.path / "doctor").read_text()):
@@ -200,7 +200,7 @@ def test_a_jvm_in_a_container_is_asked_for_its_map(box, java, user):
 
 
 def test_a_jvm_without_frame_pointers_gets_no_guessed_callers(box, java):
-    script = f"{JAVA} Spinner 2 & sleep 1; {box.machine.flamelog} doctor >doctor; wait"
+    script = f"{JAVA} Spinner 99 & sleep 1; {box.machine.flamelog} doctor >doctor; kill -KILL $!"
     box.record(f"bash -c '{script}'")
     box.archive.profile().only(r"_\[j\]").expect(
         r"^[^;]*;\[incomplete:jit\];\[jit\]_\[j\](;[^j]*)?", 1

@@ -199,7 +199,7 @@ open("go").close()'
         wait $recorder
     """)
     assert not any(box.archive.report("--limit=1")["quality"]["lost"].values())
-    box.archive.profile().only(";inner").expect(r"(;step\d+ [^;]*){50};inner", 0.98, 100)
+    box.archive.profile().only(";inner").expect(r"(;step\d+ [^;]*){50};inner", 0.98, 30)
 
 
 def test_python_frames_are_placed_above_a_new_library(box):

@@ -34,19 +34,19 @@ def stage(box, before, trouble, after="", outside=""):
     return tuple(map(float, output.split()[-2:]))
 
 
-def finding_for(box, window, cause, program, seconds_off=3):
-    """It must be the first of that program's findings, but for the hypervisor's steal."""
-    story = box.archive.read("explain").stdout
+def finding_for(box, window, cause, program, *flags):
+    """It must be the first of that program's findings."""
+    story = box.archive.read("explain", *flags).stdout
     findings = [
         finding
-        for finding in box.archive.json("explain")["findings"]
-        if finding["cause"] != "steal" and finding["processes"][0]["name"] == program
+        for finding in box.archive.json("explain", *flags)["findings"]
+        if finding["service"] == program
     ]
     assert findings and findings[0]["cause"] == cause, story
     errors = [
         second_of(findings[0][key]) - at for key, at in zip(("since", "until"), window, strict=True)
     ]
-    assert max(map(abs, errors)) <= seconds_off, story
+    assert max(map(abs, errors)) <= 3, story
     return findings[0]
 
 
@@ -117,8 +117,7 @@ def test_a_quota_that_is_lowered(box):
     before = redis() + f"{quota.format(-1, 'max')}; echo $redis >$1/cgroup.procs"
     trouble = f"{quota.format(10000, 10000)}; sleep {TROUBLE}; {quota.format(-1, 'max')}"
     window = stage(box, before, trouble, outside=LIMITED_CGROUP)
-    # The counters of a cgroup are read only at each drain.
-    finding = finding_for(box, window, "cgroup-throttling", "redis-server", seconds_off=10)
+    finding = finding_for(box, window, "cgroup-throttling", "redis-server")
     assert "quota-waits" in [effect["cause"] for effect in finding["effects"]]
 
 
@@ -126,5 +125,11 @@ def test_a_quota_that_is_lowered(box):
 def test_a_noisy_neighbour(box):
     before = redis("PINNED='taskset -c 0' CLIENT='taskset -c 1'")
     trouble = f"taskset -c 0 timeout {TROUBLE} nice -n -5 gzip </dev/urandom >/dev/null"
-    finding = finding_for(box, stage(box, before, trouble), "run-queue-waits", "redis-server")
+    window = stage(box, before, trouble)
+    finding = finding_for(box, window, "run-queue-waits", "redis-server", "--time", "wait")
     assert (finding["behind"]["kind"], finding["behind"]["name"]) == ("cpu", "gzip")
+    first = box.archive.json("explain")["findings"][0]
+    assert first["service"] == "gzip"
+    assert ("run-queue-waits", "redis-server") in [
+        (each["cause"], each["service"]) for each in first["effects"]
+    ]

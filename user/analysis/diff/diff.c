@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/core/suspects.h"
 #include "model/profile_map.h"
 
 #define FALSE_ALARM_CHANCE 0.01
@@ -111,6 +112,41 @@ static void add_both(struct both *to, struct both more)
 		amount_add(&to->of[side], more.of[side]);
 }
 
+static uint32_t choose_suspect(struct diff *diff)
+{
+	struct suspects suspects = {};
+	autovec u32_vec roles = {}; /* By frame, plus one. */
+
+	for (uint32_t place = 0; place < diff->joined.by_place.len; place++) {
+		struct stack stack = totals_stack(&diff->joined, place);
+		struct both amounts = amounts_in(&diff->joined.counters, place);
+		const struct function *root =
+			function_at(&diff->functions,
+				    function_of(&diff->functions, stack, MIN(stack.depth - 1, 1)));
+
+		suspects_add_stack(
+			&suspects,
+			(double)amounts.of[SIDE_BASE].weight / diff->sides[SIDE_BASE].divisor,
+			(double)amounts.of[SIDE_NEW].weight / diff->sides[SIDE_NEW].divisor,
+			root->kind != FRAME_INCOMPLETE);
+		for (size_t depth = 1, end = function_self_depth(&diff->functions, stack);
+		     depth <= end; depth++) {
+			uint32_t *role = vec_grow_to(&roles, stack.frames[depth]);
+
+			*role = *role
+					?: 1 + code_role_of(&diff->joined.profile,
+							    stack.frames[depth]);
+			suspects_add_frame(&suspects, function_of(&diff->functions, stack, depth),
+					   *role - 1, depth);
+		}
+	}
+
+	uint32_t chosen = suspects_choose(&suspects);
+
+	vec_free(&suspects.functions);
+	return chosen;
+}
+
 static void add_rows(struct diff *diff)
 {
 	const struct profile *profile = &diff->joined.profile;
@@ -139,6 +175,9 @@ static void add_rows(struct diff *diff)
 			sums->last_counted = place + 1ULL;
 		}
 	}
+
+	uint32_t suspect = choose_suspect(diff);
+
 	vec_each(sums, &all_sums) {
 		const struct function *function = function_at(&diff->functions, sums - all_sums.at);
 
@@ -149,6 +188,8 @@ static void add_rows(struct diff *diff)
 					 sums->dso, function->kind,
 					 compare(diff, sums->self, all_sums.len),
 					 compare(diff, sums->total, all_sums.len) });
+		if (sums - all_sums.at == suspect && vec_last(&diff->rows).total.is_beyond_noise)
+			diff->suspect = vec_last(&diff->rows);
 	}
 }
 
@@ -184,6 +225,7 @@ void diff_free(struct diff *diff)
 {
 	totals_free(&diff->joined);
 	function_table_free(&diff->functions);
+	dict_free(&diff->group_names);
 	vec_free(&diff->rows);
 }
 

@@ -29,9 +29,13 @@ struct diff {
 	/* The stacks of both sides, with weights scaled so that the sides can be added. */
 	struct totals joined;
 	struct function_table functions;
+	struct dict group_names; /* See diff_groups.h. */
 	struct change all;
 	VEC(struct diff_row) rows; /* The largest change comes first. */
-	size_t host_count;	   /* The number of hosts that diff_count_hosts() examined, or 0. */
+	/* The function that core/suspects.h chooses, if it grew beyond noise. Else its symbol is
+	 * NULL. */
+	struct diff_row suspect;
+	size_t host_count; /* The number of hosts that diff_count_hosts() examined, or 0. */
 };
 
 /* All the samples of a side, or of one of its hosts, and the divisor for their weights. */

@@ -15,6 +15,7 @@ struct search {
 	const struct details *details;
 	const char *function;
 	struct function_table functions;
+	struct service_table services;
 	struct attribution growth;
 	struct shares cgroups;
 	struct shares callers; /* of the function that waited */
@@ -27,6 +28,7 @@ struct search {
 static void search_free(struct search *search)
 {
 	function_table_free(&search->functions);
+	service_table_free(&search->services);
 	attribution_free(&search->growth);
 	shares_free(&search->cgroups);
 	shares_free(&search->callers);
@@ -81,7 +83,10 @@ static void add_row(struct search *search, const struct row_filter *filter, cons
 	double during = compared_factor(&search->details->times, DURING, slice);
 	double growth = during - compared_factor(&search->details->times, BESIDE, slice);
 	bool is_wait = metadata_is_of_waits(filter->metadata);
-	bool is_own = during > 0 && streq(task_program_name(profile, row->task), episode->subject);
+	bool is_own = during > 0 &&
+		      streq(service_table_name(&search->services,
+					       service_of_row(&search->services, filter, row)),
+			    episode->service);
 
 	if (kind == BEHIND_HOLDER && is_own)
 		look_for_holder(search, profile, row, during * (double)row->weight);
@@ -103,6 +108,7 @@ static void add_to_search(void *context, const struct row_filter *filter, select
 	struct search *search = context;
 
 	search->functions.profile = filter->profile;
+	service_table_enter_file(&search->services);
 	vec_each(selected, rows)
 		add_row(search, filter, selected->row);
 	attribution_end_file(&search->growth, filter);

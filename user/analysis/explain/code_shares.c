@@ -6,9 +6,10 @@
 
 struct code_record {
 	/* These are lists of names. A path is the kernel's functions, or else the user's. */
-	uint32_t stack, end, path;
-	uint32_t entry, user_code, lock_caller; /* These are names. */
-	uint32_t spin;
+	uint32_t stack, end, path, functions;
+	uint32_t entry, user_code, lock_caller, thread, user_leaf; /* These are names. */
+	uint16_t spin, is_whole;
+	uint64_t rules;
 };
 
 void code_shares_free(struct code_shares *code)
@@ -17,6 +18,9 @@ void code_shares_free(struct code_shares *code)
 	shares_free(&code->ends);
 	shares_free(&code->entries);
 	shares_free(&code->user_code);
+	shares_free(&code->threads);
+	shares_free(&code->user_leaves);
+	free(code->suspect);
 	for (int kind = 0; kind < SPIN_KIND_COUNT; kind++)
 		shares_free(&code->lock_callers[kind]);
 	free(code->hot_function);
@@ -35,27 +39,32 @@ void code_table_free(struct code_table *table)
 	dict_free(&table->names);
 	dict_free(&table->lists);
 	dict_free(&table->records);
+	vec_free(&table->role_of_name);
 	vec_free(&table->scratch);
 }
 
 /* The name of a frame that is left out of a list. */
 #define SKIPPED (DICT_MISSING - 1)
 
-static void name_frame(struct code_table *table, const struct profile *profile, uint32_t frame)
+static void name_frame(struct code_table *table, struct function_table *functions, uint32_t frame)
 {
+	const struct profile *profile = functions->profile;
 	uint32_t *as_text = vec_grow_to(&table->text_of_frame, frame);
 
 	if (*as_text)
 		return;
 
 	const char *text = profile_frame_text(profile, frame);
-	size_t length;
-	enum frame_kind kind = frame_name_kind(text, &length);
-	bool is_function = kind != FRAME_INLINED && kind != FRAME_INCOMPLETE;
+	const struct function *function =
+		function_at(functions, function_of_frame(functions, frame, false));
+	uint32_t name = SKIPPED;
 
 	*as_text = 1 + (ends_with(text, "_[i]") ? SKIPPED : dict_add_text(&table->names, text));
-	*vec_grow_to(&table->function_of_frame, frame) =
-		1 + (is_function ? dict_add(&table->names, text, length) : SKIPPED);
+	if (function->kind != FRAME_INLINED && function->kind != FRAME_INCOMPLETE) {
+		name = dict_add_text(&table->names, function_string(functions, function->name));
+		*vec_grow_to(&table->role_of_name, name) = code_role_of(profile, frame);
+	}
+	*vec_grow_to(&table->function_of_frame, frame) = 1 + name;
 }
 
 static void push_names(struct code_table *table, const u32_vec *of_frame, struct stack stack,
@@ -79,8 +88,6 @@ static void add_lists(struct code_table *table, const struct profile *profile, s
 {
 	u32_vec *names = &table->scratch;
 
-	for (size_t depth = 1; depth < stack.depth; depth++)
-		name_frame(table, profile, stack.frames[depth]);
 	names->len = 0;
 	vec_push(names, dict_add_text(&table->names, profile_frame_text(profile, stack.frames[0])));
 	push_names(table, &table->text_of_frame, stack, 1);
@@ -104,9 +111,53 @@ static void add_lists(struct code_table *table, const struct profile *profile, s
 	push_names(table, &table->function_of_frame, stack,
 		   traits.kernel_from < stack.depth ? traits.kernel_from : 1);
 	record->path = add_list(table, 0);
+	names->len = 0;
+	push_names(table, &table->function_of_frame, stack, 1);
+	record->functions = add_list(table, 0);
 }
 
-uint32_t code_table_add(struct code_table *table, struct stack_classifier *classifier,
+static uint32_t function_at_depth(const struct code_table *table, struct stack stack, size_t depth)
+{
+	return table->function_of_frame.at[stack.frames[depth]] - 1;
+}
+
+static enum code_role role_at(const struct code_table *table, struct stack stack, size_t depth)
+{
+	uint32_t name = function_at_depth(table, stack, depth);
+
+	return name == SKIPPED ? CODE_NAMELESS : table->role_of_name.at[name];
+}
+
+/* An address gives way to the nearest caller that has a name. */
+static uint32_t name_user_code(struct code_table *table, struct stack_classifier *classifier,
+			       struct stack stack, struct stack_traits traits)
+{
+	const char *name = stack_trait_name(classifier, traits.user_code);
+	struct function_table *functions = &classifier->functions;
+
+	stack.depth = traits.waits_at ?: traits.kernel_from;
+	for (; function_name_offset(name) && stack.depth > 1; stack.depth--) {
+		if (traits.waits_at)
+			stack.depth = waiting_function_depth(functions->profile, stack,
+							     &functions->wait_roles) +
+				      1;
+		if (role_at(table, stack, stack.depth - 1) >= CODE_LIBRARY)
+			return function_at_depth(table, stack, stack.depth - 1);
+	}
+	return dict_add_text(&table->names, name);
+}
+
+/* "GC Thread#3" and "GC Thread#4" do the same work. */
+static uint32_t name_thread(struct code_table *table, const char *name)
+{
+	size_t length = strlen(name);
+
+	while (length > 1 && strchr("0123456789#-_/: ", name[length - 1]))
+		length--;
+	return dict_add(&table->names, name, length);
+}
+
+uint32_t code_table_add(struct code_table *table, struct matcher *matcher,
 			const struct profile *profile, uint32_t stack)
 {
 	uint32_t *known = vec_grow_to(&table->record_of_stack, stack);
@@ -114,13 +165,28 @@ uint32_t code_table_add(struct code_table *table, struct stack_classifier *class
 	if (*known)
 		return *known - 1;
 
-	struct stack_traits traits = stack_traits_of(classifier, profile, stack);
-	struct code_record record = { .spin = traits.spin };
+	struct stack_classifier *classifier = &matcher->classifier;
+	struct match match = matcher_match(matcher, profile, stack);
+	struct stack_traits traits = match.traits;
+	struct stack frames = profile_stack(profile, stack);
+	const char *leaf = stack_trait_name(classifier, traits.leaf);
+	bool has_user_leaf =
+		!traits.waits_at && *leaf != '[' && stack_mode(profile, stack) == MODE_USER;
+	struct code_record record = {
+		.thread = name_thread(table, profile_frame_text(profile, frames.frames[0])),
+		.user_leaf = dict_add_text(&table->names, has_user_leaf ? leaf : ""),
+		.spin = traits.spin,
+		.is_whole = frames.depth < 2 ||
+			    !starts_with(profile_frame_text(profile, frames.frames[1]),
+					 INCOMPLETE_PREFIX),
+		.rules = match.rules,
+	};
 
-	add_lists(table, profile, profile_stack(profile, stack), traits, &record);
+	for (size_t depth = 1; depth < frames.depth; depth++)
+		name_frame(table, &classifier->functions, frames.frames[depth]);
+	add_lists(table, profile, frames, traits, &record);
 	record.entry = dict_add_text(&table->names, stack_trait_name(classifier, traits.entry));
-	record.user_code =
-		dict_add_text(&table->names, stack_trait_name(classifier, traits.user_code));
+	record.user_code = name_user_code(table, classifier, frames, traits);
 	if (traits.spin)
 		record.lock_caller = dict_add_text(
 			&table->names, traits.lock_caller
@@ -215,26 +281,61 @@ static char *find_hot_function(const struct code_table *table, const code_weight
 	}
 }
 
-void code_shares_compute(const struct code_table *table, const code_weights *weights, double total,
+static void find_suspect(const struct code_table *table, code_weights *before, code_weights *after,
+			 struct code_shares *code)
+{
+	struct suspects suspects = {};
+
+	for (uint32_t i = 0; i < MAX(before->len, after->len); i++) {
+		const struct code_record *record = dict_key(&table->records, i);
+		struct stack functions = list_of(table, record->functions);
+
+		if (*vec_grow_to(before, i) == 0 && *vec_grow_to(after, i) == 0)
+			continue;
+		suspects_add_stack(&suspects, before->at[i], *vec_grow_to(after, i),
+				   record->is_whole);
+		for (size_t depth = 0; depth < functions.depth; depth++)
+			suspects_add_frame(&suspects, functions.frames[depth],
+					   table->role_of_name.at[functions.frames[depth]], depth);
+	}
+
+	uint32_t chosen = suspects_choose(&suspects);
+
+	code->suspect =
+		chosen == DICT_MISSING ? NULL : must_strdup(dict_key(&table->names, chosen));
+	code->before = suspects.all.before;
+	code->after = suspects.all.after;
+	code->growth = suspects_growth(&suspects);
+	code->shift = suspects_shift(&suspects);
+	vec_free(&suspects.functions);
+}
+
+void code_shares_compute(const struct code_table *table, code_weights *before, code_weights *after,
 			 struct code_shares *code)
 {
 	autovec code_weights of_stack = {}, of_end = {}, of_path = {};
 
-	vec_each(weight, weights) {
-		const struct code_record *record = dict_key(&table->records, weight - weights->at);
+	find_suspect(table, before, after, code);
+	for (uint32_t i = 0; i < MAX(before->len, after->len); i++) {
+		const struct code_record *record = dict_key(&table->records, i);
+		double weight = *vec_grow_to(after, i) - *vec_grow_to(before, i);
 
-		if (*weight == 0)
+		if (weight == 0)
 			continue;
-		*vec_grow_to(&of_stack, record->stack) += *weight;
-		*vec_grow_to(&of_end, record->end) += *weight;
-		*vec_grow_to(&of_path, record->path) += *weight;
-		shares_add(&code->entries, dict_key(&table->names, record->entry), *weight);
-		shares_add(&code->user_code, dict_key(&table->names, record->user_code), *weight);
+		*vec_grow_to(&of_stack, record->stack) += weight;
+		*vec_grow_to(&of_end, record->end) += weight;
+		*vec_grow_to(&of_path, record->path) += weight;
+		shares_add(&code->entries, dict_key(&table->names, record->entry), weight);
+		shares_add(&code->user_code, dict_key(&table->names, record->user_code), weight);
+		shares_add(&code->threads, dict_key(&table->names, record->thread), weight);
+		shares_add(&code->user_leaves, dict_key(&table->names, record->user_leaf), weight);
+		for (uint64_t bits = record->rules; bits; bits &= bits - 1)
+			code->of_rule[__builtin_ctzll(bits)] += weight;
 		if (record->spin)
 			shares_add(&code->lock_callers[record->spin],
-				   dict_key(&table->names, record->lock_caller), *weight);
+				   dict_key(&table->names, record->lock_caller), weight);
 	}
 	fold_heaviest(table, &of_stack, &code->stacks);
 	fold_heaviest(table, &of_end, &code->ends);
-	code->hot_function = find_hot_function(table, &of_path, total);
+	code->hot_function = find_hot_function(table, &of_path, code->after - code->before);
 }

@@ -5,7 +5,8 @@
 #pragma once
 
 #include "analysis/core/shares.h"
-#include "analysis/core/stack_traits.h"
+#include "analysis/core/suspects.h"
+#include "analysis/explain/scan/matcher.h"
 
 #define STACKS_KEPT 10
 #define FRAMES_OF_AN_END 4
@@ -14,9 +15,13 @@ struct code_shares {
 	/* Both have only the heaviest. An end is a stack's last frames, after `;` if it has more.
 	 */
 	struct shares stacks, ends;
-	struct shares entries, user_code;
+	struct shares entries, user_code, threads;
+	struct shares user_leaves; /* Only those that have a name. */
+	double of_rule[MAX_RULES];
 	struct shares lock_callers[SPIN_KIND_COUNT];
 	char *hot_function; /* The end of the hottest call path. */
+	char *suspect;	    /* The function that core/suspects.h chooses, or NULL. */
+	double before, after, growth, shift; /* These are as core/suspects.h has them. */
 };
 
 void code_shares_free(struct code_shares *code);
@@ -26,20 +31,21 @@ struct code_table {
 	struct dict names, lists, records;
 	/* These hold numbers of the table, plus one, by those of the current profile. */
 	u32_vec text_of_frame, function_of_frame, record_of_stack;
+	u32_vec role_of_name;
 	u32_vec scratch;
 };
 
 /* Weights by the numbers of a table's records. */
 typedef VEC(double) code_weights;
 
-/* Returns the number of the stack's record. The classifier must be that of the profile. */
-uint32_t code_table_add(struct code_table *table, struct stack_classifier *classifier,
+/* Returns the number of the stack's record. The matcher must be that of the profile. */
+uint32_t code_table_add(struct code_table *table, struct matcher *matcher,
 			const struct profile *profile, uint32_t stack);
 
 /* Call it before stacks are added from another profile. */
 void code_table_leave_profile(struct code_table *table);
 void code_table_free(struct code_table *table);
 
-/* Fills in zeroed shares. `total` is the sum of the weights. */
-void code_shares_compute(const struct code_table *table, const code_weights *weights, double total,
+/* Fills in zeroed shares with the growth from one set of weights to the other. */
+void code_shares_compute(const struct code_table *table, code_weights *before, code_weights *after,
 			 struct code_shares *code);

@@ -10,6 +10,7 @@
 
 /* A sum has few rows for its stacks, and each of those costs as much to read as this many rows. */
 #define ROWS_OF_A_SUMMED_STACK 10
+#define MOSTLY 0.5
 #define MUCH_DILUTION 2
 #define MOST_DRIFT 1.5
 
@@ -22,6 +23,7 @@ struct details details_of_episode(const struct survey *survey, const struct epis
 
 void details_free(struct details *details)
 {
+	free(details->service);
 	attribution_free(&details->attribution);
 	code_shares_free(&details->code);
 	clue_readings_free(&details->clues);
@@ -46,13 +48,14 @@ bool details_cover(const struct details *a, const struct details *b)
 struct phase_sums {
 	double cores;
 	struct attribution attribution;
-	code_weights code;
+	code_weights code, services;
 };
 
 struct reader {
 	details_vec *all;
 	VEC(struct { struct phase_sums of[PHASE_COUNT]; }) sums; /* Numbered like the details. */
 	struct code_table table;
+	struct service_table services;
 	struct matcher matcher;
 	int64_t grain; /* Only the details that have this grain are being read. */
 	uint64_t rows_read;
@@ -65,8 +68,6 @@ static bool counts_task(const struct details *details, const struct row_filter *
 
 	if (details->trend)
 		return service_has_task(details->trend->service, filter, task);
-	if (details->episode.rule->signal == SIGNAL_WAITS)
-		return streq(task_program_name(profile, task), details->episode.subject);
 	return details->episode.rule->signal != SIGNAL_VITAL_BY_CGROUP ||
 	       cgroup_name_is_within(profile_string(profile, profile_task(profile, task)->cgroup),
 				     details->episode.subject);
@@ -82,6 +83,8 @@ static bool counts_stack(const struct details *details, struct matcher *matcher,
 
 	struct match match = matcher_match(matcher, profile, stack);
 
+	if (rule_follows_service(episode->rule))
+		return !match.is_own;
 	return match_has(match, details->rule_number) &&
 	       (!episode->rule->is_for_each_function ||
 		streq(stack_trait_name(&matcher->classifier, match.traits.leaf), episode->subject));
@@ -125,11 +128,17 @@ static void add_rows(const struct details *details, enum phase phase, struct rea
 
 		if (cores == 0)
 			continue;
+
+		uint32_t service = service_of_row(&reader->services, filter, selected->row);
+
+		if (details->episode.service &&
+		    !streq(service_table_name(&reader->services, service),
+			   details->episode.service))
+			continue;
 		if (selected->row->stack != stack) {
 			stack = selected->row->stack;
 			record = counts_stack(details, &reader->matcher, profile, stack)
-					 ? code_table_add(&reader->table,
-							  &reader->matcher.classifier, profile,
+					 ? code_table_add(&reader->table, &reader->matcher, profile,
 							  stack)
 					 : DICT_MISSING;
 		}
@@ -137,6 +146,7 @@ static void add_rows(const struct details *details, enum phase phase, struct rea
 			continue;
 		attribution_add(&sums->attribution, profile, selected->row, cores);
 		*vec_grow_to(&sums->code, record) += cores;
+		*vec_grow_to(&sums->services, service) += cores;
 		sums->cores += cores;
 	}
 	attribution_end_file(&sums->attribution, filter);
@@ -160,6 +170,7 @@ static void add_to_episodes(void *context, const struct row_filter *filter, sele
 	autovec u32_vec vital_of = vitals_identify(&filter->profile->vitals);
 
 	reader->rows_read += filter->profile->rows.len;
+	service_table_enter_file(&reader->services);
 	vec_each(details, reader->all) {
 		bool has_during = is_in_file(details, DURING, metadata),
 		     has_beside = is_in_file(details, BESIDE, metadata);
@@ -220,40 +231,83 @@ static int read_span(struct reader *reader, const struct totals_request *request
  */
 static double drift_of(const struct details *details, const struct phase_sums of[PHASE_COUNT])
 {
-	double own = episode_change(&details->episode) / details->times.dilution;
+	const struct episode *episode = &details->episode;
+	double own = episode->rule->signal == SIGNAL_MIX
+			     ? 0
+			     : (episode->level - episode->usual) / details->times.dilution;
 
 	if (details->times.dilution < MUCH_DILUTION || of[BESIDE].cores <= 0)
 		return 1;
 	return fmin(fmax((of[DURING].cores - own) / of[BESIDE].cores, 1 / MOST_DRIFT), MOST_DRIFT);
 }
 
-/* It frees the sums. */
-static void compare_phases(struct details *details, const struct code_table *table,
+static void name_service(struct details *details, const struct service_table *services,
+			 struct phase_sums of[PHASE_COUNT], const double factors[PHASE_COUNT])
+{
+	const struct episode *episode = &details->episode;
+
+	if (!rule_sums_stacks(episode->rule) && episode->rule->signal != SIGNAL_VITAL_BY_CGROUP)
+		return;
+	for (uint32_t i = 0; i < services->fields.len && !details->service; i++) {
+		double growth = factors[DURING] * *vec_grow_to(&of[DURING].services, i) +
+				factors[BESIDE] * *vec_grow_to(&of[BESIDE].services, i);
+
+		if (episode->service ? streq(service_table_name(services, i), episode->service)
+				     : details->cores > 0 && growth > MOSTLY * details->cores) {
+			details->service = must_strdup(service_table_name(services, i));
+			details->service_field = services->fields.at[i];
+		}
+	}
+}
+
+/* It frees the sums. What a fall has lost is the growth from it to the calm time. */
+static void compare_phases(struct details *details, const struct reader *reader,
 			   struct phase_sums of[PHASE_COUNT])
 {
-	double scale = rule_sums_stacks(details->episode.rule) ? details->times.dilution : 1;
-	const double factors[PHASE_COUNT] = { scale, -scale * drift_of(details, of) };
-	autovec code_weights code = {};
+	const struct rule *rule = details->episode.rule;
+	double scale = rule_sums_stacks(rule) ? details->times.dilution : 1;
+	bool is_loss = rule->is_fall && rule_follows_service(rule);
+	double factors[PHASE_COUNT] = { scale, -scale * drift_of(details, of) };
 
 	for (enum phase phase = 0; phase < PHASE_COUNT; phase++) {
+		factors[phase] *= is_loss ? -1 : 1;
 		details->cores += factors[phase] * of[phase].cores;
-		attribution_merge(&details->attribution, &of[phase].attribution, factors[phase]);
 		vec_each(cores, &of[phase].code)
-			*vec_grow_to(&code, cores - of[phase].code.at) += factors[phase] * *cores;
+			*cores *= fabs(factors[phase]);
+	}
+	/* A sum also holds the calm time around the episode, which would hide a change in the mix.
+	 */
+	vec_each(calm, &of[BESIDE].code) {
+		*vec_grow_to(&of[DURING].code, calm - of[BESIDE].code.at) -= *calm - *calm / scale;
+		*calm /= scale;
+	}
+	name_service(details, &reader->services, of, factors);
+	code_shares_compute(&reader->table, &of[is_loss ? DURING : BESIDE].code,
+			    &of[is_loss ? BESIDE : DURING].code, &details->code);
+	/* A mix may change while no process grows, so they share what moved as they share the time.
+	 */
+	if (rule->signal == SIGNAL_MIX && of[DURING].cores > 0) {
+		details->cores = details->code.growth;
+		factors[DURING] = details->cores / of[DURING].cores;
+		factors[BESIDE] = 0;
+	}
+	for (enum phase phase = 0; phase < PHASE_COUNT; phase++) {
+		attribution_merge(&details->attribution, &of[phase].attribution, factors[phase]);
 		attribution_free(&of[phase].attribution);
 		vec_free(&of[phase].code);
+		vec_free(&of[phase].services);
 	}
-	code_shares_compute(table, &code, details->cores, &details->code);
 }
 
 /* It frees the reader. */
 static void finish_reading(struct reader *reader)
 {
 	vec_each(details, reader->all)
-		compare_phases(details, &reader->table,
+		compare_phases(details, reader,
 			       vec_grow_to(&reader->sums, details - reader->all->at)->of);
 	vec_free(&reader->sums);
 	code_table_free(&reader->table);
+	service_table_free(&reader->services);
 }
 
 static int compare_spans(const void *a, const void *b, void *context)

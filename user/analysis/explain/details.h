@@ -6,6 +6,7 @@
 #pragma once
 
 #include "analysis/core/attribution.h"
+#include "analysis/core/services.h"
 #include "analysis/explain/clue_readings.h"
 #include "analysis/explain/code_shares.h"
 #include "analysis/explain/history/trend.h"
@@ -20,7 +21,10 @@ struct details {
 	size_t rule_number;
 	struct compared_times times;
 
-	double cores;
+	double cores;  /* For a change in a service's mix, it is what moved. For a fall, what was
+			  lost. */
+	char *service; /* The one that had most of that, or NULL. */
+	enum identity_field service_field; /* It is ID_FIELD_COUNT for a program. */
 	struct attribution attribution;
 	struct code_shares code;
 	clue_readings clues;

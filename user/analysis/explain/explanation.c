@@ -1,9 +1,14 @@
 #include "analysis/explain/explanation.h"
 
 #include "analysis/explain/history/reach.h"
+#include "analysis/explain/labels.h"
+#include "analysis/explain/routine.h"
 #include "analysis/explain/usual.h"
 #include "store/archive/block_names.h"
 
+/* An episode still goes on if it ends this near the end of a recording that is this fresh. */
+#define NEAR_THE_END (3 * SECOND)
+#define FRESH MINUTE
 #define CONTEXT (30 * MINUTE)
 /* The second pass is costly, so it reads only this many episodes for each finding asked for. */
 #define EPISODES_FOR_A_FINDING 12
@@ -73,11 +78,9 @@ static void add_lasting(left_out_vec *list, struct left_out signal, unsigned of_
 static void list_lasting_signals(struct explanation *explanation)
 {
 	vec_each(host, &explanation->survey.hosts) {
-		vec_each(signal, &host->signals) {
+		vec_each(signal, &host->signals)
 			add_lasting(&explanation->always_high, signal->always_high,
 				    host->scan_count);
-			add_lasting(&explanation->routine, signal->routine, host->scan_count);
-		}
 	}
 }
 
@@ -103,11 +106,12 @@ static struct time_span choose_wanted_time(const struct survey *survey, struct t
 	autovec episode_vec episodes = list_episodes(survey, asked);
 
 	vec_each(episode, &episodes)
-		asked = span_around(asked, episode->window);
+		if (!episode->period)
+			asked = span_around(asked, episode->window);
 	return asked;
 }
 
-static episode_vec strongest_of(const episode_vec *episodes)
+static episode_vec strongest_of(const episode_vec *episodes, episode_vec *weaker)
 {
 	episode_vec strongest = {};
 	autovec episode_vec of_signal = {};
@@ -116,7 +120,7 @@ static episode_vec strongest_of(const episode_vec *episodes)
 		vec_push(&of_signal, *episode);
 		if (episode < &vec_last(episodes) && episodes_share_signal(episode, episode + 1))
 			continue;
-		episodes_keep_strongest(&of_signal, &strongest);
+		episodes_keep_strongest(&of_signal, &strongest, weaker);
 		of_signal.len = 0;
 	}
 	vec_sort(&strongest, episodes_compare, NULL);
@@ -152,8 +156,12 @@ static int read_next(const struct totals_request *request, details_vec *waiting,
 
 	int error = details_read(&batch, request, &explanation->survey, rows_read);
 
-	vec_each(details, &batch)
-		vec_push(&explanation->of_episodes, *details);
+	vec_each(details, &batch) {
+		if (details_label(details))
+			vec_push(&explanation->of_episodes, *details);
+		else
+			details_free(details);
+	}
 	return error;
 }
 
@@ -178,13 +186,36 @@ static bool is_asked(const struct explanation *explanation, const struct episode
 	return spans_meet(episode->window, explanation->asked);
 }
 
+static bool is_beside(const struct episode *episode, const struct episode *other)
+{
+	return episode->host == other->host && spans_meet(episode->window, other->window);
+}
+
+/* One incident raises several signals, so those of the same time count once. */
+static size_t count_unread(const struct explanation *explanation, episode_vec *unread)
+{
+	size_t count = 0;
+
+	vec_sort(unread, episodes_compare_starts, NULL);
+	vec_each(episode, unread) {
+		bool is_new = is_asked(explanation, episode) &&
+			      (episode == unread->at || !is_beside(episode, episode - 1));
+
+		vec_each(details, &explanation->of_episodes)
+			is_new &= !is_beside(episode, &details->episode);
+		count += is_new;
+	}
+	return count;
+}
+
 static int read_episodes(const struct explanation_request *request, const episode_vec *episodes,
 			 struct explanation *explanation)
 {
 	size_t most = MAX(MIN(request->limit, MAX_EPISODES / EPISODES_FOR_A_FINDING) *
 				  EPISODES_FOR_A_FINDING,
 			  MIN_EPISODES);
-	autovec episode_vec strongest = strongest_of(episodes);
+	autovec episode_vec strongest = strongest_of(episodes, &explanation->weaker);
+	autovec episode_vec unread = {};
 	autovec details_vec waiting = {};
 	uint64_t rows_read = 0;
 	int error = 0;
@@ -193,42 +224,27 @@ static int read_episodes(const struct explanation_request *request, const episod
 		if (waiting.len < most)
 			vec_push(&waiting, details_of_episode(&explanation->survey, episode));
 		else
-			explanation->unread += is_asked(explanation, episode);
+			vec_push(&unread, *episode);
 	}
 	while (waiting.len && !error && !has_enough(request, explanation, &waiting, rows_read))
 		error = read_next(request->reading, &waiting, explanation, &rows_read);
 	vec_each(details, &waiting) {
-		explanation->unread += is_asked(explanation, &details->episode);
+		vec_push(&unread, details->episode);
 		details_free(details);
 	}
+	explanation->unread = count_unread(explanation, &unread);
 	return error;
 }
 
-static void drop_waits(episode_vec *episodes)
+static void keep_kind_of_time(episode_vec *episodes, enum time_kind time)
 {
 	size_t kept = 0;
 
 	vec_each(episode, episodes)
-		if (episode->rule->signal != SIGNAL_WAITS)
+		if (time == TIME_WALL ||
+		    (episode->rule->signal == SIGNAL_WAITS) == (time == TIME_WAIT))
 			episodes->at[kept++] = *episode;
 	episodes->len = kept;
-}
-
-static void keep_findings_with_waits(finding_vec *findings)
-{
-	size_t kept = 0;
-
-	vec_each(finding, findings) {
-		bool has_waits = finding->cause->episode.rule->signal == SIGNAL_WAITS;
-
-		vec_each(effect, &finding->effects)
-			has_waits |= (*effect)->rule->signal == SIGNAL_WAITS;
-		if (has_waits)
-			findings->at[kept++] = *finding;
-		else
-			finding_free(finding);
-	}
-	findings->len = kept;
 }
 
 static int find_episodes(const struct explanation_request *request, struct explanation *explanation)
@@ -239,10 +255,13 @@ static int find_episodes(const struct explanation_request *request, struct expla
 	const struct usual_request usual = { request->reading, survey, request->asked,
 					     USUAL_NAMED };
 
-	if (request->time == TIME_CPU)
-		drop_waits(&episodes);
-	return usual_set_aside(&usual, &episodes, &explanation->usual)
-		       ?: read_episodes(request, &episodes, explanation);
+	routine_set_aside(&episodes, &explanation->routine);
+	episodes_drop_twins(&episodes);
+
+	int error = usual_set_aside(&usual, &episodes, &explanation->usual);
+
+	keep_kind_of_time(&episodes, request->time);
+	return error ?: read_episodes(request, &episodes, explanation);
 }
 
 static int find_trends(const struct explanation_request *request, struct explanation *explanation)
@@ -279,11 +298,53 @@ static int complete(const struct explanation_request *request, struct explanatio
 	vec_each(details, &explanation->of_trends)
 		if (details == finding->cause)
 			return details_read_trend(details, request->reading);
+
+	int error = circumstances_find(request->reading, finding->cause, &finding->circumstances);
+
+	if (error)
+		return error;
 	if (rule->signal == SIGNAL_WAITS)
 		return behind_find(request->reading, finding->cause, finding_function(finding),
 				   &finding->behind);
 	return rule->signal == SIGNAL_SAMPLES && rule->severity > 1 ? read_waits(request, finding)
 								    : 0;
+}
+
+static int compare_starts(const void *a, const void *b, void *context)
+{
+	return COMPARE(((const struct time_span *)a)->start, ((const struct time_span *)b)->start);
+}
+
+static void complete_times(const struct explanation *explanation, struct finding *finding)
+{
+	const struct episode *worst = &finding->cause->episode;
+	const struct surveyed_host *host =
+		survey_find_host(&explanation->survey, worst->host->name);
+	int64_t end = host->recorded.len ? vec_last(&host->recorded).span.end : 0;
+
+	vec_each(episode, &explanation->weaker)
+		if (worst->other_times && episodes_share_signal(episode, worst) &&
+		    is_asked(explanation, episode))
+			vec_push(&finding->times, episode->window);
+	vec_sort(&finding->times, compare_starts, NULL);
+	finding->is_ongoing = !finding->cause->trend &&
+			      vec_last(&finding->times).end + NEAR_THE_END >= end &&
+			      llabs(clock_read(CLOCK_REALTIME) - end) <= FRESH;
+}
+
+static int compare_urgency(const void *a, const void *b, void *context)
+{
+	const struct finding *left = a, *right = b;
+
+	return COMPARE(right->is_ongoing, left->is_ongoing) ?: COMPARE(right->score, left->score) ?: COMPARE(left->times.at->start, right->times.at->start);
+}
+
+bool explanation_is_saturated(const struct explanation *explanation)
+{
+	vec_each(steady, &explanation->always_high)
+		if (steady->episode.rule->signal == SIGNAL_SATURATION)
+			return true;
+	return false;
 }
 
 int explanation_compute(const struct explanation_request *given, struct explanation *explanation)
@@ -301,15 +362,17 @@ int explanation_compute(const struct explanation_request *given, struct explanat
 
 	int error = fill_survey(&request, explanation);
 
-	error = error ?: find_trends(&request, explanation);
+	if (request.time != TIME_WAIT && !request.skips_history)
+		error = error ?: find_trends(&request, explanation);
 	error = error ?: find_episodes(&request, explanation);
 	if (error)
 		return error;
 	list_lasting_signals(explanation);
 	*findings = findings_join(&explanation->of_episodes, &explanation->of_trends,
 				  explanation->asked);
-	if (request.time == TIME_WAIT)
-		keep_findings_with_waits(findings);
+	vec_each(finding, findings)
+		complete_times(explanation, finding);
+	vec_sort(findings, compare_urgency, NULL);
 	for (; findings->len > request.limit; explanation->unlisted++)
 		finding_free(&findings->at[--findings->len]);
 	vec_each(finding, findings)
@@ -332,6 +395,7 @@ void explanation_free(struct explanation *explanation)
 	vec_free(&explanation->usual);
 	vec_free(&explanation->always_high);
 	vec_free(&explanation->routine);
+	vec_free(&explanation->weaker);
 	free_all_details(&explanation->of_episodes);
 	free_all_details(&explanation->of_trends);
 	trends_free(&explanation->trends);

@@ -1,10 +1,11 @@
 /*
  * Runs the steps of `explain`, and is the place to start reading it. The steps are:
  *
- * signals.h measures what each rule in rules/ asks for, in every second. episodes.h finds the
- * seconds in which a signal stands out, and survey.h keeps those of each day. usual.h sets aside
- * what other days have too, and trends.h adds what shows only against them. details.h reads the
- * times of the strongest again, to see who and what grew. findings.h joins and ranks them.
+ * scan/ measures each signal in every second, and finds the episodes in which one stands out.
+ * survey.h keeps those of each day. routine.h sets aside what comes in a rhythm, usual.h what other
+ * days have too, and trends.h adds what shows only against them. details.h reads the times of the
+ * strongest again, to see who and what grew, and labels.h names their causes. findings.h joins and
+ * ranks them, and circumstances.h adds what else changed.
  *
  * The "asked" time is the one that the user gave. The scanned time may be longer, to give it a
  * baseline.
@@ -19,7 +20,7 @@
 
 struct explanation {
 	struct time_span asked; /* The recorded part of the asked time. */
-	finding_vec findings;	/* The strongest comes first. */
+	finding_vec findings;	/* What still goes on comes first, and then the strongest. */
 	size_t unlisted;	/* The number of findings past the limit. */
 	size_t unread;		/* The number of episodes that were too weak to be read. */
 	left_out_vec usual, always_high, routine;
@@ -28,7 +29,11 @@ struct explanation {
 	struct survey survey;
 	struct trends trends;
 	details_vec of_episodes, of_trends;
+	episode_vec weaker; /* The times of a signal that has too many to read them all. */
 };
+
+/* Returns whether a host had more work than CPUs all along. */
+bool explanation_is_saturated(const struct explanation *explanation);
 
 /*
  * Finds the time to scan. That is the selection's time, within what the source holds. A time of
@@ -50,8 +55,8 @@ struct explanation_request {
 	const struct totals *totals;
 	struct time_span asked;
 	size_t limit;
-	enum time_kind
-		time; /* TIME_CPU leaves out all waits, and TIME_WAIT all findings without any. */
+	enum time_kind time; /* TIME_CPU leaves out all waits, and TIME_WAIT all else. */
+	bool skips_history;  /* It looks for no trends. */
 };
 
 /* Goes on from those totals to the findings. Returns 0 or SOURCE_FAILED. */

@@ -33,13 +33,21 @@ static bool is_of_processes(const struct rule *rule)
 	return rule_sums_stacks(rule) || rule->signal == SIGNAL_VITAL_BY_CGROUP;
 }
 
+/* Two services may run the same program, such as java. */
+static bool have_one_culprit(const struct details *a, const struct details *b)
+{
+	if (a->service && b->service && streq(a->service, b->service))
+		return true;
+	return is_of_processes(a->episode.measure) && is_of_processes(b->episode.measure) &&
+	       !(a->episode.service && b->episode.service) &&
+	       shared_processes(a, b) >= SHARED_PROCESSES;
+}
+
 /* Returns the share of the effect's time that the cause could account for. */
 static double accounts_for(const struct details *cause, const struct details *effect)
 {
 	const struct episode *a = &cause->episode, *b = &effect->episode;
-	bool is_related = name_list_has(b->rule->follows, a->rule->cause) ||
-			  (is_of_processes(a->rule) && is_of_processes(b->rule) &&
-			   shared_processes(cause, effect) >= SHARED_PROCESSES);
+	bool is_related = episode_follows(b, a) || have_one_culprit(cause, effect);
 	/* A short and severe episode is not explained by a state that lasted ten times as long. */
 	bool is_apart = b->rule->severity >= fmax(a->rule->severity, 2) &&
 			span_length(b->window) < span_length(a->window) / 10;
@@ -54,12 +62,21 @@ static bool is_side_effect(const details_vec *all, const struct details *details
 {
 	const struct episode *episode = &details->episode;
 
-	vec_each(other, all)
-		if (other->episode.rule->signal == SIGNAL_SAMPLES &&
-		    episode_change(episode) <
-			    episode->rule->least_share * episode_change(&other->episode) &&
+	vec_each(other, all) {
+		bool is_told_better = episode_is_general(episode) &&
+				      rule_follows_service(other->episode.measure) &&
+				      !(other->episode.hotspot &&
+					streq(other->episode.hotspot, episode->subject));
+		bool is_lesser =
+			is_told_better ||
+			(!rule_follows_service(episode->measure) &&
+			 episode_change(episode) <
+				 episode->rule->least_share * episode_change(&other->episode));
+
+		if (episode_takes_cpu(&other->episode) && is_lesser &&
 		    accounts_for(other, details) >= 0.5)
 			return true;
+	}
 	return false;
 }
 
@@ -80,11 +97,12 @@ static void assign_to_finding(finding_vec *findings, const struct details *detai
 		most = fmax(share, most);
 	}
 	if (!best || accounted < 0.5) {
-		vec_push(findings, (struct finding){ details, .score = details->episode.score,
-						     .other_times = details->episode.other_times });
+		vec_push(findings, (struct finding){ details, .score = details->episode.score });
+		vec_push(&vec_last(findings).times, details->episode.window);
 		return;
 	}
-	vec_push(&best->effects, &details->episode);
+	if (details->episode.rule != best->cause->episode.rule)
+		vec_push(&best->effects, details);
 	best->score = fmax(best->score, most * details->episode.score);
 }
 
@@ -92,7 +110,9 @@ static int compare_precedence(const void *a, const void *b, void *context)
 {
 	const struct details *left = a, *right = b;
 
+	/* A pattern's own signal measures it more exactly than a service that has its label. */
 	return COMPARE(left->rule_number, right->rule_number)
+		       ?: COMPARE(left->episode.measure != left->episode.rule, right->episode.measure != right->episode.rule)
 		       ?: episodes_compare(&left->episode, &right->episode, NULL);
 }
 
@@ -101,8 +121,21 @@ static int compare_findings(const void *a, const void *b, void *context)
 	return COMPARE(((const struct finding *)b)->score, ((const struct finding *)a)->score);
 }
 
+/* A cgroup's counters are read once a drain, but its threads' waits are known to the second. */
+static void sharpen_throttling(details_vec *all)
+{
+	vec_each(throttling, all)
+		vec_each(waits, all)
+			if (throttling->episode.rule->signal == SIGNAL_VITAL_BY_CGROUP &&
+			    waits->episode.rule->behind == BEHIND_QUOTA &&
+			    have_one_culprit(throttling, waits) &&
+			    accounts_for(waits, throttling) >= 0.5)
+				throttling->episode.window = waits->episode.window;
+}
+
 static void join_episodes(details_vec *all, finding_vec *findings)
 {
+	sharpen_throttling(all);
 	vec_sort(all, compare_precedence, NULL);
 	for (int side_effects = false; side_effects <= true; side_effects++)
 		vec_each(details, all)
@@ -113,6 +146,8 @@ static void join_episodes(details_vec *all, finding_vec *findings)
 void finding_free(struct finding *finding)
 {
 	vec_free(&finding->effects);
+	vec_free(&finding->times);
+	circumstances_free(&finding->circumstances);
 	waits_free(&finding->waits);
 	behind_free(&finding->behind);
 }
@@ -142,11 +177,11 @@ static bool are_alike(const struct finding *a, const struct finding *b)
 {
 	const struct episode *left = &a->cause->episode, *right = &b->cause->episode;
 
-	return !a->cause->trend && left->rule == right->rule && left->host == right->host &&
-	       streq(left->subject, right->subject) &&
-	       (left->rule->signal != SIGNAL_SAMPLES ||
-		(shared_processes(a->cause, b->cause) >= SHARED_PROCESSES &&
-		 run_the_same_code(a, b)));
+	if (a->cause->trend || left->rule != right->rule || left->host != right->host)
+		return false;
+	if (!episode_takes_cpu(left))
+		return streq(left->subject, right->subject);
+	return have_one_culprit(a->cause, b->cause) && run_the_same_code(a, b);
 }
 
 /* Merges findings of the same trouble in the same programs, and keeps the worst one. */
@@ -163,7 +198,7 @@ static void join_repeats(finding_vec *findings)
 			*kept++ = *finding;
 			continue;
 		}
-		stronger->other_times += 1 + finding->other_times;
+		vec_push(&stronger->times, finding->cause->episode.window);
 		finding_free(finding);
 	}
 	findings->len = kept - findings->at;
@@ -177,8 +212,7 @@ static bool is_due_to_build(const struct details *details, const struct details 
 	int64_t length = span_length(episode->window);
 
 	return build->trend->new_build && episode->host == build->episode.host &&
-	       episode->rule->signal == SIGNAL_SAMPLES && episode->rule->severity < 2 &&
-	       length >= LASTING &&
+	       episode_takes_cpu(episode) && episode->rule->severity < 2 && length >= LASTING &&
 	       2 * span_length(span_overlap(episode->window, build->episode.window)) >=
 		       MIN(length, span_length(build->episode.window)) &&
 	       episode_change(episode) <= BEYOND_BUILD * episode_change(&build->episode) &&
@@ -191,12 +225,13 @@ static void add_trend(finding_vec *findings, const struct details *trend)
 	struct finding added = { trend, .score = trend->episode.score };
 	size_t kept = 0;
 
+	vec_push(&added.times, trend->episode.window);
 	vec_each(finding, findings) {
 		if (!is_due_to_build(finding->cause, trend)) {
 			findings->at[kept++] = *finding;
 			continue;
 		}
-		vec_push(&added.effects, &finding->cause->episode);
+		vec_push(&added.effects, finding->cause);
 		added.score = fmax(added.score, finding->score);
 		finding_free(finding);
 	}
@@ -224,42 +259,65 @@ void findings_free(finding_vec *findings)
 	vec_free(findings);
 }
 
-static struct spin_evidence evidence_of(const struct finding *finding, enum spin_kind kind)
+static struct spin_evidence evidence_of(const struct details *details, enum spin_kind kind)
 {
-	const struct shares *lock_callers = &finding->cause->code.lock_callers[kind];
+	const struct shares *lock_callers = &details->code.lock_callers[kind];
 	struct spin_evidence evidence = { kind, shares_heaviest(lock_callers).name };
 
-	vec_each(cores, &lock_callers->weights)
-		evidence.cores += *cores;
+	/* A collector's threads spin while they wait for each other, and for no lock. */
+	if (!details->episode.rule->is_exclusive)
+		vec_each(cores, &lock_callers->weights)
+			evidence.cores += *cores;
 	return evidence;
 }
 
-struct spin_evidence finding_spinning(const struct finding *finding)
+static struct spin_evidence most_spinning(const struct details *details)
 {
 	struct spin_evidence most = { .lock_caller = "" };
 
 	for (enum spin_kind kind = SPIN_SPINLOCK; spin_kind_is_spinning(kind); kind++)
-		if (evidence_of(finding, kind).cores > most.cores)
-			most = evidence_of(finding, kind);
+		if (evidence_of(details, kind).cores > most.cores)
+			most = evidence_of(details, kind);
 	return most;
+}
+
+struct spin_evidence finding_spinning(const struct finding *finding)
+{
+	return most_spinning(finding->cause);
 }
 
 struct spin_evidence finding_interrupts_off(const struct finding *finding)
 {
-	return evidence_of(finding, SPIN_INTERRUPTS_OFF);
+	return evidence_of(finding->cause, SPIN_INTERRUPTS_OFF);
 }
 
-const char *finding_function(const struct finding *finding)
+const char *details_function(const struct details *details)
 {
-	struct spin_evidence spinning = finding_spinning(finding),
-			     off = finding_interrupts_off(finding);
+	const struct rule *rule = details->episode.rule;
+	struct spin_evidence spinning = most_spinning(details),
+			     off = evidence_of(details, SPIN_INTERRUPTS_OFF);
 	struct spin_evidence most = spinning.cores >= off.cores ? spinning : off;
-	const struct details *cause = finding->cause;
+	bool is_of_kernel = rule->kernel_functions || rule->spin_kinds || rule->mode == MODE_KERNEL;
 
-	if (cause->episode.rule->signal == SIGNAL_WAITS)
-		return shares_heaviest(&cause->code.user_code).name;
-	if (most.cores > 0 && most.cores >= MUCH_SPINNING * cause->cores)
+	if (rule->signal == SIGNAL_WAITS)
+		return shares_heaviest(&details->code.user_code).name;
+	if (rule->is_fall && rule_follows_service(details->episode.measure))
+		return "";
+	if ((is_of_kernel || details->trend) && most.cores > 0 &&
+	    most.cores >= MUCH_SPINNING * details->cores)
 		return most.lock_caller;
-	return cause->episode.rule->is_for_each_function ? cause->episode.subject
-							 : cause->code.hot_function;
+	return !is_of_kernel && details->code.suspect ? details->code.suspect
+						      : details->code.hot_function;
+}
+
+const char *finding_thread(const struct finding *finding)
+{
+	const struct details *cause = finding->cause;
+	struct weighed_name thread = shares_heaviest(&cause->code.threads);
+	const char *program = shares_heaviest(&cause->attribution.programs).name;
+
+	return thread.weight > cause->cores / 2 && !cause->episode.rule->is_fall &&
+			       !starts_with(program, thread.name)
+		       ? thread.name
+		       : NULL;
 }

@@ -4,13 +4,16 @@
 #pragma once
 
 #include "analysis/explain/behind.h"
+#include "analysis/explain/circumstances.h"
 #include "analysis/locks/waits.h"
 
 struct finding {
 	const struct details *cause;
-	VEC(const struct episode *) effects;
+	VEC(const struct details *) effects;
 	double score;
-	size_t other_times; /* How often the same trouble recurred in the asked time. */
+	VEC(struct time_span) times; /* Each time that it happened. The cause is the worst one. */
+	bool is_ongoing;
+	struct circumstances circumstances;
 	struct waits waits; /* The lock waits that were traced during it. */
 	struct behind behind;
 };
@@ -37,7 +40,16 @@ struct spin_evidence finding_spinning(const struct finding *finding);
 struct spin_evidence finding_interrupts_off(const struct finding *finding);
 
 /*
- * Returns the function to name in a finding. That is the lock's caller if much of the episode was
- * lock time, the function that waited most for waits, and otherwise the end of the hottest path.
+ * Returns the function to name for an episode. That is the lock's caller if much of it was lock
+ * time, the function that waited most for waits, and the end of the hottest path for work in the
+ * kernel. Otherwise it is the one that core/suspects.h chooses.
  */
-const char *finding_function(const struct finding *finding);
+const char *details_function(const struct details *details);
+
+static inline const char *finding_function(const struct finding *finding)
+{
+	return details_function(finding->cause);
+}
+
+/* Returns the name of the threads that had most of it, or NULL if that tells nothing more. */
+const char *finding_thread(const struct finding *finding);

@@ -12,10 +12,12 @@ void survey_free(struct survey *survey)
 	vec_each(host, &survey->hosts) {
 		vec_each(signal, &host->signals) {
 			free(signal->subject);
+			free(signal->service);
 			vec_free(&signal->episodes);
 		}
 		vec_free(&host->signals);
 		dict_free(&host->keys);
+		dict_free(&host->services);
 		vec_free(&host->recorded);
 		free(host->identity->name);
 		free(host->identity);
@@ -125,42 +127,50 @@ static void add_episode(episode_vec *episodes, struct episode episode, int64_t s
 }
 
 static void add_signal(struct surveyed_host *host, const struct signal *scanned,
-		       const struct episodes *found, struct time_span kept)
+		       const struct rule *rule, const episode_vec *episodes, double steady_level,
+		       struct time_span kept)
 {
-	autofree char *key = key_of(scanned->rule, scanned->subject);
+	if (!episodes->len && steady_level == 0)
+		return;
+
+	autofree char *key = key_of(rule, scanned->subject);
 	struct surveyed_signal *signal =
 		vec_grow_to(&host->signals, dict_add_text(&host->keys, key));
 
-	signal->subject = signal->subject ?: must_strdup(scanned->subject);
-
-	struct episode whole = { scanned->rule, host->identity, signal->subject };
-
-	vec_each(episode, &found->all) {
-		episode->host = whole.host;
-		episode->subject = whole.subject;
+	if (!signal->subject) {
+		signal->subject = must_strdup(scanned->subject);
+		signal->service = scanned->service ? must_strdup(scanned->service) : NULL;
+	}
+	vec_each(episode, episodes) {
+		episode->host = host->identity;
+		episode->subject = signal->subject;
+		episode->service = signal->service;
 		if (spans_meet(episode->window, kept))
 			add_episode(&signal->episodes, *episode, kept.start);
 	}
-	vec_each(routine, &found->routine) {
-		whole.usual = routine->usual;
-		signal->routine = (struct left_out){ whole, signal->routine.days + 1 };
-	}
-	vec_each(high, &found->always_high) {
-		whole.usual = fmax(high->usual, signal->always_high.episode.usual);
-		signal->always_high = (struct left_out){ whole, signal->always_high.days + 1 };
-	}
+	if (steady_level > 0)
+		signal->always_high = (struct left_out){
+			{ rule, rule, host->identity, signal->subject, signal->service,
+			  .usual = fmax(steady_level, signal->always_high.episode.usual) },
+			signal->always_high.days + 1
+		};
+}
+
+static bool has_episodes(const struct survey *survey, const char *host, const struct rule *rule,
+			 const char *subject)
+{
+	const struct surveyed_signal *signal =
+		rule ? survey_find_signal(survey, host, rule, subject) : NULL;
+
+	return signal && signal->episodes.len;
 }
 
 static bool is_searched(const struct survey *survey, const struct host_signals *host,
 			const struct signal *signal)
 {
-	if (!survey->model)
-		return signal_may_stand_out(host, signal);
-
-	const struct surveyed_signal *in_model =
-		survey_find_signal(survey->model, host->name, signal->rule, signal->subject);
-
-	return in_model && in_model->episodes.len && signal_may_stand_out(host, signal);
+	return !survey->model ||
+	       has_episodes(survey->model, host->name, signal->rule, signal->subject) ||
+	       has_episodes(survey->model, host->name, signal->rule->fall, signal->subject);
 }
 
 void survey_add_scan(struct survey *survey, const struct scan *scan, struct survey_part part)
@@ -182,14 +192,18 @@ void survey_add_scan(struct survey *survey, const struct scan *scan, struct surv
 		survey->baseline_is_outside |=
 			search.excludes_asked && outside >= LEAST_BASELINE_SECONDS;
 		host->scan_count++;
+		host->has_waits |= scanned->waits_recorded != NULL;
 		add_recorded(host, scan, scanned->recorded, part.kept);
 		vec_each(signal, &scanned->signals) {
 			CLEANUP(episodes_free) struct episodes found = {};
 
 			if (is_searched(survey, scanned, signal))
 				episodes_find(&search, scanned, signal, &found);
-			if (found.all.len || found.routine.len || found.always_high.len)
-				add_signal(host, signal, &found, part.kept);
+			if (signal->rule->signal == SIGNAL_SERVICE)
+				dict_add_text(&host->services, signal->service);
+			add_signal(host, signal, signal->rule, &found.all, found.steady_level,
+				   part.kept);
+			add_signal(host, signal, signal->rule->fall, &found.falls, 0, part.kept);
 		}
 	}
 }

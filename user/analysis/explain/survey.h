@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analysis/explain/episodes.h"
+#include "analysis/explain/scan/episodes.h"
 
 /* A shorter asked time takes its baseline from the time around it. */
 #define SHORT_ASKED_TIME HOUR
@@ -21,9 +21,9 @@ struct left_out {
 typedef VEC(struct left_out) left_out_vec;
 
 struct surveyed_signal {
-	char *subject;
+	char *subject, *service;
 	episode_vec episodes; /* They are in order of time, and do not overlap. */
-	struct left_out always_high, routine;
+	struct left_out always_high;
 };
 
 struct recorded_stretch {
@@ -35,6 +35,8 @@ struct surveyed_host {
 	/* The episodes point here. It has the host's name and size, and no signals. */
 	struct host_signals *identity;
 	unsigned scan_count;
+	bool has_waits;
+	struct dict services; /* Those that ran enough to be followed. */
 	VEC(struct recorded_stretch) recorded;
 	struct dict keys;
 	VEC(struct surveyed_signal) signals;

@@ -98,10 +98,13 @@ struct episode trend_as_episode(const struct trend *trend, const struct survey *
 	/* Its days must not make it outrank the incident that a short time was asked about. */
 	double seconds = share_of(MIN(span_length(asked) / 24, HOUR), SECOND);
 
-	return (struct episode){
-		trend->rule,	       host,
-		trend->service->name,  trend->window,
-		.level = trend->level, .peak = trend->peak,
-		.usual = trend->usual, .score = episode_score(trend->rule, size, seconds)
-	};
+	return (struct episode){ trend->rule,
+				 trend->rule,
+				 host,
+				 trend->service->name,
+				 .window = trend->window,
+				 .level = trend->level,
+				 .peak = trend->peak,
+				 .usual = trend->usual,
+				 .score = episode_score(trend->rule, size, seconds) };
 }

@@ -4,6 +4,7 @@
 
 #include "analysis/core/attribution.h"
 #include "analysis/explain/history/reach.h"
+#include "analysis/explain/routine.h"
 #include "store/archive/block_names.h"
 
 #define DAYS_AROUND 7
@@ -232,39 +233,13 @@ static int find_program(const struct usual_request *request, struct reach *reach
 	return error;
 }
 
-/* A job that is near the threshold of general load passes it on some days only. */
-static bool is_load_of_usual(const left_out_vec *all, const struct episode *episode)
-{
-	if (!rule_counts_whole_mode(episode->rule))
-		return false;
-	vec_each(each, all) {
-		const struct episode *other = &each->episode;
-		int64_t shared = span_length(span_overlap(episode->window, other->window));
-
-		if (other->host == episode->host && other->rule->mode == episode->rule->mode &&
-		    (double)span_length(episode->window) <= CLEARLY_MORE * (double)shared &&
-		    is_of_like_size(episode, other))
-			return true;
-	}
-	return false;
-}
-
-static void drop_load_of_usual(const left_out_vec *all, episode_vec *episodes)
-{
-	size_t kept = 0;
-
-	vec_each(episode, episodes)
-		if (!is_load_of_usual(all, episode))
-			episodes->at[kept++] = *episode;
-	episodes->len = kept;
-}
-
 int usual_set_aside(const struct usual_request *request, episode_vec *episodes, left_out_vec *usual)
 {
 	CLEANUP(survey_free) struct survey earlier = { .model = request->survey };
 	const struct survey *surveys[] = { request->survey, &earlier };
 	struct reach reach = { request->reading->selection, { SECOND, DIM_OWNER, COARSE_STACKS } };
 	autovec left_out_vec all = {};
+	autovec episode_vec set_aside = {};
 	size_t kept = 0;
 	int error = survey_earlier_days(request, episodes, &earlier);
 
@@ -272,13 +247,16 @@ int usual_set_aside(const struct usual_request *request, episode_vec *episodes, 
 		struct left_out found = compare_with_days(surveys, episode);
 
 		if (!can_be_usual(episode) || found.days < LEAST_DAYS ||
-		    2 * found.days < found.of_days)
+		    2 * found.days < found.of_days) {
 			episodes->at[kept++] = *episode;
-		else if (spans_meet(episode->window, request->asked))
+			continue;
+		}
+		vec_push(&set_aside, *episode);
+		if (spans_meet(episode->window, request->asked))
 			vec_push(&all, found);
 	}
 	episodes->len = kept;
-	drop_load_of_usual(&all, episodes);
+	episodes_drop_echoes(episodes, &set_aside);
 	list_strongest(&all, usual);
 	for (size_t i = 0; i < MIN(usual->len, request->limit) && !error; i++)
 		error = find_program(request, &reach, &usual->at[i]);

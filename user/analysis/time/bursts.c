@@ -1,13 +1,12 @@
 /*
- * The samples of a steady function vary no more than a Poisson count does, so a burst is a window
- * with far more samples than that allows. Each function keeps one open window, which grows for as
- * long as that fits its samples better than starting a new one. Its best window must then pass a
- * test that allows for the number of tries: every function, from every second.
+ * Each function keeps one open window, which core/changes.h extends or starts anew. Its best window
+ * must then pass a test that allows for the number of tries: every function, from every second.
  */
 #include "analysis/time/bursts.h"
 
 #include <math.h>
 
+#include "analysis/core/changes.h"
 #include "base/clock.h"
 
 #define SECONDS 60
@@ -63,15 +62,13 @@ static double expected_samples(const struct scanner *scanner, const struct track
 	       (double)scanner->recorded;
 }
 
-static void weigh_window(const struct scanner *scanner, const struct tracked *tracked,
-			 struct window *window)
+static struct stretch stretch_of(const struct scanner *scanner, const struct tracked *tracked,
+				 const struct window *window)
 {
-	double seen = (double)window->sum.total.samples;
 	double expected = expected_samples(scanner, tracked, window);
 
-	window->evidence = expected > 0 && seen >= MIN_RATIO * expected
-				   ? seen * log(seen / expected) - (seen - expected)
-				   : 0;
+	return (struct stretch){ (double)window->sum.total.samples, expected,
+				 (MIN_RATIO - 1) * expected };
 }
 
 static void add_tally(struct tally *to, const struct tally *more)
@@ -90,9 +87,12 @@ static void advance(const struct scanner *scanner, struct tracked *tracked, stru
 
 	longer.end = alone.end;
 	add_tally(&longer.sum, &alone.sum);
-	weigh_window(scanner, tracked, &longer);
-	weigh_window(scanner, tracked, &alone);
-	tracked->open = tracked->open.evidence && longer.evidence > alone.evidence ? longer : alone;
+	tracked->open = change_goes_on(stretch_of(scanner, tracked, &tracked->open),
+				       stretch_of(scanner, tracked, &longer),
+				       stretch_of(scanner, tracked, &alone))
+				? longer
+				: alone;
+	tracked->open.evidence = change_evidence(stretch_of(scanner, tracked, &tracked->open));
 	if (tracked->open.evidence > tracked->best.evidence)
 		tracked->best = tracked->open;
 }

@@ -7,9 +7,9 @@
 
 #define NO_OWNER "(none)"
 
-const char *const timeline_split_names[SPLIT_COUNT] = { "mode",	  "comm",      "process",
-							"cgroup", "container", "pod",
-							"vm",	  "cpu",       "host" };
+const char *const timeline_split_names[SPLIT_COUNT] = { "mode",	     "comm", "process", "cgroup",
+							"container", "pod",  "vm",	"unit",
+							"service",   "cpu",  "host" };
 
 static char *name_of_task(enum timeline_split split, const struct row_filter *filter,
 			  const struct task *task)
@@ -32,6 +32,8 @@ static char *name_of_task(enum timeline_split split, const struct row_filter *fi
 				     pod ?: NO_OWNER);
 	case SPLIT_VM:
 		return must_strdup(owner.of[ID_VM] ?: NO_OWNER);
+	case SPLIT_UNIT:
+		return must_strdup(owner.of[ID_UNIT] ?: NO_OWNER);
 	default:
 		return must_strdup(filter->metadata->host);
 	}
@@ -42,6 +44,13 @@ static uint32_t series_of(struct timeline_gatherer *gatherer, const struct row_f
 			  const struct row *row, u32_vec *of_task)
 {
 	const struct profile *profile = filter->profile;
+
+	if (gatherer->split == SPLIT_SERVICE)
+		return dict_add_text(
+			&gatherer->names,
+			service_table_name(&gatherer->services,
+					   service_of_row(&gatherer->services, filter, row)));
+
 	bool is_of_stack = gatherer->split == SPLIT_MODE || gatherer->split == SPLIT_COMM;
 	uint32_t *known = is_of_stack ? vec_grow_to(&gatherer->series_of_stack, row->stack)
 				      : vec_grow_to(of_task, gatherer->split == SPLIT_CPU
@@ -116,6 +125,7 @@ static void add_to_timeline(void *context, const struct row_filter *filter, sele
 	autovec u32_vec of_task = {};
 	autovec u64_vec weights = {};
 
+	service_table_enter_file(&gatherer->services);
 	if (!grain && timeline->interval % metadata->slice_ns)
 		timeline->unfit_slice = metadata->slice_ns;
 	if (gatherer->split == SPLIT_MODE && vitals_can_follow(filter->selection, BY_HOST))
@@ -149,6 +159,8 @@ void timeline_gatherer_init(struct timeline_gatherer *gatherer, struct timeline 
 		[SPLIT_CONTAINER] = DIM_OWNER,
 		[SPLIT_POD] = DIM_OWNER,
 		[SPLIT_VM] = DIM_OWNER,
+		[SPLIT_UNIT] = DIM_OWNER,
+		[SPLIT_SERVICE] = DIM_OWNER,
 		[SPLIT_CPU] = DIM_CPU,
 		[SPLIT_HOST] = DIM_HOST,
 	};
@@ -160,7 +172,7 @@ void timeline_gatherer_init(struct timeline_gatherer *gatherer, struct timeline 
 		timeline,
 		split,
 		{ add_to_timeline, gatherer, aggregation,
-		  split == SPLIT_MODE || (split >= SPLIT_CONTAINER && split <= SPLIT_VM) },
+		  split == SPLIT_MODE || (split >= SPLIT_CONTAINER && split <= SPLIT_SERVICE) },
 		{ timeline->start, timeline->interval },
 	};
 	if (split != SPLIT_MODE)
@@ -178,6 +190,7 @@ void timeline_gatherer_free(struct timeline_gatherer *gatherer)
 	vec_free(&gatherer->weights);
 	vec_free(&gatherer->series_of_stack);
 	vec_free(&gatherer->verdicts);
+	service_table_free(&gatherer->services);
 	vec_free(&gatherer->steal.buckets);
 }
 

@@ -1,6 +1,7 @@
 /* Fills a timeline with CPU use, split into series by mode, process, pod or the like. */
 #pragma once
 
+#include "analysis/core/services.h"
 #include "analysis/core/totals.h"
 #include "analysis/time/timeline.h"
 #include "model/work.h"
@@ -13,6 +14,8 @@ enum timeline_split {
 	SPLIT_CONTAINER,
 	SPLIT_POD,
 	SPLIT_VM,
+	SPLIT_UNIT,
+	SPLIT_SERVICE,
 	SPLIT_CPU,
 	SPLIT_HOST,
 	SPLIT_COUNT,
@@ -34,6 +37,7 @@ struct timeline_gatherer {
 	u64_vec weights;
 	u32_vec series_of_stack; /* Caches each stack's series number plus one. */
 	u32_vec verdicts;
+	struct service_table services;
 };
 
 void timeline_gatherer_init(struct timeline_gatherer *gatherer, struct timeline *timeline,

@@ -28,6 +28,33 @@ static void add_to_pod(struct health *health, struct cgroup_owner owner, struct 
 	pod->spin_ns += use.spin_ns;
 }
 
+static void add_to_services(struct health *health, const struct row_filter *filter,
+			    const selected_rows *rows)
+{
+	bool is_wait = metadata_is_of_waits(filter->metadata);
+
+	service_table_enter_file(&health->service_names);
+	vec_each(selected, rows) {
+		struct service_use *use =
+			vec_grow_to(&health->services,
+				    service_of_row(&health->service_names, filter, selected->row));
+		uint64_t time = selected->amount.weight;
+
+		if (!is_wait) {
+			use->cpu_ns += time;
+			continue;
+		}
+
+		enum wait_state state =
+			wait_leaf_of_stack(filter->profile,
+					   profile_stack(filter->profile, selected->row->stack))
+				.state;
+
+		use->blocked_ns += state != WAIT_IDLE ? time : 0;
+		use->throttled_ns += state == WAIT_THROTTLED ? time : 0;
+	}
+}
+
 static void add_to_health(void *context, const struct row_filter *filter, selected_rows *rows)
 {
 	struct gatherer *gatherer = context;
@@ -35,6 +62,12 @@ static void add_to_health(void *context, const struct row_filter *filter, select
 	const struct profile *profile = filter->profile;
 	autovec VEC(struct pod_use) of_task = {};
 
+	add_to_services(health, filter, rows);
+	if (metadata_is_of_waits(filter->metadata)) {
+		vec_each(span, &filter->metadata->spans)
+			health->waits_recorded_ns += span_length(*span);
+		return;
+	}
 	vec_each(selected, rows) {
 		uint32_t stack = selected->row->stack;
 		uint64_t time = selected->amount.weight;
@@ -79,6 +112,32 @@ static void keep_busiest_pods(struct health *health)
 	vec_push(&health->pods, others);
 }
 
+static int compare_services(const void *a, const void *b, void *context)
+{
+	const struct service_use *left = a, *right = b;
+
+	return COMPARE(right->cpu_ns + right->blocked_ns, left->cpu_ns + left->blocked_ns)
+		       ?: strcmp(left->name, right->name);
+}
+
+static void keep_busiest_services(struct health *health)
+{
+	struct service_use others = { "" };
+
+	vec_each(service, &health->services)
+		service->name =
+			service_table_name(&health->service_names, service - health->services.at);
+	vec_sort(&health->services, compare_services, NULL);
+	if (health->services.len <= MAX_SERVICES_IN_HEALTH)
+		return;
+	for (; health->services.len > MAX_SERVICES_IN_HEALTH; health->services.len--) {
+		others.cpu_ns += vec_last(&health->services).cpu_ns;
+		others.blocked_ns += vec_last(&health->services).blocked_ns;
+		others.throttled_ns += vec_last(&health->services).throttled_ns;
+	}
+	vec_push(&health->services, others);
+}
+
 int health_compute(const struct selection *selection, struct health *health)
 {
 	struct gatherer gatherer = { health };
@@ -101,12 +160,14 @@ int health_compute(const struct selection *selection, struct health *health)
 	recent.hosts = (string_vec){ &host, 1 };
 	error = totals_compute(
 		&(struct totals_request){
-			&recent, .observer = &(struct row_observer){ add_to_health, &gatherer,
-								     NO_AGGREGATION,
-								     .needs_owners = true } },
+			&recent,
+			.observer = &(struct row_observer){ add_to_health, &gatherer,
+							    NO_AGGREGATION, .needs_owners = true,
+							    .takes_waits = true } },
 		&health->totals);
 	health->recorded_ns = coverage_time_in(&health->totals.coverage, ALL_TIME);
 	keep_busiest_pods(health);
+	keep_busiest_services(health);
 	stack_classifier_free(&gatherer.classifier);
 	vec_free(&gatherer.verdicts);
 	return error;
@@ -118,4 +179,6 @@ void health_free(struct health *health)
 	totals_free(&health->totals);
 	vec_free(&health->pods);
 	dict_free(&health->pod_names);
+	vec_free(&health->services);
+	service_table_free(&health->service_names);
 }

@@ -1,6 +1,7 @@
 /* Collects the figures for /metrics: how the newest recording is doing, and each pod's CPU use. */
 #pragma once
 
+#include "analysis/core/services.h"
 #include "analysis/core/stack_traits.h"
 #include "analysis/core/totals.h"
 #include "model/work.h"
@@ -13,16 +14,25 @@ struct pod_use {
 	uint64_t cpu_ns, spin_ns;
 };
 
+#define MAX_SERVICES_IN_HEALTH 100
+
+struct service_use {
+	const char *name; /* It is "" in the entry that sums the services past the limit. */
+	uint64_t cpu_ns, blocked_ns, throttled_ns;
+};
+
 struct health {
 	struct metadata newest; /* Its `slice_ns` is 0 if there is no recording. */
 	int64_t last_drain;
 	/* The rest covers the minute of the last drain, and the minute before it. */
 	/* It is 0, and the rest is empty, if the last drain was long ago. */
-	int64_t recorded_ns;
+	int64_t recorded_ns, waits_recorded_ns;
 	struct totals totals;
 	uint64_t work_ns[WORK_KIND_COUNT], spin_ns;
 	VEC(struct pod_use) pods; /* The busiest comes first. */
 	struct dict pod_names;
+	VEC(struct service_use) services; /* The one that ran or waited most comes first. */
+	struct service_table service_names;
 };
 
 /*

@@ -83,8 +83,9 @@ static void add_cells(const struct diff_view *view, const struct diff_row *row, 
 		table_add_cell(table, "%u/%zu", row->hosts_changed, view->diff->host_count);
 	else if (view->diff->host_count)
 		table_add_cell(table, "-");
-	table_add_cell(table, "%s", row->dso);
-	table_add_cell(table, "%s%s", kind_tag(row->kind), row->symbol);
+	if (!view->by)
+		table_add_cell(table, "%s", row->dso);
+	table_add_cell(table, "%s%s", view->by ? "" : kind_tag(row->kind), row->symbol);
 	if (!change->is_beyond_noise)
 		table_add_note(table, "? is within sampling noise.");
 }
@@ -92,6 +93,8 @@ static void add_cells(const struct diff_view *view, const struct diff_row *row, 
 void diff_print_text(const struct diff_view *view, FILE *out)
 {
 	static const char *const titles[] = { "Change", "Base", "New", "By", "Samples" };
+	static const char *const last_titles[] = { "Symbol", "Service", "Process" };
+	const struct diff_row *suspect = &view->diff->suspect;
 	CLEANUP(table_free) struct table table = {};
 	size_t count = 0;
 
@@ -100,12 +103,16 @@ void diff_print_text(const struct diff_view *view, FILE *out)
 
 		fprintf(out, "# %s\n", text);
 	}
+	if (suspect->symbol)
+		fprintf(out, "# Most of the growth is in or below %s: %s %s\n", suspect->symbol,
+			diff_change_text(view, &suspect->total).text, view->unit);
 	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
 		table_add_column(&table, titles[i], ALIGN_RIGHT);
 	if (view->diff->host_count)
 		table_add_column(&table, "Hosts", ALIGN_RIGHT);
-	table_add_column(&table, "Shared object", ALIGN_LEFT);
-	table_add_column(&table, "Symbol", ALIGN_LEFT);
+	if (!view->by)
+		table_add_column(&table, "Shared object", ALIGN_LEFT);
+	table_add_column(&table, last_titles[view->by], ALIGN_LEFT);
 	vec_each(row, &view->diff->rows)
 		if (is_shown(view, row) && count++ < view->limit)
 			add_cells(view, row, &table);
@@ -114,7 +121,8 @@ void diff_print_text(const struct diff_view *view, FILE *out)
 	if (count)
 		table_print(&table, out);
 	else
-		fputs("# No function changed by more than sampling noise.\n", out);
+		fprintf(out, "# No %s changed by more than sampling noise.\n",
+			diff_grouping_names[view->by]);
 }
 
 static json_t *change_json(const struct diff_view *view, const struct change *change)
@@ -157,7 +165,13 @@ void diff_print_json(const struct diff_view *view, FILE *out)
 
 	vec_each(row, &view->diff->rows)
 		if (is_shown(view, row) && json_array_size(rows) < view->limit)
-			json_array_append_new(rows, row_json(view, row));
+			json_array_append_new(
+				rows, view->by ? json_pack("{ss so}", "name", row->symbol, "total",
+							   change_json(view, &row->total))
+					       : row_json(view, row));
+	json_object_set_new(json, "suspect",
+			    view->diff->suspect.symbol ? row_json(view, &view->diff->suspect)
+						       : json_null());
 	if (view->diff->host_count)
 		json_object_set_new(json, "hosts_compared",
 				    json_integer((json_int_t)view->diff->host_count));

@@ -1,7 +1,7 @@
 /* Prints a diff as a table or as JSON. The flame graph of a diff uses the same texts. */
 #pragma once
 
-#include "analysis/diff/diff.h"
+#include "analysis/diff/diff_groups.h"
 #include "base/clock.h"
 
 struct diff_view {
@@ -12,6 +12,7 @@ struct diff_view {
 	double scale; /* Multiplying by this turns a change's values into the unit. */
 	bool by_total, shows_noise;
 	size_t limit;
+	enum diff_grouping by;
 };
 
 /* Sets `normalized_by`, `unit` and `scale`. The view must have its weight. */

@@ -1,3 +1,5 @@
+#include <math.h>
+
 #include "view/core/caveats.h"
 #include "view/core/json.h"
 #include "view/core/shares.h"
@@ -5,10 +7,10 @@
 
 static json_t *signal_json(const struct episode *episode)
 {
-	return json_pack("{ss ss so ss ss sf}", "cause", episode->rule->cause, "title",
-			 episode->rule->title, "subject", text_json(episode->subject), "host",
-			 episode->host->name, "unit", rule_unit(episode->rule), "usual",
-			 episode->usual);
+	return json_pack("{ss? ss ss so ss ss sf}", "service", episode->service, "cause",
+			 episode->rule->cause, "title", episode->rule->title, "subject",
+			 text_json(episode_subject(episode)), "host", episode->host->name, "unit",
+			 rule_unit(episode->rule), "usual", episode->usual);
 }
 
 static json_t *episode_json(const struct episode *episode)
@@ -37,6 +39,9 @@ static json_t *left_out_json(const left_out_vec *all)
 							       (json_int_t)episode->other_times,
 							       "program",
 							       text_json(each->program ?: "")));
+		if (episode->period)
+			json_object_set_new(json, "period_seconds",
+					    json_integer(episode->period / SECOND));
 		json_array_append_new(list, json);
 	}
 	return list;
@@ -48,6 +53,47 @@ static json_t *sentences_json(name_vec sentences)
 
 	name_vec_free(&sentences);
 	return list;
+}
+
+static json_t *details_json(const struct details *details)
+{
+	json_t *json = episode_json(&details->episode);
+
+	json_object_update_new(
+		json, json_pack("{ss? so}", "service",
+				details->trend ? details->episode.subject : details->service,
+				"function", text_json(details_function(details))));
+	return json;
+}
+
+static void add_story(const struct finding *finding, json_t *json)
+{
+	static const char *const kinds[] = { "restart", "build", "pod", "limit", "oom-kill" };
+	const struct circumstances *around = &finding->circumstances;
+	autofree char *summary = finding_summary(finding);
+	json_t *times = json_array(), *changes = json_array();
+
+	vec_each(time, &finding->times)
+		json_array_append_new(times, span_json(*time));
+	vec_each(each, &around->list) {
+		autofree char *text = circumstance_text(each);
+
+		json_array_append_new(changes,
+				      json_pack("{ss so ss ss? ss? ss?}", "kind", kinds[each->kind],
+						"time", time_json(each->time), "text", text, "name",
+						each->name, "before", each->before, "after",
+						each->after));
+	}
+	json_object_update_new(json, json_pack("{ss sb so so ss?}", "summary", summary, "ongoing",
+					       finding->is_ongoing, "times", times, "changes",
+					       changes, "thread", finding_thread(finding)));
+	if (around->periods > 0)
+		json_object_update_new(
+			json,
+			json_pack(
+				"{sf so}", "throttled_percent",
+				100 * around->throttled_periods / around->periods, "limit_cores",
+				number_json(around->limit_cores > 0 ? around->limit_cores : NAN)));
 }
 
 static void add_evidence(const struct finding *finding, json_t *json)
@@ -67,7 +113,7 @@ static void add_evidence(const struct finding *finding, json_t *json)
 					      number_json(clue_reading_value(reading, BESIDE)),
 					      "unit", reading->clue->unit));
 	vec_each(effect, &finding->effects)
-		json_array_append_new(effects, episode_json(*effect));
+		json_array_append_new(effects, details_json(*effect));
 	json_object_update_new(json, json_pack("{so so so sf}", "stacks", stacks, "vitals", vitals,
 					       "effects", effects, "spinning_cores",
 					       finding_spinning(finding).cores));
@@ -95,21 +141,20 @@ static void drop_pids(json_t *processes)
 				       json_pack("{sn sn}", "pid", "count"));
 }
 
-static json_t *finding_json(const struct explain_report *report, const struct finding *finding)
+json_t *finding_json(const struct explain_report *report, const struct finding *finding)
 {
 	const struct details *details = finding->cause;
 	autofree char *command = finding_command(report, finding);
-	json_t *json = episode_json(&details->episode);
+	json_t *json = details_json(details);
 
 	json_object_update_new(
-		json, json_pack("{sf sI so so so so so ss ss}", "score", finding->score,
-				"other_times", (json_int_t)finding->other_times, "function",
-				text_json(finding_function(finding)), "through",
+		json, json_pack("{sf sI so so so so ss ss}", "score", finding->score, "other_times",
+				(json_int_t)finding->times.len - 1, "through",
 				shares_json(&details->code.entries, details->cores), "user_code",
 				shares_json(&details->code.user_code, details->cores), "measured",
 				sentences_json(finding_measured(finding)), "inferred",
 				sentences_json(finding_inferred(finding)), "advice",
-				details->episode.rule->advice, "command", command));
+				details->episode.rule->advice ?: "", "command", command));
 	json_object_set_new(json, "behind", behind_json(&finding->behind));
 	attribution_add_to_json(&details->attribution, details->cores, json);
 	if (details->times.grain)
@@ -118,6 +163,7 @@ static json_t *finding_json(const struct explain_report *report, const struct fi
 		json_object_update_new(json,
 				       json_pack("{ss ss}", "old_build", details->trend->old_build,
 						 "new_build", details->trend->new_build));
+	add_story(finding, json);
 	add_evidence(finding, json);
 	return json;
 }
@@ -145,7 +191,9 @@ static json_t *hosts_json(const struct explain_report *report)
 
 void explain_print_json(const struct explain_report *report, FILE *out)
 {
+	static const char *const verdicts[] = { "clear", "saturated", "findings" };
 	const struct explanation *explanation = report->explanation;
+	autofree char *checked = checked_text(explanation);
 	CLEANUP(name_vec_free) name_vec caveats = caveats_list(report->totals, WEIGHT_CPU);
 	json_t *json = span_json(explanation->asked), *findings = json_array();
 	json_t *baseline = span_json(report->totals->coverage.recorded);
@@ -162,6 +210,9 @@ void explain_print_json(const struct explain_report *report, FILE *out)
 					       left_out_json(&explanation->usual), "unlisted",
 					       (json_int_t)explanation->unlisted, "unread",
 					       (json_int_t)explanation->unread));
+	json_object_update_new(json,
+			       json_pack("{ss ss}", "verdict", verdicts[explain_verdict(report)],
+					 "checked", checked));
 	json_object_set_new(json, "own_cpu_seconds",
 			    json_real(share_of(explanation->survey.own_ns, SECOND)));
 	if (dict_count(&report->outliers->hosts) > 1)

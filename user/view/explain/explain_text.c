@@ -6,6 +6,7 @@
 
 #define TEXT_COLUMNS 84
 #define STACKS_SHOWN 3
+#define TIMES_SHOWN 30
 
 /* The label goes before the first line only. */
 static void print_wrapped(const char **label, const char *text, FILE *out)
@@ -31,7 +32,9 @@ static void print_lines(const char *label, name_vec lines, FILE *out)
 /* Only the last frames of a stack fit, so stacks that end alike share a line. */
 static void print_stacks(const struct details *details, FILE *out)
 {
-	const char *label = rule_sums_stacks(details->episode.rule) ? "grew" : "ran";
+	const char *label = !rule_sums_stacks(details->episode.measure) ? "ran"
+			    : details->episode.rule->is_fall		? "lost"
+									: "grew";
 	autovec weighed_names heaviest =
 		shares_rank(&details->code.ends, 0.02 * details->cores, STACKS_SHOWN);
 
@@ -50,23 +53,69 @@ static char *title_with_host(const struct explain_report *report, const struct e
 				      : must_strdup(title);
 }
 
+static void print_other_times(const struct finding *finding, FILE *out)
+{
+	autobuf struct buf text = {};
+	size_t count = 0;
+
+	vec_each(time, &finding->times) {
+		if (time->start == finding->cause->episode.window.start || count++ >= TIMES_SHOWN)
+			continue;
+		buf_printf(&text, "%s%s for %s", text.len ? ", " : "", time_text(time->start).text,
+			   round_duration_text(span_length(*time)).text);
+	}
+	if (count > TIMES_SHOWN)
+		buf_printf(&text, ", and %zu more that --json lists", count - TIMES_SHOWN);
+	print_wrapped(&(const char *){ "also at" }, text.at ?: "", out);
+}
+
 static void print_headline(const struct explain_report *report, const struct finding *finding,
 			   FILE *out)
 {
 	const struct episode *episode = &finding->cause->episode;
-	autofree char *title = title_with_host(report, episode), *when = span_text(episode->window);
+	autofree char *title = title_with_host(report, episode), *when = span_text(episode->window),
+		      *size = finding_size_text(finding);
+	autofree char *whole_size =
+		must_asprintf("%s; %s at its worst", size, figure_text(episode->peak).text);
+	const char *label = "also then";
 
 	fprintf(out, "%zu. %s\n", finding - report->explanation->findings.at + 1, title);
 	print_label("when", out);
-	fprintf(out, "%s, for %s", when, round_duration_text(span_length(episode->window)).text);
-	if (finding->other_times)
-		fprintf(out, "; and %zu other time%s", finding->other_times,
-			plural(finding->other_times));
-	fputc('\n', out);
-	print_label("size", out);
-	fprintf(out, "%s %s, against %s usually; %s at its worst\n",
-		figure_text(episode->level).text, rule_unit(episode->rule),
-		figure_text(episode->usual).text, figure_text(episode->peak).text);
+	fprintf(out, "%s, for %s%s\n", when, round_duration_text(span_length(episode->window)).text,
+		finding->is_ongoing ? "; it still goes on" : "");
+	print_other_times(finding, out);
+	print_wrapped(&(const char *){ "size" }, whole_size, out);
+	vec_each(each, &finding->circumstances.list) {
+		autofree char *text = circumstance_text(each);
+		autofree char *line = must_asprintf(
+			"at %s %s", strchr(time_text(each->time).text, ' ') + 1, text);
+
+		print_wrapped(&label, line, out);
+	}
+}
+
+/* These first lines are the whole answer for most readers. */
+static void print_summaries(const struct explain_report *report, FILE *out)
+{
+	const finding_vec *findings = &report->explanation->findings;
+
+	vec_each(finding, findings) {
+		const struct episode *worst = &finding->cause->episode;
+		struct time_span time =
+			finding->is_ongoing ? vec_last(&finding->times) : worst->window;
+		autofree char *summary = finding_summary(finding);
+
+		fprintf(out, "[%zu] %s%s, for %s", finding - findings->at + 1,
+			finding->is_ongoing ? "NOW, since " : "", time_text(time.start).text,
+			round_duration_text(span_length(time)).text);
+		if (finding->times.len > 1)
+			fprintf(out, " (%zu times)", finding->times.len);
+		if (report->has_many_hosts)
+			fprintf(out, ", on %s", worst->host->name);
+		fprintf(out, "  %s\n", summary);
+	}
+	if (findings->len)
+		fputc('\n', out);
 }
 
 static void print_culprits(const struct details *details, FILE *out)
@@ -91,35 +140,66 @@ static void print_finding(const struct explain_report *report, const struct find
 	print_headline(report, finding, out);
 	print_culprits(details, out);
 	print_wrapped(&(const char *){ "function" }, finding_function(finding), out);
+	print_wrapped(&(const char *){ "thread" }, finding_thread(finding) ?: "", out);
 	print_wrapped(&(const char *){ "behind" }, behind ?: "", out);
-	shares_print_line("through", &details->code.entries, details->cores, out);
-	if (!rule->is_for_each_function)
-		shares_print_line("user code", &details->code.user_code, details->cores, out);
+	/* The work of user code is told by its function and its stacks. */
+	if (!rule_follows_service(details->episode.measure) || rule->kernel_functions ||
+	    rule->mode == MODE_KERNEL) {
+		shares_print_line("through", &details->code.entries, details->cores, out);
+		if (!rule->is_for_each_function)
+			shares_print_line("user code", &details->code.user_code, details->cores,
+					  out);
+	}
 	print_stacks(details, out);
 	print_lines("measured", finding_measured(finding), out);
 	print_lines("inferred", finding_inferred(finding), out);
-	print_wrapped(&(const char *){ "usual fix" }, rule->advice, out);
+	print_wrapped(&(const char *){ "usual fix" }, rule->advice ?: "", out);
 	print_label("look", out);
 	fprintf(out, "%s\n\n", command);
 }
 
-static void print_lasting(const struct explain_report *report, const left_out_vec *signals,
-			  const char *why, bool has_level, FILE *out)
+static void print_steady(const struct explain_report *report, FILE *out)
 {
-	vec_each(each, signals) {
+	vec_each(each, &report->explanation->always_high) {
 		const struct episode *signal = &each->episode;
 		autofree char *title = title_with_host(report, signal);
 
 		if (each->days < each->of_days)
-			fprintf(out, "# %s on %u of %u days", why, each->days, each->of_days);
+			fprintf(out, "# Steady on %u of %u days", each->days, each->of_days);
 		else
-			fprintf(out, "# %s all along", why);
-		fprintf(out, ", so not listed: %s", title);
-		if (has_level)
-			fprintf(out, ", at %s %s", figure_text(signal->usual).text,
-				rule_unit(signal->rule));
-		fputs(".\n", out);
+			fputs("# Steady all along", out);
+		fprintf(out, ", so not listed: %s, at %s %s.\n", title,
+			figure_text(signal->usual).text, rule_unit(signal->rule));
 	}
+}
+
+static void print_routine(const struct explain_report *report, FILE *out)
+{
+	vec_each(each, &report->explanation->routine) {
+		const struct episode *job = &each->episode;
+		autofree char *title = title_with_host(report, job);
+
+		fprintf(out, "# Routine, so not listed: %s, for %s every %s.\n", title,
+			round_duration_text(span_length(job->window)).text,
+			round_duration_text(job->period).text);
+	}
+}
+
+static void print_no_finding(const struct explain_report *report, FILE *out)
+{
+	const struct explanation *explanation = report->explanation;
+	autofree char *when = span_text(explanation->asked), *checked = checked_text(explanation);
+
+	if (report->outliers->list.len)
+		fputs("# No host has an episode of its own.\n", out);
+	else if (explanation_is_saturated(explanation))
+		fprintf(out,
+			"The CPUs were saturated, and nothing changed from %s.\n"
+			"# `flamelog timeline --by service` shows what filled them.\n",
+			when);
+	else
+		fprintf(out, "Nothing stands out from %s.\n", when);
+	fprintf(out, "# Checked: %s.\n", checked);
 }
 
 static void print_usual(const struct explain_report *report, FILE *out)
@@ -174,8 +254,8 @@ static void print_outliers(const struct explain_report *report, FILE *out)
 void explain_print_text(const struct explain_report *report, FILE *out)
 {
 	const struct explanation *explanation = report->explanation;
-	autofree char *when = span_text(explanation->asked);
 
+	print_summaries(report, out);
 	if (dict_count(&report->outliers->hosts) > 1)
 		print_outliers(report, out);
 	vec_each(finding, &explanation->findings)
@@ -185,10 +265,8 @@ void explain_print_text(const struct explain_report *report, FILE *out)
 			"# Causes were looked for on %zu of the hosts. For others, select fewer "
 			"hosts or less time.\n",
 			report->hosts_scanned);
-	else if (!explanation->findings.len && report->outliers->list.len)
-		fputs("# No host has an episode of a known cause.\n", out);
 	else if (!explanation->findings.len)
-		fprintf(out, "Nothing stands out from %s.\n", when);
+		print_no_finding(report, out);
 	if (explanation->unlisted)
 		fprintf(out, "# At least %zu more; a higher --limit shows them.\n",
 			explanation->unlisted);
@@ -198,8 +276,8 @@ void explain_print_text(const struct explain_report *report, FILE *out)
 			"time.\n",
 			explanation->unread, plural(explanation->unread));
 	print_usual(report, out);
-	print_lasting(report, &explanation->always_high, "Steady", true, out);
-	print_lasting(report, &explanation->routine, "Comes and goes", false, out);
+	print_steady(report, out);
+	print_routine(report, out);
 	if (explanation->survey.own_ns >= SECOND)
 		fprintf(out, "# flamelog's own %s is left out.\n",
 			weight_text(explanation->survey.own_ns, WEIGHT_CPU).text);

@@ -1,4 +1,4 @@
-/* The sentences and commands of a finding, which the text and the JSON share. */
+/* The sentences of a finding, which the text and the JSON share. */
 #include <math.h>
 
 #include "analysis/locks/likely_locks.h"
@@ -8,11 +8,89 @@
 
 /* Spinning below this share of an episode is not worth a line. */
 #define LEAST_SPINNING 0.03
+/* Nor is a vital that moved by less than either of these. */
+#define LEAST_MOVE 0.05
+#define LEAST_RELATIVE_MOVE 0.25
+
+const char *episode_subject(const struct episode *episode)
+{
+	return episode->hotspot ?: episode->service ?: episode->subject;
+}
 
 char *episode_title(const struct episode *episode)
 {
-	return must_asprintf("%s%s%s", episode->rule->title, *episode->subject ? " in " : "",
-			     episode->subject);
+	const char *subject = episode_subject(episode);
+
+	return must_asprintf("%s%s%s", episode->rule->title, *subject ? " in " : "", subject);
+}
+
+char *finding_size_text(const struct finding *finding)
+{
+	const struct episode *episode = &finding->cause->episode;
+	const struct circumstances *cgroup = &finding->circumstances;
+	struct buf text = {};
+
+	if (cgroup->periods > 0)
+		buf_printf(&text, "throttled in %.0f%% of periods",
+			   100 * cgroup->throttled_periods / cgroup->periods);
+	if (cgroup->periods > 0 && cgroup->limit_cores > 0)
+		buf_printf(&text, " at a limit of %s cores", figure_text(cgroup->limit_cores).text);
+	buf_printf(&text, "%s%s %s%s, against %s usually", text.len ? "; " : "",
+		   figure_text(episode->level).text, rule_unit(episode->rule),
+		   episode->measure->signal == SIGNAL_MIX ? " in that code" : "",
+		   figure_text(episode->usual).text);
+	return text.at;
+}
+
+char *finding_summary(const struct finding *finding)
+{
+	const struct details *cause = finding->cause;
+	const char *who = cause->trend ? cause->episode.subject : cause->service,
+		   *function = finding_function(finding);
+	bool names_code = *function && rule_sums_stacks(cause->episode.measure);
+	autofree char *size = finding_size_text(finding);
+
+	return must_asprintf("%s%s%s%s%s%s; %.*s", who ?: "", who ? ": " : "",
+			     cause->episode.rule->title, names_code ? " (" : "",
+			     names_code ? function : "", names_code ? ")" : "",
+			     (int)strcspn(size, ";"), size);
+}
+
+char *circumstance_text(const struct circumstance *circumstance)
+{
+	const char *name = circumstance->name, *before = circumstance->before,
+		   *after = circumstance->after;
+
+	switch (circumstance->kind) {
+	case CIRCUMSTANCE_RESTART:
+		return must_asprintf("%s restarted: PID %s took the place of %s", name, after,
+				     before);
+	case CIRCUMSTANCE_NEW_BUILD:
+		return must_asprintf("%s got the build %.12s, after %.12s", name, after, before);
+	case CIRCUMSTANCE_NEW_POD:
+		return must_asprintf("the pod %s began to run", name);
+	case CIRCUMSTANCE_LIMIT:
+		return must_asprintf("the CPU limit of %s had gone from %s to %s", name, before,
+				     after);
+	default:
+		return must_strdup("the OOM killer had ended a process on this host");
+	}
+}
+
+char *checked_text(const struct explanation *explanation)
+{
+	size_t services = 0;
+	bool has_waits = true;
+
+	vec_each(host, &explanation->survey.hosts) {
+		services += dict_count(&host->services);
+		has_waits &= host->has_waits;
+	}
+	return must_asprintf("the CPU time%s of %zu service%s, the kernel's locks and memory, CPU "
+			     "limits and pressure, and the hardware%s",
+			     has_waits ? ", the mix of code and the waits" : " and the mix of code",
+			     services, plural(services),
+			     has_waits ? "" : ". Waits were not recorded");
 }
 
 static char *change_text(const char *what, double during, const char *unit, double usual)
@@ -86,7 +164,7 @@ static void add_trend(const struct trend *trend, name_vec *lines)
 
 static char *thinning_text(const struct details *details)
 {
-	bool is_growth = rule_sums_stacks(details->episode.rule);
+	bool is_growth = rule_sums_stacks(details->episode.measure);
 
 	return must_asprintf("(this time is thinned, so the processes, stacks and vitals come from "
 			     "coarser sums of %s%s)",
@@ -97,6 +175,32 @@ static char *thinning_text(const struct details *details)
 				     : ". No calm sum is near, so the stacks are all that ran");
 }
 
+static void add_effect(const struct finding *finding, const struct details *effect, name_vec *lines)
+{
+	const struct episode *episode = &effect->episode;
+	bool is_own = effect->service && streq(effect->service, finding->cause->service ?: "");
+	autofree char *name = episode_title(episode);
+	autofree char *title = must_asprintf(
+		"%s, for %s", name, round_duration_text(span_length(episode->window)).text);
+
+	/* The whole host's time would only repeat the service's. */
+	if (!episode_is_general(episode) &&
+	    !(is_own && episode_takes_cpu(episode) && !episode->rule->inference))
+		vec_push(lines, change_text(title, episode->level, rule_unit(episode->rule),
+					    episode->usual));
+}
+
+static bool has_moved(const struct clue_reading *reading)
+{
+	double during = clue_reading_value(reading, DURING),
+	       beside = clue_reading_value(reading, BESIDE);
+
+	if (isnan(beside))
+		return during >= LEAST_MOVE;
+	return fabs(during - beside) >=
+	       fmax(LEAST_MOVE, LEAST_RELATIVE_MOVE * fmax(during, beside));
+}
+
 name_vec finding_measured(const struct finding *finding)
 {
 	name_vec lines = {};
@@ -104,25 +208,15 @@ name_vec finding_measured(const struct finding *finding)
 	if (finding->cause->trend)
 		add_trend(finding->cause->trend, &lines);
 	add_spinning(finding, &lines);
-	vec_each(effect, &finding->effects) {
-		autofree char *name = episode_title(*effect);
-		autofree char *title =
-			must_asprintf("%s, for %s", name,
-				      round_duration_text(span_length((*effect)->window)).text);
-
-		/* The total time in a mode would only repeat the vitals below. */
-		if (rule_counts_whole_mode((*effect)->rule))
-			continue;
-		vec_push(&lines, change_text(title, (*effect)->level, rule_unit((*effect)->rule),
-					     (*effect)->usual));
-	}
+	vec_each(effect, &finding->effects)
+		add_effect(finding, *effect, &lines);
 
 	size_t before_clues = lines.len;
 
 	vec_each(reading, &finding->cause->clues) {
 		double during = clue_reading_value(reading, DURING);
 
-		if (during >= 0.01 || (!isnan(during) && streq(reading->clue->unit, "MiB")))
+		if (has_moved(reading))
 			vec_push(&lines,
 				 change_text(reading->clue->name, during, reading->clue->unit,
 					     clue_reading_value(reading, BESIDE)));
@@ -141,7 +235,8 @@ name_vec finding_inferred(const struct finding *finding)
 	const char *lock = lock_likely_wanted_by(spinning.kind, spinning.lock_caller);
 	name_vec lines = {};
 
-	vec_push(&lines, must_strdup(finding->cause->episode.rule->inference));
+	if (finding->cause->episode.rule->inference)
+		vec_push(&lines, must_strdup(finding->cause->episode.rule->inference));
 	if (lock && is_worth_a_line(finding, spinning))
 		vec_push(&lines, must_asprintf("The spinning is probably for %s.", lock));
 	vec_each(reading, &finding->cause->clues)
@@ -190,92 +285,4 @@ char *behind_text(const struct behind *behind)
 		buf_printf(&text, ", which read and wrote %s MiB a second more",
 			   figure_text(behind->amount / (1 << 20)).text);
 	return text.at;
-}
-
-static void add_flag(struct buf *command, const char *flag, const char *value)
-{
-	static const char plain[] =
-		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-+:@";
-	char safe[PATH_MAX];
-
-	text_escape(safe, sizeof(safe), value, strlen(value));
-	if (*safe && !safe[strspn(safe, plain)]) {
-		buf_printf(command, " %s %s", flag, safe);
-		return;
-	}
-	buf_printf(command, " %s '", flag);
-	for (const char *at = safe; *at; at++)
-		buf_printf(command, *at == '\'' ? "'\\%c'" : "%c", *at);
-	buf_add_char(command, '\'');
-}
-
-static void add_source(struct buf *command, const struct explain_report *report)
-{
-	vec_each(dir, &report->dirs)
-		add_flag(command, "--dir", *dir);
-	if (report->clickhouse.url)
-		add_flag(command, "--clickhouse", report->clickhouse.url);
-	if (report->clickhouse.credentials_path)
-		add_flag(command, "--credentials", report->clickhouse.credentials_path);
-}
-
-static void add_side(struct buf *command, const char *flag, struct time_span span)
-{
-	buf_printf(command, " %s since=%s %s until=%s", flag, utc_text(span.start, "%FT%TZ").text,
-		   flag, utc_text(span.end, "%FT%TZ").text);
-}
-
-static void add_trend_flags(struct buf *command, const struct trend *trend)
-{
-	static const char *const owner_flags[ID_FIELD_COUNT] = { [ID_UNIT] = "--unit",
-								 [ID_NAMESPACE] = "--namespace",
-								 [ID_CONTAINER] = "--container",
-								 [ID_VM] = "--vm" };
-
-	for (int field = 0; field < ID_FIELD_COUNT; field++)
-		if (trend->service->owner[field])
-			add_flag(command, owner_flags[field], trend->service->owner[field]);
-	add_side(command, "--base", trend->before.span);
-	add_side(command, "--new", trend->after.span);
-}
-
-char *finding_command(const struct explain_report *report, const struct finding *finding)
-{
-	const struct episode *episode = &finding->cause->episode;
-	struct buf command = {};
-
-	buf_printf(&command, "flamelog %s", episode->rule->command);
-	add_source(&command, report);
-	if (finding->cause->trend) {
-		add_trend_flags(&command, finding->cause->trend);
-	} else {
-		add_flag(&command, "--since", utc_text(episode->window.start, "%FT%TZ").text);
-		add_flag(&command, "--until", utc_text(episode->window.end, "%FT%TZ").text);
-	}
-	if (report->has_many_hosts)
-		add_flag(&command, "--host", episode->host->name);
-	if (episode->rule->signal == SIGNAL_VITAL_BY_CGROUP)
-		add_flag(&command, "--cgroup", episode->subject);
-	return command.at;
-}
-
-char *outlier_command(const struct explain_report *report, const struct outlier *outlier)
-{
-	bool is_jump = span_length(outlier->window), is_stolen = streq(outlier->measure, "steal");
-	struct time_span span = is_jump ? outlier->window : report->explanation->asked;
-	autofree char *new_side = must_asprintf("host=%s", outlier->host);
-	struct buf command = {};
-
-	buf_printf(&command, "flamelog %s",
-		   is_jump     ? "explain"
-		   : is_stolen ? "stat --by cpu"
-			       : "diff --base rest");
-	add_source(&command, report);
-	add_flag(&command, "--since", utc_text(span.start, "%FT%TZ").text);
-	add_flag(&command, "--until", utc_text(span.end + SECOND - 1, "%FT%TZ").text);
-	if (is_jump || is_stolen)
-		add_flag(&command, "--host", outlier->host);
-	else
-		add_flag(&command, "--new", new_side);
-	return command.at;
 }

@@ -12,6 +12,7 @@
 #define EIGHTHS 8
 #define GAP "·"
 #define LABEL_GAP 3
+#define DEPLOYS_SHOWN 8
 
 static const char *const bars[EIGHTHS + 1] = { " ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
 static const char *const shades[] = { " ", "░", "▒", "▓", "█" };
@@ -125,7 +126,26 @@ static void print_gap_note(const struct timeline *timeline, const struct timelin
 	}
 }
 
-void timeline_print_chart(const struct timeline *timeline, unsigned width, FILE *out)
+static void print_deploy_marks(const struct panel *panel, const deploy_vec *deploys)
+{
+	size_t used = panel->first;
+
+	vec_each(deploy, deploys) {
+		size_t bucket = (deploy->time - panel->timeline->start) / panel->timeline->interval;
+
+		if (bucket < used || bucket >= panel->end)
+			continue;
+		if (used == panel->first)
+			fprintf(panel->out, "%*s  ", NAME_WIDTH, "deploys");
+		fprintf(panel->out, "%*s" DEPLOY_MARK, (int)(bucket - used), "");
+		used = bucket + 1;
+	}
+	if (used > panel->first)
+		fputc('\n', panel->out);
+}
+
+void timeline_print_chart(const struct timeline *timeline, const deploy_vec *deploys,
+			  unsigned width, FILE *out)
 {
 	const struct timeline_series *main =
 		timeline->total.values ? &timeline->total : timeline->series.at;
@@ -147,7 +167,9 @@ void timeline_print_chart(const struct timeline *timeline, unsigned width, FILE 
 			"mean", "max");
 		vec_each(series, &timeline->series)
 			print_sparkline(&panel, series);
+		print_deploy_marks(&panel, deploys);
 	}
+	deploys_print_text(deploys, DEPLOYS_SHOWN, out);
 	print_gap_note(timeline, main, out);
 }
 

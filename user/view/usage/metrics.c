@@ -90,7 +90,49 @@ static void print_cpu_use(struct printer *printer, const struct health *health)
 		       pod->name);
 }
 
-void metrics_print(const struct health *health, FILE *out)
+static void print_services(struct printer *printer, const struct health *health)
+{
+	uint64_t waits_ns = health->waits_recorded_ns;
+
+	start_gauge(printer, "service_cpu_cores",
+		    "Cores in use by each of the busiest services. The series without one sums the "
+		    "rest.");
+	vec_each(each, &health->services)
+		SERIES(printer, share_of(each->cpu_ns, health->recorded_ns), "service", each->name);
+	if (!waits_ns)
+		return;
+	start_gauge(printer, "service_blocked_threads",
+		    "Their threads that were blocked, on average.");
+	vec_each(each, &health->services)
+		SERIES(printer, share_of(each->blocked_ns, waits_ns), "service", each->name);
+	start_gauge(printer, "service_throttled_threads",
+		    "Those of them that a CPU quota held back.");
+	vec_each(each, &health->services)
+		SERIES(printer, share_of(each->throttled_ns, waits_ns), "service", each->name);
+}
+
+static void print_findings(struct printer *printer, const struct explanation *explanation)
+{
+	CLEANUP(dict_free) struct dict printed = {};
+
+	print_gauge(printer, "saturated", explanation_is_saturated(explanation),
+		    "1 if the CPUs have had more work than they can do all along.");
+	start_gauge(printer, "finding",
+		    "For how many seconds each finding of `flamelog explain` has been going on.");
+	vec_each(finding, &explanation->findings) {
+		const char *cause = finding->cause->episode.rule->cause,
+			   *service = finding->cause->service ?: "";
+		autofree char *key = must_asprintf("%s %s", cause, service);
+
+		if (!finding->is_ongoing || dict_find_text(&printed, key) != DICT_MISSING)
+			continue;
+		dict_add_text(&printed, key);
+		SERIES(printer, share_of(span_length(vec_last(&finding->times)), SECOND), "cause",
+		       cause, "service", service);
+	}
+}
+
+void metrics_print(const struct health *health, const struct explanation *explanation, FILE *out)
 {
 	const struct metadata *newest = &health->newest;
 	struct own_cost cost = health->totals.coverage.minutes.cost;
@@ -113,6 +155,9 @@ void metrics_print(const struct health *health, FILE *out)
 		print_gauge(&printer, "recorder_resident_bytes", (double)cost.resident_bytes,
 			    "The recorder's resident memory at its highest.");
 	}
-	if (streq(newest->unit, UNIT_OF_TIME))
-		print_cpu_use(&printer, health);
+	if (!streq(newest->unit, UNIT_OF_TIME))
+		return;
+	print_cpu_use(&printer, health);
+	print_services(&printer, health);
+	print_findings(&printer, explanation);
 }

@@ -214,6 +214,10 @@ export interface Finding extends Signal, Culprits {
   level: number;
   function: Text;
   cause: string;
+  service: Text;
+  ongoing: boolean;
+  times: { since: string; until: string }[];
+  changes: { text: string }[];
   behind: { text: string } | null;
   measured: string[];
   inferred: string[];
@@ -222,6 +226,8 @@ export interface Finding extends Signal, Culprits {
 
 export interface Explanation extends Warned {
   findings: Finding[];
+  verdict: "clear" | "saturated" | "findings";
+  checked: string;
   steady: Signal[];
   routine: Signal[];
   as_usual: Signal[];

@@ -63,12 +63,22 @@ function cardOf(scene: () => Scene, finding: Finding, index: number): HTMLElemen
       el("span", "rank", String(index + 1)),
       el("h2", "", titleOf(finding)),
       el("span", "hint", `${spanText(span, current().utc)} (${duration(lengthOf(span))})`),
+      finding.ongoing && el("strong", "", "Still going on"),
       button("Show its flame graph", () => select(scene(), finding)),
     ),
     el(
       "dl",
       "",
       ...line("Level", `${figure(level)} ${unit}, usually ${figure(usual)}`),
+      ...line(
+        "Also at",
+        finding.times
+          .filter(({ since }) => since !== finding.since)
+          .map((time) => spanText(parseSpan(time), current().utc))
+          .join("; "),
+      ),
+      ...line("Also then", finding.changes.map(({ text }) => text).join("; ")),
+      ...line("Service", finding.service),
       ...line("Function", finding.function && el("bdi", "symbol", finding.function)),
       ...line("Behind", finding.behind && sentence(finding.behind.text)),
       ...line("Who", finding.processes.length > 0 && culpritsText(finding)),
@@ -78,7 +88,7 @@ function cardOf(scene: () => Scene, finding: Finding, index: number): HTMLElemen
           el("div", "", ...finding.measured.map((each) => el("p", "", each))),
       ),
       ...line("Inferred", finding.inferred.map(sentence).join(" ")),
-      ...line("Usual fix", sentence(finding.advice)),
+      ...line("Usual fix", finding.advice && sentence(finding.advice)),
     ),
   );
 }
@@ -93,7 +103,14 @@ export function findings(scene: () => Scene): () => void {
   let markedHosts = "";
   onClick("scan", () => update({ explain: true }));
 
-  function build({ findings: all, steady, routine, as_usual }: Explanation): Child[] {
+  function build({
+    findings: all,
+    verdict,
+    checked,
+    steady,
+    routine,
+    as_usual,
+  }: Explanation): Child[] {
     const others = (title: string, signals: Signal[]): Child =>
       signals.length > 0 && el("p", "hint", `${title}: ${signals.map(titleOf).join("; ")}.`);
     return [
@@ -102,7 +119,10 @@ export function findings(scene: () => Scene): () => void {
         "scroller",
         ...all.map((finding, index) => cardOf(scene, finding, index)),
         !all.length &&
-          message("Nothing stands out", "no episode here departs from the host's own baseline"),
+          message(
+            verdict === "saturated" ? "The CPUs were saturated all along" : "Nothing stands out",
+            `no change was found in ${checked}`,
+          ),
         others("All the time", steady),
         others("Routine", routine),
         others("As on most days", as_usual),

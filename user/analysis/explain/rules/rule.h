@@ -1,7 +1,10 @@
 /*
- * A rule describes one kind of trouble that `flamelog explain` can find: what to measure in each
- * second, how large a change matters, and what to tell the user. It is data only. The code in the
- * folder above finds the episodes, and view/explain prints them, in the same way for every rule.
+ * A rule describes one kind of trouble that `flamelog explain` can name: what to measure in each
+ * second, how large a change matters, and what to tell the user. It is data only.
+ *
+ * The rules in services/ find changes in each service, whatever their cause. A rule that counts
+ * samples then labels such a change if its samples are most of the growth. It also has a signal of
+ * its own for the whole host, which finds what is small or spread over many services.
  *
  * To add a rule:
  *   1. Copy the most similar file from a folder here. cpu/fork_storm.c counts samples, and
@@ -25,7 +28,13 @@
 enum signal_kind {
 	/* The CPU time of the matching samples, in cores. This is the default. */
 	SIGNAL_SAMPLES,
-	/* The time spent blocked for `wait_reasons`, in threads, with a signal for each program. */
+	/* All the CPU time of each service. */
+	SIGNAL_SERVICE,
+	/* The share of each service's CPU time that lies under each of its main functions. */
+	SIGNAL_MIX,
+	/* The rule only labels a service's change, by its samples or its `shape`. */
+	SIGNAL_NONE,
+	/* The time spent blocked for `wait_reasons`, in threads, with a signal for each service. */
 	SIGNAL_WAITS,
 	/* The sum of the chosen series of a vital that counts, per second. */
 	SIGNAL_VITAL_SUM,
@@ -35,6 +44,17 @@ enum signal_kind {
 	SIGNAL_VITAL_RATIO,
 	/* The mean level of a vital of CPUs, over those CPUs that were busy. */
 	SIGNAL_VITAL_WHILE_BUSY,
+	/* The share of the time in which tasks waited for a CPU, or in which no CPU was idle. */
+	SIGNAL_SATURATION,
+};
+
+/* What a service's change must look like to get a rule's label, whatever its stacks are. */
+enum change_shape {
+	SHAPE_NONE,
+	SHAPE_STOPPED,	/* It ran hardly at all. */
+	SHAPE_NEW,	/* It hardly ran before. */
+	SHAPE_SAME_MIX, /* No function's share of it has changed much. */
+	SHAPE_ONE_PATH, /* One function's share has. */
 };
 
 /* Where to look for what the waiting threads were behind. */
@@ -47,8 +67,8 @@ enum behind_kind {
 };
 
 /*
- * Every rule must set cause, title, least_change, severity, inference, advice and command, and
- * say what it measures. The other fields may be left out.
+ * Every rule must set cause, title, severity and command, and say what it measures. One that has a
+ * signal needs least_change. Give an inference and advice only if the evidence bears them out.
  */
 struct rule {
 	const char *cause; /* The rule's name in JSON, such as "fork-storm". */
@@ -62,6 +82,8 @@ struct rule {
 	enum cpu_mode mode;	      /* The sample landed in user, kernel or guest code. */
 	unsigned spin_kinds;	      /* It waited for a lock in a way whose 1 << SPIN_* is set. */
 	bool is_for_each_function;    /* Each leaf function gets a separate signal. */
+	bool is_exclusive;	      /* No later rule counts a sample of its user_functions. */
+	enum change_shape shape;
 
 	/* With SIGNAL_WAITS: a set of 1 << REASON_*. */
 	uint64_t wait_reasons;
@@ -76,6 +98,10 @@ struct rule {
 	bool is_fall;
 	/* The smallest change that matters. One in cores is scaled up on hosts of over 8 CPUs. */
 	double least_change;
+	/* The same as a share of the usual level. The default is a half, or a fifth for a fall. */
+	double least_ratio;
+	/* The rule that looks for falls in this rule's signal, or NULL. */
+	const struct rule *fall;
 	/* The change must last this long. The default is two seconds. */
 	unsigned least_seconds;
 	/*
@@ -94,6 +120,7 @@ struct rule {
 	 * in other programs. Most rules leave it out.
 	 */
 	const char *follows;
+	bool follows_cpu_use; /* The same for every cause that takes CPU time. */
 
 	/* The vitals to show under "measured", in this order. */
 	const struct clue *clues[MAX_CLUES_OF_A_RULE];
@@ -107,10 +134,27 @@ static inline const char *rule_unit(const struct rule *rule)
 	return rule->unit ?: "cores";
 }
 
+/* Returns whether the signal is the CPU time of one service, or a part of that. */
+static inline bool rule_follows_service(const struct rule *rule)
+{
+	return rule->signal == SIGNAL_SERVICE || rule->signal == SIGNAL_MIX;
+}
+
+static inline bool rule_sums_samples(const struct rule *rule)
+{
+	return rule->signal == SIGNAL_SAMPLES || rule_follows_service(rule);
+}
+
 /* Returns whether the signal is a sum of stacks, so that an episode has stacks that grew. */
 static inline bool rule_sums_stacks(const struct rule *rule)
 {
-	return rule->signal == SIGNAL_SAMPLES || rule->signal == SIGNAL_WAITS;
+	return rule_sums_samples(rule) || rule->signal == SIGNAL_WAITS;
+}
+
+/* Returns whether the rule tells by a stack whether it counts a sample. */
+static inline bool rule_picks_samples(const struct rule *rule)
+{
+	return rule->signal == SIGNAL_SAMPLES || (rule->signal == SIGNAL_NONE && !rule->shape);
 }
 
 /* Returns whether the rule counts all the time in one CPU mode, as "kernel-load" does. */

@@ -8,6 +8,9 @@
 #define EACH_RULE(RULE)           \
 	RULE(cgroup_throttling)   \
 	RULE(quota_waits)         \
+	RULE(garbage_collection)  \
+	RULE(jit_compilation)     \
+	RULE(safepoints)          \
 	RULE(huge_page_faults)    \
 	RULE(compaction)          \
 	RULE(reclaim)             \
@@ -18,6 +21,7 @@
 	RULE(futex_contention)    \
 	RULE(spinlock_contention) \
 	RULE(mutex_contention)    \
+	RULE(more_load)           \
 	RULE(interrupts_off)      \
 	RULE(user_spinlock)       \
 	RULE(softirq_storm)       \
@@ -25,16 +29,22 @@
 	RULE(storage_waits)       \
 	RULE(kernel_lock_waits)   \
 	RULE(lock_waits)          \
+	RULE(service_stopped)     \
 	RULE(system_call_storm)   \
 	RULE(kernel_load)         \
 	RULE(guest_load)          \
 	RULE(user_hotspot)        \
+	RULE(new_work)            \
+	RULE(code_path)           \
 	RULE(user_load)           \
+	RULE(service_load)        \
 	RULE(steal)               \
 	RULE(kernel_waits)        \
 	RULE(interpreter_waits)   \
 	RULE(run_queue_waits)     \
 	RULE(peer_waits)          \
+	RULE(less_work)           \
+	RULE(cpu_saturation)      \
 	RULE(machine_checks)      \
 	RULE(memory_errors)       \
 	RULE(thermal_throttling)  \
@@ -58,4 +68,13 @@ size_t rule_number(const struct rule *rule)
 	while (rules[number] != rule)
 		number++;
 	return number;
+}
+
+const struct rule *rule_with_signal(enum signal_kind signal)
+{
+	size_t number = 0;
+
+	while (rules[number]->signal != signal)
+		number++;
+	return rules[number];
 }

@@ -12,3 +12,6 @@ extern const size_t rule_count;
 
 /* Returns the index of a rule in `rules`. The rule must be in the table. */
 size_t rule_number(const struct rule *rule);
+
+/* Returns the first rule that has a signal of that kind. */
+const struct rule *rule_with_signal(enum signal_kind signal);

@@ -9,7 +9,5 @@ const struct rule kernel_load_rule = {
 	.least_share = 0.5,
 	.severity = 1.5,
 	.clues = { &clue_cpu_sys, &clue_cpu_irq, &clue_cpu_softirq },
-	.inference = "No known pattern accounts for it.",
-	.advice = "Start from the stacks that grew.",
 	.command = "report --mode kernel",
 };

@@ -11,7 +11,8 @@ const struct rule user_hotspot_rule = {
 	.least_share = 0.25,
 	.severity = 1,
 	.clues = { &clue_cpu_usr, &clue_cpu_pressure },
-	.inference = "One function was called more often, or took longer.",
+	.inference =
+		"One function was called more often, or took longer. Samples cannot tell which.",
 	.advice = "Check what changed at that time: a release, a job, or one costly request.",
 	.command = "report --lines",
 };

@@ -10,7 +10,5 @@ const struct rule user_load_rule = {
 	.least_share = 0.5,
 	.severity = 1,
 	.clues = { &clue_cpu_usr, &clue_cpu_pressure },
-	.inference = "It is spread over many functions, as a new job or more requests would be.",
-	.advice = "Check what started at that time.",
 	.command = "report --children",
 };

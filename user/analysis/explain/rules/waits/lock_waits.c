@@ -10,6 +10,7 @@ const struct rule lock_waits_rule = {
 	.unit = "threads waiting",
 	.least_change = 0.5,
 	.least_seconds = 3,
+	.least_share = 1,
 	.severity = 3,
 	.clues = { &clue_context_switches },
 	.inference = "The lock was held for longer than usual, or more threads wanted it.",

@@ -11,8 +11,8 @@ const struct rule run_queue_waits_rule = {
 	.least_change = 0.3,
 	.least_seconds = 3,
 	.severity = 2,
-	.follows = "*-storm *-contention *-faults compaction reclaim interrupts-off user-spinlock "
-		   "cgroup-throttling steal",
+	.follows = "cgroup-throttling steal",
+	.follows_cpu_use = true,
 	.clues = { &clue_cpu_pressure, &clue_cpu_usr, &clue_cpu_sys },
 	.inference = "Its threads were ready to run, and other work had the CPUs.",
 	.advice = "Limit or move the other work, or give this program a higher CPU weight or CPUs "

@@ -10,6 +10,7 @@ const struct rule storage_waits_rule = {
 	.unit = "threads waiting",
 	.least_change = 0.4,
 	.least_seconds = 3,
+	.least_share = 1,
 	.severity = 3,
 	.clues = { &clue_io_pressure },
 	.inference = "The storage answered more slowly than usual, or was asked for more.",

@@ -29,10 +29,3 @@ static inline bool match_has(struct match match, size_t rule_number)
 {
 	return match.rules >> rule_number & 1;
 }
-
-/* Returns the subject of the task's waits, which is "" for a kernel thread. */
-static inline const char *task_program_name(const struct profile *profile, uint32_t task)
-{
-	return basename(profile_string(
-		profile, profile_module(profile, profile_task(profile, task)->program)->path));
-}

@@ -1,4 +1,4 @@
-#include "analysis/explain/matcher.h"
+#include "analysis/explain/scan/matcher.h"
 
 #include "model/names/name_list.h"
 
@@ -58,15 +58,18 @@ static uint64_t find_rules(struct matcher *matcher, const struct profile *profil
 		return bits | rules_of_wait(wait_leaf_of_stack(profile, stack));
 
 	uint64_t named_in_kernel = rules_naming_any(matcher, profile, stack, traits, true);
+	uint64_t named_by_user = rules_naming_any(matcher, profile, stack, traits, false);
 
 	for (size_t i = 0; i < rule_count; i++) {
 		const struct rule *rule = rules[i];
 
-		if (rule->signal == SIGNAL_SAMPLES && (!rule->mode || rule->mode == mode) &&
+		/* A collector's threads spin and yield while they wait for each other. */
+		if (rule->is_exclusive && named_by_user >> i & 1)
+			return bits | UINT64_C(1) << i;
+		if (rule_picks_samples(rule) && (!rule->mode || rule->mode == mode) &&
 		    (!rule->kernel_functions || named_in_kernel >> i & 1) &&
 		    (!rule->spin_kinds || rule->spin_kinds >> traits.spin & 1) &&
-		    (!rule->user_functions ||
-		     rules_naming_any(matcher, profile, stack, traits, false) >> i & 1))
+		    (!rule->user_functions || named_by_user >> i & 1))
 			bits |= UINT64_C(1) << i;
 	}
 	return bits;

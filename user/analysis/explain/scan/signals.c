@@ -1,20 +1,18 @@
-#include "analysis/explain/signals.h"
+#include "analysis/explain/scan/signals.h"
 
 #include <float.h>
 #include <math.h>
 
-#include "analysis/explain/minute_signals.h"
-#include "base/clock.h"
+#include "analysis/explain/scan/minute_signals.h"
+#include "analysis/explain/scan/minute_values.h"
 #include "base/text.h"
 
 #define LEAST_RECORDED 0.5
-/* Each value of a signal of waits is the mean over as many seconds as have this many rounds. */
-#define ROUNDS_IN_A_MEAN 12
-#define LONGEST_MEAN 121
 
 enum {
 	VALUES,
-	DIVISORS
+	DIVISORS,
+	STEADY_VALUES,
 };
 
 double signal_least_change(const struct host_signals *host, const struct rule *rule)
@@ -22,20 +20,11 @@ double signal_least_change(const struct host_signals *host, const struct rule *r
 	return rule->least_change * (rule->unit ? 1 : host->size_factor);
 }
 
-/* It is odd, so that a mean has a middle. */
-static size_t seconds_in_a_mean(const struct host_signals *host)
-{
-	double seconds = ROUNDS_IN_A_MEAN * host->wait_seconds / fmax(host->wait_rounds, 1);
-
-	return (size_t)fmin(ceil(seconds), LONGEST_MEAN) | 1;
-}
-
 double signal_sample_size(const struct host_signals *host, const struct rule *rule)
 {
 	if (rule->signal == SIGNAL_WAITS)
-		return host->wait_seconds / fmax(host->wait_rounds, 1) /
-		       (double)seconds_in_a_mean(host);
-	return rule->signal == SIGNAL_SAMPLES ? host->cores_a_sample : 0;
+		return host->wait_seconds / fmax(host->wait_rounds, 1);
+	return rule_sums_samples(rule) ? host->cores_a_sample : 0;
 }
 
 static struct host_signals *host_of(struct scan *scan, const struct row_filter *filter)
@@ -54,13 +43,25 @@ static struct host_signals *host_of(struct scan *scan, const struct row_filter *
 	return host;
 }
 
-/* Returns NULL for a track of no rule that this release has. */
-static struct signal *signal_for(struct host_signals *host, const char *track, bool *is_divisor)
+static char *service_in(const struct rule *rule, const char *subject)
 {
-	size_t length = strcspn(track, DIVISOR_MARK " ");
+	const char *mark = rule->signal == SIGNAL_MIX ? strrchr(subject, FUNCTION_MARK) : NULL;
+
+	if (!rule_follows_service(rule) && rule->signal != SIGNAL_WAITS)
+		return NULL;
+	return must_asprintf("%.*s", (int)(mark ? (size_t)(mark - subject) : strlen(subject)),
+			     subject);
+}
+
+/* Returns NULL for a track of no rule that this release has. */
+static struct signal *signal_for(struct host_signals *host, const char *track, uint32_t *part)
+{
+	size_t length = strcspn(track, DIVISOR_MARK STEADY_MARK " ");
 	const char *subject = strchr(track, ' ');
 
-	*is_divisor = track[length] == *DIVISOR_MARK;
+	*part = track[length] == *DIVISOR_MARK	? DIVISORS
+		: track[length] == *STEADY_MARK ? STEADY_VALUES
+						: VALUES;
 	for (size_t i = 0; i < rule_count && subject; i++) {
 		if (strncmp(rules[i]->cause, track, length) != 0 || rules[i]->cause[length])
 			continue;
@@ -70,7 +71,8 @@ static struct signal *signal_for(struct host_signals *host, const char *track, b
 			vec_grow_to(&host->signals, dict_add_text(&host->keys, key));
 
 		if (!signal->rule)
-			*signal = (struct signal){ rules[i], must_strdup(subject + 1) };
+			*signal = (struct signal){ rules[i], must_strdup(subject + 1),
+						   service_in(rules[i], subject + 1) };
 		return signal;
 	}
 	return NULL;
@@ -91,19 +93,18 @@ static void keep(struct scan *scan, struct host_signals *host, const struct trac
 {
 	uint32_t named = DICT_MISSING;
 	struct signal *signal = NULL;
-	bool is_divisor = false;
+	uint32_t part = VALUES;
 
 	vec_each(whole, &tracks->runs) {
 		struct track_run run = clip(scan, *whole, shift);
 		const char *name = dict_key(&tracks->names, run.track);
 
 		if (run.count && run.track != named) {
-			signal = signal_for(host, name, &is_divisor);
+			signal = signal_for(host, name, &part);
 			named = run.track;
 		}
 		if (run.count && signal)
-			tracks_copy_run(&signal->tracks, is_divisor ? DIVISORS : VALUES, tracks,
-					run, shift);
+			tracks_copy_run(&signal->tracks, part, tracks, run, shift);
 		else if (streq(name, OWN_TRACK))
 			for (uint32_t i = 0; i < run.count; i++)
 				scan->own_ns += lround(
@@ -173,6 +174,7 @@ void scan_free(struct scan *scan)
 	vec_each(host, &scan->hosts) {
 		vec_each(signal, &host->signals) {
 			free(signal->subject);
+			free(signal->service);
 			tracks_free(&signal->tracks);
 		}
 		vec_free(&host->signals);
@@ -198,23 +200,27 @@ static void add_up(const struct tracks *tracks, uint32_t track, float *sums)
 			sums[run->first + i] += track_level_value(tracks->levels.at[run->at + i]);
 }
 
-/* Replaces each value with the mean of those around it. Seconds without one stay so. */
-static void smooth(float *values, size_t count, size_t width)
+const struct signal *signal_of_service(const struct host_signals *host, const struct signal *mix)
 {
-	autofree double *sums = must_calloc(count + 1, sizeof(*sums));
-	autofree uint32_t *known = must_calloc(count + 1, sizeof(*known));
+	autofree char *key =
+		must_asprintf("%s %s", rule_with_signal(SIGNAL_SERVICE)->cause, mix->service);
+	uint32_t number = dict_find_text(&host->keys, key);
 
-	for (size_t i = 0; i < count; i++) {
-		sums[i + 1] = sums[i] + (isnan(values[i]) ? 0 : values[i]);
-		known[i + 1] = known[i] + !isnan(values[i]);
-	}
-	for (size_t i = 0; i < count; i++) {
-		size_t first = i - MIN(i, width / 2), end = MIN(i + width / 2 + 1, count);
+	return number == DICT_MISSING ? NULL : &host->signals.at[number];
+}
 
-		if (!isnan(values[i]))
-			values[i] =
-				(float)((sums[end] - sums[first]) / (known[end] - known[first]));
-	}
+/* Two recordings of one minute add up, and a share cannot pass 1. */
+static void spread_shares(const struct scan *scan, const struct tracks *tracks, float *shares)
+{
+	vec_each(run, &tracks->runs)
+		for (size_t second = run->first;
+		     run->track == STEADY_VALUES &&
+		     second < MIN(run->first + SECONDS_A_MINUTE, scan->seconds);
+		     second++)
+			shares[second] = fmaxf(shares[second],
+					       track_level_value(tracks->levels.at[run->at]));
+	for (size_t second = 0; second < scan->seconds; second++)
+		shares[second] = fminf(shares[second], 1);
 }
 
 static const float *recorded_for(const struct host_signals *host, const struct rule *rule)
@@ -236,18 +242,47 @@ void signal_spread(const struct scan *scan, const struct host_signals *host,
 
 	memset(values, 0, scan->seconds * sizeof(*values));
 	add_up(&signal->tracks, VALUES, values);
+	if (rule->signal == SIGNAL_MIX) {
+		spread_shares(scan, &signal->tracks, values);
+		return;
+	}
 	if (divisors)
 		add_up(&signal->tracks, DIVISORS, divisors);
 	for (size_t second = 0; second < scan->seconds; second++)
 		values[second] = per[second] >= least ? values[second] / per[second] : NAN;
-	if (rule->signal == SIGNAL_WAITS && seconds_in_a_mean(host) > 1)
-		smooth(values, scan->seconds, seconds_in_a_mean(host));
 }
 
-bool signal_may_stand_out(const struct host_signals *host, const struct signal *signal)
+/* Nearly all functions are in nearly all minutes, with a share that hardly moves. */
+static bool mix_may_stand_out(const struct scan *scan, const struct host_signals *host,
+			      const struct signal *signal)
 {
 	const struct tracks *tracks = &signal->tracks;
-	float least = (float)signal_least_change(host, signal->rule);
+	const struct signal *service = signal_of_service(host, signal);
+	float highest = 0, lowest = 1;
+	size_t steady_count = 0;
+
+	vec_each(level, &tracks->levels)
+		highest = fmaxf(highest, track_level_value(*level));
+	vec_each(run, &tracks->runs) {
+		if (run->track == STEADY_VALUES) {
+			lowest = fminf(lowest, track_level_value(tracks->levels.at[run->at]));
+			steady_count++;
+		}
+	}
+	if (service && 5 * steady_count * SECONDS_A_MINUTE <
+			       4 * MIN(service->tracks.levels.len, scan->seconds))
+		lowest = 0;
+	return service && highest - lowest >= signal->rule->least_ratio;
+}
+
+bool signal_may_stand_out(const struct scan *scan, const struct host_signals *host,
+			  const struct signal *signal)
+{
+	if (signal->rule->signal == SIGNAL_MIX)
+		return mix_may_stand_out(scan, host, signal);
+
+	const struct tracks *tracks = &signal->tracks;
+	float least = (float)signal_least_change(host, signal->rule->fall ?: signal->rule);
 	uint32_t end = 0;
 
 	vec_each(run, &tracks->runs) {

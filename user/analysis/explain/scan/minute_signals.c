@@ -1,8 +1,8 @@
-#include "analysis/explain/minute_signals.h"
+#include "analysis/explain/scan/minute_signals.h"
 
 #include <math.h>
 
-#include "base/clock.h"
+#include "analysis/explain/scan/service_signals.h"
 #include "base/text.h"
 #include "model/cgroup_name.h"
 
@@ -12,9 +12,7 @@
 /* To bound the size, a function's second is dropped if below this share of the least change. */
 #define KEPT_SHARE 0.25
 #define LEAST_KEPT_WAIT 0.02 /* threads */
-#define SECONDS_A_MINUTE 60
-
-typedef float minute_values[SECONDS_A_MINUTE];
+#define FULL_SHARE 0.95	     /* of the CPUs' time */
 
 struct minute_signal {
 	const struct rule *rule;
@@ -23,7 +21,8 @@ struct minute_signal {
 };
 
 struct minute_signals {
-	struct dict keys, programs;
+	struct dict keys;
+	struct service_table services;
 	VEC(struct minute_signal) signals;
 	minute_values own;
 };
@@ -31,7 +30,7 @@ struct minute_signals {
 static void minute_signals_free(struct minute_signals *minute)
 {
 	dict_free(&minute->keys);
-	dict_free(&minute->programs);
+	service_table_free(&minute->services);
 	vec_free(&minute->signals);
 }
 
@@ -48,30 +47,6 @@ static struct minute_signal *signal_of(struct minute_signals *minute, uint32_t r
 	return signal;
 }
 
-/* Spreads an amount evenly over the span, whose times count from the start of the minute. */
-static void minute_spread(minute_values values, struct time_span span, double amount)
-{
-	for (int64_t second = span.start / SECOND;
-	     second < SECONDS_A_MINUTE && second * SECOND < span.end; second++) {
-		struct time_span own = { second * SECOND, (second + 1) * SECOND };
-
-		values[second] += (float)(amount * share_of(span_length(span_overlap(own, span)),
-							    span_length(span)));
-	}
-}
-
-static void add_row(minute_values values, const struct row_filter *filter,
-		    const struct selected_row *selected)
-{
-	int64_t slice = filter->metadata->slice_ns, start = selected->row->slice * slice;
-	double seconds = (double)selected->amount.weight / SECOND;
-
-	if (slice == SECOND && selected->row->slice < SECONDS_A_MINUTE)
-		values[selected->row->slice] += (float)seconds;
-	else
-		minute_spread(values, (struct time_span){ start, start + slice }, seconds);
-}
-
 /* Lists the indexes of the signals to which the samples of a matched stack are added. */
 static void list_targets(struct minute_signals *minute, struct match match, u32_vec *targets)
 {
@@ -80,7 +55,7 @@ static void list_targets(struct minute_signals *minute, struct match match, u32_
 		uint32_t number = __builtin_ctzll(bits);
 		bool is_by_function = rules[number]->is_for_each_function;
 
-		if (is_by_function && !match.traits.leaf)
+		if (rules[number]->signal == SIGNAL_NONE || (is_by_function && !match.traits.leaf))
 			continue;
 
 		const struct minute_signal *signal =
@@ -104,9 +79,9 @@ static void minute_add_samples(struct minute_signals *minute, struct matcher *ma
 			list_targets(minute, match, &targets);
 		}
 		if (match.is_own)
-			add_row(minute->own, filter, selected);
+			minute_add_row(minute->own, filter, selected);
 		vec_each(target, &targets)
-			add_row(minute->signals.at[*target].values, filter, selected);
+			minute_add_row(minute->signals.at[*target].values, filter, selected);
 	}
 	/* Classifying a stack can move the names in memory, so point at them only at the end. */
 	for (uint32_t i = 0; i < minute->signals.len; i++)
@@ -121,22 +96,18 @@ static void minute_add_waits(struct minute_signals *minute, struct matcher *matc
 
 	vec_each(selected, rows) {
 		uint64_t bits = matcher_match(matcher, profile, selected->row->stack).rules;
-		const char *program = task_program_name(profile, selected->row->task);
 
-		for (; bits && *program; bits &= bits - 1) {
-			struct minute_signal *signal =
+		for (; bits; bits &= bits - 1)
+			minute_add_row(
 				signal_of(minute, __builtin_ctzll(bits),
-					  dict_add_text(&minute->programs, program));
-
-			signal->subject = program;
-			add_row(signal->values, filter, selected);
-		}
+					  service_of_row(&minute->services, filter, selected->row))
+					->values,
+				filter, selected);
 	}
+	for (uint32_t i = 0; i < minute->signals.len; i++)
+		minute->signals.at[i].subject = service_table_name(
+			&minute->services, ((uint32_t *)dict_key(&minute->keys, i))[1]);
 }
-
-struct seconds {
-	minute_values of;
-};
 
 struct vital_reader {
 	struct minute_signals *minute;
@@ -177,7 +148,7 @@ static const float *use_of_cgroup(struct vital_reader *reader, const char *path)
 				 path));
 	vec_each(selected, reader->rows)
 		if (*vec_grow_to(&is_inside, selected->row->task))
-			add_row(used, reader->filter, selected);
+			minute_add_row(used, reader->filter, selected);
 	return used;
 }
 
@@ -248,9 +219,25 @@ static bool is_busy_time(enum vital vital)
 
 static bool rule_reads(const struct rule *rule, enum vital vital)
 {
-	return !rule_sums_stacks(rule) &&
-	       (rule->vital.vital == vital ||
-		(rule->divisor.subjects && rule->divisor.vital == vital));
+	return rule->vital.subjects && (rule->vital.vital == vital ||
+					(rule->divisor.subjects && rule->divisor.vital == vital));
+}
+
+/* Some kernels do not count pressure. It is also 0 while every CPU has just one task. */
+static void add_full_seconds(struct vital_reader *reader, const minute_values idle)
+{
+	float *values =
+		signal_of(reader->minute, rule_number(rule_with_signal(SIGNAL_SATURATION)), 0)
+			->values;
+
+	for (int second = 0; second < SECONDS_A_MINUTE; second++) {
+		float busy = 0;
+
+		vec_each(cpu, &reader->busy)
+			busy += cpu->of[second];
+		if (busy > FULL_SHARE * (busy + idle[second]))
+			values[second] = 1;
+	}
 }
 
 static void minute_add_vitals(struct minute_signals *minute, const struct row_filter *filter,
@@ -260,6 +247,7 @@ static void minute_add_vitals(struct minute_signals *minute, const struct row_fi
 	struct vital_reader reader = { minute, filter, rows };
 	autovec u32_vec vital_of = vitals_identify(vitals);
 	uint64_t rules_of_vital[VITAL_COUNT] = {};
+	minute_values idle = {};
 
 	for (enum vital vital = 0; vital < VITAL_COUNT; vital++)
 		for (size_t number = 0; number < rule_count; number++)
@@ -273,6 +261,10 @@ static void minute_add_vitals(struct minute_signals *minute, const struct row_fi
 		if (is_busy_time(*vec_grow_to(&vital_of, point->series)))
 			minute_spread(busy_seconds_of(&reader, cpu), span_in_minute(&reader, point),
 				      (double)point->value / SECOND);
+		else if (vital_of.at[point->series] == VITAL_CPU_IDLE ||
+			 vital_of.at[point->series] == VITAL_CPU_IOWAIT)
+			minute_spread(idle, span_in_minute(&reader, point),
+				      (double)point->value / SECOND);
 	}
 	vec_each(point, &vitals->points) {
 		enum vital vital = *vec_grow_to(&vital_of, point->series);
@@ -280,6 +272,7 @@ static void minute_add_vitals(struct minute_signals *minute, const struct row_fi
 		for (uint64_t bits = rules_of_vital[vital]; bits; bits &= bits - 1)
 			add_point(&reader, __builtin_ctzll(bits), vital, point);
 	}
+	add_full_seconds(&reader, idle);
 	vec_free(&reader.busy);
 	vec_free(&reader.used);
 	dict_free(&reader.cgroups);
@@ -330,6 +323,7 @@ void minute_signals_measure(struct matcher *matcher, const struct row_filter *fi
 	if (metadata_is_of_waits(filter->metadata)) {
 		minute_add_waits(&minute, matcher, filter, rows);
 	} else {
+		service_signals_measure(matcher, filter, rows, size_factor, tracks);
 		minute_add_samples(&minute, matcher, filter, rows);
 		minute_add_vitals(&minute, filter, rows);
 	}

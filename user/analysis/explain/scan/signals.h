@@ -5,13 +5,15 @@
 #pragma once
 
 #include "analysis/core/totals.h"
-#include "analysis/explain/matcher.h"
+#include "analysis/explain/scan/matcher.h"
 
 /* One rule's figures over time. */
 struct signal {
 	const struct rule *rule;
-	char *subject; /* A function, a program, a cgroup, or "". */
-	/* Track 0 has its values and track 1 their divisors, in seconds from the scan's start. */
+	char *subject; /* A function, a service, both of those, a cgroup, or "". */
+	char *service; /* It is NULL for a signal of the whole host or of a cgroup. */
+	/* Its values, their divisors and those of steady minutes, by seconds from the scan's start.
+	 */
 	struct tracks tracks;
 };
 
@@ -43,12 +45,16 @@ struct scan {
 void scan_init(struct scan *scan, struct time_span span);
 void scan_free(struct scan *scan);
 
+/* Returns the signal of all the CPU time of a mix's service, or NULL. */
+const struct signal *signal_of_service(const struct host_signals *host, const struct signal *mix);
+
 /* Writes one value for each second of the scan. A second without enough data gets NAN. */
 void signal_spread(const struct scan *scan, const struct host_signals *host,
 		   const struct signal *signal, float *values);
 
 /* Returns false if the signal is too low throughout to have an episode. This is quick. */
-bool signal_may_stand_out(const struct host_signals *host, const struct signal *signal);
+bool signal_may_stand_out(const struct scan *scan, const struct host_signals *host,
+			  const struct signal *signal);
 
 /* Returns what one sample adds to a value of the rule's signal, or 0 if that is not sampled. */
 double signal_sample_size(const struct host_signals *host, const struct rule *rule);

@@ -1,0 +1,88 @@
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.TreeMap;
+
+/** Orders PORT: a threaded server. A line is a request, or `mode NAME` for a fault. */
+public class Orders {
+    static final Object ledger = new Object();
+    static volatile String mode = "calm";
+    static volatile long sink;
+    static List<long[]> sessions = new ArrayList<>();
+
+    static void matchOrders() {
+        TreeMap<Integer, String> book = new TreeMap<>();
+        for (int i = 0; i < 20_000; i++) book.put(i * 7919 % 1000, "order " + i);
+        sink += book.size();
+    }
+
+    static void postToLedger() throws InterruptedException {
+        synchronized (ledger) {
+            if (mode.equals("convoy")) Thread.sleep(200);
+        }
+    }
+
+    static void renderInvoice() {
+        String text = "";
+        for (int i = 0; i < 9_000; i++) text += "line " + i;
+        sink += text.length();
+    }
+
+    /** Fills the heap to the brim, and then leaves a little room. */
+    static void leakSessions() {
+        byte[][] reserve = new byte[48][64 << 10];
+        try {
+            while (true) sessions.add(new long[24]);
+        } catch (OutOfMemoryError full) {
+            sink += reserve.length;
+        }
+    }
+
+    static void handle(String line) throws InterruptedException {
+        if (line.startsWith("mode ")) {
+            mode = line.substring(5);
+            sessions = new ArrayList<>(mode.equals("leak") ? 1 << 20 : 0);
+            if (mode.equals("leak")) leakSessions();
+            return;
+        }
+        postToLedger();
+        matchOrders();
+        if (mode.equals("invoice")) renderInvoice();
+    }
+
+    static void serve(Socket socket) {
+        try (socket) {
+            BufferedReader lines = new BufferedReader(new InputStreamReader(socket.getInputStream()));
+            byte[] answer = {'\n'};
+            for (String line; (line = lines.readLine()) != null; ) {
+                try {
+                    handle(line);
+                } catch (OutOfMemoryError full) {
+                    sink++;
+                }
+                socket.getOutputStream().write(answer);
+            }
+        } catch (IOException | InterruptedException | OutOfMemoryError error) {
+            sink++;
+        }
+    }
+
+    public static void main(String[] arguments) throws IOException {
+        int port = Integer.parseInt(arguments[0]);
+        try (ServerSocket server = new ServerSocket(port, 50, InetAddress.getLoopbackAddress())) {
+            while (true) {
+                try {
+                    Socket socket = server.accept();
+                    new Thread(() -> serve(socket), "worker").start();
+                } catch (OutOfMemoryError full) {
+                    sink++;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,41 @@
+// feed.js PORT: a server. A line is a request, or `mode NAME` for a fault.
+const crypto = require("node:crypto");
+const net = require("node:net");
+const readline = require("node:readline");
+
+let mode = "calm";
+let subscribers = [];
+
+function rankPosts() {
+  const posts = Array.from({ length: 6000 }, (_, id) => ({ id, score: (id * 7919) % 1000 }));
+  return posts.sort((a, b) => a.score - b.score).slice(0, 200);
+}
+
+function hashPassword() {
+  return crypto.pbkdf2Sync("password", "salt", 60000, 32, "sha256");
+}
+
+function leakSubscribers() {
+  for (let id = 0; id < 400000; id++) subscribers.push({ id, topics: [id] });
+}
+
+function handle(line) {
+  if (line.startsWith("mode ")) {
+    mode = line.slice(5);
+    subscribers = [];
+    if (mode === "leak") leakSubscribers();
+    return "ok";
+  }
+  if (mode === "hash") hashPassword();
+  // It stands for the library that asks for a collection whenever the heap is nearly full.
+  if (mode === "leak") globalThis.gc();
+  return JSON.stringify(rankPosts()).length;
+}
+
+net
+  .createServer((socket) => {
+    const lines = readline.createInterface({ input: socket });
+    lines.on("line", (line) => socket.write(`${handle(line)}\n`));
+    lines.on("error", () => socket.destroy());
+  })
+  .listen(Number(process.argv[2]), "127.0.0.1");

@@ -1,0 +1,78 @@
+"""shop.py PORT [RELEASE]: a threaded server. A line is a request, or `mode NAME` for a fault."""
+
+import json
+import mmap
+import os
+import re
+import socketserver
+import sys
+import threading
+import time
+
+RELEASE = sys.argv[2] if len(sys.argv) > 2 else "1"
+EMAIL = re.compile(r"^(\w+\.?)+@\w+$" if RELEASE == "2" else r"^[\w.]+@\w+$")
+ITEMS = [{"id": number, "name": f"item {number}", "price": number % 97} for number in range(900)]
+stock_lock = threading.Lock()
+mode = "calm"
+
+
+def validate_email(address):
+    return EMAIL.match(address)
+
+
+def price_cart():
+    return sum(item["price"] * 1.2 for _ in range(12) for item in ITEMS)
+
+
+def render_page():
+    return json.dumps(ITEMS)
+
+
+def reserve_stock():
+    with stock_lock:
+        if mode == "convoy":
+            time.sleep(0.2)
+
+
+def make_thumbnails():
+    for _ in range(12):
+        with mmap.mmap(-1, 1 << 21, flags=mmap.MAP_PRIVATE) as image:
+            image.madvise(mmap.MADV_NOHUGEPAGE)
+            image[::4096] = bytes(512)
+
+
+def write_audit():
+    file = os.open(f"audit-{threading.get_ident()}", os.O_WRONLY | os.O_CREAT)
+    for _ in range(60):
+        os.pwrite(file, bytes(4096), 0)
+        os.fsync(file)
+    os.close(file)
+
+
+def build_report():
+    return [json.loads(json.dumps(ITEMS)) for _ in range(12)]
+
+
+def check_out():
+    validate_email("a" * 19 + "!")
+    reserve_stock()
+    price_cart()
+    render_page()
+    if extra := {"mmap": make_thumbnails, "audit": write_audit, "report": build_report}.get(mode):
+        extra()
+
+
+class Handler(socketserver.StreamRequestHandler):
+    def handle(self):
+        global mode
+        for line in self.rfile:
+            if line.startswith(b"mode "):
+                mode = line.split()[1].decode()
+            else:
+                check_out()
+            self.wfile.write(b"ok\n")
+
+
+socketserver.ThreadingTCPServer.allow_reuse_address = True
+socketserver.ThreadingTCPServer.daemon_threads = True
+socketserver.ThreadingTCPServer(("127.0.0.1", int(sys.argv[1])), Handler).serve_forever()

@@ -1,0 +1,60 @@
+#include "analysis/explain/labels.h"
+
+#define MOSTLY 0.5
+#define BORNE_OUT 0.4
+#define HARDLY 0.1 /* of the time on the other side */
+#define HARDLY_BEFORE 0.02
+/* A function's share of its service must grow by this much for the mix to have changed. */
+#define CHANGED_MIX 0.3
+
+static bool has_shape(const struct details *details, enum change_shape shape)
+{
+	const struct code_shares *code = &details->code;
+	bool is_compared = details->times.seconds[BESIDE] > 0;
+	bool is_new = code->before <= HARDLY_BEFORE * code->after;
+
+	switch (shape) {
+	case SHAPE_STOPPED:
+		return code->before <= HARDLY * code->after;
+	case SHAPE_NEW:
+		return is_compared && is_new;
+	case SHAPE_SAME_MIX:
+		return is_compared && !is_new && code->shift < CHANGED_MIX;
+	default:
+		return is_compared && code->shift >= CHANGED_MIX;
+	}
+}
+
+static bool fits(const struct details *details, size_t number)
+{
+	const struct rule *rule = rules[number];
+	const struct code_shares *code = &details->code;
+
+	if (rule->is_fall != details->episode.measure->is_fall)
+		return false;
+	if (rule->shape)
+		return has_shape(details, rule->shape);
+	return (rule->is_for_each_function ? shares_heaviest(&code->user_leaves).weight
+					   : code->of_rule[number]) > MOSTLY * code->growth;
+}
+
+bool details_label(struct details *details)
+{
+	struct episode *episode = &details->episode;
+
+	if (!rule_follows_service(episode->measure))
+		return true;
+	if (!details->times.grain && details->code.growth < BORNE_OUT * episode_change(episode))
+		return false;
+	for (size_t number = 0; number < rule_count; number++) {
+		if (!fits(details, number))
+			continue;
+		episode->rule = rules[number];
+		episode->score *= episode->rule->severity / episode->measure->severity;
+		details->rule_number = number;
+		if (episode->rule->is_for_each_function)
+			episode->hotspot = shares_heaviest(&details->code.user_leaves).name;
+		break;
+	}
+	return true;
+}

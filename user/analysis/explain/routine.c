@@ -1,0 +1,154 @@
+#include "analysis/explain/routine.h"
+
+#include "base/text.h"
+
+/* Waits and vitals start a little early and end a little late. */
+#define BLUR (3 * SECOND)
+#define CLEARLY_MORE 1.5
+/* A service's total is the plainer figure, so one of its functions must beat it by this factor. */
+#define BETTER_BY 1.2
+
+static bool are_of_one_service(const struct episode *a, const struct episode *b)
+{
+	return a->service && b->service && streq(a->service, b->service);
+}
+
+static bool is_echo(const struct episode *episode, const struct episode *source)
+{
+	struct time_span reach = { source->window.start - BLUR, source->window.end + BLUR };
+	bool is_no_larger = episode_change(episode) <= CLEARLY_MORE * episode_change(source);
+
+	if (episode->host != source->host || !episode_takes_cpu(source) ||
+	    CLEARLY_MORE * (double)span_length(span_overlap(episode->window, reach)) <
+		    (double)span_length(episode->window))
+		return false;
+	return episode_follows(episode, source) ||
+	       (is_no_larger && rule_counts_whole_mode(episode->measure));
+}
+
+/* Episodes by their starts, so that those near a time are found without a look at all. */
+struct neighbours {
+	episode_vec list;
+	VEC(int64_t) reach; /* The latest end among each and those before it. */
+};
+
+static void neighbours_free(struct neighbours *neighbours)
+{
+	vec_free(&neighbours->list);
+	vec_free(&neighbours->reach);
+}
+
+static struct neighbours neighbours_of(const episode_vec *episodes)
+{
+	struct neighbours all = {};
+	int64_t reach = 0;
+
+	vec_each(episode, episodes)
+		vec_push(&all.list, *episode);
+	vec_sort(&all.list, episodes_compare_starts, NULL);
+	vec_each(episode, &all.list)
+		vec_push(&all.reach, reach = MAX(reach, episode->window.end));
+	return all;
+}
+
+typedef bool episode_test(const struct episode *episode, const struct episode *other);
+
+static bool has_neighbour(const struct neighbours *all, const struct episode *episode,
+			  episode_test *fits)
+{
+	size_t low = 0;
+
+	for (size_t high = all->list.len; low < high;) {
+		size_t middle = (low + high) / 2;
+
+		if (all->reach.at[middle] + BLUR <= episode->window.start)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (; low < all->list.len && all->list.at[low].window.start - BLUR < episode->window.end;
+	     low++)
+		if (fits(episode, &all->list.at[low]))
+			return true;
+	return false;
+}
+
+static void drop_beside(episode_vec *episodes, const episode_vec *others, episode_test *fits)
+{
+	CLEANUP(neighbours_free) struct neighbours all = neighbours_of(others);
+	size_t kept = 0;
+
+	vec_each(episode, episodes)
+		if (!has_neighbour(&all, episode, fits))
+			episodes->at[kept++] = *episode;
+	episodes->len = kept;
+}
+
+void episodes_drop_echoes(episode_vec *episodes, const episode_vec *set_aside)
+{
+	drop_beside(episodes, set_aside, is_echo);
+}
+
+static double twin_score(const struct episode *episode)
+{
+	return episode->score / episode->measure->severity /
+	       (episode->measure->signal == SIGNAL_MIX ? BETTER_BY : 1);
+}
+
+static bool is_weaker_twin(const struct episode *episode, const struct episode *other)
+{
+	int64_t shared = span_length(span_overlap(episode->window, other->window));
+
+	return episode->host == other->host && episode_takes_cpu(episode) &&
+	       episode_takes_cpu(other) && are_of_one_service(episode, other) &&
+	       2 * shared >= span_length(episode->window) &&
+	       (4 * span_length(episode->window) >= span_length(other->window)) &&
+	       (COMPARE(twin_score(other), twin_score(episode))
+			?: strcmp(other->subject, episode->subject)) > 0;
+}
+
+void episodes_drop_twins(episode_vec *episodes)
+{
+	drop_beside(episodes, episodes, is_weaker_twin);
+}
+
+/* A job goes by its service, and not by each figure of the host that it moves. */
+static bool is_told_by(const struct episode *episode, const struct episode *other)
+{
+	return rule_follows_service(other->measure) && !rule_follows_service(episode->measure) &&
+	       (is_echo(episode, other) ||
+		(episode->period == other->period && spans_meet(episode->window, other->window)));
+}
+
+static void name_job(const struct episode *episode, left_out_vec *routine)
+{
+	vec_each(job, routine) {
+		if (!episodes_share_signal(&job->episode, episode) &&
+		    !(job->episode.host == episode->host &&
+		      are_of_one_service(&job->episode, episode)))
+			continue;
+		job->episode.other_times++;
+		job->episode.period = MIN(job->episode.period, episode->period);
+		return;
+	}
+	vec_push(routine, (struct left_out){ *episode, 1, 1 });
+}
+
+void routine_set_aside(episode_vec *episodes, left_out_vec *routine)
+{
+	autovec episode_vec regular = {};
+	size_t kept = 0;
+
+	vec_each(episode, episodes) {
+		if (episode->period)
+			vec_push(&regular, *episode);
+		else
+			episodes->at[kept++] = *episode;
+	}
+	episodes->len = kept;
+	episodes_drop_echoes(episodes, &regular);
+	episodes_drop_twins(&regular);
+	drop_beside(&regular, &regular, is_told_by);
+	vec_each(episode, &regular)
+		name_job(episode, routine);
+}

@@ -1,0 +1,14 @@
+/* A service took more CPU time for the same mix of code. */
+#include "analysis/explain/rules/rule.h"
+
+const struct rule more_load_rule = {
+	.cause = "more-load",
+	.title = "More of the usual work",
+	.signal = SIGNAL_NONE,
+	.shape = SHAPE_SAME_MIX,
+	.severity = 1,
+	.clues = { &clue_cpu_pressure },
+	.inference = "Its mix of code stayed the same, so it had more requests, or larger ones.",
+	.advice = "Compare its traffic with the usual.",
+	.command = "report --children",
+};

@@ -1,0 +1,236 @@
+#include "analysis/explain/scan/episodes.h"
+
+#include <math.h>
+
+#include "analysis/explain/scan/rhythm.h"
+#include "base/clock.h"
+
+#define SPREADS 3
+#define LEAST_RISE 0.5
+#define LEAST_FALL 0.2
+#define DEFAULT_LEAST_SECONDS 2
+/* One round may catch many threads in a wait of a moment. */
+#define LEAST_ROUNDS 4
+#define EPISODES_OF_A_SIGNAL 8
+#define SEVERE 3
+#define SATURATED_SHARE 0.5
+/* A fall counts if the service had run in most blocks of this many seconds, up to so far back. */
+#define BLOCK_SECONDS 10
+#define STEADY_SECONDS 600
+#define STEADY_SHARE 0.85
+
+struct searched {
+	const struct episode_search *search;
+	const struct host_signals *host;
+	const struct signal *signal;
+	float *values, *wholes;
+};
+
+static struct time_span span_of(const struct scan *scan, size_t start, size_t end)
+{
+	return (struct time_span){ scan->start + (int64_t)start * SECOND,
+				   scan->start + (int64_t)end * SECOND };
+}
+
+static size_t second_at(const struct scan *scan, int64_t time)
+{
+	return MIN((size_t)(MAX(time - scan->start, 0) / SECOND), scan->seconds);
+}
+
+static bool find_baseline(const struct searched *searched, const struct rule *rule,
+			  struct baseline *baseline)
+{
+	const struct episode_search *search = searched->search;
+	struct baseline_request all = { searched->values, search->scan->seconds,
+					.is_for_fall = rule->is_fall,
+					.takes_median =
+						rule->is_fall && rule->signal == SIGNAL_SERVICE };
+	struct baseline_request outside = all;
+
+	outside.skipped_start = second_at(search->scan, search->asked.start);
+	outside.skipped_end = second_at(search->scan, search->asked.end - 1) + 1;
+	return (search->excludes_asked && baseline_find(outside, baseline)) ||
+	       baseline_find(all, baseline);
+}
+
+/* A signal that varies more than sampling explains counts as having fewer, larger samples. */
+static struct figures figures_of(const struct searched *searched, const struct rule *rule,
+				 struct baseline baseline)
+{
+	double least = signal_least_change(searched->host, rule);
+	double ratio = rule->least_ratio ?: rule->is_fall ? LEAST_FALL : LEAST_RISE;
+	double level = fmax(baseline.usual, least / 8);
+	double sample = signal_sample_size(searched->host, rule) ?: least * least / 25 / level;
+	struct figures figures = { searched->values,
+				   searched->search->scan->seconds,
+				   searched->wholes,
+				   baseline.usual,
+				   least,
+				   .sample = sample,
+				   .least_seconds = rule->least_seconds ?: DEFAULT_LEAST_SECONDS,
+				   .is_fall = rule->is_fall };
+
+	if (rule->signal == SIGNAL_WAITS)
+		figures.least_seconds = MAX(figures.least_seconds, (size_t)(LEAST_ROUNDS * sample));
+	if (searched->wholes) {
+		figures.least_share = fmax(ratio, SPREADS * baseline.spread);
+		return figures;
+	}
+	figures.sample = fmax(sample, baseline.spread * baseline.spread / level);
+	figures.least = fmax(least, ratio * baseline.usual);
+	/* A light service's spread is nearly its whole level, and it cannot fall by more. */
+	if (rule->signal != SIGNAL_SERVICE || !rule->is_fall)
+		figures.least = fmax(figures.least, SPREADS * baseline.spread);
+	return figures;
+}
+
+/* Neither the end of a job that comes and goes nor the quiet of the night is a service's fall. */
+static bool was_steady_before(const struct figures *figures, const struct run *run)
+{
+	double blocks = 0, steady = 0;
+
+	for (size_t end = run->start; end >= BLOCK_SECONDS && run->start - end < STEADY_SECONDS;
+	     end -= BLOCK_SECONDS) {
+		double sum = 0, seconds = 0;
+
+		for (size_t at = end - BLOCK_SECONDS; at < end; at++) {
+			sum += isnan(figures->values[at]) ? 0 : figures->values[at];
+			seconds += !isnan(figures->values[at]);
+		}
+		blocks += seconds > 0;
+		steady += seconds > 0 && 2 * sum >= figures->usual * seconds;
+		if (end == run->start && steady == 0)
+			return false;
+	}
+	return blocks > 0 && steady >= STEADY_SHARE * blocks;
+}
+
+/* Size and length count by their logarithms, so that rules in different units can be compared. */
+double episode_score(const struct rule *rule, double size, double seconds)
+{
+	return rule->severity * log2(1 + size) * log2(1 + seconds);
+}
+
+static struct episode describe(const struct searched *searched, const struct rule *rule,
+			       const struct figures *figures, const struct run *run)
+{
+	const struct scan *scan = searched->search->scan;
+	double excess = run->excess_sum / run->seconds, usual = run->usual_sum / run->seconds;
+
+	return (struct episode){
+		rule,
+		rule,
+		searched->host,
+		searched->signal->subject,
+		searched->signal->service,
+		span_of(scan, run->start, run->end),
+		.peak_at = span_of(scan, run->peak, run->peak).start,
+		.level = fmax(rule->is_fall ? usual - excess : usual + excess, 0),
+		.peak = figures->values[run->peak] * figures_whole(figures, run->peak),
+		.usual = usual,
+		.score = episode_score(rule, excess / signal_least_change(searched->host, rule),
+				       run->seconds),
+	};
+}
+
+int episodes_compare(const void *a, const void *b, void *context)
+{
+	return COMPARE(((const struct episode *)b)->score, ((const struct episode *)a)->score);
+}
+
+int episodes_compare_starts(const void *a, const void *b, void *context)
+{
+	return COMPARE(((const struct episode *)a)->window.start,
+		       ((const struct episode *)b)->window.start);
+}
+
+void episodes_keep_strongest(episode_vec *of_signal, episode_vec *kept, episode_vec *weaker)
+{
+	vec_sort(of_signal, episodes_compare, NULL);
+	if (of_signal->len > EPISODES_OF_A_SIGNAL)
+		of_signal->at->other_times = of_signal->len - EPISODES_OF_A_SIGNAL;
+	vec_each(episode, of_signal)
+		vec_push(episode - of_signal->at < EPISODES_OF_A_SIGNAL ? kept : weaker, *episode);
+}
+
+/* Returns the usual level, or NAN if it is not known. */
+static double find_with(const struct searched *searched, const struct rule *rule,
+			episode_vec *found)
+{
+	const struct scan *scan = searched->search->scan;
+	struct baseline baseline;
+
+	if (!find_baseline(searched, rule, &baseline))
+		return NAN;
+	if (rule->is_fall && baseline.usual < signal_least_change(searched->host, rule))
+		return baseline.usual;
+
+	struct figures figures = figures_of(searched, rule, baseline);
+	autovec run_vec runs = runs_find(&figures);
+
+	vec_each(run, &runs) {
+		if (rule->is_fall && rule->signal == SIGNAL_SERVICE &&
+		    !was_steady_before(&figures, run))
+			continue;
+
+		struct episode episode = describe(searched, rule, &figures, run);
+
+		episode.alone = span_of(scan, run > runs.at ? run[-1].end : 0,
+					run < &vec_last(&runs) ? run[1].start : scan->seconds);
+		episode.period = (int64_t)rhythm_of(&figures, &runs, run) * SECOND;
+		vec_push(found, episode);
+	}
+	return baseline.usual;
+}
+
+/* A share of a service that is nearly idle is mostly noise, and was not stored. */
+static void measure_wholes(const struct searched *searched)
+{
+	const struct scan *scan = searched->search->scan;
+	double least = signal_least_change(searched->host, searched->signal->rule);
+
+	signal_spread(scan, searched->host, signal_of_service(searched->host, searched->signal),
+		      searched->wholes);
+	for (size_t second = 0; second < scan->seconds; second++)
+		if (!(searched->wholes[second] >= least))
+			searched->values[second] = NAN;
+}
+
+void episodes_find(const struct episode_search *search, const struct host_signals *host,
+		   const struct signal *signal, struct episodes *found)
+{
+	const struct rule *rule = signal->rule;
+	const struct scan *scan = search->scan;
+
+	if (!signal_may_stand_out(scan, host, signal))
+		return;
+
+	autofree float *values = must_calloc(scan->seconds, sizeof(*values));
+	autofree float *wholes =
+		rule->signal == SIGNAL_MIX ? must_calloc(scan->seconds, sizeof(*wholes)) : NULL;
+	const struct searched searched = { search, host, signal, values, wholes };
+
+	signal_spread(scan, host, signal, values);
+	if (wholes)
+		measure_wholes(&searched);
+	if (rule->fall)
+		find_with(&searched, rule->fall, &found->falls);
+	/* Or the time before and after an outage would be two rises. */
+	vec_each(fall, &found->falls)
+		for (size_t at = second_at(scan, fall->window.start);
+		     at < second_at(scan, fall->window.end); at++)
+			values[at] = NAN;
+
+	double usual = find_with(&searched, rule, &found->all);
+
+	if (rule->signal == SIGNAL_SATURATION
+		    ? usual >= SATURATED_SHARE
+		    : rule->severity >= SEVERE && usual >= 2 * signal_least_change(host, rule))
+		found->steady_level = usual;
+}
+
+void episodes_free(struct episodes *episodes)
+{
+	vec_free(&episodes->all);
+	vec_free(&episodes->falls);
+}

@@ -1,0 +1,136 @@
+#include "analysis/explain/scan/runs.h"
+
+#include "analysis/core/changes.h"
+
+/* Noise gives this about once in a billion tries. Two seconds at five times the spread give more.
+ */
+#define LEAST_EVIDENCE 20
+#define LONGEST_PAUSE 30
+/* A usual level of 0 would make any one sample certain evidence. */
+#define LEAST_USUAL_SHARE 0.125
+/* Parts that differ in size by more than this factor are not of one episode. */
+#define LIKE_SIZE 4
+#define WEAK_END 0.6
+
+static double least_at(const struct figures *figures, size_t second)
+{
+	return fmax(figures->least, figures->least_share * figures_whole(figures, second));
+}
+
+static struct stretch stretch_at(const struct figures *figures, size_t second)
+{
+	double whole = figures_whole(figures, second), usual = figures->usual * whole;
+	double padding = fmax(LEAST_USUAL_SHARE * figures->least - usual, 0);
+
+	return (struct stretch){ (figures->values[second] * whole + padding) / figures->sample,
+				 (usual + padding) / figures->sample,
+				 least_at(figures, second) / figures->sample *
+					 (figures->is_fall ? -1 : 1) };
+}
+
+/* Returns the longest dip that does not end a run. It grows with the run's length. */
+static size_t pause_allowed(const struct run *run)
+{
+	return MIN(1 + (run->end - run->start) / 10, LONGEST_PAUSE);
+}
+
+/* Moves the run's end to where the evidence is strongest, and returns that evidence. */
+static double grow(const struct figures *figures, struct run *run)
+{
+	struct stretch so_far = stretch_at(figures, run->start);
+	double best = change_evidence(so_far);
+
+	for (size_t at = run->end; at < figures->count && at <= run->end + pause_allowed(run);
+	     at++) {
+		if (isnan(figures->values[at]))
+			continue;
+
+		struct stretch next = stretch_at(figures, at), longer = stretch_sum(so_far, next);
+
+		if (!change_goes_on(so_far, longer, next))
+			break;
+		so_far = longer;
+		if (change_evidence(so_far) > best) {
+			best = change_evidence(so_far);
+			run->end = at + 1;
+		}
+	}
+	return best;
+}
+
+static void add_up(const struct figures *figures, struct run *run)
+{
+	*run = (struct run){ run->start, run->end, run->start };
+	for (size_t at = run->start; at < run->end; at++) {
+		if (isnan(figures->values[at]))
+			continue;
+		run->excess_sum += figures_excess(figures, at);
+		run->usual_sum += figures->usual * figures_whole(figures, at);
+		run->seconds++;
+		if (figures_excess(figures, at) > figures_excess(figures, run->peak))
+			run->peak = at;
+	}
+}
+
+static double mean_of(const struct run *run)
+{
+	return run->excess_sum / run->seconds;
+}
+
+static bool is_background(const struct figures *figures, size_t second, double mean)
+{
+	return !(figures_excess(figures, second) >=
+		 fmax(mean / LIKE_SIZE, fmin(least_at(figures, second), WEAK_END * mean)));
+}
+
+static void trim(const struct figures *figures, struct run *run)
+{
+	add_up(figures, run);
+	while (run->start < run->peak && is_background(figures, run->start, mean_of(run)))
+		run->start++;
+	while (run->end > run->peak + 1 && is_background(figures, run->end - 1, mean_of(run)))
+		run->end--;
+	add_up(figures, run);
+}
+
+static bool are_one(const struct run *first, const struct run *second)
+{
+	return second->start <= first->end + MAX(pause_allowed(first), pause_allowed(second)) &&
+	       fmax(mean_of(first), mean_of(second)) <=
+		       LIKE_SIZE * fmin(mean_of(first), mean_of(second));
+}
+
+/* A piece that is too short or too weak by itself still counts as part of its neighbour. */
+run_vec runs_find(const struct figures *figures)
+{
+	run_vec runs = {};
+	autovec VEC(double) evidence = {};
+	size_t kept = 0;
+
+	for (size_t start = 0; start < figures->count; start++) {
+		if (!(figures_excess(figures, start) >= least_at(figures, start)))
+			continue;
+
+		struct run run = { start, start + 1 };
+		double found = grow(figures, &run);
+
+		start = run.end - 1;
+		trim(figures, &run);
+		if (runs.len && are_one(&vec_last(&runs), &run)) {
+			struct run *last = &vec_last(&runs);
+
+			last->end = run.end;
+			add_up(figures, last);
+			vec_last(&evidence) = fmax(vec_last(&evidence), found);
+		} else {
+			vec_push(&runs, run);
+			vec_push(&evidence, found);
+		}
+	}
+	for (size_t i = 0; i < runs.len; i++)
+		if (evidence.at[i] >= LEAST_EVIDENCE &&
+		    runs.at[i].seconds >= (double)figures->least_seconds)
+			runs.at[kept++] = runs.at[i];
+	runs.len = kept;
+	return runs;
+}
