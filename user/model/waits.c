@@ -38,7 +38,7 @@ enum role {
 	"*/ssl.py:* */subprocess.py:* "                                                           \
 	"WaitEventSetWait* WaitLatch* PGSemaphoreLock ProcSleep WaitOnLock LockAcquire* "         \
 	"LWLockAcquire* XactLockTableWait LockTuple LockRelation* pg_fsync* pg_fdatasync "        \
-	"pg_usleep"
+	"pg_usleep *stub"
 
 const char *wait_reason_name(enum wait_reason reason)
 {

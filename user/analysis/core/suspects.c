@@ -11,7 +11,9 @@
 /* An incomplete stack tells a depth only if no whole one does. */
 #define INCOMPLETE_WEIGHT 1e-3
 
-#define ROOTS "_start main <module> <main> __libc_* start_thread runtime.main runtime.goexit*"
+/* Every stack starts in one of the first, so they tell less than an address does. */
+#define ROOTS "_start __libc_start_* start_thread clone clone3 __clone* runtime.goexit*"
+#define MAINS "main <module> <main> runtime.main"
 #define LIBRARY_FILES                                                                       \
 	"lib* ld-* python python3* node nodejs ruby ruby3* perl perl5* php php8* php-fpm* " \
 	"luajit* *.cpython-*"
@@ -28,11 +30,11 @@ enum code_role code_role_of(const struct profile *profile, uint32_t frame)
 	size_t length;
 	enum frame_kind kind = frame_name_kind(text, &length);
 
-	if (*text == '[' || kind == FRAME_INLINED || kind > FRAME_JIT)
+	if (*text == '[' || kind == FRAME_INLINED || kind > FRAME_JIT || name_list_has(ROOTS, text))
 		return CODE_NAMELESS;
 	if (kind == FRAME_KERNEL)
 		return CODE_KERNEL;
-	if (name_list_has(C_LIBRARIES, file) || name_list_has(ROOTS, text))
+	if (name_list_has(C_LIBRARIES, file) || name_list_has(MAINS, text))
 		return CODE_PLUMBING;
 	if (name_list_has(LIBRARY_FILES, file) || name_list_has(LIBRARY_FUNCTIONS, text))
 		return CODE_LIBRARY;

@@ -4,11 +4,13 @@
 #include "model/cgroup_name.h"
 
 #define BEFORE (30 * SECOND)
-#define AFTER (10 * SECOND)
+#define AFTER (15 * SECOND)
 #define LONGEST_LOOK MINUTE
 /* What first ran this soon after the start of the look, or last so near its end, was there anyway.
  */
 #define EDGE (5 * SECOND)
+/* A cgroup that has had no limit among its vitals for this long has none. */
+#define TWO_DRAINS (10 * SECOND)
 #define OVERLAP (2 * SECOND)
 /* With fewer samples, a process may only have been missed. */
 #define LEAST_SAMPLES 10
@@ -28,7 +30,7 @@ struct lives {
 
 struct limit {
 	uint32_t cgroup;
-	int64_t time;
+	struct time_span span;
 	uint64_t millicores;
 };
 
@@ -39,6 +41,7 @@ struct look {
 	struct service_table services;
 	struct lives processes, builds, pods;
 	struct dict cgroups; /* The service's, and their ancestors. */
+	VEC(struct time_span) cgroup_lives;
 	VEC(struct limit) limits;
 };
 
@@ -87,7 +90,9 @@ static void note_task(struct look *look, const struct row_filter *filter, const 
 	if (pod)
 		note_life(&look->pods, pod, "", life);
 	do
-		dict_add_text(&look->cgroups, cgroup);
+		span_include(
+			vec_grow_to(&look->cgroup_lives, dict_add_text(&look->cgroups, cgroup)),
+			life.span);
 	while (cgroup_name_ascend(cgroup));
 }
 
@@ -127,12 +132,9 @@ static void note_vitals(struct look *look, const struct vitals *vitals, struct t
 
 		uint32_t cgroup = dict_find_text(&look->cgroups, subject);
 
-		/* A cgroup has a request at each drain, and a limit only while there is one. */
-		if (cgroup != DICT_MISSING &&
-		    (vital == VITAL_CGROUP_LIMIT || vital == VITAL_CGROUP_REQUEST))
+		if (cgroup != DICT_MISSING && vital == VITAL_CGROUP_LIMIT)
 			vec_push(&look->limits,
-				 (struct limit){ cgroup, point->span.end,
-						 vital == VITAL_CGROUP_LIMIT ? point->value : 0 });
+				 (struct limit){ cgroup, point->span, point->value });
 	}
 }
 
@@ -231,7 +233,7 @@ static int compare_limits(const void *a, const void *b, void *context)
 {
 	const struct limit *left = a, *right = b;
 
-	return COMPARE(left->cgroup, right->cgroup) ?: COMPARE(left->time, right->time) ?: COMPARE(right->millicores, left->millicores);
+	return COMPARE(left->cgroup, right->cgroup) ?: COMPARE(left->span.start, right->span.start);
 }
 
 static char *limit_text(uint64_t millicores)
@@ -239,24 +241,31 @@ static char *limit_text(uint64_t millicores)
 	return millicores ? must_asprintf("%lum", millicores) : must_strdup("none");
 }
 
+static void add_limit(struct look *look, uint32_t cgroup, int64_t time, uint64_t before,
+		      uint64_t after)
+{
+	vec_push(&look->found->list,
+		 (struct circumstance){ CIRCUMSTANCE_LIMIT, time,
+					must_strdup(dict_key(&look->cgroups, cgroup)),
+					limit_text(before), limit_text(after) });
+}
+
 static void find_new_limits(struct look *look)
 {
-	const struct limit *last = NULL;
-
 	vec_sort(&look->limits, compare_limits, NULL);
 	vec_each(limit, &look->limits) {
-		bool is_same_cgroup = last && last->cgroup == limit->cgroup;
+		struct time_span life = look->cgroup_lives.at[limit->cgroup];
+		bool is_first = limit == look->limits.at || limit[-1].cgroup != limit->cgroup;
+		bool is_last =
+			limit == &vec_last(&look->limits) || limit[1].cgroup != limit->cgroup;
 
-		if (is_same_cgroup && last->time == limit->time)
-			continue;
-		if (is_same_cgroup && last->millicores != limit->millicores)
-			vec_push(&look->found->list,
-				 (struct circumstance){
-					 CIRCUMSTANCE_LIMIT, limit->time,
-					 must_strdup(dict_key(&look->cgroups, limit->cgroup)),
-					 limit_text(last->millicores),
-					 limit_text(limit->millicores) });
-		last = limit;
+		if (is_first ? limit->span.start > life.start + TWO_DRAINS
+			     : limit[-1].millicores != limit->millicores)
+			add_limit(look, limit->cgroup, limit->span.end,
+				  is_first ? 0 : limit[-1].millicores, limit->millicores);
+		if (is_last && limit->span.end + TWO_DRAINS < life.end)
+			add_limit(look, limit->cgroup, limit->span.end + span_length(limit->span),
+				  limit->millicores, 0);
 	}
 }
 
@@ -326,6 +335,7 @@ int circumstances_find(const struct totals_request *request, const struct detail
 	lives_free(&look.builds);
 	lives_free(&look.pods);
 	dict_free(&look.cgroups);
+	vec_free(&look.cgroup_lives);
 	vec_free(&look.limits);
 	return error;
 }

@@ -183,8 +183,8 @@ static void add_effect(const struct finding *finding, const struct details *effe
 	autofree char *title = must_asprintf(
 		"%s, for %s", name, round_duration_text(span_length(episode->window)).text);
 
-	/* The whole host's time would only repeat the service's. */
-	if (!episode_is_general(episode) &&
+	/* The whole host's figures would only repeat the service's, or the vitals below. */
+	if (!episode_is_general(episode) && episode->rule->signal != SIGNAL_SATURATION &&
 	    !(is_own && episode_takes_cpu(episode) && !episode->rule->inference))
 		vec_push(lines, change_text(title, episode->level, rule_unit(episode->rule),
 					    episode->usual));

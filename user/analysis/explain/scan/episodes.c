@@ -177,7 +177,9 @@ static double find_with(const struct searched *searched, const struct rule *rule
 
 		episode.alone = span_of(scan, run > runs.at ? run[-1].end : 0,
 					run < &vec_last(&runs) ? run[1].start : scan->seconds);
-		episode.period = (int64_t)rhythm_of(&figures, &runs, run) * SECOND;
+		/* The load of a whole host may come from another service at each beat. */
+		if (!rule_counts_whole_mode(rule) && rule->signal != SIGNAL_SATURATION)
+			episode.period = (int64_t)rhythm_of(&figures, &runs, run) * SECOND;
 		vec_push(found, episode);
 	}
 	return baseline.usual;
