@@ -28,7 +28,8 @@ struct details {
 	struct attribution attribution;
 	struct code_shares code;
 	clue_readings clues;
-	bool is_scoped; /* Only part of the host was sampled, but the clues count all its tasks. */
+	bool is_retimed; /* Its window is that of another episode, which knows it better. */
+	bool is_scoped;	 /* Only part of the host was sampled, but the clues count all its tasks. */
 };
 
 typedef VEC(struct details) details_vec;

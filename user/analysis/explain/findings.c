@@ -11,6 +11,8 @@
 /* A rise that is shorter, or this many times larger than a new build's, has a cause of its own. */
 #define LASTING (10 * MINUTE)
 #define BEYOND_BUILD 2
+#define CLEARLY_LONGER 1.5
+#define FAR_LONGER 6
 
 static double shared_processes(const struct details *a, const struct details *b)
 {
@@ -122,21 +124,47 @@ static int compare_findings(const void *a, const void *b, void *context)
 }
 
 /* A cgroup's counters are read once a drain, but its threads' waits are known to the second. */
-static void sharpen_throttling(details_vec *all)
+static bool times_throttling(const struct details *waits, const struct details *throttling)
 {
-	vec_each(throttling, all)
-		vec_each(waits, all)
-			if (throttling->episode.rule->signal == SIGNAL_VITAL_BY_CGROUP &&
-			    waits->episode.rule->behind == BEHIND_QUOTA &&
-			    have_one_culprit(throttling, waits) &&
-			    accounts_for(waits, throttling) >= 0.5)
-				throttling->episode.window = waits->episode.window;
+	return throttling->episode.rule->signal == SIGNAL_VITAL_BY_CGROUP &&
+	       waits->episode.rule->behind == BEHIND_QUOTA && have_one_culprit(throttling, waits) &&
+	       accounts_for(waits, throttling) >= 0.5;
+}
+
+/*
+ * On a full host a service cannot take all the CPU time that it wants, so a rise may show only in
+ * its strongest seconds. The service's whole time, or its waits for a CPU, then show all of it.
+ */
+static bool times_rise(const struct details *demand, const struct details *rise)
+{
+	const struct episode *whole = &demand->episode, *part = &rise->episode;
+	double longer = share_of(span_length(whole->window), span_length(part->window));
+
+	return episode_takes_cpu(part) && whole->host == part->host && whole->service &&
+	       rise->service && streq(whole->service, rise->service) &&
+	       (episode_takes_cpu(whole) || whole->rule->behind == BEHIND_CPU_USER) &&
+	       2 * span_length(span_overlap(whole->window, part->window)) >=
+		       span_length(part->window) &&
+	       longer >= CLEARLY_LONGER && longer <= FAR_LONGER;
+}
+
+static void correct_windows(details_vec *all)
+{
+	vec_each(details, all) {
+		vec_each(other, all) {
+			if (details->is_retimed ||
+			    (!times_throttling(other, details) && !times_rise(other, details)))
+				continue;
+			details->episode.window = other->episode.window;
+			details->is_retimed = true;
+		}
+	}
 }
 
 static void join_episodes(details_vec *all, finding_vec *findings)
 {
-	sharpen_throttling(all);
 	vec_sort(all, compare_precedence, NULL);
+	correct_windows(all);
 	for (int side_effects = false; side_effects <= true; side_effects++)
 		vec_each(details, all)
 			if (is_side_effect(all, details) == side_effects)
