@@ -27,7 +27,7 @@ def faults_of(first, incident, window):
         "service": first["service"] == f"{incident.service}.service",
         "window": max(map(abs, errors)) <= SECONDS_OFF,
         "cause": first["cause"] in incident.causes.split()
-        or re.search(incident.function, first["function"] or ""),
+        or re.search(incident.function, first["summary"]),
     }
     return [name for name, holds in checks.items() if not holds], errors
 
@@ -42,7 +42,7 @@ def judge(archive, name, window, counts):
     if findings:
         first = findings[0]
         faults, errors = faults_of(first, incident, window)
-        said = f"{first['cause']} in {first['service']}, {first['function']}"
+        said = first["summary"].partition(";")[0]
         said += f", {errors[0]:+.1f} {errors[1]:+.1f} s"
         if incident.event and incident.event not in [each["kind"] for each in first["changes"]]:
             said += f", but no {incident.event}"

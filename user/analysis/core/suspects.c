@@ -38,7 +38,8 @@ enum code_role code_role_of(const struct profile *profile, uint32_t frame)
 		return CODE_PLUMBING;
 	if (name_list_has(LIBRARY_FILES, file) || name_list_has(LIBRARY_FUNCTIONS, text))
 		return CODE_LIBRARY;
-	return kind == FRAME_JIT ? CODE_OWN_SCRIPT : CODE_OWN;
+	/* A runtime's stubs have neither a class nor a file. */
+	return kind != FRAME_JIT ? CODE_OWN : strpbrk(text, ".(") ? CODE_OWN_SCRIPT : CODE_LIBRARY;
 }
 
 void suspects_add_stack(struct suspects *suspects, double before, double after, bool is_whole)

@@ -303,6 +303,8 @@ static void find_suspect(const struct code_table *table, code_weights *before, c
 
 	code->suspect =
 		chosen == DICT_MISSING ? NULL : must_strdup(dict_key(&table->names, chosen));
+	code->suspect_role =
+		chosen == DICT_MISSING ? CODE_NAMELESS : table->role_of_name.at[chosen];
 	code->before = suspects.all.before;
 	code->after = suspects.all.after;
 	code->growth = suspects_growth(&suspects);

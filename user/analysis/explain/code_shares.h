@@ -21,6 +21,7 @@ struct code_shares {
 	struct shares lock_callers[SPIN_KIND_COUNT];
 	char *hot_function; /* The end of the hottest call path. */
 	char *suspect;	    /* The function that core/suspects.h chooses, or NULL. */
+	enum code_role suspect_role;
 	double before, after, growth, shift; /* These are as core/suspects.h has them. */
 };
 

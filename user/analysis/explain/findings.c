@@ -11,6 +11,7 @@
 /* A rise that is shorter, or this many times larger than a new build's, has a cause of its own. */
 #define LASTING (10 * MINUTE)
 #define BEYOND_BUILD 2
+#define DRAIN (5 * SECOND)
 #define CLEARLY_LONGER 1.5
 #define FAR_LONGER 6
 
@@ -54,8 +55,14 @@ static double accounts_for(const struct details *cause, const struct details *ef
 	bool is_apart = b->rule->severity >= fmax(a->rule->severity, 2) &&
 			span_length(b->window) < span_length(a->window) / 10;
 
+	/* The ends of a wait for a CPU are known only to a drain. */
+	struct time_span reach =
+		b->rule->follows_cpu_use && spans_meet(a->window, b->window)
+			? (struct time_span){ a->window.start - DRAIN, a->window.end + DRAIN }
+			: a->window;
+
 	return a->host == b->host && is_related && !is_apart
-		       ? share_of(span_length(span_overlap(a->window, b->window)),
+		       ? share_of(span_length(span_overlap(reach, b->window)),
 				  span_length(b->window))
 		       : 0;
 }
@@ -131,18 +138,14 @@ static bool times_throttling(const struct details *waits, const struct details *
 	       accounts_for(waits, throttling) >= 0.5;
 }
 
-/*
- * On a full host a service cannot take all the CPU time that it wants, so a rise may show only in
- * its strongest seconds. The service's whole time, or its waits for a CPU, then show all of it.
- */
+/* A pattern may pass its own threshold only in the strongest seconds of its service's rise. */
 static bool times_rise(const struct details *demand, const struct details *rise)
 {
 	const struct episode *whole = &demand->episode, *part = &rise->episode;
 	double longer = share_of(span_length(whole->window), span_length(part->window));
 
 	return episode_takes_cpu(part) && whole->host == part->host && whole->service &&
-	       rise->service && streq(whole->service, rise->service) &&
-	       (episode_takes_cpu(whole) || whole->rule->behind == BEHIND_CPU_USER) &&
+	       rise->service && streq(whole->service, rise->service) && episode_takes_cpu(whole) &&
 	       2 * span_length(span_overlap(whole->window, part->window)) >=
 		       span_length(part->window) &&
 	       longer >= CLEARLY_LONGER && longer <= FAR_LONGER;

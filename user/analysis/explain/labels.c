@@ -1,6 +1,7 @@
 #include "analysis/explain/labels.h"
 
 #define MOSTLY 0.5
+#define STORM_SHARE 0.3
 #define BORNE_OUT 0.4
 #define HARDLY 0.1 /* of the time on the other side */
 #define HARDLY_BEFORE 0.02
@@ -34,6 +35,10 @@ static bool fits(const struct details *details, size_t number)
 		return false;
 	if (rule->shape)
 		return has_shape(details, rule->shape);
+	/* A storm brings other work with it, as a fork brings page faults. */
+	if (rule->signal == SIGNAL_SAMPLES && rule->least_share <= STORM_SHARE / 2 &&
+	    rule->least_share > 0)
+		return code->of_rule[number] > STORM_SHARE * code->growth;
 	return (rule->is_for_each_function ? shares_heaviest(&code->user_leaves).weight
 					   : code->of_rule[number]) > MOSTLY * code->growth;
 }

@@ -45,8 +45,12 @@ char *finding_size_text(const struct finding *finding)
 char *finding_summary(const struct finding *finding)
 {
 	const struct details *cause = finding->cause;
-	const char *who = cause->trend ? cause->episode.subject : cause->service,
-		   *function = finding_function(finding);
+	const char *who = cause->trend ? cause->episode.subject : cause->service;
+	/* Also for work in the kernel, the code to act on is that which asked for it. */
+	const char *function =
+		episode_takes_cpu(&cause->episode) && cause->code.suspect_role >= CODE_LIBRARY
+			? cause->code.suspect
+			: finding_function(finding);
 	bool names_code = *function && rule_sums_stacks(cause->episode.measure);
 	autofree char *size = finding_size_text(finding);
 

@@ -98,7 +98,10 @@ struct rule {
 	bool is_fall;
 	/* The smallest change that matters. One in cores is scaled up on hosts of over 8 CPUs. */
 	double least_change;
-	/* The same as a share of the usual level. The default is a half, or a fifth for a fall. */
+	/* If it is set, a change this small counts too, once it adds up to as much. */
+	double least_lasting;
+	/* The least change as a share of the usual level. The default is a half, or a fifth for a
+	 * fall. */
 	double least_ratio;
 	/* The rule that looks for falls in this rule's signal, or NULL. */
 	const struct rule *fall;

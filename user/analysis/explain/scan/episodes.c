@@ -57,7 +57,8 @@ static bool find_baseline(const struct searched *searched, const struct rule *ru
 static struct figures figures_of(const struct searched *searched, const struct rule *rule,
 				 struct baseline baseline)
 {
-	double least = signal_least_change(searched->host, rule);
+	double least = rule->least_lasting ? rule->least_lasting * searched->host->size_factor
+					   : signal_least_change(searched->host, rule);
 	double ratio = rule->least_ratio ?: rule->is_fall ? LEAST_FALL : LEAST_RISE;
 	double level = fmax(baseline.usual, least / 8);
 	double sample = signal_sample_size(searched->host, rule) ?: least * least / 25 / level;
@@ -171,6 +172,9 @@ static double find_with(const struct searched *searched, const struct rule *rule
 	vec_each(run, &runs) {
 		if (rule->is_fall && rule->signal == SIGNAL_SERVICE &&
 		    !was_steady_before(&figures, run))
+			continue;
+		if (run->excess_sum <
+		    signal_least_change(searched->host, rule) * rule->least_seconds)
 			continue;
 
 		struct episode episode = describe(searched, rule, &figures, run);

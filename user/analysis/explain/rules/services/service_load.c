@@ -8,6 +8,7 @@ const struct rule service_load_rule = {
 	.title = "More CPU time",
 	.signal = SIGNAL_SERVICE,
 	.least_change = 0.2,
+	.least_lasting = 0.06,
 	.least_seconds = 3,
 	.fall = &less_work_rule,
 	.severity = 1,
