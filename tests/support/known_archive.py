@@ -89,7 +89,7 @@ def pod_vitals(cgroup, name, namespace="shop"):
 
 
 def add_storm_until_now(archive):
-    """Three minutes end with this one. In the last 20 s, db has a hotspot and waits for its quota."""
+    """Three minutes end with this one. In the last 20 s, db is busy and waits for its quota."""
     newest = (int(time.time()) - FIRST_MINUTE) // 60
     for number in range(newest - 2, newest + 1):
         storm = range(40, 60) if number == newest else ()

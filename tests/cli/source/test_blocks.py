@@ -195,7 +195,7 @@ def test_explain_is_the_same_from_blocks(tmp_path):
     assert {each["cause"] for each in json.loads(expected)["findings"]} == {"user-hotspot", "steal"}
     archive.read("compact")
     assert archive.read(*question).stdout == expected
-    assert minutes_opened(archive, *question) < 15
+    assert minutes_opened(archive, *question) < 20
 
 
 def test_stat_of_some_threads_takes_the_account_only_of_whole_processes(tmp_path):

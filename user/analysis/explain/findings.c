@@ -146,6 +146,7 @@ static bool times_rise(const struct details *demand, const struct details *rise)
 
 	return episode_takes_cpu(part) && whole->host == part->host && whole->service &&
 	       rise->service && streq(whole->service, rise->service) && episode_takes_cpu(whole) &&
+	       episode_change(whole) >= episode_change(part) &&
 	       2 * span_length(span_overlap(whole->window, part->window)) >=
 		       span_length(part->window) &&
 	       longer >= CLEARLY_LONGER && longer <= FAR_LONGER;

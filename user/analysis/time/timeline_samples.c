@@ -181,6 +181,7 @@ void timeline_gatherer_init(struct timeline_gatherer *gatherer, struct timeline 
 		dict_add_text(&gatherer->names, work_names[work]);
 	for (int state = 0; state < WAIT_IDLE && time != TIME_CPU; state++)
 		dict_add_text(&gatherer->names, wait_state_names[state]);
+	gatherer->fixed_count = dict_count(&gatherer->names);
 }
 
 void timeline_gatherer_free(struct timeline_gatherer *gatherer)
@@ -209,6 +210,16 @@ static void turn_into_rates(const struct timeline *timeline, struct timeline_ser
 	series->mean = weight * per / time;
 }
 
+/* The modes that are always drawn come first. The order of reading must not order the others. */
+static int compare_modes(const void *a, const void *b, void *gatherer)
+{
+	const struct weighed_name *left = a, *right = b;
+	uint32_t fixed = ((const struct timeline_gatherer *)gatherer)->fixed_count;
+
+	return COMPARE(MIN(left->number, fixed), MIN(right->number, fixed))
+		       ?: strcmp(left->name, right->name);
+}
+
 /* Adds the timeline's series, and returns which of them each gathered series goes into. */
 static u32_vec choose_series(const struct timeline_gatherer *gatherer, size_t limit)
 {
@@ -225,6 +236,8 @@ static u32_vec choose_series(const struct timeline_gatherer *gatherer, size_t li
 	}
 	if (gatherer->split != SPLIT_MODE)
 		vec_sort(&names, weighed_names_compare, NULL);
+	else
+		vec_sort(&names, compare_modes, (void *)gatherer);
 	for (size_t i = 0; i < names.len; i++) {
 		autofree char *others = must_asprintf("(%zu others)", names.len - i);
 
