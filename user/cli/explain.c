@@ -3,9 +3,9 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/explain_follow.h"
 #include "cli/reading.h"
 #include "view/core/caveats.h"
+#include "watch/follow.h"
 
 #define DEFAULT_FINDINGS 5
 #define DEFAULT_PAGE "http://127.0.0.1:8099/"
@@ -189,9 +189,12 @@ int command_explain(int argc, char **argv)
 	    (explainer.checks || explainer.reading.given.has_time || selection->clickhouse.url))
 		usage_error(&usage, "--follow watches an archive from now on, so it takes no time, "
 				    "--check or --clickhouse");
-	if (explainer.follows)
-		return explain_follow(&explainer.reading.given, explainer.time,
-				      explainer.page ?: DEFAULT_PAGE);
+	if (explainer.follows) {
+		follow_findings(
+			(struct follow_request){ selection, explainer.reading.given.has_source,
+						 explainer.time, explainer.page ?: DEFAULT_PAGE });
+		return EXIT_FAILURE;
+	}
 
 	int64_t now = clock_read(CLOCK_REALTIME);
 

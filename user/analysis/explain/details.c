@@ -275,11 +275,12 @@ static void compare_phases(struct details *details, const struct reader *reader,
 		vec_each(cores, &of[phase].code)
 			*cores *= fabs(factors[phase]);
 	}
-	/* A sum also holds the calm time around the episode, which would hide a change in the mix.
-	 */
-	vec_each(calm, &of[BESIDE].code) {
-		*vec_grow_to(&of[DURING].code, calm - of[BESIDE].code.at) -= *calm - *calm / scale;
-		*calm /= scale;
+	/* A sum also has the calm time around the episode, which would hide a change of mix. */
+	for (size_t i = 0; i < of[BESIDE].code.len; i++) {
+		double calm = of[BESIDE].code.at[i];
+
+		of[BESIDE].code.at[i] = calm / scale;
+		*vec_grow_to(&of[DURING].code, i) -= calm - calm / scale;
 	}
 	name_service(details, &reader->services, of, factors);
 	code_shares_compute(&reader->table, &of[is_loss ? DURING : BESIDE].code,

@@ -2,7 +2,9 @@
 
 #include <math.h>
 
-#define MAX_BASELINE_VALUES 4096
+#define MAX_BASELINE_VALUES 2048
+/* It is prime, so that it falls in step with no timer. */
+#define LONG_STRIDE 37
 /* In a recording shorter than this, one episode may well take most of the time. */
 #define SHORT_BASELINE 1800
 
@@ -34,16 +36,25 @@ static float select_rank(float *values, size_t count, size_t rank)
 	}
 }
 
+typedef VEC(float) float_vec;
+
+static void take_values(const struct baseline_request *request, size_t stride, float_vec *all)
+{
+	all->len = 0;
+	for (size_t second = 0; second < request->count; second += stride)
+		if (!isnan(request->values[second]) &&
+		    (second < request->skipped_start || second >= request->skipped_end))
+			vec_push(all, request->is_for_fall ? -request->values[second]
+							   : request->values[second]);
+}
+
 bool baseline_find(struct baseline_request request, struct baseline *baseline)
 {
-	float sign = request.is_for_fall ? -1 : 1;
-	autovec VEC(float) all = {};
+	autovec float_vec all = {};
 
-	vec_reserve(&all, request.count);
-	for (size_t second = 0; second < request.count; second++)
-		if (!isnan(request.values[second]) &&
-		    (second < request.skipped_start || second >= request.skipped_end))
-			all.at[all.len++] = sign * request.values[second];
+	take_values(&request, LONG_STRIDE, &all);
+	if (all.len < SHORT_BASELINE)
+		take_values(&request, 1, &all);
 	if (all.len < LEAST_BASELINE_SECONDS)
 		return false;
 

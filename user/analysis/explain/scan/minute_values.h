@@ -1,10 +1,21 @@
-/* One value for each second of a minute. */
+/* One value for each second of a minute, and the names under which such values are stored. */
 #pragma once
 
 #include "analysis/core/totals.h"
 #include "base/clock.h"
 
 #define SECONDS_A_MINUTE 60
+
+/*
+ * A signal's track is named "CAUSE SUBJECT", and that of its divisor "CAUSE/ SUBJECT". Blocks store
+ * these names.
+ */
+#define DIVISOR_MARK "/"
+/* A track "CAUSE= SUBJECT" has a value in a minute's first second, which holds for all of it. */
+#define STEADY_MARK "="
+/* The subject of a mix is a service, this, and a function. No function's name has it. */
+#define FUNCTION_MARK ';'
+#define OWN_TRACK "own" /* flamelog's own CPU time, in cores */
 
 typedef float minute_values[SECONDS_A_MINUTE];
 

@@ -73,7 +73,7 @@ size_t rhythm_of(const struct figures *figures, const run_vec *runs, const struc
 	for (size_t i = own - MIN(own, NEIGHBOURS); i < MIN(own + NEIGHBOURS + 1, runs->len); i++) {
 		size_t period = labs((int64_t)runs->at[i].start - (int64_t)run->start);
 
-		if ((period + SLACK) % ROUND_PERIOD <= 2 * SLACK)
+		if ((period + SLACK) % ROUND_PERIOD <= 2UL * SLACK)
 			period = (period + SLACK) / ROUND_PERIOD * ROUND_PERIOD;
 		if (period > run->end - run->start && (!shortest || period < shortest) &&
 		    has_period(figures, run, (int64_t)period))

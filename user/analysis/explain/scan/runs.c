@@ -14,7 +14,7 @@
 
 static double least_at(const struct figures *figures, size_t second)
 {
-	return fmax(figures->least, figures->least_share * figures_whole(figures, second));
+	return MAX(figures->least, figures->least_share * figures_whole(figures, second));
 }
 
 static struct stretch stretch_at(const struct figures *figures, size_t second)
@@ -100,6 +100,19 @@ static bool are_one(const struct run *first, const struct run *second)
 		       LIKE_SIZE * fmin(mean_of(first), mean_of(second));
 }
 
+/* Returns the first second from `start` on that may begin a run. Nearly all time is spent here. */
+static size_t skip_calm(const struct figures *figures, size_t start)
+{
+	float sign = figures->is_fall ? -1 : 1;
+	float least = (float)(sign * figures->usual +
+			      (figures->wholes ? figures->least_share : figures->least));
+
+	while (start < figures->count &&
+	       !(sign * figures->values[start] >= least - fabsf(least) * 1e-6F))
+		start++;
+	return start;
+}
+
 /* A piece that is too short or too weak by itself still counts as part of its neighbour. */
 run_vec runs_find(const struct figures *figures)
 {
@@ -107,7 +120,7 @@ run_vec runs_find(const struct figures *figures)
 	autovec VEC(double) evidence = {};
 	size_t kept = 0;
 
-	for (size_t start = 0; start < figures->count; start++) {
+	for (size_t start = 0; (start = skip_calm(figures, start)) < figures->count; start++) {
 		if (!(figures_excess(figures, start) >= least_at(figures, start)))
 			continue;
 

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "analysis/explain/scan/minute_signals.h"
 #include "base/text.h"
 
 /* A function is left out of a minute in which it never has this share of its service. */
@@ -120,16 +119,16 @@ static void add_mix(const struct measurer *measurer, const struct part *part, do
 }
 
 static void measure_mixes(struct measurer *measurer, const selected_rows *rows,
-			  const u32_vec *of_row, double least, struct tracks *tracks)
+			  const uint32_t *of_row, double least, struct tracks *tracks)
 {
 	autovec VEC(bool) is_busy = {};
 
 	vec_each(service, &measurer->services)
 		vec_push(&is_busy, peak_of(service->of) >= least);
 	for (size_t first = 0, end; first < rows->len; first = end) {
-		uint32_t service = of_row->at[first];
+		uint32_t service = of_row[first];
 
-		for (end = first + 1; end < rows->len && of_row->at[end] == service &&
+		for (end = first + 1; end < rows->len && of_row[end] == service &&
 				      rows->at[end].row->stack == rows->at[first].row->stack;)
 			end++;
 		if (service < is_busy.len && is_busy.at[service])
@@ -160,21 +159,24 @@ void service_signals_measure(struct matcher *matcher, const struct row_filter *f
 			     const selected_rows *rows, double size_factor, struct tracks *tracks)
 {
 	struct measurer measurer = { matcher, filter };
-	autovec u32_vec of_row = {};
+	autofree uint32_t *of_row = must_calloc(rows->len, sizeof(*of_row));
 	bool is_own = false;
 
 	vec_each(selected, rows) {
 		if (selected == rows->at || selected[-1].row->stack != selected->row->stack)
 			is_own = matcher_match(matcher, filter->profile, selected->row->stack)
 					 .is_own;
-		vec_push(&of_row, is_own ? DICT_MISSING
-					 : service_of_row(&measurer.names, filter, selected->row));
+
+		uint32_t service = is_own ? DICT_MISSING
+					  : service_of_row(&measurer.names, filter, selected->row);
+
+		of_row[selected - rows->at] = service;
 		if (!is_own)
-			minute_add_row(vec_grow_to(&measurer.services, vec_last(&of_row))->of,
-				       filter, selected);
+			minute_add_row(vec_grow_to(&measurer.services, service)->of, filter,
+				       selected);
 	}
 	add_services(&measurer, size_factor, tracks);
-	measure_mixes(&measurer, rows, &of_row,
+	measure_mixes(&measurer, rows, of_row,
 		      rule_with_signal(SIGNAL_MIX)->least_change * size_factor, tracks);
 	service_table_free(&measurer.names);
 	vec_free(&measurer.services);

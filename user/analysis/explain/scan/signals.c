@@ -262,10 +262,10 @@ static bool mix_may_stand_out(const struct scan *scan, const struct host_signals
 	size_t steady_count = 0;
 
 	vec_each(level, &tracks->levels)
-		highest = fmaxf(highest, track_level_value(*level));
+		highest = MAX(highest, track_level_value(*level));
 	vec_each(run, &tracks->runs) {
 		if (run->track == STEADY_VALUES) {
-			lowest = fminf(lowest, track_level_value(tracks->levels.at[run->at]));
+			lowest = MIN(lowest, track_level_value(tracks->levels.at[run->at]));
 			steady_count++;
 		}
 	}
@@ -291,8 +291,10 @@ bool signal_may_stand_out(const struct scan *scan, const struct host_signals *ho
 			return true;
 		for (uint32_t i = 0; i < run->count; i++)
 			if (track_level_value(tracks->levels.at[run->at + i]) >=
-			    least * fmaxf(recorded_for(host, signal->rule)[run->first + i],
-					  LEAST_RECORDED))
+				    least * (float)LEAST_RECORDED &&
+			    track_level_value(tracks->levels.at[run->at + i]) >=
+				    least * fmaxf(recorded_for(host, signal->rule)[run->first + i],
+						  LEAST_RECORDED))
 				return true;
 		end = run->first + run->count;
 	}

@@ -1,4 +1,4 @@
-#include "cli/explain_follow.h"
+#include "watch/follow.h"
 
 #include "analysis/explain/recent.h"
 #include "base/log.h"
@@ -19,9 +19,7 @@ struct followed {
 };
 
 struct follower {
-	const struct selection_flags *given;
-	enum time_kind time;
-	const char *page;
+	struct follow_request request;
 	VEC(struct followed) all;
 };
 
@@ -37,14 +35,14 @@ static json_t *describe(const struct follower *follower, const struct recent *re
 			const struct finding *finding)
 {
 	const struct explain_report report = { &recent->explanation, &recent->totals,
-					       &follower->given->selection,
-					       follower->given->has_source,
+					       follower->request.selection,
+					       follower->request.has_source,
 					       recent->explanation.survey.hosts.len > 1 };
 	struct time_span time = vec_last(&finding->times);
 	json_t *json = finding_json(&report, finding);
 	autofree char *link = must_asprintf(
-		"%s#since=%s&until=%s%s", follower->page, utc_text(time.start, "%FT%TZ").text,
-		utc_text(time.end, "%FT%TZ").text,
+		"%s#since=%s&until=%s%s", follower->request.page,
+		utc_text(time.start, "%FT%TZ").text, utc_text(time.end, "%FT%TZ").text,
 		finding->cause->episode.rule->signal == SIGNAL_WAITS ? "&time=wait" : "");
 
 	json_object_set_new(json, "link", json_string(link));
@@ -110,10 +108,10 @@ static int look(struct follower *follower, int64_t end)
 			asked.start =
 				MIN(asked.start, MAX(each->time.start, end - LONGEST_FINDING));
 
-	int error = recent_compute(
-		&follower->given->selection,
-		(struct explanation_request){ .asked = asked, MOST_FINDINGS, follower->time },
-		&recent);
+	int error = recent_compute(follower->request.selection,
+				   (struct explanation_request){
+					   .asked = asked, MOST_FINDINGS, follower->request.time },
+				   &recent);
 
 	if (error)
 		return error;
@@ -123,11 +121,11 @@ static int look(struct follower *follower, int64_t end)
 	return 0;
 }
 
-int explain_follow(const struct selection_flags *given, enum time_kind time, const char *page)
+void follow_findings(struct follow_request request)
 {
-	struct follower follower = { given, time, page };
+	struct follower follower = { request };
 
-	for (int64_t last = -1, end; !recent_find_end(&given->selection, &end) && !ferror(stdout);
+	for (int64_t last = -1, end; !recent_find_end(request.selection, &end) && !ferror(stdout);
 	     last = end) {
 		if (!end && last)
 			log_warning(
@@ -141,5 +139,4 @@ int explain_follow(const struct selection_flags *given, enum time_kind time, con
 		json_decref(each->json);
 	}
 	vec_free(&follower.all);
-	return EXIT_FAILURE;
 }
