@@ -277,10 +277,10 @@ static void compare_phases(struct details *details, const struct reader *reader,
 	}
 	/* A sum also has the calm time around the episode, which would hide a change of mix. */
 	for (size_t i = 0; i < of[BESIDE].code.len; i++) {
-		double calm = of[BESIDE].code.at[i];
+		double *calm = vec_grow_to(&of[BESIDE].code, i);
 
-		of[BESIDE].code.at[i] = calm / scale;
-		*vec_grow_to(&of[DURING].code, i) -= calm - calm / scale;
+		*vec_grow_to(&of[DURING].code, i) -= *calm - *calm / scale;
+		*calm /= scale;
 	}
 	name_service(details, &reader->services, of, factors);
 	code_shares_compute(&reader->table, &of[is_loss ? DURING : BESIDE].code,
