@@ -272,15 +272,14 @@ static void compare_phases(struct details *details, const struct reader *reader,
 	for (enum phase phase = 0; phase < PHASE_COUNT; phase++) {
 		factors[phase] *= is_loss ? -1 : 1;
 		details->cores += factors[phase] * of[phase].cores;
-		vec_each(cores, &of[phase].code)
-			*cores *= fabs(factors[phase]);
 	}
 	/* A sum also has the calm time around the episode, which would hide a change of mix. */
-	for (size_t i = 0; i < of[BESIDE].code.len; i++) {
-		double *calm = vec_grow_to(&of[BESIDE].code, i);
+	for (size_t i = 0; i < MAX(of[DURING].code.len, of[BESIDE].code.len); i++) {
+		double *during = vec_grow_to(&of[DURING].code, i),
+		       *calm = vec_grow_to(&of[BESIDE].code, i);
 
-		*vec_grow_to(&of[DURING].code, i) -= *calm - *calm / scale;
-		*calm /= scale;
+		*calm *= fabs(factors[BESIDE]) / scale;
+		*during = *during * scale - *calm * (scale - 1);
 	}
 	name_service(details, &reader->services, of, factors);
 	code_shares_compute(&reader->table, &of[is_loss ? DURING : BESIDE].code,
