@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+from collections import defaultdict
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -28,6 +29,20 @@ def pytest_configure(config):
     config.fallback_reason = None if config.guest else why_host_cannot_record()
     if config.fallback_reason:
         config.guest = FALLBACK_GUEST
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Each recording takes a second to start, so a live test is long from its second variant on."""
+    variants = defaultdict(list)
+    for item in items:
+        if "box" in item.fixturenames and not any(
+            map(item.get_closest_marker, ("long", "every_variant"))
+        ):
+            variants[item.path, item.originalname].append(item)
+    for each in variants.values():
+        for item in each[1:]:
+            item.add_marker(pytest.mark.long)
 
 
 def pytest_terminal_summary(terminalreporter, config):

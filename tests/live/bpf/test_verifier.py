@@ -43,6 +43,7 @@ def deepest_calls(listing, weigh=lambda code: 1):
 
 @pytest.mark.portable
 @pytest.mark.parametrize("build", ["full", "basic"])
+@pytest.mark.every_variant
 def test_every_program_has_room_to_grow(box, report, build):
     host = not box.machine.is_guest
     if box.run("uname -r").stdout.startswith("5.10"):

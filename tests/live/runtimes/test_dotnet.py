@@ -67,6 +67,7 @@ def record(box, command, case, seconds=0.6):
 @pytest.mark.portable
 @EVERY_RELEASE
 @pytest.mark.parametrize("tier", TIERS)
+@pytest.mark.every_variant
 def test_a_chain_is_whole_and_named_in_each_tier(box, dotnet, report, release, tier):
     profile = record(box, dotnet(TIERS[tier]), "chain", 5 if IS_THOROUGH else 0.8)
     if IS_THOROUGH:

@@ -116,6 +116,7 @@ def busy(profile, language):
 
 @pytest.mark.portable
 @variants(LANGUAGES, every_release=True)
+@pytest.mark.every_variant
 def test_a_chain_is_whole_and_named(box, report, language, release, mode):
     profile = busy(
         record(box, language, release, mode, "chain", 5 if IS_THOROUGH else 0.5), language

@@ -62,6 +62,7 @@ def record(box, release, names, flags="", seconds=0.6):
 
 @pytest.mark.portable
 @in_each_tier(releases("java"), TIERS)
+@pytest.mark.every_variant
 def test_a_chain_is_whole_and_named_in_each_tier(cases, report, release, tier):
     profile = record(cases, release, "chain", TIERS[tier], 8 if IS_THOROUGH else 2)
     if IS_THOROUGH:

@@ -73,6 +73,7 @@ def record(box, release, names, flags="", seconds=0.6):
 
 @pytest.mark.portable
 @in_each_tier(releases("node"), TIERS)
+@pytest.mark.every_variant
 def test_a_chain_is_whole_and_named_in_each_tier(cases, report, release, tier):
     flags = flags_for(cases, release, tier)
     profile = record(cases, release, "chain", flags, 8 if IS_THOROUGH else 1.5)

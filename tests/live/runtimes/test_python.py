@@ -37,6 +37,7 @@ def python(box, request):
 
 
 @pytest.mark.parametrize("version", VERSIONS)
+@pytest.mark.every_variant
 def test_a_chain_is_whole_and_named_in_each_release(box, report, version):
     command = f"{find_python(version)} {SCRIPT} chain {5 if IS_THOROUGH else 0.6}"
     profile = box.record(command).only(rf"{frames('outer')}|incomplete")
