@@ -57,7 +57,7 @@ class Profile:
         return self.only(pattern).total / self.total
 
     def expect(self, pattern, share=0.9, samples=10):
-        """At least that share of at least that many samples has the pattern, within sampling noise."""
+        """That share of at least that many samples has the pattern, within sampling noise."""
         assert self.total >= samples, f"only {self.total} samples:\n{self}"
         least = share - 2 * (share * (1 - share) / self.total) ** 0.5
         assert self.share(pattern) >= max(least, share / 2), (
