@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/time.h>
+#include <sys/times.h>
 #include <sys/wait.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -137,9 +138,18 @@ static FRAME void switch_stacks(void)
 	swapcontext(&here, &there);
 }
 
+static double cpu_seconds_with_children(void)
+{
+	struct tms used;
+
+	times(&used);
+	return seconds_on(CLOCK_THREAD_CPUTIME_ID) +
+	       (double)(used.tms_cutime + used.tms_cstime) / (double)sysconf(_SC_CLK_TCK);
+}
+
 static FRAME void fork_children(void)
 {
-	WHILE_BEFORE(CLOCK_MONOTONIC, seconds_on(CLOCK_MONOTONIC) + seconds) {
+	while (cpu_seconds_with_children() < seconds) {
 		if (!fork()) {
 			SPIN(100000)
 			_exit(0);
