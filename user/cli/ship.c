@@ -15,6 +15,7 @@
 
 struct ship_flags {
 	struct follow_options follow;
+	const char *state_folder;
 	struct clickhouse_options clickhouse;
 	struct pyroscope_options pyroscope;
 };
@@ -54,8 +55,8 @@ static void check_flags(const struct usage *usage, const struct ship_flags *flag
 		usage_error(usage, "--pyroscope: %s", http_url_problem(pyroscope));
 	if (pyroscope && (clickhouse->cluster || clickhouse->keep != KEEP_AS_STORED))
 		usage_error(usage, "--cluster and --keep go with --clickhouse");
-	if (!pyroscope && (flags->pyroscope.tenant || flags->pyroscope.state_folder))
-		usage_error(usage, "--tenant and --state go with --pyroscope");
+	if (!pyroscope && flags->pyroscope.tenant)
+		usage_error(usage, "--tenant goes with --pyroscope");
 	if (clickhouse->urls.len > 1 && !clickhouse->cluster)
 		usage_error(usage, "several servers must be the shards of one --cluster");
 	if (flags->follow.interval < MIN_INTERVAL || flags->follow.interval > MAX_INTERVAL)
@@ -109,6 +110,8 @@ int command_ship(int argc, char **argv)
 		  "the longest wait between looks at the archive (default 30s)" },
 		{ "credentials", 0, "FILE", flag_text, &given.clickhouse.credentials_path,
 		  "a file with USER:PASSWORD" },
+		{ "state", 0, "DIR", flag_text, &given.state_folder,
+		  "where to note what was sent (default ~/.local/state/flamelog)" },
 		{},
 	};
 	const struct flag clickhouse[] = {
@@ -124,8 +127,6 @@ int command_ship(int argc, char **argv)
 		{ "pyroscope", 0, "URL", flag_text, &given.pyroscope.server.url, "the server" },
 		{ "tenant", 0, "ID", flag_plain_name, &given.pyroscope.tenant,
 		  "sent as X-Scope-OrgID" },
-		{ "state", 0, "DIR", flag_text, &given.pyroscope.state_folder,
-		  "where to note what was sent (default ~/.local/state/flamelog)" },
 		{},
 	};
 	const struct usage usage = {
@@ -143,7 +144,8 @@ int command_ship(int argc, char **argv)
 	flags_parse(&usage, argc, argv);
 	check_flags(&usage, &given);
 	given.pyroscope.server.credentials_path = given.clickhouse.credentials_path;
-	given.pyroscope.state_folder = given.pyroscope.state_folder ?: state_folder;
+	given.state_folder = given.state_folder ?: state_folder;
+	given.pyroscope.state_folder = given.state_folder;
 	if (!given.follow.dirs.len)
 		vec_push(&given.follow.dirs, default_archive_to_read());
 	find_bundles(&usage, &given);

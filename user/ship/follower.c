@@ -102,6 +102,15 @@ static void renew_done(struct follower *follower, const catalog *files)
 	follower->done = kept;
 }
 
+static bool is_ledger_well(struct destination *destination)
+{
+	const char *problem = destination->ledger ? ledger_problem(destination->ledger) : NULL;
+
+	if (problem)
+		destination->problem = problem;
+	return !problem;
+}
+
 static bool send_all(struct follower *follower, const catalog *files, const name_vec *versions)
 {
 	struct destination *destination = follower->destination;
@@ -110,8 +119,11 @@ static bool send_all(struct follower *follower, const catalog *files, const name
 		while (end < files->len &&
 		       files->at[end].minute / DAY == files->at[first].minute / DAY)
 			end++;
-		if (!destination->send(destination, &(struct file_batch){ files->at + first,
-									  end - first, follower }))
+
+		struct file_batch batch = { files->at + first, end - first, follower };
+		bool is_sent = destination->send(destination, &batch);
+
+		if (!is_ledger_well(destination) || !is_sent)
 			return false;
 		for (size_t i = first; i < end; i++)
 			dict_add_text(&follower->done, versions->at[i]);
@@ -133,6 +145,8 @@ static bool run_round(struct follower *follower)
 		return false;
 	if (is_full)
 		renew_done(follower, &files);
+	if (is_full && destination->ledger && !follower->has_unlisted_folder)
+		ledger_keep_only(destination->ledger, &follower->options->dirs, &files);
 
 	int64_t counted_until = follower->too_old_until;
 
@@ -158,6 +172,20 @@ static bool run_round(struct follower *follower)
 	return true;
 }
 
+static bool run_round_in_turn(struct follower *follower)
+{
+	struct ledger *ledger = follower->destination->ledger;
+
+	if (ledger)
+		ledger_lock(ledger);
+
+	bool is_sent = run_round(follower);
+
+	if (ledger)
+		ledger_unlock(ledger);
+	return is_ledger_well(follower->destination) && is_sent;
+}
+
 /* Returns from half of the time to all of it, so that a fleet's hosts do not all send at once. */
 static int64_t with_jitter(int64_t time)
 {
@@ -174,7 +202,7 @@ static bool run_until_it_works(struct follower *follower)
 	const struct destination *destination = follower->destination;
 	int64_t backoff = FIRST_BACKOFF;
 
-	for (int tries = 1; !run_round(follower); tries++) {
+	for (int tries = 1; !run_round_in_turn(follower); tries++) {
 		int64_t wait = with_jitter(backoff);
 
 		if (follower->options->once && tries == TRIES_FOR_ONCE) {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/dict.h"
+#include "ship/ledger.h"
 #include "store/archive/chunk.h"
 
 /* Finished files of one day that the destination has not yet confirmed. */
@@ -23,6 +24,9 @@ struct destination {
 	bool (*finish)(struct destination *destination); /* at the end of each round; may be NULL */
 	void (*close)(struct destination *destination);
 	const char *problem;
+	/* May be NULL. The follower locks and trims it, and fails a round in which it has failed.
+	 */
+	struct ledger *ledger;
 	int64_t max_age; /* older minutes are not sent; 0 for no limit */
 	uint64_t minutes_sent, samples_sent, minutes_skipped;
 };
