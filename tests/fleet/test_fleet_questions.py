@@ -176,7 +176,7 @@ def test_the_page_reads_again_what_other_hosts_send_late(tmp_path, alone, serve,
     database = ship_all(Archives([plain_host(tmp_path / "a", "a", range(12))]), alone)
     server = serve(Archive(None), "--clickhouse", database.url)
     Viewer(page, server, **{"from": 1000 * START, "to": 1000 * (START + 300)})
-    with page.expect_response("**/api/timeline?*") as timeline:
+    with page.expect_response("**/api/timeline?*interval=*") as timeline:
         database.ship(plain_host(tmp_path / "b", "b", range(13)))
     assert timeline.value.json()["since"].startswith("2025-12-01T00:00")
 

@@ -73,11 +73,16 @@ class Viewer:
 
     def point_at_frame(self, depth, across=0.5):
         """Returns the tooltip as a dictionary. The root has depth 0."""
-        box = self.page.locator("#flame-sheet").bounding_box()
-        self.page.mouse.move(
-            box["x"] + across * box["width"], box["y"] + (depth + 0.5) * ROW_HEIGHT
-        )
-        return self.tooltip()
+        sheet = self.page.locator("#flame-sheet")
+        # What is above the graph may still arrive, and push it down.
+        while True:
+            box = sheet.bounding_box()
+            self.page.mouse.move(
+                box["x"] + across * box["width"], box["y"] + (depth + 0.5) * ROW_HEIGHT
+            )
+            tip = self.tooltip()
+            if sheet.bounding_box() == box:
+                return tip
 
     def tooltip(self):
         tip = self.page.locator("#flame-tip")
