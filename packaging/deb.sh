@@ -11,7 +11,7 @@ version=$3
 
 gzip -9n $root/usr/share/man/man1/flamelog.1
 install -D -m 755 -t $root/DEBIAN "$sources"/{postinst,prerm,postrm}
-printf '/etc/%s.conf\n' flamelog flamelog-ship >$root/DEBIAN/conffiles
+printf '/etc/%s.conf\n' flamelog flamelog-ship flamelog-maintain >$root/DEBIAN/conffiles
 (cd $root && find usr -type f -exec md5sum {} + >DEBIAN/md5sums)
 
 cp "$sources/control" debian/

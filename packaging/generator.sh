@@ -27,6 +27,9 @@ ProtectSystem=full
 Environment=STATE_DIRECTORY=/var/lib/flamelog-ship
 PermissionsStartOnly=yes
 ExecStartPre=/usr/bin/install -d -m 700 -o flamelog /var/lib/flamelog-ship' >"$1/flamelog-ship.service"
+	simplified flamelog-maintain.service 'User=flamelog
+NoNewPrivileges=yes
+ProtectSystem=full' >"$1/flamelog-maintain.service"
 	exit 0
 fi
 

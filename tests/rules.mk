@@ -77,7 +77,7 @@ test-incidents: install-test-long-packages
 	PYTHONPATH=tests/support $(PYTHON) tests/incidents/score.py $(INCIDENTS)
 
 test-fleet-matrix: tools
-	WHOLE_MATRIX=1 $(PYTEST) tests/fleet/test_same_answers.py
+	WHOLE_MATRIX=1 $(PYTEST) tests/fleet/test_same_answers.py tests/fleet/test_replicas.py
 
 # Every variant, on every release that tests/install-runtimes.sh has installed.
 test-runtimes: install-test-packages

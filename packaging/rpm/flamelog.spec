@@ -33,21 +33,21 @@ end
 if posix.access("/run/systemd/system") then
 	os.execute("/usr/bin/systemctl daemon-reload")
 	os.execute(is_first and "/usr/bin/systemctl start flamelog.service" or
-		"/usr/bin/systemctl try-restart flamelog.service flamelog-ship.service")
+		"/usr/bin/systemctl try-restart flamelog.service flamelog-ship.service flamelog-maintain.service")
 end
 
 %preun -p <lua>
 if tonumber(arg[2]) == 0 and posix.access("/usr/bin/systemctl", "x") then
-	os.execute("/usr/bin/systemctl --quiet --no-reload disable flamelog.service flamelog-ship.service")
+	os.execute("/usr/bin/systemctl --quiet --no-reload disable flamelog.service flamelog-ship.service flamelog-maintain.service")
 	if posix.access("/run/systemd/system") then
-		os.execute("/usr/bin/systemctl stop flamelog.service flamelog-ship.service")
+		os.execute("/usr/bin/systemctl stop flamelog.service flamelog-ship.service flamelog-maintain.service")
 	end
 end
 
 %postun -p <lua>
 if tonumber(arg[2]) == 0 then
 	-- rpm has renamed each edited config file. Under its own name the next install finds it again.
-	for _, config in ipairs({ "/etc/flamelog.conf", "/etc/flamelog-ship.conf" }) do
+	for _, config in ipairs({ "/etc/flamelog.conf", "/etc/flamelog-ship.conf", "/etc/flamelog-maintain.conf" }) do
 		os.rename(config .. ".rpmsave", config)
 	end
 	if posix.access("/run/systemd/system") then
@@ -59,6 +59,7 @@ end
 %defattr(-,root,root,-)
 %config(noreplace) /etc/flamelog.conf
 %config(noreplace) /etc/flamelog-ship.conf
+%config(noreplace) /etc/flamelog-maintain.conf
 /usr/bin/flamelog
 /usr/lib/systemd/system/*.service
 /usr/lib/systemd/system-generators/flamelog

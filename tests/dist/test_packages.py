@@ -12,7 +12,7 @@ from old_minutes import add_old_minute
 from profiles import Archive
 from roots import Root, make
 
-UNITS = ["flamelog.service", "flamelog-ship.service"]
+UNITS = ["flamelog.service", "flamelog-ship.service", "flamelog-maintain.service"]
 EDITED = "freq = 19\n"
 
 

@@ -54,7 +54,7 @@ def test_a_running_shipper_shows_no_password(host, database, tmp_path):
     assert "sent 2 minutes" in first and b"s3cret" not in shown
 
 
-@pytest.mark.parametrize("command", ["ship", "report", "serve"])
+@pytest.mark.parametrize("command", ["ship", "maintain", "report", "serve"])
 @pytest.mark.parametrize(
     "url", ["http://u:s3cret@127.0.0.1:1", "http://127.0.0.1:1?password=s3cret"]
 )
@@ -116,7 +116,7 @@ def test_a_database_that_is_missing_empty_or_of_a_later_release(database, host, 
 
 
 @pytest.mark.parametrize(
-    "cluster, words", [("nowhere", "knows no cluster"), ("mirrored", "has replicas")]
+    "cluster, words", [("nowhere", "knows no cluster"), ("mirrored", "need Keeper or ZooKeeper")]
 )
 def test_clusters_that_will_not_do(host, pair, cluster, words):
     with Database(*pair, cluster=cluster).follow(host) as shipper:
@@ -136,6 +136,9 @@ def test_clusters_that_will_not_do(host, pair, cluster, words):
         ("ship --clickhouse http://127.0.0.1:1 --keep 30", "a day or more"),
         ("ship --clickhouse http://127.0.0.1:1 --clickhouse http://127.0.0.1:2", "one --cluster"),
         ("ship --pyroscope http://127.0.0.1:1 --keep 3d", "go with --clickhouse"),
+        ("maintain", "give --clickhouse URL"),
+        ("maintain --clickhouse http://127.0.0.1:1 --share 0/2", "a share such as 2/3"),
+        ("maintain --clickhouse http://127.0.0.1:1 --share 3", "a share such as 2/3"),
         ("report --clickhouse http://127.0.0.1:1 --dir .", "does not go with --dir"),
         ("diff --base rest --new pod=a", "either --new host=NAME or --new build=ID"),
     ],

@@ -1,18 +1,27 @@
 """Whatever breaks on the way, each minute counts once, and no answer is a part of the truth."""
 
 import re
-import time
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 
 import pytest
 from clickhouses import ZooKeeper, start_cluster, wait_until
-from fleets import EVER, MIDNIGHT, Archives, Database, between, plain_host, random_host
-from known_archive import FIRST_MINUTE, row
+from fleets import (
+    EVER,
+    MAIN_QUESTIONS,
+    Archives,
+    Database,
+    between,
+    ending,
+    expect_same,
+    minutes_ago,
+    plain_host,
+    random_host,
+)
+from known_archive import row
 from old_minutes import ages_up_to
 from profiles import Archive
 from stand_ins import HANG_UP, forward
 
-QUESTIONS = ["export", "stat --json --by host", "report --json", "locks --json"]
 TABLES = ["names", "stacks", "origins", "samples", "vitals", "parts"]
 # Each insert of a minute, and those of a rollup.
 INSERTS = [f"INSERT INTO {table} FORMAT" for table in TABLES]
@@ -22,26 +31,6 @@ INSERTS += ["INSERT INTO samples (", "INSERT INTO vitals ("]
 @pytest.fixture(scope="module")
 def host(tmp_path_factory):
     return random_host(tmp_path_factory.mktemp("hosts") / "host", 1, range(12))
-
-
-def expect_same(files, database):
-    for question in QUESTIONS:
-        for time_span in (EVER, between(90, 200)):
-            ours, theirs = (each.read(*question.split(), *time_span) for each in (files, database))
-            assert theirs.stdout == ours.stdout
-
-
-@contextmanager
-def ending(process):
-    try:
-        yield process
-    finally:
-        process.kill()
-        process.communicate()
-
-
-def minutes_ago(minutes):
-    return (int(time.time()) - FIRST_MINUTE) // 60 - minutes - MIDNIGHT
 
 
 def add_idle_history(archive, days):
@@ -139,7 +128,7 @@ def test_a_server_that_is_killed_in_the_middle_of_a_send(tmp_path, sharded, scri
     with ending(sharded.follow(hosts.archives[1], more, through=[scripted(answer)])) as shipper:
         try:
             assert "The next try is in" in shipper.stderr.readline()
-            for question in [*QUESTIONS, "timeline", "explain"]:
+            for question in [*MAIN_QUESTIONS, "timeline", "explain"]:
                 refusal = sharded.read(*question.split(), *between(0, 600), status=1)
                 assert "error: ClickHouse at" in refusal.stderr and not refusal.stdout
         finally:

@@ -1,13 +1,13 @@
-"""ClickHouse gives what the files give: alone, in two shards, and in a current release."""
+"""ClickHouse gives what the files give, whatever the server and whoever wrote its tables."""
 
 import os
 import shlex
 from contextlib import closing
 
 import pytest
+from current_clickhouse import Chdb
 from fleets import EVER, NASTY, Archives, Database, between, random_host
 from random_archives import WAIT_QUESTIONS
-from stand_ins import Chdb
 
 QUESTIONS = [
     "export",
@@ -54,28 +54,37 @@ TIMES = [EVER, between(-1200, 3600), between(-130.6, 1277.3), between(30, 50)]
 
 @pytest.fixture(scope="module")
 def files(tmp_path_factory):
-    """Across a midnight, with gaps, so that there are rollups of each length."""
+    """Across a midnight, with gaps, so that there are rollups and pools of each length."""
     folder = tmp_path_factory.mktemp("hosts")
     minutes = [[*range(-12, 24), 61, 62], [*range(-3, 22)], [*range(0, 30, 2), 130]]
-    return Archives([random_host(folder / str(n), n, each) for n, each in enumerate(minutes)])
+    hosts = [random_host(folder / str(n), n, each) for n, each in enumerate(minutes)]
+    alike = [-1, 0, 1, 20, 21, 30, 60]
+    return Archives(hosts + [random_host(folder / n, 2, alike, f"web-{n}") for n in "abcd"])
 
 
-@pytest.fixture(scope="module", params=["alone", "pair", "chdb"])
+@pytest.fixture(scope="module", params=["alone", "unmaintained", "pair", "chdb"])
 def shipped(request, files, tmp_path_factory):
     def fill(*servers, **options):
         database = Database(*servers, **options)
+        database.maintain()
         for archive in files.archives:
-            database.ship(archive)
-        assert database.count("parts", "uniqExact(seconds)") == 4
+            database.post(archive)
+        database.maintain()
+        assert database.count("pools", "uniqExact(seconds)") == 4
         return database
 
     if request.param == "chdb":
         with closing(Chdb(tmp_path_factory.mktemp("chdb"))) as server:
-            yield fill(server)
+            yield fill(server, cluster="single")
     elif request.param == "pair":
         yield fill(*request.getfixturevalue("pair"), cluster="pair")
-    else:
+    elif request.param == "alone":
         yield fill(request.getfixturevalue("alone"))
+    else:
+        database = Database(request.getfixturevalue("alone"))
+        for archive in files.archives:
+            database.ship(archive)
+        yield database
 
 
 def compare(files, shipped, question, selection):
@@ -121,6 +130,7 @@ def test_a_bundle_of_the_fleet_reads_as_the_files_do(files, shipped, tmp_path):
         assert ours.stdout == theirs.stdout
 
 
-def test_each_stack_is_stored_once_in_a_month(shipped):
+def test_each_stack_is_stored_once_in_a_month_and_there_are_rollups(shipped):
+    assert shipped.count("parts", "uniqExact(seconds)") == 4
     for table in ("stacks", "names", "origins"):
         assert shipped.count(table) == shipped.count(table, "uniqExact(month, id)") > 0

@@ -62,7 +62,7 @@ class ZooKeeper(Daemon):
         folder.mkdir()
         (folder / "zoo.cfg").write_text(
             f"dataDir={folder}\nclientPort={self.port}\nclientPortAddress=127.0.0.1\n"
-            "admin.enableServer=false\nforceSync=no\n"
+            "admin.enableServer=false\nforceSync=no\ntickTime=500\n"
         )
         main = "org.apache.zookeeper.server.ZooKeeperServerMain"
         self.command = ["java", "-cp", "/usr/share/java/zookeeper.jar", main, "zoo.cfg"]
@@ -77,7 +77,7 @@ class ZooKeeper(Daemon):
 
     def config(self):
         return f"""<zookeeper><node><host>127.0.0.1</host><port>{self.port}</port></node>
-            </zookeeper><distributed_ddl><path>/ddl</path></distributed_ddl>"""
+            <session_timeout_ms>8000</session_timeout_ms></zookeeper><distributed_ddl><path>/ddl</path></distributed_ddl>"""
 
 
 class ClickHouse(Daemon):
@@ -116,5 +116,9 @@ def start_cluster(folder, more=""):
     for server in servers:
         server.configure(f"""{more}<remote_servers>
             <pair><shard>{first}</shard><shard>{second}</shard></pair>
-            <mirrored><shard>{first}{second}</shard></mirrored></remote_servers>""")
+            <mirrored><shard><internal_replication>true</internal_replication>
+            {first}{second}</shard></mirrored></remote_servers>
+            <interserver_http_host>127.0.0.1</interserver_http_host>
+            <interserver_http_port>{free_port()}</interserver_http_port>
+            <macros><shard>1</shard><replica>{server.folder.name}</replica></macros>""")
     return [server.start() for server in servers]

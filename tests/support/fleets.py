@@ -4,6 +4,8 @@ import itertools
 import os
 import random
 import subprocess
+import time
+from contextlib import contextmanager
 
 import format_spec
 from format_spec import COUNT, LEVEL, TEXT, Series
@@ -29,6 +31,7 @@ STACKS = [
     f"{NASTY};main;{NASTY}",
     "lonely",
 ]
+MAIN_QUESTIONS = ["export", "stat --json --by host", "report --json", "locks --json"]
 NUMBERS = itertools.count()
 
 
@@ -96,11 +99,11 @@ def add_lock_waits(archive, chance, minute, host):
     os.renames(file, file.parent / "event=lock-wait" / f"{file.stem}.folded.zst")
 
 
-def random_host(path, number, minutes):
-    """Each has its own settings, and they change on the way."""
+def random_host(path, number, minutes, name=None):
+    """Each number has its own settings, and they change on the way."""
     path.mkdir()
-    archive, chance = Archive(path), random.Random(number)
-    host, slices = ["web-0", "web-1", NASTY][number], [60, 240, 60][number]
+    archive, chance = Archive(path), random.Random(name or number)
+    host, slices = name or ["web-0", "web-1", NASTY][number], [60, 240, 60][number]
     for minute in minutes:
         counters = ["cycles", "instructions"] if number and minute < 15 else []
         seconds = chance.choice([40, 60, 60])
@@ -146,6 +149,36 @@ class Archives(Archive):
         return flamelog(command, *folders, *arguments, status=status)
 
 
+def keep_running(*arguments):
+    command = map(str, [FLAMELOG, *arguments, "--interval=100ms"])
+    return subprocess.Popen(list(command), stderr=subprocess.PIPE, text=True)
+
+
+@contextmanager
+def ending(process):
+    try:
+        yield process
+    finally:
+        process.kill()
+        process.communicate()
+
+
+def minutes_ago(minutes):
+    return (int(time.time()) - FIRST_MINUTE) // 60 - minutes - MIDNIGHT
+
+
+def expect_same(files, database):
+    for question in MAIN_QUESTIONS:
+        for time_span in (EVER, between(90, 200)):
+            ours, theirs = (each.read(*question.split(), *time_span) for each in (files, database))
+            assert theirs.stdout == ours.stdout
+
+
+def alike_hosts(folder, count, minutes):
+    """Their settings are the same, so they can be pooled."""
+    return Archives([random_host(folder / str(n), 1, minutes, f"web-{n}") for n in range(count)])
+
+
 class Database(Archive):
     """A new one, on servers that tests share."""
 
@@ -160,16 +193,29 @@ class Database(Archive):
     def read(self, command, *arguments, status=0, **options):
         return flamelog(command, "--clickhouse", self.url, *arguments, status=status, **options)
 
-    def ship_command(self, archive, through, keep):
+    def server_flags(self, through, keep):
         urls = [f"--clickhouse={self.url_at(server)}" for server in through or self.servers]
-        return ["ship", "--dir", archive.path, *urls, *self.flags, *(["--keep", keep] * bool(keep))]
+        return [*urls, *self.flags, *(["--keep", keep] * bool(keep))]
+
+    def ship_command(self, archive, through, keep):
+        folders = ["--dir", archive.path, "--state", archive.path.parent / "state"]
+        return ["ship", *folders, *self.server_flags(through, keep)]
 
     def ship(self, archive, *flags, through=(), keep="none", **options):
         return flamelog(*self.ship_command(archive, through, keep), "--once", *flags, **options)
 
     def follow(self, archive, *flags, through=(), keep="none"):
-        command = [FLAMELOG, *self.ship_command(archive, through, keep), "--interval=100ms", *flags]
-        return subprocess.Popen(list(map(str, command)), stderr=subprocess.PIPE, text=True)
+        return keep_running(*self.ship_command(archive, through, keep), *flags)
+
+    def post(self, archive, *flags, **options):
+        """Ships to a database that has a maintainer."""
+        return self.ship(archive, *flags, keep=None, **options)
+
+    def maintain(self, *flags, through=(), keep="none", **options):
+        return flamelog("maintain", *self.server_flags(through, keep), "--once", *flags, **options)
+
+    def keep_maintaining(self, *flags, through=()):
+        return keep_running("maintain", *self.server_flags(through, "none"), *flags)
 
     def count(self, table, what="count()", where="1"):
         return int(self.servers[0].sql(f"SELECT {what} FROM {self.name}.{table} WHERE {where}"))

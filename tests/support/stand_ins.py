@@ -1,15 +1,10 @@
-"""HTTP servers on loopback: one that a test scripts, a proxy that fails, and chdb behind HTTP."""
+"""HTTP servers on loopback: one that a test scripts, and a proxy that fails."""
 
-import gzip
 import http.client
-import re
-import struct
 import threading
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
-
-from chdb.session import Session
 
 HANG_UP = None
 
@@ -79,52 +74,3 @@ def forward(request, server, cut_at=None):
     finally:
         connection.close()
     return HANG_UP
-
-
-class Chdb(Scripted):
-    """A current ClickHouse. It has no HTTP interface, so this one hands it the same SQL."""
-
-    def __init__(self, folder):
-        super().__init__(self.run)
-        self.folder, self.session = folder, Session(str(folder / "chdb"))
-        self.lock = threading.Lock()
-
-    def sql(self, query):
-        return self.session.query(query, "TSV").bytes().decode().strip()
-
-    def attach(self, request):
-        boundary = request.headers.get("Content-Type", "").partition("boundary=")[2].encode()
-        for part in request.body.split(b"--" + boundary)[1:-1] if boundary else []:
-            head, _, content = part[:-2].partition(b"\r\n\r\n")
-            name = re.search(rb' name="(\w+)"', head)[1].decode()
-            numbers = ",".join(str(n) for (n,) in struct.iter_unpack("<Q", content))
-            columns = request.query[f"{name}_structure"]
-            self.sql(f"CREATE TEMPORARY TABLE {name} ({columns})")
-            self.attached.append(name)
-            self.sql(f"INSERT INTO {name} SELECT arrayJoin(CAST('[{numbers}]', 'Array(UInt64)'))")
-
-    def execute(self, request):
-        sql, settings = request.sql, request.query
-        self.sql(f"USE {settings.get('database', 'default')}")
-        for name in {"skip_unavailable_shards", "insert_distributed_sync"} & settings.keys():
-            self.sql(f"SET {name} = {settings[name]}")
-        self.attach(request)
-        if sql.endswith("FORMAT Native"):
-            (self.folder / "rows").write_bytes(gzip.decompress(request.body))
-            sql = sql.replace("FORMAT Native", f"SELECT * FROM file('{self.folder}/rows', Native)")
-        return self.session.query(sql.removesuffix(" FORMAT RowBinary"), "RowBinary").bytes()
-
-    def run(self, request):
-        with self.lock:
-            self.attached = []
-            try:
-                return 200, self.execute(request)
-            except RuntimeError as error:
-                return 500, str(error).encode()
-            finally:
-                for name in self.attached:
-                    self.sql(f"DROP TEMPORARY TABLE {name}")
-
-    def close(self):
-        super().close()
-        self.session.close()

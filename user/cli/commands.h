@@ -15,6 +15,7 @@ int command_locks(int argc, char **argv);
 int command_explain(int argc, char **argv);
 int command_serve(int argc, char **argv);
 int command_ship(int argc, char **argv);
+int command_maintain(int argc, char **argv);
 int command_export(int argc, char **argv);
 int command_timeline(int argc, char **argv);
 int command_diff(int argc, char **argv);

@@ -30,6 +30,8 @@ static const struct {
 	{ "explain", command_explain, "find what went wrong, when, and whose it was" },
 	{ "serve", command_serve, "serve a web page, a JSON API and Prometheus metrics" },
 	{ "ship", command_ship, "send an archive to a fleet's ClickHouse or Pyroscope" },
+	{ "maintain", command_maintain,
+	  "keep a fleet's ClickHouse: store, sum and expire what is sent" },
 	{ "export", command_export, "write ", export_format_titles },
 	{ "import", command_import, "add perf script output or folded stacks to an archive" },
 	{ "compact", command_compact, "make an imported or older archive quick to read" },

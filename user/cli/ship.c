@@ -1,10 +1,9 @@
 /* `flamelog ship` sends an archive to ClickHouse or Pyroscope. */
-#include <signal.h>
-
 #include "base/clock.h"
 #include "base/log.h"
 #include "cli/commands.h"
-#include "cli/flags/flags.h"
+#include "cli/flags/clickhouse_flags.h"
+#include "cli/running/following.h"
 #include "ship/clickhouse/destination.h"
 #include "ship/pyroscope/destination.h"
 #include "store/archive/claims.h"
@@ -26,21 +25,6 @@ static void free_flags(struct ship_flags *flags)
 	vec_free(&flags->clickhouse.urls);
 }
 
-static const char *flag_keep(const char *value, void *target)
-{
-	*(int64_t *)target = 0;
-	return !strcasecmp(value, "none") ||
-			       (!flag_duration(value, target) && *(int64_t *)target >= DAY)
-		       ? NULL
-		       : "a duration of a day or more, such as 30d, or none";
-}
-
-static const char *flag_plain_name(const char *value, void *target)
-{
-	return clickhouse_name_is_plain(value, "_-.") ? flag_text(value, target)
-						      : "a name of letters, digits, _, - and .";
-}
-
 static void check_flags(const struct usage *usage, const struct ship_flags *flags)
 {
 	const struct clickhouse_options *clickhouse = &flags->clickhouse;
@@ -48,17 +32,13 @@ static void check_flags(const struct usage *usage, const struct ship_flags *flag
 
 	if (!clickhouse->urls.len == !pyroscope)
 		usage_error(usage, "give either --clickhouse URL or --pyroscope URL");
-	vec_each(url, &clickhouse->urls)
-		if (clickhouse_url_problem(*url))
-			usage_error(usage, "--clickhouse: %s", clickhouse_url_problem(*url));
+	clickhouse_flags_check(usage, clickhouse);
 	if (pyroscope && http_url_problem(pyroscope))
 		usage_error(usage, "--pyroscope: %s", http_url_problem(pyroscope));
 	if (pyroscope && (clickhouse->cluster || clickhouse->keep != KEEP_AS_STORED))
 		usage_error(usage, "--cluster and --keep go with --clickhouse");
 	if (!pyroscope && flags->pyroscope.tenant)
 		usage_error(usage, "--tenant goes with --pyroscope");
-	if (clickhouse->urls.len > 1 && !clickhouse->cluster)
-		usage_error(usage, "several servers must be the shards of one --cluster");
 	if (flags->follow.interval < MIN_INTERVAL || flags->follow.interval > MAX_INTERVAL)
 		usage_error(usage, "--interval must be from 50ms to 30m");
 }
@@ -89,19 +69,10 @@ static char *default_state_folder(void)
 		       : must_asprintf("%s/.local/state/flamelog", getenv("HOME") ?: "");
 }
 
-/*
- * Shipping is safe to stop at any moment. Without a handler, a container's PID 1 ignores signals.
- */
-static void stop(int signal)
-{
-	_exit(EXIT_SUCCESS);
-}
-
 int command_ship(int argc, char **argv)
 {
 	CLEANUP(free_flags)
-	struct ship_flags given = { .follow.interval = DEFAULT_INTERVAL,
-				    .clickhouse.keep = KEEP_AS_STORED };
+	struct ship_flags given = { .follow.interval = DEFAULT_INTERVAL };
 	const struct flag flags[] = {
 		{ "dir", 0, "DIR", flag_text_list, &given.follow.dirs,
 		  "an archive, one of its files, or a bundle; may be repeated" },
@@ -114,15 +85,7 @@ int command_ship(int argc, char **argv)
 		  "where to note what was sent (default ~/.local/state/flamelog)" },
 		{},
 	};
-	const struct flag clickhouse[] = {
-		{ "clickhouse", 0, "URL", flag_text_list, &given.clickhouse.urls,
-		  "its HTTP port, and ?database=NAME unless it is flamelog" },
-		{ "cluster", 0, "NAME", flag_plain_name, &given.clickhouse.cluster,
-		  "spread the tables over its shards; repeat --clickhouse for each" },
-		{ "keep", 0, "T", flag_keep, &given.clickhouse.keep,
-		  "set the whole database's time to live, or none (at first 30d)" },
-		{},
-	};
+	const struct clickhouse_flags clickhouse = clickhouse_flags_for(&given.clickhouse);
 	const struct flag pyroscope[] = {
 		{ "pyroscope", 0, "URL", flag_text, &given.pyroscope.server.url, "the server" },
 		{ "tenant", 0, "ID", flag_plain_name, &given.pyroscope.tenant,
@@ -136,7 +99,9 @@ int command_ship(int argc, char **argv)
 		"--credentials it uses $CLICKHOUSE_USER and $CLICKHOUSE_PASSWORD, or "
 		"$PYROSCOPE_USER and\n"
 		"$PYROSCOPE_PASSWORD.",
-		{ { "Flags", flags }, { "ClickHouse", clickhouse }, { "Pyroscope", pyroscope } },
+		{ { "Flags", flags },
+		  { "ClickHouse", clickhouse.all },
+		  { "Pyroscope", pyroscope } },
 		.takes_config = true
 	};
 	autofree char *state_folder = default_state_folder();
@@ -149,20 +114,11 @@ int command_ship(int argc, char **argv)
 	if (!given.follow.dirs.len)
 		vec_push(&given.follow.dirs, default_archive_to_read());
 	find_bundles(&usage, &given);
-	if (!given.follow.once) {
-		signal(SIGTERM, stop);
-		signal(SIGINT, stop);
-	}
 
-	struct destination *destination = given.clickhouse.urls.len
-						  ? clickhouse_destination(&given.clickhouse)
-						  : pyroscope_destination(&given.pyroscope);
+	struct destination *destination =
+		given.clickhouse.urls.len
+			? clickhouse_destination(&given.clickhouse, given.state_folder)
+			: pyroscope_destination(&given.pyroscope);
 
-	if (!destination)
-		return EXIT_FAILURE;
-
-	bool is_sent = follow(&given.follow, destination);
-
-	destination->close(destination);
-	return is_sent ? EXIT_SUCCESS : EXIT_FAILURE;
+	return follow_to_the_end(&given.follow, destination);
 }

@@ -181,8 +181,8 @@ static bool run_round_in_turn(struct follower *follower)
 
 	bool is_sent = run_round(follower);
 
-	if (ledger)
-		ledger_unlock(ledger);
+	if (follower->destination->ledger)
+		ledger_unlock(follower->destination->ledger);
 	return is_ledger_well(follower->destination) && is_sent;
 }
 
@@ -238,9 +238,12 @@ static void print_outcome(struct follower *follower)
 {
 	const struct destination *destination = follower->destination;
 
-	log_info("sent %lu minute%s with %lu samples to %s; %lu had been sent before",
-		 destination->minutes_sent, plural(destination->minutes_sent),
-		 destination->samples_sent, destination->url, destination->minutes_skipped);
+	if (destination->tell_outcome)
+		destination->tell_outcome(destination);
+	else
+		log_info("sent %lu minute%s with %lu samples to %s; %lu had been sent before",
+			 destination->minutes_sent, plural(destination->minutes_sent),
+			 destination->samples_sent, destination->url, destination->minutes_skipped);
 	tell_of_too_old(follower);
 }
 

@@ -23,6 +23,8 @@ struct destination {
 	bool (*send)(struct destination *destination, const struct file_batch *batch);
 	bool (*finish)(struct destination *destination); /* at the end of each round; may be NULL */
 	void (*close)(struct destination *destination);
+	/* If it is set, this logs the counts after the first round, in place of the follower. */
+	void (*tell_outcome)(const struct destination *destination);
 	const char *problem;
 	/* May be NULL. The follower locks and trims it, and fails a round in which it has failed.
 	 */

@@ -37,7 +37,7 @@ def generate(tmp_path):
 def test_systemd_219_gets_only_settings_that_it_knows(generate):
     units = generate("219")
     recorder, shipper = units["flamelog"], units["flamelog-ship"]
-    assert {*recorder, *shipper} <= set(KNOWN_TO_219.split())
+    assert {*recorder, *shipper, *units["flamelog-maintain"]} <= set(KNOWN_TO_219.split())
     assert "User" not in recorder and recorder["Group"] == shipper["User"] == "flamelog"
     assert (recorder["LimitMEMLOCK"], recorder["ProtectSystem"]) == ("infinity", "full")
 

@@ -1,147 +1,96 @@
-/* ClickHouse itself can say which minutes it has, so this destination keeps no state on disk. */
+/*
+ * If a maintainer has given the database an inbox, the files go there, and a ledger notes which
+ * have. Otherwise the shipper writes the tables itself, and asks them which minutes they have.
+ */
 #include "ship/clickhouse/destination.h"
-#include "base/clock.h"
+
 #include "base/log.h"
-#include "base/system/random.h"
 #include "ship/clickhouse/bundles.h"
-#include "ship/clickhouse/load.h"
-#include "ship/clickhouse/rollups.h"
+#include "ship/clickhouse/posting.h"
+#include "ship/clickhouse/writer.h"
 
-#define UPKEEP_INTERVAL HOUR
-/* A rollup waits this long after its end, for its last minute to be finished and sent. */
-#define ROLLUP_DELAY (30 * SECOND)
-
-struct recorder_day {
-	uint64_t recorder;
-	int64_t start;
-	int64_t rolled_until;
-};
+/* Past this many, the list would be too long for a URL, so every recorder's rollups are made. */
+#define MAX_RECORDERS_NAMED 100
 
 struct shipper {
-	struct destination destination;
-	const struct clickhouse_options *options;
-	struct servers servers;
-	struct load load;
-	struct dict present;	       /* the IDs of the batch's minutes that the server has */
-	VEC(struct recorder_day) days; /* the days that may still lack rollups */
-	struct claims claims;	       /* for the batch, if it is of bundles */
-	const char *path;	       /* of the file that is being read */
-	int64_t next_upkeep;
-	char *problem;
+	struct writer writer;
+	const char *state_folder;
+	bool has_inbox;
+	struct posting posting;
+	struct dict recorders; /* those whose minutes it has written or found */
+	struct claims claims;  /* for the batch, if it is of bundles */
+	const char *path;      /* of the file that is being read */
 };
 
-/*
- * Returns whether the server in use has had no problem. Otherwise it switches to the next server,
- * and forgets what it had learnt about the tables' contents.
- */
-static bool is_well(struct shipper *shipper)
+static void use_inbox(struct shipper *shipper)
 {
-	struct servers *servers = &shipper->servers;
+	const struct clickhouse_options *options = shipper->writer.options;
+	struct destination *destination = &shipper->writer.destination;
 
-	shipper->destination.url = servers->used->url;
-	if (!servers->used->problem)
-		return true;
-	SWAP(shipper->problem, servers->used->problem);
-	clickhouse_forget_problem(servers->used);
-	shipper->destination.problem = shipper->problem;
-	servers->used =
-		servers->used == &vec_last(&servers->all) ? servers->all.at : servers->used + 1;
-	shipper->next_upkeep = 0;
-	load_free(&shipper->load);
-	return false;
+	destination->max_age = 0;
+	if (destination->ledger)
+		return;
+	if (options->keep != KEEP_AS_STORED)
+		log_warning("the database has a maintainer, so give --keep to `flamelog maintain`");
+
+	const struct clickhouse *first = shipper->writer.servers.all.at;
+	autofree char *name = must_asprintf("ClickHouse %.*s %s", (int)strcspn(first->url, "?"),
+					    first->url, first->database);
+
+	destination->ledger = ledger_open(shipper->state_folder, name);
+	if (destination->ledger)
+		ledger_lock(destination->ledger); /* as the follower does for later rounds */
+	else
+		clickhouse_fail(shipper->writer.servers.used,
+				"its inbox needs a --state folder that can be written to");
+}
+
+static void write_tables_alone(struct shipper *shipper)
+{
+	struct clickhouse *client = shipper->writer.servers.used;
+
+	writer_keep_up(&shipper->writer, TABLE_SETTINGS);
+	if (!clickhouse_denies_access(client))
+		return;
+
+	autofree char *words = must_strdup(client->problem);
+
+	clickhouse_forget_problem(client);
+	clickhouse_fail(client,
+			"the user sees no inbox in the database '%s', and may not write its other "
+			"tables. `flamelog maintain` makes the inbox. The server says: %s",
+			client->database, words);
 }
 
 static bool prepare(struct destination *destination)
 {
 	struct shipper *shipper = (struct shipper *)destination;
+	struct writer *writer = &shipper->writer;
+	struct clickhouse *client = writer->servers.used;
 
-	if (monotonic_now() < shipper->next_upkeep)
+	if (!writer_needs_upkeep(writer))
 		return true;
-	shipper->next_upkeep = monotonic_now() + UPKEEP_INTERVAL;
-
-	int64_t keep = schema_prepare(&shipper->servers, shipper->options->keep,
-				      shipper->options->sends_bundles);
-
-	destination->max_age = schema_expire(&shipper->servers, keep);
-	return is_well(shipper);
+	shipper->has_inbox = !writer->options->sends_bundles &&
+			     clickhouse_has_table(client, client->database, "inbox");
+	if (shipper->has_inbox)
+		use_inbox(shipper);
+	else
+		write_tables_alone(shipper);
+	return writer_is_well(writer);
 }
 
-static void note_day(struct shipper *shipper, const struct upload_key *key)
+/* A bundle's key is all zeroes, since its minutes are known only once it is read. */
+static upload_key_vec survey(struct shipper *shipper, const struct file_batch *batch)
 {
-	struct recorder_day day = { key->recorder, key->start - key->start % DAY };
-
-	for (size_t i = shipper->days.len; i--;) {
-		struct recorder_day *known = &shipper->days.at[i];
-
-		if (known->recorder == day.recorder && known->start == day.start) {
-			known->rolled_until =
-				key->start < known->rolled_until ? 0 : known->rolled_until;
-			return;
-		}
-	}
-	vec_push(&shipper->days, day);
-}
-
-static bool is_present(const struct shipper *shipper, uint64_t id)
-{
-	return dict_find(&shipper->present, &id, sizeof(id)) != DICT_MISSING;
-}
-
-static void ask_for(struct shipper *shipper, const u64_vec *recorders, struct time_span span)
-{
-	struct clickhouse *client = shipper->servers.used;
-	autofree char *time = uploads_time_condition(span);
-
-	clickhouse_attach(client, "recorders", recorders);
-
-	autoanswer struct answer answer = clickhouse_select(
-		client, "SELECT id FROM parts WHERE seconds = 60 AND recorder IN recorders AND %s",
-		time);
-
-	while (answer.rest.left)
-		dict_add(&shipper->present, &(uint64_t){ answer_number(&answer) },
-			 sizeof(uint64_t));
-}
-
-/*
- * Asks the server which of the batch's minutes it has. Returns each file's upload ID, or 0 for a
- * file such as a bundle, whose minutes are known only once it is read.
- */
-static u64_vec survey(struct shipper *shipper, const struct file_batch *batch)
-{
-	struct time_span span = { INT64_MAX, 0 };
-	autovec u64_vec recorders = {};
-	u64_vec ids = {};
+	upload_key_vec keys = {};
 
 	for (size_t i = 0; i < batch->count; i++) {
-		CLEANUP(metadata_free) struct metadata metadata = {};
-		bool is_minute = batch->files[i].minute != MINUTE_UNKNOWN &&
-				 chunk_peek(batch->files[i].path, &metadata) && !metadata.bundle;
-		struct upload_key key =
-			is_minute ? upload_key_of(&metadata) : (struct upload_key){};
-
-		vec_push(&ids, key.id);
-		if (!is_minute)
-			continue;
-		vec_push(&recorders, key.recorder);
-		span = span_around(span, (struct time_span){ key.start, key.start + MINUTE });
-		note_day(shipper, &key);
+		vec_push(&keys, upload_key_of_file(&batch->files[i]));
+		if (vec_last(&keys).length)
+			profile_intern(&shipper->recorders, vec_last(&keys).recorder);
 	}
-	dict_free(&shipper->present);
-	if (recorders.len)
-		ask_for(shipper, &recorders, span);
-	return ids;
-}
-
-static void send_load(struct shipper *shipper)
-{
-	uint64_t minutes = shipper->load.parts.row_count, samples = shipper->load.sample_count;
-
-	load_send(&shipper->load, shipper->servers.used);
-	if (shipper->servers.used->problem)
-		return;
-	shipper->destination.minutes_sent += minutes;
-	shipper->destination.samples_sent += samples;
+	writer_survey(&shipper->writer, &keys);
+	return keys;
 }
 
 static void add_minute(void *context, struct chunk *chunk)
@@ -149,94 +98,84 @@ static void add_minute(void *context, struct chunk *chunk)
 	struct shipper *shipper = context;
 	struct upload_key key = upload_key_of(&chunk->metadata);
 
+	profile_intern(&shipper->recorders, key.recorder);
 	if (claims_leave_out(&shipper->claims, shipper->path, &chunk->metadata)) {
-		shipper->destination.minutes_skipped++;
-		note_day(shipper, &key);
-		chunk_free(chunk);
-		return;
+		shipper->writer.destination.minutes_skipped++;
+		agenda_note(&shipper->writer.agenda, key.start);
+	} else {
+		writer_add(&shipper->writer, chunk);
 	}
-	if (load_is_full(&shipper->load, &chunk->metadata))
-		send_load(shipper);
-	if (key.start / SECOND > UINT32_MAX - DAY / SECOND)
-		log_warning("the minute of %s is past ClickHouse's calendar, so it is not sent",
-			    time_text(key.start).text);
-	else if (!is_present(shipper, key.id))
-		load_add(&shipper->load, chunk);
-	profile_intern(&shipper->present, key.id);
-	note_day(shipper, &key);
 	chunk_free(chunk);
+}
+
+static void write_files(struct shipper *shipper, const struct file_batch *batch)
+{
+	struct writer *writer = &shipper->writer;
+	autovec upload_key_vec keys = survey(shipper, batch);
+
+	if (writer->options->sends_bundles)
+		bundles_settle(writer->servers.used, batch->files, batch->count, &shipper->claims);
+	for (size_t i = 0; i < keys.len && !writer->servers.used->problem; i++) {
+		shipper->path = batch->files[i].path;
+		if (writer_has(writer, keys.at[i].id))
+			writer->destination.minutes_skipped++;
+		else
+			file_batch_read(batch, &batch->files[i], add_minute, shipper);
+	}
+	claims_free(&shipper->claims);
+	writer_flush(writer);
 }
 
 static bool send_files(struct destination *destination, const struct file_batch *batch)
 {
 	struct shipper *shipper = (struct shipper *)destination;
-	autovec u64_vec ids = survey(shipper, batch);
 
-	if (shipper->options->sends_bundles)
-		bundles_settle(shipper->servers.used, batch->files, batch->count, &shipper->claims);
-	for (size_t i = 0; i < ids.len && !shipper->servers.used->problem; i++) {
-		shipper->path = batch->files[i].path;
-		if (is_present(shipper, ids.at[i]))
-			destination->minutes_skipped++;
-		else
-			file_batch_read(batch, &batch->files[i], add_minute, shipper);
-	}
-	claims_free(&shipper->claims);
-	send_load(shipper);
-	return is_well(shipper);
+	if (shipper->has_inbox)
+		posting_send(&shipper->posting, shipper->writer.servers.used, destination, batch);
+	else
+		write_files(shipper, batch);
+	return writer_is_well(&shipper->writer);
 }
 
 static bool roll_up(struct destination *destination)
 {
 	struct shipper *shipper = (struct shipper *)destination;
-	struct clickhouse *client = shipper->servers.used;
-	int64_t until =
-		(clock_read(CLOCK_REALTIME) - ROLLUP_DELAY) / upload_lengths[1] * upload_lengths[1];
-	size_t kept = 0;
+	uint32_t count = dict_count(&shipper->recorders);
+	autobuf struct buf own = {};
 
-	vec_each(day, &shipper->days) {
-		if (day->rolled_until < until)
-			rollups_update(client, day->recorder, day->start, until);
-		if (!client->problem)
-			day->rolled_until = until;
-		if (day->rolled_until < day->start + DAY)
-			shipper->days.at[kept++] = *day;
-	}
-	shipper->days.len = kept;
-	return is_well(shipper);
+	if (shipper->has_inbox || !count)
+		return true;
+	for (uint32_t i = 0; i < count; i++)
+		buf_printf(&own, "%s%lu%s", i ? ", " : "recorder IN (",
+			   *(const uint64_t *)dict_key(&shipper->recorders, i),
+			   i + 1 < count ? "" : ")");
+	writer_summarize(&shipper->writer,
+			 (struct summary_request){ count > MAX_RECORDERS_NAMED ? "1" : own.at });
+	return writer_is_well(&shipper->writer);
 }
 
 static void close_shipper(struct destination *destination)
 {
 	struct shipper *shipper = (struct shipper *)destination;
 
-	vec_each(client, &shipper->servers.all)
-		clickhouse_close(client);
-	vec_free(&shipper->servers.all);
-	load_free(&shipper->load);
-	dict_free(&shipper->present);
-	vec_free(&shipper->days);
-	free(shipper->problem);
+	ledger_close(destination->ledger);
+	writer_close(&shipper->writer);
+	dict_free(&shipper->recorders);
 	free(shipper);
 }
 
-struct destination *clickhouse_destination(const struct clickhouse_options *options)
+struct destination *clickhouse_destination(const struct clickhouse_options *options,
+					   const char *state_folder)
 {
-	struct shipper *shipper = must_calloc(1, sizeof(*shipper));
-	struct servers *servers = &shipper->servers;
+	struct shipper *shipper = must_malloc(sizeof(*shipper));
 
-	*shipper = (struct shipper){ { "ClickHouse", NULL, prepare, send_files, roll_up,
-				       close_shipper },
-				     options,
-				     { .cluster = options->cluster } };
-	load_init(&shipper->load);
-	vec_each(url, &options->urls) {
-		if (!clickhouse_open(vec_grow_to(&servers->all, servers->all.len),
-				     (struct http_server){ *url, options->credentials_path })) {
-			close_shipper(&shipper->destination);
-			return NULL;
-		}
-	}
-	servers->used = servers->all.at + random_number() % servers->all.len;
-	return &shipper->destination;
+	*shipper = (struct shipper){ .writer.destination = { .prepare = prepare,
+							     .send = send_files,
+							     .finish = roll_up,
+							     .close = close_shipper },
+				     .state_folder = state_folder };
+	if (writer_open(&shipper->writer, options))
+		return &shipper->writer.destination;
+	close_shipper(&shipper->writer.destination);
+	return NULL;
 }

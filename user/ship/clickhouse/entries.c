@@ -2,9 +2,6 @@
 
 #include <xxhash.h>
 
-/* This bounds the memory. Forgetting the known IDs only costs some more queries. */
-#define MAX_KNOWN 200000
-
 static bool is_known(const struct entries *entries, uint64_t id)
 {
 	return dict_find(&entries->known, &id, sizeof(id)) != DICT_MISSING;
@@ -73,7 +70,7 @@ void entries_send(struct entries *entries, struct clickhouse *client)
 	}
 	clickhouse_insert(client, &block);
 	dict_free(&entries->pending);
-	if (client->problem || dict_count(&entries->known) > MAX_KNOWN)
+	if (client->problem || dict_count(&entries->known) > entries->max_known)
 		dict_free(&entries->known);
 }
 

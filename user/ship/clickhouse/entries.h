@@ -7,9 +7,10 @@
 #include "base/dict.h"
 #include "store/clickhouse/client.h"
 
-/* To start, set the table and zero the rest. */
+/* To start, set the first two and zero the rest. */
 struct entries {
 	enum fleet_table_number table;
+	uint32_t max_known; /* past this, `known` is forgotten, which only costs some queries */
 	uint32_t month;
 	struct dict pending; /* IDs of names, or texts that each end in a NUL */
 	struct dict known;   /* IDs that the server has in that month */

@@ -8,6 +8,7 @@
 
 /* A row takes about 150 bytes until it is sent. */
 #define ROWS_IN_A_LOAD 250000
+#define KNOWN_ENTRIES 200000
 
 struct stack_ids {
 	uint64_t comm, coarse, work, leaf, stack;
@@ -45,9 +46,10 @@ struct converter {
 
 void load_init(struct load *load)
 {
-	*load = (struct load){
-		{ TABLE_NAMES }, { TABLE_STACKS }, { TABLE_ORIGINS }, .max_rows = ROWS_IN_A_LOAD
-	};
+	*load = (struct load){ { TABLE_NAMES, KNOWN_ENTRIES },
+			       { TABLE_STACKS, KNOWN_ENTRIES },
+			       { TABLE_ORIGINS, KNOWN_ENTRIES },
+			       .max_rows = ROWS_IN_A_LOAD };
 	block_init(&load->samples, TABLE_SAMPLES);
 	block_init(&load->vitals, TABLE_VITALS);
 	block_init(&load->parts, TABLE_PARTS);

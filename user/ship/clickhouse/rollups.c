@@ -2,125 +2,137 @@
 
 #include "base/clock.h"
 #include "base/dict.h"
+#include "ship/clickhouse/summing.h"
+#include "store/clickhouse/completeness.h"
 
-#define MINUTES_A_DAY 1440
-#define STACK_KEYS "outlined, comm, outline, work, leaf, stack, origin, marked"
+/* One statement makes many recorders' rollups. These bound the server's memory for it. */
+#define ROWS_IN_A_STATEMENT 2000000
+#define ROWS_IN_A_ROLLUP 200000
+#define RECORDERS_IN_A_STATEMENT 2000
 
-/* What the server has of one recorder's day. */
-struct day {
-	struct dict ids;	      /* the length and ID of each upload */
-	uint64_t sums[MINUTES_A_DAY]; /* for each minute, the sum of its IDs */
+/* The rollups that one statement makes, and each one's metadata. */
+struct batch {
+	struct dict recorders;
+	upload_vec rollups;
+	VEC(struct metadata) sums;
 };
 
-static void survey(struct clickhouse *client, const char *condition, int64_t start, struct day *day)
+static void free_batch(struct batch *batch)
 {
-	autofree char *time = uploads_time_condition((struct time_span){ start, start + DAY });
+	vec_each(sum, &batch->sums)
+		metadata_free(sum);
+	vec_free(&batch->sums);
+	vec_free(&batch->rollups);
+	dict_free(&batch->recorders);
+}
+
+static void add_source(struct clickhouse *client, struct batch *batch, struct upload_key key,
+		       const struct upload *source)
+{
+	uint32_t number = dict_add(&batch->recorders, &source->key.recorder, sizeof(uint64_t));
+	struct upload *rollup = vec_grow_to(&batch->rollups, number);
+	CLEANUP(metadata_free) struct metadata metadata;
+
+	key.recorder = source->key.recorder;
+	key.copy ^= key.recorder;
+	key.id = rollup->key.id + source->key.id;
+	rollup->key = key;
+	rollup->files += source->files;
+	rollup->samples += source->samples;
+	upload_read_metadata(client, source, &metadata);
+	metadata_merge(vec_grow_to(&batch->sums, number), &metadata);
+}
+
+static void count_vitals(struct clickhouse *client, struct batch *batch)
+{
+	autovec u64_vec copies = {};
+	autofree char *condition = uploads_row_condition(&batch->rollups, ALL_TIME, &copies);
+
+	clickhouse_attach(client, "copies", &copies);
+
 	autoanswer struct answer answer = clickhouse_select(
-		client,
-		"SELECT DISTINCT toUInt64(start), toUInt64(seconds), id FROM parts WHERE %s AND %s",
-		condition, time);
+		client, "SELECT recorder, count() FROM vitals WHERE %s GROUP BY recorder",
+		condition);
 
 	while (answer.rest.left) {
-		uint64_t minute = answer_number(&answer) / 60 % MINUTES_A_DAY;
-		uint64_t key[] = { answer_number(&answer), 0 };
+		uint32_t number = dict_find(
+			&batch->recorders, &(uint64_t){ answer_number(&answer) }, sizeof(uint64_t));
+		uint64_t points = answer_number(&answer);
 
-		key[1] = answer_number(&answer);
-		dict_add(&day->ids, key, sizeof(key));
-		day->sums[minute] += key[0] == MINUTE / SECOND ? key[1] : 0;
+		if (number < batch->rollups.len)
+			batch->rollups.at[number].points = points;
 	}
+}
+
+/* Lists the rollups only if they have every sample, whichever replica was read. */
+static void make_rollups(struct clickhouse *client, int level, int64_t start,
+			 const u64_vec *recorders, struct block *listing)
+{
+	const struct upload_key key = { start, upload_lengths[level], .copy = upload_new_copy() };
+	const struct upload_search search = { { start, start + key.length },
+					      upload_lengths[level - 1],
+					      "recorder IN recorders",
+					      recorders };
+	CLEANUP(upload_list_free) struct upload_list list = uploads_cover(client, &search);
+	CLEANUP(free_batch) struct batch batch = {};
+
+	vec_each(source, &list.uploads)
+		add_source(client, &batch, key, source);
+	if (!list.uploads.len)
+		return;
+	sum_by_recorder(client, &key, &list.uploads);
+	await_samples(client, &batch.rollups);
+	count_vitals(client, &batch);
+	for (size_t i = 0; i < batch.rollups.len; i++)
+		upload_add_row(&batch.rollups.at[i], &batch.sums.at[i], listing);
 }
 
 /*
- * Returns whether a rollup is missing and worth making. If only one block of the level below has
- * data, that block is just as quick to read.
+ * Selects the start, the recorder and the samples of each rollup to make. If only one period of the
+ * level below has data, that is just as quick to read.
  */
-static bool is_wanted(const struct day *day, int level, int64_t offset)
+static struct answer select_wanted(struct clickhouse *client, const char *condition, int level,
+				   struct time_span span)
 {
-	uint64_t key[] = { upload_lengths[level] / SECOND, 0 };
-	int64_t last_block = -1, blocks = 0;
+	autofree char *time = uploads_time_condition(span);
+	int64_t seconds = upload_lengths[level] / SECOND;
 
-	for (int64_t at = offset; at < offset + upload_lengths[level]; at += MINUTE) {
-		if (!day->sums[at / MINUTE])
-			continue;
-		key[1] += day->sums[at / MINUTE];
-		blocks += at / upload_lengths[level - 1] != last_block;
-		last_block = at / upload_lengths[level - 1];
-	}
-	return blocks > 1 && dict_find(&day->ids, key, sizeof(key)) == DICT_MISSING;
-}
-
-static void sum_rows(struct clickhouse *client, const struct upload_key *key,
-		     const upload_vec *uploads)
-{
-	autovec u64_vec copies = {}, same_copies = {};
-	autofree char *stacks = uploads_row_condition(uploads, (struct time_span){}, &copies);
-	autofree char *coarse = uploads_row_condition(uploads, ALL_TIME, &same_copies);
-	autofree char *head =
-		must_asprintf("toDateTime(%ld), toUInt32(%ld), toUInt64(%lu), toUInt64(%lu)",
-			      key->start / SECOND, key->length / SECOND, key->recorder, key->copy);
-
-	clickhouse_attach(client, "copies", &copies);
-	clickhouse_insert_select(
+	return clickhouse_select(
 		client,
-		"INSERT INTO samples (start, seconds, recorder, copy, time, " STACK_KEYS
-		", pid, mixed, hits, weight, counters) SELECT %s, toUInt64(%ld), " STACK_KEYS
-		", toUInt32(pid * marked), mixed, sum(hits), sum(weight), sumForEach(counters) "
-		"FROM samples WHERE %s OR %s GROUP BY " STACK_KEYS ", pid * marked, mixed",
-		head, key->start, stacks, coarse);
-	clickhouse_attach(client, "copies", &copies);
-	clickhouse_insert_select(client,
-				 "INSERT INTO vitals (start, seconds, recorder, copy, outlined, "
-				 "name, subject, kind, "
-				 "since, until, value) SELECT %s, outlined, name, subject, kind, "
-				 "toUInt32(min((toInt64(start) - %ld) * 1000 + since)), "
-				 "toUInt32(max((toInt64(start) - %ld) * 1000 + until)), sum(value) "
-				 "FROM vitals WHERE %s GROUP BY outlined, name, subject, kind",
-				 head, key->start / SECOND, key->start / SECOND, coarse);
+		"SELECT period, recorder, total FROM (SELECT toUInt64(intDiv(toUInt32(start), %ld) "
+		"* %ld) AS period, recorder, sum(id) AS whole, sum(hits) AS total FROM (SELECT "
+		"DISTINCT recorder, start, id, hits FROM parts WHERE seconds = 60 AND %s AND %s) "
+		"GROUP BY period, recorder HAVING uniqExact(intDiv(toUInt32(start), %ld)) > 1) "
+		"WHERE whole GLOBAL NOT IN (SELECT id FROM parts WHERE seconds = %ld AND %s AND "
+		"%s) ORDER BY period",
+		seconds, seconds, time, condition, upload_lengths[level - 1] / SECOND, seconds,
+		time, condition);
 }
 
-static void make_rollup(struct clickhouse *client, const char *condition, int level,
-			struct upload rollup, struct block *listing)
+void rollups_update(struct clickhouse *client, const char *condition, int level,
+		    struct time_span span)
 {
-	struct upload_key *key = &rollup.key;
-	const struct upload_search search = { { key->start, key->start + key->length },
-					      upload_lengths[level - 1],
-					      condition };
-	CLEANUP(upload_list_free) struct upload_list list = uploads_cover(client, &search);
-	CLEANUP(metadata_free) struct metadata sum = {};
-
-	vec_each(upload, &list.uploads) {
-		CLEANUP(metadata_free) struct metadata metadata;
-
-		upload_read_metadata(client, upload, &metadata);
-		metadata_merge(&sum, &metadata);
-		key->id += upload->key.id;
-		rollup.files += upload->files;
-	}
-	if (!list.uploads.len)
-		return;
-	sum_rows(client, key, &list.uploads);
-	upload_add_row(&rollup, &sum, listing);
-}
-
-void rollups_update(struct clickhouse *client, uint64_t recorder, int64_t start, int64_t until)
-{
-	autofree char *condition = must_asprintf("recorder = %lu", recorder);
-	struct day day = {};
+	autoanswer struct answer answer = select_wanted(client, condition, level, span);
+	autovec u64_vec recorders = {};
 	struct block listing;
 
-	survey(client, condition, start, &day);
 	block_init(&listing, TABLE_PARTS);
-	for (int level = 1; level < UPLOAD_LEVELS; level++) {
-		int64_t length = upload_lengths[level];
+	for (uint64_t rows = 0; answer.rest.left;) {
+		uint64_t start = answer_number(&answer);
 
-		for (int64_t offset = 0; offset < DAY && start + offset + length <= until;
-		     offset += length)
-			if (is_wanted(&day, level, offset))
-				make_rollup(client, condition, level,
-					    (struct upload){ { start + offset, length, recorder,
-							       upload_new_copy() } },
-					    &listing);
-		clickhouse_insert(client, &listing);
+		vec_push(&recorders, answer_number(&answer));
+
+		uint64_t samples = answer_number(&answer);
+		struct cursor next = answer.rest;
+
+		rows += MIN(samples, ROWS_IN_A_ROLLUP);
+		if (next.left && cursor_uint(&next, sizeof(start)) == start &&
+		    rows < ROWS_IN_A_STATEMENT && recorders.len < RECORDERS_IN_A_STATEMENT)
+			continue;
+		make_rollups(client, level, (uint32_t)start * SECOND, &recorders, &listing);
+		if (listing.row_count >= RECORDERS_IN_A_STATEMENT)
+			clickhouse_insert(client, &listing);
+		rows = recorders.len = 0;
 	}
-	dict_free(&day.ids);
+	clickhouse_insert(client, &listing);
 }

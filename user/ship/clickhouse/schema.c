@@ -1,62 +1,80 @@
 #include "ship/clickhouse/schema.h"
 
-#include "base/log.h"
+#include "base/clock.h"
 #include "ship/clickhouse/bundles.h"
-#include "store/archive/expiry.h"
 
 #define DEFAULT_KEEP (30 * DAY)
-#define SHARD_SUFFIX "_shard"
 
-/* Returns " ON CLUSTER name" if ZooKeeper or Keeper can distribute statements, and else "". */
-static char *spreading(const struct servers *servers)
+static char *columns_of(const struct fleet_table *table)
 {
-	return servers->cluster &&
-			       clickhouse_system_number(
-				       servers->used, "SELECT count() FROM system.tables WHERE "
-						      "database = 'system' AND name = 'zookeeper'")
-		       ? must_asprintf(" ON CLUSTER `%s`", servers->cluster)
-		       : must_strdup("");
+	struct buf columns = {};
+
+	buf_add_text(&columns, table->server_column ?: "");
+	for (const struct fleet_column *column = table->columns; column->name; column++)
+		buf_printf(&columns, "%s%s %s", columns.len ? ", " : "", column->name,
+			   column->type);
+	return columns.at;
 }
 
-static void create_tables(struct clickhouse *client, const char *cluster, const char *spread)
+static char *engine_of(const struct fleet_table *table, const char *database, bool is_replicated)
 {
-	const char *database = client->database, *suffix = cluster ? SHARD_SUFFIX : "";
-
-	clickhouse_define(client, "CREATE DATABASE IF NOT EXISTS `%s`%s", database, spread);
-	for (const struct fleet_table *table = fleet_tables; table < fleet_tables + TABLE_COUNT;
-	     table++) {
-		autobuf struct buf columns = {};
-
-		for (const struct fleet_column *column = table->columns; column->name; column++)
-			buf_printf(&columns, "%s%s %s", columns.len ? ", " : "", column->name,
-				   column->type);
-		clickhouse_define(client, "CREATE TABLE IF NOT EXISTS `%s`.%s%s%s (%s) ENGINE = %s",
-				  database, table->name, suffix, spread, columns.at, table->engine);
-		if (cluster)
-			clickhouse_define(client,
-					  "CREATE TABLE IF NOT EXISTS `%s`.%s%s (%s) ENGINE = "
-					  "Distributed('%s', '%s', '%s" SHARD_SUFFIX "', %s)",
-					  database, table->name, spread, columns.at, cluster,
-					  database, table->name, table->shard_key);
-	}
+	if (!is_replicated)
+		return must_asprintf("%s(%s)", table->engine, table->version ?: "");
+	return must_asprintf("Replicated%s('/clickhouse/tables/{shard}/%s/%s', '{replica}'%s%s)",
+			     table->engine, database, table->name, table->version ? ", " : "",
+			     table->version ?: "");
 }
 
-static void check_cluster(struct clickhouse *client, const char *cluster)
+static void create_table(struct servers *servers, const struct fleet_table *table,
+			 const char *spread, bool is_replicated)
 {
+	const char *database = servers->used->database, *cluster = servers->cluster;
+	autofree char *columns = columns_of(table);
+	autofree char *engine = engine_of(table, database, is_replicated);
+	autofree char *own = must_asprintf(
+		"CREATE TABLE IF NOT EXISTS `%s`.%s%s%s (%s) ENGINE = %s %s", database, table->name,
+		cluster ? SHARD_SUFFIX : "", spread, columns, engine, table->keys);
+
+	servers_define(servers, spread, own);
+	if (!cluster)
+		return;
+
+	autofree char *whole = must_asprintf("CREATE TABLE IF NOT EXISTS `%s`.%s%s (%s) ENGINE = "
+					     "Distributed('%s', '%s', '%s" SHARD_SUFFIX "', %s)",
+					     database, table->name, spread, columns, cluster,
+					     database, table->name, table->shard_key);
+
+	servers_define(servers, spread, whole);
+}
+
+/* Returns whether the cluster has replicas. */
+static bool check_cluster(const struct servers *servers)
+{
+	struct clickhouse *client = servers->used;
 	uint64_t replicas = clickhouse_system_number(
 		client,
 		"SELECT toUInt64(max(replica_num)) FROM system.clusters WHERE cluster = '%s'",
-		cluster);
+		servers->cluster);
 
 	if (!replicas)
 		clickhouse_fail(client, "it knows no cluster '%s'. See its remote_servers",
-				cluster);
-	if (replicas > 1)
-		clickhouse_fail(
-			client,
-			"the cluster '%s' has replicas, and one that lags would give a part "
-			"of an answer. Name a cluster with one server for each shard",
-			cluster);
+				servers->cluster);
+	if (replicas < 2)
+		return false;
+	if (!clickhouse_has_table(client, "system", "zookeeper"))
+		clickhouse_fail(client,
+				"the cluster '%s' has replicas, which need Keeper or ZooKeeper. It "
+				"has none, or the user lacks SELECT ON system.zookeeper",
+				servers->cluster);
+	if (clickhouse_system_number(client,
+				     "SELECT count() FROM system.tables WHERE database = '%s' AND "
+				     "name = 'parts" SHARD_SUFFIX "' AND engine = 'MergeTree'",
+				     client->database))
+		clickhouse_fail(client,
+				"the cluster '%s' has replicas, and its tables were made without. "
+				"Convert them to replicated ones, or name another ?database=",
+				servers->cluster);
+	return true;
 }
 
 static void check_layout(struct clickhouse *client, const char *cluster)
@@ -75,40 +93,33 @@ static void check_layout(struct clickhouse *client, const char *cluster)
 		clickhouse_fail(client, "its tables are of a cluster. Name that with --cluster");
 }
 
-static void pass_problem(struct clickhouse *from, struct clickhouse *to)
+/*
+ * Tables are created in order, and a query goes to every shard. So if a query of the last one
+ * works, all exist everywhere.
+ */
+static bool lacks_tables(struct clickhouse *client, enum fleet_table_number last)
 {
-	if (from != to && from->problem) {
-		clickhouse_fail(to, "%s: %s", from->url, from->problem);
-		clickhouse_forget_problem(from);
-	}
+	clickhouse_check_version(client);
+	clickhouse_number(client, "SELECT count() FROM %s", fleet_tables[last].name);
+	if (!clickhouse_lacks_tables(client))
+		return false;
+	clickhouse_forget_problem(client);
+	return true;
 }
 
-/*
- * The table `settings` is created last, and a query of it goes to every shard. So if that query
- * works, all tables exist everywhere.
- */
-static void create_if_missing(struct servers *servers)
+static void create_tables(struct servers *servers, enum fleet_table_number last, bool is_replicated)
 {
-	struct clickhouse *used = servers->used;
+	autofree char *spread = servers_spreading(servers);
+	autofree char *database = must_asprintf("CREATE DATABASE IF NOT EXISTS `%s`%s",
+						servers->used->database, spread);
 
-	clickhouse_check_version(used);
-	if (!clickhouse_lacks_tables(used))
-		return;
-	clickhouse_forget_problem(used);
-
-	autofree char *spread = spreading(servers);
-
-	vec_each(client, &servers->all) {
-		if (!used->problem && (client == used || (servers->cluster && !*spread)))
-			create_tables(client, servers->cluster, spread);
-		pass_problem(client, used);
-	}
-	clickhouse_check_version(used);
-	if (!clickhouse_lacks_tables(used))
-		return;
-	clickhouse_forget_problem(used);
-	clickhouse_fail(used, "another shard lacks the tables, and the cluster has no ZooKeeper to "
-			      "spread them. Give --clickhouse once for each shard");
+	servers_define(servers, spread, database);
+	for (enum fleet_table_number number = 0; number <= last; number++)
+		create_table(servers, &fleet_tables[number], spread, is_replicated);
+	if (lacks_tables(servers->used, last))
+		clickhouse_fail(servers->used,
+				"another shard lacks the tables, and the cluster has no ZooKeeper "
+				"to spread them. Give --clickhouse once for each shard");
 }
 
 /*
@@ -140,112 +151,21 @@ static int64_t settle_setting(struct clickhouse *client, const char *name, int64
 	return wanted < 0 ? usual : wanted;
 }
 
-int64_t schema_prepare(struct servers *servers, int64_t keep, bool for_bundles)
+int64_t schema_prepare(struct servers *servers, const struct clickhouse_options *options,
+		       enum fleet_table_number last)
 {
-	if (servers->cluster)
-		check_cluster(servers->used, servers->cluster);
-	check_layout(servers->used, servers->cluster);
-	create_if_missing(servers);
-	bundles_check_database(servers->used, for_bundles);
-	settle_setting(servers->used, "schema", -1, SCHEMA_VERSION);
-	return SECOND * settle_setting(servers->used, "keep_seconds",
-				       keep < 0 ? keep : keep / SECOND, DEFAULT_KEEP / SECOND);
-}
+	struct clickhouse *client = servers->used;
+	bool is_replicated = servers->cluster && check_cluster(servers);
+	int64_t keep = options->keep;
 
-static void drop_partition(struct servers *servers, const char *table, uint64_t partition,
-			   const char *spread)
-{
-	vec_each(client, &servers->all) {
-		if (client == servers->used || !*spread)
-			clickhouse_define(client, "ALTER TABLE `%s`.%s%s%s DROP PARTITION %lu",
-					  client->database, table,
-					  servers->cluster ? SHARD_SUFFIX : "", spread, partition);
-		pass_problem(client, servers->used);
-	}
-}
-
-static void expire_table(struct servers *servers, enum fleet_table_number number, int64_t oldest,
-			 const char *spread)
-{
-	const char *table = fleet_tables[number].name;
-	autoanswer struct answer answer =
-		number < TABLE_STACKS
-			? clickhouse_select(servers->used,
-					    "SELECT DISTINCT intDiv(toUInt64(start), 86400) FROM "
-					    "%s WHERE start < toDateTime(%ld)",
-					    table, (oldest - oldest % DAY) / SECOND)
-			: clickhouse_select(
-				  servers->used,
-				  "SELECT DISTINCT toUInt64(month) FROM %s WHERE month < %u", table,
-				  month_of(oldest));
-
-	while (answer.rest.left) {
-		uint64_t partition = answer_number(&answer);
-
-		drop_partition(servers, table, partition, spread);
-		if (number == TABLE_PARTS && !servers->used->problem)
-			log_info("dropped the day %s at %s, since it is older than --keep",
-				 utc_text((uint16_t)partition * DAY, "%F").text,
-				 servers->used->url);
-	}
-}
-
-/*
- * Returns the time before which days are dropped. Reading the time of every upload is slow, so that
- * is done only if the clock alone would drop a day.
- */
-static int64_t find_expiry_limit(struct clickhouse *client, int64_t now, int64_t keep)
-{
-	int64_t by_clock = (now - keep) / DAY * DAY;
-
-	if (!clickhouse_number(client, "SELECT count() FROM parts WHERE start < toDateTime(%ld)",
-			       by_clock / SECOND))
-		return by_clock;
-
-	autovec time_span_vec written = {};
-	autoanswer struct answer answer = clickhouse_select(
-		client,
-		"SELECT toUInt64(min(start)), toUInt64(max(start)) FROM parts WHERE seconds = "
-		"60 GROUP BY intDiv(toUInt32(start), 3600)");
-
-	while (answer.rest.left) {
-		int64_t first = (uint32_t)answer_number(&answer) * SECOND;
-
-		vec_push(&written,
-			 (struct time_span){ first,
-					     (uint32_t)answer_number(&answer) * SECOND + MINUTE });
-	}
-
-	int64_t limit = expiry_limit(&written, now, keep);
-	bool doubts = false;
-
-	vec_each(span, &written)
-		doubts |= span->start >= limit / DAY * DAY && span->start < by_clock - DAY;
-	if (doubts)
-		log_warning(
-			"by the clock, some days at %s are older than --keep. They stay until more "
-			"is sent, since the gap after them may come from a wrong clock",
-			client->url);
-	return MAX(limit, 0);
-}
-
-int64_t schema_expire(struct servers *servers, int64_t keep)
-{
-	struct clickhouse *used = servers->used;
-	int64_t server_now = (int64_t)clickhouse_number(used, "SELECT toUInt64(now())") * SECOND;
-	int64_t own_now = clock_read(CLOCK_REALTIME), now = MIN(server_now, own_now);
-	autofree char *spread = spreading(servers);
-
-	if (!keep || now < keep || used->problem)
-		return 0;
-
-	int64_t oldest = find_expiry_limit(used, now, keep);
-
-	/* The listing goes first, so that no upload is still listed when its rows and names go. */
-	for (enum fleet_table_number number = 0; number < TABLE_SETTINGS; number++)
-		expire_table(servers, number, oldest, spread);
-	if (used->problem)
-		log_warning("old days cannot be dropped at %s: %s", used->url, used->problem);
-	clickhouse_forget_problem(used);
-	return keep + own_now - now;
+	check_layout(client, servers->cluster);
+	if (lacks_tables(client, TABLE_SETTINGS))
+		create_tables(servers, TABLE_SETTINGS, is_replicated);
+	bundles_check_database(client, options->sends_bundles);
+	settle_setting(client, "schema", -1, SCHEMA_VERSION);
+	keep = SECOND * settle_setting(client, "keep_seconds", keep < 0 ? keep : keep / SECOND,
+				       DEFAULT_KEEP / SECOND);
+	if (last > TABLE_SETTINGS && lacks_tables(client, last))
+		create_tables(servers, last, is_replicated);
+	return keep;
 }

@@ -16,7 +16,8 @@ struct group {
 	upload_vec uploads;
 	int64_t slice_ns;
 	size_t counter_count;
-	u32_vec rows; /* indexes into the batch's sums */
+	struct time_span span; /* around its uploads, which may differ in length */
+	u32_vec rows;	       /* indexes into the batch's sums */
 	struct vitals vitals;
 };
 
@@ -29,6 +30,7 @@ struct batch {
 	size_t group_count;
 	struct dict keys; /* the groups' keys, in the groups' order */
 	upload_vec uploads;
+	upload_vec holders; /* the same, with pools in place of their members */
 	/* Uploads within this time may be read from their coarse rows. */
 	struct time_span summed_minutes;
 };

@@ -76,10 +76,8 @@ static struct answer select_points(const struct batch *batch)
 
 static bool lies_in(struct time_span span, const struct group *group)
 {
-	const struct upload_key *last = &vec_last(&group->uploads).key;
-
-	return group->uploads.at->key.start <= span.start && span.start < span.end &&
-	       span.end <= last->start + last->length;
+	return group->span.start <= span.start && span.start < span.end &&
+	       span.end <= group->span.end;
 }
 
 void batch_fetch_vitals(const struct batch *batch)

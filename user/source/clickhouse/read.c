@@ -5,6 +5,8 @@
 #include "source/clickhouse/read.h"
 
 #include "source/clickhouse/batch.h"
+#include "store/clickhouse/completeness.h"
+#include "store/clickhouse/pools.h"
 
 /* The limit on a batch's rows, which bounds the memory, and estimates of an upload's rows. */
 #define ROWS_IN_A_BATCH 500000
@@ -30,6 +32,7 @@ struct fleet_reader {
 	size_t file_count;
 	struct dictionary dictionary;
 	struct filters filters;
+	struct pool_list pools;
 };
 
 static struct recorder meet_recorder(struct fleet_reader *reader, const struct upload *upload)
@@ -92,8 +95,10 @@ static void place_upload(struct fleet_reader *reader, const struct upload *uploa
 
 	struct group *group =
 		vec_grow_to(&reader->groups, profile_intern(&reader->group_keys, key));
+	struct time_span span = { upload->key.start, upload->key.start + upload->key.length };
 
-	*group = (struct group){ key, group->uploads, recorder->slice_ns, recorder->counter_count };
+	*group = (struct group){ key, group->uploads, recorder->slice_ns, recorder->counter_count,
+				 group->uploads.len ? span_around(group->span, span) : span };
 	vec_push(&group->uploads, *upload);
 	reader->file_count += upload->files;
 }
@@ -131,31 +136,12 @@ static struct batch make_batch(struct fleet_reader *reader, size_t first)
 		rows += rows_expected(reader, group);
 	} while (batch.column && rows < ROWS_IN_A_BATCH &&
 		 first + batch.group_count < reader->groups.len);
+
+	autovec upload_vec rest = pools_stand_in(&reader->pools, &batch.uploads, &batch.holders);
+
+	vec_each(upload, &rest)
+		vec_push(&batch.holders, *upload);
 	return batch;
-}
-
-/*
- * Checks that the server has every sample that the uploads list. ClickHouse does not sync its
- * files, so a power cut can lose rows and leave their listing.
- */
-static void check_completeness(struct fleet_reader *reader, const struct batch *batch)
-{
-	autovec u64_vec copies = {};
-	autofree char *condition = uploads_row_condition(&batch->uploads, ALL_TIME, &copies);
-	uint64_t sent = 0;
-
-	vec_each(upload, &batch->uploads)
-		sent += upload->samples;
-	clickhouse_attach(reader->client, "copies", &copies);
-
-	uint64_t held = clickhouse_number(reader->client, "SELECT sum(hits) FROM samples WHERE %s",
-					  condition);
-
-	if (held != sent)
-		clickhouse_fail(reader->client,
-				"it holds %lu of the %lu samples that it was sent from %s on. A "
-				"server has lost data; select another time",
-				held, sent, time_text(batch->uploads.at->key.start).text);
 }
 
 static void hand_over(struct fleet_reader *reader, const struct batch *batch, struct group *group,
@@ -189,8 +175,8 @@ static size_t read_batch(struct fleet_reader *reader, size_t first, size_t *file
 	struct sums sums = {};
 
 	if ((taker->sections & SECTION_ROWS) && !reader->filters.match_nothing) {
+		await_samples(reader->client, &batch.holders);
 		sums = batch_fetch_sums(&batch, &reader->filters, &reader->dictionary);
-		check_completeness(reader, &batch);
 	}
 	if ((taker->sections & SECTION_VITALS) &&
 	    (groups_by(batch.aggregation, DIM_FILE) || batch.aggregation->vitals))
@@ -204,6 +190,7 @@ static size_t read_batch(struct fleet_reader *reader, size_t first, size_t *file
 	free(sums.cells.at);
 	dict_free(&batch.keys);
 	vec_free(&batch.uploads);
+	vec_free(&batch.holders);
 	return batch.group_count;
 }
 
@@ -222,6 +209,16 @@ static void free_reader(struct fleet_reader *reader)
 	dict_free(&reader->group_keys);
 	dictionary_free(&reader->dictionary);
 	filters_free(&reader->filters);
+	pool_list_free(&reader->pools);
+}
+
+static bool can_use_pools(const struct selection *selection, const struct source_reader *taker)
+{
+	return (taker->sections & SECTION_ROWS) &&
+	       source_can_use_rollups(selection, &taker->aggregation) &&
+	       taker->aggregation.period % MINUTE == 0 &&
+	       !groups_by(&taker->aggregation, DIM_HOST | DIM_OWNER) &&
+	       !selection_picks_cgroups(selection) && !selection_picks_programs(selection);
 }
 
 void clickhouse_read(struct clickhouse *client, const struct selection *selection,
@@ -248,6 +245,8 @@ void clickhouse_read(struct clickhouse *client, const struct selection *selectio
 	reader.dictionary = (struct dictionary){ client, taker->profile, months };
 	if ((taker->sections & SECTION_ROWS) && !taker->aggregation.keeps_unselected)
 		filters_make(&reader.filters, client, selection, months);
+	if (can_use_pools(selection, taker))
+		reader.pools = pools_list(client, selection->span, period);
 	for (size_t done = 0, files_done = 0; done < reader.groups.len && !client->problem;)
 		done += read_batch(&reader, done, &files_done);
 }

@@ -31,6 +31,7 @@ static struct clickhouse *client_for(const struct selection *selection)
 	if (!clickhouse_open(&connection.client, selection->clickhouse))
 		return NULL;
 	connection.url = selection->clickhouse.url;
+	clickhouse_greet(&connection.client);
 	clickhouse_check_version(&connection.client);
 	return &connection.client;
 }

@@ -109,7 +109,7 @@ static struct answer run(struct sum_query *query, const struct batch *batch,
 	     is_cut = false;
 	autovec u64_vec copies = {};
 	autofree char *uploads = uploads_row_condition(
-		&batch->uploads, uses_coarse_rows ? batch->summed_minutes : (struct time_span){},
+		&batch->holders, uses_coarse_rows ? batch->summed_minutes : (struct time_span){},
 		&copies);
 	autofree char *time =
 		must_asprintf(" AND time >= %ld AND time < %ld", MAX(span.start, 0), span.end);

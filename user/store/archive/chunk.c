@@ -54,7 +54,7 @@ static void hand_over(const struct chunk_request *request, struct chunk *chunk)
 }
 
 /* An open file's segments become one chunk, since a point of a vital may span several drains. */
-static enum segment_status read_segments(const struct chunk_request *request, struct cursor rest)
+enum segment_status chunks_decode(const struct chunk_request *request, struct cursor rest)
 {
 	enum segment_status status;
 	struct chunk chunk;
@@ -93,7 +93,7 @@ int chunks_read(const struct archive_file *file, const struct chunk_request *req
 	if (error)
 		return error;
 
-	enum segment_status status = read_segments(request, cursor_over(bytes.at, bytes.len));
+	enum segment_status status = chunks_decode(request, cursor_over(bytes.at, bytes.len));
 
 	/* An open file's last segment may be half written. */
 	if (!status || (file->is_open && status == SEGMENT_TRUNCATED))

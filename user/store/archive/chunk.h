@@ -46,5 +46,8 @@ struct chunk_request {
 int chunks_read(const struct archive_file *file, const struct chunk_request *request,
 		char **problem);
 
+/* Does the same with a file's bytes. */
+enum segment_status chunks_decode(const struct chunk_request *request, struct cursor rest);
+
 /* Reads only the first segment's metadata. Returns false if it cannot. Free it either way. */
 bool chunk_peek(const char *path, struct metadata *metadata);

@@ -58,7 +58,15 @@ static void add_string(struct buf *out, const char *text)
 
 void block_add_text(struct block *block, const char *text)
 {
-	add_string(&next_column(block)->cells, text);
+	block_add_bytes(block, text, strlen(text));
+}
+
+void block_add_bytes(struct block *block, const void *bytes, size_t size)
+{
+	struct buf *cells = &next_column(block)->cells;
+
+	buf_add_uleb(cells, size);
+	buf_add(cells, bytes, size);
 }
 
 void block_add_array(struct block *block, const void *words, size_t count)
@@ -67,6 +75,15 @@ void block_add_array(struct block *block, const void *words, size_t count)
 
 	buf_add(items, words, count * sizeof(uint64_t));
 	block_add(block, items->len / sizeof(uint64_t));
+}
+
+char *block_column_names(const struct block *block)
+{
+	struct buf names = {};
+
+	for (size_t i = 0; i < block->column_count; i++)
+		buf_printf(&names, "%s%s", i ? ", " : "", block->table->columns[i].name);
+	return names.at;
 }
 
 void block_encode(const struct block *block, struct buf *out)

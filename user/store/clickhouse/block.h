@@ -26,12 +26,16 @@ void block_free(struct block *block);
 /* These fill the next columns. An array's items are 64-bit numbers. */
 void block_add_numbers(struct block *block, const uint64_t *cells, size_t count);
 void block_add_text(struct block *block, const char *text);
+void block_add_bytes(struct block *block, const void *bytes, size_t size);
 void block_add_array(struct block *block, const void *words, size_t count);
 
 /* Fills as many numeric columns as it is given arguments. */
 #define block_add(block, ...)                                 \
 	block_add_numbers(block, (uint64_t[]){ __VA_ARGS__ }, \
 			  sizeof((uint64_t[]){ __VA_ARGS__ }) / sizeof(uint64_t))
+
+/* Returns the columns' names, with commas between them. The caller frees the text. */
+char *block_column_names(const struct block *block);
 
 /* Appends the block to `out`, as the body of an INSERT. */
 void block_encode(const struct block *block, struct buf *out);

@@ -8,6 +8,7 @@
 #include "base/io.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "store/clickhouse/settings.h"
 
 #define DEFAULT_DATABASE "flamelog"
 #define DATABASE_KEY "database="
@@ -15,6 +16,7 @@
 #define FASTEST_GZIP 1
 #define UNKNOWN_TABLE "Code: 60"
 #define UNKNOWN_DATABASE "Code: 81"
+#define ACCESS_DENIED "Code: 497"
 #define UNKNOWN_ON_A_SHARD "There is no table"
 #define TOO_LARGE "HTTP 413"
 #define MAX_NAME_LENGTH 64
@@ -107,6 +109,11 @@ bool clickhouse_lacks_tables(const struct clickhouse *client)
 				   strstr(client->problem, UNKNOWN_ON_A_SHARD));
 }
 
+bool clickhouse_denies_access(const struct clickhouse *client)
+{
+	return client->problem && has_code(client->problem, ACCESS_DENIED);
+}
+
 bool clickhouse_refuses_size(const struct clickhouse *client)
 {
 	return client->problem && starts_with(client->problem, TOO_LARGE);
@@ -132,7 +139,8 @@ static void describe_attachments(const struct http_request *request, name_vec *p
 	}
 }
 
-static struct buf run(struct clickhouse *client, const char *sql, bool in_database)
+static struct buf run(struct clickhouse *client, const char *sql, bool in_database,
+		      enum statement_kind kind)
 {
 	CLEANUP(http_request_free) struct http_request request = client->next;
 	CLEANUP(name_vec_free) name_vec parameters = {};
@@ -146,10 +154,8 @@ static struct buf run(struct clickhouse *client, const char *sql, bool in_databa
 	describe_attachments(&request, &parameters);
 	vec_each(parameter, &parameters)
 		vec_push(&request.parameters, *parameter);
-	/* Without these, an error in the middle of an answer would come after the status 200. */
-	vec_push(&request.parameters, "wait_end_of_query=1");
-	vec_push(&request.parameters, "buffer_size=67108864");
-	vec_push(&request.parameters, "skip_unavailable_shards=0");
+	settings_add(&request.parameters, kind, client->release, client->url);
+	request.must_not_repeat = kind != STATEMENT_OTHER;
 	request.patience_seconds = PATIENCE_SECONDS;
 
 	int64_t start = monotonic_now();
@@ -168,7 +174,7 @@ static struct buf run(struct clickhouse *client, const char *sql, bool in_databa
 static struct answer select_rows(struct clickhouse *client, char *query, bool in_database)
 {
 	autofree char *sql = must_asprintf("%s FORMAT RowBinary", query);
-	struct buf bytes = run(client, sql, in_database);
+	struct buf bytes = run(client, sql, in_database, STATEMENT_OTHER);
 
 	free(query);
 	return (struct answer){ bytes, cursor_over(bytes.at, bytes.len), client };
@@ -214,20 +220,25 @@ uint64_t clickhouse_system_number(struct clickhouse *client, const char *format,
 	return only_number(select_rows(client, FORMATTED(format), false));
 }
 
+bool clickhouse_has_table(struct clickhouse *client, const char *database, const char *table)
+{
+	return clickhouse_system_number(
+		client, "SELECT count() FROM system.tables WHERE database = '%s' AND name = '%s'",
+		database, table);
+}
+
 void clickhouse_define(struct clickhouse *client, const char *format, ...)
 {
 	autofree char *sql = FORMATTED(format);
 
-	free(run(client, sql, false).at);
+	free(run(client, sql, false, STATEMENT_OTHER).at);
 }
 
 void clickhouse_insert_select(struct clickhouse *client, const char *format, ...)
 {
 	autofree char *sql = FORMATTED(format);
 
-	vec_push(&client->next.parameters, "insert_distributed_sync=1");
-	client->next.must_not_repeat = true;
-	free(run(client, sql, true).at);
+	free(run(client, sql, true, STATEMENT_INSERT).at);
 }
 
 void clickhouse_insert(struct clickhouse *client, struct block *block)
@@ -244,6 +255,29 @@ void clickhouse_insert(struct clickhouse *client, struct block *block)
 	vec_push(&client->next.headers, "Content-Type: application/octet-stream");
 	vec_push(&client->next.headers, "Content-Encoding: gzip");
 	clickhouse_insert_select(client, "INSERT INTO %s FORMAT Native", block->table->name);
+}
+
+void clickhouse_insert_small(struct clickhouse *client, struct block *block)
+{
+	autobuf struct buf plain = {};
+	autofree char *columns = block_column_names(block);
+	autofree char *sql =
+		must_asprintf("INSERT INTO %s (%s) FORMAT Native", block->table->name, columns);
+
+	if (!block->row_count)
+		return;
+	block_encode(block, &plain);
+	block_free(block);
+	client->next.body = &plain;
+	vec_push(&client->next.headers, "Content-Type: application/octet-stream");
+	free(run(client, sql, true, STATEMENT_SMALL_INSERT).at);
+}
+
+void clickhouse_greet(struct clickhouse *client)
+{
+	client->release = 0;
+	client->release =
+		clickhouse_system_number(client, "SELECT toUInt64(splitByChar('.', version())[1])");
 }
 
 void clickhouse_check_version(struct clickhouse *client)

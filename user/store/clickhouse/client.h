@@ -16,6 +16,7 @@ struct clickhouse {
 	char *url; /* without the database */
 	char *database;
 	struct http_request next;
+	unsigned release; /* the first number of the server's version, once it is greeted */
 	char *problem;
 };
 
@@ -32,11 +33,17 @@ bool clickhouse_name_is_plain(const char *name, const char *others);
 bool clickhouse_open(struct clickhouse *client, struct http_server server);
 void clickhouse_close(struct clickhouse *client);
 
+/* Asks for the server's version, which decides the settings of later queries. It needs no right. */
+void clickhouse_greet(struct clickhouse *client);
+
 /* Sets the client's problem, unless it already has one. */
 void clickhouse_fail(struct clickhouse *client, const char *format, ...) PRINTF_LIKE(2);
 
 /* Returns whether the problem is a missing table or database. */
 bool clickhouse_lacks_tables(const struct clickhouse *client);
+
+/* Returns whether the problem is a right that the user lacks. */
+bool clickhouse_denies_access(const struct clickhouse *client);
 
 /* Returns whether the problem is a request that was too large for the server or a proxy. */
 bool clickhouse_refuses_size(const struct clickhouse *client);
@@ -93,6 +100,9 @@ uint64_t clickhouse_number(struct clickhouse *client, const char *format, ...) P
 uint64_t clickhouse_system_number(struct clickhouse *client, const char *format, ...)
 	PRINTF_LIKE(2);
 
+/* Returns whether the server has the table, and the user has any right to it. */
+bool clickhouse_has_table(struct clickhouse *client, const char *database, const char *table);
+
 /* Runs a statement such as CREATE or ALTER, also outside the client's database. */
 void clickhouse_define(struct clickhouse *client, const char *format, ...) PRINTF_LIKE(2);
 
@@ -101,6 +111,12 @@ void clickhouse_insert_select(struct clickhouse *client, const char *format, ...
 
 /* Inserts the block's rows in the same way, and empties the block. */
 void clickhouse_insert(struct clickhouse *client, struct block *block);
+
+/*
+ * Does the same with rows that are already compressed, and lets the server store them together with
+ * other hosts' rows.
+ */
+void clickhouse_insert_small(struct clickhouse *client, struct block *block);
 
 /* Sets the client's problem if the tables are missing, or were made by a later release. */
 void clickhouse_check_version(struct clickhouse *client);

@@ -7,10 +7,11 @@
 #define TEXT(name) { name, "String" }
 #define OF_UPLOAD { "start", "DateTime" }, { "seconds", "UInt32" }, ID("recorder"), ID("copy")
 #define OF_MONTH { "month", "UInt32" }, ID("id")
-#define BY_DAY "MergeTree() PARTITION BY intDiv(toUInt32(start), 86400) "
+#define BY_DAY "MergeTree", "PARTITION BY intDiv(toUInt32(start), 86400) "
+#define BY_HOUR_RECEIVED "MergeTree", "PARTITION BY intDiv(toUInt32(received), 3600) "
 /* IDs are looked up a few at a time, so their granules are small. */
 #define DICTIONARY \
-	"ReplacingMergeTree() PARTITION BY month ORDER BY id SETTINGS index_granularity = 256"
+	"ReplacingMergeTree", "PARTITION BY month ORDER BY id SETTINGS index_granularity = 256"
 
 static const struct fleet_column parts[] = {
 	OF_UPLOAD, ID("id"), TEXT("host"), { "files", "UInt32" }, { "hits", "UInt64" },
@@ -46,6 +47,17 @@ static const struct fleet_column origins[] = {
 static const struct fleet_column settings[] = {
 	TEXT("name"), { "revision", "UInt64" }, { "value", "UInt64" }, {},
 };
+
+static const struct fleet_column pools[] = {
+	OF_UPLOAD, { "members", "Array(UInt64)" }, {},
+};
+
+static const struct fleet_column taken[] = { { "received", "DateTime" }, ID("ticket"), {} };
+
+static const struct fleet_column inbox[] = {
+	ID("ticket"), ID("recorder"), { "start", "DateTime" }, { "format", "UInt32" },
+	{ "size", "UInt32" }, { "position", "UInt32" }, TEXT("piece"), {},
+};
 /* clang-format on */
 
 const struct fleet_table fleet_tables[TABLE_COUNT] = {
@@ -60,7 +72,14 @@ const struct fleet_table fleet_tables[TABLE_COUNT] = {
 	{ "stacks", stacks, DICTIONARY, "id" },
 	{ "names", names, DICTIONARY, "id" },
 	{ "origins", origins, DICTIONARY, "id" },
-	{ "settings", settings, "ReplacingMergeTree(revision) ORDER BY name", "revision" },
+	{ "settings", settings, "ReplacingMergeTree", "ORDER BY name", "revision",
+	  .version = "revision" },
+	{ "pools", pools, BY_DAY "ORDER BY (seconds, start) SETTINGS index_granularity = 64",
+	  "recorder" },
+	{ "taken", taken, BY_HOUR_RECEIVED "ORDER BY received", "ticket" },
+	{ "inbox", inbox,
+	  BY_HOUR_RECEIVED "ORDER BY (received, ticket, position) SETTINGS index_granularity = 128",
+	  "recorder", .server_column = "received DateTime DEFAULT now()" },
 };
 
 const int64_t upload_lengths[UPLOAD_LEVELS] = { MINUTE, 10 * MINUTE, HOUR, DAY };

@@ -11,6 +11,8 @@
 #include "base/mem.h"
 
 #define SCHEMA_VERSION 1
+/* In a cluster, each table is a view of the shards' own, whose names end with this. */
+#define SHARD_SUFFIX "_shard"
 
 struct fleet_column {
 	const char *name, *type;
@@ -19,11 +21,14 @@ struct fleet_column {
 struct fleet_table {
 	const char *name;
 	const struct fleet_column *columns; /* ended by one without a name */
-	const char *engine;		    /* with its partition and sorting keys */
+	const char *engine;		    /* the name of a kind of MergeTree */
+	const char *keys;		    /* the partition and sorting keys, and the settings */
 	const char *shard_key;
+	const char *version;	   /* the column by which rows replace others, or NULL */
+	const char *server_column; /* the definition of a column that inserts leave out, or NULL */
 };
 
-/* The first three tables are partitioned by day, and the next three by month. */
+/* The tables up to `settings` are in every database. Only a maintainer makes the others. */
 enum fleet_table_number {
 	TABLE_PARTS,
 	TABLE_SAMPLES,
@@ -32,6 +37,9 @@ enum fleet_table_number {
 	TABLE_NAMES,
 	TABLE_ORIGINS,
 	TABLE_SETTINGS,
+	TABLE_POOLS,
+	TABLE_TAKEN,
+	TABLE_INBOX,
 	TABLE_COUNT,
 };
 

@@ -45,6 +45,16 @@ struct upload_key upload_key_of(const struct metadata *metadata)
 	return key;
 }
 
+struct upload_key upload_key_of_file(const struct archive_file *file)
+{
+	CLEANUP(metadata_free) struct metadata metadata = {};
+
+	return file->minute != MINUTE_UNKNOWN && chunk_peek(file->path, &metadata) &&
+			       !metadata.bundle
+		       ? upload_key_of(&metadata)
+		       : (struct upload_key){};
+}
+
 uint64_t upload_new_copy(void)
 {
 	return random_number();
@@ -182,6 +192,8 @@ static char *uncovered(struct clickhouse *client, const struct upload_search *se
 
 	buf_printf(&condition, "seconds = %ld AND %s AND %s", length / SECOND, time,
 		   search->condition);
+	if (search->recorders)
+		clickhouse_attach(client, "recorders", search->recorders);
 	for (int longer = level + 1; longer < UPLOAD_LEVELS; longer++) {
 		if (!taken[longer].len)
 			continue;

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "model/metadata.h"
+#include "store/archive/chunk.h"
 #include "store/clickhouse/client.h"
 
 struct upload_key {
@@ -34,6 +34,9 @@ uint64_t recorder_number(const struct metadata *metadata, bool with_host);
 
 /* Returns the key for a minute's file. Its copy number is 0. */
 struct upload_key upload_key_of(const struct metadata *metadata);
+
+/* Does the same from the file's header. The key is all zeroes unless it is a host's own minute. */
+struct upload_key upload_key_of_file(const struct archive_file *file);
 uint64_t upload_new_copy(void);
 
 /* Starts a row of `parts`, `samples` or `vitals`, which all begin with the same columns. */
@@ -63,8 +66,9 @@ void uploads_list(struct clickhouse *client, const char *condition, struct uploa
 
 struct upload_search {
 	struct time_span span;
-	int64_t period;	       /* only rollups whose length divides this are used; 0 for none */
-	const char *condition; /* an SQL condition on `host` or `recorder` */
+	int64_t period;		  /* only rollups whose length divides this are used; 0 for none */
+	const char *condition;	  /* an SQL condition on `host` or `recorder` */
+	const u64_vec *recorders; /* NULL, or the set that the condition calls `recorders` */
 };
 
 /* Returns the fewest uploads that hold each minute of the span exactly once, the oldest first. */

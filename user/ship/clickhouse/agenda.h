@@ -1,0 +1,33 @@
+/*
+ * The periods that have got minutes, and so may lack rollups and pools. A period has one of the
+ * upload lengths. All zeroes is an empty agenda.
+ */
+#pragma once
+
+#include "base/clock.h"
+#include "base/dict.h"
+#include "model/time_span.h"
+#include "store/clickhouse/tables.h"
+
+struct agenda_item {
+	int64_t start;
+	/* These are monotonic times. `due_since` is 0 until the period has ended. */
+	int64_t last_noted, due_since;
+};
+
+struct agenda {
+	struct agenda_level {
+		struct dict starts;
+		VEC(struct agenda_item) items;
+	} levels[UPLOAD_LEVELS];
+};
+
+void agenda_note(struct agenda *agenda, int64_t minute);
+
+/*
+ * Returns the runs of that level's periods that have ended, and have got nothing for the time
+ * `quiet`. No run crosses a day. They stay on the agenda until agenda_strike().
+ */
+time_span_vec agenda_due(struct agenda *agenda, int level, int64_t quiet);
+void agenda_strike(struct agenda *agenda, int level, const time_span_vec *runs);
+void agenda_free(struct agenda *agenda);
