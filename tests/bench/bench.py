@@ -16,6 +16,7 @@ import fleet
 import format_spec
 import jvm_cost
 import long_ranges
+import many_hosts
 import real_programs
 import real_scripts
 import serving
@@ -249,6 +250,8 @@ def main(wanted: list[str]) -> None:
             bench.stacks(workloads)
         if needs_seed:
             bench.generated(wanted)
+        if "hosts" in wanted:
+            many_hosts.run(bench.folder)
         if "programs" in wanted:
             real_programs.run(bench.folder)
         if "scripts" in wanted:

@@ -33,7 +33,10 @@ def test_an_edited_config_file_outlives_install_and_uninstall(tmp_path):
     for target in ("install", "uninstall"):
         assert make(target, f"DESTDIR={tmp_path}").returncode == 0
     left = {path for path in tmp_path.rglob("*") if path.is_file()}
-    assert left == {config, *(tmp_path / f"etc/flamelog-{name}.conf" for name in ("ship", "maintain"))}
+    assert left == {
+        config,
+        *(tmp_path / f"etc/flamelog-{name}.conf" for name in ("ship", "maintain")),
+    }
     assert config.read_text() == "freq = 9\n"
 
 
