@@ -1,15 +1,15 @@
 """Whatever breaks on the way, each minute counts once, and no answer is a part of the truth."""
 
 import re
-from contextlib import ExitStack, closing
 
 import pytest
-from clickhouses import ZooKeeper, start_cluster, wait_until
+from clickhouses import wait_until
 from fleets import (
     EVER,
     MAIN_QUESTIONS,
     Archives,
     Database,
+    add_idle_history,
     between,
     ending,
     expect_same,
@@ -18,7 +18,6 @@ from fleets import (
     random_host,
 )
 from known_archive import row
-from old_minutes import ages_up_to
 from profiles import Archive
 from stand_ins import HANG_UP, forward
 
@@ -31,12 +30,6 @@ INSERTS += ["INSERT INTO samples (", "INSERT INTO vitals ("]
 @pytest.fixture(scope="module")
 def host(tmp_path_factory):
     return random_host(tmp_path_factory.mktemp("hosts") / "host", 1, range(12))
-
-
-def add_idle_history(archive, days):
-    minutes = {minutes_ago(age // 60) for age in ages_up_to(days * 86400)}
-    plain_host(archive.path, "idle", minutes, lambda _: [])
-    return archive
 
 
 @pytest.mark.parametrize("insert", INSERTS)
@@ -235,18 +228,6 @@ def test_a_cluster_without_zookeeper_is_named_shard_by_shard(host, sharded):
     assert "once for each shard" in refusal.stderr
     sharded.ship(host)
     expect_same(host, sharded)
-
-
-def test_a_cluster_with_zookeeper_needs_one_url(tmp_path):
-    with ExitStack() as stack:
-        keeper = stack.enter_context(closing(ZooKeeper(tmp_path / "keeper").start()))
-        pair = [stack.enter_context(closing(s)) for s in start_cluster(tmp_path, keeper.config())]
-        database = Database(pair[0], cluster="pair")
-        archive = plain_host(tmp_path / "a", "web", [minutes_ago(1440 * n) for n in (5, 1)])
-        database.ship(add_idle_history(archive, 2))
-        assert database.samples() == 14
-        database.ship(archive, keep="3d")
-        assert database.samples() == 7
 
 
 def test_tries_are_spread_and_slow_down(host, database):

@@ -1,12 +1,20 @@
 """Two replicas with ZooKeeper, of which one dies in the middle of the work."""
 
-import os
 from contextlib import ExitStack, closing
 
 import pytest
 from clickhouses import ZooKeeper, start_cluster, wait_until
-from fleets import EVER, Database, alike_hosts, ending, expect_same, minutes_ago, plain_host
-from old_minutes import ages_up_to
+from fleets import (
+    EVER,
+    WHOLE_MATRIX,
+    Database,
+    add_idle_history,
+    alike_hosts,
+    ending,
+    expect_same,
+    minutes_ago,
+    plain_host,
+)
 from stand_ins import forward
 
 MOMENTS = ["inbox", "samples FORMAT", "parts", "samples (", "vitals (", "pools"]
@@ -39,7 +47,7 @@ def wait_for_replication(database):
 @pytest.mark.parametrize("moment", MOMENTS)
 def test_a_replica_that_is_killed(tmp_path, mirrored, scripted, moment, victim):
     """The victim takes the insert, and dies before it can answer."""
-    if (moment, victim) != ("samples (", 0) and "WHOLE_MATRIX" not in os.environ:
+    if (moment, victim) != ("samples (", 0) and not WHOLE_MATRIX:
         pytest.skip("`make test-fleet-matrix` kills each replica at each moment")
     hosts, killed = alike_hosts(tmp_path, 4, [1, 2, 3, 11]), []
     doomed, survivor = mirrored.servers[victim], mirrored.servers[1 - victim]
@@ -75,8 +83,7 @@ def test_a_replica_that_is_killed(tmp_path, mirrored, scripted, moment, victim):
 
 
 def test_old_days_leave_both_replicas(tmp_path, mirrored):
-    minutes = {minutes_ago(age // 60) for age in ages_up_to(86400)} | {minutes_ago(5 * 1440)}
-    mirrored.post(plain_host(tmp_path / "a", "web", minutes))
+    mirrored.post(add_idle_history(plain_host(tmp_path / "a", "web", [minutes_ago(5 * 1440)]), 1))
     wait_for_replication(mirrored)
     mirrored.maintain()
     wait_for_replication(mirrored)
@@ -85,9 +92,13 @@ def test_old_days_leave_both_replicas(tmp_path, mirrored):
     wait_until(lambda: all(server.sql(old) == "0" for server in mirrored.servers))
 
 
-def test_tables_that_were_made_without_replicas_are_refused(replicas):
-    database = Database(*replicas, cluster="pair")
-    database.maintain()
+def test_shards_with_zookeeper_need_one_url_and_cannot_become_replicas(tmp_path, replicas):
+    database = Database(replicas[0], cluster="pair")
+    archive = plain_host(tmp_path / "a", "web", [minutes_ago(1440 * n) for n in (5, 1)])
+    database.ship(add_idle_history(archive, 2))
+    assert database.samples() == 14
+    database.ship(archive, keep="3d")
+    assert database.samples() == 7
     database.flags = ["--cluster", "mirrored"]
     with ending(database.keep_maintaining()) as maintainer:
         assert "its tables were made without" in maintainer.stderr.readline()

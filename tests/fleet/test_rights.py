@@ -5,9 +5,16 @@ from contextlib import closing
 
 import pytest
 from current_clickhouse import Chdb
-from fleets import Database, alike_hosts, ending, expect_same, minutes_ago, plain_host
+from fleets import (
+    Database,
+    add_idle_history,
+    alike_hosts,
+    ending,
+    expect_same,
+    minutes_ago,
+    plain_host,
+)
 from machines import PROJECT
-from old_minutes import ages_up_to
 
 TABLES = ["parts", "samples", "vitals", "stacks", "names", "origins", "settings", "pools", "taken"]
 
@@ -54,11 +61,11 @@ def test_each_user_can_do_its_work_and_a_shipper_nothing_else(database, tmp_path
     expect_same(hosts, database)
 
 
+@pytest.mark.parametrize("database", ["single"], indirect=True)
 def test_a_maintainer_can_drop_old_days(database, tmp_path):
-    minutes = {minutes_ago(age // 60) for age in ages_up_to(86400)} | {minutes_ago(5 * 1440)}
     become("maintainer", database)
     database.maintain()
-    database.post(plain_host(tmp_path / "a", "web", minutes))
+    database.post(add_idle_history(plain_host(tmp_path / "a", "web", [minutes_ago(5 * 1440)]), 1))
     database.maintain()
     log = database.maintain(keep="1d").stderr
     assert "dropped the day" in log and "warning" not in log

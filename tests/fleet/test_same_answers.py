@@ -1,12 +1,11 @@
 """ClickHouse gives what the files give, whatever the server and whoever wrote its tables."""
 
-import os
 import shlex
 from contextlib import closing
 
 import pytest
 from current_clickhouse import Chdb
-from fleets import EVER, NASTY, Archives, Database, between, random_host
+from fleets import EVER, NASTY, WHOLE_MATRIX, Archives, Database, between, random_host
 from random_archives import WAIT_QUESTIONS
 
 QUESTIONS = [
@@ -62,7 +61,7 @@ def files(tmp_path_factory):
     return Archives(hosts + [random_host(folder / n, 2, alike, f"web-{n}") for n in "abcd"])
 
 
-@pytest.fixture(scope="module", params=["alone", "unmaintained", "pair", "chdb"])
+@pytest.fixture(scope="module", params=["alone", "pair", "chdb", *["unmaintained"] * WHOLE_MATRIX])
 def shipped(request, files, tmp_path_factory):
     def fill(*servers, **options):
         database = Database(*servers, **options)
@@ -102,7 +101,7 @@ def compare(files, shipped, question, selection):
 
 
 def is_left_to_the_matrix(request):
-    return request.node.callspec.params["shipped"] != "alone" and "WHOLE_MATRIX" not in os.environ
+    return request.node.callspec.params["shipped"] != "alone" and not WHOLE_MATRIX
 
 
 @pytest.mark.parametrize("question", [*QUESTIONS, *WAIT_QUESTIONS])

@@ -12,6 +12,7 @@ from format_spec import COUNT, LEVEL, TEXT, Series
 from kernel_stacks import SPIN, SYSCALL, kernel
 from known_archive import FIRST_MINUTE, add_file, add_minute, pod_vitals, row, whole_minute
 from machines import FLAMELOG
+from old_minutes import ages_up_to
 from profiles import Archive, flamelog
 from random_archives import add_random_waits
 
@@ -32,6 +33,7 @@ STACKS = [
     "lonely",
 ]
 MAIN_QUESTIONS = ["export", "stat --json --by host", "report --json", "locks --json"]
+WHOLE_MATRIX = "WHOLE_MATRIX" in os.environ
 NUMBERS = itertools.count()
 
 
@@ -165,6 +167,12 @@ def ending(process):
 
 def minutes_ago(minutes):
     return (int(time.time()) - FIRST_MINUTE) // 60 - minutes - MIDNIGHT
+
+
+def add_idle_history(archive, days):
+    minutes = {minutes_ago(age // 60) for age in ages_up_to(days * 86400)}
+    plain_host(archive.path, "idle", minutes, lambda _: [])
+    return archive
 
 
 def expect_same(files, database):
