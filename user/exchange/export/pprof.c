@@ -6,9 +6,8 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "exchange/export/format.h"
+#include "exchange/export/protobuf.h"
 
-#define WIRE_NUMBER 0
-#define WIRE_BYTES 2
 #define GZIP_LEVEL 6
 
 enum profile_field {
@@ -74,29 +73,9 @@ struct encoder {
 	struct buf out;
 };
 
-static void add_number(struct buf *message, unsigned field, uint64_t value)
-{
-	buf_add_uleb(message, field << 3 | WIRE_NUMBER);
-	buf_add_uleb(message, value);
-}
-
-static void add_bytes(struct buf *message, unsigned field, const char *bytes, size_t size)
-{
-	buf_add_uleb(message, field << 3 | WIRE_BYTES);
-	buf_add_uleb(message, size);
-	buf_add(message, bytes, size);
-}
-
-/* Frees the inner message. */
-static void add_message(struct buf *message, unsigned field, struct buf *inner)
-{
-	add_bytes(message, field, inner->at ?: "", inner->len);
-	vec_free(inner);
-}
-
 static void add_text(struct encoder *encoder, struct buf *message, unsigned field, const char *text)
 {
-	add_number(message, field, dict_add_text(&encoder->strings, text));
+	protobuf_add_number(message, field, dict_add_text(&encoder->strings, text));
 }
 
 /* Interns the key, and returns whether it is new. `id` gets its number, counting from 1. */
@@ -115,7 +94,7 @@ static void add_type(struct encoder *encoder, enum profile_field field, const ch
 
 	add_text(encoder, &type, TYPE_NAME, name);
 	add_text(encoder, &type, TYPE_UNIT, unit);
-	add_message(&encoder->out, field, &type);
+	protobuf_add_message(&encoder->out, field, &type);
 }
 
 static uint32_t mapping_id(struct encoder *encoder, uint32_t number)
@@ -127,12 +106,12 @@ static uint32_t mapping_id(struct encoder *encoder, uint32_t number)
 
 	if (!is_new(&encoder->mappings, &number, sizeof(number), &id))
 		return id;
-	add_number(&mapping, MAPPING_ID, id);
-	add_number(&mapping, MAPPING_LIMIT, INT64_MAX);
+	protobuf_add_number(&mapping, MAPPING_ID, id);
+	protobuf_add_number(&mapping, MAPPING_LIMIT, INT64_MAX);
 	add_text(encoder, &mapping, MAPPING_FILE, profile_string(profile, module->path));
 	add_text(encoder, &mapping, MAPPING_BUILD_ID, profile_string(profile, module->build_id));
-	add_number(&mapping, MAPPING_IS_NAMED, true);
-	add_message(&encoder->out, PROFILE_MAPPING, &mapping);
+	protobuf_add_number(&mapping, MAPPING_IS_NAMED, true);
+	protobuf_add_message(&encoder->out, PROFILE_MAPPING, &mapping);
 	return id;
 }
 
@@ -144,10 +123,10 @@ static uint32_t function_id(struct encoder *encoder, const struct location_key *
 
 	if (!is_new(&encoder->functions, key, sizeof(key), &id))
 		return id;
-	add_number(&function, FUNCTION_ID, id);
+	protobuf_add_number(&function, FUNCTION_ID, id);
 	add_text(encoder, &function, FUNCTION_NAME, function_string(&encoder->names, key[0]));
 	add_text(encoder, &function, FUNCTION_FILE, profile_string(encoder->profile, key[1]));
-	add_message(&encoder->out, PROFILE_FUNCTION, &function);
+	protobuf_add_message(&encoder->out, PROFILE_FUNCTION, &function);
 	return id;
 }
 
@@ -158,13 +137,13 @@ static uint32_t location_id(struct encoder *encoder, struct location_key key)
 
 	if (!is_new(&encoder->locations, &key, sizeof(key), &id))
 		return id;
-	add_number(&line, LINE_FUNCTION, function_id(encoder, &key));
-	add_number(&line, LINE_NUMBER, key.line);
-	add_number(&location, LOCATION_ID, id);
-	add_number(&location, LOCATION_MAPPING, mapping_id(encoder, key.module));
-	add_number(&location, LOCATION_ADDRESS, key.address);
-	add_message(&location, LOCATION_LINE, &line);
-	add_message(&encoder->out, PROFILE_LOCATION, &location);
+	protobuf_add_number(&line, LINE_FUNCTION, function_id(encoder, &key));
+	protobuf_add_number(&line, LINE_NUMBER, key.line);
+	protobuf_add_number(&location, LOCATION_ID, id);
+	protobuf_add_number(&location, LOCATION_MAPPING, mapping_id(encoder, key.module));
+	protobuf_add_number(&location, LOCATION_ADDRESS, key.address);
+	protobuf_add_message(&location, LOCATION_LINE, &line);
+	protobuf_add_message(&encoder->out, PROFILE_LOCATION, &location);
 	return id;
 }
 
@@ -177,7 +156,7 @@ static void add_label(struct encoder *encoder, struct buf *sample, const char *k
 		return;
 	add_text(encoder, &label, LABEL_KEY, key);
 	add_text(encoder, &label, LABEL_TEXT, text);
-	add_message(sample, SAMPLE_LABEL, &label);
+	protobuf_add_message(sample, SAMPLE_LABEL, &label);
 }
 
 static void add_labels(struct encoder *encoder, struct buf *sample, const struct label_set *set)
@@ -212,7 +191,7 @@ static void add_locations(struct encoder *encoder, struct buf *sample,
 					    profile_frame(profile, stack.frames[depth])->module,
 					    site.file, site.line }));
 	}
-	add_message(sample, SAMPLE_LOCATIONS, &locations);
+	protobuf_add_message(sample, SAMPLE_LOCATIONS, &locations);
 }
 
 /* `values` holds the sample's values, already encoded. */
@@ -223,10 +202,10 @@ static void add_sample(struct encoder *encoder, const struct labelled_key *key, 
 	struct buf sample = {};
 
 	add_locations(encoder, &sample, key, 1);
-	add_message(&sample, SAMPLE_VALUES, values);
+	protobuf_add_message(&sample, SAMPLE_VALUES, values);
 	add_label(encoder, &sample, "comm", profile_frame_text(profile, stack.frames[0]));
 	add_labels(encoder, &sample, dict_key(&encoder->sums->label_sets, key->labels));
-	add_message(&encoder->out, PROFILE_SAMPLE, &sample);
+	protobuf_add_message(&encoder->out, PROFILE_SAMPLE, &sample);
 }
 
 static void add_samples(struct encoder *encoder, const struct totals *totals, const char *weight)
@@ -271,12 +250,12 @@ static void add_samples(struct encoder *encoder, const struct totals *totals, co
 static size_t finish(struct encoder *encoder, struct time_span span, uint64_t period,
 		     struct buf *out)
 {
-	add_number(&encoder->out, PROFILE_TIME, span.start);
-	add_number(&encoder->out, PROFILE_DURATION, span_length(span));
-	add_number(&encoder->out, PROFILE_PERIOD, period);
+	protobuf_add_number(&encoder->out, PROFILE_TIME, span.start);
+	protobuf_add_number(&encoder->out, PROFILE_DURATION, span_length(span));
+	protobuf_add_number(&encoder->out, PROFILE_PERIOD, period);
 	for (uint32_t i = 0; i < dict_count(&encoder->strings); i++)
-		add_bytes(&encoder->out, PROFILE_STRING, dict_key(&encoder->strings, i),
-			  dict_key_size(&encoder->strings, i));
+		protobuf_add_bytes(&encoder->out, PROFILE_STRING, dict_key(&encoder->strings, i),
+				   dict_key_size(&encoder->strings, i));
 
 	size_t size = gzip_pack(&encoder->out, GZIP_LEVEL, out) ? encoder->out.len : SIZE_MAX;
 
@@ -332,8 +311,8 @@ size_t pprof_pack_plain(const struct plain_profile *plain, struct buf *out)
 		buf_add_uleb(&values, sum->amount.samples);
 		buf_add_uleb(&values, sum->amount.weight);
 		add_locations(&encoder, &sample, &(struct labelled_key){ .stack = sum->stack }, 0);
-		add_message(&sample, SAMPLE_VALUES, &values);
-		add_message(&encoder.out, PROFILE_SAMPLE, &sample);
+		protobuf_add_message(&sample, SAMPLE_VALUES, &values);
+		protobuf_add_message(&encoder.out, PROFILE_SAMPLE, &sample);
 	}
 	return finish(&encoder, plain->span, plain->period, out);
 }

@@ -7,7 +7,8 @@
 #define EACH_FORMAT(FORMAT) \
 	FORMAT(folded)      \
 	FORMAT(pprof)       \
-	FORMAT(csv)
+	FORMAT(csv)         \
+	FORMAT(otlp)
 
 #define DECLARE(name) extern const struct export_format name##_format;
 #define POINT_AT(name) &name##_format,
