@@ -30,7 +30,7 @@ class Request:
 
 
 class Scripted:
-    """`answer` gets each request, and gives a status with a body, or HANG_UP."""
+    """`answer` gets each request, and gives a status, a body and any headers, or HANG_UP."""
 
     def __init__(self, answer, tls=None):
         self.answer, self.requests = answer, []
@@ -48,6 +48,8 @@ class Scripted:
                 if reply:
                     self.send_response(reply[0])
                     self.send_header("Content-Length", len(reply[1]))
+                    for name, value in dict(*reply[2:]).items():
+                        self.send_header(name, value)
                     self.end_headers()
                     self.wfile.write(reply[1])
 

@@ -26,7 +26,7 @@ static char *path_of_day(void)
 	return must_strdup(found.gl_pathv[0]);
 }
 
-static void entries_are_kept_apart_and_can_be_undone(void **state)
+TEST(entries_are_kept_apart_and_can_be_undone)
 {
 	struct ledger *ledger = reopen(NULL), *other = ledger_open(root, "other server");
 
@@ -42,7 +42,7 @@ static void entries_are_kept_apart_and_can_be_undone(void **state)
 	ledger_close(other);
 }
 
-static void a_torn_record_and_undone_ones_leave_no_trace(void **state)
+TEST(a_torn_record_and_undone_ones_leave_no_trace)
 {
 	struct ledger *ledger = reopen(NULL);
 	struct stat status;
@@ -68,7 +68,7 @@ static void a_torn_record_and_undone_ones_leave_no_trace(void **state)
 	ledger_close(ledger);
 }
 
-static void a_day_that_cannot_be_read_is_a_problem(void **state)
+TEST(a_day_that_cannot_be_read_is_a_problem)
 {
 	struct ledger *ledger = reopen(NULL);
 
@@ -90,7 +90,7 @@ static void hold(struct ledger *ledger, const char *folder, int64_t minute)
 			 &(catalog){ &(struct archive_file){ .minute = minute }, minute != 0 });
 }
 
-static void a_day_is_forgotten_when_its_last_archive_drops_it(void **state)
+TEST(a_day_is_forgotten_when_its_last_archive_drops_it)
 {
 	struct ledger *ledger = reopen(NULL);
 
@@ -107,14 +107,7 @@ static void a_day_is_forgotten_when_its_last_archive_drops_it(void **state)
 	ledger_close(ledger);
 }
 
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		IN_FAKE_ROOT(entries_are_kept_apart_and_can_be_undone),
-		IN_FAKE_ROOT(a_torn_record_and_undone_ones_leave_no_trace),
-		IN_FAKE_ROOT(a_day_that_cannot_be_read_is_a_problem),
-		IN_FAKE_ROOT(a_day_is_forgotten_when_its_last_archive_drops_it),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}
+RUN(IN_FAKE_ROOT(entries_are_kept_apart_and_can_be_undone),
+    IN_FAKE_ROOT(a_torn_record_and_undone_ones_leave_no_trace),
+    IN_FAKE_ROOT(a_day_that_cannot_be_read_is_a_problem),
+    IN_FAKE_ROOT(a_day_is_forgotten_when_its_last_archive_drops_it))

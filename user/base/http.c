@@ -3,12 +3,14 @@
 #define CURL_DISABLE_TYPECHECK
 #include <curl/curl.h>
 
+#include "base/clock.h"
 #include "base/io.h"
 #include "base/log.h"
 #include "base/system/library.h"
 #include "base/text.h"
 
 #define CONNECT_SECONDS 10L
+#define MAX_RETRY_AFTER HOUR
 #define MAX_PROBLEM_BYTES 400
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -182,9 +184,16 @@ static curl_mime *make_form(CURL *handle, const struct http_request *request)
 	return form;
 }
 
-static size_t keep_bytes(char *bytes, size_t one, size_t size, void *body)
+struct reply_sink {
+	struct buf *body;
+	size_t limit;
+};
+
+static size_t keep_bytes(char *bytes, size_t one, size_t size, void *context)
 {
-	buf_add(body, bytes, size);
+	const struct reply_sink *sink = context;
+
+	buf_add(sink->body, bytes, MIN(size, sink->limit - sink->body->len));
 	return size;
 }
 
@@ -192,6 +201,7 @@ static void set_options(const struct http_client *client, const struct http_requ
 {
 	CURL *handle = client->handle;
 	const struct buf *body = request->body ?: &(struct buf){};
+	const char *authority = request->authority_path ?: getenv("SSL_CERT_FILE");
 
 	curl.easy_setopt(handle, CURLOPT_USERAGENT, "flamelog");
 	curl.easy_setopt(handle, CURLOPT_USERPWD, client->credentials);
@@ -204,8 +214,22 @@ static void set_options(const struct http_client *client, const struct http_requ
 	/* libcurl resends a request by itself if a reused connection closes before the reply. */
 	curl.easy_setopt(handle, CURLOPT_FRESH_CONNECT, (long)request->must_not_repeat);
 	curl.easy_setopt(handle, CURLOPT_FORBID_REUSE, (long)request->must_not_repeat);
-	if (getenv("SSL_CERT_FILE"))
-		curl.easy_setopt(handle, CURLOPT_CAINFO, getenv("SSL_CERT_FILE"));
+	if (authority)
+		curl.easy_setopt(handle, CURLOPT_CAINFO, authority);
+	curl.easy_setopt(handle, CURLOPT_SSLCERT, request->certificate_path);
+	curl.easy_setopt(handle, CURLOPT_SSLKEY, request->key_path);
+}
+
+static void read_head(CURL *handle, struct http_reply *reply)
+{
+	curl_off_t seconds = 0;
+	const char *type = NULL;
+
+	curl.easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &reply->status);
+	curl.easy_getinfo(handle, CURLINFO_RETRY_AFTER, &seconds);
+	curl.easy_getinfo(handle, CURLINFO_CONTENT_TYPE, &type);
+	reply->retry_after = MIN(MAX(seconds, 0), MAX_RETRY_AFTER / SECOND) * SECOND;
+	reply->is_web_page = type && strcasestr(type, "text/html");
 }
 
 static void describe_failure(struct http_reply *reply, const char *own_words)
@@ -232,6 +256,7 @@ struct http_reply http_post(struct http_client *client, const struct http_reques
 	curl_mime *form = make_form(handle, request);
 	char problem[CURL_ERROR_SIZE] = "";
 	struct http_reply reply = {};
+	struct reply_sink sink = { &reply.body, request->max_reply_bytes ?: SIZE_MAX };
 	curl_off_t sent = 0;
 
 	fill_url(url, client->url, request);
@@ -241,7 +266,7 @@ struct http_reply http_post(struct http_client *client, const struct http_reques
 	curl.easy_setopt(handle, CURLOPT_CURLU, url);
 	curl.easy_setopt(handle, CURLOPT_HTTPHEADER, headers);
 	curl.easy_setopt(handle, CURLOPT_ERRORBUFFER, problem);
-	curl.easy_setopt(handle, CURLOPT_WRITEDATA, &reply.body);
+	curl.easy_setopt(handle, CURLOPT_WRITEDATA, &sink);
 	if (form)
 		curl.easy_setopt(handle, CURLOPT_MIMEPOST, form);
 
@@ -252,9 +277,12 @@ struct http_reply http_post(struct http_client *client, const struct http_reques
 	if (code)
 		describe_failure(&reply, *problem ? problem : curl.easy_strerror(code));
 	else
-		curl.easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &reply.status);
-	if (!code && !http_succeeded(&reply))
+		read_head(handle, &reply);
+	if (!code && !http_succeeded(&reply)) {
+		if (request->unwrap_error)
+			request->unwrap_error(&reply.body);
 		describe_failure(&reply, NULL);
+	}
 	curl.easy_reset(handle);
 	curl.slist_free_all(headers);
 	curl.mime_free(form);

@@ -7,6 +7,11 @@
 #include "base/buf.h"
 
 #define HTTP_OK 200
+#define HTTP_TOO_LARGE 413
+#define HTTP_TOO_MANY_REQUESTS 429
+#define HTTP_BAD_GATEWAY 502
+#define HTTP_UNAVAILABLE 503
+#define HTTP_GATEWAY_TIMEOUT 504
 
 struct http_server {
 	const char *url;
@@ -46,12 +51,20 @@ struct http_request {
 	VEC(struct http_attachment) attachments; /* sent as a multipart form, in place of `body` */
 	long patience_seconds;			 /* how long the server may stay silent */
 	bool must_not_repeat;			 /* stops libcurl from resending the request */
+	/* The rest may be left out. Of a longer reply than this, only the start is kept. */
+	size_t max_reply_bytes;
+	/* PEM files for TLS: the authority to trust, and the client's own certificate and key. */
+	const char *authority_path, *certificate_path, *key_path;
+	/* Turns the body of a failure into text. */
+	void (*unwrap_error)(struct buf *body);
 };
 
 struct http_reply {
 	long status; /* 0 if no complete response arrived */
 	struct buf body;
 	bool was_sent; /* the whole body was sent, so the server may have acted on it */
+	bool is_web_page;
+	int64_t retry_after; /* how long the server asks to be left alone, in nanoseconds */
 };
 
 /*

@@ -1,4 +1,4 @@
-/* `flamelog ship` sends an archive to ClickHouse or Pyroscope. */
+/* `flamelog ship` sends an archive to ClickHouse, Pyroscope or an OpenTelemetry server. */
 #include <signal.h>
 
 #include "base/clock.h"
@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/flags/flags.h"
 #include "ship/clickhouse/destination.h"
+#include "ship/otlp/destination.h"
 #include "ship/pyroscope/destination.h"
 #include "store/archive/claims.h"
 
@@ -17,7 +18,8 @@ struct ship_flags {
 	struct follow_options follow;
 	const char *state_folder;
 	struct clickhouse_options clickhouse;
-	struct pyroscope_options pyroscope;
+	const char *pyroscope_url, *otlp_url;
+	struct sender_options sender; /* for either of those */
 };
 
 static void free_flags(struct ship_flags *flags)
@@ -44,19 +46,20 @@ static const char *flag_plain_name(const char *value, void *target)
 static void check_flags(const struct usage *usage, const struct ship_flags *flags)
 {
 	const struct clickhouse_options *clickhouse = &flags->clickhouse;
-	const char *pyroscope = flags->pyroscope.server.url;
+	const char *other = flags->pyroscope_url ?: flags->otlp_url;
 
-	if (!clickhouse->urls.len == !pyroscope)
-		usage_error(usage, "give either --clickhouse URL or --pyroscope URL");
+	if (!clickhouse->urls.len == !other || (flags->pyroscope_url && flags->otlp_url))
+		usage_error(usage, "give either --clickhouse URL or --pyroscope URL or --otlp URL");
 	vec_each(url, &clickhouse->urls)
 		if (clickhouse_url_problem(*url))
 			usage_error(usage, "--clickhouse: %s", clickhouse_url_problem(*url));
-	if (pyroscope && http_url_problem(pyroscope))
-		usage_error(usage, "--pyroscope: %s", http_url_problem(pyroscope));
-	if (pyroscope && (clickhouse->cluster || clickhouse->keep != KEEP_AS_STORED))
+	if (other && http_url_problem(other))
+		usage_error(usage, "--%s: %s", flags->otlp_url ? "otlp" : "pyroscope",
+			    http_url_problem(other));
+	if (other && (clickhouse->cluster || clickhouse->keep != KEEP_AS_STORED))
 		usage_error(usage, "--cluster and --keep go with --clickhouse");
-	if (!pyroscope && flags->pyroscope.tenant)
-		usage_error(usage, "--tenant goes with --pyroscope");
+	if (!other && (flags->sender.tenant || flags->sender.headers_path))
+		usage_error(usage, "--tenant and --headers go with --pyroscope or --otlp");
 	if (clickhouse->urls.len > 1 && !clickhouse->cluster)
 		usage_error(usage, "several servers must be the shards of one --cluster");
 	if (flags->follow.interval < MIN_INTERVAL || flags->follow.interval > MAX_INTERVAL)
@@ -73,9 +76,9 @@ static void find_bundles(const struct usage *usage, struct ship_flags *flags)
 		usage_error(usage,
 			    "a bundle's minutes may be parts of an archive's. Ship bundles by "
 			    "themselves, to another ?database=");
-	if (bundles && flags->pyroscope.server.url)
+	if (bundles && !flags->clickhouse.urls.len)
 		usage_error(usage,
-			    "a bundle's minutes may be parts of those that Pyroscope has, and it "
+			    "a bundle's minutes may be parts of those that the server has, and it "
 			    "cannot say which it has. Ship the archive");
 	flags->follow.are_bundles = flags->clickhouse.sends_bundles = bundles;
 }
@@ -95,6 +98,17 @@ static char *default_state_folder(void)
 static void stop(int signal)
 {
 	_exit(EXIT_SUCCESS);
+}
+
+static struct destination *open_destination(struct ship_flags *flags)
+{
+	if (flags->clickhouse.urls.len)
+		return clickhouse_destination(&flags->clickhouse);
+	flags->sender.server = (struct http_server){ flags->otlp_url ?: flags->pyroscope_url,
+						     flags->clickhouse.credentials_path };
+	flags->sender.state_folder = flags->state_folder;
+	return flags->otlp_url ? otlp_destination(&flags->sender)
+			       : pyroscope_destination(&flags->sender);
 }
 
 int command_ship(int argc, char **argv)
@@ -123,29 +137,34 @@ int command_ship(int argc, char **argv)
 		  "set the whole database's time to live, or none (at first 30d)" },
 		{},
 	};
-	const struct flag pyroscope[] = {
-		{ "pyroscope", 0, "URL", flag_text, &given.pyroscope.server.url, "the server" },
-		{ "tenant", 0, "ID", flag_plain_name, &given.pyroscope.tenant,
+	const struct flag others[] = {
+		{ "otlp", 0, "URL", flag_text, &given.otlp_url,
+		  "an OTLP/HTTP server, such as a Collector's port 4318" },
+		{ "pyroscope", 0, "URL", flag_text, &given.pyroscope_url, "a Pyroscope server" },
+		{ "headers", 0, "FILE", flag_text, &given.sender.headers_path,
+		  "a file with a NAME: VALUE on each line, to send with each request" },
+		{ "tenant", 0, "ID", flag_plain_name, &given.sender.tenant,
 		  "sent as X-Scope-OrgID" },
 		{},
 	};
 	const struct usage usage = {
 		"ship",
-		"--clickhouse URL | --pyroscope URL [FLAGS]",
+		"--clickhouse URL | --otlp URL | --pyroscope URL [FLAGS]",
 		"Follows an archive, and sends each finished minute to a fleet's server. Without\n"
 		"--credentials it uses $CLICKHOUSE_USER and $CLICKHOUSE_PASSWORD, or "
 		"$PYROSCOPE_USER and\n"
-		"$PYROSCOPE_PASSWORD.",
-		{ { "Flags", flags }, { "ClickHouse", clickhouse }, { "Pyroscope", pyroscope } },
+		"$PYROSCOPE_PASSWORD. With --otlp it reads $OTEL_EXPORTER_OTLP_HEADERS and its "
+		"like.",
+		{ { "Flags", flags },
+		  { "ClickHouse", clickhouse },
+		  { "OpenTelemetry and Pyroscope", others } },
 		.takes_config = true
 	};
 	autofree char *state_folder = default_state_folder();
 
 	flags_parse(&usage, argc, argv);
 	check_flags(&usage, &given);
-	given.pyroscope.server.credentials_path = given.clickhouse.credentials_path;
 	given.state_folder = given.state_folder ?: state_folder;
-	given.pyroscope.state_folder = given.state_folder;
 	if (!given.follow.dirs.len)
 		vec_push(&given.follow.dirs, default_archive_to_read());
 	find_bundles(&usage, &given);
@@ -154,9 +173,7 @@ int command_ship(int argc, char **argv)
 		signal(SIGINT, stop);
 	}
 
-	struct destination *destination = given.clickhouse.urls.len
-						  ? clickhouse_destination(&given.clickhouse)
-						  : pyroscope_destination(&given.pyroscope);
+	struct destination *destination = open_destination(&given);
 
 	if (!destination)
 		return EXIT_FAILURE;

@@ -27,7 +27,7 @@ struct follower {
 	int64_t next_full_listing;
 	uint64_t too_old; /* files skipped for their age, and not yet logged */
 	int64_t too_old_until;
-	bool has_unlisted_folder;
+	bool has_unlisted_folder, has_refusals;
 };
 
 static bool has_path(const struct dict *paths, const char *path)
@@ -114,6 +114,7 @@ static bool is_ledger_well(struct destination *destination)
 static bool send_all(struct follower *follower, const catalog *files, const name_vec *versions)
 {
 	struct destination *destination = follower->destination;
+	bool is_all_sent = true;
 
 	for (size_t first = 0, end = 0; first < files->len; first = end) {
 		while (end < files->len &&
@@ -123,12 +124,13 @@ static bool send_all(struct follower *follower, const catalog *files, const name
 		struct file_batch batch = { files->at + first, end - first, follower };
 		bool is_sent = destination->send(destination, &batch);
 
-		if (!is_ledger_well(destination) || !is_sent)
+		if (!is_ledger_well(destination) || (!is_sent && !destination->can_go_on))
 			return false;
-		for (size_t i = first; i < end; i++)
+		for (size_t i = first; is_sent && i < end; i++)
 			dict_add_text(&follower->done, versions->at[i]);
+		is_all_sent &= is_sent;
 	}
-	return true;
+	return is_all_sent;
 }
 
 static bool run_round(struct follower *follower)
@@ -172,10 +174,26 @@ static bool run_round(struct follower *follower)
 	return true;
 }
 
+static void tell_of_refusals(struct follower *follower)
+{
+	struct destination *destination = follower->destination;
+
+	if (destination->refusals)
+		log_warning(
+			"%s has refused all or part of %lu request%s. One that it refused whole "
+			"is tried again when the shipper next starts",
+			destination->name, destination->refusals, plural(destination->refusals));
+	follower->has_refusals |= destination->refusals > 0;
+	destination->refusals = 0;
+}
+
 static bool run_round_in_turn(struct follower *follower)
 {
-	struct ledger *ledger = follower->destination->ledger;
+	struct destination *destination = follower->destination;
+	struct ledger *ledger = destination->ledger;
 
+	destination->least_wait = 0;
+	destination->has_advanced = false;
 	if (ledger)
 		ledger_lock(ledger);
 
@@ -183,7 +201,8 @@ static bool run_round_in_turn(struct follower *follower)
 
 	if (ledger)
 		ledger_unlock(ledger);
-	return is_ledger_well(follower->destination) && is_sent;
+	tell_of_refusals(follower);
+	return is_ledger_well(destination) && is_sent;
 }
 
 /* Returns from half of the time to all of it, so that a fleet's hosts do not all send at once. */
@@ -203,7 +222,12 @@ static bool run_until_it_works(struct follower *follower)
 	int64_t backoff = FIRST_BACKOFF;
 
 	for (int tries = 1; !run_round_in_turn(follower); tries++) {
-		int64_t wait = with_jitter(backoff);
+		if (destination->has_advanced) {
+			backoff = FIRST_BACKOFF;
+			tries = 1;
+		}
+
+		int64_t wait = destination->least_wait + with_jitter(backoff);
 
 		if (follower->options->once && tries == TRIES_FOR_ONCE) {
 			log_error("%s at %s: %s", destination->name, destination->url,
@@ -256,7 +280,8 @@ bool follow(const struct follow_options *options, struct destination *destinatio
 		run_until_it_works(&follower);
 		tell_of_too_old(&follower);
 	}
-	is_sent &= !dict_count(&follower.unreadable) && !follower.has_unlisted_folder;
+	is_sent &= !dict_count(&follower.unreadable) && !follower.has_unlisted_folder &&
+		   !follower.has_refusals;
 	dict_free(&follower.done);
 	dict_free(&follower.unreadable);
 	return is_sent;

@@ -29,6 +29,11 @@ struct destination {
 	struct ledger *ledger;
 	int64_t max_age; /* older minutes are not sent; 0 for no limit */
 	uint64_t minutes_sent, samples_sent, minutes_skipped;
+	/* A destination may set the rest during a round. */
+	uint64_t refusals;  /* requests that the server has refused, and that are not tried again */
+	int64_t least_wait; /* before the next try, because the server has asked for it */
+	bool has_advanced;  /* something was taken, so a failure is not one more in a row */
+	bool can_go_on;	    /* the batch has failed, but later ones may not */
 };
 
 /*

@@ -1,264 +1,178 @@
-/*
- * Pyroscope cannot say what it has, and would count a profile twice. So an empty file marks
- * each profile before it is sent, and is removed only if the profile was surely not taken.
- */
-#include <errno.h>
-#include <signal.h>
-#include <sys/stat.h>
+/* Speaks the Connect protocol to push.v1.PusherService, whose push.proto has the field numbers. */
+#include "ship/pyroscope/destination.h"
+
 #include <xxhash.h>
 
-#include "base/log.h"
 #include "base/text.h"
-#include "ship/pyroscope/destination.h"
+#include "exchange/export/protobuf.h"
+#include "exchange/export/recorded_span.h"
+#include "ship/headers.h"
+#include "ship/pyroscope/old_marks.h"
 #include "ship/pyroscope/services.h"
-#include "store/archive/expiry.h"
 
-/* These follow Pyroscope's default limits. The age leaves a margin for it to ingest a minute. */
+/*
+ * These follow Pyroscope's default limits. A profile takes half of its burst of 2 MiB at most, and
+ * the age leaves a margin for it to ingest a minute.
+ */
 #define MAX_STACKS 16000
-#define MAX_BYTES (4 << 20)
+#define MAX_BYTES (1 << 20)
 #define MAX_AGE (58 * MINUTE)
 
-#define PATIENCE_SECONDS 30
-#define MARK_PREFIX "sent-"
-#define MARK_LIFE (2 * HOUR)
-#define HTTP_BAD_REQUEST 400
-#define HTTP_TOO_LARGE 413
-#define HTTP_UNPROCESSABLE 422
-#define HTTP_GATEWAY_TIMEOUT 504
+#define REQUEST_SERIES 1
+#define SERIES_LABEL 1
+#define SERIES_SAMPLE 2
+#define LABEL_NAME 1
+#define LABEL_VALUE 2
+#define SAMPLE_PROFILE 1
+#define SAMPLE_ID 2
 
-struct pyroscope {
-	struct destination destination;
-	const struct pyroscope_options *options;
-	char *tenant_header, *problem;
-	struct http_client *client;
-	int marks;
-	uint64_t profiles_sent, profiles_known;
+/* With the others, these name the series as Pyroscope's older API, /ingest, did. */
+#define SPY_LABEL "pyroscope_spy"
+#define FIXED_LABELS "__name__=process_cpu,__delta__=false," SPY_LABEL "=flamelog"
+
+struct service_parcel {
+	struct parcel parcel;
+	struct plain_profile profile;
 };
 
-/* Returns false if the profile must be sent again, and true if it was taken or must be skipped. */
-static bool judge(struct pyroscope *pyroscope, const char *name, const struct http_reply *reply)
+/*
+ * Some releases wrap an error so that its status is lost, and one status has several meanings, so
+ * the words decide. Anything else may be temporary.
+ */
+static const struct {
+	const char *words;
+	enum verdict verdict;
+} known_errors[] = {
+	{ "exceeds the size limit", PIECE_TOO_LARGE },
+	{ "exceeds the samples count limit", PIECE_TOO_LARGE },
+	{ "larger than configured max", PIECE_TOO_LARGE },
+	{ "push rate limit", PIECE_OVER_RATE },
+	{ "series limit", PIECE_LATER },
+	{ "usage group", PIECE_LATER },
+	{ "ingestion window", PIECE_LATER }, /* one of the clocks may be wrong */
+	{ "invalid_argument", PIECE_REFUSED },
+};
+
+/* `pairs` is KEY=VALUE,... up to its end or a brace. */
+static void add_labels(struct buf *series, const char *pairs, const char *left_out)
 {
-	long status = reply->status;
+	autofree char *text = must_asprintf("%.*s", (int)strcspn(pairs, "}"), pairs);
 
-	if (http_succeeded(reply))
-		return true;
-	if (status == HTTP_BAD_REQUEST || status == HTTP_TOO_LARGE ||
-	    status == HTTP_UNPROCESSABLE) {
-		log_warning("Pyroscope has refused a profile of %s, which is skipped: %s", name,
-			    reply->body.at);
-		return true;
-	}
-	if (status == HTTP_GATEWAY_TIMEOUT || (!status && reply->was_sent)) {
-		log_warning("Pyroscope may have taken a profile of %s, so it is not sent again: %s",
-			    name, reply->body.at);
-		return true;
-	}
-	pyroscope->problem = must_strdup(reply->body.at);
-	return false;
-}
+	for (char *rest = text, *value; (value = strsep(&rest, ","));) {
+		const char *name = strsep(&value, "=");
+		struct buf label = {};
 
-static struct http_reply post(const struct pyroscope *pyroscope, const char *name,
-			      struct time_span span, const struct buf *profile)
-{
-	CLEANUP(http_request_free)
-	struct http_request request = { "/ingest", .body = profile,
-					.patience_seconds = PATIENCE_SECONDS,
-					.must_not_repeat = true };
-	autofree char *named = must_asprintf("name=%s", name);
-	autofree char *from = must_asprintf("from=%ld", span.start / SECOND);
-	autofree char *until = must_asprintf("until=%ld", (span.end + SECOND - 1) / SECOND);
-	const char *parameters[] = { named, from, until, "format=pprof", "spyName=flamelog" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(parameters); i++)
-		vec_push(&request.parameters, parameters[i]);
-	vec_push(&request.headers, "Content-Type: application/octet-stream");
-	if (pyroscope->tenant_header)
-		vec_push(&request.headers, pyroscope->tenant_header);
-	return http_post(pyroscope->client, &request);
-}
-
-static char *mark_of(const struct pyroscope *pyroscope, const struct metadata *metadata,
-		     const char *name, size_t request_number)
-{
-	autofree char *key =
-		must_asprintf("%s\n%s\n%s\n%s\n%zu", pyroscope->options->server.url,
-			      pyroscope->options->tenant ?: "", metadata->id, name, request_number);
-
-	return must_asprintf(MARK_PREFIX "%016lx", XXH3_64bits(key, strlen(key)));
-}
-
-static void send_once(struct pyroscope *pyroscope, const char *mark, const char *name,
-		      struct time_span span, const struct buf *profile)
-{
-	sigset_t stops, before;
-
-	/* A stop between the mark and the answer would lose the profile. */
-	sigemptyset(&stops);
-	sigaddset(&stops, SIGTERM);
-	sigaddset(&stops, SIGINT);
-	sigprocmask(SIG_BLOCK, &stops, &before);
-
-	autoclose int file =
-		openat(pyroscope->marks, mark, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-
-	if (file >= 0) {
-		struct http_reply reply = post(pyroscope, name, span, profile);
-
-		pyroscope->profiles_sent += http_succeeded(&reply);
-		if (!judge(pyroscope, name, &reply))
-			unlinkat(pyroscope->marks, mark, 0);
-		free(reply.body.at);
-	} else if (errno == EEXIST) {
-		pyroscope->profiles_known++;
-	} else {
-		pyroscope->problem =
-			must_asprintf("cannot write to %s: %m", pyroscope->options->state_folder);
-	}
-	sigprocmask(SIG_SETMASK, &before, NULL);
-}
-
-static void send_service(struct pyroscope *pyroscope, const struct metadata *metadata,
-			 const char *name, struct plain_profile rest)
-{
-	for (size_t request_number = 0; rest.count && !pyroscope->problem; request_number++) {
-		autofree char *mark = mark_of(pyroscope, metadata, name, request_number);
-		autobuf struct buf packed = {};
-		struct plain_profile next = rest;
-
-		next.count = MIN(rest.count, MAX_STACKS);
-		while (pprof_pack_plain(&next, &packed) > MAX_BYTES && next.count > 1) {
-			packed.len = 0;
-			next.count /= 2;
-		}
-		send_once(pyroscope, mark, name, next.span, &packed);
-		rest.stacks += next.count;
-		rest.count -= next.count;
-		/*
-		 * Pyroscope would take two profiles with the same series and millisecond for
-		 * duplicates.
-		 */
-		rest.span.start += MILLISECOND;
-		rest.span.end = MAX(rest.span.end, rest.span.start);
+		if (!value || streq(name, left_out))
+			continue;
+		protobuf_add_text(&label, LABEL_NAME, name);
+		protobuf_add_text(&label, LABEL_VALUE, value);
+		protobuf_add_message(series, SERIES_LABEL, &label);
 	}
 }
 
-static void send_minute(struct pyroscope *pyroscope, const struct chunk *chunk)
+/* A profile that is sent again has the same UUID. */
+static char *uuid_of(uint64_t key)
+{
+	uint64_t more = XXH3_64bits(&key, sizeof(key));
+
+	return must_asprintf("%08lx-%04lx-8%03lx-8%03lx-%012lx", key >> 32, key >> 16 & 0xffff,
+			     key & 0xfff, more & 0xfff, more >> 16);
+}
+
+static struct packed_piece pack(const struct parcel *parcel, struct piece piece)
+{
+	struct plain_profile profile = ((const struct service_parcel *)parcel)->profile;
+	autofree char *id = uuid_of(piece.key);
+	struct buf pprof = {}, sample = {}, series = {};
+	struct packed_piece packed = {};
+
+	profile.stacks += piece.first;
+	profile.count = piece.count;
+	/* Pyroscope would take two profiles with the same series and millisecond for duplicates. */
+	profile.span.start += (int64_t)piece.number * MILLISECOND;
+	profile.span.end = MAX(profile.span.end, profile.span.start);
+	for (size_t i = 0; i < profile.count; i++)
+		packed.samples += profile.stacks[i].amount.samples;
+	packed.size = pprof_pack_plain(&profile, &pprof);
+	protobuf_add_message(&sample, SAMPLE_PROFILE, &pprof);
+	protobuf_add_text(&sample, SAMPLE_ID, id);
+	add_labels(&series, FIXED_LABELS, "");
+	add_labels(&series, strchr(parcel->name, '{') + 1, SPY_LABEL);
+	protobuf_add_message(&series, SERIES_SAMPLE, &sample);
+	protobuf_add_message(&packed.body, REQUEST_SERIES, &series);
+	return packed;
+}
+
+static void send_minute(struct sender *sender, const struct chunk *chunk)
 {
 	const struct metadata *metadata = &chunk->metadata;
-	struct destination *destination = &pyroscope->destination;
-	struct time_span span = { metadata->minute, metadata->minute + MINUTE };
-	CLEANUP(services_free) struct services services;
+	CLEANUP(services_free) struct services services = {};
 
-	if (metadata->spans.len)
-		span = (struct time_span){ metadata->spans.at->start,
-					   vec_last(&metadata->spans).end };
-	services_compute(chunk, &services);
-	pyroscope->profiles_sent = pyroscope->profiles_known = 0;
-	vec_each(stacks, &services.stacks)
-		send_service(pyroscope, metadata,
-			     dict_key(&services.names, stacks - services.stacks.at),
-			     (struct plain_profile){ &chunk->profile, stacks->at, stacks->len, span,
-						     metadata->period });
-	if (pyroscope->problem)
+	if (!streq(metadata->unit, UNIT_OF_TIME))
 		return;
-	destination->minutes_sent += pyroscope->profiles_sent > 0;
-	destination->samples_sent += pyroscope->profiles_sent ? metadata->stored : 0;
-	destination->minutes_skipped += !pyroscope->profiles_sent && pyroscope->profiles_known;
-}
+	services_compute(chunk, &services);
+	vec_each(stacks, &services.stacks) {
+		const char *name = dict_key(&services.names, stacks - services.stacks.at);
+		struct plain_profile profile = { &chunk->profile, stacks->at, stacks->len,
+						 recorded_span(metadata), metadata->period };
 
-static void send_if_due(void *context, struct chunk *chunk)
-{
-	const struct metadata *metadata = &chunk->metadata;
+		old_marks_skip_sent(sender->options, metadata, name, &profile);
 
-	if (metadata_is_primary(metadata) && streq(metadata->unit, UNIT_OF_TIME) &&
-	    metadata->minute >= clock_read(CLOCK_REALTIME) - MAX_AGE)
-		send_minute(context, chunk);
-	chunk_free(chunk);
-}
+		struct service_parcel service = { { name, profile.count, pack }, profile };
 
-static bool send_files(struct destination *destination, const struct file_batch *batch)
-{
-	struct pyroscope *pyroscope = (struct pyroscope *)destination;
-
-	for (size_t i = 0; i < batch->count && !pyroscope->problem; i++)
-		if (!batch->files[i].event_folder)
-			file_batch_read(batch, &batch->files[i], send_if_due, pyroscope);
-	destination->problem = pyroscope->problem;
-	return !pyroscope->problem;
-}
-
-/* Removes the marks of profiles too old to send. Removing one early would let it be sent twice. */
-static void remove_old_marks(int folder)
-{
-	CLEANUP(name_vec_free) name_vec names = {};
-	autovec VEC(int64_t) times = {};
-	autovec time_span_vec written = {};
-	struct stat status;
-
-	list_directory(folder, ".", &names);
-	vec_each(name, &names) {
-		bool is_mark = starts_with(*name, MARK_PREFIX) &&
-			       !fstatat(folder, *name, &status, 0) && !status.st_size &&
-			       status.st_mtime >= 0 && status.st_mtime < INT64_MAX / SECOND;
-
-		vec_push(&times, is_mark ? status.st_mtime * SECOND : INT64_MAX);
-		vec_push(&written, (struct time_span){ vec_last(&times), vec_last(&times) });
+		sender_send(sender, &service.parcel);
 	}
-
-	int64_t oldest = expiry_limit(&written, clock_read(CLOCK_REALTIME), MARK_LIFE);
-
-	vec_each(time, &times)
-		if (*time < oldest)
-			unlinkat(folder, names.at[time - times.at], 0);
 }
 
-static bool prepare(struct destination *destination)
+static enum verdict judge(struct http_reply *reply)
 {
-	struct pyroscope *pyroscope = (struct pyroscope *)destination;
-
-	free(pyroscope->problem);
-	pyroscope->problem = NULL;
-	remove_old_marks(pyroscope->marks);
-	return true;
+	if (http_succeeded(reply))
+		return PIECE_TAKEN;
+	if (reply->status == HTTP_TOO_LARGE)
+		return PIECE_TOO_LARGE;
+	for (size_t i = 0; i < ARRAY_SIZE(known_errors); i++)
+		if (strstr(reply->body.at, known_errors[i].words))
+			return known_errors[i].verdict;
+	return SERVER_NOT_READY;
 }
 
-static void close_pyroscope(struct destination *destination)
+/*
+ * An error is JSON, with a code and a message. The message quotes the labels, which may be long and
+ * hold any words, so they are cut out.
+ */
+static void unwrap_error(struct buf *body)
 {
-	struct pyroscope *pyroscope = (struct pyroscope *)destination;
+	autojson json_t *error = json_loads(body->at ?: "", 0, NULL);
+	const char *code, *message = "";
 
-	http_close(pyroscope->client);
-	close(pyroscope->marks);
-	free(pyroscope->tenant_header);
-	free(pyroscope->problem);
-	free(pyroscope);
+	if (json_unpack(error, "{ss s?s}", "code", &code, "message", &message))
+		return;
+
+	const char *labels = strchrnul(message, '{'), *last = strrchr(labels, '}');
+
+	body->len = 0;
+	buf_printf(body, "%s: %.*s%s%s", code, (int)(labels - message), message, last ? "..." : "",
+		   last ? last + 1 : labels);
 }
 
-struct destination *pyroscope_destination(const struct pyroscope_options *options)
-{
-	struct http_client *client = http_open(options->server, "PYROSCOPE");
+static const struct protocol protocol = {
+	.name = "Pyroscope",
+	.max_age = MAX_AGE,
+	.max_items = MAX_STACKS,
+	.max_bytes = MAX_BYTES,
+	.send_minute = send_minute,
+	.judge = judge,
+};
 
-	if (!client)
+struct destination *pyroscope_destination(const struct sender_options *options)
+{
+	struct sender *sender = sender_open(&protocol, options, "PYROSCOPE");
+
+	if (!sender)
 		return NULL;
-
-	int error = make_directories(options->state_folder, 0700);
-	int marks = open(options->state_folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-
-	if (marks < 0) {
-		log_error("cannot keep what was sent in %s: %s. Name another folder with --state",
-			  options->state_folder, strerror(error ? -error : errno));
-		http_close(client);
-		return NULL;
-	}
-
-	struct pyroscope *pyroscope = must_malloc(sizeof(*pyroscope));
-
-	*pyroscope = (struct pyroscope){
-		{ "Pyroscope", options->server.url, prepare, send_files, NULL, close_pyroscope,
-		  .max_age = MAX_AGE },
-		options,
-		options->tenant ? must_asprintf("X-Scope-OrgID: %s", options->tenant) : NULL,
-		.client = client,
-		.marks = marks,
-	};
-	return &pyroscope->destination;
+	sender->request.path = "/push.v1.PusherService/Push";
+	sender->request.unwrap_error = unwrap_error;
+	headers_add(&sender->headers, "Content-Type", "application/proto");
+	headers_add(&sender->headers, "Connect-Protocol-Version", "1");
+	return &sender->destination;
 }
