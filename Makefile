@@ -53,4 +53,4 @@ demo: install-demo-packages
 	@$(MAKE) $(JOBS) all
 	@tests/workloads/demo.sh $(BUILD)/flamelog
 
--include tests/rules.mk $(OBJECTS:.o=.d)
+-include tests/rules.mk tests/collector/rules.mk $(OBJECTS:.o=.d)
