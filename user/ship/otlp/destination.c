@@ -11,7 +11,7 @@
 
 /* A Collector may pass a request on by gRPC, whose usual limit is 4 MiB, with more attributes. */
 #define MAX_BYTES (3 << 20)
-#define MAX_ROWS 50000
+#define MAX_ROWS 25000 /* so many usually fit, which spares encoding them twice */
 #define GZIP_LEVEL 3
 #define MAX_MESSAGE_BYTES 400
 
