@@ -29,7 +29,7 @@ static const struct {
 	{ "locks", command_locks, "show who spun on which lock, and who waited" },
 	{ "explain", command_explain, "find what went wrong, when, and whose it was" },
 	{ "serve", command_serve, "serve a web page, a JSON API and Prometheus metrics" },
-	{ "ship", command_ship, "send an archive to a fleet's ClickHouse or Pyroscope" },
+	{ "ship", command_ship, "send an archive to ClickHouse, OpenTelemetry or Pyroscope" },
 	{ "maintain", command_maintain,
 	  "keep a fleet's ClickHouse: store, sum and expire what is sent" },
 	{ "export", command_export, "write ", export_format_titles },
