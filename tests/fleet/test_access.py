@@ -86,7 +86,7 @@ def test_no_name_and_no_filter_is_in_the_text_of_a_query(database, scripted, tmp
     question = ["export", "--clickhouse", database.url_at(proxy), *EVER, *filters, "--match=DROP"]
     assert flamelog(*question).stdout == f"{NASTY};{NASTY} 60000000\n"
     assert not [request.sql for request in proxy.requests if "DROP" in request.sql.upper()]
-    inserts = [request for request in proxy.requests if request.sql.endswith("Native")]
+    inserts = [request for request in proxy.requests if "Content-Encoding" in request.headers]
     assert any(NASTY.encode() in gzip.decompress(request.body) for request in inserts)
 
 

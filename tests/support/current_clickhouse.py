@@ -58,11 +58,12 @@ class Chdb(Scripted):
             if not re.fullmatch(NOT_SETTINGS, name):
                 self.sql(f"SET {name} = '{value}'")
         self.attach(request)
-        if sql.endswith("FORMAT Native"):
+        if re.match("INSERT .* FORMAT Native", sql):
             is_packed = "Content-Encoding" in request.headers
             rows = (gzip.decompress(request.body) if is_packed else request.body).hex()
             sql = sql.replace("FORMAT Native", f"SELECT * FROM format(Native, unhex('{rows}'))")
-        return self.session.query(sql.removesuffix(" FORMAT RowBinary"), "RowBinary").bytes()
+        sql, form = re.fullmatch(r"(.*?)(?: FORMAT (\w+))?", sql).groups("RowBinary")
+        return self.session.query(sql, form).bytes()
 
     def run(self, request):
         with self.lock:

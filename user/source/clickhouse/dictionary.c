@@ -34,16 +34,15 @@ static struct fetch start_fetch(struct dictionary *dictionary, struct wanted_ids
 	if (!ids.len)
 		return fetch;
 	clickhouse_attach(dictionary->client, "ids", &ids);
-	fetch.answer = clickhouse_select(dictionary->client,
-					 "SELECT id, %s FROM %s WHERE %s AND id IN ids", columns,
-					 fetch.table, dictionary->months);
+	fetch.answer = (table == TABLE_STACKS ? clickhouse_select_columns : clickhouse_select)(
+		dictionary->client, "SELECT id, %s FROM %s WHERE %s AND id IN ids", columns,
+		fetch.table, dictionary->months);
 	return fetch;
 }
 
-/* Reads a row's ID and returns its number, or DICT_MISSING if the row is a duplicate. */
-static uint32_t take_id(struct fetch *fetch)
+/* Returns the number of a row's ID, or DICT_MISSING if the row is a duplicate. */
+static uint32_t take_id(struct fetch *fetch, uint64_t id)
 {
-	uint64_t id = answer_number(&fetch->answer);
 	uint32_t number = dict_find(&fetch->wanted->ids, &id, sizeof(id));
 	size_t place = number - fetch->wanted->loaded;
 
@@ -85,7 +84,7 @@ static void load_names(struct dictionary *dictionary)
 	autobuf struct buf text = {};
 
 	while (fetch.answer.rest.left) {
-		uint32_t number = take_id(&fetch);
+		uint32_t number = take_id(&fetch, answer_number(&fetch.answer));
 		struct stack_frame name = { profile_add_string(dictionary->profile,
 							       answer_text(&fetch.answer, &text)) };
 
@@ -130,11 +129,59 @@ static void load_origins(struct dictionary *dictionary)
 		start_fetch(dictionary, &dictionary->origin_ids, TABLE_ORIGINS, columns);
 
 	while (fetch.answer.rest.left) {
-		uint32_t number = take_id(&fetch);
+		uint32_t number = take_id(&fetch, answer_number(&fetch.answer));
 		struct task origin = origin_read(&fetch.answer, dictionary->profile);
 
 		if (number != DICT_MISSING)
 			*vec_grow_to(&dictionary->origins, number) = origin;
+	}
+}
+
+/* Stacks hold millions of frames but few names, so a cache saves nearly all the hashing. */
+struct name_cache {
+	struct cached_name {
+		uint64_t id;
+		uint32_t number_plus_one;
+	} slots[1 << 15];
+};
+
+static uint32_t want_name(struct dictionary *dictionary, struct name_cache *cache, uint64_t id)
+{
+	struct cached_name *slot = &cache->slots[id % ARRAY_SIZE(cache->slots)];
+
+	if (slot->id != id || !slot->number_plus_one)
+		*slot = (struct cached_name){ id, 1 + dictionary_want(&dictionary->name_ids, id) };
+	return slot->number_plus_one - 1;
+}
+
+static void list_block(struct dictionary *dictionary, struct fetch *fetch, struct name_cache *cache,
+		       u32_vec *listed)
+{
+	struct answer *answer = &fetch->answer;
+	uint32_t rows = answer_block(answer);
+	struct cursor ids = answer_column(answer, rows);
+	struct cursor comms = answer_column(answer, rows);
+	struct cursor ends = answer_column(answer, rows);
+
+	for (uint64_t start = 0, end; ends.left && !answer->rest.failed; start = end) {
+		uint32_t number = take_id(fetch, cursor_uint(&ids, sizeof(uint64_t)));
+		uint64_t id = cursor_uint(&comms, sizeof(id));
+
+		end = cursor_uint(&ends, sizeof(end));
+
+		uint32_t depth = end - start;
+		const char *frames = cursor_take(&answer->rest, depth * sizeof(id));
+
+		if (number == DICT_MISSING || answer->rest.failed)
+			continue;
+		vec_reserve(listed, 3 + (size_t)depth);
+		vec_push(listed, number);
+		vec_push(listed, 1 + depth);
+		vec_push(listed, want_name(dictionary, cache, id));
+		for (uint32_t i = 0; i < depth; i++) {
+			memcpy(&id, frames + i * sizeof(id), sizeof(id));
+			listed->at[listed->len++] = want_name(dictionary, cache, id);
+		}
 	}
 }
 
@@ -144,22 +191,11 @@ static u32_vec fetch_stacks(struct dictionary *dictionary)
 	CLEANUP(finish_fetch)
 	struct fetch fetch =
 		start_fetch(dictionary, &dictionary->stack_ids, TABLE_STACKS, "comm, frames");
+	autofree struct name_cache *cache = must_calloc(1, sizeof(*cache));
 	u32_vec listed = {};
 
-	while (fetch.answer.rest.left) {
-		uint32_t number = take_id(&fetch);
-		uint64_t comm = answer_number(&fetch.answer);
-		struct cursor frames = answer_run(&fetch.answer, sizeof(uint64_t));
-
-		if (number == DICT_MISSING)
-			continue;
-		vec_push(&listed, number);
-		vec_push(&listed, 1 + frames.left / sizeof(uint64_t));
-		vec_push(&listed, dictionary_want(&dictionary->name_ids, comm));
-		while (frames.left)
-			vec_push(&listed, dictionary_want(&dictionary->name_ids,
-							  cursor_uint(&frames, sizeof(uint64_t))));
-	}
+	while (fetch.answer.rest.left)
+		list_block(dictionary, &fetch, cache, &listed);
 	return listed;
 }
 

@@ -8,6 +8,7 @@
 
 struct sum_query {
 	struct buf selected, keys;
+	const char *order;
 	struct sums sums;
 };
 
@@ -41,6 +42,8 @@ static void add_stack(struct sum_query *query, const struct batch *batch)
 	enum stack_detail stacks = is_tested_whole ? WHOLE_STACKS : aggregation->stacks;
 
 	group_by(query, keys[stacks]);
+	/* The dictionary comes in this order too, so looking up its IDs misses the cache less. */
+	query->order = stacks == WHOLE_STACKS ? " ORDER BY stack" : NULL;
 	select_field(query, SUM_STACK, stacks == WHOLE_STACKS ? "" : "min",
 		     source_can_use_coarse_stacks(batch->selection, aggregation) ? "outline"
 										 : "stack");
@@ -119,9 +122,9 @@ static struct answer run(struct sum_query *query, const struct batch *batch,
 			  upload->key.start + upload->key.length > span.end;
 	clickhouse_attach(batch->client, "copies", &copies);
 	filters_attach(filters, batch->client);
-	return clickhouse_select(batch->client, "SELECT %s FROM samples WHERE %s%s%s GROUP BY %s",
+	return clickhouse_select(batch->client, "SELECT %s FROM samples WHERE %s%s%s GROUP BY %s%s",
 				 query->selected.at, uploads, is_cut ? time : "",
-				 filters->sql.at ?: "", query->keys.at);
+				 filters->sql.at ?: "", query->keys.at, query->order ?: "");
 }
 
 static uint64_t *cells_of(const struct sums *sums, size_t row)

@@ -171,9 +171,10 @@ static struct buf run(struct clickhouse *client, const char *sql, bool in_databa
 }
 
 /* Runs the query, and frees its text. */
-static struct answer select_rows(struct clickhouse *client, char *query, bool in_database)
+static struct answer select_as(struct clickhouse *client, char *query, const char *form,
+			       bool in_database)
 {
-	autofree char *sql = must_asprintf("%s FORMAT RowBinary", query);
+	autofree char *sql = must_asprintf("%s FORMAT %s", query, form);
 	struct buf bytes = run(client, sql, in_database, STATEMENT_OTHER);
 
 	free(query);
@@ -182,7 +183,12 @@ static struct answer select_rows(struct clickhouse *client, char *query, bool in
 
 struct answer clickhouse_select(struct clickhouse *client, const char *format, ...)
 {
-	return select_rows(client, FORMATTED(format), true);
+	return select_as(client, FORMATTED(format), "RowBinary", true);
+}
+
+struct answer clickhouse_select_columns(struct clickhouse *client, const char *format, ...)
+{
+	return select_as(client, FORMATTED(format), "Native", true);
 }
 
 void answer_free(struct answer *answer)
@@ -212,12 +218,12 @@ static uint64_t only_number(struct answer answer)
 
 uint64_t clickhouse_number(struct clickhouse *client, const char *format, ...)
 {
-	return only_number(select_rows(client, FORMATTED(format), true));
+	return only_number(select_as(client, FORMATTED(format), "RowBinary", true));
 }
 
 uint64_t clickhouse_system_number(struct clickhouse *client, const char *format, ...)
 {
-	return only_number(select_rows(client, FORMATTED(format), false));
+	return only_number(select_as(client, FORMATTED(format), "RowBinary", false));
 }
 
 bool clickhouse_has_table(struct clickhouse *client, const char *database, const char *table)

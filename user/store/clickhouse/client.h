@@ -70,6 +70,14 @@ struct answer {
 /* Runs a query in the client's database. Free the answer even if the query has failed. */
 struct answer clickhouse_select(struct clickhouse *client, const char *format, ...) PRINTF_LIKE(2);
 
+/*
+ * Does the same in the format Native, which the server writes far more quickly for arrays. That is
+ * a series of blocks. Each starts with answer_block(), and each of its columns with
+ * answer_column().
+ */
+struct answer clickhouse_select_columns(struct clickhouse *client, const char *format, ...)
+	PRINTF_LIKE(2);
+
 /* Frees the answer. If a row was cut short or malformed, it also sets the client's problem. */
 void answer_free(struct answer *answer);
 
@@ -86,6 +94,22 @@ static inline struct cursor answer_run(struct answer *answer, size_t width)
 	uint64_t count = cursor_uleb(&answer->rest);
 
 	return cursor_split(&answer->rest, MIN(count, UINT32_MAX) * width);
+}
+
+/* Returns the block's number of rows. */
+static inline uint32_t answer_block(struct answer *answer)
+{
+	cursor_uleb(&answer->rest);
+	return cursor_uleb(&answer->rest);
+}
+
+/* Returns the cells of a column of UInt64, or for arrays the count of the items up to each's end.
+ */
+static inline struct cursor answer_column(struct answer *answer, uint32_t rows)
+{
+	answer_run(answer, 1);
+	answer_run(answer, 1);
+	return cursor_split(&answer->rest, rows * sizeof(uint64_t));
 }
 
 /* Reads a string into `room`, and returns it with a NUL at its end. */
