@@ -25,11 +25,12 @@ RANGES = {
     "an hour from 00:33:30": between(2010, 3600 + 2010),
     "a day from 00:33:30": between(2010, DAY + 2010),
 }
-POOLED_QUESTIONS = ["flame", "report", "locks", "flame --match ^dictFind$"]
+POOLED_QUESTIONS = [
+    *("flame", "report", "locks", "flame --match ^dictFind$", "flame --unit service-3"),
+]
 # Only the first hour has each host's own rows.
 HOUR_QUESTIONS = [
     "flame --host host-7",
-    "flame --unit service-3",
     "timeline --interval 1m",
     "stat --by host",
     "diff --new host=host-7 --base rest",

@@ -47,10 +47,10 @@ def add_to_inbox(database, content, received="now()", version=1):
 
 
 def copies_read(database, scripted, *question):
-    """How many uploads and pools the query for the samples asks for."""
+    """How many uploads and pools the first query for the samples asks for."""
     proxy = scripted(lambda request: forward(request, database.servers[0]))
     flamelog(*question, "--clickhouse", database.url_at(proxy))
-    (query,) = (each for each in proxy.requests if "sum(weight)" in each.sql)
+    query = next(each for each in proxy.requests if "weight" in each.sql)
     attached = query.body.partition(b'name="copies"')[2].partition(b"\r\n\r\n")[2]
     return len(attached.partition(b"\r\n----")[0]) // struct.calcsize("Q")
 
@@ -153,18 +153,41 @@ def test_a_running_maintainer_stores_what_comes(tmp_path, database):
         assert maintainer.wait() == 0
 
 
-def test_pools_stand_in_only_where_all_their_hosts_are_wanted(tmp_path, maintained, scripted):
+def test_pools_stand_in_where_they_can(tmp_path, maintained, scripted):
     hosts = alike_hosts(tmp_path, 5, [1, 2, 3])
     post_all(maintained, Archives(hosts.archives[:4]))
     maintained.maintain()
     assert copies_read(maintained, scripted, "export", *EVER) == 1
     assert copies_read(maintained, scripted, "export", *between(90, 240)) == 4 + 2
-    assert copies_read(maintained, scripted, "export", *EVER, "--host=web-[012]") == 3
-    assert copies_read(maintained, scripted, "export", *EVER, "--unit=db") == 4
+    assert copies_read(maintained, scripted, "export", *EVER, "--host=web-[012]") == 1 + 1
+    assert copies_read(maintained, scripted, "export", *EVER, "--unit=db") == 1
+    assert copies_read(maintained, scripted, "export", *EVER, "--pod=web-0") == 4
     maintained.post(hosts.archives[4])
     maintained.maintain()
     assert copies_read(maintained, scripted, "export", *EVER) == 2
     expect_same(hosts, maintained)
+
+
+def test_a_pool_tells_builds_apart_and_can_leave_a_host_out(tmp_path, maintained, scripted):
+    def rows_of(number):
+        program = "/bin/db", "9c0400" if number < 2 else "1f3a00"
+        place = {"cgroup": f"/pod{number}", "program": program}
+        return lambda _: [row("db;main", 2**number, **place), row(f"db;only{number}", 1, **place)]
+
+    hosts = Archives([plain_host(tmp_path / str(n), f"web-{n}", [0], rows_of(n)) for n in range(4)])
+    post_all(maintained, hosts)
+    maintained.maintain()
+    assert copies_read(maintained, scripted, "export", *EVER, "--build=9c04") == 1
+    assert copies_read(maintained, scripted, "export", *EVER, "--cgroup=/pod1") == 4
+    against_rest = ["diff", "--json", "--all", "--base=rest", "--new"]
+    assert copies_read(maintained, scripted, *against_rest, "host=web-3", *EVER) == 1 + 1
+    for question in (
+        ["export", "--build=9c04"],
+        ["export", "--cgroup=/pod1"],
+        [*against_rest, "host=web-3"],
+        [*against_rest, "build=9c04"],
+    ):
+        assert maintained.read(*question, *EVER).stdout == hosts.read(*question, *EVER).stdout
 
 
 def test_a_late_minute_outdates_its_pool(tmp_path, maintained, scripted):

@@ -65,10 +65,10 @@ static void pool_period(struct clickhouse *client, const char *condition, struct
 	struct upload_list list =
 		uploads_cover(client, &(struct upload_search){ period, length, condition });
 	CLEANUP(pool_list_free) struct pool_list pools = pools_list(client, period, length);
-	autovec upload_vec stand_ins = {};
-	autovec upload_vec rest = pools_stand_in(&pools, &list.uploads, &stand_ins);
+	CLEANUP(pooled_uploads_free)
+	struct pooled_uploads pooled = pools_stand_in(&pools, &list.uploads, &(upload_vec){});
 
-	pool_by_settings(client, &rest, length, listing);
+	pool_by_settings(client, &pooled.rest, length, listing);
 }
 
 void pooling_update(struct clickhouse *client, const char *condition, int level,

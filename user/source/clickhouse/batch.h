@@ -31,6 +31,7 @@ struct batch {
 	struct dict keys; /* the groups' keys, in the groups' order */
 	upload_vec uploads;
 	upload_vec holders; /* the same, with pools in place of their members */
+	u64_vec subtracted; /* the copies of the holders whose rows count as negative */
 	/* Uploads within this time may be read from their coarse rows. */
 	struct time_span summed_minutes;
 };

@@ -33,6 +33,7 @@ struct fleet_reader {
 	struct dictionary dictionary;
 	struct filters filters;
 	struct pool_list pools;
+	upload_vec unselected; /* listed, but of other hosts */
 };
 
 static struct recorder meet_recorder(struct fleet_reader *reader, const struct upload *upload)
@@ -89,6 +90,8 @@ static void place_upload(struct fleet_reader *reader, const struct upload *uploa
 	reader->outcome->files_read += upload->files;
 	if (recorder->is_selected && !recorder->is_wanted && reader->taker->on_skipped_file)
 		skip_upload(reader, upload);
+	if (!recorder->is_selected)
+		vec_push(&reader->unselected, *upload);
 	if (!recorder->is_wanted)
 		return;
 	source_outcome_add_host(reader->outcome, recorder->host, recorded_end(upload));
@@ -117,6 +120,27 @@ static uint64_t rows_expected(const struct fleet_reader *reader, const struct gr
 	return rows;
 }
 
+static void add_uploads(upload_vec *to, const upload_vec *more)
+{
+	vec_each(upload, more)
+		vec_push(to, *upload);
+}
+
+/* With less than whole stacks, a sum could be given under a stack of a host that is subtracted. */
+static void choose_holders(const struct fleet_reader *reader, struct batch *batch)
+{
+	CLEANUP(pooled_uploads_free)
+	struct pooled_uploads pooled = pools_stand_in(
+		&reader->pools, &batch->uploads,
+		batch->aggregation->stacks == WHOLE_STACKS ? &reader->unselected : &(upload_vec){});
+
+	add_uploads(&batch->holders, &pooled.pools);
+	add_uploads(&batch->holders, &pooled.rest);
+	add_uploads(&batch->holders, &pooled.surplus);
+	vec_each(upload, &pooled.surplus)
+		vec_push(&batch->subtracted, upload->key.copy);
+}
+
 static struct batch make_batch(struct fleet_reader *reader, size_t first)
 {
 	const struct aggregation *aggregation = &reader->taker->aggregation;
@@ -131,16 +155,11 @@ static struct batch make_batch(struct fleet_reader *reader, size_t first)
 		const struct group *group = &batch.groups[batch.group_count++];
 
 		profile_intern(&batch.keys, group->key);
-		vec_each(upload, &group->uploads)
-			vec_push(&batch.uploads, *upload);
+		add_uploads(&batch.uploads, &group->uploads);
 		rows += rows_expected(reader, group);
 	} while (batch.column && rows < ROWS_IN_A_BATCH &&
 		 first + batch.group_count < reader->groups.len);
-
-	autovec upload_vec rest = pools_stand_in(&reader->pools, &batch.uploads, &batch.holders);
-
-	vec_each(upload, &rest)
-		vec_push(&batch.holders, *upload);
+	choose_holders(reader, &batch);
 	return batch;
 }
 
@@ -191,6 +210,7 @@ static size_t read_batch(struct fleet_reader *reader, size_t first, size_t *file
 	dict_free(&batch.keys);
 	vec_free(&batch.uploads);
 	vec_free(&batch.holders);
+	vec_free(&batch.subtracted);
 	return batch.group_count;
 }
 
@@ -210,15 +230,25 @@ static void free_reader(struct fleet_reader *reader)
 	dictionary_free(&reader->dictionary);
 	filters_free(&reader->filters);
 	pool_list_free(&reader->pools);
+	vec_free(&reader->unselected);
 }
 
-static bool can_use_pools(const struct selection *selection, const struct source_reader *taker)
+static void find_pools(struct fleet_reader *reader, int64_t period, const char *months)
 {
-	return (taker->sections & SECTION_ROWS) &&
-	       source_can_use_rollups(selection, &taker->aggregation) &&
-	       taker->aggregation.period % MINUTE == 0 &&
-	       !groups_by(&taker->aggregation, DIM_HOST | DIM_OWNER) &&
-	       !selection_picks_cgroups(selection) && !selection_picks_programs(selection);
+	const struct selection *selection = reader->selection;
+	const struct source_reader *taker = reader->taker;
+	const u64_vec *origins = &reader->filters.sets[SET_OF_ORIGINS];
+	bool picks_origins =
+		selection_picks_cgroups(selection) || selection_picks_programs(selection);
+
+	if (!(taker->sections & SECTION_ROWS) || !period || period % MINUTE ||
+	    groups_by(&taker->aggregation, DIM_HOST | DIM_OWNER) ||
+	    (picks_origins && !origins->len))
+		return;
+	reader->pools = pools_list(reader->client, selection->span, period);
+	if (picks_origins && reader->pools.pools.len &&
+	    !pools_can_filter(reader->client, months, origins))
+		reader->pools.pools.len = 0;
 }
 
 void clickhouse_read(struct clickhouse *client, const struct selection *selection,
@@ -245,8 +275,7 @@ void clickhouse_read(struct clickhouse *client, const struct selection *selectio
 	reader.dictionary = (struct dictionary){ client, taker->profile, months };
 	if ((taker->sections & SECTION_ROWS) && !taker->aggregation.keeps_unselected)
 		filters_make(&reader.filters, client, selection, months);
-	if (can_use_pools(selection, taker))
-		reader.pools = pools_list(client, selection->span, period);
+	find_pools(&reader, period, months);
 	for (size_t done = 0, files_done = 0; done < reader.groups.len && !client->problem;)
 		done += read_batch(&reader, done, &files_done);
 }

@@ -86,12 +86,21 @@ static void add_time(struct sum_query *query, const struct aggregation *aggregat
 		select_field(query, SUM_LAST_TIME, "max", "time");
 }
 
+static void add_amount(struct sum_query *query, const struct batch *batch, enum sum_field field,
+		       const char *column)
+{
+	autofree char *with_sign =
+		must_asprintf("toInt64(%s) * (1 - 2 * (copy IN subtracted))", column);
+
+	select_field(query, field, "sum", batch->subtracted.len ? with_sign : column);
+}
+
 static void add_amounts(struct sum_query *query, const struct batch *batch)
 {
 	size_t counter_count = 0;
 
-	select_field(query, SUM_SAMPLES, "sum", "hits");
-	select_field(query, SUM_WEIGHT, "sum", "weight");
+	add_amount(query, batch, SUM_SAMPLES, "hits");
+	add_amount(query, batch, SUM_WEIGHT, "weight");
 	if (!groups_by(batch->aggregation, DIM_COUNTERS))
 		return;
 	add_field(query, SUM_MIXED, "mixed", true, false);
@@ -100,7 +109,7 @@ static void add_amounts(struct sum_query *query, const struct batch *batch)
 	for (size_t i = 0; i < counter_count; i++) {
 		autofree char *counter = must_asprintf("counters[%zu]", i + 1);
 
-		select_field(query, SUM_FIRST_COUNTER + i, "sum", counter);
+		add_amount(query, batch, SUM_FIRST_COUNTER + i, counter);
 	}
 }
 
@@ -121,6 +130,8 @@ static struct answer run(struct sum_query *query, const struct batch *batch,
 		is_cut |= upload->key.start < span.start ||
 			  upload->key.start + upload->key.length > span.end;
 	clickhouse_attach(batch->client, "copies", &copies);
+	if (batch->subtracted.len)
+		clickhouse_attach(batch->client, "subtracted", &batch->subtracted);
 	filters_attach(filters, batch->client);
 	return clickhouse_select(batch->client, "SELECT %s FROM samples WHERE %s%s%s GROUP BY %s%s",
 				 query->selected.at, uploads, is_cut ? time : "",
@@ -143,6 +154,14 @@ static void replace_id(const struct sums *sums, uint64_t *cells, enum sum_field 
 	if (sums->places[field])
 		cells[sums->places[field] - 1] =
 			dictionary_want(wanted, field_of(sums, cells, field));
+}
+
+static bool has_amount(const struct sums *sums, const uint64_t *cells)
+{
+	for (enum sum_field field = SUM_SAMPLES; field < SUM_FIELD_COUNT; field++)
+		if (field_of(sums, cells, field))
+			return true;
+	return false;
 }
 
 struct sums batch_fetch_sums(const struct batch *batch, const struct filters *filters,
@@ -170,6 +189,8 @@ struct sums batch_fetch_sums(const struct batch *batch, const struct filters *fi
 		struct group *group =
 			batch_group_of(batch, field_of(sums, cells, SUM_GROUP), &answer);
 
+		if (batch->subtracted.len && !has_amount(sums, cells))
+			continue;
 		replace_id(sums, cells, SUM_STACK, &dictionary->stack_ids);
 		replace_id(sums, cells, SUM_ORIGIN, &dictionary->origin_ids);
 		replace_id(sums, cells, SUM_SOURCE, &dictionary->name_ids);

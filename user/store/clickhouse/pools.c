@@ -3,6 +3,9 @@
 #include "base/clock.h"
 #include "base/dict.h"
 
+/* With more to subtract, the wanted members are about as quick to read. */
+#define MEMBERS_FOR_ONE_SUBTRACTED 4
+
 struct pool_list pools_list(struct clickhouse *client, struct time_span span, int64_t period)
 {
 	autofree char *time = uploads_time_condition(span);
@@ -40,45 +43,88 @@ void pool_list_free(struct pool_list *list)
 	free(list->answer.at);
 }
 
-/* Returns false if a member is not among the uploads, or is in another pool that is used. */
-static bool find_members(const struct pool *pool, const struct dict *ids, const bool *is_pooled,
+bool pools_can_filter(struct clickhouse *client, const char *months, const u64_vec *origins)
+{
+	clickhouse_attach(client, "wanted", origins);
+	return !clickhouse_number(client,
+				  "SELECT count() FROM (SELECT avg(id IN wanted) AS share FROM "
+				  "origins WHERE %s GROUP BY " ORIGIN_FAMILY
+				  " HAVING share > 0 AND share < 1)",
+				  months);
+}
+
+struct candidate {
+	const struct upload *upload;
+	bool is_wanted, is_pooled;
+};
+
+struct candidates {
+	struct dict ids;
+	VEC(struct candidate) all;
+};
+
+static void add_candidates(struct candidates *candidates, const upload_vec *uploads, bool is_wanted)
+{
+	vec_each(upload, uploads)
+		*vec_grow_to(&candidates->all,
+			     dict_add(&candidates->ids, &upload->key.id, sizeof(upload->key.id))) =
+			(struct candidate){ upload, is_wanted };
+}
+
+/* Returns false if a member is unknown or in another pool, or if too many are not wanted. */
+static bool find_members(const struct pool *pool, const struct candidates *candidates,
 			 u32_vec *members)
 {
+	size_t unwanted = 0;
+
 	members->len = 0;
 	for (struct cursor rest = pool->members; rest.left;) {
 		uint64_t id = cursor_uint(&rest, sizeof(id));
-		uint32_t member = dict_find(ids, &id, sizeof(id));
+		uint32_t member = dict_find(&candidates->ids, &id, sizeof(id));
 
-		if (member == DICT_MISSING || is_pooled[member])
+		if (member >= candidates->all.len || candidates->all.at[member].is_pooled)
 			return false;
+		unwanted += !candidates->all.at[member].is_wanted;
 		vec_push(members, member);
 	}
-	return true;
+	return unwanted <= members->len / MEMBERS_FOR_ONE_SUBTRACTED;
 }
 
-upload_vec pools_stand_in(const struct pool_list *list, const upload_vec *uploads,
-			  upload_vec *stand_ins)
+struct pooled_uploads pools_stand_in(const struct pool_list *list, const upload_vec *wanted,
+				     const upload_vec *others)
 {
-	autofree bool *is_pooled = must_calloc(uploads->len + 1, sizeof(bool));
-	CLEANUP(dict_free) struct dict ids = {};
+	struct candidates candidates = {};
+	struct pooled_uploads pooled = {};
 	autovec u32_vec members = {};
-	upload_vec rest = {};
 
-	vec_each(upload, uploads)
-		dict_add(&ids, &upload->key.id, sizeof(upload->key.id));
+	add_candidates(&candidates, wanted, true);
+	add_candidates(&candidates, others, false);
 	vec_each(pool, &list->pools) {
 		struct upload stand_in = { pool->key };
 
-		if (!find_members(pool, &ids, is_pooled, &members))
+		if (!find_members(pool, &candidates, &members))
 			continue;
-		vec_each(member, &members) {
-			is_pooled[*member] = true;
-			stand_in.samples += uploads->at[*member].samples;
+		vec_each(number, &members) {
+			struct candidate *member = vec_grow_to(&candidates.all, *number);
+
+			member->is_pooled = true;
+			stand_in.samples += member->upload->samples;
+			if (!member->is_wanted)
+				vec_push(&pooled.surplus, *member->upload);
 		}
-		vec_push(stand_ins, stand_in);
+		vec_push(&pooled.pools, stand_in);
 	}
-	vec_each(upload, uploads)
-		if (!is_pooled[upload - uploads->at])
-			vec_push(&rest, *upload);
-	return rest;
+	vec_each(candidate, &candidates.all)
+		if (candidate->is_wanted && !candidate->is_pooled)
+			vec_push(&pooled.rest, *candidate->upload);
+	dict_free(&candidates.ids);
+	vec_free(&candidates.all);
+	return pooled;
+}
+
+void pooled_uploads_free(struct pooled_uploads *pooled)
+{
+	vec_free(&pooled->pools);
+	vec_free(&pooled->rest);
+	vec_free(&pooled->surplus);
 }
