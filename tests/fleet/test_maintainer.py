@@ -215,6 +215,28 @@ def test_a_rollup_of_rows_that_are_missing_is_not_listed(tmp_path, maintained, s
     assert maintained.samples() == 14
 
 
+def test_rows_that_are_lost_for_good_hold_up_no_other_period(tmp_path, maintained):
+    archive = plain_host(tmp_path / "a", "web", [0])
+    maintained.post(archive)
+    maintained.maintain()
+    maintained.servers[0].sql(f"TRUNCATE TABLE {maintained.name}.samples")
+    maintained.post(plain_host(archive.path, "web", [1, 10, 11]))
+    assert "a sum is put off" in maintained.maintain().stderr
+    assert maintained.count("parts", "sum(hits)", "seconds > 60") == 14
+    assert maintained.profile(*between(600, 1200)).total == 14
+
+
+def test_a_damaged_file_is_posted_once_it_is_mended(tmp_path, maintained):
+    archive = plain_host(tmp_path / "a", "web", [0, 1])
+    whole = archive.files()[0].read_bytes()
+    archive.files()[0].write_bytes(whole[:-9])
+    assert "is truncated" in maintained.post(archive, status=1).stderr
+    archive.files()[0].write_bytes(whole)
+    assert "sent 1 minute " in maintained.post(archive).stderr
+    maintained.maintain()
+    assert maintained.samples() == 14
+
+
 def test_rubbish_in_the_inbox_holds_up_nothing(tmp_path, maintained):
     archive = plain_host(tmp_path / "a", "web", [0])
     archive.read("bundle", "--baseline=0", "-o", tmp_path / "bundle")

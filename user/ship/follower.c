@@ -53,7 +53,7 @@ static unsigned want_all(const void *context, const struct metadata *metadata)
 	return ALL_SECTIONS;
 }
 
-void file_batch_read(const struct file_batch *batch, const struct archive_file *file,
+bool file_batch_read(const struct file_batch *batch, const struct archive_file *file,
 		     void (*take)(void *context, struct chunk *chunk), void *context)
 {
 	struct follower *follower = batch->follower;
@@ -68,6 +68,7 @@ void file_batch_read(const struct file_batch *batch, const struct archive_file *
 		log_warning("%s, so it is not sent", problem);
 	if (problem)
 		dict_add_text(&follower->unreadable, file->path);
+	return !problem;
 }
 
 static void list_files(struct follower *follower, int64_t since, catalog *files)

@@ -40,9 +40,9 @@ struct destination {
 
 /*
  * Reads one of the batch's files, and passes each chunk to `take`, which must free it. If the file
- * cannot be read, the follower logs a warning and offers it again later.
+ * cannot be read, the follower logs a warning and offers it again later, and this returns false.
  */
-void file_batch_read(const struct file_batch *batch, const struct archive_file *file,
+bool file_batch_read(const struct file_batch *batch, const struct archive_file *file,
 		     void (*take)(void *context, struct chunk *chunk), void *context);
 
 struct follow_options {

@@ -20,12 +20,31 @@ void agenda_note(struct agenda *agenda, int64_t minute)
 
 		item->start = start;
 		item->last_noted = monotonic_now();
+		item->due_since = item->is_done ? 0 : item->due_since;
+		item->is_done = false;
 	}
 }
 
 static int compare_times(const void *a, const void *b, void *context)
 {
 	return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+static void free_level(struct agenda_level *level)
+{
+	dict_free(&level->starts);
+	vec_free(&level->items);
+}
+
+static void forget_done(struct agenda_level *level)
+{
+	struct agenda_level kept = {};
+
+	vec_each(item, &level->items)
+		if (!item->is_done)
+			*item_at(&kept, item->start) = *item;
+	free_level(level);
+	*level = kept;
 }
 
 time_span_vec agenda_due(struct agenda *agenda, int level, int64_t quiet)
@@ -35,8 +54,9 @@ time_span_vec agenda_due(struct agenda *agenda, int level, int64_t quiet)
 	autovec VEC(int64_t) starts = {};
 	time_span_vec runs = {};
 
+	forget_done(&agenda->levels[level]);
 	vec_each(item, &agenda->levels[level].items) {
-		if (item->start + length > until)
+		if (item->start + length > until || now < item->next_try)
 			continue;
 		item->due_since = item->due_since ?: now;
 		if (now - item->last_noted >= quiet || now - item->due_since >= LONGEST_WAIT)
@@ -52,24 +72,14 @@ time_span_vec agenda_due(struct agenda *agenda, int level, int64_t quiet)
 	return runs;
 }
 
-static void free_level(struct agenda_level *level)
+void agenda_settle(struct agenda *agenda, int level, struct time_span run, bool is_done)
 {
-	dict_free(&level->starts);
-	vec_free(&level->items);
-}
+	for (int64_t start = run.start; start < run.end; start += upload_lengths[level]) {
+		struct agenda_item *item = item_at(&agenda->levels[level], start);
 
-void agenda_strike(struct agenda *agenda, int level, const time_span_vec *runs)
-{
-	struct agenda_level kept = {}, *all = &agenda->levels[level];
-
-	vec_each(run, runs)
-		for (int64_t start = run->start; start < run->end; start += upload_lengths[level])
-			item_at(all, start)->due_since = -1;
-	vec_each(item, &all->items)
-		if (item->due_since >= 0)
-			*item_at(&kept, item->start) = *item;
-	free_level(all);
-	*all = kept;
+		item->is_done = is_done;
+		item->next_try = is_done ? 0 : monotonic_now() + LONGEST_WAIT;
+	}
 }
 
 void agenda_free(struct agenda *agenda)

@@ -23,6 +23,8 @@ static void make_pool(struct clickhouse *client, upload_vec members, struct bloc
 	}
 	sum_together(client, &pool.key, &members);
 	await_samples(client, &(upload_vec){ &pool, 1 });
+	if (client->problem)
+		return;
 	upload_key_add(&pool.key, listing);
 	block_add_array(listing, ids.at, ids.len);
 }
@@ -71,12 +73,13 @@ static void pool_period(struct clickhouse *client, const char *condition, struct
 	pool_by_settings(client, &pooled.rest, length, listing);
 }
 
-void pooling_update(struct clickhouse *client, const char *condition, int level,
+bool pooling_update(struct clickhouse *client, const char *condition, int level,
 		    struct time_span span)
 {
 	autofree char *time = uploads_time_condition(span);
 	int64_t length = upload_lengths[level];
 	struct block listing;
+	bool are_all_made = true;
 	autoanswer struct answer answer = clickhouse_select(
 		client,
 		"SELECT toUInt64(start) FROM parts WHERE seconds = %ld AND %s AND %s GROUP BY "
@@ -91,6 +94,8 @@ void pooling_update(struct clickhouse *client, const char *condition, int level,
 
 		pool_period(client, condition, (struct time_span){ start, start + length },
 			    &listing);
+		are_all_made &= !forgive_shortfall(client);
 	}
 	clickhouse_insert(client, &listing);
+	return are_all_made && !client->problem;
 }

@@ -5,7 +5,7 @@
 
 /*
  * Pools the uploads of that level within the span that no pool stands in for, among those that meet
- * the SQL condition. A failure is left in the client's `problem`.
+ * the SQL condition. Returns false if some lacked rows, or if the client has a problem.
  */
-void pooling_update(struct clickhouse *client, const char *condition, int level,
+bool pooling_update(struct clickhouse *client, const char *condition, int level,
 		    struct time_span span);

@@ -83,7 +83,7 @@ static void make_rollups(struct clickhouse *client, int level, int64_t start,
 	sum_by_recorder(client, &key, &list.uploads);
 	await_samples(client, &batch.rollups);
 	count_vitals(client, &batch);
-	for (size_t i = 0; i < batch.rollups.len; i++)
+	for (size_t i = 0; i < batch.rollups.len && !client->problem; i++)
 		upload_add_row(&batch.rollups.at[i], &batch.sums.at[i], listing);
 }
 
@@ -109,12 +109,13 @@ static struct answer select_wanted(struct clickhouse *client, const char *condit
 		time, condition);
 }
 
-void rollups_update(struct clickhouse *client, const char *condition, int level,
+bool rollups_update(struct clickhouse *client, const char *condition, int level,
 		    struct time_span span)
 {
 	autoanswer struct answer answer = select_wanted(client, condition, level, span);
 	autovec u64_vec recorders = {};
 	struct block listing;
+	bool are_all_made = true;
 
 	block_init(&listing, TABLE_PARTS);
 	for (uint64_t rows = 0; answer.rest.left;) {
@@ -130,9 +131,11 @@ void rollups_update(struct clickhouse *client, const char *condition, int level,
 		    rows < ROWS_IN_A_STATEMENT && recorders.len < RECORDERS_IN_A_STATEMENT)
 			continue;
 		make_rollups(client, level, (uint32_t)start * SECOND, &recorders, &listing);
+		are_all_made &= !forgive_shortfall(client);
 		if (listing.row_count >= RECORDERS_IN_A_STATEMENT)
 			clickhouse_insert(client, &listing);
 		rows = recorders.len = 0;
 	}
 	clickhouse_insert(client, &listing);
+	return are_all_made && !client->problem;
 }

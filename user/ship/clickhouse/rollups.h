@@ -5,7 +5,7 @@
 
 /*
  * Makes the missing and outdated rollups of that level within the span, for the recorders that meet
- * the SQL condition. A failure is left in the client's `problem`.
+ * the SQL condition. Returns false if some lacked rows, or if the client has a problem.
  */
-void rollups_update(struct clickhouse *client, const char *condition, int level,
+bool rollups_update(struct clickhouse *client, const char *condition, int level,
 		    struct time_span span);

@@ -123,12 +123,13 @@ void writer_summarize(struct writer *writer, struct summary_request request)
 		autovec time_span_vec runs = agenda_due(&writer->agenda, level, request.quiet);
 
 		vec_each(run, &runs) {
-			if (level)
-				rollups_update(client, request.condition, level, *run);
+			bool is_done =
+				!level || rollups_update(client, request.condition, level, *run);
+
 			if (request.makes_pools)
-				pooling_update(client, request.condition, level, *run);
+				is_done &= pooling_update(client, request.condition, level, *run);
+			if (!client->problem)
+				agenda_settle(&writer->agenda, level, *run, is_done);
 		}
-		if (!client->problem)
-			agenda_strike(&writer->agenda, level, &runs);
 	}
 }

@@ -1,7 +1,10 @@
 #include "store/clickhouse/completeness.h"
 
 #include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
 
+#define SHORTFALL "it holds "
 #define FIRST_PAUSE (20 * MILLISECOND)
 #define LONGEST_PAUSE SECOND
 
@@ -26,7 +29,8 @@ static void await(struct clickhouse *client, struct count count)
 
 		if (held != count.listed && pause > LONGEST_PAUSE)
 			clickhouse_fail(client,
-					"it holds %lu of the %lu %s that it was sent from %s on. A "
+					SHORTFALL
+					"%lu of the %lu %s that it was sent from %s on. A "
 					"replica is behind, or a server has lost data",
 					held, count.listed, count.table,
 					time_text(count.uploads->at->key.start).text);
@@ -60,4 +64,13 @@ void await_vitals(struct clickhouse *client, const upload_vec *uploads)
 	}
 	await(client, of_minutes);
 	await(client, of_rollups);
+}
+
+bool forgive_shortfall(struct clickhouse *client)
+{
+	if (!client->problem || !starts_with(client->problem, SHORTFALL))
+		return false;
+	log_warning("a sum is put off at %s: %s", client->url, client->problem);
+	clickhouse_forget_problem(client);
+	return true;
 }
