@@ -1,5 +1,6 @@
 """Shippers fill the inbox, and maintainers store each minute once, whatever happens to them."""
 
+import re
 import shutil
 import struct
 
@@ -51,8 +52,8 @@ def copies_read(database, scripted, *question):
     proxy = scripted(lambda request: forward(request, database.servers[0]))
     flamelog(*question, "--clickhouse", database.url_at(proxy))
     query = next(each for each in proxy.requests if "weight" in each.sql)
-    attached = query.body.partition(b'name="copies"')[2].partition(b"\r\n\r\n")[2]
-    return len(attached.partition(b"\r\n----")[0]) // struct.calcsize("Q")
+    sets = rb'name="(?:copies|pooled|subtracted)".*?\r\n\r\n(.*?)\r\n----'
+    return sum(map(len, re.findall(sets, query.body, re.S))) // struct.calcsize("Q")
 
 
 def test_a_shipper_only_inserts_into_the_inbox_and_only_once(hosts, maintained, scripted):

@@ -8,7 +8,7 @@
 #include "source/clickhouse/dictionary.h"
 #include "source/clickhouse/filters.h"
 #include "source/core/source.h"
-#include "store/clickhouse/uploads.h"
+#include "store/clickhouse/pools.h"
 
 /* Some uploads, whose sum the reader gets as one file. */
 struct group {
@@ -30,8 +30,7 @@ struct batch {
 	size_t group_count;
 	struct dict keys; /* the groups' keys, in the groups' order */
 	upload_vec uploads;
-	upload_vec holders; /* the same, with pools in place of their members */
-	u64_vec subtracted; /* the copies of the holders whose rows count as negative */
+	struct pooled_uploads holders; /* where their samples are read from */
 	/* Uploads within this time may be read from their coarse rows. */
 	struct time_span summed_minutes;
 };

@@ -6,7 +6,6 @@
 
 #include "source/clickhouse/batch.h"
 #include "store/clickhouse/completeness.h"
-#include "store/clickhouse/pools.h"
 
 /* The limit on a batch's rows, which bounds the memory, and estimates of an upload's rows. */
 #define ROWS_IN_A_BATCH 500000
@@ -120,27 +119,6 @@ static uint64_t rows_expected(const struct fleet_reader *reader, const struct gr
 	return rows;
 }
 
-static void add_uploads(upload_vec *to, const upload_vec *more)
-{
-	vec_each(upload, more)
-		vec_push(to, *upload);
-}
-
-/* With less than whole stacks, a sum could be given under a stack of a host that is subtracted. */
-static void choose_holders(const struct fleet_reader *reader, struct batch *batch)
-{
-	CLEANUP(pooled_uploads_free)
-	struct pooled_uploads pooled = pools_stand_in(
-		&reader->pools, &batch->uploads,
-		batch->aggregation->stacks == WHOLE_STACKS ? &reader->unselected : &(upload_vec){});
-
-	add_uploads(&batch->holders, &pooled.pools);
-	add_uploads(&batch->holders, &pooled.rest);
-	add_uploads(&batch->holders, &pooled.surplus);
-	vec_each(upload, &pooled.surplus)
-		vec_push(&batch->subtracted, upload->key.copy);
-}
-
 static struct batch make_batch(struct fleet_reader *reader, size_t first)
 {
 	const struct aggregation *aggregation = &reader->taker->aggregation;
@@ -155,11 +133,15 @@ static struct batch make_batch(struct fleet_reader *reader, size_t first)
 		const struct group *group = &batch.groups[batch.group_count++];
 
 		profile_intern(&batch.keys, group->key);
-		add_uploads(&batch.uploads, &group->uploads);
+		vec_each(upload, &group->uploads)
+			vec_push(&batch.uploads, *upload);
 		rows += rows_expected(reader, group);
 	} while (batch.column && rows < ROWS_IN_A_BATCH &&
 		 first + batch.group_count < reader->groups.len);
-	choose_holders(reader, &batch);
+	/* With less than whole stacks, a sum could get the stack of a host that is subtracted. */
+	batch.holders = pools_stand_in(&reader->pools, &batch.uploads,
+				       aggregation->stacks == WHOLE_STACKS ? &reader->unselected
+									   : &(upload_vec){});
 	return batch;
 }
 
@@ -194,7 +176,9 @@ static size_t read_batch(struct fleet_reader *reader, size_t first, size_t *file
 	struct sums sums = {};
 
 	if ((taker->sections & SECTION_ROWS) && !reader->filters.match_nothing) {
-		await_samples(reader->client, &batch.holders);
+		await_samples(reader->client, &batch.holders.pools);
+		await_samples(reader->client, &batch.holders.surplus);
+		await_samples(reader->client, &batch.holders.rest);
 		sums = batch_fetch_sums(&batch, &reader->filters, &reader->dictionary);
 	}
 	if ((taker->sections & SECTION_VITALS) &&
@@ -209,8 +193,7 @@ static size_t read_batch(struct fleet_reader *reader, size_t first, size_t *file
 	free(sums.cells.at);
 	dict_free(&batch.keys);
 	vec_free(&batch.uploads);
-	vec_free(&batch.holders);
-	vec_free(&batch.subtracted);
+	pooled_uploads_free(&batch.holders);
 	return batch.group_count;
 }
 

@@ -92,7 +92,7 @@ static void add_amount(struct sum_query *query, const struct batch *batch, enum 
 	autofree char *with_sign =
 		must_asprintf("toInt64(%s) * (1 - 2 * (copy IN subtracted))", column);
 
-	select_field(query, field, "sum", batch->subtracted.len ? with_sign : column);
+	select_field(query, field, "sum", batch->holders.surplus.len ? with_sign : column);
 }
 
 static void add_amounts(struct sum_query *query, const struct batch *batch)
@@ -113,29 +113,58 @@ static void add_amounts(struct sum_query *query, const struct batch *batch)
 	}
 }
 
-static struct answer run(struct sum_query *query, const struct batch *batch,
-			 const struct filters *filters)
+/* Attaches the set, whose numbers must last until the query has run. */
+static char *rows_of(const struct batch *batch, const char *set, const upload_vec *uploads,
+		     u64_vec *copies)
+{
+	bool uses_coarse_rows = source_can_use_coarse_stacks(batch->selection, batch->aggregation);
+	char *condition = uploads_row_condition_in(
+		set, uploads, uses_coarse_rows ? batch->summed_minutes : (struct time_span){},
+		copies);
+
+	if (copies->len)
+		clickhouse_attach(batch->client, set, copies);
+	return condition;
+}
+
+static void add_select(struct buf *sql, const struct sum_query *query, const char *rows,
+		       const char *more_rows, const struct filters *filters)
+{
+	buf_printf(sql, "%sSELECT %s FROM samples WHERE (%s%s)%s GROUP BY %s%s",
+		   sql->len ? " UNION ALL " : "", query->selected.at, rows, more_rows,
+		   filters->sql.at ?: "", query->keys.at, query->order ?: "");
+}
+
+static char *time_cut(const struct batch *batch)
 {
 	struct time_span span = batch->selection->span;
-	bool uses_coarse_rows = source_can_use_coarse_stacks(batch->selection, batch->aggregation),
-	     is_cut = false;
-	autovec u64_vec copies = {};
-	autofree char *uploads = uploads_row_condition(
-		&batch->holders, uses_coarse_rows ? batch->summed_minutes : (struct time_span){},
-		&copies);
-	autofree char *time =
-		must_asprintf(" AND time >= %ld AND time < %ld", MAX(span.start, 0), span.end);
 
-	vec_each(upload, &batch->uploads)
-		is_cut |= upload->key.start < span.start ||
-			  upload->key.start + upload->key.length > span.end;
-	clickhouse_attach(batch->client, "copies", &copies);
-	if (batch->subtracted.len)
-		clickhouse_attach(batch->client, "subtracted", &batch->subtracted);
+	vec_each(upload, &batch->holders.rest)
+		if (upload->key.start < span.start ||
+		    upload->key.start + upload->key.length > span.end)
+			return must_asprintf(" AND time >= %ld AND time < %ld", MAX(span.start, 0),
+					     span.end);
+	return must_strdup("");
+}
+
+/* Pools lie among their members' rows, which the index skips only if they are asked for apart. */
+static struct answer run(const struct sum_query *query, const struct batch *batch,
+			 const struct filters *filters)
+{
+	const struct pooled_uploads *holders = &batch->holders;
+	autovec u64_vec copies = {}, pooled = {}, subtracted = {};
+	autofree char *rest = rows_of(batch, "copies", &holders->rest, &copies);
+	autofree char *pools = rows_of(batch, "pooled", &holders->pools, &pooled);
+	autofree char *surplus = rows_of(batch, "subtracted", &holders->surplus, &subtracted);
+	autofree char *or_surplus = must_asprintf(" OR %s", surplus), *cut = time_cut(batch);
+	autobuf struct buf sql = {};
+
+	if (pooled.len)
+		add_select(&sql, query, pools, subtracted.len ? or_surplus : "", filters);
+	if (copies.len)
+		add_select(&sql, query, rest, cut, filters);
 	filters_attach(filters, batch->client);
-	return clickhouse_select(batch->client, "SELECT %s FROM samples WHERE %s%s%s GROUP BY %s%s",
-				 query->selected.at, uploads, is_cut ? time : "",
-				 filters->sql.at ?: "", query->keys.at, query->order ?: "");
+	return clickhouse_select(batch->client, "%s", sql.at);
 }
 
 static uint64_t *cells_of(const struct sums *sums, size_t row)
@@ -189,7 +218,7 @@ struct sums batch_fetch_sums(const struct batch *batch, const struct filters *fi
 		struct group *group =
 			batch_group_of(batch, field_of(sums, cells, SUM_GROUP), &answer);
 
-		if (batch->subtracted.len && !has_amount(sums, cells))
+		if (batch->holders.surplus.len && !has_amount(sums, cells))
 			continue;
 		replace_id(sums, cells, SUM_STACK, &dictionary->stack_ids);
 		replace_id(sums, cells, SUM_ORIGIN, &dictionary->origin_ids);

@@ -179,19 +179,15 @@ static uint64_t block_number(const struct upload_key *key)
 	return key->recorder + key->start / SECOND;
 }
 
-/* Returns the SQL condition for this level's uploads that lie in no longer one already taken. */
+/* Returns the SQL condition for the search's uploads that lie in none above this level already
+ * taken. */
 static char *uncovered(struct clickhouse *client, const struct upload_search *search, int level,
 		       const u64_vec taken[UPLOAD_LEVELS])
 {
 	static const char *const names[UPLOAD_LEVELS] = { NULL, "tens", "hours", "days" };
-	int64_t length = upload_lengths[level];
-	autofree char *time =
-		level ? starts_between(search->span.start + SECOND - 1, search->span.end - length)
-		      : uploads_time_condition(search->span);
 	struct buf condition = {};
 
-	buf_printf(&condition, "seconds = %ld AND %s AND %s", length / SECOND, time,
-		   search->condition);
+	buf_add_text(&condition, search->condition);
 	if (search->recorders)
 		clickhouse_attach(client, "recorders", search->recorders);
 	for (int longer = level + 1; longer < UPLOAD_LEVELS; longer++) {
@@ -204,6 +200,18 @@ static char *uncovered(struct clickhouse *client, const struct upload_search *se
 			   upload_lengths[longer] / SECOND, names[longer]);
 	}
 	return condition.at;
+}
+
+/* Returns the SQL condition for the rollups that lie within the span and are not outdated. */
+static char *current_rollups(struct time_span span, int64_t length, const char *minutes,
+			     const char *open)
+{
+	autofree char *time = starts_between(span.start + SECOND - 1, span.end - length);
+
+	return must_asprintf("seconds = %ld AND %s AND %s AND id GLOBAL IN (SELECT "
+			     "arraySum(groupUniqArray(id)) FROM parts WHERE %s GROUP BY recorder + "
+			     "intDiv(toUInt32(start), %ld))",
+			     length / SECOND, time, open, minutes, length / SECOND);
 }
 
 static bool has_room_for(const struct upload_search *search, int64_t length)
@@ -224,15 +232,12 @@ struct upload_list uploads_cover(struct clickhouse *client, const struct upload_
 			continue;
 
 		autofree char *open = uncovered(client, search, level, taken);
-		autofree char *current = must_asprintf(
-			"%s AND id GLOBAL IN (SELECT sum(id) FROM (SELECT DISTINCT "
-			"recorder, start, "
-			"id FROM parts WHERE seconds = 60 AND %s AND %s) "
-			"GROUP BY recorder, intDiv(toUInt32(start), %ld))",
-			open, time, search->condition, upload_lengths[level] / SECOND);
+		autofree char *minutes = must_asprintf("seconds = 60 AND %s AND %s", time, open);
+		autofree char *rollups =
+			current_rollups(search->span, upload_lengths[level], minutes, open);
 		size_t first = list.uploads.len;
 
-		uploads_list(client, level ? current : open, &list);
+		uploads_list(client, level ? rollups : minutes, &list);
 		for (size_t i = first; i < list.uploads.len; i++)
 			vec_push(&taken[level], block_number(&list.uploads.at[i].key));
 	}
@@ -260,8 +265,8 @@ static int compare_places(const void *a, const void *b, void *context)
 	return compare_kinds(left, right) ?: COMPARE(left->start, right->start);
 }
 
-char *uploads_row_condition(const upload_vec *uploads, struct time_span coarse_span,
-			    u64_vec *copies)
+char *uploads_row_condition_in(const char *set, const upload_vec *uploads,
+			       struct time_span coarse_span, u64_vec *copies)
 {
 	autovec VEC(struct place) places = {};
 	struct buf condition = {};
@@ -277,7 +282,7 @@ char *uploads_row_condition(const upload_vec *uploads, struct time_span coarse_s
 		vec_push(copies, key->copy);
 	}
 	vec_sort(&places, compare_places, NULL);
-	buf_add_text(&condition, "copy IN copies AND (0");
+	buf_printf(&condition, "copy IN %s AND (0", set);
 	for (size_t first = 0, last = 0; first < places.len; first = ++last, ranges++) {
 		const struct place *at = places.at;
 

@@ -80,7 +80,14 @@ char *uploads_time_condition(struct time_span span);
 /*
  * Returns an SQL condition for the rows of these uploads, which the caller frees. It selects the
  * coarse rows of the uploads that lie within `coarse_span`, and the detailed rows of the others. It
- * also fills `copies`, which must be attached to the query under the name "copies".
+ * also fills `copies`, which must be attached to the query under the name `set`.
  */
-char *uploads_row_condition(const upload_vec *uploads, struct time_span coarse_span,
-			    u64_vec *copies);
+char *uploads_row_condition_in(const char *set, const upload_vec *uploads,
+			       struct time_span coarse_span, u64_vec *copies);
+
+/* The same, for a query with one set, which is named "copies". */
+static inline char *uploads_row_condition(const upload_vec *uploads, struct time_span coarse_span,
+					  u64_vec *copies)
+{
+	return uploads_row_condition_in("copies", uploads, coarse_span, copies);
+}
