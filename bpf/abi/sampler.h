@@ -168,6 +168,7 @@ struct event_config {
 struct sampler_config {
 	__u64 slice_ns;
 	__u64 scope_cgroup;
+	__u64 node_cgroup; /* where cgroups' paths start, or 0 for the root */
 	__u32 scope;
 	__u32 scope_pids[MAX_SCOPE_PIDS];
 	__u32 recorder_pid;

@@ -63,6 +63,8 @@ LOOP_STEP(add_cgroup_name)
 
 	struct cgroup *cgroup = news->cgroup;
 
+	if (config.node_cgroup && BPF_CORE_READ(cgroup, kn, id) == config.node_cgroup)
+		return 1;
 	news->cgroup = cgroup_parent(cgroup);
 	return !news->cgroup || !add_name(&news->event, BPF_CORE_READ(cgroup, kn, name));
 }

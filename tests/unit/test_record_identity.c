@@ -1,5 +1,6 @@
 #include "fake_root.h"
 
+#include "record/host/cgroups.h"
 #include "record/identity/node_files.h"
 
 #define SHORT_ID "0123456789ab"
@@ -49,6 +50,30 @@ TEST(a_path_alone_gives_the_unit_pod_container_or_machine)
 		identify(cases[i].path);
 		expect(cases[i].field, cases[i].text);
 	}
+}
+
+TEST(only_a_mount_above_the_recorders_cgroup_can_be_its_node)
+{
+	static const struct {
+		const char *mount, *own;
+		unsigned levels;
+	} cases[] = {
+		{ "/../../..", "/", 3 },
+		{ "/..", "/child", 2 },
+		{ "/", "/kubepods/pod/recorder", 3 },
+		{ "/docker/node", "/docker/node/kubepods", 1 },
+		{ "/", "/", 0 },
+		{ "/docker/node", "/docker/node", 0 },
+		{ "/docker/node", "/docker/node-2/kubepods", 0 },
+		{ "/../sibling", "/", 0 },
+		{ "/child", "/", 0 },
+		{ "/", "/../elsewhere", 0 },
+		{ "/..hidden", "/", 0 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		assert_int_equal(cgroup_levels_above(cases[i].mount, cases[i].own),
+				 cases[i].levels);
 }
 
 TEST(a_pods_name_gives_its_workload)
@@ -133,6 +158,7 @@ TEST(libvirt_and_proxmox_name_their_machines)
 }
 
 RUN(IN_FAKE_ROOT(a_path_alone_gives_the_unit_pod_container_or_machine),
+    CASE(only_a_mount_above_the_recorders_cgroup_can_be_its_node),
     CASE(a_pods_name_gives_its_workload), IN_FAKE_ROOT(the_kubelets_logs_name_pods_and_containers),
     IN_FAKE_ROOT(cri_o_and_containerd_name_a_container_in_its_bundle),
     IN_FAKE_ROOT(docker_and_podman_name_their_containers),

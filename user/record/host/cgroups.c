@@ -7,14 +7,16 @@
 #include "base/io.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "model/cgroup_name.h"
 
 #define ROOT_INODE 1
+#define FIRST_PID_NAMESPACE 0xeffffffc
+#define PARENT "/.."
 
 struct cgroup_mount {
 	char path[PATH_MAX];
 	dev_t device;
-	/* False in a cgroup namespace, whose paths differ from those that the samples have. */
-	bool shows_root;
+	uint64_t top; /* the ID of the cgroup that it starts at */
 	uint32_t hierarchy;
 };
 
@@ -49,8 +51,7 @@ static mount_vec list_mounts(void)
 		if (!starts_with(entry->mnt_type, "cgroup") || stat(entry->mnt_dir, &status))
 			continue;
 
-		struct cgroup_mount mount = { .device = status.st_dev,
-					      .shows_root = status.st_ino == ROOT_INODE };
+		struct cgroup_mount mount = { .device = status.st_dev, .top = status.st_ino };
 
 		snprintf(mount.path, sizeof(mount.path), "%s", entry->mnt_dir);
 		mount.hierarchy = streq(entry->mnt_type, "cgroup2") ? 0 : hierarchy_of(entry);
@@ -79,15 +80,108 @@ uint32_t cgroup_cpu_hierarchy(void)
 	return hierarchy_of(&(struct mntent){ .mnt_opts = "cpu" });
 }
 
+static unsigned depth_of(const char *path)
+{
+	unsigned depth = 0;
+
+	for (; *path; path++)
+		depth += path[0] == '/' && path[1];
+	return depth;
+}
+
+unsigned cgroup_levels_above(const char *upper, const char *lower)
+{
+	unsigned climbed = 0;
+
+	for (; cgroup_name_is_within(upper, PARENT); upper += strlen(PARENT))
+		climbed++;
+	if (cgroup_name_is_within(lower, PARENT))
+		return 0;
+	if (climbed)
+		return *upper ? 0 : climbed + depth_of(lower);
+	return cgroup_name_is_within(lower, upper) ? depth_of(lower) - depth_of(upper) : 0;
+}
+
+static char *own_cgroup(uint32_t hierarchy)
+{
+	autofree char *lines = read_text("/proc/self/cgroup");
+
+	for (char *rest = lines, *line; (line = strsep(&rest, "\n"));)
+		if (strtoul(strsep(&line, ":"), NULL, 10) == hierarchy && strsep(&line, ":") &&
+		    line)
+			return must_strdup(line);
+	return NULL;
+}
+
+/* The lines of mountinfo start with "ID PARENT DEVICE TOP PLACE". A later one hides an earlier. */
+static unsigned levels_above_own_cgroup(const struct cgroup_mount *mount)
+{
+	autofree char *lines = read_text("/proc/self/mountinfo");
+	autofree char *own = own_cgroup(mount->hierarchy);
+	unsigned levels = 0;
+
+	for (char *rest = lines, *line; own && (line = strsep(&rest, "\n"));) {
+		for (int skipped = 0; skipped < 3; skipped++)
+			strsep(&line, " ");
+
+		const char *top = strsep(&line, " "), *place = strsep(&line, " ");
+
+		if (place && streq(place, mount->path))
+			levels = cgroup_levels_above(top, own);
+	}
+	return levels;
+}
+
+static const struct cgroup_mount *find_root_mount(const mount_vec *mounts, uint32_t hierarchy)
+{
+	vec_each(mount, mounts)
+		if (mount->hierarchy == hierarchy && mount->top == ROOT_INODE)
+			return mount;
+	return NULL;
+}
+
+/*
+ * Returns NULL unless the node is a container. A mount of just the recorder's own cgroup does not
+ * make it one, since every container has that.
+ */
+static const struct cgroup_mount *find_node_mount(const mount_vec *mounts, uint32_t hierarchy)
+{
+	const struct cgroup_mount *highest = NULL;
+	unsigned most_levels = 0;
+	struct stat pids;
+
+	if (find_root_mount(mounts, hierarchy) || stat("/proc/self/ns/pid", &pids) ||
+	    pids.st_ino == FIRST_PID_NAMESPACE)
+		return NULL;
+	vec_each(mount, mounts) {
+		unsigned levels =
+			mount->hierarchy == hierarchy ? levels_above_own_cgroup(mount) : 0;
+
+		highest = levels > most_levels ? mount : highest;
+		most_levels = MAX(levels, most_levels);
+	}
+	return highest;
+}
+
+uint64_t cgroup_of_node(uint32_t hierarchy)
+{
+	autovec mount_vec mounts = list_mounts();
+	const struct cgroup_mount *node = find_node_mount(&mounts, hierarchy);
+
+	return node ? node->top : 0;
+}
+
 struct cgroup_controller cgroup_controller_find(const char *name)
 {
 	autovec mount_vec mounts = list_mounts();
 	uint32_t hierarchy = hierarchy_of(&(struct mntent){ .mnt_opts = (char *)name });
 	struct cgroup_controller controller = { .is_v1 = hierarchy != 0 };
+	const struct cgroup_mount *mount = find_node_mount(&mounts, cgroup_cpu_hierarchy())
+						   ? find_node_mount(&mounts, hierarchy)
+						   : find_root_mount(&mounts, hierarchy);
 
-	vec_each(mount, &mounts)
-		if (mount->hierarchy == hierarchy && mount->shows_root)
-			memcpy(controller.mount, mount->path, sizeof(controller.mount));
+	if (mount)
+		memcpy(controller.mount, mount->path, sizeof(controller.mount));
 	return controller;
 }
 

@@ -19,9 +19,23 @@ enum cgroup_mode cgroup_mode(void);
 /* Returns the hierarchy that has the cpu controller, and so sets containers' CPU limits. */
 uint32_t cgroup_cpu_hierarchy(void);
 
+/*
+ * A node of kind, k3d or minikube is itself a container, with PIDs of its own and a mount of its
+ * own part of the hierarchy. If the recorder runs within such a node, this returns the ID of the
+ * node's cgroup, and otherwise 0. Only the recorder's own mounts decide, so no other container can
+ * pass for a node.
+ */
+uint64_t cgroup_of_node(uint32_t hierarchy);
+
+/*
+ * Returns how many levels `upper` lies above `lower`, or 0 if it is no ancestor. The paths are as
+ * /proc shows them in a cgroup namespace, where "/.." is the cgroup above the namespace.
+ */
+unsigned cgroup_levels_above(const char *upper, const char *lower);
+
 /* Where a controller's files are. */
 struct cgroup_controller {
-	char mount[PATH_MAX]; /* "" unless a mount shows the whole hierarchy */
+	char mount[PATH_MAX]; /* "" unless a mount shows all of the node's cgroups */
 	bool is_v1;
 };
 

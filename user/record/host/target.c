@@ -36,12 +36,10 @@ static int open_processes(struct target *target, struct sampler_config *config)
 	return 0;
 }
 
-int target_open(struct target *target, const struct record_options *options,
-		struct sampler_config *config)
+static int choose_scope(struct target *target, struct sampler_config *config)
 {
-	*target = (struct target){ .options = options };
-	config->cgroup_hierarchy = cgroup_cpu_hierarchy();
-	config->recorder_pid = getpid();
+	const struct record_options *options = target->options;
+
 	if (options->command_is_scope) {
 		config->scope = SCOPE_DESCENDANTS;
 		return prctl(PR_SET_CHILD_SUBREAPER, 1)
@@ -62,6 +60,25 @@ int target_open(struct target *target, const struct record_options *options,
 	return 0;
 }
 
+int target_open(struct target *target, const struct record_options *options,
+		struct sampler_config *config)
+{
+	*target = (struct target){ .options = options };
+	config->cgroup_hierarchy = cgroup_cpu_hierarchy();
+	config->recorder_pid = getpid();
+
+	int error = choose_scope(target, config);
+
+	config->node_cgroup = cgroup_of_node(config->cgroup_hierarchy);
+	/* What runs outside such a node cannot be named from within, and may be another node. */
+	if (config->node_cgroup && config->scope == SCOPE_HOST) {
+		target->is_nested_node = true;
+		config->scope = SCOPE_CGROUP;
+		config->scope_cgroup = config->node_cgroup;
+	}
+	return error;
+}
+
 void target_close(struct target *target)
 {
 	vec_each(process, &target->processes)
@@ -76,8 +93,8 @@ void target_describe(const struct target *target, char *out, size_t size)
 
 	if (options->command_is_scope)
 		buf_printf(&text, "command %s", basename(options->command[0]));
-	else if (options->cgroup)
-		buf_printf(&text, "cgroup %s", options->cgroup);
+	else if (options->cgroup || target->is_nested_node)
+		buf_printf(&text, "cgroup %s", options->cgroup ?: "/");
 	vec_each(pid, &options->pids)
 		buf_printf(&text, "%s%u", text.len ? "," : "pid ", *pid);
 	text_escape(out, size, text.at ?: WHOLE_HOST_SCOPE, text.len ?: strlen(WHOLE_HOST_SCOPE));

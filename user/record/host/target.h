@@ -13,6 +13,7 @@ struct target {
 	pid_t command;		    /* 0 unless it is running */
 	int exit_status;	    /* the command's, as a shell would give it */
 	bool has_ended;		    /* the command has exited, or every --pid has */
+	bool is_nested_node;	    /* the host is a container, so only its cgroups are recorded */
 	struct cgroup_place cgroup; /* only with --cgroup */
 };
 
