@@ -14,7 +14,7 @@ struct meter_totals {
 
 /* The caller sets `root` and `out`, and leaves the rest zero. */
 struct meter {
-	const char *root; /* goes before each path, and is "" except in tests */
+	const char *root; /* goes before each path, and is mostly "" */
 	struct vitals *out;
 	struct time_span span; /* since the last reading, and empty at the first */
 	struct meter_totals last, current;

@@ -4,6 +4,9 @@
  */
 #include "record/vitals/monitor.h"
 
+#include <linux/magic.h>
+#include <sys/vfs.h>
+
 #include "base/clock.h"
 #include "base/log.h"
 #include "record/vitals/gauges.h"
@@ -14,9 +17,22 @@
 /* A group waits this many times the CPU time of its last reading, but not past a minute's end. */
 #define REST_FACTOR 100
 
-static gauge *const gauges[] = { gauge_cpu_time, gauge_load,	  gauge_machine_checks,
-				 gauge_memory,	 gauge_frequency, gauge_idle_states,
-				 gauge_thermal,	 gauge_edac };
+/* Where a container is given the host's own copies of the files that its runtime masks. */
+#define HOST_MOUNTS "/host"
+
+static const struct {
+	gauge *read;
+	const char *masked; /* the path, if container runtimes hide what it reads */
+} gauges[] = {
+	{ gauge_cpu_time },
+	{ gauge_load },
+	{ gauge_machine_checks, "/proc/interrupts" },
+	{ gauge_memory },
+	{ gauge_frequency },
+	{ gauge_idle_states },
+	{ gauge_thermal, "/sys/devices/system/cpu" },
+	{ gauge_edac },
+};
 
 /* The groups of vitals that are read together. Each gauge is one, under its number in the table. */
 enum group_number {
@@ -54,7 +70,7 @@ static void read_group(struct monitor *monitor, enum group_number number, struct
 	bool starts_minute = !schedule->read_at || span.start / MINUTE != span.end / MINUTE;
 
 	if (number < ARRAY_SIZE(gauges))
-		meter_read(&monitor->meters[number], gauges[number], span);
+		meter_read(&monitor->meters[number], gauges[number].read, span);
 	else if (number == GROUP_TASKS)
 		task_watch_read(&monitor->tasks, span);
 	else if (number == GROUP_CGROUPS)
@@ -73,6 +89,17 @@ static void read_group(struct monitor *monitor, enum group_number number, struct
 			       next_multiple(time.at, MINUTE, time.wall_offset));
 }
 
+/* A copy counts only if it is the kernel's, and no plain file that happens to lie there. */
+static const char *root_for(const char *masked)
+{
+	autofree char *copy = masked ? must_asprintf(HOST_MOUNTS "%s", masked) : NULL;
+	struct statfs status;
+	bool is_mounted = copy && !statfs(copy, &status) &&
+			  (status.f_type == PROC_SUPER_MAGIC || status.f_type == SYSFS_MAGIC);
+
+	return is_mounted ? HOST_MOUNTS : "";
+}
+
 struct monitor *monitor_start(const struct monitor_settings *settings, int64_t wall_offset)
 {
 	const struct record_options *options = settings->options;
@@ -87,7 +114,8 @@ struct monitor *monitor_start(const struct monitor_settings *settings, int64_t w
 						  .search_from = settings->cgroup_root };
 	cgroup_watch_start(&monitor->cgroups);
 	for (size_t i = 0; i < ARRAY_SIZE(gauges); i++)
-		monitor->meters[i] = (struct meter){ "", &monitor->gathered };
+		monitor->meters[i] =
+			(struct meter){ root_for(gauges[i].masked), &monitor->gathered };
 	for (enum group_number number = 0; number < GROUP_COUNT; number++) {
 		monitor->schedules[number].interval =
 			number == GROUP_CPU_TIME      ? SECOND
