@@ -269,6 +269,8 @@ int command_record(int argc, char **argv)
 	const struct flag where[] = {
 		{ "dir", 'o', "DIR", flag_text, &options.dir,
 		  "the archive (default ./" LOCAL_ARCHIVE "; " SERVICE_ARCHIVE " if endless)" },
+		{ "standby", 0, NULL, flag_true, &options.stands_by,
+		  "if another recorder has the archive, take over when it ends" },
 		{ "label", 0, "KEY=VALUE", flag_new_label, labels,
 		  "stored in each file; may be repeated" },
 		{ "host", 0, "NAME", flag_text, &options.host,

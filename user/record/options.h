@@ -53,6 +53,7 @@ struct record_options {
 	/* Where the samples go, and what each file says of its origin. */
 	const char *dir;
 	const struct file_owner *owner; /* the user who gets a new archive, or NULL for this one */
+	bool stands_by; /* waits for another recorder to leave `dir`, in place of failing */
 	json_t *labels;
 	const char *host; /* NULL for the name that the kernel has */
 	struct write_settings writing;

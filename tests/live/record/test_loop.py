@@ -7,6 +7,7 @@ import subprocess
 import format_spec
 import pytest
 from profiles import parse_folded
+from spans import recorded_spans
 
 SECOND = 10**9
 
@@ -141,6 +142,27 @@ def test_a_signal_flushes_everything(box, signal):
     )
     box.archive.profile().expect("main;outer;inner")
     assert not list(box.archive.path.glob("*/*.open"))
+
+
+def test_a_standby_takes_over_when_the_recorder_ends(box):
+    box.compile("spinner.c")
+    box.run(
+        """
+        ./spinner 100 & spinner=$!
+        start --pid $spinner --standby --label turn=first
+        $RECORD --pid $spinner --standby --label turn=second --duration 500ms 2>second & second=$!
+        until grep -q 'standing by' second; do kill -0 $second; sleep 0.1; done
+        sleep 0.3
+        kill $recorder
+        wait $second
+        kill $spinner
+        """
+    )
+    first, second = recorded_spans(box.archive)
+    # In the meantime the first finishes its file, which a busy host can delay.
+    assert 0 < second[0] - first[1] < 5
+    for turn in ("first", "second"):
+        box.archive.profile(f"--label=turn={turn}").expect("main;outer;inner", samples=5)
 
 
 def test_open_files_are_read_and_recovered_after_kill_9(box):

@@ -13,12 +13,14 @@
 #include <errno.h>
 #include <malloc.h>
 #include <poll.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/utsname.h>
 
 #include "base/clock.h"
 #include "base/confine.h"
+#include "base/io.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "record/host/host.h"
@@ -40,6 +42,7 @@
 /* While it waits for the helper, the loop checks this often whether to give up. */
 #define HELPER_CHECK_INTERVAL (100 * MILLISECOND)
 #define MAX_PRELOAD_TIME (30 * SECOND)
+#define STANDBY_CHECK_INTERVAL (50 * MILLISECOND)
 
 struct recorder {
 	const struct record_options *options;
@@ -368,6 +371,28 @@ static void preload(struct recorder *recorder)
 		wait_for_helper(recorder, MAX_PRELOAD_TIME);
 }
 
+static bool has_recorder(const char *dir)
+{
+	autoclose int folder = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	return folder >= 0 && flock(folder, LOCK_SH | LOCK_NB) && errno == EWOULDBLOCK;
+}
+
+/* Everything slow is done by now, so that little time passes between the two recordings. */
+static int take_over_archive(struct recorder *recorder)
+{
+	const struct record_options *options = recorder->options;
+	struct store *store;
+
+	log_info("standing by until the other recorder leaves %s", options->dir);
+	while (!recorder->stop_signal && has_recorder(options->dir))
+		serve(recorder, monotonic_now() + STANDBY_CHECK_INTERVAL);
+	if (recorder->stop_signal)
+		return -EINTR;
+	return store_open(options->dir, options->owner, &store)
+		       ?: write_queue_start(store, &options->writing, &recorder->writer.queue);
+}
+
 /*
  * Each CPU takes several descriptors, so this raises the limit on open files. The command is
  * started with the original limit.
@@ -382,6 +407,8 @@ static int start_sampling(struct recorder *recorder)
 	preload(recorder);
 	if (recorder->stop_signal)
 		return -EINTR;
+	if (!recorder->writer.queue && take_over_archive(recorder))
+		return -1;
 
 	follow_wall_clock(recorder->sampler->state);
 	governor_start(&recorder->governor);
@@ -427,7 +454,7 @@ static int set_up(struct recorder *recorder)
 {
 	const struct record_options *options = recorder->options;
 	struct sampler_config *config = &recorder->needs.sampler.config;
-	struct store *store;
+	struct store *store = NULL;
 
 	recorder->writer = (struct batch_writer){ &recorder->objects, &recorder->kernel,
 						  &recorder->sources, &recorder->identities };
@@ -441,7 +468,8 @@ static int set_up(struct recorder *recorder)
 	config->slice_ns = options->slice;
 	if (sources_open(&recorder->sources, options, &recorder->needs))
 		return -1;
-	if (store_open(options->dir, options->owner, &store))
+	if (!(options->stands_by && has_recorder(options->dir)) &&
+	    store_open(options->dir, options->owner, &store))
 		return -1;
 	if (options->compact && !fork_child())
 		options->compact(options->dir);
@@ -450,8 +478,8 @@ static int set_up(struct recorder *recorder)
 
 	int error = take_signals(recorder);
 
-	if (write_queue_start(store, &options->writing, &recorder->writer.queue) || error ||
-	    load_programs(recorder))
+	if ((store && write_queue_start(store, &options->writing, &recorder->writer.queue)) ||
+	    error || load_programs(recorder))
 		return -1;
 	malloc_trim(0);
 	return governor_init(&recorder->governor, &recorder->objects, &recorder->kernel,
