@@ -31,6 +31,7 @@ TEST_PACKAGES := $(RUNTIME_PACKAGES) $(DEMO_PACKAGES) $(GUEST_PACKAGES) $(DIST_P
 	$(if $(shell command -v rustc),,rustc) $(if $(shell command -v node),,nodejs)
 TEST_LONG_PACKAGES := postgresql nginx-light wrk
 TEST_DIST_PACKAGES := debootstrap podman
+TEST_CLUSTER_PACKAGES := buildah curl
 LINT_PACKAGES := clang-format clang-tidy shellcheck rubocop php-codesniffer libperl-critic-perl lua-check \
 	$(if $(shell command -v rustfmt),,rustfmt rust-clippy)
 BENCH_PACKAGES := postgresql nginx-light wrk bpftrace time maven unzip python3-django gunicorn rubocop \
@@ -65,7 +66,7 @@ endef
 
 .PHONY: check-packages check-dist-packages check-rpm-packages install-build-packages \
 	install-dist-packages install-demo-packages install-test-packages install-test-dist-packages \
-	install-test-long-packages install-lint-packages install-bench-packages
+	install-test-cluster-packages install-test-long-packages install-lint-packages install-bench-packages
 
 check-packages:
 	$(call check_needs,$(BUILD_NEEDS))
@@ -81,6 +82,9 @@ install-dist-packages:
 
 install-test-dist-packages:
 	$(call install_missing,$(BUILD_PACKAGES) $(TEST_PACKAGES) $(TEST_DIST_PACKAGES))
+
+install-test-cluster-packages:
+	$(call install_missing,$(BUILD_PACKAGES) $(TEST_PACKAGES) $(TEST_CLUSTER_PACKAGES))
 
 install-test-long-packages:
 	$(call install_missing,$(BUILD_PACKAGES) $(TEST_PACKAGES) $(TEST_LONG_PACKAGES))

@@ -1,4 +1,4 @@
-# A recorder, a shipper and /metrics on each node. docs/kubernetes.md says what to fill in.
+# A recorder and its page on each node. docs/kubernetes.md describes it.
 apiVersion: v1
 kind: Namespace
 metadata:
@@ -16,9 +16,13 @@ spec:
   selector:
     matchLabels:
       app.kubernetes.io/name: flamelog
+  # With a surge, a pod's successor starts while that pod still records, even after a deletion.
   updateStrategy:
     rollingUpdate:
-      maxUnavailable: 10%
+      maxSurge: 10%
+      maxUnavailable: 0
+  # A successor that cannot start fails within this time, and so replaces nothing.
+  minReadySeconds: 10
   template:
     metadata:
       labels:
@@ -27,6 +31,8 @@ spec:
       hostPID: true
       automountServiceAccountToken: false
       enableServiceLinks: false
+      # For preStop, and for the 40 s that the last drain may wait for names and for the disk.
+      terminationGracePeriodSeconds: 75
       nodeSelector:
         kubernetes.io/os: linux
       tolerations:
@@ -34,12 +40,16 @@ spec:
       securityContext:
         seccompProfile:
           type: RuntimeDefault
+        # Under SELinux, an ordinary container cannot use the node's folders.
+        seLinuxOptions:
+          type: spc_t
       containers:
         - name: record
-          image: flamelog:latest
+          image: localhost/flamelog
           imagePullPolicy: IfNotPresent
           args:
             - record
+            - --standby
             - --host=$(NODE_NAME)
             - --label=node=$(NODE_NAME)
             - --max-cpu=1%
@@ -51,6 +61,10 @@ spec:
               valueFrom:
                 fieldRef:
                   fieldPath: spec.nodeName
+          lifecycle:
+            # It records on while its successor gets ready.
+            preStop:
+              sleep: { seconds: 30 }
           resources:
             requests: { cpu: 20m, memory: 128Mi }
             # Indexing runs in processes of its own. One that passes the limit ends the container.
@@ -66,26 +80,42 @@ spec:
               type: Unconfined
             capabilities:
               drop: [ALL]
-              # Only Linux 5.10 needs SYS_RESOURCE, to lift the limit on locked memory.
-              add: [BPF, PERFMON, SYSLOG, SYS_PTRACE, DAC_READ_SEARCH, CHECKPOINT_RESTORE, SETUID, SETGID, SYS_RESOURCE]
+              add:
+                - BPF
+                - PERFMON
+                - SYSLOG
+                - SYS_PTRACE
+                - DAC_READ_SEARCH
+                - CHECKPOINT_RESTORE
+                - SETUID
+                - SETGID
+                # Only for Linux 5.10, to lift the limit on locked memory.
+                - SYS_RESOURCE
+                # Only for perf_event_paranoid above 2, and for CRI-O's seccomp profile.
+                - SYS_ADMIN
           volumeMounts:
             - { name: archive, mountPath: /var/lib/flamelog }
             - { name: cache, mountPath: /var/cache/flamelog }
             - { name: cgroups, mountPath: /host/cgroup, readOnly: true }
+            # The runtime masks the container's own copies of these two.
+            - { name: interrupts, mountPath: /host/proc/interrupts, readOnly: true }
+            - { name: cpus, mountPath: /host/sys/devices/system/cpu, readOnly: true }
             - { name: pod-logs, mountPath: /var/log/pods, readOnly: true }
             - { name: container-logs, mountPath: /var/log/containers, readOnly: true }
 
-        - name: ship
-          image: flamelog:latest
+        # It listens on the pod's loopback, which only `kubectl port-forward` reaches.
+        - name: page
+          image: localhost/flamelog
           imagePullPolicy: IfNotPresent
           args:
-            - ship
-            - --clickhouse=https://clickhouse.example.com:8443
-            - --credentials=/etc/flamelog/clickhouse
+            - serve
+            - --workers=1
+            - --query-memory=256M
           resources:
-            requests: { cpu: 10m, memory: 64Mi }
-            limits: { cpu: 500m, memory: 512Mi }
-          securityContext: &reader
+            requests: { cpu: 5m, memory: 32Mi }
+            # For one query, /metrics beside it, and their answers.
+            limits: { cpu: 500m, memory: 640Mi }
+          securityContext:
             runAsNonRoot: true
             runAsUser: 65532
             # The archive's group, which may only read it.
@@ -94,27 +124,8 @@ spec:
             allowPrivilegeEscalation: false
             capabilities:
               drop: [ALL]
-          volumeMounts: &readable
+          volumeMounts:
             - { name: archive, mountPath: /var/lib/flamelog, readOnly: true }
-            - { name: secrets, mountPath: /etc/flamelog, readOnly: true }
-
-        - name: metrics
-          image: flamelog:latest
-          imagePullPolicy: IfNotPresent
-          args:
-            - serve
-            - --listen=:8099
-            - --token-file=/etc/flamelog/token
-            - --workers=1
-            - --query-memory=256M
-          ports:
-            - { name: http, containerPort: 8099 }
-          resources:
-            requests: { cpu: 5m, memory: 32Mi }
-            # For one query, /metrics beside it, and their answers.
-            limits: { cpu: 500m, memory: 640Mi }
-          securityContext: *reader
-          volumeMounts: *readable
       volumes:
         - name: archive
           hostPath: { path: /var/lib/flamelog, type: DirectoryOrCreate }
@@ -122,9 +133,11 @@ spec:
           hostPath: { path: /var/cache/flamelog, type: DirectoryOrCreate }
         - name: cgroups
           hostPath: { path: /sys/fs/cgroup, type: Directory }
+        - name: interrupts
+          hostPath: { path: /proc/interrupts, type: File }
+        - name: cpus
+          hostPath: { path: /sys/devices/system/cpu, type: Directory }
         - name: pod-logs
           hostPath: { path: /var/log/pods, type: Directory }
         - name: container-logs
           hostPath: { path: /var/log/containers, type: Directory }
-        - name: secrets
-          secret: { secretName: flamelog, defaultMode: 0440 }

@@ -2,7 +2,10 @@
 
 SYSCONFDIR ?= /etc
 CONTAINER_TOOL ?= podman
-IMAGE ?= flamelog
+# The name in deploy/'s manifests. Without its first part, a node would look for it in a public registry.
+LOCAL_IMAGE := localhost/flamelog
+IMAGE ?= $(LOCAL_IMAGE)
+MANIFESTS := daemonset metrics fleet
 PROGRAM := $(BUILD)/flamelog
 RUNNABLE := $(PROGRAM)
 MANUAL := $(BUILD)/flamelog.1
@@ -66,3 +69,6 @@ image: dist-$(MACHINE)
 		>$(DIST)/$(MACHINE)/ca-certificates.crt
 	$(call say,IMAGE,$(IMAGE))$(CONTAINER_TOOL) build --quiet --tag $(IMAGE) -f deploy/Containerfile \
 		--platform linux/$(call debian_arch,$(MACHINE)) --build-arg MACHINE=$(MACHINE) .
+	$(call say,YAML,$(BUILD)/deploy)mkdir -p $(BUILD)/deploy && for name in $(MANIFESTS); do \
+		sed 's|image: $(LOCAL_IMAGE)$$|image: $(IMAGE)|' deploy/$$name.yaml >$(BUILD)/deploy/$$name.yaml || exit; \
+	done

@@ -133,6 +133,14 @@ test-dist: install-test-dist-packages
 	MAKEFLAGS= $(PYTEST) --machine amd64-5.10 -m vm tests/dist
 	MAKEFLAGS= $(PYTEST) --machine arm64-6.1 -m vm tests/dist
 
+build/cluster/fetched: tests/vm/fetch-cluster.sh
+	$(call say,FETCH,$(@D))$< $(@D) && touch $@
+
+.PHONY: test-cluster
+test-cluster: install-test-cluster-packages
+	@$(MAKE) $(JOBS) tools guest-amd64 build/cluster/fetched
+	MAKEFLAGS= $(PYTEST) -k '$(ONLY)' tests/vm/cluster
+
 test-in/%: $(VENV)/installed
 	MAKEFLAGS= $(PYTEST) --maxfail 5 --machine $* -m 'portable or vm' -k '$(ONLY)' tests/live tests/vm
 

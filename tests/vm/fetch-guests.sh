@@ -12,7 +12,7 @@ here=$(dirname "$(realpath "$0")")
 read -ra root_packages <<<"${3:-}"
 
 modules=(virtio_pci 9pnet_virtio 9p overlay dummy crc32_generic)
-[ "$arch" != amd64 ] || modules+=(kvm_amd)
+[ "$arch" != amd64 ] || modules+=(kvm_amd veth tcp_diag)
 
 mkdir -p "$dir"/apt/{lists,archives}/partial
 : >"$dir/apt/status"
