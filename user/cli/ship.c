@@ -1,11 +1,11 @@
-/* `flamelog ship` sends an archive to ClickHouse or Pyroscope. */
-#include <signal.h>
-
+/* `flamelog ship` sends an archive to ClickHouse, Pyroscope or an OpenTelemetry server. */
 #include "base/clock.h"
 #include "base/log.h"
 #include "cli/commands.h"
-#include "cli/flags/flags.h"
+#include "cli/flags/clickhouse_flags.h"
+#include "cli/running/following.h"
 #include "ship/clickhouse/destination.h"
+#include "ship/otlp/destination.h"
 #include "ship/pyroscope/destination.h"
 #include "store/archive/claims.h"
 
@@ -15,8 +15,10 @@
 
 struct ship_flags {
 	struct follow_options follow;
+	const char *state_folder;
 	struct clickhouse_options clickhouse;
-	struct pyroscope_options pyroscope;
+	const char *pyroscope_url, *otlp_url;
+	struct sender_options sender; /* for either of those */
 };
 
 static void free_flags(struct ship_flags *flags)
@@ -25,39 +27,21 @@ static void free_flags(struct ship_flags *flags)
 	vec_free(&flags->clickhouse.urls);
 }
 
-static const char *flag_keep(const char *value, void *target)
-{
-	*(int64_t *)target = 0;
-	return !strcasecmp(value, "none") ||
-			       (!flag_duration(value, target) && *(int64_t *)target >= DAY)
-		       ? NULL
-		       : "a duration of a day or more, such as 30d, or none";
-}
-
-static const char *flag_plain_name(const char *value, void *target)
-{
-	return clickhouse_name_is_plain(value, "_-.") ? flag_text(value, target)
-						      : "a name of letters, digits, _, - and .";
-}
-
 static void check_flags(const struct usage *usage, const struct ship_flags *flags)
 {
 	const struct clickhouse_options *clickhouse = &flags->clickhouse;
-	const char *pyroscope = flags->pyroscope.server.url;
+	const char *other = flags->pyroscope_url ?: flags->otlp_url;
 
-	if (!clickhouse->urls.len == !pyroscope)
-		usage_error(usage, "give either --clickhouse URL or --pyroscope URL");
-	vec_each(url, &clickhouse->urls)
-		if (clickhouse_url_problem(*url))
-			usage_error(usage, "--clickhouse: %s", clickhouse_url_problem(*url));
-	if (pyroscope && http_url_problem(pyroscope))
-		usage_error(usage, "--pyroscope: %s", http_url_problem(pyroscope));
-	if (pyroscope && (clickhouse->cluster || clickhouse->keep != KEEP_AS_STORED))
+	if (!clickhouse->urls.len == !other || (flags->pyroscope_url && flags->otlp_url))
+		usage_error(usage, "give either --clickhouse URL or --pyroscope URL or --otlp URL");
+	clickhouse_flags_check(usage, clickhouse);
+	if (other && http_url_problem(other))
+		usage_error(usage, "--%s: %s", flags->otlp_url ? "otlp" : "pyroscope",
+			    http_url_problem(other));
+	if (other && (clickhouse->cluster || clickhouse->keep != KEEP_AS_STORED))
 		usage_error(usage, "--cluster and --keep go with --clickhouse");
-	if (!pyroscope && (flags->pyroscope.tenant || flags->pyroscope.state_folder))
-		usage_error(usage, "--tenant and --state go with --pyroscope");
-	if (clickhouse->urls.len > 1 && !clickhouse->cluster)
-		usage_error(usage, "several servers must be the shards of one --cluster");
+	if (!other && (flags->sender.tenant || flags->sender.headers_path))
+		usage_error(usage, "--tenant and --headers go with --pyroscope or --otlp");
 	if (flags->follow.interval < MIN_INTERVAL || flags->follow.interval > MAX_INTERVAL)
 		usage_error(usage, "--interval must be from 50ms to 30m");
 }
@@ -72,9 +56,9 @@ static void find_bundles(const struct usage *usage, struct ship_flags *flags)
 		usage_error(usage,
 			    "a bundle's minutes may be parts of an archive's. Ship bundles by "
 			    "themselves, to another ?database=");
-	if (bundles && flags->pyroscope.server.url)
+	if (bundles && !flags->clickhouse.urls.len)
 		usage_error(usage,
-			    "a bundle's minutes may be parts of those that Pyroscope has, and it "
+			    "a bundle's minutes may be parts of those that the server has, and it "
 			    "cannot say which it has. Ship the archive");
 	flags->follow.are_bundles = flags->clickhouse.sends_bundles = bundles;
 }
@@ -88,19 +72,21 @@ static char *default_state_folder(void)
 		       : must_asprintf("%s/.local/state/flamelog", getenv("HOME") ?: "");
 }
 
-/*
- * Shipping is safe to stop at any moment. Without a handler, a container's PID 1 ignores signals.
- */
-static void stop(int signal)
+static struct destination *open_destination(struct ship_flags *flags)
 {
-	_exit(EXIT_SUCCESS);
+	if (flags->clickhouse.urls.len)
+		return clickhouse_destination(&flags->clickhouse, flags->state_folder);
+	flags->sender.server = (struct http_server){ flags->otlp_url ?: flags->pyroscope_url,
+						     flags->clickhouse.credentials_path };
+	flags->sender.state_folder = flags->state_folder;
+	return flags->otlp_url ? otlp_destination(&flags->sender)
+			       : pyroscope_destination(&flags->sender);
 }
 
 int command_ship(int argc, char **argv)
 {
 	CLEANUP(free_flags)
-	struct ship_flags given = { .follow.interval = DEFAULT_INTERVAL,
-				    .clickhouse.keep = KEEP_AS_STORED };
+	struct ship_flags given = { .follow.interval = DEFAULT_INTERVAL };
 	const struct flag flags[] = {
 		{ "dir", 0, "DIR", flag_text_list, &given.follow.dirs,
 		  "an archive, one of its files, or a bundle; may be repeated" },
@@ -109,58 +95,44 @@ int command_ship(int argc, char **argv)
 		  "the longest wait between looks at the archive (default 30s)" },
 		{ "credentials", 0, "FILE", flag_text, &given.clickhouse.credentials_path,
 		  "a file with USER:PASSWORD" },
-		{},
-	};
-	const struct flag clickhouse[] = {
-		{ "clickhouse", 0, "URL", flag_text_list, &given.clickhouse.urls,
-		  "its HTTP port, and ?database=NAME unless it is flamelog" },
-		{ "cluster", 0, "NAME", flag_plain_name, &given.clickhouse.cluster,
-		  "spread the tables over its shards; repeat --clickhouse for each" },
-		{ "keep", 0, "T", flag_keep, &given.clickhouse.keep,
-		  "set the whole database's time to live, or none (at first 30d)" },
-		{},
-	};
-	const struct flag pyroscope[] = {
-		{ "pyroscope", 0, "URL", flag_text, &given.pyroscope.server.url, "the server" },
-		{ "tenant", 0, "ID", flag_plain_name, &given.pyroscope.tenant,
-		  "sent as X-Scope-OrgID" },
-		{ "state", 0, "DIR", flag_text, &given.pyroscope.state_folder,
+		{ "state", 0, "DIR", flag_text, &given.state_folder,
 		  "where to note what was sent (default ~/.local/state/flamelog)" },
+		{},
+	};
+	const struct clickhouse_flags clickhouse = clickhouse_flags_for(&given.clickhouse);
+	const struct flag others[] = {
+		{ "otlp", 0, "URL", flag_text, &given.otlp_url,
+		  "an OTLP/HTTP server, such as a Collector's port 4318" },
+		{ "pyroscope", 0, "URL", flag_text, &given.pyroscope_url, "a Pyroscope server" },
+		{ "headers", 0, "FILE", flag_text, &given.sender.headers_path,
+		  "a file with a NAME: VALUE on each line, to send with each request" },
+		{ "tenant", 0, "ID", flag_plain_name, &given.sender.tenant,
+		  "sent as X-Scope-OrgID" },
 		{},
 	};
 	const struct usage usage = {
 		"ship",
-		"--clickhouse URL | --pyroscope URL [FLAGS]",
+		"--clickhouse URL | --otlp URL | --pyroscope URL [FLAGS]",
 		"Follows an archive, and sends each finished minute to a fleet's server. Without\n"
 		"--credentials it uses $CLICKHOUSE_USER and $CLICKHOUSE_PASSWORD, or "
 		"$PYROSCOPE_USER and\n"
-		"$PYROSCOPE_PASSWORD.",
-		{ { "Flags", flags }, { "ClickHouse", clickhouse }, { "Pyroscope", pyroscope } },
+		"$PYROSCOPE_PASSWORD. With --otlp it reads $OTEL_EXPORTER_OTLP_HEADERS and its "
+		"like.",
+		{ { "Flags", flags },
+		  { "ClickHouse", clickhouse.all },
+		  { "OpenTelemetry and Pyroscope", others } },
 		.takes_config = true
 	};
 	autofree char *state_folder = default_state_folder();
 
 	flags_parse(&usage, argc, argv);
 	check_flags(&usage, &given);
-	given.pyroscope.server.credentials_path = given.clickhouse.credentials_path;
-	given.pyroscope.state_folder = given.pyroscope.state_folder ?: state_folder;
+	given.state_folder = given.state_folder ?: state_folder;
 	if (!given.follow.dirs.len)
 		vec_push(&given.follow.dirs, default_archive_to_read());
 	find_bundles(&usage, &given);
-	if (!given.follow.once) {
-		signal(SIGTERM, stop);
-		signal(SIGINT, stop);
-	}
 
-	struct destination *destination = given.clickhouse.urls.len
-						  ? clickhouse_destination(&given.clickhouse)
-						  : pyroscope_destination(&given.pyroscope);
+	struct destination *destination = open_destination(&given);
 
-	if (!destination)
-		return EXIT_FAILURE;
-
-	bool is_sent = follow(&given.follow, destination);
-
-	destination->close(destination);
-	return is_sent ? EXIT_SUCCESS : EXIT_FAILURE;
+	return follow_to_the_end(&given.follow, destination);
 }

@@ -27,7 +27,7 @@ struct follower {
 	int64_t next_full_listing;
 	uint64_t too_old; /* files skipped for their age, and not yet logged */
 	int64_t too_old_until;
-	bool has_unlisted_folder;
+	bool has_unlisted_folder, has_refusals;
 };
 
 static bool has_path(const struct dict *paths, const char *path)
@@ -53,7 +53,7 @@ static unsigned want_all(const void *context, const struct metadata *metadata)
 	return ALL_SECTIONS;
 }
 
-void file_batch_read(const struct file_batch *batch, const struct archive_file *file,
+bool file_batch_read(const struct file_batch *batch, const struct archive_file *file,
 		     void (*take)(void *context, struct chunk *chunk), void *context)
 {
 	struct follower *follower = batch->follower;
@@ -68,6 +68,7 @@ void file_batch_read(const struct file_batch *batch, const struct archive_file *
 		log_warning("%s, so it is not sent", problem);
 	if (problem)
 		dict_add_text(&follower->unreadable, file->path);
+	return !problem;
 }
 
 static void list_files(struct follower *follower, int64_t since, catalog *files)
@@ -102,21 +103,35 @@ static void renew_done(struct follower *follower, const catalog *files)
 	follower->done = kept;
 }
 
+static bool is_ledger_well(struct destination *destination)
+{
+	const char *problem = destination->ledger ? ledger_problem(destination->ledger) : NULL;
+
+	if (problem)
+		destination->problem = problem;
+	return !problem;
+}
+
 static bool send_all(struct follower *follower, const catalog *files, const name_vec *versions)
 {
 	struct destination *destination = follower->destination;
+	bool is_all_sent = true;
 
 	for (size_t first = 0, end = 0; first < files->len; first = end) {
 		while (end < files->len &&
 		       files->at[end].minute / DAY == files->at[first].minute / DAY)
 			end++;
-		if (!destination->send(destination, &(struct file_batch){ files->at + first,
-									  end - first, follower }))
+
+		struct file_batch batch = { files->at + first, end - first, follower };
+		bool is_sent = destination->send(destination, &batch);
+
+		if (!is_ledger_well(destination) || (!is_sent && !destination->can_go_on))
 			return false;
-		for (size_t i = first; i < end; i++)
+		for (size_t i = first; is_sent && i < end; i++)
 			dict_add_text(&follower->done, versions->at[i]);
+		is_all_sent &= is_sent;
 	}
-	return true;
+	return is_all_sent;
 }
 
 static bool run_round(struct follower *follower)
@@ -133,6 +148,8 @@ static bool run_round(struct follower *follower)
 		return false;
 	if (is_full)
 		renew_done(follower, &files);
+	if (is_full && destination->ledger && !follower->has_unlisted_folder)
+		ledger_keep_only(destination->ledger, &follower->options->dirs, &files);
 
 	int64_t counted_until = follower->too_old_until;
 
@@ -158,6 +175,37 @@ static bool run_round(struct follower *follower)
 	return true;
 }
 
+static void tell_of_refusals(struct follower *follower)
+{
+	struct destination *destination = follower->destination;
+
+	if (destination->refusals)
+		log_warning(
+			"%s has refused all or part of %lu request%s. One that it refused whole "
+			"is tried again when the shipper next starts",
+			destination->name, destination->refusals, plural(destination->refusals));
+	follower->has_refusals |= destination->refusals > 0;
+	destination->refusals = 0;
+}
+
+static bool run_round_in_turn(struct follower *follower)
+{
+	struct destination *destination = follower->destination;
+	struct ledger *ledger = destination->ledger;
+
+	destination->least_wait = 0;
+	destination->has_advanced = false;
+	if (ledger)
+		ledger_lock(ledger);
+
+	bool is_sent = run_round(follower);
+
+	if (destination->ledger)
+		ledger_unlock(destination->ledger);
+	tell_of_refusals(follower);
+	return is_ledger_well(destination) && is_sent;
+}
+
 /* Returns from half of the time to all of it, so that a fleet's hosts do not all send at once. */
 static int64_t with_jitter(int64_t time)
 {
@@ -174,8 +222,13 @@ static bool run_until_it_works(struct follower *follower)
 	const struct destination *destination = follower->destination;
 	int64_t backoff = FIRST_BACKOFF;
 
-	for (int tries = 1; !run_round(follower); tries++) {
-		int64_t wait = with_jitter(backoff);
+	for (int tries = 1; !run_round_in_turn(follower); tries++) {
+		if (destination->has_advanced) {
+			backoff = FIRST_BACKOFF;
+			tries = 1;
+		}
+
+		int64_t wait = destination->least_wait + with_jitter(backoff);
 
 		if (follower->options->once && tries == TRIES_FOR_ONCE) {
 			log_error("%s at %s: %s", destination->name, destination->url,
@@ -210,9 +263,12 @@ static void print_outcome(struct follower *follower)
 {
 	const struct destination *destination = follower->destination;
 
-	log_info("sent %lu minute%s with %lu samples to %s; %lu had been sent before",
-		 destination->minutes_sent, plural(destination->minutes_sent),
-		 destination->samples_sent, destination->url, destination->minutes_skipped);
+	if (destination->tell_outcome)
+		destination->tell_outcome(destination);
+	else
+		log_info("sent %lu minute%s with %lu samples to %s; %lu had been sent before",
+			 destination->minutes_sent, plural(destination->minutes_sent),
+			 destination->samples_sent, destination->url, destination->minutes_skipped);
 	tell_of_too_old(follower);
 }
 
@@ -228,7 +284,8 @@ bool follow(const struct follow_options *options, struct destination *destinatio
 		run_until_it_works(&follower);
 		tell_of_too_old(&follower);
 	}
-	is_sent &= !dict_count(&follower.unreadable) && !follower.has_unlisted_folder;
+	is_sent &= !dict_count(&follower.unreadable) && !follower.has_unlisted_folder &&
+		   !follower.has_refusals;
 	dict_free(&follower.done);
 	dict_free(&follower.unreadable);
 	return is_sent;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/dict.h"
+#include "ship/ledger.h"
 #include "store/archive/chunk.h"
 
 /* Finished files of one day that the destination has not yet confirmed. */
@@ -22,16 +23,26 @@ struct destination {
 	bool (*send)(struct destination *destination, const struct file_batch *batch);
 	bool (*finish)(struct destination *destination); /* at the end of each round; may be NULL */
 	void (*close)(struct destination *destination);
+	/* If it is set, this logs the counts after the first round, in place of the follower. */
+	void (*tell_outcome)(const struct destination *destination);
 	const char *problem;
+	/* May be NULL. The follower locks and trims it, and fails a round in which it has failed.
+	 */
+	struct ledger *ledger;
 	int64_t max_age; /* older minutes are not sent; 0 for no limit */
 	uint64_t minutes_sent, samples_sent, minutes_skipped;
+	/* A destination may set the rest during a round. */
+	uint64_t refusals;  /* requests that the server has refused, and that are not tried again */
+	int64_t least_wait; /* before the next try, because the server has asked for it */
+	bool has_advanced;  /* something was taken, so a failure is not one more in a row */
+	bool can_go_on;	    /* the batch has failed, but later ones may not */
 };
 
 /*
  * Reads one of the batch's files, and passes each chunk to `take`, which must free it. If the file
- * cannot be read, the follower logs a warning and offers it again later.
+ * cannot be read, the follower logs a warning and offers it again later, and this returns false.
  */
-void file_batch_read(const struct file_batch *batch, const struct archive_file *file,
+bool file_batch_read(const struct file_batch *batch, const struct archive_file *file,
 		     void (*take)(void *context, struct chunk *chunk), void *context);
 
 struct follow_options {

@@ -5,6 +5,8 @@
 #include "source/clickhouse/read.h"
 
 #include "source/clickhouse/batch.h"
+#include "store/clickhouse/completeness.h"
+#include "store/clickhouse/pools.h"
 
 /* The limit on a batch's rows, which bounds the memory, and estimates of an upload's rows. */
 #define ROWS_IN_A_BATCH 500000
@@ -30,6 +32,8 @@ struct fleet_reader {
 	size_t file_count;
 	struct dictionary dictionary;
 	struct filters filters;
+	struct pool_list pools;
+	upload_vec unselected; /* listed, but of other hosts */
 };
 
 static struct recorder meet_recorder(struct fleet_reader *reader, const struct upload *upload)
@@ -86,14 +90,18 @@ static void place_upload(struct fleet_reader *reader, const struct upload *uploa
 	reader->outcome->files_read += upload->files;
 	if (recorder->is_selected && !recorder->is_wanted && reader->taker->on_skipped_file)
 		skip_upload(reader, upload);
+	if (!recorder->is_selected)
+		vec_push(&reader->unselected, *upload);
 	if (!recorder->is_wanted)
 		return;
 	source_outcome_add_host(reader->outcome, recorder->host, recorded_end(upload));
 
 	struct group *group =
 		vec_grow_to(&reader->groups, profile_intern(&reader->group_keys, key));
+	struct time_span span = { upload->key.start, upload->key.start + upload->key.length };
 
-	*group = (struct group){ key, group->uploads, recorder->slice_ns, recorder->counter_count };
+	*group = (struct group){ key, group->uploads, recorder->slice_ns, recorder->counter_count,
+				 group->uploads.len ? span_around(group->span, span) : span };
 	vec_push(&group->uploads, *upload);
 	reader->file_count += upload->files;
 }
@@ -112,6 +120,27 @@ static uint64_t rows_expected(const struct fleet_reader *reader, const struct gr
 	return rows;
 }
 
+static void add_uploads(upload_vec *to, const upload_vec *more)
+{
+	vec_each(upload, more)
+		vec_push(to, *upload);
+}
+
+/* With less than whole stacks, a sum could be given under a stack of a host that is subtracted. */
+static void choose_holders(const struct fleet_reader *reader, struct batch *batch)
+{
+	CLEANUP(pooled_uploads_free)
+	struct pooled_uploads pooled = pools_stand_in(
+		&reader->pools, &batch->uploads,
+		batch->aggregation->stacks == WHOLE_STACKS ? &reader->unselected : &(upload_vec){});
+
+	add_uploads(&batch->holders, &pooled.pools);
+	add_uploads(&batch->holders, &pooled.rest);
+	add_uploads(&batch->holders, &pooled.surplus);
+	vec_each(upload, &pooled.surplus)
+		vec_push(&batch->subtracted, upload->key.copy);
+}
+
 static struct batch make_batch(struct fleet_reader *reader, size_t first)
 {
 	const struct aggregation *aggregation = &reader->taker->aggregation;
@@ -126,36 +155,12 @@ static struct batch make_batch(struct fleet_reader *reader, size_t first)
 		const struct group *group = &batch.groups[batch.group_count++];
 
 		profile_intern(&batch.keys, group->key);
-		vec_each(upload, &group->uploads)
-			vec_push(&batch.uploads, *upload);
+		add_uploads(&batch.uploads, &group->uploads);
 		rows += rows_expected(reader, group);
 	} while (batch.column && rows < ROWS_IN_A_BATCH &&
 		 first + batch.group_count < reader->groups.len);
+	choose_holders(reader, &batch);
 	return batch;
-}
-
-/*
- * Checks that the server has every sample that the uploads list. ClickHouse does not sync its
- * files, so a power cut can lose rows and leave their listing.
- */
-static void check_completeness(struct fleet_reader *reader, const struct batch *batch)
-{
-	autovec u64_vec copies = {};
-	autofree char *condition = uploads_row_condition(&batch->uploads, ALL_TIME, &copies);
-	uint64_t sent = 0;
-
-	vec_each(upload, &batch->uploads)
-		sent += upload->samples;
-	clickhouse_attach(reader->client, "copies", &copies);
-
-	uint64_t held = clickhouse_number(reader->client, "SELECT sum(hits) FROM samples WHERE %s",
-					  condition);
-
-	if (held != sent)
-		clickhouse_fail(reader->client,
-				"it holds %lu of the %lu samples that it was sent from %s on. A "
-				"server has lost data; select another time",
-				held, sent, time_text(batch->uploads.at->key.start).text);
 }
 
 static void hand_over(struct fleet_reader *reader, const struct batch *batch, struct group *group,
@@ -189,8 +194,8 @@ static size_t read_batch(struct fleet_reader *reader, size_t first, size_t *file
 	struct sums sums = {};
 
 	if ((taker->sections & SECTION_ROWS) && !reader->filters.match_nothing) {
+		await_samples(reader->client, &batch.holders);
 		sums = batch_fetch_sums(&batch, &reader->filters, &reader->dictionary);
-		check_completeness(reader, &batch);
 	}
 	if ((taker->sections & SECTION_VITALS) &&
 	    (groups_by(batch.aggregation, DIM_FILE) || batch.aggregation->vitals))
@@ -204,6 +209,8 @@ static size_t read_batch(struct fleet_reader *reader, size_t first, size_t *file
 	free(sums.cells.at);
 	dict_free(&batch.keys);
 	vec_free(&batch.uploads);
+	vec_free(&batch.holders);
+	vec_free(&batch.subtracted);
 	return batch.group_count;
 }
 
@@ -222,6 +229,26 @@ static void free_reader(struct fleet_reader *reader)
 	dict_free(&reader->group_keys);
 	dictionary_free(&reader->dictionary);
 	filters_free(&reader->filters);
+	pool_list_free(&reader->pools);
+	vec_free(&reader->unselected);
+}
+
+static void find_pools(struct fleet_reader *reader, int64_t period, const char *months)
+{
+	const struct selection *selection = reader->selection;
+	const struct source_reader *taker = reader->taker;
+	const u64_vec *origins = &reader->filters.sets[SET_OF_ORIGINS];
+	bool picks_origins =
+		selection_picks_cgroups(selection) || selection_picks_programs(selection);
+
+	if (!(taker->sections & SECTION_ROWS) || !period || period % MINUTE ||
+	    groups_by(&taker->aggregation, DIM_HOST | DIM_OWNER) ||
+	    (picks_origins && !origins->len))
+		return;
+	reader->pools = pools_list(reader->client, selection->span, period);
+	if (picks_origins && reader->pools.pools.len &&
+	    !pools_can_filter(reader->client, months, origins))
+		reader->pools.pools.len = 0;
 }
 
 void clickhouse_read(struct clickhouse *client, const struct selection *selection,
@@ -248,6 +275,7 @@ void clickhouse_read(struct clickhouse *client, const struct selection *selectio
 	reader.dictionary = (struct dictionary){ client, taker->profile, months };
 	if ((taker->sections & SECTION_ROWS) && !taker->aggregation.keeps_unselected)
 		filters_make(&reader.filters, client, selection, months);
+	find_pools(&reader, period, months);
 	for (size_t done = 0, files_done = 0; done < reader.groups.len && !client->problem;)
 		done += read_batch(&reader, done, &files_done);
 }

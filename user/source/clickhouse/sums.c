@@ -8,6 +8,7 @@
 
 struct sum_query {
 	struct buf selected, keys;
+	const char *order;
 	struct sums sums;
 };
 
@@ -41,6 +42,8 @@ static void add_stack(struct sum_query *query, const struct batch *batch)
 	enum stack_detail stacks = is_tested_whole ? WHOLE_STACKS : aggregation->stacks;
 
 	group_by(query, keys[stacks]);
+	/* The dictionary comes in this order too, so looking up its IDs misses the cache less. */
+	query->order = stacks == WHOLE_STACKS ? " ORDER BY stack" : NULL;
 	select_field(query, SUM_STACK, stacks == WHOLE_STACKS ? "" : "min",
 		     source_can_use_coarse_stacks(batch->selection, aggregation) ? "outline"
 										 : "stack");
@@ -83,12 +86,21 @@ static void add_time(struct sum_query *query, const struct aggregation *aggregat
 		select_field(query, SUM_LAST_TIME, "max", "time");
 }
 
+static void add_amount(struct sum_query *query, const struct batch *batch, enum sum_field field,
+		       const char *column)
+{
+	autofree char *with_sign =
+		must_asprintf("toInt64(%s) * (1 - 2 * (copy IN subtracted))", column);
+
+	select_field(query, field, "sum", batch->subtracted.len ? with_sign : column);
+}
+
 static void add_amounts(struct sum_query *query, const struct batch *batch)
 {
 	size_t counter_count = 0;
 
-	select_field(query, SUM_SAMPLES, "sum", "hits");
-	select_field(query, SUM_WEIGHT, "sum", "weight");
+	add_amount(query, batch, SUM_SAMPLES, "hits");
+	add_amount(query, batch, SUM_WEIGHT, "weight");
 	if (!groups_by(batch->aggregation, DIM_COUNTERS))
 		return;
 	add_field(query, SUM_MIXED, "mixed", true, false);
@@ -97,7 +109,7 @@ static void add_amounts(struct sum_query *query, const struct batch *batch)
 	for (size_t i = 0; i < counter_count; i++) {
 		autofree char *counter = must_asprintf("counters[%zu]", i + 1);
 
-		select_field(query, SUM_FIRST_COUNTER + i, "sum", counter);
+		add_amount(query, batch, SUM_FIRST_COUNTER + i, counter);
 	}
 }
 
@@ -109,7 +121,7 @@ static struct answer run(struct sum_query *query, const struct batch *batch,
 	     is_cut = false;
 	autovec u64_vec copies = {};
 	autofree char *uploads = uploads_row_condition(
-		&batch->uploads, uses_coarse_rows ? batch->summed_minutes : (struct time_span){},
+		&batch->holders, uses_coarse_rows ? batch->summed_minutes : (struct time_span){},
 		&copies);
 	autofree char *time =
 		must_asprintf(" AND time >= %ld AND time < %ld", MAX(span.start, 0), span.end);
@@ -118,10 +130,12 @@ static struct answer run(struct sum_query *query, const struct batch *batch,
 		is_cut |= upload->key.start < span.start ||
 			  upload->key.start + upload->key.length > span.end;
 	clickhouse_attach(batch->client, "copies", &copies);
+	if (batch->subtracted.len)
+		clickhouse_attach(batch->client, "subtracted", &batch->subtracted);
 	filters_attach(filters, batch->client);
-	return clickhouse_select(batch->client, "SELECT %s FROM samples WHERE %s%s%s GROUP BY %s",
+	return clickhouse_select(batch->client, "SELECT %s FROM samples WHERE %s%s%s GROUP BY %s%s",
 				 query->selected.at, uploads, is_cut ? time : "",
-				 filters->sql.at ?: "", query->keys.at);
+				 filters->sql.at ?: "", query->keys.at, query->order ?: "");
 }
 
 static uint64_t *cells_of(const struct sums *sums, size_t row)
@@ -140,6 +154,14 @@ static void replace_id(const struct sums *sums, uint64_t *cells, enum sum_field 
 	if (sums->places[field])
 		cells[sums->places[field] - 1] =
 			dictionary_want(wanted, field_of(sums, cells, field));
+}
+
+static bool has_amount(const struct sums *sums, const uint64_t *cells)
+{
+	for (enum sum_field field = SUM_SAMPLES; field < SUM_FIELD_COUNT; field++)
+		if (field_of(sums, cells, field))
+			return true;
+	return false;
 }
 
 struct sums batch_fetch_sums(const struct batch *batch, const struct filters *filters,
@@ -167,6 +189,8 @@ struct sums batch_fetch_sums(const struct batch *batch, const struct filters *fi
 		struct group *group =
 			batch_group_of(batch, field_of(sums, cells, SUM_GROUP), &answer);
 
+		if (batch->subtracted.len && !has_amount(sums, cells))
+			continue;
 		replace_id(sums, cells, SUM_STACK, &dictionary->stack_ids);
 		replace_id(sums, cells, SUM_ORIGIN, &dictionary->origin_ids);
 		replace_id(sums, cells, SUM_SOURCE, &dictionary->name_ids);
