@@ -138,7 +138,7 @@ build/cluster/fetched: tests/vm/fetch-cluster.sh
 
 .PHONY: test-cluster
 test-cluster: install-test-cluster-packages
-	@$(MAKE) $(JOBS) tools guest-amd64 build/cluster/fetched
+	@$(MAKE) $(JOBS) guest-amd64 $(VENV)/installed build/clickhouse-server build/cluster/fetched
 	MAKEFLAGS= $(PYTEST) -k '$(ONLY)' tests/vm/cluster
 
 test-in/%: $(VENV)/installed

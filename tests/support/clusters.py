@@ -15,13 +15,6 @@ SERVER = "https://127.0.0.1:6443"
 # Under emulation, each step takes ten or more times as long as on a real node.
 PATIENCE = 600
 SLOWER_START_SECONDS = 150
-# Each of these spares the emulator work. It has one thread, which a second CPU would only share.
-QUICK_GUEST = {
-    "cpu": "max,hypervisor=off,la57=off,erms=off,fsrm=off,avx=off,avx2=off",
-    "kernel_options": "mitigations=off tsc=reliable init_on_alloc=0 transparent_hugepage=never",
-    "cpus": 1,
-    "memory": "6G",
-}
 
 
 def settings(folder):

@@ -18,6 +18,13 @@ WORKLOADS = PROJECT / "tests/workloads"
 GUESTS = BUILD / "guests"
 FLAMELOG = Path(os.environ.get("FLAMELOG_UNDER_TEST", BUILD / "flamelog"))
 BOOT_SECONDS = 180
+# Options for an x86-64 guest that spare the emulator work. A second CPU would share its thread.
+QUICK_GUEST = {
+    "cpu": "max,hypervisor=off,la57=off,erms=off,fsrm=off,avx=off,avx2=off",
+    "kernel_options": "mitigations=off tsc=reliable init_on_alloc=0 transparent_hugepage=never",
+    "cpus": 1,
+    "memory": "6G",
+}
 
 
 def debug_file_of(binary):

@@ -1,9 +1,9 @@
 from contextlib import closing
 
 import pytest
-from clusters import QUICK_GUEST, Cluster, documented_command
+from clusters import Cluster, documented_command
 from images import build_images
-from machines import WORKLOADS, Guest
+from machines import QUICK_GUEST, WORKLOADS, Guest
 
 # No emulated CPU has these counters, so a copy of its folder gets one that keeps rising.
 THERMAL_COUNTER = """

@@ -12,7 +12,7 @@ from machines import BUILD, WORKLOADS
 from spans import recorded_spans
 
 DRAIN_SECONDS = 5
-STEADY_SECONDS = 90
+STEADY_SECONDS = 120
 SERVICES = {
     "orders": ("java", r"^java;.*;JavaMain;.*;Spinner\.main[^;]*;Spinner\.outer"),
     "cart": ("python", r"^python3;_start;.*;Py_RunMain;.*;outer[^;]*;inner"),
@@ -59,7 +59,7 @@ def steady(cluster):
     first = cluster.kubelet_cpu()
     time.sleep(STEADY_SECONDS)
     last = cluster.kubelet_cpu()
-    cluster.archive()
+    cluster.archive(time.time() + 30)
     pods = cluster.pods("shop", "app")
     return [(name, pods[name], first[name], last[name]) for name in pods]
 
@@ -93,7 +93,9 @@ def test_pods_are_named_and_have_their_own_stacks(cluster, steady, report):
 def test_millicores_agree_with_the_kubelet(cluster, steady, report):
     for name, _, (before, since), (after, until) in steady:
         theirs = 1000 * (after - before) / (until - since)
-        ours = cluster.box.archive.rows("pod", "pod", *between(since, until))[name]["millicores"]
+        # A range that cuts through a reading is partly estimated, from the few samples here.
+        minutes = between(60 * round(since / 60), 60 * round(until / 60))
+        ours = cluster.box.archive.rows("pod", "pod", *minutes)[name]["millicores"]
         report(f"{name}: {ours:.1f}m, and {theirs:.1f}m by the kubelet, in {until - since:.0f} s")
         assert ours == pytest.approx(theirs, rel=0.05)
 
@@ -144,19 +146,20 @@ def test_deleting_the_recorders_pod_loses_at_most_one_drain(cluster, steady, rep
 
 @on_a_plain_node
 def test_metrics_are_on_the_pod_network_behind_a_token(cluster, steady):
+    cluster.run(documented_command("openssl rand"))
     cluster.run(documented_command("create secret", "token"))
     cluster.run(documented_command("apply", "metrics.yaml"))
     (pod,) = cluster.wait_for_pods("flamelog", "app.kubernetes.io/name=flamelog-metrics").values()
     cluster.wait_for(lambda: "serving" in cluster.log(pod["metadata"]["name"], "metrics"))
     url = f"http://{pod['status']['podIP']}:8099/metrics"
     assert cluster.run(f"curl -so /dev/null -w '%{{http_code}}' {url}") == "401"
-    token = "kubectl -n flamelog get secret flamelog -o jsonpath={.data.token} | base64 -d"
-    metrics = cluster.run(f'curl -sSf -H "Authorization: Bearer $({token})" {url}')
+    metrics = cluster.run(f'curl -sSf -H "Authorization: Bearer $(cat token)" {url}')
     assert f'flamelog_recording_info{{host="{NODE}"' in metrics
     assert re.search(r'flamelog_pod_cpu_cores{namespace="shop",pod="orders-', metrics)
 
 
 CLICKHOUSE = f"""<yandex>
+    <logger><level>warning</level><console>1</console></logger>
     <listen_host>{NODE_ADDRESS}</listen_host><http_port>8123</http_port>
     <path>/var/lib/clickhouse/</path><mark_cache_size>500000000</mark_cache_size>
     <timezone>UTC</timezone><users_config>clickhouse.xml</users_config>
@@ -171,6 +174,7 @@ def test_the_fleets_page_shows_what_the_node_shipped(cluster, steady):
     configure = documented_command("create configmap")
     cluster.run(
         f"""setsid {BUILD}/clickhouse-server --config-file clickhouse.xml &>/var/log/ch.log &
+        until curl -s http://{NODE_ADDRESS}:8123; do kill -0 $!; sleep 2; done
         echo default:secret | tee shipper maintainer reader
         {re.sub(r"https://[^ ]*", f"http://{NODE_ADDRESS}:8123", configure)}
         {documented_command("create secret", "credentials")}
