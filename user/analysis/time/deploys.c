@@ -124,7 +124,20 @@ static void list_successors(const struct finder *finder, deploy_vec *deploys)
 	vec_sort(deploys, compare_deploys, NULL);
 }
 
-int deploys_find(const struct selection *selection, int64_t interval, deploy_vec *deploys)
+static bool has_two_versions_of_a_line(const struct finder *finder)
+{
+	CLEANUP(dict_free) struct dict lines = {};
+
+	for (uint32_t number = 0; number < dict_count(&finder->keys); number++) {
+		const struct version_key *key = dict_key(&finder->keys, number);
+
+		profile_intern(&lines, key->line);
+	}
+	return dict_count(&lines) < dict_count(&finder->keys);
+}
+
+static int find(const struct selection *selection, int64_t interval, deploy_vec *deploys,
+		bool *may_have_any)
 {
 	struct selection wide = { selection->dirs,
 				  selection->span,
@@ -136,23 +149,36 @@ int deploys_find(const struct selection *selection, int64_t interval, deploy_vec
 	struct finder finder = { interval };
 	const struct row_observer observer = { add_to_versions,
 					       &finder,
-					       { interval, DIM_HOST | DIM_OWNER, COARSE_STACKS },
+					       { interval, DIM_HOST | DIM_OWNER, STACK_WORK },
 					       .needs_owners = true };
 	CLEANUP(totals_free) struct totals totals;
 
 	memcpy(wide.owners, selection->owners, sizeof(wide.owners));
-	*deploys = (deploy_vec){};
 
 	int error =
 		totals_compute(&(struct totals_request){ &wide, .observer = &observer }, &totals);
 
 	if (!error && streq(totals.unit, UNIT_OF_TIME))
 		list_successors(&finder, deploys);
+	*may_have_any = has_two_versions_of_a_line(&finder);
 	service_table_free(&finder.services);
 	dict_free(&finder.strings);
 	dict_free(&finder.keys);
 	vec_free(&finder.versions);
 	return error;
+}
+
+int deploys_find(const struct selection *selection, int64_t interval, deploy_vec *deploys)
+{
+	bool may_have_any = true;
+
+	*deploys = (deploy_vec){};
+
+	/* A fleet has too many rows in each interval, so first see whether there is any to date. */
+	int error =
+		selection->clickhouse.url ? find(selection, ANY_TIME, deploys, &may_have_any) : 0;
+
+	return error || !may_have_any ? error : find(selection, interval, deploys, &may_have_any);
 }
 
 void deploys_free(deploy_vec *deploys)
