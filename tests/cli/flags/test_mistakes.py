@@ -18,7 +18,7 @@ from profiles import Archive, flamelog
         ("report --pid one", "is not a list of numbers"),
         ("report --tree --lines", "go neither"),
         ("report somewhere", "unexpected argument 'somewhere'"),
-        ("export --format xml", "is not folded, pprof or csv"),
+        ("export --format xml", "is not folded, pprof, csv or otlp"),
         ("flame --width 3", "--width must be"),
         ("record -F 0 true", "-F must be"),
         ("record --slice 7s true", "divide a minute"),
