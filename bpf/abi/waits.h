@@ -75,7 +75,6 @@ struct kernel_survey {
 	__u64 mm, top_table;
 	__u64 stack_page;	    /* x86-64: the struct page of its kernel stack */
 	__u64 page_size, mm_offset; /* x86-64: of a struct page, and of a top table's owner in it */
-	__u64 first_physical_address; /* arm64: that of the direct map's start */
 };
 
 /* What the recorder asks of the `survey` program, which answers with one word. */

@@ -7,13 +7,9 @@ struct kernel_survey kernel_survey;
 __u64 surveyed_word;
 
 #if UNWIND_ARM64
-/* Only a kernel with CONFIG_KALLSYMS_ALL tells where it is. */
-extern const void memstart_addr __ksym __weak;
-
 static __always_inline bool survey_architecture(struct task_struct *task)
 {
-	return !bpf_probe_read_kernel(&kernel_survey.first_physical_address, sizeof(__u64),
-				      &memstart_addr);
+	return true;
 }
 #else
 static __always_inline bool survey_architecture(struct task_struct *task)

@@ -45,36 +45,76 @@ static bool find_ram(struct direct_map *map)
 }
 
 #ifdef __aarch64__
-#define FULL_ADDRESS_BITS 52
 #define WITHHELD_BITS            \
 	{                        \
 		BIT(58), BIT(11) \
 	} /* before Linux 6.10, and since */
-
-/* The direct map starts where the kernel's half does, or would with the widest addresses. */
-static bool find_base(const struct surveyor *surveyor)
-{
-	const struct kernel_survey *survey = surveyor->survey;
-	struct direct_map *map = surveyor->map;
-	int page_bits = __builtin_ctz(getpagesize());
-	int widths[] = { 64 - __builtin_clzll(~survey->top_table), FULL_ADDRESS_BITS };
-
-	/* The direct map takes the lower half of the kernel's addresses. */
-	widths[0] = MAX(widths[0], 64 - __builtin_clzll(map->user_end - 1));
-	map->levels = howmany(widths[0] - page_bits, page_bits - 3);
-	for (size_t i = 0; i < ARRAY_SIZE(widths) && map->ram_end <= BIT(48); i++) {
-		map->base = -BIT(widths[i]) - survey->first_physical_address;
-		if (survey->top_table - map->base - map->ram_start < map->ram_end - map->ram_start)
-			return true;
-	}
-	return false;
-}
 #else
 #define WITHHELD_BITS  \
 	{              \
 		BIT(8) \
 	}
+#endif
 
+static bool finds_word(const struct surveyor *surveyor, const uint64_t *address, uint64_t word)
+{
+	return ask(surveyor, SURVEY_USER_WORD, (uint64_t)address) && *surveyor->word == word;
+}
+
+/* A page that is set to PROT_NONE is marked as NUMA balancing marks one. */
+static bool reads_own_page(const struct surveyor *surveyor)
+{
+	static const uint64_t withheld_bits[] = WITHHELD_BITS;
+	uint64_t *page = mmap(NULL, getpagesize(), PROT_READ | PROT_WRITE,
+			      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (page == MAP_FAILED)
+		return false;
+
+	uint64_t word = *page = random_number();
+	bool reads = finds_word(surveyor, page, word);
+
+	mprotect(page, getpagesize(), PROT_NONE);
+	for (size_t i = 0; reads && i < ARRAY_SIZE(withheld_bits); i++) {
+		surveyor->map->withheld_bit = withheld_bits[i];
+		if (finds_word(surveyor, page, word))
+			break;
+		surveyor->map->withheld_bit = 0;
+	}
+	munmap(page, getpagesize());
+	return reads;
+}
+
+#ifdef __aarch64__
+/* With wider addresses than these, the direct map grows only downwards. */
+#define USUAL_ADDRESS_BITS 48
+#define ALIGNMENT_WITH_LARGE_PAGES (UINT64_C(32) << 20)
+
+/*
+ * The direct map is aligned, which leaves few physical addresses for this process's top page table.
+ * Only the right one leads to this process's memory. None is tried that would put RAM outside the
+ * lower half of the kernel's addresses, since a device may be mapped there.
+ */
+static bool find_base(const struct surveyor *surveyor)
+{
+	struct direct_map *map = surveyor->map;
+	uint64_t top_table = surveyor->survey->top_table;
+	uint64_t step = getpagesize() == 4096 ? GIGABYTE : ALIGNMENT_WITH_LARGE_PAGES;
+	int page_bits = __builtin_ctz(getpagesize());
+	int width = 64 - __builtin_clzll(~top_table | (map->user_end - 1));
+	uint64_t first = -BIT(width), end = -BIT(MIN(width, USUAL_ADDRESS_BITS) - 1);
+
+	map->levels = howmany(width - page_bits, page_bits - 3);
+	for (uint64_t physical = map->ram_start + (top_table - map->ram_start) % step;
+	     physical < map->ram_end && map->ram_end <= BIT(48); physical += step) {
+		map->base = top_table - physical;
+		if (map->base + map->ram_start >= first && map->base + map->ram_end <= end &&
+		    reads_own_page(surveyor))
+			return true;
+	}
+	return false;
+}
+#else
 /* The array of struct page starts at a whole gigabyte, with an unmapped gap below it. */
 static uint64_t find_page_array(const struct surveyor *surveyor)
 {
@@ -123,35 +163,6 @@ static bool find_base(const struct surveyor *surveyor)
 	return false;
 }
 #endif
-
-static bool finds_word(const struct surveyor *surveyor, const uint64_t *address, uint64_t word)
-{
-	return ask(surveyor, SURVEY_USER_WORD, (uint64_t)address) && *surveyor->word == word;
-}
-
-/* A page that is set to PROT_NONE is marked as NUMA balancing marks one. */
-static bool reads_own_page(const struct surveyor *surveyor)
-{
-	static const uint64_t withheld_bits[] = WITHHELD_BITS;
-	uint64_t *page = mmap(NULL, getpagesize(), PROT_READ | PROT_WRITE,
-			      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-	if (page == MAP_FAILED)
-		return false;
-
-	uint64_t word = *page = random_number();
-	bool reads = finds_word(surveyor, page, word);
-
-	mprotect(page, getpagesize(), PROT_NONE);
-	for (size_t i = 0; reads && i < ARRAY_SIZE(withheld_bits); i++) {
-		surveyor->map->withheld_bit = withheld_bits[i];
-		if (finds_word(surveyor, page, word))
-			break;
-		surveyor->map->withheld_bit = 0;
-	}
-	munmap(page, getpagesize());
-	return reads;
-}
 
 bool direct_map_find(const struct surveyor *surveyor)
 {
