@@ -133,7 +133,9 @@ def test_reports_join_a_function_s_lines_and_a_redacted_bundle_hides_its_file(ca
 def test_moved_and_freed_code_never_lends_its_name(cases, report, release):
     stress = "--expose-gc --stress-compaction --max-old-space-size=64"
     command = f"{command_for(cases, 'node', release)} {stress} cases.js {CHURN_SECONDS} churn"
-    cases.run(f"$RECORD -F 997 -- {command}", timeout=CHURN_SECONDS + 60)
+    # A pause, as a CPU quota makes, leaves a collection half done while names are being read.
+    pauses = "while kill -STOP $! 2>/dev/null; do sleep 0.03; kill -CONT $!; sleep 0.04; done"
+    cases.run(f"$RECORD -F 997 -- bash -c '{command} & {pauses}'", timeout=CHURN_SECONDS + 60)
     profile = cases.archive.profile().only(rf"^guest.*{frame('host')}")
     guests = {line[:11] for line in profile.only("first").lines}
     if IS_THOROUGH:
@@ -142,6 +144,8 @@ def test_moved_and_freed_code_never_lends_its_name(cases, report, release):
     assert len(guests) > 10
     assert not strangers(profile), "\n".join(strangers(profile)[:5])
     profile.without(r";first[^;]*;second[^;]*;third|\[jit\]|\[gap\]").expect_none(";third")
+    profile.expect_none(rf"{frame('host')};.*(<eval>|<module>|:0\))|host \([^;]*:0\)")
+    cases.archive.profile().expect_none(r";host \(<eval>")
 
 
 @pytest.mark.x86

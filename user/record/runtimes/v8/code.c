@@ -29,7 +29,7 @@ static int32_t position_in_bytecodes(const struct heap *heap, uint64_t bytecodes
 {
 	autobuf struct buf table = {};
 
-	heap_append_bytes(heap, heap_field(heap, bytecodes, heap->layout->bytecodes_positions),
+	heap_append_bytes(heap, heap_follow(heap, bytecodes, heap->layout->bytecodes_positions),
 			  &table);
 	return position_find(cursor_over(table.at, table.len), heap->layout->position_flag_bits,
 			     offset)
@@ -90,12 +90,12 @@ static int32_t position_in_baseline(const struct heap *heap, const struct code *
 				    const struct v8_question *question)
 {
 	const struct v8_layout *layout = heap->layout;
-	uint64_t array = heap_field(heap, code->object, layout->code.deoptimization);
+	uint64_t array = heap_follow(heap, code->object, layout->code.deoptimization);
 	autobuf struct buf table = {}, bytecodes = {}, sizes = {};
 
 	if (!question->bytecode_sizes || !heap_is(heap, array, layout->types.bytecodes))
 		return NO_POSITION;
-	heap_append_bytes(heap, heap_field(heap, code->object, layout->code.positions), &table);
+	heap_append_bytes(heap, heap_follow(heap, code->object, layout->code.positions), &table);
 	memory_append(heap->memory, array - V8_TAG + layout->bytecodes_data,
 		      heap_smi(heap, array, layout->array_length), MAX_BYTECODES_SIZE, &bytecodes);
 	memory_append(heap->memory, question->bytecode_sizes, BYTECODE_SIZES_SIZE, SIZE_MAX,
@@ -163,7 +163,7 @@ static void read_translation(const struct heap *heap, uint64_t data, const struc
 static void find_translated(const struct heap *heap, const struct code *code, uint64_t offset,
 			    struct translated_frames *frames)
 {
-	uint64_t data = heap_field(heap, code->object, heap->layout->code.deoptimization);
+	uint64_t data = heap_follow(heap, code->object, heap->layout->code.deoptimization);
 	autobuf struct buf table = {}, all = {};
 	struct translated_frames before;
 	size_t shared = 0;
@@ -187,10 +187,10 @@ static void find_translated(const struct heap *heap, const struct code *code, ui
 
 static uint64_t bytecodes_of(const struct heap *heap, uint64_t shared)
 {
-	uint64_t data = heap_field(heap, shared, V8_SHARED_DATA);
+	uint64_t data = heap_follow(heap, shared, V8_SHARED_DATA);
 
 	return heap_is(heap, data, heap->layout->types.code)
-		       ? heap_field(heap, data, heap->layout->code.deoptimization)
+		       ? heap_follow(heap, data, heap->layout->code.deoptimization)
 		       : data;
 }
 
@@ -198,7 +198,7 @@ static bool describe_translated(const struct heap *heap, const struct code *code
 				struct description *description)
 {
 	const struct v8_code_layout *layout = &heap->layout->code;
-	uint64_t data = heap_field(heap, code->object, layout->deoptimization);
+	uint64_t data = heap_follow(heap, code->object, layout->deoptimization);
 	uint64_t outermost = unwrap(heap, heap_element(heap, data, layout->shared)),
 		 shared = outermost;
 	struct translated_frames frames;
@@ -226,7 +226,7 @@ static bool describe_optimized(const struct heap *heap, const struct code *code,
 			       const struct v8_question *question, struct description *description)
 {
 	const struct v8_code_layout *layout = &heap->layout->code;
-	uint64_t data = heap_field(heap, code->object, layout->deoptimization);
+	uint64_t data = heap_follow(heap, code->object, layout->deoptimization);
 	uint64_t offset = question->pc - code->start;
 	uint64_t first_exit =
 		heap_element(heap, data, layout->inlining_positions + FIRST_EXIT_OFFSET) >>
@@ -234,7 +234,7 @@ static bool describe_optimized(const struct heap *heap, const struct code *code,
 	struct source_position position = { NO_POSITION, NOT_INLINED };
 	autobuf struct buf table = {}, calls = {};
 
-	heap_append_bytes(heap, heap_field(heap, code->object, layout->positions), &table);
+	heap_append_bytes(heap, heap_follow(heap, code->object, layout->positions), &table);
 	heap_append_bytes(heap, heap_element(heap, data, layout->inlining_positions), &calls);
 	if (first_exit && offset >= first_exit)
 		offset = question->is_return_address
@@ -277,10 +277,10 @@ static bool describe_optimized(const struct heap *heap, const struct code *code,
 static bool belongs_to(const struct heap *heap, const struct code *code, uint64_t shared)
 {
 	const struct v8_code_layout *layout = &heap->layout->code;
-	uint64_t data = heap_field(heap, code->object, layout->deoptimization);
+	uint64_t data = heap_follow(heap, code->object, layout->deoptimization);
 
 	if (code->kind == layout->baseline_kind)
-		return heap_field(heap, shared, V8_SHARED_DATA) == code->object;
+		return heap_follow(heap, shared, V8_SHARED_DATA) == code->object;
 	return code->kind > layout->baseline_kind &&
 	       unwrap(heap, heap_element(heap, data, layout->shared)) == shared;
 }

@@ -26,10 +26,10 @@ struct function_facts {
 
 static uint64_t script_of(const struct heap *heap, uint64_t shared)
 {
-	uint64_t script = heap_field(heap, shared, heap->layout->vm.shared_script);
+	uint64_t script = heap_follow(heap, shared, heap->layout->vm.shared_script);
 
 	return heap_is(heap, script, heap->layout->types.debug_info)
-		       ? heap_field(heap, script, DEBUG_INFO_SCRIPT)
+		       ? heap_follow(heap, script, DEBUG_INFO_SCRIPT)
 		       : script;
 }
 
@@ -52,7 +52,7 @@ uint64_t function_identity(const struct heap *heap, uint64_t shared)
 static struct function_facts read_facts(const struct heap *heap, uint64_t shared)
 {
 	const struct v8_layout *layout = heap->layout;
-	uint64_t scope = heap_field(heap, shared, layout->shared_name);
+	uint64_t scope = heap_follow(heap, shared, layout->shared_name);
 
 	if (!heap_is(heap, scope, layout->types.scope_info))
 		return (struct function_facts){ scope, .end = INT32_MAX };
@@ -64,8 +64,8 @@ static struct function_facts read_facts(const struct heap *heap, uint64_t shared
 				     ? 8ULL * (layout->scope_local_count + 1)
 				     : name + 24;
 
-	return (struct function_facts){ heap_field(heap, scope, name),
-					heap_field(heap, scope, name + 16),
+	return (struct function_facts){ heap_follow(heap, scope, name),
+					heap_follow(heap, scope, name + 16),
 					heap_smi(heap, scope, positions),
 					heap_smi(heap, scope, positions + 8) };
 }
@@ -118,7 +118,7 @@ static uint32_t line_at(const struct heap *heap, uint64_t script, uint32_t posit
 {
 	struct flat_string source;
 
-	if (!heap_flatten(heap, heap_field(heap, script, heap->layout->script_source), &source) ||
+	if (!heap_flatten(heap, heap_follow(heap, script, heap->layout->script_source), &source) ||
 	    (uint64_t)source.length * source.width > MAX_SOURCE_BYTES)
 		return 0;
 
@@ -187,7 +187,7 @@ void function_describe(const struct heap *heap, uint64_t shared, int32_t positio
 		buf_add_text(&name, "<module>");
 	if (!name.len)
 		buf_printf(&name, "<anonymous at %u>", line_at(heap, script, facts.start));
-	heap_append_string(heap, heap_field(heap, script, heap->layout->script_name), &file);
+	heap_append_string(heap, heap_follow(heap, script, heap->layout->script_name), &file);
 	description_add(
 		description, name.at, tidy_file(file.at),
 		line_at(heap, script,

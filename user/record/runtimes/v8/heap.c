@@ -36,12 +36,19 @@ int heap_type(const struct heap *heap, uint64_t object)
 	return (int)memory_peek(heap->memory, map - V8_TAG + heap->layout->map_type, 2);
 }
 
+uint64_t heap_follow(const struct heap *heap, uint64_t object, uint64_t offset)
+{
+	uint64_t value = heap_field(heap, object, offset) & ~(uint64_t)V8_WEAK_BIT;
+
+	heap->memory->failed |= may_be_object(value) && heap_type(heap, value) == NOT_AN_OBJECT;
+	return value;
+}
+
 uint64_t heap_element(const struct heap *heap, uint64_t array, uint64_t number)
 {
 	heap->memory->failed |=
 		number >= (uint32_t)heap_smi(heap, array, heap->layout->array_length);
-	return heap_field(heap, array, heap->layout->array_data + 8 * number) &
-	       ~(uint64_t)V8_WEAK_BIT;
+	return heap_follow(heap, array, heap->layout->array_data + 8 * number);
 }
 
 bool heap_append_bytes(const struct heap *heap, uint64_t array, struct buf *out)

@@ -39,7 +39,14 @@ static inline bool heap_is(const struct heap *heap, uint64_t object, uint16_t ty
 	return type && heap_type(heap, object) == type;
 }
 
-/* An element of an array. A weak reference comes back as a plain one. */
+/*
+ * A field that holds an object or a small integer. The read fails if the collector has moved the
+ * object and not yet mended the field, since the object would else pass for a missing one. A weak
+ * reference comes back as a plain one.
+ */
+uint64_t heap_follow(const struct heap *heap, uint64_t object, uint64_t offset);
+
+/* Follows an element of an array. */
 uint64_t heap_element(const struct heap *heap, uint64_t array, uint64_t number);
 
 /* Appends the bytes of a ByteArray. False if the object is none. */
