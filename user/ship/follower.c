@@ -48,13 +48,8 @@ static char *version_of(const struct archive_file *file)
 			     status.st_mtim.tv_nsec);
 }
 
-static unsigned want_all(const void *context, const struct metadata *metadata)
-{
-	return ALL_SECTIONS;
-}
-
 bool file_batch_read(const struct file_batch *batch, const struct archive_file *file,
-		     void (*take)(void *context, struct chunk *chunk), void *context)
+		     struct chunk_request request)
 {
 	struct follower *follower = batch->follower;
 	autofree char *problem = NULL;
@@ -62,8 +57,7 @@ bool file_batch_read(const struct file_batch *batch, const struct archive_file *
 	if (!follower->options->are_bundles && file_is_bundle(file->path))
 		problem = must_asprintf("%s is a bundle among a host's own minutes", file->path);
 	else
-		chunks_read(file, &(struct chunk_request){ want_all, NULL, take, context },
-			    &problem);
+		chunks_read(file, &request, &problem);
 	if (problem && !has_path(&follower->unreadable, file->path))
 		log_warning("%s, so it is not sent", problem);
 	if (problem)
@@ -144,8 +138,6 @@ static bool run_round(struct follower *follower)
 	CLEANUP(name_vec_free) name_vec versions = {};
 
 	list_files(follower, is_full ? 0 : now - RECENT_TIME - follower->options->interval, &files);
-	if (!destination->prepare(destination))
-		return false;
 	if (is_full)
 		renew_done(follower, &files);
 	if (is_full && destination->ledger && !follower->has_unlisted_folder)
@@ -191,12 +183,13 @@ static void tell_of_refusals(struct follower *follower)
 static bool run_round_in_turn(struct follower *follower)
 {
 	struct destination *destination = follower->destination;
-	struct ledger *ledger = destination->ledger;
 
 	destination->least_wait = 0;
 	destination->has_advanced = false;
-	if (ledger)
-		ledger_lock(ledger);
+	if (!destination->prepare(destination))
+		return false;
+	if (destination->ledger)
+		ledger_lock(destination->ledger);
 
 	bool is_sent = run_round(follower);
 

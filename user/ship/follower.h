@@ -26,8 +26,7 @@ struct destination {
 	/* If it is set, this logs the counts after the first round, in place of the follower. */
 	void (*tell_outcome)(const struct destination *destination);
 	const char *problem;
-	/* May be NULL. The follower locks and trims it, and fails a round in which it has failed.
-	 */
+	/* May be NULL. The follower locks it after `prepare`, trims it, and heeds its failures. */
 	struct ledger *ledger;
 	int64_t max_age; /* older minutes are not sent; 0 for no limit */
 	uint64_t minutes_sent, samples_sent, minutes_skipped;
@@ -39,11 +38,11 @@ struct destination {
 };
 
 /*
- * Reads one of the batch's files, and passes each chunk to `take`, which must free it. If the file
- * cannot be read, the follower logs a warning and offers it again later, and this returns false.
+ * Reads one of the batch's files, as chunks_read() does. If it cannot be read, the follower logs a
+ * warning and offers it again later, and this returns false.
  */
 bool file_batch_read(const struct file_batch *batch, const struct archive_file *file,
-		     void (*take)(void *context, struct chunk *chunk), void *context);
+		     struct chunk_request request);
 
 struct follow_options {
 	string_vec dirs;

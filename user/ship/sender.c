@@ -264,7 +264,8 @@ static bool send_files(struct destination *destination, const struct file_batch 
 		if (!file->event_folder &&
 		    !(chunk_peek(file->path, &metadata) && !metadata.bundle &&
 		      was_sent_before(sender, &metadata)))
-			file_batch_read(batch, file, send_if_due, sender);
+			file_batch_read(batch, file,
+					(struct chunk_request){ .take = send_if_due, sender });
 	}
 	destination->can_go_on = !sender->must_stop;
 	return !sender->problem && !sender->must_stop;

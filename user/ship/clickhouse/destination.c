@@ -38,9 +38,7 @@ static void use_inbox(struct shipper *shipper)
 					    first->url, first->database);
 
 	destination->ledger = ledger_open(shipper->state_folder, name);
-	if (destination->ledger)
-		ledger_lock(destination->ledger); /* as the follower does for later rounds */
-	else
+	if (!destination->ledger)
 		clickhouse_fail(shipper->writer.servers.used,
 				"its inbox needs a --state folder that can be written to");
 }
@@ -120,7 +118,8 @@ static void write_files(struct shipper *shipper, const struct file_batch *batch)
 		if (writer_has(writer, keys.at[i].id))
 			writer->destination.minutes_skipped++;
 		else
-			file_batch_read(batch, &batch->files[i], add_minute, shipper);
+			file_batch_read(batch, &batch->files[i],
+					(struct chunk_request){ .take = add_minute, shipper });
 	}
 	claims_free(&shipper->claims);
 	writer_flush(writer);

@@ -23,11 +23,6 @@ struct maintainer {
 	int64_t last_look; /* by the server's clock; 0 if the whole inbox is to be looked at */
 };
 
-static int64_t server_time(struct clickhouse *client)
-{
-	return (uint32_t)clickhouse_number(client, "SELECT toUInt64(now())") * SECOND;
-}
-
 static bool is_too_old(const struct writer *writer, int64_t minute)
 {
 	return writer->destination.max_age &&
@@ -77,11 +72,6 @@ static struct upload_key read_key(const struct inbox_file *file)
 		       : upload_key_of(&first.metadata);
 }
 
-static unsigned want_all(const void *context, const struct metadata *metadata)
-{
-	return ALL_SECTIONS;
-}
-
 /* A damaged file gives nothing, so that a whole one with the same minute can still be stored. */
 static void store_file(struct writer *writer, const struct inbox_file *file, struct upload_key key)
 {
@@ -93,7 +83,7 @@ static void store_file(struct writer *writer, const struct inbox_file *file, str
 	}
 
 	enum segment_status status =
-		chunks_decode(&(struct chunk_request){ want_all, NULL, chunk_vec_take, &chunks },
+		chunks_decode(&(struct chunk_request){ .take = chunk_vec_take, &chunks },
 			      cursor_over(file->bytes.at, file->bytes.len));
 
 	if (!status && key.length && chunks.len == 1)
@@ -153,7 +143,7 @@ static bool work(struct destination *destination)
 {
 	struct maintainer *maintainer = (struct maintainer *)destination;
 	struct clickhouse *client = maintainer->writer.servers.used;
-	int64_t now = server_time(client);
+	int64_t now = clickhouse_time(client);
 	bool looks_at_all = !maintainer->last_look || now < maintainer->last_look;
 	autovec time_span_vec spans = looks_at_all ? inbox_hours(client) : (time_span_vec){};
 

@@ -71,7 +71,7 @@ static int64_t find_expiry_limit(struct clickhouse *client, int64_t now, int64_t
 int64_t old_days_drop(struct servers *servers, int64_t keep)
 {
 	struct clickhouse *used = servers->used;
-	int64_t server_now = (int64_t)clickhouse_number(used, "SELECT toUInt64(now())") * SECOND;
+	int64_t server_now = clickhouse_time(used);
 	int64_t own_now = clock_read(CLOCK_REALTIME), now = MIN(server_now, own_now);
 
 	if (!keep || now < keep || used->problem)

@@ -1,9 +1,7 @@
 #include "ship/clickhouse/posting.h"
 
-#include "base/io.h"
 #include "base/log.h"
 #include "ship/clickhouse/inbox.h"
-#include "store/format/format.h"
 
 /* By default, a server batches only inserts of under 10 MiB. */
 #define BYTES_IN_AN_INSERT (4U << 20)
@@ -31,13 +29,13 @@ static void add_file(struct parcel *parcel, const struct file_batch *batch,
 {
 	struct parcel found = {};
 	autobuf struct buf bytes = {};
-	bool is_whole = file_batch_read(batch, file, take_chunk, &found);
+	bool is_whole = file_batch_read(
+		batch, file, (struct chunk_request){ .take = take_chunk, &found, &bytes });
 
 	if (is_whole && found.keys.len > 1)
 		log_warning("%s is several minutes' files joined together, so it is not sent",
 			    file->path);
-	else if (is_whole && found.keys.len &&
-		 !read_file(AT_FDCWD, file->path, O_NONBLOCK, MAX_FRAME_BYTES, &bytes)) {
+	else if (is_whole && found.keys.len) {
 		inbox_add_file(&parcel->block, found.keys.at, &bytes);
 		vec_push(&parcel->keys, *found.keys.at);
 		parcel->size += bytes.len;

@@ -71,7 +71,9 @@ enum segment_status chunks_decode(const struct chunk_request *request, struct cu
 			chunk_init(&chunk);
 		}
 
-		unsigned wanted = request->wants(request->wants_context, &segment.metadata);
+		unsigned wanted =
+			request->wants ? request->wants(request->wants_context, &segment.metadata)
+				       : ALL_SECTIONS;
 
 		status = wanted ? segment_read(&segment, wanted, &chunk.profile) : SEGMENT_OK;
 		if (!status)
@@ -84,8 +86,9 @@ enum segment_status chunks_decode(const struct chunk_request *request, struct cu
 int chunks_read(const struct archive_file *file, const struct chunk_request *request,
 		char **problem)
 {
-	autobuf struct buf bytes = {};
-	int error = read_file(AT_FDCWD, file->path, O_NONBLOCK, MAX_FRAME_BYTES, &bytes);
+	autobuf struct buf own = {};
+	struct buf *bytes = request->bytes ?: &own;
+	int error = read_file(AT_FDCWD, file->path, O_NONBLOCK, MAX_FRAME_BYTES, bytes);
 
 	if (error &&
 	    (error != -ENOENT || !faccessat(AT_FDCWD, file->path, F_OK, AT_SYMLINK_NOFOLLOW)))
@@ -93,13 +96,13 @@ int chunks_read(const struct archive_file *file, const struct chunk_request *req
 	if (error)
 		return error;
 
-	enum segment_status status = chunks_decode(request, cursor_over(bytes.at, bytes.len));
+	enum segment_status status = chunks_decode(request, cursor_over(bytes->at, bytes->len));
 
 	/* An open file's last segment may be half written. */
 	if (!status || (file->is_open && status == SEGMENT_TRUNCATED))
 		return 0;
 	*problem = must_asprintf("%s %s", file->path,
-				 bytes.len ? segment_problem(status) : "is empty");
+				 bytes->len ? segment_problem(status) : "is empty");
 	return -EINVAL;
 }
 

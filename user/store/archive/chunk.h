@@ -28,12 +28,13 @@ void chunk_vec_take(void *chunks, struct chunk *chunk);
 void chunk_move_rows(struct chunk *chunk, struct profile *to);
 
 struct chunk_request {
-	/* Returns the set of sections to decode, or 0 to read only the metadata. */
+	/* Returns the set of sections to decode, or 0 for only the metadata. NULL wants all. */
 	unsigned (*wants)(const void *context, const struct metadata *metadata);
 	const void *wants_context;
 	/* Receives each chunk, and must free it. An unwanted chunk has an empty profile. */
 	void (*take)(void *context, struct chunk *chunk);
 	void *context;
+	struct buf *bytes; /* If it is set, chunks_read() leaves the file's bytes there. */
 };
 
 /*

@@ -226,6 +226,11 @@ uint64_t clickhouse_system_number(struct clickhouse *client, const char *format,
 	return only_number(select_as(client, FORMATTED(format), "RowBinary", false));
 }
 
+int64_t clickhouse_time(struct clickhouse *client)
+{
+	return (uint32_t)clickhouse_number(client, "SELECT toUInt64(now())") * SECOND;
+}
+
 bool clickhouse_has_table(struct clickhouse *client, const char *database, const char *table)
 {
 	return clickhouse_system_number(

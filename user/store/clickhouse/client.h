@@ -124,6 +124,9 @@ uint64_t clickhouse_number(struct clickhouse *client, const char *format, ...) P
 uint64_t clickhouse_system_number(struct clickhouse *client, const char *format, ...)
 	PRINTF_LIKE(2);
 
+/* Returns the time by the server's clock, in nanoseconds, or 0 if the query fails. */
+int64_t clickhouse_time(struct clickhouse *client);
+
 /* Returns whether the server has the table, and the user has any right to it. */
 bool clickhouse_has_table(struct clickhouse *client, const char *database, const char *table);
 
