@@ -1,6 +1,7 @@
-"""stage.py FOLDER quiet|saturated CALM_MINUTES: records calm time, and then every incident."""
+"""stage.py FOLDER quiet|saturated CALM_MINUTES [PATTERN]: records calm time, then incidents."""
 
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -15,11 +16,13 @@ from node import Node
 WARM_UP, PAUSE = 25, 16
 
 
-def stage(node, calm_minutes):
+def stage(node, calm_minutes, pattern):
     start = time.time()
     time.sleep(60 * calm_minutes)
     windows = {"calm": (start, time.time())}
     for name, incident in INCIDENTS.items():
+        if not re.search(pattern, name):
+            continue
         start = time.time()
         incident.stage(node)
         windows[name] = start, time.time()
@@ -27,7 +30,7 @@ def stage(node, calm_minutes):
     return windows
 
 
-def main(folder, host, calm_minutes):
+def main(folder, host, calm_minutes, pattern=""):
     archive = Path(folder) / host
     with tempfile.TemporaryDirectory() as scratch, closing(Node(Path(scratch))) as node:
         node.start_services()
@@ -39,7 +42,7 @@ def main(folder, host, calm_minutes):
         ) as recorder:
             try:
                 time.sleep(5)
-                windows = stage(node, float(calm_minutes))
+                windows = stage(node, float(calm_minutes), pattern)
             finally:
                 recorder.terminate()
     archive.with_suffix(".json").write_text(json.dumps(windows, indent=1))
