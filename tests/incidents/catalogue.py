@@ -124,8 +124,6 @@ INCIDENTS = {
     "a noisy neighbour": Incident(
         "backup", job("exec xz -T 3 </dev/urandom", "backup"), "new-work"
     ),
-}
-HELD_OUT = {
     "a frozen Redis": Incident(
         "cache",
         between(
@@ -162,6 +160,71 @@ HELD_OUT = {
     ),
     "a costly report in Python": Incident(
         "shop", mode("shop", "report"), function="build_report", also="interpreter-waits"
+    ),
+}
+# No change to `explain` has been steered by these. Move one up once a change is.
+HELD_OUT = {
+    "a sort that spills": Incident(
+        "db",
+        long_query(
+            "SET work_mem = 64; SELECT note || n FROM orders, generate_series(1, 99) n "
+            "ORDER BY 1 OFFSET 99000000"
+        ),
+        function="tuplesort|ExecSort|qsort|strcoll|varstr|ExecNest",
+        also="storage-waits",
+    ),
+    "a migration that locks a table": Incident(
+        "db", long_query("LOCK TABLE orders; SELECT pg_sleep(99)"), "lock-waits"
+    ),
+    "a costly sort in Redis": Incident(
+        "cache",
+        job("exec redis-benchmark -p $CACHE -c 2 -l sort queue alpha limit 0 1"),
+        "more-load",
+        "sortCommand|sortCompare|pqsort|strcoll",
+    ),
+    "a Redis that sleeps": Incident(
+        "cache",
+        lambda node: node.run(f"redis-cli -p $CACHE debug sleep {SECONDS}"),
+        "service-stopped",
+        "debugCommand",
+    ),
+    "a storm of TLS handshakes": Incident(
+        "web",
+        job("exec openssl s_time -connect 127.0.0.1:$TLS -new -time 99"),
+        function="SSL_|ssl|RSA|BN_|EVP_",
+    ),
+    "exceptions from deep in Java": Incident(
+        "orders",
+        mode("orders", "reject"),
+        function="rejectOrder|[fF]ill_?[iI]n_?[sS]tack",
+        also="garbage-collection interpreter-waits",
+    ),
+    "a thread that polls in Java": Incident(
+        "orders", mode("orders", "poll"), function="pollQueue", also="user-spinlock"
+    ),
+    "a lowered quota for Java": Incident(
+        "orders",
+        between(lambda node: node.limit("orders", 0.02), lambda node: node.limit("orders", None)),
+        "cgroup-throttling quota-waits",
+        also="interpreter-waits",
+        event="limit",
+    ),
+    "a regex that backtracks in Node": Incident("feed", mode("feed", "tags"), function="parseTags"),
+    "a snapshot for each request in Node": Incident(
+        "feed", mode("feed", "snapshot"), function="snapshotState", also="garbage-collection"
+    ),
+    "a subprocess for each request": Incident(
+        "shop",
+        mode("shop", "convert"),
+        "fork-storm",
+        "convert_images",
+        also="interpreter-waits page-fault-storm",
+    ),
+    "debug logging left on": Incident(
+        "shop",
+        mode("shop", "debug"),
+        function="log_items",
+        also="interpreter-waits lock-waits system-call-storm futex-contention",
     ),
 }
 for name, incident in HELD_OUT.items():

@@ -13,10 +13,13 @@ from pathlib import Path
 from machines import WORKLOADS
 
 SOURCES = WORKLOADS / "services"
+PORTS = "cache", "web", "tls", "shop", "orders", "feed"
 AS_POSTGRES = "setpriv --reuid postgres --regid postgres --clear-groups"
 NGINX = """daemon off; pid nginx.pid; events {{}}
 http {{ access_log off; keepalive_requests 1000000000; gzip on; gzip_types *; gzip_comp_level 9;
-    server {{ listen 127.0.0.1:{web}; root {folder}; }} }}"""
+    server {{ listen 127.0.0.1:{web}; root {folder}; }}
+    server {{ listen 127.0.0.1:{tls} ssl; ssl_certificate site.pem; ssl_certificate_key site.key; }}
+}}"""
 TABLES = """CREATE TABLE orders AS
     SELECT n AS id, md5(n::text) AS note FROM generate_series(1, 300000) n;
 CREATE INDEX by_id ON orders (id); CREATE TABLE stock AS SELECT 0 AS count; ANALYZE"""
@@ -40,7 +43,7 @@ class Node:
         if not self.v1:
             (self.top / "cgroup.subtree_control").write_text("+cpu")
         self.folder, self.processes = folder, []
-        self.ports = {name: free_port() for name in ("cache", "web", "shop", "orders", "feed")}
+        self.ports = {name: free_port() for name in PORTS}
         (postgres,) = glob.glob("/usr/lib/postgresql/*/bin")
         self.environment = {
             **os.environ,
@@ -96,6 +99,10 @@ class Node:
         (self.folder / "transaction.sql").write_text(TRANSACTION)
         shutil.copy(shutil.which("bash"), self.folder / "large.bin")
         self.run("head -c 30000 large.bin >page.bin; head -c 60M /dev/urandom >logs")
+        self.run(
+            "openssl req -x509 -newkey rsa:4096 -nodes -subj /CN=a -keyout site.key -out site.pem "
+            "2>/dev/null"
+        )
         self.run("javac -d . $SOURCES/Orders.java")
         self.run(f"install -d -o postgres db; {AS_POSTGRES} initdb --no-sync db")
 

@@ -33,6 +33,18 @@ public class Orders {
         sink += text.length();
     }
 
+    static void rejectOrder(int depth) {
+        if (depth > 0) {
+            rejectOrder(depth - 1);
+            return;
+        }
+        for (int i = 0; i < 150; i++) sink += new IllegalStateException().getStackTrace().length;
+    }
+
+    static void pollQueue() {
+        while (mode.equals("poll")) sink++;
+    }
+
     /** Fills the heap to the brim, and then leaves a little room. */
     static void leakSessions() {
         byte[][] reserve = new byte[48][64 << 10];
@@ -48,11 +60,13 @@ public class Orders {
             mode = line.substring(5);
             sessions = new ArrayList<>(mode.equals("leak") ? 1 << 20 : 0);
             if (mode.equals("leak")) leakSessions();
+            if (mode.equals("poll")) new Thread(Orders::pollQueue, "poller").start();
             return;
         }
         postToLedger();
         matchOrders();
         if (mode.equals("invoice")) renderInvoice();
+        if (mode.equals("reject")) rejectOrder(200);
     }
 
     static void serve(Socket socket) {

@@ -15,6 +15,14 @@ function hashPassword() {
   return crypto.pbkdf2Sync("password", "salt", 60000, 32, "sha256");
 }
 
+function parseTags() {
+  return /^(#?\w+ ?)+$/.test(`${"a".repeat(21)}!`);
+}
+
+function snapshotState() {
+  return JSON.parse(JSON.stringify(Array.from({ length: 30000 }, (_, id) => ({ id, at: id / 7 }))));
+}
+
 function leakSubscribers() {
   for (let id = 0; id < 400000; id++) subscribers.push({ id, topics: [id] });
 }
@@ -27,6 +35,8 @@ function handle(line) {
     return "ok";
   }
   if (mode === "hash") hashPassword();
+  if (mode === "tags") parseTags();
+  if (mode === "snapshot") snapshotState();
   // It stands for the library that asks for a collection whenever the heap is nearly full.
   if (mode === "leak") globalThis.gc();
   return JSON.stringify(rankPosts()).length;

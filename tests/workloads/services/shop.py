@@ -1,10 +1,12 @@
 """shop.py PORT [RELEASE]: a threaded server. A line is a request, or `mode NAME` for a fault."""
 
 import json
+import logging
 import mmap
 import os
 import re
 import socketserver
+import subprocess
 import sys
 import threading
 import time
@@ -53,12 +55,31 @@ def build_report():
     return [json.loads(json.dumps(ITEMS)) for _ in range(12)]
 
 
+def convert_images():
+    for _ in range(12):
+        subprocess.run(["true"], check=True)
+
+
+def log_items():
+    for item in ITEMS:
+        logging.debug("priced %s", item)
+
+
+EXTRAS = {
+    "mmap": make_thumbnails,
+    "audit": write_audit,
+    "report": build_report,
+    "convert": convert_images,
+    "debug": log_items,
+}
+
+
 def check_out():
     validate_email("a" * 19 + "!")
     reserve_stock()
     price_cart()
     render_page()
-    if extra := {"mmap": make_thumbnails, "audit": write_audit, "report": build_report}.get(mode):
+    if extra := EXTRAS.get(mode):
         extra()
 
 
@@ -73,6 +94,7 @@ class Handler(socketserver.StreamRequestHandler):
             self.wfile.write(b"ok\n")
 
 
+logging.basicConfig(filename="shop.log", level=logging.DEBUG)
 socketserver.ThreadingTCPServer.allow_reuse_address = True
 socketserver.ThreadingTCPServer.daemon_threads = True
 socketserver.ThreadingTCPServer(("127.0.0.1", int(sys.argv[1])), Handler).serve_forever()
