@@ -230,3 +230,17 @@ def test_diff_and_timeline_group_by_who_ran(empty, by, name):
         assert expected in [
             each["name"] for each in empty.json("timeline", "--by", split)["series"]
         ]
+
+
+@pytest.mark.parametrize("processes, cause", [(150, "fork-storm"), (4, "kernel-load")])
+def test_forks_that_are_a_fifth_of_a_rise_are_a_storm_only_with_many_processes(
+    empty, processes, cause
+):
+    work = {"db;main;fork;kernel_clone_[k]": 1, "db;main;greet;read;vfs_read_[k]": 4}
+    rows = [
+        row(line, samples, slice=20 + number // 10, pid=1000 + number % processes)
+        for number in range(150)
+        for line, samples in work.items()
+    ]
+    add_minute(empty, during("db;main;query", 0.1, range(60)) + rows)
+    assert [each["cause"] for each in findings_in(empty)] == [cause]

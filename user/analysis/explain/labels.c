@@ -1,5 +1,7 @@
 #include "analysis/explain/labels.h"
 
+#include "base/clock.h"
+
 #define MOSTLY 0.5
 #define STORM_SHARE 0.3
 #define BORNE_OUT 0.4
@@ -26,6 +28,15 @@ static bool has_shape(const struct details *details, enum change_shape shape)
 	}
 }
 
+static bool has_telling_processes(const struct details *details, const struct rule *rule)
+{
+	autovec program_shares first = attribution_rank_programs(&details->attribution, 0, 1);
+
+	return rule->telling_processes && first.len &&
+	       (double)first.at->process_count * SECOND >=
+		       rule->telling_processes * (double)span_length(details->episode.window);
+}
+
 static bool fits(const struct details *details, size_t number)
 {
 	const struct rule *rule = rules[number];
@@ -38,7 +49,9 @@ static bool fits(const struct details *details, size_t number)
 	/* A storm brings other work with it, as a fork brings page faults. */
 	if (rule->signal == SIGNAL_SAMPLES && rule->least_share <= STORM_SHARE / 2 &&
 	    rule->least_share > 0)
-		return code->of_rule[number] > STORM_SHARE * code->growth;
+		return code->of_rule[number] > code->growth * (has_telling_processes(details, rule)
+								       ? rule->least_share
+								       : STORM_SHARE);
 	return (rule->is_for_each_function ? shares_heaviest(&code->user_leaves).weight
 					   : code->of_rule[number]) > MOSTLY * code->growth;
 }

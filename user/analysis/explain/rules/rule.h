@@ -112,6 +112,8 @@ struct rule {
 	 * times as large. Use about 0.1 for a specific cause, and 0.5 for general load.
 	 */
 	double least_share;
+	/* With this many processes a second, `least_share` of a service's growth is enough. */
+	double telling_processes;
 	/*
 	 * Ranks the findings. Use 1 for ordinary load, 2 for waste such as a storm, 3 for what
 	 * holds others up, and 4 for failing hardware. Above 1 a finding also shows the traced lock

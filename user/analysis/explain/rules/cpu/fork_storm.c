@@ -7,6 +7,7 @@ const struct rule fork_storm_rule = {
 	.kernel_functions = "kernel_clone do_exit do_execveat_common bprm_execve kernel_wait4",
 	.least_change = 0.15,
 	.least_share = 0.15,
+	.telling_processes = 5,
 	.severity = 2,
 	.clues = { &clue_cpu_sys, &clue_page_faults, &clue_context_switches },
 	.inference = "Processes or threads were started and ended at a high rate.",
