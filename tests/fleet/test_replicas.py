@@ -43,12 +43,10 @@ def wait_for_replication(database):
     wait_until(lambda: all(server.sql(busy) == "0" for server in database.servers))
 
 
-@pytest.mark.parametrize("victim", [0, 1])
-@pytest.mark.parametrize("moment", MOMENTS)
+@pytest.mark.parametrize("victim", [0, 1] if WHOLE_MATRIX else [0])
+@pytest.mark.parametrize("moment", MOMENTS if WHOLE_MATRIX else ["samples ("])
 def test_a_replica_that_is_killed(tmp_path, mirrored, scripted, moment, victim):
     """The victim takes the insert, and dies before it can answer."""
-    if (moment, victim) != ("samples (", 0) and not WHOLE_MATRIX:
-        pytest.skip("`make test-fleet-matrix` kills each replica at each moment")
     hosts, killed = alike_hosts(tmp_path, 4, [1, 2, 3, 11]), []
     doomed, survivor = mirrored.servers[victim], mirrored.servers[1 - victim]
 

@@ -61,7 +61,7 @@ def files(tmp_path_factory):
     return Archives(hosts + [random_host(folder / n, 2, alike, f"web-{n}") for n in "abcd"])
 
 
-@pytest.fixture(scope="module", params=["alone", "pair", "chdb", *["unmaintained"] * WHOLE_MATRIX])
+@pytest.fixture(scope="module", params=["alone", "chdb", *["pair", "unmaintained"] * WHOLE_MATRIX])
 def shipped(request, files, tmp_path_factory):
     def fill(*servers, **options):
         database = Database(*servers, **options)
@@ -114,7 +114,7 @@ def test_each_time(request, files, shipped, question):
 @pytest.mark.parametrize("number", range(len(FILTERS)))
 def test_each_filter(request, files, shipped, number):
     """Each question gets every other filter."""
-    if is_left_to_the_matrix(request) and number not in (0, 7):
+    if is_left_to_the_matrix(request) and number:
         pytest.skip("`make test-fleet-matrix` tries each filter on each server")
     selection = (*TIMES[number % 3], *shlex.split(FILTERS[number]))
     answered = [compare(files, shipped, each, selection) for each in QUESTIONS[number % 2 :: 2]]
