@@ -138,7 +138,7 @@ static int publish(struct store *store, int day, const struct metadata *metadata
 
 /* Reads segments up to the first bad one. `rest` is left at that one. */
 static enum segment_status merge_segments(struct cursor *rest, struct metadata *metadata,
-					  struct profile *profile)
+					  struct profile *profile, struct row_stash *stash)
 {
 	while (rest->left) {
 		CLEANUP(segment_free) struct segment segment;
@@ -151,6 +151,7 @@ static enum segment_status merge_segments(struct cursor *rest, struct metadata *
 		if (status || (status = segment_read(&segment, ALL_SECTIONS, profile)))
 			return status;
 		metadata_merge(metadata, &segment.metadata);
+		row_stash_take(stash, profile, metadata->counters.len);
 		/* If the sampling rate changed, readers must allow for the heaviest samples. */
 		metadata->period = MAX(metadata->period, segment.metadata.period);
 		*rest = next;
@@ -198,13 +199,15 @@ static int finish_file(struct store *store, int day, const char *name, int file,
 {
 	CLEANUP(metadata_free) struct metadata metadata = {};
 	CLEANUP(profile_free) struct profile profile;
+	CLEANUP(row_stash_free) struct row_stash stash = {};
+	CLEANUP(segment_body_free) struct segment_body body = {};
 	autobuf struct buf bytes = {}, merged = {};
 	int error = stream ? read_back(file, &bytes) : read_all(file, MAX_FRAME_BYTES, &bytes);
 	struct cursor rest = cursor_over(bytes.at, error ? 0 : bytes.len);
 
 	profile_init(&profile);
 
-	enum segment_status status = merge_segments(&rest, &metadata, &profile);
+	enum segment_status status = merge_segments(&rest, &metadata, &profile, &stash);
 
 	if (status == SEGMENT_TOO_NEW || status == SEGMENT_BOMB) {
 		log_warning("%s in %s %s", name, store->home.path, segment_problem(status));
@@ -218,7 +221,7 @@ static int finish_file(struct store *store, int day, const char *name, int file,
 		add_loss(&metadata, stream->destroyed);
 	}
 	if (metadata.slice_ns)
-		error = segment_write(&metadata, &profile, FINISHED_LEVEL, &merged)
+		error = segment_pack_stashed(&metadata, &profile, &stash, FINISHED_LEVEL, &body) ?: segment_join(&metadata, &body, FINISHED_LEVEL, &merged)
 				?: publish(store, day, &metadata, &merged);
 	if (error && error != -EALREADY)
 		return error;

@@ -2,11 +2,15 @@
 
 struct encoder {
 	const struct metadata *metadata;
-	struct profile *profile;
-	struct buf *text, *columns;
+	const struct profile *profile;
+	struct encoded_rows *encoded;
+	struct buf *columns;
 	struct dict strings;
-	u32_vec line_of_stack, number_of_site, number_of_task;
-	u32_vec module_of_name; /* plus one, so that 0 is a name not seen yet */
+	u32_vec number_of_site, number_of_task;
+	row_vec rows; /* of the current line */
+	u64_vec counters;
+	u32_vec task_of_slice, site_of_leaf; /* the last of each */
+	u32_vec module_of_name;		     /* plus one, so that 0 is a name not seen yet */
 	uint64_t frames_written, last_switch;
 };
 
@@ -120,32 +124,23 @@ static int compare_rows(const void *a, const void *b, void *context)
 {
 	const struct encoder *encoder = context;
 	const struct row *left = a, *right = b;
-	const uint32_t *lines = encoder->line_of_stack.at, *sites = encoder->number_of_site.at;
+	const uint32_t *sites = encoder->number_of_site.at;
 
-	return COMPARE(lines[left->stack], lines[right->stack]) ?: COMPARE(left->slice, right->slice) ?:
-	       COMPARE(left->task, right->task) ?: COMPARE((int)left->cpu, (int)right->cpu) ?:
+	return COMPARE(left->slice, right->slice) ?: COMPARE(left->task, right->task) ?:
+	       COMPARE((int)left->cpu, (int)right->cpu) ?:
 	       COMPARE(sites[left->site], sites[right->site]) ?: left->mixed - right->mixed;
 }
 
 static void sort_and_join_rows(struct encoder *encoder)
 {
-	struct profile *profile = encoder->profile;
-	uint64_t *counters = profile->counter_values.at;
-	autovec u32_vec stacks = {};
-	size_t kept = 0;
+	uint64_t *counters = encoder->counters.at;
+	row_vec *rows = &encoder->rows;
+	struct row *last = rows->at;
 
-	for (uint32_t i = 0; i < dict_count(&profile->stacks); i++)
-		vec_push(&stacks, i);
-	profile_sort_stacks(profile, &stacks);
-	for (uint32_t line = 0; line < stacks.len; line++)
-		*vec_grow_to(&encoder->line_of_stack, stacks.at[line]) = line;
-	vec_sort(&profile->rows, compare_rows, encoder);
-
-	vec_each(row, &profile->rows) {
-		struct row *last = kept ? &profile->rows.at[kept - 1] : NULL;
-
-		if (!last || compare_rows(last, row, encoder)) {
-			profile->rows.at[kept++] = *row;
+	vec_sort(rows, compare_rows, encoder);
+	for (struct row *row = last + 1; row < rows->at + rows->len; row++) {
+		if (!rows_are_alike(last, row)) {
+			*++last = *row;
 			continue;
 		}
 		last->samples += row->samples;
@@ -153,71 +148,78 @@ static void sort_and_join_rows(struct encoder *encoder)
 		for (size_t i = 0; i < encoder->metadata->counters.len; i++)
 			counters[last->first_counter + i] += counters[row->first_counter + i];
 	}
-	profile->rows.len = kept;
+	rows->len = last + 1 - rows->at;
 }
 
-static void add_rows(struct encoder *encoder)
+static void add_row(struct encoder *encoder, const struct row *row, uint32_t *last_site)
+{
+	struct buf *columns = encoder->columns;
+	int64_t site = encoder->number_of_site.at[row->site];
+	int64_t task = encoder->number_of_task.at[row->task];
+	uint32_t *last_task = vec_grow_to(&encoder->task_of_slice, row->slice);
+
+	buf_add_uleb(&columns[COLUMN_ROW_SLICE],
+		     row->slice - (row > encoder->rows.at ? row[-1].slice : 0));
+	buf_add_sleb(&columns[COLUMN_ROW_TASK], task - *last_task);
+	buf_add_uleb(&columns[COLUMN_ROW_CPU], row->cpu);
+	buf_add_sleb(&columns[COLUMN_ROW_SITE], site - *last_site);
+	buf_add_uleb(&columns[COLUMN_ROW_MIXED], row->mixed);
+	buf_add_uleb(&columns[COLUMN_ROW_SAMPLES], row->samples);
+	buf_add_sleb(&columns[COLUMN_ROW_WEIGHT],
+		     (int64_t)(row->weight - row->samples * encoder->metadata->period));
+	for (size_t i = 0; i < encoder->metadata->counters.len; i++)
+		buf_add_uleb(&columns[COLUMN_ROW_FIRST_COUNTER + i],
+			     encoder->counters.at[row->first_counter + i]);
+	*last_site = site;
+	*last_task = task;
+}
+
+static void add_line(struct encoder *encoder, uint32_t number)
 {
 	const struct profile *profile = encoder->profile;
-	struct buf *columns = encoder->columns;
-	uint64_t line_rows = 0, line_weight = 0;
-	char weight[32];
-	autovec u32_vec task_of_slice = {}, site_of_leaf = {};
+	struct stack stack = profile_stack(profile, number);
+	uint32_t leaf = profile_frame(profile, stack.frames[stack.depth - 1])->text;
+	size_t length;
+	bool is_in_kernel = frame_name_kind(profile_string(profile, leaf), &length) == FRAME_KERNEL;
+	struct encoded_line line = { number };
 
-	vec_each(row, &profile->rows) {
-		int64_t site = encoder->number_of_site.at[row->site];
-		int64_t task = encoder->number_of_task.at[row->task];
-		struct stack stack = profile_stack(profile, row->stack);
-		uint32_t leaf = profile_frame(profile, stack.frames[stack.depth - 1])->text;
-		uint32_t *last_task = vec_grow_to(&task_of_slice, row->slice);
-		uint32_t *last_site = vec_grow_to(&site_of_leaf, leaf);
+	sort_and_join_rows(encoder);
+	vec_each(row, &encoder->rows) {
+		struct slice_samples *slice = vec_grow_to(&encoder->encoded->slices, row->slice);
 
-		buf_add_uleb(&columns[COLUMN_ROW_SLICE],
-			     row->slice - (line_rows ? row[-1].slice : 0));
-		buf_add_sleb(&columns[COLUMN_ROW_TASK], task - *last_task);
-		buf_add_uleb(&columns[COLUMN_ROW_CPU], row->cpu);
-		buf_add_sleb(&columns[COLUMN_ROW_SITE], site - *last_site);
-		buf_add_uleb(&columns[COLUMN_ROW_MIXED], row->mixed);
-		buf_add_uleb(&columns[COLUMN_ROW_SAMPLES], row->samples);
-		buf_add_sleb(&columns[COLUMN_ROW_WEIGHT],
-			     (int64_t)(row->weight - row->samples * encoder->metadata->period));
-		for (size_t i = 0; i < encoder->metadata->counters.len; i++)
-			buf_add_uleb(&columns[COLUMN_ROW_FIRST_COUNTER + i],
-				     profile->counter_values.at[row->first_counter + i]);
-		*last_site = site;
-		*last_task = task;
-		line_rows++;
-		line_weight += row->weight;
-
-		if (row != &vec_last(&profile->rows) && row[1].stack == row->stack)
-			continue;
-		/* The writer refuses text past this size, so there is no use in making more. */
-		if (encoder->text->len > MAX_FRAME_BYTES)
-			return;
-		profile_fold_stack(profile, row->stack, encoder->text);
-		buf_add(encoder->text, weight, sprintf(weight, " %lu\n", line_weight));
-		add_frame_modules(encoder, stack);
-		buf_add_uleb(&columns[COLUMN_LINE_ROWS], line_rows);
-		line_rows = line_weight = 0;
+		add_row(encoder, row, vec_grow_to(&encoder->site_of_leaf, leaf));
+		*(is_in_kernel ? &slice->kernel : &slice->user) += row->samples;
+		line.weight += row->weight;
 	}
+	add_frame_modules(encoder, stack);
+	buf_add_uleb(&encoder->columns[COLUMN_LINE_ROWS], encoder->rows.len);
+	vec_push(&encoder->encoded->lines, line);
 }
 
-void columns_encode(const struct metadata *metadata, struct profile *profile, struct buf *text,
-		    struct buf columns[COLUMN_COUNT])
+void columns_encode(const struct metadata *metadata, const struct profile *profile,
+		    const struct row_stash *stash, struct encoded_rows *encoded)
 {
-	struct encoder encoder = {
-		.metadata = metadata, .profile = profile, .text = text, .columns = columns
-	};
+	struct encoder encoder = { metadata, profile, encoded, encoded->columns };
+	autovec u32_vec stacks = {};
 
 	add_modules(&encoder);
 	add_sites(&encoder);
 	add_tasks(&encoder);
-	sort_and_join_rows(&encoder);
-	add_rows(&encoder);
+	for (uint32_t stack = 0; stack < stash->last_of_stack.len; stack++)
+		if (stash->last_of_stack.at[stack])
+			vec_push(&stacks, stack);
+	profile_sort_stacks(profile, &stacks);
+	vec_each(stack, &stacks) {
+		row_stash_read(stash, *stack, &encoder.rows, &encoder.counters);
+		add_line(&encoder, *stack);
+	}
 
 	dict_free(&encoder.strings);
-	vec_free(&encoder.line_of_stack);
 	vec_free(&encoder.number_of_site);
 	vec_free(&encoder.number_of_task);
+	vec_free(&encoder.rows);
+	vec_free(&encoder.counters);
+	vec_free(&encoder.task_of_slice);
+	vec_free(&encoder.site_of_leaf);
 	vec_free(&encoder.module_of_name);
 }

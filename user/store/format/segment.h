@@ -7,16 +7,10 @@
  */
 #pragma once
 
-#include "base/cursor.h"
-#include "model/profile.h"
-#include "store/format/format.h"
+#include "store/format/columns.h"
 
 /* The zstd level for open files. They live for a minute, so speed matters more than size. */
 #define OPEN_LEVEL 1
-
-struct slice_samples {
-	uint64_t user, kernel;
-};
 
 /*
  * A segment without its metadata. The body can be compressed early, while the ID and the count of
@@ -26,15 +20,19 @@ struct segment_body {
 	struct buf bytes;
 	uint64_t text_checksum;
 	/* The samples in each slice. They go into the metadata, where they are cheap to read. */
-	VEC(struct slice_samples) slices;
+	slice_samples_vec slices;
 };
 
 /*
- * Compresses the profile into `body`, and reorders the profile's rows on the way. Returns 0 or a
+ * Compresses the profile into `body`, and takes its rows away. Returns 0 or a
  * negative errno, which is -EFBIG if it exceeds the format's limits. Free the body either way.
  */
 int segment_pack(const struct metadata *metadata, struct profile *profile, int zstd_level,
 		 struct segment_body *body);
+
+/* The same, if some of the profile's rows have been moved to a stash. It empties that too. */
+int segment_pack_stashed(const struct metadata *metadata, struct profile *profile,
+			 struct row_stash *stash, int zstd_level, struct segment_body *body);
 void segment_body_free(struct segment_body *body);
 
 /* Appends the metadata and the body to `out`, as one segment. Returns 0 or a negative errno. */

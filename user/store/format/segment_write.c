@@ -2,57 +2,115 @@
 #include <xxhash.h>
 #include <zstd.h>
 
-#include "store/format/columns.h"
 #include "store/format/segment.h"
 #include "store/format/vitals_columns.h"
 
-static void free_compressor(ZSTD_CCtx **compressor)
+#define TEXT_PIECE_SIZE (128U << 10)
+
+/* Makes one zstd frame at the end of `out`. */
+struct compressor {
+	ZSTD_CCtx *zstd;
+	struct buf *out;
+	int error;
+};
+
+static void compressor_free(struct compressor *compressor)
 {
-	ZSTD_freeCCtx(*compressor);
+	ZSTD_freeCCtx(compressor->zstd);
 }
 
-/*
- * Compresses the buffers into one zstd frame. Each buffer gets zstd blocks of its own, since their
- * statistics differ.
- */
+static struct compressor compressor_start(size_t size, int level, struct buf *out)
+{
+	ZSTD_CCtx *zstd = ZSTD_createCCtx();
+
+	if (!zstd || size > MAX_FRAME_BYTES)
+		return (struct compressor){ zstd, .error = zstd ? -EFBIG : -ENOMEM };
+	ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, level);
+	ZSTD_CCtx_setParameter(zstd, ZSTD_c_checksumFlag, 1);
+	/* The level's default tables would take over 10 MB of memory, and save only about 1%. */
+	if (level > OPEN_LEVEL) {
+		ZSTD_CCtx_setParameter(zstd, ZSTD_c_hashLog, 17);
+		ZSTD_CCtx_setParameter(zstd, ZSTD_c_windowLog, 21);
+		/* Folded lines have many near matches, and the longest is worth the search. */
+		ZSTD_CCtx_setParameter(zstd, ZSTD_c_searchLog, 6);
+	}
+	ZSTD_CCtx_setPledgedSrcSize(zstd, size);
+	return (struct compressor){ zstd, out };
+}
+
+static void compressor_add(struct compressor *compressor, const struct buf *bytes,
+			   ZSTD_EndDirective then)
+{
+	ZSTD_inBuffer input = { bytes->at, bytes->len, 0 };
+	struct buf *out = compressor->out;
+
+	while (!compressor->error) {
+		ZSTD_outBuffer output = { buf_extend(out, ZSTD_CStreamOutSize()),
+					  ZSTD_CStreamOutSize(), 0 };
+		size_t unflushed = ZSTD_compressStream2(compressor->zstd, &output, &input, then);
+
+		buf_truncate(out, out->len - output.size + output.pos);
+		if (ZSTD_isError(unflushed))
+			compressor->error = -ENOMEM;
+		if (input.pos == input.size && (!unflushed || then == ZSTD_e_continue))
+			return;
+	}
+}
+
+/* Each buffer gets zstd blocks of its own, since their statistics differ. */
 static int compress(const struct buf *buffers, size_t count, int level, struct buf *out)
 {
-	CLEANUP(free_compressor) ZSTD_CCtx *compressor = ZSTD_createCCtx();
-	size_t size = 0, start = out->len;
+	size_t size = 0;
 
 	for (size_t i = 0; i < count; i++)
 		size += buffers[i].len;
-	if (!compressor || size > MAX_FRAME_BYTES)
-		return compressor ? -EFBIG : -ENOMEM;
-	ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, level);
-	ZSTD_CCtx_setParameter(compressor, ZSTD_c_checksumFlag, 1);
-	/* The level's default tables would take over 10 MB of memory, and save only about 1%. */
-	if (level > OPEN_LEVEL) {
-		ZSTD_CCtx_setParameter(compressor, ZSTD_c_hashLog, 17);
-		ZSTD_CCtx_setParameter(compressor, ZSTD_c_windowLog, 21);
-		/* Folded lines have many near matches, and the longest is worth the search. */
-		ZSTD_CCtx_setParameter(compressor, ZSTD_c_searchLog, 6);
+
+	CLEANUP(compressor_free) struct compressor compressor = compressor_start(size, level, out);
+
+	for (size_t i = 0; i < count; i++)
+		compressor_add(&compressor, &buffers[i], i + 1 < count ? ZSTD_e_flush : ZSTD_e_end);
+	return compressor.error;
+}
+
+static size_t size_of_line(const struct profile *profile, const struct encoded_line *line)
+{
+	struct stack stack = profile_stack(profile, line->stack);
+	/* A separator after each frame, the weight's first digit, and the newline. */
+	size_t size = stack.depth + 2;
+
+	for (size_t i = 0; i < stack.depth; i++)
+		size += dict_key_size(&profile->strings,
+				      profile_frame(profile, stack.frames[i])->text);
+	for (uint64_t rest = line->weight; rest /= 10;)
+		size++;
+	return size;
+}
+
+static int compress_text(const struct profile *profile, const struct encoded_rows *encoded,
+			 int level, struct buf *out)
+{
+	autobuf struct buf piece = {};
+	size_t size = 0;
+
+	vec_each(line, &encoded->lines)
+		size += size_of_line(profile, line);
+
+	CLEANUP(compressor_free) struct compressor compressor = compressor_start(size, level, out);
+
+	vec_each(line, &encoded->lines) {
+		char weight[32];
+
+		if (compressor.error)
+			break;
+		profile_fold_stack(profile, line->stack, &piece);
+		buf_add(&piece, weight, sprintf(weight, " %lu\n", line->weight));
+		if (piece.len >= TEXT_PIECE_SIZE) {
+			compressor_add(&compressor, &piece, ZSTD_e_continue);
+			piece.len = 0;
+		}
 	}
-	ZSTD_CCtx_setPledgedSrcSize(compressor, size);
-
-	for (size_t i = 0; i < count; i++) {
-		ZSTD_inBuffer input = { buffers[i].at, buffers[i].len, 0 };
-		size_t unflushed;
-
-		do {
-			ZSTD_outBuffer output = { buf_extend(out, ZSTD_CStreamOutSize()),
-						  ZSTD_CStreamOutSize(), 0 };
-
-			unflushed = ZSTD_compressStream2(compressor, &output, &input,
-							 i + 1 < count ? ZSTD_e_flush : ZSTD_e_end);
-			buf_truncate(out, ZSTD_isError(unflushed)
-						  ? start
-						  : out->len - output.size + output.pos);
-			if (ZSTD_isError(unflushed))
-				return -ENOMEM;
-		} while (unflushed || input.pos < input.size);
-	}
-	return 0;
+	compressor_add(&compressor, &piece, ZSTD_e_end);
+	return compressor.error;
 }
 
 static int add_skippable(enum frame_content content, const struct buf *buffers, size_t count,
@@ -108,21 +166,6 @@ static int add_vitals(int64_t minute, struct vitals *vitals, int level, struct b
 	return add_columns(CONTENT_VITALS, columns, level, out);
 }
 
-static void count_slices(struct segment_body *body, const struct profile *profile)
-{
-	vec_each(row, &profile->rows) {
-		struct stack stack = profile_stack(profile, row->stack);
-		const char *leaf = profile_frame_text(profile, stack.frames[stack.depth - 1]);
-		struct slice_samples *slice = vec_grow_to(&body->slices, row->slice);
-		size_t length;
-
-		if (frame_name_kind(leaf, &length) == FRAME_KERNEL)
-			slice->kernel += row->samples;
-		else
-			slice->user += row->samples;
-	}
-}
-
 static json_t *describe_body(const struct segment_body *body)
 {
 	json_t *slices = json_array();
@@ -134,24 +177,32 @@ static json_t *describe_body(const struct segment_body *body)
 			 (json_int_t)body->bytes.len);
 }
 
-int segment_pack(const struct metadata *metadata, struct profile *profile, int zstd_level,
-		 struct segment_body *body)
+int segment_pack_stashed(const struct metadata *metadata, struct profile *profile,
+			 struct row_stash *stash, int zstd_level, struct segment_body *body)
 {
-	autobuf struct buf text = {}, bytes = {};
-	struct buf columns[COLUMN_COUNT] = {};
+	autobuf struct buf bytes = {};
+	struct encoded_rows encoded = {};
 
-	columns_encode(metadata, profile, &text, columns);
+	row_stash_take(stash, profile, metadata->counters.len);
+	columns_encode(metadata, profile, stash, &encoded);
+	row_stash_free(stash);
 
-	int text_error = compress(&text, 1, zstd_level, &bytes);
+	int text_error = compress_text(profile, &encoded, zstd_level, &bytes);
 	uint64_t text_checksum = XXH3_64bits(bytes.at, bytes.len);
-	int error = add_columns(CONTENT_COLUMNS, columns, zstd_level, &bytes) ?: text_error ?:
+	int error = add_columns(CONTENT_COLUMNS, encoded.columns, zstd_level, &bytes) ?: text_error ?:
  add_vitals(metadata->minute, &profile->vitals, zstd_level, &bytes);
 
 	/* The compressor's buffer has much spare room, so the body gets a tight copy. */
-	*body = (struct segment_body){ .text_checksum = text_checksum };
+	*body = (struct segment_body){ .text_checksum = text_checksum, encoded.slices };
 	buf_add(&body->bytes, bytes.at, bytes.len);
-	count_slices(body, profile);
+	vec_free(&encoded.lines);
 	return error;
+}
+
+int segment_pack(const struct metadata *metadata, struct profile *profile, int zstd_level,
+		 struct segment_body *body)
+{
+	return segment_pack_stashed(metadata, profile, &(struct row_stash){}, zstd_level, body);
 }
 
 void segment_body_free(struct segment_body *body)
