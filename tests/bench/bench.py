@@ -10,6 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import busy_hosts
 import cost
 import crowds
 import fleet
@@ -29,7 +30,7 @@ STACK_WORKLOADS = [
     *("redis", "gcc", "postgresql", "nginx", "openssl", "python3"),
     *("go", "rust", "java", "node", "storm"),
 ]
-COSTS = ["mix", "deep", "rate", "idle", "slowdown", "start"]
+COSTS = ["mix", "deep", "rate", "idle", "slowdown", "start", "services", "build"]
 DAY_WORKLOADS = ["redis", "gcc", "postgresql", "nginx", "python3"]
 # The same test for both tools: a stack is whole if it has a known root, or no user frame.
 ROOTS = "_start|_dl_start_user|__libc_start_(call_)?main[^;]*|main|start_thread|_*clone3?"
@@ -100,6 +101,10 @@ class Bench:
             print(f"  {median_with_range(list(cost.redis_ratios(self.folder)))}")
         if "start" in wanted:
             cost.first_sample(self.folder)
+        if "services" in wanted:
+            busy_hosts.mixed_node(self.folder)
+        if "build" in wanted:
+            busy_hosts.parallel_build(self.folder)
 
     def indexing(self) -> None:
         print("\nlibLLVM, first seen while clang runs, with a cold cache\n")

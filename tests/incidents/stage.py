@@ -11,7 +11,7 @@ from pathlib import Path
 
 from catalogue import INCIDENTS
 from machines import FLAMELOG
-from node import Node
+from services import Node
 
 WARM_UP, PAUSE = 25, 16
 

@@ -7,7 +7,7 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-PERF_EVENT_PROGRAM = "7"
+PERF_EVENT_PROGRAM, RAW_TRACEPOINT_PROGRAM = "7", "17"
 
 
 def fields(text):
@@ -26,6 +26,14 @@ def bpf_totals(pid):
     """Nanoseconds and runs of its programs on perf events, while BPF statistics are on."""
     programs = [fd for fd in descriptors(pid) if fd.get("prog_type") == PERF_EVENT_PROGRAM]
     return [sum(int(each[key]) for each in programs) for key in ("run_time_ns", "run_cnt")]
+
+
+def bpf_seconds(pid):
+    """Of its samplers and its hook on exits. Iterators count as its own CPU time."""
+    kinds = PERF_EVENT_PROGRAM, RAW_TRACEPOINT_PROGRAM
+    return (
+        sum(int(fd["run_time_ns"]) for fd in descriptors(pid) if fd.get("prog_type") in kinds) / 1e9
+    )
 
 
 def children(pid):
@@ -51,6 +59,12 @@ def resident_bytes(pid, kind="VmRSS"):
 def map_bytes(pid):
     maps = {fd["map_id"]: int(fd["memlock"]) for fd in descriptors(pid) if "map_type" in fd}
     return sum(maps.values())
+
+
+def mapped_map_bytes(pid):
+    """What its resident size and map_bytes() both have. A ring buffer is mapped twice."""
+    mappings = Path(f"/proc/{pid}/smaps").read_text()
+    return 1024 * sum(map(int, re.findall(r"bpf-map\n(?:.*\n)*?Rss: +(\d+)", mappings)))
 
 
 @contextmanager

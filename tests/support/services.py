@@ -120,6 +120,10 @@ class Node:
         self.run(f"""until pg_isready -q; do sleep 0.1; done; psql -qc "{TABLES}"
             redis-cli -p $CACHE debug populate 1500000 key 100
             redis-cli -p $CACHE rpush queue $(seq 14000)""")
+        self.add_users()
+        self.start("logrotate", "while sleep $((60 - $(date +%s) % 60)); do gzip <logs; done")
+
+    def add_users(self):
         requests = dict.fromkeys(("shop", "orders", "feed"), "get\\n") | {
             "cache": "sort queue desc limit 0 9\\r\\n",
             "web": "GET /page.bin HTTP/1.1\\r\\nHost: a\\r\\nAccept-Encoding: gzip\\r\\n\\r\\n",
@@ -129,7 +133,6 @@ class Node:
         self.start(
             "users", "exec pgbench -n -c 4 -R 60 -L 200 -T 999999 -f transaction.sql 2>/dev/null"
         )
-        self.start("logrotate", "while sleep $((60 - $(date +%s) % 60)); do gzip <logs; done")
 
     def saturate(self):
         for unit in ("batch-a", "batch-b") * 3:
