@@ -14,7 +14,7 @@ NODE, NODE_ADDRESS = "node-1", "10.9.0.1"
 SERVER = "https://127.0.0.1:6443"
 # Under emulation, each step takes ten or more times as long as on a real node.
 PATIENCE = 600
-SLOWER_START_SECONDS = 150
+SLOWER_START_SECONDS = 270
 
 
 def settings(folder):

@@ -165,6 +165,29 @@ def test_a_standby_takes_over_when_the_recorder_ends(box):
         box.archive.profile(f"--label=turn={turn}").expect("main;outer;inner", samples=5)
 
 
+def test_a_standby_samples_while_the_recorder_still_waits_for_its_last_names(box):
+    box.compile("spinner.c")
+    box.run(
+        """
+        cp spinner late; echo >>late; mkfifo go
+        (read <go; exec ./late 100) & spinner=$!
+        start --pid $spinner --cache first --label turn=first
+        $RECORD --pid $spinner --standby --label turn=second --drain 200ms 2>second & second=$!
+        until grep -q 'standing by' second; do kill -0 $second; sleep 0.1; done
+        read helper _ </proc/$recorder/task/$recorder/children || true
+        kill -STOP $helper; echo >go; sleep 0.5; kill $recorder
+        until grep -q 'flamelog: recording' second; do kill -0 $second; sleep 0.1; done
+        sleep 1; kill -0 $recorder; date +%s.%N >released
+        kill -CONT $helper; kill $second; wait $recorder $second
+        kill $spinner
+        """
+    )
+    first, second = recorded_spans(box.archive)
+    assert first[1] <= second[0] < float((box.path / "released").read_text()) - 0.9
+    for turn in ("first", "second"):
+        box.archive.profile(f"--label=turn={turn}").expect("^late;", 0.5, samples=5)
+
+
 def test_open_files_are_read_and_recovered_after_kill_9(box):
     box.compile("spinner.c")
     box.run(

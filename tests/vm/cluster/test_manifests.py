@@ -136,10 +136,10 @@ def test_a_nodes_page_is_reached_by_port_forward_alone(cluster, steady):
 def test_deleting_the_recorders_pod_loses_at_most_one_drain(cluster, steady, report):
     old, since = cluster.wait_for_recorder(), time.time()
     cluster.run(f"kubectl -n flamelog delete pod {old} --wait=false")
-    cluster.wait_for_recorder(other_than=old)
+    log = cluster.log(cluster.wait_for_recorder(other_than=old), "record")
     (gap,) = gaps_since(cluster, since)
     report(f"deleting the recorder's pod left {gap:.2f} s unrecorded")
-    assert 0 <= gap <= DRAIN_SECONDS
+    assert 0 <= gap <= DRAIN_SECONDS, log
     quality = cluster.box.archive.report(f"--since=@{since:.0f}")["quality"]
     assert quality["seen"] == quality["stored"]
 

@@ -13,7 +13,6 @@
 #include <errno.h>
 #include <malloc.h>
 #include <poll.h>
-#include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/utsname.h>
@@ -32,6 +31,7 @@
 #include "record/loop/batch.h"
 #include "record/loop/checks.h"
 #include "record/loop/governor.h"
+#include "record/loop/succession.h"
 #include "record/objects/binaries.h"
 #include "record/objects/intake.h"
 #include "record/objects/preload.h"
@@ -43,6 +43,8 @@
 #define HELPER_CHECK_INTERVAL (100 * MILLISECOND)
 #define MAX_PRELOAD_TIME (30 * SECOND)
 #define STANDBY_CHECK_INTERVAL (50 * MILLISECOND)
+/* Until its predecessor has left the archive, a recorder keeps its samples in memory. */
+#define MAX_WAIT_FOR_ARCHIVE (2 * MINUTE)
 
 struct recorder {
 	const struct record_options *options;
@@ -60,6 +62,9 @@ struct recorder {
 	struct batch_writer writer;
 	struct governor governor;
 	VEC(struct batch) pending; /* drained but not yet named, oldest first */
+
+	int64_t gives_up_at; /* on the archive, by the monotonic clock */
+	int announcement;    /* to a successor, that sampling has ended */
 
 	int signals;
 	sigset_t original_mask;
@@ -305,7 +310,7 @@ static void drain(struct recorder *recorder, bool is_last)
 
 static void write_pending(struct recorder *recorder, bool even_if_unnamed)
 {
-	while (recorder->pending.len) {
+	while (recorder->pending.len && recorder->writer.queue) {
 		struct batch *batch = recorder->pending.at;
 
 		if (!even_if_unnamed && awaits_names(recorder, batch->prepared_at))
@@ -329,7 +334,36 @@ static int64_t next_drain(const struct recorder *recorder)
 	return recorder->drained_at + MIN(interval - wall % interval, MINUTE - wall % MINUTE);
 }
 
-static void sample_until_done(struct recorder *recorder)
+/* Starts to write, if the recorder stood by and its predecessor has left. */
+static int take_over_archive(struct recorder *recorder)
+{
+	const struct record_options *options = recorder->options;
+	struct store *store;
+
+	if (recorder->writer.queue || (succession_look(options->dir) == ARCHIVE_BEING_LEFT &&
+				       monotonic_now() < recorder->gives_up_at))
+		return 0;
+	return store_open(options->dir, options->owner, &store)
+		       ?: write_queue_start(store, &options->writing, &recorder->writer.queue);
+}
+
+static int write_last_samples(struct recorder *recorder)
+{
+	drain(recorder, true);
+	if (recorder->writer.queue)
+		recorder->announcement = succession_announce(recorder->options->dir);
+	wait_for_helper(recorder, MAX_PRELOAD_TIME);
+	while (!recorder->writer.queue) {
+		serve(recorder, monotonic_now() + STANDBY_CHECK_INTERVAL);
+		if (take_over_archive(recorder))
+			return -1;
+	}
+	write_queue_expect_end(recorder->writer.queue);
+	write_pending(recorder, true);
+	return 0;
+}
+
+static int sample_until_done(struct recorder *recorder)
 {
 	int64_t end = recorder->options->duration
 			      ? recorder->drained_at + recorder->options->duration
@@ -337,6 +371,9 @@ static void sample_until_done(struct recorder *recorder)
 
 	service_notify("READY=1");
 	while (!recorder->stop_signal && !recorder->target.has_ended && monotonic_now() < end) {
+		if (take_over_archive(recorder))
+			return -1;
+
 		int64_t sources_due = sources_poll(&recorder->sources);
 		int64_t deadline =
 			MIN(MIN(next_drain(recorder), monitor_deadline(recorder->monitor)),
@@ -351,10 +388,7 @@ static void sample_until_done(struct recorder *recorder)
 			read_vitals(recorder, false);
 		write_pending(recorder, false);
 	}
-	drain(recorder, true);
-	wait_for_helper(recorder, MAX_PRELOAD_TIME);
-	write_queue_expect_end(recorder->writer.queue);
-	write_pending(recorder, true);
+	return write_last_samples(recorder);
 }
 
 static void preload(struct recorder *recorder)
@@ -371,26 +405,15 @@ static void preload(struct recorder *recorder)
 		wait_for_helper(recorder, MAX_PRELOAD_TIME);
 }
 
-static bool has_recorder(const char *dir)
-{
-	autoclose int folder = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-
-	return folder >= 0 && flock(folder, LOCK_SH | LOCK_NB) && errno == EWOULDBLOCK;
-}
-
 /* Everything slow is done by now, so that little time passes between the two recordings. */
-static int take_over_archive(struct recorder *recorder)
+static void stand_by(struct recorder *recorder)
 {
-	const struct record_options *options = recorder->options;
-	struct store *store;
+	const char *dir = recorder->options->dir;
 
-	log_info("standing by until the other recorder leaves %s", options->dir);
-	while (!recorder->stop_signal && has_recorder(options->dir))
+	log_info("standing by until the other recorder leaves %s", dir);
+	while (!recorder->stop_signal && succession_look(dir) == ARCHIVE_IN_USE)
 		serve(recorder, monotonic_now() + STANDBY_CHECK_INTERVAL);
-	if (recorder->stop_signal)
-		return -EINTR;
-	return store_open(options->dir, options->owner, &store)
-		       ?: write_queue_start(store, &options->writing, &recorder->writer.queue);
+	recorder->gives_up_at = monotonic_now() + MAX_WAIT_FOR_ARCHIVE;
 }
 
 /*
@@ -405,10 +428,10 @@ static int start_sampling(struct recorder *recorder)
 	raised = (struct rlimit){ original.rlim_max, original.rlim_max };
 	setrlimit(RLIMIT_NOFILE, &raised);
 	preload(recorder);
+	if (!recorder->writer.queue)
+		stand_by(recorder);
 	if (recorder->stop_signal)
 		return -EINTR;
-	if (!recorder->writer.queue && take_over_archive(recorder))
-		return -1;
 
 	follow_wall_clock(recorder->sampler->state);
 	governor_start(&recorder->governor);
@@ -435,6 +458,8 @@ static int start_sampling(struct recorder *recorder)
 
 static void shut_down(struct recorder *recorder)
 {
+	vec_each(batch, &recorder->pending)
+		sources_free_batch(&recorder->sources, batch);
 	batch_writer_free(&recorder->writer);
 	sources_close(&recorder->sources);
 	helper_stop(recorder->helper);
@@ -446,6 +471,7 @@ static void shut_down(struct recorder *recorder)
 	monitor_stop(recorder->monitor);
 	identities_free(&recorder->identities);
 	vec_free(&recorder->pending);
+	close_at(&recorder->announcement);
 	close_at(&recorder->signals);
 	target_close(&recorder->target);
 }
@@ -468,7 +494,7 @@ static int set_up(struct recorder *recorder)
 	config->slice_ns = options->slice;
 	if (sources_open(&recorder->sources, options, &recorder->needs))
 		return -1;
-	if (!(options->stands_by && has_recorder(options->dir)) &&
+	if (!(options->stands_by && succession_look(options->dir) != ARCHIVE_FREE) &&
 	    store_open(options->dir, options->owner, &store))
 		return -1;
 	if (options->compact && !fork_child())
@@ -502,13 +528,9 @@ static int finish_target(struct recorder *recorder)
 
 struct record_result record(const struct record_options *options)
 {
-	struct recorder recorder = { .options = options, .signals = -1 };
+	struct recorder recorder = { .options = options, .announcement = -1, .signals = -1 };
 	struct batch_writer *writer = &recorder.writer;
-	int error = set_up(&recorder) ?: start_sampling(&recorder);
-
-	if (!error)
-		sample_until_done(&recorder);
-
+	int error = set_up(&recorder) ?: start_sampling(&recorder) ?: sample_until_done(&recorder);
 	struct write_totals written = write_queue_finish(writer->queue);
 	struct record_result result = { .span = recorder.span,
 					.stored = written.stored,
