@@ -138,6 +138,10 @@ class Cluster:
         )
         return result.stdout
 
+    def now(self):
+        """An emulated clock drifts away from the host's."""
+        return float(self.run("echo $EPOCHREALTIME"))
+
     def get(self, path):
         """Asks the API server, in a tenth of the time that kubectl takes to start."""
         return self.run(f"curl -sSfk -H 'Authorization: Bearer admin' '{SERVER}{path}'")
@@ -176,7 +180,7 @@ class Cluster:
 
     def archive(self, until=None):
         """A copy of the node's, once it has all that was recorded up to that time, or now."""
-        until = until or time.time()
+        until = until or self.now()
 
         def copy():
             shutil.rmtree(self.box.archive.path, ignore_errors=True)

@@ -59,7 +59,7 @@ def steady(cluster):
     first = cluster.kubelet_cpu()
     time.sleep(STEADY_SECONDS)
     last = cluster.kubelet_cpu()
-    cluster.archive(time.time() + 30)
+    cluster.archive(cluster.now() + 30)
     pods = cluster.pods("shop", "app")
     return [(name, pods[name], first[name], last[name]) for name in pods]
 
@@ -134,7 +134,7 @@ def test_a_nodes_page_is_reached_by_port_forward_alone(cluster, steady):
 
 
 def test_deleting_the_recorders_pod_loses_at_most_one_drain(cluster, steady, report):
-    old, since = cluster.wait_for_recorder(), time.time()
+    old, since = cluster.wait_for_recorder(), cluster.now()
     cluster.run(f"kubectl -n flamelog delete pod {old} --wait=false")
     log = cluster.log(cluster.wait_for_recorder(other_than=old), "record")
     (gap,) = gaps_since(cluster, since)
@@ -213,10 +213,10 @@ def test_an_update_to_cri_os_seccomp_profile_records_on(cluster, steady, report)
     profile = cri_o_profile(context["capabilities"]["add"])
     (cluster.box.path / "cri-o.json").write_text(json.dumps(profile))
     (cluster.box.path / "update.json").write_text(json.dumps(daemonset))
-    old, since = cluster.wait_for_recorder(), time.time()
+    old, since = cluster.wait_for_recorder(), cluster.now()
     cluster.run("install -Dt /var/lib/kubelet/seccomp cri-o.json; kubectl apply -f update.json")
     cluster.wait_for_recorder(other_than=old)
-    updated = time.time()
+    updated = cluster.now()
     (gap,) = gaps_since(cluster, since)
     report(f"a rolling update left {gap:.2f} s unrecorded")
     assert 0 <= gap <= DRAIN_SECONDS
