@@ -27,6 +27,19 @@ def test_a_pod_reads_as_in_kubectl_top(node):
     assert re.search(r"shop +cart-0 +52m +1991Mi +100m +500m +25.00 +3.00s", table), table
 
 
+def test_what_a_filter_picks_has_one_rate_in_every_cgroup(empty):
+    """The kernel's account covers only 40 s of the root."""
+    vitals = [
+        Series("cgroup.usage", "/", COUNT, [(0, 40_000, 50 * 10**9)]),
+        whole_minute("cgroup.usage", "/app", COUNT, 40 * 10**9),
+    ]
+    add_minute(empty, [row("db;main", 3000, pid=7, cgroup="/app")], vitals)
+    rows = empty.rows("cgroup", "cgroup", "--pid", 7)
+    assert [(rows[path]["millicores"], rows[path]["cpu_seconds"]) for path in rows] == [
+        (500, 30)
+    ] * 2
+
+
 def test_a_pod_s_name_selects_the_stacks_of_the_cgroups_below_it(node):
     assert node.profile("--pod", "shop/cart-*").lines == {"cart;main": 312}
 

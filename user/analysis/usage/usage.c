@@ -87,7 +87,10 @@ static void figure_cpus(const struct usage_sum *sum, bool is_of_samples, double 
 	figures[USAGE_ESTIMATED_PERCENT] = is_of_samples ? 100 : 0;
 }
 
-/* A task's percentages are of all the recorded time. A cgroup's rate is over its own lifetime. */
+/*
+ * A task's percentages are of all the recorded time, and so is the rate of what filters pick from a
+ * cgroup. Only a whole cgroup's rate is over its own lifetime.
+ */
 static void figure_cpu_time(const struct usage_sum *sum, const struct period *period,
 			    double *figures)
 {
@@ -100,8 +103,9 @@ static void figure_cpu_time(const struct usage_sum *sum, const struct period *pe
 						 period->recorded_ns);
 	figures[USAGE_CPU_PERCENT] = percent(all, period->recorded_ns);
 	figures[USAGE_CPU_SECONDS] = (double)all / SECOND;
-	figures[USAGE_MILLICORES] = (sum->watched_ns ? percent(sum->watched_cpu_ns, sum->watched_ns)
-						     : figures[USAGE_CPU_PERCENT]) *
+	figures[USAGE_MILLICORES] = (sum->watched_ns && !sum->is_partly_selected
+					     ? percent(sum->watched_cpu_ns, sum->watched_ns)
+					     : figures[USAGE_CPU_PERCENT]) *
 				    MILLICORES_PER_CPU / 100;
 	figures[USAGE_ESTIMATED_PERCENT] = all ? percent(sampled, all) : 0;
 }

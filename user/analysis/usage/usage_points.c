@@ -189,6 +189,7 @@ static void add_cpu_time(struct usage_gatherer *gatherer, const struct series_pl
 		uint64_t used = is_left ? 0 : point_count_in(point, part);
 
 		sum->has_time |= !is_left || metadata_samples_all_time(gatherer->filter.metadata);
+		sum->is_partly_selected |= !plan->is_selected;
 		sum->accounted_ns[state] += used;
 		sum->watched_cpu_ns += used;
 		sum->watched_ns += state == VITAL_CPU_USR ? span_length(part) : 0;

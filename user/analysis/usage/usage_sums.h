@@ -26,6 +26,7 @@ struct usage_sum {
 	bool has_time;
 	/* The time that the kernel's accounting covers, and the CPU time that was used in it. */
 	uint64_t watched_ns, watched_cpu_ns;
+	bool is_partly_selected; /* Filters pick among its samples. */
 	bool has_wait;
 	uint64_t wait_ns, migrations;
 	uint64_t running_ns, waited_ns[WAIT_STATE_COUNT]; /* Only with waits. */
