@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/typed.h"
+#include "model/cgroup_name.h"
 
 #define MIN_ID_PREFIX 4
 
@@ -81,15 +82,15 @@ bool selection_has_number(const u32_vec *numbers, uint32_t wanted)
 }
 
 /* A name such as "kworker[1]" looks like a glob, so it is also compared literally. */
-static bool glob_matches(const char *glob, const char *text, int flags)
+static bool glob_matches(const char *glob, const char *text)
 {
-	return streq(glob, text) || !fnmatch(glob, text, flags);
+	return streq(glob, text) || !fnmatch(glob, text, 0);
 }
 
 static bool has_text(const string_vec *globs, const char *text)
 {
 	vec_each(glob, globs)
-		if (glob_matches(*glob, text, 0))
+		if (glob_matches(*glob, text))
 			return true;
 	return !globs->len;
 }
@@ -106,7 +107,7 @@ static bool has_label(json_t *labels, const char *wanted)
 		autofree char *value = typed_tidy(json_string_value(stored_value) ?: "");
 
 		if (strlen(key) == key_length && starts_with(wanted, key) &&
-		    glob_matches(wanted + key_length + 1, value, 0))
+		    glob_matches(wanted + key_length + 1, value))
 			return true;
 	}
 	return false;
@@ -164,15 +165,21 @@ struct time_span selection_served_span(const struct selection *selection)
 	return span;
 }
 
-/* A cgroup also selects those below it. The slashes at either end may be left out. */
+/*
+ * A cgroup also selects those below it, even if its name looks like a glob, as systemd's "a\x2db"
+ * does. The slashes at either end may be left out.
+ */
 static bool has_cgroup(const string_vec *globs, const char *path)
 {
+	const char *relative = path + (*path == '/');
+
 	vec_each(given, globs) {
 		autofree char *glob = must_strdup(*given + (**given == '/'));
 
 		if (ends_with(glob, "/"))
 			glob[strlen(glob) - 1] = '\0';
-		if (!*glob || glob_matches(glob, path + (*path == '/'), FNM_LEADING_DIR))
+		if (!*glob || cgroup_name_is_within(relative, glob) ||
+		    !fnmatch(glob, relative, FNM_LEADING_DIR))
 			return true;
 	}
 	return !globs->len;
@@ -200,8 +207,8 @@ static bool owner_matches(const char *glob, const struct cgroup_owner *owner,
 	autofree char *as_service = field == ID_UNIT ? must_asprintf("%s.service", glob) : NULL;
 	bool has_wildcard = strpbrk(glob, "*?[");
 
-	return glob_matches(glob, name, 0) || (as_service && glob_matches(as_service, name, 0)) ||
-	       (spelt_out && strchr(glob, '/') && glob_matches(glob, spelt_out, 0)) ||
+	return glob_matches(glob, name) || (as_service && glob_matches(as_service, name)) ||
+	       (spelt_out && strchr(glob, '/') && glob_matches(glob, spelt_out)) ||
 	       (field == ID_POD && !has_wildcard && id_matches(glob, owner->of[ID_POD_UID])) ||
 	       (field == ID_CONTAINER && !has_wildcard &&
 		id_matches(glob, owner->of[ID_CONTAINER_ID])) ||
