@@ -4,7 +4,7 @@
 #include "base/text.h"
 
 struct group_key {
-	uint32_t kind, lock_caller;
+	uint32_t kind, lock_caller, caller_kind;
 };
 
 /* On x86 the PMU samples with an NMI, so it sees into code that has interrupts off. */
@@ -15,6 +15,22 @@ enum spin_kind spin_kind_in(const struct metadata *metadata, struct stack_traits
 	return streq(json_string_value(json_object_get(metadata->facts, "arch")) ?: "", "aarch64")
 		       ? traits.spin
 		       : SPIN_NONE;
+}
+
+/* Only a futex or a user-space lock is wanted by a function outside the kernel. */
+static enum frame_kind kind_of_caller(struct function_table *functions, struct stack stack,
+				      struct stack_traits traits)
+{
+	if (traits.spin != SPIN_FUTEX && traits.spin != SPIN_USER)
+		return FRAME_KERNEL;
+	for (size_t depth = traits.kernel_from; traits.lock_caller && --depth;) {
+		const struct function *function =
+			function_at(functions, function_of(functions, stack, depth));
+
+		if (function->name == traits.lock_caller && function->kind != FRAME_KERNEL)
+			return function->kind;
+	}
+	return FRAME_USER;
 }
 
 static void add_to_spin_groups(void *context, const struct row_filter *filter, selected_rows *rows)
@@ -35,6 +51,9 @@ static void add_to_spin_groups(void *context, const struct row_filter *filter, s
 
 		if (!key.kind)
 			continue;
+		key.caller_kind = kind_of_caller(
+			&classifier->functions,
+			profile_stack(filter->profile, selected->row->stack), traits);
 
 		struct spin_group *group =
 			vec_grow_to(&spinning->groups, profile_intern(&spinning->keys, key));
@@ -63,7 +82,8 @@ static int compare_groups(const void *a, const void *b, void *context)
 	const struct spin_group *left = a, *right = b;
 
 	return COMPARE(right->amount.weight, left->amount.weight)
-		       ?: strcmp(left->lock_caller, right->lock_caller);
+		       ?: strcmp(left->lock_caller, right->lock_caller)
+		       ?: COMPARE(left->caller_kind, right->caller_kind);
 }
 
 void spinning_finish(struct spinning *spinning)
@@ -74,6 +94,7 @@ void spinning_finish(struct spinning *spinning)
 
 		group->kind = key->kind;
 		group->lock_caller = stack_trait_name(&spinning->classifier, key->lock_caller);
+		group->caller_kind = key->caller_kind;
 		group->likely_lock = lock_likely_wanted_by(group->kind, group->lock_caller);
 		amount_add(&spinning->by_kind[group->kind], group->amount);
 		if (spin_kind_is_spinning(group->kind))

@@ -8,6 +8,7 @@
 struct spin_group {
 	enum spin_kind kind;
 	const char *lock_caller; /* It is "" if the stack does not reach the caller. */
+	enum frame_kind caller_kind;
 	const char *likely_lock; /* NULL if there is no guess. */
 	struct amount amount;
 	struct shares entries, user_code;

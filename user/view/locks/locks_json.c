@@ -18,6 +18,9 @@ static json_t *spin_group_json(const struct lock_report *report, const struct sp
 				 group->likely_lock, "through", shares_json(&group->entries, whole),
 				 "user_code", shares_json(&group->user_code, whole));
 
+	json_object_set_new(
+		json, "function_kind",
+		text_json(*group->lock_caller ? frame_kind_word(group->caller_kind) : ""));
 	json_object_update_new(json, amount_json(report, group->amount));
 	attribution_add_to_json(&group->attribution, whole, json);
 	return json;
