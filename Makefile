@@ -37,7 +37,7 @@ $(BUILD)/%.o: %.c | check-packages
 
 # After the first build, the compiler's own lists say which objects need which skeleton.
 $(filter $(BUILD)/user/record/%,$(OBJECTS)): | $(SKELETONS)
-$(BUILD)/user/view/flame/flame_svg.o: user/view/flame/flame.js
+$(BUILD)/user/view/flame/flame_svg.o: user/view/flame/flame.js user/view/flame/label.js
 
 # All but main(), for tests to link with.
 $(BUILD)/libflamelog.a: $(filter-out %/main.o,$(OBJECTS))

@@ -6,7 +6,7 @@ import typescript from "typescript-eslint";
 export default defineConfig([
   { ignores: ["build/"] },
   js.configs.recommended,
-  { files: ["user/**/*.js"], languageOptions: { sourceType: "script", globals: globals.browser } },
+  { files: ["user/**/*.js"], languageOptions: { globals: globals.browser } },
   { files: ["tests/**/*.js"], languageOptions: { sourceType: "commonjs", globals: globals.node } },
   {
     files: ["user/web/**/*.ts"],

@@ -7,7 +7,8 @@ PAGE_OBJECT := $(BUILD)/user/serve/page.o
 node_modules/.package-lock.json: package-lock.json | check-packages
 	$(call say,NPM,$<)npm ci --silent --no-audit --no-fund
 
-$(PAGE)/main.js: $(wildcard user/web/*.ts user/web/*/*.ts user/web/*/*.css) node_modules/.package-lock.json
+$(PAGE)/main.js: $(wildcard user/web/*.ts user/web/*/*.ts user/web/*/*.css) user/view/flame/label.js \
+		node_modules/.package-lock.json
 	$(call say,PAGE,$@)node_modules/.bin/esbuild user/web/main.ts --bundle --minify --target=es2022 \
 		--log-level=warning --outdir=$(PAGE) \
 		--banner:js="/* Includes uPlot. $$(cat node_modules/uplot/LICENSE) */"
