@@ -19,7 +19,8 @@ struct diff_flags {
 	string_vec overrides[SIDE_COUNT];
 	struct choice normalization, grouping;
 	struct flame_output output;
-	uint32_t limit;
+	const char *callers, *callees;
+	uint32_t limit, levels;
 	bool by_total, shows_noise, json;
 	bool rest_is_of_hosts, rest_is_of_builds;
 };
@@ -123,6 +124,17 @@ static void keep_near(struct written_time *base, const struct written_time *new)
 	base->moment = written_time_latest(base, base->now);
 }
 
+static void check_calls(const struct diff_flags *given, const struct usage *usage)
+{
+	int trees = !!given->callers + !!given->callees;
+
+	if (trees + (given->output.path || given->grouping.chosen) > 1)
+		usage_error(usage, "--callers and --callees go neither with each other nor with "
+				   "--output or --by");
+	if (given->levels && !trees)
+		usage_error(usage, "--levels goes with --callers or --callees");
+}
+
 /* Parses the whole command line for one side, and then its overrides. Do the new side first. */
 static void parse(struct diff_flags *given, struct reading readings[SIDE_COUNT], enum side side,
 		  int argc, char **argv)
@@ -140,6 +152,11 @@ static void parse(struct diff_flags *given, struct reading readings[SIDE_COUNT],
 		  "function (default), service or process" },
 		{ "children", 0, NULL, flag_true, &given->by_total,
 		  "compare total time, not self time" },
+		{ "callers", 0, "FN", flag_text, &given->callers,
+		  "compare what calls a function, as in `report`" },
+		{ "callees", 0, "FN", flag_text, &given->callees, "compare what a function calls" },
+		{ "levels", 0, "N", flag_count, &given->levels,
+		  "show only the first N levels of those" },
 		{ "all", 0, NULL, flag_true, &given->shows_noise,
 		  "also list changes within sampling noise" },
 		{ "limit", 0, "N", flag_count, &given->limit,
@@ -172,6 +189,7 @@ static void parse(struct diff_flags *given, struct reading readings[SIDE_COUNT],
 	if (given->output.path && (given->json || given->grouping.chosen))
 		usage_error(&usage, "%s does not go with --output",
 			    given->json ? "--json" : "--by");
+	check_calls(given, &usage);
 	if (take_rest(&given->overrides[SIDE_BASE]))
 		resolve_rest(given, &usage, side == SIDE_BASE ? &common->selection : NULL);
 	if (!given->normalization.was_given)
@@ -242,6 +260,22 @@ static bool can_compare(const struct reading readings[SIDE_COUNT])
 	return false;
 }
 
+/* Makes the rows that the flags ask for. Returns false, after logging why, if it cannot. */
+static bool choose_rows(struct diff *diff, const struct diff_flags *flags, size_t limit)
+{
+	const char *function = flags->callers ?: flags->callees;
+
+	if (flags->grouping.chosen)
+		return !diff_group(diff, flags->grouping.chosen);
+	if (!function)
+		return !diff_count_hosts(diff, flags->by_total, limit ?: SIZE_MAX);
+	diff_follow_calls(diff, (struct tree_request){ function, flags->callers, .max_rows = limit,
+						       .max_levels = flags->levels });
+	if (!diff->rows.len)
+		reading_explain_absence(&diff->calls, function);
+	return diff->rows.len;
+}
+
 static int show(const struct diff_side sides[SIDE_COUNT], const char *weight,
 		const struct diff_flags *flags)
 {
@@ -251,6 +285,7 @@ static int show(const struct diff_side sides[SIDE_COUNT], const char *weight,
 				  weight,
 				  .by_total = flags->by_total,
 				  .shows_noise = flags->shows_noise,
+				  .is_tree = flags->callers || flags->callees,
 				  .limit = limit ?: SIZE_MAX,
 				  .by = flags->grouping.chosen };
 
@@ -258,8 +293,7 @@ static int show(const struct diff_side sides[SIDE_COUNT], const char *weight,
 	diff_compute(sides, flags->by_total, &diff);
 	if (flags->output.path)
 		return draw(&view, &flags->output);
-	if (view.by ? diff_group(&diff, view.by)
-		    : diff_count_hosts(&diff, flags->by_total, view.limit))
+	if (!choose_rows(&diff, flags, limit))
 		return EXIT_FAILURE;
 	log_progress("%s", "");
 	(flags->json ? diff_print_json : diff_print_text)(&view, stdout);

@@ -35,7 +35,7 @@ void flame_output_init(struct flame_output *output, const char *title)
 			{ "frames", 0, "N", flag_count, &output->frames,
 			  "keep the N widest frames; 0 for all (default 30000)" },
 			{ "search", 0, "TEXT", flag_text, &output->search,
-			  "in JSON, add the share of the stacks that have this in a name" },
+			  "in JSON, add the share of the functions with this in their names, or this ID" },
 		},
 	};
 }
@@ -75,6 +75,7 @@ int flame_output_write(const struct flame_output *output, struct flame *flame)
 		matched = search_stacks(flame->totals, flame->diff, output->search);
 	call_tree_compute(flame->totals,
 			  &(struct tree_request){ .towards_callers = output->is_reversed,
+						  .by_dso = !flame->diff,
 						  .joins_unnamed = flame->diff,
 						  .by_name = true,
 						  .max_rows = output->frames },

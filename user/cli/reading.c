@@ -98,6 +98,18 @@ void reading_explain_emptiness(const struct selection *selection, const struct c
 	}
 }
 
+void reading_explain_absence(const struct call_tree *tree, const char *function)
+{
+	autovec string_vec similar = call_tree_similar_names(tree, function);
+	autobuf struct buf names = {};
+
+	vec_each(name, &similar)
+		buf_printf(&names, "%s'%s'", names.len ? ", " : ". Did you mean ", *name);
+	log_error("no selected stack has a function '%s'%s", function,
+		  names.at ?: ". `flamelog report` lists them");
+	was_empty = true;
+}
+
 bool reading_load(struct reading *reading)
 {
 	const struct selection *selection = &reading->given.selection;

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "analysis/core/totals.h"
+#include "analysis/stacks/call_tree.h"
 #include "cli/flags/selection_flags.h"
 
 struct reading {
@@ -50,6 +50,9 @@ void reading_tell_problems(const struct coverage *coverage);
 /* Logs that there is no answer, in the words of `finding`, with the times that the source holds. */
 void reading_explain_emptiness(const struct selection *selection, const struct coverage *coverage,
 			       const char *finding);
+
+/* Logs that the tree is empty because no stack has the function, and suggests other names. */
+void reading_explain_absence(const struct call_tree *tree, const char *function);
 
 /* Returns whether a command failed only because its selection was empty. */
 bool reading_was_empty(void);

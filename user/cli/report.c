@@ -66,22 +66,19 @@ static int show_ranking(const struct reading *reading, const struct report_flags
 static int show_tree(const struct reading *reading, const struct report_flags *flags)
 {
 	CLEANUP(call_tree_free) struct call_tree tree;
-	struct tree_request request = { .function = flags->callers ?: flags->callees,
+	const char *function = flags->callers ?: flags->callees;
+	struct function_id id;
+	struct tree_request request = { function,
 					.towards_callers = flags->callers,
+					.by_dso = function && function_id_parse(function, &id),
 					.min_share = flags->min_share < 0 ? DEFAULT_TREE_SHARE
 									  : flags->min_share,
 					.max_rows = flags->limit == UNSET ? 0 : flags->limit,
 					.max_levels = flags->levels };
 
 	call_tree_compute(&reading->totals, &request, &tree);
-	if (request.function && !tree.row_count) {
-		autovec string_vec similar = call_tree_similar_names(&tree, request.function);
-		autobuf struct buf names = {};
-
-		vec_each(name, &similar)
-			buf_printf(&names, "%s'%s'", names.len ? ", " : ". Did you mean ", *name);
-		log_error("no selected stack has a function '%s'%s", request.function,
-			  names.at ?: ". `flamelog report` lists them");
+	if (function && !tree.row_count) {
+		reading_explain_absence(&tree, function);
 		return EXIT_FAILURE;
 	}
 	print(&(struct report){ &reading->totals, reading->weight, .tree = &tree }, flags);
@@ -99,7 +96,7 @@ int command_report(int argc, char **argv)
 		  "order by total time, not self time" },
 		{ "tree", 0, NULL, flag_true, &given.tree, "show the call tree" },
 		{ "callers", 0, "FN", flag_text, &given.callers,
-		  "show what calls a function (a name or a glob)" },
+		  "show what calls a function (a name, a glob or KIND;DSO;NAME)" },
 		{ "callees", 0, "FN", flag_text, &given.callees, "show what a function calls" },
 		{ "limit", 0, "N", flag_count, &given.limit,
 		  "show at most N rows; 0 for all (default 40 in a table)" },

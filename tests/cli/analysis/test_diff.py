@@ -32,6 +32,19 @@ def test_changes_are_ranked_in_cores(regressed):
     assert re.search(r"\+0.30 +0.10 +0.40 +\+300% .* grew", regressed.read("diff", *AT).stdout)
 
 
+def test_callers_and_callees_are_compared(regressed):
+    callees = changes(regressed, *AT, "--callees", "main", kind="total")
+    assert callees == {"main": 0.25, "grew": 0.3, "same": 0, "went": -0.05}
+    callers = regressed.read("diff", *AT, "--callers", "user;a;went", "--levels=2").stdout
+    assert re.search(r"gone +300/0  \[\.\] went\n.*gone +300/0    \[\.\] main\n$", callers)
+
+
+def test_a_row_says_that_it_holds_several_files(empty):
+    for minute in range(2):
+        add_minute(empty, steady("a;f", 10 << minute) + steady("b;f", 10), number=minute)
+    assert re.search(r"a and others +\[\.\] f", empty.read("diff", *AT).stdout)
+
+
 def test_a_shorter_recording_on_one_side_is_no_change(empty):
     add_minute(empty, steady("a;f", 50))
     add_minute(empty, steady("a;f", 50, end=15), number=1, spans=[[0, 15 * 10**9]])
@@ -111,6 +124,9 @@ def test_the_graph_is_red_for_more_and_blue_for_less(regressed):
         ("", 2, "give --at TIME"),
         ("--base colour=red", 2, "'colour=red' is not KEY=VALUE"),
         ("--base pid=x", 2, "'x' is not a list of numbers"),
+        ("--at 03:12 --levels 2", 2, "--levels goes with"),
+        ("--at 03:12 --callers f --by process", 2, "go neither with"),
+        (f"--at {AT[1]} --callers GREW", 1, "Did you mean 'grew'"),
         ("--at @1000", 1, "the base side has nothing to compare"),
         ("--new comm=nobody", 1, "the new side has nothing to compare"),
         ("--at 03:12 --normalize cores", 2, "time, replica, share or host"),

@@ -108,3 +108,31 @@ def test_export_joins_lines_that_differ_only_in_their_files(empty):
     add_file(empty, FIRST_MINUTE, format_spec.write(FIRST_MINUTE, rows))
     assert empty.read("export").stdout == "a;frame 12 20000000\n"
     assert len(empty.report()["rows"]) == 2
+
+
+def test_an_id_means_one_function(archive):
+    def callees(function):
+        return table(archive.report("--callees", function, "--levels=2"), "symbol", "dso")
+
+    assert callees("user;web;main") == [("main", "web", 0, 16), ("serve", "web", 0, 16)]
+    assert [line[1] for line in callees("user;main") if line[0] == "main"] == ["web", "db"]
+    assert callees("thread;;db") == [("db", "", 0, 15), ("main", "db", 0, 15)]
+    for absent in ("kernel;main", "user;we;main", "user;web;m*"):
+        assert "no selected stack" in archive.read("report", "--callers", absent, status=1).stderr
+
+
+def test_a_recursive_stack_counts_once_for_each_neighbour(empty):
+    rows = [row("db;main;a;b;a;b;a;a;leaf", 4), row("db;main;a;b;a", 2), row("db;other;a", 1)]
+    add_file(empty, FIRST_MINUTE, format_spec.write(FIRST_MINUTE, rows))
+    callers, callees = (
+        table(empty.report(side, "a", "--levels=2"), "symbol")
+        for side in ("--callers", "--callees")
+    )
+    assert callers == [("a", 3, 7), ("b", 2, 6), ("main", 2, 6), ("a", 0, 4), ("other", 1, 1)]
+    assert callees == [("a", 3, 7), ("b", 0, 6), ("a", 0, 4), ("leaf", 4, 4)]
+
+
+def test_a_cgroup_whose_name_looks_like_a_glob_includes_those_below_it(empty):
+    rows = [row("db;main", 3, cgroup=r"/a\x2db.slice/c"), row("db;main", 4)]
+    add_file(empty, FIRST_MINUTE, format_spec.write(FIRST_MINUTE, rows))
+    assert empty.report("--cgroup", r"/a\x2db.slice")["samples"] == 3

@@ -52,13 +52,40 @@ uint32_t function_table_add(struct function_table *table, uint32_t frame, bool i
 	return profile_intern(&table->functions, function);
 }
 
+/* Returns whether `part` is like "[libfoo.so+0x1a40]", and `whole` like "[libfoo.so]". */
+static bool is_unnamed_part_of(const char *whole, const char *part)
+{
+	const char *offset = function_name_offset(part);
+
+	return offset && !strncmp(whole, part, offset - 1 - part) &&
+	       streq(whole + (offset - 1 - part), "]");
+}
+
+static bool has_id(const struct function_table *table, const struct function *function,
+		   struct function_id id)
+{
+	const char *name = function_string(table, function->name);
+	const char *dso = function_string(table, function->dso);
+
+	if (function->kind != id.kind)
+		return false;
+	if (id.dso)
+		return streq(name, id.name) && strlen(dso) == id.dso_length &&
+		       !memcmp(dso, id.dso, id.dso_length);
+	return streq(name, id.name) || (table->joins_unnamed ? is_unnamed_part_of(name, id.name)
+							     : is_unnamed_part_of(id.name, name));
+}
+
 bool function_is_called(const struct function_table *table, uint32_t number, const char *wanted)
 {
 	const struct function *function = function_at(table, number);
 	const char *name = function_string(table, function->name);
 	size_t length;
 	enum frame_kind kind = frame_name_kind(wanted, &length);
+	struct function_id id;
 
+	if (function_id_parse(wanted, &id))
+		return has_id(table, function, id);
 	if (function->kind == FRAME_THREAD)
 		return false;
 	/* The user may have copied the name from a folded line, with its suffix such as "_[k]". */

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "analysis/core/function_id.h"
 #include "model/waits.h"
 
 /* The name and the DSO are numbers for function_string(). */
@@ -79,5 +80,8 @@ static inline const char *function_string(const struct function_table *table, ui
 /* Returns the "0x1a40]" of "[libfoo.so+0x1a40]", or NULL for a function that has a name. */
 const char *function_name_offset(const char *name);
 
-/* Returns whether a name or glob that the user typed means this function. */
+/*
+ * Returns whether a name, a glob or a function's ID means this function. An ID with a DSO needs a
+ * table that is `by_dso`.
+ */
 bool function_is_called(const struct function_table *table, uint32_t number, const char *wanted);

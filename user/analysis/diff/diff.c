@@ -17,6 +17,7 @@ struct both {
 struct function_sums {
 	struct both self, total;
 	const char *dso;
+	bool has_other_dsos;
 	uint64_t last_counted;
 };
 
@@ -164,6 +165,7 @@ static void add_rows(struct diff *diff)
 			const char *dso = basename(
 				profile_string(profile, profile_module(profile, module)->path));
 
+			sums->has_other_dsos |= sums->dso && strcmp(dso, sums->dso) != 0;
 			/* Several files may have the function. The order of reading must not
 			 * choose. */
 			if (!sums->dso || strcmp(dso, sums->dso) < 0)
@@ -187,7 +189,8 @@ static void add_rows(struct diff *diff)
 					 function_string(&diff->functions, function->name),
 					 sums->dso, function->kind,
 					 compare(diff, sums->self, all_sums.len),
-					 compare(diff, sums->total, all_sums.len) });
+					 compare(diff, sums->total, all_sums.len),
+					 .has_other_dsos = sums->has_other_dsos });
 		if (sums - all_sums.at == suspect && vec_last(&diff->rows).total.is_beyond_noise)
 			diff->suspect = vec_last(&diff->rows);
 	}
@@ -226,6 +229,7 @@ void diff_free(struct diff *diff)
 	totals_free(&diff->joined);
 	function_table_free(&diff->functions);
 	dict_free(&diff->group_names);
+	call_tree_free(&diff->calls);
 	vec_free(&diff->rows);
 }
 
@@ -233,4 +237,17 @@ struct change diff_change_of(const struct diff *diff, const struct call_tree *tr
 			     const struct tree_row *row)
 {
 	return compare(diff, amounts_in(&tree->counters, row->number), tree->row_count);
+}
+
+void diff_follow_calls(struct diff *diff, struct tree_request request)
+{
+	request.joins_unnamed = true;
+	call_tree_compute(&diff->joined, &request, &diff->calls);
+	diff->rows.len = 0;
+	diff->suspect = (struct diff_row){};
+	call_tree_each(row, &diff->calls)
+		vec_push(&diff->rows,
+			 (struct diff_row){ row->name, row->dso, row->kind,
+					    .total = diff_change_of(diff, &diff->calls, row),
+					    .depth = row->depth });
 }

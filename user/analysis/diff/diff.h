@@ -22,6 +22,8 @@ struct diff_row {
 	struct change self, total;
 	bool has_host_count;
 	uint32_t hosts_changed;
+	bool has_other_dsos; /* The row also holds the function of this name in other files. */
+	uint32_t depth;	     /* Only after diff_follow_calls(). */
 };
 
 struct diff {
@@ -30,6 +32,7 @@ struct diff {
 	struct totals joined;
 	struct function_table functions;
 	struct dict group_names; /* See diff_groups.h. */
+	struct call_tree calls;	 /* See diff_follow_calls(). */
 	struct change all;
 	VEC(struct diff_row) rows; /* The largest change comes first. */
 	/* The function that core/suspects.h chooses, if it grew beyond noise. Else its symbol is
@@ -58,6 +61,12 @@ void diff_free(struct diff *diff);
 /* Returns the change in a row of a call tree that was computed from `diff->joined`. */
 struct change diff_change_of(const struct diff *diff, const struct call_tree *tree,
 			     const struct tree_row *row);
+
+/*
+ * Replaces the rows by the callers or the callees of a function, as a tree with parents first. They
+ * have no self time, and a DSO only if the function was given with one.
+ */
+void diff_follow_calls(struct diff *diff, struct tree_request request);
 
 static inline double change_size(const struct change *change)
 {

@@ -13,7 +13,9 @@
 /* The position of one stack on its way down the tree. */
 struct walker {
 	const uint32_t *frame; /* The next frame to visit. */
-	uint32_t place, frames_left : 29, starts_at_leaf : 1, is_blocked : 1, is_idle : 1;
+	uint32_t place, frames_left : 28, is_blocked : 1, is_idle : 1;
+	uint32_t is_self_time : 1; /* The stack's leaf is the function that it started at. */
+	uint32_t is_repeat : 1;	   /* Another walker counts the stack in the next node. */
 	struct amount amount;
 };
 
@@ -39,15 +41,43 @@ struct tree_builder {
 	VEC(struct walker) walkers, moved;
 	VEC(struct waited) waited; /* It is indexed by node. */
 	u32_vec child_of_walker, child_of_function;
-	u32_vec is_wanted; /* It is indexed by function. */
+	/* These two are indexed by function. The second has a place plus one. */
+	u32_vec is_wanted, last_seen_as_neighbour;
 	u32_vec to_grow[MAGNITUDES], grown;
 	u32_vec heap; /* The nodes to grow next, ordered by compare_weights(). */
 };
 
-/* In a recursive stack, callers start from the innermost call, and callees from the outermost. */
-static ssize_t find_start(struct tree_builder *builder, struct stack stack)
+static void add_walker(struct tree_builder *builder, uint32_t place, size_t start,
+		       bool is_self_time, bool is_repeat)
 {
-	ssize_t start = -1;
+	struct stack stack = totals_stack(builder->totals, place);
+	struct amount amount = builder->totals->by_place.at[place];
+	struct wait_leaf wait = builder->totals->time == TIME_WALL
+					? wait_leaf_of_stack(&builder->totals->profile, stack)
+					: (struct wait_leaf){};
+
+	if (!is_repeat)
+		amount_add(&builder->nodes.at[ROOT].total, amount);
+	vec_push(&builder->walkers,
+		 (struct walker){ stack.frames + start, place,
+				  builder->request->towards_callers ? start + 1
+								    : stack.depth - start,
+				  wait.is_wait && wait.state != WAIT_IDLE,
+				  wait.is_wait && wait.state == WAIT_IDLE, is_self_time, is_repeat,
+				  amount });
+}
+
+static void start_at_end(struct tree_builder *builder, uint32_t place)
+{
+	size_t leaf = totals_stack(builder->totals, place).depth - 1;
+
+	add_walker(builder, place, builder->request->towards_callers ? leaf : 0, true, false);
+}
+
+/* Of several functions that match, callers take the innermost, and callees the outermost. */
+static uint32_t find_wanted(struct tree_builder *builder, struct stack stack)
+{
+	uint32_t found = DICT_MISSING;
 
 	for (size_t depth = 0; depth < stack.depth; depth++) {
 		uint32_t function = function_of(builder->functions, stack, depth);
@@ -57,32 +87,41 @@ static ssize_t find_start(struct tree_builder *builder, struct stack stack)
 				 function_is_called(builder->functions, builder->is_wanted.len,
 						    builder->request->function));
 		if (builder->is_wanted.at[function] &&
-		    (start < 0 || builder->request->towards_callers))
-			start = (ssize_t)depth;
+		    (found == DICT_MISSING || builder->request->towards_callers))
+			found = function;
 	}
-	return start;
+	return found;
 }
 
-static void start_walker(struct tree_builder *builder, uint32_t place)
+/*
+ * A recursive function has several neighbours in one stack. Each gets a walker, from the call that
+ * is nearest to the walk's end, so that the way out of the recursion is never far.
+ */
+static void start_at_function(struct tree_builder *builder, uint32_t place)
 {
-	const struct tree_request *request = builder->request;
+	struct function_table *functions = builder->functions;
 	struct stack stack = totals_stack(builder->totals, place);
-	struct amount amount = builder->totals->by_place.at[place];
-	bool is_reversed = request->towards_callers;
-	ssize_t leaf = (ssize_t)stack.depth - 1;
-	ssize_t start = request->function ? find_start(builder, stack) : is_reversed ? leaf : 0;
-	struct wait_leaf wait = builder->totals->time == TIME_WALL
-					? wait_leaf_of_stack(&builder->totals->profile, stack)
-					: (struct wait_leaf){};
+	uint32_t wanted = find_wanted(builder, stack);
+	bool is_reversed = builder->request->towards_callers, is_repeat = false;
+	bool is_self_time = function_of(functions, stack, stack.depth - 1) == wanted;
 
-	if (start < 0)
-		return;
-	amount_add(&builder->nodes.at[ROOT].total, amount);
-	vec_push(&builder->walkers,
-		 (struct walker){ stack.frames + start, place,
-				  is_reversed ? start + 1 : leaf - start + 1, start == leaf,
-				  wait.is_wait && wait.state != WAIT_IDLE,
-				  wait.is_wait && wait.state == WAIT_IDLE, amount });
+	for (size_t from_end = 0; from_end < stack.depth && wanted != DICT_MISSING; from_end++) {
+		size_t depth = is_reversed ? from_end : stack.depth - 1 - from_end;
+
+		if (function_of(functions, stack, depth) != wanted)
+			continue;
+		if (from_end) {
+			uint32_t neighbour =
+				function_of(functions, stack, is_reversed ? depth - 1 : depth + 1);
+			uint32_t *seen = vec_grow_to(&builder->last_seen_as_neighbour, neighbour);
+
+			if (*seen == place + 1)
+				continue;
+			*seen = place + 1;
+		}
+		add_walker(builder, place, depth, is_self_time, is_repeat);
+		is_repeat = true;
+	}
 }
 
 /*
@@ -114,9 +153,13 @@ static void step(struct tree_builder *builder, struct walker *walker, uint32_t n
 		walker->frame += is_reversed ? -1 : 1;
 	node->walker_count += walker->frames_left > 0;
 	node->ends_a_stack |= !walker->frames_left;
+	if (walker->is_repeat) {
+		walker->is_repeat = false;
+		return;
+	}
 	amount_add(&node->total, walker->amount);
 	/* In a tree of callers, self is the function's own time when reached by that caller. */
-	if (is_reversed ? walker->starts_at_leaf : !walker->frames_left)
+	if (is_reversed ? walker->is_self_time : !walker->frames_left)
 		amount_add(&node->self, walker->amount);
 	if (walker->is_blocked)
 		vec_grow_to(&builder->waited, number)->blocked += walker->amount.weight;
@@ -153,6 +196,15 @@ static bool has_level(const struct tree_request *request, uint32_t depth)
 	return !request->max_levels || depth <= request->max_levels;
 }
 
+static bool is_at_thread(const struct tree_builder *builder, const struct walker *walker,
+			 uint32_t parent)
+{
+	if (builder->request->towards_callers)
+		return walker->frames_left == 1;
+	return parent == ROOT &&
+	       walker->frame == totals_stack(builder->totals, walker->place).frames;
+}
+
 static void grow_children(struct tree_builder *builder, uint32_t number)
 {
 	const struct tree_request *request = builder->request;
@@ -163,8 +215,7 @@ static void grow_children(struct tree_builder *builder, uint32_t number)
 	vec_reserve(&builder->child_of_walker, parent.walker_count);
 	for (uint32_t i = 0; i < parent.walker_count; i++) {
 		struct walker *walker = &builder->walkers.at[parent.first_walker + i];
-		bool is_thread = request->towards_callers ? walker->frames_left == 1
-							  : number == ROOT && !request->function;
+		bool is_thread = is_at_thread(builder, walker, number);
 
 		if (i + LOOKAHEAD < parent.walker_count)
 			__builtin_prefetch(walker[LOOKAHEAD].frame);
@@ -190,16 +241,15 @@ static void grow_children(struct tree_builder *builder, uint32_t number)
 	}
 }
 
-static const char *name_of(const struct tree_builder *builder, uint32_t node)
+static int compare_functions(const struct tree_builder *builder, uint32_t left, uint32_t right)
 {
-	return function_string(
-		builder->functions,
-		function_at(builder->functions, builder->nodes.at[node].function)->name);
-}
+	const struct function_table *table = builder->functions;
+	const struct function *a = function_at(table, builder->nodes.at[left].function);
+	const struct function *b = function_at(table, builder->nodes.at[right].function);
+	int order = strcmp(function_string(table, a->name), function_string(table, b->name));
 
-static enum frame_kind kind_of(const struct tree_builder *builder, uint32_t node)
-{
-	return function_at(builder->functions, builder->nodes.at[node].function)->kind;
+	order = order ?: COMPARE(a->kind, b->kind);
+	return order ?: strcmp(function_string(table, a->dso), function_string(table, b->dso));
 }
 
 /* Orders nodes by their paths, so that ties do not depend on the order of the input. */
@@ -209,14 +259,8 @@ static int compare_paths(const struct tree_builder *builder, uint32_t left, uint
 	     left = builder->nodes.at[left].parent, right = builder->nodes.at[right].parent) {
 		if (left == ROOT || right == ROOT)
 			return left == ROOT ? -1 : 1;
-		if (builder->nodes.at[left].function == builder->nodes.at[right].function)
-			continue;
-
-		int order = strcmp(name_of(builder, left), name_of(builder, right))
-				    ?: COMPARE(kind_of(builder, left), kind_of(builder, right));
-
-		if (order)
-			return order;
+		if (builder->nodes.at[left].function != builder->nodes.at[right].function)
+			return compare_functions(builder, left, right);
 	}
 	return 0;
 }
@@ -238,7 +282,7 @@ static int compare_siblings(const void *a, const void *b, void *context)
 	uint32_t left = *(const uint32_t *)a, right = *(const uint32_t *)b;
 
 	return COMPARE(builder->nodes.at[left].parent, builder->nodes.at[right].parent)
-		       ?: (builder->request->by_name ? strcmp(name_of(builder, left), name_of(builder, right)) : 0)
+		       ?: (builder->request->by_name ? compare_functions(builder, left, right) : 0)
 		       ?: compare_weights(a, b, context);
 }
 
@@ -352,6 +396,17 @@ static void link_nodes(struct tree_builder *builder)
 	}
 }
 
+static void name_row(const struct call_tree *tree, uint32_t number, struct tree_row *row)
+{
+	const struct function_table *functions = &tree->functions;
+	const struct function *function = function_at(functions, number);
+
+	row->function = number;
+	row->name = function_string(functions, function->name);
+	row->dso = functions->by_dso ? function_string(functions, function->dso) : NULL;
+	row->kind = function->kind;
+}
+
 static void add_rows(struct tree_builder *builder, struct call_tree *tree)
 {
 	struct node *nodes = builder->nodes.at;
@@ -364,16 +419,19 @@ static void add_rows(struct tree_builder *builder, struct call_tree *tree)
 		parent->next_offset += node->total.weight;
 		tree->depth_count = MAX(tree->depth_count, node->depth + node->further_count);
 		tree->row_count += 1 + node->further_count;
+
+		struct tree_row row = { .depth = node->depth - 1,
+					node->self,
+					node->total,
+					node->next_offset,
+					number,
+					.run = tree->runs.len };
+
+		name_row(tree, node->function, &row);
+		if (number < builder->waited.len)
+			row.waited = builder->waited.at[number];
 		vec_push(&tree->runs,
-			 (struct tree_run){ { name_of(builder, number), kind_of(builder, number),
-					      node->depth - 1, node->self, node->total,
-					      node->next_offset, number, node->function,
-					      tree->runs.len,
-					      .waited = number < builder->waited.len
-								? builder->waited.at[number]
-								: (struct waited){} },
-					    node->further_frames,
-					    node->further_count });
+			 (struct tree_run){ row, node->further_frames, node->further_count });
 		if (node->first_child) {
 			number = node->first_child;
 			continue;
@@ -388,14 +446,15 @@ void call_tree_compute(const struct totals *totals, const struct tree_request *r
 		       struct call_tree *tree)
 {
 	struct tree_builder builder = { request, totals, &tree->functions, &tree->counters };
+	bool wants_dso = request->function && function_id_has_dso(request->function);
 
-	*tree = (struct call_tree){ .functions = { &totals->profile,
-						   .joins_unnamed = request->joins_unnamed },
+	*tree = (struct call_tree){ .functions = { &totals->profile, request->by_dso || wants_dso,
+						   request->joins_unnamed && !wants_dso },
 				    .towards_callers = request->towards_callers };
 	vec_grow_to(&builder.nodes, ROOT);
 	vec_reserve(&builder.walkers, totals->by_place.len);
 	for (uint32_t place = 0; place < totals->by_place.len; place++)
-		start_walker(&builder, place);
+		(request->function ? start_at_function : start_at_end)(&builder, place);
 	builder.nodes.at[ROOT].walker_count = builder.walkers.len;
 	grow_children(&builder, ROOT);
 	if (request->max_rows)
@@ -412,6 +471,7 @@ void call_tree_compute(const struct totals *totals, const struct tree_request *r
 	vec_free(&builder.child_of_function);
 	vec_free(&builder.grown);
 	vec_free(&builder.is_wanted);
+	vec_free(&builder.last_seen_as_neighbour);
 	vec_free(&builder.heap);
 	for (int magnitude = 0; magnitude < MAGNITUDES; magnitude++)
 		vec_free(&builder.to_grow[magnitude]);
@@ -428,13 +488,9 @@ bool call_tree_next(const struct call_tree *tree, struct tree_row *row)
 	}
 
 	const uint32_t *frames = tree->runs.at[row->run].further_frames;
+	uint32_t frame = *(tree->towards_callers ? frames - row->step : frames + row->step);
 
-	row->function = function_of_known_frame(
-		&tree->functions,
-		*(tree->towards_callers ? frames - row->step : frames + row->step));
-	row->name = function_string(&tree->functions,
-				    function_at(&tree->functions, row->function)->name);
-	row->kind = function_at(&tree->functions, row->function)->kind;
+	name_row(tree, function_of_known_frame(&tree->functions, frame), row);
 	row->depth++;
 	row->step++;
 	return true;

@@ -8,11 +8,15 @@
 #include "analysis/core/totals.h"
 
 struct tree_request {
-	/* The name or glob of the function at the root, or NULL for the whole tree. */
+	/*
+	 * The name, glob or ID of the function at the root, or NULL for the whole tree. A recursive
+	 * stack counts once for the root, and once for each different function next to it.
+	 */
 	const char *function;
 	/* Children are callers. Without a function, the tree starts at the leaves. */
 	bool towards_callers;
-	bool joins_unnamed;  /* See struct function_table. */
+	/* See struct function_table. An ID with a DSO overrides both, to be found. */
+	bool by_dso, joins_unnamed;
 	bool by_name;	     /* Sort siblings by name instead of by weight. */
 	double min_share;    /* Omit rows below this share of the tree's total. */
 	size_t max_rows;     /* Keep only this many of the heaviest rows, or all for 0. */
@@ -26,6 +30,7 @@ struct waited {
 
 struct tree_row {
 	const char *name;
+	const char *dso; /* NULL unless the tree tells files apart. */
 	enum frame_kind kind;
 	uint32_t depth;
 	struct amount self, total;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/dict.h"
+#include "model/frame_name.h"
 
 #define NOT_AVAILABLE "n/a"
 
@@ -15,10 +16,17 @@ struct table_column {
 	int width;
 };
 
+/* A cell that ends with a function's name. */
+struct table_function {
+	size_t cell, name_at;
+	enum frame_kind kind;
+};
+
 struct table {
 	VEC(struct table_column) columns;
 	struct buf cells; /* The titles and then each row's cells, each ending in a NUL. */
 	size_t cell_count;
+	VEC(struct table_function) functions;
 	struct dict notes;
 };
 
@@ -27,6 +35,13 @@ void table_add_column(struct table *table, const char *title, enum alignment ali
 
 /* Adds the next cell, going from left to right and row by row. The text must be escaped already. */
 void table_add_cell(struct table *table, const char *format, ...) PRINTF_LIKE(2);
+
+/*
+ * Adds a row's last cell: a function with the tag of its kind, indented to its depth in a tree. On
+ * a terminal, its name is shortened to fit the line.
+ */
+void table_add_function(struct table *table, uint32_t depth, enum frame_kind kind,
+			const char *name);
 
 /* Adds a line to print below the table. A repeated note is printed once. */
 void table_add_note(struct table *table, const char *format, ...) PRINTF_LIKE(2);
@@ -40,5 +55,5 @@ void table_drop_rows(struct table *table);
 void table_flush(struct table *table, FILE *out);
 
 /* Prints the rows that the table holds, and then its notes. */
-void table_print(const struct table *table, FILE *out);
+void table_print(struct table *table, FILE *out);
 void table_free(struct table *table);

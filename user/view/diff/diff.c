@@ -54,14 +54,14 @@ name_vec diff_caveats(const struct diff_view *view)
 
 static const struct change *ranked_change(const struct diff_view *view, const struct diff_row *row)
 {
-	return view->by_total ? &row->total : &row->self;
+	return view->by_total || view->is_tree ? &row->total : &row->self;
 }
 
 static bool is_shown(const struct diff_view *view, const struct diff_row *row)
 {
 	const struct change *change = ranked_change(view, row);
 
-	return change->is_beyond_noise ||
+	return view->is_tree || change->is_beyond_noise ||
 	       (view->shows_noise && change->samples[SIDE_BASE] + change->samples[SIDE_NEW]);
 }
 
@@ -83,9 +83,9 @@ static void add_cells(const struct diff_view *view, const struct diff_row *row, 
 		table_add_cell(table, "%u/%zu", row->hosts_changed, view->diff->host_count);
 	else if (view->diff->host_count)
 		table_add_cell(table, "-");
-	if (!view->by)
-		table_add_cell(table, "%s", row->dso);
-	table_add_cell(table, "%s%s", view->by ? "" : kind_tag(row->kind), row->symbol);
+	if (!view->by && !view->is_tree)
+		table_add_cell(table, "%s%s", row->dso, row->has_other_dsos ? " and others" : "");
+	table_add_function(table, row->depth, row->kind, row->symbol);
 	if (!change->is_beyond_noise)
 		table_add_note(table, "? is within sampling noise.");
 }
@@ -110,7 +110,7 @@ void diff_print_text(const struct diff_view *view, FILE *out)
 		table_add_column(&table, titles[i], ALIGN_RIGHT);
 	if (view->diff->host_count)
 		table_add_column(&table, "Hosts", ALIGN_RIGHT);
-	if (!view->by)
+	if (!view->by && !view->is_tree)
 		table_add_column(&table, "Shared object", ALIGN_LEFT);
 	table_add_column(&table, last_titles[view->by], ALIGN_LEFT);
 	vec_each(row, &view->diff->rows)
@@ -118,6 +118,8 @@ void diff_print_text(const struct diff_view *view, FILE *out)
 			add_cells(view, row, &table);
 	if (count > view->limit)
 		table_add_note(&table, "%zu more rows; --limit 0 shows all.", count - view->limit);
+	if (view->diff->calls.is_cut)
+		table_add_note(&table, "These are the heaviest rows; --limit 0 shows all.");
 	if (count)
 		table_print(&table, out);
 	else
@@ -149,11 +151,14 @@ json_t *diff_head_json(const struct diff_view *view)
 
 static json_t *row_json(const struct diff_view *view, const struct diff_row *row)
 {
-	json_t *json =
-		json_pack("{ss ss ss so so}", "symbol", row->symbol, "kind",
-			  frame_kind_word(row->kind), "dso", row->dso, "self",
-			  change_json(view, &row->self), "total", change_json(view, &row->total));
+	json_t *json = json_pack("{ss ss ss* so}", "symbol", row->symbol, "kind",
+				 frame_kind_word(row->kind), "dso", row->dso, "total",
+				 change_json(view, &row->total));
 
+	json_object_update_new(json, view->is_tree ? json_pack("{si}", "depth", row->depth)
+						   : json_pack("{so sb}", "self",
+							       change_json(view, &row->self),
+							       "other_dsos", row->has_other_dsos));
 	if (row->has_host_count)
 		json_object_set_new(json, "hosts_changed", json_integer(row->hosts_changed));
 	return json;

@@ -11,6 +11,7 @@ struct diff_view {
 	char unit[EVENT_NAME_SIZE + 32];
 	double scale; /* Multiplying by this turns a change's values into the unit. */
 	bool by_total, shows_noise;
+	bool is_tree; /* The rows are those of diff_follow_calls(). */
 	size_t limit;
 	enum diff_grouping by;
 };

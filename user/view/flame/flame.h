@@ -1,4 +1,4 @@
-/* Prints a call tree as a flame graph. style.h decides how each frame looks. */
+/* Prints a call tree as a flame graph. style.h decides each frame's colour. */
 #pragma once
 
 #include "view/diff/diff.h"

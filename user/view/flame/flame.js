@@ -1,10 +1,11 @@
 // Zoom, search and details for the flame graph that flame_svg.c writes.
-"use strict";
+import { fitName } from "./label.js";
 
 /**
  * @typedef {object} Frame
  * @property {Element} group
  * @property {string} name
+ * @property {string} kind
  * @property {string} details
  * @property {number} start
  * @property {number} size
@@ -26,24 +27,15 @@ const graph = new Map();
 for (const group of element("frames").children) {
   const [start, size, depth] = (group.getAttribute("data-span") ?? "").split(" ").map(Number);
   const [name, details] = (group.children[0].textContent ?? "").split("\n");
-  graph.set(group, { group, name, details, start, size, depth });
+  graph.set(group, { group, name, kind: group.classList[0], details, start, size, depth });
 }
 
 const whole = { start: 0, size: total, depth: 0 };
 let view = whole;
 let query = "";
 
-/** @type {(name: string, width: number) => string} */
-function label(name, width) {
-  let columns = (width - 6) / CHARACTER_WIDTH;
-  const fitting = [];
-  for (const character of name) {
-    columns -= character < "\x80" ? 1 : 2;
-    if (columns < 0) return fitting.length < 3 ? "" : fitting.slice(0, -1).join("") + "…";
-    fitting.push(character);
-  }
-  return name;
-}
+/** @type {(frame: Frame, width: number) => string} */
+const label = ({ name, kind }, width) => fitName(name, kind, (width - 6) / CHARACTER_WIDTH);
 
 function showReset() {
   element("reset").setAttribute("visibility", view !== whole || query ? "visible" : "hidden");
@@ -64,7 +56,7 @@ function zoom(target) {
     box.setAttribute("x", String(x));
     box.setAttribute("width", String(width));
     text.setAttribute("x", String(x + 3));
-    text.textContent = label(frame.name, width);
+    text.textContent = label(frame, width);
   }
   showReset();
 }
@@ -116,7 +108,10 @@ const frameOf = (event) => graph.get(/** @type {Element} */ (event.target).paren
 element("frames").addEventListener("click", (event) => zoom(frameOf(event) ?? view));
 element("frames").addEventListener("mouseover", (event) => {
   const frame = frameOf(event);
-  element("details").textContent = frame ? `${frame.name}: ${frame.details}` : "";
+  const room = frame ? fullWidth - CHARACTER_WIDTH * frame.details.length : 0;
+  element("details").textContent = frame
+    ? `${label(frame, Math.max(room, fullWidth / 3))}: ${frame.details}`
+    : "";
 });
 element("search").addEventListener("click", ask);
 element("reset").addEventListener("click", reset);

@@ -83,8 +83,9 @@ static json_t *functions_json(const struct call_tree *tree, u32_vec *numbers)
 
 		if (*number)
 			continue;
-		json_array_append_new(functions, json_pack("{ss ss}", "symbol", row->name, "kind",
-							   frame_kind_word(row->kind)));
+		json_array_append_new(functions,
+				      json_pack("{ss ss ss*}", "symbol", row->name, "kind",
+						frame_kind_word(row->kind), "dso", row->dso));
 		*number = json_array_size(functions);
 	}
 	return functions;

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "view/core/caveats.h"
 #include "view/core/figures.h"
+#include "view/core/name_fit.h"
 #include "view/flame/style.h"
 
 #define MARGIN 10
@@ -26,7 +27,8 @@
 
 extern const char flame_script[];
 __asm__(".pushsection .rodata\n"
-	"flame_script: .incbin \"user/view/flame/flame.js\"\n"
+	"flame_script: .incbin \"user/view/flame/label.js\"\n"
+	".incbin \"user/view/flame/flame.js\"\n"
 	".byte 0\n"
 	".popsection");
 
@@ -54,12 +56,12 @@ static void print_text(const char *class, unsigned y, const char *text, FILE *ou
 	fputs("</text>\n", out);
 }
 
-static void print_label(const char *name, double width, FILE *out)
+static void print_label(const struct tree_row *row, double width, FILE *out)
 {
-	struct frame_label label = frame_label_fit(name, (width - 2 * PADDING) / CHARACTER_WIDTH);
+	autofree char *label =
+		name_fit(row->name, row->kind, (int)((width - 2 * PADDING) / CHARACTER_WIDTH));
 
-	print_xml(name, label.length, out);
-	fputs(label.has_ellipsis ? "…" : "", out);
+	print_xml(label, strlen(label), out);
 }
 
 /* This and print_figures() write the figures of a frame's tooltip, and return its colour. */
@@ -123,13 +125,18 @@ static void print_frame(const struct flame *flame, const struct tree_row *row, u
 
 	struct colour colour = (flame->diff ? print_change : print_figures)(flame, row, out);
 
-	fprintf(out, ", %s</title>", frame_kind_word(row->kind));
+	fprintf(out, ", %s", frame_kind_word(row->kind));
+	if (row->dso && *row->dso) {
+		fputs(", ", out);
+		print_xml(row->dso, strlen(row->dso), out);
+	}
+	fputs("</title>", out);
 	fprintf(out,
 		"<rect x=\"" TWO_PLACES "\" y=\"%u\" width=\"" TWO_PLACES "\" height=\"%d\" "
 		"fill=\"hsl(%d,%d%%,%d%%)\"/><text x=\"" TWO_PLACES "\" y=\"%u\">",
 		IN_TWO_PLACES(x), y, IN_TWO_PLACES(scale * share), ROW_HEIGHT - 1, colour.hue,
 		colour.saturation, colour.lightness, IN_TWO_PLACES(x + PADDING), y + 12);
-	print_label(row->name, scale * share, out);
+	print_label(row, scale * share, out);
 	fputs("</text></g>\n", out);
 }
 
@@ -215,6 +222,18 @@ static void print_header(const struct flame *flame, const name_vec *caveats, FIL
 		flame->width - MARGIN, flame->width - MARGIN - 100, flame->width - MARGIN);
 }
 
+/* An SVG cannot run modules, so they become one script, without the lines that tie them. */
+static void print_script(FILE *out)
+{
+	autofree char *modules = must_strdup(flame_script);
+
+	fputs("<script><![CDATA[\n\"use strict\";\n", out);
+	for (char *rest = modules, *line; (line = strsep(&rest, "\n"));)
+		if (!starts_with(line, "import {") && !starts_with(line, "export {"))
+			fprintf(out, "%s\n", line);
+	fputs("]]></script>\n", out);
+}
+
 static void print_picture(const struct flame *flame, FILE *out)
 {
 	CLEANUP(name_vec_free)
@@ -244,10 +263,9 @@ static void print_picture(const struct flame *flame, FILE *out)
 			    flame->hangs_down ? top + row->depth * ROW_HEIGHT
 					      : bottom - (row->depth + 1) * ROW_HEIGHT,
 			    out);
-	fprintf(out,
-		"</g>\n<text id=\"details\" x=\"%d\" "
-		"y=\"%u\"></text>\n<script><![CDATA[\n%s]]></script>\n</svg>\n",
-		MARGIN, bottom + 19, flame_script);
+	fprintf(out, "</g>\n<text id=\"details\" x=\"%d\" y=\"%u\"></text>\n", MARGIN, bottom + 19);
+	print_script(out);
+	fputs("</svg>\n", out);
 }
 
 void flame_print_svg(const struct flame *flame, FILE *out)

@@ -10,7 +10,6 @@
 
 #define STALLED_IPC 0.25
 #define IPC_DOUBLINGS 4
-#define FEWEST_COLUMNS_TO_CUT 3
 
 struct colour kind_colour(enum frame_kind kind)
 {
@@ -62,29 +61,4 @@ struct colour change_colour(double ratio)
 		return (struct colour){ 0, 0, 88 };
 	return (struct colour){ ratio > 1 ? RED : BLUE, 85,
 				86 - (int)(26 * fmin(fabs(log2(ratio)), 1)) };
-}
-
-/* Returns how many bytes of the name fit. A character outside ASCII may take two columns. */
-static size_t fitting_length(const char *name, double columns)
-{
-	size_t length = 0;
-
-	for (; name[length]; length++) {
-		unsigned char byte = name[length];
-
-		if ((byte & 0xc0) != 0x80 && (columns -= byte < 0x80 ? 1 : 2) < 0)
-			break;
-	}
-	return length;
-}
-
-struct frame_label frame_label_fit(const char *name, double columns)
-{
-	size_t length = fitting_length(name, columns);
-
-	if (!name[length])
-		return (struct frame_label){ length };
-	if (columns < FEWEST_COLUMNS_TO_CUT)
-		return (struct frame_label){};
-	return (struct frame_label){ fitting_length(name, columns - 1), true };
 }

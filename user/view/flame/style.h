@@ -1,7 +1,6 @@
 /*
- * The rule for how a frame looks: its colour, and how much of its name fits in its box. Where the
- * box lies is not decided here. The call tree gives each frame its depth, its weight, and the
- * weight of everything to its left.
+ * The rule for a frame's colour. Its label comes from view/core/name_fit.h, and the call tree gives
+ * it its depth, its weight, and the weight of everything to its left.
  *
  * The page of `flamelog serve` follows the same rule, in user/web/flame/style.ts. Change the two
  * together: tests/cli/web/test_flame_style.py compares what they draw.
@@ -38,11 +37,3 @@ struct colour wall_colour(uint64_t total, struct waited waited);
  * `ratio` is the new value divided by the old one, and exactly 1 gives grey.
  */
 struct colour change_colour(double ratio);
-
-struct frame_label {
-	size_t length; /* how many bytes of the name to show */
-	bool has_ellipsis;
-};
-
-/* Fits a UTF-8 name into a box that is `columns` ASCII characters wide. */
-struct frame_label frame_label_fit(const char *name, double columns);

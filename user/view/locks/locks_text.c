@@ -175,7 +175,7 @@ static void print_blocked(const struct lock_report *report, FILE *out)
 		table_add_cell(&table, "%s", figure_text(blocked_threads(blocked, row->self)).text);
 		table_add_cell(&table, "%s", reason_text(row->reason).text);
 		table_add_cell(&table, "%s", *row->dso ? row->dso : "-");
-		table_add_cell(&table, "%s%s", kind_tag(row->kind), row->symbol);
+		table_add_function(&table, 0, row->kind, row->symbol);
 	}
 	if (report->limit < blocked->ranking.rows.len)
 		table_add_note(&table, "%zu more rows; --limit 0 shows all.",

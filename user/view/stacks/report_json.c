@@ -63,8 +63,8 @@ static void add_tree(const struct report *report, struct json_stream *rows)
 {
 	call_tree_each(row, report->tree)
 		add_row(report, rows,
-			json_pack("{si ss ss so so}", "depth", row->depth, "symbol", row->name,
-				  "kind", frame_kind_word(row->kind), "total",
+			json_pack("{si ss ss ss* so so}", "depth", row->depth, "symbol", row->name,
+				  "kind", frame_kind_word(row->kind), "dso", row->dso, "total",
 				  amount_json(report, row->total), "self",
 				  amount_json(report, row->self)),
 			row->number);

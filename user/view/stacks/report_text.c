@@ -4,8 +4,6 @@
 #include "view/core/messages.h"
 #include "view/stacks/report.h"
 
-#define MAX_INDENT 40
-
 static const char *const titles[RANK_KEY_COUNT] = { "Command", "Shared object", "Symbol",
 						    "Source line", "Reason" };
 
@@ -16,9 +14,12 @@ static bool shows_cores(const struct report *report)
 	       streq(report->weight, WEIGHT_CPU);
 }
 
-static void add_key_cell(struct table *table, const struct ranked *row, enum rank_key key)
+static void add_key_cell(struct table *table, const struct ranked *row, enum rank_key key,
+			 bool is_last)
 {
-	if (key == RANK_BY_SYMBOL)
+	if (key == RANK_BY_SYMBOL && is_last)
+		table_add_function(table, 0, row->kind, row->symbol);
+	else if (key == RANK_BY_SYMBOL)
 		table_add_cell(table, "%s%s", kind_tag(row->kind), row->symbol);
 	else if (key == RANK_BY_REASON)
 		table_add_cell(table, "%s", reason_text(row->reason).text);
@@ -83,7 +84,7 @@ static void add_ranking(const struct report *report, struct table *table)
 			add_share(table, rows[i].total, all);
 		counter_cells_add(&counters, rows[i].number, table);
 		for (size_t column = 0; column < keys->len; column++)
-			add_key_cell(table, &rows[i], keys->at[column]);
+			add_key_cell(table, &rows[i], keys->at[column], column + 1 == keys->len);
 	}
 	if (report->row_count < report->ranking->rows.len)
 		table_add_note(table, "%zu more rows; --limit 0 shows all.",
@@ -94,15 +95,11 @@ static void add_tree_row(const struct report *report, const struct tree_row *row
 			 struct table *table)
 {
 	const struct counter_view counters = report_counters(report);
-	char depth[16] = "";
 
-	if (row->depth > MAX_INDENT)
-		snprintf(depth, sizeof(depth), "%u: ", row->depth);
 	add_amount(report, table, row->total);
 	add_share(table, row->self, report->totals->all);
 	counter_cells_add(&counters, row->number, table);
-	table_add_cell(table, "%*s%s%s%s", 2 * (int)MIN(row->depth, MAX_INDENT), "", depth,
-		       kind_tag(row->kind), row->name);
+	table_add_function(table, row->depth, row->kind, row->name);
 }
 
 static void print_tree_rows(const struct report *report, struct table *table, FILE *out)
