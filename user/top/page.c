@@ -70,13 +70,13 @@ static void list_functions(const struct totals *totals, struct page *page)
 		vec_push(&page->lines,
 			 (struct page_line){
 				 must_asprintf(
-					 "%6.2f%% %6.2f%%%s%*.*s %s  %s%s",
+					 "%6.2f%% %6.2f%%%s%*.*s %s  %s",
 					 100 * share_of(row->self.weight, totals->all.weight),
 					 100 * share_of(row->total.weight, totals->all.weight),
 					 ipc_text(&ranking.counters, row->number).text,
 					 reason_width, reason_width, reason_text(row->reason).text,
-					 dso, kind_tag(row->kind), row->symbol),
-				 .function = must_strdup(row->symbol) });
+					 dso, kind_tag(row->kind)),
+				 .function = function_id_text(row->kind, row->dso, row->symbol) });
 	}
 }
 
@@ -94,13 +94,12 @@ static void list_callers(const struct totals *totals, const char *function, stru
 		vec_push(
 			&page->lines,
 			(struct page_line){
-				must_asprintf("%6.2f%% %7lu%s  %*s%s%s",
+				must_asprintf("%6.2f%% %7lu%s  %*s%s",
 					      100 * share_of(row->total.weight, totals->all.weight),
 					      row->total.samples,
 					      ipc_text(&tree.counters, row->number).text,
-					      (int)row->depth, "", kind_tag(row->kind), row->name),
-				.function = row->kind == FRAME_THREAD ? NULL
-								      : must_strdup(row->name) });
+					      (int)row->depth, "", kind_tag(row->kind)),
+				.function = function_id_text(row->kind, row->dso, row->name) });
 }
 
 /* Reuses the text of `annotate`, whose first line is a title and whose second is the heading. */

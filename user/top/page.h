@@ -14,13 +14,13 @@ enum page_kind {
 };
 
 #define LIST_PAGE_COUNT (PAGE_PODS + 1)
-#define PAGE_NAME_SIZE FRAME_NAME_SIZE
+#define PAGE_NAME_SIZE (FRAME_NAME_SIZE + PATH_MAX)
 
 /* Says which page to compute, and which process, pod or function to narrow it to. */
 struct page_request {
 	enum page_kind kind;
 	uint32_t pid, tid;
-	char pod[PAGE_NAME_SIZE], function[PAGE_NAME_SIZE];
+	char pod[PAGE_NAME_SIZE], function[PAGE_NAME_SIZE]; /* Both are IDs. */
 };
 
 struct page_line {
@@ -30,7 +30,8 @@ struct page_line {
 	 * unknown.
 	 */
 	uint32_t pid, tid;
-	char *pod, *function;
+	char *pod;
+	char *function; /* An ID. Its name follows the text, as much of it as fits. */
 };
 
 struct page {

@@ -6,7 +6,9 @@
 #include <curses.h>
 #include <wchar.h>
 
+#include "analysis/core/function_id.h"
 #include "base/log.h"
+#include "view/core/name_fit.h"
 
 #define HEADER_LINES 3
 #define FOOTER_LINES 2
@@ -60,10 +62,26 @@ static int draw_text(int row, int column, attr_t look, const char *text)
 	return end;
 }
 
-static void draw_bar(int row, attr_t look, const char *text)
+static int draw_bar(int row, attr_t look, const char *text)
 {
 	mvhline(row, 0, ' ' | look, COLS);
-	draw_text(row, 0, look, text);
+	return draw_text(row, 0, look, text);
+}
+
+/* Returns the name of the function with that ID, as it fits. The caller frees it. */
+static char *fit_function(const char *text, int columns)
+{
+	struct function_id id;
+
+	return function_id_parse(text, &id) ? name_fit(id.name, id.kind, columns) : must_strdup("");
+}
+
+static void draw_line(int row, attr_t look, const struct page_line *line)
+{
+	int column = draw_bar(row, look, line->text);
+	autofree char *name = fit_function(line->function ?: "", COLS - column);
+
+	draw_text(row, column, look, name);
 }
 
 static void draw_tabs(const struct page_request *request)
@@ -77,13 +95,19 @@ static void draw_tabs(const struct page_request *request)
 
 		column = draw_text(1, column, kind == request->kind ? A_REVERSE : A_NORMAL, tab);
 	}
-	if (request->kind >= LIST_PAGE_COUNT)
-		buf_printf(&path, "%s %s", page_names[request->kind], request->function);
 	if (request->pid)
 		buf_printf(&path, " in %s %u", request->tid ? "thread" : "process",
 			   request->tid ?: request->pid);
 	if (*request->pod)
 		buf_printf(&path, " in pod %.8s", request->pod);
+	if (request->kind >= LIST_PAGE_COUNT) {
+		column = draw_text(1, 0, A_BOLD, page_names[request->kind]) + 1;
+
+		autofree char *name =
+			fit_function(request->function, COLS - column - (int)path.len);
+
+		column = draw_text(1, column, A_BOLD, name);
+	}
 	draw_text(1, column, A_BOLD, path.at ?: "");
 }
 
@@ -102,8 +126,8 @@ void screen_draw(const char *title, const struct page_request *request, const st
 	draw_tabs(request);
 	draw_bar(2, A_UNDERLINE, page->heading ?: "");
 	for (size_t i = position->first; i < MIN(count, position->first + room); i++)
-		draw_bar(HEADER_LINES + (int)(i - position->first),
-			 i == position->cursor ? A_REVERSE : A_NORMAL, page->lines.at[i].text);
+		draw_line(HEADER_LINES + (int)(i - position->first),
+			  i == position->cursor ? A_REVERSE : A_NORMAL, &page->lines.at[i]);
 	/* Where there are no lines, the notice has room to wrap. */
 	attrset(A_NORMAL);
 	if (page->notice && !count)

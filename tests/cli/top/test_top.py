@@ -32,7 +32,7 @@ def test_it_fits_80_by_24_and_follows_a_resize(top):
     lines = top.expect("03:12:50 to 03:13:00")
     assert len(lines) == 24 and "q quit" in lines[23]
     assert lines[3].split() == ["76.92%", "76.92%", "0.25", "db", "[.]", "latest"]
-    assert "std::漢字" in lines[4] and "small_00" in lines[5]
+    assert "[.] 漢字very_long" in lines[4] and "small_00" in lines[5]
 
     top.resize(250, 70)
     assert "q quit" in top.expect(f"{LONG_NAME}.*small_49.*q quit")[69]

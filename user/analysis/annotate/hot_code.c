@@ -54,6 +54,7 @@ void hot_code_init(struct hot_code *code, const char *wanted)
 
 	*code = (struct hot_code){ { add_hot_sites, code, aggregation },
 				   wanted,
+				   .functions.by_dso = true,
 				   .first_sampled = INT64_MAX };
 }
 

@@ -33,7 +33,7 @@ void bursts_print_text(const struct bursts *bursts, size_t count, const char *we
 		table_add_cell(&table, "%.1f%%", 100 * burst->usual_share);
 		table_add_cell(&table, "%lu", burst->amount.samples);
 		table_add_cell(&table, "%s", burst->dso);
-		table_add_cell(&table, "%s%s", kind_tag(burst->kind), burst->symbol);
+		table_add_function(&table, 0, burst->kind, burst->symbol);
 	}
 	if (count < bursts->rows.len)
 		table_add_note(&table, "%zu more rows; --limit 0 shows all.",
