@@ -1,8 +1,19 @@
 /** The fields of the API's answers that the page reads. docs/api.md describes them all. */
 import type { Owner } from "./state";
 
-export type Kind =
-  "user" | "kernel" | "inlined" | "jit" | "incomplete" | "thread" | "guest" | "blocked" | "idle";
+export const KINDS = [
+  "user",
+  "kernel",
+  "inlined",
+  "jit",
+  "incomplete",
+  "thread",
+  "guest",
+  "blocked",
+  "idle",
+] as const;
+
+export type Kind = (typeof KINDS)[number];
 
 export interface Warned {
   warnings: string[];
@@ -43,6 +54,8 @@ export interface Timeline {
 export interface Func {
   symbol: string;
   kind: Kind;
+  /** Its file. Without one, it stands for the functions of its name and kind in all files. */
+  dso?: string;
 }
 
 export interface Change {
@@ -86,7 +99,6 @@ export interface Amount {
 }
 
 export interface ReportRow extends Func {
-  dso?: string;
   depth?: number;
   state?: string;
   reason?: string | null;
@@ -102,6 +114,8 @@ export interface Report extends Warned {
 
 export interface DiffRow extends Func {
   dso: string;
+  /** Whether the row also holds the function of this name in other files than `dso`. */
+  other_dsos: boolean;
   self: Change;
   total: Change;
 }
@@ -112,11 +126,25 @@ export interface Diff extends Warned {
   rows: DiffRow[];
 }
 
+/** The callers or the callees of a function, on both sides. */
+export interface DiffCalls extends Warned {
+  all: Change;
+  unit: string;
+  rows: (Func & { depth: number; total: Change })[];
+}
+
+export interface Program extends Named {
+  /** The heaviest of its processes, and how many it had. Sums may lack both. */
+  pid: number | null;
+  count: number | null;
+}
+
 export interface Culprits {
-  processes: Named[];
+  processes: Program[];
   pods: Named[];
   containers: Named[];
   vms: Named[];
+  units: Named[];
 }
 
 export interface Rate {
@@ -128,6 +156,7 @@ export interface Rate {
 export interface SpinRow extends Rate, Culprits {
   kind: string;
   function: string | null;
+  function_kind: Kind | null;
   likely_lock: string | null;
   through: Named[];
   user_code: Named[];
@@ -166,6 +195,7 @@ type Text = string | null;
 type Figure = number | null;
 
 export interface StatRow {
+  host: string;
   namespace: Text;
   pod: Text;
   pod_uid: Text;

@@ -45,14 +45,17 @@ export interface State {
   time: (typeof TIMES)[number];
   idle: boolean;
   tab: Tab;
-  by: Owner;
+  /** Whose CPU use is listed. If it is empty, that follows from what the host has. */
+  by: Owner | "";
   color: (typeof COLORS)[number];
   /** The frame that fills the flame graph, as a path from `Frames.pathOf`. */
   zoom: string;
   search: string;
+  /** The ID of the one function that the flame graph marks, in place of a search. */
+  find: string;
   /** The column that tables are sorted by. A minus before it means descending order. */
   sort: string;
-  /** The function whose callers and callees are shown. */
+  /** The ID of the function whose callers and callees are shown. A link may give only its name. */
   fn: string;
   reverse: boolean;
   live: boolean;
@@ -66,7 +69,7 @@ export const SPANS = {
   selection: ["since", "until"],
   baseline: ["base-since", "base-until"],
 } as const;
-const WORDS = ["time", "tab", "by", "color", "zoom", "search", "sort", "fn"] as const;
+const WORDS = ["time", "tab", "by", "color", "zoom", "search", "find", "sort", "fn"] as const;
 const SWITCHES = ["idle", "reverse", "live", "utc", "explain"] as const;
 const YEAR_2200 = 7258118400000;
 
@@ -103,10 +106,11 @@ export function parseState(hash: string, problems: string[] = []): State {
     time: oneOf("time", TIMES),
     idle: isOn("idle"),
     tab: oneOf("tab", TABS),
-    by: oneOf("by", OWNERS),
+    by: given.has("by") ? oneOf("by", OWNERS) : "",
     color: oneOf("color", COLORS),
     zoom: text("zoom"),
     search: text("search"),
+    find: text("find"),
     sort: text("sort"),
     fn: text("fn"),
     reverse: isOn("reverse"),

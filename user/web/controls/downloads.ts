@@ -1,21 +1,25 @@
 /** The menu that downloads what the page shows, in other formats. */
 import { ApiError, address, askForFile } from "../base/api";
-import { byId, el, fill } from "../base/dom";
+import { button, byId, el, fill } from "../base/dom";
 import { diffQuery, rangeQuery, type Scene } from "../base/scene";
 import { warningList } from "../base/slot";
-import { tokenHeaders } from "../base/token";
 
 const TIME_TO_SAVE_MS = 60_000;
 
-/** A browser that follows a link sends no token, so the page fetches the file for it. */
+/**
+ * The page fetches the file itself, because a browser that follows a link sends no token, and does
+ * not say why a download failed.
+ */
 async function save(link: HTMLAnchorElement): Promise<void> {
   const name = link.pathname.split("/").at(-1) ?? "";
   const notice = el("div", "", warningList([`preparing ${name}`]));
-  byId("notices").append(notice);
+  fill(byId("download-notice"), notice);
   const file = await askForFile(link.pathname + link.search);
   if (file instanceof ApiError) {
-    fill(notice, warningList([`${name} was not saved: ${file.message}`]));
-    byId("notices").append(notice);
+    const close = button("×", () => notice.remove(), "icon");
+    close.ariaLabel = "Dismiss";
+    fill(notice, warningList([`the download of ${name} failed: ${file.message}`]), close);
+    byId("download-notice").append(notice);
     return;
   }
   notice.remove();
@@ -32,7 +36,6 @@ export function downloads(scene: () => Scene): () => void {
   });
   for (const each of menu.querySelectorAll("a"))
     each.addEventListener("click", (event) => {
-      if (!tokenHeaders()) return;
       event.preventDefault();
       void save(each);
     });

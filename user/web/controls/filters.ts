@@ -1,8 +1,9 @@
 /** Shows the active filters, and the form that adds one and suggests its values. */
 import type { Named } from "../base/answers";
 import { ApiError, address, ask, spanQuery } from "../base/api";
-import { button, byId, el, fill } from "../base/dom";
+import { button, byId, el, fill, titled } from "../base/dom";
 import { percent } from "../base/format";
+import { nameOfFilter } from "../base/narrowing";
 import { sampleQuery, type Scene } from "../base/scene";
 import { FILTERS, type Filter } from "../base/state";
 import { addFilter, update } from "../base/store";
@@ -31,7 +32,7 @@ function chipOf(scene: Scene, key: string, value: string, index: number): HTMLEl
     "span",
     "chip",
     el("span", "hint", FILTERS[key as Filter]),
-    el("bdi", "", value),
+    titled(value, el("bdi", "", nameOfFilter([key, value]))),
     remove,
   );
 }

@@ -14,7 +14,7 @@ export function tabs(views: Partial<Record<Tab, View>>): () => void {
   const search = byId("search", HTMLInputElement);
   for (const tab of TABS) onClick(`tab-${tab}`, () => update({ tab, sort: "" }));
   onKeys(byId("tabs"), { ArrowLeft: () => step(-1), ArrowRight: () => step(1) });
-  search.addEventListener("input", () => glide({ search: search.value }));
+  search.addEventListener("input", () => glide({ search: search.value, find: "" }));
   addEventListener("keydown", (event) => {
     if (event.key !== "/" || event.target instanceof HTMLInputElement || search.hidden) return;
     event.preventDefault();

@@ -1,6 +1,7 @@
 /** Builds the tooltip with one frame's figures. */
 import { el } from "../base/dom";
 import { count, percent, rate, signed, weight } from "../base/format";
+import { originOf } from "../views/function_name";
 import { ROOT, type Frames } from "./frames";
 
 type Line = [label: string, text: string];
@@ -29,11 +30,11 @@ function linesOf(frames: Frames, frame: number): Line[] {
 }
 
 export function detailsOf(frames: Frames, frame: number): HTMLElement[] {
-  const { symbol, kind } = frames.functionOf(frame);
+  const func = frames.functionOf(frame);
   const lines = linesOf(frames, frame).flatMap(([label, text]) => [
     el("dt", "", label),
     el("dd", "", text),
   ]);
-  const tag = frame !== ROOT && el("span", "tag", kind);
-  return [el("div", "title", el("bdi", "symbol", symbol), tag), el("dl", "", ...lines)];
+  const tag = frame !== ROOT && el("bdi", "tag", originOf(func));
+  return [el("div", "title", el("bdi", "symbol", func.symbol), tag), el("dl", "", ...lines)];
 }

@@ -4,6 +4,7 @@
  * its parent starts.
  */
 import type { Flame, Func } from "../base/answers";
+import { matcherOf } from "../base/identity";
 
 export const ROOT = 0;
 const ALL: Func = { symbol: "all", kind: "thread" };
@@ -122,14 +123,11 @@ export class Frames {
   }
 
   /**
-   * Returns, for each frame, how many of the frames before it have the text in their names. A run
-   * of frames holds a match if the counts at its two ends differ.
+   * Returns, for each frame, how many of the frames before it match the search. A run of frames
+   * holds a match if the counts at its two ends differ.
    */
-  matchesBefore(text: string): Uint32Array {
-    const wanted = text.toLowerCase();
-    const matching = this.answer.functions.map(({ symbol }) =>
-      symbol.toLowerCase().includes(wanted),
-    );
+  matchesBefore(search: string): Uint32Array {
+    const matching = this.answer.functions.map(matcherOf(search));
     const counts = new Uint32Array(this.count + 1);
     let count = 0;
     this.answer.frames.function.forEach((number, index) => {

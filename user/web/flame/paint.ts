@@ -1,9 +1,9 @@
 /** Draws the rows of boxes that are in sight. */
+import { fitName } from "../../view/flame/label.js";
 import { freshContext } from "../base/dom";
 import { colorOf, matchColor } from "./colors";
 import type { Frames } from "./frames";
 import type { Box } from "./layout";
-import { fitLabel } from "./style";
 
 export const ROW_HEIGHT = 19;
 const FONT = "12px ui-monospace, Menlo, Consolas, monospace";
@@ -31,7 +31,8 @@ function paintRow(context: CanvasRenderingContext2D, picture: Picture, depth: nu
     context.fillStyle = isMatch ? matchColor() : colorOf(frames, frame, isSliver);
     if (isSliver) context.fillRect(x, y, Math.max(width, isMatch ? 1 : 0), ROW_HEIGHT - 1);
     else context.fillRect(x, y, width - Math.min(width / 3, 1), ROW_HEIGHT - 1);
-    const label = columns >= 1 && fitLabel(frames.functionOf(frame).symbol, columns);
+    const { symbol, kind } = frames.functionOf(frame);
+    const label = columns >= 1 && fitName(symbol, kind, columns);
     if (!label) continue;
     context.fillStyle = context.globalAlpha < 1 ? getComputedStyle(context.canvas).color : INK;
     context.globalAlpha = 1;

@@ -3,9 +3,12 @@ import type { Flame } from "../base/answers";
 import { address } from "../base/api";
 import { byId, choices, el, fill, onClick, titled } from "../base/dom";
 import { count, percent, rate, signed, weight } from "../base/format";
+import { idOf, inAnyBuild, parseId } from "../base/identity";
 import { diffQuery, rangeQuery, type Scene } from "../base/scene";
 import { Slot, warningList } from "../base/slot";
+import type { State } from "../base/state";
 import { update } from "../base/store";
+import { showName } from "../views/function_name";
 import type { View } from "../views/view";
 import { colorKey } from "./colors";
 import { Frames, ROOT } from "./frames";
@@ -31,6 +34,12 @@ function flameAddress(scene: Scene, frames: number, search = ""): string {
         reverse,
         color: hasIpc(scene) && color,
       });
+}
+
+/** Returns the ID of the function to mark, as this graph knows it, or else the typed search. */
+function searchOf({ find, search, baseline }: State): string {
+  const func = parseId(find);
+  return func ? idOf(baseline ? inAnyBuild(func) : func) : search;
 }
 
 function totalsText({ all, unit, samples, weight: total }: Flame): string {
@@ -65,7 +74,7 @@ export function flamePanel(scene: () => Scene): View {
   let asked = "";
 
   const showCallsOf = (frame: number): void => {
-    if (frames && frame !== ROOT) update({ tab: "functions", fn: frames.functionOf(frame).symbol });
+    if (frames && frame !== ROOT) update({ tab: "functions", fn: idOf(frames.functionOf(frame)) });
   };
   const graph = new Graph({
     zoomTo: (frame) => update({ zoom: frames?.pathOf(frame) }),
@@ -86,6 +95,7 @@ export function flamePanel(scene: () => Scene): View {
   const reverse = onClick("reverse", () => update({ reverse: !scene().state.reverse, zoom: "" }));
   const reset = onClick("reset-zoom", () => update({ zoom: "" }));
   const calls = onClick("show-calls", () => showCallsOf(frames?.find(scene().state.zoom) ?? ROOT));
+  onClick("clear-found", () => update({ find: "" }));
   const showColor = choices(byId("color"), { kind: "Kind", ipc: "IPC" }, (color) =>
     update({ color }),
   );
@@ -96,19 +106,24 @@ export function flamePanel(scene: () => Scene): View {
     const wantsDetail = asked === detail || (now.state.zoom && cutOverview === overview);
     asked = wantsDetail ? detail : overview;
     slot.load(asked);
-    byId("matched").hidden = !now.state.search;
-    if (now.state.search) matched.load(flameAddress(now, 1, now.state.search));
+    const search = searchOf(now.state);
+    byId("matched").hidden = !search;
+    if (search) matched.load(flameAddress(now, 1, search));
     else matched.rest();
   }
 
   function render(): void {
     const now = scene();
-    const { search, color, baseline } = now.state;
+    const { color, baseline } = now.state;
+    const search = searchOf(now.state);
+    const found = parseId(now.state.find);
     if (now.state.tab !== "flame") return;
     load(now);
     reverse.ariaPressed = String(now.state.reverse);
     byId("color").hidden = Boolean(baseline) || !hasIpc(now);
     showColor(color);
+    byId("found").hidden = !found;
+    if (found) showName(byId("found-name"), found);
     const zoom = frames?.find(now.state.zoom) ?? ROOT;
     reset.hidden = calls.hidden = zoom === ROOT;
     if (!frames) return;

@@ -1,7 +1,6 @@
 /**
- * How a frame looks: its colour, and how much of its name fits. This is the rule of
- * user/view/flame/style.h, function for function, and that header explains it. Change the two
- * together: tests/cli/web/test_flame_style.py compares what they draw.
+ * A frame's colour. This is the rule of user/view/flame/style.h, function for function, and that
+ * header explains it. Change the two together: tests/cli/web/test_flame_style.py compares them.
  */
 import type { Kind } from "../base/answers";
 import { clamp } from "../base/span";
@@ -23,7 +22,6 @@ export const KIND_HSL: Record<Kind, Hsl> = {
 const [RED, ORANGE, BLUE] = [5, 26, 212];
 const STALLED_IPC = 0.25;
 const IPC_DOUBLINGS = 4;
-const FEWEST_COLUMNS_TO_CUT = 3;
 
 export function functionHsl(kind: Kind, name: string): Hsl {
   const [hue, saturation, lightness] = KIND_HSL[kind];
@@ -49,20 +47,4 @@ export function changeHsl(ratio: number): Hsl {
   if (ratio === 1) return [0, 0, 88];
   const doublings = Math.min(Math.abs(Math.log2(ratio)), 1);
   return [ratio > 1 ? RED : BLUE, 85, 86 - Math.trunc(26 * doublings)];
-}
-
-function fittingLength(name: string, columns: number): number {
-  let length = 0;
-  for (const character of name) {
-    columns -= character < "\x80" ? 1 : 2;
-    if (columns < 0) break;
-    length += character.length;
-  }
-  return length;
-}
-
-export function fitLabel(name: string, columns: number): string {
-  if (fittingLength(name, columns) === name.length) return name;
-  if (columns < FEWEST_COLUMNS_TO_CUT) return "";
-  return `${name.slice(0, fittingLength(name, columns - 1))}…`;
 }

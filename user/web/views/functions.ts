@@ -2,23 +2,27 @@
 import type { Diff, DiffRow, Func, Report, ReportRow } from "../base/answers";
 import { address } from "../base/api";
 import { byId, el, titled, type Child } from "../base/dom";
-import { count, percent, rate, signed, weight } from "../base/format";
+import { count, percent, rate, weight } from "../base/format";
+import { inAnyBuild, matcherOf } from "../base/identity";
 import { diffQuery, rangeQuery, type Scene } from "../base/scene";
 import { message } from "../base/slot";
 import { current } from "../base/store";
 import { AnswerView } from "./answer_view";
 import { callsPanel } from "./calls";
 import { functionLink } from "./names";
-import { numberColumn, table, textColumn, withBar, type Column } from "./table";
+import { changeBar, numberColumn, table, textColumn, withBar, type Column } from "./table";
 import type { View } from "./view";
 
 /** When the table is sorted by weight and not searched, only this many rows are fetched. */
 const HEAVIEST = 501;
 
-const nameColumns = <Row extends Func & { dso?: string }>(): Column<Row>[] => [
-  textColumn("name", "Function", (row) => row.symbol, functionLink),
-  textColumn("object", "Shared object", (row) => row.dso),
-];
+const nameColumn = <Row extends Func>(identity: (row: Row) => Func): Column<Row> =>
+  textColumn(
+    "name",
+    "Function",
+    (row) => row.symbol,
+    (row) => functionLink(identity(row)),
+  );
 
 const reasonOf = ({ state, reason }: ReportRow): string | undefined =>
   state === "idle" ? `idle: ${reason}` : (reason ?? state);
@@ -37,7 +41,8 @@ function reportColumns({ unit, rows }: Report): Column<ReportRow>[] {
   const amount = (value: number): string => weight(value, unit);
   const amountTitle = unit === "nanoseconds" ? "Self time" : unit;
   const columns: Column<ReportRow>[] = [
-    ...nameColumns<ReportRow>(),
+    nameColumn<ReportRow>((row) => row),
+    textColumn("object", "Shared object", (row) => row.dso),
     ...(rows.some((row) => row.state) ? [textColumn("reason", "Reason", reasonOf)] : []),
     numberColumn("self", "Self", (row) => row.self.share, self, "Samples that landed in it"),
     numberColumn("total", "Total", (row) => row.total.share, total, "With what it calls"),
@@ -53,15 +58,11 @@ function diffColumns({ unit, rows }: Diff): Column<DiffRow>[] {
   const changeColumn = (key: "self" | "total", title: string): Column<DiffRow> => {
     const sizeOf = (row: DiffRow): number => Math.abs(row[key].change);
     const largest = rows.reduce((most, row) => Math.max(most, sizeOf(row)), 0);
-    return numberColumn(key, title, sizeOf, (size, row) => {
-      const { change, beyond_noise: isReal } = row[key];
-      const tone = isReal ? (change > 0 ? "more" : "less") : "noise";
-      const bar = withBar(signed(change) + (isReal ? "" : "?"), size / largest, tone);
-      return titled(isReal ? "" : "Within sampling noise", bar);
-    });
+    return numberColumn(key, title, sizeOf, (_, row) => changeBar(row[key], largest));
   };
   return [
-    ...nameColumns<DiffRow>(),
+    nameColumn<DiffRow>(inAnyBuild),
+    textColumn("object", "Shared object", (row) => row.dso + (row.other_dsos ? " and others" : "")),
     numberColumn("base", "Baseline", (row) => row.self.base, rate, `Self, in ${unit}`),
     numberColumn("new", "Selection", (row) => row.self.new, rate, `Self, in ${unit}`),
     changeColumn("self", `Self change, ${unit}`),
@@ -70,8 +71,8 @@ function diffColumns({ unit, rows }: Diff): Column<DiffRow>[] {
 }
 
 function found<Row extends Func>(columns: Column<Row>[], rows: Row[]): Child {
-  const search = current().search.toLowerCase();
-  const kept = rows.filter(({ symbol }) => symbol.toLowerCase().includes(search));
+  const { search } = current();
+  const kept = search ? rows.filter(matcherOf(search)) : rows;
   if (!kept.length)
     return message("No function here", search && `none has "${search}" in its name`);
   return el("div", "scroller", table(columns, kept, "-self"));
@@ -94,7 +95,8 @@ export function functionsView(scene: () => Scene): View {
       const { sort, search } = scene().state;
       const sides = diffQuery(scene());
       const limit = !search && ["", "-self", "-total"].includes(sort) ? HEAVIEST : 0;
-      const options = { limit, children: sort === "-total" };
+      // By self time, a diff leaves out the functions that only call others.
+      const options = { limit, children: sort === "-total" || !limit };
       view.load(
         sides
           ? address("api/diff", sides, { ...options, all: true })

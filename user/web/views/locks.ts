@@ -1,16 +1,51 @@
 /** Time spent spinning on locks, and the waits that were traced. */
-import type { AsleepRow, Locks, Rate, SpinRow, WaitRow } from "../base/answers";
+import { fitName } from "../../view/flame/label.js";
+import type { AsleepRow, Culprits, Locks, Named, Rate, SpinRow, WaitRow } from "../base/answers";
 import { address } from "../base/api";
-import { byId, el, type Child } from "../base/dom";
+import { byId, el, titled, type Child } from "../base/dom";
 import { count, duration, nanoseconds, percent, rate } from "../base/format";
+import { narrow } from "../base/narrowing";
 import { rangeQuery, type Scene } from "../base/scene";
 import { SECOND } from "../base/span";
+import { spentAs, type State } from "../base/state";
 import { AnswerView } from "./answer_view";
-import { culpritsText, searchLink, sharesText } from "./names";
+import { culpritsText, functionLink, partiesOf, shareText, sharesText } from "./names";
 import { numberColumn, table, textColumn, withBar, type Column } from "./table";
 import type { View } from "./view";
 
 const MOST_ROWS = 100;
+const CODE_COLUMNS = 40;
+const LOCK_WAIT = "lock-wait";
+
+/** This tab shows samples and traced waits whatever the state says, so its links must choose. */
+const amongSamples = (state: State): Partial<State> => {
+  const filters = state.filters.filter(([key, value]) => key !== "event" || value !== LOCK_WAIT);
+  return { ...spentAs({ ...state, filters }, "cpu"), idle: false };
+};
+
+const amongTracedWaits = (state: State): Partial<State> => ({
+  ...amongSamples(state),
+  filters: narrow(state.filters, ["event", LOCK_WAIT]),
+});
+
+const lines = (parts: Child[]): Child =>
+  parts.length ? el("div", "lines", ...parts.map((part) => el("div", "", part))) : "–";
+
+const whoColumn = <Row extends Culprits>(key: string): Column<Row> =>
+  textColumn(key, "Who", culpritsText, (row) =>
+    lines(partiesOf(row).map((party) => el("bdi", "", party))),
+  );
+
+function callerLink(caller: Named): HTMLElement {
+  const link = functionLink({ symbol: caller.name, kind: "kernel" }, amongTracedWaits);
+  link.append(` ${shareText(caller)}`);
+  return link;
+}
+
+function userCode({ user_code: parts }: SpinRow): Child {
+  const fitted = parts.map((part) => ({ ...part, name: fitName(part.name, "user", CODE_COLUMNS) }));
+  return titled(sharesText(parts), el("bdi", "", sharesText(fitted)));
+}
 
 const WAIT_COLUMNS: Column<WaitRow>[] = [
   textColumn("lock", "Lock", (row) => row.name),
@@ -20,8 +55,13 @@ const WAIT_COLUMNS: Column<WaitRow>[] = [
   numberColumn("p50", "Median", (row) => row.p50_ns, nanoseconds),
   numberColumn("p99", "99%", (row) => row.p99_ns, nanoseconds),
   numberColumn("longest", "Longest", (row) => row.max_ns, nanoseconds),
-  textColumn("callers", "Wanted by", (row) => sharesText(row.callers)),
-  textColumn("waiters", "Who", culpritsText),
+  textColumn(
+    "callers",
+    "Wanted by",
+    (row) => sharesText(row.callers),
+    (row) => lines(row.callers.map(callerLink)),
+  ),
+  whoColumn("waiters"),
 ];
 
 const spinColumns = (unit: string): Column<SpinRow>[] => [
@@ -29,7 +69,8 @@ const spinColumns = (unit: string): Column<SpinRow>[] => [
     "wanter",
     "Wanted by",
     (row) => row.function,
-    (row) => (row.function ? searchLink(row.function) : "–"),
+    ({ function: symbol, function_kind: kind }) =>
+      symbol && kind ? functionLink({ symbol, kind }, amongSamples) : "–",
   ),
   textColumn("kind", "Kind", (row) => row.kind),
   textColumn("likely", "Likely lock", (row) => row.likely_lock),
@@ -41,8 +82,8 @@ const spinColumns = (unit: string): Column<SpinRow>[] => [
     (share) => withBar(percent(share), share),
   ),
   textColumn("through", "Through", (row) => sharesText(row.through)),
-  textColumn("code", "User code", (row) => sharesText(row.user_code)),
-  textColumn("who", "Who", culpritsText),
+  textColumn("code", "User code", (row) => sharesText(row.user_code), userCode),
+  whoColumn("who"),
 ];
 
 const tile = (title: string, figure: Rate, unit: string): HTMLElement =>
@@ -88,7 +129,7 @@ const ASLEEP_COLUMNS: Column<AsleepRow>[] = [
     "sleeper",
     "Function",
     (row) => row.symbol,
-    (row) => searchLink(row.symbol),
+    (row) => functionLink(row),
   ),
   textColumn("reason", "Reason", (row) => row.reason),
   numberColumn("asleep", "Time", (row) => row.total_ns, nanoseconds),

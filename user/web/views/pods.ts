@@ -1,17 +1,18 @@
 /** The table of CPU use, or of waits, by pod, container, virtual machine, cgroup or process. */
-import type { Stat, StatRow } from "../base/answers";
+import type { Named, Stat, StatRow } from "../base/answers";
 import { address } from "../base/api";
-import { button, byId, choices, el, titled, type Child } from "../base/dom";
+import { byId, choices, el, type Child } from "../base/dom";
 import { bytes, count, duration, sentence } from "../base/format";
+import { withoutEvent } from "../base/narrowing";
 import { rangeQuery, type Scene } from "../base/scene";
+import { Slot } from "../base/slot";
 import { SECOND } from "../base/span";
-import type { Filter, Owner } from "../base/state";
-import { addFilter, update } from "../base/store";
+import type { Owner } from "../base/state";
+import { update } from "../base/store";
 import { AnswerView } from "./answer_view";
-import { numberColumn, table, textColumn, withBar, type Column } from "./table";
+import { ownerColumns } from "./owners";
+import { numberColumn, table, withBar, type Column } from "./table";
 import type { View } from "./view";
-
-type Text = string | null | undefined;
 
 const LABELS: Record<Owner, string> = {
   pod: "Pods",
@@ -20,56 +21,13 @@ const LABELS: Record<Owner, string> = {
   cgroup: "Cgroups",
   process: "Processes",
 };
+/** The tab opens on the first of these that the host has, or else on its processes. */
+const PREFERRED = ["pod", "container", "vm"] as const;
+
+type Names = Record<(typeof PREFERRED)[number], Named[]>;
 
 const millicores = (number: number): string => `${count(number)}m`;
 const percentage = (number: number): string => `${number.toFixed(1)}%`;
-
-/** A click on the name shows the flame graph of that owner alone. */
-function ownerColumn(
-  title: string,
-  name: (row: StatRow) => Text,
-  filter: Filter,
-  identity: (row: StatRow) => Text = name,
-): Column<StatRow> {
-  return textColumn("owner", title, name, (row) => {
-    const show = (): void => addFilter(filter, identity(row) ?? "", { tab: "flame", zoom: "" });
-    const label = el("bdi", "", name(row) ?? identity(row));
-    return identity(row) ? titled("Show its flame graph", button(label, show, "link")) : "–";
-  });
-}
-
-const NAMESPACE = textColumn<StatRow>("namespace", "Namespace", (row) => row.namespace);
-const POD = textColumn<StatRow>("pod", "Pod", (row) => row.pod);
-const podOf = (row: StatRow): Text => (row.pod ? `${row.namespace}/${row.pod}` : row.pod_uid);
-
-const NAME_COLUMNS: Record<Owner, Column<StatRow>[]> = {
-  pod: [ownerColumn("Pod", (row) => row.pod, "pod", podOf), NAMESPACE],
-  container: [
-    ownerColumn(
-      "Container",
-      (row) => row.container,
-      "container",
-      (row) => row.container_id,
-    ),
-    POD,
-    NAMESPACE,
-  ],
-  vm: [ownerColumn("Virtual machine", (row) => row.vm, "vm")],
-  cgroup: [
-    ownerColumn("Cgroup", (row) => row.cgroup, "cgroup"),
-    textColumn("unit", "Unit", (row) => row.unit),
-  ],
-  process: [
-    ownerColumn(
-      "Process",
-      (row) => row.comm,
-      "pid",
-      (row) => row.pid?.toString(),
-    ),
-    numberColumn("pid", "PID", (row) => row.pid, String),
-    POD,
-  ],
-};
 
 function cpuColumn(
   rows: StatRow[],
@@ -131,27 +89,45 @@ const waitColumns = (first: StatRow): Column<StatRow>[] =>
   );
 
 function build({ by, rows }: Stat): Child[] {
-  if (rows[0]?.blocked_seconds !== undefined)
-    return [
-      el(
-        "div",
-        "scroller",
-        table([...NAME_COLUMNS[by], ...waitColumns(rows[0])], rows, "-blocked"),
-      ),
-    ];
-  const figures = by === "process" ? processColumns(rows) : cgroupColumns(rows);
-  return [el("div", "scroller", table([...NAME_COLUMNS[by], ...figures], rows, "-cpu"))];
+  const [figures, order] =
+    rows[0]?.blocked_seconds !== undefined
+      ? [waitColumns(rows[0]), "-blocked"]
+      : [by === "process" ? processColumns(rows) : cgroupColumns(rows), "-cpu"];
+  return [el("div", "scroller", table([...ownerColumns(by, rows), ...figures], rows, order))];
 }
 
 export function podsView(scene: () => Scene): View {
   const view = new AnswerView<Stat>(byId("pods-slot"), "None here", build);
   const showChoice = choices(byId("owners"), LABELS, (by) => update({ by }));
-  return {
-    render() {
-      const { by } = scene().state;
-      showChoice(by);
-      view.load(address("api/stat", rangeQuery(scene()), { by, limit: 0 }));
+  let usual: Owner | undefined;
+  const survey = new Slot<Names>(
+    byId("pods-survey"),
+    (names) => {
+      usual = names ? (PREFERRED.find((owner) => names[owner].length) ?? "process") : undefined;
+      render();
     },
-    rest: () => view.rest(),
+    "No samples here",
+  );
+
+  function render(): void {
+    const { state } = scene();
+    // The kernel accounts for time, whichever event was sampled.
+    const query = withoutEvent(rangeQuery(scene()));
+    if (state.by) survey.rest();
+    else survey.load(address("api/names", query));
+    const by = state.by || usual;
+    byId("pods-note").hidden = !state.filters.some(([key]) => key === "event");
+    byId("pods-survey").hidden = Boolean(by);
+    byId("pods-slot").hidden = !by;
+    showChoice(by ?? null);
+    if (by) view.load(address("api/stat", query, { by, limit: 0 }));
+  }
+
+  return {
+    render,
+    rest() {
+      survey.rest();
+      view.rest();
+    },
   };
 }

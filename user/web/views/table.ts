@@ -1,5 +1,7 @@
 /** A sortable table. The sort order is kept in the state, and so in links. */
+import type { Change } from "../base/answers";
 import { button, el, titled, type Child } from "../base/dom";
+import { signed } from "../base/format";
 import { current, update } from "../base/store";
 
 const MOST_ROWS = 500;
@@ -44,6 +46,13 @@ export function withBar(text: string, share: number, tone = ""): HTMLElement {
   return el("span", "meter", text, el("span", "track", bar));
 }
 
+/** Shows a change beside a bar, which `largest` would fill. */
+export function changeBar({ change, beyond_noise: isReal }: Change, largest: number): HTMLElement {
+  const tone = isReal ? (change > 0 ? "more" : "less") : "noise";
+  const bar = withBar(signed(change) + (isReal ? "" : "?"), change / largest, tone);
+  return isReal ? bar : titled("Within sampling noise", bar);
+}
+
 const classOf = <Row>({ key, isText }: Column<Row>): string => (isText ? key : `${key} number`);
 
 function sorted<Row>(rows: Row[], column: Column<Row>, isFalling: boolean): Row[] {
@@ -71,6 +80,14 @@ function headOf<Row>(column: Column<Row>, order: string): HTMLElement {
   return head;
 }
 
+/** On a narrow screen a row is a card, where each cell needs its own title. */
+function cellOf<Row>(column: Column<Row>, row: Row): HTMLElement {
+  const cell = el("td", classOf(column), column.cell(row));
+  cell.dataset.title = column.title;
+  cell.classList.toggle("blank", cell.textContent === "–");
+  return cell;
+}
+
 /** Builds a table. It is sorted by `usualOrder` unless the state names one of its columns. */
 export function table<Row>(columns: Column<Row>[], rows: Row[], usualOrder: string): HTMLElement {
   const columnOf = (order: string): Column<Row> | undefined =>
@@ -79,7 +96,7 @@ export function table<Row>(columns: Column<Row>[], rows: Row[], usualOrder: stri
   const by = columnOf(order);
   const shown = (by ? sorted(rows, by, order.startsWith("-")) : rows).slice(0, MOST_ROWS);
   const lineOf = (row: Row): HTMLElement =>
-    el("tr", "", ...columns.map((each) => el("td", classOf(each), each.cell(row))));
+    el("tr", "", ...columns.map((column) => cellOf(column, row)));
   return el(
     "table",
     "",
