@@ -6,6 +6,7 @@ import "./style/base.css";
 import "./style/controls.css";
 import "./style/timeline.css";
 import "./style/views.css";
+import "./style/narrow.css";
 
 import type { Archive } from "./base/answers";
 import { ApiError, ask } from "./base/api";
