@@ -177,7 +177,7 @@ def test_a_pod_has_its_figures_and_leads_to_its_graph(node, serve, page):
         "25.0%",
         "1.94 GiB",
     ]
-    assert viewer.click("cart-0").state["pod"] == "shop/cart-0"
+    assert viewer.click("cart-0").state["pod"] == "1"
     assert names_at(viewer, 0.5) == ["cart", "main"]
     page.mouse.move(viewer.x_of(START + 15_500), page.locator("#brush").bounding_box()["y"] + 9)
     expect(page.locator("#chart-note")).to_have_text("2026-12-25 03:12:15")
