@@ -35,6 +35,9 @@ QUESTIONS = [
     "diff --json --all --base pid=1 --new pid=2 --normalize replica",
     "diff --json --all --new host=web-1 --base rest",
     "export --format csv",
+    "report --json --callers user;db;main",
+    "diff --json --callees user;main --base pid=1 --new pid=2",
+    "flame --format json --search user;web;main",
 ]
 FILTERS = [
     "--host 'web-*' --mode kernel",

@@ -21,6 +21,8 @@ QUESTIONS = [
     "report --json --sort comm,dso,sym",
     "report --json --tree --limit 9",
     "report --json --comm t1 --callers f2",
+    "report --json --callers user;t1;f2",
+    "diff --json --callees user;f1 --base pod=web-0 --new pod=web-1",
     "flame --host web-1",
     "timeline --json --by pod --interval 1h",
     "timeline --json --interval 10m",
