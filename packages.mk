@@ -30,6 +30,7 @@ TEST_PACKAGES := $(RUNTIME_PACKAGES) $(DEMO_PACKAGES) $(GUEST_PACKAGES) $(DIST_P
 	clickhouse-common libzookeeper-java systemd man-db zsh tmux runc sysstat linux-perf default-jdk-headless $(if $(shell command -v go),,golang-go) \
 	$(if $(shell command -v rustc),,rustc) $(if $(shell command -v node),,nodejs)
 TEST_LONG_PACKAGES := postgresql nginx-light wrk
+TEST_BROWSER_PACKAGES := firefox-esr
 TEST_DIST_PACKAGES := debootstrap podman
 TEST_CLUSTER_PACKAGES := buildah curl
 LINT_PACKAGES := clang-format clang-tidy shellcheck rubocop php-codesniffer libperl-critic-perl lua-check \
@@ -66,7 +67,8 @@ endef
 
 .PHONY: check-packages check-dist-packages check-rpm-packages install-build-packages \
 	install-dist-packages install-demo-packages install-test-packages install-test-dist-packages \
-	install-test-cluster-packages install-test-long-packages install-lint-packages install-bench-packages
+	install-test-cluster-packages install-test-long-packages install-lint-packages install-bench-packages \
+	install-test-browser-packages
 
 check-packages:
 	$(call check_needs,$(BUILD_NEEDS))
@@ -88,6 +90,9 @@ install-test-cluster-packages:
 
 install-test-long-packages:
 	$(call install_missing,$(BUILD_PACKAGES) $(TEST_PACKAGES) $(TEST_LONG_PACKAGES))
+
+install-test-browser-packages:
+	$(call install_missing,$(BUILD_PACKAGES) $(TEST_PACKAGES) $(TEST_BROWSER_PACKAGES))
 
 install-build-packages:
 	$(call install_missing,$(BUILD_PACKAGES))

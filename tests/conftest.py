@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
-from browsers import chromium, watched_page
+from browsers import browser_under_test, watched_page
 from machines import WORKLOADS, Guest, Host, why_host_cannot_record
 from profiles import Archive
 from servers import Server
@@ -36,6 +36,8 @@ def pytest_collection_modifyitems(items):
     """Each recording takes a second to start, so a live test is long from its second variant on."""
     variants = defaultdict(list)
     for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker(pytest.mark.browser)
         if "box" in item.fixturenames and not any(
             map(item.get_closest_marker, ("long", "every_variant"))
         ):
@@ -204,7 +206,7 @@ def serve():
 
 @pytest.fixture(scope="module")
 def browser():
-    with chromium() as started:
+    with browser_under_test() as started:
         yield started
 
 

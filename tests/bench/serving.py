@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import format_spec
-from browsers import ROW_HEIGHT, Viewer, chromium, watched_page
+from browsers import ROW_HEIGHT, Viewer, browser_under_test, watched_page
 from long_ranges import DAY, END, measure
 from machines import FLAMELOG
 from playwright.sync_api import Page
@@ -161,7 +161,7 @@ def many_clients(server: Server, month: Path) -> None:
 def run(month: Path) -> None:
     print("\nThe page of `flamelog serve`, on a month of a 64-CPU host\n", flush=True)
     with closing(Server(month)) as server:
-        with chromium() as browser, watched_page(browser) as page:
+        with browser_under_test() as browser, watched_page(browser) as page:
             selections(page, server, month)
             large_graph(page, server)
         many_clients(server, month)

@@ -1,22 +1,47 @@
-"""Chromium, and a person's moves on the page of `flamelog serve`."""
+"""A browser, and a person's moves on the page of `flamelog serve`.
 
+It is Chromium, or with BROWSER_UNDER_TEST=firefox a stock Firefox, over WebDriver BiDi.
+"""
+
+import os
 import shutil
+import subprocess
+import sys
 from contextlib import closing, contextmanager
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from playwright.sync_api import expect, sync_playwright
+from machines import BUILD, PROJECT
+
+BROWSER = os.environ.get("BROWSER_UNDER_TEST", "chromium")
+if BROWSER == "firefox":
+    # It needs the Playwright of tests/requirements-firefox.txt.
+    subprocess.run(["make", "-s", "-C", PROJECT, "build/firefox-python/installed"], check=True)
+    sys.path.insert(0, str(BUILD / "firefox-python"))
+
+from playwright.sync_api import expect, sync_playwright  # noqa: E402
 
 PATIENCE_MS = 30_000
 ROW_HEIGHT = 19
+FOLLOW_LINK = """hash => new Promise(done => {
+    addEventListener("hashchange", () => setTimeout(done), { once: true });
+    if (location.hash === `#${hash}`) done();
+    location.hash = hash;
+})"""
 expect.set_options(timeout=PATIENCE_MS)
 
 
+def launch(playwright):
+    if BROWSER == "firefox":
+        program = shutil.which("firefox-esr")
+        return playwright.firefox.launch(channel="moz-firefox", executable_path=program)
+    assert BROWSER == "chromium", "BROWSER_UNDER_TEST must be chromium or firefox"
+    return playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
 @contextmanager
-def chromium():
-    with sync_playwright() as playwright:
-        program = shutil.which("chromium")
-        with closing(playwright.chromium.launch(executable_path=program)) as browser:
-            yield browser
+def browser_under_test():
+    with sync_playwright() as playwright, closing(launch(playwright)) as browser:
+        yield browser
 
 
 @contextmanager
@@ -39,6 +64,11 @@ class Viewer:
         if server:
             page.goto(f"{server.url}#{urlencode(state)}")
         self.wait()
+
+    def open(self, **state):
+        """Follows a link to the page that is open already."""
+        self.page.evaluate(FOLLOW_LINK, urlencode(state))
+        return self.wait()
 
     def wait(self):
         """Until all that is in sight has been read."""

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from browsers import Viewer, watched_page
+from browsers import BROWSER, Viewer, watched_page
 from kernel_stacks import FLOCK, SPIN
 from known_archive import FIRST_MINUTE, add_minute, pod_vitals, row
 from playwright.sync_api import expect
@@ -83,6 +83,7 @@ def test_the_table_sorts_and_shows_callers_and_callees(viewer, page):
 
 
 def test_ranges_are_moved_resized_swapped_and_cleared(viewer, page):
+    entries = page.evaluate("history.length")
     assert viewer.drag(START + 10_000, START + 40_000).span() == (START + 10_000, START + 40_000)
     expect(page.locator("#flame-totals")).to_contain_text("8 samples")
     assert viewer.drag(START + 20_000, START + 70_000).span() == (START + 60_000, START + 90_000)
@@ -92,7 +93,7 @@ def test_ranges_are_moved_resized_swapped_and_cleared(viewer, page):
     assert viewer.span() == (START + 57_000, START + 60_000)
     page.click("#brush", position={"x": 5, "y": 20})
     assert set(viewer.state) == {"from", "to"}
-    assert page.evaluate("history.length") == 2 + 6
+    assert page.evaluate("history.length") == entries + 6
 
 
 def test_the_keyboard_does_it_all(viewer, page):
@@ -247,10 +248,12 @@ def test_the_readers_zone_theme_and_password(archive, serve, browser, tmp_path):
         )
         viewer.click("UTC")
         expect(page.locator("#selection-text")).to_contain_text("03:12:00 – 03:13:00")
-        expect(page.locator("html")).to_have_css("color-scheme", "dark")
+        # Firefox cannot be made to prefer the dark one.
+        first, other = ("light", "dark") if BROWSER == "firefox" else ("dark", "light")
+        expect(page.locator("html")).to_have_css("color-scheme", first)
         viewer.click("Switch theme")
         page.reload()
-        expect(page.locator("html")).to_have_css("color-scheme", "light")
+        expect(page.locator("html")).to_have_css("color-scheme", other)
         assert all(url.startswith(server.url) for url in asked)
 
 

@@ -117,13 +117,14 @@ def test_live_follows_the_recorder(box, serve, page):
     recording = threading.Thread(target=box.run, args=[script])
     server = serve(box.archive)
     page.goto(f"{server.url}#live=1")
+    entries = page.evaluate("history.length")
     expect(page.locator("#welcome")).to_contain_text("no archive")
     recording.start()
     try:
         expect(page.locator("#flame-totals")).to_contain_text("samples")
         first = page.input_value("#to")
         expect(page.locator("#to")).not_to_have_value(first)
-        assert page.evaluate("history.length") == 2
+        assert page.evaluate("history.length") == entries
         metrics = dict(
             line.rsplit(" ", 1) for line in server.get("/metrics").body.decode().splitlines()
         )
