@@ -65,6 +65,18 @@ test-long: install-test-long-packages
 	@$(MAKE) $(JOBS) tools
 	$(PYTEST) -m 'long and not vm' -k '$(ONLY)' tests/live tests/oracles
 
+BROWSERS := chromium firefox
+
+build/firefox-python/installed: tests/requirements-firefox.txt
+	$(call say,PIP,$<)rm -rf $(@D) && $(VENV)/bin/pip install -q --target $(@D) -r $< && touch $@
+
+.PHONY: test-browsers
+test-browsers: install-test-browser-packages
+	@$(MAKE) $(JOBS) tools
+	for browser in $(BROWSERS); do \
+		BROWSER_UNDER_TEST=$$browser $(PYTEST) -m browser -k '$(ONLY)' tests/cli tests/live tests/fleet || exit; \
+	done
+
 INCIDENTS := build/incidents
 CALM_MINUTES := 60
 
