@@ -23,7 +23,8 @@ IN_28_COLUMNS = {
     f"{TEMPLATE}::insert": "…ConcurrentMap<…>::insert",
     f"std::sort<{ARGUMENTS}>": "std::sort<…>",
     "shop::print(std::ostream&, shop::Cart const&)": "shop::print(…)",
-    "shop::text::operator<< <std::char_traits<char> >": "operator<< <std::char_trait…",
+    "shop::text::operator<< <std::char_traits<char> >": "shop::text::operator<< <…>",
+    "shop::Cart::operator std::string_view": "…operator std::string_view",
     "shop::checkout::Cart::operator<=>": "…checkout::Cart::operator<=>",
     "shop::checkout::total(int)::{lambda(int)#1}::operator()": "total(…)::{lambda(…)#1}::op…",
     "<alloc::vec::Vec<fn() -> u8> as core::ops::Drop>::drop": "…ops::Drop>::drop",
@@ -83,6 +84,7 @@ def test_the_svg_keeps_the_function_when_it_zooms(methods, page):
     assert labels == [f"…storage_engine::detail::ConcurrentMap<…>::{each}" for each in METHODS]
 
 
+@pytest.mark.long
 def test_the_table_keeps_the_function_at_any_width(methods, serve, page):
     Viewer(page, serve(methods), tab="functions", search="Map")
     names = page.locator("td.name")

@@ -49,13 +49,22 @@ static const char *closing_of(const char *open)
 	return NULL;
 }
 
-/* Brackets that follow no name are a part of it, as in "<lambda> (app.py)" and "main.(*T).Run". */
+/*
+ * Brackets that follow no name hold no arguments, as in "<lambda> (app.py)" and "main.(*T).Run".
+ * Only "operator< <int>" has a space between the two.
+ */
+static bool follows_name(const char *name, const char *at)
+{
+	return (at > name && !strchr(" .:", at[-1])) ||
+	       (at > name + 1 && starts_with(at - 2, "< <"));
+}
+
 static char *without_arguments(const char *name)
 {
 	struct buf bare = {};
 
 	for (const char *at = name; *at; at++) {
-		const char *close = at > name && !strchr(" .:", at[-1]) ? closing_of(at) : NULL;
+		const char *close = follows_name(name, at) ? closing_of(at) : NULL;
 
 		buf_add_char(&bare, *at);
 		if (close && close > at + 1 && at[1] != '=') {

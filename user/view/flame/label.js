@@ -33,11 +33,16 @@ function closingOf(name, open) {
   return -1;
 }
 
+/** @type {(name: string, at: number) => boolean} */
+function followsName(name, at) {
+  return (at > 0 && !" .:".includes(name.charAt(at - 1))) || name.endsWith("< <", at + 1);
+}
+
 /** @type {(name: string) => string} */
 function withoutArguments(name) {
   let bare = "";
   for (let at = 0; at < name.length; at++) {
-    const close = at > 0 && !" .:".includes(name.charAt(at - 1)) ? closingOf(name, at) : -1;
+    const close = followsName(name, at) ? closingOf(name, at) : -1;
     bare += name.charAt(at);
     if (close > at + 1 && name[at + 1] !== "=") {
       bare += "…";
