@@ -45,6 +45,7 @@ def test_a_process_or_a_cgroup_is_that_of_one_host(server, page):
     expect_samples(click_row(viewer.click("Cgroups"), "/app", "web-1"), 2400)
 
 
+@pytest.mark.long
 def test_functions_locks_and_changes_are_of_all_hosts(server, page):
     viewer = Viewer(page, server, tab="functions", **BOTH_MINUTES)
     expect_calls(click_row(viewer, "main", "app"), "callers", "start60.00%")

@@ -44,6 +44,7 @@ def test_a_row_opens_its_own_function_and_finds_that_alone(namesakes, serve, pag
     assert [viewer.frame_color(*place)[3] == 255 for place in places] == [False, True, False, False]
 
 
+@pytest.mark.long
 def test_a_frame_opens_its_own_function_or_thread(namesakes, serve, page):
     viewer = Viewer(page, serve(namesakes))
     expect_calls(shift_click_frame(viewer, "main", 3, 0.7), "callees", "domain_of24.00%")
@@ -52,6 +53,7 @@ def test_a_frame_opens_its_own_function_or_thread(namesakes, serve, page):
     expect(page.locator("#callers")).to_have_text("None")
 
 
+@pytest.mark.long
 def test_a_recursion_has_a_way_out_at_both_ends(namesakes, serve, page):
     viewer = click_row(Viewer(page, serve(namesakes), tab="functions"), "sort")
     expect_calls(viewer, "callers", "boot10.00%", "sort10.00%")
@@ -97,6 +99,7 @@ def test_a_click_narrows_the_filters(empty, serve, page):
     expect_samples(click_row(viewer, "8"), 8)
 
 
+@pytest.mark.long
 def test_a_pod_goes_by_its_uid(empty, serve, page):
     """One has no name, and one was made again under the name of another."""
     vitals = [whole_minute(f"id.{field}", "/p0", TEXT, "7c9e-0") for field in ("pod", "pod_uid")]
@@ -111,6 +114,7 @@ def test_a_pod_goes_by_its_uid(empty, serve, page):
     expect(page.locator("#chips bdi")).to_have_text(["cpu-clock", "db-0"])
 
 
+@pytest.mark.long
 def test_pods_opens_on_what_the_host_has(archive, serve, page):
     viewer = Viewer(page, serve(archive), tab="pods")
     expect(page.locator("#owners [aria-pressed=true]")).to_have_text("Processes")

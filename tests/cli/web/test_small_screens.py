@@ -56,7 +56,7 @@ def test_every_view_fits(incident, serve, page, width):
     expect_all_to_fit(viewer.click("Keys"))
 
 
-@pytest.mark.parametrize("width", [400, 1440])
+@pytest.mark.parametrize("width", [400, pytest.param(1440, marks=pytest.mark.long)])
 def test_a_huge_name_leaves_room_for_its_callers(incident, serve, page, width):
     page.set_viewport_size({"width": width, "height": 800})
     viewer = Viewer(page, serve(incident), tab="functions").click(HUGE_NAME)
@@ -69,6 +69,7 @@ def test_a_huge_name_leaves_room_for_its_callers(incident, serve, page, width):
     expect_all_to_fit(viewer)
 
 
+@pytest.mark.long
 def test_a_failed_download_says_why_beside_its_menu(archive, serve, page):
     page.set_viewport_size({"width": 400, "height": 800})
     viewer = Viewer(page, serve(archive), comm="none")
