@@ -19,7 +19,7 @@ static int answer_archive(int argc, char **argv)
 	CLEANUP(metadata_free) struct metadata newest;
 	const struct selection *selection = &reading.given.selection;
 	struct time_span extent = {};
-	bool is_growing;
+	struct archive_state state = {};
 
 	reading_parse(&reading, &(struct usage){ argv[0] }, argc, argv);
 	if (selection->clickhouse.url)
@@ -31,10 +31,14 @@ static int answer_archive(int argc, char **argv)
 		reading_load(&reading); /* This logs what is wrong with the source. */
 		return EXIT_FAILURE;
 	}
-	if (source_is_growing(selection, &is_growing))
+	if (source_is_growing(selection, &state.is_growing))
 		return EXIT_FAILURE;
-	archive_print_json(span_overlap(extent, selection->span), &newest, is_growing,
-			   source_lateness(selection), stdout);
+	/* Only a bundle selects a time by itself, and what it holds before that is its baseline. */
+	state.recorded = span_overlap(extent, selection->span);
+	state.baseline = (struct time_span){ extent.start, state.recorded.start };
+	state.lateness = source_lateness(selection);
+	state.now = clock_read(CLOCK_REALTIME);
+	archive_print_json(&state, &newest, stdout);
 	return EXIT_SUCCESS;
 }
 
@@ -94,7 +98,7 @@ static const struct route fixed_routes[] = {
 	{ "/api/span", "report", answer_span, NULL, "since until around window",
 	  .takes_no_selection = true },
 	{ "/api/timeline", "timeline", command_timeline, "--json",
-	  "by metric interval limit weight", "heatmap bursts deploys" },
+	  "by metric interval limit weight", "fill heatmap bursts deploys" },
 	{ "/api/flame", "flame", command_flame, "--format=json", "frames search color weight",
 	  "reverse" },
 	{ "/api/report", "report", command_report, "--json",

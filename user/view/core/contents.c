@@ -5,19 +5,23 @@
 
 #define MAX_NAMES_OF_A_KIND 1000
 
-void archive_print_json(struct time_span extent, const struct metadata *newest, bool is_growing,
-			int64_t lateness, FILE *out)
+void archive_print_json(const struct archive_state *state, const struct metadata *newest, FILE *out)
 {
-	json_t *json = span_json(extent), *counters = json_array();
+	json_t *json = span_json(state->recorded), *counters = json_array();
 
 	vec_each(counter, &newest->counters)
 		json_array_append_new(counters, json_string(counter->name));
-	json_object_update_new(
-		json, json_pack("{sb so ss ss ss so so sO?}", "growing", is_growing, "late_seconds",
-				number_json(share_of(lateness, SECOND)), "host", newest->host,
-				"scope", newest->scope, "event", newest->event, "slice_seconds",
-				number_json(share_of(newest->slice_ns, SECOND)), "counters",
-				counters, "facts", newest->facts));
+	json_object_update_new(json, json_pack("{sb so ss ss ss so so sO?}", "growing",
+					       state->is_growing, "late_seconds",
+					       number_json(share_of(state->lateness, SECOND)),
+					       "host", newest->host, "scope", newest->scope,
+					       "event", newest->event, "slice_seconds",
+					       number_json(share_of(newest->slice_ns, SECOND)),
+					       "counters", counters, "facts", newest->facts));
+	json_object_set_new(json, "baseline",
+			    span_length(state->baseline) ? span_json(state->baseline)
+							 : json_null());
+	json_object_set_new(json, "now", time_json(state->now));
 	print_json(json, out);
 }
 
