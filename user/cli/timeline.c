@@ -25,7 +25,7 @@ struct timeline_flags {
 	const char *metric;
 	int64_t interval;
 	uint32_t limit, width;
-	bool heat_map, bursts, lists_deploys, json;
+	bool fills, heat_map, bursts, lists_deploys, json;
 
 	struct time_span span;
 	int64_t slice;
@@ -46,9 +46,15 @@ static int find_span(struct selection *selection, struct timeline_flags *flags)
 {
 	int error = timeline_find_span(selection, &flags->span, &flags->slice);
 
-	if (!error)
-		selection->span = flags->span;
-	return error;
+	if (error)
+		return error;
+	selection->span = flags->span;
+	/* An older, longer slice may reach into the span. Every slice divides a minute. */
+	if (flags->fills) {
+		selection->span.start -= flags->span.start % MINUTE;
+		selection->span.end += (MINUTE - flags->span.end % MINUTE) % MINUTE;
+	}
+	return 0;
 }
 
 static bool start_timeline(struct timeline *timeline, struct time_span span, int64_t interval)
@@ -92,10 +98,12 @@ static bool gather(struct reading *reading, const struct timeline_flags *flags, 
 {
 	CLEANUP(timeline_gatherer_free) struct timeline_gatherer gatherer;
 
+	if (flags->fills)
+		timeline_allow_any_slice(timeline);
 	timeline_gatherer_init(&gatherer, timeline, flags->split.chosen,
 			       reading->given.selection.time);
 	reading->observer = &gatherer.observer;
-	reading->can_be_idle = !selection_has_filters(&reading->given.selection);
+	reading->can_be_idle = flags->fills || !selection_has_filters(&reading->given.selection);
 	reading->is_quiet = !is_announced;
 
 	bool has_samples = reading_load(reading);
@@ -161,7 +169,7 @@ static int show_samples(struct reading *reading, struct timeline_flags flags, bo
 		return EXIT_FAILURE;
 	flags.deploys = deploys;
 	print(&timeline, &flags, caveats_list(&reading->totals, reading->weight));
-	if (flags.json || !heat_map_interval(flags.slice) ||
+	if (flags.json || flags.fills || !heat_map_interval(flags.slice) ||
 	    span_length(flags.span) / SECOND >= flags.width - HEAT_MAP_MARGIN)
 		return EXIT_SUCCESS;
 	putchar('\n');
@@ -276,6 +284,9 @@ int command_timeline(int argc, char **argv)
 		  "draw a vital, such as cpu.steal or pressure=memory/some" },
 		{ "interval", 'I', "T", flag_duration, &given.interval,
 		  "the time of a column (default: what fits)" },
+		{ "fill", 0, NULL, flag_true, &given.fills,
+		  "spread longer slices over the columns, and draw a selection without samples "
+		  "too" },
 		{ "heatmap", 0, NULL, flag_true, &given.heat_map,
 		  "draw each second as a column of its slices" },
 		{ "bursts", 0, NULL, flag_true, &given.bursts,
@@ -303,6 +314,8 @@ int command_timeline(int argc, char **argv)
 	    (given.heat_map || given.bursts || given.metric || given.split.chosen))
 		usage_error(&usage,
 			    "--deploys is a list, and goes with no flag that chooses a chart");
+	if (given.fills && (given.heat_map || given.bursts || given.metric || given.lists_deploys))
+		usage_error(&usage, "--fill goes only with a chart of samples");
 	if (reading.given.selection.time != TIME_CPU &&
 	    (given.heat_map || given.metric || given.split.chosen == SPLIT_CPU))
 		usage_error(&usage, "--heatmap, --metric and --by cpu go with --time cpu");

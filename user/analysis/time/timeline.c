@@ -66,6 +66,28 @@ void timeline_init(struct timeline *timeline, struct time_span span, int64_t int
 	timeline->recorded_ns = must_calloc(timeline->bucket_count, sizeof(int64_t));
 }
 
+void timeline_allow_any_slice(struct timeline *timeline)
+{
+	timeline->resolutions = must_calloc(timeline->bucket_count, sizeof(struct resolution));
+}
+
+void timeline_note_resolution(struct timeline *timeline, const struct metadata *metadata)
+{
+	vec_each(span, &metadata->spans) {
+		struct time_span part = span_overlap(*span, timeline_span(timeline));
+
+		if (!span_length(part))
+			continue;
+
+		struct resolution *first =
+			&timeline->resolutions[(part.start - timeline->start) / timeline->interval];
+
+		for (size_t i = 0; i < timeline_count_buckets(part, timeline->interval); i++)
+			first[i] = (struct resolution){ MAX(first[i].slice, metadata->slice_ns),
+							MAX(first[i].grain, metadata->grain_ns) };
+	}
+}
+
 static void free_series(struct timeline_series *series)
 {
 	free(series->name);
@@ -80,6 +102,7 @@ void timeline_free(struct timeline *timeline)
 		free_series(series);
 	vec_free(&timeline->series);
 	free(timeline->recorded_ns);
+	free(timeline->resolutions);
 	*timeline = (struct timeline){};
 }
 
@@ -92,6 +115,7 @@ struct timeline_series timeline_new_series(const struct timeline *timeline, cons
 void timeline_measure_recorded_time(struct timeline *timeline, const struct coverage *coverage)
 {
 	timeline->grain = coverage->source.thinning.grain;
+	timeline->left_out = coverage->source.thinning.left_out;
 	for (size_t bucket = 0; bucket < timeline->bucket_count; bucket++) {
 		int64_t start = timeline->start + (int64_t)bucket * timeline->interval;
 

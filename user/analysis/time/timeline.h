@@ -15,6 +15,12 @@ struct timeline_series {
 	double mean;
 };
 
+/* How finely the time of one bucket is stored. Where recordings differ, it has the coarsest. */
+struct resolution {
+	int64_t slice; /* It is 0 if nothing was recorded. */
+	int64_t grain; /* The length of the thinned sums, or 0. */
+};
+
 struct timeline {
 	/* Buckets start at whole multiples of the interval since 1970. */
 	int64_t start, interval;
@@ -29,6 +35,8 @@ struct timeline {
 	/* The length of a slice that does not divide the interval, or 0 if all do. */
 	int64_t unfit_slice;
 	int64_t grain; /* The longest sum that was spread over buckets, or 0 if none was. */
+	struct resolution *resolutions; /* One for each bucket, or NULL. */
+	struct time_span left_out;	/* Thinned time that lacks what the selection needs. */
 };
 
 /*
@@ -48,8 +56,21 @@ size_t timeline_count_buckets(struct time_span span, int64_t interval);
 void timeline_init(struct timeline *timeline, struct time_span span, int64_t interval);
 void timeline_free(struct timeline *timeline);
 
+/* Makes it spread the slices that do not divide its interval, and keep `resolutions`. */
+void timeline_allow_any_slice(struct timeline *timeline);
+
+/* Notes a file's slice and grain in the buckets that it has recorded. */
+void timeline_note_resolution(struct timeline *timeline, const struct metadata *metadata);
+
+static inline struct time_span timeline_span(const struct timeline *timeline)
+{
+	int64_t length = (int64_t)timeline->bucket_count * timeline->interval;
+
+	return (struct time_span){ timeline->start, timeline->start + length };
+}
+
 /* Returns a series of zeroes, for the code that fills a timeline. */
 struct timeline_series timeline_new_series(const struct timeline *timeline, const char *name);
 
-/* Sets `recorded_ns` for each bucket, and `grain`. */
+/* Sets `recorded_ns` for each bucket, `grain` and `left_out`. */
 void timeline_measure_recorded_time(struct timeline *timeline, const struct coverage *coverage);

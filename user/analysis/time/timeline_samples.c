@@ -75,7 +75,7 @@ static uint32_t series_of(struct timeline_gatherer *gatherer, const struct row_f
 }
 
 static void add_to_cell(struct timeline_gatherer *gatherer, uint32_t series, int64_t time,
-			uint64_t weight)
+			double weight)
 {
 	const struct timeline *timeline = gatherer->timeline;
 	struct timeline_cell cell = { series, (time - timeline->start) / timeline->interval };
@@ -84,16 +84,12 @@ static void add_to_cell(struct timeline_gatherer *gatherer, uint32_t series, int
 		*vec_grow_to(&gatherer->weights, profile_intern(&gatherer->cells, cell)) += weight;
 }
 
-/* Spreads a thinned sum evenly over the time that was recorded in its grain. */
+/* Spreads a thinned sum or a long slice evenly over the time that was recorded in its grain. */
 static void spread(struct timeline_gatherer *gatherer, const struct metadata *metadata,
-		   uint32_t series, int64_t start, uint64_t weight)
+		   uint32_t series, struct time_span grain, uint64_t weight)
 {
 	const struct timeline *timeline = gatherer->timeline;
-	struct time_span grain = { start, start + metadata->grain_ns };
-	struct time_span shown = span_overlap(
-		grain, (struct time_span){ timeline->start,
-					   timeline->start + (int64_t)timeline->bucket_count *
-								     timeline->interval });
+	struct time_span shown = span_overlap(grain, timeline_span(timeline));
 	int64_t recorded = 0;
 
 	vec_each(span, &metadata->spans)
@@ -104,7 +100,7 @@ static void spread(struct timeline_gatherer *gatherer, const struct metadata *me
 							    timeline->interval);
 
 			add_to_cell(gatherer, series, rest.start,
-				    llround((double)weight * share_of(end - rest.start, recorded)));
+				    (double)weight * share_of(end - rest.start, recorded));
 			rest.start = end;
 		}
 	}
@@ -126,8 +122,14 @@ static void add_to_timeline(void *context, const struct row_filter *filter, sele
 	autovec u64_vec weights = {};
 
 	service_table_enter_file(&gatherer->services);
-	if (!grain && timeline->interval % metadata->slice_ns)
-		timeline->unfit_slice = metadata->slice_ns;
+	if (timeline->resolutions)
+		timeline_note_resolution(timeline, metadata);
+	if (!grain && timeline->interval % metadata->slice_ns) {
+		if (timeline->resolutions)
+			grain = metadata->slice_ns;
+		else
+			timeline->unfit_slice = metadata->slice_ns;
+	}
 	if (gatherer->split == SPLIT_MODE && vitals_can_follow(filter->selection, BY_HOST))
 		steal_sums_add(&gatherer->steal, &filter->profile->vitals, filter->selection);
 	vec_each(selected, rows) {
@@ -141,12 +143,13 @@ static void add_to_timeline(void *context, const struct row_filter *filter, sele
 									    series })) +=
 				selected->amount.weight;
 		else
-			add_to_cell(gatherer, series, start, selected->amount.weight);
+			add_to_cell(gatherer, series, start, (double)selected->amount.weight);
 	}
 	vec_each(weight, &weights) {
 		const struct grain_key *key = dict_key(&grains, weight - weights.at);
 
-		spread(gatherer, metadata, key->series, key->start, *weight);
+		spread(gatherer, metadata, key->series,
+		       (struct time_span){ key->start, key->start + grain }, *weight);
 	}
 }
 
@@ -232,7 +235,7 @@ static u32_vec choose_series(const struct timeline_gatherer *gatherer, size_t li
 	for (uint32_t i = 0; i < gatherer->weights.len; i++) {
 		const struct timeline_cell *cell = dict_key(&gatherer->cells, i);
 
-		vec_grow_to(&names, cell->series)->weight += (double)gatherer->weights.at[i];
+		vec_grow_to(&names, cell->series)->weight += gatherer->weights.at[i];
 	}
 	if (gatherer->split != SPLIT_MODE)
 		vec_sort(&names, weighed_names_compare, NULL);
@@ -276,7 +279,7 @@ void timeline_finish(struct timeline_gatherer *gatherer, const struct totals *to
 	timeline->total = timeline_new_series(timeline, "total");
 	for (uint32_t i = 0; i < gatherer->weights.len; i++) {
 		const struct timeline_cell *cell = dict_key(&gatherer->cells, i);
-		double more = (double)gatherer->weights.at[i];
+		double more = gatherer->weights.at[i];
 
 		timeline->total.values[cell->bucket] += more;
 		timeline->series.at[*vec_grow_to(&places, cell->series)].values[cell->bucket] +=

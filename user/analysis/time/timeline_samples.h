@@ -35,7 +35,7 @@ struct timeline_gatherer {
 	struct steal_sums steal;
 	struct dict names, cells;
 	uint32_t fixed_count; /* So many of the names are drawn even if they have no samples. */
-	u64_vec weights;
+	VEC(double) weights;
 	u32_vec series_of_stack; /* Caches each stack's series number plus one. */
 	u32_vec verdicts;
 	struct service_table services;

@@ -12,10 +12,36 @@ static json_t *series_json(const struct timeline *timeline, const struct timelin
 			 "values", values);
 }
 
+/* Joins the neighbouring buckets that have the same resolution. */
+static json_t *stretches_json(const struct timeline *timeline)
+{
+	json_t *stretches = json_array();
+
+	for (size_t first = 0, end = 0; first < timeline->bucket_count; first = end) {
+		struct resolution own = timeline->resolutions[first];
+
+		while (end < timeline->bucket_count &&
+		       timeline->resolutions[end].slice == own.slice &&
+		       timeline->resolutions[end].grain == own.grain)
+			end++;
+		if (!own.slice)
+			continue;
+
+		json_t *json = span_json(
+			(struct time_span){ timeline->start + (int64_t)first * timeline->interval,
+					    timeline->start + (int64_t)end * timeline->interval });
+
+		json_object_set_new(json, "slice_seconds", number_json((double)own.slice / SECOND));
+		json_object_set_new(json, "thinned_seconds",
+				    number_json((double)own.grain / SECOND));
+		json_array_append_new(stretches, json);
+	}
+	return stretches;
+}
+
 void timeline_print_json(const struct timeline *timeline, const name_vec *caveats, FILE *out)
 {
-	int64_t length = timeline->interval * (int64_t)timeline->bucket_count;
-	json_t *json = span_json((struct time_span){ timeline->start, timeline->start + length });
+	json_t *json = span_json(timeline_span(timeline));
 	json_t *times = json_array(), *recorded = json_array(), *all_series = json_array();
 
 	for (size_t bucket = 0; bucket < timeline->bucket_count; bucket++) {
@@ -37,5 +63,11 @@ void timeline_print_json(const struct timeline *timeline, const name_vec *caveat
 			  timeline->steal.values ? series_json(timeline, &timeline->steal) : NULL,
 			  "series", all_series));
 	json_object_set_new(json, "thinned_seconds", number_json((double)timeline->grain / SECOND));
+	if (timeline->resolutions) {
+		json_object_set_new(json, "stretches", stretches_json(timeline));
+		json_object_set_new(json, "left_out",
+				    span_length(timeline->left_out) ? span_json(timeline->left_out)
+								    : json_null());
+	}
 	print_json(json, out);
 }
