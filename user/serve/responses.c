@@ -10,9 +10,13 @@
 /* Releases of libmicrohttpd disagree on its name. */
 #define HTTP_UNPROCESSABLE 422
 
+/* The hash of the script in user/web/index.html. A browser's refusal names the new one. */
+#define INLINE_SCRIPT "'sha256-Xnpm+AfyQy21N4b6g9xrcsZQCovz+tDVCBgNhug1+Ps='"
+
 /* Trusted types make the browser refuse any attempt to turn a string into markup. */
 #define POLICY                                                                              \
-	"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "         \
+	"default-src 'none'; script-src 'self' " INLINE_SCRIPT                              \
+	"; style-src 'self'; img-src 'self'; "                                              \
 	"connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; " \
 	"require-trusted-types-for 'script'; trusted-types 'none'"
 

@@ -167,6 +167,10 @@ static enum MHD_Result handle(void *context, struct MHD_Connection *connection, 
 {
 	struct server *server = context;
 	struct request *request = *state;
+
+	/* A proxy that replaces /path with / turns /path/main.js into //main.js. */
+	path += starts_with(path, "//");
+
 	const struct page_file *file = page_find(path);
 
 	if (!request->has_headers)

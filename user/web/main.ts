@@ -7,41 +7,48 @@ import "./style/controls.css";
 import "./style/timeline.css";
 import "./style/views.css";
 
-import type { Archive } from "./base/answers";
-import { ApiError, ask } from "./base/api";
+import type { ApiError } from "./base/api";
 import { byId, el, fill, onClick } from "./base/dom";
-import { sceneOf, type Scene } from "./base/scene";
+import { Feed } from "./base/feed";
+import { sampleQuery, sceneOf, type Scene } from "./base/scene";
 import { message, warningList } from "./base/slot";
+import { SECOND } from "./base/span";
 import { amend, current, isSettled, linkProblems, watchState } from "./base/store";
 import { watchTheme } from "./base/theme";
+import type { Archive } from "./base/time_answers";
 import { downloads } from "./controls/downloads";
 import { filters } from "./controls/filters";
+import { freshness } from "./controls/freshness";
 import { header } from "./controls/header";
 import { tabs } from "./controls/tabs";
 import { timeKind } from "./controls/time_kind";
+import { viewForm } from "./controls/view_form";
 import { flamePanel } from "./flame/panel";
 import { deploys } from "./time/deploys";
 import { heatMap } from "./time/heatmap";
 import { ranges } from "./time/ranges";
+import { Tiles } from "./time/tiles";
 import { timeline } from "./time/timeline";
 import { findings } from "./views/findings";
 import { functionsView } from "./views/functions";
 import { locksView } from "./views/locks";
 import { podsView } from "./views/pods";
 
-const POLL_MS = 2000;
-
+const feed = new Feed();
+const tiles = new Tiles(render);
 let shown: Scene | undefined;
 let archive: Archive | undefined;
-let trouble: ApiError | undefined;
 
 function scene(): Scene {
   if (!shown) throw new Error("The archive is not known yet");
   return shown;
 }
 
+const showFreshness = freshness(scene, feed);
 const components = [
   header(scene),
+  showFreshness,
+  viewForm(scene),
   timeKind(scene),
   filters(scene),
   heatMap(scene),
@@ -52,7 +59,7 @@ const components = [
     locks: locksView(scene),
     pods: podsView(scene),
   }),
-  timeline(scene),
+  timeline(scene, tiles),
   findings(scene),
   deploys(scene),
   downloads(scene),
@@ -66,45 +73,44 @@ function showTrouble({ meansEmpty, meansStranger, message: detail }: ApiError): 
     el("code", "", "flamelog record"),
     " has written here.",
   );
-  fill(
-    byId("welcome"),
-    meansEmpty
-      ? message("Nothing has been recorded yet", detail, advice)
-      : message(meansStranger ? "This archive is private" : "The archive cannot be read", detail),
-  );
+  const content = meansEmpty
+    ? message("Nothing has been recorded yet", detail, advice)
+    : message(meansStranger ? "This archive is private" : "The archive cannot be read", detail);
+  if (content.textContent !== byId("welcome").textContent) fill(byId("welcome"), content);
 }
 
 function render(): void {
-  if (!archive) return trouble && showTrouble(trouble);
+  if (!archive) return feed.trouble && showTrouble(feed.trouble);
   document.body.classList.add("has-archive");
-  fill(byId("notices"), warningList([...linkProblems, ...(trouble ? [trouble.message] : [])]));
-  shown = sceneOf(current(), archive);
-  // Putting the view in the address makes a copied link show the same time tomorrow.
-  amend({ view: shown.view });
+  fill(byId("notices"), warningList(linkProblems));
+  const state = current();
+  shown = sceneOf(state, archive, (view) => tiles.stretchesIn(view, sampleQuery(state)));
+  // Putting the view in the address makes a copied link show the same time tomorrow. A live view
+  // that nobody chose stays out, so that it grows with a young recording.
+  amend({ view: state.live && !state.view ? null : shown.view });
   for (const draw of components) draw();
 }
 
-async function readArchive(): Promise<void> {
-  const answer = await ask<Archive>("api/archive");
-  const before = JSON.stringify([archive, trouble?.message]);
-  trouble = answer instanceof ApiError ? answer : undefined;
-  if (answer && !(answer instanceof ApiError)) archive = answer;
-  if (JSON.stringify([archive, trouble?.message]) !== before) render();
-}
-
 /**
- * Polls for new samples. It waits while the tab is loading, because new samples restart the tab's
+ * Takes in new samples. It waits while the tab is loading, because new samples restart the tab's
  * query, and a slow query would then never finish.
  */
-async function followArchive(): Promise<never> {
-  for (;;) {
-    const isBusy = document.querySelector(`#${current().tab} [data-state=loading]`);
-    if (!archive || (!document.hidden && isSettled() && !isBusy)) await readArchive();
-    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+function catchUp(): void {
+  const contentOf = (answer?: Archive): string => JSON.stringify({ ...answer, now: null });
+  const { tab, view, selection } = current();
+  const isBusy = !isSettled() || document.querySelector(`#${tab} [data-state=loading]`);
+  const hasJustBegun = !archive && feed.hasWaited && feed.archive?.growing;
+  if (hasJustBegun && !view && !selection) amend({ live: true });
+  if (!archive || (!isBusy && contentOf(feed.archive) !== contentOf(archive))) {
+    archive = feed.archive;
+    render();
+  } else {
+    showFreshness();
   }
 }
 
 onClick("theme", watchTheme(render));
 onClick("help", () => byId("keys", HTMLDialogElement).showModal());
 new ResizeObserver(render).observe(byId("views"));
-void watchState(render).then(followArchive);
+setInterval(() => archive && catchUp(), SECOND);
+void watchState(render).then(() => feed.follow(catchUp));

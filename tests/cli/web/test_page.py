@@ -1,4 +1,4 @@
-"""The page's views and controls, in Chromium, on archives with known content."""
+"""The page's views and controls, in a browser, on archives with known content."""
 
 import re
 
@@ -11,6 +11,7 @@ from profiles import parse_folded
 from thinning import thin_to_hours
 
 START = 1000 * FIRST_MINUTE
+TOO_SLOW = {"error": "too slow"}
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
@@ -181,7 +182,7 @@ def test_a_pod_has_its_figures_and_leads_to_its_graph(node, serve, page):
     assert viewer.click("cart-0").state["pod"] == "shop/cart-0"
     assert names_at(viewer, 0.5) == ["cart", "main"]
     page.mouse.move(viewer.x_of(START + 15_500), page.locator("#brush").bounding_box()["y"] + 9)
-    expect(page.locator("#chart-note")).to_have_text("2026-12-25 03:12:15")
+    expect(page.locator("#chart-note")).to_have_text("2026-12-25 03:12:15, steps of 1 s")
 
 
 def test_markup_stays_text_in_every_view(empty, serve, page):
@@ -215,9 +216,9 @@ def test_empty_and_error_states_offer_a_way_on(archive, serve, page):
     viewer = Viewer(page, server, comm="none", since="noon")
     expect(page.locator("#notices")).to_contain_text('"since" and "until" are not a range')
     expect(page.locator("#flame-slot")).to_contain_text("No samples match")
-    page.route("**/api/flame*", lambda route: route.abort(), times=1)
+    page.route("**/api/flame*", lambda route: route.fulfill(status=504, json=TOO_SLOW), times=1)
     viewer.click("Clear the filters")
-    expect(page.locator("#flame-slot")).to_contain_text("The server cannot be reached")
+    expect(page.locator("#flame-slot")).to_contain_text("Too slow")
     assert viewer.click("Try again").point_at_frame(0)["Samples"] == "63"
 
 

@@ -1,4 +1,4 @@
-"""A hunt on the page of `flamelog serve`, in Chromium, on real recordings."""
+"""A hunt on the page of `flamelog serve`, in a browser, on real recordings."""
 
 import re
 import threading
@@ -134,3 +134,30 @@ def test_live_follows_the_recorder(box, serve, page):
     finally:
         (box.path / "done").touch()
         recording.join()
+
+
+@pytest.mark.long
+@pytest.mark.alone
+def test_live_shows_a_finding_within_two_drains_and_a_killed_recorder(box, serve, page):
+    script = """
+        bash -c 'until [ -e storm ]; do sleep 0.1; done; while :; do :; done' & workload=$!
+        start --pid $workload
+        until [ -e done ] || ! kill -0 $workload; do sleep 0.1; done
+        kill -KILL $recorder $workload
+    """
+    recording = threading.Thread(target=box.run, args=[script], kwargs={"timeout": 120})
+    page.goto(serve(box.archive).url)
+    expect(page.locator("#welcome")).to_contain_text("no archive")
+    recording.start()
+    try:
+        expect(page.locator("#chart-note")).to_have_text(re.compile(r"^(1[4-9]|[2-5]\d) s"))
+        (box.path / "storm").touch()
+        began = time.monotonic()
+        page.locator(".mark").first.wait_for()
+        # No episode is shorter than two whole seconds.
+        assert time.monotonic() - began < 3 + 2 * 5
+        expect(page.locator("#stale")).to_be_hidden()
+    finally:
+        (box.path / "done").touch()
+        recording.join()
+    expect(page.locator("#stale")).to_contain_text("No new samples are coming")

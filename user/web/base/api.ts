@@ -5,8 +5,11 @@ import { tokenHeaders } from "./token";
 export type Pair = readonly [key: string, value: string];
 export type Query = readonly Pair[];
 
+const UNREACHED = 0;
 const UNAUTHORIZED = 401;
 const NOT_FOUND = 404;
+const BAD_GATEWAY = 502;
+const UNAVAILABLE = 503;
 
 export class ApiError extends Error {
   constructor(
@@ -22,6 +25,27 @@ export class ApiError extends Error {
 
   get meansEmpty(): boolean {
     return this.status === NOT_FOUND;
+  }
+
+  /** Whether the fault lies with the way to the server, and not with what was asked. */
+  get mayPass(): boolean {
+    return [UNREACHED, UNAUTHORIZED, BAD_GATEWAY, UNAVAILABLE].includes(this.status);
+  }
+}
+
+const retries = new Map<ApiError, () => void>();
+
+/** Has `retry` called once there is reason to think that the request would now succeed. */
+export function retryLater(error: ApiError, retry: () => void): void {
+  if (!error.meansEmpty) retries.set(error, retry);
+}
+
+/** Call it when the server has answered. After an outage, any error may have been due to that. */
+export function retryFailed(wasOut: boolean): void {
+  for (const [error, retry] of [...retries]) {
+    if (!wasOut && !error.mayPass) continue;
+    retries.delete(error);
+    retry();
   }
 }
 
@@ -50,7 +74,10 @@ export function address(
 
 async function refusalOf(response: Response): Promise<ApiError> {
   const body = (await response.json().catch(() => ({}))) as { error?: string };
-  return new ApiError(body.error ?? `the server answered ${response.status}`, response.status);
+  if (body.error) return new ApiError(body.error, response.status);
+  // A proxy's "not found" does not mean that nothing was recorded.
+  const status = response.status === NOT_FOUND ? UNREACHED : response.status;
+  return new ApiError(`the server answered ${response.status}`, status);
 }
 
 function request<Answer>(
@@ -62,7 +89,9 @@ function request<Answer>(
   const absolute = new URL(url, location.origin + location.pathname);
   return fetch(absolute, { signal, headers: tokenHeaders() })
     .then(async (response) => (response.ok ? read(response) : refusalOf(response)))
-    .catch(() => new ApiError("the server cannot be reached. Is `flamelog serve` running?", 0));
+    .catch(
+      () => new ApiError("the server cannot be reached. Is `flamelog serve` running?", UNREACHED),
+    );
 }
 
 /** Fetches a JSON answer. Returns an ApiError on failure, and null if it was aborted. */

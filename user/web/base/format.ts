@@ -1,5 +1,6 @@
 /** Formats numbers, durations and times for people to read. */
 import { DAY, HOUR, MINUTE, SECOND, type Span } from "./span";
+import { isShownTwice, offsetAt, offsetText } from "./zone";
 
 const MEBIBYTE = 2 ** 20;
 const whole = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
@@ -45,17 +46,19 @@ export const weight = (number: number, unit: string): string =>
 export const sentence = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
 /** Formats as 2026-12-25T03:12:00.000, in UTC or in the browser's time zone. */
-export function wallTime(time: number, utc: boolean): string {
-  const offset = utc ? 0 : new Date(time).getTimezoneOffset() * MINUTE;
-  return new Date(time - offset).toISOString().slice(0, -1);
-}
+export const wallTime = (time: number, utc: boolean): string =>
+  new Date(time + offsetAt(time, utc)).toISOString().slice(0, -1);
 
 export const dateOf = (time: number, utc: boolean): string => wallTime(time, utc).slice(0, 10);
 
 export const clockOf = (time: number, utc: boolean): string =>
   wallTime(time, utc).slice(11, time % SECOND ? undefined : 19);
 
+/** Adds the offset from UTC where the clocks show that time twice. */
+export const momentText = (time: number, utc: boolean): string =>
+  `${dateOf(time, utc)} ${clockOf(time, utc)}${isShownTwice(time, utc) ? ` ${offsetText(time)}` : ""}`;
+
 export function spanText({ since, until }: Span, utc: boolean): string {
-  const lastDate = dateOf(until, utc) === dateOf(since, utc) ? "" : `${dateOf(until, utc)} `;
-  return `${dateOf(since, utc)} ${clockOf(since, utc)} – ${lastDate}${clockOf(until, utc)}`;
+  const end = momentText(until, utc).replace(`${dateOf(since, utc)} `, "");
+  return `${momentText(since, utc)} – ${end}`;
 }

@@ -1,5 +1,5 @@
 /** A slot is an element that shows the answer to one request, a spinner, or an error. */
-import { ApiError, ask } from "./api";
+import { ApiError, ask, retryLater } from "./api";
 import { button, el, fill, type Child } from "./dom";
 import { sentence } from "./format";
 import { current, isSettled, update } from "./store";
@@ -21,7 +21,8 @@ export const warningList = (warnings: string[]): Child =>
 
 export class Slot<Answer> {
   #url: string | null = null;
-  #abort = new AbortController();
+  #condition: Condition = "idle";
+  #request?: AbortController;
   readonly #status = el("div", "status");
 
   /** `show` is called with each answer, and with null after a request has failed. */
@@ -35,33 +36,49 @@ export class Slot<Answer> {
     root.append(this.#status);
   }
 
+  get url(): string | null {
+    return this.#url;
+  }
+
+  get condition(): Condition {
+    return this.#condition;
+  }
+
+  get isReading(): boolean {
+    return Boolean(this.#request);
+  }
+
   /** Fetches the address, cancelling any earlier request. Repeating an address does nothing. */
   load(url: string): void {
-    if (url === this.#url) return;
+    if (url !== this.#url) this.reload(url);
+  }
+
+  /** Fetches the address in any case. If it is the same, the slot stays as it is meanwhile. */
+  reload(url: string): void {
+    if (url !== this.#url) this.#enter("loading", el("span", "spinner"), "Reading…");
     this.#url = url;
-    this.#abort.abort();
-    this.#abort = new AbortController();
-    this.#enter("loading", el("span", "spinner"), "Reading…");
-    void this.#fetch(url, this.#abort.signal);
+    this.#request?.abort();
+    this.#request = new AbortController();
+    void this.#fetch(url, this.#request.signal);
   }
 
   /** Cancels an unfinished request, which stops the server's work on it. */
   rest(): void {
-    if (this.root.dataset.state === "ready") return;
+    if (this.#condition === "ready") return;
     this.#url = null;
-    this.#abort.abort();
+    this.#request?.abort();
+    this.#request = undefined;
     this.#enter("idle");
   }
 
   async #fetch(url: string, signal: AbortSignal): Promise<void> {
     if (!isSettled()) await new Promise((resolve) => setTimeout(resolve, PAUSE_IN_A_GESTURE_MS));
     const answer = await ask<Answer>(url, signal);
-    if (answer instanceof ApiError) {
-      this.#refuse(url, answer);
-    } else if (answer) {
-      this.#enter("ready");
-      this.show(answer);
-    }
+    if (!answer) return;
+    this.#request = undefined;
+    if (answer instanceof ApiError) this.#refuse(url, answer);
+    else this.#enter("ready");
+    this.show(answer instanceof ApiError ? null : answer);
   }
 
   #refuse(url: string, error: ApiError): void {
@@ -71,14 +88,16 @@ export class Slot<Answer> {
     });
     const unfilter =
       current().filters.length > 0 && button("Clear the filters", () => update({ filters: [] }));
-    this.show(null);
+    retryLater(error, () => {
+      if (url === this.#url && this.#condition === "error") this.reload(url);
+    });
     if (error.meansEmpty) this.#enter("empty", message(this.emptyTitle, error.message, unfilter));
     else
       this.#enter("error", message("That could not be answered", error.message, retry, unfilter));
   }
 
   #enter(condition: Condition, ...status: Child[]): void {
-    this.root.dataset.state = condition;
+    this.root.dataset.state = this.#condition = condition;
     this.root.ariaBusy = String(condition === "loading");
     fill(this.#status, ...status);
   }

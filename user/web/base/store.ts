@@ -33,7 +33,8 @@ export function update(patch: Partial<State>): void {
 /** Changes the state without redrawing, and without adding an entry to the history. */
 export function amend(patch: Partial<State>): void {
   state = { ...state, ...patch };
-  if (settled) history.replaceState(null, "", stateHash(state));
+  if (settled && stateHash(state) !== location.hash)
+    history.replaceState(null, "", stateHash(state));
 }
 
 /** Changes the state during a drag. The caller ends the drag by calling `update`. */

@@ -5,7 +5,7 @@ import "uplot/dist/uPlot.min.css";
 import { clockOf, dateOf, figure } from "../base/format";
 import { DAY, MINUTE, SECOND, type Span } from "../base/span";
 import { isDark, themeColor } from "../base/theme";
-import { Fill, type Buckets } from "./buckets";
+import type { Buckets } from "./buckets";
 
 /** The modes, in the order in which they are stacked from the bottom. */
 export const MODES = [
@@ -24,7 +24,6 @@ export const MODES = [
 /** style/timeline.css repeats these margins, to align other elements with the chart. */
 const MARGIN = { top: 8, right: 16, bottom: 26, left: 56 };
 const FONT = "11px system-ui, sans-serif";
-const HATCH_GAP = 8;
 const HALF_A_LABEL = 36;
 
 function tickText(time: number, step: number, utc: boolean): string {
@@ -49,38 +48,9 @@ function stacked(buckets: Buckets): uPlot.AlignedData {
   return [times, ...layers.reverse()];
 }
 
-function hatchUnrecorded(plot: uPlot, buckets: Buckets): void {
-  const { ctx, bbox } = plot;
-  const xOf = (index: number): number =>
-    Math.min(
-      Math.max(plot.valToPos(buckets.timeOf(index), "x", true), bbox.left),
-      bbox.left + bbox.width,
-    );
-  ctx.save();
-  ctx.beginPath();
-  buckets.fill.forEach((fill, i) => {
-    if (fill === Fill.Unrecorded) ctx.rect(xOf(i), bbox.top, xOf(i + 1) - xOf(i), bbox.height);
-  });
-  ctx.clip();
-  ctx.beginPath();
-  for (
-    let x = bbox.left - bbox.height;
-    x < bbox.left + bbox.width;
-    x += HATCH_GAP * uPlot.pxRatio
-  ) {
-    ctx.moveTo(x, bbox.top + bbox.height);
-    ctx.lineTo(x + bbox.height, bbox.top);
-  }
-  ctx.strokeStyle = themeColor("line");
-  ctx.lineWidth = uPlot.pxRatio;
-  ctx.stroke();
-  ctx.restore();
-}
-
 export class Chart {
   #plot?: uPlot;
   #look = "";
-  #buckets?: Buckets;
 
   constructor(private readonly root: HTMLElement) {}
 
@@ -92,7 +62,6 @@ export class Chart {
       this.#plot = new uPlot({ ...size, ...this.#options(utc) }, stacked(buckets), this.root);
       this.#look = look;
     }
-    this.#buckets = buckets;
     this.#plot.setData(stacked(buckets), false);
     this.#plot.setScale("x", { min: view.since, max: view.until });
   }
@@ -118,13 +87,12 @@ export class Chart {
           ...axis,
           grid,
           size: MARGIN.bottom,
-          space: 96,
+          space: (plot) => Math.min(96, Math.max(plot.width / 6, 2 * HALF_A_LABEL)),
           values: (plot, ticks, _axis, _space, step) =>
             ticks.map((time) => (hasRoom(plot, time) ? tickText(time, step, utc) : null)),
         },
         { ...axis, grid, size: MARGIN.left, space: 24, values: (_, ticks) => ticks.map(figure) },
       ],
-      hooks: { draw: [(plot) => this.#buckets && hatchUnrecorded(plot, this.#buckets)] },
     };
   }
 }

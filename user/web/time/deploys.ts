@@ -1,5 +1,5 @@
 /** New builds and pods, as small marks along the bottom of the chart. */
-import { address, ApiError, ask, spanQuery } from "../base/api";
+import { address, ApiError, ask, retryLater, spanQuery } from "../base/api";
 import { byId, el, fill } from "../base/dom";
 import type { Scene } from "../base/scene";
 import { MINUTE, lengthOf, placeIn, widenTo } from "../base/span";
@@ -35,6 +35,7 @@ export function deploys(scene: () => Scene): () => void {
     asked = url;
     const answer = await ask<{ rows: Deploy[] }>(url, request.signal);
     if (!answer) return;
+    if (answer instanceof ApiError) retryLater(answer, () => url === asked && void load(url));
     known = answer instanceof ApiError ? [] : answer.rows;
     draw();
   }

@@ -9,12 +9,15 @@ import type { Scene } from "../base/scene";
 import { MINUTE, SECOND, clamp, contains, floorTo, lengthOf, placeIn } from "../base/span";
 import { themeColor } from "../base/theme";
 import { attachBrush } from "./brush";
-import { Fill, stepFor, type Buckets } from "./buckets";
+import { stepFor, type Buckets } from "./buckets";
+import { showStretches } from "./stretches";
 import { Tiles } from "./tiles";
 
 const LONGEST_VIEW = 5 * MINUTE;
 const LONGEST_ROW_SLICE = 250;
 const MOST_CPUS = 4096;
+const LEAST_ROW_PIXELS = 2;
+const MOST_PIXELS = 256;
 const UNSELECTED_STRENGTH = 0.45;
 
 interface Cell {
@@ -36,10 +39,10 @@ const hasRowsOfTime = ({ slice }: Scene): boolean =>
   slice <= LONGEST_ROW_SLICE && SECOND % slice === 0;
 
 const recordedIndexes = (buckets: Buckets): number[] =>
-  buckets.fill.flatMap((each, index) => (each === Fill.Recorded ? [index] : []));
+  buckets.fill.flatMap(({ kind }, index) => (kind === "recorded" ? [index] : []));
 
 function gridOfSeconds(buckets: Buckets): Grid {
-  const { step, unit } = buckets;
+  const { step, unit = "" } = buckets;
   const modes = [...buckets.series].filter(([name]) => name !== "steal");
   const cells = recordedIndexes(buckets).map((index) => {
     const time = buckets.timeOf(index);
@@ -50,14 +53,18 @@ function gridOfSeconds(buckets: Buckets): Grid {
   return { cells, columnLength: SECOND, rowNames, unit };
 }
 
-function gridOfCpus(buckets: Buckets): Grid {
-  const cpus = [...buckets.series].sort(([a], [b]) => a.localeCompare(b, "en", { numeric: true }));
+/** An idle CPU has no series, but still gets its row. */
+function gridOfCpus(buckets: Buckets, { archive, state }: Scene): Grid {
+  const count = state.filters.some(([key]) => key === "cpu") ? 0 : (archive.facts?.cpus ?? 0);
+  const known = Array.from({ length: Math.min(count, MOST_CPUS) }, (_, cpu) => `CPU ${cpu}`);
+  const rowNames = [...new Set([...known, ...buckets.series.keys()])];
+  rowNames.sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
+  const cpus = rowNames.map((name) => buckets.series.get(name));
   const cells = recordedIndexes(buckets).flatMap((index) => {
     const time = buckets.timeOf(index);
-    return cpus.map(([, values], row) => ({ time, column: time, row, value: values[index] ?? 0 }));
+    return cpus.map((values, row) => ({ time, column: time, row, value: values?.[index] ?? 0 }));
   });
-  const rowNames = cpus.map(([name]) => name);
-  return { cells, columnLength: buckets.step, rowNames, unit: buckets.unit };
+  return { cells, columnLength: buckets.step, rowNames, unit: buckets.unit ?? "" };
 }
 
 function paint(canvas: HTMLCanvasElement, grid: Grid, { view, state }: Scene): void {
@@ -74,7 +81,7 @@ function paint(canvas: HTMLCanvasElement, grid: Grid, { view, state }: Scene): v
     const [x, y] = [xOf(column), yOf(row)];
     context.fillStyle = isLit ? hot : unselected;
     context.globalAlpha = (0.04 + (0.96 * value) / highest) * (isLit ? 1 : UNSELECTED_STRENGTH);
-    context.fillRect(x, y, xOf(column + grid.columnLength) - x - gap, yOf(row + 1) - y);
+    context.fillRect(x, y, xOf(column + grid.columnLength) - x - gap, yOf(row + 1) - y || 1);
   }
 }
 
@@ -82,6 +89,7 @@ export function heatMap(scene: () => Scene): () => void {
   const root = byId("heat");
   const canvas = byId("heat-canvas", HTMLCanvasElement);
   const tiles = new Tiles(render);
+  let buckets: Buckets | undefined;
   let grid: Grid | undefined;
 
   function placeOf(event: PointerEvent): { time: number; row: number } {
@@ -108,7 +116,8 @@ export function heatMap(scene: () => Scene): () => void {
     const { time, row } = placeOf(event);
     const cell = grid?.cells.find((each) => each.time === time && each.row === row);
     const cpu = hasRowsOfTime(scene()) ? "" : `, ${grid?.rowNames[row] ?? ""}`;
-    const figure = cell && grid ? `${rate(cell.value)} ${grid.unit}` : "not recorded";
+    const gap = buckets?.fill[buckets.indexOf(time)]?.kind ?? "";
+    const figure = cell && grid ? `${rate(cell.value)} ${grid.unit}` : gap;
     canvas.title = `${clockOf(time, scene().state.utc)}${cpu}: ${figure}`;
   });
 
@@ -117,9 +126,11 @@ export function heatMap(scene: () => Scene): () => void {
     root.hidden = lengthOf(now.view) > LONGEST_VIEW || now.state.time !== "cpu";
     if (root.hidden) return tiles.rest();
     const byCpu = [...now.state.filters, ["by", "cpu"], ["limit", String(MOST_CPUS)]] as const;
-    grid = hasRowsOfTime(now)
-      ? gridOfSeconds(tiles.want(now, cellLength(), now.state.filters))
-      : gridOfCpus(tiles.want(now, cellLength(), byCpu));
+    buckets = tiles.want(now, cellLength(), hasRowsOfTime(now) ? now.state.filters : byCpu);
+    grid = hasRowsOfTime(now) ? gridOfSeconds(buckets) : gridOfCpus(buckets, now);
+    canvas.style.minHeight = `${Math.min(LEAST_ROW_PIXELS * grid.rowNames.length, MOST_PIXELS)}px`;
+    const gaps = buckets.runs().filter(({ kind }) => kind !== "recorded");
+    showStretches(byId("heat-stretches"), now.view, gaps);
     root.ariaBusy = String(tiles.isLoading);
     const ends = new Set([grid.rowNames[0], grid.rowNames.at(-1)]);
     fill(byId("heat-rows"), ...[...ends].map((name) => el("span", "", name)));

@@ -1,5 +1,5 @@
 /** How zooming, panning and selecting change the state. */
-import { around, viewLength, type Scene } from "../base/scene";
+import { SLICES_IN_A_CLOSE_VIEW, around, sliceAt, viewLength, type Scene } from "../base/scene";
 import { DAY, HOUR, MINUTE, clamp, lengthOf, placeIn, roundTo, shift } from "../base/span";
 import type { Span } from "../base/span";
 import type { State } from "../base/state";
@@ -24,7 +24,8 @@ export function zoomed(
   const { selection } = state;
   const middleOf = (span: Span): number => span.since + lengthOf(span) / 2;
   const pivot = clamp(fixed ?? middleOf(selection ?? view), view.since, view.until);
-  const length = viewLength(lengthOf(view) * factor, slice);
+  const shortest = Math.min(SLICES_IN_A_CLOSE_VIEW * slice, lengthOf(view));
+  const length = viewLength(Math.max(lengthOf(view) * factor, shortest));
   const since = pivot - placeIn(view, pivot) * length;
   return { view: keptNear(extent, { since, until: since + length }) };
 }
@@ -46,24 +47,25 @@ export const cleared = ({ state }: Scene): Patch =>
   state.baseline ? { baseline: null } : { selection: null };
 
 /**
- * Returns the step to which the ends of a range of this length snap. A long range gets round ends,
- * because the server has sums for those, and the pointer is no more precise than that anyway.
+ * Returns the step to which a range of this length snaps at that time. A long range gets round
+ * ends, because the server has sums for those, and the pointer is no more precise than that anyway.
  */
-export function snapFor({ view, slice }: Scene, length: number): number {
-  const step = stepFor(view, slice);
+function snapFor(scene: Scene, length: number, time: number): number {
+  const step = stepFor(scene.view, sliceAt(scene, time));
   if (length >= DAY) return Math.max(step, HOUR);
   if (length >= 30 * MINUTE && step >= MINUTE) return Math.max(step, 10 * MINUTE);
   return length >= 10 * MINUTE ? Math.max(step, MINUTE) : step;
 }
 
 export function snapped(scene: Scene, one: number, other: number): Span {
-  const snap = snapFor(scene, Math.abs(one - other));
-  const since = roundTo(Math.min(one, other), snap);
-  return { since, until: Math.max(roundTo(Math.max(one, other), snap), since + snap) };
+  const [first, last] = [Math.min(one, other), Math.max(one, other)];
+  const snapAt = (time: number): number => snapFor(scene, last - first, time);
+  const since = roundTo(first, snapAt(first));
+  return { since, until: Math.max(roundTo(last, snapAt(last)), since + snapAt(first)) };
 }
 
 export function movedBy(scene: Scene, span: Span, distance: number): Span {
-  return shift(span, roundTo(distance, snapFor(scene, lengthOf(span))));
+  return shift(span, roundTo(distance, snapFor(scene, lengthOf(span), span.since + distance)));
 }
 
 /** Moves the selection, or only its end, by one step. If there is no selection, it makes one. */
@@ -73,7 +75,7 @@ export function nudged(scene: Scene, direction: number, onlyEnd: boolean): Patch
   if (!state.selection)
     return { selection: snapped(scene, view.since + 0.45 * length, view.since + 0.55 * length) };
   const { since, until } = state.selection;
-  const snap = snapFor(scene, until - since);
+  const snap = snapFor(scene, until - since, onlyEnd ? until : since);
   const step = direction * Math.max(roundTo(length / 50, snap), snap);
   if (onlyEnd) return { selection: { since, until: Math.max(until + step, since + snap) } };
   const selection = shift(state.selection, step);

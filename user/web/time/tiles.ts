@@ -2,24 +2,28 @@
  * Reads a timeline in tiles that are aligned to the clock. Moving in time then asks only for what
  * is new, and a long view fills in as the server reads it.
  */
-import type { Timeline } from "../base/answers";
-import { ApiError, address, ask, spanQuery, type Query } from "../base/api";
-import type { Scene } from "../base/scene";
-import { DAY, HOUR, MINUTE, SECOND, floorTo, lengthOf, overlap, type Span } from "../base/span";
+import { ApiError, address, ask, retryLater, spanQuery, type Query } from "../base/api";
+import type { Scene, Stretch } from "../base/scene";
+import { DAY, HOUR, MINUTE, SECOND, floorTo, overlap, overlaps, parseSpan } from "../base/span";
+import { widenTo, type Span } from "../base/span";
 import { isSettled } from "../base/store";
+import type { Timeline } from "../base/time_answers";
 import { Buckets } from "./buckets";
 
 const MOST_TILES_KEPT = 1000;
 const AT_ONCE = 2;
-const UNANSWERABLE = 422;
 
 interface Tile {
   readonly span: Span;
   readonly step: number;
   readonly query: Query;
-  answer?: Timeline | ApiError;
-  /** The archive's end at the time when this tile was read. */
+  /** The query as text, to compare it by. */
+  readonly subject: string;
+  /** The last answer, unless nothing was recorded in the tile. */
+  timeline?: Timeline;
+  /** The archive's end at the time when that answer was asked for, or 0 before the first. */
   readUpTo: number;
+  failure?: ApiError;
   abort?: AbortController;
 }
 
@@ -30,19 +34,12 @@ function tileLength(step: number): number {
   return step <= 10 * MINUTE ? 4 * HOUR : DAY;
 }
 
-const timelineOf = ({ answer }: Tile): Timeline | undefined =>
-  answer instanceof ApiError ? undefined : answer;
-
-const hasFailed = ({ answer }: Tile): boolean => answer instanceof ApiError && !answer.meansEmpty;
-
-async function read(tile: Tile, signal: AbortSignal): Promise<Timeline | ApiError | null> {
-  const query = [...spanQuery(tile.span), ...tile.query];
-  const askFor = (step: number): Promise<Timeline | ApiError | null> =>
-    ask(address("api/timeline", query, { interval: `${step}ms` }), signal);
-  const answer = await askFor(tile.step);
-  // An older recording may have slices longer than the step. Any slice divides a minute.
-  const isTooFine = answer instanceof ApiError && answer.status === UNANSWERABLE;
-  return isTooFine && tile.step < MINUTE ? askFor(MINUTE) : answer;
+/** Returns the times for which the tile's answer would have told of any recording. */
+function vouchedFor({ span, step, readUpTo, timeline }: Tile): Span[] {
+  const read = overlap(span, widenTo({ since: 0, until: readUpTo }, step));
+  if (!timeline?.left_out) return [read];
+  const { since, until } = parseSpan(timeline.left_out);
+  return [overlap(read, { since: 0, until: since }), overlap(read, { ...read, since: until })];
 }
 
 export class Tiles {
@@ -56,18 +53,44 @@ export class Tiles {
   constructor(private readonly onArrival: () => void) {}
 
   get isLoading(): boolean {
-    return this.#wanted.some((tile) => !tile.answer);
+    return this.#wanted.some((tile) => !tile.readUpTo && !tile.failure);
+  }
+
+  /** Unlike `isLoading`, this also counts the tiles that are being read again. */
+  get isReading(): boolean {
+    return this.isLoading || this.#wanted.some((tile) => tile.abort);
   }
 
   get failure(): ApiError | undefined {
-    return this.#wanted.find(hasFailed)?.answer as ApiError | undefined;
+    return this.#wanted.find((tile) => tile.failure)?.failure;
+  }
+
+  /** Returns whether the query cannot be answered for some thinned time in the view. */
+  leavesOut(view: Span): boolean {
+    return this.#wanted.some(
+      ({ timeline }) => timeline?.left_out && overlaps(parseSpan(timeline.left_out), view),
+    );
+  }
+
+  /** Returns the slices that the answers so far have told of, and reads nothing. */
+  stretchesIn(view: Span, query: Query): Stretch[] {
+    const subject = JSON.stringify(query);
+    return [...this.#kept.values()]
+      .filter((tile) => tile.subject === subject && overlaps(tile.span, view))
+      .flatMap(({ timeline }) => timeline?.stretches ?? [])
+      .map((each) => ({ ...parseSpan(each), slice: Math.round(each.slice_seconds * SECOND) }))
+      .filter((stretch) => overlaps(stretch, view));
   }
 
   /** Returns what is known so far, and reads the rest. */
   want({ view, extent, archive }: Scene, step: number, query: Query): Buckets {
     const buckets = new Buckets(view, step);
-    const { since, until } = overlap(buckets.span, extent);
+    const held = widenTo(extent, step);
+    const { since, until } = overlap(buckets.span, held);
     const length = tileLength(step);
+    // New samples are a reason to try the newest tile again.
+    for (const tile of extent.until > this.#archiveEnd ? this.#wanted : [])
+      if (tile.span.until > this.#archiveEnd) tile.failure = undefined;
     this.#archiveEnd = extent.until;
     this.#lateness = archive.late_seconds * SECOND;
     this.#wanted = [];
@@ -75,9 +98,13 @@ export class Tiles {
       this.#wanted.unshift(this.#tile({ since: start, until: start + length }, step, query));
     this.#readMore();
     if (!this.isLoading) this.#standIns = this.#wanted;
-    for (const timeline of [...this.#wanted, ...this.#standIns].map(timelineOf))
-      if (timeline) buckets.add(timeline);
-    buckets.markUnrecordedOutside(extent);
+    const standIns = this.#standIns.filter((tile) => tile.subject === this.#wanted[0]?.subject);
+    buckets.markRestUnrecorded({ since: 0, until: held.since });
+    if (!archive.growing) buckets.markRestUnrecorded({ since: held.until, until: Infinity });
+    for (const tile of [...this.#wanted, ...standIns]) {
+      if (tile.timeline) buckets.add(tile.timeline);
+      for (const span of vouchedFor(tile)) buckets.markRestUnrecorded(span);
+    }
     return buckets;
   }
 
@@ -87,13 +114,14 @@ export class Tiles {
   }
 
   forgetFailures(): void {
-    for (const [key, tile] of this.#kept) if (hasFailed(tile)) this.#kept.delete(key);
+    for (const tile of this.#kept.values()) tile.failure = undefined;
     this.onArrival();
   }
 
   #tile(span: Span, step: number, query: Query): Tile {
-    const key = JSON.stringify([span.since, lengthOf(span), step, query]);
-    const tile = this.#kept.get(key) ?? { span, step, query, readUpTo: -1 };
+    const subject = JSON.stringify(query);
+    const key = `${span.since} ${step} ${subject}`;
+    const tile = this.#kept.get(key) ?? { span, step, query, subject, readUpTo: 0 };
     this.#kept.delete(key);
     this.#kept.set(key, tile);
     for (const [oldest] of this.#kept) {
@@ -111,7 +139,8 @@ export class Tiles {
       tile.abort = undefined;
     }
     const behind = this.#wanted.filter(
-      (tile) => tile.readUpTo < Math.min(tile.span.until + this.#lateness, this.#archiveEnd),
+      ({ span, readUpTo, failure }) =>
+        !failure && readUpTo < Math.min(span.until + this.#lateness, this.#archiveEnd),
     );
     const room = AT_ONCE - behind.filter((tile) => tile.abort).length;
     if (!isSettled()) return;
@@ -120,10 +149,22 @@ export class Tiles {
 
   async #load(tile: Tile): Promise<void> {
     const archiveEnd = this.#archiveEnd;
+    const options = { interval: `${tile.step}ms`, fill: true };
+    const url = address("api/timeline", [...spanQuery(tile.span), ...tile.query], options);
     tile.abort = new AbortController();
-    const answer = await read(tile, tile.abort.signal);
+    const answer = await ask<Timeline>(url, tile.abort.signal);
     if (!answer) return;
-    Object.assign(tile, { answer, readUpTo: archiveEnd, abort: undefined });
+    tile.abort = undefined;
+    if (answer instanceof ApiError && !answer.meansEmpty) {
+      tile.failure = answer;
+      retryLater(answer, () => {
+        tile.failure = undefined;
+        this.onArrival();
+      });
+    } else {
+      tile.timeline = answer instanceof ApiError ? undefined : answer;
+      tile.readUpTo = archiveEnd;
+    }
     this.onArrival();
   }
 }

@@ -1,16 +1,17 @@
 /** The timeline: its chart, and the pointer and keys that move through it. */
-import { button, byId, fill, onClick, onKeys } from "../base/dom";
-import { clockOf, dateOf, duration, sentence } from "../base/format";
+import { byId, onClick, onKeys } from "../base/dom";
+import { duration, momentText, sentence } from "../base/format";
 import { sampleQuery, type Scene } from "../base/scene";
-import { clamp, lengthOf } from "../base/span";
+import { clamp, floorTo, lengthOf } from "../base/span";
 import { glide, update } from "../base/store";
 import { attachBrush } from "./brush";
-import { stepFor, type Buckets } from "./buckets";
+import { fineStepFor, type Buckets } from "./buckets";
 import { Chart } from "./chart";
 import { showLegend } from "./legend";
 import { cleared, comparedWithBefore, nudged, panned, zoomed, zoomedToSelection } from "./moves";
 import { placeOver } from "./ranges";
-import { Tiles } from "./tiles";
+import { fillText, resolutionText, showStretches } from "./stretches";
+import type { Tiles } from "./tiles";
 
 const WHEEL_PIXELS_TO_DOUBLE = 400;
 
@@ -52,40 +53,63 @@ function attachMoves(surface: HTMLElement, scene: () => Scene): void {
   });
 }
 
-export function timeline(scene: () => Scene): () => void {
+/** Says why the chart, or a part of it, is empty. */
+function statusOf(tiles: Tiles, buckets: Buckets, { state, view }: Scene): string {
+  if (tiles.failure) return sentence(tiles.failure.message);
+  if (tiles.leavesOut(view))
+    return "Thinned time is left out, since it lacks what the filters need";
+  const kinds = new Set(buckets.fill.map(({ kind }) => kind));
+  const hasSamples = [...buckets.series.values()].some((values) => values.some(Boolean));
+  if (hasSamples || tiles.isLoading) return "";
+  if (kinds.has("recorded"))
+    return state.filters.length
+      ? "No samples match the filters in this time"
+      : "Recorded, and idle";
+  return `${state.time === "cpu" ? "Nothing was" : "No waits were"} recorded in this time`;
+}
+
+function unitText({ unit }: Buckets, { state }: Scene): string {
+  const shown = unit ?? (state.time === "cpu" ? "cores" : "threads");
+  return shown === "cores" ? "CPU cores" : sentence(shown);
+}
+
+export function timeline(scene: () => Scene, tiles: Tiles): () => void {
   const surface = byId("brush");
   const chart = new Chart(byId("chart"));
-  const tiles = new Tiles(render);
-  const retry = button("Try again", () => tiles.forgetFailures(), "link");
+  const retry = onClick("chart-retry", () => tiles.forgetFailures());
   let buckets: Buckets | undefined;
+  let overview = "";
   let pointer: PointerEvent | null = null;
 
   function showPointed(): void {
     if (!buckets) return;
     const { view, state } = scene();
-    const index = pointer && buckets.indexOf(timeAt(surface, scene(), pointer));
-    const span =
-      index === null ? null : { since: buckets.timeOf(index), until: buckets.timeOf(index + 1) };
-    placeOver(view, span, byId("pointed-band"));
-    showLegend(byId("legend"), buckets, index);
-    const place = span
-      ? `${dateOf(span.since, state.utc)} ${clockOf(span.since, state.utc)}`
-      : `${duration(lengthOf(view))} in steps of ${duration(buckets.step)}`;
-    const thinned = buckets.grain ? `, thinned to sums of ${duration(buckets.grain)}` : "";
-    byId("chart-note").textContent = place + thinned;
+    const time = pointer && Math.min(timeAt(surface, scene(), pointer), view.until - 1);
+    const index = time === null ? null : buckets.indexOf(time);
+    const fill = index === null ? undefined : buckets.fill[index];
+    showLegend(byId("legend"), buckets, index, tiles.isReading);
+    byId("pointed-band").hidden = true;
+    byId("chart-note").textContent = overview;
+    if (time === null || !fill) return;
+    const length = fill.kind === "recorded" ? fill.resolution : buckets.step;
+    const since = floorTo(time, length);
+    placeOver(view, { since, until: since + length }, byId("pointed-band"));
+    byId("chart-note").textContent = `${momentText(since, state.utc)}, ${fillText(fill)}`;
   }
 
   function render(): void {
     const now = scene();
-    buckets = tiles.want(now, stepFor(now.view, now.slice), sampleQuery(now.state));
+    buckets = tiles.want(now, fineStepFor(now.view, now.newestSlice), sampleQuery(now.state));
+    const runs = buckets.runs();
     chart.draw(buckets, now.view, now.state.utc);
-    byId("chart-unit").textContent =
-      buckets.unit === "cores" ? "CPU cores" : sentence(buckets.unit);
+    showStretches(byId("stretches"), now.view, runs);
+    overview = `${duration(lengthOf(now.view))} ${resolutionText(runs)}`.trim();
+    byId("chart-unit").textContent = unitText(buckets, now);
     byId("timeline").ariaBusy = String(tiles.isLoading);
-    const { failure, isLoading } = tiles;
-    const isBlank = !isLoading && !buckets.series.size;
-    if (failure) fill(byId("chart-status"), sentence(failure.message), " ", retry);
-    else fill(byId("chart-status"), isBlank && "No samples in this time");
+    const status = statusOf(tiles, buckets, now);
+    byId("chart-status").hidden = !status;
+    byId("chart-why").textContent = status;
+    retry.hidden = !tiles.failure;
     showPointed();
   }
 
