@@ -24,33 +24,6 @@ export interface Named {
   share: number | null;
 }
 
-export interface Archive {
-  since: string;
-  until: string;
-  growing: boolean;
-  late_seconds: number;
-  host: string;
-  scope: string;
-  slice_seconds: number;
-  counters: string[];
-  facts: { kernel?: string; cpus?: number } | null;
-}
-
-export interface Series {
-  name: string;
-  values: (number | null)[];
-}
-
-export interface Timeline {
-  since: string;
-  interval_seconds: number;
-  thinned_seconds: number;
-  unit: string;
-  recorded_seconds: number[];
-  steal: Series | null;
-  series: Series[];
-}
-
 export interface Func {
   symbol: string;
   kind: Kind;
@@ -229,36 +202,4 @@ export interface StatRow {
 export interface Stat extends Warned {
   by: Owner;
   rows: StatRow[];
-}
-
-export interface Signal {
-  title: string;
-  subject: Text;
-  usual: number;
-  unit: string;
-}
-
-export interface Finding extends Signal, Culprits {
-  since: string;
-  until: string;
-  level: number;
-  function: Text;
-  cause: string;
-  service: Text;
-  ongoing: boolean;
-  times: { since: string; until: string }[];
-  changes: { text: string }[];
-  behind: { text: string } | null;
-  measured: string[];
-  inferred: string[];
-  advice: string;
-}
-
-export interface Explanation extends Warned {
-  findings: Finding[];
-  verdict: "clear" | "saturated" | "findings";
-  checked: string;
-  steady: Signal[];
-  routine: Signal[];
-  as_usual: Signal[];
 }
