@@ -1,9 +1,9 @@
-"""The page's views and controls, in Chromium, on archives with known content."""
+"""The page's views and controls, in a browser, on archives with known content."""
 
 import re
 
 import pytest
-from browsers import Viewer, watched_page
+from browsers import BROWSER, Viewer, watched_page
 from kernel_stacks import FLOCK, SPIN
 from known_archive import FIRST_MINUTE, add_minute, pod_vitals, row
 from playwright.sync_api import expect
@@ -11,6 +11,7 @@ from profiles import parse_folded
 from thinning import thin_to_hours
 
 START = 1000 * FIRST_MINUTE
+TOO_SLOW = {"error": "too slow"}
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
@@ -83,6 +84,7 @@ def test_the_table_sorts_and_shows_callers_and_callees(viewer, page):
 
 
 def test_ranges_are_moved_resized_swapped_and_cleared(viewer, page):
+    entries = page.evaluate("history.length")
     assert viewer.drag(START + 10_000, START + 40_000).span() == (START + 10_000, START + 40_000)
     expect(page.locator("#flame-totals")).to_contain_text("8 samples")
     assert viewer.drag(START + 20_000, START + 70_000).span() == (START + 60_000, START + 90_000)
@@ -92,7 +94,7 @@ def test_ranges_are_moved_resized_swapped_and_cleared(viewer, page):
     assert viewer.span() == (START + 57_000, START + 60_000)
     page.click("#brush", position={"x": 5, "y": 20})
     assert set(viewer.state) == {"from", "to"}
-    assert page.evaluate("history.length") == 2 + 6
+    assert page.evaluate("history.length") == entries + 6
 
 
 def test_the_keyboard_does_it_all(viewer, page):
@@ -177,10 +179,10 @@ def test_a_pod_has_its_figures_and_leads_to_its_graph(node, serve, page):
         "25.0%",
         "1.94 GiB",
     ]
-    assert viewer.click("cart-0").state["pod"] == "shop/cart-0"
+    assert viewer.click("cart-0").state["pod"] == "1"
     assert names_at(viewer, 0.5) == ["cart", "main"]
     page.mouse.move(viewer.x_of(START + 15_500), page.locator("#brush").bounding_box()["y"] + 9)
-    expect(page.locator("#chart-note")).to_have_text("2026-12-25 03:12:15")
+    expect(page.locator("#chart-note")).to_have_text("2026-12-25 03:12:15, steps of 1 s")
 
 
 def test_markup_stays_text_in_every_view(empty, serve, page):
@@ -214,9 +216,9 @@ def test_empty_and_error_states_offer_a_way_on(archive, serve, page):
     viewer = Viewer(page, server, comm="none", since="noon")
     expect(page.locator("#notices")).to_contain_text('"since" and "until" are not a range')
     expect(page.locator("#flame-slot")).to_contain_text("No samples match")
-    page.route("**/api/flame*", lambda route: route.abort(), times=1)
+    page.route("**/api/flame*", lambda route: route.fulfill(status=504, json=TOO_SLOW), times=1)
     viewer.click("Clear the filters")
-    expect(page.locator("#flame-slot")).to_contain_text("The server cannot be reached")
+    expect(page.locator("#flame-slot")).to_contain_text("Too slow")
     assert viewer.click("Try again").point_at_frame(0)["Samples"] == "63"
 
 
@@ -247,10 +249,12 @@ def test_the_readers_zone_theme_and_password(archive, serve, browser, tmp_path):
         )
         viewer.click("UTC")
         expect(page.locator("#selection-text")).to_contain_text("03:12:00 – 03:13:00")
-        expect(page.locator("html")).to_have_css("color-scheme", "dark")
+        # Firefox cannot be made to prefer the dark one.
+        first, other = ("light", "dark") if BROWSER == "firefox" else ("dark", "light")
+        expect(page.locator("html")).to_have_css("color-scheme", first)
         viewer.click("Switch theme")
         page.reload()
-        expect(page.locator("html")).to_have_css("color-scheme", "light")
+        expect(page.locator("html")).to_have_css("color-scheme", other)
         assert all(url.startswith(server.url) for url in asked)
 
 

@@ -1,8 +1,19 @@
 /** The fields of the API's answers that the page reads. docs/api.md describes them all. */
 import type { Owner } from "./state";
 
-export type Kind =
-  "user" | "kernel" | "inlined" | "jit" | "incomplete" | "thread" | "guest" | "blocked" | "idle";
+export const KINDS = [
+  "user",
+  "kernel",
+  "inlined",
+  "jit",
+  "incomplete",
+  "thread",
+  "guest",
+  "blocked",
+  "idle",
+] as const;
+
+export type Kind = (typeof KINDS)[number];
 
 export interface Warned {
   warnings: string[];
@@ -13,36 +24,11 @@ export interface Named {
   share: number | null;
 }
 
-export interface Archive {
-  since: string;
-  until: string;
-  growing: boolean;
-  late_seconds: number;
-  host: string;
-  scope: string;
-  slice_seconds: number;
-  counters: string[];
-  facts: { kernel?: string; cpus?: number } | null;
-}
-
-export interface Series {
-  name: string;
-  values: (number | null)[];
-}
-
-export interface Timeline {
-  since: string;
-  interval_seconds: number;
-  thinned_seconds: number;
-  unit: string;
-  recorded_seconds: number[];
-  steal: Series | null;
-  series: Series[];
-}
-
 export interface Func {
   symbol: string;
   kind: Kind;
+  /** Its file. Without one, it stands for the functions of its name and kind in all files. */
+  dso?: string;
 }
 
 export interface Change {
@@ -86,7 +72,6 @@ export interface Amount {
 }
 
 export interface ReportRow extends Func {
-  dso?: string;
   depth?: number;
   state?: string;
   reason?: string | null;
@@ -102,6 +87,8 @@ export interface Report extends Warned {
 
 export interface DiffRow extends Func {
   dso: string;
+  /** Whether the row also holds the function of this name in other files than `dso`. */
+  other_dsos: boolean;
   self: Change;
   total: Change;
 }
@@ -112,11 +99,25 @@ export interface Diff extends Warned {
   rows: DiffRow[];
 }
 
+/** The callers or the callees of a function, on both sides. */
+export interface DiffCalls extends Warned {
+  all: Change;
+  unit: string;
+  rows: (Func & { depth: number; total: Change })[];
+}
+
+export interface Program extends Named {
+  /** The heaviest of its processes, and how many it had. Sums may lack both. */
+  pid: number | null;
+  count: number | null;
+}
+
 export interface Culprits {
-  processes: Named[];
+  processes: Program[];
   pods: Named[];
   containers: Named[];
   vms: Named[];
+  units: Named[];
 }
 
 export interface Rate {
@@ -128,6 +129,7 @@ export interface Rate {
 export interface SpinRow extends Rate, Culprits {
   kind: string;
   function: string | null;
+  function_kind: Kind | null;
   likely_lock: string | null;
   through: Named[];
   user_code: Named[];
@@ -166,6 +168,7 @@ type Text = string | null;
 type Figure = number | null;
 
 export interface StatRow {
+  host: string;
   namespace: Text;
   pod: Text;
   pod_uid: Text;
@@ -199,36 +202,4 @@ export interface StatRow {
 export interface Stat extends Warned {
   by: Owner;
   rows: StatRow[];
-}
-
-export interface Signal {
-  title: string;
-  subject: Text;
-  usual: number;
-  unit: string;
-}
-
-export interface Finding extends Signal, Culprits {
-  since: string;
-  until: string;
-  level: number;
-  function: Text;
-  cause: string;
-  service: Text;
-  ongoing: boolean;
-  times: { since: string; until: string }[];
-  changes: { text: string }[];
-  behind: { text: string } | null;
-  measured: string[];
-  inferred: string[];
-  advice: string;
-}
-
-export interface Explanation extends Warned {
-  findings: Finding[];
-  verdict: "clear" | "saturated" | "findings";
-  checked: string;
-  steady: Signal[];
-  routine: Signal[];
-  as_usual: Signal[];
 }
