@@ -33,6 +33,10 @@ function tickText(time: number, step: number, utc: boolean): string {
   return step >= SECOND ? clock : clock.replace(/(\.\d+?)0+$/, "$1");
 }
 
+/** A phone has room for several ticks only if they have neither dates nor parts of a second. */
+const tickSpace = (width: number, length: number): number =>
+  width < 600 && length >= 10 * SECOND && length <= DAY ? 56 : 96;
+
 const hasRoom = (plot: uPlot, time: number): boolean =>
   MARGIN.left + plot.valToPos(time, "x") + HALF_A_LABEL < plot.width;
 
@@ -87,7 +91,7 @@ export class Chart {
           ...axis,
           grid,
           size: MARGIN.bottom,
-          space: (plot) => Math.min(96, Math.max(plot.width / 6, 2 * HALF_A_LABEL)),
+          space: (plot, _axis, min, max) => tickSpace(plot.width, max - min),
           values: (plot, ticks, _axis, _space, step) =>
             ticks.map((time) => (hasRoom(plot, time) ? tickText(time, step, utc) : null)),
         },
