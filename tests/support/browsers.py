@@ -52,10 +52,10 @@ def watched_page(browser, **options):
         browser.new_context(viewport=size, **{"timezone_id": "UTC", **options})
     ) as context:
         page, problems = context.new_page(), []
-        page.on("pageerror", lambda error: problems.append(error.stack))
+        page.on("pageerror", lambda error: problems.append(f"{error}\n{error.stack}"))
         page.on("console", lambda line: "Policy" in line.text and problems.append(line.text))
         yield page
-        assert not problems
+        assert not problems, problems
 
 
 class Viewer:

@@ -40,6 +40,7 @@ def test_every_time_is_marked_and_no_label_covers_another(stormy, serve, page, w
         assert all(box["left"] >= 0 and box["right"] <= width for _, box in boxes(page, part))
 
 
+@pytest.mark.long
 def test_findings_outside_the_view_and_under_a_filter(stormy, serve, page):
     viewer = Viewer(page, serve(stormy), tab="findings", comm="web", **view(0, 2 * MINUTE))
     expect(page.locator("#finding-count")).to_have_text("1")

@@ -53,6 +53,7 @@ def test_a_server_that_hangs_is_told_of(empty, serve, page):
     assert viewer.wait().table()[0]["Function"] == "serve"
 
 
+@pytest.mark.long
 def test_all_that_failed_comes_back_with_the_server(empty, page):
     add_calm_minutes(empty, 3, {1: spinning(range(10, 20))})
     with closing(Server(empty.path)) as server:
@@ -69,6 +70,7 @@ def test_all_that_failed_comes_back_with_the_server(empty, page):
         expect(page.locator("#stale")).to_be_hidden()
 
 
+@pytest.mark.long
 def test_a_page_that_was_opened_first_grows_with_the_recording(empty, serve, page):
     page.goto(serve(empty).url)
     expect(page.locator("#welcome")).to_contain_text("Nothing has been recorded yet")

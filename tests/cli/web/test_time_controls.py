@@ -20,6 +20,7 @@ def go(viewer, **boxes):
     return viewer.click("Go").span("from", "to")
 
 
+@pytest.mark.long
 def test_the_boxes_follow_the_view_and_recover_from_a_mistake(archive, serve, page):
     viewer = Viewer(page, serve(archive))
     assert go(viewer, from_="2026-12-25T03:13") == (START + MINUTE, START + 2 * MINUTE)
@@ -58,6 +59,7 @@ def test_the_hours_in_which_the_clocks_change(archive, serve, browser):
         expect(page.locator("#from")).to_have_value("2026-10-25T00:50")
 
 
+@pytest.mark.long
 def test_a_link_takes_each_unit_since_1970(archive, serve, page):
     viewer = Viewer(page, serve(archive))
     for number, spelling in enumerate(("{}", "{}.000", "@{}", "{}000000"), 1):
@@ -67,7 +69,8 @@ def test_a_link_takes_each_unit_since_1970(archive, serve, page):
         assert viewer.span() == viewer.span("from", "to") == (START + 1000 * number, START + MINUTE)
 
 
-@pytest.mark.parametrize("keeps_slash", [True, pytest.param(False, marks=pytest.mark.long)])
+@pytest.mark.long
+@pytest.mark.parametrize("keeps_slash", [True, False])
 def test_a_proxy_may_serve_a_path_without_its_slash(archive, serve, page, keeps_slash):
     server = serve(archive)
     with closing(PathProxy(server, "/profiles", keeps_slash)) as proxy:

@@ -28,6 +28,7 @@ def test_a_long_gap_is_hatched_whole_and_idle_time_is_not(empty, serve, page):
         expect(page.locator("#chart-why")).to_have_text(words)
 
 
+@pytest.mark.long
 def test_time_that_could_not_be_loaded_is_called_so(empty, serve, page):
     for minute in (0, 60, 120):
         add_minute(empty, calm(), number=minute)
@@ -99,6 +100,7 @@ def test_thinned_time_beside_minutes(empty, serve, page):
     assert stretches(viewer, MINUTE) == [("not loaded", midnight - 1, midnight)]
 
 
+@pytest.mark.long
 def test_a_short_bundle_opens_without_its_baseline(empty, serve, page, tmp_path):
     add_minute(empty, calm())
     bundle = Archive(tmp_path / "short.flamelog")
@@ -112,6 +114,7 @@ def test_a_short_bundle_opens_without_its_baseline(empty, serve, page, tmp_path)
     assert viewer.span("from", "to") == (START, START + 33_000)
 
 
+@pytest.mark.long
 def test_a_host_of_64_cpus_with_ipc(empty, serve, page):
     """The odd CPUs are idle. CPU 37 stalls in second 30."""
     rows = [
