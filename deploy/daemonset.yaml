@@ -66,7 +66,8 @@ spec:
             preStop:
               sleep: { seconds: 30 }
           resources:
-            requests: { cpu: 20m, memory: 128Mi }
+            # On a full node it gets no more than it requests. It needs about 1m for each CPU.
+            requests: { cpu: 100m, memory: 128Mi }
             # Indexing runs in processes of its own. One that passes the limit ends the container.
             limits: { cpu: "1", memory: 3Gi }
           securityContext:
