@@ -7,7 +7,10 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
+import time
 from contextlib import closing, contextmanager
+from pathlib import Path
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from machines import BUILD, PROJECT
@@ -30,18 +33,42 @@ FOLLOW_LINK = """hash => new Promise(done => {
 expect.set_options(timeout=PATIENCE_MS)
 
 
-def launch(playwright):
+def launch(playwright, downloads):
     if BROWSER == "firefox":
         program = shutil.which("firefox-esr")
-        return playwright.firefox.launch(channel="moz-firefox", executable_path=program)
+        return playwright.firefox.launch(
+            channel="moz-firefox", executable_path=program, downloads_path=downloads
+        )
     assert BROWSER == "chromium", "BROWSER_UNDER_TEST must be chromium or firefox"
     return playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 @contextmanager
 def browser_under_test():
-    with sync_playwright() as playwright, closing(launch(playwright)) as browser:
+    with (
+        tempfile.TemporaryDirectory() as downloads,
+        sync_playwright() as playwright,
+        closing(launch(playwright, downloads)) as browser,
+    ):
+        browser.downloads = Path(downloads)
         yield browser
+
+
+def download(page, label, name):
+    """Clicks the label, and returns the text of the file that is saved under that name."""
+    if BROWSER == "chromium":
+        with page.expect_download() as event:
+            page.click(f"text={label}")
+        assert event.value.suggested_filename == name
+        return event.value.path().read_text()
+    # Playwright does not hear from Firefox of a download that a script has begun.
+    file, deadline = page.context.browser.downloads / name, time.monotonic() + PATIENCE_MS / 1000
+    file.unlink(missing_ok=True)
+    page.click(f"text={label}")
+    while not (file.exists() and file.stat().st_size):
+        assert time.monotonic() < deadline, f"{name} was not saved"
+        page.wait_for_timeout(100)
+    return file.read_text()
 
 
 @contextmanager

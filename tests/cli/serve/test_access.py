@@ -11,7 +11,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from browsers import Viewer, watched_page
+from browsers import Viewer, download, watched_page
 from known_archive import add_minute, row
 from machines import FLAMELOG
 from playwright.sync_api import expect
@@ -188,10 +188,8 @@ def test_the_link_opens_the_page_and_its_token_goes_nowhere_else(private, serve,
         tab.goto(page.url)
         Viewer(tab)
         tab.click("summary")
-        with tab.expect_download() as download:
-            tab.click("text=Folded stacks")
-        assert download.value.suggested_filename == "profile.folded"
-        assert list(parse_folded(download.value.path().read_text())) == ["db;main;secret_work"]
+        saved = download(tab, "Folded stacks", "profile.folded")
+        assert list(parse_folded(saved)) == ["db;main;secret_work"]
 
         tab.goto(other.url)
         expect(tab.locator("#welcome")).to_contain_text("This archive is private")

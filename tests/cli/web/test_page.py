@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from browsers import BROWSER, Viewer, watched_page
+from browsers import BROWSER, Viewer, download, watched_page
 from kernel_stacks import FLOCK, SPIN
 from known_archive import FIRST_MINUTE, add_minute, pod_vitals, row
 from playwright.sync_api import expect
@@ -198,9 +198,8 @@ def test_markup_stays_text_in_every_view(empty, serve, page):
 def test_a_download_is_of_what_is_shown(archive, serve, page):
     Viewer(page, serve(archive), comm="db", since=START, until=START + 40_000)
     page.click("summary")
-    with page.expect_download() as download:
-        page.click("text=Folded stacks")
-    assert sum(parse_folded(download.value.path().read_text()).values()) == 11 * 10**7
+    saved = download(page, "Folded stacks", "profile.folded")
+    assert sum(parse_folded(saved).values()) == 11 * 10**7
 
 
 def test_a_link_takes_times_as_the_commands_do(archive, serve, page):
