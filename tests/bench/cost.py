@@ -65,10 +65,10 @@ def bpftrace(group: Path) -> AbstractContextManager[Popen]:
 
 
 def other_memory(tool: Popen) -> int:
-    """Those pages of its maps and of its helper that are not the recorder's too."""
+    """Its maps, and those of its helper's pages that are not the recorder's too."""
     children = gauges.children(tool.pid)[:1]
     own = sum(gauges.resident_bytes(child, "RssAnon") for child in children)
-    return own + gauges.map_bytes(tool.pid) - gauges.mapped_map_bytes(tool.pid)
+    return own + gauges.map_bytes(tool.pid)
 
 
 class Watch:

@@ -61,12 +61,6 @@ def map_bytes(pid):
     return sum(maps.values())
 
 
-def mapped_map_bytes(pid):
-    """What its resident size and map_bytes() both have. A ring buffer is mapped twice."""
-    mappings = Path(f"/proc/{pid}/smaps").read_text()
-    return 1024 * sum(map(int, re.findall(r"bpf-map\n(?:.*\n)*?Rss: +(\d+)", mappings)))
-
-
 @contextmanager
 def own_cgroup():
     """A new cgroup (v2). What still runs in it at the end was started there by its user."""
