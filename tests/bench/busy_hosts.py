@@ -95,7 +95,7 @@ def parallel_build(folder: Path) -> None:
     print(f"\n`make -j{2 * CPUS}` of {OBJECTS} small files, over and over\n")
     (folder / "small").mkdir()
     (folder / "small/Makefile").write_text(MAKEFILE)
-    loop = ["bash", "-c", f"while make -Bj{2 * CPUS}; do :; done"]
+    loop = ["bash", "-c", f"while make -rBj{2 * CPUS}; do :; done"]
     with (
         gauges.own_cgroup() as group,
         baseline(group),

@@ -90,14 +90,15 @@ def settings(folder):
 
 
 def copy_manifests(folder):
-    """Their one change is that a recorder waits longer for its successor, which is emulated."""
+    """An emulated recorder waits longer for its successor, and samples less often."""
     daemonset = shutil.copytree(BUILD / "deploy", folder) / "daemonset.yaml"
     text, count = re.subn(
         r"(sleep: { seconds|terminationGracePeriodSeconds): (\d+)",
         lambda found: f"{found[1]}: {int(found[2]) + SLOWER_START_SECONDS}",
         daemonset.read_text(),
     )
-    assert count == 2
+    text, places = re.subn(r"( +- )--standby\n", r"\g<0>\1--freq=9\n", text)
+    assert (count, places) == (2, 1)
     daemonset.write_text(text)
 
 
