@@ -94,11 +94,11 @@ bool heap_flatten(const struct heap *heap, uint64_t string, struct flat_string *
 			return shape == STRING_SEQUENTIAL || !(type & STRING_IS_UNCACHED);
 		}
 		if (shape == STRING_CONS &&
-		    string_length(heap, heap_field(heap, string, layout->string_data + 8)))
+		    string_length(heap, heap_follow(heap, string, layout->string_data + 8)))
 			return false;
 		if (shape == STRING_SLICED)
 			skipped += (uint32_t)heap_smi(heap, string, layout->sliced_offset);
-		string = heap_field(heap, string, layout->string_data);
+		string = heap_follow(heap, string, layout->string_data);
 	}
 	return false;
 }
