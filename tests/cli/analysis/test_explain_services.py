@@ -244,3 +244,23 @@ def test_forks_that_are_a_fifth_of_a_rise_are_a_storm_only_with_many_processes(
     ]
     add_minute(empty, during("db;main;query", 0.1, range(60)) + rows)
     assert [each["cause"] for each in findings_in(empty)] == [cause]
+
+
+def test_an_outage_during_another_service_s_routine_job_is_a_finding(empty):
+    for minute in range(6):
+        running = [second for second in range(60) if minute != 4 or not 2 <= second < 14]
+        rows = during("db;main;query", 0.1, running) + during("gzip;main;pack", 1, range(14))
+        add_minute(empty, rows, number=minute)
+    (finding,) = findings_in(empty)
+    assert (finding["cause"], finding["service"]) == ("service-stopped", "db")
+
+
+def test_a_modest_rise_that_is_mostly_new_code_is_not_more_of_the_same(empty):
+    more = during("web;main;serve", 0.2, range(20, 35)) + [
+        each
+        for leaf in range(4)
+        for each in during(f"web;main;greet;sign_{leaf}", 0.1, range(20, 35))
+    ]
+    add_minute(empty, during("web;main;serve", 1, range(60)) + more)
+    (finding,) = findings_in(empty)
+    assert (finding["cause"], finding["function"]) == ("code-path", "greet")

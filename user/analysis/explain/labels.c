@@ -10,6 +10,14 @@
 /* A function's share of its service must grow by this much for the mix to have changed. */
 #define CHANGED_MIX 0.3
 
+/* A small rise cannot move any share that far, even if all of it is in new code. */
+static bool has_changed_mix(const struct code_shares *code)
+{
+	double rise = code->after > 0 ? 1 - code->before / code->after : 0;
+
+	return code->shift >= CHANGED_MIX || (rise >= CHANGED_MIX && code->shift >= MOSTLY * rise);
+}
+
 static bool has_shape(const struct details *details, enum change_shape shape)
 {
 	const struct code_shares *code = &details->code;
@@ -22,9 +30,9 @@ static bool has_shape(const struct details *details, enum change_shape shape)
 	case SHAPE_NEW:
 		return is_compared && is_new;
 	case SHAPE_SAME_MIX:
-		return is_compared && !is_new && code->shift < CHANGED_MIX;
+		return is_compared && !is_new && !has_changed_mix(code);
 	default:
-		return is_compared && code->shift >= CHANGED_MIX;
+		return is_compared && has_changed_mix(code);
 	}
 }
 
