@@ -161,6 +161,17 @@ INCIDENTS = {
     "a costly report in Python": Incident(
         "shop", mode("shop", "report"), function="build_report", also="interpreter-waits"
     ),
+    "a Redis that sleeps": Incident(
+        "cache",
+        lambda node: node.run(f"redis-cli -p $CACHE debug sleep {SECONDS}"),
+        "service-stopped",
+        "debugCommand",
+    ),
+    "a storm of TLS handshakes": Incident(
+        "web",
+        job("exec openssl s_time -connect 127.0.0.1:$TLS -new -time 99"),
+        function="SSL_|ssl|RSA|BN_|EVP_",
+    ),
 }
 # No change to `explain` has been steered by these. Move one up once a change is.
 HELD_OUT = {
@@ -181,17 +192,6 @@ HELD_OUT = {
         job("exec redis-benchmark -p $CACHE -c 2 -l sort queue alpha limit 0 1"),
         "more-load",
         "sortCommand|sortCompare|pqsort|strcoll",
-    ),
-    "a Redis that sleeps": Incident(
-        "cache",
-        lambda node: node.run(f"redis-cli -p $CACHE debug sleep {SECONDS}"),
-        "service-stopped",
-        "debugCommand",
-    ),
-    "a storm of TLS handshakes": Incident(
-        "web",
-        job("exec openssl s_time -connect 127.0.0.1:$TLS -new -time 99"),
-        function="SSL_|ssl|RSA|BN_|EVP_",
     ),
     "exceptions from deep in Java": Incident(
         "orders",

@@ -42,6 +42,7 @@ def main(folder, host, calm_minutes, pattern=""):
         ) as recorder:
             try:
                 time.sleep(5)
+                assert recorder.poll() is None, "the recorder has not started"
                 windows = stage(node, float(calm_minutes), pattern)
             finally:
                 recorder.terminate()
