@@ -94,7 +94,8 @@ def test_a_change_at_a_moment_counts_its_hosts(fleet):
     assert (change["symbol"], change["hosts_changed"], diff["hosts_compared"]) == ("parse", 3, 8)
     assert change["self"]["change"] == pytest.approx(3 * 0.4, rel=0.1)
     by_total = fleet.read("diff", "--at", f"@{START + 360}", "--window", "3m", "--children").stdout
-    assert ["3/8", "app", "[.]", "main"] in [line.split()[-4:] for line in by_total.splitlines()]
+    rows = [line.split()[-6:] for line in by_total.splitlines()]
+    assert ["3/8", "app", "and", "others", "[.]", "main"] in rows
 
 
 def test_one_host_against_the_rest(fleet):
