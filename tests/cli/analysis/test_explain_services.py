@@ -53,6 +53,17 @@ def test_a_new_path_with_no_hot_leaf_is_found_while_the_total_stays(tmp_path):
     assert "Most of the growth is in or below full_scan" in diff
 
 
+def test_a_noisy_total_does_not_blur_the_time_in_which_the_new_code_ran(empty):
+    add_minute(
+        empty,
+        during("web;main;serve", 0.2, [*range(32), *range(36, 60)])
+        + during("web;main;serve", 0.35, range(32, 36))
+        + [each for n in range(7) for each in during(f"web;main;greet;f{n}", 0.02, range(20, 32))],
+    )
+    (finding,) = findings_in(empty)
+    assert (finding["function"], window_of(finding)) == ("greet", range(20, 32))
+
+
 def test_more_of_the_same_mix_is_told_from_a_new_job(tmp_path):
     def shares_at(second):
         job = spread_under("backup;main;pack", 20) if 140 <= second < 150 else {}

@@ -1,5 +1,6 @@
 #include "analysis/explain/explanation.h"
 
+#include "analysis/explain/edges.h"
 #include "analysis/explain/history/reach.h"
 #include "analysis/explain/labels.h"
 #include "analysis/explain/routine.h"
@@ -157,10 +158,12 @@ static int read_next(const struct totals_request *request, details_vec *waiting,
 	int error = details_read(&batch, request, &explanation->survey, rows_read);
 
 	vec_each(details, &batch) {
-		if (details_label(details))
-			vec_push(&explanation->of_episodes, *details);
-		else
+		if (!details_label(details)) {
 			details_free(details);
+			continue;
+		}
+		error = error ?: edges_sharpen(details, request);
+		vec_push(&explanation->of_episodes, *details);
 	}
 	return error;
 }

@@ -5,7 +5,6 @@
 #define MOSTLY 0.5
 #define STORM_SHARE 0.3
 #define BORNE_OUT 0.4
-#define HARDLY 0.1 /* of the time on the other side */
 #define HARDLY_BEFORE 0.02
 /* A function's share of its service must grow by this much for the mix to have changed. */
 #define CHANGED_MIX 0.3
@@ -26,7 +25,7 @@ static bool has_shape(const struct details *details, enum change_shape shape)
 
 	switch (shape) {
 	case SHAPE_STOPPED:
-		return code->before <= HARDLY * code->after;
+		return code->before <= OUTAGE_SHARE * code->after;
 	case SHAPE_NEW:
 		return is_compared && is_new;
 	case SHAPE_SAME_MIX:
@@ -38,9 +37,12 @@ static bool has_shape(const struct details *details, enum change_shape shape)
 
 static bool has_telling_processes(const struct details *details, const struct rule *rule)
 {
+	if (!rule->telling_processes)
+		return false;
+
 	autovec program_shares first = attribution_rank_programs(&details->attribution, 0, 1);
 
-	return rule->telling_processes && first.len &&
+	return first.len &&
 	       (double)first.at->process_count * SECOND >=
 		       rule->telling_processes * (double)span_length(details->episode.window);
 }

@@ -5,7 +5,6 @@
 /* Waits and vitals start a little early and end a little late. */
 #define BLUR (3 * SECOND)
 #define CLEARLY_MORE 1.5
-#define NEXT_TO_NOTHING 0.1
 /* A service's total is the plainer figure, so one of its functions must beat it by this factor. */
 #define BETTER_BY 1.2
 
@@ -20,7 +19,7 @@ static bool is_echo(const struct episode *episode, const struct episode *source)
 	bool is_no_larger = episode_change(episode) <= CLEARLY_MORE * episode_change(source);
 	/* A job may slow its neighbours down, but an outage must have a rhythm of its own. */
 	bool is_outage =
-		episode->measure->is_fall && episode->level <= NEXT_TO_NOTHING * episode->usual;
+		episode->measure->is_fall && episode->level <= OUTAGE_SHARE * episode->usual;
 
 	if (is_outage || episode->host != source->host || !episode_takes_cpu(source) ||
 	    CLEARLY_MORE * (double)span_length(span_overlap(episode->window, reach)) <

@@ -4,6 +4,9 @@
 #include "analysis/explain/scan/baseline.h"
 #include "analysis/explain/scan/signals.h"
 
+/* A fall to this share of the usual level is an outage. */
+#define OUTAGE_SHARE 0.1
+
 struct episode {
 	/* The first names the cause, and the second has the signal. They differ once it is
 	 * labelled. */

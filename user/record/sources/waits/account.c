@@ -12,6 +12,8 @@
 #define WORKING_BYTES (1U << 20)
 #define WORKING_TIME (30 * SECOND)
 #define LEAST_CHARGE MILLISECOND
+/* An estimate may be this much longer than its span, since a charge of its own takes room. */
+#define MOST_OVERFLOW 1.1
 
 static bool is_runnable(enum thread_state state)
 {
@@ -67,7 +69,8 @@ static void charge_span(struct account *account, struct place *place, struct tim
 				    .kind = kind,
 				    .is_estimate = is_estimate,
 				    .span = span,
-				    .amount = span_length(span) },
+				    .amount = span_length(span),
+				    .owed_since = account->debts[kind].since },
 		   books);
 	place->used_in = books->batch;
 	account->debts[kind].estimated += is_estimate ? span_length(span) : 0;
@@ -216,8 +219,25 @@ void account_settle(struct account *account, int64_t until, struct books *books)
 	}
 }
 
+/* Or one thread would seem to have waited for several seconds in a second. */
+static void split_overflow(struct charge *charge, struct time_span owed, charge_vec *overflows)
+{
+	int64_t length = span_length(charge->span);
+	struct charge overflow = *charge;
+
+	if ((double)charge->amount <= MOST_OVERFLOW * (double)length)
+		return;
+	overflow.span = span_around(charge->span, owed);
+	overflow.amount -= length;
+	overflow.disk_bytes = 0;
+	charge->amount = length;
+	vec_push(overflows, overflow);
+}
+
 void books_close(struct books *books)
 {
+	autovec charge_vec overflows = {};
+
 	vec_each(charge, &books->charges) {
 		struct account *account = charge->account;
 		struct debt *debt = &account->debts[charge->kind];
@@ -231,6 +251,11 @@ void books_close(struct books *books)
 		debt->amount -= charge->amount;
 		debt->estimated -= estimated;
 		debt->since = MAX(debt->since, charge->span.end);
+		split_overflow(charge,
+			       (struct time_span){ charge->owed_since, account->visited_at },
+			       &overflows);
 	}
+	vec_each(overflow, &overflows)
+		vec_push(&books->charges, *overflow);
 	books->drained_at = books->round_at;
 }

@@ -3,7 +3,8 @@
  * it has stood in a run queue, so it has slept for the rest. Only where it waited is sampled. A
  * visit stands for half the time to each of its neighbours, and at a drain these estimates are
  * scaled to add up to the exact time. If no visit has found it waiting, that time is owed until
- * one does. The sums are thus right at any rate of visits.
+ * one does. What then does not fit into the visit's own time is spread over all the time in which
+ * it was owed. The sums are thus right at any rate of visits.
  *
  * Scaling each gap on its own would favour long waits over the short ones next to them.
  *
@@ -34,7 +35,8 @@ struct charge {
 	bool is_estimate; /* until the drain */
 	struct time_span span;
 	int64_t amount;
-	int64_t lapses_at; /* if its reason is one that lapses */
+	int64_t owed_since; /* when the debt began that an estimate pays */
+	int64_t lapses_at;  /* if its reason is one that lapses */
 	uint64_t disk_bytes;
 	union {
 		struct account *account;  /* until the drain */
