@@ -71,7 +71,7 @@ enum sample_flag {
 	SAMPLE_PRECISE = 1,
 };
 
-/* Samples that agree in all of this are summed in the kernel. */
+/* Samples that agree in all of this are summed. */
 struct sample_key {
 	__u64 slice; /* slices since 1970 */
 	__u64 stack; /* a hash of the frames above the leaf, and of how they end */
@@ -85,7 +85,7 @@ struct sample_key {
 };
 
 /*
- * The sums for one key. The maps have room only for the counters that are open. A remainder has
+ * The sums for one key. The log has room only for the counters that are open. A remainder has
  * counts but no samples.
  */
 struct sample_value {
@@ -94,8 +94,17 @@ struct sample_value {
 	__u64 counters[MAX_COUNTERS];
 };
 
-/* BPF fills one sample map while the recorder empties the other. */
-#define SAMPLE_MAP_COUNT 2
+/* An entry of the log of samples, or a thread's counts that no sample took. */
+struct sample_sum {
+	struct sample_key key;
+	struct sample_value value;
+};
+
+/* A CPU takes this many entries of the log at a time. See bpf/programs/store.h. */
+#define LOG_BLOCK_ENTRIES 16
+
+/* A free block's claim is 0. No sum of one batch's claims is the claim of the next. */
+#define LOG_CLAIM(batch) (1ULL << (batch) % 2 * 32)
 
 /*
  * The counts that the kernel keeps for each thread. A counter is either the sum of some of these,
@@ -131,7 +140,7 @@ enum sample_loss {
 	LOSS_COUNT,
 };
 
-/* Each CPU has this many tallies for each event and sample map, chosen by minute. */
+/* Each CPU has this many tallies for each event, for odd and for even batches. */
 #define TALLY_MINUTES 16
 
 /* What one CPU saw and lost of one event in one minute. */
@@ -175,7 +184,7 @@ struct sampler_config {
 	__u32 cgroup_hierarchy; /* 0 is cgroup v2 */
 	__u32 counter_count;
 	__u32 page_shift;
-	__u32 mark_set_mask, thread_counts_mask;
+	__u32 mark_set_mask, thread_counts_mask, log_blocks;
 	__u32 max_kernel_frames;
 	__u32 frame_pointers_only;
 	__u32 event_count;
@@ -192,7 +201,7 @@ struct sampler_state {
 	__u64 pid_namespace; /* the recorder's */
 	__u32 pid_level;
 	__u32 user_registers_offset; /* in a kernel stack */
-	__u32 active_map;
+	__u32 batch;		     /* moves at each drain */
 	__u32 table_generation;	 /* moves when a table is evicted, which voids the cached rules */
 	__u32 object_generation; /* moves when an object must be announced again */
 	__s32 helper_pid;	 /* moves when the helper is started again */
@@ -310,15 +319,9 @@ struct snapshot_event {
 	__u64 anchors[MAX_SNAPSHOT_ANCHORS]; /* of the interpreted frames that are still to place */
 };
 
-/* Counts of a thread that no sample took. */
-struct remainder {
-	struct sample_key key;
-	struct sample_value value;
-};
-
 struct remainder_event {
 	struct event_header header;
-	struct remainder remainder;
+	struct sample_sum remainder;
 };
 
 struct cpu_times {

@@ -160,7 +160,7 @@ static __always_inline __u64 hash_key(const struct lock_key *key)
 static __always_inline bool store_wait(struct open_wait *wait)
 {
 	__u64 now = bpf_ktime_get_ns(), length = now - wait->since;
-	__u32 half = *(volatile __u32 *)&state.active_map & 1;
+	__u32 half = *(volatile __u32 *)&state.batch & 1;
 	bool is_new = false;
 
 	wait->key.slice = (now + state.wall_clock_offset) / config.slice_ns;

@@ -1,6 +1,6 @@
 /*
  * The sampler. Its programs run on each CPU's events. They take the thread, the counters and the
- * kernel stack, and hand the user stack to the unwinders. The sample then goes into a hash map that
+ * kernel stack, and hand the user stack to the unwinders. The sample then goes into a log that
  * the recorder drains. A stack's frames are sent only the first time that their hash is seen.
  *
  * skel/rules.mk adds each runtime's unwinder.h to this file.
@@ -147,7 +147,7 @@ static __always_inline void keep_walk(struct walk *walk)
 {
 	if (walk->ring_was_full || !send_stack(walk))
 		count_loss(walk, LOSS_RING_FULL);
-	else if (!store(walk->sample_map, &walk->key, &walk->value))
+	else if (!store_sample())
 		count_loss(walk, LOSS_MAP_FULL);
 
 	struct tally *tally = config.is_timed ? find_tally(walk->tally) : NULL;
@@ -218,8 +218,8 @@ static __always_inline bool begin_sample(const struct hit *hit, struct walk *wal
 static __always_inline void take_hit(const struct hit *hit, struct walk *walk, void *unwinders)
 {
 	__u64 now = hit->time + state.wall_clock_offset, minute = now / NS_PER_MINUTE;
-	__u32 active = *(volatile __u32 *)&state.active_map, place = minute % TALLY_MINUTES;
-	__u32 number = (active * config.event_count + hit->event) * TALLY_MINUTES + place;
+	__u32 batch = *(volatile __u32 *)&state.batch, place = minute % TALLY_MINUTES;
+	__u32 number = (batch % 2 * config.event_count + hit->event) * TALLY_MINUTES + place;
 	struct tally *tally = find_tally(number);
 
 	if (!tally)
@@ -227,7 +227,7 @@ static __always_inline void take_hit(const struct hit *hit, struct walk *walk, v
 	if (!tally->minute)
 		tally->minute = minute;
 	if (begin_sample(hit, walk, now, tally)) {
-		walk->sample_map = active;
+		walk->batch = batch;
 		walk->tally = number;
 		start_unwinding(hit->context, unwinders, walk);
 		return;
@@ -262,7 +262,7 @@ static __always_inline void warm_up(struct task_struct *task, struct walk *walk)
 
 	if (!walk || !thread || !stint)
 		return;
-	TOUCH(state.active_map);
+	TOUCH(state.batch);
 	TOUCH(stint->is_busy);
 	TOUCH(thread->stamp);
 	TOUCH(thread->recent_rules[0]);

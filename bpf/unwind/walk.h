@@ -42,15 +42,23 @@ struct counted_chain {
 	__u64 witness; /* 0, or an address in the native stack that the frames belong to */
 };
 
+/* The part of the log that this CPU is filling. See bpf/programs/store.h. */
+struct log_block {
+	__u32 first, batch;
+	__u64 used;			 /* 0 if it has no block */
+	__u16 prints[LOG_BLOCK_ENTRIES]; /* a short hash of each entry's key */
+};
+
 struct walk {
 	struct sample_key key;
 	struct sample_value value;
+	struct log_block block;
 	__u64 is_claimed;
 	__u64 hash;
 	__u64 snapshot;	   /* the key of the snapshot that was taken, or 0 */
 	__u64 started_at;  /* on the monotonic clock */
 	__u32 tally;	   /* its number in the map of tallies */
-	__u32 sample_map;  /* the one that was active when the sample began */
+	__u32 batch;	   /* when the sample began */
 	__u32 frame_count; /* with the leaf */
 	__u32 frame_limit;
 	__u32 end;

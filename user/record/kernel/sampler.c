@@ -21,7 +21,6 @@
 #define MIN_THREAD_ENTRIES 16384
 #define MAX_THREAD_ENTRIES 262144
 #define THREAD_ENTRIES_PER_CPU 2048
-#define BATCH_ENTRIES 2048
 
 const char *sampler_advice(int error)
 {
@@ -44,11 +43,6 @@ int sampler_create_arena(uint32_t cells)
 
 	return bpf_map_create(BPF_MAP_TYPE_ARRAY, "unwind_tables", sizeof(__u32),
 			      sizeof(union unwind_cell), cells, &options);
-}
-
-static size_t value_size(const struct sampler *sampler)
-{
-	return offsetof(struct sample_value, counters) + sampler->counter_count * sizeof(__u64);
 }
 
 static uint32_t power_of_two_from(uint64_t wanted)
@@ -114,22 +108,17 @@ static int load_programs(const struct sampler_settings *settings, struct sampler
 static int load(const struct sampler_settings *settings, struct sampler *sampler)
 {
 	struct sample_bpf *skeleton = sampler->skeleton;
+	const struct sample_log *log = &sampler->log;
 	autoclose int arena = sampler_create_arena(1);
 
 	if (arena < 0)
 		return arena;
-	for (uint32_t i = 0; i < SAMPLE_MAP_COUNT; i++) {
-		sampler->sample_maps[i] =
-			bpf_map_create(BPF_MAP_TYPE_HASH, "samples", sizeof(struct sample_key),
-				       value_size(sampler), sampler->map_entries, NULL);
-		if (sampler->sample_maps[i] < 0)
-			return sampler->sample_maps[i];
-	}
 	skeleton->rodata->config = settings->config;
 	skeleton->rodata->config.page_shift = __builtin_ctz(getpagesize());
 	skeleton->rodata->config.max_kernel_frames =
 		MIN(read_number("/proc/sys/kernel/perf_event_max_stack", MAX_KERNEL_FRAMES),
 		    MAX_KERNEL_FRAMES - 1);
+	skeleton->rodata->config.log_blocks = log->block_count;
 	skeleton->rodata->config.mark_set_mask = sampler->mark_sets - 1;
 	skeleton->rodata->config.thread_counts_mask = thread_entries(sampler) - 1;
 	bpf_map__set_max_entries(skeleton->maps.thread_counts, thread_entries(sampler));
@@ -137,24 +126,47 @@ static int load(const struct sampler_settings *settings, struct sampler *sampler
 				offsetof(struct thread_counts, counts) +
 					sampler->counter_count * sizeof(__u64));
 	bpf_map__set_inner_map_fd(skeleton->maps.arenas, arena);
-	bpf_map__set_inner_map_fd(skeleton->maps.sample_maps, sampler->sample_maps[0]);
+	bpf_map__set_max_entries(skeleton->maps.log_claims, log->block_count);
+	bpf_map__set_max_entries(skeleton->maps.sample_log, log->block_count * LOG_BLOCK_ENTRIES);
+	bpf_map__set_value_size(skeleton->maps.sample_log, log->entry_size);
 	bpf_map__set_max_entries(skeleton->maps.marks, sampler->mark_sets);
 	bpf_map__set_max_entries(skeleton->maps.files, MAX_FILES);
 	bpf_map__set_max_entries(skeleton->maps.events, ring_size(settings));
 	bpf_map__set_max_entries(skeleton->maps.counters,
 				 libbpf_num_possible_cpus() * MAX_COUNTERS);
-	bpf_map__set_max_entries(skeleton->maps.tallies, 2 * sampler->event_count * TALLY_MINUTES);
+	bpf_map__set_max_entries(skeleton->maps.tallies, 2 * log->event_count * TALLY_MINUTES);
 	return load_programs(settings, sampler);
 }
 
-static int map_marks(struct sampler *sampler)
+static size_t bytes_of(const struct bpf_map *map)
 {
-	void *sets =
-		mmap(NULL, sampler->mark_sets * sizeof(struct mark_set), PROT_READ | PROT_WRITE,
-		     MAP_SHARED, bpf_map__fd(sampler->skeleton->maps.marks), 0);
+	return (size_t)bpf_map__max_entries(map) * bpf_map__value_size(map);
+}
 
-	sampler->marks = sets == MAP_FAILED ? NULL : sets;
-	return sampler->marks ? 0 : -errno;
+/* Returns NULL on failure. */
+static void *share(const struct bpf_map *map)
+{
+	void *values =
+		mmap(NULL, bytes_of(map), PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
+
+	return values == MAP_FAILED ? NULL : values;
+}
+
+static void unshare_values(const struct bpf_map *map, void *values)
+{
+	if (values)
+		munmap(values, bytes_of(map));
+}
+
+static int share_memory(struct sampler *sampler)
+{
+	const struct sample_bpf *skeleton = sampler->skeleton;
+
+	sampler->marks = share(skeleton->maps.marks);
+	sampler->log.claims = share(skeleton->maps.log_claims);
+	sampler->log.entries = share(skeleton->maps.sample_log);
+	sampler->log.tallies = bpf_map__fd(skeleton->maps.tallies);
+	return sampler->marks && sampler->log.claims && sampler->log.entries ? 0 : -ENOMEM;
 }
 
 void sampler_ask_for_stack(void *context, uint64_t hash)
@@ -184,11 +196,23 @@ void sampler_ask_for_place(void *context, uint64_t key)
 	sampler->state->place_generation++;
 }
 
-/* An update of a map of maps returns only when no program still uses the old value. */
-static int put_sample_map(const struct sampler *sampler, __u32 number)
+/* An update of a map of maps returns only when no program can still be using the old value. */
+int sampler_wait_for_programs(const struct sampler *sampler)
 {
-	return bpf_map_update_elem(bpf_map__fd(sampler->skeleton->maps.sample_maps), &number,
-				   &sampler->sample_maps[number], BPF_ANY);
+	return bpf_map_update_elem(sampler->barrier.outer, &(__u32){ 0 }, &sampler->barrier.inner,
+				   BPF_ANY);
+}
+
+static int make_barrier(struct sampler *sampler)
+{
+	int inner = sampler->barrier.inner = sampler_create_arena(1);
+	struct bpf_map_create_opts options = { .sz = sizeof(options), .inner_map_fd = inner };
+
+	sampler->barrier.outer =
+		inner < 0 ? inner
+			  : bpf_map_create(BPF_MAP_TYPE_ARRAY_OF_MAPS, "barrier", sizeof(__u32),
+					   sizeof(__u32), 1, &options);
+	return MIN(sampler->barrier.outer, 0);
 }
 
 /* Both builds have the same maps and programs, so one skeleton serves for either. */
@@ -217,6 +241,7 @@ static int learn_from_kernel(struct sampler *sampler)
 {
 	struct sampler_state *state = sampler->state = &sampler->skeleton->bss->state;
 
+	sampler->log.state = state;
 	state->pid_level = identify_self(sampler->identify, ASK_PID_LEVEL, NULL);
 	state->pid_namespace = identify_self(sampler->identify, ASK_PID_NAMESPACE, NULL);
 	state->user_registers_offset =
@@ -235,10 +260,9 @@ static int load_build(const struct sampler_settings *settings, bool is_basic,
 		.skeleton = open_skeleton(settings->btf_path, is_basic),
 		.is_basic = is_basic,
 		.reads_no_user_memory = settings->config.frame_pointers_only,
-		.sample_maps = { -1, -1 },
-		.event_count = settings->config.event_count,
+		.barrier = { -1, -1 },
+		.log = sample_log_sized(&settings->config, settings->map_entries),
 		.counter_count = settings->config.counter_count,
-		.map_entries = settings->map_entries,
 		.stack_entries =
 			MIN(MAX(settings->map_entries, MIN_STACK_ENTRIES), MAX_STACK_ENTRIES),
 	};
@@ -248,10 +272,8 @@ static int load_build(const struct sampler_settings *settings, bool is_basic,
 		power_of_two_from(2ULL * (sampler->stack_entries + MAX_OBJECTS)) / MARK_WAYS;
 
 	struct sample_bpf *skeleton = sampler->skeleton;
-	int error = !skeleton ? -ENOMEM : load(settings, sampler) ?: map_marks(sampler) ?: learn_from_kernel(sampler);
+	int error = !skeleton ? -ENOMEM : load(settings, sampler) ?: share_memory(sampler) ?: make_barrier(sampler) ?: learn_from_kernel(sampler);
 
-	for (uint32_t i = 0; i < SAMPLE_MAP_COUNT && !error; i++)
-		error = put_sample_map(sampler, i);
 	if (error) {
 		sampler_free(sampler);
 		return error;
@@ -302,101 +324,13 @@ void sampler_free(struct sampler *sampler)
 {
 	if (!sampler)
 		return;
-	if (sampler->marks)
-		munmap(sampler->marks, sampler->mark_sets * sizeof(struct mark_set));
+	if (sampler->skeleton) {
+		unshare_values(sampler->skeleton->maps.marks, sampler->marks);
+		unshare_values(sampler->skeleton->maps.log_claims, sampler->log.claims);
+		unshare_values(sampler->skeleton->maps.sample_log, sampler->log.entries);
+	}
 	sample_bpf__destroy(sampler->skeleton);
-	for (int i = 0; i < SAMPLE_MAP_COUNT; i++)
-		close_at(&sampler->sample_maps[i]);
+	close_at(&sampler->barrier.outer);
+	close_at(&sampler->barrier.inner);
 	free(sampler);
-}
-
-static int move_samples(int map, struct drained_samples *samples)
-{
-	for (__u64 position, *from = NULL;; from = &position) {
-		__u32 count = BATCH_ENTRIES;
-
-		vec_reserve(&samples->keys, count);
-		vec_reserve(&samples->values, count * samples->value_words);
-
-		int error = bpf_map_lookup_and_delete_batch(
-			map, from, &position, samples->keys.at + samples->keys.len,
-			samples->values.at + samples->values.len, &count, NULL);
-
-		if (error && error != -ENOENT)
-			return error;
-		samples->keys.len += count;
-		samples->values.len += count * samples->value_words;
-		if (error)
-			return 0;
-	}
-}
-
-static void add_tally(struct drained_samples *samples, uint32_t event, const struct tally *tally)
-{
-	vec_each(known, &samples->tallies) {
-		struct tally *total = &known->of_all_cpus;
-
-		if (known->event != event || total->minute != tally->minute)
-			continue;
-		total->seen += tally->seen;
-		total->weight += tally->weight;
-		total->spent_ns += tally->spent_ns;
-		for (int loss = 0; loss < LOSS_COUNT; loss++)
-			total->lost[loss] += tally->lost[loss];
-		return;
-	}
-	vec_push(&samples->tallies, (struct event_tally){ event, *tally });
-}
-
-static int move_tallies(const struct sampler *sampler, __u32 idle, struct drained_samples *samples)
-{
-	int map = bpf_map__fd(sampler->skeleton->maps.tallies);
-	__u32 count = sampler->event_count * TALLY_MINUTES, first = idle * count;
-	size_t cpus = libbpf_num_possible_cpus();
-	autofree struct tally *tallies = must_calloc(cpus, sizeof(*tallies));
-
-	for (__u32 number = first; number < first + count; number++) {
-		int error = bpf_map_lookup_elem(map, &number, tallies);
-		bool was_used = false;
-
-		for (size_t cpu = 0; cpu < cpus && !error; cpu++) {
-			if (tallies[cpu].minute)
-				add_tally(samples, (number - first) / TALLY_MINUTES, &tallies[cpu]);
-			was_used |= tallies[cpu].minute != 0;
-			tallies[cpu] = (struct tally){};
-		}
-		if (error ||
-		    (was_used && (error = bpf_map_update_elem(map, &number, tallies, BPF_ANY))))
-			return error;
-	}
-	return 0;
-}
-
-struct drained_samples sampler_switch_maps(struct sampler *sampler)
-{
-	__atomic_store_n(&sampler->state->active_map, !sampler->state->active_map,
-			 __ATOMIC_SEQ_CST);
-	return (struct drained_samples){ .value_words = value_size(sampler) / sizeof(__u64) };
-}
-
-int sampler_wait_for_programs(const struct sampler *sampler)
-{
-	return put_sample_map(sampler, !sampler->state->active_map);
-}
-
-int sampler_collect(struct sampler *sampler, struct drained_samples *samples)
-{
-	__u32 idle = !sampler->state->active_map;
-	int error = move_samples(sampler->sample_maps[idle], samples);
-
-	samples->has_lost_counts =
-		__atomic_exchange_n(&sampler->state->has_lost_counts, 0, __ATOMIC_RELAXED);
-	return error ?: move_tallies(sampler, idle, samples);
-}
-
-void drained_samples_free(struct drained_samples *samples)
-{
-	vec_free(&samples->keys);
-	vec_free(&samples->values);
-	vec_free(&samples->tallies);
 }

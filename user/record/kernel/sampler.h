@@ -1,11 +1,10 @@
 /*
- * Loads the sampler, which is the BPF object in bpf/programs/sample.bpf.c, and empties its maps.
+ * Loads the sampler, which is the BPF object in bpf/programs/sample.bpf.c.
  * The modules that use its programs attach them.
  */
 #pragma once
 
-#include "base/vec.h"
-#include "bpf/abi/sampler.h"
+#include "record/kernel/sample_log.h"
 
 #define MAX_OBJECTS 49152
 #define MAX_FILES 4096
@@ -13,7 +12,7 @@
 struct sampler_settings {
 	struct sampler_config config;
 	const char *btf_path; /* from btf_path_for() */
-	uint32_t map_entries; /* in each of the two sample maps */
+	uint32_t map_entries; /* in the log of samples */
 	uint32_t ring_bytes;  /* 0 works it out from map_entries */
 	/* Only the programs that these two call for are loaded. */
 	uint32_t tracepoint_count;
@@ -32,8 +31,11 @@ struct sampler {
 	struct mark_set *marks;
 	/* The maps' descriptors. */
 	int files, runtime_processes, arenas, counters, events;
-	int sample_maps[SAMPLE_MAP_COUNT];
-	uint32_t event_count, counter_count, map_entries, stack_entries, mark_sets;
+	struct {
+		int outer, inner;
+	} barrier; /* for sampler_wait_for_programs() */
+	struct sample_log log;
+	uint32_t counter_count, stack_entries, mark_sets;
 };
 
 /*
@@ -57,40 +59,11 @@ const char *sampler_advice(int error);
 /* Makes an array map that can hold unwind tables. Returns its descriptor or a negative errno. */
 int sampler_create_arena(uint32_t cells);
 
-/* How many samples BPF saw and lost, for one event in one minute. */
-struct event_tally {
-	uint32_t event;
-	struct tally of_all_cpus;
-};
-
-/* The samples that BPF gathered between two drains. Those with the same key are summed. */
-struct drained_samples {
-	VEC(struct sample_key) keys;
-	/* For each key, the first value_words of a struct sample_value. See drained_value(). */
-	u64_vec values;
-	size_t value_words;
-	VEC(struct event_tally) tallies;
-	bool has_lost_counts; /* BPF had no room for some threads' counters */
-};
-
 /*
- * A drain takes these three steps. The first makes BPF write to the other of its two sample maps,
- * and returns an empty set of samples. The second waits for an RCU grace period, after which every
- * BPF program that was running, and cannot sleep, has ended. The third moves the old map's entries
- * and tallies into the set. The last two return 0 or a negative errno.
+ * Waits for an RCU grace period, after which every BPF program that was running, and cannot sleep,
+ * has ended. Returns 0 or a negative errno.
  */
-struct drained_samples sampler_switch_maps(struct sampler *sampler);
 int sampler_wait_for_programs(const struct sampler *sampler);
-int sampler_collect(struct sampler *sampler, struct drained_samples *samples);
-
-void drained_samples_free(struct drained_samples *samples);
-
-/* The value of the key with that number. It has only as many counters as the sampler reads. */
-static inline struct sample_value *drained_value(const struct drained_samples *samples,
-						 size_t number)
-{
-	return (struct sample_value *)&samples->values.at[number * samples->value_words];
-}
 
 /* These make BPF send a stack, object or place again when it next sees it. `context` is the
  * sampler. */

@@ -38,7 +38,7 @@
 #include "record/runtimes/runtimes.h"
 
 #define MIN_MAP_ENTRIES 1024
-#define MAX_MAP_ENTRIES (1U << 20)
+#define MAX_MAP_ENTRIES (2U << 20)
 /* While it waits for the helper, the loop checks this often whether to give up. */
 #define HELPER_CHECK_INTERVAL (100 * MILLISECOND)
 #define MAX_PRELOAD_TIME (30 * SECOND)
@@ -124,7 +124,7 @@ static int take_event(void *context, void *event, size_t size)
 	return 0;
 }
 
-/* The maps have room for one drain and a second more, even if no two samples share a key. */
+/* The log has room for one drain and a second more, even if no two samples share a key. */
 static uint32_t choose_map_entries(const struct recorder *recorder)
 {
 	uint64_t per_drain = libbpf_num_possible_cpus() * recorder->needs.samples_per_second *

@@ -111,16 +111,16 @@ static void cpu_switch_buffers(void *self, struct source_batch *batch)
 {
 	struct cpu_sampling *cpu = self;
 
-	batch->samples = sampler_switch_maps(cpu->sampler);
+	batch->samples = sample_log_begin_batch(&cpu->sampler->log);
 }
 
 static void cpu_collect(void *self, struct drain *drain, struct source_batch *batch)
 {
 	struct cpu_sampling *cpu = self;
-	int error = sampler_collect(cpu->sampler, &batch->samples);
+	int error = sample_log_collect(&cpu->sampler->log, &batch->samples);
 
 	if (error)
-		log_warning("cannot empty the sample map: %s", strerror(-error));
+		log_warning("cannot read the counts of samples: %s", strerror(-error));
 	vec_each(tally, &batch->samples.tallies)
 		if (tally->of_all_cpus.seen)
 			vec_push(&drain->minutes, tally->of_all_cpus.minute);

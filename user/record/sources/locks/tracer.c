@@ -156,7 +156,7 @@ void lock_tracer_free(struct lock_tracer *tracer)
 void lock_tracer_switch_tables(struct lock_tracer *tracer)
 {
 	follow_sampler(tracer);
-	__atomic_fetch_xor(&tracer->skeleton->bss->state.active_map, 1, __ATOMIC_SEQ_CST);
+	__atomic_fetch_add(&tracer->skeleton->bss->state.batch, 1, __ATOMIC_SEQ_CST);
 }
 
 void lock_tracer_collect(struct lock_tracer *tracer, struct time_span since_last,
@@ -166,7 +166,7 @@ void lock_tracer_collect(struct lock_tracer *tracer, struct time_span since_last
 	if (!tracer->was_armed)
 		return;
 
-	size_t half = !tracer->skeleton->bss->state.active_map;
+	size_t half = (tracer->skeleton->bss->state.batch - 1) % 2;
 	struct lock_sum *sums = tracer->sums + half * tracer->config.sum_slots;
 	struct lock_stack *stacks = tracer->stacks + half * LOCK_STACK_SLOTS;
 

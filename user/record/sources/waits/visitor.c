@@ -17,8 +17,8 @@
 static int load(struct visitor *visitor)
 {
 	struct waits_bpf *skeleton = visitor->skeleton;
-	struct bpf_map *samplers_own[] = { skeleton->maps.sample_maps, skeleton->maps.tallies,
-					   skeleton->maps.counters, skeleton->maps.event_unwinders,
+	struct bpf_map *samplers_own[] = { skeleton->maps.tallies, skeleton->maps.counters,
+					   skeleton->maps.event_unwinders,
 					   skeleton->maps.tracepoint_unwinders };
 	struct bpf_program *program;
 
