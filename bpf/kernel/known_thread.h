@@ -19,6 +19,7 @@ struct known_thread {
 	__u32 root;
 	__u32 in_scope;
 	__u32 mappings_found;
+	__u32 counts_slot; /* where its counts were at its last sample */
 	__u64 mappings_stamp;
 	struct code_mapping mappings[RECENT_MAPPINGS];
 	__u16 recent_rules[RECENT_RULES]

@@ -5,8 +5,8 @@
  */
 #pragma once
 
+#include "bpf/kernel/known_thread.h"
 #include "bpf/kernel/maps.h"
-#include "bpf/kernel/task.h"
 #include "bpf/kernel/thinning.h"
 
 #define COUNTS_PROBES 16
@@ -29,18 +29,22 @@ struct stint {
 
 PER_CPU(struct stint, this_stint)
 
-static __always_inline __u64 kept_count(struct task_struct *task, __u8 source)
+/* A sample has a typed task, whose fields are plain loads. The other programs have an address. */
+#define COUNT_OF(task, is_typed, field) \
+	((is_typed) ? TASK_FIELD(task, field) : BPF_CORE_READ(task, field))
+
+static __always_inline __u64 kept_count(struct task_struct *task, bool is_typed, __u8 source)
 {
 	__u64 count = 0;
 
 	if (source & KEPT_MINOR_FAULTS)
-		count += BPF_CORE_READ(task, min_flt);
+		count += COUNT_OF(task, is_typed, min_flt);
 	if (source & KEPT_MAJOR_FAULTS)
-		count += BPF_CORE_READ(task, maj_flt);
+		count += COUNT_OF(task, is_typed, maj_flt);
 	if (source & KEPT_SWITCHES)
-		count += BPF_CORE_READ(task, nvcsw) + BPF_CORE_READ(task, nivcsw);
+		count += COUNT_OF(task, is_typed, nvcsw) + COUNT_OF(task, is_typed, nivcsw);
 	if (source & KEPT_MIGRATIONS)
-		count += BPF_CORE_READ(task, se.nr_migrations);
+		count += COUNT_OF(task, is_typed, se.nr_migrations);
 	return count;
 }
 
@@ -54,8 +58,9 @@ static __always_inline void start_counts(struct task_struct *task, __u64 born,
 					 struct thread_counts *own)
 {
 	FOR_EACH_COUNTER(i)
-		own->counts[i] =
-			born < state.settled_at ? kept_count(task, config.counter_sources[i]) : 0;
+		own->counts[i] = born < state.settled_at
+					 ? kept_count(task, false, config.counter_sources[i])
+					 : 0;
 	own->born = born;
 }
 
@@ -90,15 +95,15 @@ __noinline int counts_slot(__u64 address, int may_add)
  * Adds what the thread has counted and nobody has taken yet. Another CPU may be doing the same,
  * so only the one whose swap succeeds gets it.
  */
-static __always_inline bool take_counts(struct task_struct *task, struct thread_counts *own,
-					struct sample_value *value)
+static __always_inline bool take_counts(struct task_struct *task, bool is_typed,
+					struct thread_counts *own, struct sample_value *value)
 {
 	__u64 moved = 0;
 
 	FOR_EACH_COUNTER(i) {
 		__u8 source = config.counter_sources[i];
 		__u64 before = *(volatile __u64 *)&own->counts[i];
-		__u64 after = source ? kept_count(task, source) : 0;
+		__u64 after = source ? kept_count(task, is_typed, source) : 0;
 		__s64 more = (__s64)(source ? after - before : before);
 
 		if (more > 0 && compare_and_swap(&own->counts[i], before, after))
@@ -144,20 +149,26 @@ static __always_inline void take_stint(struct stint *stint, struct sample_value 
 }
 
 /* Gives a sample what its thread has counted since its last one. The idle task gets nothing. */
-static __always_inline void count_for_sample(struct sample_value *value, __u64 second)
+static __always_inline void count_for_sample(struct known_thread *thread,
+					     struct sample_value *value, __u64 second)
 {
-	struct task_struct *task = current_task();
+	struct task_struct *task = typed_task();
 	struct stint *stint = this_stint();
 
-	if (!stint || stint->is_busy || !(__u32)bpf_get_current_pid_tgid())
+	if (!stint || stint->is_busy || !TASK_FIELD(task, pid))
 		return;
 	if (config.measures_stints)
 		take_stint(stint, value);
 
-	struct thread_counts *own = counts_at(counts_slot((__u64)task, true));
+	struct thread_counts *own = counts_at(thread->counts_slot);
 
+	if (!own || own->task != (__u64)current_task() ||
+	    own->born != (__u32)TASK_FIELD(task, start_time)) {
+		thread->counts_slot = counts_slot((__u64)current_task(), true);
+		own = counts_at(thread->counts_slot);
+	}
 	if (own) {
 		own->sampled_in = second;
-		take_counts(task, own, value);
+		take_counts(task, true, own, value);
 	}
 }

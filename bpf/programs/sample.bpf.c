@@ -166,7 +166,7 @@ __noinline int describe_sample(__u32 event, __u64 time, __u64 now, __u64 weight)
 	if (!walk || !thread)
 		return 0;
 	if (config.counter_count && !event)
-		count_for_sample(&walk->value, time / NS_PER_SECOND);
+		count_for_sample(thread, &walk->value, time / NS_PER_SECOND);
 	walk->started_at = time;
 	walk->value.samples = 1;
 	walk->value.weight = weight;
@@ -272,8 +272,21 @@ static __always_inline void warm_up(struct task_struct *task, struct walk *walk)
 	TOUCH(walk->hash);
 	TOUCH(walk->code.start);
 	TOUCH(walk->registers.pc);
+
+	struct thread_counts *counts = counts_at(thread->counts_slot);
+	struct sample_sum *entry = log_entry(&walk->block, walk->block.used);
+	struct tally *tally = find_tally(walk->tally);
+
+	if (counts)
+		TOUCH(counts->task);
+	if (entry)
+		TOUCH(entry->key.slice);
+	if (tally)
+		TOUCH(tally->minute);
 	if (BASIC_BPF)
 		return;
+	TOUCH(task->start_boottime);
+	TOUCH(task->stack);
 	TOUCH(task->nvcsw);
 	TOUCH(task->self_exec_id);
 	TOUCH(task->comm[0]);

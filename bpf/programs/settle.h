@@ -98,12 +98,12 @@ int settle_exit(void *context)
 	if (is_in_scope && config.measures_stints)
 		take_stint(stint, value);
 	if (own) {
-		take_counts(task, own, value);
+		take_counts(task, false, own, value);
 		own->born = 0;
 		give_up_word(&own->task, (__u64)task);
 	} else if (BPF_CORE_READ(task, start_time) >= state.settled_at) {
 		FOR_EACH_COUNTER(i)
-			value->counters[i] += kept_count(task, config.counter_sources[i]);
+			value->counters[i] += kept_count(task, false, config.counter_sources[i]);
 	}
 	set_busy(stint, false);
 	if (!is_in_scope)
@@ -129,7 +129,7 @@ int settle_tasks(struct bpf_iter__task *context)
 	/* A thread that is being sampled will soon have a stack for its counts. */
 	if (!own ||
 	    (!state.settles_all && own->sampled_in + 1ULL >= bpf_ktime_get_ns() / NS_PER_SECOND) ||
-	    !take_counts(task, own, &remainder.value))
+	    !take_counts(task, false, own, &remainder.value))
 		return 0;
 	describe_remainder(task, &remainder.key);
 	bpf_seq_write(context->meta->seq, &remainder, sizeof(remainder));

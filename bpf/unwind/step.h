@@ -8,6 +8,8 @@
 #include "bpf/abi/sampler.h"
 #include "bpf/unwind/arch.h"
 
+#define UNWIND_FAN_OUT 8
+
 struct unwind_memory;
 
 /* Reads up to eight bytes that do not cross a page. */
@@ -39,6 +41,18 @@ unwind_find_rule(void *arena, __u32 first_cell, const struct unwind_layout *layo
 	__u32 row = unwind_word(arena, first_cell + layout->pages_cell, page);
 	__u32 count = unwind_word(arena, first_cell + layout->pages_cell, page + 1) - row;
 
+	/* The rows are cold, so the search starts with many loads that do not wait for each other.
+	 */
+	if (count >= UNWIND_FAN_OUT) {
+		__u32 stride = count / UNWIND_FAN_OUT, passed = 0;
+
+		for (__u32 part = 1; part < UNWIND_FAN_OUT; part++)
+			passed += ((__u64)unwind_word(arena, rows, row + part * stride) -
+				   last_match - 1) >>
+				  63;
+		row += passed * stride;
+		count = passed == UNWIND_FAN_OUT - 1 ? count - passed * stride : stride;
+	}
 	for (int step = 0; step < UNWIND_PAGE_BITS && count > 1; step++) {
 		__u32 half = count / 2;
 		/* All ones if the row matches. A branch here would make 2^12 paths to verify. */
