@@ -286,7 +286,6 @@ static __always_inline void warm_up(struct task_struct *task, struct walk *walk)
 	if (BASIC_BPF)
 		return;
 	TOUCH(task->start_boottime);
-	TOUCH(task->stack);
 	TOUCH(task->nvcsw);
 	TOUCH(task->self_exec_id);
 	TOUCH(task->comm[0]);
@@ -303,35 +302,36 @@ static __always_inline __u32 event_number(void *context)
 	return BPF_CORE_READ(data, event, attr.wakeup_events) % MAX_EVENTS;
 }
 
+static __always_inline bool is_on_task_stack(struct task_struct *task, __u64 sp)
+{
+	/* The idle task has no user registers, and on some kernels its stack uses their room. */
+	__u64 top = user_registers_address(task) +
+		    (TASK_FIELD(task, pid) ? 0 : bpf_core_type_size(struct pt_regs));
+
+	return sp >= (__u64)BPF_CORE_READ(task, stack) && sp <= top;
+}
+
 SEC("perf_event")
 int sample(struct sample_context *context)
 {
 	struct task_struct *task = typed_task();
-	struct walk *walk = claim_walk();
-	struct stint *stint = this_stint();
-	__u64 sp = context->registers.sp;
-	struct hit hit = {
-		.context = context,
-		.event = config.event_count > 1 ? event_number(context) : 0,
-		.time = bpf_ktime_get_ns(),
-		.weight = context->period,
-		.pc = context->registers.pc,
-	};
+	struct stint *stint = config.measures_stints ? this_stint() : NULL;
+	struct hit hit = { .context = context, .pc = context->registers.pc };
 
-	warm_up(task, walk);
-
-	/* The idle task has no user registers, and on some kernels its stack uses their room. */
-	bool is_idle = !TASK_FIELD(task, pid);
-	__u64 top =
-		user_registers_address(task) + (is_idle ? bpf_core_type_size(struct pt_regs) : 0);
-
-	hit.on_task_stack =
-		(__s64)hit.pc < 0 && sp >= (__u64)BPF_CORE_READ(task, stack) && sp <= top;
-	if (config.measures_stints && stint)
-		stint->second = hit.time / NS_PER_SECOND;
+	hit.on_task_stack = (__s64)hit.pc < 0 && is_on_task_stack(task, context->registers.sp);
+	if (stint)
+		stint->second = bpf_ktime_get_ns() / NS_PER_SECOND;
 	/* Interrupt and softirq work on an idle CPU runs on another stack than the idle task's. */
-	if (!is_idle || !hit.on_task_stack)
-		take_hit(&hit, walk, &event_unwinders);
+	if (hit.on_task_stack && !TASK_FIELD(task, pid))
+		return 0;
+
+	struct walk *walk = claim_walk();
+
+	hit.event = config.event_count > 1 ? event_number(context) : 0;
+	hit.weight = context->period;
+	hit.time = bpf_ktime_get_ns();
+	warm_up(task, walk);
+	take_hit(&hit, walk, &event_unwinders);
 	release_walk(walk);
 	return 0;
 }
