@@ -4,12 +4,12 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
 import gauges
 from cost import CPUS, MINUTES, baseline, recorder, running, show
-from jvm_cost import all_memory
+from jvm_cost import peak_memory
 from services import Node
 
 WARM_UP = 45
@@ -36,11 +36,7 @@ def measure(tool: subprocess.Popen, churn: Callable[[], None]) -> None:
         start, before, peak = time.time(), spent(), 0
         for turn in range(1, 60 // RESTART_SECONDS + 1):
             churn()
-            while time.time() < start + turn * RESTART_SECONDS:
-                # A job may end meanwhile.
-                with suppress(FileNotFoundError, ProcessLookupError, KeyError):
-                    peak = max(peak, all_memory(tool))
-                time.sleep(0.25)
+            peak = max(peak, peak_memory(tool, start + turn * RESTART_SECONDS))
         bpf, user = (100 * (b - a) / 60 for a, b in zip(before, spent(), strict=True))
         minutes.append((start, bpf, user, peak / 1e6))
     tool.terminate()

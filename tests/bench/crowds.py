@@ -3,14 +3,14 @@
 import shutil
 import subprocess
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
 import gauges
 import real_programs
 import runtimes
 from cost import recorder, running, show
-from jvm_cost import JVMS, all_memory
+from jvm_cost import JVMS, peak_memory
 from machines import WORKLOADS
 from real_scripts import DJANGO
 from runtimes import SOURCES
@@ -71,13 +71,8 @@ def many_workers(folder: Path) -> None:
             stack.enter_context(running(gauges.inside(group, *command), cwd=folder))
         time.sleep(30)
         load = ["wrk", "-t1", "-c32", "-d70", f"http://127.0.0.1:{port}/items/7"]
-        peak = 0
-        with running(load, stdout=subprocess.DEVNULL) as client:
-            while client.poll() is None:
-                # A job may end meanwhile.
-                with suppress(FileNotFoundError, ProcessLookupError, KeyError):
-                    peak = max(peak, all_memory(tool))
-                time.sleep(0.1)
+        with running(load, stdout=subprocess.DEVNULL):
+            peak = peak_memory(tool, time.time() + 68)
     show("memory and maps", [peak / 1e6], " MB", 1)
     show("processes with samples", [len(tool.archive.rows("process", "pid", "--limit=0"))], "", 0)
 

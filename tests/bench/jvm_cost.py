@@ -81,6 +81,17 @@ def all_memory(tool: subprocess.Popen) -> int:
     return gauges.resident_bytes(tool.pid) + other_memory(tool) + readers
 
 
+def peak_memory(tool: subprocess.Popen, until: float) -> int:
+    """Watches all_memory() up to that time of the wall clock."""
+    peak = 0
+    while time.time() < until:
+        # A job may end meanwhile.
+        with suppress(FileNotFoundError, ProcessLookupError, KeyError):
+            peak = max(peak, all_memory(tool))
+        time.sleep(0.2)
+    return peak
+
+
 def with_compilers(folder: Path, count: int) -> tuple[float, float]:
     """The recorder's peak MB and share of a core, while that many JVMs run javac over and over."""
     with ExitStack() as stack:
@@ -90,13 +101,9 @@ def with_compilers(folder: Path, count: int) -> tuple[float, float]:
             command = real_programs.javac(folder, "system", 9999, f"out{number}")
             stack.enter_context(running(gauges.inside(group, *command), cwd=folder))
         time.sleep(30)
-        peak, start, cpu = 0, time.monotonic(), gauges.cpu_seconds(tool.pid)
-        while time.monotonic() < start + 60:
-            # A job may end meanwhile.
-            with suppress(FileNotFoundError, ProcessLookupError, KeyError):
-                peak = max(peak, all_memory(tool))
-            time.sleep(0.1)
-        return peak / 1e6, 100 * (gauges.cpu_seconds(tool.pid) - cpu) / (time.monotonic() - start)
+        cpu = gauges.cpu_seconds(tool.pid)
+        peak = peak_memory(tool, time.time() + 60)
+        return peak / 1e6, 100 * (gauges.cpu_seconds(tool.pid) - cpu) / 60
 
 
 def many_jvms(folder: Path) -> None:

@@ -57,8 +57,10 @@ def resident_bytes(pid, kind="VmRSS"):
 
 
 def map_bytes(pid):
+    """Without the pages that it has mapped, which count as resident already."""
     maps = {fd["map_id"]: int(fd["memlock"]) for fd in descriptors(pid) if "map_type" in fd}
-    return sum(maps.values())
+    mapped = re.findall(r"bpf-map\n(?:.*\n)*?Rss: +(\d+)", Path(f"/proc/{pid}/smaps").read_text())
+    return sum(maps.values()) - 1024 * sum(map(int, mapped))
 
 
 @contextmanager

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "store/archive/catalog.h"
+#include "store/archive/folder_locks.h"
 #include "store/archive/store.h"
 #include "store/format/segment.h"
 
@@ -217,6 +218,30 @@ TEST(a_minute_seen_twice_gets_two_files_and_a_crash_doubles_nothing)
 	nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
 }
 
-RUN(CASE(what_is_written_is_read_back), CASE(every_flipped_bit_and_every_truncation_is_detected),
+TEST(no_reader_passes_for_a_recorder_that_leaves)
+{
+	char folder[] = "/tmp/flamelog-locks-XXXXXX";
+	struct store *store;
+
+	assert_non_null(mkdtemp(folder));
+
+	autoclose int reader = readers_hold(folder, ALL_TIME);
+
+	assert_int_equal(succession_look(folder), ARCHIVE_FREE);
+	assert_int_equal(store_open(folder, NULL, &store), 0);
+	assert_true(readers_are_at(store_folder(store), ALL_TIME));
+	assert_int_equal(succession_look(folder), ARCHIVE_IN_USE);
+	close_at(&reader);
+
+	autoclose int announcement = succession_announce(folder);
+
+	assert_int_equal(succession_look(folder), ARCHIVE_BEING_LEFT);
+	assert_false(readers_are_at(store_folder(store), ALL_TIME));
+	store_close(store);
+	nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+}
+
+RUN(CASE(no_reader_passes_for_a_recorder_that_leaves), CASE(what_is_written_is_read_back),
+    CASE(every_flipped_bit_and_every_truncation_is_detected),
     CASE(a_name_cannot_pass_for_another_kind),
     CASE(a_minute_seen_twice_gets_two_files_and_a_crash_doubles_nothing))

@@ -153,6 +153,18 @@ def test_a_job_in_a_rhythm_is_routine_and_a_one_off_of_the_same_size_is_not(empt
     ]
 
 
+def test_a_function_that_is_just_hot_enough_in_one_run_of_a_routine_job_is_no_finding(empty):
+    for minute in range(8):
+        cores = {"match": 0.4 if minute == 5 else 0.2, "read": 0.2, "pack": 0.2, "write": 0.2}
+        job = [
+            each
+            for leaf, share in cores.items()
+            for each in during(f"gzip;main;{leaf}", share, range(5), pid=3)
+        ]
+        add_minute(empty, during("web;main", 0.2, range(60)) + job, number=minute)
+    assert findings_in(empty) == []
+
+
 def test_every_time_is_given(empty):
     times = [range(5, 9), range(17, 27), range(50, 55)]
     rows = [each for time in times for each in during("db;main;scan", 1, time)]

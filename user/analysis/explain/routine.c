@@ -25,8 +25,7 @@ static bool is_echo(const struct episode *episode, const struct episode *source)
 	    CLEARLY_MORE * (double)span_length(span_overlap(episode->window, reach)) <
 		    (double)span_length(episode->window))
 		return false;
-	return episode_follows(episode, source) ||
-	       (is_no_larger && rule_counts_whole_mode(episode->measure));
+	return episode_follows(episode, source) || (is_no_larger && episode_is_general(episode));
 }
 
 /* Episodes by their starts, so that those near a time are found without a look at all. */

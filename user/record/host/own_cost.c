@@ -1,5 +1,9 @@
 #include "record/host/own_cost.h"
 
+#include <link.h>
+#include <malloc.h>
+#include <sys/mman.h>
+
 #include "base/clock.h"
 #include "base/io.h"
 
@@ -52,4 +56,27 @@ uint64_t own_bpf_bytes(void)
 		bytes += line ? strtoull(line + strlen(label), NULL, 10) : 0;
 	}
 	return bytes;
+}
+
+static int release_constant_pages(struct dl_phdr_info *object, size_t size, void *context)
+{
+	uintptr_t page = getpagesize();
+
+	for (int i = 0; i < object->dlpi_phnum; i++) {
+		const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+		uintptr_t start = object->dlpi_addr + segment->p_vaddr;
+		/* A page at either end may be shared with a segment that is written to. */
+		uintptr_t first = (start + page - 1) / page * page,
+			  end = (start + segment->p_filesz) / page * page;
+
+		if (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W) && first < end)
+			madvise((void *)first, end - first, MADV_DONTNEED);
+	}
+	return 0;
+}
+
+void own_release_start_memory(void)
+{
+	malloc_trim(0);
+	dl_iterate_phdr(release_constant_pages, NULL);
 }

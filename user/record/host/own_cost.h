@@ -1,4 +1,4 @@
-/* Measures the CPU time and the memory that the recorder itself takes from the host. */
+/* The CPU time and the memory that the recorder itself takes from the host. */
 #pragma once
 
 #include "base/mem.h"
@@ -18,3 +18,9 @@ uint64_t own_resident_bytes(void);
 
 /* Returns the kernel's memory for the BPF maps and programs that this process has open. */
 uint64_t own_bpf_bytes(void);
+
+/*
+ * Gives back the free heap, and unmaps the pages of the program and its libraries that were read.
+ * Most of those, such as the BPF objects, only the start needs. The others come back when used.
+ */
+void own_release_start_memory(void);

@@ -31,12 +31,13 @@
 #include "record/loop/batch.h"
 #include "record/loop/checks.h"
 #include "record/loop/governor.h"
-#include "record/loop/succession.h"
 #include "record/objects/binaries.h"
 #include "record/objects/intake.h"
 #include "record/objects/preload.h"
 #include "record/runtimes/runtimes.h"
+#include "store/archive/folder_locks.h"
 
+#define LARGE_BUFFER_BYTES (512 << 10)
 #define MIN_MAP_ENTRIES 1024
 #define MAX_MAP_ENTRIES (2U << 20)
 /* While it waits for the helper, the loop checks this often whether to give up. */
@@ -501,13 +502,17 @@ static int set_up(struct recorder *recorder)
 		options->compact(options->dir);
 	/* An arena for each thread would keep what that thread has freed. */
 	mallopt(M_ARENA_MAX, 1);
+	/* A large host's buffers for one drain would leave holes in the heap, and be copied to
+	 * grow. */
+	mallopt(M_MMAP_THRESHOLD, LARGE_BUFFER_BYTES);
+	mallopt(M_TRIM_THRESHOLD, 4 * LARGE_BUFFER_BYTES);
 
 	int error = take_signals(recorder);
 
 	if ((store && write_queue_start(store, &options->writing, &recorder->writer.queue)) ||
 	    error || load_programs(recorder))
 		return -1;
-	malloc_trim(0);
+	own_release_start_memory();
 	return governor_init(&recorder->governor, &recorder->objects, &recorder->kernel,
 			     &recorder->needs);
 }

@@ -157,11 +157,10 @@ struct symbol kernel_names_variable(const struct kernel_names *names, uint64_t a
 	return symbol;
 }
 
-const char *kernel_names_name(const struct kernel_names *names, uint64_t address,
-			      const char *callee, struct time_span slice, struct naming *naming)
+bool kernel_names_name(const struct kernel_names *names, uint64_t address, bool was_interrupted,
+		       struct time_span slice, struct naming *naming)
 {
-	bool was_interrupted =
-		!callee || starts_with(callee, "asm_") || starts_with(callee, "el1h_");
+	bool is_lasting = false;
 	const char *module = "[kernel]";
 	struct symbol symbol = {};
 
@@ -171,13 +170,16 @@ const char *kernel_names_name(const struct kernel_names *names, uint64_t address
 		index_find_symbol(names->index, address - !was_interrupted, &symbol);
 		/* The offset in the function gives nothing away of where the kernel lies. */
 		naming->address = symbol.name ? address - symbol.start : 0;
-		if (address < header->kernel_start || address >= header->kernel_end) {
+		is_lasting = address >= header->kernel_start && address < header->kernel_end;
+		if (!is_lasting) {
 			symbol.name = name_loaded_code(names, address, slice, symbol.name, &module);
 			naming->address = 0;
 		}
 	}
 	naming->is_in_loaded_code = !streq(module, "[kernel]");
+	naming->depends_on_time = !is_lasting;
 	naming->module = module;
 	naming_add(naming, (struct named_frame){ symbol.name ?: module, FRAME_KERNEL });
-	return symbol.name ?: module;
+	return symbol.name &&
+	       (starts_with(symbol.name, "asm_") || starts_with(symbol.name, "el1h_"));
 }

@@ -36,8 +36,8 @@ struct symbol kernel_names_function(const struct kernel_names *names, uint64_t a
 struct symbol kernel_names_variable(const struct kernel_names *names, uint64_t address);
 
 /*
- * Adds the frame at the address to `naming`, and returns its name. `callee` is what the call for
- * the frame below returned, or NULL for a leaf. It tells whether the address is a return address.
+ * Adds the frame at the address to `naming`. Returns whether that function is the kernel's entry
+ * for an interrupt, whose caller's address is no return address.
  */
-const char *kernel_names_name(const struct kernel_names *names, uint64_t address,
-			      const char *callee, struct time_span slice, struct naming *naming);
+bool kernel_names_name(const struct kernel_names *names, uint64_t address, bool was_interrupted,
+		       struct time_span slice, struct naming *naming);

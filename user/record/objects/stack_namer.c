@@ -32,14 +32,13 @@ struct address_key {
 /* One stack, built from the leaf up. */
 struct ascent {
 	const struct sample_key *sample;
-	const char *kernel_callee;
 	struct site site;
 	size_t line_bytes;
 	size_t body_frames; /* the last of the stack so far, which are of an interpreter's loop body
 			     */
 	const char *advice;
 	enum stack_end end;
-	bool is_in_loaded_code, has_left_kernel, has_doubt;
+	bool has_kernel_frame, is_in_call, is_in_loaded_code, has_left_kernel, has_doubt;
 	bool after_interpreted, has_interpreter, has_script;
 };
 
@@ -155,27 +154,51 @@ static bool is_tracing_glue(const char *name)
 	return false;
 }
 
-static bool add_kernel_frame(struct stack_namer *namer, struct ascent *ascent, uint64_t address)
+/* The kernel's own code stays where it is, so only a module's or a program's is named again. */
+static struct named_address name_kernel_address(struct stack_namer *namer, uint64_t address,
+						const struct ascent *ascent)
 {
+	struct address_key key = { { OBJECT_KERNEL, address }, .is_leaf = !ascent->is_in_call };
+	struct named_address *named =
+		vec_grow_to(&namer->named, dict_add(&namer->addresses, &key, sizeof(key)));
+
+	if (named->frame_count && !named->depends_on_time)
+		return *named;
+
 	int64_t slice_ns = namer->metadata->slice_ns,
 		start = (int64_t)ascent->sample->slice * slice_ns;
 	struct naming naming;
 
-	/* This runs for every kernel frame of every sample, so the rest is not cleared. */
+	/* This runs for each frame in a module, so the rest is not cleared. */
 	naming.frame_count = naming.address = 0;
 	naming.build_id[0] = '\0';
-	ascent->kernel_callee =
-		kernel_names_name(namer->kernel, address, ascent->kernel_callee,
+	named->enters_interrupt =
+		kernel_names_name(namer->kernel, address, key.is_leaf,
 				  (struct time_span){ start, start + slice_ns }, &naming);
-	ascent->is_in_loaded_code = naming.is_in_loaded_code;
-	if (!namer->stack.len && namer->is_tracepoint && is_tracing_glue(ascent->kernel_callee))
+	named->is_in_loaded_code = naming.is_in_loaded_code;
+	named->depends_on_time = naming.depends_on_time;
+	named->is_tracing_glue = namer->is_tracepoint && is_tracing_glue(naming.frames->function);
+	named->site = write_site(namer->profile, &naming);
+	if (!named->frame_count)
+		named->first_frame = namer->frames.len;
+	named->frame_count = 1;
+	*vec_grow_to(&namer->frames, named->first_frame) =
+		write_frame(namer->profile, &naming, 0, named->site.module);
+	return *named;
+}
+
+static bool add_kernel_frame(struct stack_namer *namer, struct ascent *ascent, uint64_t address)
+{
+	struct named_address named = name_kernel_address(namer, address, ascent);
+
+	ascent->has_kernel_frame = true;
+	ascent->is_in_call = !named.enters_interrupt;
+	ascent->is_in_loaded_code = named.is_in_loaded_code;
+	if (!namer->stack.len && named.is_tracing_glue)
 		return true;
-
-	struct site site = write_site(namer->profile, &naming);
-
 	if (!namer->stack.len)
-		ascent->site = site;
-	return push(namer, ascent, write_frame(namer->profile, &naming, 0, site.module));
+		ascent->site = named.site;
+	return push(namer, ascent, namer->frames.at[named.first_frame]);
 }
 
 /* A link register that points into the leaf's own function is left over from one of its calls. */
@@ -262,7 +285,7 @@ static bool add_frame(struct stack_namer *namer, struct ascent *ascent, struct f
 	if (!namer->stack.len)
 		ascent->site = named->site;
 	/* Time in the interpreter's own code, which has no lines, goes to the line that it runs. */
-	if (named->lends_line && !ascent->site.file && !ascent->kernel_callee) {
+	if (named->lends_line && !ascent->site.file && !ascent->has_kernel_frame) {
 		ascent->site.file = named->site.file;
 		ascent->site.line = named->site.line;
 	}
@@ -293,7 +316,7 @@ static bool skip_interrupted_frame(struct stack_namer *namer, struct ascent *asc
 	u32_vec *frames = &namer->stack;
 	size_t leaf_count = frames->len;
 
-	ascent->kernel_callee = NULL;
+	ascent->has_kernel_frame = ascent->is_in_call = false;
 
 	bool fits = add_frame(namer, ascent, interrupted) && frames->len > leaf_count &&
 		    vec_last(frames) == frames->at[leaf_count - 1];

@@ -12,6 +12,7 @@ struct named_address {
 	const char *advice;
 	uint8_t loop_runtime;
 	bool is_interpreted, is_loop_body, hides_callers, depends_on_time, has_gap, lends_line;
+	bool is_in_loaded_code, enters_interrupt, is_tracing_glue; /* of the kernel */
 };
 
 struct stack_namer {

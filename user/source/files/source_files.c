@@ -14,7 +14,7 @@
 #include "source/files/source_files.h"
 #include "store/archive/block_names.h"
 #include "store/archive/claims.h"
-#include "store/archive/readers.h"
+#include "store/archive/folder_locks.h"
 
 struct file_reader {
 	const struct selection *selection;

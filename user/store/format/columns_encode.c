@@ -4,7 +4,6 @@ struct encoder {
 	const struct metadata *metadata;
 	const struct profile *profile;
 	struct encoded_rows *encoded;
-	struct buf *columns;
 	struct dict strings;
 	u32_vec number_of_site, number_of_task;
 	row_vec rows; /* of the current line */
@@ -21,8 +20,8 @@ static void add_string(struct encoder *encoder, enum column column, uint32_t str
 	uint32_t number = dict_add_text(&encoder->strings, text);
 
 	if (number == known)
-		buf_add(&encoder->columns[COLUMN_STRINGS], text, strlen(text) + 1);
-	buf_add_uleb(&encoder->columns[column], number);
+		buf_add(&encoder->encoded->columns[COLUMN_STRINGS], text, strlen(text) + 1);
+	buf_add_uleb(&encoder->encoded->columns[column], number);
 }
 
 static void add_modules(struct encoder *encoder)
@@ -68,7 +67,7 @@ static void add_sites(struct encoder *encoder)
 {
 	const struct dict *sites = &encoder->profile->sites;
 	autovec u32_vec order = sorted_numbers(sites, compare_sites, &encoder->number_of_site);
-	struct buf *columns = encoder->columns;
+	struct buf *columns = encoder->encoded->columns;
 	struct site last = {};
 
 	vec_each(number, &order) {
@@ -92,10 +91,11 @@ static void add_tasks(struct encoder *encoder)
 	vec_each(number, &order) {
 		const struct task *task = dict_key(tasks, *number);
 
-		buf_add_uleb(&encoder->columns[COLUMN_TASK_PID], task->pid - last_pid);
-		buf_add_sleb(&encoder->columns[COLUMN_TASK_TID], (int64_t)task->tid - task->pid);
+		buf_add_uleb(&encoder->encoded->columns[COLUMN_TASK_PID], task->pid - last_pid);
+		buf_add_sleb(&encoder->encoded->columns[COLUMN_TASK_TID],
+			     (int64_t)task->tid - task->pid);
 		add_string(encoder, COLUMN_TASK_CGROUP, task->cgroup);
-		buf_add_uleb(&encoder->columns[COLUMN_TASK_PROGRAM], task->program);
+		buf_add_uleb(&encoder->encoded->columns[COLUMN_TASK_PROGRAM], task->program);
 		last_pid = task->pid;
 	}
 }
@@ -108,9 +108,10 @@ static void add_frame_modules(struct encoder *encoder, struct stack stack)
 		uint32_t *current = vec_grow_to(&encoder->module_of_name, frame->text);
 
 		if (!*current) {
-			buf_add_uleb(&encoder->columns[COLUMN_NAME_MODULES], frame->module);
+			buf_add_uleb(&encoder->encoded->columns[COLUMN_NAME_MODULES],
+				     frame->module);
 		} else if (*current != frame->module + 1) {
-			struct buf *switches = &encoder->columns[COLUMN_MODULE_SWITCHES];
+			struct buf *switches = &encoder->encoded->columns[COLUMN_MODULE_SWITCHES];
 
 			buf_add_uleb(switches, encoder->frames_written - encoder->last_switch);
 			buf_add_uleb(switches, frame->module);
@@ -153,7 +154,7 @@ static void sort_and_join_rows(struct encoder *encoder)
 
 static void add_row(struct encoder *encoder, const struct row *row, uint32_t *last_site)
 {
-	struct buf *columns = encoder->columns;
+	struct buf *columns = encoder->encoded->columns;
 	int64_t site = encoder->number_of_site.at[row->site];
 	int64_t task = encoder->number_of_task.at[row->task];
 	uint32_t *last_task = vec_grow_to(&encoder->task_of_slice, row->slice);
@@ -192,14 +193,14 @@ static void add_line(struct encoder *encoder, uint32_t number)
 		line.weight += row->weight;
 	}
 	add_frame_modules(encoder, stack);
-	buf_add_uleb(&encoder->columns[COLUMN_LINE_ROWS], encoder->rows.len);
+	buf_add_uleb(&encoder->encoded->columns[COLUMN_LINE_ROWS], encoder->rows.len);
 	vec_push(&encoder->encoded->lines, line);
 }
 
 void columns_encode(const struct metadata *metadata, const struct profile *profile,
 		    const struct row_stash *stash, struct encoded_rows *encoded)
 {
-	struct encoder encoder = { metadata, profile, encoded, encoded->columns };
+	struct encoder encoder = { metadata, profile, encoded };
 	autovec u32_vec stacks = {};
 
 	add_modules(&encoder);

@@ -6,7 +6,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "store/archive/block_names.h"
-#include "store/archive/readers.h"
+#include "store/archive/folder_locks.h"
 #include "store/blocks/piece_codec.h"
 
 /* The others may be missing on a host with very many processes. */
