@@ -14,10 +14,11 @@ TOOLS := $(addprefix $(BUILD)/,tests/tools/inspect $(basename \
 # One build serves unit tests and fuzzers.
 SANITIZED := $(BUILD)/sanitized
 SANITIZED_BUILD := BUILD=$(SANITIZED) CC=$(CLANG) \
-	CFLAGS='-O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all'
+	CFLAGS='-O1 -gline-tables-only -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all'
 
 ARM64_ROOT := $(CURDIR)/build/guests/arm64/root
 ARM64_BUILD := BUILD=build/arm64 MACHINE=aarch64 SYSROOT=$(ARM64_ROOT) LDFLAGS=-fuse-ld=lld \
+	CFLAGS='$(filter-out -g,$(CFLAGS))' \
 	CC='$(CLANG) --target=aarch64-linux-gnu --sysroot=$(ARM64_ROOT)'
 
 .PHONY: test-incidents test-long test-fleet-matrix test-runtimes sanitized-programs test test-unit test-fuzz test-cli test-oracles test-fleet test-vm test-dist \

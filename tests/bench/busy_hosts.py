@@ -61,6 +61,9 @@ def measure(tool: subprocess.Popen, churn: Callable[[], None]) -> None:
         "% of a core",
     )
     show("memory and maps", memory, " MB", 1)
+    third = max(MINUTES // 3, 1)
+    show("the same in the first third", memory[:third], " MB", 1)
+    show("the same in the last third", memory[-third:], " MB", 1)
     show("whole stacks", [100 - 100 * profile.share(r"\[incomplete") for profile in profiles], "%")
 
 
@@ -85,6 +88,9 @@ def mixed_node(folder: Path) -> None:
 
         with recorder(folder, "--cgroup", node.top) as tool:
             measure(tool, restart)
+    # The restarts are routine, and nothing else happens.
+    findings = tool.archive.json("explain", "--limit=0")["findings"]
+    print("  findings of explain:", [each["summary"] for each in findings])
 
 
 def parallel_build(folder: Path) -> None:

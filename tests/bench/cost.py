@@ -17,7 +17,7 @@ import gauges
 from machines import BUILD, FLAMELOG, WORKLOADS
 from profiles import Archive
 
-MINUTES = 3
+MINUTES = int(os.environ.get("BENCH_MINUTES", "3"))
 WINDOW_SECONDS = 5
 CPUS = os.cpu_count()
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}

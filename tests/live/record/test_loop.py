@@ -82,6 +82,13 @@ def test_a_reader_written_from_the_specification_agrees(box):
     assert all(module == "[kernel]" for name, module in homes if name.endswith("_[k]"))
 
 
+def test_samples_that_are_alike_share_an_entry_of_the_log(box):
+    box.prepare("echo 'int main(void) { for (;;); }' | $CC -O2 -x c - -o stuck")
+    box.run("$RECORD -F 999 --map-entries 256 --duration 2s -- ./stuck")
+    quality = box.archive.report()["quality"]
+    assert quality["seen"] == quality["stored"] > 400
+
+
 @pytest.mark.alone
 @pytest.mark.portable
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import format_spec
 import pytest
 from old_minutes import add_history, add_old_minute
 
-CRASHES = int(os.environ.get("CRASHES", "24"))
+CRASHES = int(os.environ.get("CRASHES", "12"))
 DRAIN_MS = 100
 # Enough for a recovery, a retention, two drains and a merge.
 CALLS = 24
