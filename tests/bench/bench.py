@@ -97,8 +97,10 @@ class Bench:
         if "idle" in wanted:
             cost.idle(self.folder)
         if "slowdown" in wanted:
-            print("\nRedis under redis-benchmark, recorded at 99 Hz\n")
-            print(f"  {median_with_range(list(cost.redis_ratios(self.folder)))}")
+            print("\nThe speed of a program that is sampled at 99 Hz\n")
+            for work in ("spin", "switch"):
+                for tool, speeds in cost.sampled_speeds(self.folder, work).items():
+                    print(f"  {work:7} {tool:9} {median_with_range(speeds)}")
         if "start" in wanted:
             cost.first_sample(self.folder)
         if "services" in wanted:
@@ -219,7 +221,7 @@ def median_with_range(ratios: list[float]) -> str:
     """The range holds the true median with a chance of 95%."""
     ranked, middle, reach = sorted(ratios), len(ratios) // 2, round(len(ratios) ** 0.5)
     low, high = ranked[middle - reach], ranked[middle + reach]
-    return f"{statistics.median(ranked):.3f} of the throughput ({low:.3f} to {high:.3f})"
+    return f"{statistics.median(ranked):.4f} of the throughput ({low:.4f} to {high:.4f})"
 
 
 def named(profile: Profile) -> float:

@@ -19,6 +19,7 @@ from profiles import Archive
 
 MINUTES = int(os.environ.get("BENCH_MINUTES", "3"))
 WINDOW_SECONDS = 5
+TURNS = 300
 CPUS = os.cpu_count()
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
@@ -223,28 +224,22 @@ def idle(folder: Path) -> None:
     show("memory and maps", watch.memory_mb("flamelog"), " MB", 1)
 
 
-def redis_ratios(folder: Path) -> Iterator[float]:
-    """Redis's throughput in a recorded turn, against the turns before and after it."""
-    socket = folder / "redis.socket"
-    server = ["redis-server", "--port", 0, "--unixsocket", socket, "--dir", folder, "--save", ""]
-    client = ["redis-benchmark", "-s", socket, "-q", "--csv", "-P", 16, "-n", 400_000, "-t", "get"]
-    # Left to the scheduler, the two change places, and the rate with them.
-    server, client = ["taskset", "-c", 0, *server], ["taskset", "-c", CPUS - 1, *client]
-    with gauges.own_cgroup() as group, running(gauges.inside(group, *server)):
+def sampled_speeds(folder: Path, work: str) -> dict[str, list[float]]:
+    """By tool: the speed of that work in each sampled turn, against the turns beside it."""
 
-        def rate() -> float:
-            return float(subprocess.check_output(gauges.inside(group, *client)).split(b'"')[19])
+    def under(tool: Popen) -> list[float]:
+        command = gauges.inside(group, BUILD / "tests/bench/slowdown", work, tool.pid, TURNS)
+        return list(map(float, subprocess.check_output(command).split()))
 
-        time.sleep(0.5)
-        before = rate()
-        for _ in range(100):
-            with recorder(folder, "--cgroup", group):
-                # What a start costs is not part of the steady state.
-                rate()
-                recorded = rate()
-            after = rate()
-            yield 2 * recorded / (before + after)
-            before = after
+    with gauges.own_cgroup() as group:
+        with baseline(group) as peer:
+            time.sleep(1)
+            speeds = {"stackid": under(peer)}
+        with recorder(folder, "--cgroup", group) as tool:
+            speeds["flamelog"] = under(tool)
+    samples = tool.archive.profile().total
+    assert 3.5 < samples / TURNS < 4.5, f"{samples} samples do not fit the turns"
+    return speeds
 
 
 def first_sample(folder: Path) -> None:
