@@ -142,6 +142,8 @@ struct cfs_rq {
 struct rq {
 	struct raw_spinlock __lock;
 	struct cfs_rq cfs;
+	__u64 nr_switches;
+	int cpu;
 };
 
 struct zone {

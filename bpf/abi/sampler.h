@@ -341,6 +341,9 @@ struct task_times {
 	char comm[COMM_SIZE];
 };
 
+/* The `count_switches` program returns the low bits of its count with this one set, or else 0. */
+#define SWITCHES_ARE_KNOWN (1U << 31)
+
 /* What the `identify` program can tell of its caller. */
 enum identity_topic {
 	ASK_FILE_KEY, /* of the file that is mapped at the address */

@@ -135,3 +135,22 @@ int settle_tasks(struct bpf_iter__task *context)
 	bpf_seq_write(context->meta->seq, &remainder, sizeof(remainder));
 	return 0;
 }
+
+/*
+ * The recorder runs it on each CPU. A perf event could count the same, but would add 50 ns to every
+ * context switch.
+ */
+SEC("raw_tp")
+int count_switches(void *context)
+{
+	struct task_struct *task = current_task();
+
+	if (!bpf_core_field_exists(task->se.cfs_rq) || !bpf_core_field_exists(task->se.cfs_rq->rq))
+		return 0;
+
+	struct rq *queue = BPF_CORE_READ(task, se.cfs_rq, rq);
+
+	if (!queue || BPF_CORE_READ(queue, cpu) != (int)bpf_get_smp_processor_id())
+		return 0;
+	return (int)(BPF_CORE_READ(queue, nr_switches) | SWITCHES_ARE_KNOWN);
+}

@@ -55,6 +55,26 @@ def test_a_cpu_s_counter_is_shared_out_by_who_ran(box, flags, error):
         assert 1 - error < counters["cpu-clock"]["value"] / 1e9 / seconds < 1.5, name
 
 
+@pytest.mark.portable
+def test_each_cpu_s_switches_are_the_kernel_s_and_take_no_perf_event(box):
+    box.compile("ping_pong.c")
+    output = box.run("""
+        sleep 99 & trap 'kill %1' EXIT
+        awk '/^ctxt/ {print $2}' /proc/stat
+        start --counters context-switches --waits none --pid $!
+        taskset -c 0 ./ping_pong 5000 >/dev/null
+        ls -l /proc/$recorder/fd | grep -c perf_event; getconf _NPROCESSORS_ONLN
+        kill $recorder; wait $recorder
+        awk '/^ctxt/ {print $2}' /proc/stat
+    """).stdout
+    before, events, cpus, after = map(int, output.split())
+    rows = box.archive.rows("cpu", "cpu")
+    counts = {cpu: row["counters"]["context-switches"]["value"] for cpu, row in rows.items()}
+    assert 10_000 <= counts[0] <= sum(counts.values()) <= after - before
+    # Each CPU has its timer, and the event that tells of new BPF programs.
+    assert events == 2 * cpus
+
+
 @pytest.mark.alone
 def test_counts_of_threads_that_switch_very_often_are_estimated_well(box):
     box.compile("ping_pong.c")

@@ -87,6 +87,7 @@ static int load_programs(const struct sampler_settings *settings, struct sampler
 	bpf_program__set_autoload(skeleton->progs.list_tasks, kernel_has_btf());
 	bpf_program__set_autoload(skeleton->progs.settle_exit, sampler->counter_count);
 	bpf_program__set_autoload(skeleton->progs.settle_tasks, sampler->counter_count);
+	bpf_program__set_autoload(skeleton->progs.count_switches, sampler->counter_count);
 	for (uint32_t i = 0; i < MAX_TRACEPOINTS; i++)
 		bpf_program__set_autoload(tracepoints[i], i < settings->tracepoint_count);
 	unwinders_choose(skeleton->obj, !sampler->is_basic && settings->has_perf_events,
@@ -100,6 +101,7 @@ static int load_programs(const struct sampler_settings *settings, struct sampler
 	sampler->switch_stint = bpf_program__fd(skeleton->progs.switch_stint);
 	sampler->settle_exit = bpf_program__fd(skeleton->progs.settle_exit);
 	sampler->settle_tasks = bpf_program__fd(skeleton->progs.settle_tasks);
+	sampler->count_switches = bpf_program__fd(skeleton->progs.count_switches);
 	sampler->list_tasks = bpf_program__fd(skeleton->progs.list_tasks);
 	sampler->identify = bpf_program__fd(skeleton->progs.identify);
 	return error;

@@ -26,7 +26,7 @@ struct sampler {
 	struct sampler_state *state; /* shared with the running programs */
 	/* The programs' descriptors. That of a program which is not loaded is negative. */
 	int sample, tracepoints[MAX_TRACEPOINTS], list_tasks, identify;
-	int switch_stint, settle_exit, settle_tasks;
+	int switch_stint, settle_exit, settle_tasks, count_switches;
 	/* The keys of the stacks and objects that BPF has sent already. It is shared too. */
 	struct mark_set *marks;
 	/* The maps' descriptors. */

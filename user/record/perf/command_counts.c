@@ -76,7 +76,7 @@ static open_counters_vec open_sets(const event_vec *counters)
 		struct perf_target target = { .cpu = -1, .leader = -1, .pmu = *type };
 
 		if ((*type || types.len == 1) && dict_add(&kinds, type, sizeof(*type)) == sets.len)
-			counters_open(counters, &settings, target,
+			counters_open(counters, &settings, target, 0,
 				      vec_grow_to(&sets, sets.len)->fds);
 	}
 	return sets;

@@ -92,7 +92,7 @@ static bool form_a_ratio(const struct event *a, const struct event *b)
  * are grouped, since a group that is too large for the PMU never runs.
  */
 void counters_open(const event_vec *counters, const struct perf_event_attr *settings,
-		   struct perf_target target, int *fds)
+		   struct perf_target target, uint32_t left_out, int *fds)
 {
 	autofree bool *is_paired = must_calloc(counters->len + 1, sizeof(bool));
 
@@ -101,6 +101,9 @@ void counters_open(const event_vec *counters, const struct perf_event_attr *sett
 		struct perf_target in_group = target;
 		size_t partner = 0;
 
+		fds[i] = -1;
+		if (left_out >> i & 1)
+			continue;
 		attributes.disabled = settings->disabled;
 		attributes.inherit = settings->inherit;
 		attributes.enable_on_exec = settings->enable_on_exec;

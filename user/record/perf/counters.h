@@ -25,7 +25,7 @@ uint8_t counter_source(const struct event *counter);
 /*
  * Opens each counter, and puts its descriptor or a negative errno into `fds`. Of `settings`, only
  * `disabled`, `inherit` and `enable_on_exec` are used. Two counters that form a ratio, such as IPC,
- * are grouped, so that they count over the same time.
+ * are grouped, so that they count over the same time. `left_out` has a bit for each that gets -1.
  */
 void counters_open(const event_vec *counters, const struct perf_event_attr *settings,
-		   struct perf_target target, int *fds);
+		   struct perf_target target, uint32_t left_out, int *fds);

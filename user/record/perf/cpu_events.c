@@ -13,6 +13,9 @@
 struct cpu {
 	bool is_open;
 	int events[MAX_EVENTS], counters[MAX_COUNTERS];
+	uint32_t switch_counters; /* a bit for each counter that the run queue's count stands for */
+	uint32_t last_switches;
+	int64_t switches_read_at;
 	struct cpu_readings last;
 };
 
@@ -83,6 +86,45 @@ static int open_event(const struct cpu_events *events, size_t number, struct per
 		       : 0;
 }
 
+/* Returns what the `count_switches` program does. */
+static uint32_t count_switches(const struct sampler *sampler, unsigned cpu)
+{
+	struct bpf_test_run_opts options = { .sz = sizeof(options),
+					     .flags = BPF_F_TEST_RUN_ON_CPU,
+					     .cpu = cpu };
+
+	return bpf_prog_test_run_opts(sampler->count_switches, &options) ? 0 : options.retval;
+}
+
+static struct perf_reading read_switches(const struct sampler *sampler, unsigned number,
+					 struct cpu *cpu)
+{
+	uint32_t before = cpu->last_switches, count = count_switches(sampler, number);
+	int64_t now = monotonic_now(), passed = now - cpu->switches_read_at;
+
+	if (!count)
+		return (struct perf_reading){};
+	cpu->last_switches = count;
+	cpu->switches_read_at = now;
+	return (struct perf_reading){ (count - before) & ~SWITCHES_ARE_KNOWN, passed, passed };
+}
+
+static void open_counters(const struct cpu_events *events, unsigned number,
+			  struct perf_target target, struct cpu *cpu)
+{
+	const event_vec *counters = &events->plan->counters;
+
+	for (size_t i = 0; i < counters->len; i++)
+		if (counter_source(&counters->at[i]) == KEPT_SWITCHES &&
+		    read_switches(events->sampler, number, cpu).running_ns)
+			cpu->switch_counters |= 1U << i;
+	/* A counter that does not open reads as 0 on this CPU, and shows as time not counted. */
+	counters_open(counters, &(struct perf_event_attr){}, target, cpu->switch_counters,
+		      cpu->counters);
+	for (__u32 i = 0, slot = number * MAX_COUNTERS; i < counters->len; i++, slot++)
+		bpf_map_update_elem(events->sampler->counters, &slot, &cpu->counters[i], BPF_ANY);
+}
+
 static int open_cpu(struct cpu_events *events, unsigned number, struct cpu *cpu)
 {
 	const struct sampling_plan *plan = events->plan;
@@ -92,12 +134,7 @@ static int open_cpu(struct cpu_events *events, unsigned number, struct cpu *cpu)
 	cpu->is_open = true;
 	memset(cpu->events, -1, sizeof(cpu->events));
 	memset(cpu->counters, -1, sizeof(cpu->counters));
-
-	/* A counter that does not open reads as 0 on this CPU, and shows as time not counted. */
-	counters_open(&plan->counters, &(struct perf_event_attr){}, target, cpu->counters);
-	for (__u32 i = 0, slot = number * MAX_COUNTERS; i < plan->counters.len; i++, slot++)
-		bpf_map_update_elem(events->sampler->counters, &slot, &cpu->counters[i], BPF_ANY);
-
+	open_counters(events, number, target, cpu);
 	for (size_t i = 0; i < plan->events.len; i++) {
 		const struct event *event = &plan->events.at[i].event;
 		int error =
@@ -232,8 +269,12 @@ static struct perf_reading read_since(int fd, struct perf_reading *last)
 }
 
 /* Returns false if the events have stopped, as they do for good when their CPU goes offline. */
-static bool read_cpu(const struct sampling_plan *plan, struct cpu *cpu, struct cpu_readings *since)
+static bool read_cpu(const struct cpu_events *events, struct cpu *cpu, struct cpu_readings *since)
 {
+	const struct sampling_plan *plan = events->plan;
+	struct perf_reading switches =
+		cpu->switch_counters ? read_switches(events->sampler, cpu - events->cpus.at, cpu)
+				     : (struct perf_reading){};
 	uint64_t enabled_ns = 0;
 
 	for (size_t i = 0; i < plan->events.len; i++) {
@@ -241,7 +282,9 @@ static bool read_cpu(const struct sampling_plan *plan, struct cpu *cpu, struct c
 		enabled_ns = MAX(enabled_ns, since->events[i].enabled_ns);
 	}
 	for (size_t i = 0; i < plan->counters.len; i++) {
-		since->counters[i] = read_since(cpu->counters[i], &cpu->last.counters[i]);
+		since->counters[i] = cpu->switch_counters >> i & 1
+					     ? switches
+					     : read_since(cpu->counters[i], &cpu->last.counters[i]);
 		since->counters[i].enabled_ns = since->counters[i].enabled_ns ?: enabled_ns;
 	}
 	return enabled_ns;
@@ -261,7 +304,7 @@ cpu_readings_vec cpu_events_refresh(struct cpu_events *events, uint64_t budget_r
 	vec_each(cpu, &events->cpus) {
 		struct cpu_readings *since = vec_grow_to(&readings, readings.len);
 
-		if (cpu->is_open && (!read_cpu(events->plan, cpu, since) || rate_changed))
+		if (cpu->is_open && (!read_cpu(events, cpu, since) || rate_changed))
 			close_cpu(cpu);
 	}
 	open_online_cpus(events);
