@@ -95,7 +95,7 @@ struct sample_value {
 };
 
 /* An entry of the log of samples, or a thread's counts that no sample took. */
-struct sample_sum {
+struct keyed_sum {
 	struct sample_key key;
 	struct sample_value value;
 };
@@ -321,7 +321,7 @@ struct snapshot_event {
 
 struct remainder_event {
 	struct event_header header;
-	struct sample_sum remainder;
+	struct keyed_sum remainder;
 };
 
 struct cpu_times {

@@ -274,7 +274,7 @@ static __always_inline void warm_up(struct task_struct *task, struct walk *walk)
 	TOUCH(walk->registers.pc);
 
 	struct thread_counts *counts = counts_at(thread->counts_slot);
-	struct sample_sum *entry = log_entry(&walk->block, walk->block.used);
+	struct keyed_sum *entry = log_entry(&walk->block, walk->block.used);
 	struct tally *tally = find_tally(walk->tally);
 
 	if (counts)

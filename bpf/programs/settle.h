@@ -119,7 +119,7 @@ SEC("iter/task")
 int settle_tasks(struct bpf_iter__task *context)
 {
 	struct task_struct *task = untyped(context->task);
-	struct sample_sum remainder = {};
+	struct keyed_sum remainder = {};
 
 	if (!task || !in_scope((__u64)task, local_pid(task)))
 		return 0;

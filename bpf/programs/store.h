@@ -13,7 +13,7 @@ struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(map_flags, BPF_F_MMAPABLE);
 	__uint(key_size, sizeof(__u32));
-	__uint(value_size, sizeof(struct sample_sum));
+	__uint(value_size, sizeof(struct keyed_sum));
 } sample_log SEC(".maps");
 
 struct {
@@ -28,7 +28,7 @@ struct {
 	__u64 count __attribute__((aligned(64)));
 } blocks_tried;
 
-static __always_inline struct sample_sum *log_entry(const struct log_block *block, __u32 place)
+static __always_inline struct keyed_sum *log_entry(const struct log_block *block, __u32 place)
 {
 	__u32 number = block->first + place;
 
@@ -57,7 +57,7 @@ __noinline int claim_block(void)
 __noinline int add_to_entry(__u32 place)
 {
 	struct walk *walk = this_walk();
-	struct sample_sum *entry = walk ? log_entry(&walk->block, place) : NULL;
+	struct keyed_sum *entry = walk ? log_entry(&walk->block, place) : NULL;
 	__u64 difference = 0;
 
 	if (!entry)
@@ -93,7 +93,7 @@ __noinline int store_sample(void)
 	if (block->used % LOG_BLOCK_ENTRIES == 0 && !claim_block())
 		return false;
 
-	struct sample_sum *entry = log_entry(block, block->used);
+	struct keyed_sum *entry = log_entry(block, block->used);
 
 	if (!entry)
 		return false;

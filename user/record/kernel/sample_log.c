@@ -8,7 +8,7 @@ struct sample_log sample_log_sized(const struct sampler_config *config, uint32_t
 {
 	/* Each CPU leaves its last block of a batch partly empty. */
 	return (struct sample_log){ entries / LOG_BLOCK_ENTRIES + libbpf_num_possible_cpus(),
-				    offsetof(struct sample_sum, value.counters) +
+				    offsetof(struct keyed_sum, value.counters) +
 					    config->counter_count * sizeof(__u64),
 				    config->event_count };
 }
@@ -18,7 +18,7 @@ static void move_block(struct sample_log *log, size_t block, struct drained_samp
 	char *next = log->entries + block * LOG_BLOCK_ENTRIES * log->entry_size;
 
 	for (int place = 0; place < LOG_BLOCK_ENTRIES; place++, next += log->entry_size) {
-		struct sample_sum *entry = (struct sample_sum *)next;
+		struct keyed_sum *entry = (struct keyed_sum *)next;
 		const uint64_t *words = (const uint64_t *)&entry->value;
 
 		if (!entry->value.samples)

@@ -18,7 +18,7 @@
  */
 #define RECORDS_PER_READ 12
 
-static void add(struct remainders *remainders, const struct sample_sum *remainder)
+static void add(struct remainders *remainders, const struct keyed_sum *remainder)
 {
 	uint32_t number = dict_add(&remainders->keys, &remainder->key, sizeof(remainder->key));
 	struct sample_value *sum = vec_grow_to(&remainders->values, number);
@@ -27,9 +27,9 @@ static void add(struct remainders *remainders, const struct sample_sum *remainde
 		sum->counters[i] += remainder->value.counters[i];
 }
 
-void remainders_add_exit(struct remainders *remainders, const struct sample_sum *remainder)
+void remainders_add_exit(struct remainders *remainders, const struct keyed_sum *remainder)
 {
-	struct sample_sum summed = *remainder;
+	struct keyed_sum summed = *remainder;
 
 	if (remainders->values.len >= MAX_NAMED_EXITS) {
 		summed.key.pid = summed.key.tid = 0;
@@ -49,7 +49,7 @@ void remainders_settle(struct remainders *remainders, bool is_last)
 
 	struct sampler_state *state = remainders->sampler->state;
 	autoclose int listing = bpf_iter_create(remainders->iterator);
-	struct sample_sum listed[RECORDS_PER_READ];
+	struct keyed_sum listed[RECORDS_PER_READ];
 	int64_t started = monotonic_now();
 	ssize_t size;
 

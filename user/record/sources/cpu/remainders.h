@@ -25,7 +25,7 @@ int remainders_start(struct remainders *remainders, const struct sampler *sample
 void remainders_free(struct remainders *remainders);
 
 /* Adds what BPF sent through the ring buffer when a thread exited. */
-void remainders_add_exit(struct remainders *remainders, const struct sample_sum *remainder);
+void remainders_add_exit(struct remainders *remainders, const struct keyed_sum *remainder);
 
 /*
  * Visits the living threads, and adds their remainders. Unless this is the last call, it skips the
