@@ -6,7 +6,16 @@ import subprocess
 from contextlib import closing
 
 import pytest
-from known_archive import FIRST_MINUTE, SECOND, add_minute, add_waits, row, seconds, waited
+from known_archive import (
+    FIRST_MINUTE,
+    SECOND,
+    add_minute,
+    add_waits,
+    each_second,
+    row,
+    seconds,
+    waited,
+)
 from machines import FLAMELOG
 from profiles import PPROF, Archive, flamelog, parse_folded
 from random_archives import (
@@ -130,7 +139,7 @@ def test_blocks_give_the_answers_of_the_minutes(tmp_path):
         expect_answers(archive, each, selection)
 
 
-def add_steady_hour(archive, trouble=lambda second: []):
+def add_steady_hour(archive, trouble=lambda second: [], vitals=()):
     """A server whose waits are noisy, beside pools that come and go."""
     chance = random.Random(1)
     usual = {"lock_table;[blocked: lock]": 0.2, "commit;[blocked: disk]": 0.3}
@@ -146,7 +155,7 @@ def add_steady_hour(archive, trouble=lambda second: []):
         pools = range(chance.randrange(50, 400))
         parked = [waited("pool;rest;[idle: futex]", 60, tid=100 + n, **DB) for n in pools]
         running = [row("db;main;query", chance.randrange(40, 60), slice=s, **DB) for s in range(60)]
-        add_minute(archive, running, number=minute)
+        add_minute(archive, running, vitals, number=minute)
         add_waits(archive, rows, parked, number=minute)
 
 
@@ -167,3 +176,23 @@ def test_a_rise_in_waiting_is_a_finding_with_the_thread_in_the_way(empty):
     assert (finding["cause"], finding["function"]) == ("lock-waits", "lock_table")
     assert (finding["behind"]["id"], finding["behind"]["function"]) == (77, "flush")
     assert empty.json("explain", "--time", "cpu", *ALL)["findings"] == []
+
+
+@pytest.mark.parametrize(
+    "pressure, length, is_finding", [(0.02, 10, True), (0.99, 10, False), (0.99, 40, True)]
+)
+def test_a_short_wait_for_cpus_that_are_always_full_is_only_counted(
+    empty, pressure, length, is_finding
+):
+    def queue(at):
+        rows = [waited("db;main;query;[blocked: run queue]", 3, slice=at % 60, **DB)]
+        rows += [waited("client;main;ask;[blocked: reply]", 4, slice=at % 60, pid=20)]
+        return rows * (1810 <= at < 1810 + length)
+
+    add_steady_hour(empty, queue, [each_second("pressure", "cpu/some", lambda _: pressure)])
+    answer = empty.json("explain", *ALL)
+    assert [each["cause"] for each in answer["findings"]] == ["run-queue-waits"] * is_finding
+    assert answer["short_cpu_waits"] == (not is_finding)
+    assert answer["verdict"] != "clear"
+    assert ("1 short wait for a CPU" in empty.read("explain", *ALL).stdout) != is_finding
+    assert len(empty.json("explain", "--time", "wait", *ALL)["findings"]) == 1

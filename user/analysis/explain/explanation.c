@@ -189,11 +189,6 @@ static bool is_asked(const struct explanation *explanation, const struct episode
 	return spans_meet(episode->window, explanation->asked);
 }
 
-static bool is_beside(const struct episode *episode, const struct episode *other)
-{
-	return episode->host == other->host && spans_meet(episode->window, other->window);
-}
-
 /* One incident raises several signals, so those of the same time count once. */
 static size_t count_unread(const struct explanation *explanation, episode_vec *unread)
 {
@@ -202,10 +197,10 @@ static size_t count_unread(const struct explanation *explanation, episode_vec *u
 	vec_sort(unread, episodes_compare_starts, NULL);
 	vec_each(episode, unread) {
 		bool is_new = is_asked(explanation, episode) &&
-			      (episode == unread->at || !is_beside(episode, episode - 1));
+			      (episode == unread->at || !episodes_meet(episode, episode - 1));
 
 		vec_each(details, &explanation->of_episodes)
-			is_new &= !is_beside(episode, &details->episode);
+			is_new &= !episodes_meet(episode, &details->episode);
 		count += is_new;
 	}
 	return count;
@@ -263,6 +258,9 @@ static int find_episodes(const struct explanation_request *request, struct expla
 
 	int error = usual_set_aside(&usual, &episodes, &explanation->usual);
 
+	if (request->time == TIME_WALL)
+		explanation->swings = routine_drop_swings(&episodes, &explanation->always_high,
+							  explanation->asked);
 	keep_kind_of_time(&episodes, request->time);
 	return error ?: read_episodes(request, &episodes, explanation);
 }
@@ -365,12 +363,12 @@ int explanation_compute(const struct explanation_request *given, struct explanat
 
 	int error = fill_survey(&request, explanation);
 
+	list_lasting_signals(explanation);
 	if (request.time != TIME_WAIT && !request.skips_history)
 		error = error ?: find_trends(&request, explanation);
 	error = error ?: find_episodes(&request, explanation);
 	if (error)
 		return error;
-	list_lasting_signals(explanation);
 	*findings = findings_join(&explanation->of_episodes, &explanation->of_trends,
 				  explanation->asked);
 	vec_each(finding, findings)

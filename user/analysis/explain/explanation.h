@@ -23,6 +23,7 @@ struct explanation {
 	finding_vec findings;	/* What still goes on comes first, and then the strongest. */
 	size_t unlisted;	/* The number of findings past the limit. */
 	size_t unread;		/* The number of episodes that were too weak to be read. */
+	size_t swings;		/* The number of short waits for CPUs that were full all along. */
 	left_out_vec usual, always_high, routine;
 
 	struct scan scan;

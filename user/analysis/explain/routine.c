@@ -7,23 +7,31 @@
 #define CLEARLY_MORE 1.5
 /* A service's total is the plainer figure, so one of its functions must beat it by this factor. */
 #define BETTER_BY 1.2
+/* On full CPUs the run queue has no steady length, and swings for up to this long by itself. */
+#define LONGEST_SWING (30 * SECOND)
 
 static bool are_of_one_service(const struct episode *a, const struct episode *b)
 {
 	return a->service && b->service && streq(a->service, b->service);
 }
 
-static bool is_echo(const struct episode *episode, const struct episode *source)
+static bool lies_mostly_in(const struct episode *episode, const struct episode *source)
 {
 	struct time_span reach = { source->window.start - BLUR, source->window.end + BLUR };
+
+	return episode->host == source->host &&
+	       CLEARLY_MORE * (double)span_length(span_overlap(episode->window, reach)) >=
+		       (double)span_length(episode->window);
+}
+
+static bool is_echo(const struct episode *episode, const struct episode *source)
+{
 	bool is_no_larger = episode_change(episode) <= CLEARLY_MORE * episode_change(source);
 	/* A job may slow its neighbours down, but an outage must have a rhythm of its own. */
 	bool is_outage =
 		episode->measure->is_fall && episode->level <= OUTAGE_SHARE * episode->usual;
 
-	if (is_outage || episode->host != source->host || !episode_takes_cpu(source) ||
-	    CLEARLY_MORE * (double)span_length(span_overlap(episode->window, reach)) <
-		    (double)span_length(episode->window))
+	if (is_outage || !episode_takes_cpu(source) || !lies_mostly_in(episode, source))
 		return false;
 	return episode_follows(episode, source) || (is_no_larger && episode_is_general(episode));
 }
@@ -153,4 +161,40 @@ void routine_set_aside(episode_vec *episodes, left_out_vec *routine)
 	drop_beside(&regular, &regular, is_told_by);
 	vec_each(episode, &regular)
 		name_job(episode, routine);
+}
+
+static bool is_swing(const struct episode *episode, const left_out_vec *always_high)
+{
+	if (episode->rule->behind != BEHIND_CPU_USER ||
+	    span_length(episode->window) > LONGEST_SWING)
+		return false;
+	vec_each(steady, always_high)
+		if (steady->episode.rule->signal == SIGNAL_SATURATION &&
+		    steady->episode.host == episode->host)
+			return true;
+	return false;
+}
+
+/* The clients of a service that has no CPU wait for it too. */
+static bool is_part_of_swing(const struct episode *episode, const struct episode *swing)
+{
+	return (episodes_share_signal(episode, swing) ||
+		(episode->rule->signal == SIGNAL_WAITS && episode_follows(episode, swing))) &&
+	       lies_mostly_in(episode, swing);
+}
+
+size_t routine_drop_swings(episode_vec *episodes, const left_out_vec *always_high,
+			   struct time_span asked)
+{
+	autovec episode_vec swings = {}, others = {};
+	size_t count = 0;
+
+	vec_each(episode, episodes)
+		vec_push(is_swing(episode, always_high) ? &swings : &others, *episode);
+	drop_beside(&others, &swings, is_part_of_swing);
+	drop_beside(&swings, &others, episodes_meet);
+	drop_beside(episodes, &swings, is_part_of_swing);
+	vec_each(swing, &swings)
+		count += spans_meet(swing->window, asked);
+	return count;
 }

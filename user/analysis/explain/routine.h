@@ -14,3 +14,10 @@ void episodes_drop_echoes(episode_vec *episodes, const episode_vec *set_aside);
 
 /* One change moves many of a service's functions. This keeps the episode that shows it best. */
 void episodes_drop_twins(episode_vec *episodes);
+
+/*
+ * Removes the short waits for a CPU on hosts that are saturated all along, unless something else
+ * happened with them. Returns how many of those were in the asked time.
+ */
+size_t routine_drop_swings(episode_vec *episodes, const left_out_vec *always_high,
+			   struct time_span asked);

@@ -206,10 +206,11 @@ void explain_print_json(const struct explain_report *report, FILE *out)
 					       texts_json(&caveats), "findings", findings, "steady",
 					       left_out_json(&explanation->always_high), "routine",
 					       left_out_json(&explanation->routine)));
-	json_object_update_new(json, json_pack("{so sI sI}", "as_usual",
+	json_object_update_new(json, json_pack("{so sI sI sI}", "as_usual",
 					       left_out_json(&explanation->usual), "unlisted",
 					       (json_int_t)explanation->unlisted, "unread",
-					       (json_int_t)explanation->unread));
+					       (json_int_t)explanation->unread, "short_cpu_waits",
+					       (json_int_t)explanation->swings));
 	json_object_update_new(json,
 			       json_pack("{ss ss}", "verdict", verdicts[explain_verdict(report)],
 					 "checked", checked));

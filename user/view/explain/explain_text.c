@@ -171,6 +171,11 @@ static void print_steady(const struct explain_report *report, FILE *out)
 		fprintf(out, ", so not listed: %s, at %s %s.\n", title,
 			figure_text(signal->usual).text, rule_unit(signal->rule));
 	}
+	if (report->explanation->swings)
+		fprintf(out,
+			"# Common on full CPUs, so not listed: %zu short wait%s for a CPU. See "
+			"--time wait.\n",
+			report->explanation->swings, plural(report->explanation->swings));
 }
 
 static void print_routine(const struct explain_report *report, FILE *out)
@@ -194,7 +199,7 @@ static void print_no_finding(const struct explain_report *report, FILE *out)
 		fputs("# No host has an episode of its own.\n", out);
 	else if (explanation_is_saturated(explanation))
 		fprintf(out,
-			"The CPUs were saturated, and nothing changed from %s.\n"
+			"The CPUs were saturated, and nothing else stands out from %s.\n"
 			"# `flamelog timeline --by service` shows what filled them.\n",
 			when);
 	else

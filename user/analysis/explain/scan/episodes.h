@@ -63,6 +63,11 @@ static inline bool episodes_share_signal(const struct episode *a, const struct e
 	return a->host == b->host && a->measure == b->measure && a->subject == b->subject;
 }
 
+static inline bool episodes_meet(const struct episode *a, const struct episode *b)
+{
+	return a->host == b->host && spans_meet(a->window, b->window);
+}
+
 /* Returns the size of the rise or the fall, as a positive figure in the rule's unit. */
 static inline double episode_change(const struct episode *episode)
 {
