@@ -8,6 +8,8 @@
 #include "base/text.h"
 #include "symbolizer/index/unwind_table.h"
 
+#define PIECE_BYTES 16384
+
 void builder_init(struct builder *builder)
 {
 	*builder = (struct builder){ .header.version = INDEX_VERSION };
@@ -128,6 +130,19 @@ static void encode_rules(struct builder *builder, struct buf *table)
 	unwind_table_encode(&builder->rules, &spans, table, &builder->header.unwind);
 }
 
+/*
+ * Linux caches a large write in units of up to 2 MB, and a reader that touches one byte of a unit
+ * then maps all of it.
+ */
+static int write_in_pieces(int fd, const struct buf *bytes)
+{
+	int error = 0;
+
+	for (size_t done = 0; done < bytes->len && !error; done += PIECE_BYTES)
+		error = write_all(fd, bytes->at + done, MIN(bytes->len - done, PIECE_BYTES));
+	return error;
+}
+
 int builder_write(struct builder *builder, int fd)
 {
 	autobuf struct buf out = {}, lines = {}, unwind = {};
@@ -155,5 +170,5 @@ int builder_write(struct builder *builder, int fd)
 
 	*header = builder->header;
 	header->checksum = XXH3_64bits(out.at + checked_from, out.len - checked_from);
-	return write_all(fd, out.at, out.len);
+	return write_in_pieces(fd, &out);
 }

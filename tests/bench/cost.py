@@ -66,10 +66,8 @@ def bpftrace(group: Path) -> AbstractContextManager[Popen]:
 
 
 def other_memory(tool: Popen) -> int:
-    """Its maps, and those of its helper's pages that are not the recorder's too."""
-    children = gauges.children(tool.pid)[:1]
-    own = sum(gauges.resident_bytes(child, "RssAnon") for child in children)
-    return own + gauges.map_bytes(tool.pid)
+    """What comes on top of its resident pages."""
+    return gauges.descendants_bytes(tool.pid) + gauges.map_bytes(tool.pid)
 
 
 class Watch:

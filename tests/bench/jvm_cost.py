@@ -3,7 +3,7 @@
 import signal
 import subprocess
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
 import gauges
@@ -74,20 +74,11 @@ def deep_stacks(folder: Path, turn_count: int = 40) -> None:
         show(f"{name} against C", [turn[name] / turn["C"] for turn in turns])
 
 
-def all_memory(tool: subprocess.Popen) -> int:
-    """With that of the reader, which is one of the helper's jobs."""
-    jobs = gauges.children(gauges.children(tool.pid)[0])
-    readers = sum(gauges.resident_bytes(job, "RssAnon") for job in jobs)
-    return gauges.resident_bytes(tool.pid) + other_memory(tool) + readers
-
-
 def peak_memory(tool: subprocess.Popen, until: float) -> int:
-    """Watches all_memory() up to that time of the wall clock."""
+    """Watches all of its memory up to that time of the wall clock."""
     peak = 0
     while time.time() < until:
-        # A job may end meanwhile.
-        with suppress(FileNotFoundError, ProcessLookupError, KeyError):
-            peak = max(peak, all_memory(tool))
+        peak = max(peak, gauges.resident_bytes(tool.pid) + other_memory(tool))
         time.sleep(0.2)
     return peak
 

@@ -52,8 +52,30 @@ def cpu_seconds(pid):
     return total
 
 
-def resident_bytes(pid, kind="VmRSS"):
-    return 1024 * int(fields(Path(f"/proc/{pid}/status").read_text())[kind])
+def resident_bytes(pid):
+    return 1024 * int(fields(Path(f"/proc/{pid}/status").read_text())["VmRSS"])
+
+
+def rollup(pid):
+    return fields(Path(f"/proc/{pid}/smaps_rollup").read_text())
+
+
+def descendants(pid):
+    with suppress(OSError):
+        for child in children(pid):
+            yield child
+            yield from descendants(child)
+
+
+def descendants_bytes(pid):
+    """Their anonymous pages, without those that they have shared with it since their fork."""
+    own = rollup(pid)
+    kilobytes = int(own["Pss_Anon"]) - int(own["Anonymous"])
+    for each in descendants(pid):
+        # One that has just ended has no pages.
+        with suppress(OSError):
+            kilobytes += int(rollup(each).get("Pss_Anon", 0))
+    return 1024 * kilobytes
 
 
 def map_bytes(pid):
