@@ -4,25 +4,42 @@
  * The reader applies the selection's filters once more. So if a filter tests a column that the
  * reader does not group by, the query returns one of that column's values, which passes the filter.
  */
+#include <xxhash.h>
+
 #include "source/clickhouse/batch.h"
 
 struct sum_query {
-	struct buf selected, keys;
-	const char *order;
+	struct {
+		const char *function; /* NULL for a key */
+		char *expression;
+	} fields[SUM_FIELD_COUNT];
+	struct buf key;
+	size_t key_count;
+	bool is_ordered_by_stack;
 	struct sums sums;
 };
 
 static void select_field(struct sum_query *query, enum sum_field field, const char *function,
 			 const char *expression)
 {
-	buf_printf(&query->selected, "%stoUInt64(%s(%s))", query->sums.width ? ", " : "", function,
-		   expression);
+	query->fields[query->sums.width].function = function;
+	query->fields[query->sums.width].expression = must_strdup(expression);
 	query->sums.places[field] = ++query->sums.width;
 }
 
+/*
+ * The server groups by one number twice as fast as by several, so the keys are hashed into one.
+ * Two groups are then as unlikely to meet as two stacks are to have one ID.
+ */
 static void group_by(struct sum_query *query, const char *expression)
 {
-	buf_printf(&query->keys, "%s%s", query->keys.len ? ", " : "", expression);
+	/* An odd factor loses no bit, and a large one makes the product 64 bits wide. */
+	uint64_t factor = XXH3_64bits(expression, strlen(expression)) | UINT64_C(1) << 63 | 1;
+
+	if (query->key_count++)
+		buf_printf(&query->key, " + %s * %lu", expression, factor);
+	else
+		buf_printf(&query->key, "%s", expression);
 }
 
 static void add_field(struct sum_query *query, enum sum_field field, const char *column,
@@ -31,7 +48,7 @@ static void add_field(struct sum_query *query, enum sum_field field, const char 
 	if (is_key)
 		group_by(query, column);
 	if (is_key || is_tested)
-		select_field(query, field, is_key ? "" : "min", column);
+		select_field(query, field, is_key ? NULL : "min", column);
 }
 
 static void add_stack(struct sum_query *query, const struct batch *batch)
@@ -43,8 +60,8 @@ static void add_stack(struct sum_query *query, const struct batch *batch)
 
 	group_by(query, keys[stacks]);
 	/* The dictionary comes in this order too, so looking up its IDs misses the cache less. */
-	query->order = stacks == WHOLE_STACKS ? " ORDER BY stack" : NULL;
-	select_field(query, SUM_STACK, stacks == WHOLE_STACKS ? "" : "min",
+	query->is_ordered_by_stack = stacks == WHOLE_STACKS;
+	select_field(query, SUM_STACK, stacks == WHOLE_STACKS ? NULL : "min",
 		     source_can_use_coarse_stacks(batch->selection, aggregation) ? "outline"
 										 : "stack");
 }
@@ -130,9 +147,16 @@ static char *rows_of(const struct batch *batch, const char *set, const upload_ve
 static void add_select(struct buf *sql, const struct sum_query *query, const char *rows,
 		       const char *more_rows, const struct filters *filters)
 {
-	buf_printf(sql, "%sSELECT %s FROM samples WHERE (%s%s)%s GROUP BY %s%s",
-		   sql->len ? " UNION ALL " : "", query->selected.at, rows, more_rows,
-		   filters->sql.at ?: "", query->keys.at, query->order ?: "");
+	const char *of_key = query->key_count > 1 ? "any" : "";
+
+	buf_printf(sql, "%sSELECT ", sql->len ? " UNION ALL " : "");
+	for (size_t i = 0; i < query->sums.width; i++)
+		buf_printf(sql, "%stoUInt64(%s(%s))", i ? ", " : "",
+			   query->fields[i].function ?: of_key, query->fields[i].expression);
+	buf_printf(sql, " FROM samples WHERE (%s%s)%s GROUP BY %s", rows, more_rows,
+		   filters->sql.at ?: "", query->key.at);
+	if (query->is_ordered_by_stack)
+		buf_printf(sql, " ORDER BY %s(stack)", of_key);
 }
 
 static char *time_cut(const struct batch *batch)
@@ -227,8 +251,9 @@ struct sums batch_fetch_sums(const struct batch *batch, const struct filters *fi
 			vec_push(&group->rows, row);
 	}
 	dictionary_load(dictionary);
-	free(query.selected.at);
-	free(query.keys.at);
+	for (size_t i = 0; i < sums->width; i++)
+		free(query.fields[i].expression);
+	free(query.key.at);
 	return query.sums;
 }
 
