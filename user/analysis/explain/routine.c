@@ -189,8 +189,11 @@ size_t routine_drop_swings(episode_vec *episodes, const left_out_vec *always_hig
 	autovec episode_vec swings = {}, others = {};
 	size_t count = 0;
 
-	vec_each(episode, episodes)
-		vec_push(is_swing(episode, always_high) ? &swings : &others, *episode);
+	vec_each(episode, episodes) {
+		episode_vec *list = is_swing(episode, always_high) ? &swings : &others;
+
+		vec_push(list, *episode);
+	}
 	drop_beside(&others, &swings, is_part_of_swing);
 	drop_beside(&swings, &others, episodes_meet);
 	drop_beside(episodes, &swings, is_part_of_swing);
