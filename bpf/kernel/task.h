@@ -71,8 +71,9 @@ static __always_inline __u32 root_key(struct task_struct *task)
 {
 	struct vfsmount *mount = BPF_CORE_READ(task, fs, root.mnt);
 	struct inode *inode = BPF_CORE_READ(task, fs, root.dentry, d_inode);
-	__u64 key = hash_add((__u64)mount, mount_serial((void *)mount -
-							bpf_core_field_offset(struct mount, mnt)));
+	__u64 key =
+		hash_add(hash_add(0, (__u64)mount),
+			 mount_serial((void *)mount - bpf_core_field_offset(struct mount, mnt)));
 
 	return hash_add(hash_add(key, BPF_CORE_READ(inode, i_ino)),
 			BPF_CORE_READ(inode, i_generation));

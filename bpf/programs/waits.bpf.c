@@ -70,9 +70,10 @@ static __always_inline __u32 stamp_of(struct task_struct *task, __u64 switches,
 				      enum thread_state now)
 {
 	const __u64 *name = (const __u64 *)task->comm;
-	__u64 stamp = hash_add(task->start_time + now, switches);
+	__u64 stamp = hash_add(hash_add(hash_add(0, task->start_time), now), switches);
 
-	return hash_add(stamp + name[0], name[1] + (__u64)untyped(task->cgroups)) | 1;
+	stamp = hash_add(hash_add(stamp, name[0]), name[1]);
+	return hash_add(stamp, (__u64)untyped(task->cgroups)) | 1;
 }
 
 /* The function that the call before a return address leads to, or 0 if it is an indirect one. */

@@ -112,6 +112,19 @@ def test_threads_that_live_for_about_one_round_weigh_what_they_waited(box):
     assert waits.total / 1e9 == pytest.approx(slept, rel=0.2)
 
 
+def test_one_switch_into_another_wait_is_never_missed(box):
+    """Each process's state and its count of switches both go up by one."""
+    box.run(
+        """
+        $RECORD --waits 5% -- sh -c '
+            for each in $(seq 40); do sleep 60 & all="$all $!"; done
+            sleep 1.5; kill -STOP $all; sleep 1.5; kill -KILL $all'
+        """
+    )
+    stopped = box.archive.stat(*EVERYTHING, "--by", "thread", "--limit=0", "--match", ": stopped")
+    assert sum(row["seconds"] > 0.5 for row in stopped["rows"]) == 40
+
+
 @pytest.mark.long
 def test_a_wait_goes_on_across_minutes_and_a_long_one_for_a_reply_turns_idle(box):
     box.compile("waits/reasons.c", "-pthread")
