@@ -204,6 +204,18 @@ def test_a_saturated_host_gets_no_all_clear(empty, vitals, verdict, status):
     )
 
 
+@pytest.mark.parametrize("before, is_baseline", [(8, False), (60, True)])
+def test_a_few_seconds_are_no_baseline_for_many_minutes(empty, before, is_baseline):
+    add_minute(
+        empty, during("web;start", 0.1, range(before)) + during("web;main", 1, range(before, 60))
+    )
+    for minute in range(1, 12):
+        add_minute(empty, during("web;main", 1, range(60)), number=minute)
+    answer = empty.json("explain", *seconds(before, 720))
+    assert answer["baseline"]["excludes_selection"] == is_baseline
+    assert len(answer["findings"]) == is_baseline
+
+
 def test_throttling_leads_with_the_limit_and_names_what_else_changed(empty):
     def drains(name, subject, kind, value, starts):
         return Series(name, subject, kind, [(1000 * s, 1000 * s + 5000, value) for s in starts])

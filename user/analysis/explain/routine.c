@@ -24,6 +24,12 @@ static bool lies_mostly_in(const struct episode *episode, const struct episode *
 		       (double)span_length(episode->window);
 }
 
+/* The clients of a service that waits have to wait too. */
+static bool waits_because_of(const struct episode *episode, const struct episode *source)
+{
+	return episode->rule->signal == SIGNAL_WAITS && episode_follows(episode, source);
+}
+
 static bool is_echo(const struct episode *episode, const struct episode *source)
 {
 	bool is_no_larger = episode_change(episode) <= CLEARLY_MORE * episode_change(source);
@@ -31,8 +37,10 @@ static bool is_echo(const struct episode *episode, const struct episode *source)
 	bool is_outage =
 		episode->measure->is_fall && episode->level <= OUTAGE_SHARE * episode->usual;
 
-	if (is_outage || !episode_takes_cpu(source) || !lies_mostly_in(episode, source))
+	if (is_outage || !lies_mostly_in(episode, source))
 		return false;
+	if (!episode_takes_cpu(source))
+		return waits_because_of(episode, source);
 	return episode_follows(episode, source) || (is_no_larger && episode_is_general(episode));
 }
 
@@ -175,11 +183,9 @@ static bool is_swing(const struct episode *episode, const left_out_vec *always_h
 	return false;
 }
 
-/* The clients of a service that has no CPU wait for it too. */
 static bool is_part_of_swing(const struct episode *episode, const struct episode *swing)
 {
-	return (episodes_share_signal(episode, swing) ||
-		(episode->rule->signal == SIGNAL_WAITS && episode_follows(episode, swing))) &&
+	return (episodes_share_signal(episode, swing) || waits_because_of(episode, swing)) &&
 	       lies_mostly_in(episode, swing);
 }
 

@@ -6,6 +6,8 @@
 
 /* A day is scanned with this much of its neighbours. It is a whole block, so it is quick. */
 #define MARGIN HOUR
+#define MOST_JUDGED_FOR_ONE 10
+#define AMPLE_BASELINE_SECONDS 60
 
 void survey_free(struct survey *survey)
 {
@@ -173,11 +175,17 @@ static bool is_searched(const struct survey *survey, const struct host_signals *
 	       has_episodes(survey->model, host->name, signal->rule->fall, signal->subject);
 }
 
+/* A recording's first moments, say, do not tell what is usual for the hour after them. */
+static bool can_stand_for(double baseline_seconds, double judged_seconds)
+{
+	return baseline_seconds >= LEAST_BASELINE_SECONDS &&
+	       baseline_seconds >=
+		       fmin(judged_seconds / MOST_JUDGED_FOR_ONE, AMPLE_BASELINE_SECONDS);
+}
+
 void survey_add_scan(struct survey *survey, const struct scan *scan, struct survey_part part)
 {
-	const struct episode_search search = { scan, part.asked,
-					       .excludes_asked =
-						       span_length(part.asked) < SHORT_ASKED_TIME };
+	struct episode_search search = { scan, part.asked };
 
 	/* A scan is of whole seconds. */
 	part.kept.start -= part.kept.start % SECOND;
@@ -188,9 +196,10 @@ void survey_add_scan(struct survey *survey, const struct scan *scan, struct surv
 		double all = host_seconds_recorded(scan, scanned, ALL_TIME);
 		double outside = all - host_seconds_recorded(scan, scanned, part.asked);
 
+		search.excludes_asked = span_length(part.asked) < SHORT_ASKED_TIME &&
+					can_stand_for(outside, all - outside);
 		survey->has_baseline |= all >= LEAST_BASELINE_SECONDS;
-		survey->baseline_is_outside |=
-			search.excludes_asked && outside >= LEAST_BASELINE_SECONDS;
+		survey->baseline_is_outside |= search.excludes_asked;
 		host->scan_count++;
 		host->has_waits |= scanned->waits_recorded != NULL;
 		add_recorded(host, scan, scanned->recorded, part.kept);

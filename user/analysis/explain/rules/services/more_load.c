@@ -8,7 +8,8 @@ const struct rule more_load_rule = {
 	.shape = SHAPE_SAME_MIX,
 	.severity = 1,
 	.clues = { &clue_cpu_pressure },
-	.inference = "Its mix of code stayed the same, so it had more requests, or larger ones.",
-	.advice = "Compare its traffic with the usual.",
+	.inference = "Its mix of code stayed the same, so it had more requests or larger ones, or "
+		     "the CPUs ran slower.",
+	.advice = "Compare its traffic with the usual, and see if other services rose too.",
 	.command = "report --children",
 };
