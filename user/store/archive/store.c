@@ -216,6 +216,8 @@ static int finish_file(struct store *store, int day, const char *name, int file,
 	if (status)
 		log_warning("%s in %s %s: its last %zu bytes are dropped", name, store->home.path,
 			    segment_problem(status), rest.left);
+	/* Packing is when the recorder takes the most memory. */
+	vec_free(&bytes);
 	if (stream && !error) {
 		count_destroyed(store, stream, metadata.seen, metadata.stored);
 		add_loss(&metadata, stream->destroyed);
