@@ -13,6 +13,8 @@
 #include "record/perf/sampling_plan.h"
 
 #define MAX_RING_BYTES (1U << 30)
+#define DEFAULT_DRAIN (5 * SECOND)
+#define MAX_SAMPLES_IN_DEFAULT_DRAIN 65536
 #define DEFAULT_LOCK_TIME (30 * SECOND)
 #define DEFAULT_LOCK_COOLDOWN (2 * MINUTE)
 #define DEFAULT_WRITE_BUFFER (8U << 20)
@@ -145,7 +147,7 @@ static void check_options(const struct usage *usage, const struct record_options
 	if (options->slice < 10 * MILLISECOND || MINUTE % options->slice)
 		usage_error(usage, "--slice must be at least 10ms and divide a minute evenly, as "
 				   "10ms, 250ms, 1s and 5s do");
-	if (options->drain < 50 * MILLISECOND || options->drain > MINUTE)
+	if (options->drain && (options->drain < 50 * MILLISECOND || options->drain > MINUTE))
 		usage_error(usage, "--drain must be from 50ms to 1m");
 	if (options->pids.len > MAX_SCOPE_PIDS)
 		usage_error(usage, "--pid takes at most %d processes; use --cgroup for more",
@@ -157,6 +159,16 @@ static void check_options(const struct usage *usage, const struct record_options
 		usage_error(usage, "choose one of -a, --pid and --cgroup");
 	if (sampling_plan_check(options))
 		exit(EXIT_USAGE);
+}
+
+/* Memory grows with a drain's samples, so a large host drains more often. Its vitals need not. */
+static void resolve_intervals(struct record_options *options)
+{
+	uint64_t rate = options->frequency * sysconf(_SC_NPROCESSORS_ONLN);
+	int64_t seconds = MAX(MAX_SAMPLES_IN_DEFAULT_DRAIN / rate, 1);
+
+	options->vitals_interval = options->drain ?: DEFAULT_DRAIN;
+	options->drain = options->drain ?: MIN(seconds * SECOND, DEFAULT_DRAIN);
 }
 
 static bool find_sudo_user(struct file_owner *owner)
@@ -201,7 +213,6 @@ int command_record(int argc, char **argv)
 					  .writing.buffer_bytes = DEFAULT_WRITE_BUFFER,
 					  .frequency = DEFAULT_FREQUENCY,
 					  .slice = SECOND,
-					  .drain = 5 * SECOND,
 					  .helper = { cache, 1U << 30 } };
 	bool all_cpus = false, ignored;
 	uint64_t ring_bytes = 0;
@@ -233,7 +244,7 @@ int command_record(int argc, char **argv)
 		{ "slice", 0, "T", flag_duration, &options.slice,
 		  "the time resolution (default 1s, down to 10ms)" },
 		{ "drain", 0, "T", flag_duration, &options.drain,
-		  "how often samples are written (default 5s)" },
+		  "how often samples are written (default 5s, or less on large hosts)" },
 		{ "counters", 0, "LIST", flag_text, &options.counters,
 		  "perf events to count beside the samples, or none" },
 		{ "exact-counters", 0, NULL, flag_true, &options.exact_counters,
@@ -313,6 +324,7 @@ int command_record(int argc, char **argv)
 
 	check_options(&usage, &options, all_cpus);
 	resolve_lock_options(&usage, &options);
+	resolve_intervals(&options);
 	if (ring_bytes > MAX_RING_BYTES)
 		usage_error(&usage, "--ring-size must be at most 1G");
 	options.ring_bytes = ring_bytes;

@@ -64,10 +64,11 @@ struct record_options {
 	/* What is sampled, and how often. */
 	string_vec events; /* the list of each -e flag; without any, cpu-clock is sampled */
 	unsigned frequency;
-	uint64_t period;  /* events from one sample to the next, or 0 to go by the frequency */
-	int64_t slice;	  /* the resolution of the samples' times */
-	int64_t drain;	  /* how often samples are taken out of the kernel */
-	int64_t duration; /* 0 for no end */
+	uint64_t period; /* events from one sample to the next, or 0 to go by the frequency */
+	int64_t slice;	 /* the resolution of the samples' times */
+	int64_t drain;	 /* how often samples are taken out of the kernel */
+	int64_t vitals_interval; /* for all but CPU time */
+	int64_t duration;	 /* 0 for no end */
 
 	/* Which tasks are sampled. If none of these is set, all of the host's are. */
 	u32_vec pids;

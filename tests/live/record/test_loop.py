@@ -90,6 +90,25 @@ def test_samples_that_are_alike_share_an_entry_of_the_log(box):
 
 
 @pytest.mark.alone
+@pytest.mark.parametrize("flags, is_often", [("", True), ("--drain 5s", False)])
+def test_a_large_host_drains_more_often_unless_told_otherwise(box, flags, is_often):
+    box.compile("spinner.c")
+    result = box.run(
+        f"""
+        ./spinner 100 & spinner=$!
+        start --pid $spinner -F $((33000 / $(getconf _NPROCESSORS_ONLN) + 1)) {flags}
+        for look in 1 2 3; do
+            sleep 1.5
+            $FLAMELOG export --dir archive | cksum
+        done
+        kill $spinner
+        wait
+        """
+    )
+    assert (len(set(result.stdout.splitlines())) == 3) == is_often
+
+
+@pytest.mark.alone
 @pytest.mark.portable
 @pytest.mark.parametrize(
     "flags, cause", [("--map-entries 16", "map_full"), ("--ring-size 1", "ring_full")]

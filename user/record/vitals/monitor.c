@@ -118,9 +118,10 @@ struct monitor *monitor_start(const struct monitor_settings *settings, int64_t w
 			(struct meter){ root_for(gauges[i].masked), &monitor->gathered };
 	for (enum group_number number = 0; number < GROUP_COUNT; number++) {
 		monitor->schedules[number].interval =
-			number == GROUP_CPU_TIME      ? SECOND
-			: number == GROUP_NEW_CGROUPS ? unit
-						      : (options->drain + unit - 1) / unit * unit;
+			number == GROUP_CPU_TIME ? SECOND
+			: number == GROUP_NEW_CGROUPS
+				? unit
+				: (options->vitals_interval + unit - 1) / unit * unit;
 		read_group(monitor, number, (struct reading_time){ monotonic_now(), wall_offset });
 	}
 	return monitor;
