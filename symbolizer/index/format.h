@@ -12,7 +12,7 @@
 
 #define INDEX_MAGIC "flameidx"
 /* Raise this when the format changes, and when the same input would give a different index. */
-#define INDEX_VERSION 7
+#define INDEX_VERSION 8
 #define INDEX_MAX_BUILD_ID 64
 
 enum index_section {

@@ -14,6 +14,10 @@
 #define MAX_CALL_DEPTH 64
 /* musl's new thread: xor ebp, ebp; pop rdi */
 #define THREAD_START "\x31\xed\x5f"
+/* glibc's loader: mov rdi, rsp; call _dl_start; and after the call, mov r12, rax */
+#define LOADER_START "\x48\x89\xe7\xe8"
+#define LOADER_CALL_END 8
+#define LOADER_RESUMES "\x49\x89\xc4"
 
 enum start_status {
 	START_FOUND = 1,
@@ -325,13 +329,25 @@ static bool is_executable(const struct flow *flow, uint64_t address)
 	return false;
 }
 
+/* A root's call seldom returns. The loader's does, and it goes on to run the constructors. */
+static void follow_root(struct flow *flow, uint64_t start)
+{
+	struct cursor code = elf_bytes_at(flow->file, start);
+	struct frame_state root = { .is_root = true };
+
+	follow(flow, (struct position){ start, root }, false);
+	if (cursor_starts_with(code, LOADER_START, strlen(LOADER_START)) &&
+	    cursor_starts_with(cursor_from(code, LOADER_CALL_END), LOADER_RESUMES,
+			       strlen(LOADER_RESUMES)))
+		follow(flow, (struct position){ start + LOADER_CALL_END, root }, false);
+}
+
 static void follow_all(struct flow *flow)
 {
 	struct frame_state entry = frame_at_entry(elf_is_arm64(flow->file));
 
 	if (flow->file->header.e_entry)
-		follow(flow, (struct position){ flow->file->header.e_entry, { .is_root = true } },
-		       false);
+		follow_root(flow, flow->file->header.e_entry);
 	for (size_t started = 0, guessed = 0;
 	     started < flow->starts.len || guessed < flow->guesses.len;) {
 		if (started < flow->starts.len) {

@@ -166,6 +166,21 @@ def test_musl_has_no_cfi_and_gives_whole_stacks(box, linking):
     box.record("./spinner $T").expect(r"^spinner;_start;(.*;)?main;outer;inner")
 
 
+@pytest.mark.parametrize("has_symbols", [True, False])
+def test_a_library_s_constructor_starts_in_the_loader(box, has_symbols):
+    (box.path / "early.c").write_text(
+        "void outer(double); __attribute__((constructor)) void early(void) { outer(SECONDS); }"
+    )
+    # A copy without a build ID or a link finds no debug package.
+    hide = "" if has_symbols else "-R .note.gnu.build-id -R .gnu_debuglink"
+    box.prepare(f"""
+        gcc -O1 -shared -fPIC -DLIBRARY -DSECONDS=$T $WORKLOADS/spinner.c early.c -o early.so
+        llvm-objcopy {hide} $(ldd /bin/true | grep -o '/[^ ]*/ld-[^ ]*') loader""")
+    box.record("./loader --preload ./early.so /bin/true").only(";early;").expect(
+        r"^loader;(_dl_start_user|_start|\[loader\+0x\w+\]);(.*;)?early;outer;inner", 1
+    )
+
+
 def test_without_section_headers(box):
     box.compile("spinner.c")
     box.prepare("llvm-objcopy --strip-sections spinner")
