@@ -3,8 +3,9 @@
 
 #include "bpf/abi/places.h"
 
-/* A rule of kind UNWIND_JIT_FRAME has this `cfa_offset` where the built-in has made its frame. */
+/* What the `cfa_offset` of a rule of kind UNWIND_JIT_FRAME says of a built-in, if it is not 0. */
 #define V8_FRAME_IS_MADE 16
+#define V8_CALLS_WITHOUT_FRAME 1
 /* No other code in a V8 binary goes on for this long without CFI. */
 #define V8_MIN_BUILTINS_SIZE (256U << 10)
 

@@ -186,7 +186,9 @@ __noinline enum stack_end v8_step_builtin(__u64 object, __u64 offset)
 
 	__u64 fp = walk->registers.value[REGISTER_FP],
 	      size = fp - walk->registers.value[REGISTER_SP];
-	bool is_sure = walk->rule.cfa_offset == V8_FRAME_IS_MADE || !walk->registers.interrupted;
+	bool is_sure = walk->registers.interrupted
+			       ? walk->rule.cfa_offset == V8_FRAME_IS_MADE
+			       : walk->rule.cfa_offset != V8_CALLS_WITHOUT_FRAME;
 
 	v8_ask(V8_INTERPRETED);
 

@@ -113,6 +113,17 @@ def test_other_kinds_of_code_are_between_the_right_frames(cases, release):
     profile.only(frame("names")).expect(rf"{frame('measure𝒳')};.*{frame('inner')}", 0.7)
 
 
+@pytest.mark.x86
+@EVERY_RELEASE
+def test_a_builtin_that_calls_without_a_frame_keeps_its_caller(cases, release):
+    profile = record(cases, release, "barriers", seconds=2)
+    if not profile.only("Builtins_").total:
+        pytest.skip("this build has no symbols for its built-ins")
+    profile.only(r"Builtins_Store_Fast[^;]*;.*Builtins_RecordWrite").expect(
+        "Builtins_ArrayPrototypeSort;Builtins_ArrayTimSort;Builtins_Store_Fast", 1, samples=5
+    )
+
+
 def test_reports_join_a_function_s_lines_and_a_redacted_bundle_hides_its_file(cases):
     record(cases, "system", "chain exceptions")
     assert (

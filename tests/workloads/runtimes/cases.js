@@ -69,6 +69,15 @@ function regexp() {
   while (goesOn()) sink += /(a|b)*?c/.test(text);
 }
 
+// The sort stores young objects into an old array, and tells the collector of each.
+function barriers() {
+  const items = new Array(40000).fill(null);
+  while (goesOn()) {
+    for (let i = 0; i < items.length; i++) items[i] = { key: i };
+    items.sort((a, b) => a.key - b.key);
+  }
+}
+
 class Größe {
   measure𝒳() {
     return [1].map(() => inner(sink))[0];
@@ -145,7 +154,9 @@ function host(guest, rounds) {
 }
 
 async function main() {
-  const cases = { chain, calls, exceptions, regexp, names, wasm, addon, vandal, worker, churn };
+  const cases = {
+    chain, calls, exceptions, regexp, barriers, names, wasm, addon, vandal, worker, churn,
+  };
   const seconds = Number(process.argv[2]);
   // Tests leave out the samples from before this time, and from after the next.
   console.log(String(Date.now()));

@@ -18,9 +18,15 @@
 #define ALIGNMENT 32
 #define PADDING 0xcc
 #define NO_TARGET UINT32_MAX
+#define X86_HIGH_REGISTER 0x41
+#define X86_PUSH 0x50
+#define X86_POP 0x58
+#define MAX_SAVED 16
 /* The entries from C++ save 18 registers above their frame record, from d14 and d15 on. */
 #define ARM64_ENTRY_START 0x6dbf3fee
 #define ARM64_ENTRY_FRAME_SIZE (20 * 8)
+/* str x30, [sp]. The last step into C++ has no frame but its caller's, and stands for both. */
+#define ARM64_SHARES_FRAME 0xf90003fe
 
 enum effect {
 	EFFECT_NONE,
@@ -36,13 +42,16 @@ enum effect {
 
 enum evidence {
 	HAS_FRAME = 1,
-	HAS_NO_FRAME = 2
+	HAS_NO_FRAME = 2,
+	HAS_CALL = 4 /* nearly all calls are made from a frame */
 };
 
 struct step {
 	uint32_t offset, target; /* a jump's target is an offset, and later a step's number */
 	uint32_t group;
 	uint8_t effect, evidence;
+	uint8_t pushes, pops; /* 0, or one more than the number of an x86 register */
+	uint8_t saved;	      /* how many registers are on the stack for a call, before this step */
 	bool has_moved_stack;
 };
 
@@ -138,6 +147,15 @@ static uint64_t jump_target(const struct survey *survey)
 	return number ? strtoull(number + 1, NULL, 16) : 0;
 }
 
+/* Returns one more than the register's number in such a push or pop, or else 0. */
+static uint8_t x86_stack_register(uint32_t code, uint8_t opcode)
+{
+	bool is_high = (code & 0xff) == X86_HIGH_REGISTER;
+	uint8_t number = (code >> 8 * is_high) - opcode;
+
+	return number < 8 ? 1 + 8 * is_high + number : 0;
+}
+
 static struct step decode_step(struct survey *survey, struct cursor *code, uint64_t start,
 			       uint64_t *address)
 {
@@ -157,6 +175,12 @@ static struct step decode_step(struct survey *survey, struct cursor *code, uint6
 	step.effect = survey->is_arm64 ? arm64_effect(word) : x86_effect(survey->instruction);
 	if (survey->is_arm64 && !step.effect && arm64_writes_stack_or_link(survey->instruction))
 		step.effect = EFFECT_MOVES_STACK;
+	if (survey->is_arm64 && word == ARM64_SHARES_FRAME)
+		step.evidence = HAS_FRAME;
+	if (!survey->is_arm64 && step.effect == EFFECT_MOVES_STACK) {
+		step.pushes = x86_stack_register(word, X86_PUSH);
+		step.pops = x86_stack_register(word, X86_POP);
+	}
 	return step;
 }
 
@@ -197,6 +221,31 @@ static uint64_t decode(struct survey *survey, struct cursor *code, uint64_t star
 	return end;
 }
 
+/*
+ * The collector's write barrier is called with or without a frame, between pushes of registers and
+ * their pops. Such a stretch says nothing of a frame, and leaves the stack as it was.
+ */
+static void pass_over_saving_call(step_vec *steps, struct step *call)
+{
+	struct step *first = call, *last = call;
+
+	for (struct step *step = call - 1;
+	     step >= steps->at && last < &vec_last(steps) && last - call < MAX_SAVED; step--) {
+		if (step->pushes && step->pushes == last[1].pops) {
+			first = step;
+			last++;
+		} else if (step->effect != EFFECT_NONE || step->target != NO_TARGET ||
+			   step->saved) {
+			break;
+		}
+	}
+	for (struct step *step = first; first < call && step <= last; step++) {
+		step->effect = EFFECT_NONE;
+		if (step < last)
+			step[1].saved = step->saved + !!step->pushes - !!step->pops;
+	}
+}
+
 static int compare_offset(const void *offset, const void *step)
 {
 	return COMPARE(*(const uint32_t *)offset, ((const struct step *)step)->offset);
@@ -219,7 +268,7 @@ static void join(step_vec *steps, uint32_t one, uint32_t other)
 
 static void find_groups(step_vec *steps)
 {
-	steps->at->evidence = HAS_NO_FRAME;
+	steps->at->evidence |= HAS_NO_FRAME;
 	for (uint32_t i = 0; i < steps->len; i++) {
 		struct step *step = &steps->at[i];
 		const struct step *target = bsearch(&step->target, steps->at, steps->len,
@@ -230,7 +279,7 @@ static void find_groups(step_vec *steps)
 		if (target)
 			join(steps, i, step->target);
 		if (step->effect == EFFECT_CALLS)
-			group_of(steps, i)->evidence |= HAS_FRAME;
+			group_of(steps, i)->evidence |= HAS_CALL;
 		if (step->effect <= EFFECT_PUSHES_RECORD && has_next) {
 			join(steps, i, i + 1);
 		} else if (step->effect == EFFECT_RETURNS) {
@@ -264,6 +313,17 @@ static void follow_stack_moves(step_vec *steps)
 	}
 }
 
+static struct unwind_rule frame_pointer_rule(uint8_t evidence)
+{
+	struct unwind_rule rule = { .kind = UNWIND_JIT_FRAME };
+
+	if (evidence == (HAS_NO_FRAME | HAS_CALL))
+		rule.cfa_offset = V8_CALLS_WITHOUT_FRAME;
+	else if (evidence && !(evidence & HAS_NO_FRAME))
+		rule.cfa_offset = V8_FRAME_IS_MADE;
+	return rule;
+}
+
 static struct unwind_rule rule_at(struct survey *survey, uint32_t number)
 {
 	const struct step *step = &survey->steps.at[number];
@@ -274,7 +334,7 @@ static struct unwind_rule rule_at(struct survey *survey, uint32_t number)
 	bool is_pushed =
 		number && step[-1].effect == EFFECT_PUSHES_RECORD && !step[-1].has_moved_stack;
 
-	if (survey->entry_frame_size && (evidence & HAS_FRAME)) {
+	if (survey->entry_frame_size && (evidence & (HAS_FRAME | HAS_CALL))) {
 		rule.cfa_register = DWARF_ARM64_FP;
 		rule.cfa_offset = survey->entry_frame_size;
 		rule_set_place(&rule, UNWIND_RA, UNWIND_AT_CFA, (int16_t)(8 - rule.cfa_offset));
@@ -284,9 +344,8 @@ static struct unwind_rule rule_at(struct survey *survey, uint32_t number)
 	}
 	if (evidence != HAS_NO_FRAME ||
 	    (step->has_moved_stack && !is_pushed && step->effect != EFFECT_RETURNS))
-		return (struct unwind_rule){ evidence == HAS_FRAME ? V8_FRAME_IS_MADE : 0,
-					     .kind = UNWIND_JIT_FRAME };
-	rule.cfa_offset = is_pushed ? 16 : survey->is_arm64 ? 0 : 8;
+		return frame_pointer_rule(evidence);
+	rule.cfa_offset = is_pushed ? 16 : survey->is_arm64 ? 0 : 8 + 8 * step->saved;
 	if (rule.cfa_offset)
 		rule_set_place(&rule, UNWIND_RA, UNWIND_AT_CFA, -8);
 	return rule;
@@ -296,6 +355,9 @@ static void add_builtin(struct survey *survey, uint64_t start, uint64_t end)
 {
 	step_vec *steps = &survey->steps;
 
+	vec_each(step, steps)
+		if (step->effect == EFFECT_CALLS)
+			pass_over_saving_call(steps, step);
 	find_groups(steps);
 	follow_stack_moves(steps);
 	for (uint32_t first = 0, last; first < steps->len; first = last) {
