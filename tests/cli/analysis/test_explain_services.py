@@ -165,6 +165,22 @@ def test_a_function_that_is_just_hot_enough_in_one_run_of_a_routine_job_is_no_fi
     assert findings_in(empty) == []
 
 
+def test_a_routine_job_s_short_run_is_no_finding_for_the_whole_host(empty):
+    for minute in range(8):
+        rows = [
+            each
+            for n in range(4)
+            for each in during(f"web{n};main", 0.2, range(60), pid=10 + n)
+            + during(f"web{n};main", 0.12, [10] * (minute == 5), pid=10 + n)
+        ]
+        for n in range(6):
+            rows += during(f"gzip;main;f{n}", 0.15, range(11, 13 if minute == 5 else 14), pid=3)
+        add_minute(empty, rows, number=minute)
+    answer = empty.json("explain", *ALL)
+    assert answer["findings"] == []
+    assert [each["service"] for each in answer["routine"]] == ["gzip"]
+
+
 def test_every_time_is_given(empty):
     times = [range(5, 9), range(17, 27), range(50, 55)]
     rows = [each for time in times for each in during("db;main;scan", 1, time)]

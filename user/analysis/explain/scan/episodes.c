@@ -154,6 +154,40 @@ void episodes_keep_strongest(episode_vec *of_signal, episode_vec *kept, episode_
 		vec_push(episode - of_signal->at < EPISODES_OF_A_SIGNAL ? kept : weaker, *episode);
 }
 
+static bool is_large_enough(const struct searched *searched, const struct rule *rule,
+			    const struct run *run)
+{
+	return run->excess_sum >= signal_least_change(searched->host, rule) * rule->least_seconds;
+}
+
+/*
+ * Returns the runs that are long enough. A job's run that is a second too short may still be long
+ * enough in the whole host's noisier figures, so it goes to `found` if it is routine.
+ */
+static run_vec find_runs(const struct searched *searched, const struct rule *rule,
+			 const struct figures *figures, episode_vec *found)
+{
+	struct figures shorter = *figures;
+
+	shorter.least_seconds -= rule->signal == SIGNAL_SERVICE && !rule->is_fall;
+
+	autovec run_vec all = runs_find(&shorter);
+	run_vec long_enough = {};
+
+	vec_each(run, &all) {
+		if (run->seconds >= (double)figures->least_seconds) {
+			vec_push(&long_enough, *run);
+		} else if (is_large_enough(searched, rule, run)) {
+			struct episode episode = describe(searched, rule, figures, run);
+
+			episode.period = (int64_t)rhythm_of(figures, &all, run) * SECOND;
+			if (episode.period)
+				vec_push(found, episode);
+		}
+	}
+	return long_enough;
+}
+
 /* Returns the usual level, or NAN if it is not known. */
 static double find_with(const struct searched *searched, const struct rule *rule,
 			episode_vec *found)
@@ -167,14 +201,13 @@ static double find_with(const struct searched *searched, const struct rule *rule
 		return baseline.usual;
 
 	struct figures figures = figures_of(searched, rule, baseline);
-	autovec run_vec runs = runs_find(&figures);
+	autovec run_vec runs = find_runs(searched, rule, &figures, found);
 
 	vec_each(run, &runs) {
 		if (rule->is_fall && rule->signal == SIGNAL_SERVICE &&
 		    !was_steady_before(&figures, run))
 			continue;
-		if (run->excess_sum <
-		    signal_least_change(searched->host, rule) * rule->least_seconds)
+		if (!is_large_enough(searched, rule, run))
 			continue;
 
 		struct episode episode = describe(searched, rule, &figures, run);
@@ -186,6 +219,7 @@ static double find_with(const struct searched *searched, const struct rule *rule
 			episode.period = (int64_t)rhythm_of(&figures, &runs, run) * SECOND;
 		vec_push(found, episode);
 	}
+	vec_sort(found, episodes_compare_starts, NULL);
 	return baseline.usual;
 }
 
