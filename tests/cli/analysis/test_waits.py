@@ -196,3 +196,18 @@ def test_a_short_wait_for_cpus_that_are_always_full_is_only_counted(
     assert answer["verdict"] != "clear"
     assert ("1 short wait for a CPU" in empty.read("explain", *ALL).stdout) != is_finding
     assert len(empty.json("explain", "--time", "wait", *ALL)["findings"]) == 1
+
+
+@pytest.mark.parametrize(
+    "pressure, length, causes",
+    [(0.02, 4, ["peer-waits"]), (0.99, 4, []), (0.99, 9, ["peer-waits"])],
+)
+def test_a_moment_s_wait_for_servers_on_full_cpus_is_only_counted(empty, pressure, length, causes):
+    def replies(at):
+        rows = [waited("client;main;ask;[blocked: reply]", 4, slice=at % 60, pid=20)]
+        return rows * (1810 <= at < 1810 + length)
+
+    add_steady_hour(empty, replies, [each_second("pressure", "cpu/some", lambda _: pressure)])
+    answer = empty.json("explain", *ALL)
+    assert [each["cause"] for each in answer["findings"]] == causes
+    assert answer["short_cpu_waits"] == (not causes)

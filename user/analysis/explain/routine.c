@@ -9,6 +9,8 @@
 #define BETTER_BY 1.2
 /* On full CPUs the run queue has no steady length, and swings for up to this long by itself. */
 #define LONGEST_SWING (30 * SECOND)
+/* A swing that is spread over several servers shows only in their clients, for up to this long. */
+#define LONGEST_SWING_OF_CLIENTS (5 * SECOND)
 
 static bool are_of_one_service(const struct episode *a, const struct episode *b)
 {
@@ -173,8 +175,12 @@ void routine_set_aside(episode_vec *episodes, left_out_vec *routine)
 
 static bool is_swing(const struct episode *episode, const left_out_vec *always_high)
 {
-	if (episode->rule->behind != BEHIND_CPU_USER ||
-	    span_length(episode->window) > LONGEST_SWING)
+	const struct rule *rule = episode->rule;
+	int64_t longest = rule->behind == BEHIND_CPU_USER	   ? LONGEST_SWING
+			  : rule->wait_reasons & 1 << REASON_REPLY ? LONGEST_SWING_OF_CLIENTS
+								   : 0;
+
+	if (span_length(episode->window) > longest)
 		return false;
 	vec_each(steady, always_high)
 		if (steady->episode.rule->signal == SIGNAL_SATURATION &&

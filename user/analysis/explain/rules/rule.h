@@ -100,6 +100,8 @@ struct rule {
 	double least_change;
 	/* If it is set, a change this small counts too, once it adds up to as much. */
 	double least_lasting;
+	/* If it is set, so does one that lasts this long. */
+	unsigned lasting_seconds;
 	/* The least change as a share of the usual level. The default is a half, or a fifth for a
 	 * fall. */
 	double least_ratio;

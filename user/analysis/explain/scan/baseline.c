@@ -7,6 +7,10 @@
 #define LONG_STRIDE 37
 /* In a recording shorter than this, one episode may well take most of the time. */
 #define SHORT_BASELINE 1800
+#define SHORT_QUANTILE 0.3
+#define STRETCH_SECONDS 10
+#define LEAST_STRETCHES 6
+#define STRETCH_STRIDE 7
 
 /* Returns the value that sorting would put at `rank`, and moves all smaller ones before that. */
 static float select_rank(float *values, size_t count, size_t rank)
@@ -38,12 +42,17 @@ static float select_rank(float *values, size_t count, size_t rank)
 
 typedef VEC(float) float_vec;
 
+static bool is_taken(const struct baseline_request *request, size_t second)
+{
+	return !isnan(request->values[second]) &&
+	       (second < request->skipped_start || second >= request->skipped_end);
+}
+
 static void take_values(const struct baseline_request *request, size_t stride, float_vec *all)
 {
 	all->len = 0;
 	for (size_t second = 0; second < request->count; second += stride)
-		if (!isnan(request->values[second]) &&
-		    (second < request->skipped_start || second >= request->skipped_end))
+		if (is_taken(request, second))
 			vec_push(all, request->is_for_fall ? -request->values[second]
 							   : request->values[second]);
 }
@@ -63,7 +72,7 @@ bool baseline_find(struct baseline_request request, struct baseline *baseline)
 	 * below it, in a normal distribution.
 	 */
 	bool is_short = all.len < SHORT_BASELINE && !request.takes_median;
-	double quantile = is_short ? 0.3 : 0.5, distance = is_short ? 0.757 : 0.524;
+	double quantile = is_short ? SHORT_QUANTILE : 0.5, distance = is_short ? 0.757 : 0.524;
 	size_t count = MIN(all.len, MAX_BASELINE_VALUES);
 
 	for (size_t i = 0; i < count; i++)
@@ -74,5 +83,47 @@ bool baseline_find(struct baseline_request request, struct baseline *baseline)
 	double lower = select_rank(all.at, rank + 1, (size_t)((quantile - 0.2) * (double)count));
 
 	*baseline = (struct baseline){ fabs(usual), (usual - lower) / distance };
+	return true;
+}
+
+static void take_stretches(const struct baseline_request *request, size_t stride, float_vec *means,
+			   float_vec *variances)
+{
+	means->len = variances->len = 0;
+	for (size_t start = 0; start + STRETCH_SECONDS <= request->count;
+	     start += stride * STRETCH_SECONDS) {
+		double sum = 0, squares = 0;
+		size_t at = start;
+
+		for (; at < start + STRETCH_SECONDS && is_taken(request, at); at++) {
+			sum += request->values[at];
+			squares += (double)request->values[at] * request->values[at];
+		}
+		if (at < start + STRETCH_SECONDS)
+			continue;
+		vec_push(means, (float)(sum / STRETCH_SECONDS));
+		vec_push(variances,
+			 (float)((squares - sum * sum / STRETCH_SECONDS) / (STRETCH_SECONDS - 1)));
+	}
+}
+
+bool baseline_find_light(struct baseline_request request, struct light_baseline *baseline)
+{
+	autovec float_vec means = {}, variances = {};
+
+	take_stretches(&request, STRETCH_STRIDE, &means, &variances);
+	if (means.len * STRETCH_SECONDS < SHORT_BASELINE)
+		take_stretches(&request, 1, &means, &variances);
+	if (means.len < LEAST_STRETCHES)
+		return false;
+
+	bool is_short = means.len * STRETCH_SECONDS < SHORT_BASELINE && !request.takes_median;
+	size_t rank = (size_t)((is_short ? SHORT_QUANTILE : 0.5) * (double)(means.len - 1));
+	double usual = select_rank(means.at, means.len, rank);
+
+	if (usual <= 0)
+		return false;
+	*baseline = (struct light_baseline){ usual, select_rank(variances.at, variances.len, rank) /
+							    usual };
 	return true;
 }

@@ -23,3 +23,15 @@ struct baseline_request {
 
 /* Returns false if there are too few values. */
 bool baseline_find(struct baseline_request request, struct baseline *baseline);
+
+/*
+ * A light signal's seconds hold a few samples or requests each, so their quantiles tell little:
+ * the median may be 0. Its level and its noise are taken from stretches of ten seconds.
+ */
+struct light_baseline {
+	double usual;
+	double lump; /* What one independent piece of work adds to a second. */
+};
+
+/* Returns false if there are too few stretches, or if their level is 0. */
+bool baseline_find_light(struct baseline_request request, struct light_baseline *baseline);

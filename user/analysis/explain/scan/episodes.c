@@ -18,6 +18,10 @@
 #define BLOCK_SECONDS 10
 #define STEADY_SECONDS 600
 #define STEADY_SHARE 0.85
+/* With fewer samples or requests a second, a few more or less could pass for a change. */
+#define LIGHT_LUMPS 20
+/* A larger piece of work is no request but a job, which must be found to be known as routine. */
+#define LARGEST_LUMP 0.3
 
 struct searched {
 	const struct episode_search *search;
@@ -37,26 +41,54 @@ static size_t second_at(const struct scan *scan, int64_t time)
 	return MIN((size_t)(MAX(time - scan->start, 0) / SECOND), scan->seconds);
 }
 
+/* Returns what to take the baseline from: the time around the asked time, or else all of it. */
+static struct baseline_request request_for(const struct searched *searched, const struct rule *rule,
+					   const float *values, bool excludes_asked)
+{
+	const struct episode_search *search = searched->search;
+	struct baseline_request request = { values, search->scan->seconds,
+					    .is_for_fall = rule->is_fall,
+					    .takes_median = rule->is_fall &&
+							    rule->signal == SIGNAL_SERVICE };
+
+	if (excludes_asked) {
+		request.skipped_start = second_at(search->scan, search->asked.start);
+		request.skipped_end = second_at(search->scan, search->asked.end - 1) + 1;
+	}
+	return request;
+}
+
 static bool find_baseline(const struct searched *searched, const struct rule *rule,
 			  struct baseline *baseline)
 {
-	const struct episode_search *search = searched->search;
-	struct baseline_request all = { searched->values, search->scan->seconds,
-					.is_for_fall = rule->is_fall,
-					.takes_median =
-						rule->is_fall && rule->signal == SIGNAL_SERVICE };
-	struct baseline_request outside = all;
+	return (searched->search->excludes_asked &&
+		baseline_find(request_for(searched, rule, searched->values, true), baseline)) ||
+	       baseline_find(request_for(searched, rule, searched->values, false), baseline);
+}
 
-	outside.skipped_start = second_at(search->scan, search->asked.start);
-	outside.skipped_end = second_at(search->scan, search->asked.end - 1) + 1;
-	return (search->excludes_asked && baseline_find(outside, baseline)) ||
-	       baseline_find(all, baseline);
+/* Returns false unless the signal is light. A mix has the noise of its service's total. */
+static bool find_light_baseline(const struct searched *searched, const struct rule *rule,
+				struct light_baseline *light)
+{
+	const float *totals = searched->wholes ?: searched->values;
+
+	return rule_sums_samples(rule) &&
+	       baseline_find_light(
+		       request_for(searched, rule, totals, searched->search->excludes_asked),
+		       light) &&
+	       light->usual < LIGHT_LUMPS * light->lump && light->lump < LARGEST_LUMP;
 }
 
 /* A signal that varies more than sampling explains counts as having fewer, larger samples. */
 static struct figures figures_of(const struct searched *searched, const struct rule *rule,
 				 struct baseline baseline)
 {
+	struct light_baseline light;
+	bool is_light = find_light_baseline(searched, rule, &light);
+
+	if (is_light && !searched->wholes)
+		baseline.usual = light.usual;
+
 	double least = rule->least_lasting ? rule->least_lasting * searched->host->size_factor
 					   : signal_least_change(searched->host, rule);
 	double ratio = rule->least_ratio ?: rule->is_fall ? LEAST_FALL : LEAST_RISE;
@@ -72,12 +104,16 @@ static struct figures figures_of(const struct searched *searched, const struct r
 				   .is_fall = rule->is_fall };
 
 	if (rule->signal == SIGNAL_WAITS)
-		figures.least_seconds = MAX(figures.least_seconds, (size_t)(LEAST_ROUNDS * sample));
+		figures.least_seconds =
+			MAX(figures.least_seconds, (size_t)lround(LEAST_ROUNDS * sample));
+	if (is_light)
+		figures.sample = fmax(sample, light.lump);
 	if (searched->wholes) {
 		figures.least_share = fmax(ratio, SPREADS * baseline.spread);
 		return figures;
 	}
-	figures.sample = fmax(sample, baseline.spread * baseline.spread / level);
+	if (!is_light)
+		figures.sample = fmax(sample, baseline.spread * baseline.spread / level);
 	figures.least = fmax(least, ratio * baseline.usual);
 	/* A light service's spread is nearly its whole level, and it cannot fall by more. */
 	if (rule->signal != SIGNAL_SERVICE || !rule->is_fall)
@@ -157,7 +193,8 @@ void episodes_keep_strongest(episode_vec *of_signal, episode_vec *kept, episode_
 static bool is_large_enough(const struct searched *searched, const struct rule *rule,
 			    const struct run *run)
 {
-	return run->excess_sum >= signal_least_change(searched->host, rule) * rule->least_seconds;
+	return run->excess_sum >= signal_least_change(searched->host, rule) * rule->least_seconds ||
+	       (rule->lasting_seconds && run->seconds >= rule->lasting_seconds);
 }
 
 /*
@@ -197,10 +234,12 @@ static double find_with(const struct searched *searched, const struct rule *rule
 
 	if (!find_baseline(searched, rule, &baseline))
 		return NAN;
-	if (rule->is_fall && baseline.usual < signal_least_change(searched->host, rule))
-		return baseline.usual;
 
 	struct figures figures = figures_of(searched, rule, baseline);
+
+	if (rule->is_fall && figures.usual < signal_least_change(searched->host, rule))
+		return figures.usual;
+
 	autovec run_vec runs = find_runs(searched, rule, &figures, found);
 
 	vec_each(run, &runs) {
@@ -220,19 +259,22 @@ static double find_with(const struct searched *searched, const struct rule *rule
 		vec_push(found, episode);
 	}
 	vec_sort(found, episodes_compare_starts, NULL);
-	return baseline.usual;
+	return figures.usual;
 }
 
 /* A share of a service that is nearly idle is mostly noise, and was not stored. */
 static void measure_wholes(const struct searched *searched)
 {
 	const struct scan *scan = searched->search->scan;
+	const struct signal *service = signal_of_service(searched->host, searched->signal);
 	double least = signal_least_change(searched->host, searched->signal->rule);
+	autofree float *has_mix = must_calloc(scan->seconds, sizeof(*has_mix));
 
-	signal_spread(scan, searched->host, signal_of_service(searched->host, searched->signal),
-		      searched->wholes);
+	signal_spread(scan, searched->host, service, searched->wholes);
+	signal_spread_steady(scan, service, has_mix);
 	for (size_t second = 0; second < scan->seconds; second++)
-		if (!(searched->wholes[second] >= least))
+		if (!(has_mix[second] ? searched->wholes[second] > 0
+				      : searched->wholes[second] >= least))
 			searched->values[second] = NAN;
 }
 

@@ -11,7 +11,10 @@
  * these names.
  */
 #define DIVISOR_MARK "/"
-/* A track "CAUSE= SUBJECT" has a value in a minute's first second, which holds for all of it. */
+/*
+ * A track "CAUSE= SUBJECT" has a value in a minute's first second, which holds for all of it. For a
+ * service, a 1 there says that its mix is known in each second, and not only in the busy ones.
+ */
 #define STEADY_MARK "="
 /* The subject of a mix is a service, this, and a function. No function's name has it. */
 #define FUNCTION_MARK ';'

@@ -21,10 +21,12 @@ static struct stretch stretch_at(const struct figures *figures, size_t second)
 {
 	double whole = figures_whole(figures, second), usual = figures->usual * whole;
 	double padding = fmax(LEAST_USUAL_SHARE * figures->least - usual, 0);
+	/* A small share is not stored, so one that seems to be 0 may well be this large. */
+	double hidden = figures->wholes ? fmax(LEAST_USUAL_SHARE * whole - usual, 0) : 0;
 
 	return (struct stretch){ (figures->values[second] * whole + padding) / figures->sample,
-				 (usual + padding) / figures->sample,
-				 least_at(figures, second) / figures->sample *
+				 (usual + hidden + padding) / figures->sample,
+				 (least_at(figures, second) - hidden) / figures->sample *
 					 (figures->is_fall ? -1 : 1) };
 }
 
@@ -100,6 +102,24 @@ static bool are_one(const struct run *first, const struct run *second)
 		       LIKE_SIZE * fmin(mean_of(first), mean_of(second));
 }
 
+static double evidence_between(const struct figures *figures, size_t start, size_t end)
+{
+	struct stretch all = {};
+
+	for (size_t at = start; at < end; at++)
+		if (!isnan(figures->values[at]))
+			all = stretch_sum(all, stretch_at(figures, at));
+	return change_evidence(all);
+}
+
+/* A light service often has a second with few samples, which is no part of an outage near it. */
+static bool is_stray_dip(const struct figures *figures, const struct run *first,
+			 const struct run *second, double of_first, double of_second)
+{
+	return figures->is_fall && fmin(of_first, of_second) < LEAST_EVIDENCE &&
+	       evidence_between(figures, first->start, second->end) < fmax(of_first, of_second);
+}
+
 /* Returns the first second from `start` on that may begin a run. Nearly all time is spent here. */
 static size_t skip_calm(const struct figures *figures, size_t start)
 {
@@ -129,7 +149,8 @@ run_vec runs_find(const struct figures *figures)
 
 		start = run.end - 1;
 		trim(figures, &run);
-		if (runs.len && are_one(&vec_last(&runs), &run)) {
+		if (runs.len && are_one(&vec_last(&runs), &run) &&
+		    !is_stray_dip(figures, &vec_last(&runs), &run, vec_last(&evidence), found)) {
 			struct run *last = &vec_last(&runs);
 
 			last->end = run.end;

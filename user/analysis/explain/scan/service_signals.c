@@ -8,9 +8,16 @@
 #define LEAST_KEPT_SHARE 0.15
 /* One whose share stays this near its mean is stored as that mean, which is most of them. */
 #define STEADY_WITHIN 0.2
-#define WINDOW_SECONDS 3
+#define SHORT_WINDOW 3
+/* Over this many seconds a smaller change shows, if chance is this many deviations short of it. */
+#define LONG_WINDOW 10
+#define DEVIATIONS 4
+/* Or a rare function's one sample would be a change. */
+#define LEAST_VARIANCE 0.05
 /* A service is left out of a minute in which it took less CPU time, and had no burst. */
 #define LEAST_KEPT_SECONDS 0.3
+/* With less CPU time in the minute, its mix counts only in the seconds of a burst. */
+#define LEAST_SECONDS_FOR_MIX 1
 
 struct part_key {
 	uint32_t service, function;
@@ -83,6 +90,22 @@ static void add_to_functions(struct measurer *measurer, uint32_t service,
 	}
 }
 
+/* It strays if it is off its mean share by `least` seconds, and by more than chance. */
+static bool strays(const float *part, const float *whole, double mean, int window, double least,
+		   double sample)
+{
+	for (int first = 0; first + window <= SECONDS_A_MINUTE; first++) {
+		double own = sum_of(part + first, window), all = sum_of(whole + first, window);
+		double off = fabs(own - mean * all);
+		double variance = all * sample * fmax(mean * (1 - mean), LEAST_VARIANCE);
+
+		if (off > STEADY_WITHIN * all && off >= least &&
+		    off * off >= DEVIATIONS * DEVIATIONS * variance)
+			return true;
+	}
+	return false;
+}
+
 static void add_mix(const struct measurer *measurer, const struct part *part, double least,
 		    struct tracks *tracks)
 {
@@ -90,22 +113,14 @@ static void add_mix(const struct measurer *measurer, const struct part *part, do
 	const float *whole = measurer->services.at[key->service].of;
 	float mean =
 		(float)(sum_of(part->values, SECONDS_A_MINUTE) / sum_of(whole, SECONDS_A_MINUTE));
-	bool is_kept = mean >= LEAST_KEPT_SHARE, is_steady = true;
+	double sample = (double)measurer->filter->metadata->period / SECOND;
+	bool is_steady =
+		peak_of(part->values) < LEAST_KEPT_SHARE * least ||
+		(!strays(part->values, whole, mean, SHORT_WINDOW, SHORT_WINDOW * least / 2, 0) &&
+		 !strays(part->values, whole, mean, LONG_WINDOW, 0, sample));
 	minute_values shares = {};
 
-	if (peak_of(part->values) < LEAST_KEPT_SHARE * least)
-		return;
-	for (int first = 0; first + WINDOW_SECONDS <= SECONDS_A_MINUTE; first++) {
-		double own = sum_of(part->values + first, WINDOW_SECONDS),
-		       all = sum_of(whole + first, WINDOW_SECONDS);
-
-		if (fabs(own - mean * all) >=
-		    fmax(STEADY_WITHIN * all, WINDOW_SECONDS * least / 2)) {
-			is_kept = true;
-			is_steady = false;
-		}
-	}
-	if (!is_kept)
+	if (is_steady && mean < LEAST_KEPT_SHARE)
 		return;
 	for (int second = 0; second < SECONDS_A_MINUTE; second++)
 		shares[second] = whole[second] > 0 ? part->values[second] / whole[second] : 0;
@@ -118,13 +133,20 @@ static void add_mix(const struct measurer *measurer, const struct part *part, do
 	tracks_add(tracks, name, is_steady ? &mean : shares, is_steady ? 1 : SECONDS_A_MINUTE);
 }
 
-static void measure_mixes(struct measurer *measurer, const selected_rows *rows,
-			  const uint32_t *of_row, double least, struct tracks *tracks)
+static bool has_whole_mix(const struct seconds *service, double size_factor)
 {
+	return sum_of(service->of, SECONDS_A_MINUTE) >= LEAST_SECONDS_FOR_MIX * size_factor;
+}
+
+static void measure_mixes(struct measurer *measurer, const selected_rows *rows,
+			  const uint32_t *of_row, double size_factor, struct tracks *tracks)
+{
+	double least = rule_with_signal(SIGNAL_MIX)->least_change * size_factor;
 	autovec VEC(bool) is_busy = {};
 
 	vec_each(service, &measurer->services)
-		vec_push(&is_busy, peak_of(service->of) >= least);
+		vec_push(&is_busy,
+			 peak_of(service->of) >= least || has_whole_mix(service, size_factor));
 	for (size_t first = 0, end; first < rows->len; first = end) {
 		uint32_t service = of_row[first];
 
@@ -147,11 +169,13 @@ static void add_services(const struct measurer *measurer, double size_factor, st
 		    sum_of(service->of, SECONDS_A_MINUTE) < LEAST_KEPT_SECONDS * size_factor)
 			continue;
 
-		autofree char *name = must_asprintf(
-			"%s %s", rule->cause,
-			service_table_name(&measurer->names, service - measurer->services.at));
+		const char *subject =
+			service_table_name(&measurer->names, service - measurer->services.at);
+		autofree char *name = must_asprintf("%s %s", rule->cause, subject);
+		autofree char *mark = must_asprintf("%s" STEADY_MARK " %s", rule->cause, subject);
 
 		tracks_add(tracks, name, service->of, SECONDS_A_MINUTE);
+		tracks_add(tracks, mark, &(float){ has_whole_mix(service, size_factor) }, 1);
 	}
 }
 
@@ -176,8 +200,7 @@ void service_signals_measure(struct matcher *matcher, const struct row_filter *f
 				       selected);
 	}
 	add_services(&measurer, size_factor, tracks);
-	measure_mixes(&measurer, rows, of_row,
-		      rule_with_signal(SIGNAL_MIX)->least_change * size_factor, tracks);
+	measure_mixes(&measurer, rows, of_row, size_factor, tracks);
 	service_table_free(&measurer.names);
 	vec_free(&measurer.services);
 	dict_free(&measurer.part_keys);

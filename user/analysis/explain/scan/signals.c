@@ -210,8 +210,10 @@ const struct signal *signal_of_service(const struct host_signals *host, const st
 }
 
 /* Two recordings of one minute add up, and a share cannot pass 1. */
-static void spread_shares(const struct scan *scan, const struct tracks *tracks, float *shares)
+void signal_spread_steady(const struct scan *scan, const struct signal *signal, float *shares)
 {
+	const struct tracks *tracks = &signal->tracks;
+
 	vec_each(run, &tracks->runs)
 		for (size_t second = run->first;
 		     run->track == STEADY_VALUES &&
@@ -243,7 +245,7 @@ void signal_spread(const struct scan *scan, const struct host_signals *host,
 	memset(values, 0, scan->seconds * sizeof(*values));
 	add_up(&signal->tracks, VALUES, values);
 	if (rule->signal == SIGNAL_MIX) {
-		spread_shares(scan, &signal->tracks, values);
+		signal_spread_steady(scan, signal, values);
 		return;
 	}
 	if (divisors)
@@ -286,6 +288,8 @@ bool signal_may_stand_out(const struct scan *scan, const struct host_signals *ho
 	uint32_t end = 0;
 
 	vec_each(run, &tracks->runs) {
+		if (run->track == STEADY_VALUES)
+			continue;
 		/* Runs that overlap would have to be added up first. */
 		if (is_quotient(signal->rule) || run->first < end)
 			return true;

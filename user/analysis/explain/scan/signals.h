@@ -51,6 +51,8 @@ const struct signal *signal_of_service(const struct host_signals *host, const st
 /* Writes one value for each second of the scan. A second without enough data gets NAN. */
 void signal_spread(const struct scan *scan, const struct host_signals *host,
 		   const struct signal *signal, float *values);
+/* Raises each second to the value that holds for its whole minute. */
+void signal_spread_steady(const struct scan *scan, const struct signal *signal, float *shares);
 
 /* Returns false if the signal is too low throughout to have an episode. This is quick. */
 bool signal_may_stand_out(const struct scan *scan, const struct host_signals *host,
