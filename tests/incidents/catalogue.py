@@ -46,11 +46,33 @@ def long_query(text):
     )
 
 
-def save_redis(node):
-    node.run("""redis-cli -p $CACHE bgsave
-        while redis-cli -p $CACHE info persistence | grep -q bgsave_in_progress:1; do
+def in_child_of_redis(command, field):
+    return lambda node: node.run(f"""redis-cli -p $CACHE {command}
+        while redis-cli -p $CACHE info persistence | grep -q {field}_in_progress:1; do
             sleep 0.3
         done""")
+
+
+def freeze(unit):
+    return between(
+        lambda node: node.signal(unit, signal.SIGSTOP),
+        lambda node: node.signal(unit, signal.SIGCONT),
+    )
+
+
+def lowered_quota(unit):
+    return Incident(
+        unit,
+        between(lambda node: node.limit(unit, 0.02), lambda node: node.limit(unit, None)),
+        "cgroup-throttling quota-waits",
+        also="interpreter-waits",
+        event="limit",
+    )
+
+
+def crash_shop(node):
+    node.stop("shop")
+    node.start("shop", "while :; do python3 $SOURCES/shop.py no-port 2>/dev/null; done")
 
 
 def fetch(path, connections):
@@ -74,7 +96,9 @@ INCIDENTS = {
         function="md5|MD5|Nest|ExecAgg|ExecInterpExpr",
         also="storage-waits",
     ),
-    "a one-off BGSAVE": Incident("cache", save_redis, function="rdbSave|lzf", also="storage-waits"),
+    "a one-off BGSAVE": Incident(
+        "cache", in_child_of_redis("bgsave", "bgsave"), function="rdbSave|lzf", also="storage-waits"
+    ),
     "KEYS in a loop": Incident(
         "cache",
         job("exec redis-cli -p $CACHE -r -1 keys '*x*'"),
@@ -104,13 +128,7 @@ INCIDENTS = {
     "gzip of large answers": Incident(
         "web", fetch("large.bin", 2), function="deflate|gzip", also="more-load"
     ),
-    "a lowered quota": Incident(
-        "shop",
-        between(lambda node: node.limit("shop", 0.02), lambda node: node.limit("shop", None)),
-        "cgroup-throttling quota-waits",
-        also="interpreter-waits",
-        event="limit",
-    ),
+    "a lowered quota": lowered_quota("shop"),
     "a probe that forks": Incident(
         "probe", job("while :; do /bin/true; done", "probe"), "fork-storm"
     ),
@@ -126,9 +144,7 @@ INCIDENTS = {
     ),
     "a frozen Redis": Incident(
         "cache",
-        between(
-            lambda n: n.signal("cache", signal.SIGSTOP), lambda n: n.signal("cache", signal.SIGCONT)
-        ),
+        freeze("cache"),
         "service-stopped",
     ),
     "a storm of connections": Incident(
@@ -202,13 +218,7 @@ HELD_OUT = {
     "a thread that polls in Java": Incident(
         "orders", mode("orders", "poll"), function="pollQueue", also="user-spinlock"
     ),
-    "a lowered quota for Java": Incident(
-        "orders",
-        between(lambda node: node.limit("orders", 0.02), lambda node: node.limit("orders", None)),
-        "cgroup-throttling quota-waits",
-        also="interpreter-waits",
-        event="limit",
-    ),
+    "a lowered quota for Java": lowered_quota("orders"),
     "a regex that backtracks in Node": Incident("feed", mode("feed", "tags"), function="parseTags"),
     "a snapshot for each request in Node": Incident(
         "feed", mode("feed", "snapshot"), function="snapshotState", also="garbage-collection"
@@ -225,6 +235,80 @@ HELD_OUT = {
         mode("shop", "debug"),
         function="log_items",
         also="interpreter-waits lock-waits system-call-storm futex-contention",
+    ),
+    "an index that takes long to build": Incident(
+        "db",
+        long_query("CREATE INDEX ON orders (md5(repeat(note, 4000)))"),
+        function="DefineIndex|index_build|btbuild|FormIndexDatum|md5|MD5",
+    ),
+    "a procedure that never ends": Incident(
+        "db", long_query("DO 'BEGIN LOOP PERFORM 1; END LOOP; END'"), function="plpgsql|DoStmt|SPI"
+    ),
+    "a large export": Incident(
+        "db",
+        long_query("COPY (SELECT * FROM orders, generate_series(1, 9999)) TO '/dev/null'"),
+        function="Copy",
+        also="storage-waits",
+    ),
+    "a frozen database": Incident("db", freeze("db"), "service-stopped"),
+    "a search through a long list": Incident(
+        "cache",
+        job("exec redis-benchmark -p $CACHE -c 2 -l lpos queue nothing"),
+        function="lposCommand|listType|quicklist",
+    ),
+    "a rewrite of Redis's log": Incident(
+        "cache",
+        in_child_of_redis("bgrewriteaof", "aof_rewrite"),
+        function="rewriteAppendOnly|rdbSave|lzf",
+        also="storage-waits",
+    ),
+    "a dead nginx": Incident(
+        "web",
+        between(lambda node: node.stop("web"), lambda node: node.start_web()),
+        "service-stopped",
+        event="restart",
+    ),
+    "a deadlock in Java": Incident("orders", mode("orders", "deadlock"), "lock-waits"),
+    "a collection for each request in Java": Incident(
+        "orders", mode("orders", "collect"), "garbage-collection", also="interpreter-waits"
+    ),
+    "a thread for each message in Java": Incident(
+        "orders",
+        mode("orders", "notify"),
+        "fork-storm",
+        "notifyCustomers|Thread|thread",
+        also="page-fault-storm futex-contention system-call-storm peer-waits",
+    ),
+    "a regex compiled at each use in Java": Incident(
+        "orders", mode("orders", "codes"), function="matchProductCodes|Pattern"
+    ),
+    "compression on Node's main thread": Incident(
+        "feed", mode("feed", "compress"), function="compressFeed|[bB]rotli"
+    ),
+    "a retry with no pause in Node": Incident(
+        "feed",
+        mode("feed", "retry"),
+        function="retryAtOnce|Immediate|uv__run_check",
+        also="system-call-storm",
+    ),
+    "a lowered quota for Node": lowered_quota("feed"),
+    "a deep copy for each request": Incident(
+        "shop", mode("shop", "copy"), function="copy_catalogue|deepcopy", also="interpreter-waits"
+    ),
+    "a slow bank": Incident("shop", mode("shop", "charge"), "peer-waits"),
+    "a crash loop": Incident(
+        "shop",
+        between(crash_shop, lambda node: node.start_shop()),
+        "fork-storm",
+        "<module>|import|_find_and_load|pymain|Py_(Initialize|RunMain|BytesMain)",
+        also="page-fault-storm",
+        event="restart",
+    ),
+    "a scan of every file": Incident(
+        "indexer",
+        job("while :; do find /usr -size +1G; done", "indexer"),
+        "new-work system-call-storm",
+        also="storage-waits",
     ),
 }
 for name, incident in HELD_OUT.items():

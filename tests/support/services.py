@@ -13,7 +13,7 @@ from pathlib import Path
 from machines import WORKLOADS
 
 SOURCES = WORKLOADS / "services"
-PORTS = "cache", "web", "tls", "shop", "orders", "feed"
+PORTS = "cache", "web", "tls", "shop", "orders", "feed", "bank"
 AS_POSTGRES = "setpriv --reuid postgres --regid postgres --clear-groups"
 NGINX = """daemon off; pid nginx.pid; events {{}}
 http {{ access_log off; keepalive_requests 1000000000; gzip on; gzip_types *; gzip_comp_level 9;
@@ -93,6 +93,9 @@ class Node:
     def start_feed(self):
         self.start("feed", "exec node --expose-gc $SOURCES/feed.js $FEED")
 
+    def start_web(self):
+        self.start("web", "exec nginx -p $PWD -c nginx.conf -e stderr")
+
     def prepare(self):
         self.folder.chmod(0o755)
         (self.folder / "nginx.conf").write_text(NGINX.format(folder=self.folder, **self.ports))
@@ -113,7 +116,8 @@ class Node:
             "cache",
             "exec redis-server --bind 127.0.0.1 --port $CACHE --save '' --enable-debug-command yes",
         )
-        self.start("web", "exec nginx -p $PWD -c nginx.conf -e stderr")
+        self.start("bank", "exec python3 $SOURCES/bank.py $BANK")
+        self.start_web()
         self.start("orders", "exec java -Xmx64m Orders $ORDERS")
         self.start_shop()
         self.start_feed()

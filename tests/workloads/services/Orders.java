@@ -7,10 +7,13 @@ import java.net.Socket;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.ReentrantLock;
 
 /** Orders PORT: a threaded server. A line is a request, or `mode NAME` for a fault. */
 public class Orders {
     static final Object ledger = new Object();
+    static final ReentrantLock[] accounts = {new ReentrantLock(), new ReentrantLock()};
     static volatile String mode = "calm";
     static volatile long sink;
     static List<long[]> sessions = new ArrayList<>();
@@ -45,6 +48,30 @@ public class Orders {
         while (mode.equals("poll")) sink++;
     }
 
+    /** Two transfers in opposite directions wait for each other until the mode changes. */
+    static void transferFunds() throws InterruptedException {
+        int from = (int) (Math.random() * 2);
+        accounts[from].lock();
+        try {
+            Thread.sleep(100);
+            while (mode.equals("deadlock") && !accounts[1 - from].tryLock(1, TimeUnit.SECONDS)) sink++;
+        } finally {
+            for (ReentrantLock account : accounts) if (account.isHeldByCurrentThread()) account.unlock();
+        }
+    }
+
+    static void notifyCustomers() throws InterruptedException {
+        for (int i = 0; i < 60; i++) {
+            Thread mailer = new Thread(() -> sink++, "mailer");
+            mailer.start();
+            mailer.join();
+        }
+    }
+
+    static void matchProductCodes() {
+        for (int i = 0; i < 8_000; i++) if (("AB-" + i).matches("[A-Z]{2}-([0-9]+)(-[a-z]+)?")) sink++;
+    }
+
     /** Fills the heap to the brim, and then leaves a little room. */
     static void leakSessions() {
         byte[][] reserve = new byte[48][64 << 10];
@@ -67,6 +94,10 @@ public class Orders {
         matchOrders();
         if (mode.equals("invoice")) renderInvoice();
         if (mode.equals("reject")) rejectOrder(200);
+        if (mode.equals("deadlock")) transferFunds();
+        if (mode.equals("collect")) System.gc();
+        if (mode.equals("notify")) notifyCustomers();
+        if (mode.equals("codes")) matchProductCodes();
     }
 
     static void serve(Socket socket) {

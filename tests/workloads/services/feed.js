@@ -2,6 +2,7 @@
 const crypto = require("node:crypto");
 const net = require("node:net");
 const readline = require("node:readline");
+const zlib = require("node:zlib");
 
 let mode = "calm";
 let subscribers = [];
@@ -23,6 +24,14 @@ function snapshotState() {
   return JSON.parse(JSON.stringify(Array.from({ length: 30000 }, (_, id) => ({ id, at: id / 7 }))));
 }
 
+function compressFeed() {
+  return zlib.brotliCompressSync(JSON.stringify(rankPosts()));
+}
+
+function retryAtOnce() {
+  if (mode === "retry") setImmediate(retryAtOnce);
+}
+
 function leakSubscribers() {
   for (let id = 0; id < 400000; id++) subscribers.push({ id, topics: [id] });
 }
@@ -32,11 +41,13 @@ function handle(line) {
     mode = line.slice(5);
     subscribers = [];
     if (mode === "leak") leakSubscribers();
+    retryAtOnce();
     return "ok";
   }
   if (mode === "hash") hashPassword();
   if (mode === "tags") parseTags();
   if (mode === "snapshot") snapshotState();
+  if (mode === "compress") compressFeed();
   // It stands for the library that asks for a collection whenever the heap is nearly full.
   if (mode === "leak") globalThis.gc();
   return JSON.stringify(rankPosts()).length;

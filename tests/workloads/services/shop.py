@@ -1,10 +1,12 @@
 """shop.py PORT [RELEASE]: a threaded server. A line is a request, or `mode NAME` for a fault."""
 
+import copy
 import json
 import logging
 import mmap
 import os
 import re
+import socket
 import socketserver
 import subprocess
 import sys
@@ -65,12 +67,24 @@ def log_items():
         logging.debug("priced %s", item)
 
 
+def copy_catalogue():
+    return copy.deepcopy(ITEMS)
+
+
+def charge_card():
+    with socket.create_connection(("127.0.0.1", int(os.environ["BANK"]))) as bank:
+        bank.sendall(b"charge\n")
+        bank.recv(100)
+
+
 EXTRAS = {
     "mmap": make_thumbnails,
     "audit": write_audit,
     "report": build_report,
     "convert": convert_images,
     "debug": log_items,
+    "copy": copy_catalogue,
+    "charge": charge_card,
 }
 
 
