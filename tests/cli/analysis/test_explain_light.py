@@ -38,7 +38,9 @@ def requests(chance, service, rate, cost):
     return samples
 
 
-@pytest.mark.parametrize("rate, cost", [(0.6, 5), (1, 5), (1.6, 5), (3, 5), (5, 1), (8, 5), (2, 15)])
+@pytest.mark.parametrize(
+    "rate, cost", [(0.6, 5), (1, 5), (1.6, 5), (3, 5), (5, 1), (8, 5), (2, 15)]
+)
 def test_requests_that_come_at_random_are_no_finding(empty, rate, cost):
     chance = random.Random(1)
     add_samples(
@@ -82,3 +84,9 @@ def test_new_code_that_doubles_a_light_service_is_a_finding_if_it_lasts(
         empty.read("compact")
     found = [(each["function"], window_of(each)) for each in findings_in(empty)]
     assert found == [("audit", EPISODE)] * is_finding
+
+
+def test_new_code_is_timed_by_its_own_samples_although_its_last_seconds_are_faint(empty):
+    new = dict(zip(EPISODE, [4, 4, 7, 9, 6, 5, 4, 4, 1, 2, 3], strict=True))
+    add_samples(empty, 10, lambda at: {"app;main;serve": 4, "app;main;copy;a": new.get(at, 0)})
+    assert [window_of(each) for each in findings_in(empty)] == [EPISODE]

@@ -283,13 +283,14 @@ def test_diff_and_timeline_group_by_who_ran(empty, by, name):
         ]
 
 
-@pytest.mark.parametrize("processes, cause", [(150, "fork-storm"), (4, "kernel-load")])
-def test_forks_that_are_a_fifth_of_a_rise_are_a_storm_only_with_many_processes(
-    empty, processes, cause
+@pytest.mark.parametrize("field", ["pid", "tid"])
+@pytest.mark.parametrize("count, cause", [(150, "fork-storm"), (4, "kernel-load")])
+def test_forks_that_are_a_fifth_of_a_rise_are_a_storm_only_with_many_processes_or_threads(
+    empty, field, count, cause
 ):
     work = {"db;main;fork;kernel_clone_[k]": 1, "db;main;greet;read;vfs_read_[k]": 4}
     rows = [
-        row(line, samples, slice=20 + number // 10, pid=1000 + number % processes)
+        row(line, samples, slice=20 + number // 10, **{field: 1000 + number % count})
         for number in range(150)
         for line, samples in work.items()
     ]

@@ -198,6 +198,18 @@ def test_a_short_wait_for_cpus_that_are_always_full_is_only_counted(
     assert len(empty.json("explain", "--time", "wait", *ALL)["findings"]) == 1
 
 
+def test_in_a_chain_of_calls_the_last_caller_is_named_and_its_clients_are_effects(empty):
+    def replies(at):
+        is_slow = 1810 <= at < 1822
+        rows = [waited("front;main;ask;[blocked: reply]", 1 + 4 * is_slow, slice=at % 60, pid=20)]
+        return rows + [waited("shop;main;pay;[blocked: reply]", 3, slice=at % 60, pid=30)] * is_slow
+
+    add_steady_hour(empty, replies, [])
+    (finding,) = empty.json("explain", *ALL)["findings"]
+    assert (finding["service"], finding["function"]) == ("shop", "pay")
+    assert [each["service"] for each in finding["effects"]] == ["front"]
+
+
 @pytest.mark.parametrize(
     "pressure, length, causes",
     [(0.02, 4, ["peer-waits"]), (0.99, 4, []), (0.99, 9, ["peer-waits"])],

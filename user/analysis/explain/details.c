@@ -49,6 +49,7 @@ struct phase_sums {
 	double cores;
 	struct attribution attribution;
 	code_weights code, services;
+	struct dict threads; /* Each key is a PID and a TID. */
 };
 
 struct reader {
@@ -115,6 +116,13 @@ static double cores_of(const struct details *details, struct row_factors *factor
 		       : 0;
 }
 
+static void note_thread(struct phase_sums *sums, const struct task *task)
+{
+	uint32_t key[] = { task->pid, task->tid };
+
+	dict_add(&sums->threads, key, sizeof(key));
+}
+
 static void add_rows(const struct details *details, enum phase phase, struct reader *reader,
 		     const struct row_filter *filter, const selected_rows *rows)
 {
@@ -145,6 +153,7 @@ static void add_rows(const struct details *details, enum phase phase, struct rea
 		if (record == DICT_MISSING)
 			continue;
 		attribution_add(&sums->attribution, profile, selected->row, cores);
+		note_thread(sums, profile_task(profile, selected->row->task));
 		*vec_grow_to(&sums->code, record) += cores;
 		*vec_grow_to(&sums->services, service) += cores;
 		sums->cores += cores;
@@ -194,7 +203,7 @@ static void add_to_episodes(void *context, const struct row_filter *filter, sele
 
 static struct aggregation aggregation_of(int64_t grain)
 {
-	return (struct aggregation){ grain, DIM_FILE | DIM_OWNER | (grain ? 0 : DIM_PID),
+	return (struct aggregation){ grain, DIM_FILE | DIM_OWNER | (grain ? 0 : DIM_PID | DIM_TID),
 				     .file_period = grain };
 }
 
@@ -282,6 +291,7 @@ static void compare_phases(struct details *details, const struct reader *reader,
 		*during = *during * scale - *calm * (scale - 1);
 	}
 	name_service(details, &reader->services, of, factors);
+	details->thread_count = dict_count(&of[DURING].threads);
 	code_shares_compute(&reader->table, &of[is_loss ? DURING : BESIDE].code,
 			    &of[is_loss ? BESIDE : DURING].code, &details->code);
 	/* A mix may change while no process grows, so they share what moved as they share the time.
@@ -296,6 +306,7 @@ static void compare_phases(struct details *details, const struct reader *reader,
 		attribution_free(&of[phase].attribution);
 		vec_free(&of[phase].code);
 		vec_free(&of[phase].services);
+		dict_free(&of[phase].threads);
 	}
 }
 

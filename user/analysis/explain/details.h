@@ -26,6 +26,7 @@ struct details {
 	char *service; /* The one that had most of that, or NULL. */
 	enum identity_field service_field; /* It is ID_FIELD_COUNT for a program. */
 	struct attribution attribution;
+	size_t thread_count; /* How many different threads had samples in the episode. */
 	struct code_shares code;
 	clue_readings clues;
 	bool is_retimed; /* Its window is that of another episode, which knows it better. */

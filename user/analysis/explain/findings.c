@@ -14,6 +14,7 @@
 #define DRAIN (5 * SECOND)
 #define CLEARLY_LONGER 1.5
 #define FAR_LONGER 6
+#define HARDLY_WAITING 0.01 /* threads */
 
 static double shared_processes(const struct details *a, const struct details *b)
 {
@@ -110,9 +111,22 @@ static void assign_to_finding(finding_vec *findings, const struct details *detai
 		vec_push(&vec_last(findings).times, details->episode.window);
 		return;
 	}
-	if (details->episode.rule != best->cause->episode.rule)
+	if (details->episode.rule != best->cause->episode.rule ||
+	    (rule_waits_for_peers(details->episode.rule) &&
+	     !have_one_culprit(details, best->cause)))
 		vec_push(&best->effects, details);
 	best->score = fmax(best->score, most * details->episode.score);
+}
+
+/*
+ * In a chain of calls, all wait longer by the same time. The last caller had waited least before,
+ * so its wait grows by the largest factor.
+ */
+static double nearness_to_cause(const struct episode *episode)
+{
+	return rule_waits_for_peers(episode->rule)
+		       ? episode->level / fmax(episode->usual, HARDLY_WAITING)
+		       : 0;
 }
 
 static int compare_precedence(const void *a, const void *b, void *context)
@@ -122,6 +136,7 @@ static int compare_precedence(const void *a, const void *b, void *context)
 	/* A pattern's own signal measures it more exactly than a service that has its label. */
 	return COMPARE(left->rule_number, right->rule_number)
 		       ?: COMPARE(left->episode.measure != left->episode.rule, right->episode.measure != right->episode.rule)
+		       ?: COMPARE(nearness_to_cause(&right->episode), nearness_to_cause(&left->episode))
 		       ?: episodes_compare(&left->episode, &right->episode, NULL);
 }
 

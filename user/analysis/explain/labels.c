@@ -1,7 +1,5 @@
 #include "analysis/explain/labels.h"
 
-#include "base/clock.h"
-
 #define MOSTLY 0.5
 #define STORM_SHARE 0.3
 #define BORNE_OUT 0.4
@@ -35,16 +33,11 @@ static bool has_shape(const struct details *details, enum change_shape shape)
 	}
 }
 
-static bool has_telling_processes(const struct details *details, const struct rule *rule)
+static bool has_telling_threads(const struct details *details, const struct rule *rule)
 {
-	if (!rule->telling_processes)
-		return false;
-
-	autovec program_shares first = attribution_rank_programs(&details->attribution, 0, 1);
-
-	return first.len &&
-	       (double)first.at->process_count * SECOND >=
-		       rule->telling_processes * (double)span_length(details->episode.window);
+	return rule->telling_threads &&
+	       (double)details->thread_count >=
+		       rule->telling_threads * details->times.seconds[DURING];
 }
 
 static bool fits(const struct details *details, size_t number)
@@ -59,7 +52,7 @@ static bool fits(const struct details *details, size_t number)
 	/* A storm brings other work with it, as a fork brings page faults. */
 	if (rule->signal == SIGNAL_SAMPLES && rule->least_share <= STORM_SHARE / 2 &&
 	    rule->least_share > 0)
-		return code->of_rule[number] > code->growth * (has_telling_processes(details, rule)
+		return code->of_rule[number] > code->growth * (has_telling_threads(details, rule)
 								       ? rule->least_share
 								       : STORM_SHARE);
 	return (rule->is_for_each_function ? shares_heaviest(&code->user_leaves).weight

@@ -176,9 +176,9 @@ void routine_set_aside(episode_vec *episodes, left_out_vec *routine)
 static bool is_swing(const struct episode *episode, const left_out_vec *always_high)
 {
 	const struct rule *rule = episode->rule;
-	int64_t longest = rule->behind == BEHIND_CPU_USER	   ? LONGEST_SWING
-			  : rule->wait_reasons & 1 << REASON_REPLY ? LONGEST_SWING_OF_CLIENTS
-								   : 0;
+	int64_t longest = rule->behind == BEHIND_CPU_USER ? LONGEST_SWING
+			  : rule_waits_for_peers(rule)	  ? LONGEST_SWING_OF_CLIENTS
+							  : 0;
 
 	if (span_length(episode->window) > longest)
 		return false;

@@ -114,8 +114,9 @@ struct rule {
 	 * times as large. Use about 0.1 for a specific cause, and 0.5 for general load.
 	 */
 	double least_share;
-	/* With this many processes a second, `least_share` of a service's growth is enough. */
-	double telling_processes;
+	/* With this many different threads a second, `least_share` of a service's growth is enough.
+	 */
+	double telling_threads;
 	/*
 	 * Ranks the findings. Use 1 for ordinary load, 2 for waste such as a storm, 3 for what
 	 * holds others up, and 4 for failing hardware. Above 1 a finding also shows the traced lock
@@ -156,6 +157,11 @@ static inline bool rule_sums_samples(const struct rule *rule)
 static inline bool rule_sums_stacks(const struct rule *rule)
 {
 	return rule_sums_samples(rule) || rule->signal == SIGNAL_WAITS;
+}
+
+static inline bool rule_waits_for_peers(const struct rule *rule)
+{
+	return rule->wait_reasons & 1 << REASON_REPLY;
 }
 
 /* Returns whether the rule tells by a stack whether it counts a sample. */

@@ -5,12 +5,6 @@
 #include "analysis/explain/scan/rhythm.h"
 #include "base/clock.h"
 
-#define SPREADS 3
-#define LEAST_RISE 0.5
-#define LEAST_FALL 0.2
-#define DEFAULT_LEAST_SECONDS 2
-/* One round may catch many threads in a wait of a moment. */
-#define LEAST_ROUNDS 4
 #define EPISODES_OF_A_SIGNAL 8
 #define SEVERE 3
 #define SATURATED_SHARE 0.5
@@ -18,107 +12,11 @@
 #define BLOCK_SECONDS 10
 #define STEADY_SECONDS 600
 #define STEADY_SHARE 0.85
-/* With fewer samples or requests a second, a few more or less could pass for a change. */
-#define LIGHT_LUMPS 20
-/* A larger piece of work is no request but a job, which must be found to be known as routine. */
-#define LARGEST_LUMP 0.3
-
-struct searched {
-	const struct episode_search *search;
-	const struct host_signals *host;
-	const struct signal *signal;
-	float *values, *wholes;
-};
 
 static struct time_span span_of(const struct scan *scan, size_t start, size_t end)
 {
 	return (struct time_span){ scan->start + (int64_t)start * SECOND,
 				   scan->start + (int64_t)end * SECOND };
-}
-
-static size_t second_at(const struct scan *scan, int64_t time)
-{
-	return MIN((size_t)(MAX(time - scan->start, 0) / SECOND), scan->seconds);
-}
-
-/* Returns what to take the baseline from: the time around the asked time, or else all of it. */
-static struct baseline_request request_for(const struct searched *searched, const struct rule *rule,
-					   const float *values, bool excludes_asked)
-{
-	const struct episode_search *search = searched->search;
-	struct baseline_request request = { values, search->scan->seconds,
-					    .is_for_fall = rule->is_fall,
-					    .takes_median = rule->is_fall &&
-							    rule->signal == SIGNAL_SERVICE };
-
-	if (excludes_asked) {
-		request.skipped_start = second_at(search->scan, search->asked.start);
-		request.skipped_end = second_at(search->scan, search->asked.end - 1) + 1;
-	}
-	return request;
-}
-
-static bool find_baseline(const struct searched *searched, const struct rule *rule,
-			  struct baseline *baseline)
-{
-	return (searched->search->excludes_asked &&
-		baseline_find(request_for(searched, rule, searched->values, true), baseline)) ||
-	       baseline_find(request_for(searched, rule, searched->values, false), baseline);
-}
-
-/* Returns false unless the signal is light. A mix has the noise of its service's total. */
-static bool find_light_baseline(const struct searched *searched, const struct rule *rule,
-				struct light_baseline *light)
-{
-	const float *totals = searched->wholes ?: searched->values;
-
-	return rule_sums_samples(rule) &&
-	       baseline_find_light(
-		       request_for(searched, rule, totals, searched->search->excludes_asked),
-		       light) &&
-	       light->usual < LIGHT_LUMPS * light->lump && light->lump < LARGEST_LUMP;
-}
-
-/* A signal that varies more than sampling explains counts as having fewer, larger samples. */
-static struct figures figures_of(const struct searched *searched, const struct rule *rule,
-				 struct baseline baseline)
-{
-	struct light_baseline light;
-	bool is_light = find_light_baseline(searched, rule, &light);
-
-	if (is_light && !searched->wholes)
-		baseline.usual = light.usual;
-
-	double least = rule->least_lasting ? rule->least_lasting * searched->host->size_factor
-					   : signal_least_change(searched->host, rule);
-	double ratio = rule->least_ratio ?: rule->is_fall ? LEAST_FALL : LEAST_RISE;
-	double level = fmax(baseline.usual, least / 8);
-	double sample = signal_sample_size(searched->host, rule) ?: least * least / 25 / level;
-	struct figures figures = { searched->values,
-				   searched->search->scan->seconds,
-				   searched->wholes,
-				   baseline.usual,
-				   least,
-				   .sample = sample,
-				   .least_seconds = rule->least_seconds ?: DEFAULT_LEAST_SECONDS,
-				   .is_fall = rule->is_fall };
-
-	if (rule->signal == SIGNAL_WAITS)
-		figures.least_seconds =
-			MAX(figures.least_seconds, (size_t)lround(LEAST_ROUNDS * sample));
-	if (is_light)
-		figures.sample = fmax(sample, light.lump);
-	if (searched->wholes) {
-		figures.least_share = fmax(ratio, SPREADS * baseline.spread);
-		return figures;
-	}
-	if (!is_light)
-		figures.sample = fmax(sample, baseline.spread * baseline.spread / level);
-	figures.least = fmax(least, ratio * baseline.usual);
-	/* A light service's spread is nearly its whole level, and it cannot fall by more. */
-	if (rule->signal != SIGNAL_SERVICE || !rule->is_fall)
-		figures.least = fmax(figures.least, SPREADS * baseline.spread);
-	return figures;
 }
 
 /* Neither the end of a job that comes and goes nor the quiet of the night is a service's fall. */
@@ -230,13 +128,10 @@ static double find_with(const struct searched *searched, const struct rule *rule
 			episode_vec *found)
 {
 	const struct scan *scan = searched->search->scan;
-	struct baseline baseline;
+	struct figures figures;
 
-	if (!find_baseline(searched, rule, &baseline))
+	if (!thresholds_find(searched, rule, &figures))
 		return NAN;
-
-	struct figures figures = figures_of(searched, rule, baseline);
-
 	if (rule->is_fall && figures.usual < signal_least_change(searched->host, rule))
 		return figures.usual;
 
@@ -299,8 +194,8 @@ void episodes_find(const struct episode_search *search, const struct host_signal
 		find_with(&searched, rule->fall, &found->falls);
 	/* Or the time before and after an outage would be two rises. */
 	vec_each(fall, &found->falls)
-		for (size_t at = second_at(scan, fall->window.start);
-		     at < second_at(scan, fall->window.end); at++)
+		for (size_t at = scan_second_at(scan, fall->window.start);
+		     at < scan_second_at(scan, fall->window.end); at++)
 			values[at] = NAN;
 
 	double usual = find_with(&searched, rule, &found->all);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/explain/scan/baseline.h"
-#include "analysis/explain/scan/signals.h"
+#include "analysis/explain/scan/thresholds.h"
 
 /* A fall to this share of the usual level is an outage. */
 #define OUTAGE_SHARE 0.1
@@ -33,13 +33,6 @@ struct episodes {
 	episode_vec falls;   /* Those of the rule's `fall`. */
 	double steady_level; /* It is 0 unless the signal is so high all along that it must be
 				named. */
-};
-
-struct episode_search {
-	const struct scan *scan;
-	struct time_span asked;
-	/* Leave the asked time out of the baseline, if enough was recorded outside it. */
-	bool excludes_asked;
 };
 
 /* Searches one signal. `found` must be zeroed. */

@@ -6,6 +6,7 @@
 
 #include "analysis/core/totals.h"
 #include "analysis/explain/scan/matcher.h"
+#include "base/clock.h"
 
 /* One rule's figures over time. */
 struct signal {
@@ -44,6 +45,12 @@ struct scan {
 /* Prepares a scan of the span. To fill it, pass its observer to totals_compute(). */
 void scan_init(struct scan *scan, struct time_span span);
 void scan_free(struct scan *scan);
+
+/* A time outside the scan gives its nearer end. */
+static inline size_t scan_second_at(const struct scan *scan, int64_t time)
+{
+	return MIN((size_t)(MAX(time - scan->start, 0) / SECOND), scan->seconds);
+}
 
 /* Returns the signal of all the CPU time of a mix's service, or NULL. */
 const struct signal *signal_of_service(const struct host_signals *host, const struct signal *mix);
