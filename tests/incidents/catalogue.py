@@ -1,87 +1,22 @@
-"""The incidents: how each is staged, and what a right answer names."""
+"""The incidents whose answers were seen while `explain` was designed."""
 
-import signal
-import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from faults import (
+    SECONDS,
+    Incident,
+    between,
+    crash_shop,
+    fetch,
+    freeze,
+    in_child_of_redis,
+    job,
+    long_query,
+    lowered_quota,
+    mode,
+    sql,
+)
+from held_out import HELD_OUT
 
-SECONDS = 12
-
-
-@dataclass
-class Incident:
-    service: str
-    stage: Callable  # It lasts as long as the incident does.
-    causes: str = ""  # The first finding must have one of these, or that function.
-    function: str = "$^"
-    also: str = ""  # Other causes that are truly there.
-    event: str = ""  # What else changed then.
-    is_held_out: bool = False
-
-
-def between(begin, end):
-    def stage(node):
-        begin(node)
-        time.sleep(SECONDS)
-        end(node)
-
-    return stage
-
-
-def mode(unit, name):
-    return between(lambda node: node.set_mode(unit, name), lambda node: node.set_mode(unit, "calm"))
-
-
-def job(script, unit="admin"):
-    return between(lambda node: node.start(unit, script), lambda node: node.stop(unit))
-
-
-def sql(begin, end):
-    return between(lambda n: n.run(f"psql -qc '{begin}'"), lambda n: n.run(f"psql -qc '{end}'"))
-
-
-def long_query(text):
-    return lambda node: node.run(
-        f'psql -qc "SET statement_timeout = {SECONDS}000" -c "{text}" 2>/dev/null; :'
-    )
-
-
-def in_child_of_redis(command, field):
-    return lambda node: node.run(f"""redis-cli -p $CACHE {command}
-        while redis-cli -p $CACHE info persistence | grep -q {field}_in_progress:1; do
-            sleep 0.3
-        done""")
-
-
-def freeze(unit):
-    return between(
-        lambda node: node.signal(unit, signal.SIGSTOP),
-        lambda node: node.signal(unit, signal.SIGCONT),
-    )
-
-
-def lowered_quota(unit):
-    return Incident(
-        unit,
-        between(lambda node: node.limit(unit, 0.02), lambda node: node.limit(unit, None)),
-        "cgroup-throttling quota-waits",
-        also="interpreter-waits",
-        event="limit",
-    )
-
-
-def crash_shop(node):
-    node.stop("shop")
-    node.start("shop", "while :; do python3 $SOURCES/shop.py no-port 2>/dev/null; done")
-
-
-def fetch(path, connections):
-    return job(
-        f"exec wrk -t 1 -c {connections} -d 99 -H 'Accept-Encoding: gzip' http://127.0.0.1:$WEB/{path}"
-    )
-
-
-INCIDENTS = {
+SEEN = {
     "a dropped index": Incident(
         "db",
         sql("DROP INDEX by_id", "CREATE INDEX by_id ON orders (id)"),
@@ -188,9 +123,17 @@ INCIDENTS = {
         job("exec openssl s_time -connect 127.0.0.1:$TLS -new -time 99"),
         function="SSL_|ssl|RSA|BN_|EVP_",
     ),
-}
-# No change to `explain` has been steered by these. Move one up once a change is.
-HELD_OUT = {
+    "a thread for each message in Java": Incident(
+        "orders",
+        mode("orders", "notify"),
+        "fork-storm",
+        "notifyCustomers|Thread|thread",
+        also="page-fault-storm futex-contention system-call-storm peer-waits",
+    ),
+    "a deep copy for each request": Incident(
+        "shop", mode("shop", "copy"), function="copy_catalogue|deepcopy", also="interpreter-waits"
+    ),
+    "a slow bank": Incident("shop", mode("shop", "charge"), "peer-waits"),
     "a sort that spills": Incident(
         "db",
         long_query(
@@ -272,13 +215,6 @@ HELD_OUT = {
     "a collection for each request in Java": Incident(
         "orders", mode("orders", "collect"), "garbage-collection", also="interpreter-waits"
     ),
-    "a thread for each message in Java": Incident(
-        "orders",
-        mode("orders", "notify"),
-        "fork-storm",
-        "notifyCustomers|Thread|thread",
-        also="page-fault-storm futex-contention system-call-storm peer-waits",
-    ),
     "a regex compiled at each use in Java": Incident(
         "orders", mode("orders", "codes"), function="matchProductCodes|Pattern"
     ),
@@ -292,10 +228,6 @@ HELD_OUT = {
         also="system-call-storm",
     ),
     "a lowered quota for Node": lowered_quota("feed"),
-    "a deep copy for each request": Incident(
-        "shop", mode("shop", "copy"), function="copy_catalogue|deepcopy", also="interpreter-waits"
-    ),
-    "a slow bank": Incident("shop", mode("shop", "charge"), "peer-waits"),
     "a crash loop": Incident(
         "shop",
         between(crash_shop, lambda node: node.start_shop()),
@@ -311,6 +243,4 @@ HELD_OUT = {
         also="storage-waits",
     ),
 }
-for name, incident in HELD_OUT.items():
-    incident.is_held_out = True
-    INCIDENTS[name] = incident
+INCIDENTS = SEEN | HELD_OUT

@@ -7,6 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 from catalogue import INCIDENTS
+from held_out import HELD_OUT
 from incidents import second_of
 from profiles import Archive
 
@@ -46,12 +47,12 @@ def judge(archive, name, window, counts):
         said += f", {errors[0]:+.1f} {errors[1]:+.1f} s"
         if incident.event and incident.event not in [each["kind"] for each in first["changes"]]:
             said += f", but no {incident.event}"
-    third = "held out" if incident.is_held_out else "seen"
+    third = "held out" if name in HELD_OUT else "seen"
     counts.update({third: 1, f"{third} right": not faults, "wrong advice": len(wrong)})
     counts["all-clears"] += answer["verdict"] == "clear"
     verdict = "wrong " + ", ".join(faults) if faults else "right"
     print(
-        f"  {name:27} {verdict}: {said}; {len(findings)} findings",
+        f"  {name:41} {verdict}: {said}; {len(findings)} findings",
         *(f"NOT THERE: {each}" for each in wrong),
     )
 
@@ -68,7 +69,7 @@ def main(folder, only=None):
             [each["cause"] for each in calm["findings"]],
         )
         for name, window in windows.items():
-            if not (only and INCIDENTS[name].is_held_out):
+            if not (only and name in HELD_OUT):
                 judge(archive, name, window, counts)
     print(dict(counts))
     is_right = all(

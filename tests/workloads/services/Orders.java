@@ -1,12 +1,15 @@
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.math.BigInteger;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Random;
 import java.util.TreeMap;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 
@@ -14,6 +17,7 @@ import java.util.concurrent.locks.ReentrantLock;
 public class Orders {
     static final Object ledger = new Object();
     static final ReentrantLock[] accounts = {new ReentrantLock(), new ReentrantLock()};
+    static final Semaphore connections = new Semaphore(1);
     static volatile String mode = "calm";
     static volatile long sink;
     static List<long[]> sessions = new ArrayList<>();
@@ -72,6 +76,34 @@ public class Orders {
         for (int i = 0; i < 8_000; i++) if (("AB-" + i).matches("[A-Z]{2}-([0-9]+)(-[a-z]+)?")) sink++;
     }
 
+    static void signOrder() {
+        sink += BigInteger.probablePrime(512, new Random()).bitCount();
+    }
+
+    static void findDuplicates() {
+        List<String> seen = new ArrayList<>();
+        for (int i = 0; i < 2_000; i++) if (!seen.contains("order " + i)) seen.add("order " + i);
+        sink += seen.size();
+    }
+
+    static void checkCredit() throws IOException {
+        int port = Integer.parseInt(System.getenv("BANK"));
+        try (Socket bank = new Socket(InetAddress.getLoopbackAddress(), port)) {
+            bank.getOutputStream().write('\n');
+            sink += bank.getInputStream().read();
+        }
+    }
+
+    static void borrowConnection() throws InterruptedException {
+        connections.acquire();
+        Thread.sleep(200);
+        connections.release();
+    }
+
+    static void traceThreads() {
+        for (int i = 0; i < 60; i++) sink += Thread.getAllStackTraces().size();
+    }
+
     /** Fills the heap to the brim, and then leaves a little room. */
     static void leakSessions() {
         byte[][] reserve = new byte[48][64 << 10];
@@ -82,7 +114,7 @@ public class Orders {
         }
     }
 
-    static void handle(String line) throws InterruptedException {
+    static void handle(String line) throws IOException, InterruptedException {
         if (line.startsWith("mode ")) {
             mode = line.substring(5);
             sessions = new ArrayList<>(mode.equals("leak") ? 1 << 20 : 0);
@@ -98,6 +130,11 @@ public class Orders {
         if (mode.equals("collect")) System.gc();
         if (mode.equals("notify")) notifyCustomers();
         if (mode.equals("codes")) matchProductCodes();
+        if (mode.equals("sign")) signOrder();
+        if (mode.equals("search")) findDuplicates();
+        if (mode.equals("credit")) checkCredit();
+        if (mode.equals("pool")) borrowConnection();
+        if (mode.equals("trace")) traceThreads();
     }
 
     static void serve(Socket socket) {

@@ -1,5 +1,7 @@
 // feed.js PORT: a server. A line is a request, or `mode NAME` for a fault.
+const children = require("node:child_process");
 const crypto = require("node:crypto");
+const fs = require("node:fs");
 const net = require("node:net");
 const readline = require("node:readline");
 const zlib = require("node:zlib");
@@ -32,6 +34,18 @@ function retryAtOnce() {
   if (mode === "retry") setImmediate(retryAtOnce);
 }
 
+function runHook() {
+  return children.execSync("true");
+}
+
+function loadTemplates() {
+  for (let count = 0; count < 300; count++) fs.readFileSync("page.bin", "latin1");
+}
+
+function formatDates() {
+  return Array.from({ length: 150 }, (_, day) => new Intl.DateTimeFormat("en-GB").format(day * 864e5));
+}
+
 function leakSubscribers() {
   for (let id = 0; id < 400000; id++) subscribers.push({ id, topics: [id] });
 }
@@ -48,6 +62,9 @@ function handle(line) {
   if (mode === "tags") parseTags();
   if (mode === "snapshot") snapshotState();
   if (mode === "compress") compressFeed();
+  if (mode === "hook") runHook();
+  if (mode === "templates") loadTemplates();
+  if (mode === "dates") formatDates();
   // It stands for the library that asks for a collection whenever the heap is nearly full.
   if (mode === "leak") globalThis.gc();
   return JSON.stringify(rankPosts()).length;

@@ -1,11 +1,14 @@
 """shop.py PORT [RELEASE]: a threaded server. A line is a request, or `mode NAME` for a fault."""
 
 import copy
+import fcntl
+import gc
 import json
 import logging
 import mmap
 import os
 import re
+import select
 import socket
 import socketserver
 import subprocess
@@ -17,6 +20,7 @@ RELEASE = sys.argv[2] if len(sys.argv) > 2 else "1"
 EMAIL = re.compile(r"^(\w+\.?)+@\w+$" if RELEASE == "2" else r"^[\w.]+@\w+$")
 ITEMS = [{"id": number, "name": f"item {number}", "price": number % 97} for number in range(900)]
 stock_lock = threading.Lock()
+events, event_sink = os.pipe()
 mode = "calm"
 
 
@@ -77,6 +81,32 @@ def charge_card():
         bank.recv(100)
 
 
+def append_to_journal():
+    with open("journal", "a") as journal:
+        fcntl.flock(journal, fcntl.LOCK_EX)
+
+
+def publish_event():
+    os.write(event_sink, bytes(1 << 15))
+
+
+def forward_events():
+    while os.read(events, 1 << 16):
+        while mode == "clog":
+            time.sleep(0.1)
+
+
+def free_memory():
+    for _ in range(6):
+        gc.collect()
+
+
+def await_payment():
+    until = time.monotonic() + 0.02
+    while time.monotonic() < until:
+        select.select([events], [], [], 0)
+
+
 EXTRAS = {
     "mmap": make_thumbnails,
     "audit": write_audit,
@@ -85,6 +115,10 @@ EXTRAS = {
     "debug": log_items,
     "copy": copy_catalogue,
     "charge": charge_card,
+    "journal": append_to_journal,
+    "clog": publish_event,
+    "collect": free_memory,
+    "poll": await_payment,
 }
 
 
@@ -108,6 +142,7 @@ class Handler(socketserver.StreamRequestHandler):
             self.wfile.write(b"ok\n")
 
 
+threading.Thread(target=forward_events, daemon=True).start()
 logging.basicConfig(filename="shop.log", level=logging.DEBUG)
 socketserver.ThreadingTCPServer.allow_reuse_address = True
 socketserver.ThreadingTCPServer.daemon_threads = True
