@@ -100,8 +100,6 @@ struct rule {
 	double least_change;
 	/* If it is set, a change this small counts too, once it adds up to as much. */
 	double least_lasting;
-	/* If it is set, so does one that lasts this long. */
-	unsigned lasting_seconds;
 	/* The least change as a share of the usual level. The default is a half, or a fifth for a
 	 * fall. */
 	double least_ratio;
@@ -109,6 +107,8 @@ struct rule {
 	const struct rule *fall;
 	/* The change must last this long. The default is two seconds. */
 	unsigned least_seconds;
+	/* If it is set, a change of `least_lasting` also counts once it lasts this long. */
+	unsigned lasting_seconds;
 	/*
 	 * With 0.2, an episode is only a side effect if another one in the same programs is five
 	 * times as large. Use about 0.1 for a specific cause, and 0.5 for general load.
