@@ -114,8 +114,7 @@ struct rule {
 	 * times as large. Use about 0.1 for a specific cause, and 0.5 for general load.
 	 */
 	double least_share;
-	/* With this many different threads a second, `least_share` of a service's growth is enough.
-	 */
+	/* With this many threads a second, `least_share` of a service's growth is enough. */
 	double telling_threads;
 	/*
 	 * Ranks the findings. Use 1 for ordinary load, 2 for waste such as a storm, 3 for what

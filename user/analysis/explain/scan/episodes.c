@@ -157,7 +157,7 @@ static double find_with(const struct searched *searched, const struct rule *rule
 	return figures.usual;
 }
 
-/* A share of a service that is nearly idle is mostly noise, and was not stored. */
+/* A share of a service that is nearly idle is mostly noise, and may not have been stored. */
 static void measure_wholes(const struct searched *searched)
 {
 	const struct scan *scan = searched->search->scan;

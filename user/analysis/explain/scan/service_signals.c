@@ -9,7 +9,7 @@
 /* One whose share stays this near its mean is stored as that mean, which is most of them. */
 #define STEADY_WITHIN 0.2
 #define SHORT_WINDOW 3
-/* Over this many seconds a smaller change shows, if chance is this many deviations short of it. */
+/* A smaller change shows over this many seconds, if it is this many standard deviations. */
 #define LONG_WINDOW 10
 #define DEVIATIONS 4
 /* Or a rare function's one sample would be a change. */
@@ -90,7 +90,7 @@ static void add_to_functions(struct measurer *measurer, uint32_t service,
 	}
 }
 
-/* It strays if it is off its mean share by `least` seconds, and by more than chance. */
+/* Returns whether the part is off its mean share in some window, by `least` seconds or more. */
 static bool strays(const float *part, const float *whole, double mean, int window, double least,
 		   double sample)
 {
@@ -106,11 +106,11 @@ static bool strays(const float *part, const float *whole, double mean, int windo
 	return false;
 }
 
-static void add_mix(const struct measurer *measurer, const struct part *part, double least,
+static void add_mix(struct measurer *measurer, const struct part *part, double least,
 		    struct tracks *tracks)
 {
 	const struct part_key *key = dict_key(&measurer->part_keys, part - measurer->parts.at);
-	const float *whole = measurer->services.at[key->service].of;
+	const float *whole = vec_grow_to(&measurer->services, key->service)->of;
 	float mean =
 		(float)(sum_of(part->values, SECONDS_A_MINUTE) / sum_of(whole, SECONDS_A_MINUTE));
 	double sample = (double)measurer->filter->metadata->period / SECOND;
