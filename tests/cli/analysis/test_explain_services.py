@@ -201,12 +201,25 @@ def test_what_still_goes_on_comes_first(empty):
     assert lines[1].startswith("[2] 20") and "old: " in lines[1]
 
 
+def under_pressure(*busy):
+    """A throttled cgroup gives as much pressure as crowded CPUs do."""
+    return [each_second("pressure", "cpu/some", lambda _: 0.9)] + [
+        each_second(name, str(cpu), lambda _, part=part: part)
+        for cpu, share in enumerate(busy)
+        for name, part in (("cpu.usr", share), ("cpu.idle", 1 - share))
+    ]
+
+
 @pytest.mark.parametrize(
     "vitals, verdict, status",
     [
         ([each_second("pressure", "cpu/some", lambda _: 0.02)], "clear", 0),
         ([each_second("pressure", "cpu/some", lambda _: 0.99)], "saturated", 3),
         ([each_second("cpu.usr", "0", lambda _: 1)], "saturated", 3),
+        (under_pressure(0.3, 0.4), "clear", 0),
+        (under_pressure(1, *[0.3] * 15), "clear", 0),
+        (under_pressure(1, 0.1, 0), "saturated", 3),
+        (under_pressure(0.8, 0.8), "saturated", 3),
         ([each_second("pressure", "cpu/some", lambda second: 0.9 * (second > 40))], "findings", 3),
     ],
 )

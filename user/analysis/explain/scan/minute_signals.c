@@ -12,7 +12,9 @@
 /* To bound the size, a function's second is dropped if below this share of the least change. */
 #define KEPT_SHARE 0.25
 #define LEAST_KEPT_WAIT 0.02 /* threads */
-#define FULL_SHARE 0.95	     /* of the CPUs' time */
+/* On a CPU that is less busy than this, tasks seldom have to wait for their turn. */
+#define CROWDED_SHARE 0.7
+#define FULL_SHARE 0.95 /* of the CPUs' time */
 
 struct minute_signal {
 	const struct rule *rule;
@@ -223,8 +225,22 @@ static bool rule_reads(const struct rule *rule, enum vital vital)
 					(rule->divisor.subjects && rule->divisor.vital == vital));
 }
 
-/* Some kernels do not count pressure. It is also 0 while every CPU has just one task. */
-static void add_full_seconds(struct vital_reader *reader, const minute_values idle)
+/* Returns the share of the work that was done on crowded CPUs. `all` is the busy and idle time. */
+static float crowded_share(const struct vital_reader *reader, int second, float busy, float all)
+{
+	float crowded = 0;
+
+	vec_each(cpu, &reader->busy)
+		if (cpu->of[second] * (float)reader->busy.len >= CROWDED_SHARE * all)
+			crowded += cpu->of[second];
+	return crowded / busy;
+}
+
+/*
+ * Some kernels do not count pressure, and it is 0 while every CPU has just one task. It also counts
+ * tasks that wait for their cgroup's quota, while the CPUs are idle.
+ */
+static void correct_pressure(struct vital_reader *reader, const minute_values idle)
 {
 	float *values =
 		signal_of(reader->minute, rule_number(rule_with_signal(SIGNAL_SATURATION)), 0)
@@ -237,6 +253,9 @@ static void add_full_seconds(struct vital_reader *reader, const minute_values id
 			busy += cpu->of[second];
 		if (busy > FULL_SHARE * (busy + idle[second]))
 			values[second] = 1;
+		else if (busy > 0)
+			values[second] = fminf(values[second], crowded_share(reader, second, busy,
+									     busy + idle[second]));
 	}
 }
 
@@ -272,7 +291,7 @@ static void minute_add_vitals(struct minute_signals *minute, const struct row_fi
 		for (uint64_t bits = rules_of_vital[vital]; bits; bits &= bits - 1)
 			add_point(&reader, __builtin_ctzll(bits), vital, point);
 	}
-	add_full_seconds(&reader, idle);
+	correct_pressure(&reader, idle);
 	vec_free(&reader.busy);
 	vec_free(&reader.used);
 	dict_free(&reader.cgroups);
