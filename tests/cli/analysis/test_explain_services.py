@@ -132,6 +132,29 @@ def test_a_dead_service_is_a_finding_and_its_restart_is_named(empty):
     assert f"deploys  {' ' * 45}▲" in empty.read("timeline", "--interval=1s").stdout
 
 
+def test_a_process_for_each_client_is_no_restart(empty):
+    def backend(line, cores, when, pid):
+        return during(f"db;main;{line}", cores, when, pid=pid, program=("/bin/db", "aaaa"))
+
+    rows = backend("query", 0.03, range(60), 5) + backend("query", 3, [3], 6)
+    add_minute(empty, rows + backend("report", 1, range(30, 42), 7))
+    (finding,) = findings_in(empty)
+    assert (finding["function"], finding["changes"]) == ("report", [])
+
+
+@pytest.mark.parametrize(
+    "caller, named", [(";dates (a.js)_[j]", "dates"), ("", "<anonymous at 4>")]
+)
+def test_an_anonymous_function_gives_way_only_to_a_caller_that_is_new_too(empty, caller, named):
+    handler = "app;main;handle (a.js)_[j]"
+    rows = during(f"{handler};rank (a.js)_[j]", 0.3, range(60))
+    for n in range(9):
+        line = f"{handler}{caller};<anonymous at 4> (a.js)_[j];f{n} (a.js)_[j]"
+        rows += during(line, 0.1, range(20, 32))
+    add_minute(empty, rows)
+    assert [each["function"] for each in findings_in(empty)] == [f"{named} (a.js)"]
+
+
 def test_the_end_of_a_job_and_a_slow_decline_are_no_falls(tmp_path):
     def shares_at(second):
         job = {"cron;main;run": 20} if second % 100 < 60 else {}

@@ -198,6 +198,18 @@ def test_a_short_wait_for_cpus_that_are_always_full_is_only_counted(
     assert len(empty.json("explain", "--time", "wait", *ALL)["findings"]) == 1
 
 
+def test_a_service_that_stands_still_in_a_full_pipe_has_not_ended(empty):
+    clogged = range(20, 32)
+    serving = [row("db;main;query", 10, slice=at, **DB) for at in range(60) if at not in clogged]
+    add_minute(empty, serving)
+    add_waits(
+        empty, [waited("db;main;log;[blocked: full pipe]", 4, slice=at, **DB) for at in clogged]
+    )
+    (finding,) = empty.json("explain", *ALL)["findings"]
+    assert (finding["cause"], finding["function"]) == ("peer-waits", "log")
+    assert [each["cause"] for each in finding["effects"]] == ["less-work"]
+
+
 def test_in_a_chain_of_calls_the_last_caller_is_named_and_its_clients_are_effects(empty):
     def replies(at):
         is_slow = 1810 <= at < 1822

@@ -14,6 +14,7 @@
 /* Every stack starts in one of the first, so they tell less than an address does. */
 #define ROOTS "_start __libc_start_* start_thread clone clone3 __clone* runtime.goexit*"
 #define MAINS "main <module> <main> runtime.main"
+#define ANONYMOUS "<anonymous* <lambda>*"
 #define LIBRARY_FILES                                                                       \
 	"lib* ld-* python python3* node nodejs ruby ruby3* perl perl5* php php8* php-fpm* " \
 	"luajit* *.cpython-*"
@@ -38,6 +39,8 @@ enum code_role code_role_of(const struct profile *profile, uint32_t frame)
 		return CODE_PLUMBING;
 	if (name_list_has(LIBRARY_FILES, file) || name_list_has(LIBRARY_FUNCTIONS, text))
 		return CODE_LIBRARY;
+	if (name_list_has(ANONYMOUS, text))
+		return CODE_OWN_ANONYMOUS;
 	/* A runtime's stubs have neither a class nor a file. */
 	return kind != FRAME_JIT ? CODE_OWN : strpbrk(text, ".(") ? CODE_OWN_SCRIPT : CODE_LIBRARY;
 }
@@ -89,10 +92,15 @@ double suspects_shift(const struct suspects *suspects)
 	return most;
 }
 
+static bool was_mostly_there(const struct suspects *suspects, const struct suspect *suspect)
+{
+	return suspect->before > MOST * suspects->all.before;
+}
+
 /* An application may live in a library. Its program's event loop then says nothing. */
 static enum code_role rank_of(const struct suspects *suspects, const struct suspect *suspect)
 {
-	return suspect->role == CODE_OWN && suspect->before > MOST * suspects->all.before
+	return suspect->role == CODE_OWN && was_mostly_there(suspects, suspect)
 		       ? CODE_LIBRARY
 		       : MIN(suspect->role, CODE_OWN);
 }
@@ -101,8 +109,14 @@ uint32_t suspects_choose(const struct suspects *suspects)
 {
 	double least = MOST * suspects_growth(suspects);
 	const struct suspect *best = NULL;
+	bool has_name = false;
 
+	vec_each(each, &suspects->functions)
+		has_name |= each->role == CODE_OWN_SCRIPT && each->after - each->before >= least &&
+			    !was_mostly_there(suspects, each);
 	vec_each(each, &suspects->functions) {
+		if (has_name && each->role == CODE_OWN_ANONYMOUS)
+			continue;
 		if (each->role == CODE_NAMELESS || least <= 0 || each->after - each->before < least)
 			continue;
 		if (!best || (COMPARE(rank_of(suspects, each), rank_of(suspects, best))

@@ -13,6 +13,7 @@ enum code_role {
 	CODE_PLUMBING, /* the C library, and the start of every program */
 	CODE_LIBRARY,
 	CODE_OWN,
+	CODE_OWN_ANONYMOUS, /* A script's function that is known only by its place. */
 	CODE_OWN_SCRIPT,
 };
 

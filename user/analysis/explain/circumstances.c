@@ -194,6 +194,17 @@ static void add_succession(struct look *look, enum circumstance_kind kind,
 					before ? must_strdup(id_of(lives, after)) : NULL });
 }
 
+/* A server with a process for each client keeps running while those come and go. */
+static bool has_survivor(const struct look *look, const struct life *life)
+{
+	vec_each(other, &look->processes.all)
+		if (other->samples >= LEAST_SAMPLES && !is_new(look, other) &&
+		    other->span.end >= look->recorded.end - EDGE &&
+		    share_name(&look->processes, life, other))
+			return true;
+	return false;
+}
+
 /* A new process beside the old one is a worker or a child, and no restart. */
 static void find_restart(struct look *look)
 {
@@ -205,8 +216,7 @@ static void find_restart(struct look *look)
 			is_new(look, life) ? forerunner_of(look, processes, life) : NULL;
 
 		if (old && old->span.end <= life->span.start + OVERLAP &&
-		    old->span.end < look->recorded.end - EDGE &&
-		    (!first || life->span.start < first->span.start)) {
+		    !has_survivor(look, life) && (!first || life->span.start < first->span.start)) {
 			first = life;
 			replaced = old;
 		}

@@ -180,8 +180,24 @@ static void correct_windows(details_vec *all)
 	}
 }
 
+/* A service whose threads are all waiting has neither ended nor lost its requests. */
+static void correct_outages(details_vec *all)
+{
+	vec_each(outage, all) {
+		vec_each(waits, all) {
+			if (outage->episode.rule->shape != SHAPE_STOPPED ||
+			    waits->episode.rule->signal != SIGNAL_WAITS ||
+			    !have_one_culprit(waits, outage) || accounts_for(waits, outage) < 0.5)
+				continue;
+			outage->episode.rule = outage->episode.measure;
+			outage->rule_number = rule_number(outage->episode.rule);
+		}
+	}
+}
+
 static void join_episodes(details_vec *all, finding_vec *findings)
 {
+	correct_outages(all);
 	vec_sort(all, compare_precedence, NULL);
 	correct_windows(all);
 	for (int side_effects = false; side_effects <= true; side_effects++)
