@@ -352,3 +352,17 @@ def test_a_modest_rise_that_is_mostly_new_code_is_not_more_of_the_same(empty):
     add_minute(empty, during("web;main;serve", 1, range(60)) + more)
     (finding,) = findings_in(empty)
     assert (finding["cause"], finding["function"]) == ("code-path", "greet")
+
+
+def test_new_work_in_many_paths_is_not_more_of_the_same(empty):
+    new = [each for n in range(8) for each in during(f"web;main;chore_{n}", 0.05, range(20, 32))]
+    add_minute(empty, during("web;main;serve", 0.4, range(60)) + new)
+    (finding,) = findings_in(empty)
+    assert (finding["cause"], finding["advice"]) == ("user-load", "")
+
+
+@pytest.mark.parametrize("cores, count", [(0.8, 1), (0.35, 0)])
+def test_a_one_off_of_two_seconds_is_a_finding_if_it_is_large(empty, cores, count):
+    save = [each for n in range(8) for each in during(f"db;main;save;f{n}", cores / 8, [30, 31])]
+    add_minute(empty, during("db;main;serve", 0.05, range(60)) + save)
+    assert [each["function"] for each in findings_in(empty)] == ["save"] * count

@@ -210,10 +210,23 @@ def test_a_service_that_stands_still_in_a_full_pipe_has_not_ended(empty):
     assert [each["cause"] for each in finding["effects"]] == ["less-work"]
 
 
+def test_a_client_s_routine_waits_do_not_hide_its_server_s_own(empty):
+    def replies(at):
+        rows = [waited("front;main;ask;[blocked: reply]", 4, slice=at % 60, pid=20)]
+        rows *= 10 <= at % 300 < 22
+        own = [waited("shop;main;pay;[blocked: reply]", 3, slice=at % 60, pid=30)]
+        return rows + own * (1810 <= at < 1822)
+
+    add_steady_hour(empty, replies)
+    assert [each["service"] for each in empty.json("explain", *ALL)["findings"]] == ["shop"]
+
+
 def test_in_a_chain_of_calls_the_last_caller_is_named_and_its_clients_are_effects(empty):
     def replies(at):
         is_slow = 1810 <= at < 1822
-        rows = [waited("front;main;ask;[blocked: reply]", 1 + 4 * is_slow, slice=at % 60, pid=20)]
+        threads = 4 if is_slow else 0.3 * (at % 5 == 0)
+        rows = [waited("front;main;ask;[blocked: reply]", threads, slice=at % 60, pid=20)]
+        rows *= threads > 0
         return rows + [waited("shop;main;pay;[blocked: reply]", 3, slice=at % 60, pid=30)] * is_slow
 
     add_steady_hour(empty, replies, [])

@@ -80,7 +80,7 @@ double suspects_growth(const struct suspects *suspects)
 	return most;
 }
 
-double suspects_shift(const struct suspects *suspects)
+double suspects_shift(const struct suspects *suspects, bool is_loss)
 {
 	const struct suspect *all = &suspects->all;
 	double most = 0;
@@ -88,7 +88,8 @@ double suspects_shift(const struct suspects *suspects)
 	if (all->before <= 0 || all->after <= 0)
 		return 1;
 	vec_each(each, &suspects->functions)
-		most = fmax(most, each->after / all->after - each->before / all->before);
+		most = fmax(most, (each->after / all->after - each->before / all->before) *
+					  (is_loss ? -1 : 1));
 	return most;
 }
 

@@ -40,8 +40,8 @@ void suspects_add_frame(struct suspects *suspects, uint32_t function, enum code_
 /* The most that any function, or the whole, has grown. */
 double suspects_growth(const struct suspects *suspects);
 
-/* The most that any function's share of the whole has grown. */
-double suspects_shift(const struct suspects *suspects);
+/* The most that any function's share of the whole has grown, or with `is_loss` has shrunk. */
+double suspects_shift(const struct suspects *suspects, bool is_loss);
 
 /* Returns a function's number, or DICT_MISSING if no function with a name holds the growth. */
 uint32_t suspects_choose(const struct suspects *suspects);

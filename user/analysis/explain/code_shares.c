@@ -308,7 +308,8 @@ static void find_suspect(const struct code_table *table, code_weights *before, c
 	code->before = suspects.all.before;
 	code->after = suspects.all.after;
 	code->growth = suspects_growth(&suspects);
-	code->shift = suspects_shift(&suspects);
+	code->shift = suspects_shift(&suspects, false);
+	code->lost_share = suspects_shift(&suspects, true);
 	vec_free(&suspects.functions);
 }
 

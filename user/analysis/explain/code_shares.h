@@ -23,6 +23,7 @@ struct code_shares {
 	char *suspect;	    /* The function that core/suspects.h chooses, or NULL. */
 	enum code_role suspect_role;
 	double before, after, growth, shift; /* These are as core/suspects.h has them. */
+	double lost_share;		     /* The most that one function's share has shrunk. */
 };
 
 void code_shares_free(struct code_shares *code);

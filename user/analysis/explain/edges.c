@@ -111,9 +111,9 @@ int edges_sharpen(struct details *details, const struct totals_request *request)
 {
 	struct episode *episode = &details->episode;
 
-	if (!rule_follows_service(episode->measure) ||
-	    (episode->rule->signal != SIGNAL_MIX && !episode->hotspot) || !details->code.suspect ||
-	    details->times.grain || span_length(episode->window) > LONGEST_EPISODE)
+	if (!rule_follows_service(episode->measure) || episode->measure->is_fall ||
+	    !details->code.suspect || details->times.grain ||
+	    span_length(episode->window) > LONGEST_EPISODE)
 		return 0;
 
 	struct tracer tracer = { details,

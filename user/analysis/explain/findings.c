@@ -14,7 +14,6 @@
 #define DRAIN (5 * SECOND)
 #define CLEARLY_LONGER 1.5
 #define FAR_LONGER 6
-#define HARDLY_WAITING 0.01 /* threads */
 
 static double shared_processes(const struct details *a, const struct details *b)
 {
@@ -122,10 +121,10 @@ static void assign_to_finding(finding_vec *findings, const struct details *detai
  * In a chain of calls, all wait longer by the same time. The last caller had waited least before,
  * so its wait grows by the largest factor.
  */
-static double nearness_to_cause(const struct episode *episode)
+static double distance_to_cause(const struct details *details)
 {
-	return rule_waits_for_peers(episode->rule)
-		       ? episode->level / fmax(episode->usual, HARDLY_WAITING)
+	return rule_waits_for_peers(details->episode.rule) && details->code.after > 0
+		       ? details->code.before / details->code.after
 		       : 0;
 }
 
@@ -136,7 +135,7 @@ static int compare_precedence(const void *a, const void *b, void *context)
 	/* A pattern's own signal measures it more exactly than a service that has its label. */
 	return COMPARE(left->rule_number, right->rule_number)
 		       ?: COMPARE(left->episode.measure != left->episode.rule, right->episode.measure != right->episode.rule)
-		       ?: COMPARE(nearness_to_cause(&right->episode), nearness_to_cause(&left->episode))
+		       ?: COMPARE(distance_to_cause(left), distance_to_cause(right))
 		       ?: episodes_compare(&left->episode, &right->episode, NULL);
 }
 

@@ -1,16 +1,32 @@
 #include "analysis/explain/labels.h"
 
+#include <math.h>
+
 #define MOSTLY 0.5
 #define STORM_SHARE 0.3
 #define BORNE_OUT 0.4
 #define HARDLY_BEFORE 0.02
 /* A function's share of its service must grow by this much for the mix to have changed. */
 #define CHANGED_MIX 0.3
+/* A rise is not of the usual work if this much of it is other work. */
+#define NEW_PART 0.33
+
+/* Returns the share of the new level that was not there before. */
+static double rise_of(const struct code_shares *code)
+{
+	return code->after > 0 ? 1 - code->before / code->after : 0;
+}
+
+/* New work that is spread over many paths shows only in the share that the old work loses. */
+static bool is_diluted(const struct code_shares *code)
+{
+	return code->lost_share >= NEW_PART * fmax(rise_of(code), CHANGED_MIX);
+}
 
 /* A small rise cannot move any share that far, even if all of it is in new code. */
 static bool has_changed_mix(const struct code_shares *code)
 {
-	double rise = code->after > 0 ? 1 - code->before / code->after : 0;
+	double rise = rise_of(code);
 
 	return code->shift >= CHANGED_MIX || (rise >= CHANGED_MIX && code->shift >= MOSTLY * rise);
 }
@@ -27,7 +43,7 @@ static bool has_shape(const struct details *details, enum change_shape shape)
 	case SHAPE_NEW:
 		return is_compared && is_new;
 	case SHAPE_SAME_MIX:
-		return is_compared && !is_new && !has_changed_mix(code);
+		return is_compared && !is_new && !has_changed_mix(code) && !is_diluted(code);
 	default:
 		return is_compared && has_changed_mix(code);
 	}

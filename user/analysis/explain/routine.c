@@ -41,8 +41,9 @@ static bool is_echo(const struct episode *episode, const struct episode *source)
 
 	if (is_outage || !lies_mostly_in(episode, source))
 		return false;
+	/* Of two that wait for a peer, either may be the client. */
 	if (!episode_takes_cpu(source))
-		return waits_because_of(episode, source);
+		return waits_because_of(episode, source) && !rule_waits_for_peers(source->rule);
 	return episode_follows(episode, source) || (is_no_larger && episode_is_general(episode));
 }
 

@@ -96,8 +96,8 @@ static bool is_large_enough(const struct searched *searched, const struct rule *
 }
 
 /*
- * Returns the runs that are long enough. A job's run that is a second too short may still be long
- * enough in the whole host's noisier figures, so it goes to `found` if it is routine.
+ * Returns the runs that are long enough, or only a second short and twice as large. A job's smaller
+ * run may still count in the whole host's noisier figures, so it goes to `found` if it is routine.
  */
 static run_vec find_runs(const struct searched *searched, const struct rule *rule,
 			 const struct figures *figures, episode_vec *found)
@@ -108,9 +108,10 @@ static run_vec find_runs(const struct searched *searched, const struct rule *rul
 
 	autovec run_vec all = runs_find(&shorter);
 	run_vec long_enough = {};
+	double twice = 2 * signal_least_change(searched->host, rule) * rule->least_seconds;
 
 	vec_each(run, &all) {
-		if (run->seconds >= (double)figures->least_seconds) {
+		if (run->seconds >= (double)figures->least_seconds || run->excess_sum >= twice) {
 			vec_push(&long_enough, *run);
 		} else if (is_large_enough(searched, rule, run)) {
 			struct episode episode = describe(searched, rule, figures, run);
