@@ -242,5 +242,30 @@ SEEN = {
         "new-work system-call-storm",
         also="storage-waits",
     ),
+    "an nginx that reloads all the time": Incident(
+        "web",
+        job("while sleep 0.03; do kill -HUP $(<nginx.pid); done"),
+        "fork-storm",
+        "ngx_init_cycle|ngx_start_worker|ngx_spawn|ngx_master|ngx_conf|ssl|SSL|PEM",
+        also="page-fault-storm system-call-storm",
+    ),
+    "a slow bank for Java": Incident("orders", mode("orders", "credit"), "peer-waits"),
+    "a pool that runs dry in Java": Incident(
+        "orders", mode("orders", "pool"), "peer-waits lock-waits"
+    ),
+    "a child process for each request in Node": Incident(
+        "feed",
+        mode("feed", "hook"),
+        "fork-storm",
+        "runHook|[sS]pawn",
+        also="page-fault-storm system-call-storm",
+    ),
+    "a formatter for each date in Node": Incident(
+        "feed",
+        mode("feed", "dates"),
+        function="formatDates|DateTimeFormat|icu",
+        also="garbage-collection page-fault-storm",
+    ),
+    "a pipe that nobody reads": Incident("shop", mode("shop", "clog"), "peer-waits"),
 }
 INCIDENTS = SEEN | HELD_OUT

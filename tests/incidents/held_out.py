@@ -76,23 +76,12 @@ HELD_OUT = {
         "service-stopped less-work",
     ),
     "a frozen nginx": Incident("web", freeze("web"), "service-stopped"),
-    "an nginx that reloads all the time": Incident(
-        "web",
-        job("while sleep 0.03; do kill -HUP $(<nginx.pid); done"),
-        "fork-storm",
-        "ngx_init_cycle|ngx_start_worker|ngx_spawn|ngx_master|ngx_conf|ssl|SSL|PEM",
-        also="page-fault-storm system-call-storm",
-    ),
     "a frozen JVM": Incident("orders", freeze("orders"), "service-stopped"),
     "a new key for each order in Java": Incident(
         "orders", mode("orders", "sign"), function="signOrder|BigInteger"
     ),
     "a search through a list in Java": Incident(
         "orders", mode("orders", "search"), function="findDuplicates|ArrayList"
-    ),
-    "a slow bank for Java": Incident("orders", mode("orders", "credit"), "peer-waits"),
-    "a pool that runs dry in Java": Incident(
-        "orders", mode("orders", "pool"), "peer-waits lock-waits"
     ),
     "thread dumps for each request in Java": Incident(
         "orders",
@@ -101,27 +90,13 @@ HELD_OUT = {
         "traceThreads|getAllStackTraces|dumpThreads|ThreadDump|dump_stack",
         also="futex-contention system-call-storm",
     ),
-    "a child process for each request in Node": Incident(
-        "feed",
-        mode("feed", "hook"),
-        "fork-storm",
-        "runHook|[sS]pawn",
-        also="page-fault-storm system-call-storm",
-    ),
     "files read for each request in Node": Incident(
         "feed",
         mode("feed", "templates"),
         function="loadTemplates|readFile",
         also="system-call-storm page-fault-storm garbage-collection",
     ),
-    "a formatter for each date in Node": Incident(
-        "feed",
-        mode("feed", "dates"),
-        function="formatDates|DateTimeFormat|icu",
-        also="garbage-collection page-fault-storm",
-    ),
     "a file that another program has locked": Incident("shop", hold_journal, "lock-waits"),
-    "a pipe that nobody reads": Incident("shop", mode("shop", "clog"), "peer-waits"),
     "a collection for each request in Python": Incident(
         "shop",
         mode("shop", "collect"),
