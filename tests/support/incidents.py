@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from datetime import datetime
 
+from known_archive import FIRST_MINUTE
+
 # Makes a cgroup below the test's own, with a quarter of a CPU.
 LIMITED_CGROUP = r"""
 mount=$(findmnt -nf -t cgroup -O cpu -o TARGET || true)
@@ -58,6 +60,11 @@ def windows_in(output):
 
 def second_of(text):
     return datetime.fromisoformat(text).timestamp()
+
+
+def window_of(span):
+    """Returns the seconds of a finding in a generated archive."""
+    return range(*(round(second_of(span[end])) - FIRST_MINUTE for end in ("since", "until")))
 
 
 def expect_first_finding(archive, name, window, margin=3):

@@ -5,7 +5,7 @@ import time
 
 import pytest
 from format_spec import COUNT, LEVEL, TEXT, Series
-from incidents import second_of
+from incidents import window_of
 from kernel_stacks import FLOCK, HUGE_FAULT, INTERRUPT, NESTED_FAULT, SPIN, SYSCALL, VCPU, kernel
 from known_archive import (
     FIRST_MINUTE,
@@ -28,10 +28,6 @@ STORM = f"db;{FLOCK};{SPIN}"
 
 def findings_in(archive, *flags):
     return archive.json("explain", *(flags or ALL))["findings"]
-
-
-def window_of(finding):
-    return range(*(round(second_of(finding[end])) - FIRST_MINUTE for end in ("since", "until")))
 
 
 def during(line, cores, when=EPISODE, **fields):

@@ -4,18 +4,14 @@ import random
 from collections import Counter
 
 import pytest
-from incidents import second_of
-from known_archive import FIRST_MINUTE, add_minute, row, seconds
+from incidents import window_of
+from known_archive import add_minute, row, seconds
 
 EPISODE = range(200, 211)
 
 
 def findings_in(archive):
     return archive.json("explain", *seconds(0, 7200))["findings"]
-
-
-def window_of(span):
-    return range(*(round(second_of(span[end])) - FIRST_MINUTE for end in ("since", "until")))
 
 
 def add_samples(archive, minutes, samples_at):

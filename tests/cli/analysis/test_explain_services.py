@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 from format_spec import COUNT, LEVEL, TEXT, Series
-from incidents import second_of
+from incidents import second_of, window_of
 from known_archive import (
     FIRST_MINUTE,
     POD,
@@ -25,10 +25,6 @@ EPISODE = range(80, 95)
 
 def findings_in(archive, *flags):
     return archive.json("explain", *ALL, *flags)["findings"]
-
-
-def window_of(span):
-    return range(*(round(second_of(span[end])) - FIRST_MINUTE for end in ("since", "until")))
 
 
 def during(line, cores, when, **fields):
