@@ -80,11 +80,11 @@ def fetch(path, connections):
     )
 
 
-def setting(change, undo):
+def setting(name, value):
     reload = "-c 'SELECT pg_reload_conf()'"
     return between(
-        lambda node: node.run(f"psql -qc 'ALTER SYSTEM SET {change}' {reload}"),
-        lambda node: node.run(f"psql -qc 'ALTER SYSTEM RESET {undo}' {reload}"),
+        lambda node: node.run(f"psql -qc 'ALTER SYSTEM SET {name} = {value}' {reload}"),
+        lambda node: node.run(f"psql -qc 'ALTER SYSTEM RESET {name}' {reload}"),
     )
 
 

@@ -52,7 +52,7 @@ HELD_OUT = {
     "a lowered quota for the database": lowered_quota("db"),
     "a setting that compiles each query": Incident(
         "db",
-        setting("jit_above_cost = 0", "jit_above_cost"),
+        setting("jit_above_cost", 0),
         "jit-compilation",
         "llvm|LLVM|jit",
         also="lock-waits page-fault-storm",

@@ -49,7 +49,7 @@ struct phase_sums {
 	double cores;
 	struct attribution attribution;
 	code_weights code, services;
-	struct dict threads; /* Each key is a PID and a TID. */
+	struct dict threads; /* Only for DURING. Each key is a PID and a TID. */
 };
 
 struct reader {
@@ -120,7 +120,7 @@ static void note_thread(struct phase_sums *sums, const struct task *task)
 {
 	uint32_t key[] = { task->pid, task->tid };
 
-	dict_add(&sums->threads, key, sizeof(key));
+	profile_intern(&sums->threads, key);
 }
 
 static void add_rows(const struct details *details, enum phase phase, struct reader *reader,
@@ -153,7 +153,8 @@ static void add_rows(const struct details *details, enum phase phase, struct rea
 		if (record == DICT_MISSING)
 			continue;
 		attribution_add(&sums->attribution, profile, selected->row, cores);
-		note_thread(sums, profile_task(profile, selected->row->task));
+		if (phase == DURING)
+			note_thread(sums, profile_task(profile, selected->row->task));
 		*vec_grow_to(&sums->code, record) += cores;
 		*vec_grow_to(&sums->services, service) += cores;
 		sums->cores += cores;

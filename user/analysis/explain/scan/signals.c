@@ -115,7 +115,7 @@ static void keep(struct scan *scan, struct host_signals *host, const struct trac
 
 static void note_recorded(const struct scan *scan, float *recorded, struct time_span span)
 {
-	for (int64_t second = MAX(span.start - scan->start, 0) / SECOND;
+	for (int64_t second = (int64_t)scan_second_at(scan, span.start);
 	     second < (int64_t)scan->seconds && scan->start + second * SECOND < span.end;
 	     second++) {
 		int64_t start = scan->start + second * SECOND;
@@ -310,7 +310,7 @@ double host_seconds_recorded(const struct scan *scan, const struct host_signals 
 {
 	double seconds = 0;
 
-	for (int64_t second = MAX(span.start - scan->start, 0) / SECOND;
+	for (int64_t second = (int64_t)scan_second_at(scan, span.start);
 	     second < (int64_t)scan->seconds && scan->start + second * SECOND < span.end; second++)
 		seconds += host->recorded[second];
 	return seconds;

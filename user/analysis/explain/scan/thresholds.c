@@ -82,12 +82,12 @@ static struct figures figures_of(const struct searched *searched, const struct r
 			MAX(figures.least_seconds, (size_t)lround(LEAST_ROUNDS * sample));
 	if (is_light)
 		figures.sample = fmax(sample, light.lump);
+	else if (!searched->wholes)
+		figures.sample = fmax(sample, baseline.spread * baseline.spread / level);
 	if (searched->wholes) {
 		figures.least_share = fmax(ratio, SPREADS * baseline.spread);
 		return figures;
 	}
-	if (!is_light)
-		figures.sample = fmax(sample, baseline.spread * baseline.spread / level);
 	figures.least = fmax(least, ratio * baseline.usual);
 	/* A light service's spread is nearly its whole level, and it cannot fall by more. */
 	if (rule->signal != SIGNAL_SERVICE || !rule->is_fall)
