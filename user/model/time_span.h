@@ -40,3 +40,11 @@ static inline void span_include(struct time_span *sum, struct time_span more)
 {
 	*sum = span_length(*sum) ? span_around(*sum, more) : more;
 }
+
+/* Returns the shortest span around this one whose ends are multiples of `step`. */
+static inline struct time_span span_widen_to(struct time_span span, int64_t step)
+{
+	return (struct time_span){ span.start - span.start % step,
+				   span.end + MIN((step - span.end % step) % step,
+						  INT64_MAX - span.end) };
+}

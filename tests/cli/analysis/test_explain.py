@@ -91,6 +91,7 @@ def test_a_scoped_recording_says_that_its_vitals_count_other_tasks(empty):
         (f"db;main;{SYSCALL};{kernel('ksys_read vfs_read')}", "system-call-storm", "vfs_read"),
         (f"db;{FLOCK};{kernel('__mutex_lock osq_lock')}", "mutex-contention", "flock_lock_inode"),
         (f"db;{FLOCK};{kernel('_raw_spin_unlock_irq')}", "interrupts-off", "flock_lock_inode"),
+        (f"db;{kernel('exc_page_fault filemap_fault read_pages')}", "major-faults", "read_pages"),
         (f"md0_raid5;{kernel('kthread raid5d xor_blocks')}", "kernel-load", "xor_blocks"),
     ],
 )

@@ -362,3 +362,24 @@ def test_a_one_off_of_two_seconds_is_a_finding_if_it_is_large(empty, cores, coun
     save = [each for n in range(8) for each in during(f"db;main;save;f{n}", cores / 8, [30, 31])]
     add_minute(empty, during("db;main;serve", 0.05, range(60)) + save)
     assert [each["function"] for each in findings_in(empty)] == ["save"] * count
+
+
+@pytest.mark.parametrize("bursts, found", [(range(80, 92, 4), [80]), (range(0, 300, 4), [])])
+def test_short_bursts_in_a_row_are_one_finding_unless_they_always_come(empty, bursts, found):
+    for minute in range(5):
+        starts = [at % 60 for at in bursts if at // 60 == minute]
+        retries = during("web;main;retry", 0.4, [*starts, *(at + 1 for at in starts)])
+        add_minute(empty, during("web;main;serve", 0.2, range(60)) + retries, number=minute)
+    assert [window_of(each) for each in findings_in(empty)] == [range(at, at + 10) for at in found]
+
+
+def test_services_that_rise_together_leave_no_finding_for_the_whole_host(empty):
+    names = [f"app{number}" for number in range(5)]
+    rows = [
+        each
+        for name in names
+        for each in during(f"{name};main;{name}", 0.1, range(60))
+        + during(f"{name};main;{name}", 0.25, range(20, 35))
+    ]
+    add_minute(empty, rows)
+    assert sorted(each["service"] or "" for each in findings_in(empty, "--limit", "9")) == names

@@ -8,12 +8,18 @@
 
 /* It is over a half, so that no two siblings both have it. */
 #define MOST 0.55
+#define LARGE_PART 0.25
+#define RARE_BEFORE 0.2
 /* An incomplete stack tells a depth only if no whole one does. */
 #define INCOMPLETE_WEIGHT 1e-3
 
-/* Every stack starts in one of the first, so they tell less than an address does. */
-#define ROOTS "_start __libc_start_* start_thread clone clone3 __clone* runtime.goexit*"
-#define MAINS "main <module> <main> runtime.main"
+#define MAINS "main runtime.main"
+/* A script may do all its work at its top level, which then has at least the name of a file. */
+#define TOP_LEVELS "<module> <main>"
+#define INTERPRETER_CALLS                                                                  \
+	"_PyEval_* PyEval_Eval* _PyObject_MakeTpCall _PyObject_FastCall* _PyObject_Call* " \
+	"PyObject_Call* PyObject_Vectorcall* _PyFunction_Vectorcall vm_exec* rb_vm_exec "  \
+	"execute_ex Perl_runops_*"
 #define ANONYMOUS "<anonymous* <lambda>*"
 #define LIBRARY_FILES                                                                       \
 	"lib* ld-* python python3* node nodejs ruby ruby3* perl perl5* php php8* php-fpm* " \
@@ -31,13 +37,16 @@ enum code_role code_role_of(const struct profile *profile, uint32_t frame)
 	size_t length;
 	enum frame_kind kind = frame_name_kind(text, &length);
 
-	if (*text == '[' || kind == FRAME_INLINED || kind > FRAME_JIT || name_list_has(ROOTS, text))
+	if (*text == '[' || kind == FRAME_INLINED || kind > FRAME_JIT ||
+	    name_list_has(ROOT_FUNCTIONS, text))
 		return CODE_NAMELESS;
 	if (kind == FRAME_KERNEL)
 		return CODE_KERNEL;
-	if (name_list_has(C_LIBRARIES, file) || name_list_has(MAINS, text))
+	if (name_list_has(C_LIBRARIES, file) || name_list_has(MAINS, text) ||
+	    name_list_has(INTERPRETER_CALLS, text))
 		return CODE_PLUMBING;
-	if (name_list_has(LIBRARY_FILES, file) || name_list_has(LIBRARY_FUNCTIONS, text))
+	if (name_list_has(LIBRARY_FILES, file) || name_list_has(LIBRARY_FUNCTIONS, text) ||
+	    name_list_has(TOP_LEVELS, text))
 		return CODE_LIBRARY;
 	if (name_list_has(ANONYMOUS, text))
 		return CODE_OWN_ANONYMOUS;
@@ -71,12 +80,17 @@ void suspects_add_frame(struct suspects *suspects, uint32_t function, enum code_
 	suspect->depth_weight += stack->depth_weight;
 }
 
+static double growth_of(const struct suspect *suspect)
+{
+	return suspect->after - suspect->before;
+}
+
 double suspects_growth(const struct suspects *suspects)
 {
-	double most = suspects->all.after - suspects->all.before;
+	double most = growth_of(&suspects->all);
 
 	vec_each(each, &suspects->functions)
-		most = fmax(most, each->after - each->before);
+		most = fmax(most, growth_of(each));
 	return most;
 }
 
@@ -106,6 +120,11 @@ static enum code_role rank_of(const struct suspects *suspects, const struct susp
 		       : MIN(suspect->role, CODE_OWN);
 }
 
+static double depth_of(const struct suspect *suspect)
+{
+	return suspect->depth_sum / suspect->depth_weight;
+}
+
 uint32_t suspects_choose(const struct suspects *suspects)
 {
 	double least = MOST * suspects_growth(suspects);
@@ -113,17 +132,59 @@ uint32_t suspects_choose(const struct suspects *suspects)
 	bool has_name = false;
 
 	vec_each(each, &suspects->functions)
-		has_name |= each->role == CODE_OWN_SCRIPT && each->after - each->before >= least &&
+		has_name |= each->role == CODE_OWN_SCRIPT && growth_of(each) >= least &&
 			    !was_mostly_there(suspects, each);
 	vec_each(each, &suspects->functions) {
 		if (has_name && each->role == CODE_OWN_ANONYMOUS)
 			continue;
-		if (each->role == CODE_NAMELESS || least <= 0 || each->after - each->before < least)
+		if (each->role == CODE_NAMELESS || least <= 0 || growth_of(each) < least)
 			continue;
 		if (!best || (COMPARE(rank_of(suspects, each), rank_of(suspects, best))
-				      ?: COMPARE(each->depth_sum / each->depth_weight,
-						 best->depth_sum / best->depth_weight)) > 0)
+				      ?: COMPARE(depth_of(each), depth_of(best))) > 0)
 			best = each;
 	}
 	return best ? best - suspects->functions.at : DICT_MISSING;
+}
+
+uint32_t suspects_choose_own_part(const struct suspects *suspects)
+{
+	uint32_t chosen = suspects_choose(suspects);
+	double least = LARGE_PART * suspects_growth(suspects);
+	const struct suspect *best = NULL;
+
+	if (least <= 0 || (chosen != DICT_MISSING &&
+			   rank_of(suspects, &suspects->functions.at[chosen]) == CODE_OWN))
+		return DICT_MISSING;
+	vec_each(each, &suspects->functions)
+		if (each->role >= CODE_OWN && growth_of(each) >= least &&
+		    each->before <= RARE_BEFORE * each->after &&
+		    !was_mostly_there(suspects, each) &&
+		    (!best || (COMPARE(growth_of(each), growth_of(best))
+				       ?: COMPARE(depth_of(each), depth_of(best))) > 0))
+			best = each;
+	return best ? best - suspects->functions.at : DICT_MISSING;
+}
+
+static int compare_depths(const void *a, const void *b, void *context)
+{
+	const struct suspect *functions = context;
+
+	return COMPARE(depth_of(functions + *(const uint32_t *)a),
+		       depth_of(functions + *(const uint32_t *)b));
+}
+
+u32_vec suspects_path_to(const struct suspects *suspects, uint32_t chosen)
+{
+	const struct suspect *end = &suspects->functions.at[chosen];
+	double least = MOST * suspects_growth(suspects);
+	u32_vec path = {};
+
+	vec_each(each, &suspects->functions)
+		if (growth_of(each) >= least && depth_of(each) < depth_of(end) &&
+		    !was_mostly_there(suspects, each) &&
+		    rank_of(suspects, each) >= MAX(rank_of(suspects, end), CODE_LIBRARY))
+			vec_push(&path, each - suspects->functions.at);
+	vec_sort(&path, compare_depths, suspects->functions.at);
+	vec_push(&path, chosen);
+	return path;
 }

@@ -6,11 +6,16 @@
 
 #include "model/profile.h"
 
+/* Every stack starts in one of these, so they tell less than an address does. */
+#define ROOT_FUNCTIONS                                                              \
+	"_start __libc_start_* start_thread clone clone3 __clone* runtime.goexit* " \
+	"thread_native_entry Thread::call_run"
+
 /* How much a person can do about a frame, from the least to the most. */
 enum code_role {
 	CODE_NAMELESS, /* an address or a marker, or an inlined call, whose name may come and go */
 	CODE_KERNEL,
-	CODE_PLUMBING, /* the C library, and the start of every program */
+	CODE_PLUMBING, /* the C library, the start of every program, and an interpreter's loop */
 	CODE_LIBRARY,
 	CODE_OWN,
 	CODE_OWN_ANONYMOUS, /* A script's function that is known only by its place. */
@@ -45,3 +50,15 @@ double suspects_shift(const struct suspects *suspects, bool is_loss);
 
 /* Returns a function's number, or DICT_MISSING if no function with a name holds the growth. */
 uint32_t suspects_choose(const struct suspects *suspects);
+
+/*
+ * The choice may be a library's function or a loop that was always there, as when a pool does most
+ * of the work. Then this returns the application's heaviest new function, if it has a large part.
+ */
+uint32_t suspects_choose_own_part(const struct suspects *suspects);
+
+/*
+ * Returns the chosen function after its callers that hold most of the growth too, from where they
+ * leave the usual work. The deepest function is often a helper, and these tell what it was for.
+ */
+u32_vec suspects_path_to(const struct suspects *suspects, uint32_t chosen);

@@ -26,6 +26,7 @@ void details_free(struct details *details)
 	free(details->service);
 	attribution_free(&details->attribution);
 	code_shares_free(&details->code);
+	name_vec_free(&details->stall.place.path);
 	clue_readings_free(&details->clues);
 }
 
@@ -276,7 +277,7 @@ static void compare_phases(struct details *details, const struct reader *reader,
 {
 	const struct rule *rule = details->episode.rule;
 	double scale = rule_sums_stacks(rule) ? details->times.dilution : 1;
-	bool is_loss = rule->is_fall && rule_follows_service(rule);
+	bool is_loss = episode_is_service_fall(&details->episode);
 	double factors[PHASE_COUNT] = { scale, -scale * drift_of(details, of) };
 
 	for (enum phase phase = 0; phase < PHASE_COUNT; phase++) {
@@ -394,6 +395,11 @@ int details_read(details_vec *all, const struct totals_request *request,
 	}
 	*rows_read += reader.rows_read;
 	finish_reading(&reader);
+	vec_each(details, all)
+		if (!error && episode_is_service_fall(&details->episode) && !details->times.grain)
+			error = stall_find(request->selection, &details->episode,
+
+					   &details->stall);
 	return error;
 }
 

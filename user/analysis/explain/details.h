@@ -8,7 +8,7 @@
 #include "analysis/core/attribution.h"
 #include "analysis/core/services.h"
 #include "analysis/explain/clue_readings.h"
-#include "analysis/explain/code_shares.h"
+#include "analysis/explain/code/stall.h"
 #include "analysis/explain/history/trend.h"
 
 /*
@@ -28,6 +28,7 @@ struct details {
 	struct attribution attribution;
 	size_t thread_count; /* How many different threads had samples in the episode. */
 	struct code_shares code;
+	struct stall stall; /* It is looked for only in a service's fall. */
 	clue_readings clues;
 	bool is_retimed; /* Its window is that of another episode, which knows it better. */
 	bool is_scoped;	 /* Only part of the host was sampled, but the clues count all its tasks. */

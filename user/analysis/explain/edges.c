@@ -30,7 +30,7 @@ static bool has_suspect(struct tracer *tracer, struct stack stack)
 		uint32_t function = function_of(functions, stack, depth);
 
 		if (streq(function_string(functions, function_at(functions, function)->name),
-			  tracer->details->code.suspect))
+			  tracer->details->code.suspect.name))
 			return true;
 	}
 	return false;
@@ -112,7 +112,7 @@ int edges_sharpen(struct details *details, const struct totals_request *request)
 	struct episode *episode = &details->episode;
 
 	if (!rule_follows_service(episode->measure) || episode->measure->is_fall ||
-	    !details->code.suspect || details->times.grain ||
+	    !details->code.suspect.name || details->times.grain ||
 	    span_length(episode->window) > LONGEST_EPISODE)
 		return 0;
 

@@ -261,6 +261,7 @@ static int find_episodes(const struct explanation_request *request, struct expla
 	if (request->time == TIME_WALL)
 		explanation->swings = routine_drop_swings(&episodes, &explanation->always_high,
 							  explanation->asked);
+	episodes_add_faint(&episodes, survey);
 	keep_kind_of_time(&episodes, request->time);
 	return error ?: read_episodes(request, &episodes, explanation);
 }

@@ -7,6 +7,7 @@
 #include "model/names/name_list.h"
 
 #define SHARED_PROCESSES 0.3
+#define SUM_OF_SERVICES 0.5
 #define MUCH_SPINNING 0.25
 /* A rise that is shorter, or this many times larger than a new build's, has a cause of its own. */
 #define LASTING (10 * MINUTE)
@@ -179,12 +180,13 @@ static void correct_windows(details_vec *all)
 	}
 }
 
-/* A service whose threads are all waiting has neither ended nor lost its requests. */
+/* If a service's threads were blocked, that wait tells more than the fall that it caused. */
 static void correct_outages(details_vec *all)
 {
 	vec_each(outage, all) {
 		vec_each(waits, all) {
-			if (outage->episode.rule->shape != SHAPE_STOPPED ||
+			if ((outage->episode.rule->shape != SHAPE_STOPPED &&
+			     outage->episode.rule->shape != SHAPE_STALLED) ||
 			    waits->episode.rule->signal != SIGNAL_WAITS ||
 			    !have_one_culprit(waits, outage) || accounts_for(waits, outage) < 0.5)
 				continue;
@@ -194,6 +196,23 @@ static void correct_outages(details_vec *all)
 	}
 }
 
+/* Several services may rise together, so that none has enough of the host's rise to explain it. */
+static bool is_sum_of_services(const details_vec *all, const struct episode *episode)
+{
+	double explained = 0;
+
+	if (!rule_counts_whole_mode(episode->measure))
+		return false;
+	vec_each(other, all)
+		if (other->episode.service && episode_takes_cpu(&other->episode) &&
+		    episodes_meet(episode, &other->episode))
+			explained += episode_change(&other->episode) *
+				     share_of(span_length(span_overlap(episode->window,
+								       other->episode.window)),
+					      span_length(episode->window));
+	return explained >= SUM_OF_SERVICES * episode_change(episode);
+}
+
 static void join_episodes(details_vec *all, finding_vec *findings)
 {
 	correct_outages(all);
@@ -201,7 +220,8 @@ static void join_episodes(details_vec *all, finding_vec *findings)
 	correct_windows(all);
 	for (int side_effects = false; side_effects <= true; side_effects++)
 		vec_each(details, all)
-			if (is_side_effect(all, details) == side_effects)
+			if (is_side_effect(all, details) == side_effects &&
+			    !is_sum_of_services(all, &details->episode))
 				assign_to_finding(findings, details);
 }
 
@@ -363,13 +383,26 @@ const char *details_function(const struct details *details)
 
 	if (rule->signal == SIGNAL_WAITS)
 		return shares_heaviest(&details->code.user_code).name;
-	if (rule->is_fall && rule_follows_service(details->episode.measure))
-		return "";
+	if (episode_is_service_fall(&details->episode))
+		return details->stall.place.name ?: "";
 	if ((is_of_kernel || details->trend) && most.cores > 0 &&
 	    most.cores >= MUCH_SPINNING * details->cores)
 		return most.lock_caller;
-	return !is_of_kernel && details->code.suspect ? details->code.suspect
-						      : details->code.hot_function;
+	return !is_of_kernel && details->code.suspect.name ? details->code.suspect.name
+							   : details->code.hot_function;
+}
+
+const struct named_code *finding_asking_code(const struct finding *finding)
+{
+	const struct details *cause = finding->cause;
+
+	if (!episode_takes_cpu(&cause->episode))
+		return cause->stall.place.name ? &cause->stall.place : NULL;
+	if (cause->episode.rule->blames_forker && cause->code.forker.role >= CODE_LIBRARY)
+		return &cause->code.forker;
+	if (cause->code.own_part.name)
+		return &cause->code.own_part;
+	return cause->code.suspect.role >= CODE_LIBRARY ? &cause->code.suspect : NULL;
 }
 
 const char *finding_thread(const struct finding *finding)

@@ -51,5 +51,8 @@ static inline const char *finding_function(const struct finding *finding)
 	return details_function(finding->cause);
 }
 
+/* Returns the code to act on, which asked for the work even if the kernel did it, or NULL. */
+const struct named_code *finding_asking_code(const struct finding *finding);
+
 /* Returns the name of the threads that had most of it, or NULL if that tells nothing more. */
 const char *finding_thread(const struct finding *finding);

@@ -40,6 +40,10 @@ static bool has_shape(const struct details *details, enum change_shape shape)
 	switch (shape) {
 	case SHAPE_STOPPED:
 		return code->before <= OUTAGE_SHARE * code->after;
+	case SHAPE_FROZEN:
+		return details->stall.reason == REASON_STOPPED;
+	case SHAPE_STALLED:
+		return details->stall.place.name;
 	case SHAPE_NEW:
 		return is_compared && is_new;
 	case SHAPE_SAME_MIX:
@@ -81,6 +85,8 @@ bool details_label(struct details *details)
 
 	if (!rule_follows_service(episode->measure))
 		return true;
+	if (episode->is_faint && details->stall.threads == 0)
+		return false;
 	if (!details->times.grain && details->code.growth < BORNE_OUT * episode_change(episode))
 		return false;
 	for (size_t number = 0; number < rule_count; number++) {

@@ -110,6 +110,23 @@ void episodes_drop_echoes(episode_vec *episodes, const episode_vec *set_aside)
 	drop_beside(episodes, set_aside, is_echo);
 }
 
+static bool has_waiting_clients(const struct episode *fall, const struct episode *other)
+{
+	return rule_waits_for_peers(other->rule) && !are_of_one_service(fall, other) &&
+	       lies_mostly_in(fall, other);
+}
+
+void episodes_add_faint(episode_vec *episodes, const struct survey *survey)
+{
+	CLEANUP(neighbours_free) struct neighbours all = neighbours_of(episodes);
+
+	vec_each(host, &survey->hosts)
+		vec_each(signal, &host->signals)
+			vec_each(fall, &signal->faint)
+				if (has_neighbour(&all, fall, has_waiting_clients))
+					vec_push(episodes, *fall);
+}
+
 static double twin_score(const struct episode *episode)
 {
 	return episode->score / episode->measure->severity /

@@ -21,3 +21,6 @@ void episodes_drop_twins(episode_vec *episodes);
  */
 size_t routine_drop_swings(episode_vec *episodes, const left_out_vec *always_high,
 			   struct time_span asked);
+
+/* Adds the faint falls during which another service waited for a peer, by one of the episodes. */
+void episodes_add_faint(episode_vec *episodes, const struct survey *survey);

@@ -16,6 +16,7 @@ void survey_free(struct survey *survey)
 			free(signal->subject);
 			free(signal->service);
 			vec_free(&signal->episodes);
+			vec_free(&signal->faint);
 		}
 		vec_free(&host->signals);
 		dict_free(&host->keys);
@@ -148,7 +149,8 @@ static void add_signal(struct surveyed_host *host, const struct signal *scanned,
 		episode->subject = signal->subject;
 		episode->service = signal->service;
 		if (spans_meet(episode->window, kept))
-			add_episode(&signal->episodes, *episode, kept.start);
+			add_episode(episode->is_faint ? &signal->faint : &signal->episodes,
+				    *episode, kept.start);
 	}
 	if (steady_level > 0)
 		signal->always_high = (struct left_out){

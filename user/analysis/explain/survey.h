@@ -23,6 +23,7 @@ typedef VEC(struct left_out) left_out_vec;
 struct surveyed_signal {
 	char *subject, *service;
 	episode_vec episodes; /* They are in order of time, and do not overlap. */
+	episode_vec faint;    /* These are like them, but may be noise. */
 	struct left_out always_high;
 };
 

@@ -145,6 +145,7 @@ json_t *finding_json(const struct explain_report *report, const struct finding *
 {
 	const struct details *details = finding->cause;
 	autofree char *command = finding_command(report, finding);
+	const struct named_code *asking = finding_asking_code(finding);
 	json_t *json = details_json(details);
 
 	json_object_update_new(
@@ -155,6 +156,7 @@ json_t *finding_json(const struct explain_report *report, const struct finding *
 				sentences_json(finding_measured(finding)), "inferred",
 				sentences_json(finding_inferred(finding)), "advice",
 				details->episode.rule->advice ?: "", "command", command));
+	json_object_set_new(json, "path", asking ? texts_json(&asking->path) : json_array());
 	json_object_set_new(json, "behind", behind_json(&finding->behind));
 	attribution_add_to_json(&details->attribution, details->cores, json);
 	if (details->times.grain)

@@ -7,6 +7,8 @@
 #define TEXT_COLUMNS 84
 #define STACKS_SHOWN 3
 #define TIMES_SHOWN 30
+/* A longer path is shown by this many functions at each end. */
+#define PATH_ENDS_SHOWN 6
 
 /* The label goes before the first line only. */
 static void print_wrapped(const char **label, const char *text, FILE *out)
@@ -43,6 +45,21 @@ static void print_stacks(const struct details *details, FILE *out)
 		fprintf(out, "%5s  %s%s\n", figure_text(end->weight).text,
 			*end->name == ';' ? "…" : "", end->name);
 	}
+}
+
+static void print_path(const struct named_code *code, FILE *out)
+{
+	autobuf struct buf text = {};
+
+	if (!code || code->path.len < 2)
+		return;
+	for (size_t i = 0; i < code->path.len; i++) {
+		if (i < PATH_ENDS_SHOWN || i + PATH_ENDS_SHOWN >= code->path.len)
+			buf_printf(&text, "%s%s", i ? " > " : "", code->path.at[i]);
+		else if (i == PATH_ENDS_SHOWN)
+			buf_add_text(&text, " > …");
+	}
+	print_wrapped(&(const char *){ "path" }, text.at, out);
 }
 
 static char *title_with_host(const struct explain_report *report, const struct episode *episode)
@@ -140,6 +157,7 @@ static void print_finding(const struct explain_report *report, const struct find
 	print_headline(report, finding, out);
 	print_culprits(details, out);
 	print_wrapped(&(const char *){ "function" }, finding_function(finding), out);
+	print_path(finding_asking_code(finding), out);
 	print_wrapped(&(const char *){ "thread" }, finding_thread(finding) ?: "", out);
 	print_wrapped(&(const char *){ "behind" }, behind ?: "", out);
 	/* The work of user code is told by its function and its stacks. */

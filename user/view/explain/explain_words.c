@@ -46,11 +46,8 @@ char *finding_summary(const struct finding *finding)
 {
 	const struct details *cause = finding->cause;
 	const char *who = cause->trend ? cause->episode.subject : cause->service;
-	/* Also for work in the kernel, the code to act on is that which asked for it. */
-	const char *function =
-		episode_takes_cpu(&cause->episode) && cause->code.suspect_role >= CODE_LIBRARY
-			? cause->code.suspect
-			: finding_function(finding);
+	const struct named_code *asking = finding_asking_code(finding);
+	const char *function = asking ? asking->name : finding_function(finding);
 	bool names_code = *function && rule_sums_stacks(cause->episode.measure);
 	autofree char *size = finding_size_text(finding);
 
@@ -207,10 +204,15 @@ static bool has_moved(const struct clue_reading *reading)
 
 name_vec finding_measured(const struct finding *finding)
 {
+	const struct stall *stall = &finding->cause->stall;
 	name_vec lines = {};
 
 	if (finding->cause->trend)
 		add_trend(finding->cause->trend, &lines);
+	if (stall->threads > 0)
+		vec_push(&lines, must_asprintf("%s more threads than usual were idle (%s)",
+					       figure_text(stall->threads).text,
+					       wait_reason_name(stall->reason)));
 	add_spinning(finding, &lines);
 	vec_each(effect, &finding->effects)
 		add_effect(finding, *effect, &lines);

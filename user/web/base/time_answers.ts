@@ -45,6 +45,7 @@ export interface Finding extends Signal, Culprits, Times {
   host: string;
   level: number;
   function: string | null;
+  path: string[];
   cause: string;
   service: string | null;
   ongoing: boolean;

@@ -46,6 +46,7 @@ function cardOf(answer: Explanation, finding: Finding, utc: boolean, select: Sel
       ...line("Host", answer.hosts && finding.host),
       ...line("Service", finding.service),
       ...line("Function", finding.function && el("bdi", "symbol", finding.function)),
+      ...line("Path", finding.path.length > 1 && el("bdi", "symbol", finding.path.join(" > "))),
       ...line("Behind", finding.behind && sentence(finding.behind.text)),
       ...line("Who", finding.processes.length > 0 && culpritsText(finding)),
       ...line(

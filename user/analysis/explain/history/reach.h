@@ -18,11 +18,3 @@ bool reach_covers(struct reach *reach, struct time_span span);
 
 /* Returns the end of the span that is quick to read, back to the first day that is not. */
 struct time_span reach_back(struct reach *reach, struct time_span span);
-
-/* Returns the shortest span around this one whose ends are multiples of `step`. */
-static inline struct time_span span_widen_to(struct time_span span, int64_t step)
-{
-	return (struct time_span){ span.start - span.start % step,
-				   span.end + MIN((step - span.end % step) % step,
-						  INT64_MAX - span.end) };
-}

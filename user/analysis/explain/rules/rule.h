@@ -52,6 +52,8 @@ enum signal_kind {
 enum change_shape {
 	SHAPE_NONE,
 	SHAPE_STOPPED,	/* It ran hardly at all. */
+	SHAPE_FROZEN,	/* Its threads were stopped. */
+	SHAPE_STALLED,	/* They slept in an unusual place. */
 	SHAPE_NEW,	/* It hardly ran before. */
 	SHAPE_SAME_MIX, /* No function's share of it has changed much. */
 	SHAPE_ONE_PATH, /* One function's share has. */
@@ -116,6 +118,9 @@ struct rule {
 	double least_share;
 	/* With this many threads a second, `least_share` of a service's growth is enough. */
 	double telling_threads;
+	/* The code to name is that which started the processes, although they did most of the work.
+	 */
+	bool blames_forker;
 	/*
 	 * Ranks the findings. Use 1 for ordinary load, 2 for waste such as a storm, 3 for what
 	 * holds others up, and 4 for failing hardware. Above 1 a finding also shows the traced lock

@@ -17,6 +17,7 @@
 	RULE(nested_page_faults)  \
 	RULE(halt_polling)        \
 	RULE(fork_storm)          \
+	RULE(major_faults)        \
 	RULE(page_fault_storm)    \
 	RULE(futex_contention)    \
 	RULE(spinlock_contention) \
@@ -29,6 +30,8 @@
 	RULE(storage_waits)       \
 	RULE(kernel_lock_waits)   \
 	RULE(lock_waits)          \
+	RULE(service_frozen)      \
+	RULE(service_stalled)     \
 	RULE(service_stopped)     \
 	RULE(system_call_storm)   \
 	RULE(kernel_load)         \

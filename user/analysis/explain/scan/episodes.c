@@ -6,6 +6,7 @@
 #include "base/clock.h"
 
 #define EPISODES_OF_A_SIGNAL 8
+#define FAINT_FALL 0.4
 #define SEVERE 3
 #define SATURATED_SHARE 0.5
 /* A fall counts if the service had run in most blocks of this many seconds, up to so far back. */
@@ -63,6 +64,7 @@ static struct episode describe(const struct searched *searched, const struct rul
 		.level = fmax(rule->is_fall ? usual - excess : usual + excess, 0),
 		.peak = figures->values[run->peak] * figures_whole(figures, run->peak),
 		.usual = usual,
+		.is_faint = figures->is_faint,
 		.score = episode_score(rule, excess / signal_least_change(searched->host, rule),
 				       run->seconds),
 	};
@@ -124,6 +126,30 @@ static run_vec find_runs(const struct searched *searched, const struct rule *rul
 	return long_enough;
 }
 
+/* `found` has the service's clear falls. This adds those that are too small or too uncertain. */
+static void find_faint_falls(const struct searched *searched, const struct rule *rule,
+			     struct figures figures, episode_vec *found)
+{
+	size_t clear = found->len, next = 0;
+
+	figures.is_faint = true;
+	figures.least = FAINT_FALL * figures.usual;
+
+	autovec run_vec runs = runs_find(&figures);
+
+	vec_each(run, &runs) {
+		struct episode fall = describe(searched, rule, &figures, run);
+
+		while (next < clear && found->at[next].window.end <= fall.window.start)
+			next++;
+		if ((next < clear && spans_meet(found->at[next].window, fall.window)) ||
+		    !was_steady_before(&figures, run))
+			continue;
+		fall.alone = span_of(searched->search->scan, 0, figures.count);
+		vec_push(found, fall);
+	}
+}
+
 /* Returns the usual level, or NAN if it is not known. */
 static double find_with(const struct searched *searched, const struct rule *rule,
 			episode_vec *found)
@@ -154,6 +180,8 @@ static double find_with(const struct searched *searched, const struct rule *rule
 			episode.period = (int64_t)rhythm_of(&figures, &runs, run) * SECOND;
 		vec_push(found, episode);
 	}
+	if (rule->is_fall && rule->signal == SIGNAL_SERVICE)
+		find_faint_falls(searched, rule, figures, found);
 	vec_sort(found, episodes_compare_starts, NULL);
 	return figures.usual;
 }
@@ -196,7 +224,7 @@ void episodes_find(const struct episode_search *search, const struct host_signal
 	/* Or the time before and after an outage would be two rises. */
 	vec_each(fall, &found->falls)
 		for (size_t at = scan_second_at(scan, fall->window.start);
-		     at < scan_second_at(scan, fall->window.end); at++)
+		     !fall->is_faint && at < scan_second_at(scan, fall->window.end); at++)
 			values[at] = NAN;
 
 	double usual = find_with(&searched, rule, &found->all);

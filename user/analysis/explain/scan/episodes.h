@@ -19,6 +19,7 @@ struct episode {
 	int64_t peak_at;
 	double level, peak, usual; /* These are in the rule's unit. */
 	double score;
+	bool is_faint;	/* It may be noise, so it counts only if other evidence agrees. */
 	int64_t period; /* If it is routine, this is the time from one to the next. Else it is 0. */
 	const char *hotspot; /* The function for which it got the label of a hotspot, or NULL. */
 	/* The number of weaker runs of this signal that were not kept as episodes. */
@@ -71,6 +72,11 @@ static inline double episode_change(const struct episode *episode)
 static inline bool episode_takes_cpu(const struct episode *episode)
 {
 	return rule_sums_samples(episode->measure) && !episode->measure->is_fall;
+}
+
+static inline bool episode_is_service_fall(const struct episode *episode)
+{
+	return rule_follows_service(episode->measure) && episode->measure->is_fall;
 }
 
 /* Returns whether it only repeats, for the whole host, what a service's episode tells better. */

@@ -5,11 +5,14 @@
 /* Noise gives this about once in a billion tries. Two seconds at five times the spread give more.
  */
 #define LEAST_EVIDENCE 20
+#define FAINT_EVIDENCE 8
 #define LONGEST_PAUSE 30
 /* A usual level of 0 would make any one sample certain evidence. */
 #define LEAST_USUAL_SHARE 0.125
 /* Parts that differ in size by more than this factor are not of one episode. */
 #define LIKE_SIZE 4
+#define FLICKER_PAUSE 4
+#define OFTEN 0.1
 #define WEAK_END 0.6
 
 static double least_at(const struct figures *figures, size_t second)
@@ -133,6 +136,47 @@ static size_t skip_calm(const struct figures *figures, size_t start)
 	return start;
 }
 
+static bool are_flickers(const struct figures *figures, const struct run *first)
+{
+	return MAX(first[0].seconds, first[1].seconds) <= (double)figures->longest_flicker &&
+	       first[1].start <= first[0].end + FLICKER_PAUSE;
+}
+
+/* Trouble may come and go within seconds. A signal that often does so is only being itself. */
+static void join_flickers(const struct figures *figures, run_vec *runs)
+{
+	size_t flickering = 0, known = 0;
+	run_vec joined = {};
+
+	for (size_t i = 1; i < runs->len; i++)
+		if (are_flickers(figures, &runs->at[i - 1]))
+			flickering += runs->at[i].end - runs->at[i - 1].end;
+	for (size_t at = 0; flickering && at < figures->count; at++)
+		known += !isnan(figures->values[at]);
+	if ((double)flickering >= OFTEN * (double)known)
+		return;
+	vec_each(run, runs) {
+		if (run > runs->at && are_flickers(figures, run - 1)) {
+			vec_last(&joined).end = run->end;
+			add_up(figures, &vec_last(&joined));
+		} else {
+			vec_push(&joined, *run);
+		}
+	}
+	vec_free(runs);
+	*runs = joined;
+}
+
+static void drop_short(const struct figures *figures, run_vec *runs)
+{
+	size_t kept = 0;
+
+	vec_each(run, runs)
+		if (run->seconds >= (double)figures->least_seconds)
+			runs->at[kept++] = *run;
+	runs->len = kept;
+}
+
 /* A piece that is too short or too weak by itself still counts as part of its neighbour. */
 run_vec runs_find(const struct figures *figures)
 {
@@ -162,9 +206,10 @@ run_vec runs_find(const struct figures *figures)
 		}
 	}
 	for (size_t i = 0; i < runs.len; i++)
-		if (evidence.at[i] >= LEAST_EVIDENCE &&
-		    runs.at[i].seconds >= (double)figures->least_seconds)
+		if (evidence.at[i] >= (figures->is_faint ? FAINT_EVIDENCE : LEAST_EVIDENCE))
 			runs.at[kept++] = runs.at[i];
 	runs.len = kept;
+	join_flickers(figures, &runs);
+	drop_short(figures, &runs);
 	return runs;
 }

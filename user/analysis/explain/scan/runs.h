@@ -13,7 +13,9 @@ struct figures {
 	double least, least_share; /* A run's mean must be off by both. */
 	double sample;		   /* What one independent sample adds to a value. */
 	size_t least_seconds;
+	size_t longest_flicker; /* Runs of up to so many seconds are one if they follow closely. */
 	bool is_fall;
+	bool is_faint; /* Runs that noise gives now and then count too. */
 };
 
 static inline double figures_whole(const struct figures *figures, size_t second)

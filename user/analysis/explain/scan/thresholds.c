@@ -80,6 +80,8 @@ static struct figures figures_of(const struct searched *searched, const struct r
 	if (rule->signal == SIGNAL_WAITS)
 		figures.least_seconds =
 			MAX(figures.least_seconds, (size_t)lround(LEAST_ROUNDS * sample));
+	if (rule_follows_service(rule) && !rule->is_fall)
+		figures.longest_flicker = rule->least_seconds;
 	if (is_light)
 		figures.sample = fmax(sample, light.lump);
 	else if (!searched->wholes)

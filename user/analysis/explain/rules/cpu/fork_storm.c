@@ -8,6 +8,7 @@ const struct rule fork_storm_rule = {
 	.least_change = 0.15,
 	.least_share = 0.15,
 	.telling_threads = 5,
+	.blames_forker = true,
 	.severity = 2,
 	.clues = { &clue_cpu_sys, &clue_page_faults, &clue_context_switches },
 	.inference = "Processes or threads were started and ended at a high rate.",

@@ -9,8 +9,9 @@ const struct rule system_call_storm_rule = {
 	.least_share = 0.4,
 	.severity = 2,
 	.clues = { &clue_cpu_sys, &clue_context_switches },
-	.inference = "System calls were more frequent or slower. Samples cannot tell which.",
-	.advice = "Look for a busy loop, or for small reads and writes that could be batched. "
-		  "`record -e syscalls:sys_enter_NAME` counts the calls.",
+	.inference =
+		"System calls were more frequent, larger or slower. Samples cannot tell which.",
+	.advice = "`record -e syscalls:sys_enter_NAME` counts the calls. If they are many, look "
+		  "for a busy loop or batch them. If they move much data, limit or move that work.",
 	.command = "flame -o episode.svg",
 };

@@ -8,7 +8,7 @@ const struct rule service_stopped_rule = {
 	.shape = SHAPE_STOPPED,
 	.is_fall = true,
 	.severity = 3,
-	.inference = "It had ended, was frozen, or got no requests. Samples cannot tell which.",
+	.inference = "It had ended, got no requests, or was held up. Samples cannot tell which.",
 	.advice = "Read its log, and that of whatever sends it work.",
 	.command = "report --time wall --idle",
 };

@@ -7,9 +7,18 @@
 #include "analysis/core/shares.h"
 #include "analysis/core/suspects.h"
 #include "analysis/explain/scan/matcher.h"
+#include "base/io.h"
 
 #define STACKS_KEPT 10
 #define FRAMES_OF_AN_END 4
+
+/* A function that core/suspects.h has chosen, and the path that ends in it. It may be zeroed. */
+struct named_code {
+	const char *name;
+	name_vec path;
+	enum code_role role;
+	double before, after;
+};
 
 struct code_shares {
 	/* Both have only the heaviest. An end is a stack's last frames, after `;` if it has more.
@@ -20,8 +29,10 @@ struct code_shares {
 	double of_rule[MAX_RULES];
 	struct shares lock_callers[SPIN_KIND_COUNT];
 	char *hot_function; /* The end of the hottest call path. */
-	char *suspect;	    /* The function that core/suspects.h chooses, or NULL. */
-	enum code_role suspect_role;
+	struct named_code suspect;
+	struct named_code own_part; /* See suspects_choose_own_part(). */
+	struct named_code
+		forker; /* The suspect among the stacks that start a process or a thread. */
 	double before, after, growth, shift; /* These are as core/suspects.h has them. */
 	double lost_share;		     /* The most that one function's share has shrunk. */
 };

@@ -1,8 +1,9 @@
-#include "analysis/explain/code_shares.h"
+#include "analysis/explain/code/code_shares.h"
 
 #include "base/text.h"
 
 #define HOT_SHARE 0.33
+#define FORK_CALLS "clone() clone3() fork() vfork()"
 
 struct code_record {
 	/* These are lists of names. A path is the kernel's functions, or else the user's. */
@@ -20,7 +21,9 @@ void code_shares_free(struct code_shares *code)
 	shares_free(&code->user_code);
 	shares_free(&code->threads);
 	shares_free(&code->user_leaves);
-	free(code->suspect);
+	name_vec_free(&code->suspect.path);
+	name_vec_free(&code->own_part.path);
+	name_vec_free(&code->forker.path);
 	for (int kind = 0; kind < SPIN_KIND_COUNT; kind++)
 		shares_free(&code->lock_callers[kind]);
 	free(code->hot_function);
@@ -272,7 +275,8 @@ static char *find_hot_function(const struct code_table *table, const code_weight
 
 		uint32_t name = dict_find_text(&table->names, heaviest.name);
 
-		function = dict_key(&table->names, name);
+		if (!name_list_has(ROOT_FUNCTIONS " " SYSTEM_CALL_FUNCTIONS, heaviest.name))
+			function = dict_key(&table->names, name);
 		vec_each(path, &paths)
 			if (depth < list_of(table, *path).depth &&
 			    list_of(table, *path).frames[depth] == name)
@@ -281,8 +285,9 @@ static char *find_hot_function(const struct code_table *table, const code_weight
 	}
 }
 
-static void find_suspect(const struct code_table *table, code_weights *before, code_weights *after,
-			 struct code_shares *code)
+/* With `entries`, only the stacks that enter the kernel in one of those ways count. */
+static struct suspects list_suspects(const struct code_table *table, code_weights *before,
+				     code_weights *after, const char *entries)
 {
 	struct suspects suspects = {};
 
@@ -290,7 +295,8 @@ static void find_suspect(const struct code_table *table, code_weights *before, c
 		const struct code_record *record = dict_key(&table->records, i);
 		struct stack functions = list_of(table, record->functions);
 
-		if (*vec_grow_to(before, i) == 0 && *vec_grow_to(after, i) == 0)
+		if ((*vec_grow_to(before, i) == 0 && *vec_grow_to(after, i) == 0) ||
+		    (entries && !name_list_has(entries, dict_key(&table->names, record->entry))))
 			continue;
 		suspects_add_stack(&suspects, before->at[i], *vec_grow_to(after, i),
 				   record->is_whole);
@@ -298,19 +304,41 @@ static void find_suspect(const struct code_table *table, code_weights *before, c
 			suspects_add_frame(&suspects, functions.frames[depth],
 					   table->role_of_name.at[functions.frames[depth]], depth);
 	}
+	return suspects;
+}
 
-	uint32_t chosen = suspects_choose(&suspects);
+static struct named_code name_code(const struct code_table *table, const struct suspects *suspects,
+				   uint32_t chosen)
+{
+	if (chosen == DICT_MISSING)
+		return (struct named_code){};
 
-	code->suspect =
-		chosen == DICT_MISSING ? NULL : must_strdup(dict_key(&table->names, chosen));
-	code->suspect_role =
-		chosen == DICT_MISSING ? CODE_NAMELESS : table->role_of_name.at[chosen];
-	code->before = suspects.all.before;
-	code->after = suspects.all.after;
-	code->growth = suspects_growth(&suspects);
-	code->shift = suspects_shift(&suspects, false);
-	code->lost_share = suspects_shift(&suspects, true);
-	vec_free(&suspects.functions);
+	autovec u32_vec path = suspects_path_to(suspects, chosen);
+	const struct suspect *suspect = &suspects->functions.at[chosen];
+	struct named_code code = { .role = suspect->role, suspect->before, suspect->after };
+
+	vec_each(name, &path)
+		vec_push(&code.path, must_strdup(dict_key(&table->names, *name)));
+	code.name = vec_last(&code.path);
+	return code;
+}
+
+static void find_suspects(const struct code_table *table, code_weights *before, code_weights *after,
+			  struct code_shares *code)
+{
+	struct suspects all = list_suspects(table, before, after, NULL),
+			forking = list_suspects(table, before, after, FORK_CALLS);
+
+	code->suspect = name_code(table, &all, suspects_choose(&all));
+	code->own_part = name_code(table, &all, suspects_choose_own_part(&all));
+	code->forker = name_code(table, &forking, suspects_choose(&forking));
+	code->before = all.all.before;
+	code->after = all.all.after;
+	code->growth = suspects_growth(&all);
+	code->shift = suspects_shift(&all, false);
+	code->lost_share = suspects_shift(&all, true);
+	vec_free(&all.functions);
+	vec_free(&forking.functions);
 }
 
 void code_shares_compute(const struct code_table *table, code_weights *before, code_weights *after,
@@ -318,7 +346,7 @@ void code_shares_compute(const struct code_table *table, code_weights *before, c
 {
 	autovec code_weights of_stack = {}, of_end = {}, of_path = {};
 
-	find_suspect(table, before, after, code);
+	find_suspects(table, before, after, code);
 	for (uint32_t i = 0; i < MAX(before->len, after->len); i++) {
 		const struct code_record *record = dict_key(&table->records, i);
 		double weight = *vec_grow_to(after, i) - *vec_grow_to(before, i);
