@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 SECONDS = 12
+MANY_ORDERS = "orders o, generate_series(1, 9999) n"
 
 
 @dataclass
@@ -33,6 +34,23 @@ def mode(unit, name):
 
 def job(script, unit="admin"):
     return between(lambda node: node.start(unit, script), lambda node: node.stop(unit))
+
+
+def client(command, setup=":"):
+    """It runs outside the recorded cgroup, as if it were on another host."""
+    return lambda node: node.run(f"{setup}; timeout {SECONDS} {command} 2>/dev/null; :")
+
+
+def repeated_sql(text):
+    return client('psql -q < <(yes "$text")', f'text="{text};"')
+
+
+def repeated_in_redis(command, setup=":"):
+    return client(f"redis-benchmark -p $CACHE -c 2 -l {command}", setup)
+
+
+def repeated_fetch(path, flags=""):
+    return client(f"wrk -t 1 -c 2 -d 99 {flags} http://127.0.0.1:$WEB/{path}")
 
 
 def sql(begin, end):

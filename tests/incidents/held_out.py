@@ -1,124 +1,232 @@
 """The incidents that no change to `explain` has been steered by. Move one out once a change is."""
 
 from faults import (
-    SECONDS,
+    MANY_ORDERS,
     Incident,
-    freeze,
-    hold_journal,
+    between,
     job,
     long_query,
     lowered_quota,
     mode,
+    repeated_fetch,
+    repeated_in_redis,
+    repeated_sql,
     setting,
     sql,
 )
 
-MANY_ORDERS = "orders o, generate_series(1, 9999) n"
+JOINS = " ".join(f"JOIN orders t{number} USING (id)" for number in range(9))
+AUDIT = """CREATE FUNCTION audit() RETURNS trigger LANGUAGE plpgsql AS
+    $$ BEGIN PERFORM count(DISTINCT id) FROM orders WHERE id < 60000; RETURN NEW; END $$;
+    CREATE TRIGGER audit BEFORE UPDATE ON stock FOR EACH ROW EXECUTE FUNCTION audit()"""
+
+
+def signal_worker(name):
+    return lambda node: node.run(f"pkill -{name} -P $(<nginx.pid)")
+
+
 HELD_OUT = {
-    "a regex on every row": Incident(
-        "db",
-        long_query(f"SELECT count(*) FROM {MANY_ORDERS} WHERE note || n ~ '(.*a.*){{6}}z'"),
-        function="regex|RE_|ExecInterpExpr",
-    ),
-    "a recursive query without end": Incident(
+    "errors caught in a procedure's loop": Incident(
         "db",
         long_query(
-            "WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r) SELECT count(*) FROM r"
+            "DO 'BEGIN LOOP BEGIN PERFORM 1 / 0; EXCEPTION WHEN others THEN END; END LOOP; END'"
         ),
-        function="ExecScan|Recursive|CteScan|tuplestore|ExecAgg",
-        also="storage-waits",
+        function="plpgsql|DoStmt|SPI|SubTransaction",
     ),
-    "JSON for every row": Incident(
+    "a text search with no index": Incident(
         "db",
-        long_query(f"SELECT count(jsonb_build_array(o, n)::text) FROM {MANY_ORDERS}"),
-        function="[jJ]son|ExecInterpExpr",
+        long_query(f"SELECT count(*) FROM {MANY_ORDERS} WHERE to_tsvector(note || n) @@ 'sale'"),
+        function="to_tsvector|parsetext",
     ),
-    "a bulk load": Incident(
+    "statistics gathered in a loop": Incident(
+        "db", repeated_sql("ANALYZE orders"), function="analyze_rel|ExecVacuum|vacuum"
+    ),
+    "interest to a thousand places": Incident(
         "db",
-        long_query("CREATE TEMP TABLE copy AS SELECT generate_series(1, 2000000000) n"),
-        function="CreateTableAs|heap_insert|intorel|RelationGetBuffer",
+        long_query(f"SELECT sum(power((n + id)::numeric(999, 900), 0.37)) FROM {MANY_ORDERS}"),
+        function="numeric_power",
+    ),
+    "a join that takes long to plan": Incident(
+        "db",
+        repeated_sql(f"EXPLAIN SELECT FROM orders {JOINS}"),
+        function="planner|make_one_rel|join_search|make_join_rel|add_paths_to_joinrel",
+        also="page-fault-storm",
+    ),
+    "a slow trigger": Incident(
+        "db",
+        sql(AUDIT, "DROP FUNCTION audit CASCADE"),
+        "lock-waits",
+        "Trigger|plpgsql|SPI",
+        also="page-fault-storm",
+    ),
+    "commits that wait for a missing standby": Incident(
+        "db",
+        setting("synchronous_standby_names", "spare"),
+        "lock-waits peer-waits service-stalled",
+        "SyncRep",
+    ),
+    "a temporary table for each request": Incident(
+        "db",
+        repeated_sql("CREATE TEMP TABLE cart (item text PRIMARY KEY); DROP TABLE cart"),
+        function="ProcessUtility|DefineRelation|DefineIndex|heap_create|index_create|Deletion",
+        also="system-call-storm storage-waits",
+    ),
+    "a grouping that spills": Incident(
+        "db",
+        long_query(
+            "SET work_mem = 64; SET enable_sort = off; "
+            f"SELECT count(*) FROM (SELECT FROM {MANY_ORDERS} GROUP BY id + n, note) groups"
+        ),
+        function="Hash|Agg|LogicalTape|BufFile",
         also="storage-waits system-call-storm",
     ),
-    "a costly constraint": Incident(
-        "db",
-        sql(
-            "ALTER TABLE stock ADD CONSTRAINT slow CHECK (length(repeat(count::text, 200000)) > 0)",
-            "ALTER TABLE stock DROP CONSTRAINT slow",
+    "a client that reads a whole list": Incident(
+        "cache", repeated_in_redis("lrange queue 0 -1"), function="lrangeCommand|addListRangeReply"
+    ),
+    "a union of large sets": Incident(
+        "cache",
+        repeated_in_redis(
+            "sunionstore all red blue",
+            "redis-cli -p $CACHE sadd red $(seq 9000); redis-cli -p $CACHE sadd blue $(seq 6000)",
         ),
-        "lock-waits",
-        "ExecConstraints|ExecCheck|repeat|textlen|text_length|mbstrlen|mblen",
-        also="page-fault-storm",
+        function="sunion",
     ),
-    "a lowered quota for the database": lowered_quota("db"),
-    "a setting that compiles each query": Incident(
-        "db",
-        setting("jit_above_cost", 0),
-        "jit-compilation",
-        "llvm|LLVM|jit",
-        also="lock-waits page-fault-storm",
-    ),
-    "a flood of writes to Redis": Incident(
+    "long strings compared in Redis": Incident(
         "cache",
-        job("exec redis-benchmark -p $CACHE -c 4 -P 200 -r 100000 -l -t set"),
-        function="setCommand|setGeneric|setKey|dict|processCommand|processInput|readQuery|call",
-    ),
-    "bits counted in a huge string": Incident(
-        "cache",
-        job(
-            "redis-cli -p $CACHE setrange visits 30000000 x; "
-            "exec redis-cli -p $CACHE -r -1 bitcount visits"
+        repeated_in_redis(
+            "lcs old new len", 'redis-cli -p $CACHE mset old "$(seq 400)" new "$(seq 9 409)"'
         ),
-        function="bitcount|[pP]opcount",
+        function="lcsCommand",
     ),
-    "a Redis that pauses its clients": Incident(
+    "a connection to Redis for each command": Incident(
         "cache",
-        lambda node: node.run(f"redis-cli -p $CACHE client pause {SECONDS}000; sleep {SECONDS}"),
-        "service-stopped less-work",
+        repeated_in_redis("-k 0 ping"),
+        "system-call-storm",
+        "[aA]ccept|freeClient|createClient",
+        also="softirq-storm",
     ),
-    "a frozen nginx": Incident("web", freeze("web"), "service-stopped"),
-    "a frozen JVM": Incident("orders", freeze("orders"), "service-stopped"),
-    "a new key for each order in Java": Incident(
-        "orders", mode("orders", "sign"), function="signOrder|BigInteger"
+    "a search of the whole map": Incident(
+        "cache",
+        repeated_in_redis(
+            "geosearch shops fromlonlat 0 0 byradius 9000 km asc count 5",
+            "redis-cli -p $CACHE geoadd shops $(seq 6000 | sed 's/.*/1.& 2.& &/')",
+        ),
+        function="georadius|geosearch|membersOf|geoGetPoints",
     ),
-    "a search through a list in Java": Incident(
-        "orders", mode("orders", "search"), function="findDuplicates|ArrayList"
+    "a lowered quota for Redis": lowered_quota("cache"),
+    "a password checked for each file": Incident(
+        "web",
+        repeated_fetch("private/", "-H 'Authorization: Basic YTpi'"),
+        function="crypt|auth_basic|access_phase",
     ),
-    "thread dumps for each request in Java": Incident(
+    "a listing of a large folder": Incident(
+        "web",
+        repeated_fetch("files/"),
+        "system-call-storm",
+        "autoindex|ngx_read_dir|ngx_de_info|ngx_sort|ngx_qsort",
+    ),
+    "a location whose regex backtracks": Incident(
+        "web", repeated_fetch(f"tags/{'a' * 18}!"), function="regex|pcre|find_config_phase"
+    ),
+    "a lowered quota for nginx": lowered_quota("web"),
+    "a stopped worker of nginx": Incident(
+        "web", between(signal_worker("STOP"), signal_worker("CONT")), "service-frozen"
+    ),
+    "a format for each line in Java": Incident(
+        "orders", mode("orders", "receipt"), function="formatReceipt", also="garbage-collection"
+    ),
+    "a password hash in Java": Incident(
+        "orders", mode("orders", "login"), function="checkPassword"
+    ),
+    "a writer that keeps readers out in Java": Incident(
+        "orders", mode("orders", "prices"), "lock-waits"
+    ),
+    "a notice that never comes in Java": Incident(
+        "orders", mode("orders", "courier"), function="awaitCourier", also="service-stalled"
+    ),
+    "a flush to disk for each line in Java": Incident(
         "orders",
-        mode("orders", "trace"),
-        "safepoints interpreter-waits",
-        "traceThreads|getAllStackTraces|dumpThreads|ThreadDump|dump_stack",
-        also="futex-contention system-call-storm",
+        mode("orders", "flush"),
+        "storage-waits",
+        "saveReceipt",
+        also="system-call-storm kernel-lock-waits",
     ),
-    "files read for each request in Node": Incident(
+    "a loop that yields in Java": Incident(
+        "orders", mode("orders", "yield"), function="awaitTurn", also="system-call-storm"
+    ),
+    "a process for each label in Java": Incident(
+        "orders",
+        mode("orders", "label"),
+        "fork-storm",
+        "printLabels",
+        also="page-fault-storm system-call-storm",
+    ),
+    "a recursion without end in Java": Incident(
+        "orders", mode("orders", "cycle"), function="walkCategories|findCategory"
+    ),
+    "a sort by locale in Node": Incident(
+        "feed", mode("feed", "titles"), function="sortTitles|compareTitles"
+    ),
+    "a flush to disk on Node's main thread": Incident(
+        "feed", mode("feed", "draft"), "storage-waits", "saveDraft", also="system-call-storm"
+    ),
+    "a trace for each warning in Node": Incident(
+        "feed", mode("feed", "warn"), function="reportWarnings", also="garbage-collection"
+    ),
+    "a new context for each widget in Node": Incident(
         "feed",
-        mode("feed", "templates"),
-        function="loadTemplates|readFile",
-        also="system-call-storm page-fault-storm garbage-collection",
-    ),
-    "a file that another program has locked": Incident("shop", hold_journal, "lock-waits"),
-    "a collection for each request in Python": Incident(
-        "shop",
-        mode("shop", "collect"),
+        mode("feed", "widget"),
         "garbage-collection",
-        "free_memory",
-        also="interpreter-waits",
-    ),
-    "a busy wait in Python": Incident(
-        "shop",
-        mode("shop", "poll"),
-        function="await_payment",
-        also="system-call-storm interpreter-waits futex-contention",
-    ),
-    "a build on the host": Incident(
-        "builder",
-        job("while :; do javac -d built $SOURCES/Orders.java; done", "builder"),
-        "new-work jit-compilation",
+        "renderWidgets",
         also="page-fault-storm",
     ),
-    "a job that churns memory": Incident(
-        "importer",
-        job("exec python3 -c 'while True: bytearray(b\"x\" * 200_000_000)'", "importer"),
-        "new-work page-fault-storm huge-page-faults",
+    "a long chain of promises in Node": Incident(
+        "feed", mode("feed", "chain"), function="drainQueue|Microtask", also="garbage-collection"
+    ),
+    "a worker for each image in Node": Incident(
+        "feed",
+        mode("feed", "resize"),
+        "fork-storm",
+        "resizeImage|[wW]orker",
+        also="page-fault-storm jit-compilation",
+    ),
+    "a query with no index in SQLite": Incident(
+        "shop",
+        mode("shop", "lookup"),
+        function="find_customer",
+        also="interpreter-waits lock-waits",
+    ),
+    "a list used as a queue": Incident(
+        "shop", mode("shop", "queue"), function="drain_orders", also="interpreter-waits"
+    ),
+    "a slow child process": Incident(
+        "shop", mode("shop", "pdf"), function="render_pdf", also="service-stalled"
+    ),
+    "one session for all requests": Incident(
+        "shop",
+        mode("shop", "session"),
+        "lock-waits peer-waits",
+        "borrow_session",
+        also="service-stalled",
+    ),
+    "a dead Python server": Incident(
+        "shop",
+        between(lambda node: node.stop("shop"), lambda node: node.start_shop()),
+        "service-stopped",
+        event="restart",
+    ),
+    "an update that unpacks many files": Incident(
+        "updater",
+        job("mkdir -p new; while :; do tar c -C /usr include | tar x -C new; done", "updater"),
+        "new-work system-call-storm storage-waits",
+        also="peer-waits kernel-waits",
+    ),
+    "a search through all logs": Incident(
+        "searcher",
+        job("while :; do grep -rEic '(\\w+) \\1' /usr/include; done", "searcher"),
+        "new-work user-hotspot",
+    ),
+    "a miner": Incident(
+        "miner", job("exec openssl speed -multi 2 sha512 2>&1", "miner"), "new-work user-hotspot"
     ),
 }

@@ -1,6 +1,7 @@
 """stage.py FOLDER quiet|saturated CALM_MINUTES [PATTERN]: records calm time, then incidents."""
 
 import json
+import random
 import re
 import subprocess
 import sys
@@ -20,11 +21,12 @@ def stage(node, calm_minutes, pattern):
     start = time.time()
     time.sleep(60 * calm_minutes)
     windows = {"calm": (start, time.time())}
-    for name, incident in INCIDENTS.items():
-        if not re.search(pattern, name):
-            continue
+    names = [name for name in INCIDENTS if re.search(pattern, name)]
+    # One service's incidents, if they came in a row, would make a rhythm.
+    random.Random(0).shuffle(names)
+    for name in names:
         start = time.time()
-        incident.stage(node)
+        INCIDENTS[name].stage(node)
         windows[name] = start, time.time()
         time.sleep(PAUSE)
     return windows

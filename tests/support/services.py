@@ -7,7 +7,7 @@ import signal
 import socket
 import subprocess
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from machines import WORKLOADS
@@ -17,7 +17,12 @@ PORTS = "cache", "web", "tls", "shop", "orders", "feed", "bank"
 AS_POSTGRES = "setpriv --reuid postgres --regid postgres --clear-groups"
 NGINX = """daemon off; pid nginx.pid; events {{}}
 http {{ access_log off; keepalive_requests 1000000000; gzip on; gzip_types *; gzip_comp_level 9;
-    server {{ listen 127.0.0.1:{web}; root {folder}; }}
+    server {{ listen 127.0.0.1:{web}; root {folder};
+        log_not_found off;
+        location /private/ {{ auth_basic staff; auth_basic_user_file passwords; empty_gif; }}
+        location /files/ {{ alias /usr/bin/; autoindex on; }}
+        location ~ ^/tags/(\\w+-?)+$ {{ return 204; }}
+    }}
     server {{ listen 127.0.0.1:{tls} ssl; ssl_certificate site.pem; ssl_certificate_key site.key; }}
 }}"""
 TABLES = """CREATE TABLE orders AS
@@ -29,9 +34,13 @@ UPDATE stock SET count = count + 1;
 """
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+def free_ports():
+    """All are held at once, or the kernel may give one twice."""
+    with ExitStack() as held:
+        return {
+            name: held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
+            for name in PORTS
+        }
 
 
 class Node:
@@ -43,7 +52,7 @@ class Node:
         if not self.v1:
             (self.top / "cgroup.subtree_control").write_text("+cpu")
         self.folder, self.processes = folder, []
-        self.ports = {name: free_port() for name in PORTS}
+        self.ports = free_ports()
         (postgres,) = glob.glob("/usr/lib/postgresql/*/bin")
         self.environment = {
             **os.environ,
@@ -106,6 +115,7 @@ class Node:
             "openssl req -x509 -newkey rsa:4096 -nodes -subj /CN=a -keyout site.key -out site.pem "
             "2>/dev/null"
         )
+        self.run("echo a:$(openssl passwd -6 b) >passwords")
         self.run("javac -d . $SOURCES/Orders.java")
         self.run(f"install -d -o postgres db; {AS_POSTGRES} initdb --no-sync db")
 

@@ -1,23 +1,30 @@
 import java.io.BufferedReader;
+import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.math.BigInteger;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.security.GeneralSecurityException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+import javax.crypto.SecretKeyFactory;
+import javax.crypto.spec.PBEKeySpec;
 
 /** Orders PORT: a threaded server. A line is a request, or `mode NAME` for a fault. */
 public class Orders {
     static final Object ledger = new Object();
     static final ReentrantLock[] accounts = {new ReentrantLock(), new ReentrantLock()};
     static final Semaphore connections = new Semaphore(1);
+    static final ReentrantReadWriteLock prices = new ReentrantReadWriteLock();
     static volatile String mode = "calm";
     static volatile long sink;
     static List<long[]> sessions = new ArrayList<>();
@@ -104,6 +111,64 @@ public class Orders {
         for (int i = 0; i < 60; i++) sink += Thread.getAllStackTraces().size();
     }
 
+    static void formatReceipt() {
+        for (int i = 0; i < 6_000; i++) sink += String.format("%5d %8.2f", i, i / 7.0).length();
+    }
+
+    static void checkPassword() throws GeneralSecurityException {
+        PBEKeySpec password = new PBEKeySpec("password".toCharArray(), new byte[8], 20_000, 256);
+        sink += SecretKeyFactory.getInstance("PBKDF2WithHmacSHA256").generateSecret(password).hashCode();
+    }
+
+    static void reloadPrices() {
+        prices.writeLock().lock();
+        while (mode.equals("prices")) LockSupport.parkNanos(50_000_000);
+        prices.writeLock().unlock();
+    }
+
+    static void readPrices() {
+        prices.readLock().lock();
+        prices.readLock().unlock();
+    }
+
+    static void awaitCourier() throws InterruptedException {
+        Object notice = new Object();
+        synchronized (notice) {
+            notice.wait(600);
+        }
+    }
+
+    static void saveReceipt() throws IOException {
+        try (FileOutputStream file = new FileOutputStream("receipt-" + Thread.currentThread().getId())) {
+            for (int i = 0; i < 50; i++) {
+                file.write(new byte[100]);
+                file.getFD().sync();
+            }
+        }
+    }
+
+    static void awaitTurn() {
+        for (long until = System.nanoTime() + 30_000_000; System.nanoTime() < until; ) Thread.yield();
+    }
+
+    static void printLabels() throws IOException, InterruptedException {
+        for (int i = 0; i < 5; i++) sink += new ProcessBuilder("true").start().waitFor();
+    }
+
+    static int walkCategories(int depth) {
+        return walkCategories(depth + 1) + 1;
+    }
+
+    static void findCategory() {
+        for (int i = 0; i < 8; i++) {
+            try {
+                sink += walkCategories(0);
+            } catch (StackOverflowError error) {
+                sink++;
+            }
+        }
+    }
+
     /** Fills the heap to the brim, and then leaves a little room. */
     static void leakSessions() {
         byte[][] reserve = new byte[48][64 << 10];
@@ -114,12 +179,13 @@ public class Orders {
         }
     }
 
-    static void handle(String line) throws IOException, InterruptedException {
+    static void handle(String line) throws IOException, InterruptedException, GeneralSecurityException {
         if (line.startsWith("mode ")) {
             mode = line.substring(5);
             sessions = new ArrayList<>(mode.equals("leak") ? 1 << 20 : 0);
             if (mode.equals("leak")) leakSessions();
             if (mode.equals("poll")) new Thread(Orders::pollQueue, "poller").start();
+            if (mode.equals("prices")) new Thread(Orders::reloadPrices, "reloader").start();
             return;
         }
         postToLedger();
@@ -135,6 +201,14 @@ public class Orders {
         if (mode.equals("credit")) checkCredit();
         if (mode.equals("pool")) borrowConnection();
         if (mode.equals("trace")) traceThreads();
+        if (mode.equals("receipt")) formatReceipt();
+        if (mode.equals("login")) checkPassword();
+        if (mode.equals("prices")) readPrices();
+        if (mode.equals("courier")) awaitCourier();
+        if (mode.equals("flush")) saveReceipt();
+        if (mode.equals("yield")) awaitTurn();
+        if (mode.equals("label")) printLabels();
+        if (mode.equals("cycle")) findCategory();
     }
 
     static void serve(Socket socket) {
@@ -149,7 +223,7 @@ public class Orders {
                 }
                 socket.getOutputStream().write(answer);
             }
-        } catch (IOException | InterruptedException | OutOfMemoryError error) {
+        } catch (IOException | InterruptedException | GeneralSecurityException | OutOfMemoryError error) {
             sink++;
         }
     }

@@ -4,10 +4,13 @@ const crypto = require("node:crypto");
 const fs = require("node:fs");
 const net = require("node:net");
 const readline = require("node:readline");
+const vm = require("node:vm");
+const { Worker } = require("node:worker_threads");
 const zlib = require("node:zlib");
 
 let mode = "calm";
 let subscribers = [];
+let isResizing = false;
 
 function rankPosts() {
   const posts = Array.from({ length: 6000 }, (_, id) => ({ id, score: (id * 7919) % 1000 }));
@@ -46,6 +49,43 @@ function formatDates() {
   return Array.from({ length: 150 }, (_, day) => new Intl.DateTimeFormat("en-GB").format(day * 864e5));
 }
 
+function compareTitles(a, b) {
+  return a.localeCompare(b, "de", { numeric: true });
+}
+
+function sortTitles() {
+  return Array.from({ length: 300 }, (_, id) => `Post ${(id * 7919) % 1000}`).sort(compareTitles);
+}
+
+function saveDraft() {
+  const file = fs.openSync("draft", "w");
+  for (let count = 0; count < 50; count++) {
+    fs.writeSync(file, "a line\n");
+    fs.fsyncSync(file);
+  }
+  fs.closeSync(file);
+}
+
+function reportWarnings() {
+  let length = 0;
+  for (let count = 0; count < 800; count++) length += new Error("deprecated").stack.length;
+  return length;
+}
+
+function renderWidgets() {
+  for (let count = 0; count < 15; count++) vm.runInNewContext("count + 1", { count });
+}
+
+async function drainQueue() {
+  for (let count = 0; count < 200000; count++) await count;
+}
+
+function resizeImage() {
+  if (isResizing) return;
+  isResizing = true;
+  new Worker("1", { eval: true }).on("exit", () => (isResizing = false));
+}
+
 function leakSubscribers() {
   for (let id = 0; id < 400000; id++) subscribers.push({ id, topics: [id] });
 }
@@ -65,6 +105,12 @@ function handle(line) {
   if (mode === "hook") runHook();
   if (mode === "templates") loadTemplates();
   if (mode === "dates") formatDates();
+  if (mode === "titles") sortTitles();
+  if (mode === "draft") saveDraft();
+  if (mode === "warn") reportWarnings();
+  if (mode === "widget") renderWidgets();
+  if (mode === "chain") drainQueue();
+  if (mode === "resize") resizeImage();
   // It stands for the library that asks for a collection whenever the heap is nearly full.
   if (mode === "leak") globalThis.gc();
   return JSON.stringify(rankPosts()).length;

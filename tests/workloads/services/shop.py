@@ -11,6 +11,7 @@ import re
 import select
 import socket
 import socketserver
+import sqlite3
 import subprocess
 import sys
 import threading
@@ -20,6 +21,10 @@ RELEASE = sys.argv[2] if len(sys.argv) > 2 else "1"
 EMAIL = re.compile(r"^(\w+\.?)+@\w+$" if RELEASE == "2" else r"^[\w.]+@\w+$")
 ITEMS = [{"id": number, "name": f"item {number}", "price": number % 97} for number in range(900)]
 stock_lock = threading.Lock()
+sessions = threading.Semaphore(1)
+customers = sqlite3.connect(":memory:", check_same_thread=False)
+customers.execute("CREATE TABLE customers (name)")
+customers.executemany("INSERT INTO customers VALUES (?)", ((f"name {n}",) for n in range(60000)))
 events, event_sink = os.pipe()
 mode = "calm"
 
@@ -107,6 +112,25 @@ def await_payment():
         select.select([events], [], [], 0)
 
 
+def find_customer():
+    return customers.execute("SELECT count(*) FROM customers WHERE name LIKE '%x%'").fetchall()
+
+
+def drain_orders():
+    orders = list(range(12000))
+    while orders:
+        orders.pop(0)
+
+
+def render_pdf():
+    subprocess.run(["sleep", "0.6"], check=True)
+
+
+def borrow_session():
+    with sessions:
+        time.sleep(0.15)
+
+
 EXTRAS = {
     "mmap": make_thumbnails,
     "audit": write_audit,
@@ -119,6 +143,10 @@ EXTRAS = {
     "clog": publish_event,
     "collect": free_memory,
     "poll": await_payment,
+    "lookup": find_customer,
+    "queue": drain_orders,
+    "pdf": render_pdf,
+    "session": borrow_session,
 }
 
 
