@@ -11,7 +11,7 @@ import pytest
 from browsers import Viewer
 from fleets import START, Archives, Database, between, plain_host
 from kernel_stacks import FLOCK, SPIN
-from known_archive import row
+from known_archive import RETRYING, add_stall, row, seconds
 from machines import FLAMELOG
 from profiles import Archive, flamelog
 from servers import socket_of
@@ -136,6 +136,15 @@ def test_of_a_large_fleet_only_the_first_hosts_are_scanned(tmp_path, alone, scal
     assert answer["hosts"]["standing_out"][0]["host"] == "web-7"
     assert [finding["host"] for finding in answer["findings"]] == ["web-7"] * scanned
     assert f"looked for on {scanned} of the hosts" in database.read("explain", *ALL).stdout
+
+
+def test_explain_finds_where_a_service_slept(tmp_path, alone):
+    archive, database = Archive(tmp_path / "archive"), Database(alone)
+    archive.path.mkdir()
+    add_stall(archive, RETRYING)
+    database.ship(archive)
+    (finding,) = database.json("explain", *seconds(0, 480))["findings"]
+    assert (finding["cause"], finding["function"]) == ("service-stalled", "retry")
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")

@@ -10,6 +10,10 @@ from format_spec import COUNT, TEXT, Row, Series
 FIRST_MINUTE = 1798168320
 SECOND = 10**9
 POD = "/kubepods/pod1"
+STALL = range(250, 265)
+WORKERS = range(11, 15)
+READING = "shop;main;serve;read_request;[idle: socket]"
+RETRYING = "shop;main;serve;pay;retry;[idle: timer]"
 
 
 def row(line, samples, **fields):
@@ -97,3 +101,20 @@ def add_storm_until_now(archive):
         add_minute(archive, rows + [row("db;main;scan", 99, slice=s) for s in storm], number=number)
         held = [waited("db;main;scan;[blocked: CPU quota]", 3, slice=second) for second in storm]
         add_waits(archive, held, number=number)
+
+
+def add_stall(archive, asleep, samples=(5, 0), clients_wait=False, others=lambda minute: []):
+    """Each worker has `samples` a second, outside the episode and in it, and then is `asleep`."""
+    for minute in range(8):
+        inside = [second for second in range(60) if 60 * minute + second in STALL]
+        running = [
+            row("shop;main;serve;price", count, slice=second, pid=10, tid=tid)
+            for second in range(60)
+            for tid in WORKERS
+            if (count := samples[second in inside])
+        ]
+        parked = [waited(READING, 57 - len(inside), pid=10, tid=tid) for tid in WORKERS]
+        parked += [waited(asleep, len(inside), pid=10, tid=tid) for tid in WORKERS if inside]
+        asking = [waited("front;main;ask;[blocked: reply]", 4, slice=at, pid=20) for at in inside]
+        add_minute(archive, running, number=minute)
+        add_waits(archive, asking * clients_wait, parked + others(minute), number=minute)
