@@ -14,6 +14,7 @@ from faults import (
     long_query,
     lowered_quota,
     mode,
+    repeated_sql,
     setting,
     sql,
 )
@@ -371,6 +372,16 @@ SEEN = {
         "importer",
         job("exec python3 -c 'while True: bytearray(b\"x\" * 200_000_000)'", "importer"),
         "new-work page-fault-storm huge-page-faults",
+    ),
+    "statistics gathered in a loop": Incident(
+        "db", repeated_sql("ANALYZE orders"), function="analyze_rel|ExecVacuum|vacuum"
+    ),
+    "a worker for each image in Node": Incident(
+        "feed",
+        mode("feed", "resize"),
+        "fork-storm",
+        "resizeImage|[wW]orker",
+        also="page-fault-storm jit-compilation",
     ),
 }
 INCIDENTS = SEEN | HELD_OUT

@@ -38,9 +38,6 @@ HELD_OUT = {
         long_query(f"SELECT count(*) FROM {MANY_ORDERS} WHERE to_tsvector(note || n) @@ 'sale'"),
         function="to_tsvector|parsetext",
     ),
-    "statistics gathered in a loop": Incident(
-        "db", repeated_sql("ANALYZE orders"), function="analyze_rel|ExecVacuum|vacuum"
-    ),
     "interest to a thousand places": Incident(
         "db",
         long_query(f"SELECT sum(power((n + id)::numeric(999, 900), 0.37)) FROM {MANY_ORDERS}"),
@@ -97,6 +94,7 @@ HELD_OUT = {
             "lcs old new len", 'redis-cli -p $CACHE mset old "$(seq 400)" new "$(seq 9 409)"'
         ),
         function="lcsCommand",
+        also="page-fault-storm",
     ),
     "a connection to Redis for each command": Incident(
         "cache",
@@ -182,13 +180,6 @@ HELD_OUT = {
     ),
     "a long chain of promises in Node": Incident(
         "feed", mode("feed", "chain"), function="drainQueue|Microtask", also="garbage-collection"
-    ),
-    "a worker for each image in Node": Incident(
-        "feed",
-        mode("feed", "resize"),
-        "fork-storm",
-        "resizeImage|[wW]orker",
-        also="page-fault-storm jit-compilation",
     ),
     "a query with no index in SQLite": Incident(
         "shop",

@@ -86,3 +86,9 @@ def test_new_code_is_timed_by_its_own_samples_although_its_last_seconds_are_fain
     new = dict(zip(EPISODE, [4, 4, 7, 9, 6, 5, 4, 4, 1, 2, 3], strict=True))
     add_samples(empty, 10, lambda at: {"app;main;serve": 4, "app;main;copy;a": new.get(at, 0)})
     assert [window_of(each) for each in findings_in(empty)] == [EPISODE]
+
+
+@pytest.mark.parametrize("length, causes", [(6, []), (12, ["more-load"])])
+def test_a_little_more_of_the_same_work_must_last(empty, length, causes):
+    add_samples(empty, 6, lambda at: {"web;main;serve": 35 if 200 <= at < 200 + length else 17})
+    assert [each["cause"] for each in findings_in(empty)] == causes

@@ -46,3 +46,9 @@ def test_a_fork_storm_names_the_code_that_forks_although_the_children_do_the_wor
 def test_a_script_s_top_level_tells_more_than_its_interpreter_s_loop(empty):
     more = {"py;main;<module> (job.py:3)_[j];_PyObject_MakeTpCall;_PyEval_EvalFrameDefault": 90}
     assert explain(empty, {"web;main": 5}, more)["function"].startswith("<module> (job.py")
+
+
+def test_the_way_into_a_script_is_not_named(empty):
+    entry = "node;main;run_worker;v8::Function::Call;Builtins_JSEntry;Builtins_JSEntryTrampoline"
+    more = {f"{entry};load_{number}": 9 for number in range(9)}
+    assert explain(empty, {"node;main;serve": 20}, more)["function"] == "run_worker"

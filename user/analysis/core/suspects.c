@@ -19,7 +19,8 @@
 #define INTERPRETER_CALLS                                                                  \
 	"_PyEval_* PyEval_Eval* _PyObject_MakeTpCall _PyObject_FastCall* _PyObject_Call* " \
 	"PyObject_Call* PyObject_Vectorcall* _PyFunction_Vectorcall vm_exec* rb_vm_exec "  \
-	"execute_ex Perl_runops_*"
+	"execute_ex Perl_runops_* Builtins_JSEntry* v8::Function::Call "                   \
+	"v8::internal::Execution::* *namespace)::Invoke"
 #define ANONYMOUS "<anonymous* <lambda>*"
 #define LIBRARY_FILES                                                                       \
 	"lib* ld-* python python3* node nodejs ruby ruby3* perl perl5* php php8* php-fpm* " \

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/clock.h"
+
 #define MOSTLY 0.5
 #define STORM_SHARE 0.3
 #define BORNE_OUT 0.4
@@ -10,6 +12,7 @@
 #define CHANGED_MIX 0.3
 /* A rise is not of the usual work if this much of it is other work. */
 #define NEW_PART 0.33
+#define LONGEST_WOBBLE (8 * SECOND)
 
 /* Returns the share of the new level that was not there before. */
 static double rise_of(const struct code_shares *code)
@@ -79,6 +82,14 @@ static bool fits(const struct details *details, size_t number)
 					   : code->of_rule[number]) > MOSTLY * code->growth;
 }
 
+/* Requests bunch up now and then, and with no new code nothing tells a small rise from that. */
+static bool is_wobble(const struct episode *episode)
+{
+	return episode->rule->shape == SHAPE_SAME_MIX &&
+	       span_length(episode->window) < LONGEST_WOBBLE &&
+	       episode_change(episode) < signal_least_change(episode->host, episode->measure);
+}
+
 bool details_label(struct details *details)
 {
 	struct episode *episode = &details->episode;
@@ -99,5 +110,5 @@ bool details_label(struct details *details)
 			episode->hotspot = shares_heaviest(&details->code.user_leaves).name;
 		break;
 	}
-	return true;
+	return !is_wobble(episode);
 }
