@@ -174,7 +174,7 @@ static int compare_depths(const void *a, const void *b, void *context)
 		       depth_of(functions + *(const uint32_t *)b));
 }
 
-u32_vec suspects_path_to(const struct suspects *suspects, uint32_t chosen)
+u32_vec suspects_callers_of(const struct suspects *suspects, uint32_t chosen)
 {
 	const struct suspect *end = &suspects->functions.at[chosen];
 	double least = MOST * suspects_growth(suspects);
@@ -186,6 +186,5 @@ u32_vec suspects_path_to(const struct suspects *suspects, uint32_t chosen)
 		    rank_of(suspects, each) >= MAX(rank_of(suspects, end), CODE_LIBRARY))
 			vec_push(&path, each - suspects->functions.at);
 	vec_sort(&path, compare_depths, suspects->functions.at);
-	vec_push(&path, chosen);
 	return path;
 }

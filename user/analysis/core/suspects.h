@@ -58,7 +58,7 @@ uint32_t suspects_choose(const struct suspects *suspects);
 uint32_t suspects_choose_own_part(const struct suspects *suspects);
 
 /*
- * Returns the chosen function after its callers that hold most of the growth too, from where they
- * leave the usual work. The deepest function is often a helper, and these tell what it was for.
+ * Returns the chosen function's callers that hold most of the growth too, from where they leave
+ * the usual work. The deepest function is often a helper, and these tell what it was for.
  */
-u32_vec suspects_path_to(const struct suspects *suspects, uint32_t chosen);
+u32_vec suspects_callers_of(const struct suspects *suspects, uint32_t chosen);

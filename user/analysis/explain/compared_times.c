@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "analysis/explain/history/reach.h"
 #include "store/archive/block_names.h"
 
 /* Only this much time on each side of a long episode's peak is read. */

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "analysis/explain/history/reach.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "model/cgroup_name.h"

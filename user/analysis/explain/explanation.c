@@ -1,7 +1,6 @@
 #include "analysis/explain/explanation.h"
 
 #include "analysis/explain/edges.h"
-#include "analysis/explain/history/reach.h"
 #include "analysis/explain/labels.h"
 #include "analysis/explain/routine.h"
 #include "analysis/explain/usual.h"

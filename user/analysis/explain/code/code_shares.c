@@ -310,15 +310,16 @@ static struct suspects list_suspects(const struct code_table *table, code_weight
 static struct named_code name_code(const struct code_table *table, const struct suspects *suspects,
 				   uint32_t chosen)
 {
-	if (chosen == DICT_MISSING)
+	if (chosen >= suspects->functions.len)
 		return (struct named_code){};
 
-	autovec u32_vec path = suspects_path_to(suspects, chosen);
+	autovec u32_vec callers = suspects_callers_of(suspects, chosen);
 	const struct suspect *suspect = &suspects->functions.at[chosen];
 	struct named_code code = { .role = suspect->role, suspect->before, suspect->after };
 
-	vec_each(name, &path)
+	vec_each(name, &callers)
 		vec_push(&code.path, must_strdup(dict_key(&table->names, *name)));
+	vec_push(&code.path, must_strdup(dict_key(&table->names, chosen)));
 	code.name = vec_last(&code.path);
 	return code;
 }
