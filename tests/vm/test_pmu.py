@@ -32,9 +32,11 @@ def test_instructions_on_a_shared_cpu_are_the_process_s_own(new_guest):
     box = new_guest(cpu="cortex-a57,pmu=on -icount shift=1", cpus=1)
     box.compile("timing.c", "-static")
     # Starting over 9p is a storm of switches, which makes the next second's counts estimates.
+    # So the recorder gets time to calm down, and the programs run from the guest's own memory.
     box.run("""
-        mkfifo /tmp/go; { read </tmp/go; exec ./timing split 9 neighbour; } &
-        $RECORD -F 19 -- bash -c 'sleep 2.5; echo >/tmp/go; ./timing split 0.3 >used; true'; kill $!
+        cp timing /tmp; mkfifo /tmp/go; { read </tmp/go; exec /tmp/timing split 9 neighbour; } &
+        $RECORD -F 19 -- bash -c 'sleep 2.5; echo >/tmp/go; /tmp/timing split 0.3 >/tmp/used; true'
+        kill $!; cp /tmp/used .
     """)
     counted = box.archive.rows("process", "comm")["timing"]["counters"]["instructions"]["value"]
     assert counted == approx(float((box.path / "used").read_text().split()[0]) * 1e9 / 2, rel=0.05)
