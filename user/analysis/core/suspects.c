@@ -147,9 +147,8 @@ uint32_t suspects_choose(const struct suspects *suspects)
 	return best ? best - suspects->functions.at : DICT_MISSING;
 }
 
-uint32_t suspects_choose_own_part(const struct suspects *suspects)
+uint32_t suspects_choose_own_part(const struct suspects *suspects, uint32_t chosen)
 {
-	uint32_t chosen = suspects_choose(suspects);
 	double least = LARGE_PART * suspects_growth(suspects);
 	const struct suspect *best = NULL;
 
@@ -178,13 +177,13 @@ u32_vec suspects_callers_of(const struct suspects *suspects, uint32_t chosen)
 {
 	const struct suspect *end = &suspects->functions.at[chosen];
 	double least = MOST * suspects_growth(suspects);
-	u32_vec path = {};
+	u32_vec callers = {};
 
 	vec_each(each, &suspects->functions)
 		if (growth_of(each) >= least && depth_of(each) < depth_of(end) &&
 		    !was_mostly_there(suspects, each) &&
 		    rank_of(suspects, each) >= MAX(rank_of(suspects, end), CODE_LIBRARY))
-			vec_push(&path, each - suspects->functions.at);
-	vec_sort(&path, compare_depths, suspects->functions.at);
-	return path;
+			vec_push(&callers, each - suspects->functions.at);
+	vec_sort(&callers, compare_depths, suspects->functions.at);
+	return callers;
 }

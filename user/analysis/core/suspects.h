@@ -55,7 +55,7 @@ uint32_t suspects_choose(const struct suspects *suspects);
  * The choice may be a library's function or a loop that was always there, as when a pool does most
  * of the work. Then this returns the application's heaviest new function, if it has a large part.
  */
-uint32_t suspects_choose_own_part(const struct suspects *suspects);
+uint32_t suspects_choose_own_part(const struct suspects *suspects, uint32_t chosen);
 
 /*
  * Returns the chosen function's callers that hold most of the growth too, from where they leave

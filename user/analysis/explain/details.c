@@ -396,9 +396,7 @@ int details_read(details_vec *all, const struct totals_request *request,
 	finish_reading(&reader);
 	vec_each(details, all)
 		if (!error && episode_is_service_fall(&details->episode) && !details->times.grain)
-			error = stall_find(request->selection, &details->episode,
-
-					   &details->stall);
+			error = stall_find(request->selection, &details->episode, &details->stall);
 	return error;
 }
 

@@ -329,9 +329,10 @@ static void find_suspects(const struct code_table *table, code_weights *before, 
 {
 	struct suspects all = list_suspects(table, before, after, NULL),
 			forking = list_suspects(table, before, after, FORK_CALLS);
+	uint32_t chosen = suspects_choose(&all);
 
-	code->suspect = name_code(table, &all, suspects_choose(&all));
-	code->own_part = name_code(table, &all, suspects_choose_own_part(&all));
+	code->suspect = name_code(table, &all, chosen);
+	code->own_part = name_code(table, &all, suspects_choose_own_part(&all, chosen));
 	code->forker = name_code(table, &forking, suspects_choose(&forking));
 	code->before = all.all.before;
 	code->after = all.all.after;

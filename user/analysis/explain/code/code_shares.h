@@ -30,9 +30,8 @@ struct code_shares {
 	struct shares lock_callers[SPIN_KIND_COUNT];
 	char *hot_function; /* The end of the hottest call path. */
 	struct named_code suspect;
-	struct named_code own_part; /* See suspects_choose_own_part(). */
-	struct named_code
-		forker; /* The suspect among the stacks that start a process or a thread. */
+	struct named_code own_part;	     /* See suspects_choose_own_part(). */
+	struct named_code forker;	     /* The suspect among the stacks that fork. */
 	double before, after, growth, shift; /* These are as core/suspects.h has them. */
 	double lost_share;		     /* The most that one function's share has shrunk. */
 };
